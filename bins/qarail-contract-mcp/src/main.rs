@@ -1,0 +1,3 @@
+//! The qarail MCP server for API contracts.
+
+fn main() {}

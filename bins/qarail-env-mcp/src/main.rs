@@ -1,0 +1,3 @@
+//! The qarail MCP server for test environments.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The qarail MCP server for findings and tickets.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The qarail MCP server for git and pull requests.
+
+fn main() {}

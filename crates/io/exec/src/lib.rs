@@ -1,0 +1,1 @@
+//! Subprocesses and HTTP requests with deadlines and bounded output.

@@ -1,0 +1,1 @@
+//! The git checkout: reads through gix, changes through the git program.

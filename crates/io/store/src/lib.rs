@@ -1,0 +1,1 @@
+//! Runs, the ledger, envelopes, artifacts and tickets, in SQL.

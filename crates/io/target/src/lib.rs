@@ -1,0 +1,1 @@
+//! The running application: its address, logging in and running a check.

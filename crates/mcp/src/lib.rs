@@ -1,0 +1,1 @@
+//! Serves a set of qarail tools over the Model Context Protocol.

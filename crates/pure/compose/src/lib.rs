@@ -1,0 +1,1 @@
+//! Plans Docker Compose commands and reads their output.

@@ -1,0 +1,1 @@
+//! The settings of qarail.yaml, parsed and checked.

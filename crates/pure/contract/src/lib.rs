@@ -1,0 +1,1 @@
+//! Compares OpenAPI documents and finds the changes that break clients.

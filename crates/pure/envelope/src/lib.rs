@@ -1,0 +1,1 @@
+//! The defect record, its filing gate and its fingerprint.

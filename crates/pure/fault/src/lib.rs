@@ -1,0 +1,156 @@
+//! The error codes that every part of qarail reports with.
+//!
+//! Each crate keeps its own error enum and implements [`Fault`] beside it. The tool layer turns any
+//! `Fault` into the error that an agent sees, so a cause and its next step are written in one place.
+//!
+//! ```
+//! use qarail_fault::{Code, Fault};
+//!
+//! #[derive(Debug)]
+//! struct NoFixture;
+//!
+//! impl std::fmt::Display for NoFixture {
+//!     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+//!         f.write_str("there is no fixture `demo`")
+//!     }
+//! }
+//!
+//! impl std::error::Error for NoFixture {}
+//!
+//! impl Fault for NoFixture {
+//!     fn code(&self) -> Code {
+//!         Code::NotFound
+//!     }
+//!
+//!     fn remedy(&self) -> String {
+//!         "use the fixture `default`".into()
+//!     }
+//! }
+//!
+//! assert_eq!(NoFixture.code().as_str(), "not_found");
+//! ```
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+/// What kind of failure an error is. Programs branch on this, never on the message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Code {
+    /// Policy forbids it.
+    Denied,
+    /// An argument, or a file that it names, is malformed.
+    InvalidArgument,
+    /// The named thing does not exist.
+    NotFound,
+    /// The present state does not allow it.
+    Conflict,
+    /// It has been done before.
+    Duplicate,
+    /// A stated limit of size, count or rate was passed.
+    Limit,
+    /// A program, service or setting that it needs is missing or down.
+    Unavailable,
+    /// The deadline passed.
+    Timeout,
+    /// A write was sent and no answer came, so it may have happened.
+    OutcomeUnknown,
+    /// A fault in qarail itself.
+    Internal,
+}
+
+impl Code {
+    /// The name that appears as `error` in a failed result.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Denied => "denied",
+            Self::InvalidArgument => "invalid_argument",
+            Self::NotFound => "not_found",
+            Self::Conflict => "conflict",
+            Self::Duplicate => "duplicate",
+            Self::Limit => "limit",
+            Self::Unavailable => "unavailable",
+            Self::Timeout => "timeout",
+            Self::OutcomeUnknown => "outcome_unknown",
+            Self::Internal => "internal",
+        }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// An error that knows its code and the way forward.
+///
+/// `Display` gives the whole cause: one lower-case line in the user's words, input in backticks.
+pub trait Fault: std::error::Error {
+    /// What kind of failure this is.
+    fn code(&self) -> Code;
+
+    /// The next step, for the agent or person who met the error.
+    fn remedy(&self) -> String;
+
+    /// What has to be supplied or done before a repeat can succeed.
+    fn missing(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The policy rule that refused, where one did.
+    fn rule(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// The candidate that `word` most likely misspells, if any is close.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const CLOSE: f64 = 0.75;
+    let word = word.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(likeness, _)| *likeness >= CLOSE)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// The valid name nearest to the one that serde's "unknown field" or "unknown variant" message
+/// refuses. Serde hands over these facts as text only.
+pub fn nearest_expected(message: &str) -> Option<&str> {
+    let (_, rest) = message
+        .split_once("unknown field `")
+        .or_else(|| message.split_once("unknown variant `"))?;
+    let (unknown, expected) = rest.rsplit_once("`, expected")?;
+    nearest(unknown, expected.split('`').skip(1).step_by(2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_only_close_names() {
+        assert_eq!(nearest("Write-Paths", ["write_paths", "scratch_paths"]), Some("write_paths"));
+        assert_eq!(nearest("zebra", ["write_paths", "scratch_paths"]), None);
+    }
+
+    #[test]
+    fn reads_serde_messages() {
+        let message = "vcs: unknown field `remot`, expected one of `backend`, `remote` at line 2";
+        assert_eq!(nearest_expected(message), Some("remote"));
+        assert_eq!(
+            nearest_expected("unknown variant `Jira`, expected `local` or `jira`"),
+            Some("jira")
+        );
+        assert_eq!(nearest_expected("missing field `title`"), None);
+    }
+}

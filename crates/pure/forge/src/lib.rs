@@ -1,0 +1,1 @@
+//! Pull request requests and replies, without I/O.

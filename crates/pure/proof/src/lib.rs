@@ -1,0 +1,1 @@
+//! Checks as self-contained data, and their outcomes.

@@ -1,0 +1,1 @@
+//! The kinds of API change and their verdicts under each ruleset.

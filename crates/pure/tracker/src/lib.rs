@@ -1,0 +1,1 @@
+//! Tickets, and the rules that route and label them.

@@ -1,0 +1,1 @@
+//! Scratch repositories and an MCP client, for qarail's own tests and demo.

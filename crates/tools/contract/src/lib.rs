@@ -1,0 +1,1 @@
+//! Tools that compare an API with its contract.

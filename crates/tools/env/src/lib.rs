@@ -1,0 +1,1 @@
+//! Tools that start, seed, reset and call the application under test.

@@ -1,0 +1,1 @@
+//! Tools that record findings and file, move and link tickets.

@@ -1,0 +1,1 @@
+//! Tools that branch, write, commit, push and open pull requests within policy.
