@@ -1,1 +1,29 @@
-//! Subprocesses and HTTP requests with deadlines and bounded output.
+//! Subprocesses, HTTP requests and file writes that cannot hang, flood or half-finish.
+//!
+//! Everything here has a deadline and a bound on its output, and ends when its future is dropped.
+//! Nothing here knows qarail's domain.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! let output = qarail_exec::Command::new("git")
+//!     .arg("--version")
+//!     .deadline(Duration::from_secs(5))
+//!     .output()
+//!     .await?;
+//! assert!(output.stdout.text().starts_with("git version"));
+//! # Ok::<(), qarail_exec::CommandError>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod captured;
+mod command;
+mod file;
+mod http;
+
+pub use captured::Captured;
+pub use command::{Command, CommandError, Output};
+pub use file::{FileLock, write_atomically};
+pub use http::{HttpClient, HttpError, Limits};

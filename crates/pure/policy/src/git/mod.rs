@@ -1,0 +1,1 @@
+//! Rules for files, branches, commits, pushes and pull requests.
