@@ -1,1 +1,41 @@
-//! Runs, the ledger, envelopes, artifacts and tickets, in SQL.
+//! Runs, the ledger, envelopes, artifacts and tickets: the only SQL in qarail.
+//!
+//! Any number of processes may share a [`Store`]. A [`Transaction`] excludes every other writer from
+//! its start, so a cap that is read in one still holds when it commits, and a commit is on disk
+//! before it returns. Queries use only SQL that SQLite and PostgreSQL share.
+//!
+//! ```
+//! use qarail_store::{RunName, Source, Store};
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let folder = tempfile::tempdir()?;
+//! let store = Store::in_folder(folder.path());
+//! let run: RunName = "nightly".parse()?;
+//!
+//! let mut transaction = store.write().await?;
+//! let uri = transaction.put_artifact(&run, "api.log", b"500", Source::Agent).await?;
+//! transaction.commit().await?;
+//!
+//! assert_eq!(uri.to_string(), "artifact://nightly/api.log");
+//! assert!(store.read().await?.artifact(&uri).await?.is_some());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod artifacts;
+mod envelopes;
+mod error;
+mod ledger;
+mod records;
+mod runs;
+mod schema;
+mod store;
+mod tickets;
+
+pub use artifacts::{Artifact, ArtifactUri, Source};
+pub use error::{InvalidName, StoreError};
+pub use ledger::{Entry, Kind, Origin};
+pub use records::{Record, Stage};
+pub use runs::{Run, RunName};
+pub use store::{Reader, Store, Transaction, now};

@@ -1,0 +1,169 @@
+//! Artifacts: evidence that never changes once it has an address.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::error::{InvalidName, Result};
+use crate::{Reader, RunName, Transaction};
+
+/// An artifact's address: `artifact://RUN/NAME`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+pub struct ArtifactUri {
+    run: RunName,
+    name: String,
+}
+
+impl ArtifactUri {
+    /// The artifact's file name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl FromStr for ArtifactUri {
+    type Err = InvalidName;
+
+    fn from_str(text: &str) -> Result<Self, InvalidName> {
+        let parts = text.trim().strip_prefix("artifact://").and_then(|rest| rest.rsplit_once('/'));
+        parts
+            .and_then(|(run, name)| Some(Self { run: run.parse().ok()?, name: name.to_owned() }))
+            .ok_or_else(|| InvalidName {
+                text: text.to_owned(),
+                expected: "an address of the form artifact://RUN/NAME",
+            })
+    }
+}
+
+impl TryFrom<String> for ArtifactUri {
+    type Error = InvalidName;
+
+    fn try_from(text: String) -> Result<Self, InvalidName> {
+        text.parse()
+    }
+}
+
+impl From<ArtifactUri> for String {
+    fn from(uri: ArtifactUri) -> Self {
+        uri.to_string()
+    }
+}
+
+impl fmt::Display for ArtifactUri {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "artifact://{}/{}", self.run, self.name)
+    }
+}
+
+/// Who made an artifact. It is kept beside the content, so that no upload can pass for a check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Source {
+    /// An agent uploaded it.
+    Agent,
+    /// A server generated it.
+    Server,
+    /// It is a check that a server ran.
+    Check,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A stored artifact.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Artifact {
+    /// Who made it.
+    pub source: Source,
+    /// What it holds.
+    pub content: Vec<u8>,
+}
+
+impl Reader {
+    /// The artifact at `uri`.
+    pub async fn artifact(&mut self, uri: &ArtifactUri) -> Result<Option<Artifact>> {
+        let row: Option<(String, Vec<u8>)> =
+            sqlx::query_as("SELECT source, content FROM artifacts WHERE run = $1 AND name = $2")
+                .bind(uri.run.as_str())
+                .bind(uri.name())
+                .fetch_optional(self.connection())
+                .await?;
+        let Some((source, content)) = row else { return Ok(None) };
+        Ok(Some(Artifact { source: serde_json::from_value(source.into())?, content }))
+    }
+}
+
+impl Transaction {
+    /// Stores `content` under a plain form of `name`. The same content gets the same address again;
+    /// other content under a taken name gets `-02`, `-03` and so on.
+    pub async fn put_artifact(
+        &mut self,
+        run: &RunName,
+        name: &str,
+        content: &[u8],
+        source: Source,
+    ) -> Result<ArtifactUri> {
+        let asked_name = plain(name);
+        let digest = hex::encode(Sha256::digest(content));
+        let same = sqlx::query_scalar(
+            "SELECT name FROM artifacts
+             WHERE run = $1 AND asked_name = $2 AND digest = $3 AND source = $4",
+        )
+        .bind(run.as_str())
+        .bind(asked_name.as_str())
+        .bind(digest.as_str())
+        .bind(source.to_string());
+        if let Some(name) = same.fetch_optional(self.connection()).await? {
+            return Ok(ArtifactUri { run: run.clone(), name });
+        }
+
+        let namesakes =
+            sqlx::query_scalar("SELECT COUNT(*) FROM artifacts WHERE run = $1 AND asked_name = $2");
+        let mut number = self.count(namesakes.bind(run.as_str()).bind(asked_name.as_str())).await?;
+        loop {
+            number += 1;
+            let name = numbered(&asked_name, number);
+            let inserted = sqlx::query(
+                "INSERT INTO artifacts (run, name, asked_name, source, digest, content)
+                 VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+            )
+            .bind(run.as_str())
+            .bind(name.as_str())
+            .bind(asked_name.as_str())
+            .bind(source.to_string())
+            .bind(digest.as_str())
+            .bind(content)
+            .execute(self.connection())
+            .await?;
+            if inserted.rows_affected() == 1 {
+                return Ok(ArtifactUri { run: run.clone(), name });
+            }
+        }
+    }
+}
+
+/// A name that is safe as a file name and in an address.
+fn plain(name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !".-_".contains(c), "_");
+    match name.trim_start_matches('.') {
+        "" => "artifact".to_owned(),
+        name => name[..name.len().min(200)].to_owned(),
+    }
+}
+
+fn numbered(name: &str, number: u32) -> String {
+    match name.rsplit_once('.') {
+        _ if number == 1 => name.to_owned(),
+        Some((stem, extension)) => format!("{stem}-{number:02}.{extension}"),
+        None => format!("{name}-{number:02}"),
+    }
+}

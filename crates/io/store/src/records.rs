@@ -1,0 +1,80 @@
+//! Small pieces of state that are only ever found by their key.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::{Reader, Transaction};
+
+/// A type that the store keeps as JSON under a key. Later releases must still read that JSON, so a
+/// field that is added needs a default.
+pub trait Record: Serialize + DeserializeOwned + Send + Sync {
+    /// Keeps this type's keys apart from those of every other.
+    const KIND: &'static str;
+}
+
+/// The state of the application for one checkout and run. The env tools write it; it is how the
+/// other tools find the application and say what a check ran under.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Stage {
+    /// Where its API answers, while it is up.
+    pub api_url: Option<String>,
+    /// The branch that it was built from.
+    pub branch: Option<String>,
+    /// The fixture that was last loaded.
+    pub fixture: Option<String>,
+    /// The flags that are set.
+    pub flags: BTreeMap<String, Value>,
+    /// The time that its clock was set to.
+    pub clock: Option<String>,
+}
+
+impl Record for Stage {
+    const KIND: &'static str = "stage";
+}
+
+impl Reader {
+    /// The record of this type under `key`.
+    pub async fn record<R: Record>(&mut self, key: &str) -> Result<Option<R>> {
+        let query = sqlx::query_scalar("SELECT body FROM records WHERE kind = $1 AND key = $2");
+        Ok(self.bodies(query.bind(R::KIND).bind(key)).await?.pop())
+    }
+
+    /// Every record of this type, by key.
+    pub async fn records<R: Record>(&mut self) -> Result<BTreeMap<String, R>> {
+        let rows: Vec<(String, String)> =
+            sqlx::query_as("SELECT key, body FROM records WHERE kind = $1")
+                .bind(R::KIND)
+                .fetch_all(self.connection())
+                .await?;
+        rows.into_iter().map(|(key, body)| Ok((key, serde_json::from_str(&body)?))).collect()
+    }
+}
+
+impl Transaction {
+    /// Stores `record` under `key`, in place of any that is there.
+    pub async fn put_record<R: Record>(&mut self, key: &str, record: &R) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO records (kind, key, body) VALUES ($1, $2, $3)
+             ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body",
+        )
+        .bind(R::KIND)
+        .bind(key)
+        .bind(serde_json::to_string(record)?)
+        .execute(self.connection())
+        .await?;
+        Ok(())
+    }
+
+    /// Removes the record of this type under `key`, if there is one.
+    pub async fn remove_record<R: Record>(&mut self, key: &str) -> Result<()> {
+        let query = sqlx::query("DELETE FROM records WHERE kind = $1 AND key = $2");
+        query.bind(R::KIND).bind(key).execute(self.connection()).await?;
+        Ok(())
+    }
+}

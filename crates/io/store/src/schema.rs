@@ -1,0 +1,61 @@
+//! The store's format, and the way from each version to the next.
+
+use sqlx::{AnyConnection, AnyPool};
+
+use crate::error::{Result, StoreError};
+use crate::store::BEGIN_WRITING;
+
+/// The store's version is the number of these that it has had. A released one is never edited.
+const MIGRATIONS: &[&str] = &[include_str!("../schema/sqlite-1.sql")];
+
+pub(crate) async fn bring_up_to_date(pool: &AnyPool) -> Result<()> {
+    let mut connection = pool.acquire().await?;
+    if version(&mut connection).await? == MIGRATIONS.len() {
+        return Ok(());
+    }
+    // Kept in the file, and what lets readers go on beside a writer.
+    sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *connection).await?;
+    drop(connection);
+
+    let mut transaction = pool.begin_with(BEGIN_WRITING).await?;
+    sqlx::raw_sql("CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
+        .execute(&mut *transaction)
+        .await?;
+    // Another process may have done it while this one waited.
+    let done = version(&mut transaction).await?;
+    for migration in MIGRATIONS.iter().skip(done) {
+        sqlx::raw_sql(*migration).execute(&mut *transaction).await?;
+    }
+    set_meta(&mut transaction, "version", &MIGRATIONS.len().to_string()).await?;
+    Ok(transaction.commit().await?)
+}
+
+async fn version(connection: &mut AnyConnection) -> Result<usize> {
+    let has_meta = sqlx::query("SELECT name FROM sqlite_schema WHERE name = 'meta'");
+    if has_meta.fetch_optional(&mut *connection).await?.is_none() {
+        return Ok(0);
+    }
+    let Some(version) = meta(connection, "version").await? else { return Ok(0) };
+    match version.parse() {
+        Ok(found) if found <= MIGRATIONS.len() => Ok(found),
+        Ok(found) => Err(StoreError::Newer { found, known: MIGRATIONS.len() }),
+        Err(_) => Err(StoreError::Damaged(format!("its version is `{version}`"))),
+    }
+}
+
+pub(crate) async fn meta(connection: &mut AnyConnection, key: &str) -> Result<Option<String>> {
+    let query = sqlx::query_scalar("SELECT value FROM meta WHERE key = $1").bind(key);
+    Ok(query.fetch_optional(connection).await?)
+}
+
+pub(crate) async fn set_meta(connection: &mut AnyConnection, key: &str, value: &str) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO meta (key, value) VALUES ($1, $2)
+         ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+    )
+    .bind(key)
+    .bind(value)
+    .execute(connection)
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! The stock agents, and the policy that results for an agent.
+
+use qarail_policy::{Agent, AgentName, Policy};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_yaml::{Mapping, Value};
+
+use crate::{Config, ConfigError};
+
+/// One entry under `agents`.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AgentSettings {
+    /// Its part in the task flow.
+    pub flow_role: Option<FlowRole>,
+    /// What it may do. For a stock agent, each field given replaces the stock one.
+    pub policy: Policy,
+}
+
+/// A part in the task flow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the names say it all")]
+#[non_exhaustive]
+pub enum FlowRole {
+    Developer,
+    Qa,
+    Documenter,
+    CellPm,
+    MainPm,
+    ProductOwner,
+    HeadMarketing,
+    Auditor,
+}
+
+impl Config {
+    /// The agent `name`, with layout tokens expanded and the target's and thresholds' limits applied.
+    pub fn agent(&self, name: &str) -> Result<Agent, ConfigError> {
+        let found =
+            name.parse::<AgentName>().ok().and_then(|name| self.agents.get_key_value(&name));
+        let (name, settings) = found.ok_or_else(|| ConfigError::UnknownAgent {
+            name: name.to_owned(),
+            known: self.agents.keys().map(ToString::to_string).collect(),
+        })?;
+
+        let mut policy = settings.policy.clone();
+        for (token, folders) in self.target.layout.tokens() {
+            policy.expand(token, folders);
+        }
+        let budget = &self.target.diff_budget;
+        policy.max_diff_files =
+            policy.max_diff_files.map(|own| budget.max_diff_files.unwrap_or(own));
+        policy.max_diff_lines =
+            policy.max_diff_lines.map(|own| budget.max_diff_lines.unwrap_or(own));
+        if let Some(ceiling) = self.thresholds.max_tickets_per_run {
+            policy.max_tickets_per_run = policy.max_tickets_per_run.min(ceiling);
+        }
+        Ok(Agent::new(name.clone(), policy))
+    }
+}
+
+/// Lays the document's agents over the stock ones. A document of the wrong shape is left as it is,
+/// for the typed reading to explain.
+pub(crate) fn add_stock(document: &mut Value) -> Result<(), ConfigError> {
+    let Some(agents) = as_mapping(document)
+        .and_then(|document| as_mapping(document.entry("agents".into()).or_insert(Value::Null)))
+    else {
+        return Ok(());
+    };
+    let mut merged: Mapping = serde_yaml::from_str(include_str!("stock.yaml"))?;
+    for (key, settings) in std::mem::take(agents) {
+        let name = key.as_str().and_then(|name| name.parse::<AgentName>().ok());
+        let key = name.map_or(key, |name| name.as_str().into());
+        overlay(merged.entry(key).or_insert_with(|| Mapping::new().into()), settings);
+    }
+    *agents = merged;
+    Ok(())
+}
+
+fn as_mapping(value: &mut Value) -> Option<&mut Mapping> {
+    if value.is_null() {
+        *value = Mapping::new().into();
+    }
+    value.as_mapping_mut()
+}
+
+fn overlay(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Mapping(base), Value::Mapping(over)) => {
+            for (key, value) in over {
+                overlay(base.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (Value::Mapping(_), Value::Null) => {}
+        (base, over) => *base = over,
+    }
+}

@@ -1,0 +1,108 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::ConfigError;
+
+/// How to log in to the target.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Auth {
+    /// Where a token comes from.
+    pub mode: AuthMode,
+    /// `POST /path`, or just the path.
+    pub login_endpoint: Option<String>,
+    /// How the login request's body is written.
+    pub encoding: Encoding,
+    /// The login request's field for the user's name.
+    pub username_field: String,
+    /// The login request's field for the password.
+    pub password_field: String,
+    /// Where the token is in the reply, as a dotted path.
+    pub token_path: String,
+    /// The variable that holds the token, in mode `token`.
+    pub token_env: Option<String>,
+    /// The accounts that agents may use, by role.
+    pub roles: BTreeMap<String, Role>,
+}
+
+impl Default for Auth {
+    fn default() -> Self {
+        Self {
+            mode: AuthMode::default(),
+            login_endpoint: None,
+            encoding: Encoding::default(),
+            username_field: "email".to_owned(),
+            password_field: "password".to_owned(),
+            token_path: "access_token".to_owned(),
+            token_env: None,
+            roles: BTreeMap::new(),
+        }
+    }
+}
+
+impl Auth {
+    /// The names of the variables that hold the target's credentials.
+    pub fn credential_variables(&self) -> impl Iterator<Item = &str> {
+        self.roles.values().map(|role| role.password_env.as_str()).chain(self.token_env.as_deref())
+    }
+
+    pub(crate) fn settle(&self) -> Result<(), ConfigError> {
+        let (setting, needs) = match self.mode {
+            AuthMode::Login if self.login_endpoint.is_none() => {
+                ("mode: login", "target.auth.login_endpoint")
+            }
+            AuthMode::Login if self.roles.is_empty() => ("mode: login", "target.auth.roles"),
+            AuthMode::Token if self.token_env.is_none() => ("mode: token", "target.auth.token_env"),
+            _ => return Ok(()),
+        };
+        Err(ConfigError::Incomplete { setting, needs })
+    }
+}
+
+/// Where a token comes from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AuthMode {
+    /// The target needs none.
+    #[default]
+    None,
+    /// From logging in as a role.
+    Login,
+    /// From a variable.
+    Token,
+}
+
+/// How a login request's body is written.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Encoding {
+    /// `application/json`.
+    #[default]
+    Json,
+    /// `application/x-www-form-urlencoded`.
+    Form,
+}
+
+/// An account on the target.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Role {
+    /// The name to log in with.
+    pub username: String,
+    /// The variable that holds its password.
+    #[serde(default = "default_password_env")]
+    pub password_env: String,
+    /// What the account is for.
+    #[serde(default)]
+    pub description: String,
+}
+
+fn default_password_env() -> String {
+    "QAAS_PASSWORD".to_owned()
+}

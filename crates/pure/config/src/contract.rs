@@ -1,0 +1,18 @@
+use qarail_rules::{Ruleset, Waiver};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::WebUrl;
+
+/// How API changes are judged.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Contract {
+    /// The ruleset of the tools and the command. Unset, tools use `declared` and the command `wire`.
+    pub ruleset: Option<Ruleset>,
+    /// Addresses beside the target's under which tools may fetch documents.
+    pub allowed_urls: Vec<WebUrl>,
+    /// Breaking changes that have been accepted.
+    pub waivers: Vec<Waiver>,
+}

@@ -1,0 +1,123 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{ConfigError, Variables, WebUrl};
+
+/// How the target runs.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Environment {
+    /// By default `compose` where there is a compose file, else `external` where there is an address.
+    pub mode: Option<Mode>,
+    /// Where its API answers. `QAAS_TARGET_BASE_URL` overrides it.
+    pub api_url: Option<WebUrl>,
+    /// Where its pages are served.
+    pub web_url: Option<WebUrl>,
+    /// A path that answers once it is up.
+    pub health_path: Option<String>,
+    /// Where it publishes its own OpenAPI document; by default `/openapi.json`.
+    pub live_spec: Option<String>,
+    /// One file or a list; by default what Compose itself would load.
+    pub compose_file: Option<OneOrMany>,
+    /// The services to start; by default all.
+    pub services: Vec<String>,
+    /// How long a start may take, in seconds.
+    pub startup_timeout_s: Option<u32>,
+    /// Brings the database's schema up to date.
+    pub migrate: Option<ServiceCommand>,
+    /// The SQL file of the fixture `default`. Other fixtures are the `.sql` files beside it.
+    pub seed_sql: Option<String>,
+    /// Fixtures that are loaded by a command, by name.
+    pub fixtures: BTreeMap<String, ServiceCommand>,
+    /// The database's service, where it is not recognised.
+    pub db_service: Option<String>,
+    /// The database's user, where it is not recognised.
+    pub db_user: Option<String>,
+    /// The database's name, where it is not recognised.
+    pub db_name: Option<String>,
+    /// The address in `QAAS_TARGET_BASE_URL`, which beats every other.
+    #[serde(skip)]
+    pub forced_url: Option<WebUrl>,
+}
+
+impl Environment {
+    /// The names that Compose looks for when it is given no file, in its order.
+    pub const DEFAULT_COMPOSE_FILES: [&str; 4] =
+        ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
+
+    /// The mode in force, given whether the root holds one of the default compose files.
+    pub fn mode(&self, has_default_compose_file: bool) -> Mode {
+        self.mode.unwrap_or(if has_default_compose_file || self.compose_file.is_some() {
+            Mode::Compose
+        } else if self.external_url().is_some() {
+            Mode::External
+        } else {
+            Mode::None
+        })
+    }
+
+    /// The address of a target that qarail does not start.
+    pub fn external_url(&self) -> Option<&WebUrl> {
+        self.forced_url.as_ref().or(self.api_url.as_ref()).or(self.web_url.as_ref())
+    }
+
+    /// The path at which the target publishes its own OpenAPI document.
+    pub fn live_spec(&self) -> &str {
+        self.live_spec.as_deref().unwrap_or("/openapi.json")
+    }
+
+    /// The compose files that the configuration names, if any.
+    pub fn compose_files(&self) -> &[String] {
+        match &self.compose_file {
+            Some(OneOrMany::One(file)) => std::slice::from_ref(file),
+            Some(OneOrMany::Many(files)) => files,
+            None => &[],
+        }
+    }
+
+    pub(crate) fn settle(&mut self, variables: &Variables) -> Result<(), ConfigError> {
+        self.forced_url = WebUrl::from_variable(variables, "QAAS_TARGET_BASE_URL")?;
+        if self.mode == Some(Mode::External) && self.external_url().is_none() {
+            let (setting, needs) = ("mode: external", "target.environment.api_url");
+            return Err(ConfigError::Incomplete { setting, needs });
+        }
+        Ok(())
+    }
+}
+
+/// Who runs the target.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// qarail does, with Docker Compose.
+    Compose,
+    /// Someone else does: it can be called, but never started, seeded or wiped.
+    External,
+    /// Nothing runs.
+    None,
+}
+
+/// A path, or a list of paths.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a path or a list of paths")]
+pub enum OneOrMany {
+    /// One path.
+    One(String),
+    /// Several, in order.
+    Many(Vec<String>),
+}
+
+/// A command that runs in a service's container, without a shell.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ServiceCommand {
+    /// The service.
+    pub service: String,
+    /// The program and its arguments.
+    pub command: Vec<String>,
+}

@@ -1,0 +1,57 @@
+//! From the file's bytes to a checked [`Config`].
+
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde_yaml::Value;
+
+use crate::{Config, ConfigError, Variables, agents};
+
+impl Config {
+    /// Reads the file's contents, adds the stock agents, and applies the variables that override
+    /// settings. No file is the same as an empty one.
+    pub fn parse(file: &[u8], variables: &Variables) -> Result<Self, ConfigError> {
+        let (text, ..) = encoding_rs::UTF_8.decode(file);
+        let mut document: Value = serde_yaml::from_str(&text)?;
+        document.apply_merge()?;
+        agents::add_stock(&mut document)?;
+        drop_empty_keys(&mut document);
+
+        let mut config: Self =
+            serde_path_to_error::deserialize(document).map_err(|error| locate(&error, &text))?;
+        if let Some(version) = config.version.filter(|version| *version != 1) {
+            return Err(ConfigError::Version(version));
+        }
+        config.target.environment.settle(variables)?;
+        config.target.auth.settle()?;
+        config.vcs.settle(variables)?;
+        config.tracker.settle(variables)?;
+        Ok(config)
+    }
+}
+
+/// A key with nothing after it means its default.
+fn drop_empty_keys(value: &mut Value) {
+    if let Value::Mapping(mapping) = value {
+        mapping.retain(|_, value| !value.is_null());
+        mapping.values_mut().for_each(drop_empty_keys);
+    }
+}
+
+/// A merged document has no lines, so the text is read again to find the same fault there.
+fn locate(error: &serde_path_to_error::Error<serde_yaml::Error>, text: &str) -> ConfigError {
+    let line = serde_yaml::from_str::<Config>(text)
+        .err()
+        .filter(|twin| twin.to_string().contains(&error.inner().to_string()))
+        .and_then(|twin| Some(format!(" at line {}", twin.location()?.line())));
+    ConfigError::Malformed(format!("{error}{}", line.unwrap_or_default()))
+}
+
+/// The setting that the variable `name` chooses, where it is set.
+pub(crate) fn choice<T: DeserializeOwned>(
+    variables: &Variables,
+    name: &'static str,
+) -> Result<Option<T>, ConfigError> {
+    let Some(value) = variables.get(name) else { return Ok(None) };
+    T::deserialize(value.trim().to_lowercase().into_deserializer())
+        .map(Some)
+        .map_err(|cause: serde::de::value::Error| ConfigError::variable(name, cause))
+}

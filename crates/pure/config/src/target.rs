@@ -1,0 +1,86 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Auth, Environment, ServiceCommand};
+
+/// The application under test.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Target {
+    /// A short name, which tickets carry as the label `repo-NAME`.
+    pub name: Option<String>,
+    /// Its checkout, relative to the root; by default the root itself.
+    pub root: Option<String>,
+    /// What it is, for people.
+    pub description: String,
+    /// Where its repository is hosted, for people.
+    pub repo_url: Option<String>,
+    /// The branch that pull requests go to; by default the repository's own.
+    pub default_branch: Option<String>,
+    /// Where its parts are.
+    pub layout: Layout,
+    /// Replaces the budgets of the agents that have them.
+    pub diff_budget: DiffBudget,
+    /// How it runs.
+    pub environment: Environment,
+    /// How to log in to it.
+    pub auth: Auth,
+    /// The test commands that agents may run, by name.
+    pub tests: BTreeMap<String, ServiceCommand>,
+    /// Variables for those commands. They must hold no credentials.
+    pub test_env: BTreeMap<String, String>,
+}
+
+/// Where the target's parts are, relative to the root.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The folders that `$backend` stands for in a policy.
+    pub backend: Vec<String>,
+    /// The folders that `$frontend` stands for.
+    pub frontend: Vec<String>,
+    /// The folders that `$tests` stands for.
+    pub tests: Vec<String>,
+    /// The folders that `$migrations` stands for.
+    pub migrations: Vec<String>,
+    /// The folders that `$docs` stands for.
+    pub docs: Vec<String>,
+    /// The published OpenAPI document; by default `openapi.yaml`.
+    pub spec: Option<String>,
+    /// The file that says who owns what, for people.
+    pub ownership: Option<String>,
+    /// Names of folders that searches skip, beside those that git ignores.
+    pub exclude: Vec<String>,
+}
+
+impl Layout {
+    /// The published OpenAPI document.
+    pub fn spec(&self) -> &str {
+        self.spec.as_deref().unwrap_or("openapi.yaml")
+    }
+
+    pub(crate) fn tokens(&self) -> [(&'static str, &[String]); 5] {
+        [
+            ("$backend", &self.backend),
+            ("$frontend", &self.frontend),
+            ("$tests", &self.tests),
+            ("$migrations", &self.migrations),
+            ("$docs", &self.docs),
+        ]
+    }
+}
+
+/// Budgets that suit this target. An agent with no budget stays unlimited.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DiffBudget {
+    /// The most files that one branch may change.
+    pub max_diff_files: Option<u32>,
+    /// The most lines that one branch may add and remove.
+    pub max_diff_lines: Option<u32>,
+}

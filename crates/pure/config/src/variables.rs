@@ -1,0 +1,39 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// Environment variables, as a value. Its `Debug` form shows no contents.
+#[derive(Clone, Default)]
+pub struct Variables(BTreeMap<String, String>);
+
+impl Variables {
+    /// The value of `name`. A blank one counts as unset, and so does `${NAME}`, which some MCP
+    /// clients pass on when they have nothing to put in its place.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let value = self.0.get(name)?;
+        let unexpanded = value.starts_with("${") && value.ends_with('}');
+        (!unexpanded && !value.trim().is_empty()).then_some(value)
+    }
+
+    /// Whether `name` is `1`, `true`, `yes` or `on`, in any case.
+    pub fn is_on(&self, name: &str) -> bool {
+        let value = self.get(name).unwrap_or_default().trim();
+        ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on))
+    }
+
+    /// Every variable that is set.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.keys().filter_map(|name| Some((name.as_str(), self.get(name)?)))
+    }
+}
+
+impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Variables {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(variables: I) -> Self {
+        Self(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+}
+
+impl fmt::Debug for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

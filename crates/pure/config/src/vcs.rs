@@ -1,0 +1,56 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::parse::choice;
+use crate::{ConfigError, Variables, WebUrl};
+
+/// Where branches and pull requests go.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Vcs {
+    /// Who hosts pull requests. `QAAS_VCS` overrides it.
+    pub backend: VcsBackend,
+    /// The git remote that branches are pushed to.
+    pub remote: String,
+    /// The forge's API; by default derived from the remote.
+    pub api_url: Option<WebUrl>,
+    /// `owner/name`; by default `GITHUB_REPOSITORY`, else derived from the remote.
+    pub repository: Option<String>,
+    /// Run the repository's git hooks, and with them any code that an agent has written.
+    pub run_hooks: bool,
+}
+
+impl Default for Vcs {
+    fn default() -> Self {
+        Self {
+            backend: VcsBackend::default(),
+            remote: "origin".to_owned(),
+            api_url: None,
+            repository: None,
+            run_hooks: false,
+        }
+    }
+}
+
+impl Vcs {
+    pub(crate) fn settle(&mut self, variables: &Variables) -> Result<(), ConfigError> {
+        self.backend = choice(variables, "QAAS_VCS")?.unwrap_or(self.backend);
+        if self.repository.is_none() {
+            self.repository = variables.get("GITHUB_REPOSITORY").map(str::to_owned);
+        }
+        Ok(())
+    }
+}
+
+/// Who hosts pull requests.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum VcsBackend {
+    /// Nobody: `open_pr` applies every rule and records the branch.
+    #[default]
+    Local,
+    /// GitHub or GitHub Enterprise.
+    Github,
+}

@@ -1,0 +1,91 @@
+//! The configuration, as people write and save it.
+#![cfg(test)]
+
+use qarail_config::{Config, Mode, Variables, VcsBackend};
+use qarail_fault::Fault;
+use qarail_policy::Policy;
+
+fn policy(file: impl AsRef<[u8]>, agent: &str) -> Policy {
+    let config = Config::parse(file.as_ref(), &Variables::default()).unwrap();
+    config.agent(agent).unwrap().policy().clone()
+}
+
+fn complaint(text: &str) -> String {
+    let error = Config::parse(text.as_bytes(), &Variables::default()).unwrap_err();
+    format!("{error}; {}", error.remedy())
+}
+
+#[test]
+fn no_file_gives_the_stock_agents() {
+    for empty in ["", "# nothing yet\n", "---\n", "agents:\nvcs:\n"] {
+        assert_eq!(policy(empty, "READER"), Policy::default());
+        assert_eq!(policy(empty, "triage").max_tickets_per_run, 25);
+    }
+}
+
+#[test]
+fn an_entry_is_laid_over_its_stock_agent_field_by_field() {
+    let fixer =
+        policy("agents: {fixer: {policy: {write_paths: [api], max_diff_lines: null}}}", "FIXER");
+    assert_eq!(fixer.write_paths, ["api"]);
+    assert_eq!((fixer.max_diff_files, fixer.max_diff_lines), (Some(5), None));
+    assert!(fixer.may_open_pr);
+    assert_eq!(policy("agents:\n  FIXER:\n    policy:\n", "FIXER"), policy("", "FIXER"));
+    assert_eq!(policy("agents:\n  NEW:\n", "NEW"), Policy::default());
+}
+
+#[test]
+fn target_and_thresholds_limit_the_agents() {
+    let text = "target: {diff_budget: {max_diff_files: 9}}\nthresholds: {max_tickets_per_run: 3}";
+    assert_eq!(policy(text, "FIXER").max_diff_files, Some(9));
+    assert_eq!(policy(text, "SOLO").max_diff_files, None);
+    assert_eq!(policy(text, "SOLO").max_tickets_per_run, 3);
+}
+
+#[test]
+fn merge_keys_boms_and_line_endings_change_nothing() {
+    let text =
+        "agents:\n  A: {policy: &base {may_open_pr: true}}\n  B:\n    policy:\n      <<: *base\n";
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for file in [text.as_bytes(), windows.as_bytes(), &utf16] {
+        assert!(policy(file, "B").may_open_pr);
+    }
+}
+
+#[test]
+fn a_fault_is_named_with_its_line_and_the_nearest_key() {
+    for (text, expected) in [
+        (
+            "version: 1\nagents:\n  A:\n    policy:\n      write_path: [a]\n",
+            ["line 5", "mean `write_paths`"],
+        ),
+        ("traget: {}\n", ["line 1", "mean `target`"]),
+        ("version: 1\nvcs: {backend: GitHub}\n", ["line 2", "mean `github`"]),
+        ("agents:\n  A: {policy: {may_open_pr: maybe}}\n", ["line 2", "may_open_pr"]),
+        ("vcs: {}\nvcs: {}\n", ["duplicate", "vcs"]),
+        ("target:\n\tname: a\n", ["line 2", "mend"]),
+        ("- a list\n", ["sequence", "mend"]),
+        ("version: 2", ["version: 2", "newer qarail"]),
+        ("target: {auth: {mode: login}}", ["mode: login", "login_endpoint"]),
+        ("target: {environment: {api_url: 'localhost:80'}}", ["api_url", "http://"]),
+    ] {
+        let complaint = complaint(text);
+        assert!(expected.iter().all(|part| complaint.contains(part)), "{text}: {complaint}");
+    }
+}
+
+#[test]
+fn variables_override_the_file_unless_blank_or_unexpanded() {
+    let parse = |variables: [(&str, &str); 2]| Config::parse(b"", &variables.into_iter().collect());
+    let set =
+        parse([("QAAS_VCS", "GitHub"), ("QAAS_TARGET_BASE_URL", "http://127.0.0.1:1/")]).unwrap();
+    assert_eq!(set.vcs.backend, VcsBackend::Github);
+    assert_eq!(set.target.environment.mode(false), Mode::External);
+    assert_eq!(set.target.environment.mode(true), Mode::Compose);
+
+    let unset =
+        parse([("QAAS_VCS", " "), ("QAAS_TARGET_BASE_URL", "${QAAS_TARGET_BASE_URL}")]).unwrap();
+    assert_eq!(unset.vcs.backend, VcsBackend::Local);
+    assert_eq!(unset.target.environment.mode(false), Mode::None);
+}

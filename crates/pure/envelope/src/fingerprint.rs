@@ -1,0 +1,59 @@
+//! One name for all reports of one kind of defect in one place.
+
+use sha2::{Digest, Sha256};
+
+use crate::Envelope;
+
+impl Envelope {
+    /// `sha256:` and a digest of the domain, the class and the location, without line numbers or
+    /// differences of spelling. A finding with no location is known by its title.
+    pub fn fingerprint(&self) -> String {
+        let location = &self.location;
+        let mut paths: Vec<_> = location.paths.iter().map(|path| fold_path(path)).collect();
+        paths.sort();
+        let place = [
+            fold(location.service.as_deref()),
+            fold(location.endpoint.as_deref()),
+            fold(location.ui_route.as_deref()),
+            paths.join("|"),
+        ];
+        let title = place.iter().all(String::is_empty).then(|| fold_title(self.title.as_str()));
+
+        let mut parts = vec![self.domain.to_string(), self.class.to_string()];
+        parts.extend(place);
+        parts.extend(title);
+        format!("sha256:{}", hex::encode(Sha256::digest(parts.join("\u{1f}"))))
+    }
+}
+
+fn fold(text: Option<&str>) -> String {
+    text.unwrap_or_default().trim().to_lowercase().trim_end_matches('/').to_owned()
+}
+
+fn fold_path(path: &str) -> String {
+    let path = path.trim().replace('\\', "/");
+    let path = without_position(&path).trim_start_matches(['.', '/']);
+    // The format drops these two prefixes, and stored fingerprints have to keep matching.
+    let path = path.strip_prefix("target-app/").unwrap_or(path);
+    path.strip_prefix("target_app/").unwrap_or(path).to_owned()
+}
+
+/// Drops a final `:N`, `:N-M` or `:N:M`.
+fn without_position(path: &str) -> &str {
+    fn before_number(text: &str, separator: char) -> Option<&str> {
+        let (before, digits) = text.rsplit_once(separator)?;
+        (!digits.is_empty() && digits.bytes().all(|b| b.is_ascii_digit())).then_some(before)
+    }
+    let line_and = |separator| before_number(before_number(path, separator)?, ':');
+    line_and('-').or_else(|| line_and(':')).or_else(|| before_number(path, ':')).unwrap_or(path)
+}
+
+/// The title's words. The format splits words at accented Latin letters; the letters of other
+/// scripts are kept, or all titles in those scripts would be one defect.
+fn fold_title(title: &str) -> String {
+    let is_accented_latin = |c| matches!(c, '\u{80}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}');
+    let title = title.to_lowercase();
+    let words = title.split(|c: char| !c.is_alphanumeric() || is_accented_latin(c));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { title } else { words.join(" ") }
+}

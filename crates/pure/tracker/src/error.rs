@@ -1,0 +1,64 @@
+use qarail_fault::{Code, Fault};
+
+use crate::{ProjectKey, Status, TicketKey};
+
+/// A request that the rules for tickets refuse.
+#[derive(Debug, Clone, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each field is")]
+#[non_exhaustive]
+pub enum TicketError {
+    #[error("`{0}` is not a project key, such as `QA`")]
+    ProjectKey(String),
+    #[error("`{0}` is not a ticket key, such as `QA-12`")]
+    TicketKey(String),
+    #[error("the title is blank")]
+    BlankTitle,
+    #[error("`{0}` is both the public and the restricted project")]
+    SameProject(ProjectKey),
+    #[error("`{0}` is not one of the configured projects")]
+    ForeignProject(ProjectKey),
+    #[error("this is a security finding, and `{asked}` is not the restricted project")]
+    WouldDisclose { asked: ProjectKey, restricted: ProjectKey },
+    #[error("this is a security finding, and no restricted project is configured")]
+    NoRestrictedProject,
+    #[error("`{key}` is `{status}` already")]
+    SameStatus { key: TicketKey, status: Status },
+    #[error("`{0}` cannot be linked to itself")]
+    SelfLink(TicketKey),
+}
+
+impl Fault for TicketError {
+    fn code(&self) -> Code {
+        match self {
+            _ if self.rule().is_some() => Code::Denied,
+            Self::SameStatus { .. } => Code::Conflict,
+            _ => Code::InvalidArgument,
+        }
+    }
+
+    fn remedy(&self) -> String {
+        match self {
+            Self::ProjectKey(_) | Self::ForeignProject(_) => "leave out `project`".to_owned(),
+            Self::TicketKey(_) | Self::SelfLink(_) => "find the key with `search`".to_owned(),
+            Self::BlankTitle => "name the defect in `title`".to_owned(),
+            Self::SameProject(_) => {
+                "set `tracker.security_project` to a project that the public cannot read".to_owned()
+            }
+            Self::WouldDisclose { restricted, .. } => {
+                format!("leave out `project`, and it is filed in `{restricted}`")
+            }
+            Self::NoRestrictedProject => "file it nowhere: tell a person privately, who can set \
+                                          `tracker.security_project`"
+                .to_owned(),
+            Self::SameStatus { .. } => "nothing is left to do".to_owned(),
+        }
+    }
+
+    fn rule(&self) -> Option<&'static str> {
+        match self {
+            Self::ForeignProject(_) => Some("configured_projects"),
+            Self::WouldDisclose { .. } | Self::NoRestrictedProject => Some("restricted_finding"),
+            _ => None,
+        }
+    }
+}
