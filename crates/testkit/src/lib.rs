@@ -1,1 +1,12 @@
 //! Scratch repositories and an MCP client, for qarail's own tests and demo.
+//!
+//! Nothing here reads the developer's git configuration, credentials or `QARAIL_*` variables, and
+//! every reply that the [`Client`] receives is held to the rules that all results share.
+
+mod client;
+mod conformance;
+mod scratch;
+
+pub use client::{Client, Launch, Reply};
+pub use conformance::check_declarations;
+pub use scratch::Scratch;

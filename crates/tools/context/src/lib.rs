@@ -1,1 +1,67 @@
 //! The path that every qarail tool call takes: arguments, policy, ledger and redaction.
+//!
+//! A [`Context`] is one agent in one project. [`Context::call`] is the only way to run a [`Tool`],
+//! so a Rust program gets the same policy, ledger and redaction as an MCP client.
+//!
+//! ```
+//! use qarail_context::{Call, Code, Context, Effect, Options, Tool, ToolError};
+//! use qarail_policy::ControlEnvironment;
+//! # use schemars::JsonSchema;
+//! # use serde::{Deserialize, Serialize};
+//!
+//! /// Empty the application's cache.
+//! #[derive(Deserialize, JsonSchema)]
+//! #[serde(deny_unknown_fields)]
+//! struct Flush {}
+//!
+//! #[derive(Debug, Serialize, Deserialize, JsonSchema)]
+//! struct Flushed {}
+//! # impl std::fmt::Display for Flushed {
+//! #     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+//! #         f.write_str("The cache is empty.")
+//! #     }
+//! # }
+//!
+//! impl Tool for Flush {
+//!     const NAME: &str = "flush";
+//!     const EFFECT: Effect = Effect::Overwrites;
+//!     type Output = Flushed;
+//!
+//!     async fn run(self, call: &Call) -> Result<Flushed, ToolError> {
+//!         let _permit = call.permit(ControlEnvironment)?;
+//!         Ok(Flushed {})
+//!     }
+//! }
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let root = tempfile::tempdir()?;
+//! let context = Context::open(Options::builder().root(root.path()).agent("READER").build())?;
+//! assert_eq!(context.call(Flush {}).await.unwrap_err().code(), Code::Denied);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod arguments;
+mod bounded;
+mod call;
+mod context;
+mod dispatch;
+mod error;
+mod options;
+pub mod page;
+mod redact;
+mod schema;
+mod tool;
+mod toolset;
+
+pub use bounded::Bounded;
+pub use call::Call;
+pub use context::Context;
+pub use dispatch::Caller;
+pub use error::ToolError;
+pub use options::Options;
+pub use qarail_fault::Code;
+pub use redact::Redactor;
+pub use tool::{Effect, Tool};
+pub use toolset::{Declaration, Reply, Toolset};

@@ -1,0 +1,114 @@
+//! A [`Toolset`] as an MCP server, on any transport.
+
+use std::sync::OnceLock;
+
+use qarail_context::{Caller, Context, Options, ToolError, Toolset};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use crate::render;
+
+pub(crate) struct Server {
+    tools: Toolset,
+    options: Options,
+    context: OnceLock<Context>,
+}
+
+impl Server {
+    pub(crate) fn new(tools: Toolset, options: Options) -> Self {
+        let server = Self { tools, options, context: OnceLock::new() };
+        if let Err(error) = server.context() {
+            tracing::error!("{error}; {}", error.remedy());
+        }
+        server
+    }
+
+    /// Clients hide the output of a server that exits. So one with a broken configuration stays up,
+    /// answers every call with the cause, and reads the file again each time until it is mended.
+    fn context(&self) -> Result<&Context, ToolError> {
+        match self.context.get() {
+            Some(context) => Ok(context),
+            None => Context::open(self.options.clone()).map(|new| self.context.get_or_init(|| new)),
+        }
+    }
+
+    fn instructions(&self) -> String {
+        let standing = match self.context().map(Context::agent) {
+            Ok(agent) => {
+                let always = "read, and record findings and artifacts".to_owned();
+                let grants = [vec![always], agent.policy().grants()].concat().join("; ");
+                format!(
+                    "It serves the agent {}, who may {grants}. A `denied` error is final for that \
+                     action: follow its `remediate`, and do not look for a way round it.",
+                    agent.name(),
+                )
+            }
+            Err(error) => format!("Every call will fail until this is mended: {error}"),
+        };
+        format!("{} {standing}", self.tools.purpose())
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let name = format!("qarail-{}-mcp", self.tools.name());
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(name, env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.instructions())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let agent = self.context().ok().map(Context::agent);
+        Ok(ListToolsResult::with_all_items(render::tools(self.tools.declarations(agent))))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if !self.tools.contains(&call.name) {
+            let error = self.tools.unknown(&call.name);
+            return Err(ErrorData::invalid_params(format!("{error}; {}", error.remedy()), None));
+        }
+        let (progress, mut messages) = mpsc::unbounded_channel();
+        let caller = Caller::default()
+            .cancelled_by(request.ct.clone())
+            .on_progress(move |message| drop(progress.send(message.to_owned())));
+        let arguments = call.arguments.map_or(Value::Null, Value::Object);
+        let outcome =
+            async { self.tools.call(self.context()?, caller, &call.name, arguments).await };
+
+        let mut outcome = std::pin::pin!(outcome);
+        let mut step = 0.0;
+        let outcome = loop {
+            tokio::select! {
+                biased;
+                Some(message) = messages.recv() => {
+                    step += 1.0;
+                    notify(&request, step, message).await;
+                }
+                outcome = &mut outcome => break outcome,
+            }
+        };
+        Ok(outcome.map_or_else(|error| render::failure(&error), render::success).into())
+    }
+}
+
+async fn notify(request: &RequestContext<RoleServer>, step: f64, message: String) {
+    if let Some(token) = request.meta.get_progress_token() {
+        let progress = ProgressNotificationParam::new(token, step).with_message(message);
+        // A client that has gone away is noticed by the transport.
+        let _ = request.peer.notify_progress(progress).await;
+    }
+}

@@ -1,0 +1,145 @@
+use std::ffi::OsStr;
+use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use rmcp::model::{CallToolRequestParams, ProgressNotificationParam, Tool};
+use rmcp::service::{NotificationContext, RunningService};
+use rmcp::transport::TokioChildProcess;
+use rmcp::{ClientHandler, RoleClient, ServiceExt};
+use serde_json::{Value, json};
+
+use crate::conformance;
+
+/// A server that has not been started yet.
+#[derive(Debug)]
+#[must_use]
+pub struct Launch(Command);
+
+impl Launch {
+    pub(crate) fn new(command: Command) -> Self {
+        Self(command)
+    }
+
+    /// Serves the agent `name`.
+    pub fn agent(self, name: &str) -> Self {
+        self.args(["--agent", name])
+    }
+
+    /// Adds arguments.
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.0.args(arguments);
+        self
+    }
+
+    /// Sets variables.
+    pub fn envs(
+        mut self,
+        variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
+    ) -> Self {
+        self.0.envs(variables);
+        self
+    }
+
+    /// Starts the server and connects to it over standard input and output.
+    pub async fn start(self) -> Result<Client> {
+        let transport = TokioChildProcess::new(tokio::process::Command::from(self.0))?;
+        let process_id = transport.id().context("the server exited at once")?;
+        let service = Listener::default().serve(transport).await?;
+        let tools = service.list_all_tools().await?;
+        Ok(Client { service, tools, process_id })
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+struct Listener(Arc<Mutex<Vec<String>>>);
+
+impl ClientHandler for Listener {
+    async fn on_progress(
+        &self,
+        progress: ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(progress.message);
+    }
+}
+
+/// An MCP client with its server, which stops when this is dropped.
+#[derive(Debug)]
+pub struct Client {
+    service: RunningService<RoleClient, Listener>,
+    tools: Vec<Tool>,
+    process_id: u32,
+}
+
+/// A tool's answer.
+#[derive(Debug)]
+pub struct Reply {
+    /// The text for a reader.
+    pub text: String,
+    /// The structured content of a success, or the JSON of a failure.
+    pub value: Value,
+    /// Whether it is a failure.
+    pub is_error: bool,
+}
+
+impl Client {
+    /// Calls `tool`, and returns its answer, whether success or failure.
+    pub async fn reply(&self, tool: &str, arguments: Value) -> Result<Reply> {
+        let mut request = CallToolRequestParams::new(tool.to_owned());
+        request.arguments = serde_json::from_value(arguments)?;
+        let result = self.service.call_tool(request).await?;
+        let declared = self.tools.iter().find(|declared| declared.name == tool);
+        conformance::check_result(result, declared)
+            .with_context(|| format!("the reply of `{tool}`"))
+    }
+
+    /// Calls `tool`, which has to succeed, and returns its structured content.
+    pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
+        let reply = self.reply(tool, arguments).await?;
+        ensure!(!reply.is_error, "`{tool}` failed: {}", reply.text);
+        Ok(reply.value)
+    }
+
+    /// Calls `tool`, which has to fail with the error `code`, and returns the error's JSON.
+    pub async fn refusal(&self, code: &str, tool: &str, arguments: Value) -> Result<Value> {
+        let reply = self.reply(tool, arguments).await?;
+        ensure!(
+            reply.is_error && reply.value["error"] == code,
+            "`{tool}` gave no `{code}`: {}",
+            reply.text
+        );
+        Ok(reply.value)
+    }
+
+    /// The tools that the server listed, as JSON.
+    pub fn tools(&self) -> Vec<Value> {
+        self.tools.iter().map(|tool| json!(tool)).collect()
+    }
+
+    /// Their names.
+    pub fn tool_names(&self) -> Vec<&str> {
+        self.tools.iter().map(|tool| tool.name.as_ref()).collect()
+    }
+
+    /// The server's instructions.
+    pub fn instructions(&self) -> String {
+        self.service.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default()
+    }
+
+    /// The progress messages received so far.
+    pub fn progress(&self) -> Vec<String> {
+        self.service.service().0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The server's process id.
+    pub fn process_id(&self) -> u32 {
+        self.process_id
+    }
+
+    /// Closes the server's input, and waits for it to exit.
+    pub async fn close(self) -> Result<()> {
+        self.service.cancel().await?;
+        Ok(())
+    }
+}

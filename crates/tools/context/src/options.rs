@@ -1,0 +1,137 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use qarail_config::{Config, Variables};
+use qarail_fault::{Code, Fault};
+use qarail_store::{RunName, Store};
+
+use crate::ToolError;
+
+const CONFIG_FILE: &str = "qarail.yaml";
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// Which project, agent and run to work in. Everything has a default.
+#[derive(Debug, Clone, Default, bon::Builder)]
+#[cfg_attr(feature = "clap", derive(clap::Args), command(about = None, long_about = None))]
+#[builder(on(_, into))]
+#[non_exhaustive]
+pub struct Options {
+    /// The project's folder [default: the repository around the working directory]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, global = true, env = "QARAIL_ROOT", value_name = "DIR")
+    )]
+    pub root: Option<PathBuf>,
+
+    /// The configuration [default: qarail.yaml in the root]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, global = true, env = "QARAIL_CONFIG", value_name = "FILE")
+    )]
+    pub config: Option<PathBuf>,
+
+    /// Where state is kept [default: .qarail in the root]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, global = true, env = "QARAIL_STATE", value_name = "DIR")
+    )]
+    #[cfg_attr(feature = "clap", arg(hide_env_values = true))]
+    pub state: Option<PathBuf>,
+
+    /// The agent whose policy applies. Only servers have this flag.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub agent: Option<String>,
+
+    /// The run, made on first use [default: the store's current run]
+    #[cfg_attr(feature = "clap", arg(long, global = true, env = "QARAIL_RUN", value_name = "ID"))]
+    pub run: Option<RunName>,
+
+    /// Stands in for this process's environment variables.
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub variables: Option<Variables>,
+}
+
+impl Options {
+    /// The store that these options name. It needs no valid configuration.
+    pub fn store(&self) -> Result<Store, ToolError> {
+        let Some(state) = &self.state else {
+            return Ok(Store::in_folder(self.find_root()?.join(".qarail")));
+        };
+        if state.to_string_lossy().contains("://") {
+            let message = "the state is given as a URL, and this qarail keeps it only in a folder";
+            return Err(ToolError::new(Code::InvalidArgument, message, "give `--state` a folder"));
+        }
+        let folder =
+            std::path::absolute(state).map_err(|cause| unusable("--state", state, &cause))?;
+        Ok(Store::in_folder(folder))
+    }
+
+    pub(crate) fn find_root(&self) -> Result<PathBuf, ToolError> {
+        if let Some(root) = &self.root {
+            return folder("--root", root);
+        }
+        let here = folder("--root", Path::new("."))?;
+        // In a linked worktree or a submodule, `.git` is a file.
+        let repository = here.ancestors().find(|folder| folder.join(".git").exists());
+        Ok(repository.unwrap_or(&here).to_owned())
+    }
+
+    /// The configuration file's path, whether or not it exists, and what it says.
+    pub(crate) fn read_config(
+        &self,
+        root: &Path,
+        variables: &Variables,
+    ) -> Result<(PathBuf, Config), ToolError> {
+        let path = self.config.clone().unwrap_or_else(|| root.join(CONFIG_FILE));
+        let bytes = match read_small(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound && self.config.is_none() => {
+                refuse_misnamed_config(root)?;
+                Vec::new()
+            }
+            read => read.map_err(|cause| unusable("--config", &path, &cause))?,
+        };
+        match Config::parse(&bytes, variables) {
+            Ok(config) => Ok((path.canonicalize().unwrap_or(path), config)),
+            Err(error) => Err(ToolError::new(
+                error.code(),
+                format!("{}: {error}", path.display()),
+                error.remedy(),
+            )),
+        }
+    }
+}
+
+fn read_small(path: &Path) -> io::Result<Vec<u8>> {
+    if path.metadata()?.len() > MAX_CONFIG_BYTES {
+        return Err(io::Error::other("it is larger than 1 MiB"));
+    }
+    std::fs::read(path)
+}
+
+/// Running on the stock policy while its owner believes it narrowed would fail open.
+fn refuse_misnamed_config(root: &Path) -> Result<(), ToolError> {
+    let near_misses =
+        ["qarail.yml", ".qarail.yaml", ".qarail.yml", "Qarail.yaml", "qarail.yaml.txt"];
+    match near_misses.iter().find(|name| root.join(name).exists()) {
+        None => Ok(()),
+        Some(name) => Err(ToolError::new(
+            Code::InvalidArgument,
+            format!("the root holds `{name}`, but the configuration is read from `{CONFIG_FILE}`"),
+            "rename the file, or name it with `--config`",
+        )),
+    }
+}
+
+/// The real path of a folder that `setting` names.
+pub(crate) fn folder(setting: &str, path: &Path) -> Result<PathBuf, ToolError> {
+    let real = path.canonicalize().map_err(|cause| unusable(setting, path, &cause))?;
+    if !real.is_dir() {
+        return Err(unusable(setting, path, &io::ErrorKind::NotADirectory.into()));
+    }
+    Ok(real)
+}
+
+fn unusable(setting: &str, path: &Path, cause: &io::Error) -> ToolError {
+    let message = format!("cannot use `{}`: {cause}", path.display());
+    ToolError::new(Code::InvalidArgument, message, format!("check the path, or set `{setting}`"))
+}

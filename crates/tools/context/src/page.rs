@@ -1,0 +1,31 @@
+//! Keeping a reply within what clients will read.
+//!
+//! A reply has at most [`MAX_REPLY`] characters of text. A tool that can return more takes a page
+//! with these functions and says how to get the next; what is still too long is cut by the server.
+
+use serde::Serialize;
+
+/// The most characters of text in one reply: the text for a reader and the JSON together.
+pub const MAX_REPLY: usize = 60_000;
+
+/// The most characters of one long string, such as a patch, to put in a reply. A long string that
+/// the text shows whole is not repeated in the JSON beside it.
+pub const TEXT: usize = 50_000;
+
+/// The first `limit` characters of `text`.
+pub fn head(text: &str, limit: usize) -> &str {
+    text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
+}
+
+/// As many of `items` as fit in a reply that gives each as JSON and as a shorter line of text.
+/// The first is always taken, so that paging ends.
+pub fn items<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    const JSON: usize = 34_000;
+    let mut used = 0;
+    let fits = |item: &T| {
+        let is_first = used == 0;
+        used += serde_json::to_string(item).map_or(1, |json| json.len() + 1);
+        is_first || used <= JSON
+    };
+    items.into_iter().take_while(fits).collect()
+}

@@ -1,0 +1,155 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use qarail_config::Variables;
+use qarail_policy::find_credentials;
+use regex::Regex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::ToolError;
+
+const MASK: &str = "[redacted]";
+
+/// Credentials that are known by where they stand. The groups are what is kept around them.
+#[expect(clippy::expect_used, reason = "the pattern is constant, and tests compile it")]
+static IN_CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
+    let in_url = r#"(://[^\s/:@"]*:)[^\s/@"]+(@)"#;
+    let in_header =
+        r#"((?i-u:authorization"?: *"?(?:bearer|basic|token) +))[A-Za-z0-9._~+/=-]{8,}"#;
+    let web_token = r"eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*";
+    Regex::new(&[in_url, in_header, web_token].join("|")).expect("a valid pattern")
+});
+
+/// Takes credentials out of text.
+///
+/// Results lose only the values that it knows, so that a file or a patch is shown as it is. What is
+/// stored or sent on also loses whatever has the shape of a credential.
+pub struct Redactor {
+    /// Longest first, so that one which contains another goes whole.
+    known: RwLock<Vec<String>>,
+}
+
+impl Redactor {
+    /// Knows the variables in `named`, and every variable whose name says that it is a credential.
+    pub(crate) fn new<'a>(variables: &Variables, named: impl Iterator<Item = &'a str>) -> Self {
+        let redactor = Self { known: RwLock::default() };
+        let is_telling = |name: &str| {
+            ["TOKEN", "SECRET", "PASSWORD", "API_KEY", "SECRET_KEY", "ACCESS_KEY"]
+                .iter()
+                .any(|ending| name.ends_with(ending))
+        };
+        let by_name = variables.iter().filter(|(name, _)| is_telling(name)).map(|(_, value)| value);
+        by_name.for_each(|value| redactor.learn(value));
+        named.filter_map(|name| variables.get(name)).for_each(|value| redactor.learn(value));
+        redactor
+    }
+
+    /// Masks `credential` from now on.
+    ///
+    /// A value under six characters, or a short plain word such as `postgres`, is masked only inside
+    /// a URL or a header. Masking it everywhere would garble replies, and give it away by doing so.
+    pub fn learn(&self, credential: &str) {
+        let credential = credential.trim();
+        let is_word = credential.len() <= 8 && credential.bytes().all(|b| b.is_ascii_lowercase());
+        let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
+        if credential.len() < 6 || is_word || known.iter().any(|other| other == credential) {
+            return;
+        }
+        let place = known.partition_point(|other| other.len() >= credential.len());
+        known.insert(place, credential.to_owned());
+    }
+
+    /// Whether `text` holds a known credential.
+    pub fn finds_known(&self, text: &str) -> bool {
+        let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
+        known.iter().any(|credential| text.contains(credential))
+    }
+
+    /// `text` without known credentials, or anything that has the shape of one.
+    pub fn text(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.mask_known(&mut text);
+        let mut masked = String::with_capacity(text.len());
+        let mut from = 0;
+        for credential in find_credentials(&text) {
+            masked.extend([&text[from..credential.range.start], MASK]);
+            from = credential.range.end;
+        }
+        masked.push_str(&text[from..]);
+        match IN_CONTEXT.replace_all(&masked, format!("${{1}}${{3}}{MASK}${{2}}")) {
+            Cow::Owned(replaced) => replaced,
+            Cow::Borrowed(_) => masked,
+        }
+    }
+
+    /// Does what [`text`](Self::text) does to every string in `value`.
+    pub fn value(&self, value: &mut Value) {
+        each_string(value, &mut |text| *text = self.text(text));
+    }
+
+    /// Returns whether anything was masked.
+    pub(crate) fn mask_known(&self, text: &mut String) -> bool {
+        let mut was_found = false;
+        for credential in self.known.read().unwrap_or_else(PoisonError::into_inner).iter() {
+            if text.contains(credential) {
+                *text = text.replace(credential, MASK);
+                was_found = true;
+            }
+        }
+        was_found
+    }
+
+    /// A tool's result, without known credentials.
+    pub(crate) fn output<T: Serialize + DeserializeOwned>(
+        &self,
+        output: T,
+    ) -> Result<T, ToolError> {
+        let mut value = serde_json::to_value(&output).map_err(ToolError::internal)?;
+        let mut was_found = false;
+        each_string(&mut value, &mut |text| was_found |= self.mask_known(text));
+        if was_found {
+            serde_json::from_value(value).map_err(ToolError::internal)
+        } else {
+            Ok(output)
+        }
+    }
+}
+
+fn each_string(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
+    match value {
+        Value::String(text) => edit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
+        Value::Object(members) => members.values_mut().for_each(|member| each_string(member, edit)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+impl fmt::Debug for Redactor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Redactor").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_by_value_by_shape_and_by_place() {
+        let variables =
+            [("JIRA_API_TOKEN", "tok-12345"), ("SHOP", "hunter2"), ("DB_PASSWORD", "shop")];
+        let redactor = Redactor::new(&variables.into_iter().collect(), ["SHOP"].into_iter());
+        for (text, expected) in [
+            ("tok-12345 and hunter2", "[redacted] and [redacted]"),
+            ("postgres://shop:shop@db/shop", "postgres://shop:[redacted]@db/shop"),
+            ("Authorization: Bearer abc.def.ghi", "Authorization: Bearer [redacted]"),
+            (&format!("use ghp_{}.", "a".repeat(36)), "use [redacted]."),
+            ("http://host:8000/a@b, a bearer token", "http://host:8000/a@b, a bearer token"),
+        ] {
+            assert_eq!(redactor.text(text), expected);
+        }
+    }
+}
