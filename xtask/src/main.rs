@@ -1,3 +1,41 @@
-//! Development tasks: demo, end-to-end tests, lints, benchmarks and generated docs.
+//! Development tasks: the demo, end-to-end tests, lints, benchmarks and generated docs.
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a terminal program")]
+#![allow(dead_code, reason = "its users are on their way")]
 
-fn main() {}
+mod bench;
+mod corpus;
+mod docs;
+mod e2e;
+mod images;
+mod shop;
+mod stress;
+mod workspace;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the tests that need Python or Docker
+    E2e(e2e::Arguments),
+    /// Write the generated pages under docs/
+    Docs(docs::Arguments),
+    /// Score the diff engine on a folder with a cases.json
+    Corpus(corpus::Arguments),
+    /// Measure a release build
+    Bench(bench::Arguments),
+    /// File tickets from many processes while killing them at random
+    Stress(stress::Arguments),
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    match Task::parse() {
+        Task::E2e(arguments) => arguments.run().await,
+        Task::Docs(arguments) => arguments.run().await,
+        Task::Corpus(arguments) => arguments.run().await,
+        Task::Bench(arguments) => arguments.run().await,
+        Task::Stress(arguments) => arguments.run().await,
+    }
+}

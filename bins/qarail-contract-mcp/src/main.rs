@@ -1,3 +1,5 @@
 //! The qarail MCP server for API contracts.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    qarail_mcp::main(qarail_contract_tools::toolset())
+}

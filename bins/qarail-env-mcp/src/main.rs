@@ -1,3 +1,5 @@
 //! The qarail MCP server for test environments.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    qarail_mcp::main(qarail_env_tools::toolset())
+}

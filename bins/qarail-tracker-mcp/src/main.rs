@@ -1,3 +1,5 @@
 //! The qarail MCP server for findings and tickets.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    qarail_mcp::main(qarail_tracker_tools::toolset())
+}

@@ -1,3 +1,5 @@
 //! The qarail MCP server for git and pull requests.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    qarail_mcp::main(qarail_vcs_tools::toolset())
+}

@@ -1,3 +1,69 @@
-//! The operator's command for qarail.
+//! The operator's command. No agent's policy binds it.
 
-fn main() {}
+mod diff;
+mod env;
+mod ledger;
+mod output;
+mod policy;
+mod run;
+mod ticket;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use qarail_context::{Options, ToolError};
+
+/// Compares API descriptions, and shows and steers what qarail's agents do.
+#[derive(Parser)]
+#[command(name = "qarail", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    #[command(flatten, next_help_heading = "Project")]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compare two OpenAPI documents; exit 1 if a change breaks clients
+    Diff(diff::Arguments),
+    /// Show what agents did and were refused
+    Ledger(ledger::Arguments),
+    /// Start or list runs; caps count within one run
+    Run(run::Arguments),
+    /// Read tickets, and settle those whose filing is in doubt
+    Ticket(ticket::Arguments),
+    /// Ask what an agent's policy allows
+    Policy(policy::Arguments),
+    /// List or remove the environments that runs have left
+    Env(env::Arguments),
+}
+
+impl Command {
+    async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+        match self {
+            Self::Diff(arguments) => arguments.run(options).await,
+            Self::Ledger(arguments) => arguments.run(options).await,
+            Self::Run(arguments) => arguments.run(options).await,
+            Self::Ticket(arguments) => arguments.run(options).await,
+            Self::Policy(arguments) => arguments.run(options).await,
+            Self::Env(arguments) => arguments.run(options).await,
+        }
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let Arguments { command, options } = Arguments::parse();
+    // Dropping the command on an interrupt ends its subprocesses, which the terminal cannot reach.
+    let outcome = tokio::select! {
+        outcome = command.run(options) => outcome,
+        Ok(()) = tokio::signal::ctrl_c() => Ok(ExitCode::from(130)),
+    };
+    outcome.unwrap_or_else(|error| {
+        output::complain(&error);
+        // 1 is for an answer of "no", such as a breaking change; 2 is for no answer.
+        ExitCode::from(2)
+    })
+}

@@ -1,1 +1,61 @@
 //! Tools that record findings and file, move and link tickets.
+//!
+//! ```
+//! use qarail_context::{Context, Options};
+//! use qarail_tracker_tools::CreateIssue;
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let root = tempfile::tempdir()?;
+//! let context = Context::open(Options::builder().root(root.path()).agent("SOLO").build())?;
+//!
+//! let issue = CreateIssue::builder().title("Invoices have no currency").body("Steps: …").build();
+//! let created = context.call(issue).await?;
+//! assert_eq!(created.ticket.key.to_string(), "QA-1");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod artifacts;
+mod create;
+mod envelopes;
+mod search;
+mod update;
+
+pub use artifacts::{ArtifactPage, GetArtifact, PutArtifact, StoredArtifact};
+pub use create::{CreateIssue, CreatedIssue};
+pub use envelopes::{
+    EmitEnvelope, EmittedEnvelope, EnvelopeList, EnvelopeSummary, FoundEnvelope, GetEnvelope,
+    ListEnvelopes, Steps,
+};
+use qarail_context::{Call, ToolError, Toolset};
+use qarail_store::Kind;
+use qarail_tickets::Tickets;
+pub use search::{Search, SearchResults};
+use serde_json::json;
+pub use update::{LinkIssues, Transition};
+
+/// The tracker server's tools.
+pub fn toolset() -> Toolset {
+    let purpose = "Records findings with their evidence, and files, moves and links tickets.";
+    Toolset::new("tracker", purpose)
+        .with::<PutArtifact>()
+        .with::<GetArtifact>()
+        .with::<EmitEnvelope>()
+        .with::<GetEnvelope>()
+        .with::<ListEnvelopes>()
+        .with::<Search>()
+        .with::<CreateIssue>()
+        .with::<Transition>()
+        .with::<LinkIssues>()
+}
+
+fn tickets(call: &Call) -> Result<Tickets<'_>, ToolError> {
+    let context = call.context();
+    Ok(Tickets::new(&call.config().tracker, context.variables(), context.store(), context.http())?)
+}
+
+/// An agent at its cap has probably gone wrong in a way that a person should look at.
+async fn escalate(call: &Call, reason: &str, cap: u32) -> Result<(), ToolError> {
+    call.record(Kind::Escalation, json!({"reason": reason, "cap": cap})).await
+}

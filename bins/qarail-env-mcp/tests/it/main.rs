@@ -1,0 +1,5 @@
+//! The env server's binary, through an MCP client. What needs Docker is in `cargo xtask e2e`.
+#![cfg(test)]
+
+mod calls;
+mod stack;

@@ -1,0 +1,7 @@
+//! The `qarail` binary.
+#![cfg(test)]
+
+mod diff;
+mod policy;
+mod state;
+mod ticket;

@@ -1,0 +1,129 @@
+use std::fmt;
+
+use bon::Builder;
+use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
+use qarail_store::{Artifact, ArtifactUri, Kind, Source};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+const MAX_BYTES: usize = 4 << 20;
+
+/// Store text, such as a log or a response, as evidence. Returns a `uri` for an envelope to cite.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct PutArtifact {
+    /// A file name, such as `orders.log`.
+    pub name: String,
+    /// The text, up to 4 MiB.
+    pub content: String,
+}
+
+/// The result of [`PutArtifact`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StoredArtifact {
+    /// The artifact's address.
+    pub uri: ArtifactUri,
+}
+
+impl Tool for PutArtifact {
+    const NAME: &str = "put_artifact";
+    const EFFECT: Effect = Effect::Adds;
+    const IDEMPOTENT: bool = true;
+    type Output = StoredArtifact;
+
+    async fn run(self, call: &Call) -> Result<StoredArtifact, ToolError> {
+        if self.content.len() > MAX_BYTES {
+            let message =
+                format!("`content` has {} bytes, and {MAX_BYTES} is the most", self.content.len());
+            return Err(ToolError::new(
+                Code::Limit,
+                message,
+                "store the part that shows the defect",
+            ));
+        }
+        let (name, content) = (call.redact(&self.name), call.redact(&self.content));
+        let mut transaction = call.write().await?;
+        let run = call.run().await?;
+        let uri = transaction.put_artifact(run, &name, content.as_bytes(), Source::Agent).await?;
+        let detail = json!({"uri": uri, "bytes": content.len()});
+        call.record_in(&mut transaction, Kind::Artifact, detail).await?;
+        transaction.commit().await?;
+        Ok(StoredArtifact { uri })
+    }
+}
+
+impl fmt::Display for StoredArtifact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stored as {}", self.uri)
+    }
+}
+
+/// Read an artifact, from this run or an earlier one.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct GetArtifact {
+    /// Its artifact:// address.
+    pub uri: ArtifactUri,
+    /// Characters to skip, to go on from `next_offset`.
+    pub offset: Option<usize>,
+}
+
+/// The result of [`GetArtifact`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ArtifactPage {
+    /// The artifact's address.
+    pub uri: ArtifactUri,
+    /// Who made it.
+    pub source: Source,
+    /// Its text, from `offset`.
+    pub content: String,
+    /// Whether more follows.
+    pub truncated: bool,
+    /// The `offset` of what follows.
+    pub next_offset: Option<usize>,
+}
+
+impl Tool for GetArtifact {
+    const NAME: &str = "get_artifact";
+    const EFFECT: Effect = Effect::Reads;
+    type Output = ArtifactPage;
+
+    async fn run(self, call: &Call) -> Result<ArtifactPage, ToolError> {
+        let artifact = load(call, &self.uri).await?;
+        let text = String::from_utf8_lossy(&artifact.content);
+        let offset = self.offset.unwrap_or(0);
+        let rest = &text[page::head(&text, offset).len()..];
+        let content = page::head(rest, page::TEXT);
+        let truncated = content.len() < rest.len();
+        Ok(ArtifactPage {
+            uri: self.uri,
+            source: artifact.source,
+            content: content.to_owned(),
+            truncated,
+            next_offset: truncated.then(|| offset + page::TEXT),
+        })
+    }
+}
+
+impl fmt::Display for ArtifactPage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:\n{}", self.uri, self.content)?;
+        match self.next_offset {
+            Some(offset) => write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]"),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) async fn load(call: &Call, uri: &ArtifactUri) -> Result<Artifact, ToolError> {
+    call.context().store().read().await?.artifact(uri).await?.ok_or_else(|| {
+        let remedy = "use a `uri` exactly as `put_artifact` or a check returned it";
+        ToolError::new(Code::NotFound, format!("there is no artifact `{uri}`"), remedy)
+    })
+}

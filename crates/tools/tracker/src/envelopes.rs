@@ -1,0 +1,341 @@
+use std::fmt;
+
+use bon::Builder;
+use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
+use qarail_envelope::{
+    Class, Domain, Envelope, Environment, Evidence, Fraction, Impact, Lack, Location, Owner,
+    Reproduction, ReproductionStatus, Severity, Text, Title,
+};
+use qarail_policy::ticket::RecordFinding;
+use qarail_store::{Kind, now};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{artifacts, escalate};
+
+/// The most JSON in one envelope: all of it has to fit in one reply.
+const MAX_BYTES: usize = 40_000;
+
+/// Record one defect as an envelope, for `create_issue` to file. It is fileable only with evidence
+/// and enough confidence. Give a precise `location`: repeats are recognised by it.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EmitEnvelope {
+    /// The part of the product.
+    pub domain: Domain,
+    /// The kind of defect.
+    #[serde(alias = "defect_class")]
+    pub class: Class,
+    /// One line, up to 90 characters.
+    pub title: Title,
+    /// What happens, and what should.
+    pub summary: Text,
+    /// How much it matters.
+    pub severity: Severity,
+    /// How sure you are.
+    pub confidence: Fraction,
+    /// Where it is.
+    #[serde(default)]
+    #[builder(default)]
+    pub location: Location,
+    /// What shows that it is real.
+    #[serde(default)]
+    #[builder(default)]
+    pub evidence: Vec<Evidence>,
+    /// How to see it again.
+    #[serde(default)]
+    #[builder(default)]
+    pub reproduction: Steps,
+    /// Whom it hurts.
+    #[serde(default)]
+    #[builder(default)]
+    pub impact: Impact,
+    /// Who should look at it.
+    #[serde(default)]
+    #[builder(default)]
+    pub suggested_owner: Owner,
+    /// Where the fix probably belongs.
+    #[serde(default)]
+    #[builder(default, into)]
+    pub suggested_fix_area: String,
+    /// Related envelope ids or ticket keys.
+    #[serde(default)]
+    #[builder(default)]
+    pub similar_to: Vec<String>,
+}
+
+/// What an agent may say about reproducing a defect. Whether it does reproduce is not the agent's
+/// to claim.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Steps {
+    /// What to do, in order.
+    pub steps: Vec<String>,
+    /// The state that it needs.
+    pub environment: Environment,
+}
+
+/// The result of [`EmitEnvelope`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct EmittedEnvelope {
+    /// The new envelope's id.
+    pub envelope_id: String,
+    /// Equal for findings of one kind in one place.
+    pub fingerprint: String,
+    /// Whether it may become a ticket.
+    pub fileable: bool,
+    /// Why it may not.
+    pub lacks: Vec<String>,
+}
+
+impl Tool for EmitEnvelope {
+    const NAME: &str = "emit_envelope";
+    const EFFECT: Effect = Effect::Adds;
+    type Output = EmittedEnvelope;
+
+    async fn run(self, call: &Call) -> Result<EmittedEnvelope, ToolError> {
+        for evidence in &self.evidence {
+            if evidence.uri.as_str().starts_with("artifact://") {
+                artifacts::load(call, &evidence.uri.as_str().parse()?).await?;
+            }
+        }
+        let mut envelope = redacted(call, &self.into_envelope(call).await?)?;
+        let fingerprint = envelope.fingerprint();
+        envelope.dedupe.fingerprint = Some(fingerprint.clone());
+
+        let cap = call.config().thresholds.max_findings_per_agent_run;
+        let mut transaction = call.write().await?;
+        let recorded = transaction.count_envelopes(call.run().await?, call.agent().name()).await?;
+        let permit = match call.permit(RecordFinding::new(recorded, cap)) {
+            Ok(permit) => permit,
+            Err(denial) => {
+                drop(transaction);
+                escalate(call, "finding cap reached", cap).await?;
+                return Err(denial.into());
+            }
+        };
+        transaction.add_envelope(permit, &envelope).await?;
+        let detail = json!({
+            "envelope_id": envelope.id, "domain": envelope.domain, "severity": envelope.severity,
+            "confidence": envelope.confidence, "fingerprint": fingerprint,
+        });
+        call.record_in(&mut transaction, Kind::Envelope, detail).await?;
+        transaction.commit().await?;
+
+        let lacks: Vec<_> = lacks(call, &envelope).iter().map(Lack::to_string).collect();
+        Ok(EmittedEnvelope {
+            envelope_id: envelope.id,
+            fingerprint,
+            fileable: lacks.is_empty(),
+            lacks,
+        })
+    }
+}
+
+impl EmitEnvelope {
+    async fn into_envelope(self, call: &Call) -> Result<Envelope, ToolError> {
+        let mut envelope = Envelope::builder()
+            .id(uuid::Uuid::new_v4().to_string())
+            .run_id(call.run().await?.as_str())
+            .discovered_by(call.agent().name().as_str())
+            .discovered_at(now())
+            .domain(self.domain)
+            .class(self.class)
+            .title(self.title)
+            .summary(self.summary)
+            .location(self.location)
+            .evidence(self.evidence)
+            .impact(self.impact)
+            .severity(self.severity)
+            .confidence(self.confidence)
+            .suggested_owner(self.suggested_owner)
+            .suggested_fix_area(self.suggested_fix_area)
+            .build();
+        envelope.reproduction.steps = self.reproduction.steps;
+        envelope.reproduction.environment = self.reproduction.environment;
+        envelope.dedupe.similar_to = self.similar_to;
+        Ok(envelope)
+    }
+}
+
+fn redacted(call: &Call, envelope: &Envelope) -> Result<Envelope, ToolError> {
+    let mut value = json!(envelope);
+    let bytes = value.to_string().len();
+    if bytes > MAX_BYTES {
+        let message = format!("the envelope has {bytes} bytes, and {MAX_BYTES} is the most");
+        let remedy = "store long text with `put_artifact`, and cite it as evidence";
+        return Err(ToolError::new(Code::Limit, message, remedy));
+    }
+    call.context().redactor().value(&mut value);
+    serde_json::from_value(value).map_err(|cause| {
+        let message = format!("with its credentials masked, the envelope is not valid: {cause}");
+        ToolError::new(Code::InvalidArgument, message, "leave the credentials out")
+    })
+}
+
+impl fmt::Display for EmittedEnvelope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Recorded envelope {}.", self.envelope_id)?;
+        if self.fileable {
+            f.write_str(" It can be filed.")
+        } else {
+            write!(f, " It cannot be filed: {}.", self.lacks.join(", and "))
+        }
+    }
+}
+
+/// Read a whole envelope, from this run or an earlier one.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct GetEnvelope {
+    /// Its id.
+    pub envelope_id: String,
+}
+
+/// The result of [`GetEnvelope`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FoundEnvelope {
+    /// The envelope, in format 1.0.
+    pub envelope: Envelope,
+    /// Whether it may become a ticket.
+    pub fileable: bool,
+    /// Whether it must not be made public.
+    pub restricted: bool,
+}
+
+impl Tool for GetEnvelope {
+    const NAME: &str = "get_envelope";
+    const EFFECT: Effect = Effect::Reads;
+    type Output = FoundEnvelope;
+
+    async fn run(self, call: &Call) -> Result<FoundEnvelope, ToolError> {
+        let envelope = load(call, &self.envelope_id).await?;
+        let (fileable, restricted) = (lacks(call, &envelope).is_empty(), envelope.is_restricted());
+        Ok(FoundEnvelope { envelope, fileable, restricted })
+    }
+}
+
+impl fmt::Display for FoundEnvelope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Envelope { id, severity, title, filing, .. } = &self.envelope;
+        write!(f, "{id} [{severity}] {title}")?;
+        filing.key.iter().try_for_each(|key| write!(f, " (filed as {key})"))
+    }
+}
+
+/// List this run's envelopes, oldest first.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ListEnvelopes {
+    /// Only those with this reproduction status.
+    pub status: Option<ReproductionStatus>,
+    /// Only those that may be filed.
+    #[serde(default)]
+    #[builder(default)]
+    pub fileable_only: bool,
+    /// How many to skip.
+    pub offset: Option<usize>,
+}
+
+/// The result of [`ListEnvelopes`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct EnvelopeList {
+    /// The envelopes from `offset`.
+    pub envelopes: Vec<EnvelopeSummary>,
+    /// How many match in all.
+    pub total: usize,
+    /// The `offset` of those that did not fit.
+    pub next_offset: Option<usize>,
+}
+
+/// What is needed of an envelope to decide whether to file it.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[expect(missing_docs, reason = "the fields are those of `Envelope`")]
+#[non_exhaustive]
+pub struct EnvelopeSummary {
+    pub id: String,
+    pub discovered_by: String,
+    pub domain: Domain,
+    pub severity: Severity,
+    pub confidence: Fraction,
+    pub title: Title,
+    pub summary: Text,
+    pub location: Location,
+    pub evidence: Vec<Evidence>,
+    pub reproduction: Reproduction,
+    pub fingerprint: String,
+    pub fileable: bool,
+    /// The ticket that it was filed as.
+    pub ticket: Option<String>,
+}
+
+impl Tool for ListEnvelopes {
+    const NAME: &str = "list_envelopes";
+    const EFFECT: Effect = Effect::Reads;
+    type Output = EnvelopeList;
+
+    async fn run(self, call: &Call) -> Result<EnvelopeList, ToolError> {
+        let run = call.run().await?;
+        let envelopes = call.context().store().read().await?.envelopes(run).await?;
+        let matching: Vec<_> = (envelopes.into_iter())
+            .map(|envelope| summarise(call, envelope))
+            .filter(|found| self.status.is_none_or(|status| status == found.reproduction.status))
+            .filter(|found| found.fileable || !self.fileable_only)
+            .collect();
+        let (total, offset) = (matching.len(), self.offset.unwrap_or(0));
+        let envelopes = page::items(matching.into_iter().skip(offset));
+        let next_offset = Some(offset.saturating_add(envelopes.len())).filter(|next| *next < total);
+        Ok(EnvelopeList { envelopes, total, next_offset })
+    }
+}
+
+fn summarise(call: &Call, envelope: Envelope) -> EnvelopeSummary {
+    EnvelopeSummary {
+        fingerprint: envelope.fingerprint(),
+        fileable: lacks(call, &envelope).is_empty(),
+        id: envelope.id,
+        discovered_by: envelope.discovered_by,
+        domain: envelope.domain,
+        severity: envelope.severity,
+        confidence: envelope.confidence,
+        title: envelope.title,
+        summary: envelope.summary,
+        location: envelope.location,
+        evidence: envelope.evidence,
+        reproduction: envelope.reproduction,
+        ticket: envelope.filing.key,
+    }
+}
+
+impl fmt::Display for EnvelopeList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Envelopes that match: {}.", self.total)?;
+        for EnvelopeSummary { id, severity, title, .. } in &self.envelopes {
+            write!(f, "\n{id} [{severity}] {title}")?;
+        }
+        match self.next_offset {
+            Some(offset) => write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]"),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn lacks(call: &Call, envelope: &Envelope) -> Vec<Lack> {
+    envelope.lacks(call.config().thresholds.min_confidence_to_file)
+}
+
+pub(crate) async fn load(call: &Call, id: &str) -> Result<Envelope, ToolError> {
+    call.context().store().read().await?.envelope(id.trim()).await?.ok_or_else(|| {
+        let remedy = "find its id with `list_envelopes`, or record it with `emit_envelope`";
+        ToolError::new(Code::NotFound, format!("there is no envelope `{id}`"), remedy)
+    })
+}

@@ -1,0 +1,56 @@
+//! Benchmarks. Each prints its figures beside its goal; none is a test.
+
+mod consumers;
+mod diff;
+mod env;
+mod servers;
+mod tracker;
+mod vcs;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::workspace::Programs;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// [default: servers]
+    #[command(subcommand)]
+    benchmark: Option<Benchmark>,
+}
+
+#[derive(clap::Subcommand)]
+enum Benchmark {
+    /// Start-up, memory and round trip of each server
+    Servers,
+    /// `qarail diff` beside the time it takes to parse both documents
+    Diff(diff::Arguments),
+    /// `find_consumers` beside ripgrep
+    Consumers,
+    /// `reset` and `spin_up` beside Compose
+    Env,
+    /// `status` and `diff` beside git
+    Vcs,
+    /// Filing and searching among 100,000 tickets
+    Tracker,
+}
+
+impl Arguments {
+    pub(crate) async fn run(self) -> Result<()> {
+        let programs = Programs::release()?;
+        match self.benchmark.unwrap_or(Benchmark::Servers) {
+            Benchmark::Servers => servers::run(&programs).await,
+            Benchmark::Diff(arguments) => arguments.run(&programs).await,
+            Benchmark::Consumers => consumers::run(&programs).await,
+            Benchmark::Env => env::run(&programs).await,
+            Benchmark::Vcs => vcs::run(&programs).await,
+            Benchmark::Tracker => tracker::run(&programs).await,
+        }
+    }
+}
+
+pub(crate) fn median(mut samples: Vec<Duration>) -> Duration {
+    samples.sort();
+    samples.get(samples.len() / 2).copied().unwrap_or_default()
+}

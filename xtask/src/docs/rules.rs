@@ -1,0 +1,4 @@
+/// The text of `docs/rules.md`.
+pub(super) fn page() -> String {
+    String::new()
+}

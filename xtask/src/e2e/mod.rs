@@ -1,0 +1,51 @@
+//! Tests through the built programs and real outside parts. One that cannot run fails.
+
+mod environment;
+mod evidence;
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use crate::workspace::Programs;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The suites to run [default: all]
+    suites: Vec<Suite>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Suite {
+    /// Live checks and generated tests, against injected faults and the shop
+    Evidence,
+    /// The env tools, on a Docker engine
+    Environment,
+}
+
+impl Arguments {
+    pub(crate) async fn run(self) -> Result<()> {
+        let programs = Programs::debug()?;
+        let suites = if self.suites.is_empty() { Suite::value_variants() } else { &self.suites };
+        let mut failed = 0;
+        for suite in suites {
+            println!("\n== {suite:?}");
+            let started = Instant::now();
+            let outcome = match suite {
+                Suite::Evidence => evidence::run(&programs).await,
+                Suite::Environment => environment::run(&programs).await,
+            };
+            match outcome {
+                Ok(()) => println!("== {suite:?} passed in {:.0?}", started.elapsed()),
+                Err(error) => {
+                    println!("== {suite:?} FAILED: {error:?}");
+                    failed += 1;
+                }
+            }
+        }
+        println!("\ne2e: {} passed, {failed} failed", suites.len() - failed);
+        ensure!(failed == 0, "an end-to-end suite failed");
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! This checkout, and the programs built from it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+pub(crate) const SERVERS: [&str; 4] = ["contract", "env", "vcs", "tracker"];
+
+pub(crate) fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+/// Cargo's output folder, where tasks also keep what is slow to set up.
+pub(crate) fn target_dir() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+pub(crate) fn cargo() -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(root());
+    // `cargo run` sets these for this program. Build scripts that watch them would run again.
+    for (name, _) in env::vars().filter(|(name, _)| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.starts_with(prefix))
+    }) {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// Runs `command`, which shares this terminal and has to succeed.
+pub(crate) fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let status = command.status().with_context(|| format!("could not start `{program}`"))?;
+    let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
+    ensure!(status.success(), "`{program} {}` failed: {status}", arguments.join(" "));
+    Ok(())
+}
+
+/// The five programs, freshly built.
+pub(crate) struct Programs(PathBuf);
+
+impl Programs {
+    pub(crate) fn debug() -> Result<Self> {
+        run(cargo().args(["build", "--workspace"]))?;
+        Ok(Self(target_dir().join("debug")))
+    }
+
+    /// Built as `cargo install` would, without the features that only tests turn on.
+    pub(crate) fn release() -> Result<Self> {
+        let left_out = ["--exclude", "xtask", "--exclude", "qarail-testkit"];
+        run(cargo().args(["build", "--release", "--workspace"]).args(left_out))?;
+        Ok(Self(target_dir().join("release")))
+    }
+
+    /// The server `name`, one of [`SERVERS`].
+    pub(crate) fn server(&self, name: &str) -> PathBuf {
+        self.0.join(format!("qarail-{name}-mcp"))
+    }
+
+    pub(crate) fn qarail(&self) -> PathBuf {
+        self.0.join("qarail")
+    }
+}
