@@ -1,0 +1,201 @@
+use std::path::Path;
+
+use qarail_fault::{Code, Fault};
+
+use crate::Model;
+use crate::model::Service;
+use crate::postgres::Login;
+
+/// The service that holds the application's data.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Database {
+    /// The service's name.
+    pub service: String,
+    /// How to reach it, if it is PostgreSQL.
+    pub postgres: Option<Login>,
+    /// The host folder or external volume that holds its data, which must never be wiped.
+    pub shared_storage: Option<String>,
+}
+
+const POSTGRES_IMAGES: &[&str] =
+    &["postgres", "postgresql", "postgis", "pgvector", "timescaledb", "timescaledb-ha"];
+const OTHER_IMAGES: &[&str] = &["mysql", "mariadb", "percona", "mongo", "mongodb", "couchdb"];
+const DATA_FOLDERS: &[&str] = &["/var/lib", "/var/opt", "/data", "/bitnami", "/opt/couchdb/data"];
+
+impl Model {
+    /// Finds the database. Each of `service`, `user` and `name` that is given beats what is found.
+    pub fn database(
+        &self,
+        service: Option<&str>,
+        user: Option<&str>,
+        name: Option<&str>,
+    ) -> Result<Database, DatabaseError> {
+        let found = match service {
+            Some(service) => service,
+            None => self.likely_database()?,
+        };
+        let service = self.services.get(found).ok_or(DatabaseError::Absent(found.to_owned()))?;
+        let is_postgres = !has_image(service, OTHER_IMAGES)
+            && (has_postgres_variables(service)
+                || self.likeness(found, service) > 0
+                || user.or(name).is_some());
+        Ok(Database {
+            service: found.to_owned(),
+            postgres: is_postgres.then(|| login(service, user, name)),
+            shared_storage: self.shared_storage(service),
+        })
+    }
+
+    fn likely_database(&self) -> Result<&str, DatabaseError> {
+        let scored =
+            self.services.iter().map(|(name, service)| (self.likeness(name, service), name));
+        let best = scored.clone().map(|(score, _)| score).max().filter(|score| *score > 0);
+        let names: Vec<_> = scored.filter(|(score, _)| Some(*score) == best).collect();
+        match names[..] {
+            [] => Err(DatabaseError::NoneFound),
+            [(_, name)] => Ok(name),
+            _ => {
+                Err(DatabaseError::Several(names.iter().map(|(_, name)| (*name).clone()).collect()))
+            }
+        }
+    }
+
+    /// How much a service looks like the database. Its clients often share its variables, and a
+    /// job that runs `psql` its image, so no one sign decides.
+    fn likeness(&self, name: &str, service: &Service) -> u8 {
+        let is_depended_on =
+            self.services.values().any(|other| other.depends_on.contains_key(name));
+        let holds_data =
+            service.volumes.iter().any(|it| it.target.starts_with("/var/lib/postgresql"));
+        let is_configured = has_postgres_variables(service);
+        let signs = [
+            has_image(service, POSTGRES_IMAGES),
+            holds_data,
+            service.ports.iter().any(|port| port.target == 5432),
+            is_configured
+                && service.depends_on.is_empty()
+                && (is_depended_on || service.build.is_none()),
+        ];
+        match signs.into_iter().filter(|sign| *sign).count() {
+            0 => u8::from(has_image(service, OTHER_IMAGES)),
+            1 => 2,
+            _ => 3,
+        }
+    }
+
+    fn shared_storage(&self, service: &Service) -> Option<String> {
+        let own_folder = service.variable("PGDATA");
+        let holds_data = |target: &Path| {
+            DATA_FOLDERS.iter().any(|folder| target.starts_with(folder))
+                || own_folder.as_ref().is_some_and(|data| Path::new(data).starts_with(target))
+        };
+        let data = service.volumes.iter().filter(|mount| holds_data(Path::new(&mount.target)));
+        data.into_iter().find_map(|mount| self.shared_source(mount))
+    }
+}
+
+fn has_image(service: &Service, names: &[&str]) -> bool {
+    let last = service.image.as_deref().and_then(|image| image.rsplit('/').next());
+    last.and_then(|last| last.split([':', '@']).next()).is_some_and(|name| names.contains(&name))
+}
+
+fn has_postgres_variables(service: &Service) -> bool {
+    service.environment.keys().any(|name| name.starts_with("POSTGRES_"))
+}
+
+/// The official image's rules: the database is named after its user unless it is told otherwise.
+fn login(service: &Service, user: Option<&str>, name: Option<&str>) -> Login {
+    let owner = service.variable("POSTGRES_USER").unwrap_or_else(|| "postgres".to_owned());
+    let database = name.map(str::to_owned).or_else(|| service.variable("POSTGRES_DB"));
+    Login {
+        database: database.unwrap_or_else(|| owner.clone()),
+        user: user.map_or(owner, str::to_owned),
+        password: service.variable("POSTGRES_PASSWORD"),
+    }
+}
+
+/// Why the database cannot be told.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each is")]
+#[non_exhaustive]
+pub enum DatabaseError {
+    #[error("no service of the Compose project looks like a database")]
+    NoneFound,
+    #[error("several services look like the database: `{}`", .0.join("`, `"))]
+    Several(Vec<String>),
+    #[error("the database service `{0}` is not among the project's active services")]
+    Absent(String),
+}
+
+impl Fault for DatabaseError {
+    fn code(&self) -> Code {
+        Code::Unavailable
+    }
+
+    fn remedy(&self) -> String {
+        "ask the operator to name it in `target.environment.db_service` in qarail.yaml".to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::model::tests::model;
+
+    fn find(services: Value) -> Result<Database, DatabaseError> {
+        model(json!({"services": services})).database(None, None, None)
+    }
+
+    #[test]
+    fn clients_are_not_taken_for_the_database() {
+        let variables = json!({"POSTGRES_USER": "shop", "POSTGRES_PASSWORD": "x"});
+        let needs = json!({"store": {}});
+        let database = find(json!({
+            "api": {"build": {}, "environment": variables, "depends_on": needs},
+            "migrate": {"image": "postgres:17", "environment": variables, "depends_on": needs},
+            "rest": {"image": "postgrest/postgrest"},
+            "store": {"image": "localhost:5000/postgres:17-alpine", "environment": variables},
+        }))
+        .unwrap();
+        let login = database.postgres.unwrap();
+        assert_eq!([database.service, login.user, login.database], ["store", "shop", "shop"]);
+    }
+
+    #[test]
+    fn an_image_of_any_name_is_known_by_its_variables() {
+        let database =
+            find(json!({"db": {"image": "ours", "environment": {"POSTGRES_DB": "app"}}}));
+        let login = database.unwrap().postgres.unwrap();
+        assert_eq!([login.user, login.database], ["postgres", "app"]);
+    }
+
+    #[test]
+    fn other_engines_are_found_but_not_called_postgres() {
+        let model = model(json!({"services": {"api": {}, "db": {"image": "mysql:9"}}}));
+        let database = model.database(None, Some("root"), None).unwrap();
+        assert_eq!((database.service.as_str(), database.postgres.is_some()), ("db", false));
+        assert!(model.database(Some("api"), None, None).unwrap().postgres.is_none());
+    }
+
+    #[test]
+    fn two_databases_are_not_guessed_between() {
+        let error =
+            find(json!({"a": {"image": "postgres"}, "b": {"image": "postgres"}})).unwrap_err();
+        assert_eq!(error.to_string(), "several services look like the database: `a`, `b`");
+    }
+
+    #[test]
+    fn only_mounts_that_hold_data_count_as_shared_storage() {
+        let storage = |target: &str| {
+            let mount = json!({"type": "bind", "source": "/host", "target": target});
+            let db = json!({"image": "postgres", "volumes": [mount], "environment": {"PGDATA": "/pg/17"}});
+            find(json!({"db": db})).unwrap().shared_storage
+        };
+        assert_eq!(storage("/docker-entrypoint-initdb.d"), None);
+        assert_eq!(storage("/var/lib/postgresql/data").as_deref(), Some("/host"));
+        assert_eq!(storage("/pg").as_deref(), Some("/host"));
+    }
+}

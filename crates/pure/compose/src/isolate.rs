@@ -1,0 +1,307 @@
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::model::{Service, escape};
+use crate::{Model, Project, Switches};
+
+/// Where the folder of [`Switches`] appears in every container.
+const SWITCHES: &str = "/qarail";
+/// Debian's and Ubuntu's place for it. The loader fills in `$LIB`.
+const LIBFAKETIME: &str = "/usr/$$LIB/faketime/libfaketime.so.1";
+
+/// How to make a project one run's own.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Isolation<'a> {
+    project: &'a Project,
+    switches: &'a Path,
+    /// The services that keep the host ports that they ask for.
+    pub keep_ports: &'a [String],
+    /// The services that get the clock through libfaketime.
+    pub faketime: &'a [String],
+}
+
+impl<'a> Isolation<'a> {
+    /// Isolation for `project`, whose containers all see the host's folder `switches`.
+    pub fn new(project: &'a Project, switches: &'a (impl AsRef<Path> + ?Sized)) -> Self {
+        Self { project, switches: switches.as_ref(), keep_ports: &[], faketime: &[] }
+    }
+}
+
+/// A whole Compose file for one run. It holds passwords, so it is piped to Compose and never saved.
+#[derive(Clone)]
+pub struct Isolated(String);
+
+impl Isolated {
+    /// The file, as JSON.
+    pub fn json(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Isolated {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Isolated").finish_non_exhaustive()
+    }
+}
+
+impl Model {
+    /// A copy of the project that shares no port or name with another.
+    ///
+    /// `host_port` gives the loopback port for a service and a port of its container. Where it gives
+    /// none, Docker picks one, and another at each restart.
+    pub fn isolate(
+        &self,
+        isolation: &Isolation<'_>,
+        mut host_port: impl FnMut(&str, u16) -> Option<u16>,
+    ) -> Isolated {
+        let project = isolation.project;
+        let mut document = self.document.clone();
+        for (name, service) in &self.services {
+            let entry = &mut document["services"][name];
+            // The model holds only the services that were chosen.
+            remove(entry, "profiles");
+            label(entry, project);
+            self.rename_containers(service, entry);
+            self.rename_image(service, entry, project);
+            if !isolation.keep_ports.contains(name) {
+                entry["ports"] = loopback_ports(service, |target| host_port(name, target));
+            }
+            mount_switches(entry, isolation.switches);
+            if isolation.faketime.contains(name) {
+                preload_faketime(service, entry);
+            }
+        }
+        for (section, resources) in [("volumes", &self.volumes), ("networks", &self.networks)] {
+            for (key, _) in resources.iter().filter(|(_, resource)| !resource.external) {
+                let entry = &mut document[section][key];
+                entry["name"] = format!("{}_{key}", project.name()).into();
+                label(entry, project);
+            }
+        }
+        Isolated(document.to_string())
+    }
+
+    /// What [`isolate`](Self::isolate) cannot make the run's own, a sentence each.
+    pub fn shared(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (name, service) in &self.services {
+            let sources = service.volumes.iter().filter_map(|mount| self.shared_source(mount));
+            notes.extend(sources.map(|source| {
+                format!("`{name}` can write `{source}`, which is not isolated and is never wiped")
+            }));
+            if service.network_mode.as_deref() == Some("host") {
+                notes.push(format!(
+                    "`{name}` uses the host's network, so its ports are not isolated"
+                ));
+            }
+        }
+        let external = self.networks.iter().filter(|(_, network)| network.external);
+        notes.extend(
+            external.map(|(key, _)| format!("the external network `{key}` is not isolated")),
+        );
+        notes
+    }
+
+    /// Drops a fixed container name, and keeps working what relied on one.
+    fn rename_containers(&self, service: &Service, entry: &mut Value) {
+        remove(entry, "container_name");
+        if let (Some(alias), Some(Value::Object(networks))) =
+            (&service.container_name, entry.get_mut("networks"))
+        {
+            let is_own = |key: &String| self.networks.get(key).is_none_or(|it| !it.external);
+            for (_, network) in networks.iter_mut().filter(|(key, _)| is_own(key)) {
+                append(&mut network["aliases"], alias.as_str().into());
+            }
+        }
+        for key in ["network_mode", "pid", "ipc"] {
+            let joined = entry[key].as_str().and_then(|mode| mode.strip_prefix("container:"));
+            let is_joined =
+                |other: &Service| joined.is_some() && other.container_name.as_deref() == joined;
+            if let Some((owner, _)) = self.services.iter().find(|(_, other)| is_joined(other)) {
+                entry[key] = format!("service:{owner}").into();
+            }
+        }
+    }
+
+    /// Building under the project's own tag would replace the image of the developer's stack.
+    fn rename_image(&self, service: &Service, entry: &mut Value, project: &Project) {
+        if let Some(build) = entry.get_mut("build") {
+            remove(build, "tags");
+            remove(entry, "image");
+            return;
+        }
+        let builds_it = |other: &Service| other.build.is_some() && other.image == service.image;
+        if let Some((builder, _)) = self.services.iter().find(|(_, other)| builds_it(other)) {
+            entry["image"] = format!("{}-{builder}", project.name()).into();
+            entry["pull_policy"] = "never".into();
+        }
+    }
+}
+
+fn loopback_ports(service: &Service, mut host_port: impl FnMut(u16) -> Option<u16>) -> Value {
+    let mut seen = BTreeSet::new();
+    let distinct = service.ports.iter().filter(|port| seen.insert((port.target, &port.protocol)));
+    let ports = distinct.map(|port| {
+        let protocol = port.protocol.as_deref().unwrap_or("tcp");
+        let mut entry =
+            json!({"host_ip": "127.0.0.1", "target": port.target, "protocol": protocol});
+        if port.is_tcp()
+            && !service.is_replicated()
+            && let Some(published) = host_port(port.target)
+        {
+            entry["published"] = published.to_string().into();
+        }
+        entry
+    });
+    ports.collect()
+}
+
+// The folder is mounted, not its files: a mounted file would not follow an atomic replacement.
+fn mount_switches(entry: &mut Value, folder: &Path) {
+    let source = escape(&folder.to_string_lossy());
+    let mount = json!({"type": "bind", "source": source, "target": SWITCHES, "read_only": true});
+    append(&mut entry["volumes"], mount);
+    let variables = &mut entry["environment"];
+    variables["QARAIL_FLAGS_FILE"] = format!("{SWITCHES}/{}", Switches::FLAGS_FILE).into();
+    variables["QARAIL_FLAGD_FILE"] = format!("{SWITCHES}/{}", Switches::FLAGD_FILE).into();
+}
+
+fn preload_faketime(service: &Service, entry: &mut Value) {
+    let variables = &mut entry["environment"];
+    variables["LD_PRELOAD"] = match service.variable("LD_PRELOAD").as_deref().map(escape) {
+        Some(own) if own.contains("faketime") => own.into(),
+        Some(own) => format!("{own}:{LIBFAKETIME}").into(),
+        None => LIBFAKETIME.into(),
+    };
+    variables["FAKETIME_TIMESTAMP_FILE"] = format!("{SWITCHES}/{}", Switches::FAKETIME_FILE).into();
+    variables["FAKETIME_NO_CACHE"] = "1".into();
+    // It would beat the file.
+    remove(variables, "FAKETIME");
+}
+
+fn label(entry: &mut Value, project: &Project) {
+    for (label, value) in project.labels() {
+        entry["labels"][label] = escape(value).into();
+    }
+}
+
+fn append(list: &mut Value, item: Value) {
+    match list {
+        Value::Array(items) => items.push(item),
+        absent => *absent = json!([item]),
+    }
+}
+
+fn remove(entry: &mut Value, key: &str) {
+    if let Value::Object(fields) = entry {
+        fields.shift_remove(key);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::tests::model;
+
+    fn isolate(document: Value, change: impl FnOnce(&mut Isolation<'_>)) -> (Value, String) {
+        let project = Project::new("/src/$hop", "run");
+        let mut isolation = Isolation::new(&project, "/src/$hop/switches");
+        change(&mut isolation);
+        let isolated = model(document).isolate(&isolation, |_, target| Some(40_000 + target));
+        (serde_json::from_str(isolated.json()).unwrap(), project.name().to_owned())
+    }
+
+    fn leaked(name: &str) -> &'static [String] {
+        vec![name.to_owned()].leak()
+    }
+
+    #[test]
+    fn ports_move_to_loopback_unless_kept() {
+        let fixed = json!({"target": 80, "published": "80", "protocol": "tcp"});
+        let ranged = json!({"target": 80, "published": "6000-6005", "protocol": "tcp"});
+        let udp = json!({"target": 53, "published": "53", "protocol": "udp"});
+        let services = json!({
+            "api": {"ports": [fixed, ranged, udp]},
+            "kept": {"ports": [fixed]},
+            "many": {"ports": [ranged], "deploy": {"replicas": 2}},
+        });
+        let (isolated, _) =
+            isolate(json!({"services": services}), |it| it.keep_ports = leaked("kept"));
+        let ports = |name: &str| &isolated["services"][name]["ports"];
+        assert_eq!(
+            ports("api"),
+            &json!([
+                {"host_ip": "127.0.0.1", "target": 80, "protocol": "tcp", "published": "40080"},
+                {"host_ip": "127.0.0.1", "target": 53, "protocol": "udp"},
+            ])
+        );
+        assert_eq!(ports("kept"), &json!([fixed]));
+        assert_eq!(ports("many")[0].get("published"), None);
+    }
+
+    #[test]
+    fn fixed_names_become_the_runs_own() {
+        let document = json!({
+            "services": {
+                "api": {"image": "shop", "build": {"context": "/src", "tags": ["shop:1"]}},
+                "worker": {"image": "shop", "network_mode": "container:shop-db"},
+                "db": {"image": "postgres", "container_name": "shop-db", "networks": {"back": null}},
+            },
+            "volumes": {"data": {"name": "shop-data"}, "old": {"name": "old", "external": true}},
+            "networks": {"back": {"name": "shop-net"}},
+        });
+        let (isolated, project) = isolate(document, |_| {});
+        let [api, worker, db] = ["api", "worker", "db"].map(|name| &isolated["services"][name]);
+        assert_eq!((api.get("image"), api["build"].get("tags")), (None, None));
+        assert_eq!(worker["image"], format!("{project}-api"));
+        assert_eq!(worker["network_mode"], "service:db");
+        assert_eq!((&db["image"], db.get("container_name")), (&json!("postgres"), None));
+        assert_eq!(db["networks"]["back"]["aliases"], json!(["shop-db"]));
+        assert_eq!(isolated["volumes"]["data"]["name"], format!("{project}_data"));
+        assert_eq!(isolated["volumes"]["old"], json!({"name": "old", "external": true}));
+        assert_eq!(isolated["networks"]["back"]["name"], format!("{project}_back"));
+    }
+
+    #[test]
+    fn paths_are_not_read_as_variables() {
+        let (isolated, _) = isolate(json!({"services": {"api": {}}}), |_| {});
+        let api = &isolated["services"]["api"];
+        assert_eq!(api["volumes"][0]["source"], "/src/$$hop/switches");
+        assert_eq!(api["labels"]["qarail.root"], "/src/$$hop");
+    }
+
+    #[test]
+    fn faketime_joins_what_is_preloaded() {
+        let api = json!({"environment": {"LD_PRELOAD": "/jemalloc.so", "FAKETIME": "+1d"}});
+        let document = json!({"services": {"api": api, "db": {}}});
+        let (isolated, _) = isolate(document, |it| it.faketime = leaked("api"));
+        let variables = |name: &str| &isolated["services"][name]["environment"];
+        assert_eq!(variables("api")["LD_PRELOAD"], format!("/jemalloc.so:{LIBFAKETIME}"));
+        assert_eq!(variables("api").get("FAKETIME"), None);
+        assert_eq!(variables("db").get("LD_PRELOAD"), None);
+    }
+
+    #[test]
+    fn says_what_stays_shared() {
+        let mounts = json!([
+            {"type": "bind", "source": "/src", "target": "/app"},
+            {"type": "bind", "source": "/conf", "target": "/conf", "read_only": true},
+            {"type": "volume", "source": "own", "target": "/own"},
+            {"type": "volume", "source": "old", "target": "/old"},
+            {"type": "volume", "source": "view", "target": "/view"},
+        ]);
+        let volumes = json!({
+            "own": {"name": "own"},
+            "old": {"name": "kept", "external": true},
+            "view": {"driver_opts": {"o": "bind", "device": "/srv"}},
+        });
+        let notes =
+            model(json!({"services": {"api": {"volumes": mounts}}, "volumes": volumes})).shared();
+        let sources: Vec<_> = notes.iter().filter_map(|note| note.split('`').nth(3)).collect();
+        assert_eq!(sources, ["/src", "kept", "/srv"]);
+    }
+}

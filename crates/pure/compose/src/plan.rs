@@ -1,0 +1,259 @@
+//! The commands to run, as values.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::Path;
+
+use crate::{Isolated, Project};
+
+/// Which program a [`Plan`] is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Program {
+    /// `docker`.
+    Docker,
+    /// `docker compose`, or the standalone `docker-compose`.
+    Compose,
+}
+
+/// One command.
+#[derive(Clone)]
+#[must_use]
+#[non_exhaustive]
+pub struct Plan {
+    /// What to run.
+    pub program: Program,
+    /// Its arguments, which never hold a password.
+    pub args: Vec<OsString>,
+    /// Variables to set for it.
+    pub variables: Vec<(&'static str, String)>,
+    /// Its standard input.
+    pub input: Option<Vec<u8>>,
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Plan").field(&self.program).field(&self.args).finish_non_exhaustive()
+    }
+}
+
+impl Plan {
+    pub(crate) fn docker(args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self { program: Program::Docker, args: Vec::new(), variables: Vec::new(), input: None }
+            .args(args)
+    }
+
+    fn compose(project: &Project) -> Self {
+        let plan = Self::docker(["--ansi", "never", "--project-name", project.name()]);
+        Self { program: Program::Compose, ..plan }
+    }
+
+    pub(crate) fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    fn files(self, files: &[impl AsRef<Path>]) -> Self {
+        files.iter().fold(self, |plan, file| plan.args(["--file"]).args([file.as_ref()]))
+    }
+
+    fn on(project: &Project, folder: &Path, model: &Isolated) -> Self {
+        let plan =
+            Self::compose(project).args(["--file", "-", "--project-directory"]).args([folder]);
+        // The model may hold only some of the services, and the others are no orphans.
+        let variables = [("COMPOSE_IGNORE_ORPHANS", "true"), ("COMPOSE_REMOVE_ORPHANS", "false")];
+        let variables = variables.map(|(name, value)| (name, value.to_owned())).into();
+        Self { variables, input: Some(model.json().into()), ..plan }
+    }
+}
+
+/// Resolves `services` and what they depend on; with none named, all that Compose would start.
+/// With no `files`, Compose loads those that it finds.
+pub fn config(project: &Project, files: &[impl AsRef<Path>], services: &[String]) -> Plan {
+    Plan::compose(project).files(files).args(["config", "--format", "json", "--"]).args(services)
+}
+
+/// Lists the services of every profile, one a line.
+pub fn services(project: &Project, files: &[impl AsRef<Path>]) -> Plan {
+    Plan::compose(project).files(files).args(["--profile", "*", "config", "--services"])
+}
+
+/// Starts all of `model`, whose `.env` is in `folder`, having rebuilt changed images if `build`.
+pub fn up(project: &Project, folder: &Path, model: &Isolated, build: bool) -> Plan {
+    let plan = Plan::on(project, folder, model).args(["up", "--detach", "--quiet-pull"]);
+    plan.args(build.then_some("--build"))
+}
+
+/// Runs `command` in a new container of `service`, which is removed afterwards.
+pub fn run(
+    project: &Project,
+    folder: &Path,
+    model: &Isolated,
+    service: &str,
+    command: &[String],
+) -> Plan {
+    let options = ["--rm", "--no-deps", "--build", "-T", "--interactive=false"];
+    Plan::on(project, folder, model).args(["run"]).args(options).args(["--", service]).args(command)
+}
+
+/// Lists the project's containers. It reads no file, so it works while the files are broken.
+pub fn ps(project: &Project) -> Plan {
+    Plan::compose(project).args(["ps", "--all", "--format", "json"])
+}
+
+/// Prints the last `lines` of each container of `service`, or of all with their names in front.
+pub fn logs(project: &Project, service: Option<&str>, lines: usize) -> Plan {
+    let plan = Plan::compose(project).args(["logs", "--no-color", "--tail", &lines.to_string()]);
+    plan.args(service.into_iter().flat_map(|service| ["--no-log-prefix", "--", service]))
+}
+
+/// Runs `command` in the running container `id`.
+pub fn exec(id: &str, command: impl IntoIterator<Item = impl Into<OsString>>) -> Plan {
+    Plan::docker(["exec", id]).args(command)
+}
+
+/// Describes the containers `ids`.
+pub fn inspect(ids: impl IntoIterator<Item = impl Into<OsString>>) -> Plan {
+    Plan::docker(["container", "inspect"]).args(ids)
+}
+
+/// Stops the containers `ids`. Their data is about to go, so they get little time.
+pub fn stop(ids: impl IntoIterator<Item = impl Into<OsString>>) -> Plan {
+    Plan::docker(["stop", "-t", "1"]).args(ids)
+}
+
+/// Restarts the containers `ids`.
+pub fn restart(ids: impl IntoIterator<Item = impl Into<OsString>>) -> Plan {
+    Plan::docker(["restart", "-t", "1"]).args(ids)
+}
+
+/// A kind of thing that a project leaves on the engine.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "these are Docker's own words")]
+pub enum Kind {
+    Container,
+    Network,
+    Volume,
+    Image,
+}
+
+impl Kind {
+    /// Every kind, in an order in which they can be removed.
+    pub const ALL: [Self; 4] = [Self::Container, Self::Network, Self::Volume, Self::Image];
+
+    /// Docker's word for it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Container => "container",
+            Self::Network => "network",
+            Self::Volume => "volume",
+            Self::Image => "image",
+        }
+    }
+
+    fn ls(self) -> Plan {
+        Plan::docker([self.as_str(), "ls"]).args((self == Self::Container).then_some("--all"))
+    }
+}
+
+/// Lists the project's things of one kind by name, one a line.
+///
+/// Going by labels covers every profile, removed services and one-off containers, and never an
+/// external volume or network.
+pub fn list(project: &Project, kind: Kind) -> Plan {
+    let labelled = format!("label=com.docker.compose.project={}", project.name());
+    let (filter, format) = match kind {
+        Kind::Container => (labelled, "{{.Names}}"),
+        Kind::Network | Kind::Volume => (labelled, "{{.Name}}"),
+        Kind::Image => (format!("reference={}-*", project.name()), "{{.Repository}}:{{.Tag}}"),
+    };
+    kind.ls().args(["--filter", &filter, "--format", format])
+}
+
+/// Removes things of one kind: a container with its unnamed volumes, an image without the layers
+/// that make the next build quick.
+pub fn remove(kind: Kind, names: impl IntoIterator<Item = impl Into<OsString>>) -> Plan {
+    let options: &[&str] = match kind {
+        Kind::Container => &["--force", "--volumes"],
+        Kind::Image => &["--no-prune"],
+        Kind::Network | Kind::Volume => &[],
+    };
+    Plan::docker([kind.as_str(), "rm"]).args(options).args(names)
+}
+
+/// Lists the project of everything that qarail made on this engine, for [`Project::parse_all`].
+pub fn projects() -> [Plan; 3] {
+    let (root, run) = (Project::ROOT_LABEL, Project::RUN_LABEL);
+    let format = format!(r#"[{{{{json (.Label "{root}")}}}},{{{{json (.Label "{run}")}}}}]"#);
+    [Kind::Container, Kind::Network, Kind::Volume]
+        .map(|kind| kind.ls().args(["--filter", &format!("label={run}"), "--format", &format]))
+}
+
+/// Why Compose or Docker failed, as far as its last words tell.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trouble {
+    /// The engine is stopped, or closed to this user.
+    NoEngine,
+    /// Something else listens on this host port.
+    PortInUse(u16),
+    /// A service was held back, as one that it depends on is not ready.
+    Dependency,
+    /// This service is not in the files.
+    NoService(String),
+}
+
+impl Trouble {
+    /// Reads the standard error of a failed command.
+    pub fn find(stderr: &str) -> Option<Self> {
+        let said = stderr.trim_end().lines().next_back()?.to_lowercase();
+        let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+        if has(&["connect to the docker", "error during connect"]) {
+            Some(Self::NoEngine)
+        } else if has(&["port is already allocated", "address already in use"]) {
+            let numbers = said.split(':').filter_map(|part| part.split([' ', '/']).next());
+            numbers.filter_map(|port| port.parse().ok()).find(|port| *port > 0).map(Self::PortInUse)
+        } else if has(&["dependency failed to start", "didn't complete successfully"]) {
+            Some(Self::Dependency)
+        } else {
+            let (_, service) = stderr.split_once("no such service: ")?;
+            Some(Self::NoService(service.lines().next()?.to_owned()))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_cause_from_the_last_line() {
+        let cases = [
+            ("failed to connect to the docker API at unix:///x; check", Some(Trouble::NoEngine)),
+            ("Cannot connect to the Docker daemon at unix:///x.\n", Some(Trouble::NoEngine)),
+            (
+                "Error response from daemon: (3f): Bind for 0.0.0.0:8000 failed: port is already allocated",
+                Some(Trouble::PortInUse(8000)),
+            ),
+            (
+                "proxy: listen tcp4 127.0.0.1:5432: bind: address already in use",
+                Some(Trouble::PortInUse(5432)),
+            ),
+            (
+                "failed to bind host port for 0.0.0.0:80:172.18.0.2:8000/tcp: address already in use",
+                Some(Trouble::PortInUse(80)),
+            ),
+            ("x\ndependency failed to start: container db is unhealthy", Some(Trouble::Dependency)),
+            ("no such service: Web\n", Some(Trouble::NoService("Web".to_owned()))),
+            ("address already in use\nthe build failed", None),
+        ];
+        for (said, trouble) in cases {
+            assert_eq!(Trouble::find(said), trouble, "{said}");
+        }
+    }
+
+    #[test]
+    fn a_service_name_is_never_an_option() {
+        let plan = config(&Project::new("/x", "y"), &["compose.yaml"], &["--output=x".to_owned()]);
+        assert!(plan.args.ends_with(&["--".into(), "--output=x".into()]));
+    }
+}

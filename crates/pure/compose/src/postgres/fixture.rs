@@ -1,0 +1,255 @@
+use std::fmt;
+use std::ops::Range;
+
+use qarail_fault::{Code, Fault};
+
+use super::lexer::{Lexer, Token};
+
+/// An SQL file that psql can run as one transaction, with none of psql's own commands in it.
+pub struct SqlFixture {
+    script: Vec<u8>,
+    is_whole_dump: bool,
+    has_exact_counts: bool,
+}
+
+impl fmt::Debug for SqlFixture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SqlFixture").field("bytes", &self.script.len()).finish_non_exhaustive()
+    }
+}
+
+impl SqlFixture {
+    /// Checks `text`, and blanks what would get in the way: its own `BEGIN` and `COMMIT`, and the
+    /// `\restrict` lines of `pg_dump`. Every line keeps its number.
+    pub fn parse(text: &str) -> Result<Self, FixtureError> {
+        let text = text.replace("\r\n", "\n").into_bytes();
+        let fail = |at: usize, flaw| FixtureError {
+            line: text[..at].iter().filter(|byte| **byte == b'\n').count() + 1,
+            flaw,
+        };
+        let is_dump = text.starts_with(b"--\n-- PostgreSQL database dump\n");
+        let mut fixture =
+            Self { script: text.clone(), is_whole_dump: false, has_exact_counts: true };
+        let mut statement = Statement::default();
+        let mut lexer = Lexer::new(&text);
+        loop {
+            let next = lexer.next();
+            let (token, span) = next.clone().unwrap_or((Token::Mark(b';'), text.len()..text.len()));
+            let source = &text[span.clone()];
+            match token {
+                Token::Unclosed => return Err(fail(span.start, Flaw::Unclosed)),
+                Token::Command if is_harmless(source) => fixture.blank(span),
+                Token::Command => {
+                    return Err(fail(span.start, Flaw::Command(command_name(source))));
+                }
+                Token::Mark(b';') if statement.depth == 0 || next.is_none() => {
+                    let ended = std::mem::take(&mut statement);
+                    let start = ended.start.unwrap_or(span.start);
+                    match ended.effect() {
+                        Effect::Plain => {}
+                        Effect::CreatesTable => fixture.is_whole_dump = is_dump,
+                        Effect::SkewsCounts => fixture.has_exact_counts = false,
+                        Effect::WrapsTransaction => fixture.blank(start..span.end),
+                        Effect::EndsTransaction => return Err(fail(start, Flaw::EndsTransaction)),
+                        Effect::ReadsRows if lexer.skip_copy_data() => {}
+                        Effect::ReadsRows => return Err(fail(start, Flaw::UnendedCopy)),
+                    }
+                }
+                _ => statement.push(token, span.start, source),
+            }
+            if next.is_none() {
+                return Ok(fixture);
+            }
+        }
+    }
+
+    /// Whether it is a `pg_dump` with tables as well as rows, and so needs an empty database.
+    pub fn is_whole_dump(&self) -> bool {
+        self.is_whole_dump
+    }
+
+    /// Whether the server's counts are those of the rows that it affects. They are not after a
+    /// savepoint is rolled back, since the server counts attempts.
+    pub fn has_exact_counts(&self) -> bool {
+        self.has_exact_counts
+    }
+
+    /// What psql is given.
+    pub fn script(&self) -> &[u8] {
+        &self.script
+    }
+
+    fn blank(&mut self, span: Range<usize>) {
+        self.script[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    }
+}
+
+/// The commands that can be left out with no change to what is loaded.
+fn is_harmless(command: &[u8]) -> bool {
+    let words: Vec<_> =
+        command.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).collect();
+    matches!(
+        words[..],
+        [br"\restrict" | br"\unrestrict", _] | [br"\set", b"ON_ERROR_STOP", ..] | [br"\echo", ..]
+    )
+}
+
+fn command_name(command: &[u8]) -> String {
+    String::from_utf8_lossy(command).chars().take_while(|c| !c.is_whitespace()).take(20).collect()
+}
+
+enum Effect {
+    Plain,
+    CreatesTable,
+    SkewsCounts,
+    WrapsTransaction,
+    EndsTransaction,
+    ReadsRows,
+}
+
+/// As much of a statement as decides its [`Effect`].
+#[derive(Default)]
+struct Statement<'a> {
+    start: Option<usize>,
+    /// Its first words, in upper case.
+    opening: Vec<String>,
+    last_word: &'a [u8],
+    /// Open brackets and function bodies, inside which a `;` ends nothing.
+    depth: usize,
+    is_from_stdin: bool,
+    has_body: bool,
+}
+
+impl<'a> Statement<'a> {
+    fn push(&mut self, token: Token, at: usize, source: &'a [u8]) {
+        self.start.get_or_insert(at);
+        let is = |word: &[u8], keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
+        let follows = |first, second| is(self.last_word, first) && is(source, second);
+        let opens_body = follows("BEGIN", "ATOMIC");
+        self.is_from_stdin |= self.depth == 0 && follows("FROM", "STDIN");
+        self.has_body |= opens_body;
+        if token == Token::Mark(b'(') || opens_body || (self.has_body && is(source, "CASE")) {
+            self.depth += 1;
+        } else if token == Token::Mark(b')') || (self.has_body && is(source, "END")) {
+            self.depth = self.depth.saturating_sub(1);
+        }
+        if token == Token::Word && self.opening.len() < 3 {
+            self.opening.push(String::from_utf8_lossy(source).to_ascii_uppercase());
+        }
+        self.last_word = source;
+    }
+
+    fn effect(&self) -> Effect {
+        match self.opening.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["BEGIN" | "COMMIT" | "END", ..] | ["START", "TRANSACTION", ..] => {
+                Effect::WrapsTransaction
+            }
+            ["ROLLBACK", "TO", ..] | ["ROLLBACK", _, "TO"] => Effect::SkewsCounts,
+            ["ROLLBACK" | "ABORT", ..] | ["PREPARE", "TRANSACTION", ..] => Effect::EndsTransaction,
+            ["COPY", ..] if self.is_from_stdin => Effect::ReadsRows,
+            ["CREATE", "TABLE", ..] => Effect::CreatesTable,
+            // Its exception handlers roll back to savepoints.
+            ["DO", ..] => Effect::SkewsCounts,
+            _ => Effect::Plain,
+        }
+    }
+}
+
+/// An SQL file that cannot be loaded safely.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line} {flaw}")]
+pub struct FixtureError {
+    line: usize,
+    flaw: Flaw,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Flaw {
+    #[error("holds the psql command `{0}`, and a fixture may hold only SQL")]
+    Command(String),
+    #[error("opens a quote or comment that is never closed")]
+    Unclosed,
+    #[error("ends the transaction that the whole fixture runs in")]
+    EndsTransaction,
+    #[error(r"starts a COPY whose rows do not run from the next line to a line `\.`")]
+    UnendedCopy,
+}
+
+impl Fault for FixtureError {
+    fn code(&self) -> Code {
+        Code::InvalidArgument
+    }
+
+    fn remedy(&self) -> String {
+        "mend that line of the fixture; nothing was loaded".to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn script(text: &str) -> String {
+        String::from_utf8(SqlFixture::parse(text).unwrap().script).unwrap()
+    }
+
+    fn refusal(text: &str) -> String {
+        SqlFixture::parse(text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn backslashes_in_data_are_left_alone() {
+        let texts = [
+            r"INSERT INTO t VALUES ('C:\', 'it''s \! fine', E'it\'s \! fine');",
+            "SELECT $a$ $$ \\! $a$, \"\\!\", $1; -- \\!\n/* /* \\! */ \\! */",
+            "COPY t (a) FROM stdin;\n\\N\tit's\n\\! row\n\\.\nSELECT 1",
+            "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END;",
+        ];
+        for text in texts {
+            assert_eq!(script(text), text);
+        }
+    }
+
+    #[test]
+    fn psql_commands_are_refused_wherever_they_stand() {
+        let texts = [
+            "\n\\! id",
+            "\nSELECT 'a\\' \\! id --'",
+            "\nSELECT type'a\\' \\! id --'",
+            "\nSELECT a$b$ \\! id $b$",
+            "\nSELECT 1; -- x\r\\! id",
+            "COPY (SELECT 1 FROM stdin) TO stdout;\n\\! id\n\\.\n",
+        ];
+        for text in texts {
+            assert!(refusal(text).starts_with(r"line 2 holds the psql command `\!`"), "{text}");
+        }
+        assert!(refusal("COPY t FROM stdin; \\! id\n\\.\n").contains("starts a COPY"));
+        assert_eq!(script(r"\restrict a\!id").trim(), "");
+    }
+
+    #[test]
+    fn its_own_transaction_gives_way_to_the_whole() {
+        let text = "begin;\r\nINSERT INTO t VALUES (1);\r\nCOMMIT\r\nWORK; SELECT 2; END";
+        assert_eq!(script(text), "      \nINSERT INTO t VALUES (1);\n      \n      SELECT 2;    ");
+        assert!(refusal("SELECT 1;\n\nROLLBACK;").starts_with("line 3 ends the transaction"));
+        assert!(!SqlFixture::parse("SAVEPOINT a; ROLLBACK TO a;").unwrap().has_exact_counts());
+    }
+
+    #[test]
+    fn a_cut_off_file_is_refused() {
+        assert!(refusal("SELECT 1;\nINSERT INTO t VALUES ('a").starts_with("line 2 opens a quote"));
+        assert!(refusal("COPY t FROM stdin;\n1\n2").starts_with("line 1 starts a COPY"));
+    }
+
+    #[test]
+    fn a_dump_is_whole_if_it_makes_tables() {
+        let is_whole = |body| {
+            let dump = format!(
+                "--\n-- PostgreSQL database dump\n--\n\\restrict k\n{body}\\unrestrict k\n"
+            );
+            SqlFixture::parse(&dump).unwrap().is_whole_dump()
+        };
+        assert!(is_whole("CREATE TABLE t (a int);\n"));
+        assert!(!is_whole("COPY t FROM stdin;\nCREATE TABLE\n\\.\n"));
+    }
+}

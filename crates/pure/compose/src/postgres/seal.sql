@@ -1,0 +1,5 @@
+COMMENT ON DATABASE qarail_spare IS :'rows';
+-- A template with a session open cannot be cloned. It gets its name last, once it is whole.
+ALTER DATABASE qarail_spare ALLOW_CONNECTIONS false;
+DROP DATABASE IF EXISTS :"template";
+ALTER DATABASE qarail_spare RENAME TO :"template";
