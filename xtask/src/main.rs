@@ -7,6 +7,8 @@ mod corpus;
 mod docs;
 mod e2e;
 mod images;
+mod lint;
+mod python;
 mod shop;
 mod stress;
 mod workspace;
@@ -19,6 +21,8 @@ use clap::Parser;
 enum Task {
     /// Run the tests that need Python or Docker
     E2e(e2e::Arguments),
+    /// Run the linters, and check the layers and the generated docs
+    Lint,
     /// Write the generated pages under docs/
     Docs(docs::Arguments),
     /// Score the diff engine on a folder with a cases.json
@@ -33,6 +37,7 @@ enum Task {
 async fn main() -> Result<()> {
     match Task::parse() {
         Task::E2e(arguments) => arguments.run().await,
+        Task::Lint => lint::run().await,
         Task::Docs(arguments) => arguments.run().await,
         Task::Corpus(arguments) => arguments.run().await,
         Task::Bench(arguments) => arguments.run().await,

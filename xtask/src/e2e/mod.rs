@@ -2,6 +2,7 @@
 
 mod environment;
 mod evidence;
+mod protocol;
 
 use std::time::Instant;
 
@@ -18,6 +19,8 @@ pub(crate) struct Arguments {
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum Suite {
+    /// Each server with the official Python client, in two protocol revisions
+    Protocol,
     /// Live checks and generated tests, against injected faults and the shop
     Evidence,
     /// The env tools, on a Docker engine
@@ -33,6 +36,7 @@ impl Arguments {
             println!("\n== {suite:?}");
             let started = Instant::now();
             let outcome = match suite {
+                Suite::Protocol => protocol::run(&programs).await,
                 Suite::Evidence => evidence::run(&programs).await,
                 Suite::Environment => environment::run(&programs).await,
             };

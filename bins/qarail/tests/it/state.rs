@@ -1,1 +1,60 @@
-//! Tests.
+//! `qarail run` and `qarail ledger`.
+
+use anyhow::{Result, ensure};
+use qarail_context::{Context, Options};
+use qarail_testkit::Scratch;
+use qarail_tracker_tools::PutArtifact;
+use serde_json::Value;
+
+const QARAIL: &str = env!("CARGO_BIN_EXE_qarail");
+
+fn qarail(scratch: &Scratch, arguments: &[&str]) -> Result<String> {
+    let output = scratch.command(QARAIL).args(arguments).output()?;
+    ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8(output.stderr)?);
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+fn json_lines(scratch: &Scratch, arguments: &[&str]) -> Result<Vec<Value>> {
+    qarail(scratch, arguments)?.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+}
+
+#[tokio::test]
+async fn a_new_run_is_taken_up_by_an_agent_that_is_already_working() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    assert_eq!(qarail(&scratch, &["ledger"])? + &qarail(&scratch, &["run", "list"])?, "");
+    assert!(!scratch.root().join(".qarail").exists());
+
+    let agent = Context::open(Options::builder().root(scratch.root()).build())?;
+    let upload = || agent.call(PutArtifact::builder().name("a.log").content("text").build());
+    upload().await?;
+    let name = qarail(&scratch, &["run", "new"])?.trim().to_owned();
+    assert_eq!(name.len(), "run-20260101T090000-a1b2c3".len());
+    assert_eq!(upload().await?.uri.to_string(), format!("artifact://{name}/a.log"));
+
+    let runs = json_lines(&scratch, &["run", "list", "--json"])?;
+    let runs: Vec<_> =
+        runs.iter().map(|run| (run["name"].as_str(), run["current"].as_bool())).collect();
+    assert_eq!(runs, [(Some("default"), Some(false)), (Some(name.as_str()), Some(true))]);
+
+    assert_eq!(json_lines(&scratch, &["ledger", "--json"])?.len(), 4);
+    let entries = json_lines(&scratch, &["ledger", "--json", "--run", &name])?;
+    let [call, effect] = &entries[..] else { panic!("expected two entries: {entries:?}") };
+    assert_eq!(
+        [&effect["kind"], &effect["agent"], &effect["tool"]],
+        ["artifact", "READER", "put_artifact"]
+    );
+    assert_eq!(effect["correlation_id"], call["correlation_id"]);
+    assert!(qarail(&scratch, &["ledger"])?.contains(r#"uri="artifact://default/a.log" bytes=4"#));
+    Ok(())
+}
+
+#[test]
+fn a_taken_or_unknown_run_is_an_error_with_a_next_step() -> Result<()> {
+    let scratch = Scratch::with_config("a broken: [configuration")?;
+    qarail(&scratch, &["run", "new", "nightly"])?;
+    for arguments in [&["run", "new", "nightly"][..], &["ledger", "--run", "weekly"]] {
+        let error = qarail(&scratch, arguments).unwrap_err().to_string();
+        assert!(error.starts_with("exit status: 2") && error.contains("next:"), "{error}");
+    }
+    Ok(())
+}

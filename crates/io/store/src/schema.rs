@@ -59,3 +59,24 @@ pub(crate) async fn set_meta(connection: &mut AnyConnection, key: &str, value: &
     .await?;
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Store;
+
+    #[tokio::test]
+    async fn a_store_from_a_newer_release_is_refused_untouched() {
+        let folder = tempfile::tempdir().unwrap();
+        let newer = Store::in_folder(folder.path());
+        let mut transaction = newer.write().await.unwrap();
+        set_meta(transaction.connection(), "version", "99").await.unwrap();
+        transaction.commit().await.unwrap();
+
+        let store = Store::in_folder(folder.path());
+        assert!(matches!(store.write().await, Err(StoreError::Newer { found: 99, .. })));
+        assert!(matches!(store.read().await, Err(StoreError::Newer { found: 99, .. })));
+        let version = meta(newer.read().await.unwrap().connection(), "version").await.unwrap();
+        assert_eq!(version.as_deref(), Some("99"));
+    }
+}

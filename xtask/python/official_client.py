@@ -1,0 +1,35 @@
+"""Talks to one server with the official MCP client, and prints what it saw as JSON.
+
+Arguments: the server's path, the client's mode, and a JSON list of [tool, arguments] calls.
+The client itself raises on a result that breaks the tool's output schema.
+"""
+
+import asyncio
+import json
+import sys
+
+from mcp import Client, StdioServerParameters
+
+
+async def main(server, mode, calls):
+    parameters = StdioServerParameters(command=server, args=["--agent", "SOLO"])
+    async with Client(parameters, mode=mode) as client:
+        listed = await client.list_tools()
+        results = [await client.call_tool(tool, arguments) for tool, arguments in json.loads(calls)]
+        seen = {
+            "revision": client.protocol_version,
+            "instructions": client.instructions,
+            "tools": [tool.name for tool in listed.tools],
+            "results": [
+                {
+                    "is_error": result.is_error,
+                    "structured": result.structured_content,
+                    "last_block": json.loads(result.content[-1].text),
+                }
+                for result in results
+            ],
+        }
+    print(json.dumps(seen))
+
+
+asyncio.run(main(*sys.argv[1:]))

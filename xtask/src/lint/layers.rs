@@ -1,0 +1,134 @@
+//! The first two invariants of `docs/architecture.md`: which crate may know which.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::workspace::{self, cargo};
+
+/// A crate may depend only on its own layer and those before it.
+const LAYERS: [&str; 5] = ["crates/pure", "crates/io", "crates/tools", "crates/mcp", "bins"];
+
+const IO_CRATES: [&str; 10] =
+    ["axum", "gix", "hyper", "ignore", "mio", "reqwest", "rustix", "sqlx", "tempfile", "tokio"];
+
+const ENGINE_USERS: [&str; 3] = ["qarail-contract-tools", "qarail-contract-mcp", "qarail"];
+
+/// A package, with its layer where it is one of ours.
+#[derive(Clone, Copy)]
+struct Package<'a> {
+    name: &'a str,
+    layer: Option<usize>,
+}
+
+impl Package<'_> {
+    fn is_in(self, layer: &str) -> bool {
+        self.layer.is_some_and(|index| LAYERS[index] == layer)
+    }
+
+    fn is_toolset(self) -> bool {
+        self.name.starts_with("qarail-") && self.name.ends_with("-tools")
+    }
+}
+
+/// The rule that is broken where `user` links `used`, directly or not.
+fn broken_rule(user: Package, used: Package) -> Option<&'static str> {
+    let rules = [
+        (used.layer > user.layer, "dependencies point up the list of layers only"),
+        (user.is_in("crates/pure") && IO_CRATES.contains(&used.name), "a pure crate links no I/O"),
+        (user.is_toolset() && used.is_toolset(), "one set of tools never depends on another"),
+        (
+            used.name == "qarail-contract" && !ENGINE_USERS.contains(&user.name),
+            "only the contract server and `qarail` link the diff engine",
+        ),
+        (used.name == "rmcp" && !user.name.ends_with("-mcp"), "only the MCP layer knows MCP"),
+    ];
+    rules.into_iter().find_map(|(is_broken, rule)| is_broken.then_some(rule))
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    packages: Vec<Member>,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    name: String,
+    manifest_path: PathBuf,
+}
+
+pub(super) fn check() -> Result<()> {
+    let metadata: Metadata =
+        serde_json::from_str(&output("metadata --no-deps --format-version 1")?)?;
+    let package = |name| {
+        let member = metadata.packages.iter().find(|member| member.name == name);
+        Package { name, layer: member.and_then(|member| layer(&member.manifest_path)) }
+    };
+    let mut trees = Vec::new();
+    let mut faults = Vec::new();
+    for member in metadata.packages.iter().filter(|member| layer(&member.manifest_path).is_some()) {
+        trees.push((
+            member,
+            output(&format!("tree --edges normal --prefix none -p {}", member.name))?,
+        ));
+    }
+    for (member, tree) in &trees {
+        let user = package(member.name.as_str());
+        for used in tree.lines().skip(1).filter_map(|line| line.split(' ').next()) {
+            let rule = broken_rule(user, package(used));
+            faults.extend(rule.map(|rule| format!("`{}` links `{used}`, but {rule}", user.name)));
+        }
+        if user.is_in("crates/pure") && member.manifest_path.with_file_name("clippy.toml").exists()
+        {
+            faults.push(format!("`{}` has a clippy.toml, which hides the bans on I/O", user.name));
+        }
+    }
+    faults.sort();
+    faults.dedup();
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    Ok(())
+}
+
+fn layer(manifest: &Path) -> Option<usize> {
+    LAYERS.iter().position(|layer| manifest.starts_with(workspace::root().join(layer)))
+}
+
+fn output(arguments: &str) -> Result<String> {
+    let output = cargo().args(arguments.split(' ')).output().context("could not start cargo")?;
+    ensure!(
+        output.status.success(),
+        "cargo {arguments}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_rule_can_be_broken() {
+        let ours = |name, layer| Package { name, layer: Some(layer) };
+        let theirs = |name| Package { name, layer: None };
+        for (user, used, is_broken) in [
+            (ours("qarail-store", 1), ours("qarail-policy", 0), false),
+            (ours("qarail-store", 1), theirs("tokio"), false),
+            (ours("qarail-contract-mcp", 4), ours("qarail-contract", 0), false),
+            (ours("qarail-store", 1), ours("qarail-context", 2), true),
+            (ours("qarail-policy", 0), theirs("tokio"), true),
+            (ours("qarail-env-tools", 2), ours("qarail-vcs-tools", 2), true),
+            (ours("qarail-env-mcp", 4), ours("qarail-contract", 0), true),
+            (ours("qarail-context", 2), theirs("rmcp"), true),
+        ] {
+            assert_eq!(
+                broken_rule(user, used).is_some(),
+                is_broken,
+                "{} on {}",
+                user.name,
+                used.name
+            );
+        }
+    }
+}
