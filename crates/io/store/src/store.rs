@@ -111,9 +111,9 @@ async fn connect(url: &str, connections: u32) -> Result<AnyPool> {
         .test_before_acquire(false)
         .idle_timeout(None)
         .max_lifetime(None)
+        // Nothing here may read the file: the pool would retry a damaged one, and hide the cause.
         .after_connect(|connection, _| {
-            let wait = PATIENCE.as_millis();
-            let settings = format!("PRAGMA busy_timeout = {wait}; PRAGMA synchronous = FULL");
+            let settings = format!("PRAGMA busy_timeout = {}", PATIENCE.as_millis());
             Box::pin(async move {
                 sqlx::raw_sql(sqlx::AssertSqlSafe(settings)).execute(connection).await.map(drop)
             })
@@ -186,5 +186,22 @@ impl Deref for Transaction {
 impl DerefMut for Transaction {
     fn deref_mut(&mut self) -> &mut Reader {
         &mut self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// This is the bundled SQLite's default, and nothing else guards it.
+    #[tokio::test]
+    async fn every_commit_is_synced_to_disk() {
+        const FULL: u32 = 2;
+        let folder = tempfile::tempdir().unwrap();
+        let mut transaction = Store::in_folder(folder.path()).write().await.unwrap();
+        assert_eq!(
+            transaction.count(sqlx::query_scalar("PRAGMA synchronous")).await.unwrap(),
+            FULL
+        );
     }
 }

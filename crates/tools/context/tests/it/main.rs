@@ -139,7 +139,7 @@ async fn a_call_ends_at_its_deadline_or_when_cancelled() {
 
 #[tokio::test]
 async fn what_cannot_be_recorded_is_not_attempted() {
-    for damage in [".qarail", ".qarail/qarail.db"] {
+    for (damage, cause) in [(".qarail", "state folder"), (".qarail/qarail.db", "not a database")] {
         let (root, context) = open("API");
         let file = root.path().join(damage);
         std::fs::create_dir_all(file.parent().unwrap()).unwrap();
@@ -147,7 +147,7 @@ async fn what_cannot_be_recorded_is_not_attempted() {
 
         let (caller, heard) = listener();
         let error = context.call_for(caller, Act { how: None }).await.unwrap_err();
-        assert_eq!(error.code(), Code::Unavailable, "{error}");
+        assert!(error.code() == Code::Unavailable && error.message().contains(cause), "{error}");
         assert!(heard.lock().unwrap().is_empty());
         assert_eq!(std::fs::read_to_string(file).unwrap(), "someone's notes, and not a database");
     }
