@@ -1,4 +1,4 @@
-#!/bin/sh
+# shellcheck shell=sh
 # Starts PostgreSQL from the settings that the public image documents.
 set -eu
 
@@ -6,7 +6,7 @@ if [ "$(id -u)" = 0 ]; then
     mkdir -p /run/postgresql
     chown postgres "$PGDATA" /run/postgresql
     chmod 700 "$PGDATA"
-    exec gosu postgres "$0" "$@"
+    exec gosu postgres sh "$0" "$@"
 fi
 
 if [ ! -s "$PGDATA/PG_VERSION" ]; then
