@@ -14,9 +14,11 @@ pub struct Environment {
     pub mode: Option<Mode>,
     /// Where its API answers. `QAAS_TARGET_BASE_URL` overrides it.
     pub api_url: Option<WebUrl>,
+    /// The Compose service that serves the API, where it is not recognised.
+    pub api_service: Option<String>,
     /// Where its pages are served.
     pub web_url: Option<WebUrl>,
-    /// A path that answers once it is up.
+    /// A path that answers once it is up; by default `/health`.
     pub health_path: Option<String>,
     /// Where it publishes its own OpenAPI document; by default `/openapi.json`.
     pub live_spec: Option<String>,
@@ -24,7 +26,13 @@ pub struct Environment {
     pub compose_file: Option<OneOrMany>,
     /// The services to start; by default all.
     pub services: Vec<String>,
-    /// How long a start may take, in seconds.
+    /// The services that keep their fixed host ports, which only one stack at a time can have.
+    pub keep_ports: Vec<String>,
+    /// The services whose system clock `set_clock` moves. Their images need libfaketime.
+    pub faketime: Vec<String>,
+    /// The services to restart once the database is replaced; by default those that need it.
+    pub restart_on_reset: Option<Vec<String>>,
+    /// How long a start, a seed or a reset may take, in seconds; by default 600.
     pub startup_timeout_s: Option<u32>,
     /// Brings the database's schema up to date.
     pub migrate: Option<ServiceCommand>,
@@ -67,6 +75,11 @@ impl Environment {
     /// The path at which the target publishes its own OpenAPI document.
     pub fn live_spec(&self) -> &str {
         self.live_spec.as_deref().unwrap_or("/openapi.json")
+    }
+
+    /// The SQL file of the fixture `default`.
+    pub fn seed_sql(&self) -> &str {
+        self.seed_sql.as_deref().unwrap_or("api/seed/fixtures.sql")
     }
 
     /// The compose files that the configuration names, if any.

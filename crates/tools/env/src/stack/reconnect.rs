@@ -1,0 +1,62 @@
+//! Making sure that the application's next request finds the database.
+
+use std::collections::BTreeSet;
+
+use qarail_compose::{Details, plan};
+use qarail_context::ToolError;
+
+use super::data::Data;
+use super::quoted;
+use super::ready::Awaited;
+
+impl Data<'_> {
+    /// Restarts the services that would trip over dead connections, and returns all that were
+    /// restarted. A pool that does not test its connections fails once for each.
+    pub(super) async fn reconnect(self) -> Result<Vec<String>, ToolError> {
+        let job = self.job;
+        let api_url = job.api_url(&self.model, &self.containers);
+        let api = job.api(&self.model).map(|api| api.service).zip(api_url.as_deref());
+
+        let services: BTreeSet<_> = match &job.settings().restart_on_reset {
+            Some(services) => services.iter().map(String::as_str).collect(),
+            None => {
+                let mut services = self.services_at(self.cut_off.iter().map(String::as_str));
+                services.remove(&*self.database()?.service);
+                if let Some((service, url)) = api
+                    && services.contains(service)
+                    && self.has_reconnected(service, url).await?
+                {
+                    services.remove(service);
+                }
+                services
+            }
+        };
+
+        let stale =
+            self.containers.iter().filter(|it| it.is_running() && services.contains(&*it.service));
+        let (ids, services): (Vec<_>, BTreeSet<_>) = stale.map(|it| (&it.id, &*it.service)).unzip();
+        let mut restarted = self.restarted.clone();
+        if !ids.is_empty() {
+            job.step(format!("restarting {}", quoted(&services)));
+            job.run(plan::restart(ids)).await?;
+            restarted.extend(services.iter().map(|&service| service.to_owned()));
+            job.wait_for(&Awaited { services, api, trusts_answer: true, ..Awaited::default() })
+                .await?;
+        }
+        Ok(restarted.into_iter().collect())
+    }
+
+    /// Whether the API passes its health path at the first try, and on a new connection.
+    async fn has_reconnected(&self, service: &str, url: &str) -> Result<bool, ToolError> {
+        if !self.job.ask_health(url).await.is_some_and(|status| status.is_success()) {
+            return Ok(false);
+        }
+        let report = self.ask(|postgres| postgres.clients()).await?;
+        Ok(self.services_at(report.clients()).contains(service))
+    }
+
+    fn services_at<'s>(&self, addresses: impl Iterator<Item = &'s str>) -> BTreeSet<&str> {
+        let owner = |address| self.details.iter().find(|details| details.has_address(address));
+        addresses.filter_map(owner).map(Details::service).collect()
+    }
+}

@@ -1,0 +1,175 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use qarail_compose::Database;
+use qarail_context::{Call, Effect, Tool, ToolError};
+use qarail_policy::{Agent, ControlEnvironment, Denial};
+use qarail_store::Kind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::data::{self, Data, Rows};
+use super::error::StackError;
+use super::fixture::Fixture;
+use super::job::{self, Job, Work};
+use super::site::running;
+use super::switches::{self, Change};
+use super::{flags, seed, spin_up};
+
+/// Wipe the database and put the app into a named state: migrated, with a fixture, flags and clock.
+#[derive(Debug, Default, Deserialize, JsonSchema, bon::Builder)]
+#[serde(default, deny_unknown_fields)]
+#[builder(on(_, into))]
+#[non_exhaustive]
+pub struct Reset {
+    /// By default the one last loaded, else `default`.
+    pub fixture: Option<String>,
+    /// Replaces all the flags; by default they stay.
+    pub flags: Option<BTreeMap<String, Value>>,
+    /// As for `set_clock`; by default the time last set.
+    pub clock: Option<String>,
+}
+
+/// The state that the application was put into.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WasReset {
+    /// The fixture; null where the target has none.
+    pub fixture: Option<String>,
+    /// The rows that the fixture inserted, updated or deleted, by table, where they are known.
+    pub rows_affected: BTreeMap<String, u64>,
+    /// The services that were restarted, beside the database.
+    pub restarted: Vec<String>,
+    /// Whether a template was cloned, rather than the database's container made anew.
+    pub cloned: bool,
+    /// The flags that are set.
+    pub flags: BTreeMap<String, Value>,
+    /// The time that the clock was set to; null for the real time.
+    pub clock: Option<String>,
+    /// What was not wiped, as it is shared with others.
+    pub warnings: Vec<String>,
+}
+
+impl Tool for Reset {
+    const NAME: &str = "reset";
+    const EFFECT: Effect = Effect::Overwrites;
+    const IDEMPOTENT: bool = true;
+    const OPEN_WORLD: bool = true;
+    type Output = WasReset;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        agent.permit(ControlEnvironment).map(drop)
+    }
+
+    fn deadline(&self) -> Duration {
+        spin_up::LONGEST + job::AFTERMATH
+    }
+
+    async fn run(self, call: &Call) -> Result<WasReset, ToolError> {
+        Ok(job::run(call, self, spin_up::usual_time(call)).await?.output)
+    }
+}
+
+impl Work for Reset {
+    async fn perform(self, job: &Job) -> Result<WasReset, ToolError> {
+        // All that can be refused is, before anything is wiped.
+        let (call, context) = (&job.call, job.call.context());
+        let clock = match &self.clock {
+            Some(clock) => clock.parse()?,
+            None => switches::clock(&call.stage().await?)?,
+        };
+        let name =
+            self.fixture.or(job.memo().await?.last_fixture).or(Fixture::default_name(context));
+        let fixture = match &name {
+            Some(name) => Some(Fixture::find(context, name).await?),
+            None => None,
+        };
+        let mut data = Data::open(job).await?;
+        let database = data.database()?;
+        if let Some(storage) = database.shared_storage {
+            return Err(StackError::SharedData { service: database.service, storage }.into());
+        }
+        if database.postgres.is_none() && fixture.as_ref().and_then(Fixture::sql).is_some() {
+            return Err(StackError::NotPostgres(database.service).into());
+        }
+        let clears_flags = self.flags.is_some();
+        let flags = self.flags.into_iter().flatten().collect();
+        let change = Change { clears_flags, flags, clock: Some(clock), entry: None };
+        let stage = change.apply(call, call.permit(ControlEnvironment)?).await?;
+
+        job.update(|stage, memo| (stage.fixture, memo.pristine) = (None, None)).await?;
+        let refilled = refill(&mut data, &database, fixture.as_ref()).await;
+        let (api_url, warnings) = (job.api_url(&data.model, &data.containers), data.model.shared());
+        let restarted = data.reconnect().await;
+        let (Refilled { rows, cloned }, restarted) = (refilled?, restarted?);
+
+        job.update(|stage, memo| {
+            (stage.api_url, stage.fixture) = (api_url, name.clone());
+            memo.last_fixture.clone_from(&name);
+        })
+        .await?;
+        let (flags, clock) = (stage.flags, stage.clock);
+        let entry = json!({"action": Self::NAME, "fixture": name, "flags": flags, "clock": clock});
+        call.record(Kind::Env, entry).await?;
+        Ok(WasReset {
+            fixture: name,
+            rows_affected: rows,
+            restarted,
+            cloned,
+            flags,
+            clock,
+            warnings,
+        })
+    }
+}
+
+struct Refilled {
+    rows: Rows,
+    cloned: bool,
+}
+
+/// Gets to a database that holds only `fixture`, from the nearest template that there is.
+async fn refill(
+    data: &mut Data<'_>,
+    database: &Database,
+    fixture: Option<&Fixture>,
+) -> Result<Refilled, ToolError> {
+    let mut base = None;
+    if database.postgres.is_some() && running(&data.containers, &database.service).is_some() {
+        let present = data.base().await?;
+        if let Some(rows) = data.restore(&data::template(&present, fixture)).await? {
+            return Ok(Refilled { rows, cloned: true });
+        }
+        base = data.restore(&present).await?.map(|_| present);
+    }
+
+    let cloned = base.is_some();
+    if !cloned {
+        data.recreate(database).await?;
+        if database.postgres.is_some() {
+            let new = data.base().await?;
+            data.keep(base.insert(new), &Rows::new()).await?;
+        }
+    }
+    let rows = match (fixture, base) {
+        (Some(fixture), Some(base)) => data.load_and_keep(&base, fixture).await?,
+        (Some(fixture), None) => data.load(fixture).await?,
+        (None, _) => Rows::new(),
+    };
+    Ok(Refilled { rows, cloned })
+}
+
+impl fmt::Display for WasReset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.fixture {
+            Some(fixture) => write!(f, "The database was wiped, and holds fixture `{fixture}`.")?,
+            None => f.write_str("The database was wiped. The target has no fixture to load.")?,
+        }
+        seed::describe(f, &self.rows_affected, &self.restarted)?;
+        f.write_str(" ")?;
+        flags::describe(f, &self.flags, self.clock.as_deref())?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}."))
+    }
+}
