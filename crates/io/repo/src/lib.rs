@@ -1,1 +1,48 @@
-//! The git checkout: reads through gix, changes through the git program.
+//! The git checkout.
+//!
+//! gix reads it. The git program commits, switches and pushes, so that signing, filters and
+//! credential helpers work as they do for a person. Each method that changes something takes the
+//! [`Permit`](qarail_policy::Permit) for that change, and reads what to do from the permit.
+//!
+//! ```
+//! use qarail_repo::{Repo, Settings};
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! let folder = tempfile::tempdir()?;
+//! qarail_exec::Command::new("git").arg("init").arg(folder.path()).output().await?;
+//! std::fs::write(folder.path().join("notes.txt"), "first\n")?;
+//!
+//! let repo = Repo::open(folder.path(), Settings::default())?;
+//! let status = repo.status().await?;
+//! assert_eq!(status[0].path.to_string(), "notes.txt");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod branch;
+mod commit;
+mod content;
+mod diff;
+mod error;
+mod files;
+mod history;
+mod hooks;
+mod patch;
+mod program;
+mod remote;
+mod repo;
+mod status;
+mod tree;
+
+pub use branch::{Head, Trunk};
+pub use commit::Snapshot;
+pub use diff::{Comparison, Delta};
+pub use error::RepoError;
+pub use history::LogEntry;
+pub use hooks::Occasion;
+pub use remote::Survey;
+pub use repo::{Repo, Settings};
+pub use status::{FileState, FileStatus};
+
+type Result<T, E = RepoError> = std::result::Result<T, E>;

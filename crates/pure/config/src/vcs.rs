@@ -1,8 +1,13 @@
+use std::num::NonZeroU16;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::parse::choice;
 use crate::{ConfigError, Variables, WebUrl};
+
+/// Just inside what common clients wait, so that the agent hears which program stalled.
+const DEFAULT_TIMEOUT_S: NonZeroU16 = NonZeroU16::new(45).unwrap();
 
 /// Where branches and pull requests go.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -19,6 +24,8 @@ pub struct Vcs {
     pub repository: Option<String>,
     /// Run the repository's git hooks, and with them any code that an agent has written.
     pub run_hooks: bool,
+    /// How many seconds one run of git may take, with its signer, hook or transfer.
+    pub timeout_s: NonZeroU16,
 }
 
 impl Default for Vcs {
@@ -29,6 +36,7 @@ impl Default for Vcs {
             api_url: None,
             repository: None,
             run_hooks: false,
+            timeout_s: DEFAULT_TIMEOUT_S,
         }
     }
 }

@@ -1,8 +1,81 @@
-//! Tools that branch, write, commit, push and open pull requests within policy.
+//! Tools that branch, write, commit, push and open pull requests within an agent's policy.
+//!
+//! ```
+//! use qarail_context::{Context, Options};
+//! use qarail_vcs_tools::{Commit, CreateBranch, WriteFile};
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let root = tempfile::tempdir()?;
+//! # for args in [
+//! #     "init --initial-branch=main", "config commit.gpgSign false",
+//! #     "-c user.name=A -c user.email=a@shop.test commit --allow-empty --no-verify -m Start",
+//! # ] {
+//! #     qarail_exec::Command::new("git").current_dir(&root).args(args.split(' ')).output().await?;
+//! # }
+//! let context = Context::open(Options::builder().root(root.path()).agent("SOLO").build())?;
+//! let write = || WriteFile::builder().path("total.py").content("TAX = 0.2\n").build();
+//! assert_eq!(context.call(write()).await.unwrap_err().rule(), Some("protected_branch"));
+//!
+//! context.call(CreateBranch::builder().name("fix/tax").build()).await?;
+//! context.call(write()).await?;
+//! let committed = context.call(Commit::builder().message("Charge tax").build()).await?;
+//! assert_eq!(committed.files, ["total.py".parse()?]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod branches;
+mod checkout;
+mod commit;
+mod diff;
+mod explain;
+mod follow_up;
+mod forge;
+mod log;
+mod open_pr;
+mod push;
+mod read;
+mod records;
+mod status;
+mod text;
+mod tickets;
+mod write;
+
+pub use branches::{
+    BranchList, CheckedOut, CreateBranch, CurrentBranch, ListBranches, OnBranch, SwitchBranch,
+};
+pub use commit::{Commit, Committed, LeftFile};
+pub use diff::{ChangedFiles, Diff, ListChangedFiles, Patch};
+pub use explain::{Question, explain};
+pub use follow_up::{PrDiff, PrStatus, Review};
+pub use log::{Log, LogEntry, LogPage};
+pub use open_pr::{OpenPr, OpenedPr};
+pub use push::{Push, Pushed};
 use qarail_context::Toolset;
+pub use read::{FilePage, ReadFile};
+pub use status::{Budget, ChangedFile, Status, StatusReport};
+pub use write::{DeleteFile, EditFile, WriteFile, Written};
 
 /// The vcs server's tools.
 pub fn toolset() -> Toolset {
-    Toolset::new("vcs", "Branches, edits, commits, pushes and opens pull requests, within policy.")
+    let purpose = "Reads the git checkout, and takes a change from a new branch to a pull request.";
+    Toolset::new("vcs", purpose)
+        .with::<Status>()
+        .with::<CurrentBranch>()
+        .with::<ListBranches>()
+        .with::<Log>()
+        .with::<ReadFile>()
+        .with::<Diff>()
+        .with::<CreateBranch>()
+        .with::<SwitchBranch>()
+        .with::<WriteFile>()
+        .with::<EditFile>()
+        .with::<DeleteFile>()
+        .with::<Commit>()
+        .with::<Push>()
+        .with::<ListChangedFiles>()
+        .with::<OpenPr>()
+        .with::<PrStatus>()
+        .with::<PrDiff>()
 }

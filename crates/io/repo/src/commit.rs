@@ -1,0 +1,176 @@
+//! Committing. Files are staged in a private index and read back from the tree that git wrote, so
+//! the rules see exactly what the commit will hold, and a person's staged work stays out of it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use gix::ObjectId;
+use qarail_policy::git::{Commit, CommitId, FileChange, RepoPath};
+use qarail_policy::{AgentName, Permit};
+use tempfile::TempDir;
+
+use crate::content::stored_change;
+use crate::program::Git;
+use crate::repo::{commit_id, object_id};
+use crate::tree::{diff_trees, tree_of};
+use crate::{Repo, RepoError, Result};
+
+/// A tree that is ready to be committed on top of its parent.
+#[derive(Debug)]
+pub struct Snapshot {
+    parent: CommitId,
+    tree: ObjectId,
+    scratch: TempDir,
+}
+
+impl Snapshot {
+    fn index(&self) -> PathBuf {
+        self.scratch.path().join("index")
+    }
+}
+
+impl Repo {
+    /// Stages `paths` as they are in the working tree on top of `parent`, and says what changed.
+    pub async fn stage(
+        &self,
+        parent: &CommitId,
+        paths: &[RepoPath],
+    ) -> Result<(Snapshot, Vec<FileChange>)> {
+        self.wait_for_index().await?;
+        let scratch = tempfile::tempdir().map_err(RepoError::io(std::env::temp_dir()))?;
+        let tree = tree_of(&self.git(), object_id(parent)?)?;
+        let snapshot = Snapshot { parent: parent.clone(), tree, scratch };
+        self.on_index("read-tree", &snapshot).arg(parent.as_str()).run().await?;
+
+        // Git will not look at a path below a link, not even to find that it is gone.
+        let (present, gone): (Vec<_>, Vec<_>) =
+            paths.iter().partition(|path| !matches!(self.entry(path), Ok(None)));
+        for (flags, paths) in
+            [(&["--force-remove"][..], gone), (&["--add", "--remove", "--replace"], present)]
+        {
+            if !paths.is_empty() {
+                let update = self.on_index("update-index", &snapshot).args(flags);
+                update.args(["-z", "--stdin"]).input(nul_separated(paths)).run().await?;
+            }
+        }
+        self.seal(snapshot).await
+    }
+
+    /// Whether [`run_commit_hooks`](Self::run_commit_hooks) has anything to run.
+    pub fn has_commit_hooks(&self) -> bool {
+        ["pre-commit", "prepare-commit-msg", "commit-msg"].iter().any(|hook| self.runs_hook(hook))
+    }
+
+    /// Runs the hooks that come before a commit. They may change the files and the message, so
+    /// this spends the permit, and what it returns has to be judged again.
+    pub async fn run_commit_hooks(
+        &self,
+        permit: Permit<Commit<'_, Snapshot>>,
+    ) -> Result<(Snapshot, Vec<FileChange>, String)> {
+        let Commit { snapshot, message, .. } = permit.redeem();
+        let file = snapshot.scratch.path().join("COMMIT_EDITMSG");
+        std::fs::write(&file, format!("{message}\n")).map_err(RepoError::io(&file))?;
+        for (hook, args) in [
+            ("pre-commit", &[][..]),
+            ("prepare-commit-msg", &[file.as_os_str(), "message".as_ref()]),
+            ("commit-msg", &[file.as_os_str()]),
+        ] {
+            self.run_hook(hook, args, |git| git.env("GIT_INDEX_FILE", snapshot.index())).await?;
+        }
+        let message = std::fs::read(&file).map_err(RepoError::io(&file))?;
+        let (snapshot, changes) = self.seal(snapshot).await?;
+        Ok((snapshot, changes, String::from_utf8_lossy(&message).trim().to_owned()))
+    }
+
+    /// Writes the commit, signed if git's config says so, and moves the branch to it.
+    pub async fn commit(
+        &self,
+        permit: Permit<Commit<'_, Snapshot>>,
+        agent: &AgentName,
+    ) -> Result<CommitId> {
+        let Commit { branch, snapshot, message, changes, .. } = permit.redeem();
+        let commit = self.write_commit(&snapshot, &message, agent).await?;
+
+        // The index comes first: should the branch then fail to move, the files are merely staged.
+        self.wait_for_index().await?;
+        (self.program("reset").env("GIT_LITERAL_PATHSPECS", "1"))
+            .args(["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit.as_str()])
+            .input(nul_separated(changes.iter().map(|change| &change.path)))
+            .run()
+            .await?;
+        let reason = format!("commit: {}", message.lines().next().unwrap_or_default());
+        (self.program("update-ref").args(["--no-deref", "-m", &reason]))
+            .args([&format!("refs/heads/{branch}"), commit.as_str(), snapshot.parent.as_str()])
+            .run()
+            .await?;
+        // As in git, a hook that runs after the fact cannot undo it.
+        let _ = self.run_hook("post-commit", &[], |git| git).await;
+        Ok(commit)
+    }
+
+    async fn write_commit(
+        &self,
+        snapshot: &Snapshot,
+        message: &str,
+        agent: &AgentName,
+    ) -> Result<CommitId> {
+        let (signs, identity) = {
+            let git = self.git();
+            let config = git.config_snapshot();
+            let fallbacks = [
+                ("user.name", format!("qarail {agent}")),
+                ("user.email", "qarail@localhost".into()),
+            ];
+            let unset = fallbacks.into_iter().filter(|(key, _)| config.string(*key).is_none());
+            let identity: Vec<_> = unset.map(|(key, value)| format!("{key}={value}")).collect();
+            (config.try_boolean("commit.gpgSign")?.unwrap_or(false), identity)
+        };
+        let identity: Vec<_> = identity.iter().map(String::as_str).collect();
+        let written = (self.program_with("commit-tree", false, &identity))
+            .args(signs.then_some("--gpg-sign"))
+            .args(["-p", snapshot.parent.as_str(), &snapshot.tree.to_string()])
+            .input(format!("{message}\n"));
+        match written.run().await {
+            Ok(hex) => commit_id(hex),
+            Err(RepoError::Git { said, .. }) if signs => Err(RepoError::Signing(said)),
+            Err(RepoError::Stalled { after, .. }) if signs => {
+                Err(RepoError::Stalled { who: "the program that signs commits".into(), after })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn seal(&self, mut snapshot: Snapshot) -> Result<(Snapshot, Vec<FileChange>)> {
+        let hex = self.on_index("write-tree", &snapshot).run().await?;
+        snapshot.tree = ObjectId::from_hex(hex.as_bytes()).map_err(RepoError::unreadable)?;
+        self.read(move |_, git| {
+            let parent = tree_of(git, object_id(&snapshot.parent)?)?;
+            let diff = diff_trees(git, parent, snapshot.tree)?;
+            let changes = diff.iter().map(|(path, sides)| stored_change(git, path, *sides));
+            Ok((snapshot, changes.collect::<Result<_>>()?))
+        })
+        .await
+    }
+
+    fn on_index(&self, command: &'static str, snapshot: &Snapshot) -> Git {
+        // A split index would leave its other half in the repository.
+        let git = self.program_with(command, false, &["core.splitIndex=false"]);
+        git.env("GIT_INDEX_FILE", snapshot.index())
+    }
+
+    /// Outwaits the short lock that an editor's `git status` takes.
+    pub(crate) async fn wait_for_index(&self) -> Result<()> {
+        let lock = self.git().git_dir().join("index.lock");
+        for _ in 0..20 {
+            if !lock.exists() {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+        Err(RepoError::Locked(lock))
+    }
+}
+
+fn nul_separated<'p>(paths: impl IntoIterator<Item = &'p RepoPath>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect()
+}

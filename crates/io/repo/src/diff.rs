@@ -1,0 +1,150 @@
+//! Which files differ, and how.
+
+use std::collections::BTreeMap;
+
+use gix::{ObjectId, Repository};
+use qarail_policy::git::{CommitId, FileChange, RepoPath};
+
+use crate::content::{Version, Worktree, change};
+use crate::repo::object_id;
+use crate::status::status;
+use crate::tree::{Entry, diff_trees, entry_at, tree_of};
+use crate::{Repo, RepoError, Result, patch};
+
+/// What to compare.
+#[derive(Debug, Clone)]
+pub enum Comparison {
+    /// A commit, or on an unborn branch nothing, with the working tree and its new files.
+    Worktree(Option<CommitId>),
+    /// One commit with another.
+    Commits(CommitId, CommitId),
+}
+
+/// A file that may differ. One that was staged and then changed back has an empty patch.
+#[derive(Debug, Clone)]
+pub struct Delta {
+    /// Its path.
+    pub path: RepoPath,
+    old: Option<Entry>,
+    new: Side,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Side {
+    Stored(Option<Entry>),
+    Working,
+}
+
+impl Repo {
+    /// The files that differ, in order.
+    pub async fn deltas(&self, comparison: Comparison) -> Result<Vec<Delta>> {
+        self.read(move |_, git| {
+            let tree = |commit: &CommitId| tree_of(git, object_id(commit)?);
+            match comparison {
+                Comparison::Commits(old, new) => {
+                    let diff = diff_trees(git, tree(&old)?, tree(&new)?)?.into_iter();
+                    let delta = |(path, [old, new]): (_, [_; 2])| Delta {
+                        path,
+                        old,
+                        new: Side::Stored(new),
+                    };
+                    Ok(diff.map(delta).collect())
+                }
+                Comparison::Worktree(Some(base)) => working_deltas(git, tree(&base)?),
+                Comparison::Worktree(None) => working_deltas(git, git.empty_tree().id),
+            }
+        })
+        .await
+    }
+
+    /// The patch of each delta in turn, until together they are longer than `enough` bytes.
+    pub async fn patches(&self, deltas: Vec<Delta>, enough: usize) -> Result<Vec<String>> {
+        self.read(move |repo, git| {
+            let mut worktree = Worktree::new(repo, git)?;
+            let (mut patches, mut length) = (Vec::new(), 0);
+            for delta in &deltas {
+                if length > enough {
+                    break;
+                }
+                let patch = match delta.versions(git, &mut worktree) {
+                    Ok([old, new]) => patch::render(&delta.path, old.as_ref(), new.as_ref()),
+                    Err(error @ RepoError::TooLarge { .. }) => {
+                        format!("{}Not shown: {error}\n", patch::header(&delta.path))
+                    }
+                    Err(error) => return Err(error),
+                };
+                length += patch.len();
+                patches.push(patch);
+            }
+            Ok(patches)
+        })
+        .await
+    }
+
+    /// How each of `paths` in the working tree differs from `head`, leaving out those that do not.
+    pub async fn working_changes(
+        &self,
+        head: &CommitId,
+        paths: Vec<RepoPath>,
+    ) -> Result<Vec<FileChange>> {
+        let head = object_id(head)?;
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.read(move |repo, git| {
+            let (tree, mut worktree) = (tree_of(git, head)?, Worktree::new(repo, git)?);
+            let mut changes = Vec::new();
+            for path in paths {
+                let delta = Delta { old: entry_at(git, tree, &path)?, path, new: Side::Working };
+                let [old, new] = delta.versions(git, &mut worktree)?;
+                if old != new {
+                    changes.push(change(delta.path, old.as_ref(), new.as_ref()));
+                }
+            }
+            Ok(changes)
+        })
+        .await
+    }
+
+    /// How `path` would differ from `head` if it held `content`, or were deleted.
+    pub async fn proposed_change(
+        &self,
+        head: &CommitId,
+        path: RepoPath,
+        content: Option<Vec<u8>>,
+    ) -> Result<Option<FileChange>> {
+        let head = object_id(head)?;
+        self.read(move |repo, git| {
+            let old = entry_at(git, tree_of(git, head)?, &path)?;
+            let old = old.map(|entry| Version::stored(git, &path, entry)).transpose()?;
+            let mut worktree = Worktree::new(repo, git)?;
+            let new = content.map(|bytes| worktree.converted(&path, &bytes)).transpose()?;
+            let [before, after] = [&old, &new].map(|side| side.as_ref().map(|side| &side.bytes));
+            Ok((before != after).then(|| change(path, old.as_ref(), new.as_ref())))
+        })
+        .await
+    }
+}
+
+impl Delta {
+    fn versions(&self, git: &Repository, worktree: &mut Worktree) -> Result<[Option<Version>; 2]> {
+        let stored =
+            |at: Option<Entry>| at.map(|at| Version::stored(git, &self.path, at)).transpose();
+        let new = match self.new {
+            Side::Stored(entry) => stored(entry)?,
+            Side::Working => worktree.version(&self.path, self.old)?,
+        };
+        Ok([stored(self.old)?, new])
+    }
+}
+
+fn working_deltas(git: &Repository, base: ObjectId) -> Result<Vec<Delta>> {
+    let committed = diff_trees(git, base, git.head_tree_id_or_empty()?.detach())?.into_iter();
+    let mut sides: BTreeMap<_, _> =
+        committed.map(|(path, [old, new])| (path, (old, Side::Stored(new)))).collect();
+    for file in status(git)? {
+        let old = entry_at(git, base, &file.path)?;
+        sides.insert(file.path, (old, Side::Working));
+    }
+    Ok(sides.into_iter().map(|(path, (old, new))| Delta { path, old, new }).collect())
+}

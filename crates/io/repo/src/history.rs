@@ -1,0 +1,139 @@
+//! The commits of a branch: for the rules, and for a reader.
+
+use std::collections::HashSet;
+
+use gix::bstr::ByteSlice;
+use gix::revision::walk::Sorting;
+use gix::{ObjectId, Repository};
+use qarail_policy::git::{CommitId, FileChange, History, PastCommit, RepoPath};
+
+use crate::content::stored_change;
+use crate::repo::{commit_id, object_id};
+use crate::tree::{Entry, diff_trees, tree_of};
+use crate::{Repo, RepoError, Result, Trunk};
+
+const MAX_COMMITS: usize = 1000;
+const MAX_ADDED_BYTES: usize = 256 << 20;
+
+/// One commit, for a reader.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct LogEntry {
+    /// Its name.
+    pub id: CommitId,
+    /// Its author's name.
+    pub author: String,
+    /// When it was written, in ISO 8601.
+    pub date: String,
+    /// The first line of its message.
+    pub subject: String,
+}
+
+impl Repo {
+    /// Everything that `head` has and `trunk` lacks.
+    pub async fn history(&self, head: &CommitId, trunk: &Trunk) -> Result<History> {
+        let head = object_id(head)?;
+        let trunk = trunk.tips.iter().map(object_id).collect::<Result<Vec<_>>>()?;
+        self.read(move |_, git| history(git, head, &trunk)).await
+    }
+
+    /// The newest `limit` commits from `head` back, after `skip`; with `path`, those that changed it.
+    pub async fn log(
+        &self,
+        head: &CommitId,
+        path: Option<RepoPath>,
+        skip: usize,
+        limit: usize,
+    ) -> Result<Vec<LogEntry>> {
+        let head = object_id(head)?;
+        self.read(move |_, git| {
+            let walk = git.rev_walk([head]).sorting(Sorting::ByCommitTime(Default::default()));
+            let entries = walk.all()?.map(|info| {
+                let commit = info.map_err(RepoError::unreadable)?.object()?;
+                match &path {
+                    Some(path) if !touches(git, &commit, path)? => Ok(None),
+                    _ => log_entry(&commit).map(Some),
+                }
+            });
+            entries.filter_map(Result::transpose).skip(skip).take(limit).collect()
+        })
+        .await
+    }
+}
+
+fn history(git: &Repository, head: ObjectId, trunk: &[ObjectId]) -> Result<History> {
+    let mut history = History::default();
+    let mut shown = HashSet::new();
+    let (mut added_bytes, mut has_merge) = (0, false);
+    // The commit graph is a cache that anyone with a shell can forge.
+    let walk = git.rev_walk([head]).with_hidden(trunk.iter().copied()).use_commit_graph(false);
+    for info in walk.all()? {
+        let commit = info.map_err(RepoError::unreadable)?.object()?;
+        has_merge |= commit.parent_ids().nth(1).is_some();
+        let mut changes = Vec::new();
+        for (change, result) in own_changes(git, &commit)? {
+            added_bytes += change.added.len();
+            shown.insert((change.path.clone(), result));
+            changes.push(change);
+        }
+        let message = commit.message_raw_sloppy().to_str_lossy().into_owned();
+        history.commits.push(PastCommit::new(commit_id(commit.id)?, message, changes));
+        if history.commits.len() > MAX_COMMITS || added_bytes > MAX_ADDED_BYTES {
+            return Err(RepoError::HistoryTooLong(MAX_COMMITS));
+        }
+    }
+    if has_merge && let Some(base) = git.merge_bases_many(head, trunk)?.first() {
+        for (path, sides) in diff_trees(git, tree_of(git, base.detach())?, tree_of(git, head)?)? {
+            if !shown.contains(&(path.clone(), sides[1])) {
+                history.unlisted.push(stored_change(git, &path, sides)?);
+            }
+        }
+    }
+    Ok(history)
+}
+
+/// What `commit` holds that none of its parents does, measured from the nearest of them.
+fn own_changes(git: &Repository, commit: &gix::Commit) -> Result<Vec<(FileChange, Option<Entry>)>> {
+    let tree = commit.tree_id()?.detach();
+    let from_parent = |parent: gix::Id| diff_trees(git, tree_of(git, parent.detach())?, tree);
+    let mut diffs = commit.parent_ids().map(from_parent).collect::<Result<Vec<_>>>()?;
+    let first = diffs.pop().map_or_else(|| diff_trees(git, git.empty_tree().id, tree), Ok)?;
+
+    let mut changes = Vec::new();
+    for (path, sides) in first {
+        let others: Option<Vec<_>> = diffs.iter().map(|diff| diff.get(&path)).collect();
+        let Some(others) = others else { continue };
+        let mut nearest = stored_change(git, &path, sides)?;
+        for &sides in others {
+            let change = stored_change(git, &path, sides)?;
+            nearest = std::cmp::min_by_key(nearest, change, |change| change.lines);
+        }
+        changes.push((nearest, sides[1]));
+    }
+    Ok(changes)
+}
+
+fn touches(git: &Repository, commit: &gix::Commit, path: &RepoPath) -> Result<bool> {
+    let at = |commit: ObjectId| {
+        let segments = path.as_bytes().split(|&byte| byte == b'/');
+        let entry = git.find_commit(commit)?.tree()?.lookup_entry(segments)?;
+        Result::<_>::Ok(entry.map(|entry| (entry.mode(), entry.object_id())))
+    };
+    let here = at(commit.id)?;
+    // A shallow clone lacks the parents of its oldest commits.
+    let parents = commit.parent_ids().filter(|parent| git.has_object(parent));
+    let before = parents.map(|parent| at(parent.detach())).collect::<Result<Vec<_>>>()?;
+    Ok(if before.is_empty() { here.is_some() } else { !before.contains(&here) })
+}
+
+fn log_entry(commit: &gix::Commit) -> Result<LogEntry> {
+    let author = commit.author()?;
+    let date = author.time().map(|at| at.format_or_unix(gix::date::time::format::ISO8601_STRICT));
+    let subject = commit.message_raw_sloppy().trim().lines().next().unwrap_or_default();
+    Ok(LogEntry {
+        id: commit_id(commit.id)?,
+        author: author.name.to_string(),
+        date: date.unwrap_or_default(),
+        subject: subject.to_str_lossy().into_owned(),
+    })
+}

@@ -1,0 +1,78 @@
+//! Git hooks. A hook can run code that an agent wrote, so none runs unless the settings say so.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use qarail_policy::git::CommitId;
+
+use crate::files::is_executable;
+use crate::program::Git;
+use crate::{Repo, RepoError, Result};
+
+/// Something that git has hooks for.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Occasion {
+    /// Checking out a branch.
+    Checkout,
+    /// Committing.
+    Commit,
+    /// Pushing.
+    Push,
+}
+
+impl Repo {
+    /// The folder that git takes hooks from.
+    pub fn hooks_folder(&self) -> PathBuf {
+        let configured = self.git().config_snapshot().trusted_path("core.hooksPath").ok().flatten();
+        configured.map_or_else(|| self.common_dir().join("hooks"), |folder| self.root.join(folder))
+    }
+
+    /// The hooks that git would run on `occasion`, and that are turned off here.
+    pub fn skipped_hooks(&self, occasion: Occasion) -> Vec<String> {
+        let hooks: &[&str] = match occasion {
+            Occasion::Checkout => &["post-checkout"],
+            Occasion::Commit => &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"],
+            Occasion::Push => &["pre-push"],
+        };
+        let skipped = hooks.iter().filter(|hook| !self.settings.run_hooks && self.has_hook(hook));
+        skipped.map(ToString::to_string).collect()
+    }
+
+    fn has_hook(&self, hook: &str) -> bool {
+        let file = self.hooks_folder().join(hook).metadata();
+        file.is_ok_and(|file| file.is_file() && is_executable(&file))
+    }
+
+    pub(crate) fn runs_hook(&self, hook: &str) -> bool {
+        self.settings.run_hooks && self.has_hook(hook)
+    }
+
+    /// Runs `hook` alone, so that a failure or a wait is known to be its own.
+    pub(crate) async fn run_hook(
+        &self,
+        hook: &'static str,
+        args: &[&OsStr],
+        set_up: impl FnOnce(Git) -> Git,
+    ) -> Result<()> {
+        if !self.runs_hook(hook) {
+            return Ok(());
+        }
+        let git = self.program_with("hook", true, &[]).args(["run", hook, "--"]).args(args);
+        match set_up(git).run().await {
+            Ok(_) => Ok(()),
+            Err(RepoError::Git { said, .. }) => Err(RepoError::Hook { hook, said }),
+            Err(RepoError::Stalled { after, .. }) => {
+                Err(RepoError::Stalled { who: format!("the `{hook}` hook"), after })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(crate) async fn after_checkout(&self, new: &CommitId) {
+        let old = self.revision("HEAD@{1}").unwrap_or_else(|_| new.clone());
+        let args = [old.as_str(), new.as_str(), "1"].map(OsStr::new);
+        // As in git, a hook that runs after the fact cannot undo it.
+        let _ = self.run_hook("post-checkout", &args, |git| git).await;
+    }
+}

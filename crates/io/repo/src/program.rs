@@ -1,0 +1,104 @@
+//! The one place where the git program is set up.
+
+use std::ffi::OsStr;
+
+use qarail_exec::{Command, CommandError, Output};
+
+use crate::{Repo, RepoError, Result};
+
+/// Variables that would point git at another repository, index or set of refs than gix reads.
+const REDIRECTS: [&str; 10] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_CONFIG",
+];
+
+const UNATTENDED: [(&str, &str); 6] = [
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GCM_INTERACTIVE", "never"),
+    ("GIT_EDITOR", ":"),
+    ("GIT_NO_REPLACE_OBJECTS", "1"),
+    ("GIT_GRAFT_FILE", ""),
+    // Failures are told apart by git's own words.
+    ("LANGUAGE", "C"),
+];
+
+/// One run of `git`.
+#[must_use]
+pub(crate) struct Git {
+    name: &'static str,
+    command: Command,
+}
+
+impl Repo {
+    /// `git NAME`, with no hook.
+    pub(crate) fn program(&self, name: &'static str) -> Git {
+        self.program_with(name, false, &[])
+    }
+
+    /// `git NAME` with `config` laid over the repository's, and with its hooks if `hooks`.
+    pub(crate) fn program_with(&self, name: &'static str, hooks: bool, config: &[&str]) -> Git {
+        let no_hooks = (!hooks).then_some("core.hooksPath=/dev/null");
+        // A file system monitor is a hook too, and would not outlive this run to be of any use.
+        let config = config.iter().copied().chain(no_hooks).chain(["core.fsmonitor=false"]);
+        let command = (REDIRECTS.iter().fold(Command::new("git"), Command::env_remove))
+            .envs(UNATTENDED)
+            .current_dir(&self.root)
+            .deadline(self.settings.deadline)
+            .args(config.flat_map(|setting| ["-c", setting]))
+            .arg(name);
+        Git { name, command }
+    }
+}
+
+impl Git {
+    pub(crate) fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        Self { command: self.command.args(args), ..self }
+    }
+
+    pub(crate) fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub(crate) fn env(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self { command: self.command.env(name, value), ..self }
+    }
+
+    pub(crate) fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { command: self.command.input(bytes), ..self }
+    }
+
+    /// Runs it to its end, however it exits.
+    pub(crate) async fn output(self) -> Result<Output> {
+        self.command.output().await.map_err(|error| match error {
+            CommandError::Timeout { after, .. } => {
+                RepoError::Stalled { who: format!("`git {}`", self.name), after }
+            }
+            error => error.into(),
+        })
+    }
+
+    /// Runs it, and returns what it printed if it succeeded.
+    pub(crate) async fn run(self) -> Result<String> {
+        let command = self.name;
+        let output = self.output().await?;
+        if !output.status.success() {
+            return Err(RepoError::Git { command, said: said(&output) });
+        }
+        Ok(output.stdout.text().trim_end().to_owned())
+    }
+}
+
+/// Git's complaint on one line, without its advice, which is for someone who has a shell.
+pub(crate) fn said(output: &Output) -> String {
+    let words = output.last_words();
+    let lines = words.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with("hint:"));
+    lines.collect::<Vec<_>>().join(" | ")
+}

@@ -1,0 +1,104 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use gix::{ObjectId, Repository, ThreadSafeRepository};
+use qarail_policy::git::CommitId;
+
+use crate::{RepoError, Result};
+
+/// How a [`Repo`] behaves.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The remote that branches are pushed to.
+    pub remote: String,
+    /// The default branch, where the repository's own word on it is not to be taken.
+    pub default_branch: Option<String>,
+    /// Whether the repository's hooks run.
+    pub run_hooks: bool,
+    /// How long one run of git, with its signer, hook or transfer, may take.
+    pub deadline: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            remote: "origin".to_owned(),
+            default_branch: None,
+            run_hooks: false,
+            deadline: Duration::from_secs(120),
+        }
+    }
+}
+
+/// A checkout. It reads git's config once, so open it anew for each piece of work.
+#[derive(Debug, Clone)]
+pub struct Repo {
+    pub(crate) root: Arc<Path>,
+    pub(crate) settings: Arc<Settings>,
+    git: Arc<ThreadSafeRepository>,
+}
+
+impl Repo {
+    /// Opens the checkout whose top is `root`. A repository that only encloses `root` will not do.
+    pub fn open(root: &Path, settings: Settings) -> Result<Self> {
+        let refuse = |cause: String| RepoError::NotACheckout { root: root.to_owned(), cause };
+        let root = root.canonicalize().map_err(|error| refuse(error.to_string()))?;
+        if !root.join(".git").exists() {
+            return Err(refuse("it has no `.git`".to_owned()));
+        }
+        let options = gix::open::Options::default().config_overrides([
+            // A replacement would show the rules one commit while a push sends another.
+            "core.useReplaceRefs=false",
+            // Like git, leave checking the index's checksum to `git fsck`.
+            "index.skipHash=true",
+        ]);
+        let git = gix::open_opts(&root, options)?;
+        if git.workdir().and_then(|top| top.canonicalize().ok()).as_ref() != Some(&root) {
+            return Err(refuse("git's config puts the working tree elsewhere".to_owned()));
+        }
+        Ok(Self { root: root.into(), settings: settings.into(), git: git.into_sync().into() })
+    }
+
+    /// The top of the working tree, with links resolved.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder that every worktree of this repository shares.
+    pub fn common_dir(&self) -> PathBuf {
+        let folder = self.git().common_dir().to_owned();
+        folder.canonicalize().unwrap_or(folder)
+    }
+
+    /// Whether `git worktree add` made this checkout.
+    pub fn is_linked_worktree(&self) -> bool {
+        let git = self.git();
+        git.git_dir() != git.common_dir()
+    }
+
+    /// A handle for reads that are quick whatever the size of the repository.
+    pub(crate) fn git(&self) -> Repository {
+        self.git.to_thread_local()
+    }
+
+    /// Runs a read that may be slow away from the threads that serve other calls.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Self, &Repository) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let repo = self.clone();
+        let task = tokio::task::spawn_blocking(move || read(&repo, &repo.git()));
+        task.await.map_err(RepoError::unreadable)?
+    }
+}
+
+pub(crate) fn object_id(commit: &CommitId) -> Result<ObjectId> {
+    ObjectId::from_hex(commit.as_str().as_bytes()).map_err(RepoError::unreadable)
+}
+
+pub(crate) fn commit_id(hex: impl ToString) -> Result<CommitId> {
+    let hex = hex.to_string();
+    CommitId::from_hex(hex.trim()).ok_or(RepoError::NoRevision(hex))
+}

@@ -1,0 +1,106 @@
+//! Committed trees, and how two of them differ.
+
+use std::collections::BTreeMap;
+
+use gix::bstr::BStr;
+use gix::diff::tree::recorder::Change;
+use gix::diff::tree::{Recorder, State};
+use gix::objs::TreeRefIter;
+use gix::objs::tree::EntryMode;
+use gix::{ObjectId, Repository};
+use qarail_policy::git::{CommitId, EntryKind, RepoPath};
+
+use crate::repo::object_id;
+use crate::{Repo, RepoError, Result};
+
+/// What a tree holds at a path, other than another tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Entry {
+    pub(crate) mode: EntryMode,
+    pub(crate) id: ObjectId,
+}
+
+impl Entry {
+    fn new(mode: EntryMode, id: ObjectId) -> Option<Self> {
+        (!mode.is_tree()).then_some(Self { mode, id })
+    }
+}
+
+pub(crate) fn kind_of(mode: EntryMode) -> EntryKind {
+    match mode {
+        mode if mode.is_blob() => EntryKind::File,
+        mode if mode.is_link() => EntryKind::Link,
+        _ => EntryKind::Submodule,
+    }
+}
+
+/// Each path at which two trees differ, with what it held before and after.
+pub(crate) type TreeDiff = BTreeMap<RepoPath, [Option<Entry>; 2]>;
+
+pub(crate) fn diff_trees(git: &Repository, old: ObjectId, new: ObjectId) -> Result<TreeDiff> {
+    let (old, new) = (git.find_tree(old)?, git.find_tree(new)?);
+    let [old, new] = [&old, &new].map(|tree| TreeRefIter::from_bytes(&tree.data, tree.id.kind()));
+    let mut recorder = Recorder::default();
+    gix::diff::tree(old, new, State::default(), &git.objects, &mut recorder)
+        .map_err(RepoError::unreadable)?;
+
+    let mut diff = TreeDiff::new();
+    for change in recorder.records {
+        let (path, sides) = match change {
+            Change::Addition { path, entry_mode, oid, .. } => {
+                (path, [None, Entry::new(entry_mode, oid)])
+            }
+            Change::Deletion { path, entry_mode, oid, .. } => {
+                (path, [Entry::new(entry_mode, oid), None])
+            }
+            Change::Modification { path, previous_entry_mode, previous_oid, entry_mode, oid } => {
+                (path, [Entry::new(previous_entry_mode, previous_oid), Entry::new(entry_mode, oid)])
+            }
+        };
+        if sides != [None, None] && diff.insert(repo_path(path.as_ref())?, sides).is_some() {
+            return Err(RepoError::Unreadable(format!("a tree holds `{path}` twice")));
+        }
+    }
+    Ok(diff)
+}
+
+pub(crate) fn tree_of(git: &Repository, commit: ObjectId) -> Result<ObjectId> {
+    Ok(git.find_commit(commit)?.tree_id()?.detach())
+}
+
+pub(crate) fn entry_at(git: &Repository, tree: ObjectId, path: &RepoPath) -> Result<Option<Entry>> {
+    let segments = path.as_bytes().split(|&byte| byte == b'/');
+    let found = git.find_tree(tree)?.lookup_entry(segments)?;
+    Ok(found.and_then(|entry| Entry::new(entry.mode(), entry.object_id())))
+}
+
+/// A path from git. One with `..` in it, which only a forged tree has, must not pass for another.
+pub(crate) fn repo_path(path: &BStr) -> Result<RepoPath> {
+    let parsed = RepoPath::from_bytes(path).ok().filter(|parsed| parsed.as_bytes() == &**path);
+    parsed.ok_or_else(|| RepoError::Unreadable(format!("git holds the malformed path {path:?}")))
+}
+
+impl Repo {
+    /// Whether `path` is the same in two commits, or in neither.
+    pub fn is_same(&self, path: &RepoPath, one: &CommitId, two: &CommitId) -> Result<bool> {
+        let git = self.git();
+        let at = |commit| entry_at(&git, tree_of(&git, object_id(commit)?)?, path);
+        Ok(at(one)? == at(two)?)
+    }
+
+    /// The content of the first of `paths` that `commit` has as a file, ignoring case.
+    pub fn first_file(&self, commit: &CommitId, paths: &[&str]) -> Result<Option<Vec<u8>>> {
+        let git = self.git();
+        let root = tree_of(&git, object_id(commit)?)?;
+        let find = |path: &&str| {
+            let id = path.split('/').try_fold(root, |tree, name| {
+                let tree = git.find_tree(tree).ok()?;
+                let mut entries = tree.iter().flatten().filter(|entry| !entry.mode().is_link());
+                let entry = entries.find(|e| e.filename().eq_ignore_ascii_case(name.as_bytes()))?;
+                Some(entry.object_id())
+            });
+            Some(git.find_blob(id?).ok()?.take_data())
+        };
+        Ok(paths.iter().find_map(find))
+    }
+}

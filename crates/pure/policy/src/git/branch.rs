@@ -1,0 +1,161 @@
+use super::{CommitId, Landmarks, RepoPath, glob};
+use crate::permit::Judge;
+use crate::policy::quoted;
+use crate::{Agent, Denial};
+
+const PROTECTED: [&str; 4] = ["main", "master", "trunk", "develop"];
+const PROTECTED_PREFIX: &str = "release";
+/// Folders that git searches when it resolves a short name.
+const NAMESPACES: [&str; 4] = ["refs", "heads", "tags", "remotes"];
+
+/// Whether git takes `name` for a branch and for nothing else: no option, refspec or revision.
+pub fn is_branch_name(name: &str) -> bool {
+    let is_segment = |segment: &str| {
+        !(segment.is_empty() || segment.starts_with('.') || segment.ends_with(".lock"))
+    };
+    name.len() <= 200
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._/-".contains(c))
+        && name.split('/').all(is_segment)
+        && !(name.starts_with('-') || name.ends_with('.') || name.contains(".."))
+}
+
+impl Landmarks {
+    /// Judges `branch` as one to create, write on, commit to or publish.
+    pub fn may_work_on(&self, agent: &Agent, branch: &str) -> Result<(), Denial> {
+        CreateBranch::ever(agent)?;
+        let patterns = &agent.policy().branch_patterns;
+        let refuse = |rule, reason: String| {
+            let remedy = format!(
+                "work on a branch that matches {}: call `create_branch` or `switch_branch`",
+                quoted(patterns)
+            );
+            Err(Denial::new(rule, reason, remedy))
+        };
+        let lower = branch.to_lowercase();
+        if self.is_protected(&lower) {
+            let reason = format!("`{branch}` is a protected branch, which no agent may change");
+            return refuse("protected_branch", reason);
+        }
+        if !is_branch_name(branch) {
+            let reason = format!(
+                "`{}` is not a plain branch name of letters, digits and `._/-`",
+                branch.escape_debug()
+            );
+            return refuse("branch_name", reason);
+        }
+        // Such a branch would shadow the ref that people mean by its name.
+        let is_pseudo_ref = lower == "head" || (lower.ends_with("_head") && !lower.contains('/'));
+        let is_object_id = lower.len() >= 40 && lower.chars().all(|c| c.is_ascii_hexdigit());
+        if is_pseudo_ref || is_object_id || self.without_namespace(&lower).is_some() {
+            return refuse("branch_name", format!("git reads `{branch}` as another ref's name"));
+        }
+        if !patterns.iter().any(|pattern| glob::matches(pattern, branch)) {
+            let reason = format!("agent `{}` may not work on the branch `{branch}`", agent.name());
+            return refuse("branch_patterns", reason);
+        }
+        Ok(())
+    }
+
+    fn is_protected(&self, lower: &str) -> bool {
+        let mut readings = std::iter::successors(Some(lower), |name| self.without_namespace(name));
+        readings.any(|name| {
+            PROTECTED.contains(&name)
+                || name.starts_with(PROTECTED_PREFIX)
+                || self.default_branches.iter().any(|default| default.to_lowercase() == name)
+        })
+    }
+
+    fn without_namespace<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let (first, rest) = name.split_once('/')?;
+        let is_remote = self.remotes.iter().any(|remote| remote.eq_ignore_ascii_case(first));
+        (is_remote || NAMESPACES.contains(&first)).then_some(rest)
+    }
+}
+
+/// Checking out another version of the config would change the policy at the next start.
+fn keeps_config(replaced: Option<&RepoPath>) -> Result<(), Denial> {
+    let Some(config) = replaced else { return Ok(()) };
+    Err(Denial::new(
+        "never_write",
+        format!(
+            "that would replace `{config}` with a version that the default branch does not have"
+        ),
+        "start from the default branch, or ask a person to bring that branch up to date",
+    ))
+}
+
+/// Making a branch and checking it out.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct CreateBranch<'a> {
+    landmarks: &'a Landmarks,
+    /// Its name.
+    pub branch: &'a str,
+    /// The commit that it starts at.
+    pub start: CommitId,
+    /// The config file, if `start` has a version that is neither HEAD's nor the default branch's.
+    pub replaced_config: Option<RepoPath>,
+}
+
+impl<'a> CreateBranch<'a> {
+    /// A new `branch` at `start`.
+    pub fn new(landmarks: &'a Landmarks, branch: &'a str, start: CommitId) -> Self {
+        Self { landmarks, branch, start, replaced_config: None }
+    }
+
+    /// Refuses an agent that may work on no branch.
+    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+        let granted = !agent.policy().branch_patterns.is_empty();
+        Denial::unless(granted, agent, "branch_patterns", "work on branches")
+    }
+}
+
+impl Judge for CreateBranch<'_> {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        self.landmarks.may_work_on(agent, self.branch)?;
+        keeps_config(self.replaced_config.as_ref())
+    }
+}
+
+/// Checking out a branch that exists. Any branch may be visited, since a visit moves none.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SwitchBranch<'a> {
+    landmarks: &'a Landmarks,
+    /// Its name.
+    pub branch: &'a str,
+    /// The agent's uncommitted writes, which git would carry along.
+    pub uncommitted: Vec<RepoPath>,
+    /// The config file, if `branch` has a version that is neither HEAD's nor the default branch's.
+    pub replaced_config: Option<RepoPath>,
+}
+
+impl<'a> SwitchBranch<'a> {
+    /// A switch to `branch`.
+    pub fn new(landmarks: &'a Landmarks, branch: &'a str) -> Self {
+        Self { landmarks, branch, uncommitted: Vec::new(), replaced_config: None }
+    }
+
+    /// Refuses an agent that neither works on branches nor runs the code on them.
+    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+        if agent.policy().may_control_env { Ok(()) } else { CreateBranch::ever(agent) }
+    }
+}
+
+impl Judge for SwitchBranch<'_> {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        Self::ever(agent)?;
+        keeps_config(self.replaced_config.as_ref())?;
+        let is_work = |path: &&RepoPath| !super::is_scratch(agent.policy(), path);
+        let carried: Vec<_> = self.uncommitted.iter().filter(is_work).collect();
+        if carried.is_empty() || self.landmarks.may_work_on(agent, self.branch).is_ok() {
+            return Ok(());
+        }
+        let reason = format!(
+            "your uncommitted changes to {} would be carried onto `{}`, where you may not write",
+            quoted(&carried),
+            self.branch
+        );
+        Err(Denial::new("branch_patterns", reason, "call `commit` first, or undo those changes"))
+    }
+}

@@ -1,0 +1,64 @@
+//! The files that no agent may write: those that would let it loosen its own rails, steer another
+//! agent, choose its reviewers, or run code outside the environment.
+
+use super::{Landmarks, RepoPath, Reserved, glob};
+
+/// Names in lower case, separated by spaces. Each counts at any depth and covers what is below it.
+const NAMES: &[(Reserved, &str)] = &[
+    (Reserved::Git, ".git git~1 .git:*"),
+    (Reserved::State, ".qarail .qaas"),
+    (Reserved::Submodules, ".gitmodules"),
+    (Reserved::Config, "qarail.yaml qarail.yml"),
+    (
+        Reserved::ClientConfig,
+        ".mcp.json mcp.json mcp_config.json .claude .claude.json claude_desktop_config.json \
+         .cursor .codex .gemini .windsurf .roo .continue .kiro .amazonq .junie .zed/settings.json \
+         .vscode/settings.json opencode.json opencode.jsonc .opencode .aider.conf.yml",
+    ),
+    (
+        Reserved::Instructions,
+        "agents.md agents.override.md agent.md claude.md claude.local.md gemini.md .agents \
+         .cursorrules .windsurfrules .clinerules .roorules copilot-instructions.md \
+         .github/instructions .github/prompts .github/agents .github/skills .github/chatmodes",
+    ),
+    (Reserved::CodeOwners, "codeowners"),
+    (
+        Reserved::Hooks,
+        ".husky .githooks .git-hooks .hooks githooks git-hooks .github/hooks .lefthook \
+         lefthook*.y*ml .lefthook*.y*ml lefthook.toml .pre-commit-config.y*ml .overcommit.yml",
+    ),
+    (
+        Reserved::Workflows,
+        ".github/workflows .github/actions .gitea/workflows .forgejo/workflows *.gitlab-ci.y*ml \
+         .gitlab/ci .circleci .buildkite .woodpecker .woodpecker.y*ml .drone.yml .travis.yml .ci \
+         jenkinsfile jenkinsfile.* azure-pipelines*.y*ml bitbucket-pipelines.yml cloudbuild.y*ml \
+         appveyor.yml .appveyor.yml",
+    ),
+    (Reserved::Compose, "compose.y*ml compose.*.y*ml docker-compose*.y*ml"),
+];
+
+fn is_env_file(name: &str) -> bool {
+    let is_example =
+        [".example", ".sample", ".template", ".dist"].iter().any(|e| name.ends_with(e));
+    (name.ends_with(".env") || name.starts_with(".env.") || name == ".envrc") && !is_example
+}
+
+impl Landmarks {
+    /// Every special role that `path` has, under any of its names.
+    pub(super) fn roles(&self, path: &RepoPath) -> Vec<Reserved> {
+        let mut roles = Vec::new();
+        for path in self.spellings(path).map(|path| path.folded()) {
+            if path.split('/').any(is_env_file) {
+                roles.push(Reserved::Env);
+            }
+            let is_named = |names: &str| {
+                names.split_ascii_whitespace().any(|name| glob::matches_segments(name, &path))
+            };
+            roles.extend(NAMES.iter().filter(|(_, names)| is_named(names)).map(|(role, _)| role));
+            let set_aside =
+                self.reserved.iter().filter(|(at, _)| glob::covers(&at.folded(), &path));
+            roles.extend(set_aside.map(|(_, role)| role));
+        }
+        roles
+    }
+}

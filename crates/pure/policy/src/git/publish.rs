@@ -1,0 +1,126 @@
+use qarail_fault::Fault;
+
+use super::change::has_no_credential;
+use super::{CommitId, FileChange, History, Landmarks, PastCommit, Spending};
+use crate::permit::Judge;
+use crate::{Agent, Denial};
+
+/// Publishing a branch at one commit.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Push<'a> {
+    landmarks: &'a Landmarks,
+    /// The branch, which has the same name on the remote.
+    pub branch: &'a str,
+    /// The commit that the remote's branch moves to.
+    pub head: CommitId,
+    /// Everything between the remote's default branch and `head`.
+    pub history: History,
+    /// Whether the branch or one of its commits is bound to a restricted ticket, or names one.
+    pub restricted: bool,
+}
+
+impl<'a> Push<'a> {
+    /// A push of `branch` at `head`.
+    pub fn new(
+        landmarks: &'a Landmarks,
+        branch: &'a str,
+        head: CommitId,
+        history: History,
+        restricted: bool,
+    ) -> Self {
+        Self { landmarks, branch, head, history, restricted }
+    }
+
+    /// Refuses an agent that may never publish.
+    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+        let what = "push or open pull requests";
+        Denial::unless(agent.policy().may_open_pr, agent, "may_open_pr", what)?;
+        super::CreateBranch::ever(agent)
+    }
+
+    fn judge_commit(&self, agent: &Agent, commit: &PastCommit) -> Result<(), Denial> {
+        has_no_credential(&commit.message, commit.holds_secret, "the message")?;
+        commit.changes.iter().try_for_each(|change| {
+            if self.landmarks.is_carried(agent, commit, change) {
+                self.landmarks.is_not_reserved(&change.path)?;
+                change.judge_content()
+            } else {
+                self.judge_change(agent, change)
+            }
+        })
+    }
+
+    fn judge_change(&self, agent: &Agent, change: &FileChange) -> Result<(), Denial> {
+        self.landmarks.may_write(agent, &change.path)?;
+        change.judge_content()
+    }
+}
+
+impl Judge for Push<'_> {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        Self::ever(agent)?;
+        self.landmarks.may_work_on(agent, self.branch)?;
+        if self.restricted {
+            return Err(Denial::new(
+                "restricted_ticket",
+                format!("publishing `{}` would disclose a restricted ticket", self.branch),
+                "keep the commits local, and report the branch so that a person can release the fix",
+            ));
+        }
+        for commit in self.history.commits.iter().rev() {
+            let place = format!("commit {}", commit.id.short());
+            self.judge_commit(agent, commit).map_err(|denial| in_history(&place, &denial))?;
+        }
+        for change in &self.history.unlisted {
+            self.judge_change(agent, change).map_err(|denial| in_history("a merge", &denial))?;
+        }
+        Spending::of(agent, self.landmarks, &self.history).judge(agent)
+    }
+}
+
+/// A later commit cannot take back what an earlier one would publish, so the remedy differs.
+fn in_history(place: &str, denial: &Denial) -> Denial {
+    Denial::new(
+        denial.rule().unwrap_or("history"),
+        format!("{place} cannot be published: {denial}"),
+        "call `create_branch` from the remote's default branch and redo the permitted changes \
+         there, or leave this branch for a person to push",
+    )
+}
+
+/// Opening a pull request. Every rule of a push applies, since it shows the same commits.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct OpenPullRequest<'a> {
+    /// The branch and its commits.
+    pub push: Push<'a>,
+    /// Whether it is a draft.
+    pub draft: bool,
+}
+
+impl<'a> OpenPullRequest<'a> {
+    /// A pull request for what `push` publishes.
+    pub fn new(push: Push<'a>, draft: bool) -> Self {
+        Self { push, draft }
+    }
+
+    /// Refuses a pull request that is not a draft, unless `agent` may open one.
+    pub fn may_be(agent: &Agent, draft: bool) -> Result<(), Denial> {
+        if draft || agent.policy().may_open_ready_pr {
+            return Ok(());
+        }
+        Err(Denial::new(
+            "may_open_ready_pr",
+            format!("agent `{}` may open only draft pull requests", agent.name()),
+            "leave `draft` out; a person marks the pull request ready",
+        ))
+    }
+}
+
+impl Judge for OpenPullRequest<'_> {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        self.push.judge(agent)?;
+        Self::may_be(agent, self.draft)
+    }
+}

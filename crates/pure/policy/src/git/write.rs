@@ -1,0 +1,144 @@
+use super::path::fold;
+use super::{Landmarks, RepoPath, Spending, glob};
+use crate::permit::Judge;
+use crate::policy::quoted;
+use crate::{Agent, Denial, Policy};
+
+const LEAVE_IT: &str = "leave it as it is, and say in your report what a person should change";
+
+/// Showing a file's content to an agent.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ReadFile<'a> {
+    landmarks: &'a Landmarks,
+    /// The file, with links resolved.
+    pub path: RepoPath,
+}
+
+impl<'a> ReadFile<'a> {
+    /// A read of `path`.
+    pub fn new(landmarks: &'a Landmarks, path: RepoPath) -> Self {
+        Self { landmarks, path }
+    }
+}
+
+impl Judge for ReadFile<'_> {
+    fn judge(&self, _: &Agent) -> Result<(), Denial> {
+        let roles = self.landmarks.roles(&self.path);
+        let Some(role) = roles.into_iter().find(|role| role.is_hidden()) else { return Ok(()) };
+        let reason = format!("`{}` is {}, which no agent may read", self.path, role.description());
+        Err(Denial::new("never_read", reason, "work without it; it may hold credentials"))
+    }
+}
+
+/// Replacing, making or deleting one file in the working tree.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct WriteFile<'a> {
+    landmarks: &'a Landmarks,
+    branch: &'a str,
+    /// The file, with links resolved.
+    pub path: RepoPath,
+    /// Its new bytes. `None` deletes it.
+    pub content: Option<Vec<u8>>,
+    before: Spending,
+    after: Spending,
+}
+
+impl<'a> WriteFile<'a> {
+    /// A write on `branch` that takes the branch's spending from `before` to `after`.
+    pub fn new(
+        landmarks: &'a Landmarks,
+        branch: &'a str,
+        path: RepoPath,
+        content: Option<Vec<u8>>,
+        [before, after]: [Spending; 2],
+    ) -> Self {
+        Self { landmarks, branch, path, content, before, after }
+    }
+
+    /// Refuses an agent that may never write.
+    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+        has_write_paths(agent)?;
+        super::CreateBranch::ever(agent)
+    }
+}
+
+impl Judge for WriteFile<'_> {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        self.landmarks.may_write(agent, &self.path)?;
+        self.landmarks.may_work_on(agent, self.branch)?;
+        // An agent that is over budget must be able to write its way back.
+        self.after.judge_growth(agent, &self.before)
+    }
+}
+
+fn has_write_paths(agent: &Agent) -> Result<(), Denial> {
+    Denial::unless(!agent.policy().write_paths.is_empty(), agent, "write_paths", "write files")
+}
+
+impl Landmarks {
+    /// Judges `path` alone, whatever the branch and the budgets.
+    pub fn may_write(&self, agent: &Agent, path: &RepoPath) -> Result<(), Denial> {
+        has_write_paths(agent)?;
+        self.is_not_reserved(path)?;
+        let (name, policy) = (agent.name(), agent.policy());
+        if let Some(entry) = self.forbidding(policy, path) {
+            let reason = format!("`{path}` is left to people: it matches `{entry}`");
+            return Err(Denial::new("forbidden_paths", reason, LEAVE_IT));
+        }
+        let protects = |entry: &str, path: &str| glob::covers(entry, path) || path.ends_with(entry);
+        if let Some(entry) = self.first_match(&policy.protected_paths, path, protects) {
+            let reason =
+                format!("`{path}` is protected by `{entry}`: it defines what a fix must do");
+            let remedy = "change the code so that it meets this file as it stands";
+            return Err(Denial::new("protected_paths", reason, remedy));
+        }
+        if path.is_root() || !policy.write_paths.iter().any(|entry| grants(entry, path)) {
+            let reason = format!("`{path}` is outside the paths that agent `{name}` may write");
+            let remedy = format!("write in {}, or {LEAVE_IT}", quoted(&policy.write_paths));
+            return Err(Denial::new("write_paths", reason, remedy));
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_not_reserved(&self, path: &RepoPath) -> Result<(), Denial> {
+        let Some(role) = self.roles(path).into_iter().next() else { return Ok(()) };
+        let reason = format!("`{path}` is {}, which no agent may write", role.description());
+        Err(Denial::new("never_write", reason, LEAVE_IT))
+    }
+
+    /// The entry of `forbidden_paths` that matches `path`.
+    pub(super) fn forbidding<'p>(&self, policy: &'p Policy, path: &RepoPath) -> Option<&'p String> {
+        self.first_match(&policy.forbidden_paths, path, |entry, path| {
+            glob::covers(entry, path) || glob::matches_segments(entry, path)
+        })
+    }
+
+    fn first_match<'e>(
+        &self,
+        entries: &'e [String],
+        path: &RepoPath,
+        hits: impl Fn(&str, &str) -> bool,
+    ) -> Option<&'e String> {
+        let spellings: Vec<_> = self.spellings(path).map(|path| path.folded()).collect();
+        entries.iter().find(|entry| {
+            let entry = entry.parse().map_or_else(|_| fold(entry), |path: RepoPath| path.folded());
+            spellings.iter().any(|path| hits(&entry, path))
+        })
+    }
+}
+
+/// Whether `entry`, a folder, file or glob, takes in `path`. Unlike a deny rule, it heeds case.
+pub(super) fn grants(entry: &str, path: &RepoPath) -> bool {
+    entry.parse::<RepoPath>().is_ok_and(|entry| {
+        let [pattern, text] = [&entry, path].map(|path| String::from_utf8_lossy(path.as_bytes()));
+        path.is_within(&entry) || (glob::is_glob(&pattern) && glob::matches(&pattern, &text))
+    })
+}
+
+/// Whether `path` lies in a scratch folder, and so costs no budget.
+pub fn is_scratch(policy: &Policy, path: &RepoPath) -> bool {
+    let mut folders = policy.scratch_paths.iter().filter_map(|entry| entry.parse().ok());
+    folders.any(|folder| *path != folder && path.is_within(&folder))
+}

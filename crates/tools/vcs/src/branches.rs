@@ -1,0 +1,258 @@
+use std::fmt;
+use std::time::Duration;
+
+use bon::Builder;
+use qarail_context::{Call, Effect, Tool, ToolError, page};
+use qarail_policy::git::{self, CommitId};
+use qarail_policy::{Agent, Denial};
+use qarail_repo::{Occasion, RepoError};
+use qarail_store::Kind;
+use qarail_tracker::TicketKey;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::checkout::{Checkout, PATIENCE};
+use crate::records::Binding;
+use crate::text::{given, next_offset, required, write_more, write_skipped};
+use crate::tickets::{is_restricted, tickets};
+
+const MAX_NAME: usize = 255;
+
+/// Name the checked-out branch, and say whether you may write on it.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CurrentBranch {}
+
+/// The result of [`CurrentBranch`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OnBranch {
+    /// Its name, or `HEAD` when detached.
+    pub branch: String,
+    /// Whether this agent may write and commit on it.
+    pub writable: bool,
+    /// Whether HEAD is on no branch.
+    pub detached: bool,
+}
+
+impl Tool for CurrentBranch {
+    const NAME: &str = "current_branch";
+    const EFFECT: Effect = Effect::Reads;
+    type Output = OnBranch;
+
+    async fn run(self, call: &Call) -> Result<OnBranch, ToolError> {
+        let checkout = Checkout::informed(call.context()).await?;
+        let branch = checkout.repo.head()?.branch;
+        let may_work = |branch| checkout.landmarks.may_work_on(call.agent(), branch).is_ok();
+        Ok(OnBranch {
+            writable: branch.as_deref().is_some_and(may_work),
+            detached: branch.is_none(),
+            branch: branch.unwrap_or_else(|| "HEAD".to_owned()),
+        })
+    }
+}
+
+impl fmt::Display for OnBranch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self { detached: true, .. } => f.write_str("HEAD is detached; writing needs a branch."),
+            Self { branch, writable: true, .. } => write!(f, "On `{branch}`, where you may write."),
+            Self { branch, .. } => write!(f, "On `{branch}`, where you may not write."),
+        }
+    }
+}
+
+/// List the local branches.
+#[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ListBranches {
+    /// How many to skip.
+    pub offset: Option<usize>,
+}
+
+/// The result of [`ListBranches`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BranchList {
+    /// Their names, in order.
+    pub branches: Vec<String>,
+    /// The `offset` of the next page, if there is one.
+    pub next_offset: Option<usize>,
+}
+
+impl Tool for ListBranches {
+    const NAME: &str = "list_branches";
+    const EFFECT: Effect = Effect::Reads;
+    type Output = BranchList;
+
+    async fn run(self, call: &Call) -> Result<BranchList, ToolError> {
+        let all = Checkout::open(call.context())?.repo.branches()?;
+        let (total, offset) = (all.len(), self.offset.unwrap_or(0));
+        let branches = page::items(all.into_iter().skip(offset).take(500));
+        Ok(BranchList { next_offset: next_offset(offset, branches.len(), total), branches })
+    }
+}
+
+impl fmt::Display for BranchList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.branches.as_slice() {
+            [] => f.write_str("No branches.")?,
+            branches => f.write_str(&branches.join("\n"))?,
+        }
+        write_more(f, self.next_offset)
+    }
+}
+
+/// Make a branch and check it out. Do this before you write: the default branch is protected.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct CreateBranch {
+    /// A name within your branch patterns, such as `fix/QA-12-total`.
+    pub name: String,
+    /// Where it starts; HEAD by default.
+    pub from_ref: Option<String>,
+    /// The ticket that it is for, such as `QA-12`.
+    pub ticket: Option<TicketKey>,
+}
+
+/// The result of [`CreateBranch`] and [`SwitchBranch`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CheckedOut {
+    /// The branch that is now checked out.
+    pub branch: String,
+    /// Its commit.
+    pub sha: CommitId,
+    /// What a new branch was started from.
+    pub base: Option<String>,
+    /// Whether this agent may write and commit on it.
+    pub writable: bool,
+    /// The ticket that it is bound to.
+    pub ticket: Option<TicketKey>,
+    /// Whether it is for a restricted ticket, and so cannot be published.
+    pub restricted: bool,
+    /// The hooks that git would have run.
+    pub hooks_skipped: Vec<String>,
+}
+
+impl Tool for CreateBranch {
+    const NAME: &str = "create_branch";
+    const EFFECT: Effect = Effect::Adds;
+    type Output = CheckedOut;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        git::CreateBranch::ever(agent)
+    }
+
+    fn deadline(&self) -> Duration {
+        PATIENCE
+    }
+
+    async fn run(self, call: &Call) -> Result<CheckedOut, ToolError> {
+        let branch = required("name", &self.name, MAX_NAME)?;
+        let checkout = Checkout::locked(call.context()).await?;
+        let Checkout { repo, landmarks, .. } = &checkout;
+        landmarks.may_work_on(call.agent(), branch)?;
+        landmarks.may_work_on(call.agent(), &repo.real_branch(branch))?;
+        if repo.tip(branch).is_ok() {
+            return Err(RepoError::BranchExists(branch.to_owned()).into());
+        }
+        let base = given(self.from_ref.as_ref()).unwrap_or("HEAD");
+        let start = repo.revision(base)?;
+        let mut create = git::CreateBranch::new(landmarks, branch, start.clone());
+        create.replaced_config = checkout.replaced_config(&start)?;
+        let permit = call.permit(create)?;
+
+        // Bound first, so that no crash leaves a branch for a restricted ticket free to be pushed.
+        let mut restricted = Binding::load(call.context(), branch).await?.restricted;
+        if let Some(key) = &self.ticket {
+            restricted |= tickets(call.context())?.get(key).await?.restricted;
+        }
+        let binding = Binding { ticket: self.ticket, restricted, proposal: None };
+        let mut transaction = call.write().await?;
+        transaction.put_record(&Binding::key(branch), &binding).await?;
+        transaction.commit().await?;
+
+        repo.create_branch(permit).await?;
+        let detail = json!({
+            "action": "create_branch", "branch": branch, "base": base, "ticket": binding.ticket,
+        });
+        call.record(Kind::Vcs, detail).await?;
+        Ok(CheckedOut { base: Some(base.to_owned()), ..checked_out(&checkout).await? })
+    }
+}
+
+/// Check out a branch that exists. Uncommitted changes come along, and are never discarded.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct SwitchBranch {
+    /// The branch.
+    pub name: String,
+}
+
+impl Tool for SwitchBranch {
+    const NAME: &str = "switch_branch";
+    const EFFECT: Effect = Effect::Adds;
+    const IDEMPOTENT: bool = true;
+    type Output = CheckedOut;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        git::SwitchBranch::ever(agent)
+    }
+
+    fn deadline(&self) -> Duration {
+        PATIENCE
+    }
+
+    async fn run(self, call: &Call) -> Result<CheckedOut, ToolError> {
+        let checkout = Checkout::locked(call.context()).await?;
+        let Checkout { repo, landmarks, .. } = &checkout;
+        let branch = repo.real_branch(required("name", &self.name, MAX_NAME)?);
+        let tip = repo.tip(&branch).or_else(|error| repo.tracked_tip(&branch).ok_or(error))?;
+
+        let mut switch = git::SwitchBranch::new(landmarks, &branch);
+        switch.replaced_config = checkout.replaced_config(&tip)?;
+        if let Some(head) = repo.head()?.commit {
+            let changes = checkout.uncommitted(&head).await?;
+            switch.uncommitted = changes.into_iter().map(|change| change.path).collect();
+        }
+        repo.switch_branch(call.permit(switch)?).await?;
+        call.record(Kind::Vcs, json!({"action": "switch_branch", "branch": branch})).await?;
+        checked_out(&checkout).await
+    }
+}
+
+async fn checked_out(checkout: &Checkout<'_>) -> Result<CheckedOut, ToolError> {
+    let Checkout { context, repo, landmarks, .. } = checkout;
+    let (branch, sha) = repo.head()?.attached()?;
+    Ok(CheckedOut {
+        sha,
+        base: None,
+        writable: landmarks.may_work_on(context.agent(), &branch).is_ok(),
+        ticket: Binding::load(context, &branch).await?.ticket,
+        restricted: is_restricted(context, &branch).await?,
+        hooks_skipped: repo.skipped_hooks(Occasion::Checkout),
+        branch,
+    })
+}
+
+impl fmt::Display for CheckedOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Now on `{}` at {}", self.branch, self.sha.short())?;
+        if let Some(ticket) = &self.ticket {
+            write!(f, ", for {ticket}")?;
+        }
+        f.write_str(if self.writable { "." } else { ". You may not write here." })?;
+        if self.restricted {
+            f.write_str(" The ticket is restricted, so this branch cannot be pushed.")?;
+        }
+        write_skipped(f, &self.hooks_skipped)
+    }
+}

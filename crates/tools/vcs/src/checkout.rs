@@ -1,0 +1,189 @@
+//! The checkout as one call sees it: the repository, and the facts about it that every rule needs.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use qarail_context::{Code, Context, ToolError};
+use qarail_exec::FileLock;
+use qarail_policy::git::{CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending};
+use qarail_repo::{Repo, RepoError, Settings, Trunk};
+use tokio::sync::OnceCell;
+
+use crate::records::{Provenance, Writes};
+
+/// The deadline of a tool whose runs of git each have their own, `vcs.timeout_s`.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(3600);
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+const REMOTE_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The remote's answer, which is asked for once where the repository has no note of it.
+#[derive(Default)]
+struct RemoteDefault(OnceCell<Option<String>>);
+
+pub(crate) struct Checkout<'c> {
+    pub(crate) context: &'c Context,
+    pub(crate) repo: Repo,
+    pub(crate) landmarks: Landmarks,
+    remote_default: Option<String>,
+    _lock: Option<FileLock>,
+}
+
+impl<'c> Checkout<'c> {
+    /// For reading. It never touches the network.
+    pub(crate) fn open(context: &'c Context) -> Result<Self, ToolError> {
+        let config = context.config();
+        let mut settings = Settings::default();
+        settings.remote = config.vcs.remote.clone();
+        settings.default_branch = config.target.default_branch.clone();
+        settings.run_hooks = config.vcs.run_hooks;
+        settings.deadline = Duration::from_secs(config.vcs.timeout_s.get().into());
+        let repo = Repo::open(context.root(), settings)?;
+
+        let asked = || context.shared::<RemoteDefault>().0.get().cloned().flatten();
+        let remote_default = repo.noted_default_branch().or_else(asked);
+        let mut landmarks = landmarks(context, &repo)?;
+        landmarks.default_branches.extend(remote_default.clone());
+        Ok(Self { context, repo, landmarks, remote_default, _lock: None })
+    }
+
+    /// For judging a branch, which needs the name of the real default branch.
+    pub(crate) async fn informed(context: &'c Context) -> Result<Self, ToolError> {
+        let checkout = Self::open(context)?;
+        if checkout.remote_default.is_some() || context.agent().policy().branch_patterns.is_empty()
+        {
+            return Ok(checkout);
+        }
+        // Work goes on offline. A push asks again, and does not go on without an answer.
+        let ask = || async {
+            let survey = tokio::time::timeout(REMOTE_PATIENCE, checkout.repo.survey(&[])).await;
+            survey.ok()?.ok()?.default_branch().map(str::to_owned)
+        };
+        context.shared::<RemoteDefault>().0.get_or_init(ask).await;
+        Self::open(context)
+    }
+
+    /// For changing. No other call, in any process, changes the checkout until this is dropped.
+    pub(crate) async fn locked(context: &'c Context) -> Result<Self, ToolError> {
+        let path = context.state_dir().join("checkout.lock");
+        let lock = FileLock::acquire(&path, LOCK_PATIENCE).await.map_err(|cause| {
+            let message = format!("could not lock `{}`: {cause}", path.display());
+            ToolError::new(Code::Unavailable, message, "check that the state folder is writable")
+        })?;
+        let lock = lock.ok_or_else(|| {
+            let message = "another call is still changing the checkout";
+            ToolError::new(Code::Conflict, message, "try again once it has ended")
+        })?;
+        Ok(Self { _lock: Some(lock), ..Self::informed(context).await? })
+    }
+
+    /// The file that an agent means by `path`. The name that it used counts for deny rules too.
+    pub(crate) fn locate(&mut self, path: &str) -> Result<RepoPath, ToolError> {
+        let file = self.repo.resolve(path)?;
+        let names = [self.repo.resolve_entry(path).ok(), path.parse().ok()];
+        let names = names.into_iter().flatten().filter(|name| *name != file);
+        self.landmarks.links.extend(names.map(|name| (name, file.clone())));
+        Ok(file)
+    }
+
+    /// The current branch and its commit, if the agent may work there now.
+    pub(crate) fn workplace(&self) -> Result<(String, CommitId), ToolError> {
+        let head = self.repo.head()?;
+        if let Some(branch) = &head.branch {
+            self.landmarks.may_work_on(self.context.agent(), branch)?;
+        }
+        self.repo.is_settled()?;
+        Ok(head.attached()?)
+    }
+
+    /// The default branch as the checkout knows it.
+    pub(crate) fn trunk(&self) -> Result<Trunk, RepoError> {
+        self.repo.trunk(self.remote_default.as_deref())
+    }
+
+    /// The commits from `trunk` to `head`, and whether any was made for a restricted ticket.
+    pub(crate) async fn history(
+        &self,
+        head: &CommitId,
+        trunk: &Trunk,
+    ) -> Result<(History, bool), ToolError> {
+        let mut history = self.repo.history(head, trunk).await?;
+        let mut restricted = false;
+        let mut store = self.context.store().read().await?;
+        for commit in &mut history.commits {
+            if let Some(made) = store.record::<Provenance>(commit.id.as_str()).await? {
+                restricted |= made.restricted;
+                commit.made_by = Some(made.agent);
+            }
+            commit.holds_secret = self.context.redactor().finds_known(&commit.message);
+            self.mark_secrets(&mut commit.changes);
+        }
+        Ok((history, restricted))
+    }
+
+    pub(crate) fn mark_secrets(&self, changes: &mut [FileChange]) {
+        for change in changes {
+            change.holds_secret = self.context.redactor().finds_known(&change.added);
+        }
+    }
+
+    /// What the commits up to `head` have cost the agent.
+    pub(crate) async fn spent(&self, head: &CommitId) -> Result<Spending, ToolError> {
+        let agent = self.context.agent();
+        if !Spending::is_limited(agent) {
+            return Ok(Spending::default());
+        }
+        let (history, _) = self.history(head, &self.trunk()?).await?;
+        Ok(Spending::of(agent, &self.landmarks, &history))
+    }
+
+    /// The agent's writes that still differ from `head`.
+    pub(crate) async fn uncommitted(&self, head: &CommitId) -> Result<Vec<FileChange>, ToolError> {
+        let paths = Writes::load(self.context).await?.paths;
+        Ok(self.repo.working_changes(head, paths.into_iter().collect()).await?)
+    }
+
+    /// The config file, if checking out `commit` would bring in a version that is not in force.
+    pub(crate) fn replaced_config(&self, commit: &CommitId) -> Result<Option<RepoPath>, ToolError> {
+        let Some(config) = self.repo.place(self.context.config_file()) else { return Ok(None) };
+        let trunk = self.trunk().map(|trunk| trunk.tips).unwrap_or_default();
+        for trusted in self.repo.head()?.commit.iter().chain(&trunk) {
+            if self.repo.is_same(&config, commit, trusted)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(config))
+    }
+}
+
+fn landmarks(context: &Context, repo: &Repo) -> Result<Landmarks, RepoError> {
+    let (config, policy) = (context.config(), context.agent().policy());
+    let mut landmarks = Landmarks::default();
+    landmarks.default_branches.extend(config.target.default_branch.clone());
+    landmarks.default_branches.extend(default_base(context).map(str::to_owned));
+    landmarks.remotes = repo.remotes();
+    landmarks.tests = config.target.layout.tests.clone();
+
+    let compose = config.target.environment.compose_files().iter();
+    let reserved = [
+        (context.config_file().to_owned(), Reserved::Config),
+        (context.state_dir().to_owned(), Reserved::State),
+        (repo.common_dir(), Reserved::Git),
+        (repo.hooks_folder(), Reserved::Hooks),
+    ];
+    let reserved =
+        reserved.into_iter().chain(compose.map(|at| (PathBuf::from(at), Reserved::Compose)));
+    let reserved = reserved.filter_map(|(path, role)| Some((repo.place(&path)?, role)));
+    landmarks.reserved = reserved.filter(|(path, _)| !path.is_root()).collect();
+
+    let denied = policy.protected_paths.iter().chain(&policy.forbidden_paths);
+    let denied = denied.filter(|entry| !entry.contains('*'));
+    let denied = denied.filter_map(|entry| entry.parse().ok().zip(repo.place(Path::new(entry))));
+    landmarks.links = repo.top_links()?;
+    landmarks.links.extend(denied.filter(|(name, target)| name != target));
+    Ok(landmarks)
+}
+
+/// The base of pull requests, where the environment names one.
+pub(crate) fn default_base(context: &Context) -> Option<&str> {
+    context.variables().get("GITHUB_DEFAULT_BRANCH").map(str::trim)
+}

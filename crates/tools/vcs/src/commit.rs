@@ -1,0 +1,222 @@
+use std::fmt;
+use std::time::Duration;
+
+use bon::Builder;
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_forge::without_closing_keywords;
+use qarail_policy::git::{self, CommitId, FileChange, RepoPath};
+use qarail_policy::{Agent, Denial};
+use qarail_repo::Occasion;
+use qarail_store::Kind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::checkout::{Checkout, PATIENCE};
+use crate::records::{Provenance, Writes};
+use crate::text::{listed, required, write_skipped};
+use crate::tickets::is_restricted;
+
+const MAX_MESSAGE: usize = 20_000;
+const MAX_LEFT: usize = 20;
+
+/// Commit the files that you changed. Other people's staged and unstaged work stays as it is.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct Commit {
+    /// A short first line, then why.
+    pub message: String,
+    /// Commit these files or folders instead, whoever changed them.
+    #[serde(default)]
+    #[builder(default)]
+    pub paths: Vec<String>,
+}
+
+/// The result of [`Commit`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Committed {
+    /// The new commit.
+    pub sha: CommitId,
+    /// The branch that it is on.
+    pub branch: String,
+    /// The files and folders that were asked for.
+    pub paths: Vec<RepoPath>,
+    /// The files that it changes.
+    pub files: Vec<RepoPath>,
+    /// The first of the changed files that were asked for and left out.
+    pub left: Vec<LeftFile>,
+    /// The checkout, if it is a linked worktree.
+    pub worktree: Option<String>,
+    /// The hooks that git would have run.
+    pub hooks_skipped: Vec<String>,
+}
+
+/// A file that a commit left out.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LeftFile {
+    /// Its path.
+    pub path: RepoPath,
+    /// Why.
+    pub reason: String,
+}
+
+impl Tool for Commit {
+    const NAME: &str = "commit";
+    const EFFECT: Effect = Effect::Adds;
+    type Output = Committed;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        git::WriteFile::ever(agent)
+    }
+
+    fn deadline(&self) -> Duration {
+        PATIENCE
+    }
+
+    async fn run(self, call: &Call) -> Result<Committed, ToolError> {
+        let message = required("message", &self.message, MAX_MESSAGE)?;
+        let message = without_closing_keywords(&call.redact(message));
+        let checkout = Checkout::locked(call.context()).await?;
+        let Checkout { context, repo, landmarks, .. } = &checkout;
+        let (branch, head) = checkout.workplace()?;
+        let written = checkout.uncommitted(&head).await?.into_iter().map(|change| change.path);
+        let mut writes = Writes { paths: written.collect() };
+        let Selection { asked, files, left } = select(&checkout, &self.paths, &writes).await?;
+
+        let spent = checkout.spent(&head).await?;
+        let judge = |snapshot, mut changes: Vec<FileChange>, message| {
+            if changes.is_empty() {
+                return Err(nothing_to_commit(&left));
+            }
+            checkout.mark_secrets(&mut changes);
+            let spent = spent.clone();
+            Ok(call
+                .permit(git::Commit::new(landmarks, &branch, snapshot, message, changes, spent))?)
+        };
+        let (snapshot, changes) = repo.stage(&head, &files).await?;
+        let mut permit = judge(snapshot, changes, message)?;
+        if repo.has_commit_hooks() {
+            call.progress("running the commit hooks");
+            let (snapshot, changes, message) = repo.run_commit_hooks(permit).await?;
+            permit = judge(snapshot, changes, message)?;
+        }
+        let files: Vec<_> = permit.action().changes.iter().map(|at| at.path.clone()).collect();
+        let restricted = is_restricted(context, &branch).await?;
+        let agent = call.agent().name();
+        let sha = repo.commit(permit, agent).await?;
+
+        let mut transaction = call.write().await?;
+        transaction
+            .put_record(sha.as_str(), &Provenance { agent: agent.clone(), restricted })
+            .await?;
+        writes.paths.retain(|path| files.binary_search(path).is_err());
+        transaction.put_record(&Writes::key(context), &writes).await?;
+        let detail = json!({"action": "commit", "branch": branch, "sha": sha, "files": files});
+        call.record_in(&mut transaction, Kind::Vcs, detail).await?;
+        transaction.commit().await?;
+
+        Ok(Committed {
+            sha,
+            branch,
+            paths: asked,
+            files,
+            left,
+            worktree: repo.is_linked_worktree().then(|| repo.root().display().to_string()),
+            hooks_skipped: repo.skipped_hooks(Occasion::Commit),
+        })
+    }
+}
+
+#[derive(Default)]
+struct Selection {
+    asked: Vec<RepoPath>,
+    files: Vec<RepoPath>,
+    left: Vec<LeftFile>,
+}
+
+impl Selection {
+    fn leave(&mut self, path: &RepoPath, reason: impl ToString) {
+        if self.left.len() < MAX_LEFT {
+            self.left.push(LeftFile { path: path.clone(), reason: reason.to_string() });
+        }
+    }
+}
+
+/// The changed files that `paths` stand for. A file that is named and refused fails the commit;
+/// one that only lies in a named folder is left, unless no file remains.
+async fn select(
+    checkout: &Checkout<'_>,
+    paths: &[String],
+    writes: &Writes,
+) -> Result<Selection, ToolError> {
+    let Checkout { context, repo, landmarks, .. } = checkout;
+    let (agent, mut selection) = (context.agent(), Selection::default());
+    for path in paths {
+        let path = repo.resolve_entry(path)?;
+        if repo.is_file(&path) {
+            landmarks.may_write(agent, &path)?;
+        }
+        selection.asked.push(path);
+    }
+    if paths.is_empty() {
+        // Scaffolding is not part of a fix, but it is what is meant when there is nothing else.
+        let (scratch, work): (Vec<_>, Vec<_>) =
+            writes.paths.iter().cloned().partition(|path| git::is_scratch(agent.policy(), path));
+        for path in scratch.iter().filter(|_| !work.is_empty()) {
+            selection.leave(path, "it is a scratch file; name it in `paths` to commit it");
+        }
+        selection.asked = if work.is_empty() { scratch } else { work };
+    }
+
+    let asked = selection.asked.clone();
+    let is_asked = |path: &RepoPath| asked.iter().any(|folder| path.is_within(folder));
+    let mut refusal = None;
+    let changed: Vec<_> = repo.status().await?.into_iter().map(|file| file.path).collect();
+    for path in changed.iter().filter(|path| is_asked(path)) {
+        match landmarks.may_write(agent, path) {
+            Ok(()) => selection.files.push(path.clone()),
+            Err(denial) if asked.contains(path) => return Err(denial.into()),
+            Err(denial) => {
+                selection.leave(path, &denial);
+                refusal.get_or_insert(denial);
+            }
+        }
+    }
+    for path in writes.paths.iter().filter(|at| is_asked(at) && changed.binary_search(at).is_err())
+    {
+        selection.leave(path, "git ignores it");
+    }
+    match refusal {
+        Some(denial) if selection.files.is_empty() => Err(denial.into()),
+        _ => Ok(selection),
+    }
+}
+
+fn nothing_to_commit(left: &[LeftFile]) -> ToolError {
+    let reasons: String = left.iter().map(|file| format!("; {file}")).collect();
+    let remedy =
+        "write a file first; to commit one that was changed another way, name it in `paths`";
+    ToolError::new(Code::Conflict, format!("there is nothing to commit{reasons}"), remedy)
+}
+
+impl fmt::Display for LeftFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` was left out: {}", self.path, self.reason)
+    }
+}
+
+impl fmt::Display for Committed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Committed {} on `{}`", self.sha.short(), self.branch)?;
+        if let Some(worktree) = &self.worktree {
+            write!(f, " in the linked worktree `{worktree}`")?;
+        }
+        write!(f, ": {}.", listed(&self.files))?;
+        self.left.iter().try_for_each(|file| write!(f, "\n{file}."))?;
+        write_skipped(f, &self.hooks_skipped)
+    }
+}

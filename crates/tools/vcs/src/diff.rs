@@ -1,0 +1,217 @@
+use std::fmt;
+
+use bon::Builder;
+use qarail_context::{Call, Effect, Tool, ToolError, page};
+use qarail_policy::git::{self, CommitId, RepoPath};
+use qarail_repo::{Comparison, Repo, RepoError, Survey};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::checkout::Checkout;
+use crate::read::whole_lines;
+use crate::text::{given, next_offset, write_more};
+
+/// Show a patch of the working tree, new files included, or of one branch.
+#[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct Diff {
+    /// What to compare with; HEAD by default.
+    #[serde(rename = "ref")]
+    pub revision: Option<String>,
+    /// Show instead what this branch or commit has changed since it left `ref`.
+    pub head: Option<String>,
+    /// Only these files or folders.
+    #[serde(default)]
+    #[builder(default)]
+    pub paths: Vec<String>,
+    /// How many files to skip.
+    pub offset: Option<usize>,
+}
+
+/// The result of [`Diff`] and [`PrDiff`](crate::PrDiff): as many whole files as fit.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Patch {
+    /// The unified diff.
+    pub patch: String,
+    /// Whether nothing differs at all.
+    pub empty: bool,
+    /// How many lines `patch` has.
+    pub lines: usize,
+    /// Whether anything was left out of this page.
+    pub truncated: bool,
+    /// How many files differ in all.
+    pub total: usize,
+    /// The `offset` of the next page, if there is one.
+    pub next_offset: Option<usize>,
+    /// How many more files differ that no agent may read.
+    pub withheld: usize,
+    /// What else was left out, and how to see it.
+    pub notes: Vec<String>,
+}
+
+impl Patch {
+    /// The page that starts with `patches`, which are those from `offset` on among `total`.
+    pub(crate) fn page(patches: &[String], offset: usize, total: usize, withheld: usize) -> Self {
+        let (mut patch, mut shown, mut notes) = (String::new(), 0, Vec::new());
+        for file in patches {
+            if patch.len() + file.len() > page::TEXT && !patch.is_empty() {
+                break;
+            }
+            let part = whole_lines(file, page::TEXT);
+            if part.len() < file.len() {
+                notes.push(
+                    "This file's patch is too long and was cut; `read_file` pages it.".into(),
+                );
+            }
+            patch.push_str(part);
+            shown += 1;
+        }
+        let next_offset = next_offset(offset, shown, total);
+        Self {
+            empty: withheld == 0 && (total == 0 || (offset == 0 && patch.is_empty())),
+            lines: patch.lines().count(),
+            truncated: next_offset.is_some() || !notes.is_empty(),
+            patch,
+            total,
+            next_offset,
+            withheld,
+            notes,
+        }
+    }
+}
+
+impl Tool for Diff {
+    const NAME: &str = "diff";
+    const EFFECT: Effect = Effect::Reads;
+    const MORE: &str = "name fewer `paths`";
+    type Output = Patch;
+
+    async fn run(self, call: &Call) -> Result<Patch, ToolError> {
+        let checkout = Checkout::open(call.context())?;
+        let Checkout { repo, landmarks, .. } = &checkout;
+        let may_read = |path: &RepoPath| call.permit(git::ReadFile::new(landmarks, path.clone()));
+        let mut folders = Vec::new();
+        for path in &self.paths {
+            folders.push(may_read(&repo.resolve_entry(path)?)?.redeem().path);
+        }
+        let mut deltas = repo.deltas(self.comparison(repo).await?).await?;
+        deltas.retain(|delta| {
+            folders.is_empty() || folders.iter().any(|at| delta.path.is_within(at))
+        });
+        let asked = deltas.len();
+        deltas.retain(|delta| may_read(&delta.path).is_ok());
+
+        let (total, offset) = (deltas.len(), self.offset.unwrap_or(0));
+        let patches = repo.patches(deltas.split_off(offset.min(total)), page::TEXT).await?;
+        Ok(Patch::page(&patches, offset, total, asked - total))
+    }
+}
+
+impl Diff {
+    /// `ref` may also be a range, as git takes it: `A..B` or `A...B`.
+    async fn comparison(&self, repo: &Repo) -> Result<Comparison, RepoError> {
+        let find = |name: &str| repo.revision(if name.is_empty() { "HEAD" } else { name });
+        let base = given(self.revision.as_ref()).unwrap_or_default();
+        let forked = given(self.head.as_ref()).map(|head| (base, head)).or(base.split_once("..."));
+        Ok(match (forked, base.split_once("..")) {
+            (Some((base, head)), _) => since_fork(repo, &find(base)?, find(head)?).await?,
+            (None, Some((old, new))) => Comparison::Commits(find(old)?, find(new)?),
+            (None, None) if base.is_empty() => Comparison::Worktree(repo.head()?.commit),
+            (None, None) => Comparison::Worktree(Some(find(base)?)),
+        })
+    }
+}
+
+async fn since_fork(repo: &Repo, base: &CommitId, head: CommitId) -> Result<Comparison, RepoError> {
+    Ok(Comparison::Commits(repo.merge_base(base, &head).await?, head))
+}
+
+impl fmt::Display for Patch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.patch.as_str() {
+            "" if self.empty => f.write_str("No changes.")?,
+            "" => write!(f, "Nothing on this page. Files that differ: {}.", self.total)?,
+            patch => f.write_str(patch)?,
+        }
+        if self.withheld > 0 {
+            write!(f, "\n[Files withheld, since they may hold credentials: {}.]", self.withheld)?;
+        }
+        self.notes.iter().try_for_each(|note| write!(f, "\n[{note}]"))?;
+        write_more(f, self.next_offset)
+    }
+}
+
+/// List the files that `head` has changed since it left `base`. A branch is read from the remote if it is there.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct ListChangedFiles {
+    /// Such as `main`.
+    pub base: String,
+    /// Such as `fix/QA-12-total`.
+    pub head: String,
+    /// How many files to skip.
+    pub offset: Option<usize>,
+}
+
+/// The result of [`ListChangedFiles`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ChangedFiles {
+    /// Their paths, in order. A renamed file is listed under both names.
+    pub files: Vec<RepoPath>,
+    /// How many there are in all.
+    pub count: usize,
+    /// The commit that `head` was found at.
+    pub sha: CommitId,
+    /// The `offset` of the next page, if there is one.
+    pub next_offset: Option<usize>,
+}
+
+impl Tool for ListChangedFiles {
+    const NAME: &str = "list_changed_files";
+    const EFFECT: Effect = Effect::Reads;
+    const OPEN_WORLD: bool = true;
+    type Output = ChangedFiles;
+
+    async fn run(self, call: &Call) -> Result<ChangedFiles, ToolError> {
+        let repo = Checkout::open(call.context())?.repo;
+        let [base, head] = [self.base.trim(), self.head.trim()];
+        let branches = [base, head].into_iter().filter(|name| git::is_branch_name(name));
+        let survey = match repo.survey(&branches.collect::<Vec<_>>()).await {
+            Err(RepoError::NoRemote(_)) => None,
+            survey => Some(survey?),
+        };
+        let base = find(&repo, survey.as_ref(), base).await?;
+        let sha = find(&repo, survey.as_ref(), head).await?;
+        let deltas = repo.deltas(since_fork(&repo, &base, sha.clone()).await?).await?;
+
+        let (count, offset) = (deltas.len(), self.offset.unwrap_or(0));
+        let files = page::items(deltas.into_iter().skip(offset).take(1000).map(|delta| delta.path));
+        Ok(ChangedFiles { next_offset: next_offset(offset, files.len(), count), files, count, sha })
+    }
+}
+
+async fn find(repo: &Repo, survey: Option<&Survey>, name: &str) -> Result<CommitId, RepoError> {
+    if let Some(survey) = survey
+        && let Some(tip) = repo.fetch_tip(survey, name).await?
+    {
+        return Ok(tip);
+    }
+    repo.revision(name)
+}
+
+impl fmt::Display for ChangedFiles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Files changed as of {}: {}.", self.sha.short(), self.count)?;
+        // The JSON has the whole page; both together would not fit.
+        const ROOM: usize = 20_000;
+        let names: String = self.files.iter().map(|file| format!("\n{file}")).collect();
+        f.write_str(whole_lines(&names, ROOM))?;
+        write_more(f, self.next_offset)
+    }
+}

@@ -1,0 +1,169 @@
+//! Sends a forge's exchanges: credentials, deadlines, redirects and paging.
+
+use std::time::Duration;
+
+use qarail_config::VcsBackend;
+use qarail_context::{Code, Context, ToolError};
+use qarail_exec::{Command, Limits};
+use qarail_forge::{Exchange, Forge, ForgeError, GitHub, Proposal, PullRequest, Step};
+use qarail_policy::Permit;
+use qarail_policy::git::OpenPullRequest;
+
+use crate::checkout::Checkout;
+
+const LIMITS: Limits = Limits::new(Duration::from_secs(20), 64 << 20);
+const MAX_REDIRECTS: usize = 5;
+const MAX_PAGES: usize = 30;
+
+/// The configured forge, with a token for it.
+pub(crate) struct Client<'c> {
+    context: &'c Context,
+    pub(crate) forge: Box<dyn Forge>,
+    token: String,
+}
+
+enum Failure {
+    Forge(ForgeError),
+    Http(qarail_exec::HttpError),
+}
+
+impl From<ForgeError> for Failure {
+    fn from(error: ForgeError) -> Self {
+        Self::Forge(error)
+    }
+}
+
+impl From<Failure> for ToolError {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Forge(error) => error.into(),
+            Failure::Http(error) => error.into(),
+        }
+    }
+}
+
+impl<'c> Client<'c> {
+    pub(crate) async fn connect(checkout: &Checkout<'c>) -> Result<Self, ToolError> {
+        let (context, vcs) = (checkout.context, &checkout.context.config().vcs);
+        if vcs.backend != VcsBackend::Github {
+            return Err(ToolError::new(
+                Code::Unavailable,
+                "the `local` backend hosts no pull requests",
+                "call `diff` with `ref` and `head`, or ask the operator to set `vcs.backend: github`",
+            ));
+        }
+        let api = vcs.api_url.as_ref().map(|url| url.as_url().clone());
+        let forge = GitHub::locate(api, vcs.repository.as_deref(), &checkout.repo.remote_urls())?;
+        let token = github_token(context, forge.host()).await?;
+        context.redactor().learn(&token);
+        Ok(Self { context, forge: Box::new(forge), token })
+    }
+
+    /// The answer to `exchange`, or its first page.
+    pub(crate) async fn one<T>(&self, exchange: Exchange<T>) -> Result<T, ToolError> {
+        Ok(self.page(exchange).await?.0)
+    }
+
+    /// The answer to `exchange`, unless it is too large for the forge to send.
+    pub(crate) async fn try_one<T>(&self, exchange: Exchange<T>) -> Result<Option<T>, ToolError> {
+        match self.page(exchange).await {
+            Err(Failure::Forge(ForgeError::TooLarge)) => Ok(None),
+            page => Ok(Some(page?.0)),
+        }
+    }
+
+    /// Every page of the answer to `exchange`.
+    pub(crate) async fn all<T>(&self, exchange: Exchange<Vec<T>>) -> Result<Vec<T>, ToolError> {
+        let (mut items, mut next) = (Vec::new(), Some(exchange));
+        for _ in 0..=MAX_PAGES {
+            let Some(exchange) = next else { return Ok(items) };
+            let page;
+            (page, next) = self.page(exchange).await?;
+            items.extend(page);
+        }
+        let message = format!("the forge's answer has more than {MAX_PAGES} pages");
+        Err(ToolError::new(Code::Limit, message, "read it on the forge itself"))
+    }
+
+    /// The open pull request from `branch`.
+    pub(crate) async fn find(&self, branch: &str) -> Result<Option<PullRequest>, ToolError> {
+        Ok(self.one(self.forge.find(branch)).await?.into_iter().find(|pull| pull.branch == branch))
+    }
+
+    /// Opens the permitted pull request, or finds the one that is open. Says whether it was found.
+    pub(crate) async fn open(
+        &self,
+        permit: Permit<OpenPullRequest<'_>>,
+        [title, body, base]: [&str; 3],
+    ) -> Result<(PullRequest, bool), ToolError> {
+        let OpenPullRequest { push, draft, .. } = permit.redeem();
+        if let Some(open) = self.find(push.branch).await? {
+            return Ok((open, true));
+        }
+        let [title, body, base, branch] = [title, body, base, push.branch].map(str::to_owned);
+        let proposal = Proposal { title, body, branch, base, draft };
+        let failure = match self.page(self.forge.open(&proposal)).await {
+            Ok((opened, _)) => return Ok((opened, false)),
+            Err(failure) => failure,
+        };
+        let lost_race = matches!(failure, Failure::Forge(ForgeError::AlreadyOpen));
+        let lost_reply = match &failure {
+            Failure::Forge(error) => {
+                matches!(error, ForgeError::Down { .. } | ForgeError::Unreadable(_))
+            }
+            Failure::Http(error) => error.may_have_arrived(),
+        };
+        if (lost_race || lost_reply)
+            && let Ok(Some(open)) = self.find(push.branch).await
+        {
+            return Ok((open, lost_race));
+        }
+        let error = ToolError::from(failure);
+        if !lost_reply {
+            return Err(error);
+        }
+        let message = format!("the pull request may or may not have been opened: {error}");
+        Err(ToolError::new(
+            Code::OutcomeUnknown,
+            message,
+            "call `open_pr` again; it never opens two",
+        ))
+    }
+
+    async fn page<T>(
+        &self,
+        mut exchange: Exchange<T>,
+    ) -> Result<(T, Option<Exchange<T>>), Failure> {
+        for _ in 0..MAX_REDIRECTS {
+            let request = exchange.request(Some(&self.token))?;
+            let response =
+                self.context.http().send(request, LIMITS).await.map_err(Failure::Http)?;
+            let (head, body) = response.into_parts();
+            if body.truncated {
+                return Err(ForgeError::TooLarge.into());
+            }
+            match exchange.receive(&http::Response::from_parts(head, &body.bytes[..]))? {
+                Step::Done(answer) => return Ok((answer, None)),
+                Step::Page(answer, next) => return Ok((answer, Some(next))),
+                Step::Moved(moved) => exchange = moved,
+            }
+        }
+        Err(ForgeError::Unreadable("it redirects in a loop".to_owned()).into())
+    }
+}
+
+async fn github_token(context: &Context, host: &str) -> Result<String, ToolError> {
+    let variables = context.variables();
+    if let Some(token) = variables.get("GITHUB_TOKEN").or(variables.get("GH_TOKEN")) {
+        return Ok(token.trim().to_owned());
+    }
+    let gh = Command::new("gh").args(["auth", "token", "--hostname", host]);
+    let login = gh.deadline(Duration::from_secs(10)).output().await.ok();
+    let token = login.filter(|gh| gh.status.success()).map(|gh| gh.stdout.text().trim().to_owned());
+    token.filter(|token| !token.is_empty()).ok_or_else(|| {
+        let message = format!("there is no GitHub token, and `gh` is not logged in to `{host}`");
+        let remedy =
+            "ask the operator to set `GITHUB_TOKEN` or `GH_TOKEN`, or to run `gh auth login`";
+        ToolError::new(Code::Unavailable, message, remedy).lacking(["GITHUB_TOKEN"])
+    })
+}

@@ -1,0 +1,258 @@
+use std::fmt;
+use std::time::Duration;
+
+use bon::Builder;
+use qarail_config::VcsBackend;
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_forge::{Description, inert_title};
+use qarail_policy::git::{self, CommitId, OpenPullRequest};
+use qarail_policy::{Agent, Denial};
+use qarail_repo::{RepoError, Survey, Trunk};
+use qarail_store::Kind;
+use qarail_tracker::TicketKey;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::checkout::{Checkout, PATIENCE, default_base};
+use crate::forge::Client;
+use crate::push::is_dry_run;
+use crate::records::{Binding, Proposed};
+use crate::text::{given, listed, required};
+use crate::tickets::{names_restricted, tickets};
+
+const MAX_TITLE: usize = 240;
+/// Leaves room for a template within what a reply, and any forge, will take.
+const MAX_BODY: usize = 40_000;
+
+/// Open a draft pull request for a pushed branch, and note it on the ticket. A repeat returns the same one. People merge.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct OpenPr {
+    /// The change in one line.
+    pub title: String,
+    /// Why it is right and how you checked, in Markdown. Use the headings of the repository's PR template.
+    pub body: String,
+    /// The ticket that it answers, such as `QA-12`.
+    pub ticket: TicketKey,
+    /// The current branch by default.
+    pub branch: Option<String>,
+    /// The default branch by default.
+    pub base: Option<String>,
+    /// True by default; false needs a grant in your policy.
+    pub draft: Option<bool>,
+}
+
+/// The result of [`OpenPr`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OpenedPr {
+    /// Whether a pull request is open on a forge. It is not on the `local` backend or in a dry run.
+    pub opened: bool,
+    /// Whether it was open before this call, which then changed nothing in it.
+    pub existing: bool,
+    /// Its number.
+    pub number: Option<u64>,
+    /// Its page.
+    pub url: Option<String>,
+    /// The branch with the changes.
+    pub branch: String,
+    /// The commit at the head of that branch.
+    pub head: CommitId,
+    /// The branch that they are meant for.
+    pub base: String,
+    /// Whether it is a draft.
+    pub draft: bool,
+    /// The ticket that it answers.
+    pub ticket: TicketKey,
+    /// The title that this call wrote.
+    pub title: String,
+    /// The description that this call wrote.
+    pub body: String,
+    /// The headings of the template under which nothing was written.
+    pub unfilled: Vec<String>,
+    /// Whether this was only a rehearsal.
+    pub dry_run: bool,
+}
+
+impl Tool for OpenPr {
+    const NAME: &str = "open_pr";
+    const EFFECT: Effect = Effect::Adds;
+    const IDEMPOTENT: bool = true;
+    const OPEN_WORLD: bool = true;
+    type Output = OpenedPr;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        git::Push::ever(agent)
+    }
+
+    fn deadline(&self) -> Duration {
+        PATIENCE
+    }
+
+    async fn run(self, call: &Call) -> Result<OpenedPr, ToolError> {
+        let (context, draft) = (call.context(), self.draft.unwrap_or(true));
+        let title = required("title", &self.title, MAX_TITLE)?;
+        let title = call.redact(&title.split_whitespace().collect::<Vec<_>>().join(" "));
+        let text = call.redact(required("body", &self.body, MAX_BODY)?);
+        OpenPullRequest::may_be(call.agent(), draft)?;
+
+        let mut checkout = Checkout::informed(context).await?;
+        let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
+        let ticket = tickets(context)?.get(&self.ticket).await?;
+        let (survey, trunk) = match call.config().vcs.backend {
+            VcsBackend::Local => (None, checkout.trunk()?),
+            _ => checkout
+                .consult_remote(&branch)
+                .await
+                .map(|(survey, trunk)| (Some(survey), trunk))?,
+        };
+        let mut push = checkout.publication(&branch, &trunk).await?;
+        push.restricted |=
+            ticket.restricted || names_restricted(context, &format!("{title}\n{text}")).await?;
+        let permit = call.permit(OpenPullRequest::new(push, draft))?;
+
+        let (push, dry_run) = (&permit.action().push, is_dry_run(context));
+        let base = given(self.base.as_ref()).or(default_base(context)).unwrap_or(&trunk.name);
+        let binding = Binding::load(context, &branch).await?;
+        self.is_ready(push, base, &binding, survey.as_ref().filter(|_| !dry_run))?;
+        let description = self.describe(&checkout, &trunk, &text)?;
+        let mut result = OpenedPr {
+            opened: false,
+            existing: false,
+            number: None,
+            url: None,
+            branch: branch.clone(),
+            head: push.head.clone(),
+            base: base.to_owned(),
+            draft,
+            ticket: self.ticket,
+            title: inert_title(&title),
+            body: description.body,
+            unfilled: description.unfilled,
+            dry_run,
+        };
+        if survey.is_some() && !dry_run {
+            let client = Client::connect(&checkout).await?;
+            let (pull, existing) = client.open(permit, [&result.title, &result.body, base]).await?;
+            let (number, url) = (Some(pull.number), Some(pull.url));
+            let (base, draft) = (pull.base, pull.draft);
+            result = OpenedPr { opened: true, existing, number, url, base, draft, ..result };
+        }
+        record(call, &result, binding).await?;
+        Ok(result)
+    }
+}
+
+impl OpenPr {
+    /// What must hold beside policy. `survey` is the remote that has to have the judged commit.
+    fn is_ready(
+        &self,
+        push: &git::Push<'_>,
+        base: &str,
+        binding: &Binding,
+        survey: Option<&Survey>,
+    ) -> Result<(), ToolError> {
+        let branch = push.branch;
+        let conflict = |message, remedy| Err(ToolError::new(Code::Conflict, message, remedy));
+        if !git::is_branch_name(base) || base == branch {
+            let message = format!("`{}` cannot be the base of `{branch}`", base.escape_debug());
+            return Err(ToolError::new(Code::InvalidArgument, message, "leave `base` out"));
+        }
+        if let Some(bound) = binding.ticket.as_ref().filter(|&bound| *bound != self.ticket) {
+            let message = format!("`{branch}` is bound to `{bound}`, not to `{}`", self.ticket);
+            return conflict(message, "pass that ticket, or call `create_branch` for this one");
+        }
+        if push.history.commits.is_empty() {
+            let message = format!("`{branch}` has no commits that the default branch lacks");
+            return conflict(message, "call `commit` and `push` first");
+        }
+        if survey.is_some_and(|survey| survey.tip(branch) != Some(&push.head)) {
+            let message = format!("the remote does not have `{branch}` at {}", push.head.short());
+            return conflict(message, "call `push` first");
+        }
+        Ok(())
+    }
+
+    /// The template comes from the default branch, as on the forge, so the branch cannot alter it.
+    fn describe(
+        &self,
+        checkout: &Checkout<'_>,
+        trunk: &Trunk,
+        text: &str,
+    ) -> Result<Description, RepoError> {
+        let template = match trunk.tips.first() {
+            Some(tip) => checkout.repo.first_file(tip, Description::TEMPLATES)?,
+            None => None,
+        };
+        let footer = format!(
+            "Written by the automated agent `{}` for ticket `{}`, through qarail. A person decides \
+             whether it is merged.",
+            checkout.context.agent().name(),
+            self.ticket,
+        );
+        Ok(Description::new(text, &String::from_utf8_lossy(&template.unwrap_or_default()), &footer))
+    }
+}
+
+async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), ToolError> {
+    let OpenedPr { branch, head, base, ticket, number, url, .. } = result;
+    let detail = json!({
+        "action": "open_pr", "branch": branch, "head": head, "base": base, "ticket": ticket,
+        "number": number, "url": url, "opened": result.opened, "existing": result.existing,
+    });
+    if result.dry_run {
+        return call.record(Kind::DryRun, detail).await;
+    }
+    let proposal = Some(Proposed { head: head.clone(), base: base.clone(), number: *number });
+    let binding = Binding { ticket: Some(ticket.clone()), proposal, ..binding };
+    let mut transaction = call.write().await?;
+    transaction.put_record(&Binding::key(branch), &binding).await?;
+    call.record_in(&mut transaction, Kind::Vcs, detail).await?;
+    transaction.commit().await?;
+
+    let note = match url {
+        Some(url) => format!("Pull request: {url} (branch `{branch}`)"),
+        None => format!("Ready for review: branch `{branch}` at {head}"),
+    };
+    let noted = tickets(call.context())?.note(call.origin().await?, ticket, &note).await;
+    noted.map(drop).map_err(|error| {
+        let (error, remedy) = (ToolError::from(error), "call `open_pr` again; it never opens two");
+        ToolError::new(
+            error.code(),
+            format!("could not note `{note}` on {ticket}: {error}"),
+            remedy,
+        )
+    })
+}
+
+impl fmt::Display for OpenedPr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { branch, base, ticket, title, body, .. } = self;
+        let kind = if self.draft { "draft pull request" } else { "pull request" };
+        match (self.number.zip(self.url.as_ref()), self.existing) {
+            (Some((number, url)), true) => {
+                return write!(f, "The {kind} #{number} is open already: {url}");
+            }
+            (Some((number, url)), false) => {
+                write!(f, "Opened {kind} #{number} for {ticket}: {url}")?
+            }
+            (None, _) => {
+                let why = match self.dry_run {
+                    true => "Dry run: nothing was opened.",
+                    false => "Recorded the branch; the `local` backend opens nothing.",
+                };
+                write!(
+                    f,
+                    "{why} The {kind} from `{branch}` to `{base}` would read:\n\n{title}\n\n{body}"
+                )?;
+            }
+        }
+        if !self.unfilled.is_empty() {
+            write!(f, "\nLeft as the template has them: {}.", listed(&self.unfilled))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+use std::fmt;
+
+use bon::Builder;
+use qarail_context::{Call, Effect, Tool, ToolError, page};
+use qarail_policy::git::{self, RepoPath};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::checkout::Checkout;
+use crate::text::{next_offset, write_more};
+
+/// Read a file of the working tree.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct ReadFile {
+    /// Relative to the repository's root.
+    pub path: String,
+    /// How many characters to skip.
+    pub offset: Option<usize>,
+}
+
+/// The result of [`ReadFile`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FilePage {
+    /// The file, with links resolved.
+    pub path: RepoPath,
+    /// Its text, with replacement characters where it is not UTF-8.
+    pub content: String,
+    /// The size of the whole file.
+    pub bytes: usize,
+    /// Whether more follows.
+    pub truncated: bool,
+    /// The `offset` of the next page, if there is one.
+    pub next_offset: Option<usize>,
+}
+
+impl Tool for ReadFile {
+    const NAME: &str = "read_file";
+    const EFFECT: Effect = Effect::Reads;
+    type Output = FilePage;
+
+    async fn run(self, call: &Call) -> Result<FilePage, ToolError> {
+        let mut checkout = Checkout::open(call.context())?;
+        let path = checkout.locate(&self.path)?;
+        let permit = call.permit(git::ReadFile::new(&checkout.landmarks, path.clone()))?;
+        let bytes = checkout.repo.read_file(permit)?;
+
+        let (text, offset) = (String::from_utf8_lossy(&bytes), self.offset.unwrap_or(0));
+        let rest = &text[page::head(&text, offset).len()..];
+        let content = whole_lines(rest, page::TEXT);
+        let next_offset = next_offset(offset, content.chars().count(), text.chars().count());
+        let (content, truncated) = (content.to_owned(), next_offset.is_some());
+        Ok(FilePage { path, content, bytes: bytes.len(), truncated, next_offset })
+    }
+}
+
+/// Up to `limit` characters of `text`, ending with a line where one ends among them.
+pub(crate) fn whole_lines(text: &str, limit: usize) -> &str {
+    let head = page::head(text, limit);
+    head.rfind('\n').filter(|_| head.len() < text.len()).map_or(head, |end| &head[..=end])
+}
+
+impl fmt::Display for FilePage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.content.is_empty() { "[Empty.]" } else { &self.content })?;
+        write_more(f, self.next_offset)
+    }
+}

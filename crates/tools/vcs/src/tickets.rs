@@ -1,0 +1,76 @@
+//! Keeping restricted tickets out of what is published.
+
+use std::collections::HashSet;
+
+use qarail_context::{Context, ToolError};
+use qarail_tickets::{Tickets, TrackerError};
+use qarail_tracker::ProjectKey;
+
+use crate::records::Binding;
+
+pub(crate) fn tickets(context: &Context) -> Result<Tickets<'_>, ToolError> {
+    let settings = &context.config().tracker;
+    Ok(Tickets::new(settings, context.variables(), context.store(), context.http())?)
+}
+
+/// Whether `branch` is bound to a restricted ticket, or names one.
+pub(crate) async fn is_restricted(context: &Context, branch: &str) -> Result<bool, ToolError> {
+    let binding = Binding::load(context, branch).await?;
+    let bound = binding.ticket.map(|key| key.to_string()).unwrap_or_default();
+    Ok(binding.restricted || names_restricted(context, &format!("{branch} {bound}")).await?)
+}
+
+/// Whether `text` holds the key of a restricted ticket, in any case and with any separator.
+pub(crate) async fn names_restricted(context: &Context, text: &str) -> Result<bool, ToolError> {
+    let tickets = tickets(context)?;
+    let keys: HashSet<_> = (candidates(text).into_iter())
+        .filter(|(project, _)| tickets.projects().admit(project).is_ok())
+        .map(|(project, number)| project.ticket(number))
+        .collect();
+    for key in keys {
+        match tickets.get(&key).await {
+            Ok(ticket) if ticket.restricted => return Ok(true),
+            Ok(_) | Err(TrackerError::NotFound(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(false)
+}
+
+/// Each number in `text`, with each run of words before it that could be a project's key.
+fn candidates(text: &str) -> Vec<(ProjectKey, u64)> {
+    const LONGEST_KEY: usize = 40;
+    let is_in_key = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    let mut found = Vec::new();
+    for (at, _) in text.match_indices(|c: char| c.is_ascii_digit()) {
+        let (before, rest) = text.split_at(at);
+        if before.ends_with(|c: char| c.is_ascii_digit()) {
+            continue;
+        }
+        let digits = rest.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+        let Ok(number) = digits.parse() else { continue };
+        let before = before.strip_suffix(['-', '_', '/', '.']).unwrap_or(before);
+        let words =
+            before.char_indices().rev().take(LONGEST_KEY).take_while(|&(_, c)| is_in_key(c));
+        let starts = words
+            .map(|(start, _)| start)
+            .filter(|&start| !before[..start].ends_with(|c: char| c.is_ascii_alphanumeric()));
+        found.extend(starts.filter_map(|start| Some((before[start..].parse().ok()?, number))));
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_found_however_they_are_spelt() {
+        let has = |text, project: &str| candidates(text).contains(&(project.parse().unwrap(), 12));
+        for text in ["fix/SEC-12", "fix/leak-sec_12-a", "fix/sec12", "fix/sec/012", "é (SEC-12)"] {
+            assert!(has(text, "SEC"), "{text}");
+        }
+        assert!(has("fix/shop2-sec-12", "SHOP2-SEC"));
+        assert!(!has("fix/parsec-12 fix/sec-123", "SEC"));
+    }
+}

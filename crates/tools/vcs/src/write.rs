@@ -1,0 +1,246 @@
+use std::fmt;
+
+use bon::Builder;
+use memchr::memmem;
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_policy::git::{self, CommitId, RepoPath};
+use qarail_policy::{Agent, Denial};
+use qarail_store::Kind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::checkout::Checkout;
+use crate::records::Writes;
+use crate::status::Budget;
+
+/// The most that one call may write, or add to a file.
+const MAX_WRITE: usize = 512_000;
+
+/// Make or replace a file, within your write paths and budgets.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct WriteFile {
+    /// Relative to the repository's root.
+    pub path: String,
+    /// The whole text, written exactly.
+    pub content: String,
+}
+
+/// Replace exact text in a file.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct EditFile {
+    /// Relative to the repository's root.
+    pub path: String,
+    /// Text that the file has exactly once.
+    pub old_string: String,
+    /// What takes its place.
+    pub new_string: String,
+    /// Replace it wherever it occurs.
+    #[serde(default)]
+    #[builder(default)]
+    pub replace_all: bool,
+}
+
+/// Delete one file.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct DeleteFile {
+    /// Relative to the repository's root.
+    pub path: String,
+}
+
+/// The result of [`WriteFile`], [`EditFile`] and [`DeleteFile`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Written {
+    /// The file, with links resolved.
+    pub path: RepoPath,
+    /// The branch that is checked out.
+    pub branch: String,
+    /// The file's size now; null once it is deleted.
+    pub bytes: Option<usize>,
+    /// Whether CRLF became LF or the reverse, so that every line counts as changed.
+    pub line_endings_changed: bool,
+    /// What the branch now uses of this agent's budgets, if it has any.
+    pub budget: Option<Budget>,
+}
+
+impl Tool for WriteFile {
+    const NAME: &str = "write_file";
+    const EFFECT: Effect = Effect::Overwrites;
+    const IDEMPOTENT: bool = true;
+    type Output = Written;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        git::WriteFile::ever(agent)
+    }
+
+    async fn run(self, call: &Call) -> Result<Written, ToolError> {
+        fits(self.content.len())?;
+        let mut checkout = Checkout::locked(call.context()).await?;
+        let path = checkout.locate(&self.path)?;
+        let target = Target::new(call, &checkout, path, false)?;
+        let (old, new) = (target.read().unwrap_or_default(), self.content.into_bytes());
+        let line_endings_changed = is_crlf(&old).zip(is_crlf(&new)).is_some_and(|(a, b)| a != b);
+        Ok(Written { line_endings_changed, ..target.write(Self::NAME, Some(new)).await? })
+    }
+}
+
+impl Tool for EditFile {
+    const NAME: &str = "edit_file";
+    const EFFECT: Effect = Effect::Overwrites;
+    type Output = Written;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        git::WriteFile::ever(agent)
+    }
+
+    async fn run(self, call: &Call) -> Result<Written, ToolError> {
+        let mut checkout = Checkout::locked(call.context()).await?;
+        let path = checkout.locate(&self.path)?;
+        let target = Target::new(call, &checkout, path, false)?;
+        let edited = self.apply(&target.path, &target.read()?)?;
+        target.write(Self::NAME, Some(edited)).await
+    }
+}
+
+impl EditFile {
+    /// Works on bytes, so that a byte order mark or another encoding elsewhere in the file survives.
+    fn apply(&self, path: &RepoPath, content: &[u8]) -> Result<Vec<u8>, ToolError> {
+        let [old, new] = [&self.old_string, &self.new_string].map(|text| match is_crlf(content) {
+            Some(true) => text.replace("\r\n", "\n").replace('\n', "\r\n"),
+            _ => text.clone(),
+        });
+        if old.is_empty() {
+            let remedy = "quote the text to replace, or call `write_file`";
+            return Err(ToolError::new(Code::InvalidArgument, "`old_string` is empty", remedy));
+        }
+        let places: Vec<_> = memmem::find_iter(content, &old).collect();
+        let Some(first) = places.first() else {
+            let message = format!("`{path}` does not contain `old_string`");
+            let remedy = "call `read_file`, and copy the text with its white space";
+            return Err(ToolError::new(Code::NotFound, message, remedy));
+        };
+        // Searched again, since two occurrences may overlap.
+        if !self.replace_all && memmem::find(&content[first + 1..], old.as_bytes()).is_some() {
+            let message = format!("`{path}` contains `old_string` {} times", places.len().max(2));
+            let remedy = "quote more of the text around it, or pass `replace_all: true`";
+            return Err(ToolError::new(Code::Conflict, message, remedy));
+        }
+        fits(places.len().saturating_mul(new.len()))?;
+        let (mut edited, mut done) = (Vec::with_capacity(content.len()), 0);
+        for place in places {
+            edited.extend(&content[done..place]);
+            edited.extend(new.as_bytes());
+            done = place + old.len();
+        }
+        edited.extend(&content[done..]);
+        Ok(edited)
+    }
+}
+
+impl Tool for DeleteFile {
+    const NAME: &str = "delete_file";
+    const EFFECT: Effect = Effect::Overwrites;
+    const IDEMPOTENT: bool = true;
+    type Output = Written;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        git::WriteFile::ever(agent)
+    }
+
+    async fn run(self, call: &Call) -> Result<Written, ToolError> {
+        let checkout = Checkout::locked(call.context()).await?;
+        let path = checkout.repo.resolve_entry(&self.path)?;
+        Target::new(call, &checkout, path, true)?.write(Self::NAME, None).await
+    }
+}
+
+/// A file that the agent may change, budgets aside.
+struct Target<'t> {
+    call: &'t Call,
+    checkout: &'t Checkout<'t>,
+    path: RepoPath,
+    branch: String,
+    head: CommitId,
+}
+
+impl<'t> Target<'t> {
+    fn new(
+        call: &'t Call,
+        checkout: &'t Checkout<'t>,
+        path: RepoPath,
+        deleting: bool,
+    ) -> Result<Self, ToolError> {
+        checkout.landmarks.may_write(call.agent(), &path)?;
+        let (branch, head) = checkout.workplace()?;
+        checkout.repo.is_writable(&path, deleting)?;
+        Ok(Self { call, checkout, path, branch, head })
+    }
+
+    fn read(&self) -> Result<Vec<u8>, ToolError> {
+        let read = git::ReadFile::new(&self.checkout.landmarks, self.path.clone());
+        Ok(self.checkout.repo.read_file(self.call.permit(read)?)?)
+    }
+
+    async fn write(self, action: &str, content: Option<Vec<u8>>) -> Result<Written, ToolError> {
+        let Self { call, checkout, path, branch, head } = self;
+        let (agent, spent) = (call.agent(), checkout.spent(&head).await?);
+        let mut changes = checkout.uncommitted(&head).await?;
+        let before = spent.plus(agent, &changes);
+        changes.retain(|change| change.path != path);
+        changes.extend(checkout.repo.proposed_change(&head, path.clone(), content.clone()).await?);
+        let after = spent.plus(agent, &changes);
+
+        let (budget, bytes) = (Budget::of(agent, &after), content.as_ref().map(Vec::len));
+        let landmarks = &checkout.landmarks;
+        let write = git::WriteFile::new(landmarks, &branch, path.clone(), content, [before, after]);
+        let permit = call.permit(write)?;
+
+        let mut transaction = call.write().await?;
+        let writes = Writes { paths: changes.into_iter().map(|change| change.path).collect() };
+        transaction.put_record(&Writes::key(call.context()), &writes).await?;
+        let detail = json!({"action": action, "path": path, "branch": branch});
+        call.record_in(&mut transaction, Kind::Vcs, detail).await?;
+        checkout.repo.write_file(permit).await?;
+        transaction.commit().await?;
+        Ok(Written { path, branch, bytes, line_endings_changed: false, budget })
+    }
+}
+
+fn fits(bytes: usize) -> Result<(), ToolError> {
+    if bytes > MAX_WRITE {
+        let message = format!("that would write {bytes} bytes, and the limit is {MAX_WRITE}");
+        return Err(ToolError::new(Code::Limit, message, "write less; `edit_file` changes a part"));
+    }
+    Ok(())
+}
+
+/// Whether every line of `content` ends in CRLF. `None` if no line ends.
+fn is_crlf(content: &[u8]) -> Option<bool> {
+    let mut ends = memchr::memchr_iter(b'\n', content).peekable();
+    ends.peek()?;
+    Some(ends.all(|end| content[..end].ends_with(b"\r")))
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { path, branch, .. } = self;
+        match self.bytes {
+            Some(bytes) => write!(f, "Wrote `{path}` ({bytes} bytes) on `{branch}`.")?,
+            None => write!(f, "Deleted `{path}` on `{branch}`.")?,
+        }
+        if self.line_endings_changed {
+            f.write_str(" Its line endings changed, so every line may count as changed.")?;
+        }
+        self.budget.iter().try_for_each(|budget| write!(f, "\n{budget}"))
+    }
+}
