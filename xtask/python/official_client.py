@@ -1,19 +1,28 @@
 """Talks to one server with the official MCP client, and prints what it saw as JSON.
 
-Arguments: the server's path, the client's mode, and a JSON list of [tool, arguments] calls.
-The client itself raises on a result that breaks the tool's output schema.
+Arguments: the server's path or URL, the client's mode, and a JSON list of [tool, arguments] calls.
+A URL's token is in TOKEN. The client itself raises on a result that breaks the tool's output schema.
 """
 
 import asyncio
 import json
+import os
 import sys
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+
+def transport(server):
+    if not server.startswith("http://"):
+        return StdioServerParameters(command=server, args=["--agent", "SOLO"])
+    headers = {"Authorization": f"Bearer {os.environ['TOKEN']}"}
+    return streamable_http_client(server, http_client=httpx2.AsyncClient(headers=headers))
 
 
 async def main(server, mode, calls):
-    parameters = StdioServerParameters(command=server, args=["--agent", "SOLO"])
-    async with Client(parameters, mode=mode) as client:
+    async with Client(transport(server), mode=mode) as client:
         listed = await client.list_tools()
         results = [await client.call_tool(tool, arguments) for tool, arguments in json.loads(calls)]
         seen = {

@@ -7,6 +7,7 @@ mod output;
 mod policy;
 mod run;
 mod ticket;
+mod token;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,8 @@ enum Command {
     Policy(policy::Arguments),
     /// List or remove the environments that runs have left
     Env(env::Arguments),
+    /// Make, list and revoke the tokens that agents use over HTTP
+    Token(token::Arguments),
 }
 
 impl Command {
@@ -49,6 +52,7 @@ impl Command {
             Self::Ticket(arguments) => arguments.run(options).await,
             Self::Policy(arguments) => arguments.run(options).await,
             Self::Env(arguments) => arguments.run(options).await,
+            Self::Token(arguments) => arguments.run(options).await,
         }
     }
 }

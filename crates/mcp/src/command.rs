@@ -8,25 +8,29 @@ use qarail_context::{Caller, Code, Context, Options, ToolError, Toolset};
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
+use crate::logging::Logging;
 use crate::server::Server;
-use crate::{render, stdio};
+use crate::{http, render, stdio};
 
 #[derive(Parser)]
-#[command(version, after_help = "With no command, it serves MCP on standard input and output.")]
+#[command(
+    version,
+    after_help = "With no command it serves MCP: on standard input and output, or on --http."
+)]
 struct Arguments {
     #[command(flatten)]
     options: Options,
 
-    /// The agent whose policy applies [default: READER]
+    /// The agent whose policy applies; over HTTP the token decides [default: READER]
     #[arg(long, global = true, env = "QARAIL_AGENT", value_name = "NAME")]
     agent: Option<String>,
 
-    /// How much to log to standard error; `info` logs every call
-    #[arg(long, global = true, env = "QARAIL_LOG", value_name = "LEVEL", default_value = "warn")]
-    log: Level,
+    #[command(flatten)]
+    logging: Logging,
+
+    #[command(flatten, next_help_heading = "HTTP")]
+    http: http::Settings,
 
     #[command(subcommand)]
     command: Option<Command>,
@@ -50,15 +54,16 @@ pub fn main(tools: Toolset) -> ExitCode {
     let command = Arguments::command().name(format!("qarail-{}-mcp", tools.name()));
     let matches = command.about(tools.purpose()).get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    // Only qarail's own events: the protocol library's would show arguments, unredacted.
-    tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false))
-        .with(Targets::new().with_target("qarail", arguments.log))
-        .init();
+    let is_shared = arguments.command.is_none() && arguments.http.address.is_some();
+    arguments.logging.start(if is_shared { Level::INFO } else { Level::WARN });
 
-    let served = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    let served = served.and_then(|runtime| {
-        let code = runtime.block_on(until_signalled(run(tools, arguments)));
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    if !is_shared {
+        // One agent does not need a thread for each core.
+        runtime.worker_threads(2);
+    }
+    let served = runtime.enable_all().build().and_then(|runtime| {
+        let code = runtime.block_on(async { Ok(run(tools, arguments, signalled()?).await) });
         // This drops every task, which ends their subprocesses. It cannot wait for ever: a thread
         // that is blocked on reading input never returns.
         runtime.shutdown_timeout(stdio::LAST_MOMENT);
@@ -70,22 +75,41 @@ pub fn main(tools: Toolset) -> ExitCode {
     })
 }
 
-async fn until_signalled(work: impl Future<Output = ExitCode>) -> std::io::Result<ExitCode> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
+/// Ends when the process is asked to stop, with the shell's code for that: 128 and the signal.
+fn signalled() -> std::io::Result<impl Future<Output = ExitCode>> {
     let mut hang_up = signal(SignalKind::hangup())?;
-    // The shell's convention: 128 and the signal's number.
-    Ok(tokio::select! {
-        code = work => code,
-        _ = hang_up.recv() => ExitCode::from(129),
-        _ = interrupt.recv() => ExitCode::from(130),
-        _ = terminate.recv() => ExitCode::from(143),
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = hang_up.recv() => ExitCode::from(129),
+            _ = interrupt.recv() => ExitCode::from(130),
+            _ = terminate.recv() => ExitCode::from(143),
+        }
     })
 }
 
-async fn run(tools: Toolset, arguments: Arguments) -> ExitCode {
-    let Arguments { mut options, agent, command, .. } = arguments;
+async fn run(
+    tools: Toolset,
+    arguments: Arguments,
+    stop: impl Future<Output = ExitCode>,
+) -> ExitCode {
+    let Arguments { mut options, agent, http, command, .. } = arguments;
+    if let (None, Some(address)) = (&command, &http.address) {
+        let Err(error) = http::serve(tools, options, address, &http, stop).await else {
+            return ExitCode::SUCCESS;
+        };
+        tracing::error!("{error}; {}", error.remedy());
+        return ExitCode::FAILURE;
+    }
     options.agent = agent;
+    tokio::select! {
+        code = run_for_one_agent(tools, options, command) => code,
+        code = stop => code,
+    }
+}
+
+async fn run_for_one_agent(tools: Toolset, options: Options, command: Option<Command>) -> ExitCode {
     let outcome = match command {
         None => return stdio::serve(Server::new(tools, options)).await,
         Some(Command::Tools) => Context::open(options)

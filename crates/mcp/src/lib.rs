@@ -11,6 +11,8 @@
 //! ```
 
 mod command;
+mod http;
+mod logging;
 mod render;
 mod server;
 mod stdio;

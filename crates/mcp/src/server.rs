@@ -1,6 +1,6 @@
 //! A [`Toolset`] as an MCP server, on any transport.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use qarail_context::{Caller, Context, Options, ToolError, Toolset};
 use rmcp::model::{
@@ -15,14 +15,18 @@ use tokio::sync::mpsc;
 use crate::render;
 
 pub(crate) struct Server {
-    tools: Toolset,
+    tools: Arc<Toolset>,
     options: Options,
     context: OnceLock<Context>,
 }
 
 impl Server {
+    pub(crate) fn for_context(tools: Arc<Toolset>, context: Context) -> Self {
+        Self { tools, options: Options::default(), context: context.into() }
+    }
+
     pub(crate) fn new(tools: Toolset, options: Options) -> Self {
-        let server = Self { tools, options, context: OnceLock::new() };
+        let server = Self { tools: Arc::new(tools), options, context: OnceLock::new() };
         if let Err(error) = server.context() {
             tracing::error!("{error}; {}", error.remedy());
         }

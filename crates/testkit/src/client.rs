@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result, ensure};
 use rmcp::model::{CallToolRequestParams, ProgressNotificationParam, Tool};
 use rmcp::service::{NotificationContext, RunningService};
-use rmcp::transport::TokioChildProcess;
+use rmcp::transport::{TokioChildProcess, Transport};
 use rmcp::{ClientHandler, RoleClient, ServiceExt};
 use serde_json::{Value, json};
 
@@ -14,13 +14,9 @@ use crate::conformance;
 /// A server that has not been started yet.
 #[derive(Debug)]
 #[must_use]
-pub struct Launch(Command);
+pub struct Launch(pub(crate) Command);
 
 impl Launch {
-    pub(crate) fn new(command: Command) -> Self {
-        Self(command)
-    }
-
     /// Serves the agent `name`.
     pub fn agent(self, name: &str) -> Self {
         self.args(["--agent", name])
@@ -45,9 +41,7 @@ impl Launch {
     pub async fn start(self) -> Result<Client> {
         let transport = TokioChildProcess::new(tokio::process::Command::from(self.0))?;
         let process_id = transport.id().context("the server exited at once")?;
-        let service = Listener::default().serve(transport).await?;
-        let tools = service.list_all_tools().await?;
-        Ok(Client { service, tools, process_id })
+        Client::over(transport, process_id).await
     }
 }
 
@@ -64,7 +58,7 @@ impl ClientHandler for Listener {
     }
 }
 
-/// An MCP client with its server, which stops when this is dropped.
+/// An MCP client. A server on standard input and output stops when its client is dropped.
 #[derive(Debug)]
 pub struct Client {
     service: RunningService<RoleClient, Listener>,
@@ -84,6 +78,15 @@ pub struct Reply {
 }
 
 impl Client {
+    pub(crate) async fn over(
+        transport: impl Transport<RoleClient> + 'static,
+        process_id: u32,
+    ) -> Result<Self> {
+        let service = Listener::default().serve(transport).await?;
+        let tools = service.list_all_tools().await?;
+        Ok(Self { service, tools, process_id })
+    }
+
     /// Calls `tool`, and returns its answer, whether success or failure.
     pub async fn reply(&self, tool: &str, arguments: Value) -> Result<Reply> {
         let mut request = CallToolRequestParams::new(tool.to_owned());

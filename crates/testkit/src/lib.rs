@@ -5,8 +5,10 @@
 
 mod client;
 mod conformance;
+mod http;
 mod scratch;
 
 pub use client::{Client, Launch, Reply};
 pub use conformance::check_declarations;
+pub use http::HttpServer;
 pub use scratch::Scratch;

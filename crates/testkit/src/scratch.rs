@@ -104,12 +104,17 @@ impl Scratch {
 
     /// Prepares to start the server binary `program` in this project.
     pub fn server(&self, program: impl AsRef<OsStr>) -> Launch {
-        Launch::new(self.command(program))
+        Launch(self.command(program))
     }
 
     /// The project's store.
     pub fn store(&self) -> Store {
         Store::in_folder(self.root().join(".qarail"))
+    }
+
+    /// A new bearer token for the agent `name`.
+    pub async fn token(&self, name: &str) -> Result<String> {
+        Ok(qarail_context::token::issue(&self.store(), &name.parse()?).await?)
     }
 
     /// The ledger entries of this `kind`, from every run, as `qarail ledger --json` prints them.

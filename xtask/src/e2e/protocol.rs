@@ -14,6 +14,7 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let python = Python::tools()?;
     let scratch = Scratch::with_config("target: {environment: {api_url: 'http://127.0.0.1:9'}}")?;
     scratch.publish()?;
+    let token = scratch.token("SOLO").await?;
     let calls = [
         (
             "contract",
@@ -28,15 +29,21 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     ];
     for (server, tool, arguments, key, expected) in calls {
         let declared = scratch.server(programs.server(server)).agent("SOLO").start().await?;
-        for (mode, revision) in REVISIONS {
+        let shared = scratch.server(programs.server(server)).start_http().await?;
+        let transports =
+            [("stdio", programs.server(server).display().to_string()), ("HTTP", shared.url())];
+        let sessions =
+            transports.iter().flat_map(|transport| REVISIONS.map(|revision| (transport, revision)));
+        for ((transport, address), (mode, revision)) in sessions {
             let mut arguments = arguments.clone();
             if let Some(title) = arguments.get_mut("title") {
-                *title = revision.into();
+                *title = format!("{transport} {revision}").into();
             }
             let output = scratch
                 .command(python.interpreter())
                 .arg(workspace::root().join("xtask/python/official_client.py"))
-                .arg(programs.server(server))
+                .env("TOKEN", &token)
+                .arg(address)
                 .args([mode, &json!([[tool, {"nonsense": 1}], [tool, arguments]]).to_string()])
                 .output()?;
             ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -51,8 +58,11 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
                 && failure["last_block"]["error"] == "invalid_argument"
                 && success["structured"][key] == expected
                 && success["structured"] == success["last_block"];
-            ensure!(holds, "the {server} server, in {revision}: {seen:#}");
-            println!("ok  {server} in {revision}: {} tools", declared.tool_names().len());
+            ensure!(holds, "the {server} server, on {transport} in {revision}: {seen:#}");
+            println!(
+                "ok  {server} on {transport} in {revision}: {} tools",
+                declared.tool_names().len()
+            );
         }
     }
     Ok(())

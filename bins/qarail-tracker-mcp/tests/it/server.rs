@@ -1,5 +1,7 @@
 //! What all four servers share, seen through this one.
 
+mod http;
+
 use std::io::Write;
 use std::process::Stdio;
 

@@ -1,7 +1,7 @@
-//! `qarail run` and `qarail ledger`.
+//! `qarail run`, `qarail ledger` and `qarail token`.
 
 use anyhow::{Result, ensure};
-use qarail_context::{Context, Options};
+use qarail_context::{Context, Options, token};
 use qarail_testkit::Scratch;
 use qarail_tracker_tools::PutArtifact;
 use serde_json::Value;
@@ -55,6 +55,34 @@ fn a_taken_or_unknown_run_is_an_error_with_a_next_step() -> Result<()> {
     for arguments in [&["run", "new", "nightly"][..], &["ledger", "--run", "weekly"]] {
         let error = qarail(&scratch, arguments).unwrap_err().to_string();
         assert!(error.starts_with("exit status: 2") && error.contains("next:"), "{error}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_token_is_shown_once_and_revoked_by_itself_its_id_or_its_agent() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    assert!(qarail(&scratch, &["token", "new", "NOBODY"]).is_err());
+    let mut secrets = Vec::new();
+    for agent in ["fixer", "API", "TRIAGE", "TRIAGE", "SOLO"] {
+        secrets.push(
+            qarail(&scratch, &["token", "new", agent])?.strip_suffix('\n').unwrap().to_owned(),
+        );
+    }
+    let listed = json_lines(&scratch, &["token", "list", "--json"])?;
+    assert_eq!(listed[0]["agent"], "FIXER");
+    for which in [&secrets[0], listed[1]["id"].as_str().unwrap(), "triage"] {
+        assert!(qarail(&scratch, &["token", "revoke", which])?.contains("revoked"));
+    }
+    assert!(qarail(&scratch, &["token", "revoke", "VERIFIER"]).is_err());
+
+    let stored = String::from_utf8_lossy(&std::fs::read(scratch.root().join(".qarail/qarail.db"))?)
+        .into_owned();
+    for (secret, is_valid) in secrets.iter().zip([false, false, false, false, true]) {
+        assert_eq!(token::verify(&scratch.store(), secret).await?.is_some(), is_valid);
+        assert!(
+            !stored.contains(secret) && !qarail(&scratch, &["token", "list"])?.contains(secret)
+        );
     }
     Ok(())
 }

@@ -13,14 +13,16 @@ use crate::{Options, Redactor, ToolError};
 
 /// One agent in one project. Clones are cheap, and share everything.
 #[derive(Debug, Clone)]
-pub struct Context(Arc<Inner>);
+pub struct Context {
+    project: Arc<Project>,
+    agent: Arc<Agent>,
+}
 
 #[derive(Debug)]
-struct Inner {
+struct Project {
     root: PathBuf,
     config_file: PathBuf,
     config: Config,
-    agent: Agent,
     run: Option<RunName>,
     variables: Variables,
     redactor: Redactor,
@@ -43,10 +45,10 @@ impl Context {
             Some(checkout) => folder("target.root", &project.join(checkout))?,
             None => project,
         };
-        Ok(Self(Arc::new(Inner {
+        let agent = config.agent(options.agent.as_deref().unwrap_or("READER"))?;
+        let project = Project {
             root,
             config_file,
-            agent: config.agent(options.agent.as_deref().unwrap_or("READER"))?,
             redactor: Redactor::new(&variables, config.target.auth.credential_variables()),
             store: options.store()?,
             run: options.run,
@@ -54,53 +56,59 @@ impl Context {
             variables,
             http: HttpClient::default(),
             shared: Mutex::default(),
-        })))
+        };
+        Ok(Self { project: Arc::new(project), agent: Arc::new(agent) })
+    }
+
+    /// The same project and run for the agent `name`, sharing this context's connections.
+    pub fn for_agent(&self, name: &str) -> Result<Self, ToolError> {
+        Ok(Self { project: Arc::clone(&self.project), agent: Arc::new(self.config().agent(name)?) })
     }
 
     /// The target's checkout, as a real, absolute path.
     pub fn root(&self) -> &Path {
-        &self.0.root
+        &self.project.root
     }
 
     /// Where the configuration is read from, whether or not that file exists.
     pub fn config_file(&self) -> &Path {
-        &self.0.config_file
+        &self.project.config_file
     }
 
     /// The folder for locks and generated files. It exists by the time that a tool runs which does
     /// more than read.
     pub fn state_dir(&self) -> &Path {
-        self.0.store.folder()
+        self.project.store.folder()
     }
 
     /// The configuration.
     pub fn config(&self) -> &Config {
-        &self.0.config
+        &self.project.config
     }
 
     /// The agent whose policy binds every call.
     pub fn agent(&self) -> &Agent {
-        &self.0.agent
+        &self.agent
     }
 
     /// The environment variables. Tools read these, never the process's own.
     pub fn variables(&self) -> &Variables {
-        &self.0.variables
+        &self.project.variables
     }
 
     /// Knows the credentials.
     pub fn redactor(&self) -> &Redactor {
-        &self.0.redactor
+        &self.project.redactor
     }
 
     /// The store.
     pub fn store(&self) -> &Store {
-        &self.0.store
+        &self.project.store
     }
 
     /// The HTTP client.
     pub fn http(&self) -> &HttpClient {
-        &self.0.http
+        &self.project.http
     }
 
     /// Who runs the target.
@@ -112,15 +120,16 @@ impl Context {
     /// The run that was asked for, or else the store's current one, which an operator can change
     /// while a server is up.
     pub async fn run(&self) -> Result<RunName, ToolError> {
-        match &self.0.run {
+        match &self.project.run {
             Some(run) => Ok(run.clone()),
             None => Ok(self.store().read().await?.current_run().await?),
         }
     }
 
-    /// This context's one value of type `T`, for what tools keep in memory between calls.
+    /// The project's one value of type `T`, for what tools keep in memory between calls. All agents
+    /// of one server share it.
     pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut values = self.0.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut values = self.project.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
         Arc::clone(value).downcast().unwrap_or_default()
     }

@@ -137,7 +137,7 @@ fn log(call: &Call, started: Instant, error: Option<&ToolError>) {
     tracing::info!(
         agent = call.agent().name().as_str(),
         tool = call.tool(),
-        duration_ms = started.elapsed().as_millis(),
+        duration_ms = started.elapsed().as_micros() as f64 / 1000.0,
         correlation_id = call.correlation_id(),
         "{}",
         error.map_or("ok", |error| error.code().as_str()),

@@ -52,6 +52,7 @@ mod options;
 pub mod page;
 mod redact;
 mod schema;
+pub mod token;
 mod tool;
 mod toolset;
 
