@@ -4,6 +4,7 @@
 
 mod bench;
 mod corpus;
+mod demo;
 mod docs;
 mod e2e;
 mod images;
@@ -19,6 +20,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Take a defect of the sample shop from discovery to a pushed fix
+    Demo,
     /// Run the tests that need Python or Docker
     E2e(e2e::Arguments),
     /// Run the linters, and check the layers and the generated docs
@@ -36,6 +39,7 @@ enum Task {
 #[tokio::main]
 async fn main() -> Result<()> {
     match Task::parse() {
+        Task::Demo => demo::run(&workspace::Programs::debug()?).await,
         Task::E2e(arguments) => arguments.run().await,
         Task::Lint => lint::run().await,
         Task::Docs(arguments) => arguments.run().await,

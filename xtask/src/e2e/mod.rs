@@ -19,6 +19,8 @@ pub(crate) struct Arguments {
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum Suite {
+    /// The demo's loop, through all four servers
+    Loop,
     /// Each server with the official Python client, in two protocol revisions
     Protocol,
     /// Live checks and generated tests, against injected faults and the shop
@@ -36,6 +38,7 @@ impl Arguments {
             println!("\n== {suite:?}");
             let started = Instant::now();
             let outcome = match suite {
+                Suite::Loop => crate::demo::run(&programs).await,
                 Suite::Protocol => protocol::run(&programs).await,
                 Suite::Evidence => evidence::run(&programs).await,
                 Suite::Environment => environment::run(&programs).await,
