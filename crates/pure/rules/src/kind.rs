@@ -62,6 +62,8 @@ rules! {
         "No client calls the new operation yet."
     EndpointDeprecated "endpoint_deprecated" SAFE SAFE
         "The operation still works, but clients should move off it."
+    BasePathChanged "base_path_changed" BREAKS BREAKS
+        "The path of the servers changed, so clients call an address that is no longer there."
     WebhookRemoved "webhook_removed" BREAKS BREAKS
         "Clients waiting for this webhook or callback will not hear from it."
     WebhookAdded "webhook_added" SAFE SAFE

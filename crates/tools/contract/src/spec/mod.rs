@@ -1,1 +1,165 @@
-//! Loading OpenAPI documents.
+//! Loading an OpenAPI description from a path, a URL or a git revision, with the files it refers to.
+
+mod bounds;
+mod error;
+mod revision;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::time::Duration;
+
+use http::header::{ACCEPT, LOCATION};
+use qarail_context::{Call, ToolError};
+use qarail_contract::limits::MAX_BYTES;
+use qarail_contract::{Progress, Sources, Spec, SpecError};
+use qarail_exec::{HttpClient, Limits};
+use url::Url;
+
+use self::bounds::Bounds;
+use self::error::LoadError;
+use self::revision::Revision;
+
+const MAX_REDIRECTS: usize = 5;
+const FETCH_LIMITS: Limits = Limits::new(Duration::from_secs(30), MAX_BYTES + 1);
+
+/// Loads the description at `address` for a tool: from inside the root, from the target, or from
+/// `contract.allowed_urls`. Anything else is denied before it is touched.
+pub(crate) async fn load(call: &Call, address: &str) -> Result<Spec, ToolError> {
+    let context = call.context();
+    Loader { folder: context.root(), http: context.http(), bounds: Some(Bounds::of(call)) }
+        .load(address)
+        .await
+}
+
+/// The address at which the running application publishes its description.
+pub(crate) async fn live_address(call: &Call) -> Result<String, ToolError> {
+    match call.config().target.environment.live_spec() {
+        url if is_url(url) => Ok(url.into()),
+        path => Ok(format!("{}/{}", call.target_url().await?, path.trim_start_matches('/'))),
+    }
+}
+
+/// Loads a description from any path, URL or `REV:PATH`, starting from the working directory.
+///
+/// No policy applies, so this is for an operator's own input and never for an agent's.
+pub async fn load_unconfined(http: &HttpClient, address: &str) -> Result<Spec, ToolError> {
+    Loader { folder: Path::new(""), http, bounds: None }.load(address).await
+}
+
+struct Loader<'a> {
+    folder: &'a Path,
+    http: &'a HttpClient,
+    bounds: Option<Bounds<'a>>,
+}
+
+impl Loader<'_> {
+    async fn load(&self, address: &str) -> Result<Spec, ToolError> {
+        let (revision, name) = match address.split_once(':') {
+            Some((revision, path)) if !is_url(address) && !self.folder.join(address).exists() => {
+                // An agent's paths start at the root. The operator's mean what they mean to git.
+                let is_from_folder =
+                    self.bounds.is_some() || path.starts_with("./") || path.starts_with("../");
+                (Some(Revision::find(self.folder, revision, is_from_folder).await?), path)
+            }
+            _ => (None, address),
+        };
+        let invalid = |error: SpecError| match &revision {
+            Some(revision) => ToolError::from(LoadError::InRevision(revision.name.clone(), error)),
+            None => error.into(),
+        };
+
+        let (name, bytes) = self.read(name, revision.as_ref()).await?;
+        let mut sources = blocking(move || Sources::new(&name, &bytes)).await?.map_err(invalid)?;
+        loop {
+            let progress;
+            (progress, sources) = blocking(move || (sources.read(), sources)).await?;
+            let wanted = match progress.map_err(invalid)? {
+                Progress::Done(spec) => return Ok(spec.renamed(address)),
+                Progress::Needs(wanted) => wanted,
+            };
+            for file in wanted {
+                let read = self.read(&file.name, revision.as_ref()).await;
+                let (_, bytes) =
+                    read.map_err(|cause| LoadError::Referred(file.wanted_at, cause))?;
+                let added;
+                (added, sources) =
+                    blocking(move || (sources.add(&file.name, &bytes), sources)).await?;
+                added.map_err(invalid)?;
+            }
+        }
+    }
+
+    /// The bytes of a file, and the name that its references start from, which a redirect changes.
+    async fn read(
+        &self,
+        name: &str,
+        revision: Option<&Revision<'_>>,
+    ) -> Result<(String, Vec<u8>), ToolError> {
+        if is_url(name) {
+            return self.fetch(name).await;
+        }
+        let bytes = match (revision, &self.bounds) {
+            (Some(revision), Some(bounds)) => revision.read(&bounds.committed_file(name)?).await?,
+            (Some(revision), None) => revision.read(name).await?,
+            (None, bounds) => {
+                let path = bounds.as_ref().map_or(Ok(name.into()), |bounds| bounds.file(name))?;
+                let read = blocking(move || read_file(&path)).await?;
+                read.map_err(|cause| LoadError::File(name.into(), cause))?
+            }
+        };
+        Ok((name.into(), bytes))
+    }
+
+    async fn fetch(&self, address: &str) -> Result<(String, Vec<u8>), ToolError> {
+        let mut url = Url::parse(address).map_err(LoadError::BadUrl)?;
+        for _ in 0..=MAX_REDIRECTS {
+            if let Some(bounds) = &self.bounds {
+                bounds.url(&url).await?;
+            }
+            if !matches!(url.scheme(), "http" | "https") || url.authority().contains('@') {
+                return Err(LoadError::NotWeb.into());
+            }
+            url.set_fragment(None);
+            let request = http::Request::get(url.as_str())
+                .header(ACCEPT, "application/json, application/yaml, */*;q=0.5")
+                .body(Vec::new())
+                .map_err(|_| LoadError::NotWeb)?;
+            let response = self.http.send(request, FETCH_LIMITS).await?;
+            let status = response.status();
+            match response.headers().get(LOCATION).and_then(|location| location.to_str().ok()) {
+                Some(next) if status.is_redirection() => {
+                    url = url.join(next).map_err(LoadError::BadUrl)?
+                }
+                _ if status.is_success() => return Ok((url.into(), response.into_body().bytes)),
+                _ => return Err(LoadError::Status(url.into(), status).into()),
+            }
+        }
+        Err(LoadError::Redirects(address.into()).into())
+    }
+}
+
+fn is_url(address: &str) -> bool {
+    address.contains("://")
+}
+
+/// Reads a file, or a pipe, to at most one byte past the limit, for the engine to refuse.
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > MAX_BYTES as u64 {
+        let cause = format!("it is over the limit of {} MiB", MAX_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Runs `work` on a thread of its own, so that two documents are read side by side and a server
+/// keeps answering meanwhile.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, ToolError> {
+    tokio::task::spawn_blocking(work).await.map_err(ToolError::internal)
+}

@@ -1,0 +1,267 @@
+//! From findings to causes: what is one change, which operations it reaches, and by what route.
+
+use indexmap::IndexMap;
+use qarail_rules::{Kind, Ruleset};
+use rustc_hash::FxBuildHasher;
+
+use super::finding::{Finding, Role};
+use super::operations::Survey;
+use super::pairs::Node;
+use crate::model::{Direction, Origin};
+
+/// Findings with the same key are one change.
+#[derive(PartialEq, Eq, Hash)]
+struct Key<'s> {
+    direction: Direction,
+    kind: Kind,
+    blamed: [Option<Origin>; 2],
+    /// The parameter or property.
+    name: Option<&'s str>,
+    text: &'s str,
+    /// Set where no place is blamed, so that the finding stands alone.
+    alone: Option<(usize, usize)>,
+}
+
+pub(super) struct Cause {
+    /// The most direct way to it from any operation.
+    pub(super) route: Route,
+    /// The same from the operations that were asked about, if it reaches them.
+    pub(super) asked: Option<Route>,
+    /// The operations that it reaches, in order.
+    pub(super) operations: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub(super) enum Route {
+    Remark(usize),
+    Schema {
+        entry: usize,
+        /// The nodes that are passed, each with the edge by which it is left.
+        steps: Vec<(usize, usize)>,
+        end: State,
+        finding: usize,
+    },
+}
+
+/// A node, with the sides whose surplus still counts on the way by which it was reached.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct State {
+    pub(super) direction: Direction,
+    pub(super) node: usize,
+    pub(super) counted: [bool; 2],
+}
+
+#[derive(Clone, Copy)]
+enum Parent {
+    Entry(usize),
+    Edge { state: usize, edge: usize },
+}
+
+/// The states that some entries lead to, nearest first.
+struct Walk {
+    states: IndexMap<State, Parent, FxBuildHasher>,
+    successors: Vec<Vec<usize>>,
+}
+
+impl Survey<'_> {
+    pub(super) fn node(&self, direction: Direction, node: usize) -> &Node {
+        &self.graphs[direction as usize].nodes[node]
+    }
+
+    /// `asked` marks the operations that the diff is narrowed to, if it is.
+    pub(super) fn causes(&self, ruleset: Ruleset, asked: Option<&[bool]>) -> Vec<Cause> {
+        let mut causes = IndexMap::<Key<'_>, Cause, FxBuildHasher>::default();
+        let new = |route| Cause { route, asked: None, operations: Vec::new() };
+        for (index, (site, finding)) in self.remarks.iter().enumerate() {
+            let Some(mut key) = key(finding, site.role, [true; 2], ruleset, (usize::MAX, index))
+            else {
+                continue;
+            };
+            key.name = key.name.or(site.name.as_deref());
+            let cause = causes.entry(key).or_insert_with(|| new(Route::Remark(index)));
+            cause.operations.push(site.operation);
+            if asked.is_some_and(|asked| asked[site.operation]) {
+                cause.asked.get_or_insert(Route::Remark(index));
+            }
+        }
+
+        let walk = self.walk(|_| true);
+        let mut found_at = vec![Vec::new(); walk.states.len()];
+        for (state, finding, key) in self.findings(&walk, ruleset) {
+            let entry = causes.entry(key);
+            found_at[state].push(entry.index());
+            entry.or_insert_with(|| new(walk.route(state, finding)));
+        }
+        self.spread(&walk, &found_at, causes.len(), |cause, operation| {
+            causes[cause].operations.push(operation)
+        });
+
+        if let Some(asked) = asked {
+            let walk = self.walk(|operation| asked[operation]);
+            for (state, finding, key) in self.findings(&walk, ruleset) {
+                causes[&key].asked.get_or_insert_with(|| walk.route(state, finding));
+            }
+        }
+        let mut causes: Vec<_> = causes.into_values().collect();
+        for cause in &mut causes {
+            cause.operations.sort_unstable();
+            cause.operations.dedup();
+        }
+        causes
+    }
+
+    fn start(&self, entry: usize) -> State {
+        let entry = &self.entries[entry];
+        State { direction: entry.site.role.direction(), node: entry.node, counted: [true; 2] }
+    }
+
+    fn walk(&self, is_wanted: impl Fn(usize) -> bool) -> Walk {
+        let mut walk = Walk { states: IndexMap::default(), successors: Vec::new() };
+        for entry in
+            (0..self.entries.len()).filter(|it| is_wanted(self.entries[*it].site.operation))
+        {
+            walk.states.entry(self.start(entry)).or_insert(Parent::Entry(entry));
+        }
+        while let Some((&here, _)) = walk.states.get_index(walk.successors.len()) {
+            let state = walk.successors.len();
+            let edges = self.node(here.direction, here.node).edges.iter().enumerate();
+            let successors = edges.map(|(edge, it)| {
+                let counted = [0, 1].map(|side| here.counted[side] && it.counted[side]);
+                let next = walk.states.entry(State { node: it.to, counted, ..here });
+                let index = next.index();
+                next.or_insert(Parent::Edge { state, edge });
+                index
+            });
+            walk.successors.push(successors.collect());
+        }
+        walk
+    }
+
+    /// Each finding on a walk, by the index of its state and its own.
+    fn findings<'s>(
+        &'s self,
+        walk: &Walk,
+        ruleset: Ruleset,
+    ) -> impl Iterator<Item = (usize, usize, Key<'s>)> {
+        walk.states.keys().enumerate().flat_map(move |(index, state)| {
+            let findings = self.node(state.direction, state.node).findings.iter().enumerate();
+            findings.filter_map(move |(place, finding)| {
+                let key = key(
+                    finding,
+                    Role::body(state.direction),
+                    state.counted,
+                    ruleset,
+                    (state.node, place),
+                )?;
+                Some((index, place, key))
+            })
+        })
+    }
+
+    /// Reports each operation that reaches each cause. They spread through the graph 64 at a time,
+    /// as the bits of a word, since in a large API most operations reach most schemas.
+    fn spread(
+        &self,
+        walk: &Walk,
+        found_at: &[Vec<usize>],
+        causes: usize,
+        mut report: impl FnMut(usize, usize),
+    ) {
+        let entries: Vec<_> = (0..self.entries.len()).collect();
+        let operation = |entry: &usize| self.entries[*entry].site.operation;
+        let (mut at_state, mut at_cause) = (Bits::new(walk.states.len()), Bits::new(causes));
+        for batch in entries.chunk_by(|a, b| operation(a) / 64 == operation(b) / 64) {
+            // Nearer states go first, so that few are visited again with more bits.
+            let mut unvisited = std::collections::BTreeSet::new();
+            for entry in batch {
+                let state = walk.states.get_index_of(&self.start(*entry));
+                unvisited.extend(
+                    state.filter(|state| at_state.add(*state, 1 << (operation(entry) % 64))),
+                );
+            }
+            while !unvisited.is_empty() {
+                let mut from = 0;
+                while let Some(state) = unvisited.range(from..).next().copied() {
+                    unvisited.remove(&state);
+                    let bits = at_state.words[state];
+                    unvisited.extend(
+                        walk.successors[state].iter().filter(|next| at_state.add(**next, bits)),
+                    );
+                    from = state + 1;
+                }
+            }
+            for (state, bits) in at_state.drain() {
+                found_at[state].iter().for_each(|cause| _ = at_cause.add(*cause, bits));
+            }
+            let first = operation(&batch[0]) / 64 * 64;
+            for (cause, bits) in at_cause.drain() {
+                (0..64)
+                    .filter(|bit| bits >> bit & 1 == 1)
+                    .for_each(|bit| report(cause, first + bit));
+            }
+        }
+    }
+}
+
+fn key(
+    finding: &Finding,
+    role: Role,
+    counted: [bool; 2],
+    ruleset: Ruleset,
+    own: (usize, usize),
+) -> Option<Key<'_>> {
+    let (kind, _) = finding.judge(role, counted, ruleset)?;
+    let blamed = [0, 1].map(|side| finding.at[side].filter(|_| finding.blamed[side]));
+    Some(Key {
+        direction: role.direction(),
+        kind,
+        blamed,
+        name: finding.property.as_deref(),
+        text: &finding.text,
+        alone: (blamed == [None; 2]).then_some(own),
+    })
+}
+
+impl Walk {
+    fn route(&self, end: usize, finding: usize) -> Route {
+        let state = |index: usize| self.states.keys()[index];
+        let (mut steps, mut at) = (Vec::new(), end);
+        let entry = loop {
+            match self.states[at] {
+                Parent::Entry(entry) => break entry,
+                Parent::Edge { state: parent, edge } => {
+                    steps.push((state(parent).node, edge));
+                    at = parent;
+                }
+            }
+        };
+        steps.reverse();
+        Route::Schema { entry, steps, end: state(end), finding }
+    }
+}
+
+/// A word for each of many things, of which few are in use at a time.
+struct Bits {
+    words: Vec<u64>,
+    used: Vec<usize>,
+}
+
+impl Bits {
+    fn new(count: usize) -> Self {
+        Self { words: vec![0; count], used: Vec::new() }
+    }
+
+    /// Whether any of the bits is new.
+    fn add(&mut self, index: usize, bits: u64) -> bool {
+        let before = self.words[index];
+        if before == 0 {
+            self.used.push(index);
+        }
+        self.words[index] |= bits;
+        self.words[index] != before
+    }
+
+    fn drain(&mut self) -> impl Iterator<Item = (usize, u64)> {
+        self.used.drain(..).map(|index| (index, std::mem::take(&mut self.words[index])))
+    }
+}

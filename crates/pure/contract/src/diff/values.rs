@@ -1,0 +1,306 @@
+//! Comparing two sets: which types, listed values and alternatives each has that the other lacks.
+
+use std::rc::Rc;
+
+use qarail_rules::Kind;
+use serde_json::Value;
+
+use super::finding::{Facet, Finding, Surplus, listing, quoted};
+use super::pairs::{Comparison, Notation, Pair, Step};
+use crate::model::Direction;
+use crate::model::schema::{Name, Type};
+use crate::sets::{Alternative, Answer, Breach, Case, Reading, Rule, Shape, Side, Term};
+
+/// Two sets under comparison.
+pub(super) struct Operands {
+    pub(super) terms: [Term; 2],
+    pub(super) shapes: [Rc<Shape>; 2],
+}
+
+/// What one side allows and the other does not, gathered into one change.
+#[derive(Default)]
+struct Gap {
+    labels: Vec<String>,
+    surplus: Option<Surplus>,
+    /// Whether more than listed values are involved.
+    has_types: bool,
+    has_alternatives: bool,
+}
+
+impl Comparison<'_, '_> {
+    pub(super) fn sets(&mut self, terms: [Term; 2]) {
+        let operands = Operands { terms, shapes: terms.map(|term| self.graph.sets.shape(term)) };
+        let [old, new] = &operands.shapes;
+        let is_wrapped = Side::BOTH.map(|side| self.unwrap_list(side, &operands));
+        let mut gaps = [Gap::default(), Gap::default()];
+        // Fields that were documented in a response are missed even if anything may now come.
+        let is_request = self.graph.direction == Direction::Request;
+        let looks_inside = !(old.is_anything() || new.is_anything() && is_request);
+        for of in [Type::Number, Type::String, Type::Array, Type::Object] {
+            let (pairs, unpaired) = self.pair_up(of, &operands);
+            for pair in pairs {
+                if looks_inside {
+                    self.alternatives(pair, &operands);
+                } else {
+                    Side::BOTH.into_iter().for_each(|side| {
+                        self.unpaired(side, pair[side], &operands, &mut gaps[side]);
+                    });
+                }
+            }
+            for (side, alternative) in unpaired {
+                if !is_wrapped[side] || matches!(of, Type::Array | Type::Object) {
+                    self.unpaired(side, alternative, &operands, &mut gaps[side]);
+                }
+            }
+        }
+        for side in Side::BOTH.into_iter().filter(|side| !is_wrapped[*side]) {
+            self.listed_values(side, &operands, &mut gaps[side]);
+        }
+        self.report(gaps, &operands);
+        self.discriminators(&operands);
+        self.annotations(&operands);
+    }
+
+    /// As text, a lone value is also a list of one. Compares it with the other side's items.
+    fn unwrap_list(&mut self, side: Side, Operands { terms, shapes }: &Operands) -> bool {
+        let (own, other) = (&shapes[side], &shapes[side.other()]);
+        let mut lists = other.cases().filter(|case| case.of != Type::Null);
+        let (Notation::Text, Some(list), None) = (self.notation, lists.next(), lists.next()) else {
+            return false;
+        };
+        let is_scalar = !own.has(Type::Array) && !own.has(Type::Object);
+        let only_sized = list.limits().count() == list.rules.len() && list.values.is_none();
+        let (min, max) = list.sizes();
+        if list.of != Type::Array || !is_scalar || !only_sized || !(min..=max).contains(&1) {
+            return false;
+        }
+        let mut scalars = terms[side];
+        if other.has(Type::Null) {
+            let null = self.graph.sets.exactly(Value::Null);
+            let something = self.graph.sets.not(null);
+            scalars = self.graph.sets.and(scalars, something);
+        }
+        self.link(Step::Stay, Pair::Sets(side.pair(scalars, list.item(0))), side.pair(true, false));
+        true
+    }
+
+    /// An alternative that has no counterpart, though the other side may cover it all the same.
+    fn unpaired(
+        &mut self,
+        side: Side,
+        alternative: &Alternative,
+        operands: &Operands,
+        gap: &mut Gap,
+    ) {
+        let (case, other) = (&alternative.case, &operands.shapes[side.other()]);
+        if self.passes_as_text(case.of, other) {
+            return;
+        }
+        let sure = Surplus::sure(case, Breach::Within(Term::ANY));
+        let has_rivals = self.has_rivals(side, case, other, None);
+        let surplus = match self.search_outside(side, case, operands) {
+            _ if self.has_twin(alternative, other) => return,
+            Answer::Found(_) => sure,
+            Answer::Unknown if has_rivals => Surplus::UNSURE,
+            Answer::Unknown => sure,
+            Answer::Empty if other.is_anything() => return,
+            // Its values still pass, but as those of something that knows nothing of its fields.
+            Answer::Empty => match (own_field(case, other), side, self.graph.direction) {
+                (None, ..) => return,
+                (Some(name), Side::New, Direction::Response) => {
+                    let at = case.properties[name].declared_at;
+                    let finding = Finding::one_sided(
+                        Kind::ResponseFieldAdded,
+                        "was added",
+                        side,
+                        at,
+                        other.origin,
+                    );
+                    return self.findings.push(finding.about(name));
+                }
+                _ => Surplus { is_sure: true, lead: None },
+            },
+        };
+        surplus.add_to(&mut gap.surplus);
+        let only_lists = other.has(case.of) && other.cases_of(case.of).all(|it| it.is_listed());
+        gap.has_types |= !only_lists;
+        gap.has_alternatives |= other.has(case.of);
+        gap.labels.push(match self.name_of(alternative) {
+            _ if only_lists => format!("any other {}", type_name(case)),
+            Some(name) => format!("`{name}`"),
+            None if other.has(case.of) => describe_alternative(case),
+            None => type_name(case).into(),
+        });
+    }
+
+    /// A value of `case` that the other side refuses.
+    pub(super) fn search_outside(
+        &mut self,
+        side: Side,
+        case: &Case,
+        operands: &Operands,
+    ) -> Answer {
+        let (anything, other) = (Breach::Within(Term::ANY), operands.terms[side.other()]);
+        self.graph.sets.search(case, &anything, other, Reading::Intended(side))
+    }
+
+    fn listed_values(&mut self, side: Side, operands: &Operands, gap: &mut Gap) {
+        let (own, other) = (&operands.shapes[side], &operands.shapes[side.other()]);
+        let [own_term, other_term] = [side, side.other()].map(|side| operands.terms[side]);
+        let mut labels = Vec::new();
+        for (case, value) in own
+            .cases()
+            .flat_map(|case| case.listed().into_iter().flatten().map(move |it| (case, it)))
+        {
+            let is_sure = match self.is_taken(other_term, value) {
+                Some(true) => continue,
+                verdict => verdict.is_some(),
+            };
+            if self.graph.sets.holds(own_term, value, Reading::Exact) == Some(false) {
+                continue;
+            }
+            let demand = Breach::Within(self.graph.sets.exactly(value.clone()));
+            let surplus = Surplus { is_sure, ..Surplus::sure(case, demand) };
+            let is_received = side == Side::New && self.graph.direction == Direction::Response;
+            if value.is_null() && is_received && !own.is_anything() {
+                let finding = Finding::one_sided(
+                    Facet::Null,
+                    "may now be null",
+                    side,
+                    case.origin,
+                    other.origin,
+                );
+                self.findings.push(finding.with(side, surplus));
+                continue;
+            }
+            surplus.add_to(&mut gap.surplus);
+            gap.has_types |= !other.has(case.of) && (case.values.is_none() || !value.is_null());
+            let is_whole_type = case.values.is_none() && !other.has(case.of);
+            labels.push(if is_whole_type { case.of.to_string() } else { quoted(value) });
+        }
+        labels.sort();
+        labels.dedup();
+        gap.labels.extend(labels);
+    }
+
+    fn is_taken(&mut self, term: Term, value: &Value) -> Option<bool> {
+        let verdict = self.graph.sets.holds(term, value, Reading::Exact);
+        let respelt = match value {
+            _ if self.notation == Notation::Json || verdict == Some(true) => None,
+            Value::Bool(_) | Value::Number(_) => Some(value.to_string().into()),
+            Value::String(text) => {
+                text.parse().ok().filter(|it: &Value| it.is_number() || it.is_boolean())
+            }
+            _ => None,
+        };
+        let as_text = respelt.and_then(|value| self.graph.sets.holds(term, &value, Reading::Exact));
+        as_text.filter(|is_taken| *is_taken).or(verdict)
+    }
+
+    fn passes_as_text(&self, of: Type, other: &Shape) -> bool {
+        self.notation == Notation::Text && of == Type::Number && other.has_all(Type::String)
+    }
+
+    fn report(&mut self, gaps: [Gap; 2], Operands { shapes, .. }: &Operands) {
+        let [lost, gained] = &gaps;
+        let [before, after] = shapes.each_ref().map(|shape| describe(shape));
+        let has_types = lost.has_types || gained.has_types;
+        let has_alternatives = lost.has_alternatives || gained.has_alternatives;
+        let text = match (&lost.labels[..], &gained.labels[..]) {
+            ([], []) => return,
+            _ if has_types
+                && !has_alternatives
+                && before != after
+                && self.types_say_all(&gaps, shapes) =>
+            {
+                format!("changed from {before} to {after}")
+            }
+            (lost, []) => format!("no longer allows {}", listing(lost)),
+            ([], gained) => format!("now allows {}", listing(gained)),
+            (lost, gained) => {
+                format!("no longer allows {}, and now allows {}", listing(lost), listing(gained))
+            }
+        };
+        let facet = if has_types { Facet::Type } else { Facet::Enum };
+        let finding = Finding::new(facet, text, shapes.each_ref().map(|shape| shape.origin));
+        self.findings.push(Finding { surplus: gaps.map(|gap| gap.surplus), ..finding });
+    }
+
+    /// Whether naming the types before and after leaves out no listed value that came or went.
+    fn types_say_all(&self, gaps: &[Gap; 2], shapes: &[Rc<Shape>; 2]) -> bool {
+        let is_shared_list =
+            |of| shapes.iter().all(|it| it.cases_of(of).any(|case| case.values.is_some()));
+        !Type::ALL.into_iter().any(is_shared_list) || gaps.iter().all(|gap| gap.labels.len() <= 1)
+    }
+
+    fn annotations(&mut self, Operands { shapes, .. }: &Operands) {
+        let [old, new] = shapes;
+        if let (None, Some(at)) = (old.deprecated_at, new.deprecated_at) {
+            let finding = Finding::one_sided(
+                Kind::FieldDeprecated,
+                "is now deprecated",
+                Side::New,
+                Some(at),
+                old.origin,
+            );
+            self.findings.push(finding);
+        }
+        let defaults =
+            [old, new].map(|it| it.default.as_ref().filter(|(value, _)| !value.is_null()));
+        let values = defaults.map(|default| default.map(|(value, _)| value));
+        if self.graph.direction == Direction::Request && values[0] != values[1] {
+            let [before, after] = values.map(|value| value.map_or("none".into(), quoted));
+            let at = Side::BOTH.map(|side| defaults[side].map(|it| it.1).or(shapes[side].origin));
+            let text = format!("changed its default from {before} to {after}");
+            self.findings.push(Finding::new(Kind::DefaultChanged, text, at));
+        }
+        if old.is_rough || new.is_rough {
+            let text =
+                "changed under `unevaluatedProperties`, `unevaluatedItems` or a very large `oneOf`";
+            self.findings.push(Finding::new(Kind::Undecided, text, [old.origin, new.origin]));
+        }
+    }
+}
+
+/// A property that `case` declares and no case of `other` does.
+fn own_field<'c>(case: &'c Case, other: &Shape) -> Option<&'c Name> {
+    let declared =
+        case.properties.iter().filter(|(_, it)| it.declared_at.is_some() && !it.is_hidden);
+    declared
+        .map(|(name, _)| name)
+        .find(|name| other.cases().all(|it| !it.properties.contains_key(*name)))
+}
+
+pub(super) fn type_name(case: &Case) -> &'static str {
+    if case.rules().any(|rule| matches!(rule, Rule::Integer)) {
+        "integer"
+    } else {
+        case.of.as_str()
+    }
+}
+
+/// The types of a set, such as "string or null".
+pub(super) fn describe(shape: &Shape) -> String {
+    let mut types: Vec<_> = shape.cases().map(|it| (it.of == Type::Null, type_name(it))).collect();
+    types.sort_unstable();
+    types.dedup();
+    match types.len() {
+        0 => "no value".into(),
+        _ if Type::ALL.into_iter().all(|of| shape.has(of)) => "any type".into(),
+        _ => types.into_iter().map(|(_, name)| name).collect::<Vec<_>>().join(" or "),
+    }
+}
+
+fn describe_alternative(case: &Case) -> String {
+    let mut names: Vec<_> = case.properties.iter().collect();
+    names.sort_by_key(|(_, property)| !property.is_required());
+    let names = names.into_iter().map(|(name, _)| format!("`{name}`"));
+    let limits = case
+        .limits()
+        .map(|limit| limit.spelling())
+        .map(|(key, value)| format!("`{key}` {}", quoted(&value)));
+    match &names.chain(limits).take(3).collect::<Vec<_>>()[..] {
+        [] => format!("another kind of {}", type_name(case)),
+        traits => format!("the {} with {}", type_name(case), traits.join(", ")),
+    }
+}

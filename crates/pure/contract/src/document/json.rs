@@ -1,0 +1,113 @@
+//! JSON, read by `serde_json` straight into a [`Document`].
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::builder::Builder;
+use super::{Data, Document, number};
+use crate::error::Problem;
+use crate::limits::MAX_DEPTH;
+
+pub(super) fn parse(source: &str) -> Result<Document, (Problem, u32)> {
+    let mut reader = Reader { builder: Builder::default(), source, offset: 0, line: 1 };
+    let mut parser = serde_json::Deserializer::from_str(source);
+    match reader.deserialize(&mut parser).and_then(|()| parser.end()) {
+        Ok(()) => Ok(reader.builder.finish()),
+        Err(error) => Err((problem(&error), error.line() as u32)),
+    }
+}
+
+fn problem(error: &serde_json::Error) -> Problem {
+    let message = error.to_string();
+    let cause = match message.split(" at line ").next().unwrap_or_default() {
+        "recursion limit exceeded" => {
+            return Problem::Limit { limit: MAX_DEPTH, what: "levels of nesting" };
+        }
+        _ if error.is_eof() => "the file is cut off",
+        cause => cause,
+    };
+    Problem::Syntax { format: "JSON", cause: cause.into() }
+}
+
+struct Reader<'a> {
+    builder: Builder,
+    source: &'a str,
+    /// The end of the last string seen, and its line.
+    offset: usize,
+    line: u32,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Reader<'de> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Reader<'de> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.builder.push(Data::Null, self.line);
+        Ok(())
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<(), E> {
+        self.builder.push(Data::Bool(value), self.line);
+        Ok(())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<(), E> {
+        self.builder.number(value.into(), self.line);
+        Ok(())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<(), E> {
+        self.builder.number(value.into(), self.line);
+        Ok(())
+    }
+
+    fn visit_f64<E: serde::de::Error>(self, value: f64) -> Result<(), E> {
+        let number = number(value).ok_or_else(|| E::custom("number out of range"))?;
+        self.builder.number(number, self.line);
+        Ok(())
+    }
+
+    /// Serde reports no positions, but a string that it borrows gives its own away.
+    fn visit_borrowed_str<E: serde::de::Error>(self, text: &'de str) -> Result<(), E> {
+        let offset = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
+        if let Some(passed) = self.source.as_bytes().get(self.offset..offset) {
+            self.line += memchr::memchr_iter(b'\n', passed).count() as u32;
+            self.offset = offset + text.len();
+        }
+        self.visit_str(text)
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<(), E> {
+        self.builder.text(text, self.line);
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let (start, line) = (self.builder.pending.len(), self.line);
+        while items.next_element_seed(&mut *self)?.is_some() {}
+        self.builder.close_list(start, line);
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let start = self.builder.pending.len();
+        while entries.next_key_seed(&mut *self)?.is_some() {
+            entries.next_value_seed(&mut *self)?;
+        }
+        let line = self.builder.pending.get(start).map_or(self.line, |key| key.line);
+        self.builder.close_map(start, line);
+        Ok(())
+    }
+}

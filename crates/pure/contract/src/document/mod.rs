@@ -1,0 +1,227 @@
+//! A JSON or YAML file as a compact tree that remembers lines.
+
+mod builder;
+mod json;
+mod yaml;
+
+use std::ops::Range;
+
+use serde_json::{Number, Value};
+
+use crate::error::{Problem, SpecError};
+use crate::model::Origin;
+
+/// One parsed file: three flat buffers, so that parsing allocates almost nothing.
+#[derive(Debug, Default)]
+pub(crate) struct Document {
+    pub(crate) name: String,
+    /// Its position among the files of the description.
+    file: u32,
+    /// The children of a container lie side by side, a map's as key, value, key, value.
+    /// The root comes last.
+    slots: Vec<Slot>,
+    text: String,
+    numbers: Vec<Number>,
+    /// Keys that a map holds twice, with the line of the second.
+    pub(crate) repeated_keys: Vec<(String, u32)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Slot {
+    data: Data,
+    line: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Data {
+    Null,
+    Bool(bool),
+    Number(u32),
+    Text(Span),
+    List(Span),
+    Map(Span),
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Span(u32, u32);
+
+impl Span {
+    fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+}
+
+impl Document {
+    pub(crate) fn parse(name: &str, file: u32, bytes: &[u8]) -> Result<Self, SpecError> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let flaw = text.find('\0').or_else(|| malformed.then(|| text.find('\u{fffd}'))?);
+        if let Some(at) = flaw {
+            return Err(Problem::NotText.at(name, text[..at].split('\n').count() as u32));
+        }
+        let parsed = match text.trim_start().as_bytes().first() {
+            Some(b'<') => Err((Problem::WebPage, 1)),
+            // YAML's flow style opens with a brace too, but is rare enough that JSON's error is shown.
+            Some(b'{') => json::parse(&text).or_else(|error| yaml::parse(&text).or(Err(error))),
+            _ => yaml::parse(&text),
+        };
+        let document = parsed.map_err(|(problem, line)| problem.at(name, line))?;
+        Ok(Self { name: name.into(), file, ..document })
+    }
+
+    pub(crate) fn root(&self) -> Node<'_> {
+        Node { document: self, index: self.slots.len() - 1 }
+    }
+
+    /// Every map in the file, in no particular order.
+    pub(crate) fn maps(&self) -> impl Iterator<Item = Node<'_>> {
+        let nodes = (0..self.slots.len()).map(|index| Node { document: self, index });
+        nodes.filter(|node| node.is_map())
+    }
+
+    fn text_of(&self, slot: Slot) -> Option<&str> {
+        match slot.data {
+            Data::Text(span) => Some(&self.text[span.range()]),
+            _ => None,
+        }
+    }
+}
+
+/// A value in a [`Document`]. Asked for what it is not, it answers with nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    pub(crate) document: &'a Document,
+    index: usize,
+}
+
+impl<'a> Node<'a> {
+    fn slot(self) -> Slot {
+        self.document.slots[self.index]
+    }
+
+    pub(crate) fn origin(self) -> Origin {
+        Origin { file: self.document.file, line: self.slot().line, node: self.index as u32 }
+    }
+
+    /// The same for a map and for every YAML alias of it.
+    pub(crate) fn identity(self) -> (u32, u32) {
+        match self.slot().data {
+            Data::Map(Span(start, end)) if start < end => (self.document.file, start),
+            _ => (self.document.file, self.index as u32),
+        }
+    }
+
+    /// The containers around this value, innermost first.
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Self> {
+        // A container is laid out after its children, so one pass forward meets each in turn.
+        let mut inner = self.index;
+        (self.index..self.document.slots.len()).filter_map(move |index| {
+            let (Data::List(span) | Data::Map(span)) = self.document.slots[index].data else {
+                return None;
+            };
+            span.range().contains(&inner).then(|| {
+                inner = index;
+                Self { index, ..self }
+            })
+        })
+    }
+
+    pub(crate) fn error(self, problem: Problem) -> SpecError {
+        problem.at(&self.document.name, self.slot().line)
+    }
+
+    pub(crate) fn is_null(self) -> bool {
+        matches!(self.slot().data, Data::Null)
+    }
+
+    pub(crate) fn is_map(self) -> bool {
+        matches!(self.slot().data, Data::Map(_))
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        matches!(self.slot().data, Data::List(_))
+    }
+
+    pub(crate) fn as_str(self) -> Option<&'a str> {
+        self.document.text_of(self.slot())
+    }
+
+    /// A boolean, also where a generator has quoted it.
+    pub(crate) fn as_bool(self) -> Option<bool> {
+        match self.slot().data {
+            Data::Bool(value) => Some(value),
+            _ => self.as_str()?.to_ascii_lowercase().parse().ok(),
+        }
+    }
+
+    /// A number, also where a generator has quoted it.
+    pub(crate) fn as_number(self) -> Option<Number> {
+        match self.slot().data {
+            Data::Number(index) => Some(self.document.numbers[index as usize].clone()),
+            _ => self.as_str()?.parse().ok(),
+        }
+    }
+
+    /// Any scalar as text, for the names that YAML turns into something else when left unquoted.
+    pub(crate) fn to_text(self) -> Option<String> {
+        match self.slot().data {
+            Data::List(_) | Data::Map(_) => None,
+            Data::Text(_) => self.as_str().map(String::from),
+            _ => Some(self.to_value().to_string()),
+        }
+    }
+
+    pub(crate) fn items(self) -> impl ExactSizeIterator<Item = Self> {
+        let range = if let Data::List(span) = self.slot().data { span.range() } else { 0..0 };
+        range.map(move |index| Self { index, ..self })
+    }
+
+    pub(crate) fn entries(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> {
+        let range = if let Data::Map(span) = self.slot().data { span.range() } else { 0..0 };
+        range.step_by(2).map(move |index| {
+            let key = Self { index, ..self }.as_str().unwrap_or_default();
+            (key, Self { index: index + 1, ..self })
+        })
+    }
+
+    pub(crate) fn get(self, key: &str) -> Option<Self> {
+        self.entries().find_map(|(name, value)| (name == key).then_some(value))
+    }
+
+    pub(crate) fn str(self, key: &str) -> Option<&'a str> {
+        self.get(key)?.as_str()
+    }
+
+    pub(crate) fn flag(self, key: &str) -> bool {
+        self.get(key).and_then(Self::as_bool).unwrap_or(false)
+    }
+
+    /// The items of the list under `key`.
+    pub(crate) fn list(self, key: &str) -> impl Iterator<Item = Self> + use<'a> {
+        self.get(key).into_iter().flat_map(Self::items)
+    }
+
+    /// The entries of the map under `key`.
+    pub(crate) fn map(self, key: &str) -> impl Iterator<Item = (&'a str, Self)> + use<'a> {
+        self.get(key).into_iter().flat_map(Self::entries)
+    }
+
+    pub(crate) fn to_value(self) -> Value {
+        match self.slot().data {
+            Data::Null => Value::Null,
+            Data::Bool(value) => value.into(),
+            Data::Number(_) => self.as_number().into(),
+            Data::Text(_) => self.as_str().into(),
+            Data::List(_) => self.items().map(Self::to_value).collect(),
+            Data::Map(_) => self.entries().map(|(key, value)| (key, value.to_value())).collect(),
+        }
+    }
+}
+
+/// A finite float as a JSON number. Whole ones become integers, so that `1.0` equals `1`.
+pub(crate) fn number(value: f64) -> Option<Number> {
+    if value.fract() == 0.0 && value.abs() < i64::MAX as f64 {
+        Some((value as i64).into())
+    } else {
+        Number::from_f64(value)
+    }
+}

@@ -1,0 +1,254 @@
+//! Schemas written out as JSON Schema 2020-12, for a validator to judge values by.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+use serde_json::{Map, Value, json};
+
+use crate::model::schema::{Keyword, Limit, Members, Name, Type};
+use crate::model::{Direction, SchemaId, Spec};
+
+/// The schema with all that it refers to.
+pub(crate) fn whole(spec: &Spec, schema: SchemaId, direction: Direction) -> Value {
+    let mut exporter = Exporter { spec, direction, definitions: IndexSet::new() };
+    let mut root = Map::new();
+    root.insert("$schema".into(), "https://json-schema.org/draft/2020-12/schema".into());
+    root.extend(exporter.object(schema, &Hidden::new(), Scope::Whole { depth: 0 }));
+    let mut definitions = Map::new();
+    while let Some((id, hidden)) = exporter.definitions.get_index(definitions.len()).cloned() {
+        let definition = exporter.object(id, &hidden, Scope::Whole { depth: 0 });
+        definitions.insert(exporter.key(definitions.len()), definition.into());
+    }
+    if !definitions.is_empty() {
+        root.insert("$defs".into(), definitions.into());
+    }
+    root.into()
+}
+
+/// Only as much of the schema as bears on `value`, which it judges just as the whole would.
+///
+/// In a large API most schemas lead to most others, and compiling them all for each witness would
+/// cost a hundred times the diff.
+pub(crate) fn slice(spec: &Spec, schema: SchemaId, direction: Direction, value: &Value) -> Value {
+    let mut exporter = Exporter { spec, direction, definitions: IndexSet::new() };
+    exporter.schema(schema, &Hidden::new(), Scope::Values(&[value]))
+}
+
+/// The properties of an object that do not travel in this direction, and so cannot be required.
+type Hidden = BTreeSet<Name>;
+
+#[derive(Clone, Copy)]
+enum Scope<'v> {
+    Whole {
+        depth: usize,
+    },
+    /// The values that the schema will meet.
+    Values(&'v [&'v Value]),
+}
+
+struct Exporter<'a> {
+    spec: &'a Spec,
+    direction: Direction,
+    definitions: IndexSet<(SchemaId, Hidden)>,
+}
+
+impl Exporter<'_> {
+    fn schema(&mut self, id: SchemaId, hidden: &Hidden, scope: Scope<'_>) -> Value {
+        // Every cycle passes through a reference, and so through a schema with a name.
+        const MAX_INLINE_DEPTH: usize = 16;
+        match (id, scope) {
+            (SchemaId::NEVER, _) => false.into(),
+            (SchemaId::ANY, _) | (_, Scope::Values([])) => true.into(),
+            (_, Scope::Values(_)) => self.object(id, hidden, scope).into(),
+            (_, Scope::Whole { depth }) => {
+                if self.spec.schema(id).name.is_none() && depth < MAX_INLINE_DEPTH {
+                    return self.object(id, hidden, Scope::Whole { depth: depth + 1 }).into();
+                }
+                let (index, _) = self.definitions.insert_full((id, hidden.clone()));
+                json!({"$ref": format!("#/$defs/{}", self.key(index))})
+            }
+        }
+    }
+
+    /// A name for a definition that needs no escaping in a reference.
+    fn key(&self, index: usize) -> String {
+        let name = self.spec.schema(self.definitions[index].0).name.as_deref().unwrap_or("schema");
+        format!("{}-{index}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+    }
+
+    /// The schema for a part of the values in scope, which `parts` picks out of each.
+    fn part<'v, I: IntoIterator<Item = &'v Value>>(
+        &mut self,
+        id: SchemaId,
+        scope: Scope<'v>,
+        parts: impl Fn(&'v Value) -> I,
+    ) -> Value {
+        let Scope::Values(values) = scope else { return self.schema(id, &Hidden::new(), scope) };
+        let parts: Vec<_> = values.iter().copied().flat_map(parts).collect();
+        self.schema(id, &Hidden::new(), Scope::Values(&parts))
+    }
+
+    fn object(&mut self, id: SchemaId, inherited: &Hidden, scope: Scope<'_>) -> Map<String, Value> {
+        let schema = self.spec.schema(id);
+        let hidden = self.hidden(id, inherited);
+        let (mut out, mut all_of) = (Map::new(), Vec::new());
+        for keyword in schema.keywords() {
+            let mut words = Map::new();
+            self.keyword(keyword, &hidden, scope, &mut words);
+            match words.remove("allOf") {
+                Some(Value::Array(members)) => all_of.extend(members),
+                _ if words.keys().any(|key| out.contains_key(key)) => all_of.push(words.into()),
+                _ => out.extend(words),
+            }
+        }
+        if !all_of.is_empty() {
+            out.insert("allOf".into(), all_of.into());
+        }
+        if schema.marks.nullable { or_null(out) } else { out }
+    }
+
+    fn keyword(
+        &mut self,
+        keyword: &Keyword,
+        hidden: &Hidden,
+        scope: Scope<'_>,
+        out: &mut Map<String, Value>,
+    ) {
+        let mut put = |key: &str, value: Value| _ = out.insert(key.into(), value);
+        let mut each =
+            |ids: &[SchemaId]| ids.iter().map(|id| self.schema(*id, hidden, scope)).collect();
+        match keyword {
+            Keyword::Types { types, .. } if types.is_empty() => put("not", true.into()),
+            Keyword::Types { types, whole_numbers } => {
+                let name = |of: &Type| match of {
+                    Type::Number if *whole_numbers => "integer",
+                    _ => of.as_str(),
+                };
+                match &types[..] {
+                    [only] => put("type", name(only).into()),
+                    _ => put("type", types.iter().map(name).collect()),
+                }
+            }
+            Keyword::Values(values) => put("enum", values.iter().cloned().collect()),
+            // A pattern that no validator can compile would make the whole schema useless.
+            Keyword::Limit(Limit::Pattern(pattern)) if !is_usable(pattern, scope) => {}
+            Keyword::Limit(limit) => {
+                let (key, value) = limit.spelling();
+                put(key, value);
+            }
+            Keyword::Required(names) => {
+                put(
+                    "required",
+                    names.iter().filter(|it| !hidden.contains(*it)).map(|it| &**it).collect(),
+                );
+            }
+            Keyword::AllOf(members) => put("allOf", each(members)),
+            Keyword::AnyOf(members) => put("anyOf", each(members)),
+            Keyword::OneOf(members) => put("oneOf", each(members)),
+            Keyword::Condition {
+                when, then: SchemaId::NEVER, otherwise: SchemaId::ANY, ..
+            } => {
+                put("not", self.schema(*when, &Hidden::new(), scope));
+            }
+            Keyword::Condition { when, then, otherwise, .. } => {
+                for (key, id) in [("if", when), ("then", then), ("else", otherwise)] {
+                    put(key, self.schema(*id, &Hidden::new(), scope));
+                }
+            }
+            Keyword::Items { prefix, rest } => {
+                if !prefix.is_empty() {
+                    let items = prefix.iter().enumerate();
+                    put(
+                        "prefixItems",
+                        items.map(|(at, id)| self.part(*id, scope, |it| it.get(at))).collect(),
+                    );
+                }
+                if let Some(rest) = rest {
+                    put("items", self.part(*rest, scope, children));
+                }
+            }
+            Keyword::Contains { schema, min, max } => {
+                put("contains", self.part(*schema, scope, children));
+                put("minContains", (*min).into());
+                max.iter().for_each(|max| put("maxContains", (*max).into()));
+            }
+            Keyword::Members(members) => self.members(members, scope, out),
+            Keyword::PropertyNames(id) => {
+                let any_name = Value::from("");
+                put("propertyNames", self.part(*id, scope, |_| Some(&any_name)));
+            }
+            Keyword::Unevaluated(of, id) => {
+                let key =
+                    if *of == Type::Array { "unevaluatedItems" } else { "unevaluatedProperties" };
+                put(key, self.part(*id, scope, children));
+            }
+            Keyword::ContentSchema(_) | Keyword::Discriminator(_) | Keyword::Default(_) => {}
+        }
+    }
+
+    fn members(&mut self, members: &Members, scope: Scope<'_>, out: &mut Map<String, Value>) {
+        let mut properties = Map::new();
+        for (name, id, _) in &members.properties {
+            if !matches!(scope, Scope::Values(values) if values.iter().all(|it| it.get(&**name).is_none()))
+            {
+                properties.insert(name.to_string(), self.part(*id, scope, |it| it.get(&**name)));
+            }
+        }
+        out.insert("properties".into(), properties.into());
+        if !members.patterns.is_empty() {
+            let patterns = members.patterns.iter();
+            let patterns =
+                patterns.map(|(pattern, id)| (&**pattern, self.part(*id, scope, children)));
+            out.insert("patternProperties".into(), patterns.collect());
+        }
+        if let Some(id) = members.additional {
+            out.insert("additionalProperties".into(), self.part(id, scope, children));
+        }
+    }
+
+    /// One member of an `allOf` may require what another marks as hidden.
+    fn hidden(&self, id: SchemaId, inherited: &Hidden) -> Hidden {
+        let (mut hidden, mut seen) = (inherited.clone(), FxHashSet::default());
+        let mut unvisited = vec![id];
+        while let Some(id) = unvisited.pop() {
+            let schema = self.spec.schema(id);
+            unvisited.extend(schema.all_of().filter(|member| seen.insert(*member)));
+            for keyword in schema.keywords() {
+                let Keyword::Members(members) = keyword else { continue };
+                let properties = members.properties.iter();
+                let hides = |id: SchemaId| self.spec.schema(id).marks.hides(self.direction);
+                hidden.extend(properties.filter(|it| hides(it.1)).map(|it| it.0.clone()));
+            }
+        }
+        hidden
+    }
+}
+
+fn children(value: &Value) -> impl Iterator<Item = &Value> {
+    let properties = value.as_object().into_iter().flat_map(Map::values);
+    value.as_array().into_iter().flatten().chain(properties)
+}
+
+fn is_usable(pattern: &str, scope: Scope<'_>) -> bool {
+    match scope {
+        Scope::Whole { .. } => jsonschema::validator_for(&json!({"pattern": pattern})).is_ok(),
+        // A witness is not shown unless all that bears on it could be checked.
+        Scope::Values(values) => values.iter().any(|value| value.is_string()),
+    }
+}
+
+/// Adds null in the way that gives a validator's clearest messages.
+fn or_null(mut schema: Map<String, Value>) -> Map<String, Value> {
+    if ["allOf", "anyOf", "oneOf", "not", "if"].iter().any(|key| schema.contains_key(*key)) {
+        return Map::from_iter([("anyOf".into(), json!([schema, {"type": "null"}]))]);
+    }
+    for (key, null) in [("type", Value::from("null")), ("enum", Value::Null)] {
+        match schema.get_mut(key) {
+            Some(Value::Array(list)) if !list.contains(&null) => list.push(null),
+            Some(only @ Value::String(_)) if *only != null => *only = json!([only, null]),
+            _ => {}
+        }
+    }
+    schema
+}

@@ -1,0 +1,154 @@
+//! Digests that are equal for schemas that say the same, whatever their names, order or files.
+//!
+//! They let the diff pass over the bulk of two large documents without looking inside.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
+
+use rustc_hash::FxHashSet;
+
+use super::schema::{Keyword, Schema, SchemaId};
+use crate::graph::post_order;
+
+/// How far through a cycle a difference is followed before its schemas are all taken to differ.
+const MAX_ROUNDS: usize = 64;
+
+/// The digests of one document's schemas, as far as they can be known from it alone.
+#[derive(Debug, Default)]
+pub(crate) struct Digests {
+    values: Vec<u64>,
+    /// The schemas that lead to a cycle. Their digests depend on each other, so [`settle`] finds them.
+    cyclic: Vec<(usize, Outline)>,
+}
+
+/// A schema as a hash of its own words, and the role that each schema below it plays.
+#[derive(Debug, Default)]
+struct Outline {
+    own: u64,
+    links: Vec<(u64, SchemaId)>,
+}
+
+impl Digests {
+    pub(crate) fn of(schemas: &[Schema]) -> Self {
+        let mut outlines: Vec<_> = schemas.iter().map(Outline::of).collect();
+        let order = post_order(schemas.len(), |index, visit| {
+            outlines[index].links.iter().for_each(|(_, child)| visit(child.index()));
+        });
+        let mut digests = Self { values: vec![0; schemas.len()], cyclic: Vec::new() };
+        let mut known = vec![false; schemas.len()];
+        for index in order {
+            let outline = std::mem::take(&mut outlines[index]);
+            if outline.links.iter().all(|(_, child)| known[child.index()]) {
+                digests.values[index] = outline.digest(&digests.values);
+                known[index] = true;
+            } else {
+                digests.cyclic.push((index, outline));
+            }
+        }
+        digests
+    }
+}
+
+/// The digest of every schema of two documents.
+///
+/// Schemas on cycles start out alike and are told apart round by round, until a round parts no
+/// more of them. Those still alike then cannot be told apart at any depth.
+pub(crate) fn settle(documents: [&Digests; 2]) -> [Vec<u64>; 2] {
+    let mut values = documents.map(|digests| digests.values.clone());
+    let mut classes = 0;
+    for _ in 0..MAX_ROUNDS {
+        let mut distinct = FxHashSet::default();
+        for (digests, values) in documents.iter().zip(&mut values) {
+            let next: Vec<_> = digests.cyclic.iter().map(|(_, it)| it.digest(values)).collect();
+            for ((index, _), digest) in digests.cyclic.iter().zip(next) {
+                values[*index] = digest;
+                distinct.insert(digest);
+            }
+        }
+        if distinct.len() == classes {
+            return values;
+        }
+        classes = distinct.len();
+    }
+    for (side, (digests, values)) in documents.iter().zip(&mut values).enumerate() {
+        for (index, _) in &digests.cyclic {
+            values[*index] = hash((side, index));
+        }
+    }
+    values
+}
+
+impl Outline {
+    fn of(schema: &Schema) -> Self {
+        let mut outline = Self { own: hash(schema.marks), links: Vec::new() };
+        schema.keywords().for_each(|keyword| outline.add(keyword));
+        outline
+    }
+
+    /// Hashes are summed, so that the order of keywords, values and alternatives does not count.
+    fn add(&mut self, keyword: &Keyword) {
+        let tag = discriminant(keyword);
+        let mut link = |role: u64, child: &SchemaId| self.links.push((role, *child));
+        let own = match keyword {
+            Keyword::Types { types, whole_numbers } => hash((types, whole_numbers)),
+            Keyword::Values(values) => sum(values.iter().map(hash)),
+            Keyword::Limit(limit) => hash(limit),
+            Keyword::Required(names) => sum(names.iter().map(hash)),
+            Keyword::Default(value) => hash(value),
+            Keyword::Items { prefix, rest } => {
+                for (position, child) in prefix.iter().chain(rest).enumerate() {
+                    link(hash((tag, position)), child);
+                }
+                hash(prefix.len())
+            }
+            Keyword::Contains { schema, min, max } => {
+                link(hash(tag), schema);
+                hash((min, max))
+            }
+            Keyword::Members(members) => {
+                members.properties.iter().for_each(|(name, id, _)| link(hash((tag, 0, name)), id));
+                members.patterns.iter().for_each(|(name, id)| link(hash((tag, 1, name)), id));
+                members.additional.iter().for_each(|id| link(hash(tag), id));
+                0
+            }
+            Keyword::PropertyNames(child) | Keyword::ContentSchema(child) => {
+                link(hash(tag), child);
+                0
+            }
+            Keyword::Unevaluated(of, child) => {
+                link(hash((tag, of)), child);
+                0
+            }
+            Keyword::AllOf(children) | Keyword::AnyOf(children) | Keyword::OneOf(children) => {
+                children.iter().for_each(|child| link(hash(tag), child));
+                0
+            }
+            Keyword::Condition { label, when, then, otherwise } => {
+                for (position, child) in [when, then, otherwise].into_iter().enumerate() {
+                    link(hash((tag, label, position)), child);
+                }
+                0
+            }
+            Keyword::Discriminator(it) => {
+                it.mapping.iter().for_each(|(value, child)| link(hash((tag, value)), child));
+                hash(&it.property)
+            }
+        };
+        self.own = self.own.wrapping_add(hash((tag, own)));
+    }
+
+    fn digest(&self, values: &[u64]) -> u64 {
+        let links = self.links.iter().map(|(role, child)| hash((role, values[child.index()])));
+        hash((self.own, sum(links)))
+    }
+}
+
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+pub(crate) fn sum(hashes: impl Iterator<Item = u64>) -> u64 {
+    hashes.fold(0, u64::wrapping_add)
+}

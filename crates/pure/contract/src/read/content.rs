@@ -1,0 +1,177 @@
+//! Request bodies and responses.
+
+use super::parameter::Declared;
+use super::{Reader, Version};
+use crate::document::Node;
+use crate::error::SpecError;
+use crate::model::schema::{Keyword, Members, Name, Schema, Type};
+use crate::model::{Body, Content, Direction, Place, Response, SchemaId, Style};
+
+const FORM: &str = "application/x-www-form-urlencoded";
+const MULTIPART: &str = "multipart/form-data";
+
+impl<'a> Reader<'a> {
+    pub(super) fn body(
+        &mut self,
+        operation: Node<'a>,
+        parameters: &[Declared<'a>],
+    ) -> Result<Option<Body>, SpecError> {
+        let (node, content) = if let Some(node) = operation.get("requestBody") {
+            let Some(node) = self.follow(node)?.filter(|it| it.is_map()) else { return Ok(None) };
+            (node, self.content(node, Direction::Request)?)
+        } else if let Some(body) = parameters.iter().find(|it| it.place == "body") {
+            let mut content = self.swagger_content(operation, "consumes", body.node)?;
+            let example = self.example(body.node);
+            content.iter_mut().for_each(|content| content.example.clone_from(&example));
+            (body.node, content)
+        } else {
+            return self.swagger_form(operation, parameters);
+        };
+        Ok(Some(Body { required: node.flag("required"), content, origin: node.origin() }))
+    }
+
+    pub(super) fn responses(&mut self, operation: Node<'a>) -> Result<Vec<Response>, SpecError> {
+        let mut responses = Vec::new();
+        let Some(all) = self.follow(operation.get("responses").unwrap_or(operation))? else {
+            return Ok(responses);
+        };
+        if operation.get("responses").is_none_or(|it| it.entries().len() == 0) {
+            if self.version < Version::OpenApi31 {
+                self.warn(operation, "an operation has no responses");
+            }
+            return Ok(responses);
+        }
+        for (status, entry) in all.entries().filter(|(key, _)| !key.starts_with("x-")) {
+            let Some(node) = self.follow(entry)? else { continue };
+            if !node.is_map() {
+                self.warn(node, "a response is not a map, so it is taken to have no body");
+            }
+            let mut headers = Vec::new();
+            for (name, header) in node.map("headers") {
+                if let Some(header) = self.follow(header)?
+                    && !name.eq_ignore_ascii_case("content-type")
+                {
+                    headers.push(self.parameter(name, Place::Header, header)?);
+                }
+            }
+            let content = match node.get("schema") {
+                Some(_) => self.swagger_content(operation, "produces", node)?,
+                None => self.content(node, Direction::Response)?,
+            };
+            let status = match status.trim().to_ascii_uppercase() {
+                status if status == "DEFAULT" => "default".into(),
+                status => status,
+            };
+            let (listed_at, origin) = (entry.origin(), node.origin());
+            responses.push(Response { status, headers, content, listed_at, origin });
+        }
+        Ok(responses)
+    }
+
+    fn content(
+        &mut self,
+        holder: Node<'a>,
+        direction: Direction,
+    ) -> Result<Vec<Content>, SpecError> {
+        let mut content = Vec::new();
+        for (name, entry) in holder.map("content") {
+            let Some(node) = self.follow(entry)? else { continue };
+            let mut schema = self.schema_at(node, "schema")?;
+            // A stream of items is compared as the array of them.
+            if let Some(item) = node.get("itemSchema") {
+                let items = Keyword::Items { prefix: Vec::new(), rest: Some(self.schema(item)?) };
+                let mut stream = typed(Type::Array, [items], item);
+                stream.keywords.push((Keyword::AllOf(vec![schema]), item.origin()));
+                schema = self.invent(stream);
+            }
+            let encodings = node.map("encoding").map(|(field, encoding)| {
+                let style = match encoding.str("contentType") {
+                    Some(name) if encoding.get("style").is_none() => Style::Media(media_type(name)),
+                    _ => self.style(encoding, Place::Query),
+                };
+                (field.to_owned(), style)
+            });
+            content.push(Content {
+                media_type: media_type(name),
+                schema,
+                encodings: encodings.collect(),
+                example: (direction == Direction::Request).then(|| self.example(node)).flatten(),
+                origin: entry.origin(),
+            });
+        }
+        Ok(content)
+    }
+
+    /// The schema of `holder`, once for each media type that Swagger lists under `key`.
+    fn swagger_content(
+        &mut self,
+        operation: Node<'a>,
+        key: &str,
+        holder: Node<'a>,
+    ) -> Result<Vec<Content>, SpecError> {
+        let schema = self.schema_at(holder, "schema")?;
+        let mut content = self.listed_media_types(operation, key, schema);
+        if content.is_empty() {
+            content.push(plain_content("application/json", schema, holder));
+        }
+        Ok(content)
+    }
+
+    /// Swagger's `formData` parameters as one object.
+    fn swagger_form(
+        &mut self,
+        operation: Node<'a>,
+        parameters: &[Declared<'a>],
+    ) -> Result<Option<Body>, SpecError> {
+        let mut fields: Vec<_> = parameters.iter().filter(|it| it.place == "formData").collect();
+        fields.sort_by_key(|field| &field.name);
+        let Some(first) = fields.first().map(|field| field.node) else { return Ok(None) };
+        let (mut members, mut required, mut encodings) = (Members::default(), vec![], vec![]);
+        for Declared { name, node, .. } in &fields {
+            members.properties.push((name.as_str().into(), self.schema(*node)?, node.origin()));
+            required.extend(node.flag("required").then(|| Name::from(name.as_str())));
+            encodings.push((name.clone(), self.style(*node, Place::Query)));
+        }
+        let is_required = !required.is_empty();
+        let keywords = [Keyword::Members(Box::new(members)), Keyword::Required(required)];
+        let schema = self.invent(typed(Type::Object, keywords, first));
+
+        let mut content = self.listed_media_types(operation, "consumes", schema);
+        content.retain(|it| it.media_type == FORM || it.media_type == MULTIPART);
+        if content.is_empty() {
+            let has_file = fields.iter().any(|field| field.node.str("type") == Some("file"));
+            content.push(plain_content(if has_file { MULTIPART } else { FORM }, schema, first));
+        }
+        content.iter_mut().for_each(|content| content.encodings.clone_from(&encodings));
+        Ok(Some(Body { required: is_required, content, origin: first.origin() }))
+    }
+
+    fn listed_media_types(&self, operation: Node<'a>, key: &str, schema: SchemaId) -> Vec<Content> {
+        let listed =
+            operation.get(key).or_else(|| self.root.get(key)).into_iter().flat_map(Node::items);
+        listed.filter_map(|node| Some(plain_content(node.as_str()?, schema, node))).collect()
+    }
+}
+
+fn plain_content(name: &str, schema: SchemaId, node: Node<'_>) -> Content {
+    let (media_type, origin) = (media_type(name), node.origin());
+    Content { media_type, schema, example: None, encodings: Vec::new(), origin }
+}
+
+fn typed(of: Type, keywords: impl IntoIterator<Item = Keyword>, node: Node<'_>) -> Schema {
+    let mut schema =
+        Schema::of(Keyword::Types { types: vec![of], whole_numbers: false }, node.origin());
+    schema.keywords.extend(keywords.into_iter().map(|keyword| (keyword, node.origin())));
+    schema
+}
+
+/// A media type in one spelling: lower case, no `charset`, other parameters sorted.
+pub(super) fn media_type(name: &str) -> String {
+    let name = name.to_ascii_lowercase().replace([' ', '"'], "");
+    let mut parts: Vec<_> =
+        name.split(';').filter(|part| !part.is_empty() && !part.starts_with("charset=")).collect();
+    if let Some(parameters) = parts.get_mut(1..) {
+        parameters.sort_unstable();
+    }
+    parts.join(";")
+}

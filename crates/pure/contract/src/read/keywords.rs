@@ -1,0 +1,281 @@
+//! The keywords of one schema, in whichever dialect they are written.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::schema::{MARKS, name_in};
+use super::{Reader, Version};
+use crate::document::Node;
+use crate::error::SpecError;
+use crate::model::schema::{Keyword, Limit, Marks, Members, Name, Schema, Type, Values};
+use crate::model::{Origin, SchemaId};
+
+type Keywords = Vec<(Keyword, Origin)>;
+
+impl<'a> Reader<'a> {
+    pub(super) fn keywords(&mut self, schema: Node<'a>) -> Result<(Keywords, Marks), SpecError> {
+        let ignores_siblings = self.version < Version::OpenApi31 && schema.get("$ref").is_some();
+        let (mut keywords, mut marks) = (Keywords::new(), Marks::default());
+        let mut members = None;
+        for (key, node) in schema.entries() {
+            if ignores_siblings && key != "$ref" && !MARKS.contains(&key) {
+                continue;
+            }
+            let is_set = || node.as_bool() == Some(true);
+            match key {
+                "description" | "example" | "title" => {}
+                "nullable" | "x-nullable" => {
+                    marks.nullable |= is_set();
+                    if self.version == Version::OpenApi31 && is_set() {
+                        self.warn(node, "`nullable` is not part of OpenAPI 3.1, but is honoured");
+                    }
+                }
+                "readOnly" => marks.read_only = is_set(),
+                "writeOnly" => marks.write_only = is_set(),
+                "deprecated" => marks.deprecated = is_set(),
+                "properties" | "patternProperties" | "additionalProperties" => {
+                    members.get_or_insert(node.origin());
+                }
+                "dependentRequired" | "dependentSchemas" | "dependencies" => {
+                    for (name, dependent) in node.entries() {
+                        keywords.push((self.dependency(name, dependent)?, dependent.origin()));
+                    }
+                }
+                _ => {
+                    let keyword = self.keyword(schema, key, node)?;
+                    keywords.extend(keyword.map(|keyword| (keyword, node.origin())));
+                    if key == "type" && node.as_str() == Some("file") {
+                        keywords.push((Keyword::Limit(format("binary")), node.origin()));
+                    }
+                }
+            }
+        }
+        if let Some(origin) = members {
+            self.members(schema, origin, &mut keywords)?;
+        }
+        Ok((keywords, marks))
+    }
+
+    fn keyword(
+        &mut self,
+        schema: Node<'a>,
+        key: &str,
+        node: Node<'a>,
+    ) -> Result<Option<Keyword>, SpecError> {
+        Ok(Some(match key {
+            "$ref" | "$dynamicRef" => {
+                let Some(target) = self.target(node)? else { return Ok(None) };
+                let id = self.schema(target)?;
+                self.name(id, node.as_str().map(name_in));
+                Keyword::AllOf(vec![id])
+            }
+            "type" => return Ok(self.types(node)),
+            "enum" if node.items().len() > 0 => self.values(schema, node),
+            "const" => Keyword::Values(Arc::new(Values::from_iter([node.to_value()]))),
+            "default" => Keyword::Default(Box::new(node.to_value())),
+            "required" if node.is_list() => required(node),
+            "allOf" | "anyOf" | "oneOf" if node.items().len() > 0 => {
+                let members = self.schemas_in(node)?;
+                match key {
+                    "allOf" => Keyword::AllOf(members),
+                    "anyOf" => Keyword::AnyOf(members),
+                    _ => Keyword::OneOf(members),
+                }
+            }
+            "not" => Keyword::Condition {
+                label: "`not`".into(),
+                when: self.schema(node)?,
+                then: SchemaId::NEVER,
+                otherwise: SchemaId::ANY,
+            },
+            "if" => Keyword::Condition {
+                label: "`if`/`then`/`else`".into(),
+                when: self.schema(node)?,
+                then: self.schema_at(schema, "then")?,
+                otherwise: self.schema_at(schema, "else")?,
+            },
+            "prefixItems" => self.items(Some(node), schema.get("items"))?,
+            "items" if schema.get("prefixItems").is_some() => return Ok(None),
+            "items" if node.is_list() => self.items(Some(node), schema.get("additionalItems"))?,
+            "items" => self.items(None, Some(node))?,
+            "contains" => Keyword::Contains {
+                schema: self.schema(node)?,
+                min: schema.get("minContains").and_then(count).unwrap_or(1),
+                max: schema.get("maxContains").and_then(count),
+            },
+            "propertyNames" => Keyword::PropertyNames(self.schema(node)?),
+            "unevaluatedItems" => Keyword::Unevaluated(Type::Array, self.schema(node)?),
+            "unevaluatedProperties" => Keyword::Unevaluated(Type::Object, self.schema(node)?),
+            "contentSchema" => Keyword::ContentSchema(self.schema(node)?),
+            "discriminator" => return self.discriminator(schema, node),
+            "allOf" | "anyOf" | "oneOf" | "enum" => {
+                self.warn(node, format!("`{key}` is not a list with members, so it is ignored"));
+                return Ok(None);
+            }
+            _ => return Ok(self.limit(schema, key, node).map(Keyword::Limit)),
+        }))
+    }
+
+    fn limit(&mut self, schema: Node<'a>, key: &str, node: Node<'a>) -> Option<Limit> {
+        let minimum = |exclusive| Some(Limit::Minimum { value: node.as_number()?, exclusive });
+        let maximum = |exclusive| Some(Limit::Maximum { value: node.as_number()?, exclusive });
+        let limit = match (key, node.as_str()) {
+            // Before 3.1 these are flags on `minimum` and `maximum`.
+            ("exclusiveMinimum" | "exclusiveMaximum", _) if node.as_bool().is_some() => {
+                return None;
+            }
+            ("minimum", _) => minimum(schema.flag("exclusiveMinimum")),
+            ("maximum", _) => maximum(schema.flag("exclusiveMaximum")),
+            ("exclusiveMinimum", _) => minimum(true),
+            ("exclusiveMaximum", _) => maximum(true),
+            ("multipleOf", _) => {
+                node.as_number().filter(|step| step.as_f64() > Some(0.0)).map(Limit::MultipleOf)
+            }
+            ("minLength", _) => count(node).map(|size| Limit::MinSize(Type::String, size)),
+            ("maxLength", _) => count(node).map(|size| Limit::MaxSize(Type::String, size)),
+            ("minItems", _) => count(node).map(|size| Limit::MinSize(Type::Array, size)),
+            ("maxItems", _) => count(node).map(|size| Limit::MaxSize(Type::Array, size)),
+            ("minProperties", _) => count(node).map(|size| Limit::MinSize(Type::Object, size)),
+            ("maxProperties", _) => count(node).map(|size| Limit::MaxSize(Type::Object, size)),
+            ("uniqueItems", _) => return node.as_bool()?.then_some(Limit::UniqueItems),
+            ("pattern", _) => node.to_text().map(|pattern| Limit::Pattern(pattern.into())),
+            // A hint to hide the input, and no constraint.
+            ("format", Some("password" | "")) => return None,
+            ("format", text) => text.map(format),
+            // How 3.1 spells two of 3.0's formats.
+            ("contentEncoding", Some("base64")) => Some(format("byte")),
+            ("contentMediaType", Some("application/octet-stream")) => Some(format("binary")),
+            ("contentEncoding", text) => text.map(|it| Limit::ContentEncoding(it.into())),
+            ("contentMediaType", text) => text.map(|it| Limit::ContentMediaType(it.into())),
+            _ => return None,
+        };
+        if limit.is_none() {
+            self.warn(node, format!("`{key}` has a value that it cannot have, so it is ignored"));
+        }
+        limit
+    }
+
+    fn types(&mut self, node: Node<'a>) -> Option<Keyword> {
+        let (mut types, mut fractions) = (Vec::new(), false);
+        for name in node.items().chain((!node.is_list()).then_some(node)) {
+            let name = name.to_text().unwrap_or_default().to_ascii_lowercase();
+            fractions |= name == "number";
+            types.push(match name.as_str() {
+                "integer" => Type::Number,
+                "file" => Type::String,
+                _ => Type::ALL.into_iter().find(|known| known.as_str() == name).or_else(|| {
+                    self.warn(node, format!("`{name}` is not a type, so any value is allowed"));
+                    None
+                })?,
+            });
+        }
+        types.sort();
+        types.dedup();
+        Some(Keyword::Types { whole_numbers: !fractions && types.contains(&Type::Number), types })
+    }
+
+    /// An `enum`. Values at odds with the `type` would leave nothing to compare, so they are mended.
+    fn values(&mut self, schema: Node<'a>, node: Node<'a>) -> Keyword {
+        let declared = schema.str("type");
+        let mut values = Values::default();
+        for item in node.items() {
+            let value = item.to_value();
+            let mended = match (declared, &value) {
+                (Some("string"), Value::Bool(_) | Value::Number(_)) => {
+                    item.to_text().map(Value::from)
+                }
+                (Some("integer" | "number"), Value::String(_)) => item.as_number().map(Value::from),
+                (Some("boolean"), Value::String(_)) => item.as_bool().map(Value::from),
+                _ => None,
+            };
+            if mended.is_some() {
+                self.warn(item, "an `enum` value is not of the schema's type, and is converted");
+            }
+            values.insert(mended.unwrap_or(value));
+        }
+        let is_for_items = declared == Some("array") && !values.iter().any(Value::is_array);
+        let keyword = Keyword::Values(Arc::new(values));
+        if !is_for_items {
+            return keyword;
+        }
+        self.warn(node, "an array's `enum` lists no arrays, so it is applied to the items");
+        let rest = Some(self.invent(Schema::of(keyword, node.origin())));
+        let items = Keyword::Items { prefix: Vec::new(), rest };
+        Keyword::AllOf(vec![self.invent(Schema::of(items, node.origin()))])
+    }
+
+    fn items(
+        &mut self,
+        prefix: Option<Node<'a>>,
+        rest: Option<Node<'a>>,
+    ) -> Result<Keyword, SpecError> {
+        Ok(Keyword::Items {
+            prefix: prefix.map_or(Ok(Vec::new()), |list| self.schemas_in(list))?,
+            rest: rest.map(|node| self.schema(node)).transpose()?,
+        })
+    }
+
+    fn members(
+        &mut self,
+        schema: Node<'a>,
+        origin: Origin,
+        keywords: &mut Keywords,
+    ) -> Result<(), SpecError> {
+        let mut members = Members::default();
+        for (name, node) in schema.map("properties") {
+            members.properties.push((name.into(), self.schema(node)?, node.origin()));
+            if node.flag("required") {
+                self.warn(
+                    node,
+                    "`required: true` on a property is read as its parent's `required`",
+                );
+                keywords.push((Keyword::Required(vec![name.into()]), node.origin()));
+            }
+        }
+        members.properties.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        for (pattern, node) in schema.map("patternProperties") {
+            members.patterns.push((pattern.into(), self.schema(node)?));
+        }
+        members.patterns.sort();
+        let additional = schema.get("additionalProperties");
+        members.additional = additional.map(|node| self.schema(node)).transpose()?;
+        keywords.push((Keyword::Members(Box::new(members)), origin));
+        Ok(())
+    }
+
+    /// "If there is a property `name`, then these are required", or "then this schema applies".
+    fn dependency(&mut self, name: &str, node: Node<'a>) -> Result<Keyword, SpecError> {
+        let origin = node.origin();
+        let mut present = Schema::of(Keyword::Required(vec![name.into()]), origin);
+        let object = Keyword::Types { types: vec![Type::Object], whole_numbers: false };
+        present.keywords.push((object, origin));
+        let (keyword, then) = if node.is_list() {
+            ("dependentRequired", self.invent(Schema::of(required(node), origin)))
+        } else {
+            ("dependentSchemas", self.schema(node)?)
+        };
+        let label = format!("`{keyword}` for `{name}`").into();
+        Ok(Keyword::Condition { label, when: self.invent(present), then, otherwise: SchemaId::ANY })
+    }
+
+    fn schemas_in(&mut self, list: Node<'a>) -> Result<Vec<SchemaId>, SpecError> {
+        list.items().map(|node| self.schema(node)).collect()
+    }
+}
+
+fn required(list: Node<'_>) -> Keyword {
+    let mut names: Vec<Name> = list.items().filter_map(Node::to_text).map(Name::from).collect();
+    names.sort_unstable();
+    names.dedup();
+    Keyword::Required(names)
+}
+
+fn format(name: &str) -> Limit {
+    Limit::Format(name.into())
+}
+
+fn count(node: Node<'_>) -> Option<u64> {
+    let number = node.as_number()?;
+    number.as_u64().or_else(|| number.as_f64().filter(|it| *it >= 0.0).map(|it| it as u64))
+}

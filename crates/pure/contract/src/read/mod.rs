@@ -1,0 +1,236 @@
+//! From the bytes of files to a [`Spec`].
+
+mod composition;
+mod content;
+mod discriminator;
+mod keywords;
+mod operation;
+mod parameter;
+mod reference;
+mod schema;
+mod security;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use crate::document::{Document, Node};
+use crate::error::{Location, Problem, SpecError};
+use crate::limits::{MAX_BYTES, MAX_FILES};
+use crate::model::digest::Digests;
+use crate::model::schema::Schema;
+use crate::model::{SchemaId, Spec};
+
+/// The files of one description, gathered by a caller who does the reading.
+///
+/// ```
+/// use qarail_contract::{Progress, Sources};
+///
+/// let mut sources = Sources::new("api/openapi.yaml", b"
+/// openapi: 3.1.0
+/// paths: {/pets: {$ref: pets.yaml}}")?;
+/// let spec = loop {
+///     match sources.read()? {
+///         Progress::Done(spec) => break spec,
+///         Progress::Needs(files) => {
+///             assert_eq!(files[0].name, "api/pets.yaml");
+///             sources.add(&files[0].name, b"get: {responses: {204: {}}}")?;
+///         }
+///     }
+/// };
+/// assert_eq!(spec.operations()[0].path, "/pets");
+/// # Ok::<(), qarail_contract::SpecError>(())
+/// ```
+#[derive(Debug)]
+pub struct Sources {
+    /// The root comes first.
+    documents: IndexMap<String, Document>,
+    bytes: usize,
+}
+
+/// What came of an attempt to read a description.
+#[derive(Debug)]
+pub enum Progress {
+    /// It is complete.
+    Done(Spec),
+    /// It refers to these files, which must be added first.
+    Needs(Vec<Wanted>),
+}
+
+/// A file that a reference leads to.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Wanted {
+    /// A URL, or a path from where the root's name starts, with `/` between its parts.
+    pub name: String,
+    /// The first reference to it.
+    pub wanted_at: Location,
+}
+
+impl Sources {
+    /// Starts from the root file. `name` is its path or URL, which references are relative to.
+    pub fn new(name: &str, bytes: &[u8]) -> Result<Self, SpecError> {
+        let mut sources = Self { documents: IndexMap::new(), bytes: 0 };
+        sources.add(name, bytes)?;
+        Ok(sources)
+    }
+
+    /// Adds a file under the name by which it was [`Wanted`].
+    pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), SpecError> {
+        self.bytes += bytes.len();
+        if self.bytes > MAX_BYTES {
+            return Err(Problem::Limit { limit: MAX_BYTES >> 20, what: "MiB" }.at(name, 1));
+        }
+        if self.documents.len() == MAX_FILES {
+            return Err(Problem::Limit { limit: MAX_FILES, what: "files" }.at(name, 1));
+        }
+        let key = reference::join("", name);
+        let file = self.documents.get_index_of(&key).unwrap_or(self.documents.len());
+        self.documents.insert(key, Document::parse(name, file as u32, bytes)?);
+        Ok(())
+    }
+
+    /// Reads the description, or says which files it still needs.
+    pub fn read(&self) -> Result<Progress, SpecError> {
+        let mut reader = Reader::new(self)?;
+        let (operations, webhooks) = reader.operations()?;
+        reader.finish_schemas()?;
+        if !reader.wanted.is_empty() {
+            let wanted = reader.wanted.into_iter();
+            let files = wanted.map(|(name, wanted_at)| Wanted { name, wanted_at });
+            return Ok(Progress::Needs(files.collect()));
+        }
+        reader.untangle()?;
+        let files: Vec<_> = self.documents.values().map(|it| it.name.clone()).collect();
+        Ok(Progress::Done(Spec {
+            name: files[0].clone(),
+            files,
+            operations,
+            webhooks,
+            digests: Digests::of(&reader.schemas),
+            warnings: reader.warnings(),
+            schemas: reader.schemas,
+        }))
+    }
+}
+
+impl Spec {
+    /// Reads a description that is all in one file. A reference to another file is an error.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, SpecError> {
+        match Sources::new(name, bytes)?.read()? {
+            Progress::Done(spec) => Ok(spec),
+            Progress::Needs(mut files) => {
+                let Wanted { name, wanted_at } = files.swap_remove(0);
+                Err(SpecError { location: wanted_at, problem: Problem::Dangling(name) })
+            }
+        }
+    }
+}
+
+/// Fails where a reference leads nowhere, which the typed model does not rule out.
+impl TryFrom<&openapiv3::OpenAPI> for Spec {
+    type Error = SpecError;
+
+    fn try_from(api: &openapiv3::OpenAPI) -> Result<Self, SpecError> {
+        const NAME: &str = "openapi.json";
+        let json = serde_json::to_vec_pretty(api).map_err(|error| {
+            Problem::Syntax { format: "JSON", cause: error.to_string() }.at(NAME, 1)
+        })?;
+        Self::parse(NAME, &json)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Version {
+    Swagger,
+    OpenApi30,
+    /// 3.1 and later, whose schemas are JSON Schema 2020-12.
+    OpenApi31,
+}
+
+impl Version {
+    fn of(root: Node<'_>) -> Result<Self, SpecError> {
+        let node = root.get("openapi").or_else(|| root.get("swagger")).ok_or_else(|| {
+            root.error(Problem::NotOpenApi("it has no `openapi` or `swagger` version"))
+        })?;
+        let text = node.to_text().unwrap_or_default();
+        let mut parts = text.trim().split('.');
+        match (parts.next(), parts.next().unwrap_or("0")) {
+            (Some("2"), "0") => Ok(Self::Swagger),
+            (Some("3"), "0") => Ok(Self::OpenApi30),
+            (Some("3"), "1" | "2") => Ok(Self::OpenApi31),
+            _ => Err(node.error(Problem::Version(text))),
+        }
+    }
+}
+
+/// The state of one attempt to read. Its methods are spread over this module by subject.
+struct Reader<'a> {
+    sources: &'a Sources,
+    root: Node<'a>,
+    version: Version,
+    references: reference::Index<'a>,
+    wanted: IndexMap<String, Location>,
+    schemas: Vec<Schema>,
+    schema_ids: FxHashMap<(u32, u32), SchemaId>,
+    /// Schemas that have an id but are not read yet. A queue, where recursion could run out of stack.
+    unread: Vec<(SchemaId, Node<'a>)>,
+    /// Found when the first discriminator needs them.
+    heirs: Option<discriminator::Heirs<'a>>,
+    operation_count: usize,
+    /// Each complaint, with where it first arose and how often.
+    complaints: IndexMap<String, (Location, usize)>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(sources: &'a Sources) -> Result<Self, SpecError> {
+        let root = sources.documents[0].root();
+        let mut reader = Self {
+            sources,
+            root,
+            version: Version::of(root)?,
+            references: reference::Index::default(),
+            wanted: IndexMap::new(),
+            schemas: schema::constants(root.origin()),
+            schema_ids: FxHashMap::default(),
+            unread: Vec::new(),
+            heirs: None,
+            operation_count: 0,
+            complaints: IndexMap::new(),
+        };
+        for document in sources.documents.values() {
+            for (key, line) in &document.repeated_keys {
+                let location = Location { file: document.name.clone(), line: *line };
+                reader
+                    .warn_at(location, format!("the key `{key}` is repeated; the last one counts"));
+            }
+        }
+        Ok(reader)
+    }
+
+    fn warn(&mut self, node: Node<'_>, complaint: impl Into<String>) {
+        self.warn_at(locate(node), complaint.into());
+    }
+
+    fn warn_at(&mut self, location: Location, complaint: String) {
+        self.complaints.entry(complaint).or_insert((location, 0)).1 += 1;
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        const SHOWN: usize = 20;
+        let shown = self.complaints.iter().take(SHOWN);
+        let mut warnings: Vec<_> = shown
+            .map(|(complaint, (location, count))| match count {
+                1 => format!("{location}: {complaint}"),
+                _ => format!("{location}: {complaint} (and {} more like it)", count - 1),
+            })
+            .collect();
+        if let more @ 1.. = self.complaints.len().saturating_sub(SHOWN) {
+            warnings.push(format!("{}: {more} more warnings", self.root.document.name));
+        }
+        warnings
+    }
+}
+
+fn locate(node: Node<'_>) -> Location {
+    Location { file: node.document.name.clone(), line: node.origin().line }
+}

@@ -1,0 +1,193 @@
+//! Paths, webhooks and callbacks, and the operations in them.
+
+use jiff::civil::Date;
+
+use super::{Reader, Version};
+use crate::document::Node;
+use crate::error::{Problem, SpecError};
+use crate::limits::MAX_OPERATIONS;
+use crate::model::{Operation, Origin};
+
+const METHODS: [&str; 9] =
+    ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+
+/// Who answers an operation.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Host {
+    Api,
+    /// A webhook or callback. The document's servers and security are not about these.
+    Client,
+}
+
+impl<'a> Reader<'a> {
+    /// The operations under `paths`, and those under `webhooks`.
+    pub(super) fn operations(&mut self) -> Result<(Vec<Operation>, Vec<Operation>), SpecError> {
+        let root = self.root;
+        let hooks = root.get("webhooks").or_else(|| root.get("x-webhooks"));
+        let may_lack_paths = hooks.is_some() || root.get("components").is_some();
+        match root.get("paths") {
+            Some(paths) if !paths.is_map() => {
+                return Err(paths.error(Problem::NotAMap("`paths`".into())));
+            }
+            None if !may_lack_paths => {
+                return Err(root.error(Problem::NotOpenApi("it has no `paths`; is it cut off?")));
+            }
+            None if self.version < Version::OpenApi31 => self.warn(root, "there are no `paths`"),
+            _ => {}
+        }
+        let (mut operations, mut webhooks) = (Vec::new(), Vec::new());
+        if let Some(paths) = root.get("paths").map(|paths| self.follow(paths)).transpose()? {
+            for (path, item) in paths.into_iter().flat_map(Node::entries) {
+                if !path.starts_with("x-") {
+                    operations.extend(self.path_item(path, item, Host::Api)?);
+                }
+            }
+        }
+        for (name, item) in hooks.into_iter().flat_map(Node::entries) {
+            webhooks.extend(self.path_item(name, item, Host::Client)?);
+        }
+        Ok((operations, webhooks))
+    }
+
+    fn path_item(
+        &mut self,
+        path: &str,
+        node: Node<'a>,
+        host: Host,
+    ) -> Result<Vec<Operation>, SpecError> {
+        let Some(target) = self.follow(node)? else { return Ok(Vec::new()) };
+        if !target.is_map() {
+            return Err(target.error(Problem::NotAMap(format!("the path `{path}`"))));
+        }
+        // What stands beside a path's `$ref` adds to its target.
+        let items = if node.get("$ref").is_some() { vec![node, target] } else { vec![node] };
+        let mut operations: Vec<Operation> = Vec::new();
+        for item in &items {
+            let is_method = |key: &str| METHODS.iter().any(|it| it.eq_ignore_ascii_case(key));
+            let fixed = item.entries().filter(|(key, _)| is_method(key));
+            for (method, node) in fixed.chain(item.map("additionalOperations")) {
+                let method = method.to_ascii_uppercase();
+                if let Some(node) = self.follow(node)?
+                    && operations.iter().all(|known| known.method != method)
+                {
+                    operations.push(self.operation(method, path, node, &items, host)?);
+                }
+            }
+        }
+        Ok(operations)
+    }
+
+    fn operation(
+        &mut self,
+        method: String,
+        path: &str,
+        node: Node<'a>,
+        items: &[Node<'a>],
+        host: Host,
+    ) -> Result<Operation, SpecError> {
+        if !node.is_map() {
+            return Err(node.error(Problem::NotAMap(format!("the operation `{method} {path}`"))));
+        }
+        self.operation_count += 1;
+        if self.operation_count > MAX_OPERATIONS {
+            return Err(node.error(Problem::Limit { limit: MAX_OPERATIONS, what: "operations" }));
+        }
+        let declared = self.parameter_nodes(node, items)?;
+        let (prefixes, servers_origin) = self.prefixes(node, items);
+        let (security, security_origin) = self.security(node, host)?;
+        let mut operation = Operation {
+            method,
+            path: path.into(),
+            prefixes: if host == Host::Api { prefixes } else { vec![String::new()] },
+            id: node.str("operationId").map(String::from),
+            parameters: Vec::new(),
+            body: self.body(node, &declared)?,
+            responses: self.responses(node)?,
+            security,
+            deprecated: node.flag("deprecated"),
+            sunset: self.sunset(node),
+            callbacks: if host == Host::Api { self.callbacks(node)? } else { Vec::new() },
+            origin: node.origin(),
+            servers_origin,
+            security_origin,
+        };
+        operation.parameters = self.parameters(&declared)?;
+        if host == Host::Api {
+            self.match_placeholders(&mut operation, node);
+        }
+        Ok(operation)
+    }
+
+    fn callbacks(&mut self, operation: Node<'a>) -> Result<Vec<(String, Operation)>, SpecError> {
+        let mut callbacks = Vec::new();
+        for (name, callback) in operation.map("callbacks") {
+            for (address, item) in self.follow(callback)?.into_iter().flat_map(Node::entries) {
+                if !address.starts_with("x-") {
+                    let operations = self.path_item(address, item, Host::Client)?;
+                    callbacks.extend(operations.into_iter().map(|it| (name.to_owned(), it)));
+                }
+            }
+        }
+        Ok(callbacks)
+    }
+
+    fn sunset(&mut self, operation: Node<'a>) -> Option<Date> {
+        let node = operation.get("x-sunset")?;
+        let date = node.as_str().and_then(|text| text.get(..10)?.parse().ok());
+        if date.is_none() {
+            self.warn(node, "`x-sunset` is not a date such as 2030-01-31, so it is ignored");
+        }
+        date
+    }
+
+    /// The paths of the nearest list of servers.
+    fn prefixes(&self, operation: Node<'a>, items: &[Node<'a>]) -> (Vec<String>, Origin) {
+        if let Some(base) = self.root.get("basePath") {
+            let path = base.as_str().unwrap_or_default().trim_matches('/');
+            return (vec![path_of(&format!("/{path}"))], base.origin());
+        }
+        let scopes = [operation].into_iter().chain(items.iter().copied()).chain([self.root]);
+        let mut lists = scopes.filter_map(|scope| scope.get("servers"));
+        let Some(servers) = lists.find(|servers| servers.items().len() > 0) else {
+            return (vec![String::new()], self.root.origin());
+        };
+        let mut prefixes = Vec::new();
+        for server in servers.items() {
+            let mut url = server.str("url").unwrap_or_default().to_owned();
+            for (name, variable) in server.map("variables") {
+                let value = variable.get("default").and_then(Node::to_text).unwrap_or_default();
+                url = url.replacen(&format!("{{{name}}}"), &value, 1);
+            }
+            let prefix = path_of(&url);
+            if !prefixes.contains(&prefix) {
+                prefixes.push(prefix);
+            }
+        }
+        (prefixes, servers.origin())
+    }
+}
+
+/// The path in a server's URL, which is often written without its scheme.
+fn path_of(url: &str) -> String {
+    let after_scheme = url.split_once("://").map(|(_, rest)| rest).or(url.strip_prefix("//"));
+    let rest = after_scheme.unwrap_or(url);
+    let (first, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let is_host = after_scheme.is_some() || first.contains(['.', ':', '{']) || first == "localhost";
+    let path = if is_host { path } else { rest }.trim_matches('/');
+    if path.is_empty() { String::new() } else { format!("/{path}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::path_of;
+
+    #[test]
+    fn finds_the_path_of_a_server() {
+        for url in ["https://h.test/v1/", "//h.test/v1", "h.test/v1", "/v1", "v1", "./v1"] {
+            assert_eq!(path_of(url), "/v1", "{url}");
+        }
+        for url in ["", "/", "http://localhost:8000", "h.test"] {
+            assert_eq!(path_of(url), "", "{url}");
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Parameters and response headers.
+
+use serde_json::Value;
+
+use super::content::media_type;
+use super::{Reader, Version};
+use crate::document::Node;
+use crate::error::SpecError;
+use crate::model::{Operation, Parameter, Place, SchemaId, Style};
+
+/// A parameter as the document has it. Swagger's may also be `in` the `body` or `formData`.
+pub(super) struct Declared<'a> {
+    pub(super) name: String,
+    pub(super) place: &'a str,
+    pub(super) node: Node<'a>,
+}
+
+impl<'a> Reader<'a> {
+    /// An operation's own parameters, and those of its path that they do not override.
+    pub(super) fn parameter_nodes(
+        &mut self,
+        operation: Node<'a>,
+        items: &[Node<'a>],
+    ) -> Result<Vec<Declared<'a>>, SpecError> {
+        let mut declared = Vec::new();
+        let mut seen = rustc_hash::FxHashSet::default();
+        for node in [operation].iter().chain(items).flat_map(|scope| scope.list("parameters")) {
+            let Some(node) = self.follow(node)? else { continue };
+            let (Some(name), Some(place)) =
+                (node.get("name").and_then(Node::to_text), node.str("in"))
+            else {
+                self.warn(node, "a parameter lacks `name` or `in`, so it is ignored");
+                continue;
+            };
+            let key = if place == "header" { name.to_ascii_lowercase() } else { name.clone() };
+            if seen.insert((place, key)) {
+                declared.push(Declared { name, place, node });
+            }
+        }
+        Ok(declared)
+    }
+
+    pub(super) fn parameters(
+        &mut self,
+        declared: &[Declared<'a>],
+    ) -> Result<Vec<Parameter>, SpecError> {
+        let mut parameters = Vec::new();
+        for Declared { name, place, node } in declared {
+            // Media types say what these two may be, and OpenAPI has parameters for them ignored.
+            let is_negotiated =
+                ["accept", "content-type"].iter().any(|it| name.eq_ignore_ascii_case(it));
+            match place_named(place) {
+                Some(Place::Header) if is_negotiated => {}
+                Some(place) => parameters.push(self.parameter(name, place, *node)?),
+                None if matches!(*place, "body" | "formData") => {}
+                None => self.warn(*node, format!("a parameter is in `{place}`, so it is ignored")),
+            }
+        }
+        Ok(parameters)
+    }
+
+    pub(super) fn parameter(
+        &mut self,
+        name: &str,
+        place: Place,
+        node: Node<'a>,
+    ) -> Result<Parameter, SpecError> {
+        let (holder, style) = match node.map("content").next() {
+            Some((name, media)) => {
+                (self.follow(media)?.unwrap_or(media), Style::Media(media_type(name)))
+            }
+            None => (node, self.style(node, place)),
+        };
+        // Swagger writes the schema's keywords on the parameter itself.
+        let schema = holder.get("schema").or(node.get("type").map(|_| node));
+        Ok(Parameter {
+            name: name.into(),
+            place,
+            required: place == Place::Path || node.flag("required"),
+            schema: schema.map_or(Ok(SchemaId::ANY), |schema| self.schema(schema))?,
+            style,
+            example: self.example(holder),
+            deprecated: node.flag("deprecated"),
+            allows_empty: node.flag("allowEmptyValue"),
+            allows_reserved: node.flag("allowReserved"),
+            origin: node.origin(),
+        })
+    }
+
+    pub(super) fn style(&self, node: Node<'a>, place: Place) -> Style {
+        let default = if matches!(place, Place::Path | Place::Header) { "simple" } else { "form" };
+        let (name, explode) =
+            if self.version == Version::Swagger && node.str("type") == Some("array") {
+                match node.str("collectionFormat") {
+                    Some("multi") => ("form", true),
+                    Some("ssv") => ("spaceDelimited", false),
+                    Some("pipes") => ("pipeDelimited", false),
+                    Some("tsv") => ("tabDelimited", false),
+                    _ => (default, false),
+                }
+            } else {
+                let name = node.str("style").unwrap_or(default);
+                let explode = node.get("explode").and_then(Node::as_bool);
+                (name, explode.unwrap_or(matches!(name, "form" | "cookie")))
+            };
+        Style::Named { name: name.into(), explode }
+    }
+
+    /// The first example on a parameter or media type, or else on its schema.
+    /// Examples do not bear on a comparison, so no file is read for one and a broken one is skipped.
+    pub(super) fn example(&mut self, holder: Node<'a>) -> Option<Value> {
+        let mut local = |node: Node<'a>| match node.get("$ref") {
+            Some(reference) if reference.as_str()?.starts_with('#') => {
+                self.target(reference).ok()?
+            }
+            Some(_) => None,
+            None => Some(node),
+        };
+        let named = holder.map("examples").next().and_then(|(_, example)| local(example));
+        let schema = holder.get("schema").and_then(local);
+        (holder.get("example").or_else(|| holder.get("x-example")))
+            .or_else(|| named?.get("value").or(named?.get("dataValue")))
+            .or_else(|| schema?.get("example").or_else(|| schema?.list("examples").next()))
+            .map(Node::to_value)
+    }
+
+    /// Leaves the operation with one path parameter for each placeholder.
+    pub(super) fn match_placeholders(&mut self, operation: &mut Operation, node: Node<'a>) {
+        let placeholders: Vec<_> = operation.placeholders().map(String::from).collect();
+        let before = operation.parameters.len();
+        operation
+            .parameters
+            .retain(|it| it.place != Place::Path || placeholders.contains(&it.name));
+        if operation.parameters.len() < before {
+            self.warn(node, "a path parameter has no placeholder in the path, so it is ignored");
+        }
+        for name in placeholders {
+            if !operation.parameters.iter().any(|it| it.place == Place::Path && it.name == name) {
+                self.warn(node, "a placeholder has no path parameter, so it may be anything");
+                operation.parameters.push(Parameter {
+                    name,
+                    place: Place::Path,
+                    required: true,
+                    schema: SchemaId::ANY,
+                    style: Style::Named { name: "simple".into(), explode: false },
+                    example: None,
+                    deprecated: false,
+                    allows_empty: false,
+                    allows_reserved: false,
+                    origin: node.origin(),
+                });
+            }
+        }
+    }
+}
+
+pub(super) fn place_named(name: &str) -> Option<Place> {
+    [Place::Query, Place::Path, Place::Header, Place::Cookie, Place::QueryString]
+        .into_iter()
+        .find(|place| place.as_str().eq_ignore_ascii_case(name))
+}

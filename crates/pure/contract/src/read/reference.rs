@@ -1,0 +1,167 @@
+//! Following `$ref`s, within a file and between files.
+
+use percent_encoding::percent_decode_str;
+use rustc_hash::{FxHashMap, FxHashSet};
+use url::Url;
+
+use super::{Reader, locate};
+use crate::document::{Document, Node};
+use crate::error::{Problem, SpecError};
+
+/// What has been looked up before, so that the cost of a reference does not grow with the document.
+#[derive(Default)]
+pub(super) struct Index<'a> {
+    targets: FxHashMap<(u32, &'a str), Node<'a>>,
+    large_maps: FxHashMap<(u32, u32), FxHashMap<&'a str, Node<'a>>>,
+    /// For each file, the schemas that name themselves: by `$id`, or by `#` and their `$anchor`.
+    named: FxHashMap<u32, FxHashMap<String, Node<'a>>>,
+}
+
+impl<'a> Reader<'a> {
+    /// The object that `node` is or refers to; `None` while that is in a file still to come.
+    pub(super) fn follow(&mut self, mut node: Node<'a>) -> Result<Option<Node<'a>>, SpecError> {
+        let mut passed = FxHashSet::default();
+        while let Some(reference) = node.get("$ref") {
+            if !passed.insert(node.identity()) {
+                return Err(circular(reference));
+            }
+            let Some(target) = self.target(reference)? else { return Ok(None) };
+            node = target;
+        }
+        Ok(Some(node))
+    }
+
+    /// Takes one step along a reference; `None` while that leads to a file still to come.
+    pub(super) fn target(&mut self, reference: Node<'a>) -> Result<Option<Node<'a>>, SpecError> {
+        let dangling = || reference.error(Problem::Dangling(text_of(reference)));
+        let text = reference.as_str().ok_or_else(dangling)?;
+        let key = (reference.origin().file, text);
+        if let Some(&target) = self.references.targets.get(&key) {
+            return Ok(Some(target));
+        }
+        let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
+        let Some(base) = self.resource(reference, address) else { return Ok(None) };
+        let fragment = percent_decode_str(fragment).decode_utf8_lossy();
+        let target = match fragment.strip_prefix('/') {
+            Some(pointer) => self.references.descend(base, pointer),
+            None if fragment.is_empty() => Some(base),
+            None => self.references.named(base.document, &format!("#{fragment}")),
+        };
+        match target.filter(|target| !target.is_null()) {
+            Some(target) => _ = self.references.targets.insert(key, target),
+            None if address.is_empty() => {
+                return self
+                    .within_own_resource(reference, &fragment)
+                    .map(Some)
+                    .ok_or_else(dangling);
+            }
+            None => return Err(dangling()),
+        }
+        Ok(target)
+    }
+
+    /// The root of the file, or the schema with an `$id`, that `address` names.
+    fn resource(&mut self, reference: Node<'a>, address: &str) -> Option<Node<'a>> {
+        let here = reference.document;
+        if address.is_empty() {
+            return Some(here.root());
+        }
+        if let Some(schema) = self.references.named(here, address) {
+            return Some(schema);
+        }
+        let name = if is_url(address) || is_url(&here.name) {
+            join(&here.name, address)
+        } else {
+            join(&here.name, &percent_decode_str(address).decode_utf8_lossy())
+        };
+        let document = self.sources.documents.get(&name);
+        if document.is_none() {
+            self.wanted.entry(name).or_insert_with(|| locate(reference));
+        }
+        document.map(Document::root)
+    }
+
+    /// Inside a schema with an `$id`, pointers start from that schema. So they do in the schemas
+    /// with `$defs` that generators paste into a document.
+    fn within_own_resource(&mut self, reference: Node<'a>, fragment: &str) -> Option<Node<'a>> {
+        let pointer = fragment.strip_prefix('/')?;
+        let resources = reference.ancestors();
+        let mut resources = resources.filter(|it| it.get("$id").or(it.get("$defs")).is_some());
+        resources.find_map(|resource| self.references.descend(resource, pointer))
+    }
+}
+
+impl<'a> Index<'a> {
+    fn descend(&mut self, from: Node<'a>, pointer: &str) -> Option<Node<'a>> {
+        pointer.split('/').try_fold(from, |node, token| {
+            let token = token.replace("~1", "/").replace("~0", "~");
+            if node.is_list() {
+                node.items().nth(token.parse().ok()?)
+            } else if node.entries().len() > 16 {
+                let map = self.large_maps.entry(node.identity());
+                map.or_insert_with(|| node.entries().collect()).get(token.as_str()).copied()
+            } else {
+                node.get(&token)
+            }
+        })
+    }
+
+    fn named(&mut self, document: &'a Document, name: &str) -> Option<Node<'a>> {
+        let names = self.named.entry(document.root().origin().file).or_insert_with(|| {
+            let names_of = |map: Node<'a>| {
+                [("$id", ""), ("$anchor", "#"), ("$dynamicAnchor", "#")]
+                    .into_iter()
+                    .filter_map(move |(key, mark)| Some((format!("{mark}{}", map.str(key)?), map)))
+            };
+            document.maps().flat_map(names_of).collect()
+        });
+        names.get(name).copied()
+    }
+}
+
+pub(super) fn circular(reference: Node<'_>) -> SpecError {
+    reference.error(Problem::Circular(text_of(reference)))
+}
+
+fn text_of(reference: Node<'_>) -> String {
+    reference.to_text().unwrap_or_else(|| "$ref".into())
+}
+
+fn is_url(name: &str) -> bool {
+    name.contains("://")
+}
+
+/// The name of the file that `address` leads to from the file `base`, in one spelling.
+pub(super) fn join(base: &str, address: &str) -> String {
+    if is_url(address) || is_url(base) {
+        let url = Url::parse(address).or_else(|_| Url::parse(base)?.join(address));
+        return url.map_or_else(|_| address.into(), String::from);
+    }
+    let folder =
+        base.rfind('/').filter(|_| !address.starts_with('/')).map_or("", |at| &base[..=at]);
+    let path = format!("{folder}{address}");
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => _ = parts.pop(),
+            part => parts.push(part),
+        }
+    }
+    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::join;
+
+    #[test]
+    fn joins_paths_and_urls() {
+        assert_eq!(join("api/v1/a.yaml", "../common/./b.yaml"), "api/common/b.yaml");
+        assert_eq!(join("a.yaml", "../../b.yaml"), "../../b.yaml");
+        assert_eq!(join("/srv/a.yaml", "b.yaml"), "/srv/b.yaml");
+        assert_eq!(join("api/a.yaml", "/b.yaml"), "/b.yaml");
+        assert_eq!(join("https://h.test/v1/a.json", "/b.json"), "https://h.test/b.json");
+        assert_eq!(join("a.yaml", "https://h.test/x/../b.json"), "https://h.test/b.json");
+    }
+}

@@ -1,0 +1,118 @@
+//! Giving each schema an id, and seeing through the references between them.
+
+use super::reference::circular;
+use super::{Reader, Version};
+use crate::document::Node;
+use crate::error::SpecError;
+use crate::model::schema::{Keyword, Name, Schema};
+use crate::model::{Origin, SchemaId};
+
+/// What may stand beside a `$ref` and mean nothing to a comparison.
+const ANNOTATIONS: [&str; 9] = [
+    "$comment",
+    "$ref",
+    "$schema",
+    "description",
+    "example",
+    "examples",
+    "externalDocs",
+    "summary",
+    "title",
+];
+
+/// What counts beside a `$ref` even before 3.1: it has no effect by the letter, but is always meant.
+pub(super) const MARKS: [&str; 5] =
+    ["deprecated", "nullable", "readOnly", "writeOnly", "x-nullable"];
+
+/// The schemas behind [`SchemaId::ANY`] and [`SchemaId::NEVER`].
+pub(super) fn constants(origin: Origin) -> Vec<Schema> {
+    let never = Keyword::Types { types: Vec::new(), whole_numbers: false };
+    vec![Schema { origin, ..Schema::default() }, Schema::of(never, origin)]
+}
+
+impl<'a> Reader<'a> {
+    /// The id of the schema under `key`, which allows anything if it is missing.
+    pub(super) fn schema_at(&mut self, parent: Node<'a>, key: &str) -> Result<SchemaId, SpecError> {
+        parent.get(key).map_or(Ok(SchemaId::ANY), |node| self.schema(node))
+    }
+
+    /// The id of the schema at `node`. A plain reference has the id of its target.
+    pub(super) fn schema(&mut self, mut node: Node<'a>) -> Result<SchemaId, SpecError> {
+        let mut passed = rustc_hash::FxHashSet::default();
+        let mut name = None;
+        let id = loop {
+            if let Some(&id) = self.schema_ids.get(&node.identity()) {
+                break id;
+            }
+            let Some(reference) = node.get("$ref").filter(|_| self.is_plain_reference(node)) else {
+                break self.enqueue(node);
+            };
+            if !passed.insert(node.identity()) {
+                return Err(circular(reference));
+            }
+            name = reference.as_str().map(name_in);
+            let Some(target) = self.target(reference)? else { return Ok(SchemaId::ANY) };
+            node = target;
+        };
+        // Each link of a chain is remembered, or a long one would be walked again from every link.
+        if passed.len() > 1 {
+            self.schema_ids.extend(passed.into_iter().map(|link| (link, id)));
+        }
+        self.name(id, name);
+        Ok(id)
+    }
+
+    pub(super) fn name(&mut self, id: SchemaId, name: Option<&str>) {
+        let known = &mut self.schemas[id.index()].name;
+        if id > SchemaId::NEVER && known.is_none() {
+            *known = name.map(Name::from);
+        }
+    }
+
+    /// Adds a schema that the document implies but does not write.
+    pub(super) fn invent(&mut self, schema: Schema) -> SchemaId {
+        self.schemas.push(schema);
+        SchemaId(self.schemas.len() as u32 - 1)
+    }
+
+    /// Reads every schema that has an id, and all that those lead to.
+    pub(super) fn finish_schemas(&mut self) -> Result<(), SpecError> {
+        while let Some((id, node)) = self.unread.pop() {
+            let (keywords, marks) = self.keywords(node)?;
+            let schema = &mut self.schemas[id.index()];
+            (schema.keywords, schema.marks) = (keywords, marks);
+        }
+        Ok(())
+    }
+
+    fn enqueue(&mut self, node: Node<'a>) -> SchemaId {
+        match node.as_bool() {
+            Some(true) => SchemaId::ANY,
+            Some(false) => SchemaId::NEVER,
+            None if node.is_map() => {
+                let id = self.invent(Schema { origin: node.origin(), ..Schema::default() });
+                self.schema_ids.insert(node.identity(), id);
+                self.unread.push((id, node));
+                id
+            }
+            None => {
+                self.warn(node, "a schema is not a map, so it is taken to allow anything");
+                SchemaId::ANY
+            }
+        }
+    }
+
+    fn is_plain_reference(&self, node: Node<'a>) -> bool {
+        node.entries().all(|(key, _)| match self.version {
+            _ if MARKS.contains(&key) => false,
+            Version::OpenApi31 => ANNOTATIONS.contains(&key) || key.starts_with("x-"),
+            _ => true,
+        })
+    }
+}
+
+/// `Pet`, for `#/components/schemas/Pet` and for `models/Pet.yaml`.
+pub(super) fn name_in(reference: &str) -> &str {
+    let last = reference.rsplit(['/', '#']).next().unwrap_or(reference);
+    [".yaml", ".yml", ".json"].iter().find_map(|suffix| last.strip_suffix(suffix)).unwrap_or(last)
+}

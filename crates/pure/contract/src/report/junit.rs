@@ -1,0 +1,52 @@
+//! JUnit XML: a test for each change, which fails if it breaks and is skipped if it is waived.
+
+use std::fmt::{Formatter, Result};
+
+use super::{Report, Verdict, markup};
+
+pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
+    // Some CI systems take a report without tests for a failure, so an empty one gets a passing test.
+    let tests = report.changes.len().max(1);
+    let (failures, skipped) = (report.breaking_count, report.waived_count);
+    let counts = format!(r#"tests="{tests}" failures="{failures}" errors="0" skipped="{skipped}""#);
+    let name = format!("{} -> {} ({})", report.spec_a, report.spec_b, report.ruleset);
+    writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(f, r#"<testsuites name="qarail diff" {counts}>"#)?;
+    writeln!(f, r#"  <testsuite name="{}" {counts}>"#, markup(&name))?;
+    if report.changes.is_empty() {
+        writeln!(f, r#"    <testcase classname="qarail diff" name="nothing breaks"/>"#)?;
+    }
+    for change in &report.changes {
+        let (method, path, detail) =
+            (markup(&change.method), markup(&change.path), markup(&change.detail));
+        write!(f, r#"    <testcase classname="{method} {path}" name="{detail} ({})""#, change.id)?;
+        if let Some(at) = change.line() {
+            write!(f, r#" file="{}" line="{}""#, markup(&at.file), at.line)?;
+        }
+        match change.verdict() {
+            Verdict::Compatible => writeln!(f, "/>")?,
+            Verdict::Waived => {
+                let reason = markup(change.waived.as_deref().unwrap_or_default());
+                writeln!(f, r#"><skipped message="{reason}"/></testcase>"#)?;
+            }
+            Verdict::Breaking => {
+                write!(
+                    f,
+                    r#"><failure type="{}" message="{detail}">{}"#,
+                    change.kind,
+                    markup(change.kind.reason())
+                )?;
+                change
+                    .notes()
+                    .try_for_each(|(heading, note)| write!(f, "\n{heading}: {}", markup(&note)))?;
+                writeln!(f, "</failure></testcase>")?;
+            }
+        }
+    }
+    if !report.warnings.is_empty() {
+        writeln!(f, "    <system-err>")?;
+        report.warnings.iter().try_for_each(|warning| writeln!(f, "{}", markup(warning)))?;
+        writeln!(f, "    </system-err>")?;
+    }
+    writeln!(f, "  </testsuite>\n</testsuites>")
+}

@@ -1,0 +1,86 @@
+//! For a comment on a pull request.
+
+use std::fmt::{Formatter, Result, Write};
+
+use super::{Change, Report, Verdict, counted, inline};
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const BUDGET: usize = 60_000;
+
+pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
+    let mut page = format!(
+        "## API changes\n\n**{}**, from {} to {}.\n",
+        report.summary(),
+        code(&report.spec_a),
+        code(&report.spec_b)
+    );
+    for warning in report.warnings.iter().take(20) {
+        write!(page, "\n> Warning: {}\n", prose(warning))?;
+    }
+    let mut left_out = 0;
+    for changes in report.changes.chunk_by(|a, b| a.verdict() == b.verdict()) {
+        let verdict = changes[0].verdict();
+        let open = if verdict == Verdict::Compatible { "" } else { " open" };
+        write!(
+            page,
+            "\n<details{open}><summary>{} {}</summary>\n\n",
+            changes.len(),
+            verdict.as_str()
+        )?;
+        for change in changes {
+            let item = if left_out == 0 { item(change) } else { String::new() };
+            if left_out > 0 || page.len() + item.len() > BUDGET {
+                left_out += 1;
+            } else {
+                page += &item;
+            }
+        }
+        page += "\n</details>\n";
+    }
+    if left_out > 0 {
+        let more = counted(left_out, "more change");
+        write!(page, "\n{more} did not fit in a comment; the other formats list them all.\n")?;
+    }
+    f.write_str(&page)
+}
+
+fn item(change: &Change) -> String {
+    let operation = code(&format!("{} {}", change.method, change.path));
+    let mut item = format!(
+        "- {operation}: {} <sub>{} {}</sub>\n",
+        prose(&change.detail),
+        code(change.kind.as_str()),
+        code(&change.id)
+    );
+    for (heading, note) in change.notes() {
+        let is_value = change.witness.as_ref().is_some_and(|it| it.heading() == heading);
+        item += &format!("  - {heading}: {}\n", if is_value { code(&note) } else { prose(&note) });
+    }
+    item
+}
+
+/// A sentence whose quoted parts become code. A backtick in a document's own text can move those
+/// parts about, but cannot get anything past the escaping.
+fn prose(text: &str) -> String {
+    let parts = text.split('`').enumerate().map(|(index, part)| match index % 2 {
+        1 => code(part),
+        _ => inline(part).to_string().chars().fold(String::new(), |mut escaped, c| {
+            escaped.extend(r"\*_[]<>&|~#@!$:".contains(c).then_some('\\'));
+            escaped.push(c);
+            escaped
+        }),
+    });
+    // Two spans that touched would run their fences together.
+    parts
+        .map(|part| if part.is_empty() { " ".into() } else { part })
+        .collect::<String>()
+        .trim()
+        .into()
+}
+
+fn code(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, pad) =
+        ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
+    format!("{fence}{pad}{}{pad}{fence}", inline(text))
+}

@@ -1,0 +1,308 @@
+//! The result of a diff, and its formats.
+
+mod github;
+mod html;
+mod junit;
+mod markdown;
+mod text;
+
+use std::fmt;
+
+use jiff::civil::Date;
+use qarail_rules::{Kind, Ruleset, Waiver};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::Location;
+use crate::model::Spec;
+use crate::sets::Side;
+
+/// What changed between two descriptions.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// The old document.
+    pub spec_a: String,
+    /// The new document.
+    pub spec_b: String,
+    /// What was counted as breaking.
+    pub ruleset: Ruleset,
+    /// How many changes there are, listed or not.
+    pub total: usize,
+    /// How many of them are breaking and not waived.
+    pub breaking_count: usize,
+    /// How many are breaking but waived.
+    pub waived_count: usize,
+    /// Breaking changes first, then waived ones, then the rest.
+    pub changes: Vec<Change>,
+    /// Flaws in the documents, and waivers that have expired or match nothing.
+    pub warnings: Vec<String>,
+}
+
+/// One cause, listed under the operation that reaches it most directly.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Change {
+    /// Names the change in a waiver. It stays the same while lines move.
+    pub id: String,
+    /// The rule that it falls under.
+    pub kind: Kind,
+    /// The verdict of the ruleset on that kind.
+    pub breaking: bool,
+    /// The operation's method.
+    pub method: String,
+    /// The operation's path, or the webhook's name.
+    pub path: String,
+    /// The parameter, header or field, such as `items[].total`.
+    pub field: Option<String>,
+    /// What changed, in a sentence.
+    pub detail: String,
+    /// Where to look in each document.
+    pub location: Locations,
+    /// A value that shows the change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Witness>,
+    /// The reason of the waiver that accepts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waived: Option<String>,
+    /// How many operations it reaches.
+    pub affected_count: usize,
+    /// The first 50 of them, as `GET /path`.
+    pub affects: Vec<String>,
+}
+
+/// A place in each document.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Locations {
+    /// Missing for a new operation.
+    pub old: Option<Location>,
+    /// Missing for a removed operation.
+    pub new: Option<Location>,
+}
+
+/// A whole body or parameter value that one document allows and the other refuses.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Witness {
+    /// The value.
+    pub value: Value,
+    /// The document that allows it.
+    pub valid_in: Side,
+}
+
+/// A way to print a [`Report`]. For JSON, serialise it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Plain text.
+    Text,
+    /// Text with a terminal's colours.
+    Coloured,
+    /// A comment for a pull request.
+    Markdown,
+    /// Annotations for GitHub Actions.
+    Github,
+    /// A JUnit report, with a failure for each breaking change.
+    Junit,
+    /// A page that needs no other file, and can be filtered.
+    Html,
+}
+
+impl Report {
+    pub(crate) fn new(
+        specs: [&Spec; 2],
+        ruleset: Ruleset,
+        mut changes: Vec<Change>,
+        stale: Vec<String>,
+    ) -> Self {
+        changes.sort_by_key(Change::verdict);
+        let count = |verdict| changes.iter().filter(|it| it.verdict() == verdict).count();
+        let mut warnings = specs[Side::Old].warnings.clone();
+        warnings.extend(
+            specs[Side::New]
+                .warnings
+                .iter()
+                .filter(|it| !specs[Side::Old].warnings.contains(it))
+                .cloned(),
+        );
+        warnings.extend(stale);
+        Self {
+            spec_a: specs[Side::Old].name.clone(),
+            spec_b: specs[Side::New].name.clone(),
+            ruleset,
+            total: changes.len(),
+            breaking_count: count(Verdict::Breaking),
+            waived_count: count(Verdict::Waived),
+            changes,
+            warnings,
+        }
+    }
+
+    /// The report in one of its formats.
+    pub fn display(&self, format: Format) -> impl fmt::Display {
+        fmt::from_fn(move |f| match format {
+            Format::Text => text::write(f, self, false),
+            Format::Coloured => text::write(f, self, true),
+            Format::Markdown => markdown::write(f, self),
+            Format::Github => github::write(f, self),
+            Format::Junit => junit::write(f, self),
+            Format::Html => html::write(f, self),
+        })
+    }
+
+    /// The counts in a sentence, such as "3 changes under the wire ruleset: 1 breaking, 2 compatible".
+    pub fn summary(&self) -> String {
+        let Self { total, breaking_count, waived_count, ruleset, .. } = self;
+        let compatible = total.saturating_sub(breaking_count + waived_count);
+        let waived =
+            if *waived_count > 0 { format!("{waived_count} waived, ") } else { String::new() };
+        match total {
+            0 => format!("No changes under the {ruleset} ruleset"),
+            _ => format!(
+                "{} under the {ruleset} ruleset: {breaking_count} breaking, {waived}{compatible} compatible",
+                counted(*total, "change"),
+            ),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Breaking,
+    Waived,
+    Compatible,
+}
+
+impl Verdict {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Breaking => "breaking",
+            Self::Waived => "waived",
+            Self::Compatible => "compatible",
+        }
+    }
+}
+
+impl Change {
+    fn verdict(&self) -> Verdict {
+        match (self.breaking, &self.waived) {
+            (false, _) => Verdict::Compatible,
+            (true, Some(_)) => Verdict::Waived,
+            (true, None) => Verdict::Breaking,
+        }
+    }
+
+    /// An order that does not depend on the order of the documents.
+    pub(crate) fn place(&self) -> impl Ord {
+        (&self.path, &self.method, &self.detail, self.kind, &self.affects)
+    }
+
+    /// The line to open: in the new document, if the change left one there.
+    fn line(&self) -> Option<&Location> {
+        self.location.new.as_ref().or(self.location.old.as_ref())
+    }
+
+    /// What the plain formats print below the detail, each under a heading.
+    fn notes(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let others = self.affected_count.saturating_sub(1);
+        let reach = (others > 0).then(|| ("also reaches", counted(others, "other operation")));
+        let witness = self.witness.as_ref().map(|it| (it.heading(), it.excerpt()));
+        let waiver = self.waived.clone().map(|reason| ("waived", reason));
+        [witness, reach, waiver].into_iter().flatten()
+    }
+}
+
+/// One line: the verdict, the operation, the kind and the detail.
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (method, path) = (inline(&self.method), inline(&self.path));
+        write!(
+            f,
+            "{} {method} {path} [{}] {}",
+            self.verdict().as_str(),
+            self.kind,
+            inline(&self.detail)
+        )
+    }
+}
+
+impl Witness {
+    fn heading(&self) -> &'static str {
+        match self.valid_in {
+            Side::Old => "valid before, not now",
+            Side::New => "valid now, not before",
+        }
+    }
+
+    /// The value on one line. JSON and HTML show it whole, however long.
+    fn excerpt(&self) -> String {
+        const SHOWN: usize = 240;
+        let text = self.value.to_string();
+        match text.char_indices().nth(SHOWN) {
+            Some((end, _)) => format!("{}… ({} bytes in all)", &text[..end], text.len()),
+            None => text,
+        }
+    }
+}
+
+/// Marks the breaking changes that waivers accept, and says which waivers have gone stale.
+pub(crate) fn waive<'c>(
+    changes: impl Iterator<Item = &'c mut Change>,
+    waivers: &[Waiver],
+    today: Option<Date>,
+) -> Vec<String> {
+    let mut breaking: Vec<_> = changes.filter(|change| change.breaking).collect();
+    let stale = waivers.iter().filter_map(|waiver| {
+        if let Some(expiry) =
+            waiver.expires().filter(|expiry| today.is_none_or(|today| today > *expiry))
+        {
+            return Some(format!("stale waiver `{waiver}`: it expired on {expiry}"));
+        }
+        let covered =
+            breaking.iter_mut().filter(|it| waiver.covers(&it.id, it.kind, &it.method, &it.path));
+        let count = covered.map(|change| change.waived = Some(waiver.reason().into())).count();
+        (count == 0).then(|| format!("stale waiver `{waiver}`: it matches no breaking change"))
+    });
+    stale.collect()
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A document's text with nothing in it that could start a line or steer a terminal.
+fn inline(text: &str) -> impl fmt::Display {
+    escaped(text, |_| None)
+}
+
+/// The same, and safe in the content and attributes of XML and HTML.
+fn markup(text: &str) -> impl fmt::Display {
+    escaped(text, |c| match c {
+        '&' => Some("&amp;"),
+        '<' => Some("&lt;"),
+        '>' => Some("&gt;"),
+        '"' => Some("&quot;"),
+        '\'' => Some("&#39;"),
+        _ => None,
+    })
+}
+
+fn escaped(text: &str, escape: fn(char) -> Option<&'static str>) -> impl fmt::Display {
+    let is_unprintable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    fmt::from_fn(move |f| {
+        let mut start = 0;
+        for (at, c) in
+            text.char_indices().filter(|(_, c)| escape(*c).is_some() || is_unprintable(*c))
+        {
+            f.write_str(&text[start..at])?;
+            match escape(c) {
+                Some(escape) => f.write_str(escape)?,
+                None => write!(f, "{}", c.escape_default())?,
+            }
+            start = at + c.len_utf8();
+        }
+        f.write_str(&text[start..])
+    })
+}

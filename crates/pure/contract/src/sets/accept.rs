@@ -1,0 +1,121 @@
+//! Whether a set holds a value.
+
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
+use super::numbers::{format_range, is_multiple};
+use super::{Case, Rule, Sets, Term};
+use crate::model::schema::{Limit, Name, Type};
+
+impl Sets<'_> {
+    pub(super) fn accepts(&mut self, term: Term, value: &Value) -> bool {
+        if term == Term::ANY {
+            return true;
+        }
+        let shape = self.shape(term);
+        self.search.is_doubtful |= shape.is_rough;
+        let verdict = self.nested(|sets| Some(shape.cases().any(|case| sets.fits(case, value))));
+        verdict.unwrap_or(false)
+    }
+
+    pub(super) fn fits(&mut self, case: &Case, value: &Value) -> bool {
+        case.of == Type::of(value)
+            && case.values.as_ref().is_none_or(|values| values.contains(value))
+            && match value {
+                Value::Array(items) => {
+                    items.iter().enumerate().all(|(at, item)| self.accepts(case.item(at), item))
+                }
+                Value::Object(members) => {
+                    let mut required = case.properties.iter().filter(|(_, it)| it.is_required());
+                    required.all(|(name, _)| members.contains_key(&**name))
+                        && members.iter().all(|(name, member)| {
+                            let term = self.member(case, name);
+                            self.accepts(term, member)
+                        })
+                }
+                _ => true,
+            }
+            && case.rules().all(|rule| self.obeys(rule, value))
+    }
+
+    pub(super) fn obeys(&mut self, rule: &Rule, value: &Value) -> bool {
+        let is_whole = || value.as_f64().is_some_and(|number| number.fract() == 0.0);
+        match rule {
+            Rule::Limit(limit) => self.is_within(limit, value),
+            Rule::Violates(limit) => !self.is_within(limit, value),
+            Rule::Integer => is_whole(),
+            Rule::Fraction => !is_whole(),
+            Rule::Except(values) => !values.contains(value),
+            Rule::Outside(case) => !self.fits(case, value),
+            Rule::ContentSchema(_) => true,
+            Rule::Contains { term, from, min, max } => {
+                let items = value.as_array().into_iter().flatten().skip(*from);
+                let count = items.filter(|item| self.accepts(*term, item)).count() as u64;
+                (*min..=max.unwrap_or(u64::MAX)).contains(&count)
+            }
+            Rule::PropertyNames(term) => {
+                let mut names = value.as_object().into_iter().flatten();
+                names.all(|(name, _)| self.accepts(*term, &name.as_str().into()))
+            }
+            Rule::Condition { when, then, otherwise, .. } => {
+                let applies = if self.accepts(*when, value) { then } else { otherwise };
+                self.accepts(*applies, value)
+            }
+            Rule::Alone { branches, own } => self.overlapping(branches, *own, value).is_none(),
+        }
+    }
+
+    /// A branch of a `oneOf` that holds the value besides its `own`.
+    pub(super) fn overlapping(
+        &mut self,
+        branches: &[Term],
+        own: usize,
+        value: &Value,
+    ) -> Option<Term> {
+        if self.ignores_overlap(branches[own]) {
+            return None;
+        }
+        let mut others = branches.iter().enumerate().filter(|(index, _)| *index != own);
+        others.find(|(_, branch)| self.accepts(**branch, value)).map(|(_, branch)| *branch)
+    }
+
+    /// What cannot be checked, such as an unknown format, is taken to hold.
+    fn is_within(&mut self, limit: &Limit, value: &Value) -> bool {
+        let number = value.as_f64();
+        let size = || match value {
+            Value::String(text) => text.chars().count() as u64,
+            Value::Array(items) => items.len() as u64,
+            _ => value.as_object().map_or(0, |members| members.len() as u64),
+        };
+        match (limit, value) {
+            (Limit::Minimum { value: min, exclusive }, _) => {
+                number > min.as_f64() || (number == min.as_f64() && !exclusive)
+            }
+            (Limit::Maximum { value: max, exclusive }, _) => {
+                number < max.as_f64() || (number == max.as_f64() && !exclusive)
+            }
+            (Limit::MultipleOf(step), _) => {
+                number.zip(step.as_f64()).is_some_and(|(number, step)| is_multiple(number, step))
+            }
+            (Limit::MinSize(_, min), _) => size() >= *min,
+            (Limit::MaxSize(_, max), _) => size() <= *max,
+            (Limit::UniqueItems, Value::Array(items)) => {
+                items.iter().collect::<FxHashSet<_>>().len() == items.len()
+            }
+            (Limit::Pattern(pattern), Value::String(text)) => self.matches(pattern, text),
+            (Limit::Format(_), Value::String(_)) => {
+                self.patterns.check(limit, value).unwrap_or(true)
+            }
+            (Limit::Format(name), _) => {
+                number.zip(format_range(name)).is_none_or(|(number, range)| range.contains(&number))
+            }
+            _ => true,
+        }
+    }
+
+    pub(super) fn matches(&mut self, pattern: &Name, text: &str) -> bool {
+        let verdict = self.patterns.check(&Limit::Pattern(pattern.clone()), &text.into());
+        self.search.is_doubtful |= verdict.is_none();
+        verdict.unwrap_or(true)
+    }
+}

@@ -1,0 +1,99 @@
+use std::fmt;
+
+use bon::Builder;
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_rules::{Kind, Ruleset};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Say whether a kind of change breaks clients, and why.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ClassifyBreaking {
+    /// A change from diff_openapi.
+    #[builder(into)]
+    pub change: ChangeToClassify,
+    /// As in diff_openapi.
+    pub ruleset: Option<Ruleset>,
+}
+
+/// The part of a change that decides its verdict. Its other keys are allowed, and ignored.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ChangeToClassify {
+    /// Such as endpoint_removed.
+    pub kind: String,
+}
+
+impl From<Kind> for ChangeToClassify {
+    fn from(kind: Kind) -> Self {
+        Self { kind: kind.to_string() }
+    }
+}
+
+/// The result of [`ClassifyBreaking`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Classification {
+    /// `unknown` is for a kind that is not in the rule table.
+    pub verdict: Verdict,
+    /// What the change means for a client.
+    pub reason: String,
+    /// The kind that was judged.
+    pub kind: String,
+    /// Whether the verdict is `breaking`.
+    pub breaking: bool,
+    /// The ruleset that judged it.
+    pub ruleset: Ruleset,
+}
+
+/// What the rule table says of a kind.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// It breaks clients.
+    Breaking,
+    /// It does not.
+    NonBreaking,
+    /// The table does not have it.
+    Unknown,
+}
+
+impl Tool for ClassifyBreaking {
+    const NAME: &str = "classify_breaking";
+    const EFFECT: Effect = Effect::Reads;
+    type Output = Classification;
+
+    async fn run(self, call: &Call) -> Result<Classification, ToolError> {
+        let (name, ruleset) = (self.change.kind.trim(), super::ruleset(self.ruleset, call));
+        if name.is_empty() {
+            let remedy = "pass a change as `diff_openapi` returned it";
+            return Err(ToolError::new(Code::InvalidArgument, "`change.kind` is blank", remedy));
+        }
+        let (kind, verdict, reason) = match name.parse::<Kind>() {
+            Ok(kind) if kind.breaks(ruleset) => {
+                (kind.as_str(), Verdict::Breaking, kind.reason().into())
+            }
+            Ok(kind) => (kind.as_str(), Verdict::NonBreaking, kind.reason().into()),
+            Err(unknown) => (name, Verdict::Unknown, format!("No rule applies: {unknown}")),
+        };
+        let breaking = verdict == Verdict::Breaking;
+        Ok(Classification { verdict, reason, kind: kind.into(), breaking, ruleset })
+    }
+}
+
+impl fmt::Display for Classification {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kind, ruleset, reason, .. } = self;
+        match self.verdict {
+            Verdict::Breaking => {
+                write!(f, "{kind} is breaking under the {ruleset} ruleset. {reason}")
+            }
+            Verdict::NonBreaking => {
+                write!(f, "{kind} is not breaking under the {ruleset} ruleset. {reason}")
+            }
+            Verdict::Unknown => f.write_str(reason),
+        }
+    }
+}

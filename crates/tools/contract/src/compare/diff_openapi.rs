@@ -1,0 +1,115 @@
+use std::fmt;
+
+use bon::Builder;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
+use qarail_contract::{Change, Options, Report, diff};
+use qarail_rules::Ruleset;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::spec;
+
+/// A longer witness would crowd other changes out of the reply.
+const MAX_WITNESS_BYTES: usize = 12_000;
+
+/// Compare two OpenAPI documents, breaking changes first. By default: the published contract
+/// against the running app's own, so each change is a place where the app has drifted.
+#[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct DiffOpenapi {
+    /// The old document: a path, a URL or git's REV:PATH. Default: the published contract.
+    pub spec_a: Option<String>,
+    /// The new one, likewise. Default: the running app's.
+    pub spec_b: Option<String>,
+    /// List only breaking changes.
+    #[serde(default)]
+    #[builder(default)]
+    pub only_breaking: bool,
+    /// wire: do A's clients work with B? declared: does B keep all that A documents?
+    pub ruleset: Option<Ruleset>,
+    /// Only changes that reach `GET /path` or `/path`.
+    pub endpoint: Option<String>,
+    /// 200 by default.
+    pub limit: Option<Bounded<1, 10_000>>,
+    /// Changes to skip.
+    #[serde(default)]
+    #[builder(default)]
+    pub offset: usize,
+}
+
+/// The result of [`DiffOpenapi`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Differences {
+    /// One page of the changes, with the counts of them all.
+    #[serde(flatten)]
+    pub report: Report,
+    /// The `offset` of the next page, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+}
+
+impl Tool for DiffOpenapi {
+    const NAME: &str = "diff_openapi";
+    const EFFECT: Effect = Effect::Reads;
+    const OPEN_WORLD: bool = true;
+    const MORE: &str = "lower `limit`, or name an `endpoint`";
+    type Output = Differences;
+
+    async fn run(self, call: &Call) -> Result<Differences, ToolError> {
+        let old = self.spec_a.as_deref().unwrap_or(call.config().target.layout.spec());
+        let new = async {
+            match &self.spec_b {
+                Some(address) => spec::load(call, address).await,
+                None => spec::load(call, &spec::live_address(call).await?).await,
+            }
+        };
+        let (old, new) = tokio::join!(spec::load(call, old), new);
+        let (old, new) = (old?, new?);
+
+        let (ruleset, call) = (super::ruleset(self.ruleset, call), call.clone());
+        let mut report = spec::blocking(move || {
+            let mut options = Options::new(ruleset);
+            options.endpoint = self.endpoint.as_deref();
+            options.waivers = &call.config().contract.waivers;
+            options.today = Some(TimeZone::UTC.to_datetime(Timestamp::now()).date());
+            diff(&old, &new, &options)
+        })
+        .await??;
+
+        report.changes.retain(|change| change.breaking || !self.only_breaking);
+        let count = report.changes.len();
+        let asked = report
+            .changes
+            .drain(..)
+            .skip(self.offset)
+            .take(self.limit.map_or(200, Bounded::get) as usize);
+        report.changes = page::items(asked.map(without_long_witness));
+        let next_offset =
+            Some(self.offset.saturating_add(report.changes.len())).filter(|next| *next < count);
+        Ok(Differences { report, next_offset })
+    }
+}
+
+fn without_long_witness(mut change: Change) -> Change {
+    change.witness.take_if(|witness| witness.value.to_string().len() > MAX_WITNESS_BYTES);
+    change
+}
+
+impl fmt::Display for Differences {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let report = &self.report;
+        write!(f, "{}, from {} to {}.", report.summary(), report.spec_a, report.spec_b)?;
+        for change in &report.changes {
+            write!(f, "\n{change}")?;
+        }
+        report.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))?;
+        self.next_offset
+            .iter()
+            .try_for_each(|next| write!(f, "\nThere are more: call again with `offset` {next}."))
+    }
+}

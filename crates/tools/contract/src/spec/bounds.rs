@@ -1,0 +1,124 @@
+//! Where a tool may read a description from.
+
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use qarail_context::{Call, ToolError};
+use qarail_policy::Denial;
+use qarail_policy::git::{Landmarks, ReadFile, RepoPath, Reserved};
+use url::Url;
+
+use super::error::LoadError;
+
+pub(super) struct Bounds<'a> {
+    call: &'a Call,
+    landmarks: Landmarks,
+}
+
+impl<'a> Bounds<'a> {
+    pub(super) fn of(call: &'a Call) -> Self {
+        let (root, state) = (call.context().root(), call.context().state_dir());
+        let state = state.canonicalize().unwrap_or_else(|_| state.into());
+        let mut landmarks = Landmarks::default();
+        landmarks.reserved.extend(inside(root, &state).map(|state| (state, Reserved::State)));
+        Self { call, landmarks }
+    }
+
+    /// The real path of the file `name`, if it may be read both as it is named and as it is.
+    pub(super) fn file(&self, name: &str) -> Result<PathBuf, ToolError> {
+        let path = self.call.context().root().join(name);
+        // Judged by its nearest folder if it is missing, so that nothing is learnt of the outside.
+        let real = path.ancestors().find_map(|part| part.canonicalize().ok()).unwrap_or_default();
+        self.permit(name, &real)?;
+        if Path::new(name).is_relative() {
+            self.permit(name, &path)?;
+        }
+        let unreadable = |cause| LoadError::File(name.into(), cause);
+        // A pipe would never end.
+        if !path.metadata().map_err(unreadable)?.is_file() {
+            return Err(unreadable(io::Error::other("it is not a file")).into());
+        }
+        Ok(real)
+    }
+
+    /// The path from the root of the file `name`, if it may be read from a commit.
+    pub(super) fn committed_file(&self, name: &str) -> Result<String, ToolError> {
+        let path = self.permit(name, &self.call.context().root().join(name))?;
+        Ok(String::from_utf8_lossy(path.as_bytes()).into())
+    }
+
+    fn permit(&self, name: &str, path: &Path) -> Result<RepoPath, Denial> {
+        let path = inside(self.call.context().root(), path).ok_or_else(|| {
+            let remedy = "name a file inside the project, or have the operator run `qarail diff`";
+            Denial::new("inside_root", format!("`{name}` is outside the project"), remedy)
+        })?;
+        Ok(self.call.permit(ReadFile::new(&self.landmarks, path))?.redeem().path)
+    }
+
+    pub(super) async fn url(&self, url: &Url) -> Result<(), Denial> {
+        let mut allowed = self.call.config().contract.allowed_urls.iter();
+        if allowed.any(|allowed| is_under(url, allowed.as_url()))
+            || self
+                .call
+                .target_url()
+                .await
+                .is_ok_and(|target| target.as_url().origin() == url.origin())
+        {
+            return Ok(());
+        }
+        // The rest of it may hold a credential.
+        let address = format!(
+            "{}://{}{}",
+            url.scheme(),
+            url.authority().rsplit('@').next().unwrap_or_default(),
+            url.path()
+        );
+        let reason =
+            format!("`{address}` is neither on the target nor under `contract.allowed_urls`");
+        Err(Denial::new(
+            "allowed_urls",
+            reason,
+            "ask the operator to add it to `contract.allowed_urls`",
+        ))
+    }
+}
+
+fn inside(root: &Path, path: &Path) -> Option<RepoPath> {
+    RepoPath::from_bytes(path.strip_prefix(root).ok()?.as_os_str().as_bytes()).ok()
+}
+
+/// Whether `url` is `base` or below it, by whole segments.
+fn is_under(url: &Url, base: &Url) -> bool {
+    let folder = base.path().trim_end_matches('/');
+    let Some(rest) = url.path().strip_prefix(folder).filter(|_| url.origin() == base.origin())
+    else {
+        return false;
+    };
+    // Some servers read these as a way up.
+    let may_climb =
+        ["%2f", "%5c", "%2e", "..;"].iter().any(|it| rest.to_ascii_lowercase().contains(it));
+    (rest.is_empty() || rest.starts_with('/')) && (folder.is_empty() || !may_climb)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_allowed_url_covers_whole_segments_of_one_origin() {
+        let base = "https://docs.test/api/".parse().unwrap();
+        let is_allowed = |url: &str| is_under(&url.parse().unwrap(), &base);
+        assert!(is_allowed("https://DOCS.test:443/api/v1.json"));
+        for url in [
+            "http://docs.test/api/v1.json",
+            "https://docs.test.other.test/api/v1.json",
+            "https://docs.test@other.test/api/v1.json",
+            "https://docs.test/api-private/v1.json",
+            "https://docs.test/api/../v1.json",
+            "https://docs.test/api/..%2Fv1.json",
+        ] {
+            assert!(!is_allowed(url), "{url}");
+        }
+    }
+}
