@@ -9,7 +9,7 @@ services:
       db:
         condition: service_healthy
     healthcheck:
-      test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 8000))"]
+      test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/8000"]
       interval: 1s
       start_period: 60s
 

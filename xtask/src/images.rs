@@ -11,6 +11,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use qarail_testkit::Scratch;
 
+use crate::python::Python;
 use crate::{shop, workspace};
 
 const PYTHON: &str = "python:3.12-slim";
@@ -28,7 +29,7 @@ const FILES: [(&str, &str); 4] = [
 pub(crate) struct Images {
     pub(crate) python: String,
     pub(crate) postgres: String,
-    /// Python with libfaketime and OpenFeature's flagd provider.
+    /// Python with libfaketime, psycopg and OpenFeature's flagd provider.
     pub(crate) probe: String,
 }
 
@@ -130,8 +131,8 @@ fn debian() -> Result<String> {
 
 /// By the host's pip, which knows the way to a package index even where containers do not.
 fn download_wheels(folder: &Path) -> Result<()> {
-    let mut pip = Command::new(shop::python()?);
-    pip.args(["-m", "pip", "download", "--quiet", "--only-binary=:all:", "--python-version=3.11"]);
+    let mut pip = Python::shop()?.module("pip");
+    pip.args(["download", "--quiet", "--only-binary=:all:", "--python-version=3.11"]);
     pip.arg("--requirement").arg(shop::source().join("requirements.txt")).arg(FLAGD_PROVIDER);
     workspace::run(pip.arg("--dest").arg(folder))
 }

@@ -1,17 +1,18 @@
 //! The sample application in `testdata/shop`: copying it, running it, and mending its defects.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use qarail_testkit::Scratch;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::python::Python;
 use crate::workspace;
 
 /// The variables that hold the passwords of the roles `admin`, `viewer` and `outsider`.
@@ -23,33 +24,6 @@ pub(crate) const PASSWORDS: [(&str, &str); 3] = [
 
 pub(crate) fn source() -> PathBuf {
     workspace::root().join("testdata/shop")
-}
-
-/// A Python that has the shop's packages, pytest among them.
-pub(crate) fn python() -> Result<PathBuf> {
-    virtual_environment("shop", &source().join("requirements.txt"))
-}
-
-/// The Python of a virtual environment that is kept until `requirements` changes.
-pub(crate) fn virtual_environment(name: &str, requirements: &Path) -> Result<PathBuf> {
-    let all = workspace::target_dir().join("python");
-    fs::create_dir_all(&all)?;
-    let lock = File::create(all.join(format!("{name}.lock")))?;
-    lock.lock()?;
-
-    let folder = all.join(name);
-    let (python, installed) = (folder.join("bin/python"), folder.join("requirements.txt"));
-    let wanted = fs::read(requirements)?;
-    if !python.exists() || fs::read(&installed).ok().as_ref() != Some(&wanted) {
-        eprintln!("Installing Python packages into {}", folder.display());
-        workspace::run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&folder))
-            .context("this needs `python3` with its `venv` module")?;
-        let install = ["-m", "pip", "install", "--quiet", "--requirement"];
-        workspace::run(Command::new(&python).args(install).arg(requirements))
-            .context("the packages need Python 3.11 or later, and a package index")?;
-        fs::write(installed, wanted)?;
-    }
-    Ok(python)
 }
 
 /// A copy of the shop's files, which is no repository yet.
@@ -135,7 +109,7 @@ impl Shop {
 
     fn module(&self, module: &str) -> Result<Command> {
         let database = self.scratch.home().join("shop.db");
-        let mut command = self.scratch.command(python()?);
+        let mut command = self.scratch.command(Python::shop()?.interpreter());
         // Without `-B`, an edit within the second of a start could be hidden by cached bytecode.
         command.args(["-B", "-m", module]).stdin(Stdio::null());
         command.env("DATABASE_URL", format!("sqlite:///{}", database.display()));

@@ -1,6 +1,6 @@
 //! Tests through the built programs and real outside parts. One that cannot run fails.
 
-mod environment;
+pub(crate) mod environment;
 mod evidence;
 mod protocol;
 

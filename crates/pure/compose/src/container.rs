@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Deserialize;
@@ -91,6 +91,11 @@ impl Container {
         self.publisher(target).map(|publisher| publisher.published_port)
     }
 
+    /// Whether it listens on the host's `port`.
+    pub fn publishes(&self, port: u16) -> bool {
+        self.published().any(|publisher| publisher.published_port == port)
+    }
+
     /// Where the host reaches the container's TCP port `target`, as `host:port`.
     pub fn address(&self, target: u16) -> Option<String> {
         let Publisher { host, published_port: port, .. } = self.publisher(target)?;
@@ -101,10 +106,11 @@ impl Container {
         })
     }
 
-    /// The URL of its lowest published port, preferring one that may speak HTTP.
-    pub fn url(&self) -> Option<String> {
+    /// The URL of its port `preferred`, or else of the lowest that may speak HTTP, or of any.
+    pub fn url(&self, preferred: Option<u16>) -> Option<String> {
         let targets = self.published().map(|publisher| publisher.target_port);
-        let target = targets.min_by_key(|port| (!may_speak_http(*port), *port))?;
+        let target =
+            targets.min_by_key(|port| (Some(*port) != preferred, !may_speak_http(*port), *port))?;
         let scheme = match target {
             443 | 8443 => "https",
             5432 => "postgresql",
@@ -209,9 +215,9 @@ impl Details {
     }
 
     /// The passwords, tokens and keys in its variables.
-    pub fn secrets(&self) -> impl Iterator<Item = String> {
+    pub fn secrets(&self) -> BTreeSet<String> {
         let variables = self.config.env.iter().flatten().filter_map(|it| it.split_once('='));
-        variables.flat_map(|(name, value)| secrets::in_setting(name, value))
+        secrets::among(&Vec::from_iter(variables.map(|(name, value)| (name, value.to_owned()))))
     }
 
     fn label(&self, name: &str) -> &str {
@@ -256,7 +262,7 @@ mod tests {
             let publishers = ports.iter().map(|(host, target, published)| {
                 json!({"URL": host, "TargetPort": target, "PublishedPort": published, "Protocol": "tcp"})
             });
-            container(json!({"Publishers": Vec::from_iter(publishers)})).url()
+            container(json!({"Publishers": Vec::from_iter(publishers)})).url(None)
         };
         assert_eq!(url(&[("", 80, 0)]), None);
         assert_eq!(url(&[("::", 5678, 1), ("0.0.0.0", 8000, 2)]).unwrap(), "http://127.0.0.1:2");

@@ -1,38 +1,38 @@
 use std::collections::BTreeSet;
 
 use crate::Model;
-use crate::model::{has_word, unescape};
+use crate::model::unescape;
 
 impl Model {
     /// The passwords, tokens and keys in the services' variables, build arguments and commands.
     pub fn secrets(&self) -> BTreeSet<String> {
-        let mut secrets = BTreeSet::new();
+        let mut settings = Vec::new();
         for service in self.services.values() {
             let arguments = service.build.iter().flat_map(|build| &build.args);
             for (name, value) in service.environment.iter().chain(arguments) {
-                secrets.extend(in_setting(name, &unescape(value.as_deref().unwrap_or_default())));
+                settings.push((name.as_str(), unescape(value.as_deref().unwrap_or_default())));
             }
             let words = service.command.iter().flatten().flat_map(|it| it.split_whitespace());
             let mut option = "";
             for word in words {
                 let (name, value) = word.split_once('=').unwrap_or((option, word));
                 if !value.starts_with(['-', '$']) {
-                    secrets.extend(in_setting(name, &unescape(value)));
+                    settings.push((name, unescape(value)));
                 }
                 option = if word.starts_with("--") && !word.contains('=') { word } else { "" };
             }
         }
-        secrets
+        among(&settings)
     }
 }
 
-/// `text` without the value of any `NAME=value` whose name says that it is a secret.
+/// `text` without the value of any `NAME=value` whose name says that it is a password.
 ///
 /// This catches a password such as `postgres`, which is too common a word to be masked everywhere.
 pub fn mask_settings(text: &str) -> String {
     let ends_value = |c: char| c.is_whitespace() || c == ';' || c == '&';
     let mask = |pair: &str| match pair.split_once('=') {
-        Some((name, value)) if names_a_secret(name) => {
+        Some((name, value)) if names_a_password(name) => {
             format!("{name}=[redacted]{}", value.trim_start_matches(|c| !ends_value(c)))
         }
         _ => pair.to_owned(),
@@ -41,7 +41,7 @@ pub fn mask_settings(text: &str) -> String {
 }
 
 /// The secrets in one setting: all of `value` if `name` says so, and the passwords inside it.
-pub(crate) fn in_setting(name: &str, value: &str) -> Vec<String> {
+fn in_setting(name: &str, value: &str) -> Vec<String> {
     let mut secrets = Vec::new();
     if names_a_secret(name) {
         secrets.push(value);
@@ -56,33 +56,34 @@ pub(crate) fn in_setting(name: &str, value: &str) -> Vec<String> {
     secrets.into_iter().filter(|secret| !secret.is_empty()).map(str::to_owned).collect()
 }
 
+/// The secrets among `settings`, but for a password that is also the name of its user or database.
+/// Masking that everywhere would garble paths and addresses, and so give it away.
+pub(crate) fn among(settings: &[(&str, String)]) -> BTreeSet<String> {
+    let is_public = |secret: &String| {
+        let mut names = settings.iter().filter(|(_, value)| value == secret);
+        names.any(|(name, _)| ["user", "username", "db", "database"].contains(&&*last_word(name)))
+    };
+    let found = settings.iter().flat_map(|(name, value)| in_setting(name, value));
+    found.filter(|secret| !is_public(secret)).collect()
+}
+
 fn names_a_secret(name: &str) -> bool {
-    const ENDINGS: &[&str] =
-        &["password", "passwd", "passphrase", "requirepass", "secret", "apikey"];
-    const WORDS: &[&str] = &["pass", "pwd", "token", "key", "credentials"];
-    // Settings about a secret, such as `PASSWORD_FILE` or `TOKEN_TTL`.
-    const ABOUT: &[&str] = &[
-        "file",
-        "path",
-        "dir",
-        "url",
-        "name",
-        "header",
-        "prefix",
-        "length",
-        "ttl",
-        "seconds",
-        "minutes",
-        "days",
-        "enabled",
-        "empty",
-        "algorithm",
-        "encryption",
-    ];
-    let lower = name.to_lowercase();
-    let last = lower.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    let is_secret = ENDINGS.iter().any(|word| lower.contains(word)) || has_word(name, WORDS);
-    is_secret && !ABOUT.contains(&last) && !has_word(name, &["allow"]) && name != "PWD"
+    names_a_password(name) || ["token", "key", "apikey", "credentials"].contains(&&*last_word(name))
+}
+
+fn names_a_password(name: &str) -> bool {
+    const STEMS: &[&str] = &["password", "passwd", "passphrase", "requirepass", "secret"];
+    // Settings about a password, such as `PASSWORD_FILE`.
+    const ABOUT: &[&str] =
+        &["file", "path", "dir", "url", "name", "length", "hasher", "encryption"];
+    let (lower, last) = (name.to_lowercase(), last_word(name));
+    let is_password =
+        STEMS.iter().any(|stem| lower.contains(stem)) || last == "pass" || last == "pwd";
+    is_password && !ABOUT.contains(&&*last) && name != "PWD"
+}
+
+fn last_word(name: &str) -> String {
+    name.rsplit(['_', '-', '.']).next().unwrap_or_default().to_lowercase()
 }
 
 #[cfg(test)]
@@ -111,6 +112,9 @@ mod tests {
             "ACCESS_TOKEN_EXPIRE_MINUTES": "30",
             "KEYCLOAK_URL": "http://keycloak:8080/realm",
             "EMPTY_PASSWORD": null,
+            "AUTH_TOKEN_TYPE": "Bearer",
+            "MYSQL_USER": "northwind",
+            "MYSQL_PASSWORD": "northwind",
         });
         let services = json!({
             "api": {"environment": environment, "build": {"args": {"NPM_TOKEN": "pass5"}}},

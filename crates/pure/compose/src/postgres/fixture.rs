@@ -45,11 +45,15 @@ impl SqlFixture {
                 Token::Mark(b';') if statement.depth == 0 || next.is_none() => {
                     let ended = std::mem::take(&mut statement);
                     let start = ended.start.unwrap_or(span.start);
-                    match ended.effect() {
+                    let effect = ended.effect();
+                    if next.is_none() && effect != Effect::Needless {
+                        fixture.script.extend(b"\n;");
+                    }
+                    match effect {
                         Effect::Plain => {}
                         Effect::CreatesTable => fixture.is_whole_dump = is_dump,
                         Effect::SkewsCounts => fixture.has_exact_counts = false,
-                        Effect::WrapsTransaction => fixture.blank(start..span.end),
+                        Effect::Needless => fixture.blank(start..span.end),
                         Effect::EndsTransaction => return Err(fail(start, Flaw::EndsTransaction)),
                         Effect::ReadsRows if lexer.skip_copy_data() => {}
                         Effect::ReadsRows => return Err(fail(start, Flaw::UnendedCopy)),
@@ -98,11 +102,12 @@ fn command_name(command: &[u8]) -> String {
     String::from_utf8_lossy(command).chars().take_while(|c| !c.is_whitespace()).take(20).collect()
 }
 
+#[derive(PartialEq)]
 enum Effect {
     Plain,
     CreatesTable,
     SkewsCounts,
-    WrapsTransaction,
+    Needless,
     EndsTransaction,
     ReadsRows,
 }
@@ -141,9 +146,9 @@ impl<'a> Statement<'a> {
 
     fn effect(&self) -> Effect {
         match self.opening.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["BEGIN" | "COMMIT" | "END", ..] | ["START", "TRANSACTION", ..] => {
-                Effect::WrapsTransaction
-            }
+            // After a COPY, psql takes an empty statement for another, and drops the lines that follow.
+            _ if self.start.is_none() => Effect::Needless,
+            ["BEGIN" | "COMMIT" | "END", ..] | ["START", "TRANSACTION", ..] => Effect::Needless,
             ["ROLLBACK", "TO", ..] | ["ROLLBACK", _, "TO"] => Effect::SkewsCounts,
             ["ROLLBACK" | "ABORT", ..] | ["PREPARE", "TRANSACTION", ..] => Effect::EndsTransaction,
             ["COPY", ..] if self.is_from_stdin => Effect::ReadsRows,
@@ -202,7 +207,7 @@ mod tests {
         let texts = [
             r"INSERT INTO t VALUES ('C:\', 'it''s \! fine', E'it\'s \! fine');",
             "SELECT $a$ $$ \\! $a$, \"\\!\", $1; -- \\!\n/* /* \\! */ \\! */",
-            "COPY t (a) FROM stdin;\n\\N\tit's\n\\! row\n\\.\nSELECT 1",
+            "COPY t (a) FROM stdin;\n\\N\tit's\n\\! row\n\\.\nSELECT 1;",
             "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END;",
         ];
         for text in texts {
@@ -233,6 +238,11 @@ mod tests {
         assert_eq!(script(text), "      \nINSERT INTO t VALUES (1);\n      \n      SELECT 2;    ");
         assert!(refusal("SELECT 1;\n\nROLLBACK;").starts_with("line 3 ends the transaction"));
         assert!(!SqlFixture::parse("SAVEPOINT a; ROLLBACK TO a;").unwrap().has_exact_counts());
+    }
+
+    #[test]
+    fn each_statement_ends_exactly_once() {
+        assert_eq!(script("SELECT 1;; SELECT 2 -- end"), "SELECT 1;  SELECT 2 -- end\n;");
     }
 
     #[test]

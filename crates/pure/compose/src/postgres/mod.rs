@@ -99,7 +99,7 @@ impl<'a> Postgres<'a> {
         let mut script = before.flat_map(|line| [line, " "]).collect::<String>().into_bytes();
         script.extend(fixture.script());
         script.extend(include_bytes!("after_fixture.sql"));
-        self.psql(&self.login.database, [key, "--single-transaction".to_owned()], script)
+        self.psql(&self.login.database, [key], script)
     }
 
     /// Ends any load that outlived its deadline, so that it cannot commit later.
@@ -119,8 +119,8 @@ impl<'a> Postgres<'a> {
         self.administer(Some(template), &steps).args([rows])
     }
 
-    /// Replaces the database with a clone of `template`, and reports the
-    /// [clients](Report::clients) cut off, or that the template [is missing](Report::is_missing).
+    /// Replaces the database with a clone of `template`, and reports the [clients](Report::clients)
+    /// cut off and the [rows](Report::rows) kept with it. With no such template it does nothing.
     pub fn restore(&self, template: &Template) -> Plan {
         let steps =
             [PREPARE, include_str!("clone.sql"), COPY_SETTINGS, EVICT, include_str!("swap.sql")];
@@ -182,15 +182,11 @@ impl Report {
         self.values("client|").filter_map(|row| row.split('|').next())
     }
 
-    /// Whether there was no such template, so that nothing changed.
-    pub fn is_missing(&self) -> bool {
-        self.0.lines().any(|line| line == "missing")
-    }
-
     /// The rows inserted, updated or deleted in each table, where the server counted them.
-    pub fn rows(&self) -> BTreeMap<String, u64> {
-        let last = self.0.lines().next_back().and_then(|line| line.strip_prefix("rows|"));
-        last.and_then(|counts| serde_json::from_str(counts).ok()).unwrap_or_default()
+    /// `None` means that the script did not reach its end.
+    pub fn rows(&self) -> Option<BTreeMap<String, u64>> {
+        let counts = self.0.lines().next_back()?.strip_prefix("rows|")?;
+        Some(serde_json::from_str(counts).unwrap_or_default())
     }
 
     fn values(&self, tag: &'static str) -> impl Iterator<Item = &str> {
@@ -204,7 +200,7 @@ mod tests {
 
     #[test]
     fn a_fixtures_own_output_is_not_taken_for_counts() {
-        let rows = |output: &str| Vec::from_iter(Report::new(output).rows());
+        let rows = |output: &str| Vec::from_iter(Report::new(output).rows().unwrap());
         assert_eq!(rows("rows|{\"fake\": 1}\nrows|{\"a|b\": 2}\n"), [("a|b".to_owned(), 2)]);
         assert_eq!(rows("rows|{\"fake\": 1}\nrows|\n"), []);
     }

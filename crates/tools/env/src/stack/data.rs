@@ -12,7 +12,7 @@ use qarail_compose::postgres::{Postgres, Report, SqlFixture, Template};
 use qarail_compose::{Container, Database, DatabaseError, Details, Model, Readiness};
 use qarail_context::{Code, ToolError};
 
-use super::engine::GLANCE;
+use super::engine::{GLANCE, tail};
 use super::error::StackError;
 use super::fixture::{Fixture, Source};
 use super::job::Job;
@@ -75,12 +75,18 @@ impl<'a> Data<'a> {
             }
             output => output?,
         };
+        let failure = |said| StackError::Sql { name: name.to_owned(), said }.into();
         if !output.status.success() {
-            let said = self.job.engine.last_words(&output).replace("psql:<stdin>:", "line ");
-            return Err(StackError::Sql { name: name.to_owned(), said }.into());
+            // Only the errors: the rest is whatever the fixture selected.
+            let said =
+                self.job.engine.mask(&output.stderr.text()).replace("psql:<stdin>:", "line ");
+            return Err(failure(tail(said.trim(), 1500).to_owned()));
         }
-        let is_exact = sql.has_exact_counts() && !output.stdout.truncated;
-        Ok(if is_exact { Report::new(output.stdout.text()).rows() } else { Rows::new() })
+        match Report::new(output.stdout.text()).rows() {
+            Some(rows) if sql.has_exact_counts() => Ok(rows),
+            None if !output.stdout.truncated => Err(failure("psql skipped its end".to_owned())),
+            _ => Ok(Rows::new()),
+        }
     }
 
     /// Loads `fixture` into a database that is as `base` is, and keeps the result as a template.
@@ -117,7 +123,7 @@ impl<'a> Data<'a> {
     pub(super) async fn restore(&mut self, template: &Template) -> Result<Option<Rows>, ToolError> {
         let report = self.ask(|postgres| postgres.restore(template)).await?;
         self.cut_off.extend(report.clients().map(str::to_owned));
-        Ok((!report.is_missing()).then(|| report.rows()))
+        Ok(report.rows())
     }
 
     /// Makes the database anew, whichever it is: container, volumes, first-start scripts and all.

@@ -20,7 +20,7 @@ use super::site::{self, Site};
 /// How much longer than its job a call may take, so that it can still say what went wrong.
 pub(super) const AFTERMATH: Duration = Duration::from_secs(45);
 
-/// A tool that changes the stack. Calls with equal arguments share one piece of work.
+/// A tool that changes the stack. One agent's calls with equal arguments share one piece of work.
 pub(super) trait Work: Tool<Output: Clone + Sync> + std::fmt::Debug {
     /// Does the work.
     fn perform(self, job: &Job) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
@@ -79,7 +79,7 @@ pub(super) async fn run<W: Work>(
 ) -> Result<Done<W::Output>, ToolError> {
     let permit = permit(call)?;
     let site = Site::open(call).await?;
-    let key = format!("{} {work:?}", site.project.name());
+    let key = format!("{} {} {work:?}", site.project.name(), call.agent().name());
 
     let (watcher, was_joined) = {
         let watchers = call.context().shared::<Mutex<HashMap<String, Watcher<W::Output>>>>();

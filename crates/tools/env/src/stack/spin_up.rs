@@ -149,7 +149,7 @@ impl Work for SpinUp {
         })
         .await?;
 
-        let services = status::services(&started?, job.database(&model).ok().as_ref());
+        let services = status::services(job, &started?, Some(&model));
         let project = job.project.name().to_owned();
         Ok(SpunUp { services, branch, api_url, project, warnings, joined: false })
     }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use qarail_compose::{Container, Database, Readiness};
+use qarail_compose::{Container, Model, Readiness};
 use qarail_config::Mode;
 use qarail_context::{Call, Effect, Tool, ToolError};
 use schemars::JsonSchema;
@@ -71,14 +71,13 @@ impl Tool for Status {
             StackStatus { flags: stage.flags, clock: stage.clock, ..Default::default() };
         let mode = call.context().mode();
         status.mode = format!("{mode:?}").to_lowercase();
-        status.api_url = call.target_url().await.ok().map(String::from);
+        let mut api_url = call.target_url().await.ok();
         if mode == Mode::Compose {
             let site = Site::open(call).await?;
             // The containers can be described even while the compose file is broken.
             let (containers, model) = tokio::join!(site.containers(), site.model(&[]));
             let containers = containers?;
-            let database = model.ok().and_then(|model| site.database(&model).ok());
-            status.services = services(&containers, database.as_ref());
+            status.services = services(&site, &containers, model.ok().as_ref());
             status.project = Some(site.project.name().to_owned());
             status.note_work(&site).await?;
 
@@ -86,10 +85,11 @@ impl Tool for Status {
             if !containers.is_empty() {
                 (status.fixture, status.branch) = (stage.fixture, stage.branch);
             }
-            if !containers.iter().any(Container::is_running) {
-                status.api_url = None;
-            }
+            let is_served = |port| containers.iter().any(|container| container.publishes(port));
+            let is_forced = site.settings().forced_url.is_some();
+            api_url = api_url.filter(|url| is_forced || url.as_url().port().is_none_or(is_served));
         }
+        status.api_url = api_url.map(String::from);
         if status.branch.is_none() {
             status.branch = site::branch(call.context()).await;
         }
@@ -111,20 +111,24 @@ impl StackStatus {
 }
 
 pub(super) fn services(
+    site: &Site,
     containers: &[Container],
-    database: Option<&Database>,
+    model: Option<&Model>,
 ) -> BTreeMap<String, ServiceStatus> {
+    let database = model.and_then(|model| site.database(model).ok());
     let describe = |container: &Container| {
-        let own = database.filter(|database| database.service == container.service);
+        let own = database.as_ref().filter(|database| database.service == container.service);
         let login = own.and_then(|database| database.postgres.as_ref());
         let as_postgres =
             login.zip(container.address(5432)).map(|(login, address)| login.url(&address));
+        let first_port =
+            model.and_then(|model| model.services().get(&container.service)?.http_port());
         let is_checked = container.is_running() && !container.health.is_empty();
         let has_ended = matches!(container.readiness(), Readiness::Finished | Readiness::Failed);
         let status = ServiceStatus {
             state: container.state.clone(),
             health: if is_checked { container.health.clone() } else { "n/a".to_owned() },
-            url: as_postgres.or_else(|| container.url()),
+            url: as_postgres.or_else(|| container.url(first_port)),
             exit_code: has_ended.then_some(container.exit_code),
         };
         (container.service.clone(), status)
