@@ -24,6 +24,9 @@ pub struct Auth {
     pub token_path: String,
     /// The variable that holds the token, in mode `token`.
     pub token_env: Option<String>,
+    /// The header that carries the token, as `X-Api-Key` or `Authorization: Token`. By default it
+    /// goes where the operation's security scheme says, or else after `Authorization: Bearer`.
+    pub token_header: Option<String>,
     /// The accounts that agents may use, by role.
     pub roles: BTreeMap<String, Role>,
 }
@@ -38,6 +41,7 @@ impl Default for Auth {
             password_field: "password".to_owned(),
             token_path: "access_token".to_owned(),
             token_env: None,
+            token_header: None,
             roles: BTreeMap::new(),
         }
     }
@@ -47,6 +51,27 @@ impl Auth {
     /// The names of the variables that hold the target's credentials.
     pub fn credential_variables(&self) -> impl Iterator<Item = &str> {
         self.roles.values().map(|role| role.password_env.as_str()).chain(self.token_env.as_deref())
+    }
+
+    /// The path of the login endpoint, which is always sent a POST.
+    pub fn login_path(&self) -> Option<&str> {
+        self.login_endpoint.as_deref()?.split_whitespace().next_back()
+    }
+
+    /// The role `name`, given in any case, under the name that it is configured with.
+    pub fn role(&self, name: &str) -> Option<(&str, &Role)> {
+        let alike = || self.roles.iter().find(|(key, _)| key.eq_ignore_ascii_case(name.trim()));
+        self.roles.get_key_value(name).or_else(alike).map(|(name, role)| (name.as_str(), role))
+    }
+
+    /// The role for a call that needs one and names none: `admin`, or else the first by name.
+    pub fn default_role(&self) -> Option<&str> {
+        let first = self.roles.keys().next().map(String::as_str);
+        match self.mode {
+            AuthMode::None => None,
+            AuthMode::Login => self.role("admin").map(|(name, _)| name).or(first),
+            AuthMode::Token => Some("token"),
+        }
     }
 
     pub(crate) fn settle(&self) -> Result<(), ConfigError> {

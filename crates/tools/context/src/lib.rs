@@ -45,6 +45,7 @@
 mod arguments;
 mod bounded;
 mod call;
+mod checks;
 mod context;
 mod dispatch;
 mod error;
@@ -58,6 +59,7 @@ mod toolset;
 
 pub use bounded::Bounded;
 pub use call::Call;
+pub use checks::Kept;
 pub use context::Context;
 pub use dispatch::Caller;
 pub use error::ToolError;

@@ -1,0 +1,91 @@
+use qarail_config::{AuthMode, Encoding};
+use qarail_proof::{Method, Request};
+use serde_json::json;
+
+use crate::session::SessionKey;
+use crate::{Session, Target, TargetError};
+
+impl Target<'_> {
+    /// Logs in as `role` afresh. Later requests under that role use the new session.
+    pub async fn log_in(&self, role: &str) -> Result<Session, TargetError> {
+        let session = self.open_session(role).await?;
+        self.sessions.0.lock().await.insert(self.key(role), session.clone());
+        Ok(session)
+    }
+
+    /// The session of `role`, which is opened if there is none, or only the `stale` one.
+    pub(crate) async fn session(
+        &self,
+        role: &str,
+        stale: Option<&Session>,
+    ) -> Result<Session, TargetError> {
+        // Held while logging in, so that requests which start together share one login.
+        let mut sessions = self.sessions.0.lock().await;
+        if let Some(session) = sessions.get(&self.key(role)).filter(|open| Some(*open) != stale) {
+            return Ok(session.clone());
+        }
+        let session = self.open_session(role).await?;
+        sessions.insert(self.key(role), session.clone());
+        Ok(session)
+    }
+
+    pub(crate) fn key(&self, role: &str) -> SessionKey {
+        let role = self.auth.role(role).map_or(role, |(name, _)| name);
+        (self.url.to_string(), role.to_owned())
+    }
+
+    async fn open_session(&self, role: &str) -> Result<Session, TargetError> {
+        self.require_control()?;
+        match (self.auth.mode, &self.auth.token_env, self.auth.login_path()) {
+            (AuthMode::Token, Some(variable), _) => {
+                let token = Some(self.credential(variable)?.trim().to_owned());
+                Ok(Session { role: role.to_owned(), token, ..Session::default() })
+            }
+            (AuthMode::Login, _, Some(path)) => self.exchange_password(role, path).await,
+            _ => Err(TargetError::NoLogin),
+        }
+    }
+
+    async fn exchange_password(&self, role: &str, path: &str) -> Result<Session, TargetError> {
+        let auth = self.auth;
+        let (role, account) =
+            auth.role(role).ok_or_else(|| TargetError::unknown_role(auth, role))?;
+        let fields = json!({
+            &auth.username_field: account.username,
+            &auth.password_field: self.credential(&account.password_env)?,
+        });
+        let media_type = match auth.encoding {
+            Encoding::Form => "application/x-www-form-urlencoded",
+            _ => "application/json",
+        };
+        let mut request = Request::new(Method::Post, path)?;
+        request.set_body(&fields, media_type)?;
+        let (response, cookies) = self.exchange(&request).await?;
+
+        let mut session = Session { role: role.to_owned(), ..Session::default() };
+        session.username = Some(account.username.clone());
+        session.accept(cookies);
+        // A form's login commonly sets its cookie and redirects.
+        let (role, status) = (role.to_owned(), response.status);
+        if status >= 400 || (status >= 300 && session.cookies.is_empty()) {
+            // Without the body, which may echo the password.
+            return Err(TargetError::LoginRefused { role, status });
+        }
+        let pointer = format!("/{}", auth.token_path.replace('.', "/"));
+        let body = response.json().unwrap_or_default();
+        match body.pointer(&pointer).and_then(|token| token.as_str()).filter(|it| !it.is_empty()) {
+            Some(token) => {
+                (self.on_credential)(token);
+                session.token = Some(token.to_owned());
+            }
+            None if !session.cookies.is_empty() => {}
+            None => return Err(TargetError::NoToken { role, path: auth.token_path.clone() }),
+        }
+        Ok(session)
+    }
+
+    fn credential(&self, variable: &str) -> Result<&str, TargetError> {
+        let unset = || TargetError::NoCredential { variable: variable.to_owned() };
+        self.variables.get(variable).ok_or_else(unset)
+    }
+}

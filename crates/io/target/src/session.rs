@@ -1,0 +1,66 @@
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use qarail_proof::{InvalidRequest, Request, TokenPlace};
+use tokio::sync::Mutex;
+
+/// The sessions that are open, so that a role logs in once and not for every request.
+#[derive(Debug, Default)]
+pub struct Sessions(pub(crate) Mutex<HashMap<SessionKey, Session>>);
+
+/// The target's address, and a role.
+pub(crate) type SessionKey = (String, String);
+
+/// What a role presents to the target. Its `Debug` form shows no credential.
+#[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Session {
+    /// The role, as the configuration spells it.
+    pub role: String,
+    /// The name that it logged in with, unless its token came from a variable.
+    pub username: Option<String>,
+    /// Its token, unless the target works with cookies alone.
+    pub token: Option<String>,
+    /// The cookies that the target has set, by name.
+    pub cookies: BTreeMap<String, String>,
+}
+
+impl Session {
+    /// `request` with this session's credentials. Cookies of the request's own come first.
+    pub(crate) fn sign(
+        &self,
+        request: &Request,
+        place: &TokenPlace,
+    ) -> Result<Request, InvalidRequest> {
+        let (mut request, mut cookies) = (request.clone(), self.cookies.clone());
+        match (place, self.token.as_deref()) {
+            (_, None) => {}
+            (TokenPlace::Header { name, prefix }, Some(token)) => {
+                request.set_header(name, &format!("{prefix}{token}").into())?;
+            }
+            (TokenPlace::Query { name }, Some(token)) => request.add_query(name, &token.into())?,
+            (TokenPlace::Cookie { name }, Some(token)) => {
+                cookies.entry(name.clone()).or_insert_with(|| token.to_owned());
+            }
+        }
+        let own = request.headers().get("cookie").cloned();
+        let pairs = cookies.iter().map(|(name, value)| format!("{name}={value}"));
+        let pairs: Vec<_> = own.into_iter().chain(pairs).collect();
+        if !pairs.is_empty() {
+            request.set_header("cookie", &pairs.join("; ").into())?;
+        }
+        Ok(request)
+    }
+
+    /// Takes in the cookies of a response. An empty value is how a server withdraws one.
+    pub(crate) fn accept(&mut self, cookies: Vec<(String, String)>) {
+        self.cookies.extend(cookies);
+        self.cookies.retain(|_, value| !value.trim_matches('"').is_empty());
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("role", &self.role).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,163 @@
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bon::Builder;
+use qarail_config::{Auth, AuthMode, Variables, WebUrl};
+use qarail_exec::{HttpClient, Limits};
+use qarail_policy::{ControlEnvironment, Denial, Permit};
+use qarail_proof::{Check, Observed, Request, Response, Step, TokenPlace};
+
+use crate::{Sessions, TargetError};
+
+/// The most bytes of a response's body that are read.
+pub const MAX_BODY: usize = 8 << 20;
+
+/// Shorter cookies are settings, such as a language, and masking them would garble replies.
+const MIN_SECRET_COOKIE: usize = 12;
+
+type Listener<'a> = Box<dyn Fn(&str) + Send + Sync + 'a>;
+
+/// The application at one address, as one agent may call it.
+#[derive(Builder)]
+pub struct Target<'a> {
+    /// Where it answers.
+    pub(crate) url: WebUrl,
+    /// How to log in to it.
+    pub(crate) auth: &'a Auth,
+    /// Where its passwords and tokens are.
+    pub(crate) variables: &'a Variables,
+    /// What sends the requests.
+    http: &'a HttpClient,
+    /// Policy's answer. A denial is returned by whatever would have needed the permit.
+    control: Result<Permit<ControlEnvironment>, Denial>,
+    /// The sessions to use and add to; by default its own.
+    #[builder(default)]
+    pub(crate) sessions: Arc<Sessions>,
+    /// Told of each token and cookie that the application hands out, so that it can be redacted.
+    #[builder(default = Box::new(|_| ()))]
+    pub(crate) on_credential: Listener<'a>,
+    /// How long one request may take; by default 15 seconds.
+    #[builder(default = Duration::from_secs(15))]
+    deadline: Duration,
+}
+
+impl Target<'_> {
+    /// Where it answers.
+    pub fn url(&self) -> &WebUrl {
+        &self.url
+    }
+
+    /// Gives each request `deadline` to finish in.
+    #[must_use]
+    pub fn within(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// Runs `check`, and returns what each step met, with its response.
+    ///
+    /// Nothing is sent unless every step is allowed.
+    pub async fn run(&self, check: &Check) -> Result<Vec<(Observed, Response)>, TargetError> {
+        check.steps.iter().try_for_each(|step| self.admit(step))?;
+        let mut results = Vec::new();
+        for step in &check.steps {
+            let response = self.send(step).await?;
+            results.push((step.judge(&response)?, response));
+        }
+        Ok(results)
+    }
+
+    /// Sends the request of `step` under its role, and judges nothing.
+    ///
+    /// After a 401 the role logs in once more, since its session may have ended.
+    pub async fn send(&self, step: &Step) -> Result<Response, TargetError> {
+        self.admit(step)?;
+        let Some(role) = &step.role else { return Ok(self.deliver(&step.request).await?.0) };
+        let place = &self.token_place(step);
+
+        let session = self.session(role, None).await?;
+        let mut reply = self.deliver(&session.sign(&step.request, place)?).await?;
+        if reply.0.status == 401 && self.auth.mode == AuthMode::Login {
+            let session = self.session(role, Some(&session)).await?;
+            reply = self.deliver(&session.sign(&step.request, place)?).await?;
+        }
+        let (response, cookies) = reply;
+        if let Some(session) = self.sessions.0.lock().await.get_mut(&self.key(role)) {
+            session.accept(cookies);
+        }
+        Ok(response)
+    }
+
+    /// A `curl` command that sends the request of `step`, with its role's token left to `$TOKEN`.
+    pub fn curl(&self, step: &Step) -> String {
+        let mut step = step.clone();
+        step.token_place = self.token_place(&step);
+        step.curl(&self.url.to_string())
+    }
+
+    fn token_place(&self, step: &Step) -> TokenPlace {
+        let configured = self.auth.token_header.as_deref();
+        configured.map_or_else(|| step.token_place.clone(), TokenPlace::header)
+    }
+
+    fn admit(&self, step: &Step) -> Result<(), Denial> {
+        if step.role.is_none() && step.request.is_safe() { Ok(()) } else { self.require_control() }
+    }
+
+    pub(crate) fn require_control(&self) -> Result<(), Denial> {
+        self.control.as_ref().map(drop).map_err(Denial::clone)
+    }
+
+    /// As [`exchange`](Self::exchange), for a request whose effect matters if no answer comes.
+    async fn deliver(&self, request: &Request) -> Result<Reply, TargetError> {
+        self.exchange(request).await.map_err(|error| match error {
+            TargetError::Http(cause) if cause.may_have_arrived() && !request.is_safe() => {
+                TargetError::Unanswered(cause)
+            }
+            error => error,
+        })
+    }
+
+    pub(crate) async fn exchange(&self, request: &Request) -> Result<Reply, TargetError> {
+        let mut message = http::Request::builder()
+            .method(request.method().to_string().as_str())
+            .uri(format!("{}{}", self.url, request.path_and_query()));
+        for (name, value) in request.headers() {
+            message = message.header(name, value);
+        }
+        let message = message.body(request.body().unwrap_or_default().into())?;
+        let reply = self.http.send(message, Limits::new(self.deadline, MAX_BODY)).await?;
+
+        let (head, body) = reply.into_parts();
+        let mut response = Response::new(head.status.as_u16(), body.bytes);
+        response.truncated = body.truncated;
+        let mut cookies = Vec::new();
+        for (name, value) in &head.headers {
+            let text = String::from_utf8_lossy(value.as_bytes());
+            if name == http::header::SET_COOKIE {
+                cookies.extend(cookie(&text));
+            }
+            let entry = response.headers.entry(name.to_string());
+            entry.and_modify(|all| *all += &format!(", {text}")).or_insert_with(|| text.into());
+        }
+        let secrets = cookies.iter().filter(|(_, value)| value.len() >= MIN_SECRET_COOKIE);
+        secrets.for_each(|(_, value)| (self.on_credential)(value));
+        Ok((response, cookies))
+    }
+}
+
+/// A response, and the names and values of the cookies that it sets.
+type Reply = (Response, Vec<(String, String)>);
+
+/// The name and the value in a `Set-Cookie` header. A session talks to one address only, so the
+/// attributes that say where a cookie may go do not matter.
+fn cookie(header: &str) -> Option<(String, String)> {
+    let (name, value) = header.split(';').next()?.split_once('=')?;
+    Some((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+impl fmt::Debug for Target<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Target").field("url", &self.url).finish_non_exhaustive()
+    }
+}

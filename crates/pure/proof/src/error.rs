@@ -1,0 +1,81 @@
+use qarail_fault::{Code, Fault};
+
+/// A request that cannot be sent as it was asked for.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidRequest {
+    /// The path is, or could be read as, the address of something else.
+    #[error("`{}` is not a path inside the target", .0.escape_debug())]
+    LeavesTarget(String),
+    /// The header decides where a request goes or where it ends.
+    #[error("the header `{0}` is set by qarail alone")]
+    ReservedHeader(String),
+    /// The header has a character that HTTP does not allow there.
+    #[error("the header `{}` has a name or a value that HTTP cannot carry", .0.escape_debug())]
+    Header(String),
+    /// The value has no one spelling as text.
+    #[error("the value of `{}` must be a string, a number or a boolean", .0.escape_debug())]
+    NotScalar(String),
+    /// The body does not suit its media type.
+    #[error("a body of type `{0}` must be given as an object or as a string")]
+    Body(String),
+    /// The word is no HTTP method.
+    #[error("`{0}` is not an HTTP method that can be sent")]
+    Method(String),
+}
+
+impl Fault for InvalidRequest {
+    fn code(&self) -> Code {
+        if self.rule().is_some() { Code::Denied } else { Code::InvalidArgument }
+    }
+
+    fn remedy(&self) -> String {
+        match self {
+            Self::LeavesTarget(_) => "give a path such as `/orders/1`, with no host and no `..`",
+            Self::ReservedHeader(_) => "leave that header out",
+            Self::Header(_) => "take line breaks and other control characters out of it",
+            Self::NotScalar(_) | Self::Body(_) => "write it as the text that should be sent",
+            Self::Method(_) => "use GET, HEAD, OPTIONS, POST, PUT, PATCH or DELETE",
+        }
+        .to_owned()
+    }
+
+    fn rule(&self) -> Option<&'static str> {
+        matches!(self, Self::LeavesTarget(_) | Self::ReservedHeader(_)).then_some("target_only")
+    }
+}
+
+/// A response that shows neither that a step passes nor that it fails.
+#[derive(Debug, Clone, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each field is")]
+#[non_exhaustive]
+pub enum CannotJudge {
+    #[error("unable to judge: status {status} says that the application is not serving")]
+    NotServing { status: u16 },
+    #[error("unable to judge: the status is {status}, and {reason}")]
+    Inconclusive { status: u16, reason: String },
+    #[error("unable to judge: the body was cut off at the limit of {limit} bytes")]
+    TooLarge { limit: usize },
+    #[error("unable to judge: the schema cannot be applied: {cause}")]
+    Schema { cause: String },
+}
+
+impl Fault for CannotJudge {
+    fn code(&self) -> Code {
+        match self {
+            Self::NotServing { .. } | Self::Inconclusive { .. } => Code::Unavailable,
+            Self::TooLarge { .. } => Code::Limit,
+            Self::Schema { .. } => Code::InvalidArgument,
+        }
+    }
+
+    fn remedy(&self) -> String {
+        match self {
+            Self::NotServing { .. } => "see that the application is up, then try again",
+            Self::Inconclusive { .. } => "give the values and the role that the operation needs",
+            Self::TooLarge { .. } => "ask the application for less, such as one page",
+            Self::Schema { .. } => "mend that schema in the OpenAPI document",
+        }
+        .to_owned()
+    }
+}

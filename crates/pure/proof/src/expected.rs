@@ -1,0 +1,96 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// One response that would satisfy a step.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Expected {
+    /// The statuses that this applies to.
+    pub status: Statuses,
+    /// What its headers must be. Others are allowed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<Header>,
+    /// The forms that its body may take. With none, any will do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub content: Vec<Content>,
+    /// The values that its JSON body must have, by JSON pointer.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, Value>,
+}
+
+impl Expected {
+    /// Any response with one of these statuses.
+    pub fn new(status: Statuses) -> Self {
+        Self { status, headers: Vec::new(), content: Vec::new(), values: BTreeMap::new() }
+    }
+}
+
+/// A range of statuses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statuses {
+    /// The lowest.
+    pub min: u16,
+    /// The highest.
+    pub max: u16,
+}
+
+impl Statuses {
+    /// One status.
+    pub fn only(status: u16) -> Self {
+        Self { min: status, max: status }
+    }
+
+    /// Whether `status` is one of them.
+    pub fn contains(self, status: u16) -> bool {
+        (self.min..=self.max).contains(&status)
+    }
+}
+
+impl fmt::Display for Statuses {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { min, max } = self;
+        if min == max { write!(f, "{min}") } else { write!(f, "{min} to {max}") }
+    }
+}
+
+/// A rule for one header of a response.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Header {
+    /// Its name, in any case.
+    pub name: String,
+    /// Whether it must be there.
+    pub required: bool,
+    /// A JSON Schema that its text must satisfy, read as a string, a number or a list.
+    pub schema: Value,
+}
+
+impl Header {
+    /// A rule for the header `name`.
+    pub fn new(name: impl Into<String>, required: bool, schema: Value) -> Self {
+        Self { name: name.into(), required, schema }
+    }
+}
+
+/// A body in one media type.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Content {
+    /// In lower case and without parameters. It may be a range, such as `image/*`.
+    pub media_type: String,
+    /// A JSON Schema 2020-12 that refers to nothing outside itself. It binds a JSON body only.
+    pub schema: Value,
+    /// Where the body is a list, or a page of one: the JSON pointer of that list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub collection: Option<String>,
+}
+
+impl Content {
+    /// A body of `media_type` that satisfies `schema`.
+    pub fn new(media_type: &str, schema: Value) -> Self {
+        Self { media_type: crate::response::essence(media_type), schema, collection: None }
+    }
+}

@@ -1,0 +1,45 @@
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+/// What the application answered.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Response {
+    /// The status code.
+    pub status: u16,
+    /// By name in lower case. The values of a repeated header are joined with commas.
+    pub headers: BTreeMap<String, String>,
+    /// As much of the body as was read.
+    pub body: Vec<u8>,
+    /// Whether the body went on past that.
+    pub truncated: bool,
+}
+
+impl Response {
+    /// A whole response with no headers.
+    pub fn new(status: u16, body: Vec<u8>) -> Self {
+        Self { status, headers: BTreeMap::new(), body, truncated: false }
+    }
+
+    /// The header `name`, given in any case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(&name.to_ascii_lowercase()).map(String::as_str)
+    }
+
+    /// The body as JSON, whatever its media type.
+    pub fn json(&self) -> serde_json::Result<Value> {
+        serde_json::from_slice(self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body))
+    }
+}
+
+/// Whether a body of this media type is JSON.
+pub fn is_json(media_type: &str) -> bool {
+    let essence = essence(media_type);
+    essence.ends_with("/json") || essence.ends_with("+json")
+}
+
+/// A media type in lower case and without its parameters.
+pub(crate) fn essence(media_type: &str) -> String {
+    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}

@@ -1,0 +1,105 @@
+//! Calling the target and storing checks, for every tool that makes one.
+
+use qarail_exec::Command;
+use qarail_policy::ControlEnvironment;
+use qarail_proof::{Check, Conditions, Observed, RecordedCheck, names_credential};
+use qarail_store::{ArtifactUri, Kind, Source};
+use qarail_target::Target;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::{Call, ToolError};
+
+/// A check that has been stored.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Kept {
+    /// Its address.
+    pub uri: ArtifactUri,
+    /// What was stored.
+    pub record: RecordedCheck,
+    /// Why it is evidence only, and cannot be run again, if that is so.
+    pub warning: Option<String>,
+}
+
+impl Call {
+    /// The running application, as the calling agent may use it.
+    pub async fn target(&self) -> Result<Target<'_>, ToolError> {
+        let context = self.context();
+        Ok(Target::builder()
+            .url(self.target_url().await?)
+            .auth(&self.config().target.auth)
+            .variables(context.variables())
+            .http(context.http())
+            .control(self.permit(ControlEnvironment))
+            .sessions(context.shared())
+            .on_credential(Box::new(|credential| context.redactor().learn(credential)))
+            .build())
+    }
+
+    /// What a check that runs now runs under.
+    pub async fn conditions(&self) -> Result<Conditions, ToolError> {
+        let git = Command::new("git").args(["rev-parse", "--verify", "--quiet", "HEAD"]);
+        let head = git.current_dir(self.context().root()).output().await;
+        // The root need not be a repository.
+        let head = head.map(|output| output.stdout.text().trim().to_owned()).unwrap_or_default();
+        let stage = self.stage().await?;
+        let mut conditions = Conditions::default();
+        conditions.commit = Some(head).filter(|commit| !commit.is_empty());
+        (conditions.fixture, conditions.clock) = (stage.fixture, stage.clock);
+        conditions.flags = stage.flags;
+        Ok(conditions)
+    }
+
+    /// `check` without credentials. If it had any, it is no longer the same check.
+    pub fn without_credentials(&self, check: &Check) -> Result<Check, ToolError> {
+        let mut check = check.clone();
+        for step in &mut check.steps {
+            let carrier = step.token_place.name();
+            let headers = self.config().target.auth.token_header.as_deref().unwrap_or_default();
+            let configured = headers.split(':').next().unwrap_or_default().trim();
+            step.request.withhold(|name| {
+                names_credential(name)
+                    || [carrier, configured].iter().any(|it| it.eq_ignore_ascii_case(name))
+            });
+        }
+        self.redacted(&check)
+    }
+
+    /// Stores a check that has just run, without credentials, and records it.
+    pub async fn keep(
+        &self,
+        check: &Check,
+        conditions: &Conditions,
+        observed: Vec<Observed>,
+    ) -> Result<Kept, ToolError> {
+        let stored = self.without_credentials(check)?;
+        let is_whole = stored == *check;
+        let record =
+            RecordedCheck::new(stored, self.redacted(conditions)?, self.redacted(&observed)?);
+        let content = serde_json::to_vec_pretty(&record).map_err(ToolError::internal)?;
+        let title = &record.check.title;
+        let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let name = format!("check-{}.json", words.collect::<Vec<_>>().join("-").to_lowercase());
+        let (source, kind) =
+            if is_whole { (Source::Check, Kind::Check) } else { (Source::Server, Kind::Artifact) };
+
+        let mut transaction = self.write().await?;
+        let uri = transaction.put_artifact(self.run().await?, &name, &content, source).await?;
+        let (outcome, commit) = (record.outcome, &record.conditions.commit);
+        let detail = json!({"uri": uri, "title": title, "outcome": outcome, "commit": commit});
+        self.record_in(&mut transaction, kind, detail).await?;
+        transaction.commit().await?;
+        let warning = (!is_whole).then(|| {
+            format!("{uri} is stored without its credential and cannot be replayed: use `role`")
+        });
+        Ok(Kept { uri, record, warning })
+    }
+
+    fn redacted<T: Serialize + DeserializeOwned>(&self, original: &T) -> Result<T, ToolError> {
+        let mut value = serde_json::to_value(original).map_err(ToolError::internal)?;
+        self.context().redactor().value(&mut value);
+        serde_json::from_value(value).map_err(ToolError::internal)
+    }
+}
