@@ -1,1 +1,29 @@
-//! Turns an operation into a check of a running server, or into the source of a test.
+//! Operations turned into checks, and checks into tests.
+//!
+//! ```
+//! use qarail_contract::Spec;
+//! use qarail_contract::evidence::{Inputs, check, locate};
+//!
+//! let text = "openapi: 3.1.0\npaths: {'/orders/{id}': {get: {responses: {'200': {}}}}}";
+//! let spec = Spec::parse("openapi.yaml", text.as_bytes())?;
+//!
+//! let mut inputs = Inputs::default();
+//! let (operation, path_params) = locate(&spec, "GET /orders/7", None)?;
+//! inputs.path_params = path_params;
+//! assert_eq!(check(&spec, operation, &inputs)?.steps[0].request.path_and_query(), "/orders/7");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod check;
+mod error;
+mod ids;
+mod locate;
+mod pytest;
+mod request;
+mod shape;
+
+pub use check::{ANONYMOUS, Inputs, check, required_fields};
+pub use error::EvidenceError;
+pub use ids::{Ids, lists_above};
+pub use locate::{locate, operations_at, split_endpoint};
+pub use pytest::{Login, TestSetting, pytest};

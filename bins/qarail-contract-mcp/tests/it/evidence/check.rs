@@ -1,0 +1,125 @@
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{PASSWORD, Setup, TOKEN, lines};
+
+const TOOL: &str = "check_contract";
+
+#[tokio::test]
+async fn a_violation_comes_with_a_command_and_a_stored_check() -> Result<()> {
+    let setup = Setup::new().await?;
+    let reply = setup.start("API").await?.call(TOOL, json!({"endpoint": "get /v1/rooms/"})).await?;
+    assert_eq!(reply["conforms"], false);
+    let keys = ["pointer", "expected", "actual"];
+    assert_eq!(lines(&reply["violations"], &keys), ["/rooms/1/beds integer true"]);
+    let curl = reply["curl"].as_str().unwrap();
+    assert!(curl.contains(r#"/v1/rooms' -H 'Authorization: Bearer '"$TOKEN""#), "{curl}");
+
+    let (source, text) = setup.artifact(&reply).await?;
+    assert_eq!(source, "check");
+    assert!(![TOKEN, PASSWORD, "127.0.0.1", "components"].iter().any(|it| text.contains(it)));
+    let stored: Value = serde_json::from_str(&text)?;
+    assert_eq!((&stored["check"]["version"], &stored["outcome"]), (&json!(1), &json!("fails")));
+    assert_eq!(lines(&stored["check"]["steps"], &["role"]), ["admin", "null"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_sweep_takes_ids_from_examples_and_lists_and_sends_only_gets() -> Result<()> {
+    let setup = Setup::new().await?;
+    let reply = setup.start("API").await?.call(TOOL, json!({})).await?;
+    assert_eq!(
+        lines(&reply["violations"], &["endpoint", "kind"]),
+        ["GET /rooms type", "GET /rates/{code} auth"]
+    );
+    assert_eq!(reply["checked_count"], 5);
+    assert_eq!(
+        lines(&reply["unreached"], &["endpoint", "reason"]),
+        [
+            "GET /rooms/{roomId}/stays/{id} there is no value for `path_params.id`, and no example or list gives one"
+        ]
+    );
+    assert_eq!(
+        reply["warnings"],
+        json!(["`GET /rooms/{roomId}/stays` is empty, so no item was checked"])
+    );
+    let requests = setup.requests();
+    assert!(requests.contains(&"GET /v1/rates/EUR?days=1%2C2".to_owned()), "{requests:?}");
+    assert!(requests[1..].iter().all(|request| request.starts_with("GET ")), "{requests:?}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_sweep_that_cannot_log_in_tries_once_and_says_so() -> Result<()> {
+    for (agent, logins, reason) in [("API", 1, "could not log in"), ("READER", 0, "may not")] {
+        let setup = Setup::new().await?;
+        let reply = setup.start_with(agent, "wrong").await?.call(TOOL, json!({})).await?;
+        assert_eq!(lines(&reply["checked"], &["endpoint"]), ["GET /health"]);
+        let reasons = lines(&reply["unreached"], &["reason"]);
+        assert!(reasons.len() == 5 && reasons.iter().all(|it| it.contains(reason)), "{reasons:?}");
+        assert_eq!(setup.requests().len(), logins + 1);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn anyone_may_check_that_anonymous_calls_are_refused() -> Result<()> {
+    let setup = Setup::new().await?;
+    let reply = setup.start("READER").await?.call(TOOL, json!({"role": "anonymous"})).await?;
+    assert_eq!(lines(&reply["violations"], &["endpoint", "kind"]), ["GET /rates/{code} auth"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_given_id_is_held_against_the_app_and_a_guessed_one_is_not() -> Result<()> {
+    let setup = Setup::new().await?;
+    let client = setup.start("API").await?;
+    assert_eq!(client.call(TOOL, json!({"endpoint": "/rooms/{id}"})).await?["conforms"], true);
+    let absent = client.call(TOOL, json!({"endpoint": "/rooms/9"})).await?;
+    assert_eq!(lines(&absent["violations"], &["kind", "expected", "actual"]), ["status 200 404"]);
+    let arguments = json!({"endpoint": "/rooms/{roomId}", "path_params": {"roomId": 9}, "expected_status": 404});
+    assert_eq!(client.call(TOOL, arguments).await?["conforms"], true);
+
+    setup.scratch.write("openapi.yaml", super::SPEC.replace("EUR", "USD"))?;
+    let error = client.refusal("unavailable", TOOL, json!({"endpoint": "/rates/{code}"})).await?;
+    assert!(error["message"].as_str().unwrap().starts_with("unable to judge"), "{error}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_write_needs_the_right_and_gets_its_body_from_the_schema() -> Result<()> {
+    let setup = Setup::new().await?;
+    let post = json!({"endpoint": "/rooms", "method": "post"});
+    setup.start("READER").await?.refusal("denied", TOOL, post.clone()).await?;
+    assert_eq!(setup.requests(), [""; 0]);
+    assert_eq!(setup.start("API").await?.call(TOOL, post).await?["conforms"], true);
+    assert_eq!(setup.requests()[1], r#"POST /v1/rooms {"beds":2}"#);
+    Ok(())
+}
+
+#[tokio::test]
+async fn bad_input_names_its_cause_and_sends_nothing() -> Result<()> {
+    let setup = Setup::new().await?;
+    let client = setup.start("API").await?;
+    let outside = setup.scratch.home().join("openapi.yaml");
+    std::fs::write(&outside, super::SPEC)?;
+    let invalid = "invalid_argument";
+    for (code, arguments, cause) in [
+        ("not_found", json!({"endpoint": "GET /room"}), "nearest: `GET /rooms`, `POST /rooms`"),
+        (invalid, json!({"endpoint": "rooms"}), "is not an endpoint"),
+        (invalid, json!({"endpoint": "GET /rooms", "method": "POST"}), "names the method `GET`"),
+        (invalid, json!({"endpoint": "/rooms", "expected_status": 418}), "only `200`"),
+        (invalid, json!({"endpoint": "/rooms", "path_params": {"id": 1}}), "no path parameter"),
+        (invalid, json!({"endpoint": "/rooms", "role": "guest"}), "no role `guest`"),
+        (invalid, json!({"endpoint": "/rooms", "rol": "admin"}), "`rol`"),
+        (invalid, json!({"endpoint": "DELETE /rooms/{roomId}"}), "`path_params.roomId`"),
+        (invalid, json!({"method": "DELETE"}), "sends GET only"),
+        ("denied", json!({"endpoint": "/rooms/.."}), "not a path inside"),
+        ("denied", json!({"spec": outside}), "outside"),
+    ] {
+        let error = client.refusal(code, TOOL, arguments).await?;
+        assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
+    }
+    assert_eq!(setup.requests(), [""; 0]);
+    Ok(())
+}

@@ -1,0 +1,227 @@
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use qarail_fault::{Code, Fault};
+use regex::Regex;
+
+use crate::call::Call;
+use crate::spelling::{continues, spellings};
+use crate::template::Template;
+use crate::{Caller, Confidence, FieldRead, Found, Kind, names};
+
+/// A longer line was written by a program, and is passed over.
+const MAX_LINE: usize = 2_000;
+/// How many lines before and after a URL may belong to its statement, or to its call.
+const REACH: usize = 6;
+/// How many lines before and after a caller are searched for reads of the field.
+const FIELD_REACH: (usize, usize) = (10, 40);
+
+/// The endpoint whose callers are wanted, and what its API's description adds.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Endpoint {
+    /// Its path, such as `/orders/{id}`.
+    pub path: String,
+    /// Its method, in upper case.
+    pub method: Option<String>,
+    /// The `operationId` of each operation that is meant.
+    pub operation_ids: Vec<String>,
+    /// The paths that the API is served under, such as `/v1`.
+    pub prefixes: Vec<String>,
+    /// The API's other paths. A URL that fits one of them better is not a caller.
+    pub other_paths: Vec<String>,
+}
+
+impl Endpoint {
+    /// An endpoint of which only the path is known.
+    pub fn new(path: impl Into<String>) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+}
+
+/// A search that is ready to be run on many files.
+#[derive(Debug, Clone)]
+pub struct Search {
+    template: Template,
+    rivals: Vec<Template>,
+    prefixes: Vec<String>,
+    method: Option<String>,
+    terms: Vec<String>,
+    any_term: Regex,
+    client_call: Option<Regex>,
+    field_read: Option<Regex>,
+}
+
+/// An endpoint or a field that is too long to search for.
+#[derive(Debug, thiserror::Error)]
+#[error("the endpoint or the field is too long to search for")]
+pub struct TooLong(#[from] regex::Error);
+
+impl Fault for TooLong {
+    fn code(&self) -> Code {
+        Code::Limit
+    }
+
+    fn remedy(&self) -> String {
+        "give one path, and the name of one field".to_owned()
+    }
+}
+
+impl Search {
+    /// A search for the callers of `endpoint`, and for reads of `field` near them.
+    pub fn new(endpoint: &Endpoint, field: Option<&str>) -> Result<Self, TooLong> {
+        let template = Template::new(&endpoint.path);
+        // One word, such as `list`, is the name of too much else.
+        let ids = endpoint.operation_ids.iter().filter(|id| names::words(id).len() > 1);
+        let clients: Vec<_> = ids.flat_map(|id| names::cases(id)).collect();
+        let mut terms = vec![template.anchor().unwrap_or("/").to_owned()];
+        terms.extend_from_slice(&clients);
+        let others = endpoint.other_paths.iter().map(|path| Template::new(path));
+        Ok(Self {
+            rivals: others.filter(|other| other.precision() > template.precision()).collect(),
+            template,
+            prefixes: endpoint.prefixes.clone(),
+            method: endpoint.method.clone(),
+            any_term: Regex::new(&names::any_of(&terms))?,
+            terms,
+            client_call: (!clients.is_empty()).then(|| names::client_call(&clients)).transpose()?,
+            field_read: field.map(names::field_read).transpose()?,
+        })
+    }
+
+    /// A line is looked at only if it holds one of these.
+    pub fn terms(&self) -> &[String] {
+        &self.terms
+    }
+
+    /// Searches the text of one file.
+    pub fn scan(&self, source: &str) -> Found {
+        let (mut callers, mut from) = (Vec::new(), 0);
+        let (mut number, mut counted) = (1, 0);
+        while let Some(term) = self.any_term.find_at(source, from) {
+            let line = line_at(source, term.start());
+            from = line.end.max(term.end());
+            if let Some((kind, method, confidence)) = self.examine(source, line.clone()) {
+                number += source[counted..line.start].matches('\n').count();
+                counted = line.start;
+                let (text, method) = (excerpt(&source[line]), method.map(String::from));
+                callers.push(Caller { line: number, text, kind, method, confidence });
+            }
+        }
+        Found { field_reads: self.field_reads(source, &callers), callers }
+    }
+
+    /// Sorts callers: the surest first, and of those the ones that state their method.
+    pub fn rank(&self, caller: &Caller) -> impl Ord + use<> {
+        let is_unsaid = caller.method.is_none() && caller.kind != Kind::Client;
+        let is_other = self.is_other(caller.method.as_deref());
+        (caller.kind == Kind::Route, is_other, Reverse(caller.confidence), is_unsaid)
+    }
+
+    fn is_other(&self, method: Option<&str>) -> bool {
+        self.method.as_deref().zip(method).is_some_and(|(wanted, sent)| wanted != sent)
+    }
+
+    fn examine(
+        &self,
+        source: &str,
+        line: Range<usize>,
+    ) -> Option<(Kind, Option<&str>, Confidence)> {
+        let text = &source[line.clone()];
+        if text.len() > MAX_LINE || is_inert(text) {
+            return None;
+        }
+        let by_url = || {
+            let (call, confidence) = self.url_on(source, line)?;
+            let method = call.as_ref().and_then(Call::method);
+            Some(match call {
+                Some(call) if call.is_route() => (Kind::Route, method, Confidence::Low),
+                _ if self.is_other(method) => (Kind::Url, method, Confidence::Low),
+                _ => (Kind::Url, method, confidence),
+            })
+        };
+        let by_name = || {
+            let mut calls = self.client_call.as_ref()?.captures_iter(text);
+            calls.find(|call| call.name("definition").is_none())?;
+            Some((Kind::Client, self.method.as_deref(), Confidence::Medium))
+        };
+        by_url().or_else(by_name)
+    }
+
+    /// The spelling of the path that has its anchor on `line`, and the call that takes it.
+    fn url_on<'a>(
+        &self,
+        source: &'a str,
+        line: Range<usize>,
+    ) -> Option<(Option<Call<'a>>, Confidence)> {
+        let anchor = self.terms.first()?;
+        if !source[line.clone()].contains(anchor) {
+            return None;
+        }
+        let statement = widened(source, line.clone(), continues);
+        let fits = spellings(&source[statement.clone()]).into_iter().filter_map(|spelling| {
+            let span = statement.start + spelling.span.start..statement.start + spelling.span.end;
+            source.get(span.start.max(line.start)..span.end.min(line.end))?.find(anchor)?;
+            let fit = |template: &Template| template.fit(&spelling.text, &self.prefixes);
+            let confidence = fit(&self.template)?;
+            if self.rivals.iter().any(|rival| fit(rival) >= Some(confidence)) {
+                return None;
+            }
+            let near = widened(source, statement.clone(), |_, _| true);
+            let call = Call::around(&source[near.start..span.start], &source[span.end..near.end]);
+            Some((call, confidence))
+        });
+        fits.max_by_key(|(_, confidence)| *confidence)
+    }
+
+    fn field_reads(&self, source: &str, callers: &[Caller]) -> Vec<FieldRead> {
+        let callers = callers.iter().filter(|caller| caller.kind != Kind::Route);
+        let callers: Vec<_> = callers.map(|caller| caller.line).collect();
+        let Some(read) = self.field_read.as_ref().filter(|_| !callers.is_empty()) else {
+            return Vec::new();
+        };
+        let (before, after) = FIELD_REACH;
+        let is_near = |line: usize| {
+            let first = callers.partition_point(|caller| caller + after < line);
+            callers.get(first).is_some_and(|caller| *caller <= line + before)
+        };
+        let lines = (1..).zip(source.lines());
+        lines
+            .filter(|(line, text)| is_near(*line) && !is_inert(text) && read.is_match(text))
+            .map(|(line, text)| FieldRead { line, text: excerpt(text) })
+            .collect()
+    }
+}
+
+/// The line that holds the byte `at`, without its line feed.
+fn line_at(source: &str, at: usize) -> Range<usize> {
+    let start = source[..at].rfind('\n').map_or(0, |end| end + 1);
+    start..source[at..].find('\n').map_or(source.len(), |end| at + end)
+}
+
+/// `lines` with those before and after that are `joined` to them.
+fn widened(source: &str, mut lines: Range<usize>, joined: fn(&str, &str) -> bool) -> Range<usize> {
+    for _ in 0..REACH {
+        let previous = lines.start.checked_sub(1).map(|end| line_at(source, end));
+        let next = (lines.end < source.len()).then(|| line_at(source, lines.end + 1));
+        let [previous, next] = [previous, next].map(|it| it.filter(|line| line.len() <= MAX_LINE));
+        let text = &source[lines.clone()];
+        let start = previous.filter(|it| joined(&source[it.clone()], text)).map(|it| it.start);
+        let end = next.filter(|it| joined(text, &source[it.clone()])).map(|it| it.end);
+        if start.or(end).is_none() {
+            break;
+        }
+        lines = start.unwrap_or(lines.start)..end.unwrap_or(lines.end);
+    }
+    lines
+}
+
+/// Whether a line is a comment or an import, and so calls nothing.
+fn is_inert(line: &str) -> bool {
+    const STARTS: [&str; 9] = ["//", "/*", "* ", "# ", "-- ", "<!--", "import ", "from ", "} from"];
+    STARTS.iter().any(|start| line.trim_start().starts_with(start))
+}
+
+fn excerpt(line: &str) -> String {
+    line.trim().chars().take(200).collect()
+}

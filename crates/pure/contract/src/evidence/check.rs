@@ -1,0 +1,175 @@
+//! An operation as a check that needs the document no more.
+
+use qarail_proof::{
+    Check, Content, Expected, Header, Method, Statuses, Step, TokenPlace, is_json, names_credential,
+};
+use serde_json::{Map, Value};
+
+use super::EvidenceError;
+use super::locate::title;
+use super::request::Draft;
+use super::shape::Shape;
+use crate::model::{Direction, Operation, Place, Response, Scheme, Spec};
+
+/// The role that sends no credential.
+pub const ANONYMOUS: &str = "anonymous";
+
+/// What a caller says about a check. What is left out comes from the document.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// Values for the path's placeholders.
+    pub path_params: Map<String, Value>,
+    /// Values to try for the placeholders that have none. A 404 is then not held against the API.
+    pub guessed_path_params: Map<String, Value>,
+    /// Query parameters.
+    pub query: Map<String, Value>,
+    /// Headers.
+    pub headers: Map<String, Value>,
+    /// The request's body.
+    pub body: Option<Value>,
+    /// The role to call as, or [`ANONYMOUS`].
+    pub role: Option<String>,
+    /// The role for a protected operation when `role` is not given.
+    pub default_role: Option<String>,
+    /// The one status that will do; by default any success that is declared.
+    pub expected_status: Option<u16>,
+    /// The path of the target's address, which may hold the server's prefix already.
+    pub base_path: String,
+}
+
+/// The check of `operation`: one call, and if the operation is protected, the same call again
+/// without credentials.
+pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Check, EvidenceError> {
+    let expect = expectations(spec, operation, inputs.expected_status)?;
+    let Draft { mut request, mut inconclusive } = Draft::new(spec, operation, inputs)?;
+    let mut forms = expect.iter().flat_map(|it| &it.content).map(|it| it.media_type.as_str());
+    if let Some(json) = forms.find(|media_type| is_json(media_type))
+        && !request.headers().contains_key("accept")
+    {
+        request.set_header("accept", &json.into())?;
+    }
+    inconclusive.insert(429, "the application is limiting the rate of calls".into());
+
+    let token_place = token_place(operation);
+    let mut bare = request.clone();
+    let is_carrier = |name: &str| name.eq_ignore_ascii_case(token_place.name());
+    let has_own_credential = !bare.withhold(|it| names_credential(it) || is_carrier(it)).is_empty();
+    let mut anonymous = Step::new(bare, [401, 403].map(Statuses::only).map(Expected::new).into());
+    // An application may well read its input before it asks who is calling.
+    anonymous.inconclusive.clone_from(&inconclusive);
+
+    let is_anonymous = match &inputs.role {
+        Some(role) => role.eq_ignore_ascii_case(ANONYMOUS),
+        None => inputs.expected_status == Some(401) && !has_own_credential,
+    };
+    if is_anonymous {
+        let must_be_refused = operation.is_protected() && inputs.expected_status.is_none();
+        if !must_be_refused {
+            anonymous.expect = expect;
+        }
+        return Ok(Check::new(title(operation), vec![anonymous]));
+    }
+
+    let mut step = Step::new(request, expect);
+    step.role.clone_from(&inputs.role);
+    if step.role.is_none() && operation.is_protected() && !has_own_credential {
+        step.role = Some(inputs.default_role.clone().unwrap_or_else(|| "default".into()));
+        inconclusive.insert(403, "no `role` was given, so one was picked".into());
+    }
+    if operation.is_protected() {
+        inconclusive.insert(401, "the credentials were not accepted".into());
+    }
+    (step.inconclusive, step.token_place) = (inconclusive, token_place);
+    let anonymous = operation.is_protected().then_some(anonymous);
+    Ok(Check::new(title(operation), [step].into_iter().chain(anonymous).collect()))
+}
+
+/// The properties that a body must have, and those that each item of its collection must have.
+pub fn required_fields(expected: &Expected) -> (Vec<String>, Vec<String>) {
+    let Some(content) = expected.content.iter().find(|it| it.schema.is_object()) else {
+        return Default::default();
+    };
+    let shape = Shape::of(&content.schema);
+    let list = content.collection.as_deref().map(|pointer| pointer.trim_start_matches('/'));
+    let items = list.and_then(|name| shape.collection(name));
+    (shape.required(), items.map(|(_, items)| items.required()).unwrap_or_default())
+}
+
+fn expectations(
+    spec: &Spec,
+    operation: &Operation,
+    wanted: Option<u16>,
+) -> Result<Vec<Expected>, EvidenceError> {
+    const SUCCESS: Statuses = Statuses { min: 200, max: 299 };
+    let mut declared: Vec<_> =
+        operation.responses.iter().filter_map(|it| Some((statuses(&it.status)?, it))).collect();
+    // A code goes before its range, and a range before `default`.
+    declared.sort_by_key(|(statuses, _)| (statuses.max - statuses.min, statuses.min));
+    let of_class = |class: u16| {
+        let within =
+            declared.iter().filter(|(it, _)| it.min / 100 == class && it.max / 100 == class);
+        Some(within.copied().collect::<Vec<_>>()).filter(|found| !found.is_empty())
+    };
+    let covering = |asked: Statuses| {
+        let found = declared.iter().find(|(statuses, _)| statuses.contains(asked.min));
+        found.map(|(_, response)| vec![(asked, *response)])
+    };
+    let chosen = match wanted {
+        Some(status) => covering(Statuses::only(status)),
+        None if declared.is_empty() => return Ok(vec![Expected::new(SUCCESS)]),
+        None => of_class(2).or_else(|| of_class(3)).or_else(|| covering(SUCCESS)),
+    };
+    let chosen = chosen.ok_or_else(|| EvidenceError::Undeclared {
+        endpoint: title(operation),
+        status: wanted.map_or_else(|| "of success".to_owned(), |status| format!("`{status}`")),
+        declared: operation.responses.iter().map(|it| it.status.clone()).collect(),
+    })?;
+    Ok(chosen.into_iter().map(|(status, it)| expected(spec, operation, status, it)).collect())
+}
+
+fn statuses(status: &str) -> Option<Statuses> {
+    match status.strip_suffix("XX").map(str::parse::<u8>) {
+        Some(class) => {
+            class.ok().map(|it| u16::from(it) * 100).map(|min| Statuses { min, max: min + 99 })
+        }
+        None if status == "default" => Some(Statuses { min: 100, max: 599 }),
+        None => status.parse().ok().map(Statuses::only),
+    }
+}
+
+fn expected(spec: &Spec, operation: &Operation, status: Statuses, response: &Response) -> Expected {
+    let pinned = |schema| spec.json_schema(schema, Direction::Response);
+    let mut expected = Expected::new(status);
+    let headers = response.headers.iter();
+    expected
+        .headers
+        .extend(headers.map(|it| Header::new(&it.name, it.required, pinned(it.schema))));
+
+    let method = operation.method.parse().ok();
+    if method == Some(Method::Head) || [204, 304].map(Statuses::only).contains(&status) {
+        return expected;
+    }
+    let resource = operation.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let may_list = method == Some(Method::Get) && !resource.contains('{') && status.min < 300;
+    for declared in &response.content {
+        let mut content = Content::new(&declared.media_type, pinned(declared.schema));
+        let collection = Shape::of(&content.schema).collection(resource).filter(|_| may_list);
+        content.collection = collection.map(|(pointer, _)| pointer);
+        expected.content.push(content);
+    }
+    expected
+}
+
+/// Where the operation wants a token. One that takes a bearer token among others gets that.
+fn token_place(operation: &Operation) -> TokenPlace {
+    let places = operation.security.iter().flatten().map(|it| match &it.scheme {
+        Scheme::ApiKey(Place::Query, name) => TokenPlace::Query { name: name.clone() },
+        Scheme::ApiKey(Place::Cookie, name) => TokenPlace::Cookie { name: name.clone() },
+        // Swagger has no bearer scheme, so its documents call that header a key.
+        Scheme::ApiKey(_, name) if name != "authorization" => TokenPlace::header(name),
+        Scheme::Http(name) if name == "basic" => TokenPlace::header("Authorization: Basic"),
+        _ => TokenPlace::default(),
+    });
+    places.min_by_key(|place| *place != TokenPlace::default()).unwrap_or_default()
+}

@@ -1,0 +1,164 @@
+//! The request for an operation, with what the caller left out taken from the document.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use qarail_proof::{InvalidRequest, Request, is_json, names_credential, scalar_text};
+use serde_json::Value;
+
+use super::locate::title;
+use super::{EvidenceError, Inputs};
+use crate::model::{Body, Direction, Operation, Parameter, Place, Spec, Style};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub(super) struct Draft {
+    pub(super) request: Request,
+    /// The statuses with which a correct application may turn down a value that was made up.
+    pub(super) inconclusive: BTreeMap<u16, String>,
+}
+
+impl Draft {
+    pub(super) fn new(
+        spec: &Spec,
+        operation: &Operation,
+        inputs: &Inputs,
+    ) -> Result<Self, EvidenceError> {
+        let mut guessed = Vec::new();
+        let mut request =
+            Request::new(operation.method.parse()?, &path(operation, inputs, &mut guessed)?)?;
+        let has_guessed_id = !guessed.is_empty();
+
+        let (mut query, mut headers) = (inputs.query.clone(), inputs.headers.clone());
+        for parameter in operation.parameters.iter().filter(|it| it.required) {
+            let (argument, values) = match parameter.place {
+                Place::Query => ("query", &mut query),
+                Place::Header => ("headers", &mut headers),
+                _ => continue,
+            };
+            let name = &parameter.name;
+            if !names_credential(name) && !values.keys().any(|it| it.eq_ignore_ascii_case(name)) {
+                let argument = format!("{argument}.{name}");
+                let sample = || spec.sample(parameter.schema, Direction::Request);
+                let value = parameter.example.clone().or_else(sample);
+                values.insert(name.clone(), value.ok_or_else(|| no_value(&argument))?);
+                guessed.push(argument);
+            }
+        }
+        for (name, value) in &query {
+            let declared = operation.parameters.iter();
+            let declared =
+                declared.filter(|it| it.place == Place::Query).find(|it| it.name == *name);
+            add_query(&mut request, name, value, declared)?;
+        }
+        headers.iter().try_for_each(|(name, value)| request.set_header(name, value))?;
+
+        if let Some((body, media_type)) = body(spec, operation.body.as_ref(), inputs)? {
+            request.set_body(&body, media_type)?;
+            guessed.extend(inputs.body.is_none().then(|| "body".to_owned()));
+        }
+
+        let reason = format!("`{}` had to be guessed", guessed.join("`, `"));
+        let statuses: &[u16] = match (guessed.is_empty(), has_guessed_id) {
+            (true, _) => &[],
+            (false, true) => &[400, 404, 409, 410, 422],
+            (false, false) => &[400, 409, 422],
+        };
+        Ok(Self {
+            request,
+            inconclusive: statuses.iter().map(|it| (*it, reason.clone())).collect(),
+        })
+    }
+}
+
+fn no_value(argument: &str) -> EvidenceError {
+    EvidenceError::NoValue { argument: argument.to_owned() }
+}
+
+fn path(
+    operation: &Operation,
+    inputs: &Inputs,
+    guessed: &mut Vec<String>,
+) -> Result<String, EvidenceError> {
+    let is_placeholder = |name: &&String| operation.placeholders().any(|it| it == *name);
+    if let Some(name) = inputs.path_params.keys().find(|name| !is_placeholder(name)) {
+        let name = name.escape_debug().to_string();
+        return Err(EvidenceError::UnknownParameter { endpoint: title(operation), name });
+    }
+    // Some documents tell operations apart by a fragment, which is never sent.
+    let mut path = operation.path.split('#').next().unwrap_or_default().to_owned();
+    for name in operation.placeholders() {
+        let argument = format!("path_params.{name}");
+        let given = inputs.path_params.get(name);
+        let value = given.or_else(|| inputs.guessed_path_params.get(name));
+        let text = value.map(|value| joined(name, value, ",")).transpose()?;
+        let text = text.filter(|text| !text.is_empty()).ok_or_else(|| no_value(&argument))?;
+        path =
+            path.replace(&format!("{{{name}}}"), &utf8_percent_encode(&text, RESERVED).to_string());
+        guessed.extend(given.is_none().then_some(argument));
+    }
+    let base = inputs.base_path.trim_end_matches('/');
+    let is_mounted = operation.prefixes.iter().any(|prefix| base.ends_with(prefix.as_str()));
+    let prefix = operation.prefixes.first().filter(|_| !is_mounted).map_or("", String::as_str);
+    Ok(format!("{}{path}", prefix.strip_prefix(base).unwrap_or(prefix)))
+}
+
+fn add_query(
+    request: &mut Request,
+    name: &str,
+    value: &Value,
+    declared: Option<&Parameter>,
+) -> Result<(), InvalidRequest> {
+    match (declared.map(|it| &it.style), value) {
+        (Some(Style::Media(_)), Value::Array(_) | Value::Object(_)) => {
+            request.add_query(name, &value.to_string().into())
+        }
+        (Some(Style::Named { name: style, explode: false }), Value::Array(_)) => {
+            let separator = match style.as_str() {
+                "spaceDelimited" => " ",
+                "pipeDelimited" => "|",
+                "tabDelimited" => "\t",
+                _ => ",",
+            };
+            request.add_query(name, &joined(name, value, separator)?.into())
+        }
+        (Some(Style::Named { name: style, .. }), Value::Object(members)) => {
+            members.iter().try_for_each(|(key, member)| match style.as_str() {
+                "deepObject" => request.add_query(&format!("{name}[{key}]"), member),
+                _ => request.add_query(key, member),
+            })
+        }
+        _ => request.add_query(name, value),
+    }
+}
+
+fn joined(name: &str, value: &Value, separator: &str) -> Result<String, InvalidRequest> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let texts = items.iter().map(|item| scalar_text(name, item));
+    Ok(texts.collect::<Result<Vec<_>, _>>()?.join(separator))
+}
+
+/// The body to send and its media type, which is JSON wherever that is allowed.
+fn body<'a>(
+    spec: &Spec,
+    declared: Option<&'a Body>,
+    inputs: &Inputs,
+) -> Result<Option<(Value, &'a str)>, EvidenceError> {
+    let forms = declared.map(|body| body.content.as_slice()).unwrap_or_default();
+    let form =
+        forms.iter().min_by_key(|it| (!is_json(&it.media_type), !it.media_type.contains("form")));
+    let media_type = form.map(|it| it.media_type.as_str()).filter(|it| !it.contains('*'));
+    let media_type = media_type.unwrap_or("application/json");
+    let (None, Some(form)) = (&inputs.body, form) else {
+        return Ok(inputs.body.clone().map(|body| (body, media_type)));
+    };
+    let is_document = |text: &str| text.trim_start().starts_with(['{', '[']);
+    match form.example.clone().or_else(|| spec.sample(form.schema, Direction::Request)) {
+        // A string is sent as it is, so one that is the JSON value needs its quotes.
+        Some(Value::String(text)) if is_json(media_type) && !is_document(&text) => {
+            Ok(Some((Value::String(text).to_string().into(), media_type)))
+        }
+        None if declared.is_some_and(|body| body.required) => Err(no_value("body")),
+        body => Ok(body.map(|body| (body, media_type))),
+    }
+}

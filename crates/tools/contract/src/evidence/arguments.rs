@@ -1,0 +1,70 @@
+use bon::Builder;
+use qarail_context::{Bounded, Call, ToolError};
+use qarail_contract::Spec;
+use qarail_contract::evidence::{Inputs, locate};
+use qarail_contract::model::Operation;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+/// How to call an operation. What is left out comes from the spec.
+#[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
+#[serde(default)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct OperationArguments {
+    /// Default GET.
+    pub method: Option<String>,
+    /// Values for {placeholders}. Default: from examples or lists.
+    #[builder(default)]
+    pub path_params: Map<String, Value>,
+    /// Query parameters, by name.
+    #[builder(default)]
+    pub query: Map<String, Value>,
+    /// Headers, by name.
+    #[builder(default)]
+    pub headers: Map<String, Value>,
+    /// Default: from the spec's example or schema.
+    pub body: Option<Value>,
+    /// Role to log in as, or `anonymous`. Default: admin.
+    pub role: Option<String>,
+    /// Path, URL or REV:PATH. Default: the published spec.
+    pub spec: Option<String>,
+    /// Default: any declared 2xx.
+    pub expected_status: Option<Bounded<100, 599>>,
+}
+
+impl OperationArguments {
+    pub(super) async fn load_spec(&self, call: &Call) -> Result<Spec, ToolError> {
+        let published = call.config().target.layout.spec();
+        crate::spec::load(call, self.spec.as_deref().unwrap_or(published)).await
+    }
+
+    pub(super) async fn inputs(&self, call: &Call) -> Inputs {
+        let mut inputs = Inputs::default();
+        (inputs.query, inputs.headers) = (self.query.clone(), self.headers.clone());
+        (inputs.body, inputs.role) = (self.body.clone(), self.role.clone());
+        inputs.path_params.clone_from(&self.path_params);
+        inputs.default_role = call.config().target.auth.default_role().map(String::from);
+        inputs.expected_status = self.expected_status.and_then(|it| it.get().try_into().ok());
+        // A test can be written while the target is down.
+        if let Ok(url) = call.target_url().await {
+            url.as_url().path().clone_into(&mut inputs.base_path);
+        }
+        inputs
+    }
+
+    /// The operation at `endpoint`, and what to call it with.
+    pub(super) async fn operation<'a>(
+        &self,
+        call: &Call,
+        spec: &'a Spec,
+        endpoint: &str,
+    ) -> Result<(&'a Operation, Inputs), ToolError> {
+        let (operation, mut path_params) = locate(spec, endpoint, self.method.as_deref())?;
+        let mut inputs = self.inputs(call).await;
+        path_params.append(&mut inputs.path_params);
+        inputs.path_params = path_params;
+        Ok((operation, inputs))
+    }
+}

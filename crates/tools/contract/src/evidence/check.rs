@@ -1,0 +1,99 @@
+use bon::Builder;
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_contract::Spec;
+use qarail_policy::ControlEnvironment;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::survey::Survey;
+use super::{CheckedOperation, Conformance, OperationArguments, Unreached};
+
+/// Call the running app and hold status, headers and body to the spec; a protected operation must
+/// also refuse an anonymous call. Returns violations and a `uri` to cite as `test_output` evidence.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct CheckContract {
+    /// Such as `GET /orders/{id}`. Omit to sweep every GET.
+    pub endpoint: Option<String>,
+    /// How to call it.
+    #[serde(flatten)]
+    #[builder(default)]
+    pub arguments: OperationArguments,
+}
+
+impl Tool for CheckContract {
+    const NAME: &str = "check_contract";
+    const EFFECT: Effect = Effect::Overwrites;
+    const OPEN_WORLD: bool = true;
+    const MORE: &str = "check one `endpoint` at a time";
+    type Output = Conformance;
+
+    async fn run(self, call: &Call) -> Result<Conformance, ToolError> {
+        let spec = self.arguments.load_spec(call).await?;
+        let result = match &self.endpoint {
+            Some(endpoint) => self.one(call, &spec, endpoint).await?,
+            None => self.sweep(call, &spec).await?,
+        };
+        Ok(result.finished())
+    }
+}
+
+impl CheckContract {
+    async fn one(
+        &self,
+        call: &Call,
+        spec: &Spec,
+        endpoint: &str,
+    ) -> Result<Conformance, ToolError> {
+        let (operation, inputs) = self.arguments.operation(call, spec, endpoint).await?;
+        if !matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS") {
+            // The target would refuse too, but only after the agent had mended its arguments.
+            call.permit(ControlEnvironment).map(drop)?;
+        }
+        let (target, conditions) = (call.target().await?, call.conditions().await?);
+        let mut survey = Survey::new(spec, &target);
+        survey.look_up(operation, &inputs).await;
+        let run = survey.attempt(operation, &inputs).await?;
+
+        let mut result = Conformance::default();
+        result.add(call, &target, &conditions, run, usize::MAX).await?;
+        if let Some(CheckedOperation { status, curl, uri, .. }) = result.checked.first() {
+            (result.status, result.curl, result.uri) =
+                (Some(*status), Some(curl.clone()), Some(uri.clone()));
+        }
+        Ok(result)
+    }
+
+    async fn sweep(&self, call: &Call, spec: &Spec) -> Result<Conformance, ToolError> {
+        /// So that one operation's long list leaves room for the others.
+        const VIOLATIONS_EACH: usize = 10;
+        let OperationArguments { method, body, expected_status, .. } = &self.arguments;
+        let is_get = method.as_ref().is_none_or(|it| it.trim().eq_ignore_ascii_case("GET"));
+        if !is_get || body.is_some() || expected_status.is_some() {
+            let message = "a sweep sends GET only, and takes no `body` or `expected_status`";
+            let error = ToolError::new(Code::InvalidArgument, message, "name one `endpoint`");
+            return Err(error.lacking(["endpoint"]));
+        }
+        let (target, conditions) = (call.target().await?, call.conditions().await?);
+        let inputs = self.arguments.inputs(call).await;
+
+        let (mut result, mut outage) = (Conformance::default(), None);
+        for (operation, run) in Survey::new(spec, &target).sweep(call, &inputs).await? {
+            match run {
+                Ok(run) => result.add(call, &target, &conditions, run, VIOLATIONS_EACH).await?,
+                Err(error) => {
+                    let endpoint = format!("{} {}", operation.method, operation.path);
+                    result.unreached.push(Unreached { endpoint, reason: error.to_string() });
+                    outage = outage.or(Some(error).filter(|it| it.code() == Code::Unavailable));
+                }
+            }
+        }
+        match outage {
+            // A target that is down must not look like a broken contract.
+            Some(error) if result.checked.is_empty() => Err(error),
+            _ => Ok(result),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What `check_contract` reports.
+
+use std::fmt;
+
+use qarail_context::{Call, ToolError};
+use qarail_proof::{Conditions, Outcome, Violation};
+use qarail_store::ArtifactUri;
+use qarail_target::Target;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::cut;
+use super::survey::Run;
+
+/// The result of [`CheckContract`](super::CheckContract).
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Conformance {
+    /// Whether something was checked, and no violation was found.
+    pub conforms: bool,
+    /// How the responses differ from the spec.
+    pub violations: Vec<Finding>,
+    /// How many violations there are, listed or not.
+    pub violation_count: usize,
+    /// For one endpoint: the status of its response.
+    pub status: Option<u16>,
+    /// For one endpoint: a command that sends the same request.
+    pub curl: Option<String>,
+    /// For one endpoint: the address of the stored check.
+    pub uri: Option<ArtifactUri>,
+    /// The operations that were checked, those with violations first.
+    pub checked: Vec<CheckedOperation>,
+    /// How many there are, listed or not.
+    pub checked_count: usize,
+    /// The operations that a sweep was unable to judge.
+    pub unreached: Vec<Unreached>,
+    /// How many there are, listed or not.
+    pub unreached_count: usize,
+    /// What limits the worth of this result.
+    pub warnings: Vec<String>,
+    /// Whether a list was cut. Checking one endpoint gives more of its violations.
+    pub truncated: bool,
+}
+
+/// A violation, and the operation that it was found in.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Such as `GET /orders/{id}`.
+    pub endpoint: String,
+    /// What is wrong.
+    #[serde(flatten)]
+    pub violation: Violation,
+}
+
+/// An operation that was checked.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CheckedOperation {
+    /// Such as `GET /orders/{id}`.
+    pub endpoint: String,
+    /// Whether no violation was found.
+    pub conforms: bool,
+    /// The status of its response.
+    pub status: u16,
+    /// A command that sends the same request. It reads the role's token from `$TOKEN`.
+    pub curl: String,
+    /// The address of the stored check.
+    pub uri: ArtifactUri,
+}
+
+/// An operation that was not judged.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Unreached {
+    /// Such as `GET /orders/{id}`.
+    pub endpoint: String,
+    /// Why.
+    pub reason: String,
+}
+
+impl Conformance {
+    /// Stores the check of `run`, and adds what it found: at most `most` violations.
+    pub(super) async fn add(
+        &mut self,
+        call: &Call,
+        target: &Target<'_>,
+        conditions: &Conditions,
+        run: Run,
+        most: usize,
+    ) -> Result<(), ToolError> {
+        let kept = call.keep(&run.check, conditions, run.observed).await?;
+        let (endpoint, observed) = (kept.record.check.title, kept.record.observed);
+        let mut steps = kept.record.check.steps.iter().zip(&observed);
+        // The request to repeat is the one that showed a violation.
+        let telling = steps.clone().find(|(_, observed)| observed.violation_count > 0);
+        if let Some((step, first)) = telling.or_else(|| steps.next()) {
+            self.checked.push(CheckedOperation {
+                endpoint: endpoint.clone(),
+                conforms: kept.record.outcome == Outcome::Passes,
+                status: observed.first().unwrap_or(first).status,
+                curl: target.curl(step),
+                uri: kept.uri,
+            });
+        }
+        self.warnings.extend(kept.warning);
+        for observed in observed {
+            if observed.empty_collection {
+                self.warnings.push(format!("`{endpoint}` is empty, so no item was checked"));
+            }
+            self.violation_count += observed.violation_count;
+            let finding = |violation| Finding { endpoint: endpoint.clone(), violation };
+            self.violations.extend(observed.violations.into_iter().take(most).map(finding));
+        }
+        Ok(())
+    }
+
+    /// With its verdict and its counts, and cut to fit a reply.
+    pub(super) fn finished(mut self) -> Self {
+        self.conforms = self.violation_count == 0 && !self.checked.is_empty();
+        (self.checked_count, self.unreached_count) = (self.checked.len(), self.unreached.len());
+        self.checked.sort_by_key(|operation| operation.conforms);
+        self.truncated = self.violations.len() < self.violation_count;
+        self.truncated |= cut(&mut self.violations, 16_000)
+            | cut(&mut self.checked, 12_000)
+            | cut(&mut self.unreached, 6_000)
+            | cut(&mut self.warnings, 2_000);
+        self
+    }
+}
+
+impl fmt::Display for Conformance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { checked_count, violation_count, unreached_count, .. } = self;
+        if self.uri.is_none() {
+            write!(f, "Operations checked: {checked_count}. Not reached: {unreached_count}. ")?;
+        }
+        write!(f, "Violations: {violation_count}.")?;
+        for operation in self.checked.iter().filter(|it| !it.conforms || self.uri.is_some()) {
+            let CheckedOperation { endpoint, uri, curl, .. } = operation;
+            let verdict = if operation.conforms { "conforms" } else { "breaks its contract" };
+            write!(f, "\n{endpoint} {verdict}. Stored as {uri}")?;
+            let mut findings = self.violations.iter().filter(|it| it.endpoint == *endpoint);
+            findings.try_for_each(|it| write!(f, "\n  {}", it.violation.message))?;
+            if self.uri.is_some() {
+                write!(f, "\n{curl}")?;
+            }
+        }
+        for Unreached { endpoint, reason } in &self.unreached {
+            write!(f, "\n{endpoint} was not reached: {reason}")?;
+        }
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
+        if self.truncated {
+            write!(
+                f,
+                "\n[Not all is listed. Check one `endpoint`, or mend these and check again.]"
+            )?;
+        }
+        Ok(())
+    }
+}

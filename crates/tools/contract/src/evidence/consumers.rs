@@ -1,0 +1,192 @@
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use bon::Builder;
+use qarail_consumers::{Caller, Endpoint, FieldRead, Kind, Search};
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_contract::Spec;
+use qarail_contract::evidence::{operations_at, split_endpoint};
+use qarail_policy::Denial;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::cut;
+use super::walk::walk;
+use crate::spec::{blocking, load};
+
+/// Find the code that calls an endpoint, likeliest first: URLs however they are interpolated or
+/// concatenated, and generated clients by operationId. Heuristic: no hit does not prove no caller.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct FindConsumers {
+    /// `GET /orders/{id}`, or just the path.
+    pub endpoint: String,
+    /// A folder to search. Default: the repository.
+    pub root: Option<String>,
+    /// Also list the lines near each caller that read this field.
+    pub field: Option<String>,
+    /// Where operationIds come from. Default: the published spec.
+    pub spec: Option<String>,
+    /// Callers to skip, to go on from `next_offset`.
+    pub offset: Option<usize>,
+}
+
+/// The result of [`FindConsumers`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Consumers {
+    /// The callers, likeliest first.
+    pub consumers: Vec<InFile<Caller>>,
+    /// The lines that read `field`, in the files of those callers.
+    pub field_reads: Vec<InFile<FieldRead>>,
+    /// How many callers there are, listed or not.
+    pub total: usize,
+    /// Whether a list was cut.
+    pub truncated: bool,
+    /// The `offset` of the callers that follow.
+    pub next_offset: Option<usize>,
+    /// The folder that was searched.
+    pub searched: String,
+    /// The path, and the words that a line had to hold to be looked at.
+    pub terms: Vec<String>,
+    /// What could not be read.
+    pub warnings: Vec<String>,
+}
+
+/// Something that was found in a file.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct InFile<T> {
+    /// The file, relative to the repository.
+    pub file: String,
+    /// What was found.
+    #[serde(flatten)]
+    pub found: T,
+}
+
+impl Tool for FindConsumers {
+    const NAME: &str = "find_consumers";
+    const EFFECT: Effect = Effect::Reads;
+    const MORE: &str = "search a smaller `root`";
+    type Output = Consumers;
+
+    async fn run(self, call: &Call) -> Result<Consumers, ToolError> {
+        let (root, layout) = (call.context().root(), &call.config().target.layout);
+        let (method, path) = split_endpoint(&self.endpoint)?;
+        let folder = folder_in(root, self.root.as_deref().unwrap_or_default())?;
+        let mut endpoint = Endpoint::new(path.split('?').next().unwrap_or(path));
+        endpoint.method = method;
+
+        let mut warnings = Vec::new();
+        match load(call, self.spec.as_deref().unwrap_or(layout.spec())).await {
+            Ok(spec) => describe(&mut endpoint, &spec),
+            Err(error) if self.spec.is_some() => return Err(error),
+            Err(error) => warnings.push(format!("generated clients were not looked for: {error}")),
+        }
+        let field = self.field.as_deref().map(str::trim).filter(|field| !field.is_empty());
+        let search = Search::new(&endpoint, field)?;
+
+        // Dropped with this future, which ends the walk when the call is cancelled.
+        let waiting = Arc::new(());
+        let (waiter, exclude) = (Arc::downgrade(&waiting), layout.exclude.clone());
+        let (start, walker) = (folder.clone(), search.clone());
+        let walked = blocking(move || walk(&start, exclude, &walker, &waiter)).await?;
+        warnings.extend(walked.failures.iter().take(5).map(|it| format!("not searched: {it}")));
+
+        let (mut consumers, mut field_reads) = (Vec::new(), Vec::new());
+        for (path, found) in walked.files {
+            let file = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+            consumers.extend(InFile::each(&file, found.callers));
+            field_reads.extend(InFile::each(&file, found.field_reads));
+        }
+        consumers.sort_by(|a, b| {
+            (search.rank(&a.found), &a.file).cmp(&(search.rank(&b.found), &b.file))
+        });
+        let (total, offset) = (consumers.len(), self.offset.unwrap_or(0));
+        consumers.drain(..offset.min(total));
+        let next_offset = cut(&mut consumers, 24_000).then(|| offset + consumers.len());
+        field_reads.retain(|read| consumers.iter().any(|caller| caller.file == read.file));
+        field_reads.sort_by(|a, b| a.file.cmp(&b.file));
+        Ok(Consumers {
+            truncated: cut(&mut field_reads, 8_000) || next_offset.is_some(),
+            consumers,
+            field_reads,
+            total,
+            next_offset,
+            searched: folder.display().to_string(),
+            terms: [&endpoint.path].into_iter().chain(search.terms()).cloned().collect(),
+            warnings,
+        })
+    }
+}
+
+impl<T> InFile<T> {
+    fn each(file: &str, found: Vec<T>) -> impl Iterator<Item = Self> {
+        found.into_iter().map(|found| Self { file: file.to_owned(), found })
+    }
+}
+
+/// Adds what `spec` knows about `endpoint`, which may well have been removed from it.
+fn describe(endpoint: &mut Endpoint, spec: &Spec) {
+    let mut operations = operations_at(spec, &endpoint.path);
+    // `/orders/7` means `/orders/{id}`, but an `/orders/export` that is gone does not.
+    let is_value = |it: &&str| it.contains('{') || it.starts_with(|c| matches!(c, ':' | '0'..='9'));
+    let values = endpoint.path.split('/').filter(is_value).count();
+    operations.retain(|operation| operation.placeholders().count() <= values);
+    let is_meant = |method: &String| endpoint.method.as_ref().is_none_or(|it| it == method);
+    let meant = operations.iter().filter(|operation| is_meant(&operation.method));
+    endpoint.operation_ids = meant.filter_map(|operation| operation.id.clone()).collect();
+    if let Some(operation) = operations.first() {
+        endpoint.prefixes.clone_from(&operation.prefixes);
+        endpoint.path.clone_from(&operation.path);
+    }
+    endpoint.other_paths = spec.operations().iter().map(|it| it.path.clone()).collect();
+    endpoint.other_paths.dedup();
+}
+
+/// The real path of `folder`, which has to be inside `root`.
+fn folder_in(root: &Path, folder: &str) -> Result<PathBuf, ToolError> {
+    let (path, shown) = (root.join(folder), folder.escape_debug());
+    let climbs = path.components().any(|part| part == Component::ParentDir);
+    match path.canonicalize() {
+        Ok(real) if real.starts_with(root) => Ok(real),
+        Err(cause) if path.starts_with(root) && !climbs => {
+            let message = format!("cannot search `{shown}`: {cause}");
+            Err(ToolError::new(Code::NotFound, message, "give a folder of the repository"))
+        }
+        _ => {
+            let reason = format!("`{shown}` is outside the repository");
+            Err(Denial::new("inside_root", reason, "give a folder inside it").into())
+        }
+    }
+}
+
+impl fmt::Display for Consumers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { total, searched, .. } = self;
+        write!(f, "Possible callers in {searched}: {total}.")?;
+        if *total == 0 {
+            write!(f, " A URL that is put together across statements would not be found.")?;
+        }
+        for InFile { file, found } in &self.consumers {
+            let Caller { line, text, confidence, .. } = found;
+            let note = if found.kind == Kind::Route { ", the server's route" } else { "" };
+            write!(f, "\n{file}:{line} ({confidence}{note})  {text}")?;
+        }
+        if !self.field_reads.is_empty() {
+            write!(f, "\nThe field is read at:")?;
+        }
+        for InFile { file, found } in &self.field_reads {
+            write!(f, "\n{file}:{}  {}", found.line, found.text)?;
+        }
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
+        match self.next_offset {
+            Some(offset) => write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]"),
+            None if self.truncated => write!(f, "\n[Cut. For all reads, search a smaller `root`.]"),
+            None => Ok(()),
+        }
+    }
+}

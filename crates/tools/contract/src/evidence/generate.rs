@@ -1,0 +1,184 @@
+use std::fmt;
+use std::time::Duration;
+
+use bon::Builder;
+use qarail_config::{Auth, AuthMode, Encoding};
+use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
+use qarail_contract::Spec;
+use qarail_contract::evidence::{self, Ids, Inputs, Login, TestSetting};
+use qarail_contract::model::Operation;
+use qarail_proof::{Check, Method, Request, TokenPlace, names_credential};
+use qarail_store::{ArtifactUri, Kind, Source};
+use qarail_target::TargetError;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::OperationArguments;
+use super::survey::Survey;
+
+/// Write a pytest module (standard library only) that makes `check_contract`'s check of one
+/// operation. FAILED means the contract is broken; ERROR means unable to judge.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct GenerateContractTest {
+    /// Such as `GET /orders/{id}`.
+    pub endpoint: String,
+    /// What you expect to break; noted in the file.
+    pub expectation: Option<String>,
+    /// How to call it.
+    #[serde(flatten)]
+    #[builder(default)]
+    pub arguments: OperationArguments,
+}
+
+/// The result of [`GenerateContractTest`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct GeneratedTest {
+    /// The file that was written, in the state folder.
+    pub path: String,
+    /// The address of a copy that never changes.
+    pub uri: ArtifactUri,
+    /// Its text.
+    pub source: String,
+    /// Whether `source` was cut. The file and the artifact are whole.
+    pub truncated: bool,
+    /// The first status that it accepts.
+    pub expected_status: u16,
+    /// The properties that the body must have.
+    pub required_fields: Vec<String>,
+    /// The properties that each item of a collection must have.
+    pub required_item_fields: Vec<String>,
+    /// What was guessed or left out.
+    pub warnings: Vec<String>,
+}
+
+impl Tool for GenerateContractTest {
+    const NAME: &str = "generate_contract_test";
+    const EFFECT: Effect = Effect::Adds;
+    const IDEMPOTENT: bool = true;
+    const OPEN_WORLD: bool = true;
+    const MORE: &str = "read its `uri` with `get_artifact`";
+    type Output = GeneratedTest;
+
+    async fn run(self, call: &Call) -> Result<GeneratedTest, ToolError> {
+        let spec = self.arguments.load_spec(call).await?;
+        let (operation, inputs) = self.arguments.operation(call, &spec, &self.endpoint).await?;
+        let (check, warnings) = portable_check(call, &spec, operation, inputs).await?;
+
+        let auth = &call.config().target.auth;
+        let first = check.steps.first();
+        let mut setting = TestSetting::default();
+        setting.expectation = call.redact(self.expectation.as_deref().unwrap_or_default());
+        setting.base_url = call.target_url().await.ok().map(String::from);
+        setting.token_env.clone_from(&auth.token_env);
+        setting.login = login(auth, first.and_then(|step| step.role.as_deref()))?;
+        let source = evidence::pytest(&check, &setting);
+        let (path, uri) = save(call, &check.title, &source).await?;
+
+        let expected = first.and_then(|step| step.expect.first());
+        let (required_fields, required_item_fields) =
+            expected.map(evidence::required_fields).unwrap_or_default();
+        let shown = page::head(&source, page::TEXT);
+        Ok(GeneratedTest {
+            path,
+            uri,
+            source: shown.to_owned(),
+            truncated: shown.len() < source.len(),
+            expected_status: expected.map_or(200, |it| it.status.min),
+            required_fields,
+            required_item_fields,
+            warnings,
+        })
+    }
+}
+
+/// The check of `operation` in a form that may be committed, and what had to give way for that.
+async fn portable_check(
+    call: &Call,
+    spec: &Spec,
+    operation: &Operation,
+    mut inputs: Inputs,
+) -> Result<(Check, Vec<String>), ToolError> {
+    let mut warnings = Vec::new();
+    for values in [&mut inputs.headers, &mut inputs.query] {
+        let credentials = values.keys().filter(|name| names_credential(name));
+        warnings.extend(credentials.map(|name| format!("`{name}` is left out, as a credential")));
+        values.retain(|name, _| !names_credential(name));
+    }
+
+    let mut ids = Ids::default();
+    if let Ok(target) = call.target().await {
+        let target = target.within(Duration::from_secs(3));
+        let mut survey = Survey::new(spec, &target);
+        survey.look_up(operation, &inputs).await;
+        ids = survey.into_ids();
+    }
+    inputs.guessed_path_params = ids.best_guess(spec, operation);
+    inputs.guessed_path_params.retain(|name, _| !inputs.path_params.contains_key(name));
+    let guesses = inputs.guessed_path_params.iter();
+    warnings.extend(guesses.map(|(name, it)| format!("`path_params.{name}` is guessed as {it}")));
+
+    let whole = evidence::check(spec, operation, &inputs)?;
+    let mut check = call.without_credentials(&whole)?;
+    if check != whole {
+        warnings.push("a credential in the request is left out or masked".to_owned());
+    }
+    if let Some(header) = &call.config().target.auth.token_header {
+        check.steps.iter_mut().for_each(|step| step.token_place = TokenPlace::header(header));
+    }
+    Ok((check, warnings))
+}
+
+fn login(auth: &Auth, role: Option<&str>) -> Result<Option<Login>, TargetError> {
+    let (AuthMode::Login, Some(path), Some(role)) = (auth.mode, auth.login_path(), role) else {
+        return Ok(None);
+    };
+    let (_, account) = auth.role(role).ok_or_else(|| TargetError::unknown_role(auth, role))?;
+    let mut login = Login::default();
+    login.path = Request::new(Method::Post, path)?.path_and_query();
+    login.form = auth.encoding == Encoding::Form;
+    login.username_field.clone_from(&auth.username_field);
+    login.password_field.clone_from(&auth.password_field);
+    login.token_path.clone_from(&auth.token_path);
+    login.username.clone_from(&account.username);
+    login.password_env.clone_from(&account.password_env);
+    Ok(Some(login))
+}
+
+/// Writes the test as a file and as an artifact, and returns where each is.
+async fn save(call: &Call, title: &str, source: &str) -> Result<(String, ArtifactUri), ToolError> {
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let slug = words.collect::<Vec<_>>().join("_").to_lowercase();
+    let name = format!("test_contract_{}.py", page::head(&slug, 150));
+    let file = call.context().state_dir().join("generated").join(&name);
+    let path = file.display().to_string();
+    qarail_exec::write_atomically(&file, source.as_bytes()).map_err(|cause| {
+        let message = format!("could not write `{path}`: {cause}");
+        ToolError::new(Code::Unavailable, message, "make the state folder writable")
+    })?;
+
+    let mut transaction = call.write().await?;
+    let run = call.run().await?;
+    let uri = transaction.put_artifact(run, &name, source.as_bytes(), Source::Server).await?;
+    let detail = json!({"endpoint": title, "path": path, "uri": uri});
+    call.record_in(&mut transaction, Kind::ContractTest, detail).await?;
+    transaction.commit().await?;
+    Ok((path, uri))
+}
+
+impl fmt::Display for GeneratedTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Wrote {}, and stored it as {}", self.path, self.uri)?;
+        writeln!(f, "It has not been run. For evidence that replays, use `check_contract`.")?;
+        self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}"))?;
+        write!(f, "\n{}", self.source)?;
+        if self.truncated {
+            write!(f, "\n[Cut. For the rest, read its `uri` with `get_artifact`.]")?;
+        }
+        Ok(())
+    }
+}

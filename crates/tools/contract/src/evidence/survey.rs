@@ -1,0 +1,169 @@
+//! Calling operations in an order in which each can use what those before it returned.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use qarail_context::{Call, Code, ToolError};
+use qarail_contract::Spec;
+use qarail_contract::evidence::{self, ANONYMOUS, Ids, Inputs};
+use qarail_contract::model::Operation;
+use qarail_proof::{CannotJudge, Check, Observed};
+use qarail_target::{Target, TargetError};
+use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
+
+/// How long a sweep goes on calling, which leaves time to report before its caller gives up.
+const SWEEP_TIME: Duration = Duration::from_secs(40);
+/// How many operations a sweep calls at once.
+const AT_ONCE: usize = 4;
+
+/// One spec held against one running application.
+pub(super) struct Survey<'a> {
+    spec: &'a Spec,
+    target: &'a Target<'a>,
+    ids: Ids,
+}
+
+/// A check that has run.
+pub(super) struct Run {
+    pub(super) check: Check,
+    pub(super) observed: Vec<Observed>,
+    inputs: Inputs,
+    /// The first response, if that was a success in JSON.
+    body: Option<Value>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(spec: &'a Spec, target: &'a Target<'a>) -> Self {
+        Self { spec, target, ids: Ids::default() }
+    }
+
+    pub(super) fn into_ids(self) -> Ids {
+        self.ids
+    }
+
+    /// Reads the lists that could give the ids which `inputs` lacks. Only a read gets its ids that
+    /// way: nothing is changed or deleted just because it came first in a list.
+    pub(super) async fn look_up(&mut self, operation: &Operation, inputs: &Inputs) {
+        let is_complete = operation.placeholders().all(|it| inputs.path_params.contains_key(it));
+        if is_complete || !matches!(operation.method.as_str(), "GET" | "HEAD") {
+            return;
+        }
+        let mut for_lists = inputs.clone();
+        (for_lists.query, for_lists.body, for_lists.expected_status) = Default::default();
+        for list in evidence::lists_above(self.spec, operation) {
+            let inputs = narrowed(&for_lists, list);
+            // A list that cannot be read shows later, as an id that is missing.
+            if let Ok(run) = self.attempt(list, &inputs).await {
+                self.note(list, &run);
+            }
+        }
+    }
+
+    /// Checks `operation`, with the next set of ids for as long as the application knows none.
+    pub(super) async fn attempt(
+        &self,
+        operation: &Operation,
+        inputs: &Inputs,
+    ) -> Result<Run, ToolError> {
+        let mut candidates = self.ids.candidates(operation).into_iter();
+        let mut inputs = inputs.clone();
+        loop {
+            inputs.guessed_path_params = candidates.next().unwrap_or_default();
+            let check = evidence::check(self.spec, operation, &inputs)?;
+            let (observed, responses): (_, Vec<_>) = match self.target.run(&check).await {
+                Err(TargetError::CannotJudge(CannotJudge::Inconclusive { .. }))
+                    if candidates.len() > 0 =>
+                {
+                    continue;
+                }
+                results => results?.into_iter().unzip(),
+            };
+            let body = responses.first().filter(|it| it.status < 300).and_then(|it| it.json().ok());
+            return Ok(Run { check, observed, inputs, body });
+        }
+    }
+
+    /// Checks every GET. Those with fewer placeholders go first, since they list the others' ids.
+    pub(super) async fn sweep(
+        &mut self,
+        call: &Call,
+        inputs: &Inputs,
+    ) -> Result<Vec<(&'a Operation, Result<Run, ToolError>)>, ToolError> {
+        let give_up = Instant::now() + SWEEP_TIME;
+        let depth = |operation: &Operation| operation.placeholders().count();
+        let mut reads: Vec<_> =
+            self.spec.operations().iter().filter(|it| it.method == "GET").collect();
+        reads.sort_by_key(|operation| depth(operation));
+        let locked_out = self.log_in(&reads, inputs).await?;
+
+        let mut results = Vec::new();
+        for wave in reads.chunk_by(|a, b| depth(a) == depth(b)) {
+            call.progress(&format!("checked {} of {} operations", results.len(), reads.len()));
+            let visits = wave.iter().map(|it| self.visit(it, inputs, locked_out.as_ref(), give_up));
+            let visits: Vec<_> = visits.collect();
+            let runs: Vec<_> = stream::iter(visits).buffered(AT_ONCE).collect().await;
+            for (operation, mut run) in wave.iter().zip(runs) {
+                if let Ok(run) = &mut run {
+                    self.note(operation, run);
+                    run.body = None;
+                }
+                results.push((*operation, run));
+            }
+        }
+        Ok(results)
+    }
+
+    /// Logs in ahead, and returns why that failed: a wrong password is tried once, not once for
+    /// each operation.
+    async fn log_in(
+        &self,
+        operations: &[&Operation],
+        inputs: &Inputs,
+    ) -> Result<Option<ToolError>, ToolError> {
+        let is_needed = operations.iter().any(|operation| operation.is_protected());
+        match (&inputs.role, &inputs.default_role) {
+            (Some(role), _) if role.eq_ignore_ascii_case(ANONYMOUS) => Ok(None),
+            (Some(role), _) => Ok(self.target.log_in(role).await.map(|_| None)?),
+            (None, Some(role)) if is_needed => {
+                Ok(self.target.log_in(role).await.err().map(Into::into))
+            }
+            (None, _) => Ok(None),
+        }
+    }
+
+    async fn visit(
+        &self,
+        operation: &Operation,
+        inputs: &Inputs,
+        locked_out: Option<&ToolError>,
+        give_up: Instant,
+    ) -> Result<Run, ToolError> {
+        if let Some(error) = locked_out.filter(|_| operation.is_protected()) {
+            return Err(error.clone());
+        }
+        let late = || {
+            let message = format!("the sweep's {} seconds ran out", SWEEP_TIME.as_secs());
+            ToolError::new(Code::Timeout, message, "check it alone, with `endpoint`")
+        };
+        if Instant::now() >= give_up {
+            return Err(late());
+        }
+        let inputs = narrowed(inputs, operation);
+        timeout_at(give_up, self.attempt(operation, &inputs)).await.map_err(|_| late())?
+    }
+
+    fn note(&mut self, operation: &Operation, run: &Run) {
+        if let Some((step, body)) = run.check.steps.first().zip(run.body.as_ref()) {
+            self.ids.note(operation, &run.inputs, step, body);
+        }
+    }
+}
+
+/// `inputs` without the path and query parameters that `operation` does not have.
+fn narrowed(inputs: &Inputs, operation: &Operation) -> Inputs {
+    let mut inputs = inputs.clone();
+    inputs.path_params.retain(|name, _| operation.placeholders().any(|it| it == name));
+    inputs.query.retain(|name, _| operation.parameters.iter().any(|it| it.name == *name));
+    inputs
+}

@@ -1,0 +1,101 @@
+//! The source files under a folder, read on all cores.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Weak, mpsc};
+
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use qarail_consumers::{Found, Search};
+
+/// A larger file was written by a program.
+const MAX_FILE: u64 = 2 << 20;
+
+const EXTENSIONS: [&str; 39] = [
+    "astro", "bash", "c", "cc", "cjs", "clj", "cljs", "cpp", "cs", "cshtml", "cts", "dart", "elm",
+    "erb", "ex", "exs", "fs", "go", "groovy", "html", "java", "js", "jsx", "kt", "lua", "m", "mjs",
+    "mts", "php", "py", "rb", "rs", "scala", "sh", "svelte", "swift", "ts", "tsx", "vue",
+];
+
+/// Folders of other people's code and of build output, which not every project tells git to ignore.
+const FOREIGN: [&str; 7] =
+    ["node_modules", "vendor", "dist", "build", "venv", "site-packages", "__pycache__"];
+
+/// What a walk found.
+#[derive(Default)]
+pub(super) struct Walked {
+    pub(super) files: Vec<(PathBuf, Found)>,
+    /// The files and folders that could not be read.
+    pub(super) failures: Vec<String>,
+}
+
+/// Searches the source files under `folder`, for as long as the value behind `waiter` lives.
+/// Links are not followed, so it stays under `folder`.
+pub(super) fn walk(
+    folder: &Path,
+    exclude: Vec<String>,
+    search: &Search,
+    waiter: &Weak<()>,
+) -> Walked {
+    let is_excluded = move |entry: &DirEntry| {
+        let excludes = |name: &str| entry.path().ends_with(name);
+        FOREIGN.into_iter().any(excludes) || exclude.iter().any(|name| excludes(name))
+    };
+    let walker = WalkBuilder::new(folder)
+        .require_git(false)
+        .filter_entry(move |entry| match entry.file_type() {
+            Some(kind) if kind.is_dir() => !is_excluded(entry),
+            _ => is_source(entry.path()),
+        })
+        .build_parallel();
+
+    let (sender, receiver) = mpsc::channel();
+    walker.run(|| {
+        // A search of its own, so that threads do not wait for each other's caches.
+        let (sender, search, mut bytes) = (sender.clone(), search.clone(), Vec::new());
+        Box::new(move |entry| {
+            let outcome = match entry {
+                Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
+                    match scan(entry.path(), &search, &mut bytes) {
+                        Ok(found) if found.callers.is_empty() => None,
+                        Ok(found) => Some(Ok((entry.into_path(), found))),
+                        Err(cause) => Some(Err(format!("{}: {cause}", entry.path().display()))),
+                    }
+                }
+                Ok(_) => None,
+                Err(cause) => Some(Err(cause.to_string())),
+            };
+            let is_heard = outcome.is_none_or(|outcome| sender.send(outcome).is_ok());
+            if is_heard && waiter.strong_count() > 0 {
+                WalkState::Continue
+            } else {
+                WalkState::Quit
+            }
+        })
+    });
+    drop(sender);
+
+    let mut walked = Walked::default();
+    for outcome in receiver {
+        match outcome {
+            Ok(file) => walked.files.push(file),
+            Err(failure) => walked.failures.push(failure),
+        }
+    }
+    walked
+}
+
+fn scan(path: &Path, search: &Search, bytes: &mut Vec<u8>) -> io::Result<Found> {
+    bytes.clear();
+    if File::open(path)?.take(MAX_FILE + 1).read_to_end(bytes)? as u64 > MAX_FILE {
+        return Err(io::Error::other(format!("it is larger than {MAX_FILE} bytes")));
+    }
+    Ok(search.scan(&encoding_rs::UTF_8.decode(bytes).0))
+}
+
+fn is_source(path: &Path) -> bool {
+    let is_minified =
+        path.file_stem().is_some_and(|stem| stem.as_encoded_bytes().ends_with(b".min"));
+    let extension = path.extension().unwrap_or_default();
+    !is_minified && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
