@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use qarail_context::{Caller, Code, Context, Options, ToolError, Toolset};
+use qarail_context::{Caller, Clients, Code, Context, Options, ToolError, Toolset};
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
@@ -96,11 +96,11 @@ async fn run(
 ) -> ExitCode {
     let Arguments { mut options, agent, http, command, .. } = arguments;
     if let (None, Some(address)) = (&command, &http.address) {
-        let Err(error) = http::serve(tools, options, address, &http, stop).await else {
-            return ExitCode::SUCCESS;
+        let served = async {
+            open(&tools, options.clone(), Clients::Many)?;
+            http::serve(tools, options, address, &http, stop).await
         };
-        tracing::error!("{error}; {}", error.remedy());
-        return ExitCode::FAILURE;
+        return served.await.map_or_else(|error| give_up(&error), |()| ExitCode::SUCCESS);
     }
     options.agent = agent;
     tokio::select! {
@@ -109,11 +109,24 @@ async fn run(
     }
 }
 
+fn open(tools: &Toolset, options: Options, clients: Clients) -> Result<Context, ToolError> {
+    let context = Context::open(options)?;
+    tools.may_start(&context, clients).map(|()| context)
+}
+
+fn give_up(error: &ToolError) -> ExitCode {
+    tracing::error!("{error}; {}", error.remedy());
+    ExitCode::FAILURE
+}
+
 async fn run_for_one_agent(tools: Toolset, options: Options, command: Option<Command>) -> ExitCode {
     let outcome = match command {
-        None => return stdio::serve(Server::new(tools, options)).await,
-        Some(Command::Tools) => Context::open(options)
-            .map(|context| json!(render::tools(tools.declarations(Some(context.agent()))))),
+        None => match Server::new(tools, options) {
+            Ok(server) => return stdio::serve(server).await,
+            Err(error) => return give_up(&error),
+        },
+        Some(Command::Tools) => open(&tools, options, Clients::One)
+            .map(|context| json!(render::tools(tools.declarations(Some(&context))))),
         Some(Command::Call { tool, json }) => call(&tools, options, &tool, json.as_deref()).await,
     };
     let (printed, code) = match outcome {
@@ -137,5 +150,6 @@ async fn call(
             r#"pass one object, such as '{"name": "value"}'"#,
         )
     })?;
-    Ok(tools.call(&Context::open(options)?, Caller::default(), tool, arguments).await?.value)
+    let context = open(tools, options, Clients::One)?;
+    Ok(tools.call(&context, Caller::default(), tool, arguments).await?.value)
 }

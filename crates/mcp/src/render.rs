@@ -50,7 +50,8 @@ pub(crate) fn failure(error: &ToolError) -> CallToolResult {
     let mut value = json!(error);
     let notice = if shorten(&mut value, JSON_SHARE) { "\n[This error was cut.]" } else { "" };
     let (message, remedy) = (head(error.message(), PART), head(error.remedy(), PART));
-    let text = format!("{}: {message}\nNext: {remedy}{notice}", error.code());
+    let code = head(value["error"].as_str().unwrap_or_default(), 100);
+    let text = format!("{code}: {message}\nNext: {remedy}{notice}");
     CallToolResult::error(vec![ContentBlock::text(text), ContentBlock::text(value.to_string())])
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use qarail_context::{Caller, Context, Options, ToolError, Toolset};
+use qarail_context::{Caller, Clients, Context, Options, ToolError, Toolset};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
@@ -25,12 +25,13 @@ impl Server {
         Self { tools, options: Options::default(), context: context.into() }
     }
 
-    pub(crate) fn new(tools: Toolset, options: Options) -> Self {
+    pub(crate) fn new(tools: Toolset, options: Options) -> Result<Self, ToolError> {
         let server = Self { tools: Arc::new(tools), options, context: OnceLock::new() };
-        if let Err(error) = server.context() {
-            tracing::error!("{error}; {}", error.remedy());
+        match server.context() {
+            Ok(context) => server.tools.may_start(context, Clients::One)?,
+            Err(error) => tracing::error!("{error}; {}", error.remedy()),
         }
-        server
+        Ok(server)
     }
 
     /// Clients hide the output of a server that exits. So one with a broken configuration stays up,
@@ -43,8 +44,14 @@ impl Server {
     }
 
     fn instructions(&self) -> String {
-        let standing = match self.context().map(Context::agent) {
-            Ok(agent) => {
+        let particular = self.context().ok().and_then(|context| self.tools.instructions(context));
+        let standing = match self.context() {
+            // The server's purpose and the agent's policy are about tools that are not there.
+            Ok(context) if self.tools.is_narrowed(context) => {
+                return particular.unwrap_or_default();
+            }
+            Ok(context) => {
+                let agent = context.agent();
                 let always = "read, and record findings and artifacts".to_owned();
                 let grants = [vec![always], agent.policy().grants()].concat().join("; ");
                 format!(
@@ -55,7 +62,8 @@ impl Server {
             }
             Err(error) => format!("Every call will fail until this is mended: {error}"),
         };
-        format!("{} {standing}", self.tools.purpose())
+        let particular = particular.map(|text| format!(" {text}")).unwrap_or_default();
+        format!("{} {standing}{particular}", self.tools.purpose())
     }
 }
 
@@ -72,8 +80,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let agent = self.context().ok().map(Context::agent);
-        Ok(ListToolsResult::with_all_items(render::tools(self.tools.declarations(agent))))
+        let declarations = self.tools.declarations(self.context().ok());
+        Ok(ListToolsResult::with_all_items(render::tools(declarations)))
     }
 
     async fn call_tool(

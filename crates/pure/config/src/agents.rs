@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_yaml::{Mapping, Value};
 
-use crate::{Config, ConfigError};
+use crate::{Config, ConfigError, FlowRole};
 
 /// One entry under `agents`.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -16,22 +16,6 @@ pub struct AgentSettings {
     pub flow_role: Option<FlowRole>,
     /// What it may do. For a stock agent, each field given replaces the stock one.
     pub policy: Policy,
-}
-
-/// A part in the task flow.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the names say it all")]
-#[non_exhaustive]
-pub enum FlowRole {
-    Developer,
-    Qa,
-    Documenter,
-    CellPm,
-    MainPm,
-    ProductOwner,
-    HeadMarketing,
-    Auditor,
 }
 
 impl Config {

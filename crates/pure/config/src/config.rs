@@ -5,7 +5,7 @@ use qarail_policy::AgentName;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{AgentSettings, Contract, Target, Tracker, Vcs};
+use crate::{AgentSettings, Contract, Flow, Target, Tracker, Vcs};
 
 /// The whole of `qarail.yaml`. [`Config::parse`] makes one.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -62,24 +62,4 @@ impl Default for Thresholds {
             flake_runs: 5,
         }
     }
-}
-
-/// How agents share tasks.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Flow {
-    /// Who keeps the tasks.
-    pub backend: Option<FlowBackend>,
-}
-
-/// Who keeps the tasks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum FlowBackend {
-    /// qarail's own store.
-    Embedded,
-    /// An orchestrator.
-    Remote,
 }

@@ -58,6 +58,16 @@ pub enum Code {
     OutcomeUnknown,
     /// A fault in qarail itself.
     Internal,
+    /// A task verb lacks something that `missing` lists.
+    TracingGap,
+    /// The task's status, its holder or a limit does not allow the verb.
+    InvalidState,
+    /// The verb is not this role's, or the task is not this agent's.
+    NotAuthorized,
+    /// The same task verb has been refused too often.
+    CircuitOpen,
+    /// The orchestrator gave no answer that could be used.
+    TransportError,
 }
 
 impl Code {
@@ -74,6 +84,11 @@ impl Code {
             Self::Timeout => "timeout",
             Self::OutcomeUnknown => "outcome_unknown",
             Self::Internal => "internal",
+            Self::TracingGap => "tracing_gap",
+            Self::InvalidState => "invalid_state",
+            Self::NotAuthorized => "not_authorized",
+            Self::CircuitOpen => "circuit_open",
+            Self::TransportError => "transport_error",
         }
     }
 }

@@ -68,11 +68,11 @@ pub(crate) async fn dispatch<T: Tool>(
     parsed: Result<T, ToolError>,
 ) -> Result<T::Output, ToolError> {
     let started = Instant::now();
-    let mut is_announced = false;
+    let (is_recorded, mut is_announced) = (T::is_recorded(call.context()), false);
     let outcome = async {
-        T::admit(call.agent())?;
+        T::admit_in(call.context())?;
         let tool = parsed?;
-        if T::EFFECT != Effect::Reads {
+        if is_recorded && T::EFFECT != Effect::Reads {
             // Written ahead: an effect that cannot be recorded is not attempted, and one that is
             // cut short by a crash still leaves a trace.
             call.record(Kind::ToolCall, json!({})).await?;
@@ -81,10 +81,12 @@ pub(crate) async fn dispatch<T: Tool>(
         let output = supervise(call, tool).await?;
         if T::REVEALS_CREDENTIAL { Ok(output) } else { call.context().redactor().output(output) }
     };
-    let outcome = match outcome.await {
-        Ok(output) => Ok(output),
-        Err(error) => Err(record_failure(call, error, is_announced).await),
-    };
+    let outcome = outcome.await.map_err(|error| {
+        T::complete_error(error).leaving(call.correlation_id(), call.context().redactor())
+    });
+    if is_recorded && let Err(error) = &outcome {
+        record_failure(call, error, is_announced).await;
+    }
     log(call, started, outcome.as_ref().err());
     outcome
 }
@@ -115,13 +117,14 @@ fn panicked(tool: &str, panic: &dyn Any) -> ToolError {
     ToolError::internal(format!("`{tool}` panicked: {message}"))
 }
 
-async fn record_failure(call: &Call, error: ToolError, is_announced: bool) -> ToolError {
-    let error = error.leaving(call.correlation_id(), call.context().redactor());
+async fn record_failure(call: &Call, error: &ToolError, is_announced: bool) {
     let reason = crate::page::head(error.message(), 2000);
     let (kind, detail) = match error.code() {
-        Code::Denied => (Kind::Denial, json!({"reason": reason, "rule": error.rule()})),
+        Code::Denied | Code::NotAuthorized => {
+            (Kind::Denial, json!({"reason": reason, "rule": error.rule()}))
+        }
         code if is_announced => (Kind::ToolError, json!({"error": code, "reason": reason})),
-        _ => return error,
+        _ => return,
     };
     // The agent needs its own error more than the store's.
     if let Err(cause) = call.record(kind, detail).await {
@@ -130,7 +133,6 @@ async fn record_failure(call: &Call, error: ToolError, is_announced: bool) -> To
             "could not record a {kind}: {cause}"
         );
     }
-    error
 }
 
 fn log(call: &Call, started: Instant, error: Option<&ToolError>) {

@@ -1,15 +1,15 @@
 use std::fmt;
 
 use qarail_fault::{Code, Fault};
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
 
 use crate::Redactor;
 
 /// A failed call: its code, its cause and the next step. Any [`Fault`] converts into one.
 ///
 /// It serialises to the JSON that an agent sees.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct ToolError(Box<Fields>);
 
 #[derive(Debug, Clone, Serialize)]
@@ -21,7 +21,7 @@ struct Fields {
     correlation_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     rule: Option<&'static str>,
-    #[serde(flatten)]
+    #[serde(skip)]
     details: Map<String, Value>,
 }
 
@@ -53,6 +53,7 @@ impl ToolError {
     }
 
     /// Adds a key to the error's JSON, such as the `key` of the ticket that a duplicate matches.
+    /// It takes the place of a standard key of that name, which lets another system's error through.
     #[must_use]
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.0.details.insert(key.to_owned(), value.into());
@@ -114,6 +115,16 @@ impl<F: Fault> From<F> for ToolError {
         error.0.missing = fault.missing();
         error.0.rule = fault.rule();
         error
+    }
+}
+
+impl Serialize for ToolError {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = json!(self.0);
+        for (key, value) in &self.0.details {
+            object[key] = value.clone();
+        }
+        object.serialize(serializer)
     }
 }
 

@@ -67,4 +67,4 @@ pub use options::Options;
 pub use qarail_fault::Code;
 pub use redact::Redactor;
 pub use tool::{Effect, Tool};
-pub use toolset::{Declaration, Reply, Toolset};
+pub use toolset::{Clients, Declaration, Reply, Toolset};

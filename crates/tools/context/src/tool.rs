@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Call, ToolError};
+use crate::{Call, Context, ToolError};
 
 /// A tool, declared once.
 ///
@@ -33,6 +33,21 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     /// Refuses an agent that no arguments would allow. Such an agent does not see the tool.
     fn admit(_agent: &Agent) -> Result<(), Denial> {
         Ok(())
+    }
+
+    /// Does what [`admit`](Self::admit) does, for a tool whose users depend on more than policy.
+    fn admit_in(context: &Context) -> Result<(), ToolError> {
+        Ok(Self::admit(context.agent())?)
+    }
+
+    /// Whether its calls go in the ledger. One that another system records can do without a store.
+    fn is_recorded(_context: &Context) -> bool {
+        true
+    }
+
+    /// Adds what every failure of this tool has, wherever on the path it arose.
+    fn complete_error(error: ToolError) -> ToolError {
+        error
     }
 
     /// How long the call may take. The default is just inside what common clients wait.

@@ -2,7 +2,6 @@
 
 use futures_util::future::BoxFuture;
 use qarail_fault::{Code, nearest};
-use qarail_policy::{Agent, Denial};
 use serde_json::{Map, Value};
 
 use crate::dispatch::dispatch;
@@ -15,12 +14,24 @@ pub struct Toolset {
     name: &'static str,
     purpose: &'static str,
     tools: Vec<Entry>,
+    start: fn(&Context, Clients) -> Result<(), ToolError>,
+    instructions: fn(&Context) -> Option<String>,
+}
+
+/// How many agents one server process answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Clients {
+    /// The one that started it.
+    One,
+    /// Whoever has a token.
+    Many,
 }
 
 #[derive(Debug)]
 struct Entry {
     name: &'static str,
-    admit: fn(&Agent) -> Result<(), Denial>,
+    exists: fn(&Context) -> bool,
+    admit: fn(&Context) -> Result<(), ToolError>,
     declare: fn() -> Declaration,
     call: fn(Call, Value) -> BoxFuture<'static, Result<Reply, ToolError>>,
 }
@@ -60,18 +71,50 @@ pub struct Reply {
 impl Toolset {
     /// An empty set. `purpose` tells an agent what the server is for.
     pub fn new(name: &'static str, purpose: &'static str) -> Self {
-        Self { name, purpose, tools: Vec::new() }
+        Self { name, purpose, tools: Vec::new(), start: |_, _| Ok(()), instructions: |_| None }
     }
 
     /// Adds the tool `T`.
     pub fn with<T: Tool>(mut self) -> Self {
         self.tools.push(Entry {
             name: T::NAME,
-            admit: T::admit,
+            exists: |_| true,
+            admit: T::admit_in,
             declare: declare::<T>,
             call: |call, arguments| Box::pin(call_with_json::<T>(call, arguments)),
         });
         self
+    }
+
+    /// Keeps the tools added so far only for a context where `holds` does.
+    pub fn only_where(mut self, holds: fn(&Context) -> bool) -> Self {
+        self.tools.iter_mut().for_each(|tool| tool.exists = holds);
+        self
+    }
+
+    /// Sets what a server checks as it starts. It does not start if that fails.
+    pub fn starting_if(self, start: fn(&Context, Clients) -> Result<(), ToolError>) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Sets what an agent is told beside the server's purpose.
+    pub fn instructing(self, instructions: fn(&Context) -> Option<String>) -> Self {
+        Self { instructions, ..self }
+    }
+
+    /// Runs the check of [`starting_if`](Self::starting_if).
+    pub fn may_start(&self, context: &Context, clients: Clients) -> Result<(), ToolError> {
+        (self.start)(context, clients)
+    }
+
+    /// What [`instructing`](Self::instructing) has to say to the agent of `context`.
+    pub fn instructions(&self, context: &Context) -> Option<String> {
+        (self.instructions)(context)
+    }
+
+    /// Whether [`only_where`](Self::only_where) has left out tools for `context`.
+    pub fn is_narrowed(&self, context: &Context) -> bool {
+        self.tools.iter().any(|tool| !(tool.exists)(context))
     }
 
     /// The server's short name, such as `vcs`.
@@ -89,9 +132,11 @@ impl Toolset {
         self.tools.iter().any(|tool| tool.name == name)
     }
 
-    /// The tools that `agent`'s policy can allow, or with no agent all of them, in a stable order.
-    pub fn declarations(&self, agent: Option<&Agent>) -> Vec<Declaration> {
-        let is_admitted = |tool: &&Entry| agent.is_none_or(|agent| (tool.admit)(agent).is_ok());
+    /// The tools that the agent of `context` can use, or with none all of them, in a stable order.
+    pub fn declarations(&self, context: Option<&Context>) -> Vec<Declaration> {
+        let is_admitted = |tool: &&Entry| {
+            context.is_none_or(|context| (tool.exists)(context) && (tool.admit)(context).is_ok())
+        };
         self.tools.iter().filter(is_admitted).map(|tool| (tool.declare)()).collect()
     }
 
@@ -103,16 +148,16 @@ impl Toolset {
         name: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
-        let tool =
-            self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| self.unknown(name))?;
+        let tool = self.tools.iter().find(|tool| tool.name == name && (tool.exists)(context));
+        let tool = tool.ok_or_else(|| self.unknown(name))?;
         (tool.call)(Call::new(context, tool.name, caller), arguments).await
     }
 
     /// The error for a call to `name`, which is not in this set.
     pub fn unknown(&self, name: &str) -> ToolError {
         let remedy = match nearest(name, self.tools.iter().map(|tool| tool.name)) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => "list the server's tools".to_owned(),
+            Some(nearest) if nearest != name => format!("did you mean `{nearest}`?"),
+            _ => "list the server's tools".to_owned(),
         };
         let name = crate::page::head(name, 128);
         ToolError::new(
