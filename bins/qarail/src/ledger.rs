@@ -3,23 +3,40 @@
 use std::process::ExitCode;
 
 use qarail_context::{Code, Options, ToolError};
-use qarail_store::{Entry, Reader, RunName};
+use qarail_store::{Audit, Entry, Reader, RunName};
 use serde_json::json;
 
 use crate::output::print;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+
     /// Print JSON Lines
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Check each run's hash chain and print its head; exit 1 if an entry was altered or removed
+    Verify {
+        /// A head printed earlier, which must still be in the ledger; this finds a cut-off tail
+        #[arg(long, value_name = "HASH")]
+        head: Option<String>,
+    },
 }
 
 impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         let store = options.store()?;
         let mut reader = store.read().await?;
-        for run in runs(&mut reader, options.run).await? {
+        let runs = runs(&mut reader, options.run).await?;
+        if let Some(Command::Verify { head }) = self.command {
+            return verify(&mut reader, runs, head, self.json).await;
+        }
+        for run in runs {
             if !self.json {
                 print(format_args!("run {run}"))?;
             }
@@ -35,6 +52,44 @@ impl Arguments {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+async fn verify(
+    reader: &mut Reader,
+    runs: Vec<RunName>,
+    head: Option<String>,
+    as_json: bool,
+) -> Result<ExitCode, ToolError> {
+    let head = head.map(|head| head.trim().to_ascii_lowercase());
+    let (mut is_whole, mut has_head) = (true, false);
+    if runs.is_empty() && !as_json {
+        print("the ledger is empty")?;
+    }
+    for run in runs {
+        let audit = reader.audit(&run, head.as_deref()).await?;
+        is_whole &= audit.flaw.is_none();
+        has_head |= audit.has_earlier_head;
+        let Audit { entries, head, flaw, .. } = audit;
+        print(match flaw {
+            _ if as_json => {
+                json!({"run": run, "entries": entries, "head": head, "flaw": flaw}).to_string()
+            }
+            Some(flaw) => format!("run {run}: {flaw}"),
+            None => format!(
+                "run {run}: {entries} entries, whole, head {}",
+                head.as_deref().unwrap_or("none")
+            ),
+        })?;
+    }
+    if let Some(head) = head.filter(|_| !has_head) {
+        is_whole = false;
+        print(if as_json {
+            json!({"missing_head": head}).to_string()
+        } else {
+            format!("the head {head} is not in the ledger: entries were cut off or rewritten")
+        })?;
+    }
+    Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// The run that `--run` names, or else all of them.

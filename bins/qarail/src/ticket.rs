@@ -2,13 +2,194 @@
 
 use std::process::ExitCode;
 
-use qarail_context::{Options, ToolError};
+use qarail_context::{Code, Context, Options, ToolError};
+use qarail_store::{Origin, now};
+use qarail_tickets::{Settlement, Tickets, TrackerError};
+use qarail_tracker::{Filing, ProjectKey, Query, Status, Summary, Ticket, TicketKey};
+use serde_json::json;
+
+use crate::output::print;
 
 #[derive(clap::Args)]
-pub(crate) struct Arguments {}
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print JSON Lines
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List tickets, newest first, restricted ones too
+    List(Filters),
+    /// Show one ticket with its history
+    Show {
+        /// Such as QA-12
+        key: TicketKey,
+    },
+    /// List the filings that may or may not have made a ticket
+    Pending,
+    /// Look for a pending filing's ticket, or say what became of it; exit 1 if it stays in doubt
+    Settle {
+        /// Its id, from `qarail ticket pending`
+        filing: String,
+        /// It made this ticket
+        #[arg(long)]
+        key: Option<TicketKey>,
+        /// It made none: free its place under the cap, and let the defect be filed again
+        #[arg(long, conflicts_with = "key")]
+        not_filed: bool,
+    },
+}
+
+#[derive(clap::Args)]
+struct Filters {
+    /// A part of the title or body, in any case
+    text: Option<String>,
+    /// Only this project
+    #[arg(long)]
+    project: Option<ProjectKey>,
+    /// Only this status, such as open or in_review
+    #[arg(long, value_parser = status)]
+    status: Option<Status>,
+    /// Only this label
+    #[arg(long)]
+    label: Option<String>,
+    /// The most to list
+    #[arg(long, default_value_t = 50)]
+    limit: u32,
+}
+
+fn status(text: &str) -> serde_json::Result<Status> {
+    serde_json::from_value(text.to_lowercase().replace([' ', '-'], "_").into())
+}
 
 impl Arguments {
-    pub(crate) async fn run(self, _options: Options) -> Result<ExitCode, ToolError> {
-        Err(ToolError::internal("this command is not built yet"))
+    pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+        let context = Context::open(options)?;
+        let settings = &context.config().tracker;
+        let tickets = Tickets::new(settings, context.variables(), context.store(), context.http())?;
+        match self.command {
+            Command::List(filters) => list(&tickets, filters, self.json).await?,
+            Command::Show { key } => {
+                let (ticket, occurrences) =
+                    (tickets.get(&key).await?, tickets.occurrences(&key).await?);
+                let mut json = json!(ticket);
+                json["occurrences"] = occurrences.into();
+                print(if self.json { json.to_string() } else { page(&ticket, occurrences) })?;
+            }
+            Command::Pending => pending(&tickets, self.json).await?,
+            Command::Settle { filing, key, not_filed } => {
+                let unsaid = if not_filed { Settlement::NotFiled } else { Settlement::Look };
+                let settlement = key.map_or(unsaid, Settlement::Filed);
+                return settle(&context, &tickets, filing.trim(), settlement, self.json).await;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+async fn list(tickets: &Tickets<'_>, filters: Filters, as_json: bool) -> Result<(), ToolError> {
+    let Filters { text, project, status, label, limit } = filters;
+    let query = Query::builder().maybe_text(text).maybe_project(project).maybe_status(status);
+    let found = tickets.search_all(&query.maybe_label(label).limit(limit).build()).await?;
+    let may_be_more = found.partial || found.tickets.len() >= limit as usize;
+    if found.tickets.is_empty() && !as_json {
+        print("no tickets")?;
+    }
+    for ticket in found.tickets.into_iter().map(Summary::from) {
+        let Summary { key, status, severity, title, .. } = &ticket;
+        let (status, severity) = (status.to_string(), severity.map(|it| it.to_string()));
+        let line = format!("{key:<10}  {status:<11}  {:<8}  {title}", severity.unwrap_or_default());
+        print(if as_json { json!(ticket).to_string() } else { line })?;
+    }
+    if may_be_more && !as_json {
+        print("there may be more: add filters or raise --limit")?;
+    }
+    Ok(())
+}
+
+fn page(ticket: &Ticket, occurrences: u32) -> String {
+    let links: Vec<_> =
+        ticket.links.iter().map(|link| format!("{} {}", link.kind, link.to)).collect();
+    let facts = [
+        ("status", Some(ticket.status.to_string())),
+        ("severity", ticket.severity.map(|severity| severity.to_string())),
+        ("restricted", ticket.restricted.then(|| "yes".to_owned())),
+        ("labels", Some(ticket.labels.join(", "))),
+        ("links", Some(links.join(", "))),
+        ("envelope", ticket.envelope_id.clone()),
+        ("occurrences", Some(occurrences.to_string())),
+        ("address", ticket.url.clone()),
+    ];
+    let facts = facts.into_iter().filter_map(|(name, value)| {
+        value.filter(|value| !value.is_empty()).map(|value| format!("\n{name:<12}{value}"))
+    });
+    // Indented, so that an agent's text cannot pass for a fact or another entry.
+    let indented = |text: &str| text.replace('\n', "\n    ");
+    let history = ticket.history.iter().map(|event| format!("\n{}", indented(&event.to_string())));
+    let (facts, history): (String, String) = (facts.collect(), history.collect());
+    format!("{}  {}{facts}\n\n    {}\n{history}", ticket.key, ticket.title, indented(&ticket.body))
+}
+
+async fn pending(tickets: &Tickets<'_>, as_json: bool) -> Result<(), ToolError> {
+    let filings = tickets.pending().await?;
+    if filings.is_empty() && !as_json {
+        print("no filing is pending")?;
+    }
+    for Filing { id, state, started_at, run, agent, draft, .. } in filings {
+        let (project, title) = (draft.project, json!(draft.title));
+        print(if as_json {
+            let filing = json!({
+                "id": id, "state": state, "started_at": started_at, "run": run, "agent": agent,
+                "project": project, "title": title, "envelope_id": draft.envelope_id,
+            });
+            filing.to_string()
+        } else {
+            format!("{id}  {started_at:.0}  {state}  {agent}  {project}  {title}")
+        })?;
+    }
+    Ok(())
+}
+
+async fn settle(
+    context: &Context,
+    tickets: &Tickets<'_>,
+    filing: &str,
+    settlement: Settlement,
+    as_json: bool,
+) -> Result<ExitCode, ToolError> {
+    if tickets.is_dry_run() {
+        let message = "a filing cannot be settled in a dry run";
+        return Err(ToolError::new(Code::Conflict, message, "unset QAAS_TRACKER_DRY_RUN"));
+    }
+    let operator = "OPERATOR".parse().map_err(ToolError::internal)?;
+    let origin = Origin::new(
+        context.run().await?,
+        operator,
+        "ticket settle",
+        format!("{filing}-{}", now().as_second()),
+    );
+    let (state, key, warnings) = match tickets.settle(&origin, filing, settlement).await {
+        Ok((Some(key), warnings)) => ("filed", Some(key), warnings),
+        Ok((None, warnings)) => ("void", None, warnings),
+        Err(TrackerError::InDoubt { .. }) => ("in_doubt", None, Vec::new()),
+        Err(error) => return Err(error.into()),
+    };
+    print(match (&key, state) {
+        _ if as_json => json!({"state": state, "key": key, "warnings": warnings}).to_string(),
+        (Some(key), _) => {
+            [vec![format!("settled: it made {key}")], warnings].concat().join("\nwarning: ")
+        }
+        (None, "void") => {
+            "settled: it made no ticket, and the defect can be filed again".to_owned()
+        }
+        (None, _) => {
+            "no ticket shows its marker; look in the tracker, then pass --key or --not-filed"
+                .to_owned()
+        }
+    })?;
+    Ok(if state == "in_doubt" { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -16,6 +16,8 @@ CREATE TABLE ledger (
     tool TEXT NOT NULL,
     correlation_id TEXT NOT NULL,
     detail TEXT NOT NULL,
+    -- Covers this row and the hash before it in the run.
+    hash TEXT NOT NULL,
     UNIQUE (run, seq)
 );
 
@@ -47,29 +49,37 @@ CREATE TABLE records (
 );
 
 CREATE TABLE tickets (
-    number INTEGER PRIMARY KEY,
+    position INTEGER PRIMARY KEY,
     project TEXT NOT NULL,
+    number BIGINT NOT NULL,
     status TEXT NOT NULL,
     restricted BIGINT NOT NULL,
-    envelope_id TEXT,
-    fingerprint TEXT,
     -- Title and body in lower case: SQL folds ASCII only.
-    folded TEXT NOT NULL,
-    body TEXT NOT NULL
+    haystack TEXT NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (number, project)
 );
-CREATE INDEX tickets_by_envelope ON tickets (envelope_id);
-CREATE INDEX tickets_by_fingerprint ON tickets (fingerprint);
+CREATE INDEX tickets_by_status ON tickets (status, position);
 
-CREATE TABLE ticket_labels (
-    label TEXT NOT NULL,
-    number BIGINT NOT NULL REFERENCES tickets (number),
-    PRIMARY KEY (label, number)
+-- A ticket's labels, envelope, fingerprint and title words.
+CREATE TABLE ticket_terms (
+    kind TEXT NOT NULL,
+    term TEXT NOT NULL,
+    position BIGINT NOT NULL,
+    PRIMARY KEY (kind, term, position)
 );
 
--- One row for each place taken under an agent's cap.
 CREATE TABLE filings (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    tracker TEXT NOT NULL,
     run TEXT NOT NULL,
     agent TEXT NOT NULL,
-    key TEXT NOT NULL
+    state TEXT NOT NULL,
+    identity TEXT NOT NULL,
+    fingerprint TEXT,
+    body TEXT NOT NULL
 );
-CREATE INDEX filings_by_run ON filings (run, agent);
+CREATE INDEX filings_by_run ON filings (run, agent, state);
+CREATE INDEX filings_by_identity ON filings (identity);
+CREATE INDEX filings_by_fingerprint ON filings (fingerprint);

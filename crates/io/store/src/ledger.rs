@@ -6,6 +6,7 @@ use qarail_policy::AgentName;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::chain::Row;
 use crate::error::Result;
 use crate::{Reader, RunName, Transaction, now};
 
@@ -30,6 +31,8 @@ pub enum Kind {
     Artifact,
     /// A ticket was filed or changed.
     Ticket,
+    /// A filing began, came into doubt, came to nothing or met a duplicate.
+    Filing,
     /// A file, a branch or a pull request changed.
     Vcs,
     /// The environment was changed or called.
@@ -87,44 +90,73 @@ pub struct Entry {
     pub correlation_id: String,
     /// The particulars, which depend on the kind.
     pub detail: Value,
+    /// A digest of this entry and of all before it in its run.
+    pub hash: String,
 }
 
 impl Reader {
     /// Up to `limit` entries of `run`, from the one after `after`.
     pub async fn ledger(&mut self, run: &RunName, after: i64, limit: u32) -> Result<Vec<Entry>> {
-        let rows: Vec<(i64, String, String, String, String, String, String)> = sqlx::query_as(
-            "SELECT seq, at, kind, agent, tool, correlation_id, detail FROM ledger
+        let entry = |(row, hash): (Row, String)| {
+            let Row { seq, at, kind, agent, tool, correlation_id, detail } = row;
+            let (run, detail) = (run.clone(), serde_json::from_str(&detail)?);
+            Ok(Entry { seq, at, kind, run, agent, tool, correlation_id, detail, hash })
+        };
+        self.rows(run, after, limit).await?.into_iter().map(entry).collect()
+    }
+
+    /// The same entries as they are stored, each with its hash.
+    pub(crate) async fn rows(
+        &mut self,
+        run: &RunName,
+        after: i64,
+        limit: u32,
+    ) -> Result<Vec<(Row, String)>> {
+        let query = sqlx::query_as(
+            "SELECT seq, at, kind, agent, tool, correlation_id, detail, hash FROM ledger
              WHERE run = $1 AND seq > $2 ORDER BY seq LIMIT $3",
-        )
-        .bind(run.as_str())
-        .bind(after)
-        .bind(i64::from(limit))
-        .fetch_all(self.connection())
-        .await?;
-        rows.into_iter()
-            .map(|(seq, at, kind, agent, tool, correlation_id, detail)| {
-                let (run, detail) = (run.clone(), serde_json::from_str(&detail)?);
-                Ok(Entry { seq, at, kind, run, agent, tool, correlation_id, detail })
-            })
-            .collect()
+        );
+        let query = query.bind(run.as_str()).bind(after).bind(i64::from(limit));
+        let row = |(seq, at, kind, agent, tool, correlation_id, detail, hash)| {
+            (Row { seq, at, kind, agent, tool, correlation_id, detail }, hash)
+        };
+        Ok(query.fetch_all(self.connection()).await?.into_iter().map(row).collect())
     }
 }
 
 impl Transaction {
     /// Adds an entry, beginning its run if this is the first. `detail` must hold no credential.
     pub async fn append(&mut self, origin: &Origin, kind: Kind, detail: &Value) -> Result<()> {
-        self.ensure_run(&origin.run).await?;
+        let run = &origin.run;
+        let last =
+            sqlx::query_as("SELECT seq, hash FROM ledger WHERE run = $1 ORDER BY seq DESC LIMIT 1");
+        let last = last.bind(run.as_str()).fetch_optional(self.connection()).await?;
+        if last.is_none() {
+            self.ensure_run(run).await?;
+        }
+        let (seq, previous): (i64, String) = last.unwrap_or_default();
+        let row = Row {
+            seq: seq.saturating_add(1),
+            at: format!("{:.6}", now()),
+            kind: kind.to_string(),
+            agent: origin.agent.as_str().to_owned(),
+            tool: origin.tool.to_owned(),
+            correlation_id: origin.correlation_id.clone(),
+            detail: detail.to_string(),
+        };
         sqlx::query(
-            "INSERT INTO ledger (run, seq, at, kind, agent, tool, correlation_id, detail)
-             SELECT $1, COALESCE(MAX(seq), 0) + 1, $2, $3, $4, $5, $6, $7 FROM ledger WHERE run = $1",
+            "INSERT INTO ledger (run, hash, seq, at, kind, agent, tool, correlation_id, detail)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         )
-        .bind(origin.run.as_str())
-        .bind(format!("{:.6}", now()))
-        .bind(kind.to_string())
-        .bind(origin.agent.as_str())
-        .bind(origin.tool)
-        .bind(origin.correlation_id.as_str())
-        .bind(detail.to_string())
+        .bind(run.as_str())
+        .bind(row.hash(run, &previous))
+        .bind(row.seq)
+        .bind(row.at)
+        .bind(row.kind)
+        .bind(row.agent)
+        .bind(row.tool)
+        .bind(row.correlation_id)
+        .bind(row.detail)
         .execute(self.connection())
         .await?;
         Ok(())

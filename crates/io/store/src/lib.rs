@@ -2,7 +2,8 @@
 //!
 //! Any number of processes may share a [`Store`]. A [`Transaction`] excludes every other writer from
 //! its start, so a cap that is read in one still holds when it commits, and a commit is on disk
-//! before it returns. Queries use only SQL that SQLite and PostgreSQL share.
+//! before it returns. Queries use only SQL that SQLite and PostgreSQL share, but for the index that
+//! speeds up a search for text.
 //!
 //! ```
 //! use qarail_store::{RunName, Source, Store};
@@ -24,8 +25,10 @@
 //! ```
 
 mod artifacts;
+mod chain;
 mod envelopes;
 mod error;
+mod filings;
 mod ledger;
 mod records;
 mod runs;
@@ -34,6 +37,7 @@ mod store;
 mod tickets;
 
 pub use artifacts::{Artifact, ArtifactUri, Source};
+pub use chain::{Audit, Flaw};
 pub use error::{InvalidName, StoreError};
 pub use ledger::{Entry, Kind, Origin};
 pub use records::{Record, Stage};

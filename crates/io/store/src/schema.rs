@@ -6,7 +6,10 @@ use crate::error::{Result, StoreError};
 use crate::store::BEGIN_WRITING;
 
 /// The store's version is the number of these that it has had. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../schema/sqlite-1.sql")];
+const MIGRATIONS: &[&str] = &[concat!(
+    include_str!("../schema/sqlite-1.sql"),
+    include_str!("../schema/sqlite-trigrams.sql")
+)];
 
 pub(crate) async fn bring_up_to_date(pool: &AnyPool) -> Result<()> {
     let mut connection = pool.acquire().await?;

@@ -1,14 +1,54 @@
-//! The local tracker's tickets, and the filings that count against caps.
+//! The local tracker's tickets.
 
-use qarail_policy::ticket::FileTicket;
-use qarail_policy::{AgentName, Permit};
-use qarail_tracker::{Draft, Query, Ticket, TicketKey};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use qarail_tracker::{ProjectKey, Query, Ticket, TicketKey, keywords};
 
 use crate::error::Result;
-use crate::{Origin, Reader, RunName, Transaction, now};
+use crate::{Reader, Transaction};
+
+const LABEL: &str = "label";
+const ENVELOPE: &str = "envelope";
+const FINGERPRINT: &str = "fingerprint";
+const WORD: &str = "word";
 
 fn number(key: &TicketKey) -> i64 {
     key.number().try_into().unwrap_or(i64::MAX)
+}
+
+/// A query's text and its values, kept in step.
+#[derive(Default)]
+struct Sql {
+    text: String,
+    values: Vec<String>,
+}
+
+impl Sql {
+    /// Adds `part`, in which each `?` stands for the next of `values`.
+    fn push(&mut self, part: &str, values: &[&str]) {
+        let mut values = values.iter();
+        for piece in part.split('?') {
+            self.text += piece;
+            if let Some(value) = values.next() {
+                self.values.push((*value).to_owned());
+                self.text += &format!("${}", self.values.len());
+            }
+        }
+    }
+
+    /// Starts from the tickets that hold `needle`'s trigrams, and returns the column to order by.
+    ///
+    /// This alone is SQLite's own. It only narrows: a store without it gives the same answers.
+    fn start_from_trigrams(&mut self, needle: &str) -> &'static str {
+        let start = needle.chars().take(32).collect::<String>();
+        self.push(
+            "ticket_trigrams CROSS JOIN tickets t
+             WHERE ticket_trigrams MATCH ? AND t.position = ticket_trigrams.rowid",
+            &[&format!("\"{}\"", start.replace('"', "\"\""))],
+        );
+        "ticket_trigrams.rowid"
+    }
 }
 
 impl Reader {
@@ -19,94 +59,129 @@ impl Reader {
         Ok(self.bodies(query.bind(number(key)).bind(key.project().as_str())).await?.pop())
     }
 
-    /// The tickets that match `query`, newest first.
+    /// The tickets of `projects` that match `query`, newest first.
     pub async fn search_tickets(
         &mut self,
+        projects: &[ProjectKey],
         query: &Query,
         restricted_too: bool,
     ) -> Result<Vec<Ticket>> {
-        let pattern = |text: &String| {
-            let text = text.trim().to_lowercase().replace('!', "!!");
-            format!("%{}%", text.replace('%', "!%").replace('_', "!_"))
-        };
-        let filters = [
-            ("project = ?", query.project.as_ref().map(ToString::to_string)),
-            ("status = ?", query.status.map(|status| status.to_string())),
-            ("envelope_id = ?", query.envelope_id.clone()),
-            ("fingerprint = ?", query.fingerprint.clone()),
-            ("number IN (SELECT number FROM ticket_labels WHERE label = ?)", query.label.clone()),
-            ("folded LIKE ? ESCAPE '!'", query.text.as_ref().map(pattern)),
-        ];
-        let mut sql = "SELECT body FROM tickets WHERE restricted <= $1".to_owned();
-        let mut values = Vec::new();
-        for (condition, value) in filters {
-            if let Some(value) = value {
-                values.push(value);
-                sql += " AND ";
-                sql += &condition.replace('?', &format!("${}", values.len() + 2));
+        let (needle, label) = (query.needle(), query.label.as_ref().map(|it| it.to_lowercase()));
+        let terms =
+            [(ENVELOPE, &query.envelope_id), (FINGERPRINT, &query.fingerprint), (LABEL, &label)];
+        let terms: Vec<_> =
+            terms.iter().filter_map(|(kind, term)| Some([*kind, term.as_deref()?])).collect();
+
+        // The rarest filter leads, in the order of the result, so that the query ends at the limit.
+        let mut sql = Sql::default();
+        sql.push("SELECT t.body FROM ", &[]);
+        let long_needle = needle.as_deref().filter(|needle| needle.chars().count() >= 3);
+        let order = match (terms.first(), long_needle) {
+            (None | Some([LABEL, _]), Some(needle)) => sql.start_from_trigrams(needle),
+            (Some(term), _) => {
+                let from = "ticket_terms leader CROSS JOIN tickets t
+                            WHERE leader.kind = ? AND leader.term = ? AND t.position = leader.position";
+                sql.push(from, term);
+                "leader.position"
             }
+            (None, None) => {
+                sql.push("tickets t WHERE TRUE", &[]);
+                "t.position"
+            }
+        };
+        for term in &terms {
+            let has_term = " AND EXISTS (SELECT 1 FROM ticket_terms
+                            WHERE kind = ? AND term = ? AND position = t.position)";
+            sql.push(has_term, term);
         }
-        sql += " ORDER BY number DESC LIMIT $2";
-        let select = sqlx::query_scalar(sqlx::AssertSqlSafe(sql))
-            .bind(i64::from(restricted_too))
-            .bind(i64::from(query.limit));
-        self.bodies(values.into_iter().fold(select, |select, value| select.bind(value))).await
+        if let Some(needle) = needle {
+            let escaped = needle.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+            sql.push(" AND t.haystack LIKE ? ESCAPE '!'", &[&format!("%{escaped}%")]);
+        }
+        if let Some(status) = query.status {
+            sql.push(" AND t.status = ?", &[&status.to_string()]);
+        }
+        sql.push(" AND t.project IN (''", &[]);
+        projects.iter().for_each(|project| sql.push(", ?", &[project.as_str()]));
+        let (restricted, limit) = (u8::from(restricted_too), query.limit);
+        sql.push(
+            &format!(") AND t.restricted <= {restricted} ORDER BY {order} DESC LIMIT {limit}"),
+            &[],
+        );
+
+        let select = sqlx::query_scalar(sqlx::AssertSqlSafe(sql.text));
+        self.bodies(sql.values.into_iter().fold(select, |select, value| select.bind(value))).await
     }
 
-    /// How many tickets `agent` has filed in `run`.
-    pub async fn count_filings(&mut self, run: &RunName, agent: &AgentName) -> Result<u32> {
-        let query =
-            sqlx::query_scalar("SELECT COUNT(*) FROM filings WHERE run = $1 AND agent = $2");
-        self.count(query.bind(run.as_str()).bind(agent.as_str())).await
+    /// A few tickets whose titles have the most keywords in common with `title`. Each keyword brings
+    /// only its newest tickets, so the cost does not grow with the store.
+    pub async fn tickets_titled_like(&mut self, title: &str) -> Result<Vec<Ticket>> {
+        let mut shared = BTreeMap::<i64, u32>::new();
+        for word in keywords(title) {
+            let query = sqlx::query_scalar(
+                "SELECT position FROM ticket_terms WHERE kind = $1 AND term = $2
+                 ORDER BY position DESC LIMIT 30",
+            );
+            for position in query.bind(WORD).bind(word).fetch_all(self.connection()).await? {
+                *shared.entry(position).or_default() += 1;
+            }
+        }
+        let mut best: Vec<_> = shared.into_iter().collect();
+        best.sort_by_key(|(position, count)| Reverse((*count, *position)));
+        let mut tickets = Vec::new();
+        for (position, _) in best.into_iter().take(10) {
+            let query = sqlx::query_scalar("SELECT body FROM tickets WHERE position = $1");
+            tickets.extend(self.bodies::<Ticket>(query.bind(position)).await?);
+        }
+        Ok(tickets)
     }
 }
 
 impl Transaction {
-    /// Files `draft` under the next number, which all projects share, and counts it against the cap.
-    pub async fn add_ticket(
-        &mut self,
-        _: Permit<FileTicket>,
-        draft: Draft,
-        origin: &Origin,
-    ) -> Result<Ticket> {
-        let next: i64 = sqlx::query_scalar("SELECT COALESCE(MAX(number), 0) + 1 FROM tickets")
-            .fetch_one(self.connection())
-            .await?;
-        let ticket = Ticket::open(draft, next.unsigned_abs(), origin.agent.as_str(), now());
-        sqlx::query(
-            "INSERT INTO tickets
-                 (number, project, status, restricted, envelope_id, fingerprint, folded, body)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-        )
-        .bind(next)
-        .bind(ticket.key.project().as_str())
-        .bind(ticket.status.to_string())
-        .bind(i64::from(ticket.restricted))
-        .bind(ticket.envelope_id.clone())
-        .bind(ticket.fingerprint.clone())
-        .bind(format!("{}\n{}", ticket.title, ticket.body).to_lowercase())
-        .bind(serde_json::to_string(&ticket)?)
-        .execute(self.connection())
-        .await?;
-        for label in &ticket.labels {
-            let query = sqlx::query("INSERT INTO ticket_labels (label, number) VALUES ($1, $2)");
-            query.bind(label.as_str()).bind(next).execute(self.connection()).await?;
-        }
-        sqlx::query("INSERT INTO filings (run, agent, key) VALUES ($1, $2, $3)")
-            .bind(origin.run.as_str())
-            .bind(origin.agent.as_str())
-            .bind(ticket.key.to_string())
-            .execute(self.connection())
-            .await?;
-        Ok(ticket)
+    /// The key for a new ticket in `project`. All projects share one series of numbers.
+    pub async fn next_ticket_key(&mut self, project: &ProjectKey) -> Result<TicketKey> {
+        let query = sqlx::query_scalar("SELECT COALESCE(MAX(number), 0) + 1 FROM tickets");
+        let next: i64 = query.fetch_one(self.connection()).await?;
+        Ok(project.ticket(next.unsigned_abs()))
     }
 
-    /// Stores a ticket's new status, links and history.
+    /// Stores `ticket` as the newest, under the key that it has. Caps bind
+    /// [`add_filing`](Self::add_filing), not this.
+    pub async fn add_ticket(&mut self, ticket: &Ticket) -> Result<()> {
+        let position: i64 = sqlx::query_scalar(
+            "INSERT INTO tickets (project, number, status, restricted, haystack, body)
+             VALUES ($1, $2, $3, $4, $5, $6) RETURNING position",
+        )
+        .bind(ticket.key.project().as_str())
+        .bind(number(&ticket.key))
+        .bind(ticket.status.to_string())
+        .bind(i64::from(ticket.restricted))
+        .bind(ticket.haystack())
+        .bind(serde_json::to_string(ticket)?)
+        .fetch_one(self.connection())
+        .await?;
+
+        let terms = (ticket.labels.iter().map(|label| (LABEL, label.to_lowercase())))
+            .chain(ticket.envelope_id.clone().map(|id| (ENVELOPE, id)))
+            .chain(ticket.fingerprint.clone().map(|fingerprint| (FINGERPRINT, fingerprint)))
+            .chain(keywords(&ticket.title).into_iter().map(|word| (WORD, word)));
+        for (kind, term) in terms {
+            let query = sqlx::query(
+                "INSERT INTO ticket_terms (kind, term, position) VALUES ($1, $2, $3)
+                 ON CONFLICT DO NOTHING",
+            );
+            query.bind(kind).bind(term).bind(position).execute(self.connection()).await?;
+        }
+        Ok(())
+    }
+
+    /// Stores a ticket's new status, links and history. Its text and labels never change.
     pub async fn update_ticket(&mut self, ticket: &Ticket) -> Result<()> {
-        sqlx::query("UPDATE tickets SET status = $1, body = $2 WHERE number = $3")
+        sqlx::query("UPDATE tickets SET status = $1, body = $2 WHERE number = $3 AND project = $4")
             .bind(ticket.status.to_string())
             .bind(serde_json::to_string(ticket)?)
             .bind(number(&ticket.key))
+            .bind(ticket.key.project().as_str())
             .execute(self.connection())
             .await?;
         Ok(())

@@ -1,7 +1,10 @@
 use qarail_fault::{Code, Fault};
 use qarail_policy::Denial;
 use qarail_store::StoreError;
-use qarail_tracker::{TicketError, TicketKey};
+use qarail_tracker::hosted::HostedError;
+use qarail_tracker::{Status, TicketError, TicketKey};
+
+pub(crate) type Result<T, E = TrackerError> = std::result::Result<T, E>;
 
 /// A call to the tracker that failed.
 #[derive(Debug, thiserror::Error)]
@@ -10,37 +13,82 @@ use qarail_tracker::{TicketError, TicketKey};
 pub enum TrackerError {
     #[error("there is no ticket `{0}`")]
     NotFound(TicketKey),
+    #[error("this defect is `{key}` already, which {}", standing(*status))]
+    Duplicate { key: TicketKey, status: Option<Status>, occurrences: u32 },
+    #[error("this defect may or may not have been filed: {cause}")]
+    InDoubt { filing: String, cause: String },
+    #[error("no filing `{0}` is pending")]
+    NotPending(String),
+    #[error("this filing did make a ticket: `{0}`")]
+    WasFiled(TicketKey),
+    #[error("the tracker cannot be used without {}", .0.join(", "))]
+    Unset(Vec<&'static str>),
+    #[error("`tracker.{key}` {problem}")]
+    Setting { key: &'static str, problem: &'static str },
     #[error(transparent)]
     Denied(#[from] Denial),
     #[error(transparent)]
     Ticket(#[from] TicketError),
     #[error(transparent)]
+    Hosted(#[from] HostedError),
+    #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+fn standing(status: Option<Status>) -> String {
+    status.map_or_else(|| "can no longer be read".to_owned(), |status| format!("is `{status}`"))
 }
 
 impl TrackerError {
     fn inner(&self) -> Option<&dyn Fault> {
         match self {
-            Self::NotFound(_) => None,
             Self::Denied(inner) => Some(inner),
             Self::Ticket(inner) => Some(inner),
+            Self::Hosted(inner) => Some(inner),
             Self::Store(inner) => Some(inner),
+            _ => None,
         }
     }
 }
 
 impl Fault for TrackerError {
     fn code(&self) -> Code {
-        self.inner().map_or(Code::NotFound, Fault::code)
+        match self {
+            Self::NotFound(_) | Self::NotPending(_) => Code::NotFound,
+            Self::Duplicate { .. } => Code::Duplicate,
+            Self::InDoubt { .. } => Code::OutcomeUnknown,
+            Self::WasFiled(_) => Code::Conflict,
+            _ => self.inner().map_or(Code::Unavailable, Fault::code),
+        }
     }
 
     fn remedy(&self) -> String {
-        self.inner()
-            .map_or_else(|| "find the key with the tracker's `search`".to_owned(), Fault::remedy)
+        match self {
+            Self::NotFound(_) => "find the key with the tracker's `search`".to_owned(),
+            Self::Duplicate { .. } => "work with that ticket; for another defect in the same \
+                                       place, file its own envelope with `distinct` and a `reason`"
+                .to_owned(),
+            Self::InDoubt { filing, .. } => format!(
+                "repeat this very call in a minute, which is safe, and do not reword it; if the \
+                 answer stays the same, an operator decides with `qarail ticket settle {filing}`"
+            ),
+            Self::NotPending(_) => "see `qarail ticket pending`".to_owned(),
+            Self::WasFiled(_) => "nothing is left to do: it is settled as that ticket".to_owned(),
+            _ => self.inner().map_or_else(
+                || {
+                    "ask the operator to set that, in qarail.yaml or the server's environment"
+                        .into()
+                },
+                Fault::remedy,
+            ),
+        }
     }
 
     fn missing(&self) -> Vec<String> {
-        self.inner().map(Fault::missing).unwrap_or_default()
+        match self {
+            Self::Unset(names) => names.iter().map(ToString::to_string).collect(),
+            _ => self.inner().map(Fault::missing).unwrap_or_default(),
+        }
     }
 
     fn rule(&self) -> Option<&'static str> {

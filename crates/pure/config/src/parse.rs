@@ -23,7 +23,7 @@ impl Config {
         config.target.environment.settle(variables)?;
         config.target.auth.settle()?;
         config.vcs.settle(variables)?;
-        config.tracker.settle(variables)?;
+        config.tracker.settle(variables, &config.vcs)?;
         Ok(config)
     }
 }

@@ -1,8 +1,12 @@
+use std::collections::HashMap;
+
+use qarail_policy::ticket::Status;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use crate::parse::choice;
-use crate::{ConfigError, Variables};
+use crate::{ConfigError, Variables, Vcs, WebUrl};
 
 /// Where tickets go.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -11,16 +15,53 @@ use crate::{ConfigError, Variables};
 pub struct Tracker {
     /// Who keeps the tickets. `QAAS_TRACKER` overrides it.
     pub backend: TrackerBackend,
-    /// The project for ordinary findings; on the local tracker `QA` by default.
+    /// The project for ordinary findings: on the local tracker `QA` by default, on Jira
+    /// `JIRA_PROJECT_KEY`. On GitHub it is a repository, `owner/name`.
     pub project: Option<String>,
-    /// The project for restricted findings; on the local tracker `SEC` by default.
+    /// The project for restricted findings: on the local tracker `SEC` by default, on Jira
+    /// `JIRA_SECURITY_PROJECT_KEY`. On GitHub it is a private repository.
     pub security_project: Option<String>,
+    /// Jira's site; by default `JIRA_BASE_URL`.
+    pub base_url: Option<WebUrl>,
+    /// The API. On Jira by default `JIRA_API_URL`, else the site; on GitHub `vcs.api_url`, else
+    /// `GITHUB_API_URL`, else that of github.com.
+    pub api_url: Option<WebUrl>,
+    /// Jira's issue type; by default `JIRA_ISSUE_TYPE`, else `Bug`.
+    pub issue_type: Option<String>,
+    /// Jira components for a ticket whose envelope suggests none that the project has.
+    pub components: Vec<String>,
+    /// More Jira fields for each new ticket, by id or name, with values as Jira's API takes them.
+    pub fields: Map<String, Value>,
+    /// Jira's name for a status, where the workflow has an unusual one.
+    pub statuses: HashMap<Status, String>,
 }
 
 impl Tracker {
-    pub(crate) fn settle(&mut self, variables: &Variables) -> Result<(), ConfigError> {
+    pub(crate) fn settle(&mut self, variables: &Variables, vcs: &Vcs) -> Result<(), ConfigError> {
         self.backend = choice(variables, "QAAS_TRACKER")?.unwrap_or(self.backend);
-        Ok(())
+        let text = |setting: &mut Option<String>, name| {
+            *setting = setting.take().or_else(|| Some(variables.get(name)?.trim().to_owned()));
+        };
+        let url = |setting: &mut Option<WebUrl>, name| {
+            if setting.is_none() {
+                *setting = WebUrl::from_variable(variables, name)?;
+            }
+            Ok(())
+        };
+        match self.backend {
+            TrackerBackend::Local => Ok(()),
+            TrackerBackend::Github => {
+                self.api_url = self.api_url.take().or_else(|| vcs.api_url.clone());
+                url(&mut self.api_url, "GITHUB_API_URL")
+            }
+            TrackerBackend::Jira => {
+                text(&mut self.project, "JIRA_PROJECT_KEY");
+                text(&mut self.security_project, "JIRA_SECURITY_PROJECT_KEY");
+                text(&mut self.issue_type, "JIRA_ISSUE_TYPE");
+                url(&mut self.base_url, "JIRA_BASE_URL")?;
+                url(&mut self.api_url, "JIRA_API_URL")
+            }
+        }
     }
 }
 
@@ -32,4 +73,8 @@ pub enum TrackerBackend {
     /// qarail's own store.
     #[default]
     Local,
+    /// Jira Cloud.
+    Jira,
+    /// GitHub Issues.
+    Github,
 }

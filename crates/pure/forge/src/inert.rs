@@ -40,7 +40,7 @@ pub fn without_closing_keywords(text: &str) -> String {
 
 /// `markdown` with no mention, closing keyword or bot command, and unable to hide what follows it.
 /// Code keeps its `@`, which notifies nobody there and may be copied.
-pub(crate) fn inert(markdown: &str) -> String {
+pub fn inert(markdown: &str) -> String {
     let text = without_closing_keywords(&markdown.replace("\r\n", "\n"));
     let text = outside_code(&text, |prose| prose.replace("<!--", "&lt;!--"));
     close_fence(outside_code(&text, without_triggers))

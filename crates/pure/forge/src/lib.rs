@@ -24,7 +24,7 @@ pub use description::Description;
 pub use error::ForgeError;
 pub use exchange::{Exchange, Step};
 pub use github::GitHub;
-pub use inert::{inert_title, without_closing_keywords};
+pub use inert::{inert, inert_title, without_closing_keywords};
 pub use log::{log_tail, visible};
 pub use model::{Check, CheckState, Comment, FilePatch, Proposal, PullRequest};
 

@@ -24,6 +24,18 @@ pub enum Status {
     Duplicate,
 }
 
+impl Status {
+    /// Whether work on the ticket is still to be done.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Open | Self::InProgress | Self::InReview)
+    }
+
+    /// Whether the defect is held to be mended, so that seeing it again is a regression.
+    pub fn is_fixed(self) -> bool {
+        matches!(self, Self::Resolved | Self::Closed)
+    }
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
@@ -82,18 +94,24 @@ impl FileTicket {
         let granted = agent.policy().may_create_tickets;
         Denial::unless(granted, agent, "may_create_tickets", "file tickets")
     }
-}
 
-impl Judge for FileTicket {
-    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+    /// Every rule but the cap, which a duplicate does not count against.
+    pub fn cap_aside(agent: &Agent, has_envelope: bool) -> Result<(), Denial> {
         Self::ever(agent)?;
-        let (name, policy) = (agent.name(), agent.policy());
-        if policy.require_envelope && !self.has_envelope {
+        if agent.policy().require_envelope && !has_envelope {
+            let name = agent.name();
             let reason = format!("agent `{name}` may file only findings that have an envelope");
             let remedy = "record the finding with `emit_envelope`, and pass its `envelope_id`";
             return Err(Denial::new("require_envelope", reason, remedy).lacking(["envelope_id"]));
         }
-        let cap = policy.max_tickets_per_run;
+        Ok(())
+    }
+}
+
+impl Judge for FileTicket {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        Self::cap_aside(agent, self.has_envelope)?;
+        let (name, cap) = (agent.name(), agent.policy().max_tickets_per_run);
         if self.filed >= cap {
             let reason = format!("agent `{name}` has reached its cap of {cap} tickets a run");
             return Err(Denial::new(Self::CAP_RULE, reason, NEW_RUN));
@@ -143,7 +161,7 @@ impl Judge for MoveTicket {
     }
 }
 
-/// Linking tickets, or reading restricted ones. Either ticket permission allows it.
+/// Linking tickets, commenting on them, or reading restricted ones. Either ticket permission allows it.
 #[derive(Debug, Clone, Copy)]
 pub struct HandleTickets;
 
@@ -151,7 +169,12 @@ impl Judge for HandleTickets {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         let policy = agent.policy();
         let granted = policy.may_create_tickets || policy.may_transition_tickets;
-        Denial::unless(granted, agent, "may_transition_tickets", "change tickets")
+        Denial::unless(
+            granted,
+            agent,
+            "may_transition_tickets",
+            "change tickets or see restricted ones",
+        )
     }
 }
 

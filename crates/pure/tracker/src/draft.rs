@@ -2,57 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use qarail_envelope::{Envelope, Severity};
+use qarail_envelope::{Envelope, Evidence, Severity};
+use qarail_forge::visible;
+use serde::{Deserialize, Serialize};
 
-use crate::{ProjectKey, TicketError};
+use crate::text::{check_length, digest, head, joined};
+use crate::{Overflow, ProjectKey, Projects, TicketError, tags};
 
-const MAX_TITLE: usize = 255;
 const MAX_LABEL: usize = 255;
-const MAX_BODY: usize = 32_000;
-
-/// The only projects that tools may touch.
-#[derive(Debug, Clone)]
-pub struct Projects {
-    public: ProjectKey,
-    restricted: Option<ProjectKey>,
-}
-
-impl Projects {
-    /// With no `restricted` project, security findings are filed nowhere.
-    pub fn new(public: ProjectKey, restricted: Option<ProjectKey>) -> Result<Self, TicketError> {
-        if restricted.as_ref() == Some(&public) {
-            return Err(TicketError::SameProject(public));
-        }
-        Ok(Self { public, restricted })
-    }
-
-    /// Refuses any project but these.
-    pub fn admit(&self, project: &ProjectKey) -> Result<(), TicketError> {
-        if *project == self.public || self.is_restricted(project) {
-            Ok(())
-        } else {
-            Err(TicketError::ForeignProject(project.clone()))
-        }
-    }
-
-    fn is_restricted(&self, project: &ProjectKey) -> bool {
-        self.restricted.as_ref() == Some(project)
-    }
-
-    fn route(&self, asked: Option<ProjectKey>, secret: bool) -> Result<ProjectKey, TicketError> {
-        if !secret {
-            let project = asked.unwrap_or_else(|| self.public.clone());
-            return self.admit(&project).map(|()| project);
-        }
-        let restricted = self.restricted.clone().ok_or(TicketError::NoRestrictedProject)?;
-        match asked {
-            Some(asked) if asked != restricted => {
-                Err(TicketError::WouldDisclose { asked, restricted })
-            }
-            _ => Ok(restricted),
-        }
-    }
-}
+const MAX_LABELS: usize = 50;
 
 /// What an agent asks to have filed.
 #[derive(Debug, bon::Builder)]
@@ -66,13 +24,15 @@ pub struct Report<'a> {
     severity: Option<Severity>,
     #[builder(default)]
     security_relevant: bool,
+    /// Why this is another defect than the one that has its fingerprint.
+    distinct: Option<&'a str>,
     /// The target's name, for the `repo-` label.
     target: Option<&'a str>,
 }
 
-/// A ticket that is ready to be filed: routed, labelled and within every tracker's limits.
-#[derive(Debug, Clone)]
-#[expect(missing_docs, reason = "the fields are those of `Ticket`")]
+/// A report that has been routed and labelled.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the other fields are those of `Ticket`")]
 #[non_exhaustive]
 pub struct Draft {
     pub project: ProjectKey,
@@ -83,56 +43,91 @@ pub struct Draft {
     pub restricted: bool,
     pub envelope_id: Option<String>,
     pub fingerprint: Option<String>,
+    /// Equal for repeats of one report: the envelope's id, or without one a digest of the text.
+    pub identity: String,
+    /// Whether it is to be filed even though a ticket has its fingerprint.
+    pub distinct: bool,
+    /// The component that the envelope suggests.
+    pub component: Option<String>,
+    /// The envelope's evidence.
+    pub evidence: Vec<Evidence>,
+    /// The address of the whole text, where it was cut.
+    pub whole_text: Option<String>,
+}
+
+impl Draft {
+    /// Cuts the title and the body to what fits. The whole is `kept` at that address.
+    pub fn cut(&mut self, overflow: Overflow, kept: String) {
+        (self.title, self.body) = overflow.cut(&kept);
+        self.whole_text = Some(kept);
+    }
 }
 
 impl Report<'_> {
     /// Routes and labels the report. A security finding goes to the restricted project or nowhere.
     pub fn draft(self, projects: &Projects) -> Result<Draft, TicketError> {
+        let body = match self.distinct.map(str::trim) {
+            Some("") => return Err(TicketError::Blank("reason")),
+            Some(reason) => format!("Filed as a distinct defect: {reason}\n\n{}", self.body),
+            None => self.body.to_owned(),
+        };
+        check_length("title", self.title)?;
+        check_length("body", &body)?;
         let title = joined(self.title, " ");
-        if title.is_empty() {
-            return Err(TicketError::BlankTitle);
+        if visible(&title).is_empty() {
+            return Err(TicketError::Blank("title"));
         }
-        let secret = self.security_relevant || self.envelope.is_some_and(Envelope::is_restricted);
-        let project = projects.route(self.project, secret)?;
+        let envelope = self.envelope;
+        let secret = self.security_relevant || envelope.is_some_and(Envelope::is_restricted);
+        let project = projects.route(self.project.clone(), secret)?;
         let restricted = projects.is_restricted(&project);
 
+        let draft = Draft {
+            identity: envelope.map_or_else(|| digest(&[&title, &body]), |it| it.id.clone()),
+            project,
+            title,
+            body,
+            labels: self.labels(restricted)?,
+            severity: self.severity.or(envelope.map(|it| it.severity)),
+            restricted,
+            envelope_id: envelope.map(|it| it.id.clone()),
+            fingerprint: envelope.map(Envelope::fingerprint),
+            distinct: self.distinct.is_some(),
+            component: envelope.and_then(|it| it.suggested_owner.component.clone()),
+            evidence: envelope.map(|it| it.evidence.clone()).unwrap_or_default(),
+            whole_text: None,
+        };
+        if !restricted {
+            let evidence = draft.evidence.iter().flat_map(|it| [it.uri.as_str(), &it.note]);
+            let texts = [&draft.title, &draft.body].into_iter().chain(&draft.labels);
+            (texts.map(String::as_str).chain(evidence))
+                .try_for_each(|text| projects.check_public(text))?;
+        }
+        Ok(draft)
+    }
+
+    fn labels(&self, restricted: bool) -> Result<Vec<String>, TicketError> {
+        let found = self.labels.len();
+        if found > MAX_LABELS {
+            let (field, unit) = ("labels", "items");
+            return Err(TicketError::TooMuch { field, unit, found, most: MAX_LABELS });
+        }
+        let own = (self.labels.iter())
+            .map(|label| head(&joined(&visible(label), "-"), MAX_LABEL).to_owned())
+            .filter(|label| !label.is_empty() && !tags::is_reserved(label));
         let automatic = [
             Some("agent-found".to_owned()),
             restricted.then(|| "security".to_owned()),
             self.target.and_then(repo_label),
         ];
-        let labels: BTreeSet<_> = (self.labels.into_iter().chain(automatic.into_iter().flatten()))
-            .map(|label| cut(&joined(&label, "-"), MAX_LABEL, ""))
-            .filter(|label| !label.is_empty())
-            .collect();
-
-        Ok(Draft {
-            project,
-            title: cut(&title, MAX_TITLE, "…"),
-            body: cut(self.body, MAX_BODY, "\n\n[Cut: the rest is too long for a ticket.]"),
-            labels: labels.into_iter().collect(),
-            severity: self.severity.or(self.envelope.map(|envelope| envelope.severity)),
-            restricted,
-            envelope_id: self.envelope.map(|envelope| envelope.id.clone()),
-            fingerprint: self.envelope.map(Envelope::fingerprint),
-        })
+        let labels: BTreeSet<_> = own.chain(automatic.into_iter().flatten()).collect();
+        Ok(labels.into_iter().collect())
     }
-}
-
-fn joined(text: &str, separator: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(separator)
-}
-
-/// At most `limit` characters, `notice` included where anything was left out.
-fn cut(text: &str, limit: usize, notice: &str) -> String {
-    if text.chars().nth(limit).is_none() {
-        return text.to_owned();
-    }
-    text.chars().take(limit - notice.chars().count()).chain(notice.chars()).collect()
 }
 
 fn repo_label(target: &str) -> Option<String> {
     let name = target.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', " ");
-    let slug = cut(joined(&name, "-").trim_matches('-'), 64, "");
+    let slug = joined(&name, "-");
+    let slug = head(slug.trim_matches('-'), 64);
     (!slug.is_empty()).then(|| format!("repo-{slug}"))
 }

@@ -7,12 +7,16 @@ use crate::{ProjectKey, Status, TicketKey};
 #[expect(missing_docs, reason = "the messages say what each field is")]
 #[non_exhaustive]
 pub enum TicketError {
-    #[error("`{0}` is not a project key, such as `QA`")]
+    #[error("`{0}` is not a project key, such as `QA`, or on GitHub `owner/name`")]
     ProjectKey(String),
-    #[error("`{0}` is not a ticket key, such as `QA-12`")]
+    #[error("`{0}` is not a ticket key, such as `QA-12`, or on GitHub `owner/name#12`")]
     TicketKey(String),
-    #[error("the title is blank")]
-    BlankTitle,
+    #[error("`{0}` is blank")]
+    Blank(&'static str),
+    #[error("`{field}` has {found} {unit}, and {most} is the most")]
+    TooMuch { field: &'static str, unit: &'static str, found: usize, most: usize },
+    #[error("a public ticket must not name a ticket of the restricted project")]
+    NamesRestricted,
     #[error("`{0}` is both the public and the restricted project")]
     SameProject(ProjectKey),
     #[error("`{0}` is not one of the configured projects")]
@@ -32,15 +36,22 @@ impl Fault for TicketError {
         match self {
             _ if self.rule().is_some() => Code::Denied,
             Self::SameStatus { .. } => Code::Conflict,
+            Self::TooMuch { .. } => Code::Limit,
             _ => Code::InvalidArgument,
         }
     }
 
     fn remedy(&self) -> String {
         match self {
-            Self::ProjectKey(_) | Self::ForeignProject(_) => "leave out `project`".to_owned(),
+            Self::ProjectKey(_) | Self::ForeignProject(_) => {
+                "keep to the projects that `tracker` names in qarail.yaml".to_owned()
+            }
             Self::TicketKey(_) | Self::SelfLink(_) => "find the key with `search`".to_owned(),
-            Self::BlankTitle => "name the defect in `title`".to_owned(),
+            Self::Blank(field) => format!("put some text in `{field}`"),
+            Self::TooMuch { field, .. } => format!("put less in `{field}`"),
+            Self::NamesRestricted => {
+                "leave it out, or comment or link on the restricted ticket instead".to_owned()
+            }
             Self::SameProject(_) => {
                 "set `tracker.security_project` to a project that the public cannot read".to_owned()
             }
@@ -57,7 +68,9 @@ impl Fault for TicketError {
     fn rule(&self) -> Option<&'static str> {
         match self {
             Self::ForeignProject(_) => Some("configured_projects"),
-            Self::WouldDisclose { .. } | Self::NoRestrictedProject => Some("restricted_finding"),
+            Self::WouldDisclose { .. } | Self::NoRestrictedProject | Self::NamesRestricted => {
+                Some("restricted_finding")
+            }
             _ => None,
         }
     }

@@ -6,15 +6,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::TicketError;
 
-/// A project's key, such as `QA`. Parsing ignores case.
+/// A project's key, such as `QA`, or on GitHub `owner/name`. Parsing ignores case.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct ProjectKey(String);
 
 impl ProjectKey {
-    /// The key, in upper case.
+    /// A key in upper case, or a repository in lower case.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// The owner and the name, where this is a repository.
+    pub fn repository(&self) -> Option<(&str, &str)> {
+        self.0.split_once('/')
     }
 
     /// The key of this project's ticket `number`.
@@ -27,10 +32,20 @@ impl FromStr for ProjectKey {
     type Err = TicketError;
 
     fn from_str(text: &str) -> Result<Self, TicketError> {
-        let key = text.trim().to_ascii_uppercase();
-        let valid = key.starts_with(|c: char| c.is_ascii_alphabetic())
-            && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
-        if valid { Ok(Self(key)) } else { Err(TicketError::ProjectKey(text.to_owned())) }
+        let made_of = |name: &str, marks: &str| {
+            name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+        };
+        let is_name = |name| made_of(name, "-_.") && !["", ".", ".."].contains(&name);
+        let key = text.trim();
+        match key.split_once('/') {
+            Some((owner, name)) if is_name(owner) && is_name(name) => {
+                Ok(Self(key.to_ascii_lowercase()))
+            }
+            None if key.starts_with(|c: char| c.is_ascii_alphabetic()) && made_of(key, "-_") => {
+                Ok(Self(key.to_ascii_uppercase()))
+            }
+            _ => Err(TicketError::ProjectKey(text.to_owned())),
+        }
     }
 }
 
@@ -48,7 +63,7 @@ impl fmt::Display for ProjectKey {
     }
 }
 
-/// A ticket's key, such as `QA-12`. Parsing ignores case.
+/// A ticket's key, such as `QA-12`, or on GitHub `owner/name#12`. Parsing ignores case.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct TicketKey {
@@ -72,7 +87,7 @@ impl FromStr for TicketKey {
     type Err = TicketError;
 
     fn from_str(text: &str) -> Result<Self, TicketError> {
-        let parts = text.trim().rsplit_once('-');
+        let parts = text.trim().rsplit_once(if text.contains('/') { '#' } else { '-' });
         parts
             .and_then(|(project, number)| {
                 Some(Self { project: project.parse().ok()?, number: number.parse().ok()? })
@@ -97,6 +112,22 @@ impl From<TicketKey> for String {
 
 impl fmt::Display for TicketKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{}", self.project, self.number)
+        let separator = if self.project.repository().is_some() { '#' } else { '-' };
+        f.pad(&format!("{}{separator}{}", self.project, self.number))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_have_one_spelling_and_cannot_leave_their_path() {
+        for (text, key) in [(" corvid-sec-2", "CORVID-SEC-2"), ("Shop/API-2#7", "shop/api-2#7")] {
+            assert_eq!(text.parse::<TicketKey>().unwrap().to_string(), key);
+        }
+        for bad in ["QA", "QA-", "12", "QA#1", "a/b-1", "../b#1", "a/b/c#1", "Q A-1"] {
+            assert!(bad.parse::<TicketKey>().is_err(), "{bad}");
+        }
     }
 }

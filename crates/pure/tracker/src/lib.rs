@@ -1,4 +1,8 @@
-//! Tickets, and the rules that route and label them on every tracker.
+//! The rules for tickets, which hold on every tracker, and the [`hosted`] trackers' dialects.
+//!
+//! A [`Report`] is routed and labelled into a [`Draft`]. The draft's [`Verdict`] says whether an
+//! [`Earlier`] ticket covers it. If none does, a [`Filing`] records the intent, and a [`Ticket`]
+//! comes of it.
 //!
 //! ```
 //! use qarail_tracker::{Projects, Report};
@@ -14,13 +18,25 @@
 
 mod draft;
 mod error;
+mod filing;
+pub mod hosted;
 mod key;
+mod link;
+mod projects;
 mod query;
+mod similar;
+mod tags;
+mod text;
 mod ticket;
 
-pub use draft::{Draft, Projects, Report};
+pub use draft::{Draft, Report};
 pub use error::TicketError;
+pub use filing::{Earlier, Filing, FilingState, Verdict};
 pub use key::{ProjectKey, TicketKey};
+pub use link::{Link, LinkType};
+pub use projects::Projects;
 pub use qarail_policy::ticket::Status;
-pub use query::Query;
-pub use ticket::{Event, Link, LinkType, Summary, Ticket};
+pub use query::{Found, Query};
+pub use similar::{keywords, most_similar};
+pub use text::{Overflow, check_length};
+pub use ticket::{Event, Summary, Ticket};

@@ -1,4 +1,4 @@
-use crate::{ProjectKey, Status};
+use crate::{ProjectKey, Status, Ticket};
 
 /// What a search asks for. A ticket has to match every filter that is set.
 #[derive(Debug, Clone, Default, bon::Builder)]
@@ -18,4 +18,46 @@ pub struct Query {
     pub fingerprint: Option<String>,
     /// The most tickets to return, newest first.
     pub limit: u32,
+}
+
+impl Query {
+    /// What [`Ticket::haystack`] has to contain, if anything.
+    pub fn needle(&self) -> Option<String> {
+        self.text.as_ref().map(|text| fold(text.trim())).filter(|text| !text.is_empty())
+    }
+
+    /// Whether `ticket` passes every filter.
+    pub fn matches(&self, ticket: &Ticket) -> bool {
+        let has_label = |label: &String| ticket.labels.iter().any(|it| fold(it) == fold(label));
+        self.project.as_ref().is_none_or(|project| project == ticket.key.project())
+            && self.status.is_none_or(|status| status == ticket.status)
+            && self.label.as_ref().is_none_or(has_label)
+            && (self.envelope_id.is_none() || self.envelope_id == ticket.envelope_id)
+            && (self.fingerprint.is_none() || self.fingerprint == ticket.fingerprint)
+            && self.needle().is_none_or(|needle| ticket.haystack().contains(&needle))
+    }
+}
+
+impl Ticket {
+    /// The text that searches look in.
+    pub fn haystack(&self) -> String {
+        fold(&format!("{}\n{}", self.title, self.body))
+    }
+}
+
+/// Lower case, letter by letter, so that a part folds as it does within the whole. SQL ends text at
+/// a NUL.
+fn fold(text: &str) -> String {
+    let letters = text.chars().filter(|c| *c != '\0').flat_map(char::to_lowercase);
+    letters.map(|c| if c == 'ς' { 'σ' } else { c }).collect()
+}
+
+/// What a search found.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Found {
+    /// The tickets, newest first.
+    pub tickets: Vec<Ticket>,
+    /// Whether older tickets that were not looked at may match too.
+    pub partial: bool,
 }

@@ -2,12 +2,12 @@ use std::fmt;
 
 use jiff::Timestamp;
 use qarail_envelope::Severity;
-use qarail_policy::Permit;
-use qarail_policy::ticket::MoveTicket;
+use qarail_forge::visible;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Draft, ProjectKey, Status, TicketError, TicketKey};
+use crate::text::joined;
+use crate::{Draft, Link, ProjectKey, Status, TicketKey};
 
 /// A ticket, whole.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,7 +21,11 @@ pub struct Ticket {
     pub body: String,
     /// Where it stands.
     pub status: Status,
-    /// Sorted, and free of white space.
+    /// A hosted tracker's own name for that status.
+    pub status_name: Option<String>,
+    /// Where a person can read it, on a hosted tracker.
+    pub url: Option<String>,
+    /// Sorted.
     pub labels: Vec<String>,
     /// How much it matters.
     pub severity: Option<Severity>,
@@ -31,7 +35,7 @@ pub struct Ticket {
     pub envelope_id: Option<String>,
     /// That envelope's fingerprint.
     pub fingerprint: Option<String>,
-    /// The agent that filed it.
+    /// Who filed it.
     pub reporter: Option<String>,
     /// Its links to other tickets.
     pub links: Vec<Link>,
@@ -44,115 +48,88 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    /// The open ticket that `draft` becomes under `number`.
-    pub fn open(draft: Draft, number: u64, by: &str, at: Timestamp) -> Self {
+    /// The open ticket that `draft` becomes under `key`.
+    pub fn open(draft: Draft, key: TicketKey, by: &str, at: Timestamp) -> Self {
         let mut ticket = Self {
-            key: draft.project.ticket(number),
             title: draft.title,
             body: draft.body,
-            status: Status::Open,
             labels: draft.labels,
             severity: draft.severity,
             restricted: draft.restricted,
             envelope_id: draft.envelope_id,
             fingerprint: draft.fingerprint,
             reporter: Some(by.to_owned()),
+            ..Self::blank(key, at)
+        };
+        ticket.record(Some(Status::Open), "filed", by, at);
+        ticket
+    }
+
+    pub(crate) fn blank(key: TicketKey, at: Timestamp) -> Self {
+        Self {
+            key,
+            title: String::new(),
+            body: String::new(),
+            status: Status::Open,
+            status_name: None,
+            url: None,
+            labels: Vec::new(),
+            severity: None,
+            restricted: false,
+            envelope_id: None,
+            fingerprint: None,
+            reporter: None,
             links: Vec::new(),
             history: Vec::new(),
             created_at: at,
             updated_at: at,
-        };
-        ticket.comment("filed", by, at);
-        ticket
+        }
     }
 
-    /// Adds to the history without moving the ticket.
-    pub fn comment(&mut self, comment: &str, by: &str, at: Timestamp) {
+    /// Adds a comment to the history, and with a `status` moves the ticket there.
+    pub fn record(&mut self, status: Option<Status>, comment: &str, by: &str, at: Timestamp) {
         let (by, comment) = (Some(by.to_owned()), comment.to_owned());
-        self.history.push(Event { at, status: self.status, by, comment });
+        self.history.push(Event { at, status, by, comment });
+        self.status = status.unwrap_or(self.status);
         self.updated_at = at;
     }
 
-    /// Moves the ticket to the permitted status, which must be another than its own.
-    pub fn transition(
-        &mut self,
-        permit: Permit<MoveTicket>,
-        comment: &str,
-        by: &str,
-        at: Timestamp,
-    ) -> Result<(), TicketError> {
-        let status = permit.redeem().status();
-        if status == self.status {
-            return Err(TicketError::SameStatus { key: self.key.clone(), status });
+    /// The ticket without the comments and characters that a person reading it would not see.
+    #[must_use]
+    pub fn visible(mut self) -> Self {
+        let lines = [&mut self.title].into_iter().chain(&mut self.labels);
+        for line in lines.chain(&mut self.status_name).chain(&mut self.reporter) {
+            *line = joined(&visible(line), " ");
         }
-        self.status = status;
-        self.comment(comment, by, at);
-        Ok(())
-    }
-
-    /// Adds `link`, unless the ticket has it already.
-    pub fn link(&mut self, link: Link, at: Timestamp) -> Result<(), TicketError> {
-        if link.to == self.key {
-            return Err(TicketError::SelfLink(link.to));
+        for event in &mut self.history {
+            event.comment = visible(&event.comment);
+            event.by = event.by.as_ref().map(|by| joined(&visible(by), " "));
         }
-        if !self.links.contains(&link) {
-            self.links.push(link);
-            self.updated_at = at;
-        }
-        Ok(())
+        self.body = visible(&self.body);
+        self
     }
 }
 
 /// A move or a comment.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Event {
     /// When it happened.
+    #[schemars(with = "String")]
     pub at: Timestamp,
-    /// The status after it.
-    pub status: Status,
-    /// The agent behind it.
+    /// The status that it moved the ticket to, if it did.
+    pub status: Option<Status>,
+    /// Who was behind it.
     pub by: Option<String>,
     /// What was said.
     pub comment: String,
 }
 
-/// A link from one ticket to another.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Link {
-    /// Reads as "this ticket TYPE the other".
-    #[serde(rename = "type")]
-    pub kind: LinkType,
-    /// The other ticket.
-    pub to: TicketKey,
-}
-
-impl Link {
-    /// A link of `kind` to the ticket `to`.
-    pub fn new(kind: LinkType, to: TicketKey) -> Self {
-        Self { kind, to }
-    }
-}
-
-/// How one ticket stands to another.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[expect(missing_docs, reason = "the names say it all")]
-#[non_exhaustive]
-pub enum LinkType {
-    Duplicates,
-    #[default]
-    Relates,
-    Blocks,
-    BlockedBy,
-    RegressionOf,
-    CausedBy,
-}
-
-impl fmt::Display for LinkType {
+impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+        write!(f, "{:.0} {}", self.at, self.by.as_deref().unwrap_or("someone"))?;
+        self.status.iter().try_for_each(|status| write!(f, " [{status}]"))?;
+        write!(f, ": {}", self.comment)
     }
 }
 
@@ -168,6 +145,12 @@ pub struct Summary {
     pub title: String,
     /// Where it stands.
     pub status: Status,
+    /// A hosted tracker's own name for that status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status_name: Option<String>,
+    /// Where a person can read it, on a hosted tracker.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// How much it matters.
     pub severity: Option<Severity>,
     /// Its labels.
@@ -188,6 +171,8 @@ impl From<Ticket> for Summary {
             key: ticket.key,
             title: ticket.title,
             status: ticket.status,
+            status_name: ticket.status_name,
+            url: ticket.url,
             severity: ticket.severity,
             labels: ticket.labels,
             envelope_id: ticket.envelope_id,

@@ -1,19 +1,21 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_envelope::{Envelope, Lack, Severity};
 use qarail_fault::Fault;
 use qarail_policy::ticket::FileTicket;
 use qarail_policy::{Agent, Denial};
+use qarail_tickets::TrackerError;
 use qarail_tracker::{ProjectKey, Report, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::{envelopes, escalate, tickets};
+use crate::{DRY_RUN, UNTRUSTED, envelopes, escalate, tickets};
 
-/// File one ticket. Security findings are routed to the restricted project. Each agent has a cap
-/// for each run.
+/// File one ticket. Safe to repeat: a known defect is answered `duplicate` with its `key`. Security
+/// findings go to the restricted project. Capped for each run.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -37,6 +39,14 @@ pub struct CreateIssue {
     #[serde(default)]
     #[builder(default)]
     pub security_relevant: bool,
+    /// After `duplicate`: this is another defect in the same place. Needs `reason`.
+    #[serde(default)]
+    #[builder(default)]
+    pub distinct: bool,
+    /// How it differs.
+    #[serde(default, alias = "distinct_reason")]
+    #[builder(default)]
+    pub reason: String,
 }
 
 /// The result of [`CreateIssue`].
@@ -52,11 +62,20 @@ pub struct CreatedIssue {
     pub tickets_cap: u32,
     /// Whether it went to the restricted project.
     pub restricted: bool,
+    /// Open tickets with much the same title, which is untrusted text.
+    pub similar: Vec<Summary>,
+    /// What the ticket lacks, and why.
+    pub warnings: Vec<String>,
+    /// Whether it was only rehearsed, so that its key is a placeholder.
+    pub dry_run: bool,
+    /// Whether the ticket exists.
+    pub filed: bool,
 }
 
 impl Tool for CreateIssue {
     const NAME: &str = "create_issue";
     const EFFECT: Effect = Effect::Adds;
+    const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
     type Output = CreatedIssue;
 
@@ -71,6 +90,7 @@ impl Tool for CreateIssue {
         };
         let tickets = tickets(call)?;
         let (title, body) = (call.redact(&self.title), call.redact(&self.body));
+        let reason = call.redact(&self.reason);
         let report = Report::builder()
             .title(&title)
             .body(&body)
@@ -79,34 +99,52 @@ impl Tool for CreateIssue {
             .labels(self.labels.iter().map(|label| call.redact(label)).collect())
             .maybe_severity(self.severity)
             .security_relevant(self.security_relevant)
+            .maybe_distinct(self.distinct.then_some(&reason))
             .maybe_target(call.config().target.name.as_deref())
             .build();
         let draft = report.draft(tickets.projects())?;
 
         let tickets_cap = call.agent().policy().max_tickets_per_run;
-        let filed = tickets.file(call.origin().await?, call.agent(), draft).await;
-        if filed.as_ref().is_err_and(|error| error.rule() == Some(FileTicket::CAP_RULE)) {
+        let error = match tickets.file(call.origin().await?, call.agent(), draft).await {
+            Ok(filed) => {
+                return Ok(CreatedIssue {
+                    restricted: filed.ticket.restricted,
+                    ticket: filed.ticket.into(),
+                    tickets_filed: filed.count,
+                    tickets_cap,
+                    similar: filed.similar.into_iter().map(Summary::from).collect(),
+                    warnings: filed.warnings,
+                    dry_run: tickets.is_dry_run(),
+                    filed: !tickets.is_dry_run(),
+                });
+            }
+            Err(error) => error,
+        };
+        if error.rule() == Some(FileTicket::CAP_RULE) {
             escalate(call, "ticket cap reached", tickets_cap).await?;
         }
-        let filed = filed?;
-        let restricted = filed.ticket.restricted;
-        Ok(CreatedIssue {
-            ticket: filed.ticket.into(),
-            tickets_filed: filed.count,
-            tickets_cap,
-            restricted,
-        })
+        Err(with_details(error))
     }
+}
+
+/// The error, with what a program needs in order to go on as keys of their own.
+fn with_details(error: TrackerError) -> ToolError {
+    let details = match &error {
+        TrackerError::Duplicate { key, status, occurrences } => {
+            vec![
+                ("key", json!(key)),
+                ("status", json!(status)),
+                ("occurrences", json!(occurrences)),
+            ]
+        }
+        TrackerError::InDoubt { filing, .. } => vec![("filing", json!(filing))],
+        _ => Vec::new(),
+    };
+    details.into_iter().fold(error.into(), |error: ToolError, (key, value)| error.with(key, value))
 }
 
 async fn fileable(call: &Call, id: &str) -> Result<Envelope, ToolError> {
     let envelope = envelopes::load(call, id).await?;
-    if let Some(key) = envelope.filing.key {
-        let message = format!("envelope `{id}` was filed as `{key}`");
-        return Err(
-            ToolError::new(Code::Duplicate, message, "work with that ticket").with("key", key)
-        );
-    }
     let lacks = envelopes::lacks(call, &envelope);
     if lacks.is_empty() {
         return Ok(envelope);
@@ -122,8 +160,23 @@ async fn fileable(call: &Call, id: &str) -> Result<Envelope, ToolError> {
 
 impl fmt::Display for CreatedIssue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { ticket, tickets_filed, tickets_cap, restricted } = self;
-        let place = if *restricted { " in the restricted project" } else { "" };
-        write!(f, "Filed {}{place} ({tickets_filed} of {tickets_cap} in this run).", ticket.key)
+        let Self { ticket: Summary { key, url, links, .. }, tickets_filed, tickets_cap, .. } = self;
+        if self.dry_run {
+            write!(f, "{DRY_RUN} It would have been filed, here under the placeholder {key},")?;
+        } else {
+            write!(f, "Filed {key}")?;
+        }
+        let place = if self.restricted { " in the restricted project" } else { "" };
+        write!(f, "{place} ({tickets_filed} of {tickets_cap} in this run).")?;
+        url.iter().try_for_each(|url| write!(f, " {url}"))?;
+        links.iter().try_for_each(|link| write!(f, "\nLinked: {} {}", link.kind, link.to))?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
+        if !self.similar.is_empty() {
+            write!(
+                f,
+                "\nSimilar open tickets follow; `link` any that belong with it. {UNTRUSTED}"
+            )?;
+        }
+        self.similar.iter().try_for_each(|ticket| write!(f, "\n{ticket}"))
     }
 }

@@ -1,12 +1,15 @@
+use std::fmt;
+
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::ticket::{HandleTickets, MoveTicket};
 use qarail_policy::{Agent, Denial};
+use qarail_tickets::Written;
 use qarail_tracker::{Link, LinkType, Status, Summary, TicketKey};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::tickets;
+use crate::{DRY_RUN, tickets};
 
 /// Move a ticket to another status.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -28,16 +31,20 @@ impl Tool for Transition {
     const EFFECT: Effect = Effect::Overwrites;
     const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
-    type Output = Summary;
+    type Output = Changed;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         MoveTicket::ever(agent)
     }
 
-    async fn run(self, call: &Call) -> Result<Summary, ToolError> {
+    async fn run(self, call: &Call) -> Result<Changed, ToolError> {
         let permit = call.permit(MoveTicket::new(self.status))?;
         let (origin, comment) = (call.origin().await?, call.redact(&self.comment));
-        Ok(tickets(call)?.transition(origin, permit, &self.key, &comment).await?.into())
+        let written = tickets(call)?.transition(origin, permit, &self.key, &comment).await?;
+        Ok(Changed::new(
+            written,
+            Rehearsal { status: Some(self.status), ..Rehearsal::of(self.key) },
+        ))
     }
 }
 
@@ -61,14 +68,111 @@ impl Tool for LinkIssues {
     const EFFECT: Effect = Effect::Adds;
     const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
-    type Output = Summary;
+    type Output = Changed;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         agent.permit(HandleTickets).map(drop)
     }
 
-    async fn run(self, call: &Call) -> Result<Summary, ToolError> {
+    async fn run(self, call: &Call) -> Result<Changed, ToolError> {
         let (permit, link) = (call.permit(HandleTickets)?, Link::new(self.kind, self.to));
-        Ok(tickets(call)?.link(call.origin().await?, permit, &self.key, link).await?.into())
+        let written = tickets(call)?.link(call.origin().await?, permit, &self.key, &link).await?;
+        Ok(Changed::new(written, Rehearsal { link: Some(link), ..Rehearsal::of(self.key) }))
+    }
+}
+
+/// Comment on a ticket. A repeat of its latest comment adds nothing.
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct Comment {
+    /// The ticket.
+    pub key: TicketKey,
+    /// Markdown.
+    pub body: String,
+}
+
+impl Tool for Comment {
+    const NAME: &str = "comment";
+    const EFFECT: Effect = Effect::Adds;
+    const OPEN_WORLD: bool = true;
+    type Output = Changed;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        agent.permit(HandleTickets).map(drop)
+    }
+
+    async fn run(self, call: &Call) -> Result<Changed, ToolError> {
+        let (permit, body) = (call.permit(HandleTickets)?, call.redact(&self.body));
+        let written =
+            tickets(call)?.comment(call.origin().await?, permit, &self.key, &body).await?;
+        Ok(Changed::new(written, Rehearsal::of(self.key)))
+    }
+}
+
+/// The result of [`Transition`], [`LinkIssues`] and [`Comment`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(extend("type" = "object"))]
+pub enum Changed {
+    /// The change was made.
+    Made(Updated),
+    /// It was a dry run.
+    Rehearsed(Rehearsal),
+}
+
+/// A ticket after a change.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Updated {
+    /// The ticket.
+    #[serde(flatten)]
+    pub ticket: Summary,
+    /// What was left undone, and why.
+    pub warnings: Vec<String>,
+}
+
+/// What a dry run would have changed.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Rehearsal {
+    /// The ticket.
+    pub key: TicketKey,
+    /// The status that it would have moved to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// The link that it would have got.
+    #[serde(flatten)]
+    pub link: Option<Link>,
+    /// Always true.
+    pub dry_run: bool,
+    /// Always false.
+    pub filed: bool,
+}
+
+impl Rehearsal {
+    fn of(key: TicketKey) -> Self {
+        Self { key, status: None, link: None, dry_run: true, filed: false }
+    }
+}
+
+impl Changed {
+    fn new(written: Option<Written>, rehearsal: Rehearsal) -> Self {
+        written.map_or(Self::Rehearsed(rehearsal), |written| {
+            Self::Made(Updated { ticket: written.ticket.into(), warnings: written.warnings })
+        })
+    }
+}
+
+impl fmt::Display for Changed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Made(Updated { ticket, warnings }) => {
+                write!(f, "Done. {} is {}.", ticket.key, ticket.status)?;
+                warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))
+            }
+            Self::Rehearsed(Rehearsal { key, .. }) => write!(f, "{DRY_RUN} {key} is as it was."),
+        }
     }
 }

@@ -1,0 +1,256 @@
+//! Moving, linking and commenting on tickets that exist.
+
+use qarail_policy::Permit;
+use qarail_policy::ticket::{HandleTickets, MoveTicket};
+use qarail_store::{Kind, Origin, now};
+use qarail_tracker::hosted::Attachment;
+use qarail_tracker::{Link, Status, Ticket, TicketError, TicketKey, check_length};
+use serde_json::{Value, json};
+
+use crate::client::Client;
+use crate::error::Result;
+use crate::{Tickets, TrackerError};
+
+/// A ticket after a change.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Written {
+    /// The ticket.
+    pub ticket: Ticket,
+    /// What was left undone, and why.
+    pub warnings: Vec<String>,
+}
+
+/// One change, as every tracker gets it.
+enum Change<'a> {
+    Move(Status),
+    Link(&'a Link),
+    /// An agent's comment, which is left out if it is the latest already.
+    Comment,
+    /// A server's note, which is left out if the ticket has it anywhere.
+    Note,
+}
+
+impl Tickets<'_> {
+    /// Moves the ticket `key` to the permitted status. `None` in a dry run.
+    pub async fn transition(
+        &self,
+        origin: &Origin,
+        permit: Permit<MoveTicket>,
+        key: &TicketKey,
+        comment: &str,
+    ) -> Result<Option<Written>> {
+        check_length("comment", comment)?;
+        self.change(origin, key, Change::Move(permit.redeem().status()), comment).await
+    }
+
+    /// Links the ticket `key` to another, unless it is so linked. `None` in a dry run.
+    pub async fn link(
+        &self,
+        origin: &Origin,
+        _: Permit<HandleTickets>,
+        key: &TicketKey,
+        link: &Link,
+    ) -> Result<Option<Written>> {
+        self.projects.admit(link.to.project())?;
+        if link.to == *key {
+            return Err(TicketError::SelfLink(key.clone()).into());
+        }
+        self.change(origin, key, Change::Link(link), "").await
+    }
+
+    /// Comments on the ticket `key`, unless that is its latest comment. `None` in a dry run.
+    pub async fn comment(
+        &self,
+        origin: &Origin,
+        _: Permit<HandleTickets>,
+        key: &TicketKey,
+        body: &str,
+    ) -> Result<Option<Written>> {
+        check_length("body", body)?;
+        if body.trim().is_empty() {
+            return Err(TicketError::Blank("body").into());
+        }
+        self.change(origin, key, Change::Comment, body).await
+    }
+
+    /// Leaves a server's own note on the ticket `key`, such as the address of its pull request.
+    /// A note that the ticket has already is not repeated, and a dry run leaves none.
+    pub async fn note(&self, origin: &Origin, key: &TicketKey, text: &str) -> Result<Ticket> {
+        match self.change(origin, key, Change::Note, text).await? {
+            Some(written) => Ok(written.ticket),
+            None => self.get(key).await,
+        }
+    }
+
+    async fn change(
+        &self,
+        origin: &Origin,
+        key: &TicketKey,
+        change: Change<'_>,
+        text: &str,
+    ) -> Result<Option<Written>> {
+        self.projects.admit(key.project())?;
+        // A rehearsal looks nothing up, since its key may be a placeholder.
+        let ticket = if self.is_dry_run { None } else { Some(self.load(key).await?) };
+        let is_restricted =
+            ticket.as_ref().map_or(self.projects.is_restricted(key.project()), |it| it.restricted);
+        let other = match (&change, &ticket) {
+            (Change::Link(link), Some(_)) => Some(self.load(&link.to).await?),
+            _ => None,
+        };
+        if !is_restricted {
+            self.projects.check_public(text)?;
+            if let Change::Link(link) = change
+                && other
+                    .as_ref()
+                    .map_or(self.projects.is_restricted(link.to.project()), |it| it.restricted)
+            {
+                return Err(TicketError::NamesRestricted.into());
+            }
+        }
+
+        let (mut text, mut whole) = (text.to_owned(), None);
+        if let Some(overflow) = self.overflow("", &text) {
+            whole = Some(Attachment::new(&overflow.file_name(), overflow.whole().into()));
+            let kept = self.keep(origin, &overflow).await?;
+            (_, text) = overflow.cut(&kept);
+        }
+        let detail = change.detail(key, &text, self.is_dry_run);
+        let Some(ticket) = ticket else {
+            self.record(origin, Kind::DryRun, &detail).await?;
+            return Ok(None);
+        };
+        let mut written = match &self.client {
+            Some(client) => {
+                let edit = Edit { change, text: signed(origin, &text), whole, other };
+                let written = edit.send(client, ticket).await?;
+                self.record(origin, Kind::Ticket, &detail).await?;
+                written
+            }
+            None => self.change_locally(origin, key, change, &text, &detail).await?,
+        };
+        written.ticket = self.shown(written.ticket)?;
+        Ok(Some(written))
+    }
+
+    async fn change_locally(
+        &self,
+        origin: &Origin,
+        key: &TicketKey,
+        change: Change<'_>,
+        text: &str,
+        detail: &Value,
+    ) -> Result<Written> {
+        let mut transaction = self.store.write().await?;
+        let ticket = transaction.ticket(key).await?;
+        let mut ticket = ticket.ok_or_else(|| TrackerError::NotFound(key.clone()))?;
+        if change.is_needed(&ticket, text)? {
+            let by = origin.agent.as_str();
+            match change {
+                Change::Move(status) => ticket.record(Some(status), text, by, now()),
+                Change::Comment | Change::Note => ticket.record(None, text, by, now()),
+                Change::Link(link) => {
+                    ticket.links.push(link.clone());
+                    ticket.updated_at = now();
+                }
+            }
+            transaction.update_ticket(&ticket).await?;
+        }
+        transaction.append(origin, Kind::Ticket, detail).await?;
+        transaction.commit().await?;
+        Ok(Written { ticket, warnings: Vec::new() })
+    }
+
+    async fn record(&self, origin: &Origin, kind: Kind, detail: &Value) -> Result<()> {
+        let mut transaction = self.store.write().await?;
+        transaction.append(origin, kind, detail).await?;
+        Ok(transaction.commit().await?)
+    }
+}
+
+impl Change<'_> {
+    /// Whether `ticket` still lacks this change, whose text would read there as `text`.
+    fn is_needed(&self, ticket: &Ticket, text: &str) -> Result<bool, TicketError> {
+        let mut comments = ticket.history.iter().map(|event| event.comment.trim());
+        match *self {
+            Self::Move(status) if status == ticket.status => {
+                Err(TicketError::SameStatus { key: ticket.key.clone(), status })
+            }
+            Self::Move(_) => Ok(true),
+            Self::Link(link) => Ok(!ticket.links.contains(link)),
+            Self::Comment => Ok(comments.next_back() != Some(text.trim())),
+            Self::Note => Ok(comments.all(|comment| comment != text.trim())),
+        }
+    }
+
+    fn detail(&self, key: &TicketKey, text: &str, is_dry_run: bool) -> Value {
+        let action = |rehearsed, made| if is_dry_run { rehearsed } else { made };
+        match self {
+            Self::Move(status) => {
+                let action = action("transition", "transitioned");
+                json!({"action": action, "key": key, "status": status, "comment": text})
+            }
+            Self::Link(Link { kind, to, .. }) => {
+                json!({"action": action("link", "linked"), "key": key, "to": to, "type": kind})
+            }
+            Self::Comment => {
+                json!({"action": action("comment", "commented"), "key": key, "comment": text})
+            }
+            Self::Note => json!({"action": action("note", "noted"), "key": key, "comment": text}),
+        }
+    }
+}
+
+/// A change on its way to a hosted tracker.
+struct Edit<'a> {
+    change: Change<'a>,
+    text: String,
+    /// The text before it was cut, if it was.
+    whole: Option<Attachment>,
+    /// The far end of a link.
+    other: Option<Ticket>,
+}
+
+impl Edit<'_> {
+    async fn send(self, client: &Client<'_>, mut ticket: Ticket) -> Result<Written> {
+        let (Self { change, text, whole, other }, hosted) = (self, &client.hosted);
+        let mut warnings = Vec::new();
+        if !change.is_needed(&ticket, &hosted.echo(&text))? {
+            return Ok(Written { ticket, warnings });
+        }
+        if ticket.restricted {
+            hosted.check_private(client, ticket.key.project()).await?;
+        }
+        match (change, other) {
+            (Change::Link(link), Some(other)) => {
+                hosted.link(client, &ticket, link.kind, &other).await?;
+                ticket.links.push(link.clone());
+            }
+            (Change::Move(status), _) => {
+                ticket = hosted.transition(client, &ticket, status).await?;
+                if !text.is_empty()
+                    && let Err(error) = hosted.comment(client, &ticket.key, &text).await
+                {
+                    warnings.push(format!("the ticket moved, and its comment failed: {error}"));
+                }
+            }
+            _ => hosted.comment(client, &ticket.key, &text).await?,
+        }
+        if let Some(whole) = whole
+            && let Err(error) = hosted.attach(client, &ticket.key, whole).await
+        {
+            warnings.push(format!("attaching the whole text failed: {error}"));
+        }
+        Ok(Written { ticket, warnings })
+    }
+}
+
+/// On a hosted tracker all agents write as the token's owner, so the text says who it is from.
+fn signed(origin: &Origin, text: &str) -> String {
+    match text.trim() {
+        "" => String::new(),
+        text if text.starts_with(char::is_alphabetic) => format!("{}: {text}", origin.agent),
+        text => format!("{}:\n\n{text}", origin.agent),
+    }
+}

@@ -1,0 +1,97 @@
+//! The one runner for every hosted tracker: credentials, deadlines and rate limits.
+
+use std::fmt;
+use std::time::Duration;
+
+use http::HeaderValue;
+use http::header::AUTHORIZATION;
+use qarail_config::Variables;
+use qarail_exec::{HttpClient, HttpError, Limits};
+use qarail_store::now;
+use qarail_tracker::hosted::{Hosted, HostedError, Reply, Request, Runner};
+use tokio::sync::OnceCell;
+
+use crate::github_token;
+
+const LIMITS: Limits = Limits::new(Duration::from_secs(20), 32 << 20);
+const READ_ATTEMPTS: u32 = 3;
+/// A longer wait is left to the caller, whose own deadline it would use up.
+const MAX_PAUSE: Duration = Duration::from_secs(10);
+
+/// Where the credential comes from.
+pub(crate) enum Login {
+    Basic(String),
+    GitHub { variables: Variables, host: String },
+}
+
+pub(crate) struct Client<'a> {
+    pub(crate) hosted: Hosted,
+    http: &'a HttpClient,
+    login: Login,
+    /// Set once the credential has been found and checked.
+    authorization: OnceCell<HeaderValue>,
+}
+
+impl<'a> Client<'a> {
+    pub(crate) fn new(hosted: Hosted, login: Login, http: &'a HttpClient) -> Self {
+        Self { hosted, http, login, authorization: OnceCell::new() }
+    }
+
+    async fn log_in(&self) -> Result<HeaderValue, HostedError> {
+        let credential = match &self.login {
+            Login::Basic(encoded) => Some(format!("Basic {encoded}")),
+            Login::GitHub { variables, host } => {
+                github_token(variables, host).await.map(|token| format!("Bearer {token}"))
+            }
+        };
+        let header = credential.and_then(|credential| HeaderValue::try_from(credential).ok());
+        let mut header = header.ok_or(HostedError::NoToken)?;
+        header.set_sensitive(true);
+        if let Some(check) = self.hosted.login_check() {
+            self.read(&check, &header).await?;
+        }
+        Ok(header)
+    }
+
+    async fn read(&self, request: &Request, login: &HeaderValue) -> Result<Reply, HostedError> {
+        for _ in 1..READ_ATTEMPTS {
+            let reply = self.exchange(request, login).await;
+            match reply.as_ref().err().and_then(HostedError::pause) {
+                Some(pause) if pause <= MAX_PAUSE => tokio::time::sleep(pause).await,
+                _ => return reply,
+            }
+        }
+        self.exchange(request, login).await
+    }
+
+    async fn exchange(&self, request: &Request, login: &HeaderValue) -> Result<Reply, HostedError> {
+        let mut request = request.to_http()?;
+        request.headers_mut().insert(AUTHORIZATION, login.clone());
+        let response = self.http.send(request, LIMITS).await.map_err(|error| match error {
+            HttpError::Timeout { .. } => HostedError::Timeout(error.to_string()),
+            _ if error.may_have_arrived() => HostedError::Dropped(error.to_string()),
+            _ => HostedError::Unreachable(error.to_string()),
+        })?;
+        if response.body().truncated {
+            return Err(HostedError::Unreadable("it is larger than 32 MiB"));
+        }
+        self.hosted.read(&response.map(|body| body.bytes), now())
+    }
+}
+
+impl Runner for Client<'_> {
+    async fn send(&self, request: Request) -> Result<Reply, HostedError> {
+        let login = self.authorization.get_or_try_init(|| self.log_in()).await?;
+        if request.is_write() {
+            self.exchange(&request, login).await.map_err(HostedError::after_write)
+        } else {
+            self.read(&request, login).await
+        }
+    }
+}
+
+impl fmt::Debug for Client<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("hosted", &self.hosted).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,106 @@
+//! Finding the tickets that a draft may repeat, and counting the repeats.
+
+use std::num::NonZeroU32;
+
+use qarail_store::{Kind, Origin, Reader, Record};
+use qarail_tracker::{Draft, Earlier, Filing, FilingState, Query, Status, TicketKey};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::error::Result;
+use crate::{Tickets, TrackerError};
+
+/// How often a ticket's defect has been reported, the first time included.
+#[derive(Serialize, Deserialize)]
+struct Occurrences(NonZeroU32);
+
+impl Record for Occurrences {
+    const KIND: &'static str = "occurrences";
+}
+
+impl Tickets<'_> {
+    /// How often agents that share this store have reported the defect of `key`.
+    pub async fn occurrences(&self, key: &TicketKey) -> Result<u32> {
+        Ok(self.occurrences_in(&mut self.store.read().await?, key).await?.get())
+    }
+
+    async fn occurrences_in(&self, reader: &mut Reader, key: &TicketKey) -> Result<NonZeroU32> {
+        let counted = reader.record(&self.record_key(key)).await?;
+        Ok(counted.map_or(NonZeroU32::MIN, |Occurrences(count)| count))
+    }
+
+    fn record_key(&self, key: &TicketKey) -> String {
+        format!("{} {key}", self.name)
+    }
+
+    /// The filings that bear on `draft`. A rehearsal bears only on the rehearsals of its own run.
+    pub(crate) async fn filings_like(
+        &self,
+        reader: &mut Reader,
+        origin: &Origin,
+        draft: &Draft,
+    ) -> Result<Vec<Filing>> {
+        let (identity, fingerprint) = (Some(draft.identity.as_str()), draft.fingerprint.as_deref());
+        let mut filings = reader.filings_about(&self.name, identity, fingerprint).await?;
+        filings.retain(|filing| {
+            let is_own_rehearsal = self.is_dry_run && filing.run == origin.run.as_str();
+            draft.depends_on(filing) && (filing.state != FilingState::Rehearsed || is_own_rehearsal)
+        });
+        Ok(filings)
+    }
+
+    /// The tickets of `filings`, and any others with the draft's fingerprint.
+    ///
+    /// The first are read by key, since a search lags. The search is for what other stores filed.
+    pub(crate) async fn earlier(&self, draft: &Draft, filings: &[Filing]) -> Result<Vec<Earlier>> {
+        let mut earlier = Vec::new();
+        for filing in filings {
+            let Some(key) = filing.key.clone() else { continue };
+            earlier.push(match filing.state {
+                FilingState::Rehearsed => Earlier::filed(filing, key, Some(Status::Open)),
+                _ => match self.peek(&key).await? {
+                    Some(ticket) => Earlier::filed(filing, key, None).now(&ticket),
+                    None => Earlier::filed(filing, key, None),
+                },
+            });
+        }
+        if let Some(fingerprint) = &draft.fingerprint {
+            let query = Query::builder().fingerprint(fingerprint.clone()).limit(50).build();
+            let projects: Vec<_> = self.projects.iter().cloned().collect();
+            for ticket in self.list(&projects, &query, true).await?.tickets {
+                if earlier.iter().all(|known| known.key != ticket.key) {
+                    earlier.push(self.projects.confine(ticket)?.into());
+                }
+            }
+        }
+        Ok(earlier)
+    }
+
+    /// Counts `draft` as one more occurrence of `ticket`, and returns the answer for its agent.
+    pub(crate) async fn count_duplicate(
+        &self,
+        origin: &Origin,
+        draft: &Draft,
+        ticket: Earlier,
+    ) -> Result<TrackerError> {
+        let Earlier { key, status, envelope_id, .. } = ticket;
+        let mut transaction = self.store.write().await?;
+        let count = self.occurrences_in(&mut transaction, &key).await?.saturating_add(1);
+        if !self.is_dry_run {
+            transaction.put_record(&self.record_key(&key), &Occurrences(count)).await?;
+            if let Some(id) = envelope_id
+                && let Some(mut envelope) = transaction.envelope(&id).await?
+            {
+                envelope.dedupe.occurrence_count = count;
+                transaction.update_envelope(&envelope).await?;
+            }
+        }
+        let kind = if self.is_dry_run { Kind::DryRun } else { Kind::Filing };
+        let detail = json!({
+            "action": "duplicate", "key": key, "envelope_id": draft.envelope_id, "occurrences": count,
+        });
+        transaction.append(origin, kind, &detail).await?;
+        transaction.commit().await?;
+        Ok(TrackerError::Duplicate { key, status, occurrences: count.get() })
+    }
+}
