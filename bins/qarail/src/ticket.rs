@@ -163,7 +163,11 @@ async fn settle(
 ) -> Result<ExitCode, ToolError> {
     if tickets.is_dry_run() {
         let message = "a filing cannot be settled in a dry run";
-        return Err(ToolError::new(Code::Conflict, message, "unset QAAS_TRACKER_DRY_RUN"));
+        return Err(ToolError::new(
+            Code::Conflict,
+            message,
+            "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN",
+        ));
     }
     let operator = "OPERATOR".parse().map_err(ToolError::internal)?;
     let origin = Origin::new(

@@ -83,7 +83,8 @@ impl Shop {
     pub(crate) async fn ticket(&self, restricted: bool) -> Result<String> {
         let options = Options::builder().root(self.root()).agent("SOLO");
         let context = Context::open(options.variables(Variables::default()).build())?;
-        let issue = CreateIssue::builder().title("Totals").body("Wrong.");
+        let body = if restricted { "Leaked." } else { "Wrong." };
+        let issue = CreateIssue::builder().title("Totals").body(body);
         let created = context.call(issue.security_relevant(restricted).build()).await?;
         Ok(created.ticket.key.to_string())
     }
