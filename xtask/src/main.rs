@@ -9,6 +9,7 @@ mod docs;
 mod e2e;
 mod images;
 mod lint;
+mod postgres;
 mod python;
 mod shop;
 mod stress;

@@ -6,6 +6,7 @@ mod ledger;
 mod output;
 mod policy;
 mod run;
+mod state;
 mod ticket;
 mod token;
 
@@ -41,6 +42,8 @@ enum Command {
     Env(env::Arguments),
     /// Make, list and revoke the tokens that agents use over HTTP
     Token(token::Arguments),
+    /// Copy the store, to back it up or to move it
+    State(state::Arguments),
 }
 
 impl Command {
@@ -53,6 +56,7 @@ impl Command {
             Self::Policy(arguments) => arguments.run(options).await,
             Self::Env(arguments) => arguments.run(options).await,
             Self::Token(arguments) => arguments.run(options).await,
+            Self::State(arguments) => arguments.run().await,
         }
     }
 }

@@ -17,18 +17,50 @@ const GIT_CONFIG: &str = "[user]\nname = Pat\nemail = pat@shop.test\n[init]\ndef
 #[derive(Debug)]
 pub struct Scratch {
     folder: PathBuf,
+    /// The URL of its own database, where its store is on PostgreSQL.
+    database: Option<String>,
     _guard: TempDir,
 }
 
 impl Scratch {
+    /// Names a PostgreSQL server, as a URL without a database. Where it is set, every project's
+    /// store is a new database there, so that one suite of tests runs against both stores.
+    pub const POSTGRES: &str = "QARAIL_TEST_POSTGRES";
+
     /// An empty project that is no git repository.
     pub fn empty() -> Result<Self> {
         let guard = tempfile::Builder::new().prefix("qarail-").tempdir()?;
-        let scratch = Self { folder: guard.path().canonicalize()?, _guard: guard };
+        let scratch = Self { folder: guard.path().canonicalize()?, database: None, _guard: guard };
         fs::create_dir(scratch.root())?;
         fs::create_dir(scratch.home())?;
         fs::write(scratch.home().join(".gitconfig"), GIT_CONFIG)?;
-        Ok(scratch)
+        match env::var(Self::POSTGRES) {
+            Ok(server) => scratch.on_postgres(&server),
+            Err(_) => Ok(scratch),
+        }
+    }
+
+    /// Keeps the store in a new database on `server`.
+    pub fn on_postgres(mut self, server: &str) -> Result<Self> {
+        let name = self.folder.file_name().context("a folder has a name")?.display().to_string();
+        let mut create = Command::new("createdb");
+        let status =
+            create.args(["--maintenance-db", &format!("{server}/postgres"), &name]).status();
+        ensure!(status.context("running createdb")?.success(), "could not create a database");
+        self.database = Some(format!("{server}/{name}"));
+        Ok(self)
+    }
+
+    /// Keeps the store in `.qarail`, for a test that looks at its files.
+    #[must_use]
+    pub fn on_sqlite(mut self) -> Self {
+        self.database = None;
+        self
+    }
+
+    /// Where the store is, as `--state` takes it.
+    pub fn state(&self) -> String {
+        self.database.clone().unwrap_or_else(|| self.root().join(".qarail").display().to_string())
     }
 
     /// A project that holds only this `qarail.yaml`.
@@ -84,6 +116,7 @@ impl Scratch {
         let mut command = Command::new(program);
         command.current_dir(self.root()).env_clear();
         command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
+        command.envs(self.database.as_ref().map(|url| ("QARAIL_STATE", url)));
         command.envs(env::home_dir().map(|home| ("DOCKER_CONFIG", home.join(".docker"))));
         for name in ["PATH", "DOCKER_CONFIG", "DOCKER_CONTEXT", "DOCKER_HOST"] {
             command.envs(env::var_os(name).map(|value| (name, value)));
@@ -109,7 +142,7 @@ impl Scratch {
 
     /// The project's store.
     pub fn store(&self) -> Store {
-        Store::in_folder(self.root().join(".qarail"))
+        Store::new(self.state().into(), self.root().join(".qarail"))
     }
 
     /// A new bearer token for the agent `name`.

@@ -3,6 +3,7 @@
 pub(crate) mod environment;
 mod evidence;
 mod protocol;
+mod team;
 
 use std::time::Instant;
 
@@ -25,6 +26,8 @@ enum Suite {
     Protocol,
     /// Live checks and generated tests, against injected faults and the shop
     Evidence,
+    /// The store on a real PostgreSQL
+    Team,
     /// The env tools, on a Docker engine
     Environment,
 }
@@ -41,6 +44,7 @@ impl Arguments {
                 Suite::Loop => crate::demo::run(&programs).await,
                 Suite::Protocol => protocol::run(&programs).await,
                 Suite::Evidence => evidence::run(&programs).await,
+                Suite::Team => team::run(&programs).await,
                 Suite::Environment => environment::run(&programs).await,
             };
             match outcome {

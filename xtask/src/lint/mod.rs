@@ -26,8 +26,13 @@ pub(crate) async fn run() -> Result<()> {
     workspace::run(tools.module("ruff").arg("check"))?;
     workspace::run(tools.module("ruff").args(["format", "--check"]))?;
     let mut mypy = tools.module("mypy");
-    mypy.args(["--strict", "testdata/shop/api", "--python-executable"])
-        .arg(Python::shop()?.interpreter());
+    mypy.args([
+        "--strict",
+        "testdata/shop/api",
+        "crates/pure/contract/src/evidence/contract_test.py",
+        "--python-executable",
+    ])
+    .arg(Python::shop()?.interpreter());
     workspace::run(&mut mypy)?;
 
     println!("== the generated docs");

@@ -66,7 +66,7 @@ async fn arguments_are_read_as_clients_send_them() -> Result<()> {
 
 #[tokio::test]
 async fn the_state_folder_is_made_on_the_first_write_and_hides_from_git() -> Result<()> {
-    let scratch = Scratch::empty()?;
+    let scratch = Scratch::empty()?.on_sqlite();
     scratch.write("deep/inside/file", "")?;
     scratch.publish()?;
     let reader = start(&scratch, "READER").await?;
@@ -111,9 +111,18 @@ async fn a_locked_store_refuses_writes_answers_reads_and_recovers() -> Result<()
     let scratch = Scratch::empty()?;
     let reader = start(&scratch, "READER").await?;
     let store = scratch.store();
-    let lock = store.write().await?;
+    let mut lock = store.write().await?;
     let artifact = json!({"name": "a", "content": "b"});
-    let error = reader.refusal("unavailable", "put_artifact", artifact.clone()).await?;
+    // PostgreSQL would take the lock from a holder that has gone quiet.
+    let keep_busy = async {
+        for _ in 0..3 {
+            tokio::time::sleep(std::time::Duration::from_secs(3)).await;
+            lock.current_run().await?;
+        }
+        Ok(())
+    };
+    let refused = reader.refusal("unavailable", "put_artifact", artifact.clone());
+    let (error, ()) = tokio::try_join!(refused, keep_busy)?;
     assert_eq!(error["message"], "the store is locked by another process");
     reader.call("search", json!({})).await?;
     lock.commit().await?;
@@ -124,7 +133,7 @@ async fn a_locked_store_refuses_writes_answers_reads_and_recovers() -> Result<()
 #[tokio::test]
 async fn credentials_reach_neither_the_store_nor_a_reply() -> Result<()> {
     let (token, other) = ("jira-t0ken-value", format!("ghp_{}", "x".repeat(36)));
-    let scratch = Scratch::empty()?;
+    let scratch = Scratch::empty()?.on_sqlite();
     let solo =
         scratch.server(SERVER).agent("SOLO").envs([("JIRA_API_TOKEN", token)]).start().await?;
     let leak = format!("{token} {other}");

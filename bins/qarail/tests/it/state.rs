@@ -1,9 +1,9 @@
-//! `qarail run`, `qarail ledger` and `qarail token`.
+//! `qarail run`, `qarail ledger`, `qarail token` and `qarail state`.
 
 use anyhow::{Result, ensure};
 use qarail_context::{Context, Options, token};
 use qarail_testkit::Scratch;
-use qarail_tracker_tools::PutArtifact;
+use qarail_tracker_tools::{CreateIssue, GetArtifact, PutArtifact, Search};
 use serde_json::Value;
 
 const QARAIL: &str = env!("CARGO_BIN_EXE_qarail");
@@ -24,7 +24,8 @@ async fn a_new_run_is_taken_up_by_an_agent_that_is_already_working() -> Result<(
     assert_eq!(qarail(&scratch, &["ledger"])? + &qarail(&scratch, &["run", "list"])?, "");
     assert!(!scratch.root().join(".qarail").exists());
 
-    let agent = Context::open(Options::builder().root(scratch.root()).build())?;
+    let agent =
+        Context::open(Options::builder().root(scratch.root()).state(scratch.state()).build())?;
     let upload = || agent.call(PutArtifact::builder().name("a.log").content("text").build());
     upload().await?;
     let name = qarail(&scratch, &["run", "new"])?.trim().to_owned();
@@ -76,13 +77,46 @@ async fn a_token_is_shown_once_and_revoked_by_itself_its_id_or_its_agent() -> Re
     }
     assert!(qarail(&scratch, &["token", "revoke", "VERIFIER"]).is_err());
 
-    let stored = String::from_utf8_lossy(&std::fs::read(scratch.root().join(".qarail/qarail.db"))?)
-        .into_owned();
+    qarail(&scratch, &["state", "copy", &scratch.state(), "backup"])?;
+    let files = scratch.root().join("backup").read_dir()?.map(|file| std::fs::read(file?.path()));
+    let stored = files.collect::<Result<Vec<_>, _>>()?.concat();
+    let stored = String::from_utf8_lossy(&stored);
+    assert!(stored.contains(listed[0]["id"].as_str().unwrap()));
     for (secret, is_valid) in secrets.iter().zip([false, false, false, false, true]) {
         assert_eq!(token::verify(&scratch.store(), secret).await?.is_some(), is_valid);
         assert!(
             !stored.contains(secret) && !qarail(&scratch, &["token", "list"])?.contains(secret)
         );
     }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_copy_there_and_back_holds_everything_and_goes_on_from_there() -> Result<()> {
+    let (old, new) = (Scratch::empty()?, Scratch::empty()?);
+    let solo = |scratch: &Scratch| {
+        Context::open(
+            Options::builder().root(scratch.root()).state(scratch.state()).agent("SOLO").build(),
+        )
+    };
+    let issue = |title| CreateIssue::builder().title(title).body("Größe").build();
+    let copy = |from: &str, to: &str| qarail(&old, &["state", "copy", from, to]);
+    assert!(copy(&old.state(), "backup").unwrap_err().to_string().contains("holds nothing"));
+    qarail(&old, &["run", "new", "nightly"])?;
+    let uri = solo(&old)?.call(PutArtifact::builder().name("a").content("é\0").build()).await?.uri;
+    solo(&old)?.call(issue("First")).await?;
+
+    copy(&old.state(), "backup")?;
+    copy("backup", &new.state())?;
+    assert!(copy("backup", &new.state()).unwrap_err().to_string().contains("not empty"));
+
+    for command in [&["ledger", "--json"][..], &["run", "list", "--json"]] {
+        assert_eq!(qarail(&new, command)?, qarail(&old, command)?);
+    }
+    let solo = solo(&new)?;
+    assert_eq!(solo.call(GetArtifact::builder().uri(uri).build()).await?.content, "é\0");
+    assert_eq!(solo.call(Search::builder().text("größe").build()).await?.count, 1);
+    let second = solo.call(issue("Second")).await?;
+    assert_eq!((second.ticket.key.to_string().as_str(), second.tickets_filed), ("QA-2", 2));
     Ok(())
 }

@@ -16,6 +16,14 @@ pub enum StoreError {
     Newer { found: usize, known: usize },
     #[error("could not make the state folder `{}`: {cause}", folder.display())]
     Folder { folder: PathBuf, cause: io::Error },
+    #[error("the state's URL is not of the form postgres://USER@HOST/DATABASE")]
+    Url,
+    #[error("the store's database does not answer: {0}")]
+    Unreachable(String),
+    #[error("the store to copy from holds nothing")]
+    NothingToCopy,
+    #[error("the store to copy to is not empty")]
+    NotEmpty,
     #[error("the store cannot be used: {0}")]
     Database(String),
     #[error("the store holds something that cannot be read: {0}")]
@@ -25,14 +33,23 @@ pub enum StoreError {
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         const SQLITE_BUSY: i32 = 5;
-        let code = error.as_database_error().and_then(|error| error.code()?.parse::<i32>().ok());
-        // The low byte of an extended code is the plain one.
-        if code.is_some_and(|code| code & 0xff == SQLITE_BUSY)
-            || matches!(error, sqlx::Error::PoolTimedOut)
-        {
-            return Self::Locked;
+        const POSTGRES_LOCK_NOT_AVAILABLE: &str = "55P03";
+        // PostgreSQL's codes have five characters. The low byte of SQLite's is their plain form.
+        let is_lock = |code: &str| match code.parse::<i32>() {
+            Ok(number) if code.len() < 5 => number & 0xff == SQLITE_BUSY,
+            _ => code == POSTGRES_LOCK_NOT_AVAILABLE,
+        };
+        match error {
+            sqlx::Error::Database(error) if error.code().is_some_and(|code| is_lock(&code)) => {
+                Self::Locked
+            }
+            sqlx::Error::Database(error) => Self::Database(error.message().to_owned()),
+            sqlx::Error::Io(cause) => Self::Unreachable(cause.to_string()),
+            sqlx::Error::PoolTimedOut => {
+                Self::Unreachable("no connection was to be had".to_owned())
+            }
+            error => Self::Database(error.to_string()),
         }
-        Self::Database(error.to_string())
     }
 }
 
@@ -44,7 +61,12 @@ impl From<serde_json::Error> for StoreError {
 
 impl Fault for StoreError {
     fn code(&self) -> Code {
-        Code::Unavailable
+        match self {
+            Self::Url => Code::InvalidArgument,
+            Self::NothingToCopy => Code::NotFound,
+            Self::NotEmpty => Code::Conflict,
+            _ => Code::Unavailable,
+        }
     }
 
     fn remedy(&self) -> String {
@@ -52,9 +74,13 @@ impl Fault for StoreError {
             Self::Locked => "try again; if it lasts, close the program that has the store open",
             Self::Newer { .. } => "install a newer qarail; the store was left as it is",
             Self::Folder { .. } => "make that folder writable, or choose another with `--state`",
+            Self::Url => "mend the URL, or give a folder",
+            Self::Unreachable(_) => "try again; if it lasts, check the database and the state's URL",
+            Self::NothingToCopy => "give the state folder itself, such as `.qarail`, or a URL",
+            Self::NotEmpty => "copy to a new folder or an empty database; nothing was changed",
             Self::Database(_) | Self::Damaged(_) => {
-                "check the disk's space, and that `qarail.db` in the state folder is writable and \
-                 whole; or choose another folder with `--state`"
+                "check that the store (`qarail.db` in the state folder, or the database at its URL) \
+                 is whole, writable and has room; or choose another with `--state`"
             }
         }
         .to_owned()

@@ -26,10 +26,13 @@
 
 mod artifacts;
 mod chain;
+mod copy;
+mod dialect;
 mod envelopes;
 mod error;
 mod filings;
 mod ledger;
+mod location;
 mod records;
 mod runs;
 mod schema;
@@ -38,8 +41,10 @@ mod tickets;
 
 pub use artifacts::{Artifact, ArtifactUri, Source};
 pub use chain::{Audit, Flaw};
+pub use copy::copy;
 pub use error::{InvalidName, StoreError};
 pub use ledger::{Entry, Kind, Origin};
+pub use location::Location;
 pub use records::{Record, Stage};
 pub use runs::{Run, RunName};
 pub use store::{Reader, Store, Transaction, now};

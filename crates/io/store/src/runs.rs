@@ -9,7 +9,7 @@ use crate::error::{InvalidName, Result};
 use crate::schema::{meta, set_meta};
 use crate::{Reader, Transaction, now};
 
-const CURRENT: &str = "current_run";
+pub(crate) const CURRENT: &str = "current_run";
 
 /// A run's name: any one line. It is not safe to use as a file name.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

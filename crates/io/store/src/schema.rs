@@ -1,40 +1,59 @@
 //! The store's format, and the way from each version to the next.
 
-use sqlx::{AnyConnection, AnyPool};
+use sqlx::{AnyConnection, AnyPool, AssertSqlSafe};
 
+use crate::dialect::Dialect;
 use crate::error::{Result, StoreError};
-use crate::store::BEGIN_WRITING;
 
 /// The store's version is the number of these that it has had. A released one is never edited.
-const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("../schema/sqlite-1.sql"),
-    include_str!("../schema/sqlite-trigrams.sql")
-)];
+const MIGRATIONS: &[Migration] = &[Migration {
+    shared: include_str!("../schema/sqlite-1.sql"),
+    sqlite_only: include_str!("../schema/sqlite-trigrams.sql"),
+}];
+
+struct Migration {
+    shared: &'static str,
+    sqlite_only: &'static str,
+}
 
 pub(crate) async fn bring_up_to_date(pool: &AnyPool) -> Result<()> {
     let mut connection = pool.acquire().await?;
     if version(&mut connection).await? == MIGRATIONS.len() {
         return Ok(());
     }
-    // Kept in the file, and what lets readers go on beside a writer.
-    sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *connection).await?;
+    let dialect = Dialect::of(&connection);
+    if dialect == Dialect::Sqlite {
+        // Kept in the file, and what lets readers go on beside a writer.
+        sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *connection).await?;
+    }
     drop(connection);
 
-    let mut transaction = pool.begin_with(BEGIN_WRITING).await?;
+    let mut transaction = pool.begin_with(dialect.begin_writing()).await?;
     sqlx::raw_sql("CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
         .execute(&mut *transaction)
         .await?;
     // Another process may have done it while this one waited.
     let done = version(&mut transaction).await?;
     for migration in MIGRATIONS.iter().skip(done) {
-        sqlx::raw_sql(*migration).execute(&mut *transaction).await?;
+        sqlx::raw_sql(AssertSqlSafe(dialect.translate(migration.shared)))
+            .execute(&mut *transaction)
+            .await?;
+        if dialect == Dialect::Sqlite {
+            sqlx::raw_sql(migration.sqlite_only).execute(&mut *transaction).await?;
+        }
     }
     set_meta(&mut transaction, "version", &MIGRATIONS.len().to_string()).await?;
-    Ok(transaction.commit().await?)
+    dialect.commit(transaction).await
+}
+
+/// Every table, each after those that it refers to.
+pub(crate) fn tables() -> impl Iterator<Item = &'static str> {
+    let lines = MIGRATIONS.iter().flat_map(|migration| migration.shared.lines());
+    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next())
 }
 
 async fn version(connection: &mut AnyConnection) -> Result<usize> {
-    let has_meta = sqlx::query("SELECT name FROM sqlite_schema WHERE name = 'meta'");
+    let has_meta = sqlx::query(Dialect::of(connection).find_meta());
     if has_meta.fetch_optional(&mut *connection).await?.is_none() {
         return Ok(0);
     }

@@ -3,26 +3,21 @@
 use std::io;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::{Timestamp, Unit};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use serde::de::DeserializeOwned;
-use sqlx::any::{AnyArguments, AnyPoolOptions};
+use sqlx::any::AnyArguments;
 use sqlx::pool::PoolConnection;
 use sqlx::query::QueryScalar;
 use sqlx::{Any, AnyConnection, AnyPool};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 
+use crate::Location;
+use crate::dialect::{Dialect, PATIENCE};
 use crate::error::{Result, StoreError};
-use crate::schema;
-
-/// How long a writer waits for the others.
-const PATIENCE: Duration = Duration::from_secs(10);
-
-/// Takes the write lock at once. A transaction that took it only at its first write could have read
-/// a count that no longer holds.
-pub(crate) const BEGIN_WRITING: &str = "BEGIN IMMEDIATE";
 
 /// The present time, as precisely as stored times are kept.
 pub fn now() -> Timestamp {
@@ -30,45 +25,88 @@ pub fn now() -> Timestamp {
     now.round(Unit::Microsecond).unwrap_or(now)
 }
 
-/// A store. Nothing is opened before it is used, and nothing is made before the first write.
+/// A store. Nothing is opened before it is used, and no file is made before the first write.
 #[derive(Debug)]
 pub struct Store {
     folder: PathBuf,
+    location: Location,
     pool: OnceCell<AnyPool>,
     /// An empty store in memory, which answers reads until the real one exists.
     blank: OnceCell<AnyPool>,
+    /// This process's writers queue here, in order, and leave the other connections to readers.
+    turns: Arc<Semaphore>,
+    folder_made: OnceCell<()>,
 }
 
 impl Store {
     /// The SQLite store in `folder`.
     pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), pool: OnceCell::new(), blank: OnceCell::new() }
+        let folder = folder.into();
+        Self::new(Location::Folder(folder.clone()), folder)
     }
 
-    /// The folder that holds it.
+    /// The store at `location`. Where that is a URL, this machine's own files go in `folder`.
+    pub fn new(location: Location, folder: PathBuf) -> Self {
+        Self {
+            folder: if let Location::Folder(own) = &location { own.clone() } else { folder },
+            turns: Arc::new(Semaphore::new(location.dialect().writers())),
+            location,
+            pool: OnceCell::new(),
+            blank: OnceCell::new(),
+            folder_made: OnceCell::new(),
+        }
+    }
+
+    /// The folder for this machine's files, which exists after the first write.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
     /// Reads what has been committed. Writers do not hold this up.
     pub async fn read(&self) -> Result<Reader> {
-        // Only a file known to be absent is an empty store: one that cannot be seen is an error.
-        let pool = if !self.pool.initialized() && matches!(self.file().try_exists(), Ok(false)) {
-            self.blank.get_or_try_init(|| connect("sqlite::memory:", 1)).await?
-        } else {
-            self.pool().await?
-        };
-        Ok(Reader(Link::Plain(pool.acquire().await?)))
+        Ok(Reader(Link::Plain(self.pool_to_read().await?.acquire().await?)))
     }
 
     /// Starts a transaction, waiting for other writers. Hold none across a subprocess or a request.
     pub async fn write(&self) -> Result<Transaction> {
-        let transaction = self.pool().await?.begin_with(BEGIN_WRITING).await?;
-        Ok(Transaction(Reader(Link::InTransaction(transaction))))
+        self.folder_made
+            .get_or_try_init(|| async { make_folder(&self.folder) })
+            .await
+            .map_err(|cause| StoreError::Folder { folder: self.folder.clone(), cause })?;
+        self.begin().await
+    }
+
+    /// Starts a transaction without making the folder.
+    pub(crate) async fn begin(&self) -> Result<Transaction> {
+        let turn = tokio::time::timeout(PATIENCE, Arc::clone(&self.turns).acquire_owned()).await;
+        let turn = turn.ok().and_then(Result::ok).ok_or(StoreError::Locked)?;
+        let begin = self.location.dialect().begin_writing();
+        let transaction = self.pool().await?.begin_with(begin).await?;
+        Ok(Transaction { reader: Reader(Link::InTransaction(transaction)), _turn: turn })
+    }
+
+    /// Reads the store as it is at one moment, however long that takes.
+    pub(crate) async fn snapshot(&self) -> Result<Reader> {
+        let begin = self.location.dialect().begin_snapshot();
+        Ok(Reader(Link::InTransaction(self.pool_to_read().await?.begin_with(begin).await?)))
     }
 
     fn file(&self) -> PathBuf {
         self.folder.join("qarail.db")
+    }
+
+    async fn pool_to_read(&self) -> Result<&AnyPool> {
+        // Only a file known to be absent is an empty store: one that cannot be seen is an error.
+        let is_unmade = !self.pool.initialized()
+            && self.location.dialect() == Dialect::Sqlite
+            && matches!(self.file().try_exists(), Ok(false));
+        if is_unmade {
+            return self
+                .blank
+                .get_or_try_init(|| Dialect::Sqlite.connect("sqlite::memory:", 1))
+                .await;
+        }
+        self.pool().await
     }
 
     async fn pool(&self) -> Result<&AnyPool> {
@@ -76,14 +114,18 @@ impl Store {
     }
 
     async fn open(&self) -> Result<AnyPool> {
-        make_folder(&self.folder)
-            .map_err(|cause| StoreError::Folder { folder: self.folder.clone(), cause })?;
-        let file = self.file();
-        let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-        let url = format!("sqlite:{path}?mode=rwc");
+        const CONNECTIONS: u32 = 8;
+        let url = match &self.location {
+            Location::Url(url) => url.clone(),
+            Location::Folder(_) => {
+                let file = self.file();
+                let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+                format!("sqlite:{path}?mode=rwc")
+            }
+        };
         let started = Instant::now();
         loop {
-            match connect(&url, 8).await {
+            match self.location.dialect().connect(&url, CONNECTIONS).await {
                 // SQLite does not wait when two processes give a new file its journal mode at once.
                 Err(StoreError::Locked) if started.elapsed() < PATIENCE => {
                     tokio::time::sleep(Duration::from_millis(10)).await;
@@ -101,27 +143,6 @@ fn make_folder(folder: &Path) -> io::Result<()> {
         std::fs::write(folder.join(".gitignore"), "*\n")?;
     }
     Ok(())
-}
-
-async fn connect(url: &str, connections: u32) -> Result<AnyPool> {
-    sqlx::any::install_default_drivers();
-    let pool = AnyPoolOptions::new()
-        .max_connections(connections)
-        .acquire_timeout(PATIENCE)
-        .test_before_acquire(false)
-        .idle_timeout(None)
-        .max_lifetime(None)
-        // Nothing here may read the file: the pool would retry a damaged one, and hide the cause.
-        .after_connect(|connection, _| {
-            let settings = format!("PRAGMA busy_timeout = {}", PATIENCE.as_millis());
-            Box::pin(async move {
-                sqlx::raw_sql(sqlx::AssertSqlSafe(settings)).execute(connection).await.map(drop)
-            })
-        })
-        .connect(url)
-        .await?;
-    schema::bring_up_to_date(&pool).await?;
-    Ok(pool)
 }
 
 /// A connection for reading.
@@ -163,13 +184,16 @@ impl Reader {
 /// Writes that happen together or not at all. It reads too, and sees its own writes.
 #[derive(Debug)]
 #[must_use = "dropping a transaction undoes it"]
-pub struct Transaction(Reader);
+pub struct Transaction {
+    reader: Reader,
+    _turn: OwnedSemaphorePermit,
+}
 
 impl Transaction {
     /// Makes the writes durable and visible.
     pub async fn commit(self) -> Result<()> {
-        if let Link::InTransaction(transaction) = self.0.0 {
-            transaction.commit().await?;
+        if let Link::InTransaction(transaction) = self.reader.0 {
+            Dialect::of(&transaction).commit(transaction).await?;
         }
         Ok(())
     }
@@ -179,13 +203,13 @@ impl Deref for Transaction {
     type Target = Reader;
 
     fn deref(&self) -> &Reader {
-        &self.0
+        &self.reader
     }
 }
 
 impl DerefMut for Transaction {
     fn deref_mut(&mut self) -> &mut Reader {
-        &mut self.0
+        &mut self.reader
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use qarail_tracker::{ProjectKey, Query, Ticket, TicketKey, keywords};
 
+use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::{Reader, Transaction};
 
@@ -75,7 +76,8 @@ impl Reader {
         // The rarest filter leads, in the order of the result, so that the query ends at the limit.
         let mut sql = Sql::default();
         sql.push("SELECT t.body FROM ", &[]);
-        let long_needle = needle.as_deref().filter(|needle| needle.chars().count() >= 3);
+        let has_trigrams = Dialect::of(self.connection()) == Dialect::Sqlite;
+        let long_needle = needle.as_deref().filter(|it| has_trigrams && it.chars().count() >= 3);
         let order = match (terms.first(), long_needle) {
             (None | Some([LABEL, _]), Some(needle)) => sql.start_from_trigrams(needle),
             (Some(term), _) => {

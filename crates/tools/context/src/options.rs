@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use qarail_config::{Config, Variables};
 use qarail_fault::{Code, Fault};
-use qarail_store::{RunName, Store};
+use qarail_store::{Location, RunName, Store};
 
 use crate::ToolError;
 
@@ -30,13 +30,13 @@ pub struct Options {
     )]
     pub config: Option<PathBuf>,
 
-    /// Where state is kept [default: .qarail in the root]
+    /// Where state is kept: a folder, or a postgres:// URL [default: .qarail in the root]
     #[cfg_attr(
         feature = "clap",
-        arg(long, global = true, env = "QARAIL_STATE", value_name = "DIR")
+        arg(long, global = true, env = "QARAIL_STATE", value_name = "DIR|URL")
     )]
     #[cfg_attr(feature = "clap", arg(hide_env_values = true))]
-    pub state: Option<PathBuf>,
+    pub state: Option<Location>,
 
     /// The agent whose policy applies. Only servers have this flag.
     #[cfg_attr(feature = "clap", arg(skip))]
@@ -54,16 +54,11 @@ pub struct Options {
 impl Options {
     /// The store that these options name. It needs no valid configuration.
     pub fn store(&self) -> Result<Store, ToolError> {
-        let Some(state) = &self.state else {
-            return Ok(Store::in_folder(self.find_root()?.join(".qarail")));
-        };
-        if state.to_string_lossy().contains("://") {
-            let message = "the state is given as a URL, and this qarail keeps it only in a folder";
-            return Err(ToolError::new(Code::InvalidArgument, message, "give `--state` a folder"));
-        }
-        let folder =
-            std::path::absolute(state).map_err(|cause| unusable("--state", state, &cause))?;
-        Ok(Store::in_folder(folder))
+        let folder = self.find_root()?.join(".qarail");
+        Ok(match self.state.clone() {
+            Some(location) => Store::new(location, folder),
+            None => Store::in_folder(folder),
+        })
     }
 
     pub(crate) fn find_root(&self) -> Result<PathBuf, ToolError> {
