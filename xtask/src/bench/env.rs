@@ -14,7 +14,7 @@ use crate::shop;
 use crate::workspace::Programs;
 
 const ROWS: usize = 100_000;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let rig = Rig::new(programs)?;
@@ -50,31 +50,20 @@ async fn starts(project: &Project<'_>) -> Result<()> {
 }
 
 async fn resets(project: &Project<'_>) -> Result<()> {
-    let seed = project.read("seed/fixtures.sql")?;
-    let agent = project.agent("bench").await?;
-    let compose_up = || stdout(project.compose().args(["up", "--wait"]));
-
-    println!(
-        "\nreset of {ROWS} rows until the shop answers, median of {ROUNDS} (goal: under 1 s, and 10 times faster)"
-    );
-    println!("  fixture as   reset   slowest   recreate and seed   times faster");
-    for (form, rows) in [("COPY", copied_rows()?), ("INSERTs", inserted_rows()?)] {
-        project.write("seed/fixtures.sql", format!("{seed}{rows}"))?;
-        let ours = our_resets(&agent).await?;
-        let slowest = ours.iter().max().copied().unwrap_or_default().as_secs_f64();
-
-        compose_up()?;
-        let mut theirs = Vec::new();
-        for _ in 0..ROUNDS {
-            theirs.push(time(async { recreate_and_seed(project) }).await?);
-        }
-        stdout(project.compose().args(["down", "--volumes"]))?;
-        let (ours, theirs) = (median(ours).as_secs_f64(), median(theirs).as_secs_f64());
-        println!(
-            "  {form:<9} {ours:>6.2} s {slowest:>7.2} s {theirs:>17.2} s {:>14.1}",
-            theirs / ours
-        );
+    project.write("seed/fixtures.sql", project.read("seed/fixtures.sql")? + &rows()?)?;
+    let ours = our_resets(&project.agent("bench").await?).await?;
+    stdout(project.compose().args(["up", "--wait"]))?;
+    let mut theirs = Vec::new();
+    for _ in 0..ROUNDS {
+        theirs.push(time(async { recreate_and_seed(project) }).await?);
     }
+
+    println!("\n{ROWS} rows, until the shop answers again");
+    println!("  reset              {ours:.2?}");
+    println!("  recreate and seed  {theirs:.2?}");
+    let (ours, theirs) = (median(ours), median(theirs));
+    let ratio = theirs.div_duration_f64(ours);
+    println!("  medians: {ours:.2?} (goal: under 1 s), {ratio:.1} times faster (goal: 10)");
     Ok(())
 }
 
@@ -85,7 +74,7 @@ async fn our_resets(agent: &Client) -> Result<Vec<Duration>> {
     ensure!(seeded["rows_affected"]["orders"] == ROWS + 4, "the fixture did not load: {seeded}");
     let app = App::shop(&url)?;
     let mut samples = Vec::new();
-    for _ in 0..ROUNDS {
+    for _ in 0..3 * ROUNDS {
         app.post(
             "/v1/orders",
             &json!({"product": "Peel", "quantity": 1, "unit_price_cents": 900}),
@@ -125,23 +114,13 @@ fn recreate_and_seed(project: &Project<'_>) -> Result<()> {
     Ok(())
 }
 
-fn copied_rows() -> Result<String> {
+/// As one COPY, which is the quickest way to seed.
+fn rows() -> Result<String> {
     let mut sql = "COPY orders FROM stdin;\n".to_owned();
     for id in (100..).take(ROWS) {
         writeln!(sql, "{id}\t2\tSpoke {id}\t1\t150\tshipped\t2026-03-02")?;
     }
     Ok(sql + "\\.\n")
-}
-
-/// A thousand rows to a statement.
-fn inserted_rows() -> Result<String> {
-    let mut sql = String::new();
-    for first in (100..).step_by(1000).take(ROWS / 1000) {
-        let row = |id| format!("({id}, 2, 'Spoke {id}', 1, 150, 'shipped', '2026-03-02')");
-        let rows: Vec<_> = (first..first + 1000).map(row).collect();
-        writeln!(sql, "INSERT INTO orders VALUES\n{};", rows.join(",\n"))?;
-    }
-    Ok(sql)
 }
 
 async fn time(work: impl Future<Output = Result<()>>) -> Result<Duration> {

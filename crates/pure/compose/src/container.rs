@@ -23,6 +23,7 @@ pub struct Container {
     /// The code of its last exit.
     pub exit_code: i64,
     publishers: Option<Vec<Publisher>>,
+    labels: serde_json::Value,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -67,6 +68,7 @@ impl Container {
                 Printed::Object(one) => containers.push(one),
             }
         }
+        containers.retain(|container| !container.is_one_off());
         Ok(containers)
     }
 
@@ -118,6 +120,11 @@ impl Container {
             _ => "tcp",
         };
         Some(format!("{scheme}://{}", self.address(target)?))
+    }
+
+    /// Whether `compose run` made it, so that it says nothing of its service's state.
+    fn is_one_off(&self) -> bool {
+        self.labels.as_str().is_some_and(|labels| labels.contains("com.docker.compose.oneoff=True"))
     }
 
     fn publisher(&self, target: u16) -> Option<&Publisher> {
@@ -241,6 +248,7 @@ mod tests {
         let count = |output: &str| Container::parse_all(output.as_bytes()).unwrap().len();
         assert_eq!(["", "\n", "[]", "null", one].map(count), [0, 0, 0, 0, 1]);
         assert_eq!([count(&format!("[{one},{one}]")), count(&format!("{one}\r\n{one}\n"))], [2, 2]);
+        assert_eq!(count(r#"{"Labels": "a=b,com.docker.compose.oneoff=True"}"#), 0);
         assert!(Container::parse_all(b"NAME  STATE").is_err());
     }
 

@@ -48,6 +48,7 @@ pub(super) async fn fixtures_load_whole_or_not_at_all(rig: &Rig<'_>) -> Result<(
         json!({"notes": 2}),
     )?;
     bad_fixtures_change_nothing(&project, &agent).await?;
+    a_hung_fixture_is_ended(&project, &up).await?;
     same(app.get("/")?, 3)?;
 
     for is_cloned in [false, true] {
@@ -104,6 +105,29 @@ async fn bad_fixtures_change_nothing(project: &Project<'_>, agent: &Client) -> R
         &["`clash`?"],
     )?;
     same(&agent.call("status", json!({})).await?["fixture"], "default")
+}
+
+async fn a_hung_fixture_is_ended(project: &Project<'_>, up: &Value) -> Result<()> {
+    let patient = project.read("qarail.yaml")?;
+    project.write(
+        "qarail.yaml",
+        patient.replace(r#""seed_sql""#, r#""startup_timeout_s":5,"seed_sql""#),
+    )?;
+    let hasty = project.agent("run").await?;
+    project.write("qarail.yaml", patient)?;
+
+    project.write(
+        "seed/hang.sql",
+        "INSERT INTO notes (body) VALUES ('late'); SELECT pg_sleep(600);",
+    )?;
+    mentions(
+        &hasty.refusal("timeout", "seed", json!({"fixture": "hang"})).await?,
+        &["fixture `hang`"],
+    )?;
+    same(
+        query(project, up, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")?,
+        "0",
+    )
 }
 
 pub(super) async fn any_database_is_wiped(rig: &Rig<'_>) -> Result<()> {

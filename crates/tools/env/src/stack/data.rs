@@ -71,7 +71,7 @@ impl<'a> Data<'a> {
         let output = match self.job.attempt(self.plan(|postgres| postgres.load(sql, key))?).await {
             Err(error) if error.code() == Code::Timeout => {
                 self.job.engine.run(self.plan(|postgres| postgres.abort_load())?, GLANCE).await?;
-                return Err(error);
+                return Err(StackError::SlowSql(name.to_owned()).into());
             }
             output => output?,
         };
@@ -100,10 +100,13 @@ impl<'a> Data<'a> {
         if is_whole_dump {
             self.restore(&Template::empty()).await?;
         }
-        let rows = self.load(fixture).await?;
-        if is_whole_dump {
-            self.job.migrate().await?;
+        let loaded = self.load(fixture).await;
+        match &loaded {
+            Ok(_) if is_whole_dump => _ = self.job.migrate().await?,
+            Err(_) if is_whole_dump => _ = self.restore(base).await?,
+            _ => {}
         }
+        let rows = loaded?;
         self.keep(&template(base, Some(fixture)), &rows).await?;
         Ok(rows)
     }

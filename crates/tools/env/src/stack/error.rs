@@ -35,11 +35,15 @@ pub(super) enum StackError {
     Hung { service: String, state: String, log: String },
     #[error("{what} failed in service `{service}` with {status}: {said}")]
     Command { what: String, service: String, status: String, said: String },
+    #[error("the time ran out on {what}, which may still be running in service `{service}`")]
+    SlowCommand { what: String, service: String },
+    #[error("the time ran out on fixture `{0}`, and none of it was applied")]
+    SlowSql(String),
     #[error("the stack is not up in this run")]
     Down,
     #[error("the database service `{0}` is not running")]
     DatabaseDown(String),
-    #[error("the working tree is on `{actual}`, not on `{wanted}`")]
+    #[error("the working tree is on {actual}, not on `{wanted}`")]
     OtherBranch { wanted: String, actual: String },
     #[error("another call is still working on the stack")]
     Busy,
@@ -101,7 +105,7 @@ impl Fault for StackError {
             | Self::SharedData { .. }
             | Self::Left { .. } => Code::Conflict,
             Self::LargeFixture { .. } | Self::LargeFlags { .. } => Code::Limit,
-            Self::Hung { .. } => Code::Timeout,
+            Self::Hung { .. } | Self::SlowCommand { .. } | Self::SlowSql(_) => Code::Timeout,
             _ => Code::Unavailable,
         }
     }
@@ -134,6 +138,9 @@ impl Fault for StackError {
             Self::Hung { .. } => "read its `logs`; if it is only slow, call `spin_up` again",
             Self::Command { .. } => {
                 "mend the cause, then try again; `reset` undoes a part that was done"
+            }
+            Self::SlowCommand { .. } | Self::SlowSql(_) => {
+                "see what it waits for, or ask the operator to raise `startup_timeout_s`"
             }
             Self::Down | Self::DatabaseDown(_) | Self::TornDown => "call `spin_up`",
             Self::OtherBranch { .. } => "switch to that branch first, or leave `branch` out",

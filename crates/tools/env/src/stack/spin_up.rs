@@ -103,9 +103,8 @@ impl Work for SpinUp {
         if model.services().is_empty() {
             return Err(StackError::EmptyProject.into());
         }
-        if let (Some(wanted), Some(actual)) = (self.branch.clone(), branch.clone())
-            && wanted != actual
-        {
+        if let Some(wanted) = self.branch.filter(|wanted| Some(wanted) != branch.as_ref()) {
+            let actual = branch.map_or_else(|| "no branch".to_owned(), |name| format!("`{name}`"));
             return Err(StackError::OtherBranch { wanted, actual }.into());
         }
         prepare(job, is_new).await?;

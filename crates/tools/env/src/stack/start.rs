@@ -7,6 +7,7 @@ use qarail_compose::plan::{self, Trouble};
 use qarail_compose::{Container, Isolated, Isolation, Model, Readiness};
 use qarail_config::ServiceCommand;
 use qarail_context::{Code, ToolError};
+use qarail_exec::Output;
 
 use super::engine::trouble;
 use super::error::StackError;
@@ -76,36 +77,41 @@ impl Job {
         self.execute("`migrate`", migrate).await.map(|()| true)
     }
 
-    /// Runs a command in its service's container, or in a new one if that is not running.
+    /// Runs `command`, which must succeed. `what` names it in an error.
     pub(super) async fn execute(
         &self,
         what: &str,
         command: &ServiceCommand,
     ) -> Result<(), ToolError> {
+        let (what, service) = (what.to_owned(), command.service.clone());
+        match self.attempt_in(&command.service, &command.command).await {
+            Ok(output) if output.status.success() => Ok(()),
+            Ok(output) => {
+                let (status, said) = (output.status.to_string(), self.engine.last_words(&output));
+                Err(StackError::Command { what, service, status, said }.into())
+            }
+            Err(_) if self.time_left().is_zero() => {
+                Err(StackError::SlowCommand { what, service }.into())
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Runs `command` in the container of `service`, or in a new one if that is not running.
+    async fn attempt_in(&self, service: &str, command: &[String]) -> Result<Output, ToolError> {
         const KILLED: Option<i32> = Some(137);
-        let ServiceCommand { service, command, .. } = command;
-        let mut ran = None;
         if let Some(container) = running(&self.containers().await?, service) {
             let output = self.attempt(plan::exec(&container.id, command)).await?;
             let died_with_service = !output.status.success()
                 && (output.status.code() == KILLED
                     || running(&self.containers().await?, service).is_none());
-            ran = (!died_with_service).then_some(output);
-        }
-        let output = match ran {
-            Some(output) => output,
-            None => {
-                let isolated = self.isolate(&self.model(std::slice::from_ref(service)).await?, &[]);
-                let folder = self.project_folder();
-                self.attempt(plan::run(&self.project, &folder, &isolated, service, command)).await?
+            if !died_with_service {
+                return Ok(output);
             }
-        };
-        if output.status.success() {
-            return Ok(());
         }
-        let (status, said) = (output.status.to_string(), self.engine.last_words(&output));
-        Err(StackError::Command { what: what.to_owned(), service: service.clone(), status, said }
-            .into())
+        let isolated = self.isolate(&self.model(&[service.to_owned()]).await?, &[]);
+        self.attempt(plan::run(&self.project, &self.project_folder(), &isolated, service, command))
+            .await
     }
 
     /// Returns Compose's words if it held a service back for one that is not ready.

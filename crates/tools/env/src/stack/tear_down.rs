@@ -1,9 +1,8 @@
 use std::fmt;
-use std::fs;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use qarail_context::{Call, Effect, Tool, ToolError};
+use qarail_exec::FileLock;
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_store::{Kind, Stage};
 use schemars::JsonSchema;
@@ -48,8 +47,7 @@ impl Tool for TearDown {
     async fn run(self, call: &Call) -> Result<TornDown, ToolError> {
         let _permit = job::permit(call)?;
         // A start that hangs would hold the stack until its deadline, perhaps in another process.
-        let request = request_file(&Site::open(call).await?);
-        qarail_exec::write_atomically(&request, b"").map_err(StackError::file(&request))?;
+        let _request = request(&Site::open(call).await?, Duration::from_millis(100)).await?;
         Ok(job::run(call, self, TIME).await?.output)
     }
 }
@@ -70,20 +68,23 @@ impl Work for TearDown {
 
 /// Forgets all that went with a stack's containers. The flags and the clock are the run's, and stay.
 pub(super) fn forget(stage: &mut Stage, memo: &mut Memo) {
-    (stage.api_url, stage.branch, stage.fixture, memo.pristine) = (None, None, None, None);
+    (stage.api_url, stage.branch, stage.fixture) = (None, None, None);
+    (memo.last_fixture, memo.pristine) = (None, None);
 }
 
-/// Ends once `tear_down` is called for this stack, from now on.
+/// Ends once a `tear_down` is waiting for this stack.
 pub(super) async fn is_asked_for(site: &Site) {
-    let request = request_file(site);
-    let _ = fs::remove_file(&request);
-    while !request.exists() {
-        tokio::time::sleep(Duration::from_millis(200)).await;
+    loop {
+        tokio::time::sleep(Duration::from_millis(250)).await;
+        if matches!(request(site, Duration::ZERO).await, Ok(None)) {
+            return;
+        }
     }
 }
 
-fn request_file(site: &Site) -> PathBuf {
-    site::folder(site.call.context(), &site.project).join("tear-down")
+/// The request is a lock that is held, so it cannot outlive whoever made it.
+async fn request(site: &Site, patience: Duration) -> Result<Option<FileLock>, StackError> {
+    job::lock(&site::folder(site.call.context(), &site.project), "tear-down.lock", patience).await
 }
 
 impl fmt::Display for TornDown {
