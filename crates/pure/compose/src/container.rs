@@ -22,6 +22,7 @@ pub struct Container {
     pub health: String,
     /// The code of its last exit.
     pub exit_code: i64,
+    status: String,
     publishers: Option<Vec<Publisher>>,
     labels: serde_json::Value,
 }
@@ -143,6 +144,10 @@ impl fmt::Display for Container {
             ("exited" | "dead", _) => write!(f, "{} with code {}", self.state, self.exit_code),
             ("running", "") => f.write_str("running, with no health check"),
             ("running", health) => write!(f, "running, {health}"),
+            // Its code is only in Docker's words: "Restarting (3) 2 seconds ago".
+            ("restarting", _) if let Some(code) = self.status.split(['(', ')']).nth(1) => {
+                write!(f, "restarting after an exit with code {code}")
+            }
             (state, _) => f.write_str(state),
         }
     }
@@ -262,6 +267,12 @@ mod tests {
         assert_eq!(judge("restarting", "", 1), Readiness::Pending);
         assert_eq!(judge("exited", "unhealthy", 0), Readiness::Finished);
         assert_eq!(judge("exited", "", 3), Readiness::Failed);
+    }
+
+    #[test]
+    fn a_restarting_container_tells_its_exit_code() {
+        let looping = container(json!({"State": "restarting", "Status": "Restarting (3) 2s ago"}));
+        assert_eq!(looping.to_string(), "restarting after an exit with code 3");
     }
 
     #[test]
