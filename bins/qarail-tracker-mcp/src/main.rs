@@ -1,5 +1,5 @@
-//! The qarail MCP server for findings and tickets.
+//! The qarail MCP server for findings, tickets and tasks.
 
 fn main() -> std::process::ExitCode {
-    qarail_mcp::main(qarail_tracker_tools::toolset())
+    qarail_mcp::main(qarail_flow_tools::add_to(qarail_tracker_tools::toolset()))
 }

@@ -7,6 +7,7 @@ mod output;
 mod policy;
 mod run;
 mod state;
+mod task;
 mod ticket;
 mod token;
 
@@ -36,6 +37,8 @@ enum Command {
     Run(run::Arguments),
     /// Read tickets, and settle those whose filing is in doubt
     Ticket(ticket::Arguments),
+    /// Make, list and decide the tasks that a team of agents shares
+    Task(task::Arguments),
     /// Ask what an agent's policy allows
     Policy(policy::Arguments),
     /// List or remove the environments that runs have left
@@ -53,6 +56,7 @@ impl Command {
             Self::Ledger(arguments) => arguments.run(options).await,
             Self::Run(arguments) => arguments.run(options).await,
             Self::Ticket(arguments) => arguments.run(options).await,
+            Self::Task(arguments) => arguments.run(options).await,
             Self::Policy(arguments) => arguments.run(options).await,
             Self::Env(arguments) => arguments.run(options).await,
             Self::Token(arguments) => arguments.run(options).await,

@@ -3,6 +3,7 @@
 mod consumers;
 mod diff;
 mod env;
+mod flow;
 mod servers;
 mod tracker;
 mod vcs;
@@ -34,6 +35,8 @@ enum Benchmark {
     Vcs,
     /// Filing and searching among 100,000 tickets
     Tracker,
+    /// Every task verb among 100,000 tasks
+    Flow,
 }
 
 impl Arguments {
@@ -44,6 +47,7 @@ impl Arguments {
             Benchmark::Diff(arguments) => arguments.run(&programs).await,
             Benchmark::Consumers => consumers::run(&programs).await,
             Benchmark::Env => env::run(&programs).await,
+            Benchmark::Flow => flow::run(&programs).await,
             Benchmark::Vcs => vcs::run(&programs).await,
             Benchmark::Tracker => tracker::run(&programs).await,
         }

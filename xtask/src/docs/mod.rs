@@ -1,5 +1,6 @@
 //! The pages under `docs/` that are generated from the code.
 
+mod flow;
 mod rules;
 mod tools;
 
@@ -19,7 +20,11 @@ pub(crate) struct Arguments {
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
         let tools = tools::page(&Programs::debug()?).await?;
-        for (name, text) in [("docs/tools.md", tools), ("docs/rules.md", rules::page())] {
+        for (name, text) in [
+            ("docs/tools.md", tools),
+            ("docs/rules.md", rules::page()),
+            ("docs/flow.md", flow::page()?),
+        ] {
             let path = workspace::root().join(name);
             if self.check {
                 let is_current = fs::read_to_string(path).is_ok_and(|page| page == text);

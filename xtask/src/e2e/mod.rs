@@ -2,6 +2,7 @@
 
 pub(crate) mod environment;
 mod evidence;
+mod flow;
 mod protocol;
 mod team;
 
@@ -26,6 +27,8 @@ enum Suite {
     Protocol,
     /// Live checks and generated tests, against injected faults and the shop
     Evidence,
+    /// A team takes a defect of the shop through a failed review to completion
+    Flow,
     /// The store on a real PostgreSQL
     Team,
     /// The env tools, on a Docker engine
@@ -45,6 +48,7 @@ impl Arguments {
                 Suite::Protocol => protocol::run(&programs).await,
                 Suite::Evidence => evidence::run(&programs).await,
                 Suite::Team => team::run(&programs).await,
+                Suite::Flow => flow::run(&programs).await,
                 Suite::Environment => environment::run(&programs).await,
             };
             match outcome {

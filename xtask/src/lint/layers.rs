@@ -15,6 +15,9 @@ const IO_CRATES: [&str; 10] =
 
 const ENGINE_USERS: [&str; 3] = ["qarail-contract-tools", "qarail-contract-mcp", "qarail"];
 
+/// The verb `open_pr` runs the vcs tool, so that there is one gate and not two.
+const FLOW_ON_VCS: (&str, &str) = ("qarail-flow-tools", "qarail-vcs-tools");
+
 /// A package, with its layer where it is one of ours.
 #[derive(Clone, Copy)]
 struct Package<'a> {
@@ -37,7 +40,10 @@ fn broken_rule(user: Package, used: Package) -> Option<&'static str> {
     let rules = [
         (used.layer > user.layer, "dependencies point up the list of layers only"),
         (user.is_in("crates/pure") && IO_CRATES.contains(&used.name), "a pure crate links no I/O"),
-        (user.is_toolset() && used.is_toolset(), "one set of tools never depends on another"),
+        (
+            user.is_toolset() && used.is_toolset() && (user.name, used.name) != FLOW_ON_VCS,
+            "one set of tools never depends on another, except flow on vcs",
+        ),
         (
             used.name == "qarail-contract" && !ENGINE_USERS.contains(&user.name),
             "only the contract server and `qarail` link the diff engine",
@@ -119,6 +125,8 @@ mod tests {
             (ours("qarail-store", 1), ours("qarail-context", 2), true),
             (ours("qarail-policy", 0), theirs("tokio"), true),
             (ours("qarail-env-tools", 2), ours("qarail-vcs-tools", 2), true),
+            (ours("qarail-flow-tools", 2), ours("qarail-vcs-tools", 2), false),
+            (ours("qarail-flow-tools", 2), ours("qarail-tracker-tools", 2), true),
             (ours("qarail-env-mcp", 4), ours("qarail-contract", 0), true),
             (ours("qarail-context", 2), theirs("rmcp"), true),
         ] {

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod findings;
+mod flow;
 mod server;
 mod tickets;
 

@@ -4,4 +4,5 @@
 mod diff;
 mod policy;
 mod state;
+mod task;
 mod ticket;

@@ -41,6 +41,8 @@ pub enum Kind {
     ContractTest,
     /// A check was run and stored.
     Check,
+    /// A task was made or changed.
+    Task,
 }
 
 impl fmt::Display for Kind {

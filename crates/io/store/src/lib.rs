@@ -37,6 +37,7 @@ mod records;
 mod runs;
 mod schema;
 mod store;
+mod tasks;
 mod tickets;
 
 pub use artifacts::{Artifact, ArtifactUri, Source};

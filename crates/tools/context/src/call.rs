@@ -136,7 +136,8 @@ impl Call {
         self.0.tool
     }
 
-    pub(crate) fn correlation_id(&self) -> &str {
+    /// Shared by the call's ledger entries, its log lines and its error.
+    pub fn correlation_id(&self) -> &str {
         &self.0.correlation_id
     }
 

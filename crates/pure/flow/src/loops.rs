@@ -1,0 +1,113 @@
+//! Noticing an agent or a task that goes round in circles.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use qarail_policy::AgentName;
+use serde::{Deserialize, Serialize};
+
+use crate::{Block, Row, Task, Trigger, Turn, Verb, Work};
+
+const ALERT_AT_ROUND: u32 = 3;
+const LAST_ROUND: u32 = 5;
+const WINDOW: SignedDuration = SignedDuration::from_secs(60);
+
+/// The counters that a task keeps. The operator's `release` clears them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Loops {
+    /// Blocks and failed reviews since the last new work.
+    rounds: u32,
+    /// The commit that last counted as new work.
+    head: Option<String>,
+    /// The commit that last failed its review.
+    rejected: Option<String>,
+    /// Whether that commit may come back, since its issues needed no code.
+    is_excused: bool,
+    /// When each agent was refused each verb, since it last succeeded with it.
+    refusals: BTreeMap<AgentName, BTreeMap<Verb, Vec<Timestamp>>>,
+}
+
+/// What a refusal amounts to, after the ones before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Strike {
+    /// Nothing more.
+    Tolerated,
+    /// The agent has tried too often, and has to be told to stop.
+    TooMany,
+}
+
+impl Loops {
+    pub(crate) fn notice(&mut self, work: Option<&Work>) {
+        if let Some(work) = work.filter(|work| self.head.as_ref() != Some(&work.head)) {
+            self.head = Some(work.head.clone());
+            self.progress();
+        }
+    }
+
+    pub(crate) fn progress(&mut self) {
+        self.rounds = 0;
+    }
+
+    pub(crate) fn reject(&mut self, work: Option<&Work>, needs_code: bool) {
+        let head = work.map(|work| work.head.clone());
+        self.is_excused = !needs_code && self.rejected != head;
+        self.rejected = head;
+    }
+
+    pub(crate) fn bars(&self, head: &str) -> bool {
+        !self.is_excused && self.rejected.as_deref() == Some(head)
+    }
+
+    pub(crate) fn forgive(&mut self, agent: &AgentName, verb: Verb) {
+        self.refusals.entry(agent.clone()).or_default().remove(&verb);
+        self.refusals.retain(|_, verbs| !verbs.is_empty());
+    }
+}
+
+impl Turn<'_> {
+    /// Counts a refusal of `verb`. A holder who passes the limit in all loses the task to the operator.
+    pub fn strike(&self, task: &mut Task, verb: Verb) -> Strike {
+        let is_exempt = verb.is_claim() || matches!(verb, Verb::Unclaim | Verb::Resume);
+        if is_exempt || task.status.is_terminal() {
+            return Strike::Tolerated;
+        }
+        let (at_once, in_all) = if verb == Verb::OpenPr { (5, 15) } else { (3, 9) };
+        let me = &self.member.name;
+        let times = task.loops.refusals.entry(me.clone()).or_default().entry(verb).or_default();
+        if times.len() < in_all {
+            let recent = times.iter().filter(|at| self.now.duration_since(**at) < WINDOW).count();
+            times.push(self.now);
+            return if recent < at_once { Strike::Tolerated } else { Strike::TooMany };
+        }
+        if task.is_claimed() && task.is_held_by(me) {
+            self.halt(task, format!("`{me}` was refused `{verb}` more than {in_all} times"));
+        }
+        Strike::TooMany
+    }
+
+    pub(crate) fn count_round(&self, task: &mut Task) {
+        task.loops.rounds += 1;
+        let rounds = task.loops.rounds;
+        let cause = format!("{rounds} blocks or failed reviews with no new work between them");
+        if rounds == ALERT_AT_ROUND {
+            task.log(&self.member.name, "alert", &cause, self.now);
+        } else if rounds > LAST_ROUND {
+            self.halt(task, cause);
+        }
+    }
+
+    /// Stops the task for a person, and frees its holder for other work.
+    fn halt(&self, task: &mut Task, cause: String) {
+        let Some(row) = Row::unbidden(Trigger::Halt, task.status) else { return };
+        let (from, reason) = match task.block.take() {
+            Some(block) => (block.from, format!("{cause}; the last: {}", block.reason)),
+            None => (task.status, cause),
+        };
+        task.move_to(row.to);
+        task.holder = None;
+        task.log(&self.member.name, "halt", &reason, self.now);
+        task.block =
+            Some(Block { reason, from, raised_by: self.member.role, needs_operator: true });
+    }
+}

@@ -1,0 +1,81 @@
+//! Where a task waits for someone, and who looks there.
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::named;
+use crate::{Member, Role, Status, Task, Team, Verb};
+
+named! {
+    /// A line of tasks that wait for the same thing.
+    Queue {
+        Anyone = "anyone",
+        Development = "development",
+        Planning = "planning",
+        Review = "review",
+        Documentation = "documentation",
+        SubtaskApproval = "subtask_approval",
+        Approval = "approval",
+        Submitted = "submitted",
+        Blocked = "blocked",
+        Escalated = "escalated",
+        Board = "board",
+        Operator = "operator",
+    }
+}
+
+impl Task {
+    /// The queue that it waits in. It is in none while it is its holder's move, or another task's.
+    pub fn queue(&self) -> Option<Queue> {
+        if let Some(block) = &self.block {
+            return Some(match block.raised_by {
+                _ if block.needs_operator => Queue::Operator,
+                Role::MainPm => Queue::Board,
+                Role::CellPm => Queue::Escalated,
+                _ => Queue::Blocked,
+            });
+        }
+        if self.holder.is_some() || !self.waits_for.is_empty() {
+            return None;
+        }
+        let is_by_manager = self.submitter.as_ref().is_some_and(|by| !self.authors.contains(by));
+        Some(match self.status {
+            Status::Pending | Status::NeedsRevision if self.is_managed() => Queue::Planning,
+            Status::Pending if self.parent.is_none() => Queue::Anyone,
+            Status::Pending | Status::NeedsRevision => Queue::Development,
+            Status::AwaitingQa => Queue::Review,
+            Status::AwaitingDocumentation => Queue::Documentation,
+            Status::AwaitingPmReview if is_by_manager => Queue::Submitted,
+            Status::AwaitingPmReview if self.parent.is_none() => Queue::Approval,
+            Status::AwaitingPmReview => Queue::SubtaskApproval,
+            Status::AwaitingCeoApproval => Queue::Operator,
+            _ => return None,
+        })
+    }
+}
+
+impl Team {
+    /// The queues that the lookup `verb` searches for `member`. Each group comes before the next,
+    /// and within a group priority decides.
+    pub fn queues(&self, member: &Member, verb: Verb) -> Vec<&'static [Queue]> {
+        use Queue::*;
+        const ALL_APPROVALS: &[Queue] = &[Submitted, Approval, SubtaskApproval];
+        let mut groups: Vec<&[Queue]> = match member.role {
+            Role::Developer => return vec![&[Development, Anyone]],
+            Role::Qa => return vec![&[Review]],
+            Role::Documenter => return vec![&[Documentation]],
+            Role::CellPm if self.has(Role::MainPm) => {
+                vec![&[Blocked], &[Approval, SubtaskApproval]]
+            }
+            Role::CellPm => vec![&[Blocked, Escalated], ALL_APPROVALS],
+            Role::MainPm => vec![&[Blocked, Escalated, Board], ALL_APPROVALS],
+            Role::ProductOwner | Role::HeadMarketing => {
+                return vec![&[Board], &[Submitted, Approval]];
+            }
+            _ => return Vec::new(),
+        };
+        if verb == Verb::GiveMeWork {
+            groups.push(&[Planning, Anyone]);
+        }
+        groups
+    }
+}

@@ -1,0 +1,270 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use qarail_policy::AgentName;
+use qarail_tracker::{Status as TicketStatus, TicketKey};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::loops::Loops;
+use crate::refusal::ensure;
+use crate::request::{Work, within_limits};
+use crate::{Refusal, Role, Status, TaskId, Verb};
+
+const MAX_TITLE: usize = 200;
+const LOWEST_PRIORITY: u8 = 3;
+
+/// What a task asks for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Draft {
+    /// The work in one line.
+    pub title: String,
+    /// The work in full.
+    pub description: String,
+    /// What must be true when it is done.
+    pub acceptance_criteria: Vec<String>,
+    /// From 0, the most urgent, to 3.
+    pub priority: u8,
+    /// A label, such as `backend`.
+    pub team: Option<String>,
+    /// A label, such as `code`.
+    pub task_type: Option<String>,
+    /// A label, such as `medium`.
+    pub estimated_complexity: Option<String>,
+    /// The ticket that it answers.
+    pub ticket: Option<Ticket>,
+}
+
+impl Draft {
+    /// A task with only a title.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    pub(crate) fn checked(mut self) -> Result<Self, Refusal> {
+        self.title = self.title.split_whitespace().collect::<Vec<_>>().join(" ");
+        ensure(!self.title.is_empty(), || Refusal::gap("title", "a task needs a title"))?;
+        ensure(self.title.chars().count() <= MAX_TITLE, || {
+            Refusal::state(format!("`title` is longer than {MAX_TITLE} characters"))
+        })?;
+        ensure(self.priority <= LOWEST_PRIORITY, || {
+            Refusal::state(format!("`priority` goes from 0 to {LOWEST_PRIORITY}"))
+        })?;
+        within_limits("description", [&self.description])?;
+        within_limits("acceptance_criteria", &self.acceptance_criteria)?;
+        let labels = [&self.team, &self.task_type, &self.estimated_complexity];
+        within_limits("body", labels.into_iter().flatten())?;
+        Ok(self)
+    }
+}
+
+impl Default for Draft {
+    fn default() -> Self {
+        Self {
+            title: String::new(),
+            description: String::new(),
+            acceptance_criteria: Vec::new(),
+            priority: 2,
+            team: None,
+            task_type: None,
+            estimated_complexity: None,
+            ticket: None,
+        }
+    }
+}
+
+/// A ticket, with its evidence as it was when the task was made.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Ticket {
+    /// Its key.
+    pub key: TicketKey,
+    /// The envelope that it was filed from.
+    pub envelope_id: Option<String>,
+    /// The addresses of that envelope's evidence.
+    pub evidence: Vec<String>,
+}
+
+impl Ticket {
+    /// The ticket `key`, with no evidence.
+    pub fn new(key: TicketKey) -> Self {
+        Self { key, envelope_id: None, evidence: Vec::new() }
+    }
+}
+
+/// A piece of work that a team shares.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Task {
+    /// Its id.
+    pub id: TaskId,
+    /// Where it stands.
+    pub status: Status,
+    /// The one record of whose it is: who has claimed it, or whom it has been handed to.
+    pub holder: Option<AgentName>,
+    /// What it asks for.
+    #[serde(flatten)]
+    pub draft: Draft,
+    /// The task that it is part of.
+    pub parent: Option<TaskId>,
+    /// Its subtasks.
+    pub children: Vec<TaskId>,
+    /// The open tasks that must end before it can start.
+    pub waits_for: BTreeSet<TaskId>,
+    /// The role that it was delegated to.
+    pub meant_for: Option<Role>,
+    /// How its holder means to do it.
+    pub plan: Option<String>,
+    /// Every developer who has worked on it.
+    pub authors: BTreeSet<AgentName>,
+    /// Who last handed it in, and gets it back.
+    pub submitter: Option<AgentName>,
+    /// The latest notes given with each verb.
+    pub notes: BTreeMap<Verb, String>,
+    /// What the last review found wrong, until one passes it.
+    pub issues: Vec<String>,
+    /// The files that document it.
+    pub documents: Vec<String>,
+    /// The commit that was last proposed or handed in.
+    pub work: Option<Work>,
+    /// What `open_pr` last returned.
+    pub proposal: Option<Proposal>,
+    /// Why it is blocked.
+    pub block: Option<Block>,
+    /// Who made it.
+    pub created_by: AgentName,
+    /// When.
+    pub created_at: Timestamp,
+    /// When it last changed.
+    pub updated_at: Timestamp,
+    pub(crate) loops: Loops,
+    /// A digest of each agent's last write, by which its repeat is known.
+    pub(crate) receipts: BTreeMap<AgentName, String>,
+    #[serde(skip)]
+    events: Vec<Event>,
+}
+
+/// The outcome of `open_pr`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Proposal {
+    /// The commit that was proposed.
+    pub work: Work,
+    /// The vcs tool's whole result, with its proof.
+    pub result: Value,
+}
+
+impl Proposal {
+    /// The proposal of `work`.
+    pub fn new(work: Work, result: Value) -> Self {
+        Self { work, result }
+    }
+}
+
+/// Why a task is blocked, and where it was.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Block {
+    /// What stands in the way.
+    pub reason: String,
+    /// The status that it left.
+    pub from: Status,
+    /// The role that passed it upward last.
+    pub raised_by: Role,
+    /// Whether only the operator can lift it.
+    pub needs_operator: bool,
+}
+
+/// One step in a task's history.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// When it happened.
+    pub at: Timestamp,
+    /// Who did it.
+    pub by: AgentName,
+    /// A verb, an operator's command, or `new`, `lapse`, `alert` or `halt`.
+    pub action: String,
+    /// The status that it left the task in.
+    pub status: Status,
+    /// The plan, notes, issues or reason that came with it.
+    pub text: String,
+}
+
+impl Task {
+    /// A pending task, on offer to any developer or manager.
+    pub fn new(id: TaskId, draft: Draft, by: AgentName, now: Timestamp) -> Result<Self, Refusal> {
+        let mut task = Self {
+            id,
+            status: Status::Pending,
+            holder: None,
+            draft: draft.checked().map_err(|refusal| refusal.advising("mend it, and try again"))?,
+            parent: None,
+            children: Vec::new(),
+            waits_for: BTreeSet::new(),
+            meant_for: None,
+            plan: None,
+            authors: BTreeSet::new(),
+            submitter: None,
+            notes: BTreeMap::new(),
+            issues: Vec::new(),
+            documents: Vec::new(),
+            work: None,
+            proposal: None,
+            block: None,
+            created_by: by.clone(),
+            created_at: now,
+            updated_at: now,
+            loops: Loops::default(),
+            receipts: BTreeMap::new(),
+            events: Vec::new(),
+        };
+        task.log(&by, "new", "", now);
+        Ok(task)
+    }
+
+    /// Whether its holder has taken it up, and not merely been handed it.
+    pub fn is_claimed(&self) -> bool {
+        self.holder.is_some() && !matches!(self.status, Status::Pending | Status::NeedsRevision)
+    }
+
+    /// The status that its ticket should have. A subtask never reopens or resolves one.
+    pub fn ticket_status(&self) -> Option<TicketStatus> {
+        match (self.status, self.parent) {
+            (Status::InProgress | Status::NeedsRevision, _) => Some(TicketStatus::InProgress),
+            (Status::AwaitingQa | Status::AwaitingPmReview, _) => Some(TicketStatus::InReview),
+            (Status::Pending | Status::Cancelled, None) => Some(TicketStatus::Open),
+            (Status::Completed, None) => Some(TicketStatus::Resolved),
+            _ => None,
+        }
+    }
+
+    /// Hands over what has happened to it since it was made or read.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.events)
+    }
+
+    pub(crate) fn is_held_by(&self, agent: &AgentName) -> bool {
+        self.holder.as_ref() == Some(agent)
+    }
+
+    /// Whether it is a manager's to do, and not a developer's.
+    pub(crate) fn is_managed(&self) -> bool {
+        !self.children.is_empty() || self.meant_for == Some(Role::CellPm)
+    }
+
+    pub(crate) fn log(&mut self, by: &AgentName, action: &str, text: &str, at: Timestamp) {
+        let (by, action, text) = (by.clone(), action.to_owned(), text.to_owned());
+        self.events.push(Event { at, by, action, status: self.status, text });
+        self.updated_at = at;
+    }
+}
+
+impl Event {
+    /// Whether a person needs to look.
+    pub fn is_alarm(&self) -> bool {
+        matches!(self.action.as_str(), "alert" | "halt" | "escalate_to_ceo")
+    }
+}

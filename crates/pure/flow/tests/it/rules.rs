@@ -1,0 +1,120 @@
+//! The rules against going round in circles.
+
+use qarail_fault::Code;
+use qarail_flow::Verb::*;
+use qarail_flow::{Order, Queue, Refusal, Status, Strike, Work};
+use serde_json::json;
+
+use crate::world::{SMALL_TEAM, WHOLE_TEAM, World};
+
+fn hand_in(world: &mut World, head: &str) -> Result<bool, Refusal> {
+    let mut request = world.request(json!({}));
+    request.work = Some(Work::new("fix/a".into(), head.into(), "main".into()));
+    world.apply(&world.member("DEV"), IAmDone, 0, &request)
+}
+
+fn fail(world: &mut World, needs_code: bool) {
+    world.play(&[("QA", ClaimReview)]);
+    let request = world.request(json!({"needs_code": needs_code}));
+    world.apply(&world.member("QA"), Fail, 0, &request).unwrap();
+    world.play(&[("DEV", IWillWorkOn)]);
+}
+
+#[test]
+fn a_failed_commit_comes_back_only_once_and_only_if_no_code_was_asked_for() {
+    let mut world = World::new(SMALL_TEAM);
+    world.play(&[("DEV", IWillWorkOn)]);
+    hand_in(&mut world, "a").unwrap();
+    fail(&mut world, true);
+    assert_eq!(hand_in(&mut world, "a").unwrap_err().missing, ["NO_COMMITS"]);
+    hand_in(&mut world, "b").unwrap();
+    fail(&mut world, false);
+    assert_eq!(hand_in(&mut world, "b"), Ok(true));
+    fail(&mut world, false);
+    assert_eq!(hand_in(&mut world, "b").unwrap_err().missing, ["NO_COMMITS"]);
+}
+
+#[test]
+fn rounds_without_new_work_alert_once_and_then_stop_for_the_operator() {
+    let mut world = World::new(SMALL_TEAM);
+    world.play(&[("DEV", IWillWorkOn)]);
+    world.play(&[("DEV", IAmBlocked), ("PM", Unblock)].repeat(5));
+    world.play(&[("DEV", IAmBlocked)]);
+    let alarms = world.tasks[0].take_events().into_iter().filter(|event| event.is_alarm());
+    assert_eq!(alarms.map(|event| event.action).collect::<Vec<_>>(), ["alert", "halt"]);
+    assert_eq!((world.tasks[0].queue(), &world.tasks[0].holder), (Some(Queue::Operator), &None));
+    let refused = world.apply(&world.member("PM"), Unblock, 0, &world.request(json!({})));
+    assert_eq!(refused.unwrap_err().code, Code::InvalidState);
+
+    world.order(Order::Release, 0).unwrap();
+    world.play(&[("DEV", IWillWorkOn), ("DEV", IAmBlocked), ("PM", Unblock)]);
+}
+
+#[test]
+fn new_commits_are_not_circles() {
+    let mut world = World::new(SMALL_TEAM);
+    world.play(&[("DEV", IWillWorkOn)]);
+    for head in 0..8 {
+        hand_in(&mut world, &head.to_string()).unwrap();
+        fail(&mut world, true);
+    }
+    assert!(!world.tasks[0].take_events().iter().any(|event| event.is_alarm()));
+}
+
+#[test]
+fn slow_retries_escape_the_window_but_not_the_total() {
+    for (pause, tolerated) in [(1, 3), (61, 9)] {
+        let mut world = World::new(SMALL_TEAM);
+        world.play(&[("DEV", IWillWorkOn)]);
+        for count in 0..10 {
+            assert_eq!(world.tasks[0].status, Status::InProgress);
+            world.wait(pause);
+            let (strike, task) = world.turn(&world.member("DEV"), 0, |turn, mut task| {
+                (turn.strike(&mut task, IAmDone), task)
+            });
+            world.tasks[0] = task;
+            assert_eq!(strike == Strike::Tolerated, count < tolerated);
+        }
+        assert_eq!(world.tasks[0].queue(), Some(Queue::Operator));
+    }
+}
+
+#[test]
+fn a_block_remembers_the_status_and_the_holder() {
+    for (restore, status, holder) in
+        [(true, Status::AwaitingQa, "QA"), (false, Status::NeedsRevision, "DEV")]
+    {
+        let mut world = World::new(SMALL_TEAM);
+        world.play(&[
+            ("DEV", IWillWorkOn),
+            ("DEV", IAmDone),
+            ("QA", ClaimReview),
+            ("QA", IAmBlocked),
+        ]);
+        let request = world.request(json!({"restore": restore}));
+        world.apply(&world.member("PM"), Unblock, 0, &request).unwrap();
+        assert_eq!(world.tasks[0].status, status);
+        assert_eq!(world.tasks[0].holder, holder.parse().ok());
+    }
+}
+
+#[test]
+fn a_manager_cannot_approve_what_nobody_else_has_touched() {
+    for (team, code) in [(SMALL_TEAM, Code::TracingGap), (WHOLE_TEAM, Code::NotAuthorized)] {
+        let mut world = World::new(team);
+        for step in [IWillPlan, SubmitUp] {
+            world.play(&[("PM", step)]);
+            let refused = world.apply(&world.member("PM"), Complete, 0, &world.request(json!({})));
+            assert_eq!(refused.unwrap_err().code, code);
+        }
+    }
+}
+
+#[test]
+fn subtasks_are_capped() {
+    let mut world = World::new(SMALL_TEAM);
+    world.play(&[("PM", IWillPlan)]);
+    world.play(&[("PM", Delegate); 12]);
+    let refused = world.apply(&world.member("PM"), Delegate, 0, &world.request(json!({})));
+    assert!(refused.unwrap_err().message.contains("12 subtasks"));
+}

@@ -1,0 +1,43 @@
+use qarail_context::{Context, ToolError};
+use qarail_flow::{Event, Task};
+use qarail_store::{Kind, Origin, Transaction};
+use serde_json::json;
+
+/// A transaction in which every change to a task also reaches the ledger.
+pub(super) struct Books<'a> {
+    pub(super) store: Transaction,
+    origin: &'a Origin,
+}
+
+impl<'a> Books<'a> {
+    pub(super) async fn open(context: &Context, origin: &'a Origin) -> Result<Self, ToolError> {
+        Ok(Self { store: context.store().write().await?, origin })
+    }
+
+    /// Stores `task`, and frees the tasks that waited for its end. Returns what happened to it.
+    pub(super) async fn save(&mut self, task: &mut Task) -> Result<Vec<Event>, ToolError> {
+        let events = self.store.save_task(task).await?;
+        for event in &events {
+            let (kind, reason) = match event.is_alarm() {
+                true => (Kind::Escalation, Some(&event.text)),
+                false => (Kind::Task, None),
+            };
+            let detail = json!({
+                "action": event.action, "task": task.id, "status": event.status,
+                "holder": task.holder, "reason": reason,
+            });
+            self.store.append(self.origin, kind, &detail).await?;
+        }
+        if task.status.is_terminal() {
+            for mut waiting in self.store.dependent_tasks(task.id).await? {
+                waiting.waits_for.remove(&task.id);
+                self.store.save_task(&mut waiting).await?;
+            }
+        }
+        Ok(events)
+    }
+
+    pub(super) async fn close(self) -> Result<(), ToolError> {
+        Ok(self.store.commit().await?)
+    }
+}

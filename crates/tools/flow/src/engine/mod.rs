@@ -1,0 +1,105 @@
+//! The embedded engine: it gathers the facts, lets the table decide, and stores the result.
+//!
+//! A decision and its write share one transaction. Git and the tracker are called before or after
+//! it, never inside.
+
+mod books;
+mod checkout;
+mod desk;
+mod lookup;
+mod operator;
+mod ticket;
+mod view;
+
+pub use operator::{NewTask, Operator, Ordered};
+use qarail_context::page::head;
+use qarail_context::{Call, Code, ToolError};
+use qarail_flow::{Refusal, Request, Task, TaskId, Verb};
+use serde_json::{Map, Value};
+
+use self::desk::Desk;
+use crate::{Reply, backend};
+
+pub(crate) async fn answer(
+    call: &Call,
+    verb: Verb,
+    body: Map<String, Value>,
+) -> Result<Reply, ToolError> {
+    let mut reply = match verb {
+        Verb::IAmIdle => Desk::open(call).await?.leave().await?,
+        _ if verb.is_lookup() => Desk::open(call).await?.look_up(verb).await?,
+        _ => {
+            let (id, request) = parse(call, body)?;
+            act(call, verb, id, request).await?
+        }
+    };
+    reply.correlation_id = Some(call.correlation_id().to_owned());
+    Ok(reply)
+}
+
+async fn act(
+    call: &Call,
+    verb: Verb,
+    id: TaskId,
+    mut request: Request,
+) -> Result<Reply, ToolError> {
+    let context = call.context();
+    match verb {
+        Verb::OpenPr => {
+            let task = Desk::open(call).await?.allow(id, verb).await?;
+            match checkout::propose(call, &task).await {
+                Ok(proposal) => request.proposal = Some(proposal),
+                Err(error) => return Err(Desk::open(call).await?.refuse(id, verb, error).await?),
+            }
+        }
+        Verb::IAmDone | Verb::IAmBlocked => {
+            let task = context.store().read().await?.task(id).await?;
+            request.work = task.and_then(|task| checkout::work(context, &task));
+        }
+        _ => {}
+    }
+    let Acted { task, mut reply, moves_ticket } =
+        Desk::open(call).await?.apply(id, verb, request).await?;
+
+    if moves_ticket
+        && let Some(warning) =
+            ticket::follow(context, call.origin().await?, call.agent(), &task).await
+    {
+        reply.warn(warning);
+    }
+    if matches!(verb, Verb::ClaimReview | Verb::ClaimDocTask) {
+        reply.evidence.extend(checkout::changes(call, &task).await);
+    }
+    Ok(reply)
+}
+
+/// A verb that has been applied and stored.
+struct Acted {
+    task: Task,
+    reply: Reply,
+    moves_ticket: bool,
+}
+
+fn parse(call: &Call, mut body: Map<String, Value>) -> Result<(TaskId, Request), ToolError> {
+    let id = body.shift_remove("task_id").or_else(|| body.shift_remove("parent_task_id"));
+    let id = id.as_ref().and_then(Value::as_str).unwrap_or_default().parse();
+    let lookup = Verb::lookup(backend::member(call.context())?.role);
+    let id = id.map_err(|refusal: Refusal| desk::no_such_task(refusal.message, lookup))?;
+
+    let known = serde_json::to_value(Request::default()).map_err(ToolError::internal)?;
+    let is_inherited = |key: &str| matches!(key, "priority" | "ticket");
+    if let Some(key) = body.keys().find(|key| known.get(key).is_none() || is_inherited(key)) {
+        let message = format!("`body` has no key `{}`", head(key, 64));
+        return Err(ToolError::new(
+            Code::InvalidArgument,
+            message,
+            "call `delegate` again without it",
+        ));
+    }
+    let mut body = Value::Object(body);
+    call.context().redactor().value(&mut body);
+    let request = serde_json::from_value(body).map_err(|cause| {
+        ToolError::new(Code::InvalidArgument, format!("`body`: {cause}"), "mend it, and call again")
+    })?;
+    Ok((id, request))
+}

@@ -1,0 +1,149 @@
+//! What a person does to tasks. No agent's policy binds it.
+
+use bon::Builder;
+use qarail_context::{Code, Context, ToolError};
+use qarail_flow::{Draft, Order, Task, TaskId, Ticket};
+use qarail_policy::{Agent, Policy};
+use qarail_store::{Origin, Reader, now};
+use qarail_tracker::TicketKey;
+use serde_json::{Value, json};
+
+use super::books::Books;
+use super::{ticket, view};
+use crate::backend;
+
+/// The person who runs the team.
+#[derive(Debug)]
+pub struct Operator<'c> {
+    context: &'c Context,
+    agent: Agent,
+    origin: Origin,
+}
+
+/// A top-level task to make.
+#[derive(Debug, Clone, Builder)]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct NewTask {
+    /// The work in one line.
+    pub title: String,
+    /// The work in full.
+    #[builder(default)]
+    pub description: String,
+    /// What must be true when it is done.
+    #[builder(default)]
+    pub acceptance_criteria: Vec<String>,
+    /// From 0, the most urgent, to 3; 2 by default.
+    pub priority: Option<u8>,
+    /// The ticket that it answers.
+    pub ticket: Option<TicketKey>,
+    /// The tasks that must end before it starts.
+    #[builder(default)]
+    pub after: Vec<TaskId>,
+}
+
+/// The result of [`Operator::order`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Ordered {
+    /// The task as it is now.
+    pub task: Task,
+    /// Why its ticket did not follow, if it should have.
+    pub warning: Option<String>,
+}
+
+impl<'c> Operator<'c> {
+    /// The operator of the project of `context`, whose agent plays no part.
+    pub async fn new(context: &'c Context) -> Result<Self, ToolError> {
+        if backend::is_remote(context) {
+            let remedy = "manage them there, or set `flow.backend: embedded`";
+            return Err(ToolError::new(Code::Conflict, "an orchestrator keeps the tasks", remedy));
+        }
+        let mut policy = Policy::default();
+        policy.may_transition_tickets = true;
+        let agent = Agent::new("OPERATOR".parse().map_err(ToolError::internal)?, policy);
+        let (run, id) = (context.run().await?, uuid::Uuid::new_v4().to_string());
+        Ok(Self { context, origin: Origin::new(run, agent.name().clone(), "task", id), agent })
+    }
+
+    /// Makes a task, which any developer or manager can take.
+    pub async fn create(&self, new: NewTask) -> Result<Task, ToolError> {
+        let redact = |text: &String| self.context.redactor().text(text);
+        let mut draft = Draft::new(redact(&new.title));
+        draft.description = redact(&new.description);
+        draft.acceptance_criteria = new.acceptance_criteria.iter().map(redact).collect();
+        draft.priority = new.priority.unwrap_or(draft.priority);
+        if let Some(key) = &new.ticket {
+            draft.ticket = Some(self.ticket(key).await?);
+        }
+        let mut books = Books::open(self.context, &self.origin).await?;
+        let id = books.store.new_task_id().await?;
+        let mut task = Task::new(id, draft, self.agent.name().clone(), now())?;
+        for id in new.after {
+            if !load(&mut books.store, id).await?.status.is_terminal() {
+                task.waits_for.insert(id);
+            }
+        }
+        books.save(&mut task).await?;
+        books.close().await.map(|()| task)
+    }
+
+    /// Carries out `order`. A task that is cancelled takes its open subtasks with it.
+    pub async fn order(&self, id: TaskId, order: Order, note: &str) -> Result<Ordered, ToolError> {
+        let (me, note) = (self.agent.name(), self.context.redactor().text(note));
+        let mut books = Books::open(self.context, &self.origin).await?;
+        let mut task = load(&mut books.store, id).await?;
+        let ticket_status = task.ticket_status();
+        task.obey(order, &note, me, now())?;
+        books.save(&mut task).await?;
+
+        let mut doomed = if task.status.is_terminal() { task.children.clone() } else { Vec::new() };
+        while let Some(id) = doomed.pop() {
+            let mut child = load(&mut books.store, id).await?;
+            if !child.status.is_terminal() {
+                child.obey(Order::Cancel, &note, me, now())?;
+                books.save(&mut child).await?;
+                doomed.extend(child.children);
+            }
+        }
+        books.close().await?;
+        let warning = match task.ticket_status() == ticket_status {
+            true => None,
+            false => ticket::follow(self.context, &self.origin, &self.agent, &task).await,
+        };
+        Ok(Ordered { task, warning })
+    }
+
+    /// The task `id` as agents see it, with its `evidence` and its `history`.
+    pub async fn show(&self, id: TaskId) -> Result<Value, ToolError> {
+        let mut store = self.context.store().read().await?;
+        let task = load(&mut store, id).await?;
+        let mut shown = view::summary(&task, &store.subtasks(&task).await?);
+        shown["evidence"] = view::evidence(&task).into();
+        shown["history"] = json!(store.task_history(id).await?);
+        Ok(shown)
+    }
+
+    /// A restricted ticket gives its key alone, since every member of the team can read a task.
+    async fn ticket(&self, key: &TicketKey) -> Result<Ticket, ToolError> {
+        let found = ticket::tickets(self.context)?.get(key).await?;
+        let mut ticket = Ticket::new(found.key);
+        if let Some(id) = found.envelope_id.filter(|_| !found.restricted) {
+            let envelope = self.context.store().read().await?.envelope(&id).await?;
+            let evidence = envelope.into_iter().flat_map(|envelope| envelope.evidence);
+            ticket.evidence = evidence.map(|evidence| evidence.uri.to_string()).collect();
+            ticket.envelope_id = Some(id);
+        }
+        Ok(ticket)
+    }
+}
+
+async fn load(store: &mut Reader, id: TaskId) -> Result<Task, ToolError> {
+    store.task(id).await?.ok_or_else(|| {
+        ToolError::new(
+            Code::NotFound,
+            format!("there is no task `{id}`"),
+            "see `qarail task list --all`",
+        )
+    })
+}

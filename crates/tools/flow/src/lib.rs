@@ -1,0 +1,36 @@
+//! The 22 task verbs. Each is answered by the embedded engine, or passed to an orchestrator.
+//!
+//! ```
+//! use qarail_context::{Context, Options};
+//! use qarail_flow_tools::{GiveMeWork, IWillWorkOn, NewTask, Operator};
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let root = tempfile::tempdir()?;
+//! std::fs::write(root.path().join("qarail.yaml"), "agents: {DEV: {flow_role: developer}}")?;
+//! let context = Context::open(Options::builder().root(root.path()).agent("DEV").build())?;
+//! Operator::new(&context).await?.create(NewTask::builder().title("Charge tax").build()).await?;
+//!
+//! let id = context.call(GiveMeWork::default()).await?.task_id.unwrap();
+//! let claimed = context.call(IWillWorkOn::builder().task_id(id).plan("Add 20%").build()).await?;
+//! assert_eq!(claimed.status.as_deref(), Some("in_progress"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backend;
+mod bridge;
+mod engine;
+mod reply;
+mod verbs;
+
+pub use engine::{NewTask, Operator, Ordered};
+use qarail_context::Toolset;
+pub use reply::Reply;
+pub use verbs::*;
+
+/// Adds the verbs to `tools`. An agent is offered those of its role, or of its manifest.
+pub fn add_to(tools: Toolset) -> Toolset {
+    let tools = tools.only_where(backend::has_project);
+    verbs::add_to(tools).starting_if(backend::may_start).instructing(backend::instructions)
+}

@@ -1,0 +1,168 @@
+//! Every verb of the embedded engine among 100,000 open tasks, timed at a bare MCP client.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use qarail_flow::{Draft, Task, TaskId, Ticket};
+use qarail_store::now;
+use qarail_testkit::Scratch;
+use serde_json::{Value, json};
+
+use super::median;
+use crate::workspace::Programs;
+
+const TASKS: u32 = 100_000;
+const ROUNDS: u32 = 31;
+
+const TEAM: &str = "
+agents:
+  SOLO: {flow_role: developer}
+  QA: {flow_role: qa}
+  DOC: {flow_role: documenter}
+  PM: {flow_role: cell_pm}
+  CHIEF: {flow_role: main_pm}
+";
+
+pub(crate) async fn run(programs: &Programs) -> Result<()> {
+    let scratch = Scratch::with_config(TEAM)?;
+    scratch.publish()?;
+    fill(&scratch).await?;
+    let mut team = Team::start(&scratch, programs)?;
+    println!("{ROUNDS} rounds among {TASKS} open tasks. The goal is 10 ms.");
+
+    for round in 1..=ROUNDS {
+        team.take_to_the_top(&TaskId::new(round).to_string())?;
+    }
+    team.report("tasks with no branch");
+
+    team.call("SOLO", "create_issue", json!({"title": "No tax", "body": "None is charged."}))?;
+    scratch.git(&["switch", "--quiet", "--create", "fix/tax"])?;
+    scratch.write("tax.py", "TAX = 0.2\n")?;
+    scratch.git(&["add", "tax.py"])?;
+    scratch.git(&["commit", "--quiet", "--message", "Charge tax"])?;
+    team.times.clear();
+    for round in 0..ROUNDS {
+        let id = TaskId::new(TASKS - round);
+        team.call("SOLO", "i_will_work_on", json!({"task_id": id, "plan": "Plan"}))?;
+        team.call("SOLO", "open_pr", json!({"task_id": id}))?;
+        team.call("SOLO", "i_am_done", json!({"task_id": id}))?;
+        team.call("QA", "claim_review", json!({"task_id": id}))?;
+        team.call("QA", "pass", json!({"task_id": id, "notes": "Notes"}))?;
+    }
+    team.report("with a branch and a ticket");
+    Ok(())
+}
+
+/// The last of the tasks answer the ticket `QA-1`.
+async fn fill(scratch: &Scratch) -> Result<()> {
+    let store = scratch.store();
+    let mut transaction = store.write().await?;
+    for number in 1..=TASKS {
+        let mut draft = Draft::new(format!("Mend defect {number}"));
+        draft.description = "The total is wrong when a discount applies. ".repeat(10);
+        if number > TASKS - ROUNDS {
+            draft.ticket = Some(Ticket::new("QA-1".parse()?));
+        }
+        let mut task = Task::new(TaskId::new(number), draft, "OPERATOR".parse()?, now())?;
+        transaction.save_task(&mut task).await?;
+    }
+    Ok(transaction.commit().await?)
+}
+
+/// A server for each agent. Each exits when its input is dropped.
+struct Team {
+    servers: HashMap<&'static str, Child>,
+    times: BTreeMap<&'static str, Vec<Duration>>,
+}
+
+impl Team {
+    fn start(scratch: &Scratch, programs: &Programs) -> Result<Self> {
+        let mut team = Self { servers: HashMap::new(), times: BTreeMap::new() };
+        for agent in ["SOLO", "QA", "DOC", "PM", "CHIEF"] {
+            let mut command = scratch.command(programs.server("tracker"));
+            command.args(["--agent", agent]).stdin(Stdio::piped()).stdout(Stdio::piped());
+            team.servers.insert(agent, command.spawn()?);
+            let client = json!({"name": "bench", "version": "1"});
+            let hello =
+                json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+            team.ask(agent, "initialize", hello)?;
+            // Opens the store, which is no part of a verb.
+            team.call(agent, "list_envelopes", json!({}))?;
+        }
+        team.times.clear();
+        Ok(team)
+    }
+
+    /// Every verb but `open_pr`, on the task `root` and one subtask.
+    fn take_to_the_top(&mut self, root: &str) -> Result<()> {
+        let (none, notes, why) = (json!({}), json!({"notes": "Notes"}), json!({"reason": "Why"}));
+        self.call("PM", "i_will_plan", json!({"task_id": root, "plan": "Plan"}))?;
+        let part = json!({"parent_task_id": root, "title": "Part", "description": "", "body": {}});
+        let part = self.call("PM", "delegate", part)?["task_id"].take();
+        let (part, root) = (Some(&part), Some(&json!(root)));
+        for (agent, verb, task, arguments) in [
+            ("SOLO", "give_me_work", None, &none),
+            ("SOLO", "i_will_work_on", part, &json!({"plan": "Plan"})),
+            ("SOLO", "i_am_idle", None, &none),
+            ("SOLO", "resume", part, &none),
+            ("SOLO", "i_am_blocked", part, &why),
+            ("PM", "triage", None, &none),
+            ("PM", "escalate_up", part, &why),
+            ("CHIEF", "triage_all", None, &none),
+            ("CHIEF", "unblock", part, &none),
+            ("SOLO", "unclaim", part, &none),
+            ("SOLO", "i_will_work_on", part, &none),
+            ("SOLO", "i_am_done", part, &none),
+            ("QA", "claim_review", part, &none),
+            ("QA", "fail", part, &json!({"issues": ["No test"]})),
+            ("SOLO", "i_will_work_on", part, &none),
+            ("SOLO", "i_am_done", part, &none),
+            ("QA", "claim_review", part, &none),
+            ("QA", "pass", part, &notes),
+            ("DOC", "claim_doc_task", part, &none),
+            ("DOC", "i_documented", part, &json!({"notes": "Notes", "files": ["a.md"]})),
+            ("PM", "complete", part, &notes),
+            ("PM", "submit_up", root, &notes),
+            ("CHIEF", "escalate_to_ceo", root, &why),
+        ] {
+            let mut arguments = arguments.clone();
+            if let Some(task) = task {
+                arguments["task_id"] = task.clone();
+            }
+            self.call(agent, verb, arguments)?;
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, agent: &str, tool: &'static str, arguments: Value) -> Result<Value> {
+        let started = Instant::now();
+        let answer =
+            self.ask(agent, "tools/call", json!({"name": tool, "arguments": arguments}))?;
+        self.times.entry(tool).or_default().push(started.elapsed());
+        let result = answer.parse::<Value>()?["result"]["structuredContent"].take();
+        ensure!(result.is_object() && result["repeated"].is_null(), "`{tool}`: {answer}");
+        Ok(result)
+    }
+
+    fn ask(&mut self, agent: &str, method: &str, params: Value) -> Result<String> {
+        let server = self.servers.get_mut(agent).context("no such agent")?;
+        let (input, output) =
+            server.stdin.as_mut().zip(server.stdout.as_mut()).context("no pipes")?;
+        let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        input.write_all(format!("{request}\n").as_bytes())?;
+        let mut answer = String::new();
+        BufReader::new(output).read_line(&mut answer)?;
+        Ok(answer)
+    }
+
+    fn report(&mut self, heading: &str) {
+        println!("\n{heading:<28} {:>9} {:>9}", "median", "slowest");
+        for (verb, times) in std::mem::take(&mut self.times) {
+            let slowest = times.iter().max().copied().unwrap_or_default();
+            println!("{verb:<28} {:>9.2?} {slowest:>9.2?}", median(times));
+        }
+    }
+}
