@@ -9,15 +9,23 @@ use serde_json::{Map, Value, json};
 use crate::model::schema::{Keyword, Limit, Members, Name, Type};
 use crate::model::{Direction, SchemaId, Spec};
 
+/// Every cycle passes through a schema with a name, so only those need be definitions. This bounds
+/// how deep the others nest.
+const MAX_INLINE_DEPTH: usize = 16;
+/// A slice has no definitions, so a schema is written out for each use, and uses can multiply.
+const MAX_SLICE_SCHEMAS: usize = 20_000;
+/// The validator recurses through a schema, and has to do so on a small stack.
+const MAX_SLICE_DEPTH: usize = 48;
+
 /// The schema with all that it refers to.
 pub(crate) fn whole(spec: &Spec, schema: SchemaId, direction: Direction) -> Value {
-    let mut exporter = Exporter { spec, direction, definitions: IndexSet::new() };
+    let mut exporter = Exporter::new(spec, direction);
     let mut root = Map::new();
     root.insert("$schema".into(), "https://json-schema.org/draft/2020-12/schema".into());
-    root.extend(exporter.object(schema, &Hidden::new(), Scope::Whole { depth: 0 }));
+    root.extend(exporter.object(schema, &Hidden::new(), Scope::Whole));
     let mut definitions = Map::new();
     while let Some((id, hidden)) = exporter.definitions.get_index(definitions.len()).cloned() {
-        let definition = exporter.object(id, &hidden, Scope::Whole { depth: 0 });
+        let definition = exporter.object(id, &hidden, Scope::Whole);
         definitions.insert(exporter.key(definitions.len()), definition.into());
     }
     if !definitions.is_empty() {
@@ -29,10 +37,16 @@ pub(crate) fn whole(spec: &Spec, schema: SchemaId, direction: Direction) -> Valu
 /// Only as much of the schema as bears on `value`, which it judges just as the whole would.
 ///
 /// In a large API most schemas lead to most others, and compiling them all for each witness would
-/// cost a hundred times the diff.
-pub(crate) fn slice(spec: &Spec, schema: SchemaId, direction: Direction, value: &Value) -> Value {
-    let mut exporter = Exporter { spec, direction, definitions: IndexSet::new() };
-    exporter.schema(schema, &Hidden::new(), Scope::Values(&[value]))
+/// cost a hundred times the diff. `None` if even this much is too large.
+pub(crate) fn slice(
+    spec: &Spec,
+    schema: SchemaId,
+    direction: Direction,
+    value: &Value,
+) -> Option<Value> {
+    let mut exporter = Exporter::new(spec, direction);
+    let slice = exporter.schema(schema, &Hidden::new(), Scope::Values(&[value]));
+    (exporter.written <= MAX_SLICE_SCHEMAS).then_some(slice)
 }
 
 /// The properties of an object that do not travel in this direction, and so cannot be required.
@@ -40,9 +54,7 @@ type Hidden = BTreeSet<Name>;
 
 #[derive(Clone, Copy)]
 enum Scope<'v> {
-    Whole {
-        depth: usize,
-    },
+    Whole,
     /// The values that the schema will meet.
     Values(&'v [&'v Value]),
 }
@@ -51,22 +63,36 @@ struct Exporter<'a> {
     spec: &'a Spec,
     direction: Direction,
     definitions: IndexSet<(SchemaId, Hidden)>,
+    depth: usize,
+    written: usize,
 }
 
-impl Exporter<'_> {
+impl<'a> Exporter<'a> {
+    fn new(spec: &'a Spec, direction: Direction) -> Self {
+        Self { spec, direction, definitions: IndexSet::new(), depth: 0, written: 0 }
+    }
+
     fn schema(&mut self, id: SchemaId, hidden: &Hidden, scope: Scope<'_>) -> Value {
-        // Every cycle passes through a reference, and so through a schema with a name.
-        const MAX_INLINE_DEPTH: usize = 16;
         match (id, scope) {
             (SchemaId::NEVER, _) => false.into(),
             (SchemaId::ANY, _) | (_, Scope::Values([])) => true.into(),
-            (_, Scope::Values(_)) => self.object(id, hidden, scope).into(),
-            (_, Scope::Whole { depth }) => {
-                if self.spec.schema(id).name.is_none() && depth < MAX_INLINE_DEPTH {
-                    return self.object(id, hidden, Scope::Whole { depth: depth + 1 }).into();
-                }
+            (_, Scope::Values(_))
+                if self.depth == MAX_SLICE_DEPTH || self.written > MAX_SLICE_SCHEMAS =>
+            {
+                self.written = MAX_SLICE_SCHEMAS + 1;
+                Value::Null
+            }
+            (_, Scope::Whole)
+                if self.spec.schema(id).name.is_some() || self.depth == MAX_INLINE_DEPTH =>
+            {
                 let (index, _) = self.definitions.insert_full((id, hidden.clone()));
                 json!({"$ref": format!("#/$defs/{}", self.key(index))})
+            }
+            _ => {
+                (self.depth, self.written) = (self.depth + 1, self.written + 1);
+                let object = self.object(id, hidden, scope);
+                self.depth -= 1;
+                object.into()
             }
         }
     }
@@ -232,7 +258,7 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
 
 fn is_usable(pattern: &str, scope: Scope<'_>) -> bool {
     match scope {
-        Scope::Whole { .. } => jsonschema::validator_for(&json!({"pattern": pattern})).is_ok(),
+        Scope::Whole => jsonschema::validator_for(&json!({"pattern": pattern})).is_ok(),
         // A witness is not shown unless all that bears on it could be checked.
         Scope::Values(values) => values.iter().any(|value| value.is_string()),
     }
@@ -246,7 +272,9 @@ fn or_null(mut schema: Map<String, Value>) -> Map<String, Value> {
     for (key, null) in [("type", Value::from("null")), ("enum", Value::Null)] {
         match schema.get_mut(key) {
             Some(Value::Array(list)) if !list.contains(&null) => list.push(null),
-            Some(only @ Value::String(_)) if *only != null => *only = json!([only, null]),
+            Some(only @ Value::String(_)) if *only != null => {
+                *only = Value::Array(vec![only.take(), null])
+            }
             _ => {}
         }
     }

@@ -64,6 +64,10 @@ impl Comparison<'_, '_> {
                 // format that nothing can check. For other rules that would be a guess.
                 let is_plain = label.is_none() && !matches!(rule, Rule::Limit(Limit::Pattern(_)));
                 let found = match self.graph.sets.search_against(&cases[side], rule) {
+                    // No author means a schema that allows nothing, so it proves nothing about clients.
+                    (Answer::Empty, _) if self.graph.sets.is_contradictory(&cases[side]) => {
+                        Surplus::UNSURE
+                    }
                     (Answer::Empty, _) => continue,
                     (_, Some(demand)) => Surplus::sure(&cases[side], demand),
                     (_, None) => Surplus { is_sure: is_plain, lead: None },
@@ -287,7 +291,8 @@ fn limit_changes(unshared: &Unshared<'_>) -> Vec<String> {
         for (rule, _) in &unshared[side] {
             if let Rule::Limit(limit) = rule {
                 let (keyword, value) = limit.spelling();
-                values.entry(keyword).or_default()[side] = Some(quoted(&value));
+                values.entry(keyword).or_default()[side] =
+                    Some(value.as_str().map_or_else(|| quoted(&value), |text| format!("`{text}`")));
             }
         }
     }

@@ -7,7 +7,7 @@ use super::matching::{Match, Matching};
 use super::operations::{Site, Survey};
 use super::pairs::Notation;
 use crate::model::schema::Type;
-use crate::model::{Content, Direction, Operation, Parameter, Place, Response, Style};
+use crate::model::{Content, Direction, Operation, Parameter, Place, Response, SchemaId, Style};
 use crate::sets::{Side, Term};
 
 impl Survey<'_> {
@@ -27,7 +27,10 @@ impl Survey<'_> {
                 _ => (it.place, None, wire_name(it)),
             }]
         });
-        for pair in matching.all() {
+        // A parameter without a placeholder cannot be sent, so its coming or going is no change.
+        // While both documents have it, the slip may as well be in the path.
+        let strays = Matching::of(operations.map(|it| &it.strays[..])).by(|it| [&it.name]).all();
+        for pair in matching.all().chain(strays.filter(|pair| matches!(pair, Match::Both(_)))) {
             let label = format!("{} parameter", pair.first().place);
             self.parameter(site, &label, &pair, direction);
         }
@@ -54,11 +57,7 @@ impl Survey<'_> {
                     (Direction::Response, Side::Old) => Kind::ResponseHeaderRemoved,
                     (Direction::Response, _) => Kind::ResponseHeaderAdded,
                 };
-                let text = if kind == Kind::ParameterAddedRequired {
-                    "was added, and is required"
-                } else {
-                    only_on(side)
-                };
+                let text = came_or_went(side, only.required);
                 return self.remark(
                     &site,
                     Finding::one_sided(kind, text, side, at[side], owner.at[side.other()]),
@@ -138,7 +137,13 @@ impl Survey<'_> {
         };
         self.remark(
             &site,
-            Finding::one_sided(kind, only_on(side), side, at[side], owner.at[side.other()]),
+            Finding::one_sided(
+                kind,
+                came_or_went(side, only.required),
+                side,
+                at[side],
+                owner.at[side.other()],
+            ),
         );
     }
 
@@ -202,7 +207,11 @@ impl Survey<'_> {
 
     fn content(&mut self, site: &Site, all: [&[Content]; 2]) {
         let direction = site.role.direction();
-        let is_plural = all.iter().any(|content| content.len() > 1);
+        // The media type is named only where it makes a difference.
+        let is_plural = all.iter().any(|all| {
+            let mut schemas = all.iter().map(|it| it.schema).filter(|it| *it != SchemaId::ANY);
+            schemas.next().is_some_and(|first| schemas.any(|other| other != first))
+        });
         let matching = Matching::of(all).by(|it| [&it.media_type]);
         for pair in matching.all() {
             let (side, only) = match pair {
@@ -274,6 +283,10 @@ impl Survey<'_> {
             if is_form { Notation::Text } else { Notation::Json },
         );
     }
+}
+
+fn came_or_went(side: Side, is_required: bool) -> &'static str {
+    if side == Side::New && is_required { "was added, and is required" } else { only_on(side) }
 }
 
 fn wire_name(parameter: &Parameter) -> String {

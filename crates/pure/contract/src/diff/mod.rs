@@ -165,6 +165,7 @@ impl Writer<'_> {
             let dot = if field.is_empty() { "" } else { "." };
             _ = match step {
                 Step::Stay => Ok(()),
+                Step::Property(name) if name.is_empty() => write!(field, r#"{dot}"""#),
                 Step::Property(name) => write!(field, "{dot}{name}"),
                 Step::Other(_) => write!(field, "{dot}*"),
                 Step::Item { position: 0, is_last: true } => write!(field, "[]"),

@@ -56,6 +56,10 @@ impl Comparison<'_, '_> {
         for side in Side::BOTH.into_iter().filter(|side| !is_wrapped[*side]) {
             self.listed_values(side, &operands, &mut gaps[side]);
         }
+        // Either the type or the properties are a slip, and there is no telling which.
+        if let (Some(old), Some(new)) = (&old.stray_object, &new.stray_object) {
+            self.link(Step::Stay, Pair::Cases([old, new].map(Rc::clone)), [true; 2]);
+        }
         self.report(gaps, &operands);
         self.discriminators(&operands);
         self.annotations(&operands);
@@ -93,17 +97,27 @@ impl Comparison<'_, '_> {
         gap: &mut Gap,
     ) {
         let (case, other) = (&alternative.case, &operands.shapes[side.other()]);
-        if self.passes_as_text(case.of, other) {
+        if self.passes_as_text(case.of, other) || self.has_twin(alternative, other) {
             return;
         }
         let sure = Surplus::sure(case, Breach::Within(Term::ANY));
         let has_rivals = self.has_rivals(side, case, other, None);
-        let surplus = match self.search_outside(side, case, operands) {
-            _ if self.has_twin(alternative, other) => return,
+        let mut answer = self.search_outside(side, case, operands);
+        // What was found may be a value that its own `oneOf` refuses.
+        if answer != Answer::Empty && case.excluded_branches().next().is_some() {
+            let (anything, outside) = (Breach::Within(Term::ANY), operands.terms[side.other()]);
+            if self.graph.sets.search(case, &anything, outside, Reading::Exact) == Answer::Empty {
+                answer = Answer::Empty;
+            }
+        }
+        let surplus = match answer {
             Answer::Found(_) => sure,
             Answer::Unknown if has_rivals => Surplus::UNSURE,
             Answer::Unknown => sure,
             Answer::Empty if other.is_anything() => return,
+            Answer::Empty if !other.has(case.of) && self.graph.sets.is_contradictory(case) => {
+                Surplus::UNSURE
+            }
             // Its values still pass, but as those of something that knows nothing of its fields.
             Answer::Empty => match (own_field(case, other), side, self.graph.direction) {
                 (None, ..) => return,
@@ -126,7 +140,7 @@ impl Comparison<'_, '_> {
         gap.has_types |= !only_lists;
         gap.has_alternatives |= other.has(case.of);
         gap.labels.push(match self.name_of(alternative) {
-            _ if only_lists => format!("any other {}", type_name(case)),
+            _ if only_lists => format!("unlisted {}s", type_name(case)),
             Some(name) => format!("`{name}`"),
             None if other.has(case.of) => describe_alternative(case),
             None => type_name(case).into(),
@@ -141,7 +155,11 @@ impl Comparison<'_, '_> {
         operands: &Operands,
     ) -> Answer {
         let (anything, other) = (Breach::Within(Term::ANY), operands.terms[side.other()]);
-        self.graph.sets.search(case, &anything, other, Reading::Intended(side))
+        // A condition may speak of properties that are declared nowhere else.
+        let mut others = operands.shapes[side.other()].cases_of(case.of);
+        let is_conditional = case.is_conditional || others.any(|it| it.is_conditional);
+        let case = Case { is_conditional, ..case.clone() };
+        self.graph.sets.search(&case, &anything, other, Reading::Intended(side))
     }
 
     fn listed_values(&mut self, side: Side, operands: &Operands, gap: &mut Gap) {
@@ -179,8 +197,9 @@ impl Comparison<'_, '_> {
             labels.push(if is_whole_type { case.of.to_string() } else { quoted(value) });
         }
         labels.sort();
-        labels.dedup();
+        gap.labels.sort();
         gap.labels.extend(labels);
+        gap.labels.dedup();
     }
 
     fn is_taken(&mut self, term: Term, value: &Value) -> Option<bool> {

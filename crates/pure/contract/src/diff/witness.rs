@@ -33,7 +33,7 @@ impl<'a> Witnesses<'a> {
                 entry.schemas[side],
                 entry.site.role.direction(),
                 &value,
-            );
+            )?;
             let options = jsonschema::draft202012::options().should_validate_formats(true);
             let validator =
                 options.with_pattern_cache(self.patterns.clone()).build(&schema).ok()?;

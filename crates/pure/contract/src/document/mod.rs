@@ -59,7 +59,7 @@ impl Document {
             return Err(Problem::NotText.at(name, text[..at].split('\n').count() as u32));
         }
         let parsed = match text.trim_start().as_bytes().first() {
-            Some(b'<') => Err((Problem::WebPage, 1)),
+            Some(b'<') if !text.trim_start().starts_with("<<") => Err((Problem::WebPage, 1)),
             // YAML's flow style opens with a brace too, but is rare enough that JSON's error is shown.
             Some(b'{') => json::parse(&text).or_else(|error| yaml::parse(&text).or(Err(error))),
             _ => yaml::parse(&text),

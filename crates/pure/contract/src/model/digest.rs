@@ -7,7 +7,7 @@ use std::mem::discriminant;
 
 use rustc_hash::FxHashSet;
 
-use super::schema::{Keyword, Schema, SchemaId};
+use super::schema::{Keyword, Marks, Schema, SchemaId};
 use crate::graph::post_order;
 
 /// How far through a cycle a difference is followed before its schemas are all taken to differ.
@@ -19,6 +19,8 @@ pub(crate) struct Digests {
     values: Vec<u64>,
     /// The schemas that lead to a cycle. Their digests depend on each other, so [`settle`] finds them.
     cyclic: Vec<(usize, Outline)>,
+    /// For each schema, the one whose digest it has: itself, unless it only wraps another.
+    cores: Vec<SchemaId>,
 }
 
 /// A schema as a hash of its own words, and the role that each schema below it plays.
@@ -30,11 +32,16 @@ struct Outline {
 
 impl Digests {
     pub(crate) fn of(schemas: &[Schema]) -> Self {
+        let cores: Vec<_> =
+            (0..schemas.len() as u32).map(|id| core(schemas, SchemaId(id))).collect();
         let mut outlines: Vec<_> = schemas.iter().map(Outline::of).collect();
+        for (_, child) in outlines.iter_mut().flat_map(|outline| &mut outline.links) {
+            *child = cores[child.index()];
+        }
         let order = post_order(schemas.len(), |index, visit| {
             outlines[index].links.iter().for_each(|(_, child)| visit(child.index()));
         });
-        let mut digests = Self { values: vec![0; schemas.len()], cyclic: Vec::new() };
+        let mut digests = Self { values: vec![0; schemas.len()], cyclic: Vec::new(), cores };
         let mut known = vec![false; schemas.len()];
         for index in order {
             let outline = std::mem::take(&mut outlines[index]);
@@ -49,11 +56,30 @@ impl Digests {
     }
 }
 
-/// The digest of every schema of two documents.
-///
+/// Sees through an `allOf` of one member, which is how 3.0 puts a description beside a `$ref`.
+fn core(schemas: &[Schema], mut id: SchemaId) -> SchemaId {
+    while let [(Keyword::AllOf(members), _)] = &schemas[id.index()].keywords[..]
+        && let [member] = members[..]
+        && let [outer, inner] = [id, member].map(|id| schemas[id.index()].marks)
+        && outer == (Marks { nullable: false, deprecated: false, ..inner })
+    {
+        id = member;
+    }
+    id
+}
+
+/// The digest of every schema of the first document, then of the second.
+pub(crate) fn settle(documents: [&Digests; 2]) -> Vec<u64> {
+    let values = refine(documents);
+    let sides = documents.iter().zip(&values);
+    sides
+        .flat_map(|(digests, values)| digests.cores.iter().map(|core| values[core.index()]))
+        .collect()
+}
+
 /// Schemas on cycles start out alike and are told apart round by round, until a round parts no
 /// more of them. Those still alike then cannot be told apart at any depth.
-pub(crate) fn settle(documents: [&Digests; 2]) -> [Vec<u64>; 2] {
+fn refine(documents: [&Digests; 2]) -> [Vec<u64>; 2] {
     let mut values = documents.map(|digests| digests.values.clone());
     let mut classes = 0;
     for _ in 0..MAX_ROUNDS {

@@ -26,6 +26,8 @@ pub struct Operation {
     pub responses: Vec<Response>,
     /// Sets of credentials, any one of which lets a caller in. An empty set lets anyone in.
     pub security: Vec<Vec<Credential>>,
+    /// Path parameters for which the path has no placeholder.
+    pub(crate) strays: Vec<Parameter>,
     pub(crate) deprecated: bool,
     pub(crate) sunset: Option<Date>,
     /// Calls that the API makes in return, each under its name.

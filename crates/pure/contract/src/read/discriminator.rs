@@ -23,11 +23,16 @@ impl<'a> Reader<'a> {
         };
         let mut mapping = Vec::new();
         for (value, reference) in node.map("mapping") {
-            let by_name = reference.as_str().and_then(|name| self.named_schemas()?.get(name));
-            match by_name.map_or_else(|| self.target(reference), |target| Ok(Some(target))) {
+            let target = match reference.as_str() {
+                Some(name) if name_in(name) == name => {
+                    self.named_schemas().and_then(|all| all.get(name)).map(Some).ok_or(())
+                }
+                _ => self.target(reference).map_err(drop),
+            };
+            match target {
                 Ok(Some(target)) => mapping.push((Name::from(value), self.schema(target)?)),
                 Ok(None) => {}
-                Err(_) => self.warn(reference, "a discriminator's mapping leads nowhere"),
+                Err(()) => self.warn(reference, "a discriminator's mapping leads nowhere"),
             }
         }
 

@@ -233,6 +233,11 @@ impl<'a> Reader<'a> {
                 keywords.push((Keyword::Required(vec![name.into()]), node.origin()));
             }
         }
+        if !members.properties.is_empty()
+            && schema.str("type").is_some_and(|name| !name.eq_ignore_ascii_case("object"))
+        {
+            self.warn(schema, "a schema has `properties`, but its `type` is not `object`");
+        }
         members.properties.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         for (pattern, node) in schema.map("patternProperties") {
             members.patterns.push((pattern.into(), self.schema(node)?));

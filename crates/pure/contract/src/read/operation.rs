@@ -101,6 +101,7 @@ impl<'a> Reader<'a> {
             prefixes: if host == Host::Api { prefixes } else { vec![String::new()] },
             id: node.str("operationId").map(String::from),
             parameters: Vec::new(),
+            strays: Vec::new(),
             body: self.body(node, &declared)?,
             responses: self.responses(node)?,
             security,

@@ -127,12 +127,11 @@ impl<'a> Reader<'a> {
     /// Leaves the operation with one path parameter for each placeholder.
     pub(super) fn match_placeholders(&mut self, operation: &mut Operation, node: Node<'a>) {
         let placeholders: Vec<_> = operation.placeholders().map(String::from).collect();
-        let before = operation.parameters.len();
-        operation
-            .parameters
-            .retain(|it| it.place != Place::Path || placeholders.contains(&it.name));
-        if operation.parameters.len() < before {
-            self.warn(node, "a path parameter has no placeholder in the path, so it is ignored");
+        let is_stray =
+            |it: &mut Parameter| it.place == Place::Path && !placeholders.contains(&it.name);
+        operation.strays = operation.parameters.extract_if(.., is_stray).collect();
+        if !operation.strays.is_empty() {
+            self.warn(node, "a path parameter has no placeholder in the path");
         }
         for name in placeholders {
             if !operation.parameters.iter().any(|it| it.place == Place::Path && it.name == name) {

@@ -65,7 +65,7 @@ fn prose(text: &str) -> String {
     let parts = text.split('`').enumerate().map(|(index, part)| match index % 2 {
         1 => code(part),
         _ => inline(part).to_string().chars().fold(String::new(), |mut escaped, c| {
-            escaped.extend(r"\*_[]<>&|~#@!$:".contains(c).then_some('\\'));
+            escaped.extend(r"\*_[]<>&|~#@!$".contains(c).then_some('\\'));
             escaped.push(c);
             escaped
         }),

@@ -210,7 +210,11 @@ impl Sets<'_> {
             Rule::PropertyNames(term) => self.and(allowed, *term),
             _ => allowed,
         });
-        Some(self.find_with(&name, &Breach::Within(allowed))?.as_str()?.into())
+        // A name that explains itself in a witness, and that no other alternative is likely to have.
+        let telling = self.exactly("extra".into());
+        let choices = [self.and(allowed, telling), allowed];
+        let name = choices.into_iter().find_map(|it| self.find_with(&name, &Breach::Within(it)))?;
+        Some(name.as_str()?.into())
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::{Breach, Case, Rule, Sets, Term};
+use crate::model::Origin;
 use crate::model::schema::{Limit, Values};
 
 /// No example is made with more items or properties than this.
@@ -26,8 +27,11 @@ impl Sets<'_> {
                 return None;
             }
         }
+        // What the search asked for comes first, where the reader of a long witness will see it.
+        let mut members: Vec<_> = required().collect();
+        members.sort_by_key(|(_, property)| property.required_at != Some(Origin::default()));
         let mut object = Map::new();
-        for (name, property) in required() {
+        for (name, property) in members {
             object.insert(name.to_string(), self.find(property.term)?);
         }
         // The smallest object may be the very value that is ruled out.

@@ -106,7 +106,7 @@ pub(crate) struct Sets<'a> {
 impl<'a> Sets<'a> {
     /// For requests and for responses.
     pub(crate) fn of_both(specs: [&'a Spec; 2]) -> [Self; 2] {
-        let digests = digest::settle(specs.map(|spec| &spec.digests)).concat();
+        let digests = digest::settle(specs.map(|spec| &spec.digests));
         [Direction::Request, Direction::Response].map(|it| Self::new(specs, it, digests.clone()))
     }
 

@@ -14,6 +14,9 @@ use crate::model::schema::{Name, Type};
 
 /// How many sets one question may look into. The problem is NP-hard, and the answer has to come.
 const FUEL: usize = 30_000;
+/// Each question that runs out halves the next one's fuel, down to this. A document that makes one
+/// hard question tends to make thousands.
+const LEAST_FUEL: usize = 1_000;
 const MAX_DEPTH: usize = 96;
 
 /// What came of a search.
@@ -41,6 +44,8 @@ pub(crate) enum Reading {
 pub(super) struct State {
     reading: Reading,
     fuel: usize,
+    /// How many questions have run out of fuel.
+    exhausted: u32,
     depth: usize,
     /// Whether something was left untried or unchecked, so that finding nothing proves nothing.
     pub(super) is_doubtful: bool,
@@ -76,6 +81,13 @@ impl Sets<'_> {
             })
         });
         (answer, demand)
+    }
+
+    /// Whether the plain constraints of a case leave no value at all.
+    pub(crate) fn is_contradictory(&mut self, case: &Case) -> bool {
+        let mut plain = case.without_exclusions();
+        plain.rules.retain(|(rule, _)| !matches!(rule, Rule::Condition { .. }));
+        self.answer(Reading::Exact, |sets| sets.find_in(&plain)) == Answer::Empty
     }
 
     /// Whether `term` holds `value`, if that can be told.
@@ -116,8 +128,12 @@ impl Sets<'_> {
 
     /// Runs one question from a clean state, and says whether its result is sure.
     fn question<T>(&mut self, reading: Reading, ask: impl FnOnce(&mut Self) -> T) -> (T, bool) {
-        self.search = State { reading, fuel: FUEL, ..State::default() };
-        (ask(self), !self.search.is_doubtful)
+        let exhausted = self.search.exhausted;
+        let fuel = FUEL.unbounded_shr(exhausted).max(LEAST_FUEL);
+        self.search = State { reading, fuel, exhausted, ..State::default() };
+        let result = ask(self);
+        self.search.exhausted += u32::from(self.search.fuel == 0);
+        (result, !self.search.is_doubtful)
     }
 
     pub(super) fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
@@ -129,6 +145,12 @@ impl Sets<'_> {
         let result = step(self);
         self.search.depth -= 1;
         result
+    }
+
+    /// Pays for a piece of work. `None` once the fuel is gone.
+    pub(super) fn spend(&mut self, cost: usize) -> Option<()> {
+        self.search.fuel = self.search.fuel.saturating_sub(cost);
+        if self.search.fuel == 0 { self.doubt() } else { Some(()) }
     }
 
     /// Gives up on this part of the search.
@@ -155,6 +177,7 @@ impl Sets<'_> {
     }
 
     pub(super) fn find_with(&mut self, case: &Case, demand: &Breach) -> Option<Value> {
+        self.spend(weight(case))?;
         self.apply(case, demand).iter().find_map(|case| self.find_in(case))
     }
 
@@ -209,6 +232,7 @@ impl Sets<'_> {
     /// Spares the search from building a value only to find that it cannot leave `other`.
     fn is_plainly_inside(&mut self, case: &Case, other: &Case) -> bool {
         case.of == Type::Object
+            && self.spend(weight(other)).is_some()
             && !self.is_apart(case, other)
             && self.breaches(case, other).is_empty()
     }
@@ -251,4 +275,9 @@ impl Sets<'_> {
     pub(super) fn ignores_overlap(&self, branch: Term) -> bool {
         self.schema(branch).is_some_and(|(side, _)| self.search.reading == Reading::Intended(side))
     }
+}
+
+/// What it costs to copy a case, or to go through its constraints.
+fn weight(case: &Case) -> usize {
+    (case.rules.len() + case.properties.len()) / 4
 }

@@ -13,7 +13,7 @@ use crate::model::schema::{Keyword, Limit, Members, Schema, Type, Values};
 use crate::model::{Origin, SchemaId};
 
 /// Intersecting unions multiplies their cases. Past this many, one of them is kept as a condition.
-const MAX_PRODUCT: usize = 256;
+const MAX_PRODUCT: usize = 64;
 /// Unions of unions can double at each level. Past this many cases, the union is kept as a condition.
 const MAX_UNION: usize = 4096;
 
@@ -24,6 +24,8 @@ pub(crate) struct Shape {
     pub(crate) origin: Option<Origin>,
     /// The schema whose discriminator applies.
     pub(crate) discriminated_by: Option<Term>,
+    /// The object that its `properties` describe, where its `type` rules objects out.
+    pub(crate) stray_object: Option<Rc<Case>>,
     pub(crate) default: Option<(Value, Origin)>,
     pub(crate) deprecated_at: Option<Origin>,
     /// Whether the cases only come near the set, so that finding no difference proves nothing.
@@ -175,6 +177,11 @@ impl Sets<'_> {
         let types = typed.map_or(&Type::ALL[..], |(types, _)| types);
         let cases = types.iter().filter_map(|of| self.own_case(side, schema, *of, types));
         let mut shape = Shape::of(cases.collect::<Vec<_>>());
+        let has_properties =
+            |it: &Keyword| matches!(it, Keyword::Members(it) if !it.properties.is_empty());
+        if !types.contains(&Type::Object) && schema.keywords().any(has_properties) {
+            shape.stray_object = self.own_case(side, schema, Type::Object, types).map(Rc::new);
+        }
         let listed = schema.keywords.iter().find(|(it, _)| matches!(it, Keyword::Values(_)));
         shape.origin = listed.map(|(_, origin)| *origin).or(typed.map(|(_, origin)| origin));
         shape

@@ -8,6 +8,9 @@ use crate::model::schema::Limit;
 /// No example is made that is longer than this.
 const MAX_LENGTH: u64 = 100_000;
 
+/// What building and running automata costs of a search's fuel.
+const AUTOMATON_COST: usize = 200;
+
 /// An example of each format that can be checked.
 const EXAMPLES: [(&str, &str); 20] = [
     ("byte", "YQ=="),
@@ -58,14 +61,16 @@ impl Sets<'_> {
 
         let padding = |text: &str| "a".repeat((min as usize).saturating_sub(text.len()));
         let examples = EXAMPLES.iter().filter(|(format, _)| formats.contains(format));
-        let examples =
-            examples.map(|(_, example)| *example).chain(["a", "", "b", "c", "0", "A", "a b", "("]);
+        let numbered = format!("a{}", case.exceptions().count());
+        let plain = ["a", "", "b", "c", "0", "A", "a b", "(", &numbered];
+        let examples = examples.map(|(_, example)| *example).chain(plain);
         let guesses = examples
             .flat_map(|it| [format!("{it}{}", padding(it)), format!("{}{it}", padding(it))]);
         if let Some(value) = self.first_plain(case, guesses.map(Value::from)) {
             return Some(value);
         }
 
+        self.spend(AUTOMATON_COST)?;
         let wanted: Vec<_> = case.limits().filter_map(pattern_of).collect();
         let mut refused: Vec<_> =
             case.violated_limits().filter_map(pattern_of).map(String::from).collect();
