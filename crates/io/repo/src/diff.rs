@@ -38,7 +38,7 @@ enum Side {
 impl Repo {
     /// The files that differ, in order.
     pub async fn deltas(&self, comparison: Comparison) -> Result<Vec<Delta>> {
-        self.read(move |_, git| {
+        self.read(move |repo, git| {
             let tree = |commit: &CommitId| tree_of(git, object_id(commit)?);
             match comparison {
                 Comparison::Commits(old, new) => {
@@ -50,8 +50,8 @@ impl Repo {
                     };
                     Ok(diff.map(delta).collect())
                 }
-                Comparison::Worktree(Some(base)) => working_deltas(git, tree(&base)?),
-                Comparison::Worktree(None) => working_deltas(git, git.empty_tree().id),
+                Comparison::Worktree(Some(base)) => working_deltas(repo, git, tree(&base)?),
+                Comparison::Worktree(None) => working_deltas(repo, git, git.empty_tree().id),
             }
         })
         .await
@@ -138,11 +138,11 @@ impl Delta {
     }
 }
 
-fn working_deltas(git: &Repository, base: ObjectId) -> Result<Vec<Delta>> {
+fn working_deltas(repo: &Repo, git: &Repository, base: ObjectId) -> Result<Vec<Delta>> {
     let committed = diff_trees(git, base, git.head_tree_id_or_empty()?.detach())?.into_iter();
     let mut sides: BTreeMap<_, _> =
         committed.map(|(path, [old, new])| (path, (old, Side::Stored(new)))).collect();
-    for file in status(git)? {
+    for file in status(repo, git)? {
         let old = entry_at(git, base, &file.path)?;
         sides.insert(file.path, (old, Side::Working));
     }

@@ -32,7 +32,9 @@ mod patch;
 mod program;
 mod remote;
 mod repo;
+mod staged;
 mod status;
+mod sweep;
 mod tree;
 
 pub use branch::{Head, Trunk};

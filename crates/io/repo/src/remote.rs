@@ -70,6 +70,10 @@ impl Repo {
             Err(RepoError::Git { .. }) => return Err(RepoError::NoRemote(remote.clone())),
             url => url?,
         };
+        if self.remotes().contains(&url) {
+            let said = "git would read its address as the name of another remote".to_owned();
+            return Err(RepoError::Unreachable { remote: remote.clone(), said });
+        }
         let asked = branches.iter().copied().chain(USUAL_TRUNKS);
         let asked = asked.chain(self.settings.default_branch.as_deref());
         // Only version 2 of the protocol shows symbolic refs other than HEAD.

@@ -1,15 +1,23 @@
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 
 use gix::Repository;
-use gix::diff::index::ChangeRef;
+use gix::bstr::{BString, ByteSlice};
+use gix::dir::entry::{Kind, Status};
+use gix::dir::walk::EmissionMode;
+use gix::dir::walk::delegate::Collect;
+use gix::index::State;
+use gix::index::entry::Mode;
+use gix::status::UntrackedFiles;
 use gix::status::index_worktree::iter::Summary;
-use gix::status::tree_index::TrackRenames;
-use gix::status::{Item, UntrackedFiles};
+use gix::worktree::IndexPersistedOrInMemory;
 use qarail_policy::git::RepoPath;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::staged::staged;
+use crate::sweep::sweep;
 use crate::tree::repo_path;
 use crate::{Repo, Result};
 
@@ -47,42 +55,69 @@ pub struct FileStatus {
 impl Repo {
     /// Every changed or untracked file, in order. A rename is a deletion and an addition.
     pub async fn status(&self) -> Result<Vec<FileStatus>> {
-        self.read(|_, git| status(git)).await
+        self.read(status).await
     }
 }
 
-pub(crate) fn status(git: &Repository) -> Result<Vec<FileStatus>> {
+pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
+    let mut index = gix::index::File::clone(&**git.index_or_empty()?);
     let mut files = BTreeMap::<RepoPath, (Option<FileState>, Option<FileState>)>::new();
-    let walk = git.dirwalk_options()?;
-    let items = (git.status(gix::progress::Discard)?)
-        // `status.showUntrackedFiles` must not hide a file from the rules.
-        .index_worktree_options_mut(|options| options.dirwalk_options = Some(walk))
-        .untracked_files(UntrackedFiles::Files)
-        .tree_index_track_renames(TrackRenames::Disabled)
-        .into_iter(None)?;
-    for item in items {
-        let item = item?;
-        let path = repo_path(item.location())?;
-        match item {
-            Item::TreeIndex(change) => {
-                files.entry(path).or_default().0 = Some(match change {
-                    ChangeRef::Addition { .. } => FileState::Added,
-                    ChangeRef::Deletion { .. } => FileState::Deleted,
-                    _ => FileState::Modified,
-                });
-            }
-            Item::IndexWorktree(change) => {
-                let Some(summary) = change.summary() else { continue };
-                files.entry(path).or_default().1 = Some(match summary {
-                    Summary::Added => FileState::Untracked,
-                    Summary::IntentToAdd => FileState::Added,
-                    Summary::Removed => FileState::Deleted,
-                    Summary::Conflict => FileState::Conflicted,
-                    _ => FileState::Modified,
-                });
-            }
-        }
+    files.extend(staged(git, &index)?.into_iter().map(|(path, state)| (path, (Some(state), None))));
+
+    // Should the sweep fail, gix looks at everything, and names the cause if it fails too.
+    let unknown = sweep(repo.root(), &mut index).ok();
+    for path in untracked(git, &index, unknown)? {
+        files.entry(path).or_default().1 = Some(FileState::Untracked);
+    }
+    let unstaged = (git.status(gix::progress::Discard)?)
+        .index(IndexPersistedOrInMemory::InMemory(index))
+        .untracked_files(UntrackedFiles::None)
+        .into_index_worktree_iter(None)?;
+    for change in unstaged {
+        let change = change?;
+        let Some(summary) = change.summary() else { continue };
+        files.entry(repo_path(change.rela_path())?).or_default().1 = Some(match summary {
+            Summary::IntentToAdd => FileState::Added,
+            Summary::Removed => FileState::Deleted,
+            Summary::Conflict => FileState::Conflicted,
+            _ => FileState::Modified,
+        });
     }
     let files = files.into_iter();
     Ok(files.map(|(path, (staged, unstaged))| FileStatus { path, staged, unstaged }).collect())
+}
+
+/// The files that git neither tracks nor ignores, looking only at `unknown` where that is given.
+fn untracked(
+    git: &Repository,
+    index: &State,
+    unknown: Option<Vec<(BString, bool)>>,
+) -> Result<Vec<RepoPath>> {
+    /// Beyond this many, matching them costs more than the walk that they save.
+    const FEW: usize = 64;
+    let mut places = Vec::new();
+    if let Some(unknown) = unknown {
+        let mut ignores = git.excludes(index, None, Default::default())?;
+        for (path, is_folder) in unknown {
+            let mode = if is_folder { Mode::DIR } else { Mode::FILE };
+            if !ignores.at_entry(path.as_bstr(), Some(mode)).is_ok_and(|at| at.is_excluded()) {
+                places.push([b":(top,literal)", &path[..]].concat());
+            }
+        }
+        if places.is_empty() {
+            return Ok(Vec::new());
+        }
+    }
+    // On macOS, git and the file system may compose the same accent differently.
+    if places.len() > FEW || !places.iter().all(|place| place.is_ascii()) {
+        places.clear();
+    }
+    let options = git.dirwalk_options()?.emit_untracked(EmissionMode::Matching);
+    let mut found = Collect::default();
+    let places = places.iter().map(|place| place.as_bstr());
+    git.dirwalk(index, places, &AtomicBool::new(false), options, &mut found)?;
+    let found = found.unorded_entries.into_iter().map(|(entry, _)| entry);
+    let found = found
+        .filter(|at| at.status == Status::Untracked && at.disk_kind != Some(Kind::Untrackable));
+    found.map(|entry| repo_path(entry.rela_path.as_bstr())).collect()
 }
