@@ -4,7 +4,11 @@
 mod branches;
 mod budgets;
 mod commits;
+mod github;
+mod pull_requests;
 mod pushes;
+mod random;
 mod reading;
 mod shop;
+mod status;
 mod writing;

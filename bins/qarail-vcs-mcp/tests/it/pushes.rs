@@ -99,6 +99,12 @@ async fn no_configuration_redirects_a_push() -> Result<()> {
     assert_eq!(shop.remote_refs()?, expected);
     assert_eq!(shop.run("rev-parse main")?, main);
 
+    let url = shop.run("remote get-url origin")?;
+    shop.run(&format!("config remote.other.url {url}"))?;
+    shop.run("config remote.origin.pushurl other")?;
+    fails(&fixer, ("push", json!({})), "unavailable", "another remote").await?;
+    shop.run("config --unset remote.origin.pushurl")?;
+
     shop.run_remote("symbolic-ref refs/heads/fix/a refs/heads/main")?;
     assert_eq!(denial(&fixer, "push", json!({})).await?, "protected_branch");
     for branch in ["fix/a:main", "+fix/a", "--mirror", "fix/*"] {

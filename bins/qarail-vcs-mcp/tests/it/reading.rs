@@ -4,32 +4,6 @@ use serde_json::{Value, json};
 use crate::shop::{Shop, denial, fails};
 
 #[tokio::test]
-async fn status_tells_staged_from_unstaged() -> Result<()> {
-    let shop = Shop::new()?;
-    let reader = shop.start("READER").await?;
-    assert_eq!(reader.call("status", json!({})).await?["clean"], true);
-
-    shop.run("config status.showUntrackedFiles no")?;
-    shop.run("mv README.md NOTES.md")?;
-    for path in ["NOTES.md", "api/new/a.py", "api/a.log"] {
-        shop.write(path, "x")?;
-    }
-    std::fs::remove_file(shop.root().join("api/auth.py"))?;
-    let reply = reader.reply("status", json!({})).await?;
-    assert_eq!(
-        reply.text.lines().skip(1).collect::<Vec<_>>(),
-        [
-            "added (staged), modified: NOTES.md",
-            "deleted (staged): README.md",
-            "deleted: api/auth.py",
-            "untracked: api/new/a.py"
-        ]
-    );
-    assert!(!shop.has(".qarail"), "reading left state behind");
-    Ok(())
-}
-
-#[tokio::test]
 async fn a_diff_is_gits_own_with_new_files_added() -> Result<()> {
     let shop = Shop::new()?;
     let numbers: String = (0..40).map(|n| format!("{n}\n")).collect();

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
 
 use anyhow::{Result, ensure};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use qarail_config::Variables;
 use qarail_context::{Context, Options};
 use qarail_testkit::{Client, Launch, Scratch};
@@ -127,4 +128,17 @@ pub(crate) async fn fails(
 /// Text that has the shape of a GitHub token, built so that scanners pass over this file.
 pub(crate) fn token() -> String {
     format!("ghp_{}", "a1".repeat(18))
+}
+
+/// A quick, repeatable run. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` choose a longer or another one.
+pub(crate) fn seeded(cases: u32) -> TestRunner {
+    let mut config =
+        Config { failure_persistence: None, max_shrink_iters: 100, ..Config::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = cases;
+    }
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    TestRunner::new(config)
 }

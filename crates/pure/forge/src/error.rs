@@ -25,8 +25,8 @@ pub enum ForgeError {
     NoDrafts,
     #[error("the diff is too large for the forge to send whole")]
     TooLarge,
-    #[error("the forge refused the request: {0}")]
-    Refused(String),
+    #[error("the forge refused the request with status {status}: {said}")]
+    Refused { status: u16, said: String },
     #[error("the forge failed with status {status}: {said}")]
     Down { status: u16, said: String },
     #[error("the forge's reply cannot be used: {0}")]
@@ -39,7 +39,7 @@ impl Fault for ForgeError {
             Self::RateLimited { .. } | Self::TooLarge => Code::Limit,
             Self::NotFound(_) => Code::NotFound,
             Self::AlreadyOpen => Code::Duplicate,
-            Self::NoDrafts | Self::Refused(_) => Code::Conflict,
+            Self::NoDrafts | Self::Refused { .. } => Code::Conflict,
             _ => Code::Unavailable,
         }
     }
@@ -63,7 +63,7 @@ impl Fault for ForgeError {
                  pushed branch so that a person can open the pull request"
             }
             Self::TooLarge => "call `diff` with `ref` and `head`",
-            Self::Refused(_) => "mend what the forge names, then try again",
+            Self::Refused { .. } => "mend what the forge names, then try again",
             Self::Down { .. } => "try again in a minute",
             Self::Unreadable(_) => "ask the operator to check `vcs.api_url`",
         };

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::inert::pattern;
 
 const TAIL_LINES: usize = 60;
-const TAIL_BYTES: usize = 4000;
+const TAIL_BYTES: usize = 3000;
 const ERROR_MARK: &str = "##[error]";
 
 static TIME_OR_COLOUR: LazyLock<Regex> =

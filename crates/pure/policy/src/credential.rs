@@ -12,10 +12,15 @@ const SHAPES: &[(&str, &str)] = &[
     ("Google API key", r"\bAIza[A-Za-z0-9_-]{35}"),
     ("Slack token", r"\bxox[abprs]-[A-Za-z0-9-]{20,}"),
     ("Stripe key", r"\b[sr]k_live_[A-Za-z0-9]{20,}"),
-    ("model API key", r"\bsk-(?:ant|proj)-[A-Za-z0-9_-]{30,}"),
+    ("Slack webhook", r"hooks\.slack\.com/services/T[A-Z0-9]+/B[A-Z0-9]+/[A-Za-z0-9]{20,}"),
+    ("npm token", r"\bnpm_[A-Za-z0-9]{36}"),
+    ("PyPI token", r"\bpypi-AgE[A-Za-z0-9_-]{50,}"),
+    ("SendGrid key", r"\bSG\.[A-Za-z0-9_-]{22}\.[A-Za-z0-9_-]{43}"),
+    ("Azure storage key", r"\bAccountKey=[A-Za-z0-9+/]{86}=="),
+    ("model API key", r"\bsk-(?:ant|proj|svcacct)-[A-Za-z0-9_-]{30,}|\bhf_[A-Za-z]{34}"),
     (
         "private key",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[A-Za-z0-9+/=\s]*-----END [A-Z ]*PRIVATE KEY-----)?",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[A-Za-z0-9+/=\s]*-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----)?",
     ),
 ];
 

@@ -186,9 +186,10 @@ async fn select(
             }
         }
     }
-    for path in writes.paths.iter().filter(|at| is_asked(at) && changed.binary_search(at).is_err())
-    {
-        selection.leave(path, "git ignores it");
+    for path in asked.iter().filter(|at| !changed.iter().any(|path| path.is_within(at))) {
+        let is_written = writes.paths.contains(path);
+        selection
+            .leave(path, if is_written { "git ignores it" } else { "git sees no change in it" });
     }
     match refusal {
         Some(denial) if selection.files.is_empty() => Err(denial.into()),

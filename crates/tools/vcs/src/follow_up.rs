@@ -20,7 +20,7 @@ const MAX_CHECKS: usize = 40;
 const MAX_SUMMARY: usize = 200;
 const MAX_COMMENT: usize = 4000;
 /// What is left of a reply for comments, beside the checks and their logs.
-const COMMENT_ROOM: usize = 15_000;
+const COMMENT_ROOM: usize = 8_000;
 
 /// Show a pull request's patch.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]

@@ -29,7 +29,7 @@ pub(super) fn read(url: &Url, response: &Response<&[u8]>) -> ForgeError {
         422 if mentions("pull request already exists") => ForgeError::AlreadyOpen,
         422 if mentions("draft pull requests are not supported") => ForgeError::NoDrafts,
         status @ 500.. => ForgeError::Down { status, said },
-        _ => ForgeError::Refused(said),
+        status => ForgeError::Refused { status, said },
     }
 }
 
