@@ -85,7 +85,9 @@ impl Shop {
         let options = Options::builder().root(self.root()).agent("SOLO");
         let context = Context::open(options.variables(Variables::default()).build())?;
         let body = if restricted { "Leaked." } else { "Wrong." };
-        let issue = CreateIssue::builder().title("Totals").body(body);
+        // The tracker refuses a second ticket with the same title.
+        let title = format!("Defect {}", self.ledger("ticket").await?.len());
+        let issue = CreateIssue::builder().title(title).body(body);
         let created = context.call(issue.security_relevant(restricted).build()).await?;
         Ok(created.ticket.key.to_string())
     }

@@ -48,6 +48,20 @@ async fn a_sparse_checkout_misses_nothing() -> Result<()> {
     agrees_with_git(&shop, &reader).await
 }
 
+#[tokio::test]
+async fn a_folder_that_was_listed_before_is_listed_again_once_it_changes() -> Result<()> {
+    let shop = Shop::new()?;
+    let reader = shop.start("READER").await?;
+    // Only a folder that has been still for a while is remembered.
+    tokio::time::sleep(Duration::from_secs(3)).await;
+    shop.run("status")?;
+    agrees_with_git(&shop, &reader).await?;
+    shop.write("api/new.py", "")?;
+    shop.write("tests/test_orders.py", "ONE\ntwo\nthree\n")?;
+    fs::remove_file(shop.root().join("README.md"))?;
+    agrees_with_git(&shop, &reader).await
+}
+
 #[derive(Debug, Clone, Copy)]
 enum Change {
     Write(&'static str),

@@ -78,7 +78,7 @@ async fn an_edit_changes_nothing_but_what_it_names() -> Result<()> {
     shop.write("api/old.py", b"\xef\xbb\xbfcaf\xe9\r\naaa\r\nb\r\n")?;
     let edit = |old, new| json!({"path": "api/old.py", "old_string": old, "new_string": new});
     fails(&fixer, ("edit_file", edit("aa", "x")), "conflict", "2 times").await?;
-    fails(&fixer, ("edit_file", edit("z", "x")), "not_found", "`old_string`").await?;
+    fails(&fixer, ("edit_file", edit("z", "x")), "not_found", "not UTF-8").await?;
     fails(&fixer, ("edit_file", edit("", "x")), "invalid_argument", "empty").await?;
 
     fixer.call("edit_file", edit("a\nb", "a\nc\nd")).await?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use gix::{ObjectId, Repository, ThreadSafeRepository};
 use qarail_policy::git::CommitId;
 
-use crate::{RepoError, Result};
+use crate::{Listings, RepoError, Result};
 
 /// How a [`Repo`] behaves.
 #[derive(Debug, Clone)]
@@ -19,6 +19,8 @@ pub struct Settings {
     pub run_hooks: bool,
     /// How long one run of git, with its signer, hook or transfer, may take.
     pub deadline: Duration,
+    /// Share these between calls to make a status quicker.
+    pub listings: Arc<Listings>,
 }
 
 impl Default for Settings {
@@ -28,6 +30,7 @@ impl Default for Settings {
             default_branch: None,
             run_hooks: false,
             deadline: Duration::from_secs(120),
+            listings: Arc::default(),
         }
     }
 }

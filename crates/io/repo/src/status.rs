@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::staged::staged;
 use crate::sweep::sweep;
 use crate::tree::repo_path;
-use crate::{Repo, Result};
+use crate::{Listings, Repo, Result};
 
 /// How a file differs from its earlier version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -64,8 +64,13 @@ pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
     let mut files = BTreeMap::<RepoPath, (Option<FileState>, Option<FileState>)>::new();
     files.extend(staged(git, &index)?.into_iter().map(|(path, state)| (path, (Some(state), None))));
 
+    // That setting is how git is told of a file system whose folders keep no reliable times.
+    let listings = match git.config_snapshot().boolean("core.untrackedCache") {
+        Some(false) => &Listings::default(),
+        _ => &repo.settings.listings,
+    };
     // Should the sweep fail, gix looks at everything, and names the cause if it fails too.
-    let unknown = sweep(repo.root(), &mut index).ok();
+    let unknown = sweep(repo.root(), &mut index, listings).ok();
     for path in untracked(git, &index, unknown)? {
         files.entry(path).or_default().1 = Some(FileState::Untracked);
     }

@@ -37,6 +37,7 @@ impl<'c> Checkout<'c> {
         settings.default_branch = config.target.default_branch.clone();
         settings.run_hooks = config.vcs.run_hooks;
         settings.deadline = Duration::from_secs(config.vcs.timeout_s.get().into());
+        settings.listings = context.shared();
         let repo = Repo::open(context.root(), settings)?;
 
         let asked = || context.shared::<RemoteDefault>().0.get().cloned().flatten();

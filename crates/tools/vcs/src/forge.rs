@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use qarail_config::VcsBackend;
 use qarail_context::{Code, Context, ToolError};
-use qarail_exec::{Command, Limits};
+use qarail_exec::Limits;
 use qarail_forge::{Exchange, Forge, ForgeError, GitHub, Proposal, PullRequest, Step};
 use qarail_policy::Permit;
 use qarail_policy::git::OpenPullRequest;
+use qarail_tickets::github_token;
 
 use crate::checkout::Checkout;
 
@@ -54,7 +55,8 @@ impl<'c> Client<'c> {
         }
         let api = vcs.api_url.as_ref().map(|url| url.as_url().clone());
         let forge = GitHub::locate(api, vcs.repository.as_deref(), &checkout.repo.remote_urls())?;
-        let token = github_token(context, forge.host()).await?;
+        let token = github_token(context.variables(), forge.host()).await;
+        let token = token.ok_or_else(|| no_token(forge.host()))?;
         context.redactor().learn(&token);
         Ok(Self { context, forge: Box::new(forge), token })
     }
@@ -152,18 +154,8 @@ impl<'c> Client<'c> {
     }
 }
 
-async fn github_token(context: &Context, host: &str) -> Result<String, ToolError> {
-    let variables = context.variables();
-    if let Some(token) = variables.get("GITHUB_TOKEN").or(variables.get("GH_TOKEN")) {
-        return Ok(token.trim().to_owned());
-    }
-    let gh = Command::new("gh").args(["auth", "token", "--hostname", host]);
-    let login = gh.deadline(Duration::from_secs(10)).output().await.ok();
-    let token = login.filter(|gh| gh.status.success()).map(|gh| gh.stdout.text().trim().to_owned());
-    token.filter(|token| !token.is_empty()).ok_or_else(|| {
-        let message = format!("there is no GitHub token, and `gh` is not logged in to `{host}`");
-        let remedy =
-            "ask the operator to set `GITHUB_TOKEN` or `GH_TOKEN`, or to run `gh auth login`";
-        ToolError::new(Code::Unavailable, message, remedy).lacking(["GITHUB_TOKEN"])
-    })
+fn no_token(host: &str) -> ToolError {
+    let message = format!("there is no GitHub token, and `gh` is not logged in to `{host}`");
+    let remedy = "ask the operator to set `GITHUB_TOKEN` or `GH_TOKEN`, or to run `gh auth login`";
+    ToolError::new(Code::Unavailable, message, remedy).lacking(["GITHUB_TOKEN"])
 }

@@ -27,8 +27,10 @@ pub struct ReadFile {
 pub struct FilePage {
     /// The file, with links resolved.
     pub path: RepoPath,
-    /// Its text, with replacement characters where it is not UTF-8.
+    /// Its text.
     pub content: String,
+    /// Whether the file is not UTF-8, so that `content` has replacement characters.
+    pub lossy: bool,
     /// The size of the whole file.
     pub bytes: usize,
     /// Whether more follows.
@@ -53,7 +55,8 @@ impl Tool for ReadFile {
         let content = whole_lines(rest, page::TEXT);
         let next_offset = next_offset(offset, content.chars().count(), text.chars().count());
         let (content, truncated) = (content.to_owned(), next_offset.is_some());
-        Ok(FilePage { path, content, bytes: bytes.len(), truncated, next_offset })
+        let lossy = str::from_utf8(&bytes).is_err();
+        Ok(FilePage { path, content, lossy, bytes: bytes.len(), truncated, next_offset })
     }
 }
 
@@ -66,6 +69,9 @@ pub(crate) fn whole_lines(text: &str, limit: usize) -> &str {
 impl fmt::Display for FilePage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.content.is_empty() { "[Empty.]" } else { &self.content })?;
+        if self.lossy {
+            f.write_str("\n[The file is not UTF-8: writing this text back would damage it.]")?;
+        }
         write_more(f, self.next_offset)
     }
 }

@@ -125,7 +125,8 @@ impl EditFile {
         }
         let places: Vec<_> = memmem::find_iter(content, &old).collect();
         let Some(first) = places.first() else {
-            let message = format!("`{path}` does not contain `old_string`");
+            let why = if str::from_utf8(content).is_ok() { "" } else { "; the file is not UTF-8" };
+            let message = format!("`{path}` does not contain `old_string`{why}");
             let remedy = "call `read_file`, and copy the text with its white space";
             return Err(ToolError::new(Code::NotFound, message, remedy));
         };
