@@ -82,7 +82,7 @@ impl Shop {
 
     /// Files a ticket, and returns its key.
     pub(crate) async fn ticket(&self, restricted: bool) -> Result<String> {
-        let options = Options::builder().root(self.root()).agent("SOLO");
+        let options = Options::builder().root(self.root()).state(self.state()).agent("SOLO");
         let context = Context::open(options.variables(Variables::default()).build())?;
         let body = if restricted { "Leaked." } else { "Wrong." };
         // The tracker refuses a second ticket with the same title.
