@@ -17,7 +17,9 @@
 //! ```
 
 mod call;
+mod constant;
 mod found;
+mod lines;
 mod names;
 mod search;
 mod spelling;

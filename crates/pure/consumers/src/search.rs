@@ -1,20 +1,25 @@
+use std::cell::LazyCell;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use qarail_fault::{Code, Fault};
 use regex::Regex;
 
 use crate::call::Call;
+use crate::constant::Constant;
+use crate::lines::{MAX_LINE, excerpt, is_inert, line_at, widened};
 use crate::spelling::{continues, spellings};
 use crate::template::Template;
 use crate::{Caller, Confidence, FieldRead, Found, Kind, names};
 
-/// A longer line was written by a program, and is passed over.
-const MAX_LINE: usize = 2_000;
-/// How many lines before and after a URL may belong to its statement, or to its call.
-const REACH: usize = 6;
 /// How many lines before and after a caller are searched for reads of the field.
 const FIELD_REACH: (usize, usize) = (10, 40);
+/// How many of one file's constants are followed.
+const MAX_CONSTANTS: usize = 32;
+
+/// How a line names the endpoint, the method that it sends, and how sure that is.
+type Hit<'a> = (Kind, Option<&'a str>, Confidence);
 
 /// The endpoint whose callers are wanted, and what its API's description adds.
 #[derive(Debug, Clone, Default)]
@@ -74,7 +79,8 @@ impl Search {
         // One word, such as `list`, is the name of too much else.
         let ids = endpoint.operation_ids.iter().filter(|id| names::words(id).len() > 1);
         let clients: Vec<_> = ids.flat_map(|id| names::cases(id)).collect();
-        let mut terms = vec![template.anchor().unwrap_or("/").to_owned()];
+        let mut terms = vec![template.anchor().to_owned(), template.first_word().to_owned()];
+        terms.dedup();
         terms.extend_from_slice(&clients);
         let others = endpoint.other_paths.iter().map(|path| Template::new(path));
         Ok(Self {
@@ -96,19 +102,61 @@ impl Search {
 
     /// Searches the text of one file.
     pub fn scan(&self, source: &str) -> Found {
-        let (mut callers, mut from) = (Vec::new(), 0);
-        let (mut number, mut counted) = (1, 0);
+        let (mut hits, mut constants, mut from) = (BTreeMap::new(), Vec::new(), 0);
         while let Some(term) = self.any_term.find_at(source, from) {
             let line = line_at(source, term.start());
             from = line.end.max(term.end());
-            if let Some((kind, method, confidence)) = self.examine(source, line.clone()) {
-                number += source[counted..line.start].matches('\n').count();
-                counted = line.start;
-                let (text, method) = (excerpt(&source[line]), method.map(String::from));
-                callers.push(Caller { line: number, text, kind, method, confidence });
+            if let Some(hit) = self.examine(source, line.clone()) {
+                hits.insert(line.start, hit);
+            } else if line.len() <= MAX_LINE && constants.len() < MAX_CONSTANTS {
+                let constant = Constant::defined_on(&source[line.clone()]);
+                constants.extend(constant.map(|constant| (constant, line.end)));
             }
         }
+        for (constant, from) in constants {
+            self.follow(&constant, source, from, &mut hits);
+        }
+
+        let (mut line, mut counted) = (1, 0);
+        let callers = hits.into_iter().map(|(start, (kind, method, confidence))| {
+            line += source[counted..start].matches('\n').count();
+            counted = start;
+            let text = excerpt(&source[line_at(source, start)]);
+            Caller { line, text, kind, method: method.map(String::from), confidence }
+        });
+        let callers: Vec<_> = callers.collect();
         Found { field_reads: self.field_reads(source, &callers), callers }
+    }
+
+    /// Adds the lines after the byte `from` that spell the path with the help of `constant`.
+    fn follow<'a>(
+        &'a self,
+        constant: &Constant<'_>,
+        source: &str,
+        mut from: usize,
+        hits: &mut BTreeMap<usize, Hit<'a>>,
+    ) {
+        let inliner = LazyCell::new(|| constant.inliner());
+        while let Some(offset) = source[from..].find(constant.name) {
+            let line = line_at(source, from + offset);
+            let text = &source[line.clone()];
+            from = line.end;
+            if let Some(inlined) = inliner.as_ref().and_then(|inline| inline(text)) {
+                let near = widened(source, line.clone(), |_, _| true);
+                let (before, after) =
+                    (&source[near.start..line.start], &source[line.end..near.end]);
+                let place = before.len()..before.len() + inlined.len();
+                if let Some((kind, method, sure)) =
+                    self.examine(&[before, &inlined, after].concat(), place)
+                {
+                    // Scopes are not known, so the name may have meant something else.
+                    hits.entry(line.start).or_insert((kind, method, sure.min(Confidence::Medium)));
+                }
+            }
+            if constant.ends_on(text) {
+                break;
+            }
+        }
     }
 
     /// Sorts callers: the surest first, and of those the ones that state their method.
@@ -122,11 +170,7 @@ impl Search {
         self.method.as_deref().zip(method).is_some_and(|(wanted, sent)| wanted != sent)
     }
 
-    fn examine(
-        &self,
-        source: &str,
-        line: Range<usize>,
-    ) -> Option<(Kind, Option<&str>, Confidence)> {
+    fn examine(&self, source: &str, line: Range<usize>) -> Option<Hit<'_>> {
         let text = &source[line.clone()];
         if text.len() > MAX_LINE || is_inert(text) {
             return None;
@@ -154,7 +198,7 @@ impl Search {
         source: &'a str,
         line: Range<usize>,
     ) -> Option<(Option<Call<'a>>, Confidence)> {
-        let anchor = self.terms.first()?;
+        let anchor = self.template.anchor();
         if !source[line.clone()].contains(anchor) {
             return None;
         }
@@ -191,37 +235,4 @@ impl Search {
             .map(|(line, text)| FieldRead { line, text: excerpt(text) })
             .collect()
     }
-}
-
-/// The line that holds the byte `at`, without its line feed.
-fn line_at(source: &str, at: usize) -> Range<usize> {
-    let start = source[..at].rfind('\n').map_or(0, |end| end + 1);
-    start..source[at..].find('\n').map_or(source.len(), |end| at + end)
-}
-
-/// `lines` with those before and after that are `joined` to them.
-fn widened(source: &str, mut lines: Range<usize>, joined: fn(&str, &str) -> bool) -> Range<usize> {
-    for _ in 0..REACH {
-        let previous = lines.start.checked_sub(1).map(|end| line_at(source, end));
-        let next = (lines.end < source.len()).then(|| line_at(source, lines.end + 1));
-        let [previous, next] = [previous, next].map(|it| it.filter(|line| line.len() <= MAX_LINE));
-        let text = &source[lines.clone()];
-        let start = previous.filter(|it| joined(&source[it.clone()], text)).map(|it| it.start);
-        let end = next.filter(|it| joined(text, &source[it.clone()])).map(|it| it.end);
-        if start.or(end).is_none() {
-            break;
-        }
-        lines = start.unwrap_or(lines.start)..end.unwrap_or(lines.end);
-    }
-    lines
-}
-
-/// Whether a line is a comment or an import, and so calls nothing.
-fn is_inert(line: &str) -> bool {
-    const STARTS: [&str; 9] = ["//", "/*", "* ", "# ", "-- ", "<!--", "import ", "from ", "} from"];
-    STARTS.iter().any(|start| line.trim_start().starts_with(start))
-}
-
-fn excerpt(line: &str) -> String {
-    line.trim().chars().take(200).collect()
 }

@@ -19,9 +19,18 @@ impl Template {
     }
 
     /// The longest text that every spelling of this path must hold.
-    pub(crate) fn anchor(&self) -> Option<&str> {
+    pub(crate) fn anchor(&self) -> &str {
+        self.words().max_by_key(|word| word.len()).unwrap_or("/")
+    }
+
+    /// The first text that every spelling must hold, and so any constant that starts one.
+    pub(crate) fn first_word(&self) -> &str {
+        self.words().next().unwrap_or("/")
+    }
+
+    fn words(&self) -> impl Iterator<Item = &str> {
         let words = self.0[self.base_length()..].iter().flat_map(|segment| segment.split(HOLE));
-        words.filter(|word| !word.is_empty()).max_by_key(|word| word.len())
+        words.filter(|word| !word.is_empty())
     }
 
     /// How many of its segments are written out. Of two paths that fit, the one with more is meant.

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Expected, Request};
 
+/// What a tool's `role` is set to for a call that sends no credential.
+pub const ANONYMOUS: &str = "anonymous";
+
 /// Requests that can be sent again, and what their responses must be.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -102,7 +105,7 @@ impl TokenPlace {
     }
 
     /// The name of the header, parameter or cookie.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         let (Self::Header { name, .. } | Self::Query { name } | Self::Cookie { name }) = self;
         name
     }

@@ -56,6 +56,8 @@ pub enum CannotJudge {
     Inconclusive { status: u16, reason: String },
     #[error("unable to judge: the body was cut off at the limit of {limit} bytes")]
     TooLarge { limit: usize },
+    #[error("unable to judge: the body is nested more than 127 levels deep")]
+    TooDeep,
     #[error("unable to judge: the schema cannot be applied: {cause}")]
     Schema { cause: String },
 }
@@ -64,7 +66,7 @@ impl Fault for CannotJudge {
     fn code(&self) -> Code {
         match self {
             Self::NotServing { .. } | Self::Inconclusive { .. } => Code::Unavailable,
-            Self::TooLarge { .. } => Code::Limit,
+            Self::TooLarge { .. } | Self::TooDeep => Code::Limit,
             Self::Schema { .. } => Code::InvalidArgument,
         }
     }
@@ -73,7 +75,9 @@ impl Fault for CannotJudge {
         match self {
             Self::NotServing { .. } => "see that the application is up, then try again",
             Self::Inconclusive { .. } => "give the values and the role that the operation needs",
-            Self::TooLarge { .. } => "ask the application for less, such as one page",
+            Self::TooLarge { .. } | Self::TooDeep => {
+                "ask the application for less, such as one page"
+            }
             Self::Schema { .. } => "mend that schema in the OpenAPI document",
         }
         .to_owned()

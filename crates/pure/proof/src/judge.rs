@@ -65,10 +65,7 @@ impl Findings {
         if content.is_none() && expected.values.is_empty() {
             return Ok(());
         }
-        if response.truncated {
-            return Err(CannotJudge::TooLarge { limit: response.body.len() });
-        }
-        let Some(body) = self.parse(response) else { return Ok(()) };
+        let Some(body) = self.parse(response)? else { return Ok(()) };
         if let Some(content) = content {
             self.violations.extend(Schema::new(&content.schema)?.violations(&body)?);
             let list = content.collection.as_ref().and_then(|at| body.pointer(at)?.as_array());
@@ -128,14 +125,24 @@ impl Findings {
         content.filter(|_| is_json(&actual))
     }
 
-    fn parse(&mut self, response: &Response) -> Option<Value> {
-        let body = response.json().inspect_err(|cause| {
-            let text = String::from_utf8_lossy(&response.body).into();
-            let mut violation = Violation::at("", "json", "JSON".to_owned(), Some(&text));
-            violation.message += &format!(" ({cause})");
-            self.violations.push(violation);
-        });
-        body.ok()
+    /// The body as JSON. One that is not JSON is a violation.
+    fn parse(&mut self, response: &Response) -> Result<Option<Value>, CannotJudge> {
+        if response.truncated {
+            return Err(CannotJudge::TooLarge { limit: response.body.len() });
+        }
+        let cause = match response.json() {
+            Ok(body) => return Ok(Some(body)),
+            Err(cause) => cause.to_string(),
+        };
+        // The parser's own limit, which it reports as text only.
+        if cause.starts_with("recursion limit") {
+            return Err(CannotJudge::TooDeep);
+        }
+        let text = String::from_utf8_lossy(&response.body).into();
+        let mut violation = Violation::at("", "json", "JSON".to_owned(), Some(&text));
+        violation.message += &format!(" ({cause})");
+        self.violations.push(violation);
+        Ok(None)
     }
 }
 

@@ -26,7 +26,7 @@ mod request;
 mod response;
 mod schema;
 
-pub use check::{Check, Step, TokenPlace};
+pub use check::{ANONYMOUS, Check, Step, TokenPlace};
 pub use error::{CannotJudge, InvalidRequest};
 pub use expected::{Content, Expected, Header, Statuses};
 pub use outcome::{Conditions, Observed, Outcome, RecordedCheck, Violation};

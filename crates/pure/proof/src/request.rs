@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::form_urlencoded::Serializer;
 
-use crate::InvalidRequest;
 use crate::response::{essence, is_json};
+use crate::{InvalidRequest, TokenPlace};
 
 /// What a URL cannot hold as it is. `%` stays, so that a path may come encoded already.
 const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'#');
@@ -145,11 +145,13 @@ impl Request {
             && !self.query.iter().any(|(name, _)| name == "_method")
     }
 
-    /// Removes the headers and query parameters that `is_credential` picks, and returns their names.
-    pub fn withhold(&mut self, is_credential: impl Fn(&str) -> bool) -> Vec<String> {
-        let headers = self.headers.extract_if(.., |name, _| is_credential(name));
-        let query = self.query.extract_if(.., |(name, _)| is_credential(name));
-        headers.chain(query).map(|(name, _)| name).collect()
+    /// Removes the headers and query parameters that commonly carry a credential, and the one
+    /// that `place` names.
+    pub fn withhold_credentials(&mut self, place: &TokenPlace) {
+        let is_plain =
+            |name: &str| !names_credential(name) && !name.eq_ignore_ascii_case(place.name());
+        self.headers.retain(|name, _| is_plain(name));
+        self.query.retain(|(name, _)| is_plain(name));
     }
 }
 

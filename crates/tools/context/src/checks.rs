@@ -2,7 +2,7 @@
 
 use qarail_exec::Command;
 use qarail_policy::ControlEnvironment;
-use qarail_proof::{Check, Conditions, Observed, RecordedCheck, names_credential};
+use qarail_proof::{Check, Conditions, Observed, RecordedCheck, TokenPlace};
 use qarail_store::{ArtifactUri, Kind, Source};
 use qarail_target::Target;
 use serde::Serialize;
@@ -55,14 +55,9 @@ impl Call {
     /// `check` without credentials. If it had any, it is no longer the same check.
     pub fn without_credentials(&self, check: &Check) -> Result<Check, ToolError> {
         let mut check = check.clone();
+        let configured = self.config().target.auth.token_header.as_deref().map(TokenPlace::header);
         for step in &mut check.steps {
-            let carrier = step.token_place.name();
-            let headers = self.config().target.auth.token_header.as_deref().unwrap_or_default();
-            let configured = headers.split(':').next().unwrap_or_default().trim();
-            step.request.withhold(|name| {
-                names_credential(name)
-                    || [carrier, configured].iter().any(|it| it.eq_ignore_ascii_case(name))
-            });
+            step.request.withhold_credentials(configured.as_ref().unwrap_or(&step.token_place));
         }
         self.redacted(&check)
     }

@@ -123,3 +123,46 @@ async fn bad_input_names_its_cause_and_sends_nothing() -> Result<()> {
     assert_eq!(setup.requests(), [""; 0]);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_spec_comes_only_from_the_root_the_target_and_allowed_urls() -> Result<()> {
+    let (setup, other) = (Setup::new().await?, Setup::new().await?);
+    let theirs = format!("{}/spec.yaml", other.url);
+    let referring =
+        |to: &str| format!("openapi: 3.1.0\npaths: {{/health: {{$ref: '{to}#/paths/~1health'}}}}");
+    std::fs::write(setup.scratch.home().join("spec.yaml"), super::SPEC)?;
+    setup.scratch.write("to-file.yaml", referring("../home/spec.yaml"))?;
+    setup.scratch.write("to-url.yaml", referring(&theirs))?;
+    let redirected = format!("{}/moved?{theirs}", setup.url);
+    let health = |spec: &str| json!({"endpoint": "/health", "spec": spec});
+
+    let client = setup.start("API").await?;
+    for spec in [&theirs, &redirected, "to-url.yaml", "to-file.yaml"] {
+        for tool in [TOOL, "generate_contract_test", "find_consumers"] {
+            client.refusal("denied", tool, health(spec)).await?;
+        }
+    }
+    assert_eq!(other.requests(), [""; 0]);
+    let ours = format!("{}/spec.yaml", setup.url);
+    assert_eq!(client.call(TOOL, health(&ours)).await?["conforms"], true);
+
+    let config = setup.scratch.read("qarail.yaml")?;
+    let config = config.replace("{api_url", "{live_spec: /spec.yaml, api_url");
+    setup
+        .scratch
+        .write("qarail.yaml", format!("{config}\ncontract: {{allowed_urls: ['{}']}}", other.url))?;
+    let client = setup.start("API").await?;
+    assert_eq!(client.call(TOOL, health(&redirected)).await?["conforms"], true);
+    assert_eq!(other.requests(), ["GET /spec.yaml"]);
+    assert_eq!(client.call("diff_openapi", json!({})).await?["spec_b"], ours);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_id_that_cannot_be_looked_up_says_why() -> Result<()> {
+    let setup = Setup::new().await?;
+    let client = setup.start_with("API", "wrong").await?;
+    let error = client.refusal("unavailable", TOOL, json!({"endpoint": "/rooms/{roomId}"})).await?;
+    assert!(error["message"].as_str().unwrap().starts_with("could not log in"), "{error}");
+    Ok(())
+}

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Json, Router};
 use qarail_testkit::{Client, Scratch};
 use serde_json::{Value, json};
@@ -93,6 +93,8 @@ async fn hotel(
         (_, "/login") if body.contains(PASSWORD) => {
             Json(json!({"access_token": TOKEN})).into_response()
         }
+        (_, "/spec.yaml") => SPEC.into_response(),
+        (_, "/moved") => Redirect::to(uri.query().unwrap()).into_response(),
         (_, "/v1/health") => StatusCode::NO_CONTENT.into_response(),
         (_, "/v1/rates/EUR") => StatusCode::OK.into_response(),
         _ if !is_known => StatusCode::UNAUTHORIZED.into_response(),
@@ -108,6 +110,7 @@ async fn hotel(
 
 struct Setup {
     scratch: Scratch,
+    url: String,
     log: Log,
 }
 
@@ -122,7 +125,7 @@ impl Setup {
              login_endpoint: /login, roles: {{admin: {{username: ada, password_env: WORD}}}}}}"
         ))?;
         scratch.write("openapi.yaml", SPEC)?;
-        Ok(Self { scratch, log })
+        Ok(Self { scratch, url: format!("http://{address}"), log })
     }
 
     async fn start(&self, agent: &str) -> Result<Client> {

@@ -84,6 +84,23 @@ fn a_guess_lowers_the_confidence() {
 }
 
 #[test]
+fn follows_a_name_for_the_start_of_a_url() {
+    let code = "private url: string = `${API}/v1/orders`;\n\
+                get(`${this.url}/${id}`)\n\
+                get(url + '/' + id)\n\
+                get(`${this.url}/${id}/shipments`)\n\
+                get(curl + '/' + id)\n\
+                url = '/v1/users'\n\
+                get(`${url}/${id}`)";
+    for (wanted, lines) in
+        [("GET /v1/orders/{id}", &[2, 3][..]), ("GET /v1/orders/{id}/shipments", &[4])]
+    {
+        let found = Search::new(&endpoint(wanted), None).unwrap().scan(code);
+        assert_eq!(Vec::from_iter(found.callers.iter().map(|it| it.line)), lines);
+    }
+}
+
+#[test]
 fn reads_the_method_from_the_call() {
     for (code, method) in [
         ("fetch('/v1/orders')", Some("GET")),
@@ -136,7 +153,7 @@ fn finds_reads_of_the_field_near_a_caller() {
 #[test]
 fn any_text_gives_lines_that_exist() {
     let search = Search::new(&endpoint("GET /v1/orders/{id}"), Some("é")).unwrap();
-    let pieces = "(/v1/orders/|'/v1/orders/1'|getOrder|[\"'`{}()$%\\\\+.#:é\n ]){0,24}";
+    let pieces = "(/v1/orders/|'/v1/orders/1'|getOrder|u=|u\\+|[\"'`{}()$%\\\\+.#:é\n ]){0,24}";
     let config = Config { cases: 2_000, failure_persistence: None, ..Config::default() };
     let seeded = proptest::test_runner::TestRng::deterministic_rng(config.rng_algorithm);
     let outcome = TestRunner::new_with_rng(config, seeded).run(&pieces, |code| {

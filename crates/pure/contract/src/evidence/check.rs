@@ -1,7 +1,7 @@
 //! An operation as a check that needs the document no more.
 
 use qarail_proof::{
-    Check, Content, Expected, Header, Method, Statuses, Step, TokenPlace, is_json, names_credential,
+    ANONYMOUS, Check, Content, Expected, Header, Method, Statuses, Step, TokenPlace, is_json,
 };
 use serde_json::{Map, Value};
 
@@ -10,9 +10,6 @@ use super::locate::title;
 use super::request::Draft;
 use super::shape::Shape;
 use crate::model::{Direction, Operation, Place, Response, Scheme, Spec};
-
-/// The role that sends no credential.
-pub const ANONYMOUS: &str = "anonymous";
 
 /// What a caller says about a check. What is left out comes from the document.
 #[derive(Debug, Clone, Default)]
@@ -32,6 +29,10 @@ pub struct Inputs {
     pub role: Option<String>,
     /// The role for a protected operation when `role` is not given.
     pub default_role: Option<String>,
+    /// Where a token goes, whatever the document says.
+    pub token_place: Option<TokenPlace>,
+    /// Whether credentials among `headers` and `query` are left out, so that a role is used.
+    pub withholds_credentials: bool,
     /// The one status that will do; by default any success that is declared.
     pub expected_status: Option<u16>,
     /// The path of the target's address, which may hold the server's prefix already.
@@ -49,15 +50,17 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
     {
         request.set_header("accept", &json.into())?;
     }
-    inconclusive.insert(429, "the application is limiting the rate of calls".into());
+    let throttled = (429, "the application is limiting the rate of calls".to_owned());
+    inconclusive.extend([throttled.clone()]);
 
-    let token_place = token_place(operation);
+    let token_place = inputs.token_place.clone().unwrap_or_else(|| token_place(operation));
     let mut bare = request.clone();
-    let is_carrier = |name: &str| name.eq_ignore_ascii_case(token_place.name());
-    let has_own_credential = !bare.withhold(|it| names_credential(it) || is_carrier(it)).is_empty();
+    bare.withhold_credentials(&token_place);
+    if inputs.withholds_credentials {
+        request.clone_from(&bare);
+    }
+    let has_own_credential = request != bare;
     let mut anonymous = Step::new(bare, [401, 403].map(Statuses::only).map(Expected::new).into());
-    // An application may well read its input before it asks who is calling.
-    anonymous.inconclusive.clone_from(&inconclusive);
 
     let is_anonymous = match &inputs.role {
         Some(role) => role.eq_ignore_ascii_case(ANONYMOUS),
@@ -68,6 +71,7 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
         if !must_be_refused {
             anonymous.expect = expect;
         }
+        anonymous.inconclusive = inconclusive;
         return Ok(Check::new(title(operation), vec![anonymous]));
     }
 
@@ -81,6 +85,8 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
         inconclusive.insert(401, "the credentials were not accepted".into());
     }
     (step.inconclusive, step.token_place) = (inconclusive, token_place);
+    // By then the first call has shown that the guessed values will do.
+    anonymous.inconclusive.extend([throttled]);
     let anonymous = operation.is_protected().then_some(anonymous);
     Ok(Check::new(title(operation), [step].into_iter().chain(anonymous).collect()))
 }

@@ -83,6 +83,8 @@ def send(method: str, path: str, headers: dict[str, str], body: str | None) -> R
             data += chunk
             if time.monotonic() > give_up:
                 raise TimeoutError("timed out")
+        if response.length and len(data) <= MAX_BODY:
+            raise http.client.IncompleteRead(b"")
         return Reply(response.status, response.headers, bytes(data))
     except (OSError, ValueError, http.client.HTTPException) as error:
         # The kind alone, since the text of an error may hold a header.

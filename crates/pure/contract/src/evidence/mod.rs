@@ -22,7 +22,7 @@ mod pytest;
 mod request;
 mod shape;
 
-pub use check::{ANONYMOUS, Inputs, check, required_fields};
+pub use check::{Inputs, check, required_fields};
 pub use error::EvidenceError;
 pub use ids::{Ids, lists_above};
 pub use locate::{locate, operations_at, split_endpoint};

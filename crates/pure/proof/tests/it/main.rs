@@ -121,3 +121,10 @@ fn a_schema_fetches_nothing() {
     let verdict = step(json!({"$ref": "other.json"})).judge(&response(&json!(1)));
     assert!(matches!(verdict, Err(CannotJudge::Schema { .. })));
 }
+
+#[test]
+fn a_body_too_deep_to_read_is_not_called_malformed() {
+    let mut response = response(&json!(1));
+    response.body = ["[".repeat(200), "]".repeat(200)].concat().into_bytes();
+    assert!(matches!(step(json!(true)).judge(&response), Err(CannotJudge::TooDeep)));
+}

@@ -3,6 +3,7 @@ use qarail_context::{Bounded, Call, ToolError};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{Inputs, locate};
 use qarail_contract::model::Operation;
+use qarail_proof::TokenPlace;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -45,7 +46,9 @@ impl OperationArguments {
         (inputs.query, inputs.headers) = (self.query.clone(), self.headers.clone());
         (inputs.body, inputs.role) = (self.body.clone(), self.role.clone());
         inputs.path_params.clone_from(&self.path_params);
-        inputs.default_role = call.config().target.auth.default_role().map(String::from);
+        let auth = &call.config().target.auth;
+        inputs.token_place = auth.token_header.as_deref().map(TokenPlace::header);
+        inputs.default_role = auth.default_role().map(String::from);
         inputs.expected_status = self.expected_status.and_then(|it| it.get().try_into().ok());
         // A test can be written while the target is down.
         if let Ok(url) = call.target_url().await {

@@ -54,8 +54,12 @@ impl CheckContract {
         }
         let (target, conditions) = (call.target().await?, call.conditions().await?);
         let mut survey = Survey::new(spec, &target);
-        survey.look_up(operation, &inputs).await;
-        let run = survey.attempt(operation, &inputs).await?;
+        let looked_up = survey.look_up(operation, &inputs).await;
+        let run = match (survey.attempt(operation, &inputs).await, looked_up) {
+            // Why the list could not be read says more than that an id is missing.
+            (Err(error), Err(cause)) if !error.missing().is_empty() => return Err(cause),
+            (run, _) => run?,
+        };
 
         let mut result = Conformance::default();
         result.add(call, &target, &conditions, run, usize::MAX).await?;

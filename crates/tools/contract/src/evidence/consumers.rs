@@ -169,7 +169,7 @@ impl fmt::Display for Consumers {
         let Self { total, searched, .. } = self;
         write!(f, "Possible callers in {searched}: {total}.")?;
         if *total == 0 {
-            write!(f, " A URL that is put together across statements would not be found.")?;
+            write!(f, " A URL that is put together across files would not be found.")?;
         }
         for InFile { file, found } in &self.consumers {
             let Caller { line, text, confidence, .. } = found;

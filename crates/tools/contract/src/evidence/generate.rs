@@ -7,7 +7,7 @@ use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs, Login, TestSetting};
 use qarail_contract::model::Operation;
-use qarail_proof::{Check, Method, Request, TokenPlace, names_credential};
+use qarail_proof::{Check, Method, Request};
 use qarail_store::{ArtifactUri, Kind, Source};
 use qarail_target::TargetError;
 use schemars::JsonSchema;
@@ -103,32 +103,25 @@ async fn portable_check(
     operation: &Operation,
     mut inputs: Inputs,
 ) -> Result<(Check, Vec<String>), ToolError> {
-    let mut warnings = Vec::new();
-    for values in [&mut inputs.headers, &mut inputs.query] {
-        let credentials = values.keys().filter(|name| names_credential(name));
-        warnings.extend(credentials.map(|name| format!("`{name}` is left out, as a credential")));
-        values.retain(|name, _| !names_credential(name));
-    }
-
     let mut ids = Ids::default();
     if let Ok(target) = call.target().await {
         let target = target.within(Duration::from_secs(3));
         let mut survey = Survey::new(spec, &target);
-        survey.look_up(operation, &inputs).await;
+        // A test can be written without the application; the warnings say what was guessed.
+        let _ = survey.look_up(operation, &inputs).await;
         ids = survey.into_ids();
     }
     inputs.guessed_path_params = ids.best_guess(spec, operation);
     inputs.guessed_path_params.retain(|name, _| !inputs.path_params.contains_key(name));
     let guesses = inputs.guessed_path_params.iter();
-    warnings.extend(guesses.map(|(name, it)| format!("`path_params.{name}` is guessed as {it}")));
+    let guess = |(name, value)| format!("`path_params.{name}` is guessed as {value}");
+    let mut warnings: Vec<_> = guesses.map(guess).collect();
 
-    let whole = evidence::check(spec, operation, &inputs)?;
-    let mut check = call.without_credentials(&whole)?;
-    if check != whole {
-        warnings.push("a credential in the request is left out or masked".to_owned());
-    }
-    if let Some(header) = &call.config().target.auth.token_header {
-        check.steps.iter_mut().for_each(|step| step.token_place = TokenPlace::header(header));
+    let as_given = evidence::check(spec, operation, &inputs)?;
+    inputs.withholds_credentials = true;
+    let check = call.without_credentials(&evidence::check(spec, operation, &inputs)?)?;
+    if check != as_given {
+        warnings.push("a credential in the request is left out; the test logs in itself".into());
     }
     Ok((check, warnings))
 }

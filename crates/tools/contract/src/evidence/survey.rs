@@ -5,9 +5,9 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use qarail_context::{Call, Code, ToolError};
 use qarail_contract::Spec;
-use qarail_contract::evidence::{self, ANONYMOUS, Ids, Inputs};
+use qarail_contract::evidence::{self, Ids, Inputs};
 use qarail_contract::model::Operation;
-use qarail_proof::{CannotJudge, Check, Observed};
+use qarail_proof::{ANONYMOUS, CannotJudge, Check, Observed};
 use qarail_target::{Target, TargetError};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
@@ -44,20 +44,24 @@ impl<'a> Survey<'a> {
 
     /// Reads the lists that could give the ids which `inputs` lacks. Only a read gets its ids that
     /// way: nothing is changed or deleted just because it came first in a list.
-    pub(super) async fn look_up(&mut self, operation: &Operation, inputs: &Inputs) {
+    ///
+    /// It stops at the first list that cannot be read.
+    pub(super) async fn look_up(
+        &mut self,
+        operation: &Operation,
+        inputs: &Inputs,
+    ) -> Result<(), ToolError> {
         let is_complete = operation.placeholders().all(|it| inputs.path_params.contains_key(it));
         if is_complete || !matches!(operation.method.as_str(), "GET" | "HEAD") {
-            return;
+            return Ok(());
         }
         let mut for_lists = inputs.clone();
         (for_lists.query, for_lists.body, for_lists.expected_status) = Default::default();
         for list in evidence::lists_above(self.spec, operation) {
-            let inputs = narrowed(&for_lists, list);
-            // A list that cannot be read shows later, as an id that is missing.
-            if let Ok(run) = self.attempt(list, &inputs).await {
-                self.note(list, &run);
-            }
+            let run = self.attempt(list, &narrowed(&for_lists, list)).await?;
+            self.note(list, &run);
         }
+        Ok(())
     }
 
     /// Checks `operation`, with the next set of ids for as long as the application knows none.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use bon::Builder;
 use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError, page};
 use qarail_proof::{
-    Check, Content, Expected, Header, Method, Outcome, Request, Response, Statuses, Step,
-    Violation, scalar_text,
+    ANONYMOUS, Check, Content, Expected, Header, Method, Outcome, Request, Response, Statuses,
+    Step, Violation, scalar_text,
 };
 use qarail_store::{ArtifactUri, Kind};
 use schemars::JsonSchema;
@@ -142,7 +142,7 @@ impl HttpRequest {
         }
         let expected = self.expect.as_ref().map(Expect::expected).transpose()?;
         let mut step = Step::new(request, Vec::from_iter(expected));
-        step.role.clone_from(&self.role);
+        step.role = self.role.clone().filter(|role| !role.eq_ignore_ascii_case(ANONYMOUS));
         Ok(step)
     }
 }
