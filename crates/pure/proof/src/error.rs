@@ -33,7 +33,7 @@ impl Fault for InvalidRequest {
         match self {
             Self::LeavesTarget(_) => "give a path such as `/orders/1`, with no host and no `..`",
             Self::ReservedHeader(_) => "leave that header out",
-            Self::Header(_) => "take line breaks and other control characters out of it",
+            Self::Header(_) => "write it in printable ASCII, on one line",
             Self::NotScalar(_) | Self::Body(_) => "write it as the text that should be sent",
             Self::Method(_) => "use GET, HEAD, OPTIONS, POST, PUT, PATCH or DELETE",
         }

@@ -103,7 +103,7 @@ async fn text_stays_text(judges: &Judges<'_>, library: &Library) -> Result<()> {
     judges.scratch.write("awk'\"ward.yaml", spec)?;
     let arguments = json!({
         "endpoint": ADD, "spec": "awk'\"ward.yaml", "query": {AWKWARD: AWKWARD},
-        "headers": {"X-Note": AWKWARD.replace(char::is_control, "")}, "body": {"title": AWKWARD},
+        "headers": {"X-Note": AWKWARD.replace(|c: char| !c.is_ascii_graphic(), "")}, "body": {"title": AWKWARD},
     });
     library.take_heard();
     ensure!(judges.check(&arguments).await?["conforms"] == true, "awkward text broke the check");

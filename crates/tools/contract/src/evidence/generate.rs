@@ -103,6 +103,7 @@ async fn portable_check(
     operation: &Operation,
     mut inputs: Inputs,
 ) -> Result<(Check, Vec<String>), ToolError> {
+    inputs.withholds_credentials = true;
     let mut ids = Ids::default();
     if let Ok(target) = call.target().await {
         let target = target.within(Duration::from_secs(3));
@@ -117,10 +118,9 @@ async fn portable_check(
     let guess = |(name, value)| format!("`path_params.{name}` is guessed as {value}");
     let mut warnings: Vec<_> = guesses.map(guess).collect();
 
-    let as_given = evidence::check(spec, operation, &inputs)?;
-    inputs.withholds_credentials = true;
     let check = call.without_credentials(&evidence::check(spec, operation, &inputs)?)?;
-    if check != as_given {
+    inputs.withholds_credentials = false;
+    if check != evidence::check(spec, operation, &inputs)? {
         warnings.push("a credential in the request is left out; the test logs in itself".into());
     }
     Ok((check, warnings))
