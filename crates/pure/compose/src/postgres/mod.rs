@@ -127,6 +127,11 @@ impl<'a> Postgres<'a> {
         self.administer(Some(template), &steps)
     }
 
+    /// Drops the database that [`restore`](Self::restore) set aside. The next one would do so too.
+    pub fn sweep(&self) -> Plan {
+        self.administer(None, &["DROP DATABASE IF EXISTS qarail_old;"])
+    }
+
     /// Runs `steps` from another database, as one cannot be dropped or copied from inside.
     fn administer(&self, template: Option<&Template>, steps: &[&str]) -> Plan {
         let live = &self.login.database;

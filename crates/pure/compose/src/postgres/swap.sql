@@ -1,3 +1,6 @@
-DROP DATABASE IF EXISTS :"live";
+-- Set aside rather than dropped, since a drop waits for a checkpoint.
+DROP DATABASE IF EXISTS qarail_old;
+SELECT format('ALTER DATABASE %I RENAME TO qarail_old', datname)
+FROM pg_database WHERE datname = :'live' \gexec
 ALTER DATABASE qarail_spare RENAME TO :"live";
 SELECT 'rows', shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = :'template';

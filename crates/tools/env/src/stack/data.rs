@@ -190,6 +190,14 @@ impl<'a> Data<'a> {
         Ok(Template::of(versions.into_iter().chain(migrate).chain(stamps)))
     }
 
+    /// Drops the database that a clone replaced, without keeping the caller waiting.
+    pub(super) fn sweep(&self) {
+        if let Ok(plan) = self.plan(|postgres| postgres.sweep()) {
+            let engine = self.job.engine.clone();
+            tokio::spawn(async move { engine.attempt(plan, GLANCE).await });
+        }
+    }
+
     /// Runs one of PostgreSQL's commands, which must succeed.
     pub(super) async fn ask(
         &self,

@@ -12,7 +12,7 @@ use super::ready::Awaited;
 impl Data<'_> {
     /// Restarts the services that would trip over dead connections, and returns all that were
     /// restarted. A pool that does not test its connections fails once for each.
-    pub(super) async fn reconnect(self) -> Result<Vec<String>, ToolError> {
+    pub(super) async fn reconnect(&self) -> Result<Vec<String>, ToolError> {
         let job = self.job;
         let api_url = job.api_url(&self.model, &self.containers);
         let api = job.api(&self.model).map(|api| api.service).zip(api_url.as_deref());
@@ -51,8 +51,14 @@ impl Data<'_> {
         if !self.job.ask_health(url).await.is_some_and(|status| status.is_success()) {
             return Ok(false);
         }
+        let version = self.details.iter().find(|it| it.service() == service).map(Details::version);
+        if version.is_some() && self.job.memo().await?.reconnects == version {
+            return Ok(true);
+        }
         let report = self.ask(|postgres| postgres.clients()).await?;
-        Ok(self.services_at(report.clients()).contains(service))
+        let is_back = self.services_at(report.clients()).contains(service);
+        self.job.update(|_, memo| memo.reconnects = version.filter(|_| is_back)).await?;
+        Ok(is_back)
     }
 
     fn services_at<'s>(&self, addresses: impl Iterator<Item = &'s str>) -> BTreeSet<&str> {

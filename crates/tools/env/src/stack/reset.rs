@@ -103,6 +103,7 @@ impl Work for Reset {
         let refilled = refill(&mut data, &database, fixture.as_ref()).await;
         let (api_url, warnings) = (job.api_url(&data.model, &data.containers), data.model.shared());
         let restarted = data.reconnect().await;
+        data.sweep();
         let (Refilled { rows, cloned }, restarted) = (refilled?, restarted?);
 
         job.update(|stage, memo| {

@@ -33,6 +33,8 @@ pub(super) struct Memo {
     pub(super) last_fixture: Option<String>,
     /// PostgreSQL's mark when the database was new and just migrated.
     pub(super) pristine: Option<String>,
+    /// The version of the API's container that was seen to reconnect to the database by itself.
+    pub(super) reconnects: Option<String>,
 }
 
 impl Record for Memo {
