@@ -16,7 +16,7 @@ use super::pairs::{Comparison, Pair, Step};
 use super::values::Operands;
 use crate::model::digest::hash;
 use crate::model::schema::{Discriminator, Name, Type};
-use crate::sets::{Alternative, Answer, Breach, Case, Property, Reading, Sets, Shape, Side, Term};
+use crate::sets::{Alternative, Answer, Breach, Case, Property, Reading, Shape, Side, Term};
 
 type Paired<'s> = (Vec<[&'s Alternative; 2]>, Vec<(Side, &'s Alternative)>);
 
@@ -211,7 +211,6 @@ impl<'a> Comparison<'_, 'a> {
                 Breach::Within(branch),
                 Breach::Fits(Rc::new(cases[side.other()].without_exclusions())),
             ]);
-            let case = &Rc::new(with_shared_properties(sets, case, branch, &operands.shapes[side]));
             match sets.search(case, &demand, operands.terms[side.other()], reading) {
                 Answer::Empty => continue,
                 Answer::Found(_) => Surplus::sure(case, demand).add_to(&mut surplus),
@@ -304,19 +303,6 @@ impl<'a> Comparison<'_, 'a> {
         });
         entries.collect()
     }
-}
-
-/// `case`, knowing of the properties that both `branch` and one of its own union's branches declare.
-/// A value may be in one branch alone just because it has a wrong value for another's property.
-fn with_shared_properties(sets: &mut Sets<'_>, case: &Case, branch: Term, union: &Shape) -> Case {
-    let mut case = case.clone();
-    for name in sets.shape(branch).cases().flat_map(|it| it.properties.keys()) {
-        if union.cases().any(|it| it.properties.contains_key(name)) {
-            let property = Property { known_to: [true; 2], ..sets.property(&case, name) };
-            case.properties.insert(name.clone(), property);
-        }
-    }
-    case
 }
 
 /// Moves the alternatives at these places out of `left` and into `pairs`.

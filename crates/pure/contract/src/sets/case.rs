@@ -225,12 +225,22 @@ impl Sets<'_> {
         rules.extend(b.rules.iter().filter(|(rule, _)| !self.has_rule(a, rule)).cloned());
         let mut others = a.others.clone();
         others.extend(b.others.iter().filter(|it| !self.has_others(a, it)).cloned());
+        let mut properties = self.meet_properties(a, b);
+        // A value may be in one branch of a `oneOf` alone just because it has a wrong value for
+        // another's property. So the properties of a case that it must stay outside are known too.
+        for (rule, _) in &rules {
+            let Rule::Outside(other) = rule else { continue };
+            for (name, own) in &mut properties {
+                let theirs = other.properties.get(name).map_or([false; 2], |it| it.known_to);
+                own.known_to = Side::BOTH.map(|side| own.known_to[side] || theirs[side]);
+            }
+        }
         let positions = 0..a.prefix.len().max(b.prefix.len());
         Some(Case {
             of: a.of,
             values,
             rules,
-            properties: self.meet_properties(a, b),
+            properties,
             others,
             prefix: positions.map(|at| self.and(a.item(at), b.item(at))).collect(),
             items: match (a.items, b.items) {

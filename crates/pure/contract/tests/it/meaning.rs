@@ -72,6 +72,16 @@ fn a_union_is_judged_as_a_whole() {
 }
 
 #[test]
+fn a_wider_branch_can_take_values_from_a_one_of() {
+    let union = |inner: Value| {
+        let b = json!({"properties": {"b": {"type": "object", "properties": {"c": inner}}}});
+        json!({"type": "object", "oneOf": [{"properties": {"a": {"type": "string"}}}, b]})
+    };
+    let (old, new) = (union(json!({"type": "boolean"})), union(json!({})));
+    request(old, new, &[RequestConstraintNarrowed, RequestTypeWidened]);
+}
+
+#[test]
 fn a_set_that_lost_and_gained_is_one_change_of_the_breaking_kind() {
     let [old, new] = [["a", "b"], ["b", "c"]].map(|values| returning(&json!({"enum": values})));
     for (ruleset, kind, side, value) in [
