@@ -5,9 +5,11 @@ mod diff;
 mod env;
 mod flow;
 mod servers;
+mod team;
 mod tracker;
 mod vcs;
 
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -37,6 +39,8 @@ enum Benchmark {
     Tracker,
     /// Every task verb among 100,000 tasks
     Flow,
+    /// Reads and writes over HTTP from 64 clients, on SQLite and on PostgreSQL
+    Team,
 }
 
 impl Arguments {
@@ -49,6 +53,7 @@ impl Arguments {
             Benchmark::Env => env::run(&programs).await,
             Benchmark::Flow => flow::run(&programs).await,
             Benchmark::Vcs => vcs::run(&programs).await,
+            Benchmark::Team => team::run(&programs).await,
             Benchmark::Tracker => tracker::run(&programs).await,
         }
     }
@@ -57,4 +62,9 @@ impl Arguments {
 pub(crate) fn median(mut samples: Vec<Duration>) -> Duration {
     samples.sort();
     samples.get(samples.len() / 2).copied().unwrap_or_default()
+}
+
+fn resident_megabytes(process_id: u32) -> Result<f64> {
+    let output = Command::new("ps").args(["-o", "rss=", "-p", &process_id.to_string()]).output()?;
+    Ok(String::from_utf8(output.stdout)?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use qarail_testkit::Scratch;
 use serde_json::{Value, json};
 
-use super::median;
+use super::{median, resident_megabytes};
 use crate::workspace::{self, Programs};
 
 const STARTS: usize = 51;
@@ -35,7 +35,7 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
         let start = median(starts.collect::<Result<_>>()?);
 
         let (mut session, _) = Session::start(&scratch, &program)?;
-        let megabytes = session.resident_megabytes(&scratch)?;
+        let megabytes = resident_megabytes(session.server.id())?;
         let refused = session.round_trip(tool, json!({"nonsense": 1}), true)?;
         let lightest = session.round_trip(tool, arguments, false)?;
         println!(
@@ -110,12 +110,6 @@ impl Session {
             Ok(took)
         });
         Ok(median(times.collect::<Result<_>>()?))
-    }
-
-    fn resident_megabytes(&self, scratch: &Scratch) -> Result<f64> {
-        let id = self.server.id().to_string();
-        let kibibytes = scratch.command("ps").args(["-o", "rss=", "-p", &id]).output()?.stdout;
-        Ok(String::from_utf8(kibibytes)?.trim().parse::<f64>()? * 1024.0 / 1e6)
     }
 }
 
