@@ -3,12 +3,14 @@
 #![allow(dead_code, reason = "its users are on their way")]
 
 mod bench;
+mod connection;
 mod corpus;
 mod demo;
 mod docs;
 mod e2e;
 mod images;
 mod lint;
+mod outages;
 mod postgres;
 mod python;
 mod shop;

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use qarail_testkit::{HttpServer, Scratch};
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::resident_megabytes;
+use crate::connection::Connection;
 use crate::postgres::Postgres;
 use crate::workspace::Programs;
 
@@ -24,12 +23,10 @@ enum Work {
 }
 
 impl Work {
-    fn call(self, id: &str) -> Value {
+    fn call(self, id: &str) -> (&'static str, Value) {
         match self {
-            Self::Read => json!({"name": "get_issue", "arguments": {"key": "QA-1"}}),
-            Self::Write => {
-                json!({"name": "put_artifact", "arguments": {"name": id, "content": id}})
-            }
+            Self::Read => ("get_issue", json!({"key": "QA-1"})),
+            Self::Write => ("put_artifact", json!({"name": id, "content": id})),
         }
     }
 }
@@ -89,7 +86,9 @@ async fn load(
                     due = started + Duration::from_secs(1) * turn / pace;
                     tokio::time::sleep_until(due).await;
                 }
-                connection.call(work.call(&format!("{}-{turn}", pace.unwrap_or(0)))).await?;
+                let (tool, arguments) = work.call(&format!("{}-{turn}", pace.unwrap_or(0)));
+                let answer = connection.call(tool, arguments).await?;
+                ensure!(answer["error"].is_null(), "{answer}");
                 times.push(due.elapsed());
             }
             anyhow::Ok(times)
@@ -99,38 +98,4 @@ async fn load(
     let rate = f64::from(calls) / started.elapsed().as_secs_f64();
     times.sort();
     Ok((rate, times[times.len() * 99 / 100]))
-}
-
-/// A bare client, since it shares the cores with what it measures.
-struct Connection {
-    stream: BufReader<TcpStream>,
-    head: String,
-}
-
-impl Connection {
-    async fn open(address: &str, token: &str) -> Result<Self> {
-        let head = format!(
-            "POST /mcp HTTP/1.1\r\nhost: {address}\r\nauthorization: Bearer {token}\r\n\
-             content-type: application/json\r\naccept: application/json, text/event-stream\r\n\
-             mcp-protocol-version: 2025-11-25\r\ncontent-length: "
-        );
-        Ok(Self { stream: BufReader::new(TcpStream::connect(address).await?), head })
-    }
-
-    async fn call(&mut self, params: Value) -> Result<()> {
-        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-            .to_string();
-        self.stream
-            .write_all(format!("{}{}\r\n\r\n{body}", self.head, body.len()).as_bytes())
-            .await?;
-
-        let mut head = String::new();
-        while self.stream.read_line(&mut head).await? > "\r\n".len() {}
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
-        let mut body = vec![0; length.with_context(|| head.clone())?.parse()?];
-        self.stream.read_exact(&mut body).await?;
-        let body = String::from_utf8(body)?;
-        ensure!(body.contains(r#""isError":false"#), "{head}{body}");
-        Ok(())
-    }
 }

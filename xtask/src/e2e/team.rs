@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use qarail_testkit::Scratch;
 use serde_json::json;
 
+use crate::outages;
 use crate::postgres::{PASSWORD, Postgres};
 use crate::workspace::{self, Programs, cargo};
 
@@ -13,6 +14,7 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     println!("ok  TLS is verified, and a wrong URL is explained without its password");
     outage(programs, &postgres).await?;
     println!("ok  writes fail closed while the database is down, and recover by themselves");
+    outages::run(programs, 24, 1).await?;
 
     // Selecting by package would change the features, and build everything again.
     let mut tests = cargo();
