@@ -13,8 +13,8 @@ mod token;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use qarail_context::{Options, ToolError};
+use clap::{CommandFactory, Parser, Subcommand};
+use qarail_context::{Options, ToolError, program};
 
 /// Compares API descriptions, and shows and steers what qarail's agents do.
 #[derive(Parser)]
@@ -67,11 +67,11 @@ impl Command {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Arguments { command, options } = Arguments::parse();
-    // Dropping the command on an interrupt ends its subprocesses, which the terminal cannot reach.
+    let Arguments { command, options } = program::parse(Arguments::command());
+    // Dropping the command on a signal ends its subprocesses, which the signal does not reach.
     let outcome = tokio::select! {
         outcome = command.run(options) => outcome,
-        Ok(()) = tokio::signal::ctrl_c() => Ok(ExitCode::from(130)),
+        Some(code) = async { Some(program::signalled().ok()?.await) } => Ok(code),
     };
     outcome.unwrap_or_else(|error| {
         output::complain(&error);

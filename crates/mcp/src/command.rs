@@ -3,10 +3,9 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use qarail_context::{Caller, Clients, Code, Context, Options, ToolError, Toolset};
+use clap::{CommandFactory, Parser, Subcommand};
+use qarail_context::{Caller, Clients, Code, Context, Options, ToolError, Toolset, program};
 use serde_json::{Value, json};
-use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
 
 use crate::logging::Logging;
@@ -52,8 +51,7 @@ enum Command {
 /// Runs a server for `tools`, as its command line asks.
 pub fn main(tools: Toolset) -> ExitCode {
     let command = Arguments::command().name(format!("qarail-{}-mcp", tools.name()));
-    let matches = command.about(tools.purpose()).get_matches();
-    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let arguments: Arguments = program::parse(command.about(tools.purpose()));
     let is_shared = arguments.command.is_none() && arguments.http.address.is_some();
     arguments.logging.start(if is_shared { Level::INFO } else { Level::WARN });
 
@@ -63,7 +61,8 @@ pub fn main(tools: Toolset) -> ExitCode {
         runtime.worker_threads(2);
     }
     let served = runtime.enable_all().build().and_then(|runtime| {
-        let code = runtime.block_on(async { Ok(run(tools, arguments, signalled()?).await) });
+        let code =
+            runtime.block_on(async { Ok(run(tools, arguments, program::signalled()?).await) });
         // This drops every task, which ends their subprocesses. It cannot wait for ever: a thread
         // that is blocked on reading input never returns.
         runtime.shutdown_timeout(stdio::LAST_MOMENT);
@@ -75,20 +74,6 @@ pub fn main(tools: Toolset) -> ExitCode {
     })
 }
 
-/// Ends when the process is asked to stop, with the shell's code for that: 128 and the signal.
-fn signalled() -> std::io::Result<impl Future<Output = ExitCode>> {
-    let mut hang_up = signal(SignalKind::hangup())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    Ok(async move {
-        tokio::select! {
-            _ = hang_up.recv() => ExitCode::from(129),
-            _ = interrupt.recv() => ExitCode::from(130),
-            _ = terminate.recv() => ExitCode::from(143),
-        }
-    })
-}
-
 async fn run(
     tools: Toolset,
     arguments: Arguments,
@@ -97,8 +82,8 @@ async fn run(
     let Arguments { mut options, agent, http, command, .. } = arguments;
     if let (None, Some(address)) = (&command, &http.address) {
         let served = async {
-            open(&tools, options.clone(), Clients::Many)?;
-            http::serve(tools, options, address, &http, stop).await
+            let context = open(&tools, options, Clients::Many)?;
+            http::serve(tools, context, address, &http, stop).await
         };
         return served.await.map_or_else(|error| give_up(&error), |()| ExitCode::SUCCESS);
     }

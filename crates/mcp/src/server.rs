@@ -26,21 +26,25 @@ impl Server {
     }
 
     pub(crate) fn new(tools: Toolset, options: Options) -> Result<Self, ToolError> {
-        let server = Self { tools: Arc::new(tools), options, context: OnceLock::new() };
-        match server.context() {
-            Ok(context) => server.tools.may_start(context, Clients::One)?,
-            Err(error) => tracing::error!("{error}; {}", error.remedy()),
-        }
-        Ok(server)
+        let context = match Context::open(options.clone()) {
+            Ok(context) => tools.may_start(&context, Clients::One).map(|()| context.into())?,
+            Err(error) => {
+                tracing::error!("{error}; {}", error.remedy());
+                OnceLock::new()
+            }
+        };
+        Ok(Self { tools: Arc::new(tools), options, context })
     }
 
     /// Clients hide the output of a server that exits. So one with a broken configuration stays up,
     /// answers every call with the cause, and reads the file again each time until it is mended.
     fn context(&self) -> Result<&Context, ToolError> {
-        match self.context.get() {
-            Some(context) => Ok(context),
-            None => Context::open(self.options.clone()).map(|new| self.context.get_or_init(|| new)),
+        if let Some(context) = self.context.get() {
+            return Ok(context);
         }
+        let context = Context::open(self.options.clone())?;
+        self.tools.may_start(&context, Clients::One)?;
+        Ok(self.context.get_or_init(|| context))
     }
 
     fn instructions(&self) -> String {

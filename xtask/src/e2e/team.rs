@@ -1,8 +1,11 @@
 //! The store on a real PostgreSQL.
 
-use anyhow::{Result, ensure};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
 use qarail_testkit::Scratch;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::outages;
 use crate::postgres::{PASSWORD, Postgres};
@@ -16,11 +19,26 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     println!("ok  writes fail closed while the database is down, and recover by themselves");
     outages::run(programs, 24, 1).await?;
 
-    // Selecting by package would change the features, and build everything again.
-    let mut tests = cargo();
-    tests.args(["test", "--quiet", "--workspace", "--test", "it", "--"]);
-    tests.args(["findings::", "tickets::", "server::", "state::", "flow::", "task::", "ticket::"]);
-    workspace::run(tests.env(Scratch::POSTGRES, postgres.url()))
+    for package in ["qarail-tracker-mcp", "qarail"] {
+        let mut tests = Command::new(integration_tests(package)?);
+        tests.arg("--quiet").current_dir(workspace::root().join("bins").join(package));
+        workspace::run(tests.env(Scratch::POSTGRES, postgres.url()))?;
+        println!("ok  the tests of {package} pass on PostgreSQL");
+    }
+    Ok(())
+}
+
+/// The test binary of `package`. Asking cargo for that package alone would change the features of
+/// its dependencies, and build them all again.
+fn integration_tests(package: &str) -> Result<PathBuf> {
+    let build = "test --quiet --workspace --no-run --message-format json";
+    let messages = cargo().args(build.split(' ')).stderr(Stdio::inherit()).output()?.stdout;
+    let source = workspace::root().join("bins").join(package).join("tests/it/main.rs");
+    let messages = serde_json::Deserializer::from_slice(&messages).into_iter::<Value>().flatten();
+    let mut built = messages.filter(|message| message["target"]["src_path"] == json!(source));
+    built
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("its tests did not build")
 }
 
 fn connections(programs: &Programs, postgres: &Postgres) -> Result<()> {
@@ -36,6 +54,7 @@ fn connections(programs: &Programs, postgres: &Postgres) -> Result<()> {
             by_address.replace(PASSWORD, &format!("{PASSWORD}x")),
             Some("password authentication failed"),
         ),
+        (format!("{by_name}?ssl_mode=verify-full"), Some("`ssl_mode`")),
         (format!("{by_address}-missing"), Some("does not exist")),
         (by_address.replace("postgres://", "mysql://"), Some("postgres://")),
     ] {

@@ -75,6 +75,7 @@ async fn the_state_folder_is_made_on_the_first_write_and_hides_from_git() -> Res
 
     let mut command = scratch.command(SERVER);
     command.current_dir(scratch.root().join("deep/inside")).env("QARAIL_AGENT", "SOLO");
+    command.envs([("QARAIL_STATE", "${QARAIL_STATE}"), ("QARAIL_ROOT", ""), ("QARAIL_RUN", " ")]);
     assert!(
         command
             .args(["call", "create_issue", r#"{"title": "A", "body": "B"}"#])

@@ -89,6 +89,13 @@ pub struct Artifact {
 }
 
 impl Reader {
+    /// Whether there is an artifact at `uri`.
+    pub async fn has_artifact(&mut self, uri: &ArtifactUri) -> Result<bool> {
+        let query =
+            sqlx::query_scalar("SELECT COUNT(*) FROM artifacts WHERE run = $1 AND name = $2");
+        Ok(self.count(query.bind(uri.run.as_str()).bind(uri.name())).await? > 0)
+    }
+
     /// The artifact at `uri`.
     pub async fn artifact(&mut self, uri: &ArtifactUri) -> Result<Option<Artifact>> {
         let row: Option<(String, Vec<u8>)> =

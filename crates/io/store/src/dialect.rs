@@ -28,9 +28,6 @@ impl Dialect {
     /// A pool on a database whose schema is up to date.
     pub(crate) async fn connect(self, url: &str, connections: u32) -> Result<AnyPool> {
         sqlx::any::install_default_drivers();
-        if self == Self::Postgres {
-            probe(url).await?;
-        }
         let pool = AnyPoolOptions::new()
             .max_connections(connections)
             .acquire_timeout(if self == Self::Postgres { CONNECTING } else { PATIENCE })
@@ -89,14 +86,18 @@ impl Dialect {
 
     /// Returns once the transaction is on disk.
     pub(crate) async fn commit(self, mut transaction: Transaction<'_, Any>) -> Result<()> {
-        if self == Self::Postgres {
-            // Holding the lock while the disk syncs would make writers sync one by one. So the work
-            // commits without waiting, which frees the lock, and a second commit on the same
-            // connection then waits for the log, which is written in order.
-            let second = "COMMIT; BEGIN; SELECT 1 FROM pg_logical_emit_message(true, 'qarail', '')";
-            sqlx::raw_sql(second).execute(&mut *transaction).await?;
+        if self == Self::Sqlite {
+            return Ok(transaction.commit().await?);
         }
-        Ok(transaction.commit().await?)
+        // Holding the lock while the disk syncs would make writers sync one by one. So the work
+        // commits without waiting, which frees the lock, and a second commit on the same connection
+        // then waits for the log, which is written in order.
+        let second = "COMMIT; BEGIN; SELECT 1 FROM pg_logical_emit_message(true, 'qarail', '')";
+        let committed = async {
+            sqlx::raw_sql(second).execute(&mut *transaction).await?;
+            transaction.commit().await
+        };
+        committed.await.map_err(|cause| StoreError::Unconfirmed(cause.to_string()))
     }
 
     pub(crate) fn begin_snapshot(self) -> &'static str {
@@ -153,15 +154,31 @@ impl Dialect {
     }
 }
 
-/// Connects once without the pool, which would try again and again and then give no cause.
-async fn probe(url: &str) -> Result<()> {
+/// Whether the PostgreSQL database at `url` holds a store. This connects without the pool, which
+/// would try again and again and then give no cause.
+pub(crate) async fn probe(url: &str) -> Result<bool> {
+    // sqlx passes over any other, so a misspelt `sslmode` would turn verification off in silence.
+    const PARAMETERS: &str = "application_name dbname host hostaddr options password port \
+                              sslcert sslkey sslmode sslrootcert user";
     if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
         return Err(StoreError::Url);
     }
-    match tokio::time::timeout(CONNECTING, AnyConnection::connect(url)).await {
-        Ok(Ok(connection)) => Ok(connection.close().await?),
+    let parameters = url.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));
+    let mut names = parameters.filter_map(|parameter| Some(parameter.split_once('=')?.0));
+    if let Some(name) = names.find(|name| !PARAMETERS.split(' ').any(|known| known == *name)) {
+        return Err(StoreError::Parameter { name: name.to_owned(), known: PARAMETERS });
+    }
+
+    sqlx::any::install_default_drivers();
+    let look = async {
+        let mut connection = AnyConnection::connect(url).await?;
+        let meta =
+            sqlx::query(Dialect::Postgres.find_meta()).fetch_optional(&mut connection).await?;
+        connection.close().await.map(|()| meta.is_some())
+    };
+    match tokio::time::timeout(CONNECTING, look).await {
         Ok(Err(sqlx::Error::Configuration(_))) => Err(StoreError::Url),
-        Ok(Err(error)) => Err(error.into()),
+        Ok(found) => Ok(found?),
         Err(_) => Err(StoreError::Unreachable(format!("no connection within {CONNECTING:?}"))),
     }
 }

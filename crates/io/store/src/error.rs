@@ -18,6 +18,12 @@ pub enum StoreError {
     Folder { folder: PathBuf, cause: io::Error },
     #[error("the state's URL is not of the form postgres://USER@HOST/DATABASE")]
     Url,
+    #[error("the state's URL has the parameter `{name}`, which is none of: {known}")]
+    Parameter { name: String, known: &'static str },
+    #[error("the text holds a NUL character, which this store cannot keep there")]
+    Nul,
+    #[error("the database did not confirm a write: {0}")]
+    Unconfirmed(String),
     #[error("the store's database does not answer: {0}")]
     Unreachable(String),
     #[error("the store to copy from holds nothing")]
@@ -34,6 +40,7 @@ impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         const SQLITE_BUSY: i32 = 5;
         const POSTGRES_LOCK_NOT_AVAILABLE: &str = "55P03";
+        const POSTGRES_BAD_CHARACTER: &str = "22021";
         // PostgreSQL's codes have five characters. The low byte of SQLite's is their plain form.
         let is_lock = |code: &str| match code.parse::<i32>() {
             Ok(number) if code.len() < 5 => number & 0xff == SQLITE_BUSY,
@@ -42,6 +49,11 @@ impl From<sqlx::Error> for StoreError {
         match error {
             sqlx::Error::Database(error) if error.code().is_some_and(|code| is_lock(&code)) => {
                 Self::Locked
+            }
+            sqlx::Error::Database(error)
+                if error.code().as_deref() == Some(POSTGRES_BAD_CHARACTER) =>
+            {
+                Self::Nul
             }
             sqlx::Error::Database(error) => Self::Database(error.message().to_owned()),
             sqlx::Error::Io(cause) => Self::Unreachable(cause.to_string()),
@@ -62,7 +74,8 @@ impl From<serde_json::Error> for StoreError {
 impl Fault for StoreError {
     fn code(&self) -> Code {
         match self {
-            Self::Url => Code::InvalidArgument,
+            Self::Url | Self::Parameter { .. } | Self::Nul => Code::InvalidArgument,
+            Self::Unconfirmed(_) => Code::OutcomeUnknown,
             Self::NothingToCopy => Code::NotFound,
             Self::NotEmpty => Code::Conflict,
             _ => Code::Unavailable,
@@ -74,7 +87,9 @@ impl Fault for StoreError {
             Self::Locked => "try again; if it lasts, close the program that has the store open",
             Self::Newer { .. } => "install a newer qarail; the store was left as it is",
             Self::Folder { .. } => "make that folder writable, or choose another with `--state`",
-            Self::Url => "mend the URL, or give a folder",
+            Self::Url | Self::Parameter { .. } => "mend the URL, or give a folder",
+            Self::Nul => "leave that character out",
+            Self::Unconfirmed(_) => "it may have been stored: look before you repeat it",
             Self::Unreachable(_) => "try again; if it lasts, check the database and the state's URL",
             Self::NothingToCopy => "give the state folder itself, such as `.qarail`, or a URL",
             Self::NotEmpty => "copy to a new folder or an empty database; nothing was changed",

@@ -14,6 +14,13 @@ pub enum Location {
 }
 
 impl Location {
+    /// The password in the URL, as it is written there.
+    pub fn password(&self) -> Option<&str> {
+        let Self::Url(url) = self else { return None };
+        let (login, _) = url.split_once("://")?.1.rsplit_once('@')?;
+        Some(login.split_once(':')?.1)
+    }
+
     pub(crate) fn dialect(&self) -> Dialect {
         match self {
             Self::Folder(_) => Dialect::Sqlite,

@@ -16,7 +16,7 @@ use sqlx::{Any, AnyConnection, AnyPool};
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 
 use crate::Location;
-use crate::dialect::{Dialect, PATIENCE};
+use crate::dialect::{Dialect, PATIENCE, probe};
 use crate::error::{Result, StoreError};
 
 /// The present time, as precisely as stored times are kept.
@@ -25,7 +25,7 @@ pub fn now() -> Timestamp {
     now.round(Unit::Microsecond).unwrap_or(now)
 }
 
-/// A store. Nothing is opened before it is used, and no file is made before the first write.
+/// A store. Nothing is opened before it is used, and nothing is made before the first write.
 #[derive(Debug)]
 pub struct Store {
     folder: PathBuf,
@@ -62,6 +62,23 @@ impl Store {
         &self.folder
     }
 
+    /// Tells this machine from the others that share the store. It is empty for a store in a folder.
+    pub fn machine(&self) -> Result<String> {
+        if self.location.dialect() == Dialect::Sqlite {
+            return Ok(String::new());
+        }
+        // Kept as a link, which appears together with its text, so that racing processes agree.
+        let link = self.folder.join("machine");
+        let id = link.read_link().or_else(|_| {
+            make_folder(&self.folder)?;
+            let random = getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?;
+            let made = std::os::unix::fs::symlink(format!("{random:016x}"), &link);
+            link.read_link().map_err(|unread| made.err().unwrap_or(unread))
+        });
+        let id = id.map_err(|cause| StoreError::Folder { folder: self.folder.clone(), cause })?;
+        Ok(format!("{}:", id.display()))
+    }
+
     /// Reads what has been committed. Writers do not hold this up.
     pub async fn read(&self) -> Result<Reader> {
         Ok(Reader(Link::Plain(self.pool_to_read().await?.acquire().await?)))
@@ -95,21 +112,26 @@ impl Store {
         self.folder.join("qarail.db")
     }
 
-    async fn pool_to_read(&self) -> Result<&AnyPool> {
-        // Only a file known to be absent is an empty store: one that cannot be seen is an error.
-        let is_unmade = !self.pool.initialized()
-            && self.location.dialect() == Dialect::Sqlite
-            && matches!(self.file().try_exists(), Ok(false));
-        if is_unmade {
-            return self
-                .blank
-                .get_or_try_init(|| Dialect::Sqlite.connect("sqlite::memory:", 1))
-                .await;
+    /// Only a store that is known to be absent is an empty one: one that cannot be seen is an error.
+    async fn exists(&self) -> Result<bool> {
+        match &self.location {
+            _ if self.pool.initialized() => Ok(true),
+            Location::Url(url) => probe(url).await,
+            Location::Folder(_) => Ok(self.file().try_exists().unwrap_or(true)),
         }
-        self.pool().await
+    }
+
+    async fn pool_to_read(&self) -> Result<&AnyPool> {
+        if self.exists().await? {
+            self.pool.get_or_try_init(|| self.open()).await
+        } else {
+            self.blank.get_or_try_init(|| Dialect::Sqlite.connect("sqlite::memory:", 1)).await
+        }
     }
 
     async fn pool(&self) -> Result<&AnyPool> {
+        // Asked only for its error, which tells why a database cannot be reached.
+        self.exists().await?;
         self.pool.get_or_try_init(|| self.open()).await
     }
 

@@ -84,16 +84,18 @@ impl Gate {
     }
 
     async fn health(&self) -> Result<Response, Refusal> {
-        let mut reader = self.context.store().read().await.map_err(ToolError::from)?;
-        reader.current_run().await.map_err(ToolError::from)?;
+        let store = self.context.store();
+        ask_store(async { Ok(store.read().await?.current_run().await?) }).await?;
         Ok(json_response(StatusCode::OK, &json!({"status": "ok"})))
     }
 
     async fn call(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
         let place = take_place(&self.in_flight, Refusal::Busy)?;
         let secret = bearer(request.headers()).ok_or(Refusal::NoToken)?;
-        let token = token::verify(self.context.store(), secret).await?.ok_or(Refusal::NoToken)?;
-        let holder = self.holder(&token, secret)?;
+        let token = ask_store(token::verify(self.context.store(), secret))
+            .await?
+            .ok_or(Refusal::NoToken)?;
+        let holder = self.holder(&token)?;
         if !holder.rate.lock().unwrap_or_else(PoisonError::into_inner).allows(Instant::now()) {
             return Err(Refusal::TooFast);
         }
@@ -115,13 +117,12 @@ impl Gate {
         }))
     }
 
-    fn holder(&self, token: &Token, secret: &str) -> Result<Arc<Holder>, Refusal> {
+    fn holder(&self, token: &Token) -> Result<Arc<Holder>, Refusal> {
         let mut holders = self.holders.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(holder) = holders.get(&token.id) {
             return Ok(Arc::clone(holder));
         }
         let context = self.context.for_agent(token.agent.as_str()).map_err(|_| Refusal::NoAgent)?;
-        context.redactor().learn(secret);
         let server = Arc::new(Server::for_context(Arc::clone(&self.tools), context));
         let serve = move || Ok(Arc::clone(&server));
         let holder = Arc::new(Holder {
@@ -132,6 +133,16 @@ impl Gate {
         holders.insert(token.id.clone(), Arc::clone(&holder));
         Ok(holder)
     }
+}
+
+/// The cause of a failure is for the operator: whoever asks has not been identified.
+async fn ask_store<T>(question: impl Future<Output = Result<T, ToolError>>) -> Result<T, Refusal> {
+    match tokio::time::timeout(PATIENCE, question).await {
+        Ok(Ok(answer)) => return Ok(answer),
+        Ok(Err(error)) => tracing::error!("{error}"),
+        Err(_) => tracing::error!("the store did not answer within {PATIENCE:?}"),
+    }
+    Err(Refusal::StoreDown)
 }
 
 fn take_place(places: &Arc<Semaphore>, full: Refusal) -> Result<OwnedSemaphorePermit, Refusal> {
@@ -163,14 +174,6 @@ enum Refusal {
     TooLarge,
     Unfinished,
     StoreDown,
-}
-
-impl From<ToolError> for Refusal {
-    // The cause is for the operator: whoever asks has not been identified.
-    fn from(error: ToolError) -> Self {
-        tracing::error!("{error}");
-        Self::StoreDown
-    }
 }
 
 impl Refusal {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use qarail_context::{Code, Context, Options, ToolError, Toolset};
+use qarail_context::{Code, Context, ToolError, Toolset};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
@@ -52,12 +52,11 @@ pub(crate) struct Settings {
 /// Serves until `stop` ends, and then until the calls in flight have answered.
 pub(crate) async fn serve(
     tools: Toolset,
-    options: Options,
+    context: Context,
     address: &str,
     settings: &Settings,
     stop: impl Future,
 ) -> Result<(), ToolError> {
-    let context = Context::open(options)?;
     let cannot_listen = |cause| {
         let message = format!("cannot listen on `{address}`: {cause}");
         ToolError::new(

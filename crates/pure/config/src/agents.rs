@@ -76,7 +76,9 @@ fn overlay(base: &mut Value, over: Value) {
                 overlay(base.entry(key).or_insert(Value::Null), value);
             }
         }
-        (Value::Mapping(_), Value::Null) => {}
+        // `null` lifts a budget. Elsewhere it is what is left when a list's items are commented
+        // out, and that must not drop the stock ones.
+        (base, Value::Null) if !base.is_number() => {}
         (base, over) => *base = over,
     }
 }

@@ -17,6 +17,7 @@ impl Config {
 
         let mut config: Self =
             serde_path_to_error::deserialize(document).map_err(|error| locate(&error, &text))?;
+        refuse_unknown_empty_key(&text)?;
         if let Some(version) = config.version.filter(|version| *version != 1) {
             return Err(ConfigError::Version(version));
         }
@@ -33,6 +34,15 @@ fn drop_empty_keys(value: &mut Value) {
     if let Value::Mapping(mapping) = value {
         mapping.retain(|_, value| !value.is_null());
         mapping.values_mut().for_each(drop_empty_keys);
+    }
+}
+
+/// Such a key was dropped before the typed reading could refuse it.
+fn refuse_unknown_empty_key(text: &str) -> Result<(), ConfigError> {
+    let is_unknown = |message: &str| message.contains("unknown field") && !message.contains("`<<`");
+    match serde_yaml::from_str::<Config>(text) {
+        Err(error) if is_unknown(&error.to_string()) => Err(error.into()),
+        _ => Ok(()),
     }
 }
 

@@ -9,9 +9,13 @@ impl Variables {
     /// The value of `name`. A blank one counts as unset, and so does `${NAME}`, which some MCP
     /// clients pass on when they have nothing to put in its place.
     pub fn get(&self, name: &str) -> Option<&str> {
-        let value = self.0.get(name)?;
-        let unexpanded = value.starts_with("${") && value.ends_with('}');
-        (!unexpanded && !value.trim().is_empty()).then_some(value)
+        self.0.get(name).map(String::as_str).filter(|value| Self::counts(value))
+    }
+
+    /// Whether a variable with this value counts as set.
+    pub fn counts(value: &str) -> bool {
+        let is_unexpanded = value.starts_with("${") && value.ends_with('}');
+        !is_unexpanded && !value.trim().is_empty()
     }
 
     /// Whether `name` is `1`, `true`, `yes` or `on`, in any case.

@@ -5,29 +5,28 @@ use regex::Regex;
 
 /// Shapes that their vendors made recognisable, so that a match is almost never innocent.
 const SHAPES: &[(&str, &str)] = &[
-    ("GitHub token", r"\bgh[pousr]_[A-Za-z0-9]{30,}|\bgithub_pat_[A-Za-z0-9_]{40,}"),
-    ("GitLab token", r"\bglpat-[A-Za-z0-9_-]{20,}"),
-    ("Atlassian token", r"\bATATT[A-Za-z0-9_=-]{40,}"),
-    ("AWS access key", r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    ("Google API key", r"\bAIza[A-Za-z0-9_-]{35}"),
-    ("Slack token", r"\bxox[abprs]-[A-Za-z0-9-]{20,}"),
-    ("Stripe key", r"\b[sr]k_live_[A-Za-z0-9]{20,}"),
+    ("GitHub token", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{40,}"),
+    ("qarail token", r"qarail_[0-9a-f]{64}"),
+    ("GitLab token", r"glpat-[A-Za-z0-9_-]{20,}"),
+    ("Atlassian token", r"ATATT[A-Za-z0-9_=-]{40,}"),
+    ("AWS access key", r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    ("Google API key", r"AIza[A-Za-z0-9_-]{35}"),
+    ("Slack token", r"xox[abprs]-[A-Za-z0-9-]{20,}"),
+    ("Stripe key", r"[sr]k_live_[A-Za-z0-9]{20,}"),
     ("Slack webhook", r"hooks\.slack\.com/services/T[A-Z0-9]+/B[A-Z0-9]+/[A-Za-z0-9]{20,}"),
-    ("npm token", r"\bnpm_[A-Za-z0-9]{36}"),
-    ("PyPI token", r"\bpypi-AgE[A-Za-z0-9_-]{50,}"),
-    ("SendGrid key", r"\bSG\.[A-Za-z0-9_-]{22}\.[A-Za-z0-9_-]{43}"),
-    ("Azure storage key", r"\bAccountKey=[A-Za-z0-9+/]{86}=="),
-    ("model API key", r"\bsk-(?:ant|proj|svcacct)-[A-Za-z0-9_-]{30,}|\bhf_[A-Za-z]{34}"),
-    (
-        "private key",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[A-Za-z0-9+/=\s]*-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----)?",
-    ),
+    ("npm token", r"npm_[A-Za-z0-9]{36}"),
+    ("PyPI token", r"pypi-AgE[A-Za-z0-9_-]{50,}"),
+    ("SendGrid key", r"SG\.[A-Za-z0-9_-]{22}\.[A-Za-z0-9_-]{43}"),
+    ("Azure storage key", r"AccountKey=[A-Za-z0-9+/]{86}=="),
+    ("model API key", r"sk-(?:ant|proj|svcacct)-[A-Za-z0-9_-]{30,}|hf_[A-Za-z]{34}"),
+    ("private key", r"BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?su:.*?)(?:-----END [A-Z ]*-----|$)"),
 ];
 
 #[expect(clippy::expect_used, reason = "the pattern is constant, and a test compiles it")]
 static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     let groups: Vec<_> = SHAPES.iter().map(|(_, pattern)| format!("({pattern})")).collect();
-    Regex::new(&format!("(?-u){}", groups.join("|"))).expect("a valid pattern")
+    // A shape starts a word, or follows an escaped line break, as it does in JSON.
+    Regex::new(&format!(r"(?-u)(?:\b|\\[nrt])(?:{})", groups.join("|"))).expect("a valid pattern")
 });
 
 /// Text that has the shape of a credential.
@@ -57,5 +56,20 @@ mod tests {
         let text = format!("ghp_short AKIA{} é ghp_{}", "A".repeat(16), "a1".repeat(18));
         let found: Vec<_> = find_credentials(&text).map(|c| (c.kind, c.range.len())).collect();
         assert_eq!(found, [("AWS access key", 20), ("GitHub token", 40)]);
+    }
+
+    #[test]
+    fn a_private_key_is_found_whole_however_its_lines_are_written() {
+        let (begin, end) = ("BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----");
+        for rest in [
+            format!(r"\nMIIE\n{end}"),
+            format!("\nlog: Proc-Type: 4,É\nlog: MIIE\n{end}"),
+            r"\nMIIE".into(),
+        ] {
+            let text = format!("-----{begin}{rest}");
+            assert_eq!(find_credentials(&text).next().unwrap().range, 5..text.len(), "{text}");
+        }
+        let escaped = format!(r"a\nqarail_{}", "0".repeat(64));
+        assert_eq!(find_credentials(&escaped).next().unwrap().range.start, 3);
     }
 }

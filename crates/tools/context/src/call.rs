@@ -102,7 +102,7 @@ impl Call {
 
     /// The key of this checkout's and run's [`Stage`].
     pub async fn stage_key(&self) -> Result<String, ToolError> {
-        Ok(format!("{}\n{}", self.run().await?, self.context().root().display()))
+        Ok(format!("{}\n{}", self.run().await?, self.context().checkout_key()?))
     }
 
     /// The state that the env tools have put the application in.

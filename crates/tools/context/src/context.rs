@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use qarail_config::{Config, Environment, Mode, Variables};
 use qarail_exec::HttpClient;
 use qarail_policy::Agent;
-use qarail_store::{RunName, Store};
+use qarail_store::{Location, RunName, Store};
 
 use crate::options::folder;
 use crate::{Options, Redactor, ToolError};
@@ -46,10 +46,14 @@ impl Context {
             None => project,
         };
         let agent = config.agent(options.agent.as_deref().unwrap_or("READER"))?;
+        let redactor = Redactor::new(&variables, config.target.auth.credential_variables());
+        if let Some(password) = options.state.as_ref().and_then(Location::password) {
+            redactor.learn(password);
+        }
         let project = Project {
             root,
             config_file,
-            redactor: Redactor::new(&variables, config.target.auth.credential_variables()),
+            redactor,
             store: options.store()?,
             run: options.run,
             config,
@@ -68,6 +72,11 @@ impl Context {
     /// The target's checkout, as a real, absolute path.
     pub fn root(&self) -> &Path {
         &self.project.root
+    }
+
+    /// Names this checkout in the store, among those of every machine that shares it.
+    pub fn checkout_key(&self) -> Result<String, ToolError> {
+        Ok(format!("{}{}", self.store().machine()?, self.root().display()))
     }
 
     /// Where the configuration is read from, whether or not that file exists.

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use qarail_fault::Code;
@@ -72,13 +72,18 @@ pub(crate) async fn dispatch<T: Tool>(
     let outcome = async {
         T::admit_in(call.context())?;
         let tool = parsed?;
-        if is_recorded && T::EFFECT != Effect::Reads {
-            // Written ahead: an effect that cannot be recorded is not attempted, and one that is
-            // cut short by a crash still leaves a trace.
-            call.record(Kind::ToolCall, json!({})).await?;
-            is_announced = true;
-        }
-        let output = supervise(call, tool).await?;
+        let deadline = tool.deadline();
+        let work = async {
+            if is_recorded && T::EFFECT != Effect::Reads {
+                // Written ahead: an effect that cannot be recorded is not attempted, and one that
+                // is cut short by a crash still leaves a trace.
+                call.record(Kind::ToolCall, json!({})).await?;
+                is_announced = true;
+            }
+            // Boxed, since some tools' futures are too large to be moved about on the stack.
+            Box::pin(tool.run(call)).await
+        };
+        let output = supervise::<T>(call, deadline, work).await?;
         if T::REVEALS_CREDENTIAL { Ok(output) } else { call.context().redactor().output(output) }
     };
     let outcome = outcome.await.map_err(|error| {
@@ -92,8 +97,11 @@ pub(crate) async fn dispatch<T: Tool>(
 }
 
 /// Runs the tool until it ends, panics, passes its deadline or is cancelled.
-async fn supervise<T: Tool>(call: &Call, tool: T) -> Result<T::Output, ToolError> {
-    let deadline = tool.deadline();
+async fn supervise<T: Tool>(
+    call: &Call,
+    deadline: Duration,
+    work: impl Future<Output = Result<T::Output, ToolError>>,
+) -> Result<T::Output, ToolError> {
     let stopped = |why: String| {
         let remedy = match T::EFFECT {
             Effect::Reads => "try again, or ask for less",
@@ -101,8 +109,7 @@ async fn supervise<T: Tool>(call: &Call, tool: T) -> Result<T::Output, ToolError
         };
         Err(ToolError::new(Code::Timeout, format!("`{}` {why}", T::NAME), remedy))
     };
-    // Boxed, since some tools' futures are too large to be moved about on the stack.
-    let running = AssertUnwindSafe(Box::pin(tool.run(call))).catch_unwind();
+    let running = AssertUnwindSafe(work).catch_unwind();
     tokio::select! {
         biased;
         () = call.caller().cancellation.cancelled() => stopped("was cancelled".to_owned()),
@@ -126,12 +133,10 @@ async fn record_failure(call: &Call, error: &ToolError, is_announced: bool) {
         code if is_announced => (Kind::ToolError, json!({"error": code, "reason": reason})),
         _ => return,
     };
-    // The agent needs its own error more than the store's.
-    if let Err(cause) = call.record(kind, detail).await {
-        tracing::error!(
-            correlation_id = call.correlation_id(),
-            "could not record a {kind}: {cause}"
-        );
+    // The agent needs its own error more than the store's, and will not wait for ever.
+    let recorded = tokio::time::timeout(Duration::from_secs(15), call.record(kind, detail)).await;
+    if !matches!(recorded, Ok(Ok(()))) {
+        tracing::error!(correlation_id = call.correlation_id(), "could not record a {kind}");
     }
 }
 

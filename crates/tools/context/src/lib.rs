@@ -51,6 +51,9 @@ mod dispatch;
 mod error;
 mod options;
 pub mod page;
+#[cfg(feature = "clap")]
+#[doc(hidden)]
+pub mod program;
 mod redact;
 mod schema;
 pub mod token;

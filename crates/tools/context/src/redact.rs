@@ -122,7 +122,13 @@ fn each_string(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
     match value {
         Value::String(text) => edit(text),
         Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
-        Value::Object(members) => members.values_mut().for_each(|member| each_string(member, edit)),
+        Value::Object(members) => {
+            for (mut key, mut member) in std::mem::take(members) {
+                edit(&mut key);
+                each_string(&mut member, edit);
+                members.insert(key, member);
+            }
+        }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }

@@ -20,6 +20,7 @@ pub struct Toolset {
 
 /// How many agents one server process answers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Clients {
     /// The one that started it.
     One,

@@ -30,7 +30,10 @@ fn an_entry_is_laid_over_its_stock_agent_field_by_field() {
     assert_eq!(fixer.write_paths, ["api"]);
     assert_eq!((fixer.max_diff_files, fixer.max_diff_lines), (Some(5), None));
     assert!(fixer.may_open_pr);
-    assert_eq!(policy("agents:\n  FIXER:\n    policy:\n", "FIXER"), policy("", "FIXER"));
+    assert_eq!(
+        policy("agents:\n  FIXER:\n    policy:\n      forbidden_paths:\n", "FIXER"),
+        policy("", "FIXER")
+    );
     assert_eq!(policy("agents:\n  NEW:\n", "NEW"), Policy::default());
 }
 
@@ -60,6 +63,7 @@ fn a_fault_is_named_with_its_line_and_the_nearest_key() {
             "version: 1\nagents:\n  A:\n    policy:\n      write_path: [a]\n",
             ["line 5", "mean `write_paths`"],
         ),
+        ("version: 1\nthresholdz:\n", ["line 2", "mean `thresholds`"]),
         ("traget: {}\n", ["line 1", "mean `target`"]),
         ("version: 1\nvcs: {backend: GitHub}\n", ["line 2", "mean `github`"]),
         ("agents:\n  A: {policy: {may_open_pr: maybe}}\n", ["line 2", "may_open_pr"]),

@@ -50,7 +50,7 @@ impl Tool for Act {
     type Output = Said;
 
     fn deadline(&self) -> Duration {
-        Duration::from_millis(if self.how.is_some() { 200 } else { 60_000 })
+        Duration::from_millis(if matches!(self.how, Some(How::Hang)) { 3_000 } else { 60_000 })
     }
 
     async fn run(self, call: &Call) -> Result<Said, ToolError> {
@@ -128,7 +128,7 @@ async fn a_panic_is_an_internal_error_and_the_next_call_works() {
 async fn a_call_ends_at_its_deadline_or_when_cancelled() {
     let (_root, context) = open("API");
     let late = context.call(Act { how: Some(How::Hang) }).await.unwrap_err();
-    assert_eq!((late.code(), late.message()), (Code::Timeout, "`act` was stopped after 200ms"));
+    assert_eq!((late.code(), late.message()), (Code::Timeout, "`act` was stopped after 3s"));
 
     let token = CancellationToken::new();
     let caller = Caller::default().cancelled_by(token.clone()).on_progress(move |_| token.cancel());
