@@ -1,6 +1,5 @@
 //! Development tasks: the demo, end-to-end tests, lints, benchmarks and generated docs.
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a terminal program")]
-#![allow(dead_code, reason = "its users are on their way")]
 
 mod bench;
 mod connection;

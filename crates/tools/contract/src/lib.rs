@@ -1,6 +1,22 @@
 //! Tools that compare an API with its contract.
-
-#![allow(unused_imports, unreachable_pub, reason = "the tools are on their way")]
+//!
+//! ```
+//! use qarail_context::{Context, Options};
+//! use qarail_contract_tools::DiffOpenapi;
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let root = tempfile::tempdir()?;
+//! let head = "openapi: 3.1.0\ninfo: {title: Shop, version: '1'}\npaths: ";
+//! std::fs::write(root.path().join("old.yaml"), format!("{head}{{/orders: {{get: {{}}}}}}"))?;
+//! std::fs::write(root.path().join("new.yaml"), format!("{head}{{}}"))?;
+//!
+//! let context = Context::open(Options::builder().root(root.path()).build())?;
+//! let diff = DiffOpenapi::builder().spec_a("old.yaml").spec_b("new.yaml").build();
+//! assert!(context.call(diff).await?.to_string().contains("endpoint_removed"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod compare;
 mod evidence;
@@ -14,5 +30,10 @@ use qarail_context::Toolset;
 pub fn toolset() -> Toolset {
     let purpose =
         "Finds where an API breaks its OpenAPI contract, with evidence, and who calls it.";
-    evidence::add_to(compare::add_to(Toolset::new("contract", purpose)))
+    Toolset::new("contract", purpose)
+        .with::<DiffOpenapi>()
+        .with::<ClassifyBreaking>()
+        .with::<FindConsumers>()
+        .with::<CheckContract>()
+        .with::<GenerateContractTest>()
 }

@@ -3,16 +3,12 @@
 mod classify_breaking;
 mod diff_openapi;
 
-use qarail_context::{Call, Toolset};
+use qarail_context::Call;
 use qarail_rules::Ruleset;
 
 pub use self::classify_breaking::{ChangeToClassify, Classification, ClassifyBreaking, Verdict};
 pub use self::diff_openapi::{DiffOpenapi, Differences};
 pub use crate::spec::load_unconfined;
-
-pub(crate) fn add_to(tools: Toolset) -> Toolset {
-    tools.with::<DiffOpenapi>().with::<ClassifyBreaking>()
-}
 
 /// The tools' ruleset: the one asked for, else the project's, else `declared`.
 fn ruleset(asked: Option<Ruleset>, call: &Call) -> Ruleset {

@@ -13,11 +13,6 @@ pub use check::CheckContract;
 pub use conformance::{CheckedOperation, Conformance, Finding, Unreached};
 pub use consumers::{Consumers, FindConsumers, InFile};
 pub use generate::{GenerateContractTest, GeneratedTest};
-use qarail_context::Toolset;
-
-pub(crate) fn add_to(tools: Toolset) -> Toolset {
-    tools.with::<FindConsumers>().with::<CheckContract>().with::<GenerateContractTest>()
-}
 
 /// Keeps the first item, and as many more as fit in `room` characters of JSON. Says if any went.
 fn cut<T: serde::Serialize>(items: &mut Vec<T>, mut room: usize) -> bool {

@@ -23,26 +23,12 @@ mod tear_down;
 pub use flags::{FlagSet, Flags, GetFlags, SetFlag};
 pub use leftovers::{Leftover, leftovers};
 pub use logs::{Log, Logs};
-use qarail_context::Toolset;
 pub use reset::{Reset, WasReset};
 pub use seed::{Seed, Seeded};
 pub use set_clock::{ClockSet, SetClock};
 pub use spin_up::{SpinUp, SpunUp};
 pub use status::{ServiceStatus, StackStatus, Status};
 pub use tear_down::{TearDown, TornDown};
-
-pub(crate) fn add_to(tools: Toolset) -> Toolset {
-    tools
-        .with::<SpinUp>()
-        .with::<Seed>()
-        .with::<Reset>()
-        .with::<SetFlag>()
-        .with::<GetFlags>()
-        .with::<SetClock>()
-        .with::<Status>()
-        .with::<Logs>()
-        .with::<TearDown>()
-}
 
 /// Names for a message: each in backticks, with commas between.
 fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
