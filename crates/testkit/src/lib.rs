@@ -5,10 +5,12 @@
 
 mod client;
 mod conformance;
+mod description;
 mod http;
 mod scratch;
 
 pub use client::{Client, Launch, Reply};
 pub use conformance::check_declarations;
+pub use description::ApiDescription;
 pub use http::HttpServer;
 pub use scratch::Scratch;

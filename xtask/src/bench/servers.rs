@@ -54,7 +54,7 @@ fn milliseconds(time: Duration) -> f64 {
 }
 
 /// A bare client, so that the figures are the server's own.
-struct Session {
+pub(super) struct Session {
     server: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
@@ -64,7 +64,7 @@ struct Session {
 impl Session {
     /// Also returns the time from the start to the first list of tools. That includes the handshake
     /// of the previous protocol revision, the slower way to begin.
-    fn start(scratch: &Scratch, program: &Path) -> Result<(Self, Duration)> {
+    pub(super) fn start(scratch: &Scratch, program: &Path) -> Result<(Self, Duration)> {
         let mut command = scratch.command(program);
         command.args(["--agent", "SOLO"]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let started = Instant::now();
@@ -87,7 +87,7 @@ impl Session {
         Ok(self.input.write_all(format!("{message}\n").as_bytes())?)
     }
 
-    fn ask(&mut self, method: &str, params: Value) -> Result<String> {
+    pub(super) fn ask(&mut self, method: &str, params: Value) -> Result<String> {
         self.last_id += 1;
         self.send(
             &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),

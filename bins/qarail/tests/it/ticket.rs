@@ -1,1 +1,122 @@
-//! Tests.
+//! `qarail ticket` and `qarail ledger verify`.
+
+#[path = "../../../qarail-tracker-mcp/tests/it/rig/mod.rs"]
+mod rig;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use qarail_context::{Code, ToolError};
+use qarail_tracker_tools::{Comment, CreateIssue, CreatedIssue};
+use serde_json::Value;
+use sqlx::{AnyConnection, Connection};
+
+use self::rig::fake::Fault;
+use self::rig::{Backend, Rig};
+
+/// The exit code, and all that was printed.
+async fn qarail(rig: &Rig, arguments: &str) -> Result<(i32, String)> {
+    let mut command =
+        tokio::process::Command::from(rig.scratch.command(env!("CARGO_BIN_EXE_qarail")));
+    let output = command.envs(Rig::VARIABLES).args(arguments.split(' ')).output().await?;
+    Ok((output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat())?))
+}
+
+async fn file(rig: &Rig, title: &str) -> Result<CreatedIssue, ToolError> {
+    let issue = CreateIssue::builder().title(title).body("One\nTwo \u{1b}[2J");
+    rig.context().unwrap().call(issue.security_relevant(title == "Leak").build()).await
+}
+
+#[tokio::test]
+async fn people_can_list_and_read_tickets() -> Result<()> {
+    let rig = Rig::new(Backend::Local).await?;
+    assert_eq!(qarail(&rig, "ticket list").await?, (0, "no tickets\n".to_owned()));
+    let key = file(&rig, "No currency").await?.ticket.key;
+    file(&rig, "Leak").await?;
+    rig.context()?.call(Comment::builder().key(key).body("Seen again").build()).await?;
+
+    let (_, list) = qarail(&rig, "ticket list --status Open").await?;
+    assert_eq!(
+        list,
+        "SEC-2       open                   Leak\nQA-1        open                   No currency\n"
+    );
+    let found: Value = serde_json::from_str(&qarail(&rig, "ticket list urrenc --json").await?.1)?;
+    assert_eq!(found["key"], "QA-1");
+
+    let (_, page) = qarail(&rig, "ticket show qa-1").await?;
+    assert!(
+        page.contains("\n    One\n    Two [2J\n") && page.ends_with("SOLO: Seen again\n"),
+        "{page}"
+    );
+    assert_eq!(qarail(&rig, "ticket show QA-9").await?.0, 2);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_operator_settles_what_is_in_doubt() -> Result<()> {
+    let rig = Rig::new(Backend::Jira).await?;
+    rig.fake.site().lag = Duration::MAX;
+    let mut ids = Vec::new();
+    for (title, fault) in
+        [("A", Fault::DropRequest), ("Leak", Fault::DropReply), ("C", Fault::DropReply)]
+    {
+        rig.fake.fail(1, "POST", "/issue", fault);
+        let error = file(&rig, title).await.unwrap_err();
+        ids.push(error.detail("filing").unwrap().as_str().unwrap().to_owned());
+    }
+    let (_, pending) = qarail(&rig, "ticket pending").await?;
+    assert_eq!(pending.lines().map(|line| &line[..32]).collect::<Vec<_>>(), ids);
+
+    let settle = async |index: usize, how: &str| {
+        qarail(&rig, &format!("ticket settle {}{how}", ids[index])).await
+    };
+    assert_eq!(settle(0, "").await?.0, 1, "an empty search proves nothing");
+    assert_eq!(settle(0, " --not-filed").await?.0, 0);
+    assert_eq!(settle(0, " --not-filed").await?.0, 2);
+    assert_eq!(file(&rig, "A").await?.tickets_filed, 3);
+
+    assert_eq!(
+        settle(1, " --key IN-1").await?.0,
+        2,
+        "a public ticket cannot be a restricted finding's"
+    );
+    assert_eq!(settle(1, " --key SEC-1").await?, (0, "settled: it made SEC-1\n".to_owned()));
+    assert_eq!(file(&rig, "Leak").await.unwrap_err().code(), Code::Duplicate);
+
+    rig.fake.site().lag = Duration::ZERO;
+    assert!(settle(2, " --not-filed").await?.1.contains("did make a ticket: `IN-1`"));
+    assert_eq!(qarail(&rig, "ticket pending").await?.1, "no filing is pending\n");
+    Ok(())
+}
+
+#[tokio::test]
+async fn verify_names_the_first_flaw_and_a_noted_head_finds_a_cut_tail() -> Result<()> {
+    let rig = Rig::new(Backend::Local).await?;
+    for title in ["A", "B", "C"] {
+        file(&rig, title).await?;
+    }
+    let (code, whole) = qarail(&rig, "ledger verify").await?;
+    let head = whole.strip_prefix("run default: 6 entries, whole, head ").unwrap().trim();
+    file(&rig, "D").await?;
+    let against_head = format!("ledger verify --head {head}");
+    assert_eq!((code, qarail(&rig, &against_head).await?.0), (0, 0));
+
+    let url = format!("sqlite:{}", rig.scratch.root().join(".qarail/qarail.db").display());
+    let mut database = AnyConnection::connect(&url).await?;
+    for (edit, command, told) in [
+        ("DELETE FROM ledger WHERE seq > 5", against_head.as_str(), "were cut off"),
+        ("DELETE FROM ledger WHERE seq = 4", "ledger verify", "entry 4 is missing"),
+        ("UPDATE ledger SET seq = 4 WHERE seq = 5", "ledger verify", "entry 4 was altered"),
+        (
+            "UPDATE ledger SET detail = 'x' WHERE seq = 2",
+            "ledger verify --json",
+            r#"{"altered":2}"#,
+        ),
+        ("UPDATE ledger SET agent = 'READER'", "ledger verify", "entry 1 was altered"),
+    ] {
+        sqlx::raw_sql(edit).execute(&mut database).await?;
+        let (code, output) = qarail(&rig, command).await?;
+        assert!(code == 1 && output.contains(told), "{edit}: {output}");
+    }
+    Ok(())
+}

@@ -167,12 +167,16 @@ impl Transaction {
             .chain(ticket.envelope_id.clone().map(|id| (ENVELOPE, id)))
             .chain(ticket.fingerprint.clone().map(|fingerprint| (FINGERPRINT, fingerprint)))
             .chain(keywords(&ticket.title).into_iter().map(|word| (WORD, word)));
+        let (mut sql, mut start) =
+            (Sql::default(), "INSERT INTO ticket_terms (kind, term, position) VALUES");
         for (kind, term) in terms {
-            let query = sqlx::query(
-                "INSERT INTO ticket_terms (kind, term, position) VALUES ($1, $2, $3)
-                 ON CONFLICT DO NOTHING",
-            );
-            query.bind(kind).bind(term).bind(position).execute(self.connection()).await?;
+            sql.push(&format!("{start} (?, ?, {position})"), &[kind, &term]);
+            start = ",";
+        }
+        if !sql.values.is_empty() {
+            let insert = sqlx::query(sqlx::AssertSqlSafe(sql.text + " ON CONFLICT DO NOTHING"));
+            let insert = sql.values.into_iter().fold(insert, |insert, value| insert.bind(value));
+            insert.execute(self.connection()).await?;
         }
         Ok(())
     }

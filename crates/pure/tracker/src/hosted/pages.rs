@@ -31,6 +31,7 @@ pub(super) struct Pages {
     /// A JSON pointer to the items in a reply.
     list: &'static str,
     cursors: HashSet<String>,
+    keys: HashSet<String>,
     count: usize,
     is_complete: bool,
 }
@@ -42,6 +43,7 @@ impl Pages {
             paging,
             list,
             cursors: HashSet::new(),
+            keys: HashSet::new(),
             count: 0,
             is_complete: false,
         }
@@ -66,13 +68,21 @@ impl Pages {
         let Some(Value::Array(page)) = reply.json.pointer_mut(self.list).map(Value::take) else {
             return Err(HostedError::Unreadable("it lacks the list that was asked for"));
         };
+        let is_empty = page.is_empty();
         self.count += page.len();
+        // Pages overlap when the list grows meanwhile.
+        let is_new = |item: &Value| {
+            item.get("key")
+                .or(item.get("number"))
+                .is_none_or(|key| self.keys.insert(key.to_string()))
+        };
+        let page: Vec<_> = page.into_iter().filter(is_new).collect();
         let Some(cursor) = self.cursor(&reply) else {
             self.is_complete = reply.json["incomplete_results"] != true;
             return Ok(Some(page));
         };
         let has_room = self.count < MAX_ITEMS && self.cursors.len() < MAX_PAGES;
-        if has_room && !page.is_empty() && self.cursors.insert(cursor.clone()) {
+        if has_room && !is_empty && self.cursors.insert(cursor.clone()) {
             self.next = Some(self.at(request, cursor));
         }
         Ok(Some(page))
