@@ -174,7 +174,7 @@ async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
         let whole = solo.call("get_artifact", json!({"uri": notice.split(']').next()})).await?;
         assert_eq!(whole["content"], format!("{title}\n\n{body}"));
         let comments = solo.call("get_issue", json!({"key": rig.key(1), "offset": 0})).await?;
-        assert!(comments["history"].to_string().contains("[Cut"));
+        assert!(comments["history"].to_string().contains("The whole text is artifact://"));
         if backend == Backend::Jira {
             assert_eq!(rig.fake.issue(0).attachments[1].1, body);
         }

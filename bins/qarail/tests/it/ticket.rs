@@ -91,7 +91,8 @@ async fn an_operator_settles_what_is_in_doubt() -> Result<()> {
 
 #[tokio::test]
 async fn verify_names_the_first_flaw_and_a_noted_head_finds_a_cut_tail() -> Result<()> {
-    let rig = Rig::new(Backend::Local).await?;
+    let mut rig = Rig::new(Backend::Local).await?;
+    rig.scratch = rig.scratch.on_sqlite();
     for title in ["A", "B", "C"] {
         file(&rig, title).await?;
     }

@@ -90,10 +90,16 @@ impl Tool for GetIssue {
     }
 }
 
+/// The end is kept, since a text that was cut at filing says there where the whole is.
 fn cut(text: &str, limit: usize) -> String {
-    match page::head(text, limit) {
-        head if head == text => text.to_owned(),
-        head => format!("{head}\n[Cut. A person can read the rest in the tracker.]"),
+    const END: usize = 400;
+    let head = page::head(text, limit - END);
+    match text[head.len()..].char_indices().nth_back(END) {
+        None => text.to_owned(),
+        Some((at, _)) => {
+            let end = &text[head.len() + at..];
+            format!("{head}\n[Cut here. A person can read the rest in the tracker.]\n{end}")
+        }
     }
 }
 

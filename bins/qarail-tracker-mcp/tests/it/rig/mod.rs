@@ -79,7 +79,8 @@ impl Rig {
     /// The same project, for calls from Rust as `SOLO`.
     pub(crate) fn context(&self) -> Result<Context> {
         let variables: qarail_config::Variables = Self::VARIABLES.into_iter().collect();
-        let options = Options::builder().root(self.scratch.root()).agent("SOLO");
+        let options =
+            Options::builder().root(self.scratch.root()).state(self.scratch.state()).agent("SOLO");
         Ok(Context::open(options.variables(variables).build())?)
     }
 
