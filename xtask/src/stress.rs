@@ -8,7 +8,9 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 
 use self::rig::Backend;
+pub(crate) use self::rig::stress::Dice;
 use self::rig::stress::Stress;
+use crate::outages;
 use crate::workspace::Programs;
 
 #[derive(clap::Args)]
@@ -22,12 +24,18 @@ pub(crate) struct Arguments {
     /// Decides the defects, the faults and the lengths of lives
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Go over HTTP to two servers on one PostgreSQL, and crash that after every tenth kill
+    #[arg(long, conflicts_with = "processes")]
+    http: bool,
 }
 
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
-        let (Self { processes, kills, seed }, server) =
-            (self, Programs::release()?.server("tracker"));
+        let (Self { processes, kills, seed, http }, programs) = (self, Programs::release()?);
+        if http {
+            return outages::run(&programs, kills, seed).await;
+        }
+        let server = programs.server("tracker");
         for backend in Backend::ALL {
             let started = Instant::now();
             let counts = Stress { server: &server, processes, kills, seed }.run(backend).await;

@@ -23,7 +23,7 @@ pub(crate) fn may_start(context: &Context, clients: Clients) -> Result<(), ToolE
     match (is_remote(context), clients) {
         (false, _) => Ok(()),
         (true, Clients::One) => Bridge::of(context).map(drop),
-        (true, Clients::Many) => Err(ToolError::new(
+        (true, _) => Err(ToolError::new(
             Code::InvalidArgument,
             "the bridge to an orchestrator speaks for one agent, and `--http` serves many",
             "run one bridge for each agent, or set `flow.backend: embedded`",
