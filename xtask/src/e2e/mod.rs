@@ -4,6 +4,7 @@ pub(crate) mod environment;
 mod evidence;
 mod flow;
 mod protocol;
+mod requests;
 mod team;
 
 use std::time::Instant;
@@ -27,6 +28,8 @@ enum Suite {
     Protocol,
     /// Live checks and generated tests, against injected faults and the shop
     Evidence,
+    /// Requests with expectations, against the shop
+    Requests,
     /// A team takes a defect of the shop through a failed review to completion
     Flow,
     /// The store on a real PostgreSQL
@@ -47,6 +50,7 @@ impl Arguments {
                 Suite::Loop => crate::demo::run(&programs).await,
                 Suite::Protocol => protocol::run(&programs).await,
                 Suite::Evidence => evidence::run(&programs).await,
+                Suite::Requests => requests::run(&programs).await,
                 Suite::Team => team::run(&programs).await,
                 Suite::Flow => flow::run(&programs).await,
                 Suite::Environment => environment::run(&programs).await,
