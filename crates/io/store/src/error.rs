@@ -14,7 +14,7 @@ pub enum StoreError {
     Locked,
     #[error("the store has format {found}, and this qarail reads formats up to {known}")]
     Newer { found: usize, known: usize },
-    #[error("could not make the state folder `{}`: {cause}", folder.display())]
+    #[error("cannot use the state folder `{}`: {cause}", folder.display())]
     Folder { folder: PathBuf, cause: io::Error },
     #[error("the state's URL is not of the form postgres://USER@HOST/DATABASE")]
     Url,

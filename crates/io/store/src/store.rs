@@ -75,7 +75,7 @@ impl Store {
             let made = std::os::unix::fs::symlink(format!("{random:016x}"), &link);
             link.read_link().map_err(|unread| made.err().unwrap_or(unread))
         });
-        let id = id.map_err(|cause| StoreError::Folder { folder: self.folder.clone(), cause })?;
+        let id = id.map_err(|cause| self.unusable(cause))?;
         Ok(format!("{}:", id.display()))
     }
 
@@ -89,7 +89,7 @@ impl Store {
         self.folder_made
             .get_or_try_init(|| async { make_folder(&self.folder) })
             .await
-            .map_err(|cause| StoreError::Folder { folder: self.folder.clone(), cause })?;
+            .map_err(|cause| self.unusable(cause))?;
         self.begin().await
     }
 
@@ -108,6 +108,10 @@ impl Store {
         Ok(Reader(Link::InTransaction(self.pool_to_read().await?.begin_with(begin).await?)))
     }
 
+    fn unusable(&self, cause: io::Error) -> StoreError {
+        StoreError::Folder { folder: self.folder.clone(), cause }
+    }
+
     fn file(&self) -> PathBuf {
         self.folder.join("qarail.db")
     }
@@ -117,7 +121,7 @@ impl Store {
         match &self.location {
             _ if self.pool.initialized() => Ok(true),
             Location::Url(url) => probe(url).await,
-            Location::Folder(_) => Ok(self.file().try_exists().unwrap_or(true)),
+            Location::Folder(_) => self.file().try_exists().map_err(|cause| self.unusable(cause)),
         }
     }
 
