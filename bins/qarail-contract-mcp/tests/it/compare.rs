@@ -135,6 +135,15 @@ async fn nothing_is_fetched_from_beyond_the_target_and_the_allowed_urls() -> Res
 }
 
 #[tokio::test]
+async fn a_fetched_document_cannot_refer_to_a_local_file() -> Result<()> {
+    let target = Site::serving(vec![("/v1/spec", returning(json!({"$ref": "a:b.json"})))]).await?;
+    let scratch = project(&target, "{}")?;
+    scratch.write("a:b.json", r#"{"enum": ["private"]}"#)?;
+    start(&scratch).await?.refusal("denied", "diff_openapi", json!({})).await?;
+    Ok(())
+}
+
+#[tokio::test]
 async fn nothing_is_read_from_outside_the_root_or_from_its_secrets() -> Result<()> {
     let scratch = Scratch::empty()?;
     let (document, outside) = (returning(json!({})), scratch.home().join("api.json"));

@@ -1,21 +1,19 @@
 //! Pairing the alternatives of two unions, so that a change inside one is reported as just that.
 //!
 //! The pairing is a guess, and shapes only the words of a report. Whether values are lost or gained
-//! is decided against the whole union.
+//! is decided against the whole union, unless a discriminator sends them to one alternative.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use qarail_rules::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::finding::{Facet, Finding, Surplus, listing};
+use super::finding::{Facet, Finding, Surplus};
 use super::pairs::{Comparison, Pair, Step};
 use super::values::Operands;
 use crate::model::digest::hash;
-use crate::model::schema::{Discriminator, Name, Type};
+use crate::model::schema::{Name, Type};
 use crate::sets::{Alternative, Answer, Breach, Case, Property, Reading, Shape, Side, Term};
 
 type Paired<'s> = (Vec<[&'s Alternative; 2]>, Vec<(Side, &'s Alternative)>);
@@ -131,7 +129,7 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     /// The properties that can have only one value, which is how most unions tag their members.
-    fn constants(&mut self, case: &Case) -> Vec<(Name, Value)> {
+    pub(super) fn constants(&mut self, case: &Case) -> Vec<(Name, Value)> {
         let constant = |(name, property): (&Name, &Property)| {
             let shape = self.graph.sets.shape(property.term);
             let [only] = &shape.alternatives[..] else { return None };
@@ -150,9 +148,14 @@ impl<'a> Comparison<'_, 'a> {
         sets.factors(term).into_iter().rev().find_map(|factor| sets.schema(factor)?.1.name.as_ref())
     }
 
-    /// Whether the other union has a branch that says the very same.
+    /// Whether the other union has a branch that says the very same, with values of this type that
+    /// no `type` or `enum` beside the union has taken away.
     pub(super) fn has_twin(&self, alternative: &Alternative, other: &Shape) -> bool {
-        let is_twin = |it: &Alternative| self.graph.sets.same(it.branch, alternative.branch);
+        let is_twin = |it: &Alternative| {
+            it.case.of == alternative.case.of
+                && !it.case.is_listed()
+                && self.graph.sets.same(it.branch, alternative.branch)
+        };
         alternative.branch != Term::ANY && other.alternatives.iter().any(is_twin)
     }
 
@@ -181,12 +184,32 @@ impl<'a> Comparison<'_, 'a> {
             let (other, partner) = (&operands.shapes[side.other()], &cases[side.other()]);
             let may_be_covered = is_conditional
                 || !is_untouched && self.has_rivals(side, &cases[side], other, Some(partner));
-            !may_be_covered || self.search_outside(side, &cases[side], operands) != Answer::Empty
+            !may_be_covered
+                || !is_untouched && self.is_selected_alike(pair, operands)
+                || !is_untouched && self.has_field_of_its_own(side, &cases, other)
+                || self.search_outside(side, &cases[side], operands) != Answer::Empty
         });
         if operands.shapes.iter().all(|shape| shape.discriminated_by.is_none()) {
             Side::BOTH.into_iter().for_each(|side| self.overlaps(side, &cases, operands));
         }
         self.link(Step::Stay, Pair::Cases(cases), counted);
+    }
+
+    /// Whether the pair declares a property that the rest of `other` knows nothing of. Those
+    /// alternatives may let any value of it pass, but they do not stand in for this one.
+    fn has_field_of_its_own(&mut self, side: Side, cases: &[Rc<Case>; 2], other: &Shape) -> bool {
+        let (case, partner, sets) = (&cases[side], &cases[side.other()], &mut self.graph.sets);
+        let rivals: Vec<_> = other
+            .cases_of(case.of)
+            .filter(|it| !Rc::ptr_eq(it, partner) && !sets.are_apart(side, case, it))
+            .collect();
+        let mut shared = case.properties.iter().filter(|(name, it)| {
+            it.declared_at.is_some() && !it.is_hidden && partner.properties.contains_key(*name)
+        });
+        !rivals.is_empty()
+            && shared.any(|(name, _)| {
+                rivals.iter().all(|rival| sets.property(rival, name).known_to == [false; 2])
+            })
     }
 
     /// `oneOf` refuses a value that matches two branches, so a new or wider branch can take values away.
@@ -231,77 +254,6 @@ impl<'a> Comparison<'_, 'a> {
             operands.shapes[side].origin,
         );
         self.findings.push(finding.with(side, surplus));
-    }
-
-    fn discriminator(&self, shape: &Shape) -> Option<(Side, &'a Discriminator)> {
-        let (side, schema) = self.graph.sets.schema(shape.discriminated_by?)?;
-        Some((side, schema.discriminator()?))
-    }
-
-    /// The values of the discriminator that select this alternative.
-    fn selectors(&mut self, alternative: &Alternative, shape: &Shape) -> Vec<Name> {
-        let Some((side, discriminator)) = self.discriminator(shape) else { return Vec::new() };
-        let factors = self.graph.sets.factors(alternative.branch);
-        let selected = discriminator
-            .mapping
-            .iter()
-            .filter(|(_, id)| factors.contains(&self.graph.sets.term(side, *id)));
-        selected.map(|(value, _)| value.clone()).collect()
-    }
-
-    pub(super) fn discriminators(&mut self, Operands { shapes, .. }: &Operands) {
-        let [Some((_, old)), Some((_, new))] = shapes.each_ref().map(|it| self.discriminator(it))
-        else {
-            return;
-        };
-        let at = shapes
-            .each_ref()
-            .map(|it| Some(self.graph.sets.schema(it.discriminated_by?)?.1.origin));
-        if old.property != new.property {
-            let text = format!("is now told apart by `{}`, not `{}`", new.property, old.property);
-            return self.findings.push(Finding::new(Kind::DiscriminatorChanged, text, at));
-        }
-        let mappings = Side::BOTH.map(|side| self.mapping(side, [old, new][side]));
-        for (value, old_term) in &mappings[Side::Old] {
-            if let (true, Some(new_term)) = (old.selects_heirs, mappings[Side::New].get(value)) {
-                self.descend(Step::Stay, [*old_term, *new_term]);
-            }
-        }
-        // A value that went with its alternative has been reported with it.
-        let has_spoken = self.findings.iter().any(|it| it.topic == Facet::Type.into());
-        let only = Side::BOTH.map(|side| {
-            let values =
-                mappings[side].keys().filter(|it| !mappings[side.other()].contains_key(*it));
-            values.map(|value| format!("`{value}`")).collect::<Vec<_>>()
-        });
-        let spoken = Side::BOTH
-            .map(|side| has_spoken && self.findings.iter().any(|it| it.surplus[side].is_some()));
-        let mut finding = Finding::new(Facet::Type, "", at);
-        let mut parts = Vec::new();
-        for side in Side::BOTH.into_iter().filter(|side| !only[*side].is_empty() && !spoken[*side])
-        {
-            let verb = if side == Side::Old { "no longer has" } else { "now has" };
-            parts.push(format!("{verb} an alternative for {}", listing(&only[side])));
-            finding = finding.with(side, Surplus { is_sure: true, lead: None });
-        }
-        if !parts.is_empty() {
-            self.findings
-                .push(Finding { text: parts.join(", and "), ..finding.about(&new.property) });
-        }
-    }
-
-    /// What each value of the discriminator selects. Where a schema fixes the property's value,
-    /// that is what travels, whatever the schema is called.
-    fn mapping(&mut self, side: Side, discriminator: &Discriminator) -> BTreeMap<String, Term> {
-        let entries = discriminator.mapping.iter().map(|(value, id)| {
-            let term = self.graph.sets.term(side, *id);
-            let shape = self.graph.sets.shape(term);
-            let constants = shape.cases_of(Type::Object).next().map(|case| self.constants(case));
-            let fixed =
-                constants.into_iter().flatten().find(|(name, _)| *name == discriminator.property);
-            (fixed.as_ref().and_then(|(_, value)| value.as_str()).unwrap_or(value).to_owned(), term)
-        });
-        entries.collect()
     }
 }
 

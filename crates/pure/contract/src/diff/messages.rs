@@ -166,7 +166,10 @@ impl Survey<'_> {
             // A code that only one side lists may fall under the other's range or default.
             let (others, status) = (all[side.other()], &only.status);
             let range = others.iter().find(|it| is_in_range(status, &it.status));
-            let fallback = others.iter().find(|it| it.status == "default" && !is_success(status));
+            // Where the old document lists no success, its `default` is what clients expect of one.
+            let is_implied = side == Side::New && !others.iter().any(|it| is_success(&it.status));
+            let falls_back = is_implied || !is_success(status);
+            let fallback = others.iter().find(|it| it.status == "default" && falls_back);
             if let Some(other) = range.or(fallback) {
                 self.response(owner, &label, side.pair(only, other), direction);
             }

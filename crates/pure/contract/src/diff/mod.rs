@@ -7,6 +7,7 @@
 mod alternatives;
 mod cases;
 mod causes;
+mod discriminators;
 mod endpoint;
 mod finding;
 mod matching;
@@ -185,7 +186,9 @@ impl Writer<'_> {
         let Route::Schema { entry, steps, end, finding: place } = route else { return None };
         let (site, finding, counted) = self.follow(route);
         let (_, side) = finding.judge(site.role, counted, self.ruleset)?;
-        let value = self.survey.graph(end.direction).candidate(steps, end.node, *place, side)?;
+        let notation = self.survey.entries[*entry].notation;
+        let graph = self.survey.graph(end.direction);
+        let value = graph.candidate(steps, end.node, *place, side, notation)?;
         witnesses.confirm(&self.survey.entries[*entry], value, side)
     }
 }

@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 use qarail_rules::Kind;
+use rustc_hash::FxHashSet;
 
 use super::finding::{Finding, Role, only_on};
 use super::matching::{Match, Matching};
@@ -36,6 +37,7 @@ pub(super) struct Site {
 pub(super) struct Entry {
     pub(super) site: Site,
     pub(super) schemas: [SchemaId; 2],
+    pub(super) notation: Notation,
     pub(super) node: usize,
 }
 
@@ -88,7 +90,7 @@ impl<'a> Survey<'a> {
 
     pub(super) fn schemas(&mut self, site: Site, schemas: [SchemaId; 2], notation: Notation) {
         if let Some(node) = self.graph(site.role.direction()).compare(schemas, notation) {
-            self.entries.push(Entry { site, schemas, node });
+            self.entries.push(Entry { site, schemas, notation, node });
         }
     }
 
@@ -113,25 +115,11 @@ impl<'a> Survey<'a> {
                 Finding::new(Kind::EndpointDeprecated, "is now deprecated", site.at),
             );
         }
-        let urls = operations.map(|it| {
-            Vec::from_iter(
-                it.prefixes.iter().map(|prefix| template(&format!("{prefix}{}", it.path))),
-            )
-        });
         if direction == Direction::Request
-            && !urls[Side::Old].iter().any(|url| urls[Side::New].contains(url))
+            && let Some(text) = moved(operations)
         {
-            let [before, after] =
-                operations.map(|it| if it.prefixes[0].is_empty() { "/" } else { &it.prefixes[0] });
-            let text = format!("moved from under `{before}` to under `{after}`");
-            self.remark(
-                whole,
-                Finding::new(
-                    Kind::BasePathChanged,
-                    text,
-                    operations.map(|it| Some(it.servers_origin)),
-                ),
-            );
+            let at = operations.map(|it| Some(it.servers_origin));
+            self.remark(whole, Finding::new(Kind::BasePathChanged, text, at));
         }
         if let Some(finding) = super::security::compare(operations, direction) {
             self.remark(whole, finding);
@@ -167,6 +155,27 @@ impl<'a> Survey<'a> {
         };
         Finding::one_sided(kind, text, side, Some(operation.origin), None)
     }
+}
+
+/// Says how the operation's address changed: if no path leads to it any more, or if a host that is
+/// still listed has lost one. Hosts themselves come and go with where a document was made.
+fn moved([old, new]: [&Operation; 2]) -> Option<String> {
+    if old.servers == new.servers && old.path == new.path {
+        return None;
+    }
+    let url = |it: &Operation, prefix: &str| template(&format!("{prefix}{}", it.path));
+    let shown = |prefix: &str| if prefix.is_empty() { "/" } else { prefix }.to_owned();
+    let urls: FxHashSet<_> = new.servers.iter().map(|it| url(new, &it.prefix)).collect();
+    if !old.servers.iter().any(|it| urls.contains(&url(old, &it.prefix))) {
+        let [before, after] = [old, new].map(|it| shown(&it.prefixes[0]));
+        return Some(format!("moved from under `{before}` to under `{after}`"));
+    }
+    let hosts: FxHashSet<_> = new.servers.iter().map(|it| &it.host).collect();
+    let kept: FxHashSet<_> =
+        new.servers.iter().map(|it| (&it.host, url(new, &it.prefix))).collect();
+    let mut staying = old.servers.iter().filter(|it| hosts.contains(&it.host));
+    let lost = staying.find(|it| !kept.contains(&(&it.host, url(old, &it.prefix))))?;
+    Some(format!("is no longer under `{}{}`", lost.host, shown(&lost.prefix)))
 }
 
 /// A path with its placeholders unnamed, since their names never travel.

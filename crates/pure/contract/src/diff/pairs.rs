@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use super::finding::Finding;
 use crate::model::schema::Name;
@@ -15,6 +16,20 @@ pub(super) enum Notation {
     Json,
     /// In a URL, header or form, where `3` is as good a string, or list of one, as it is a number.
     Text,
+}
+
+impl Notation {
+    /// The other value that is written just as this one is, if there is one.
+    pub(super) fn respelt(self, value: &Value) -> Option<Value> {
+        match value {
+            _ if self == Self::Json => None,
+            Value::Bool(_) | Value::Number(_) => Some(value.to_string().into()),
+            Value::String(text) => {
+                text.parse().ok().filter(|it: &Value| it.is_number() || it.is_boolean())
+            }
+            _ => None,
+        }
+    }
 }
 
 /// What is compared: two sets, or two of their cases that stand for each other.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexSet;
 use qarail_rules::Kind;
 use serde_json::Value;
 
@@ -36,11 +37,14 @@ impl Comparison<'_, '_> {
         // Fields that were documented in a response are missed even if anything may now come.
         let is_request = self.graph.direction == Direction::Request;
         let looks_inside = !(old.is_anything() || new.is_anything() && is_request);
+        let mut owners = IndexSet::from([[old.discriminated_by, new.discriminated_by]]);
         for of in [Type::Number, Type::String, Type::Array, Type::Object] {
             let (pairs, unpaired) = self.pair_up(of, &operands);
             for pair in pairs {
                 if looks_inside {
                     self.alternatives(pair, &operands);
+                    let owner = |side: Side| self.inner_owner(pair[side], &operands.shapes[side]);
+                    owners.insert(Side::BOTH.map(owner));
                 } else {
                     Side::BOTH.into_iter().for_each(|side| {
                         self.unpaired(side, pair[side], &operands, &mut gaps[side]);
@@ -61,7 +65,7 @@ impl Comparison<'_, '_> {
             self.link(Step::Stay, Pair::Cases([old, new].map(Rc::clone)), [true; 2]);
         }
         self.report(gaps, &operands);
-        self.discriminators(&operands);
+        owners.into_iter().for_each(|owners| self.discriminators(owners, terms));
         self.annotations(&operands);
     }
 
@@ -204,14 +208,7 @@ impl Comparison<'_, '_> {
 
     fn is_taken(&mut self, term: Term, value: &Value) -> Option<bool> {
         let verdict = self.graph.sets.holds(term, value, Reading::Exact);
-        let respelt = match value {
-            _ if self.notation == Notation::Json || verdict == Some(true) => None,
-            Value::Bool(_) | Value::Number(_) => Some(value.to_string().into()),
-            Value::String(text) => {
-                text.parse().ok().filter(|it: &Value| it.is_number() || it.is_boolean())
-            }
-            _ => None,
-        };
+        let respelt = self.notation.respelt(value).filter(|_| verdict != Some(true));
         let as_text = respelt.and_then(|value| self.graph.sets.holds(term, &value, Reading::Exact));
         as_text.filter(|is_taken| *is_taken).or(verdict)
     }

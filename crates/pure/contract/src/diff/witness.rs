@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::finding::Finding;
 use super::operations::Entry;
-use super::pairs::{Graph, Pair, Step};
+use super::pairs::{Graph, Notation, Pair, Step};
 use crate::export;
 use crate::model::Spec;
 use crate::report::Witness;
@@ -54,11 +54,19 @@ impl Graph<'_> {
         end: usize,
         finding: usize,
         side: Side,
+        notation: Notation,
     ) -> Option<Value> {
         let Finding { surplus, .. } = &self.nodes[end].findings[finding];
         let (case, demand) =
             surplus[side].as_ref()?.lead.clone().filter(|_| steps.len() <= MAX_STEPS)?;
-        let mut value = self.example(&case, &demand, self.refuser(steps, end, side))?;
+        let refuser = self.refuser(steps, end, side);
+        let mut value = self.example(&case, &demand, refuser)?;
+        // A validator refuses `1` for a string, but a server that reads it from a URL does not.
+        if let Some(same) = notation.respelt(&value)
+            && self.sets.holds(refuser, &same, Reading::Exact) != Some(false)
+        {
+            return None;
+        }
         for (depth, &(node, edge)) in steps.iter().enumerate().rev() {
             let Pair::Cases(cases) = self.nodes[node].pair.clone() else { continue };
             let inner = self.sets.exactly(value);

@@ -6,6 +6,7 @@ pub(crate) mod schema;
 
 use serde_json::Value;
 
+pub(crate) use self::operation::Server;
 pub use self::operation::{
     Body, Content, Credential, Operation, Parameter, Place, Response, Scheme, Style,
 };

@@ -26,6 +26,8 @@ pub struct Operation {
     pub responses: Vec<Response>,
     /// Sets of credentials, any one of which lets a caller in. An empty set lets anyone in.
     pub security: Vec<Vec<Credential>>,
+    /// Every address that its servers and their variables give. There is at least one.
+    pub(crate) servers: Vec<Server>,
     /// Path parameters for which the path has no placeholder.
     pub(crate) strays: Vec<Parameter>,
     pub(crate) deprecated: bool,
@@ -47,6 +49,14 @@ impl Operation {
     pub fn placeholders(&self) -> impl Iterator<Item = &str> {
         self.path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
     }
+}
+
+/// One address that an operation's path is appended to.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Server {
+    /// Empty where the address is relative.
+    pub(crate) host: String,
+    pub(crate) prefix: String,
 }
 
 /// A request parameter or a response header.

@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
                 self.warn(node, "a response is not a map, so it is taken to have no body");
             }
             let mut headers = Vec::new();
-            for (name, header) in node.map("headers") {
+            for (name, header) in self.part(node, "headers")?.into_iter().flat_map(Node::entries) {
                 if let Some(header) = self.follow(header)?
                     && !name.eq_ignore_ascii_case("content-type")
                 {
@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
         direction: Direction,
     ) -> Result<Vec<Content>, SpecError> {
         let mut content = Vec::new();
-        for (name, entry) in holder.map("content") {
+        for (name, entry) in self.part(holder, "content")?.into_iter().flat_map(Node::entries) {
             let Some(node) = self.follow(entry)? else { continue };
             let mut schema = self.schema_at(node, "schema")?;
             // A stream of items is compared as the array of them.

@@ -223,7 +223,7 @@ impl<'a> Reader<'a> {
         keywords: &mut Keywords,
     ) -> Result<(), SpecError> {
         let mut members = Members::default();
-        for (name, node) in schema.map("properties") {
+        for (name, node) in self.part(schema, "properties")?.into_iter().flat_map(Node::entries) {
             members.properties.push((name.into(), self.schema(node)?, node.origin()));
             if node.flag("required") {
                 self.warn(

@@ -1,12 +1,13 @@
 //! Paths, webhooks and callbacks, and the operations in them.
 
+use indexmap::IndexSet;
 use jiff::civil::Date;
 
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::{Problem, SpecError};
 use crate::limits::MAX_OPERATIONS;
-use crate::model::{Operation, Origin};
+use crate::model::{Operation, Origin, Server};
 
 const METHODS: [&str; 9] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
@@ -93,12 +94,17 @@ impl<'a> Reader<'a> {
             return Err(node.error(Problem::Limit { limit: MAX_OPERATIONS, what: "operations" }));
         }
         let declared = self.parameter_nodes(node, items)?;
-        let (prefixes, servers_origin) = self.prefixes(node, items);
+        let (servers, servers_origin) = match host {
+            Host::Api => self.servers(node, items),
+            Host::Client => (vec![Server::default()], node.origin()),
+        };
+        let prefixes: IndexSet<_> = servers.iter().map(|it| it.prefix.clone()).collect();
         let (security, security_origin) = self.security(node, host)?;
         let mut operation = Operation {
             method,
             path: path.into(),
-            prefixes: if host == Host::Api { prefixes } else { vec![String::new()] },
+            prefixes: prefixes.into_iter().collect(),
+            servers,
             id: node.str("operationId").map(String::from),
             parameters: Vec::new(),
             strays: Vec::new(),
@@ -141,54 +147,66 @@ impl<'a> Reader<'a> {
         date
     }
 
-    /// The paths of the nearest list of servers.
-    fn prefixes(&self, operation: Node<'a>, items: &[Node<'a>]) -> (Vec<String>, Origin) {
+    /// The addresses in the nearest list of servers.
+    fn servers(&self, operation: Node<'a>, items: &[Node<'a>]) -> (Vec<Server>, Origin) {
         if let Some(base) = self.root.get("basePath") {
             let path = base.as_str().unwrap_or_default().trim_matches('/');
-            return (vec![path_of(&format!("/{path}"))], base.origin());
+            return (vec![server_at(&format!("/{path}"))], base.origin());
         }
         let scopes = [operation].into_iter().chain(items.iter().copied()).chain([self.root]);
         let mut lists = scopes.filter_map(|scope| scope.get("servers"));
-        let Some(servers) = lists.find(|servers| servers.items().len() > 0) else {
-            return (vec![String::new()], self.root.origin());
-        };
-        let mut prefixes = Vec::new();
-        for server in servers.items() {
-            let mut url = server.str("url").unwrap_or_default().to_owned();
-            for (name, variable) in server.map("variables") {
-                let value = variable.get("default").and_then(Node::to_text).unwrap_or_default();
-                url = url.replacen(&format!("{{{name}}}"), &value, 1);
+        match lists.find(|list| list.items().len() > 0) {
+            Some(list) => {
+                (list.items().flat_map(urls_of).map(|url| server_at(&url)).collect(), list.origin())
             }
-            let prefix = path_of(&url);
-            if !prefixes.contains(&prefix) {
-                prefixes.push(prefix);
-            }
+            None => (vec![Server::default()], self.root.origin()),
         }
-        (prefixes, servers.origin())
     }
 }
 
-/// The path in a server's URL, which is often written without its scheme.
-fn path_of(url: &str) -> String {
+/// A server's URL with its defaults, and then with each listed value of one variable at a time.
+fn urls_of(server: Node<'_>) -> Vec<String> {
+    let fill = |chosen: Option<(&str, Node<'_>)>| {
+        let url = server.str("url").unwrap_or_default().to_owned();
+        server.map("variables").fold(url, |url, (name, variable)| {
+            let value = match chosen {
+                Some((chosen, value)) if chosen == name => value.to_text(),
+                _ => variable.get("default").and_then(Node::to_text),
+            };
+            url.replacen(&format!("{{{name}}}"), &value.unwrap_or_default(), 1)
+        })
+    };
+    let choices = server
+        .map("variables")
+        .flat_map(|(name, variable)| variable.list("enum").map(move |value| Some((name, value))));
+    [None].into_iter().chain(choices).map(fill).collect()
+}
+
+/// The host and path in a server's URL, which is often written without its scheme.
+fn server_at(url: &str) -> Server {
     let after_scheme = url.split_once("://").map(|(_, rest)| rest).or(url.strip_prefix("//"));
     let rest = after_scheme.unwrap_or(url);
     let (first, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     let is_host = after_scheme.is_some() || first.contains(['.', ':', '{']) || first == "localhost";
-    let path = if is_host { path } else { rest }.trim_matches('/');
-    if path.is_empty() { String::new() } else { format!("/{path}") }
+    let (host, path) = if is_host { (first, path) } else { ("", rest) };
+    let path = path.trim_matches('/');
+    Server {
+        host: host.trim_matches('.').to_ascii_lowercase(),
+        prefix: if path.is_empty() { String::new() } else { format!("/{path}") },
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::path_of;
+    use super::server_at;
 
     #[test]
     fn finds_the_path_of_a_server() {
         for url in ["https://h.test/v1/", "//h.test/v1", "h.test/v1", "/v1", "v1", "./v1"] {
-            assert_eq!(path_of(url), "/v1", "{url}");
+            assert_eq!(server_at(url).prefix, "/v1", "{url}");
         }
         for url in ["", "/", "http://localhost:8000", "h.test"] {
-            assert_eq!(path_of(url), "", "{url}");
+            assert_eq!(server_at(url).prefix, "", "{url}");
         }
     }
 }

@@ -24,7 +24,9 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<Declared<'a>>, SpecError> {
         let mut declared = Vec::new();
         let mut seen = rustc_hash::FxHashSet::default();
-        for node in [operation].iter().chain(items).flat_map(|scope| scope.list("parameters")) {
+        let lists = [&operation].into_iter().chain(items).map(|it| self.part(*it, "parameters"));
+        let lists: Vec<_> = lists.collect::<Result<_, _>>()?;
+        for node in lists.into_iter().flatten().flat_map(Node::items) {
             let Some(node) = self.follow(node)? else { continue };
             let (Some(name), Some(place)) =
                 (node.get("name").and_then(Node::to_text), node.str("in"))

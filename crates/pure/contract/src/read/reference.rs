@@ -31,6 +31,18 @@ impl<'a> Reader<'a> {
         Ok(Some(node))
     }
 
+    /// The list or map under `key`. Documents that are made to be bundled refer to these too.
+    pub(super) fn part(
+        &mut self,
+        node: Node<'a>,
+        key: &str,
+    ) -> Result<Option<Node<'a>>, SpecError> {
+        match node.get(key) {
+            Some(part) if part.str("$ref").is_some() => self.follow(part),
+            part => Ok(part),
+        }
+    }
+
     /// Takes one step along a reference; `None` while that leads to a file still to come.
     pub(super) fn target(&mut self, reference: Node<'a>) -> Result<Option<Node<'a>>, SpecError> {
         let dangling = || reference.error(Problem::Dangling(text_of(reference)));
@@ -48,6 +60,10 @@ impl<'a> Reader<'a> {
             None => self.references.named(base.document, &format!("#{fragment}")),
         };
         match target.filter(|target| !target.is_null()) {
+            // A file that holds only "Not Found" is valid YAML, and must not pass for a schema.
+            Some(target) if !target.is_map() && !target.is_list() && target.as_bool().is_none() => {
+                return Err(reference.error(Problem::NotAMap(format!("the target of `{text}`"))));
+            }
             Some(target) => _ = self.references.targets.insert(key, target),
             None if address.is_empty() => {
                 return self

@@ -48,6 +48,12 @@ fn what_is_not_a_description_is_refused_with_its_line_and_cause() {
 }
 
 #[test]
+fn a_reference_to_mere_text_is_refused() {
+    let message = refusal(taking(&json!({"$ref": "#/openapi"})).to_string());
+    assert!(message.contains("the target of `#/openapi` is not a map"), "{message}");
+}
+
+#[test]
 fn encodings_and_line_ends_make_no_difference() {
     let marked = format!("\u{feff}{}", PLAIN.replace('\n', "\r\n"));
     let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();

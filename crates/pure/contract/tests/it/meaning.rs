@@ -198,6 +198,110 @@ components:
     }
 }
 
+/// A request body of `schema`, in a document where `A`, `B` and `Pet` are defined.
+fn with_components(schema: &str) -> String {
+    format!(
+        "
+openapi: 3.1.0
+paths: {{/a: {{post: {{requestBody: {{content: {{application/json: {{schema: {schema}}}}}}}}}}}}}
+components:
+  schemas:
+    A: {{type: object, properties: {{is: {{type: string}}, size: {{maxLength: 9}}}}}}
+    B: {{type: object, properties: {{is: {{type: string}}, size: {{maxLength: 20}}}}}}
+    Pet: {{type: object, discriminator: {{propertyName: kind}}}}
+    Cat: {{allOf: [{{$ref: '#/components/schemas/Pet'}}, {{properties: {{lives: {{maximum: 7}}}}}}]}}"
+    )
+}
+
+#[test]
+fn a_value_must_fit_the_alternative_that_its_discriminator_selects() {
+    let union = "{oneOf: [{$ref: '#/components/schemas/A'}, {$ref: '#/components/schemas/B'}], \
+                 discriminator: {propertyName: is, mapping: {a: A, b: B, c: B}}}";
+    for schema in [union, &format!("{{anyOf: [{union}, {{type: string}}]}}")] {
+        let document = with_components(schema);
+        replacing(&document, "maxLength: 9", "maxLength: 3", &[RequestConstraintNarrowed]);
+        replacing(&document, "c: B", "c: A", &[RequestConstraintNarrowed]);
+        replacing(&document, ", c: B", "", &[RequestTypeNarrowed]);
+    }
+}
+
+#[test]
+fn heirs_count_inside_a_union_and_are_lost_with_their_discriminator() {
+    let pet = "{$ref: '#/components/schemas/Pet'}";
+    for schema in [pet, &format!("{{oneOf: [{pet}, {{type: string}}]}}")] {
+        let document = with_components(schema);
+        replacing(&document, "maximum: 7", "maximum: 6", &[RequestConstraintNarrowed]);
+        replacing(&document, ", discriminator: {propertyName: kind}", "", &[RequestFieldRemoved]);
+    }
+}
+
+#[test]
+fn an_alternative_does_not_cover_a_field_that_it_knows_nothing_of() {
+    let object =
+        |name: &str, of: &str| json!({"type": "object", "properties": {name: {"type": of}}});
+    let union = |of| json!({"anyOf": [object("a", of), object("b", "string")]});
+    request(union("string"), union("integer"), &[RequestTypeNarrowed]);
+}
+
+#[test]
+fn a_keyword_beside_a_union_narrows_branches_that_stay_the_same() {
+    let either = json!([{"type": ["string", "integer"]}, {"type": "null"}]);
+    let old = json!({"anyOf": either});
+    request(old.clone(), json!({"anyOf": either, "enum": ["a", null]}), &[RequestTypeNarrowed]);
+    request(old, json!({"anyOf": either, "type": ["string", "null"]}), &[RequestTypeNarrowed]);
+}
+
+#[test]
+fn a_lone_default_response_describes_success_too() {
+    let document = "
+openapi: 3.1.0
+paths: {/a: {get: {responses: {default: {content: {text/plain: {schema: {enum: [a]}}}}}}}}";
+    let changed = document.replace("default", "200").replace("[a]", "[b]");
+    assert_eq!(kinds(&compare(document, changed, Ruleset::Wire))[0], ResponseEnumWidened);
+    assert_eq!(
+        compare(document, document.replace("default", "200"), Ruleset::Wire).breaking_count,
+        0
+    );
+}
+
+#[test]
+fn a_host_must_keep_each_of_its_paths() {
+    let document = "
+openapi: 3.1.0
+servers:
+  - {url: 'https://h.test/{version}', variables: {version: {default: v2, enum: [v1, v2]}}}
+  - {url: 'https://sandbox.test/v2'}
+  - {url: 'http://localhost/dev'}
+paths: {/a: {get: {}}}";
+    replacing(document, "[v1, v2]", "[v2]", &[BasePathChanged]);
+    replacing(document, "sandbox.test/v2", "sandbox.test/v3", &[BasePathChanged]);
+    replacing(document, "default: v2", "default: v1", &[]);
+    replacing(document, "  - {url: 'http://localhost/dev'}\n", "", &[]);
+}
+
+#[test]
+fn a_witness_in_a_url_is_refused_however_it_is_read() {
+    let document = "
+openapi: 3.1.0
+paths: {/a: {get: {parameters: [{name: p, in: query, schema: {type: integer}}]}}}";
+    let witness = |to: &str| {
+        let report = compare(document, document.replace("integer", to), Ruleset::Wire);
+        report.changes[0].witness.as_ref().map(|it| it.value.clone())
+    };
+    assert_eq!(witness("string, maxLength: 5"), None);
+    assert_eq!(witness("string, minLength: 5"), Some(json!(1)));
+}
+
+#[test]
+fn whole_lists_and_maps_may_be_referred_to() {
+    let document = "
+openapi: 3.1.0
+paths: {/a: {get: {parameters: {$ref: '#/x-list'}}}}
+x-list: [{name: p, in: query, schema: {properties: {$ref: '#/x-map'}}}]
+x-map: {size: {maximum: 9}}";
+    replacing(document, "maximum: 9", "maximum: 3", &[ParameterConstraintNarrowed]);
+}
+
 #[test]
 fn a_read_only_property_is_not_asked_of_a_request() {
     let with =

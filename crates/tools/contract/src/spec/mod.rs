@@ -79,7 +79,12 @@ impl Loader<'_> {
                 Progress::Needs(wanted) => wanted,
             };
             for file in wanted {
-                let read = self.read(&file.name, revision.as_ref()).await;
+                // A malformed address stays as it was written, and may then look like a path.
+                let read = if is_url(&file.wanted_at.file) {
+                    self.fetch(&file.name).await
+                } else {
+                    self.read(&file.name, revision.as_ref()).await
+                };
                 let (_, bytes) =
                     read.map_err(|cause| LoadError::Referred(file.wanted_at, cause))?;
                 let added;

@@ -1,0 +1,113 @@
+//! Comparing discriminators: which property picks the alternative, and what each value of it picks.
+
+use std::collections::BTreeMap;
+
+use qarail_rules::Kind;
+use rustc_hash::FxHashMap;
+
+use super::finding::{Facet, Finding, Surplus, listing};
+use super::pairs::{Comparison, Pair, Step};
+use super::values::Operands;
+use crate::model::schema::{Discriminator, Name, Type};
+use crate::sets::{Alternative, Shape, Side, Term};
+
+impl<'a> Comparison<'_, 'a> {
+    fn discriminator(&self, owner: Option<Term>) -> Option<(Side, &'a Discriminator)> {
+        let (side, schema) = self.graph.sets.schema(owner?)?;
+        Some((side, schema.discriminator()?))
+    }
+
+    /// The schema with a discriminator that lies between the whole union and this alternative.
+    pub(super) fn inner_owner(&mut self, alternative: &Alternative, shape: &Shape) -> Option<Term> {
+        let sets = &mut self.graph.sets;
+        let branches = sets.factors(alternative.branch).into_iter();
+        let mut owners = branches.filter_map(|branch| sets.shape(branch).discriminated_by);
+        owners.find(|owner| Some(*owner) != shape.discriminated_by)
+    }
+
+    /// The values of the discriminator that select this alternative.
+    pub(super) fn selectors(&mut self, alternative: &Alternative, shape: &Shape) -> Vec<Name> {
+        let owner = shape.discriminated_by.or_else(|| self.inner_owner(alternative, shape));
+        let Some((side, discriminator)) = self.discriminator(owner) else { return Vec::new() };
+        let factors = self.graph.sets.factors(alternative.branch);
+        let selected = discriminator
+            .mapping
+            .iter()
+            .filter(|(_, id)| factors.contains(&self.graph.sets.term(side, *id)));
+        selected.map(|(value, _)| value.clone()).collect()
+    }
+
+    /// Whether one value selects both. Then it is no help that another alternative would fit.
+    pub(super) fn is_selected_alike(&mut self, pair: [&Alternative; 2], all: &Operands) -> bool {
+        let [old, new] = Side::BOTH.map(|side| self.selectors(pair[side], &all.shapes[side]));
+        old.iter().any(|value| new.contains(value))
+    }
+
+    /// Compares the discriminators of `owners`, which apply to the sets `terms` or to parts of them.
+    pub(super) fn discriminators(&mut self, owners: [Option<Term>; 2], terms: [Term; 2]) {
+        let (old, new) = match owners.map(|owner| self.discriminator(owner)) {
+            [Some((_, old)), Some((_, new))] => (old, new),
+            // Nothing leads to the heirs any more, so what they add is lost unless it is said here.
+            [Some((_, old)), None] if old.selects_heirs => {
+                for heir in self.mapping(Side::Old, old).into_values() {
+                    self.link(Step::Stay, Pair::Sets([heir, terms[Side::New]]), [true, false]);
+                }
+                return;
+            }
+            _ => return,
+        };
+        let at = owners.map(|owner| Some(self.graph.sets.schema(owner?)?.1.origin));
+        if old.property != new.property {
+            let text = format!("is now told apart by `{}`, not `{}`", new.property, old.property);
+            return self.findings.push(Finding::new(Kind::DiscriminatorChanged, text, at));
+        }
+        let mappings = Side::BOTH.map(|side| self.mapping(side, [old, new][side]));
+        let mut firsts = [FxHashMap::default(), FxHashMap::default()];
+        for (value, old_term) in &mappings[Side::Old] {
+            let Some(new_term) = mappings[Side::New].get(value) else { continue };
+            let selected = [*old_term, *new_term];
+            // Alternatives are compared in pairs already. That leaves out a value that shares its
+            // alternative with others, and has gone over to another.
+            let [before, after] =
+                Side::BOTH.map(|side| *firsts[side].entry(selected[side]).or_insert(value));
+            if old.selects_heirs || before != after {
+                self.descend(Step::Stay, selected);
+            }
+        }
+        // A value that went with its alternative has been reported with it.
+        let has_spoken = self.findings.iter().any(|it| it.topic == Facet::Type.into());
+        let only = Side::BOTH.map(|side| {
+            let values =
+                mappings[side].keys().filter(|it| !mappings[side.other()].contains_key(*it));
+            values.map(|value| format!("`{value}`")).collect::<Vec<_>>()
+        });
+        let spoken = Side::BOTH
+            .map(|side| has_spoken && self.findings.iter().any(|it| it.surplus[side].is_some()));
+        let mut finding = Finding::new(Facet::Type, "", at);
+        let mut parts = Vec::new();
+        for side in Side::BOTH.into_iter().filter(|side| !only[*side].is_empty() && !spoken[*side])
+        {
+            let verb = if side == Side::Old { "no longer has" } else { "now has" };
+            parts.push(format!("{verb} an alternative for {}", listing(&only[side])));
+            finding = finding.with(side, Surplus { is_sure: true, lead: None });
+        }
+        if !parts.is_empty() {
+            self.findings
+                .push(Finding { text: parts.join(", and "), ..finding.about(&new.property) });
+        }
+    }
+
+    /// What each value of the discriminator selects. Where a schema fixes the property's value,
+    /// that is what travels, whatever the schema is called.
+    fn mapping(&mut self, side: Side, discriminator: &Discriminator) -> BTreeMap<String, Term> {
+        let entries = discriminator.mapping.iter().map(|(value, id)| {
+            let term = self.graph.sets.term(side, *id);
+            let shape = self.graph.sets.shape(term);
+            let constants = shape.cases_of(Type::Object).next().map(|case| self.constants(case));
+            let fixed =
+                constants.into_iter().flatten().find(|(name, _)| *name == discriminator.property);
+            (fixed.as_ref().and_then(|(_, value)| value.as_str()).unwrap_or(value).to_owned(), term)
+        });
+        entries.collect()
+    }
+}
