@@ -1,11 +1,21 @@
 //! Lines of source text, as ranges of bytes.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// A longer line was written by a program, and is passed over.
 pub(crate) const MAX_LINE: usize = 2_000;
 /// How many lines before and after a URL may belong to its statement, or to its call.
 const REACH: usize = 6;
+
+/// `source` with every line ended by a line feed alone.
+pub(crate) fn with_line_feeds(source: &str) -> Cow<'_, str> {
+    if source.contains('\r') {
+        source.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        source.into()
+    }
+}
 
 /// The line that holds the byte `at`, without its line feed.
 pub(crate) fn line_at(source: &str, at: usize) -> Range<usize> {

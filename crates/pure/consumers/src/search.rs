@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::call::Call;
 use crate::constant::Constant;
-use crate::lines::{MAX_LINE, excerpt, is_inert, line_at, widened};
+use crate::lines::{MAX_LINE, excerpt, is_inert, line_at, widened, with_line_feeds};
 use crate::spelling::{continues, spellings};
 use crate::template::Template;
 use crate::{Caller, Confidence, FieldRead, Found, Kind, names};
@@ -102,6 +102,10 @@ impl Search {
 
     /// Searches the text of one file.
     pub fn scan(&self, source: &str) -> Found {
+        if !self.any_term.is_match(source) {
+            return Found::default();
+        }
+        let source = &*with_line_feeds(source);
         let (mut hits, mut constants, mut from) = (BTreeMap::new(), Vec::new(), 0);
         while let Some(term) = self.any_term.find_at(source, from) {
             let line = line_at(source, term.start());

@@ -70,3 +70,21 @@ async fn stays_inside_the_root() -> Result<()> {
     }
     Ok(())
 }
+
+#[tokio::test]
+async fn an_ignore_file_above_the_repository_hides_nothing() -> Result<()> {
+    let setup = Setup::new().await?;
+    setup.scratch.git(&["init", "--quiet"])?;
+    for (file, text) in [("../.gitignore", "*.js"), (".gitignore", "b.js")] {
+        setup.scratch.write(file, text)?;
+    }
+    for file in ["web/a.js", "web/b.js"] {
+        setup.scratch.write(file, "get('/rooms')")?;
+    }
+    let client = setup.start("READER").await?;
+    for root in [".", "web"] {
+        let reply = client.call(TOOL, json!({"endpoint": "/rooms", "root": root})).await?;
+        assert_eq!(lines(&reply["consumers"], &["file"]), ["web/a.js"]);
+    }
+    Ok(())
+}

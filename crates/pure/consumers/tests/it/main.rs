@@ -151,6 +151,15 @@ fn finds_reads_of_the_field_near_a_caller() {
 }
 
 #[test]
+fn lines_may_end_in_any_way() {
+    let search = Search::new(&endpoint("GET /v1/orders"), Some("total")).unwrap();
+    for ending in ["\n", "\r\n", "\r"] {
+        let found = search.scan(&["// orders", "", "get('/v1/orders')", "a.total"].join(ending));
+        assert_eq!((found.callers[0].line, found.field_reads[0].line), (3, 4), "{ending:?}");
+    }
+}
+
+#[test]
 fn any_text_gives_lines_that_exist() {
     let search = Search::new(&endpoint("GET /v1/orders/{id}"), Some("é")).unwrap();
     let pieces = "(/v1/orders/|'/v1/orders/1'|getOrder|u=|u\\+|[\"'`{}()$%\\\\+.#:é\n ]){0,24}";

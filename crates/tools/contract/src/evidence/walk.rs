@@ -11,10 +11,12 @@ use qarail_consumers::{Found, Search};
 /// A larger file was written by a program.
 const MAX_FILE: u64 = 2 << 20;
 
-const EXTENSIONS: [&str; 39] = [
-    "astro", "bash", "c", "cc", "cjs", "clj", "cljs", "cpp", "cs", "cshtml", "cts", "dart", "elm",
-    "erb", "ex", "exs", "fs", "go", "groovy", "html", "java", "js", "jsx", "kt", "lua", "m", "mjs",
-    "mts", "php", "py", "rb", "rs", "scala", "sh", "svelte", "swift", "ts", "tsx", "vue",
+const EXTENSIONS: &[&str] = &[
+    "astro", "bash", "c", "cc", "cjs", "clj", "cljs", "coffee", "cpp", "cs", "cshtml", "cts",
+    "cxx", "dart", "elm", "erb", "ex", "exs", "fs", "go", "groovy", "h", "hbs", "hpp", "htm",
+    "html", "java", "js", "jsp", "jsx", "kt", "kts", "lua", "m", "mjs", "mm", "mts", "php", "pl",
+    "ps1", "py", "razor", "rb", "rs", "scala", "sh", "svelte", "swift", "ts", "tsx", "twig", "vb",
+    "vue",
 ];
 
 /// Folders of other people's code and of build output, which not every project tells git to ignore.
@@ -41,8 +43,10 @@ pub(super) fn walk(
         let excludes = |name: &str| entry.path().ends_with(name);
         FOREIGN.into_iter().any(excludes) || exclude.iter().any(|name| excludes(name))
     };
+    // Only when it requires git does the walker leave out the ignore files above a repository.
+    let is_in_repository = folder.ancestors().any(|above| above.join(".git").exists());
     let walker = WalkBuilder::new(folder)
-        .require_git(false)
+        .require_git(is_in_repository)
         .filter_entry(move |entry| match entry.file_type() {
             Some(kind) if kind.is_dir() => !is_excluded(entry),
             _ => is_source(entry.path()),
