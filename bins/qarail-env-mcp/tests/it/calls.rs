@@ -44,6 +44,9 @@ async fn answer(
         }
         "/order" if is_known => axum::Json(json!({"total": 51.0, "by": token})).into_response(),
         "/login" | "/order" => (StatusCode::UNAUTHORIZED, body).into_response(),
+        "/account" if !is_known => {
+            (StatusCode::FORBIDDEN, [("set-cookie", "next=/app/account")]).into_response()
+        }
         "/moved" => (StatusCode::FOUND, [("location", "/app/order")]).into_response(),
         "/huge" => format!("[{}0]", "0,".repeat(5 << 20)).into_response(),
         "/gateway" => StatusCode::BAD_GATEWAY.into_response(),
@@ -123,6 +126,39 @@ async fn a_form_may_answer_with_a_cookie_and_a_token_may_come_from_a_variable() 
 }
 
 #[tokio::test]
+async fn a_forgotten_cookie_is_no_failure_and_an_anonymous_one_no_secret() -> Result<()> {
+    let setup = Setup::new(&LOGIN.replace("token_path: data.jwt", "encoding: form")).await?;
+    let client = setup.start("API", PASSWORD).await?;
+    let mut account = json!({"method": "GET", "path": "/account", "expect": {"status": 200}});
+    let anonymous = client.call("http_request", account.clone()).await?;
+    assert!(anonymous["url"].as_str().unwrap().ends_with("/app/account"), "{anonymous}");
+
+    client.call("impersonate", json!({"role": "admin"})).await?;
+    client.call("http_request", json!({"method": "GET", "path": "/expire"})).await?;
+    account["role"] = "admin".into();
+    assert_eq!(client.call("http_request", account).await?["outcome"], "passes");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_login_serves_only_the_agent_who_made_it() -> Result<()> {
+    let setup = Setup::new(LOGIN).await?;
+    let launch = setup.scratch.server(env!("CARGO_BIN_EXE_qarail-env-mcp"));
+    let server = launch.envs([("ADMIN_WORD", PASSWORD)]).start_http().await?;
+    for agent in ["API", "VERIFIER"] {
+        let client = server.client(&setup.scratch.token(agent).await?).await?;
+        assert_eq!(client.call("http_request", order()).await?["status"], 200);
+    }
+    let reader = server.client(&setup.scratch.token("READER").await?).await?;
+    reader.refusal("denied", "http_request", order()).await?;
+    let anonymous = reader.call("http_request", json!({"method": "GET", "path": "/order"})).await?;
+    assert_eq!(anonymous["status"], 401);
+    let (login, get) = ("POST /app/login", "GET /app/order");
+    assert_eq!(setup.requests(), [login, get, login, get, get]);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_login_that_cannot_work_says_why() -> Result<()> {
     let wrong_path = LOGIN.replace("data.jwt", "jwt");
     for (auth, password, role, code, cause) in [
@@ -149,6 +185,8 @@ async fn refuses_before_anything_is_sent() -> Result<()> {
         ("denied", json!({"method": "DELETE"})),
         ("denied", json!({"role": "admin"})),
         ("denied", json!({"headers": {"X-HTTP-Method-Override": "DELETE"}})),
+        ("denied", json!({"headers": {"X_HTTP_Method_Override": "DELETE"}})),
+        ("denied", json!({"path": "/..;/outside"})),
         ("denied", json!({"headers": {"Host": "other.test"}})),
         ("denied", json!({"path": "/../outside"})),
         ("denied", json!({"path": "/%2e%2e/outside"})),
@@ -162,7 +200,7 @@ async fn refuses_before_anything_is_sent() -> Result<()> {
         client.refusal(code, "http_request", arguments).await?;
     }
     assert_eq!(setup.requests(), [""; 0]);
-    assert_eq!(setup.scratch.ledger("denial").await?.len(), 6);
+    assert_eq!(setup.scratch.ledger("denial").await?.len(), 8);
     Ok(())
 }
 

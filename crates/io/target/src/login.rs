@@ -61,6 +61,7 @@ impl Target<'_> {
         let mut request = Request::new(Method::Post, path)?;
         request.set_body(&fields, media_type)?;
         let (response, cookies) = self.exchange(&request).await?;
+        self.report(&cookies);
 
         let mut session = Session { role: role.to_owned(), ..Session::default() };
         session.username = Some(account.username.clone());

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use qarail_proof::{InvalidRequest, Request, TokenPlace};
+use qarail_proof::{InvalidRequest, Request, Statuses, Step, TokenPlace};
 use tokio::sync::Mutex;
 
 /// The sessions that are open, so that a role logs in once and not for every request.
@@ -50,6 +50,14 @@ impl Session {
             request.set_header("cookie", &pairs.join("; ").into())?;
         }
         Ok(request)
+    }
+
+    /// Whether `status`, in answer to `step`, may say that the target has forgotten this session.
+    /// One that works with cookies alone has no challenge to send with a 401, and often says 403.
+    pub(crate) fn may_have_ended(&self, step: &Step, status: u16) -> bool {
+        let is_expected = step.expect.iter().any(|it| it.status == Statuses::only(status));
+        let is_cookie_read = self.token.is_none() && step.request.is_safe();
+        status == 401 || (status == 403 && is_cookie_read && !is_expected)
     }
 
     /// Takes in the cookies of a response. An empty value is how a server withdraws one.

@@ -34,7 +34,7 @@ pub struct Target<'a> {
     /// The sessions to use and add to; by default its own.
     #[builder(default)]
     pub(crate) sessions: Arc<Sessions>,
-    /// Told of each token and cookie that the application hands out, so that it can be redacted.
+    /// Told of each token and cookie that a role is given, so that it can be redacted.
     #[builder(default = Box::new(|_| ()))]
     pub(crate) on_credential: Listener<'a>,
     /// How long one request may take; by default 15 seconds.
@@ -69,7 +69,7 @@ impl Target<'_> {
 
     /// Sends the request of `step` under its role, and judges nothing.
     ///
-    /// After a 401 the role logs in once more, since its session may have ended.
+    /// After a refusal that may mean that its session has ended, the role logs in once more.
     pub async fn send(&self, step: &Step) -> Result<Response, TargetError> {
         self.admit(step)?;
         let Some(role) = &step.role else { return Ok(self.deliver(&step.request).await?.0) };
@@ -77,11 +77,12 @@ impl Target<'_> {
 
         let session = self.session(role, None).await?;
         let mut reply = self.deliver(&session.sign(&step.request, place)?).await?;
-        if reply.0.status == 401 && self.auth.mode == AuthMode::Login {
+        if self.auth.mode == AuthMode::Login && session.may_have_ended(step, reply.0.status) {
             let session = self.session(role, Some(&session)).await?;
             reply = self.deliver(&session.sign(&step.request, place)?).await?;
         }
         let (response, cookies) = reply;
+        self.report(&cookies);
         if let Some(session) = self.sessions.0.lock().await.get_mut(&self.key(role)) {
             session.accept(cookies);
         }
@@ -140,9 +141,14 @@ impl Target<'_> {
             let entry = response.headers.entry(name.to_string());
             entry.and_modify(|all| *all += &format!(", {text}")).or_insert_with(|| text.into());
         }
+        Ok((response, cookies))
+    }
+
+    /// Reports the cookies that a role was given. Those of an anonymous call are nobody's
+    /// credential, and often hold plain text, such as the path to return to.
+    pub(crate) fn report(&self, cookies: &[(String, String)]) {
         let secrets = cookies.iter().filter(|(_, value)| value.len() >= MIN_SECRET_COOKIE);
         secrets.for_each(|(_, value)| (self.on_credential)(value));
-        Ok((response, cookies))
     }
 }
 

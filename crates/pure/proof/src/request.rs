@@ -139,7 +139,7 @@ impl Request {
 
     /// Whether it only reads. Frameworks let a header or `_method` stand in for the method.
     pub fn is_safe(&self) -> bool {
-        let overrides = |name: &String| name.starts_with("x-") && name.contains("method");
+        let overrides = |name: &String| name.starts_with('x') && name.contains("method");
         matches!(self.method, Method::Get | Method::Head | Method::Options)
             && !self.headers.keys().any(overrides)
             && !self.query.iter().any(|(name, _)| name == "_method")
@@ -165,7 +165,9 @@ impl TryFrom<String> for Path {
 
     fn try_from(text: String) -> Result<Self, InvalidRequest> {
         let decoded = percent_decode_str(&text).decode_utf8_lossy();
-        let climbs = decoded.split(['/', '\\']).any(|segment| matches!(segment, "." | ".."));
+        // Servlet containers drop what follows a `;` before they resolve a segment.
+        let is_dots = |segment: &str| matches!(segment.split(';').next(), Some("." | ".."));
+        let climbs = decoded.split(['/', '\\']).any(is_dots);
         let names_host = text.starts_with("//")
             || text.split('/').next().is_some_and(|first| first.contains([':', '@']));
         if climbs || names_host || text.contains('\\') {

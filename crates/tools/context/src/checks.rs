@@ -1,10 +1,13 @@
 //! Calling the target and storing checks, for every tool that makes one.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use qarail_exec::Command;
-use qarail_policy::ControlEnvironment;
+use qarail_policy::{AgentName, ControlEnvironment};
 use qarail_proof::{Check, Conditions, Observed, RecordedCheck, TokenPlace};
 use qarail_store::{ArtifactUri, Kind, Source};
-use qarail_target::Target;
+use qarail_target::{Sessions, Target};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -23,6 +26,17 @@ pub struct Kept {
     pub warning: Option<String>,
 }
 
+/// Each agent has its own logins, so that what one does in a session changes no other's evidence.
+#[derive(Default)]
+struct Logins(Mutex<HashMap<AgentName, Arc<Sessions>>>);
+
+impl Logins {
+    fn of(&self, agent: &AgentName) -> Arc<Sessions> {
+        let mut logins = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(logins.entry(agent.clone()).or_default())
+    }
+}
+
 impl Call {
     /// The running application, as the calling agent may use it.
     pub async fn target(&self) -> Result<Target<'_>, ToolError> {
@@ -33,7 +47,7 @@ impl Call {
             .variables(context.variables())
             .http(context.http())
             .control(self.permit(ControlEnvironment))
-            .sessions(context.shared())
+            .sessions(context.shared::<Logins>().of(self.agent().name()))
             .on_credential(Box::new(|credential| context.redactor().learn(credential)))
             .build())
     }
