@@ -55,6 +55,8 @@ async fn a_sweep_that_cannot_log_in_tries_once_and_says_so() -> Result<()> {
         let setup = Setup::new().await?;
         let reply = setup.start_with(agent, "wrong").await?.call(TOOL, json!({})).await?;
         assert_eq!(lines(&reply["checked"], &["endpoint"]), ["GET /health"]);
+        // What was tried and could not be judged is no pass. What may not be tried is only listed.
+        assert_eq!(reply["conforms"], logins == 0);
         let reasons = lines(&reply["unreached"], &["reason"]);
         assert!(reasons.len() == 5 && reasons.iter().all(|it| it.contains(reason)), "{reasons:?}");
         assert_eq!(setup.requests().len(), logins + 1);
@@ -164,5 +166,40 @@ async fn an_id_that_cannot_be_looked_up_says_why() -> Result<()> {
     let client = setup.start_with("API", "wrong").await?;
     let error = client.refusal("unavailable", TOOL, json!({"endpoint": "/rooms/{roomId}"})).await?;
     assert!(error["message"].as_str().unwrap().starts_with("could not log in"), "{error}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_refusal_that_qarail_may_have_caused_is_no_violation() -> Result<()> {
+    const SPEC: &str = "
+openapi: 3.0.3
+servers: [{url: /v1}]
+paths:
+  /health: {get: {responses: {'204': {}}}}
+  /safe: {get: {responses: {'200': {}}}}
+  /invitation:
+    get: {parameters: [{name: token, in: query, required: true}], responses: {'200': {}}}
+  /lookup:
+    get: {parameters: [{name: room, in: query, required: true, example: 9}], responses: {'200': {}}}
+";
+    let setup = Setup::new().await?;
+    setup.scratch.write("openapi.yaml", SPEC)?;
+    let client = setup.start("API").await?;
+    let sweep = client.call(TOOL, json!({"role": "admin"})).await?;
+    assert_eq!(sweep["violations"], json!([]));
+    assert_eq!(
+        lines(&sweep["unreached"], &["reason"]),
+        [
+            "unable to judge: the status is 403, and the role may have no right to this operation",
+            "unable to judge: the status is 422, and `query.token` is required and was not sent",
+            "unable to judge: the status is 404, and `query.room` had to be guessed",
+        ]
+    );
+    let named = client.call(TOOL, json!({"endpoint": "/safe", "role": "admin"})).await?;
+    assert_eq!(lines(&named["violations"], &["kind", "actual"]), ["status 403"]);
+    let given = json!({"endpoint": "/invitation", "role": "anonymous", "query": {"token": 7}});
+    assert_eq!(client.call(TOOL, given.clone()).await?["conforms"], true);
+    let test = client.call("generate_contract_test", given).await?;
+    assert!(test["source"].as_str().unwrap().contains("is required and was not sent"));
     Ok(())
 }

@@ -29,6 +29,8 @@ pub struct Inputs {
     pub role: Option<String>,
     /// The role for a protected operation when `role` is not given.
     pub default_role: Option<String>,
+    /// Whether `role` was named for many operations at once, and so may have no right to this one.
+    pub is_role_for_many: bool,
     /// Where a token goes, whatever the document says.
     pub token_place: Option<TokenPlace>,
     /// Whether credentials among `headers` and `query` are left out, so that a role is used.
@@ -69,7 +71,7 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
     if is_anonymous {
         let must_be_refused = operation.is_protected() && inputs.expected_status.is_none();
         if !must_be_refused {
-            anonymous.expect = expect;
+            (anonymous.request, anonymous.expect) = (request, expect);
         }
         anonymous.inconclusive = inconclusive;
         return Ok(Check::new(title(operation), vec![anonymous]));
@@ -80,6 +82,8 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
     if step.role.is_none() && operation.is_protected() && !has_own_credential {
         step.role = Some(inputs.default_role.clone().unwrap_or_else(|| "default".into()));
         inconclusive.insert(403, "no `role` was given, so one was picked".into());
+    } else if step.role.is_some() && inputs.is_role_for_many {
+        inconclusive.insert(403, "the role may have no right to this operation".into());
     }
     if operation.is_protected() {
         inconclusive.insert(401, "the credentials were not accepted".into());

@@ -14,7 +14,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 
 pub(super) struct Draft {
     pub(super) request: Request,
-    /// The statuses with which a correct application may turn down a value that was made up.
+    /// The statuses with which a correct application may turn down what was made up or left out.
     pub(super) inconclusive: BTreeMap<u16, String>,
 }
 
@@ -24,24 +24,26 @@ impl Draft {
         operation: &Operation,
         inputs: &Inputs,
     ) -> Result<Self, EvidenceError> {
-        let mut guessed = Vec::new();
+        let (mut guessed, mut unsent) = (Vec::new(), Vec::new());
         let mut request =
             Request::new(operation.method.parse()?, &path(operation, inputs, &mut guessed)?)?;
-        let has_guessed_id = !guessed.is_empty();
 
         let (mut query, mut headers) = (inputs.query.clone(), inputs.headers.clone());
         for parameter in operation.parameters.iter().filter(|it| it.required) {
-            let (argument, values) = match parameter.place {
-                Place::Query => ("query", &mut query),
-                Place::Header => ("headers", &mut headers),
+            let (argument, values, name) = match parameter.place {
+                Place::Query => ("query", &mut query, parameter.name.as_str()),
+                Place::Header => ("headers", &mut headers, parameter.name.as_str()),
+                Place::Cookie => ("headers", &mut headers, "cookie"),
                 _ => continue,
             };
-            let name = &parameter.name;
-            if !names_credential(name) && !values.keys().any(|it| it.eq_ignore_ascii_case(name)) {
-                let argument = format!("{argument}.{name}");
+            let argument = format!("{argument}.{name}");
+            let is_given = values.keys().any(|it| it.eq_ignore_ascii_case(name));
+            if names_credential(name) {
+                unsent.extend((!is_given || inputs.withholds_credentials).then_some(argument));
+            } else if !is_given {
                 let sample = || spec.sample(parameter.schema, Direction::Request);
                 let value = parameter.example.clone().or_else(sample);
-                values.insert(name.clone(), value.ok_or_else(|| no_value(&argument))?);
+                values.insert(name.to_owned(), value.ok_or_else(|| no_value(&argument))?);
                 guessed.push(argument);
             }
         }
@@ -58,16 +60,17 @@ impl Draft {
             guessed.extend(inputs.body.is_none().then(|| "body".to_owned()));
         }
 
-        let reason = format!("`{}` had to be guessed", guessed.join("`, `"));
-        let statuses: &[u16] = match (guessed.is_empty(), has_guessed_id) {
-            (true, _) => &[],
-            (false, true) => &[400, 404, 409, 410, 422],
-            (false, false) => &[400, 409, 422],
-        };
-        Ok(Self {
-            request,
-            inconclusive: statuses.iter().map(|it| (*it, reason.clone())).collect(),
-        })
+        let mut inconclusive = BTreeMap::new();
+        for (arguments, fate, statuses) in [
+            (guessed, "had to be guessed", [400, 404, 409, 410, 422].as_slice()),
+            (unsent, "is required and was not sent", [400, 401, 403, 422].as_slice()),
+        ] {
+            if !arguments.is_empty() {
+                let reason = format!("`{}` {fate}", arguments.join("`, `"));
+                inconclusive.extend(statuses.iter().map(|status| (*status, reason.clone())));
+            }
+        }
+        Ok(Self { request, inconclusive })
     }
 }
 

@@ -32,11 +32,10 @@ impl Tool for CheckContract {
 
     async fn run(self, call: &Call) -> Result<Conformance, ToolError> {
         let spec = self.arguments.load_spec(call).await?;
-        let result = match &self.endpoint {
-            Some(endpoint) => self.one(call, &spec, endpoint).await?,
-            None => self.sweep(call, &spec).await?,
-        };
-        Ok(result.finished())
+        match &self.endpoint {
+            Some(endpoint) => self.one(call, &spec, endpoint).await,
+            None => self.sweep(call, &spec).await,
+        }
     }
 }
 
@@ -67,7 +66,7 @@ impl CheckContract {
             (result.status, result.curl, result.uri) =
                 (Some(*status), Some(curl.clone()), Some(uri.clone()));
         }
-        Ok(result)
+        Ok(result.finished())
     }
 
     async fn sweep(&self, call: &Call, spec: &Spec) -> Result<Conformance, ToolError> {
@@ -83,21 +82,24 @@ impl CheckContract {
         let (target, conditions) = (call.target().await?, call.conditions().await?);
         let inputs = self.arguments.inputs(call).await;
 
-        let (mut result, mut outage) = (Conformance::default(), None);
+        let (mut result, mut unjudged) = (Conformance::default(), None);
         for (operation, run) in Survey::new(spec, &target).sweep(call, &inputs).await? {
             match run {
                 Ok(run) => result.add(call, &target, &conditions, run, VIOLATIONS_EACH).await?,
                 Err(error) => {
                     let endpoint = format!("{} {}", operation.method, operation.path);
                     result.unreached.push(Unreached { endpoint, reason: error.to_string() });
-                    outage = outage.or(Some(error).filter(|it| it.code() == Code::Unavailable));
+                    if matches!(error.code(), Code::Unavailable | Code::Timeout | Code::Limit) {
+                        unjudged.get_or_insert(error);
+                    }
                 }
             }
         }
-        match outage {
-            // A target that is down must not look like a broken contract.
+        match unjudged {
+            // A target that is down must not look like a broken contract, nor like a kept one.
             Some(error) if result.checked.is_empty() => Err(error),
-            _ => Ok(result),
+            Some(_) => Ok(Conformance { conforms: false, ..result.finished() }),
+            None => Ok(result.finished()),
         }
     }
 }

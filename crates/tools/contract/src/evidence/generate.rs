@@ -74,7 +74,7 @@ impl Tool for GenerateContractTest {
         let mut setting = TestSetting::default();
         setting.expectation = call.redact(self.expectation.as_deref().unwrap_or_default());
         setting.base_url = call.target_url().await.ok().map(String::from);
-        setting.token_env.clone_from(&auth.token_env);
+        setting.token_env = auth.token_env.clone().filter(|_| auth.mode == AuthMode::Token);
         setting.login = login(auth, first.and_then(|step| step.role.as_deref()))?;
         let source = evidence::pytest(&check, &setting);
         let (path, uri) = save(call, &check.title, &source).await?;
@@ -121,7 +121,7 @@ async fn portable_check(
     let check = call.without_credentials(&evidence::check(spec, operation, &inputs)?)?;
     inputs.withholds_credentials = false;
     if check != evidence::check(spec, operation, &inputs)? {
-        warnings.push("a credential in the request is left out; the test logs in itself".into());
+        warnings.push("a credential in the request is left out; the test can only log in".into());
     }
     Ok((check, warnings))
 }

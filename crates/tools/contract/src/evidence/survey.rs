@@ -164,9 +164,11 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// `inputs` without the path and query parameters that `operation` does not have.
+/// `inputs` for an `operation` that the caller did not name: without the path and query parameters
+/// that it does not have.
 fn narrowed(inputs: &Inputs, operation: &Operation) -> Inputs {
     let mut inputs = inputs.clone();
+    inputs.is_role_for_many = true;
     inputs.path_params.retain(|name, _| operation.placeholders().any(|it| it == name));
     inputs.query.retain(|name, _| operation.parameters.iter().any(|it| it.name == *name));
     inputs
