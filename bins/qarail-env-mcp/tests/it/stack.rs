@@ -112,6 +112,22 @@ async fn a_bad_fixture_is_refused_before_the_stack_is_touched() -> Result<()> {
 }
 
 #[tokio::test]
+async fn no_second_database_is_started_on_data_in_use() -> Result<()> {
+    let scratch = compose_project()?;
+    let data = json!({"type": "bind", "source": "/srv/pg", "target": "/var/lib/postgresql/data"});
+    let model = json!({"services": {"db": {"image": "postgres", "volumes": [data]}}});
+    let docker = format!(
+        "case \"$*\" in *' config '*) echo '{model}';; *volume=/srv/pg*) echo own-db-1;; \
+         *' up '*) exit 1;; esac"
+    );
+    install(&scratch, "docker", &docker)?;
+
+    let error = start(&scratch).await?.refusal("conflict", "spin_up", json!({})).await?;
+    assert!(message(&error).contains("`/srv/pg`, which container `own-db-1` is using"), "{error}");
+    Ok(())
+}
+
+#[tokio::test]
 async fn flags_and_the_clock_are_kept_for_each_run() -> Result<()> {
     let scratch = compose_project()?;
     let agent = start(&scratch).await?;

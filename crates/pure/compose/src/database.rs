@@ -21,7 +21,15 @@ pub struct Database {
 const POSTGRES_IMAGES: &[&str] =
     &["postgres", "postgresql", "postgis", "pgvector", "timescaledb", "timescaledb-ha"];
 const OTHER_IMAGES: &[&str] = &["mysql", "mariadb", "percona", "mongo", "mongodb", "couchdb"];
-const DATA_FOLDERS: &[&str] = &["/var/lib", "/var/opt", "/data", "/bitnami", "/opt/couchdb/data"];
+const DATA_FOLDERS: &[&str] = &[
+    "/var/lib",
+    "/var/opt",
+    "/data",
+    "/pgdata",
+    "/home/postgres",
+    "/bitnami",
+    "/opt/couchdb/data",
+];
 
 impl Model {
     /// Finds the database. Each of `service`, `user` and `name` that is given beats what is found.
@@ -45,6 +53,16 @@ impl Model {
             postgres: is_postgres.then(|| login(service, user, name)),
             shared_storage: self.shared_storage(service),
         })
+    }
+
+    /// Each database, the service `named` included, whose data is not the run's own, and the host
+    /// folder or external volume that holds it.
+    pub fn shared_data(&self, named: Option<&str>) -> Vec<(&str, String)> {
+        let services = self.services.iter().map(|(name, service)| (name.as_str(), service));
+        services
+            .filter(|(name, service)| named == Some(*name) || self.likeness(name, service) > 0)
+            .filter_map(|(name, service)| Some((name, self.shared_storage(service)?)))
+            .collect()
     }
 
     fn likely_database(&self) -> Result<&str, DatabaseError> {
@@ -112,7 +130,20 @@ fn login(service: &Service, user: Option<&str>, name: Option<&str>) -> Login {
         database: database.unwrap_or_else(|| owner.clone()),
         user: user.map_or(owner, str::to_owned),
         password: service.variable("POSTGRES_PASSWORD"),
+        port: port(service),
     }
+}
+
+/// The port that the server's command or variables choose.
+fn port(service: &Service) -> Option<u16> {
+    let words: Vec<_> =
+        service.command.iter().flatten().flat_map(|it| it.split_whitespace()).collect();
+    let apart = words.windows(2).filter(|pair| pair[0] == "-p").map(|pair| pair[1]);
+    let joined = words.iter().filter_map(|word| {
+        ["-p", "--port=", "port="].into_iter().find_map(|option| word.strip_prefix(option))
+    });
+    let in_command = apart.chain(joined).find_map(|port| port.parse().ok());
+    in_command.or_else(|| service.variable("PGPORT")?.parse().ok())
 }
 
 /// Why the database cannot be told.
@@ -120,7 +151,7 @@ fn login(service: &Service, user: Option<&str>, name: Option<&str>) -> Login {
 #[expect(missing_docs, reason = "the messages say what each is")]
 #[non_exhaustive]
 pub enum DatabaseError {
-    #[error("no service of the Compose project looks like a database")]
+    #[error("no service of the stack looks like a database")]
     NoneFound,
     #[error("several services look like the database: `{}`", .0.join("`, `"))]
     Several(Vec<String>),
@@ -134,7 +165,9 @@ impl Fault for DatabaseError {
     }
 
     fn remedy(&self) -> String {
-        "ask the operator to name it in `target.environment.db_service` in qarail.yaml".to_owned()
+        "call `spin_up` if it has no container, or else ask the operator to name it in \
+         `target.environment.db_service`"
+            .to_owned()
     }
 }
 
@@ -197,5 +230,17 @@ mod tests {
         assert_eq!(storage("/docker-entrypoint-initdb.d"), None);
         assert_eq!(storage("/var/lib/postgresql/data").as_deref(), Some("/host"));
         assert_eq!(storage("/pg").as_deref(), Some("/host"));
+        assert_eq!(storage("/home/postgres/pgdata").as_deref(), Some("/host"));
+    }
+
+    #[test]
+    fn a_server_is_reached_on_the_port_that_it_is_given() {
+        let port = |command: &str| {
+            let command = Vec::from_iter(command.split(' '));
+            let db = json!({"image": "postgres", "command": command});
+            find(json!({"db": db})).unwrap().postgres.unwrap().port()
+        };
+        assert_eq!(["-p 5433", "postgres -c port=5433", "--port=5433"].map(port), [5433; 3]);
+        assert_eq!(port("postgres -c max_connections=200"), 5432);
     }
 }

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
@@ -78,7 +78,7 @@ impl Model {
         for (section, resources) in [("volumes", &self.volumes), ("networks", &self.networks)] {
             for (key, _) in resources.iter().filter(|(_, resource)| !resource.external) {
                 let entry = &mut document[section][key];
-                entry["name"] = format!("{}_{key}", project.name()).into();
+                entry["name"] = own_name(project, key).into();
                 label(entry, project);
             }
         }
@@ -104,6 +104,44 @@ impl Model {
             external.map(|(key, _)| format!("the external network `{key}` is not isolated")),
         );
         notes
+    }
+
+    /// The host ports that variables name but that [`isolate`](Self::isolate) moves, a sentence each.
+    pub fn moved_ports(&self, keep_ports: &[String]) -> Vec<String> {
+        const THE_HOST: &str = "host.docker.internal:";
+        let mut naming = BTreeMap::<_, BTreeSet<&str>>::new();
+        for (name, service) in &self.services {
+            let arguments = service.build.iter().flat_map(|build| &build.args);
+            for (variable, value) in service.environment.iter().chain(arguments) {
+                for host in [THE_HOST, "localhost:", "127.0.0.1:"] {
+                    for port in ports_after(host, value.as_deref().unwrap_or_default()) {
+                        // To a service, its own port on `localhost` is most likely itself.
+                        if let Some((owner, _)) = self.publisher_of(port)
+                            && (owner != name || host == THE_HOST)
+                            && !keep_ports.iter().any(|kept| kept == owner)
+                        {
+                            naming.entry((port, owner)).or_default().insert(variable);
+                        }
+                    }
+                }
+            }
+        }
+        let notes = naming.into_iter().map(|((port, owner), variables)| {
+            format!(
+                "host port {port}, named in `{}`, is not that of this run's `{owner}`, and may be \
+                 another stack's; `keep_ports` would keep it",
+                Vec::from_iter(variables).join("`, `")
+            )
+        });
+        notes.collect()
+    }
+
+    /// The names that [`isolate`](Self::isolate) gives to the volumes of `service`.
+    pub fn volumes_of(&self, service: &str, project: &Project) -> Vec<String> {
+        let mounts = self.services.get(service).into_iter().flat_map(|service| &service.volumes);
+        let keys = mounts.filter_map(|mount| mount.source.as_deref());
+        let own = keys.filter(|key| self.volumes.get(*key).is_some_and(|it| !it.external));
+        own.map(|key| own_name(project, key)).collect()
     }
 
     /// Drops a fixed container name, and keeps working what relied on one.
@@ -140,6 +178,15 @@ impl Model {
             entry["pull_policy"] = "never".into();
         }
     }
+}
+
+fn own_name(project: &Project, key: &str) -> String {
+    format!("{}_{key}", project.name())
+}
+
+fn ports_after<'a>(host: &'a str, text: &'a str) -> impl Iterator<Item = u16> {
+    let rests = text.split(host).skip(1);
+    rests.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
 fn loopback_ports(service: &Service, mut host_port: impl FnMut(u16) -> Option<u16>) -> Value {
@@ -283,6 +330,18 @@ mod tests {
         assert_eq!(variables("api")["LD_PRELOAD"], format!("/jemalloc.so:{LIBFAKETIME}"));
         assert_eq!(variables("api").get("FAKETIME"), None);
         assert_eq!(variables("db").get("LD_PRELOAD"), None);
+    }
+
+    #[test]
+    fn says_which_variables_still_name_a_moved_port() {
+        let ports = json!([{"target": 8000, "published": "8000"}]);
+        let model = model(json!({"services": {
+            "api": {"ports": ports, "environment": {"SELF": "http://localhost:8000"}},
+            "web": {"environment": {"API": "http://localhost:8000/v1", "MAIL": "localhost:80001"}},
+        }}));
+        let notes = model.moved_ports(&[]);
+        assert!(matches!(&notes[..], [it] if it.starts_with("host port 8000, named in `API`, is")));
+        assert!(model.moved_ports(leaked("api")).is_empty());
     }
 
     #[test]

@@ -176,7 +176,7 @@ impl Port {
 pub(crate) struct Mount {
     #[serde(rename = "type")]
     kind: String,
-    source: Option<String>,
+    pub(crate) source: Option<String>,
     pub(crate) target: String,
     read_only: bool,
 }

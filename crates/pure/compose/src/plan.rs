@@ -169,6 +169,11 @@ pub fn list(project: &Project, kind: Kind) -> Plan {
     kind.ls().args(["--filter", &filter, "--format", format])
 }
 
+/// Lists by name the running containers, whoever's they are, that mount a host folder or a volume.
+pub fn mounting(storage: &str) -> Plan {
+    Plan::docker(["ps", "--filter", &format!("volume={storage}"), "--format", "{{.Names}}"])
+}
+
 /// Removes things of one kind: a container with its unnamed volumes, an image without the layers
 /// that make the next build quick.
 pub fn remove(kind: Kind, names: impl IntoIterator<Item = impl Into<OsString>>) -> Plan {
@@ -207,7 +212,7 @@ impl Trouble {
     pub fn find(stderr: &str) -> Option<Self> {
         let said = stderr.trim_end().lines().next_back()?.to_lowercase();
         let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
-        if has(&["connect to the docker", "error during connect"]) {
+        if has(&["connect to the docker", "error during connect:"]) {
             Some(Self::NoEngine)
         } else if has(&["port is already allocated", "address already in use"]) {
             let numbers = said.split(':').filter_map(|part| part.split([' ', '/']).next());
@@ -245,6 +250,7 @@ mod tests {
             ("x\ndependency failed to start: container db is unhealthy", Some(Trouble::Dependency)),
             ("no such service: Web\n", Some(Trouble::NoService("Web".to_owned()))),
             ("address already in use\nthe build failed", None),
+            ("migrate: error during connection to db", None),
         ];
         for (said, trouble) in cases {
             assert_eq!(Trouble::find(said), trouble, "{said}");

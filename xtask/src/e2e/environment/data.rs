@@ -80,7 +80,10 @@ pub(super) async fn fixtures_load_whole_or_not_at_all(rig: &Rig<'_>) -> Result<(
     agent.refusal("invalid_argument", "reset", json!({"fixture": "clash"})).await?;
     same(&agent.call("status", json!({})).await?["fixture"], Value::Null)?;
     same(app.get("/")?, 0)?;
-    same(&agent.call("reset", json!({})).await?["fixture"], "dump")
+    query(&project, &up, "CREATE DATABASE audit")?;
+    let reset = agent.call("reset", json!({})).await?;
+    mentions(&reset["warnings"], &["NOT wiped: `audit`;"])?;
+    same(&reset["fixture"], "dump")
 }
 
 async fn bad_fixtures_change_nothing(project: &Project<'_>, agent: &Client) -> Result<()> {
@@ -170,6 +173,8 @@ pub(super) async fn shared_data_is_never_wiped(rig: &Rig<'_>) -> Result<()> {
         mentions(&up["warnings"], &[&volume])?;
         query(&project, &up, "CREATE TABLE precious ()")?;
         mentions(&agent.refusal("conflict", "reset", json!({})).await?, &[&volume])?;
+        let rival = project.agent("rival").await?;
+        mentions(&rival.refusal("conflict", "spin_up", json!({})).await?, &["-db-1` is using"])?;
         agent.call("tear_down", json!({})).await?;
         agent.call("spin_up", json!({})).await?;
         query(&project, &up, "TABLE precious").map(drop)

@@ -16,6 +16,8 @@ pub struct Login {
     pub(crate) user: String,
     pub(crate) database: String,
     pub(crate) password: Option<String>,
+    /// Where the project names none, the container's programs keep their own default.
+    pub(crate) port: Option<u16>,
 }
 
 impl fmt::Debug for Login {
@@ -25,6 +27,11 @@ impl fmt::Debug for Login {
 }
 
 impl Login {
+    /// The container's port that the server listens on.
+    pub fn port(&self) -> u16 {
+        self.port.unwrap_or(5432)
+    }
+
     /// The database's URL at `address`, without the password.
     pub fn url(&self, address: &str) -> String {
         format!("postgresql://{}@{address}/{}", self.user, self.database)
@@ -74,6 +81,7 @@ impl<'a> Postgres<'a> {
             self.container,
             ["pg_isready", "--host=127.0.0.1", "--username", &self.login.user],
         )
+        .args(self.login.port.map(|port| format!("--port={port}")))
     }
 
     /// Reports the [mark](Report::mark).
@@ -127,6 +135,12 @@ impl<'a> Postgres<'a> {
         self.administer(Some(template), &steps)
     }
 
+    /// Lets clients in again, after a [`keep`](Self::keep) or a [`restore`](Self::restore) that
+    /// failed once it had shut them out.
+    pub fn reopen(&self) -> Plan {
+        self.administer(None, &[r#"ALTER DATABASE :"live" ALLOW_CONNECTIONS true;"#])
+    }
+
     /// Drops the database that [`restore`](Self::restore) set aside. The next one would do so too.
     pub fn sweep(&self) -> Plan {
         self.administer(None, &["DROP DATABASE IF EXISTS qarail_old;"])
@@ -154,6 +168,7 @@ impl<'a> Postgres<'a> {
             ("PGCLIENTENCODING", "UTF8".to_owned()),
         ];
         variables.extend(self.login.password.clone().map(|password| ("PGPASSWORD", password)));
+        variables.extend(self.login.port.map(|port| ("PGPORT", port.to_string())));
         let plan = Plan::docker(["exec", "--interactive"])
             .args(variables.iter().flat_map(|(name, _)| ["--env", name]))
             .args([self.container, "psql", "--no-psqlrc", "--no-password", "--quiet", "--no-align"])
@@ -187,6 +202,11 @@ impl Report {
         self.values("client|").filter_map(|row| row.split('|').next())
     }
 
+    /// The server's other databases, which a [`restore`](Postgres::restore) left as they were.
+    pub fn others(&self) -> impl Iterator<Item = &str> {
+        self.values("other|")
+    }
+
     /// The rows inserted, updated or deleted in each table, where the server counted them.
     /// `None` means that the script did not reach its end.
     pub fn rows(&self) -> Option<BTreeMap<String, u64>> {
@@ -212,8 +232,8 @@ mod tests {
 
     #[test]
     fn the_password_stays_off_the_command_line() {
-        let login =
-            Login { user: "u".into(), database: "d".into(), password: Some("hunter2".into()) };
+        let password = Some("hunter2".into());
+        let login = Login { user: "u".into(), database: "d".into(), password, port: None };
         let plan = Postgres::new("id", &login).mark();
         assert!(plan.variables.contains(&("PGPASSWORD", "hunter2".to_owned())));
         assert!(!format!("{plan:?} {login:?}").contains("hunter2"));

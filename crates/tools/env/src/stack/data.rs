@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use qarail_compose::plan::{self, Kind, Plan};
 use qarail_compose::postgres::{Postgres, Report, SqlFixture, Template};
@@ -32,6 +33,8 @@ pub(super) struct Data<'a> {
     /// The addresses whose connections to the database were cut.
     pub(super) cut_off: BTreeSet<String>,
     pub(super) restarted: BTreeSet<String>,
+    /// The server's other databases, which a clone does not put back.
+    pub(super) others: BTreeSet<String>,
 }
 
 impl<'a> Data<'a> {
@@ -46,8 +49,8 @@ impl<'a> Data<'a> {
         let ((details, containers), usual) =
             tokio::try_join!(inspected, job.model(&job.settings().services))?;
         let model = job.model_of(&containers, usual).await?;
-        let (cut_off, restarted) = Default::default();
-        Ok(Self { job, model, containers, details, cut_off, restarted })
+        let (cut_off, restarted, others) = Default::default();
+        Ok(Self { job, model, containers, details, cut_off, restarted, others })
     }
 
     pub(super) fn database(&self) -> Result<Database, DatabaseError> {
@@ -116,6 +119,7 @@ impl<'a> Data<'a> {
         let output = self.job.attempt(self.plan(|postgres| postgres.keep(template, rows))?).await?;
         if !output.status.success() {
             tracing::warn!("no template was kept: {}", self.job.engine.last_words(&output));
+            self.reopen().await;
         }
         self.cut_off.extend(Report::new(output.stdout.text()).clients().map(str::to_owned));
         Ok(())
@@ -124,9 +128,21 @@ impl<'a> Data<'a> {
     /// Puts a clone of `template` in the database's place, and returns the rows that its fixture
     /// affected. `None` means that there is no such template.
     pub(super) async fn restore(&mut self, template: &Template) -> Result<Option<Rows>, ToolError> {
-        let report = self.ask(|postgres| postgres.restore(template)).await?;
+        let report = self.ask(|postgres| postgres.restore(template)).await;
+        if report.is_err() {
+            self.reopen().await;
+        }
+        let report = report?;
+        self.others.extend(report.others().map(str::to_owned));
         self.cut_off.extend(report.clients().map(str::to_owned));
         Ok(report.rows())
+    }
+
+    /// Its own failure would only hide the one that made it needed.
+    async fn reopen(&self) {
+        if let Ok(plan) = self.plan(|postgres| postgres.reopen()) {
+            _ = self.job.engine.attempt(plan, GLANCE).await;
+        }
     }
 
     /// Makes the database anew, whichever it is: container, volumes, first-start scripts and all.
@@ -134,7 +150,11 @@ impl<'a> Data<'a> {
         let job = self.job;
         job.step(format!("recreating `{}`", database.service));
         let of_database = self.details.iter().filter(|it| it.service() == database.service);
-        let volumes: BTreeSet<_> = of_database.flat_map(|it| it.volumes_of(&job.project)).collect();
+        let mut own = self.model.volumes_of(&database.service, &job.project);
+        own.extend(of_database.flat_map(|it| it.volumes_of(&job.project)).map(str::to_owned));
+        // A reset that was cut short may have left the volumes without their container, or neither.
+        let mut volumes = BTreeSet::from_iter(job.engine.list(&job.project, Kind::Volume).await?);
+        volumes.retain(|name| own.contains(name));
         let holds_data = |container: &&Container| {
             let own = self.details.iter().filter(|it| it.service() == container.service);
             let mut mounted = own.flat_map(|it| it.volumes_of(&job.project));
@@ -149,7 +169,9 @@ impl<'a> Data<'a> {
         if !stopped.is_empty() {
             job.run(plan::stop(stopped.iter().map(|it| &it.id))).await?;
         }
-        job.run(plan::remove(Kind::Container, removed.iter().map(|it| &it.id))).await?;
+        if !removed.is_empty() {
+            job.run(plan::remove(Kind::Container, removed.iter().map(|it| &it.id))).await?;
+        }
         if !volumes.is_empty() {
             job.run(plan::remove(Kind::Volume, &volumes)).await?;
         }
@@ -167,6 +189,17 @@ impl<'a> Data<'a> {
     /// The base template of the present images, settings and mounted files.
     pub(super) async fn base(&self) -> Result<Template, ToolError> {
         let versions: BTreeSet<_> = self.details.iter().map(Details::version).collect();
+        let migrate = self.job.settings().migrate.iter().flat_map(|it| it.command.iter().cloned());
+        let stamps = self.stamps().await?.into_iter().map(|stamp| format!("{stamp:?}"));
+        Ok(Template::of(versions.into_iter().chain(migrate).chain(stamps)))
+    }
+
+    /// Whether a mounted file that goes into the base template was changed after `time`.
+    pub(super) async fn was_edited_after(&self, time: SystemTime) -> Result<bool, ToolError> {
+        Ok(self.stamps().await?.iter().any(|(_, _, modified)| *modified > time))
+    }
+
+    async fn stamps(&self) -> Result<BTreeSet<Stamp>, ToolError> {
         let settings = self.job.settings();
         let commands = settings.migrate.iter().chain(settings.fixtures.values());
         let mut sources = BTreeSet::new();
@@ -184,10 +217,7 @@ impl<'a> Data<'a> {
         sources.extend(jobs.flat_map(|job| self.mounted_paths(&job.service)));
         sources.extend(self.mounted_paths(&self.database()?.service));
 
-        let stamps =
-            tokio::task::spawn_blocking(|| stamps(sources)).await.map_err(ToolError::internal)?;
-        let migrate = settings.migrate.iter().flat_map(|migrate| migrate.command.iter().cloned());
-        Ok(Template::of(versions.into_iter().chain(migrate).chain(stamps)))
+        tokio::task::spawn_blocking(|| stamps(sources)).await.map_err(ToolError::internal)
     }
 
     /// Drops the database that a clone replaced, without keeping the caller waiting.
@@ -230,11 +260,14 @@ pub(super) fn template(base: &Template, fixture: Option<&Fixture>) -> Template {
     }
 }
 
-/// The name, size and time of each file under `sources` that git does not ignore.
-fn stamps(sources: BTreeSet<PathBuf>) -> BTreeSet<String> {
+/// A file's name, size and time.
+type Stamp = (PathBuf, u64, SystemTime);
+
+/// The stamp of each file under `sources` that git does not ignore.
+fn stamps(sources: BTreeSet<PathBuf>) -> BTreeSet<Stamp> {
     let stamp = |entry: ignore::DirEntry| {
         let file = entry.metadata().ok().filter(|metadata| metadata.is_file())?;
-        Some(format!("{} {} {:?}", entry.path().display(), file.len(), file.modified().ok()))
+        Some((entry.into_path(), file.len(), file.modified().ok()?))
     };
     sources.iter().flat_map(ignore::Walk::new).flatten().filter_map(stamp).collect()
 }

@@ -63,6 +63,11 @@ pub(super) enum StackError {
     NotPostgres(String),
     #[error("service `{service}` keeps its data in `{storage}`, which is not this run's to wipe")]
     SharedData { service: String, storage: String },
+    #[error(
+        "service `{service}` keeps its data in `{storage}`, which container `{user}` is using, \
+         and a second server there would corrupt it"
+    )]
+    DataInUse { service: String, storage: String, user: String },
     #[error("`{0}` is not a flag's name")]
     FlagKey(String),
     #[error("the flags would take more than {kibibytes} KiB")]
@@ -103,6 +108,7 @@ impl Fault for StackError {
             | Self::Busy
             | Self::TornDown
             | Self::SharedData { .. }
+            | Self::DataInUse { .. }
             | Self::Left { .. } => Code::Conflict,
             Self::LargeFixture { .. } | Self::LargeFlags { .. } => Code::Limit,
             Self::Hung { .. } | Self::SlowCommand { .. } | Self::SlowSql(_) => Code::Timeout,
@@ -155,6 +161,9 @@ impl Fault for StackError {
                 "ask the operator for a command in `target.environment.fixtures`, or to set `db_user`"
             }
             Self::SharedData { .. } => "ask the operator to keep the data in a named volume",
+            Self::DataInUse { .. } => {
+                "ask the operator to stop that container, or to keep the data in a named volume"
+            }
             Self::FlagKey(_) => {
                 "use up to 64 letters, digits, `.`, `_` and `-`, a letter or digit first"
             }

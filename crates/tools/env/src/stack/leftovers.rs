@@ -78,10 +78,10 @@ impl Leftover {
         let _lock = job::lock(&folder, job::LOCK, Duration::ZERO).await?.ok_or(StackError::Busy)?;
         self.engine.remove(&self.project).await?;
 
+        let stack = site::identity(&self.context, &self.project)?;
         let mut transaction = self.context.store().write().await?;
         let memos = transaction.records::<Memo>().await?;
-        for (key, mut memo) in memos.into_iter().filter(|(_, memo)| memo.project == self.project())
-        {
+        for (key, mut memo) in memos.into_iter().filter(|(_, memo)| memo.stack == stack) {
             let mut stage: Stage = transaction.record(&key).await?.unwrap_or_default();
             tear_down::forget(&mut stage, &mut memo);
             transaction.put_record(&key, &stage).await?;

@@ -16,7 +16,7 @@ use super::fixture::Fixture;
 use super::job::{self, Job, Work};
 use super::site::running;
 use super::switches::{self, Change};
-use super::{flags, seed, spin_up};
+use super::{flags, quoted, seed, spin_up};
 
 /// Wipe the database and put the app into a named state: migrated, with a fixture, flags and clock.
 #[derive(Debug, Default, Deserialize, JsonSchema, bon::Builder)]
@@ -48,7 +48,7 @@ pub struct WasReset {
     pub flags: BTreeMap<String, Value>,
     /// The time that the clock was set to; null for the real time.
     pub clock: Option<String>,
-    /// What was not wiped, as it is shared with others.
+    /// What was not wiped.
     pub warnings: Vec<String>,
 }
 
@@ -101,10 +101,18 @@ impl Work for Reset {
 
         job.update(|stage, memo| (stage.fixture, memo.pristine) = (None, None)).await?;
         let refilled = refill(&mut data, &database, fixture.as_ref()).await;
-        let (api_url, warnings) = (job.api_url(&data.model, &data.containers), data.model.shared());
+        let api_url = job.api_url(&data.model, &data.containers);
         let restarted = data.reconnect().await;
         data.sweep();
         let (Refilled { rows, cloned }, restarted) = (refilled?, restarted?);
+        let mut warnings = data.model.shared();
+        if cloned && !data.others.is_empty() {
+            warnings.push(format!(
+                "the server's other databases were NOT wiped: {}; if the application's is among \
+                 them, ask the operator to name it in `db_name`",
+                quoted(&data.others)
+            ));
+        }
 
         job.update(|stage, memo| {
             (stage.api_url, stage.fixture) = (api_url, name.clone());

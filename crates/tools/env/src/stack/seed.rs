@@ -93,11 +93,13 @@ impl Work for Seed {
     }
 }
 
-/// Whether the database is the run's own PostgreSQL, with nothing written since it was migrated.
+/// Whether the database is the run's own PostgreSQL, with nothing written since it was migrated,
+/// and would be migrated no differently now.
 async fn is_pristine(data: &Data<'_>) -> Result<bool, ToolError> {
     let is_own = data.database().is_ok_and(|database| database.shared_storage.is_none());
     let Some(then) = data.job.memo().await?.pristine.filter(|_| is_own) else { return Ok(false) };
-    Ok(data.ask(|postgres| postgres.mark()).await?.mark() == Some(&then))
+    let is_unwritten = data.ask(|postgres| postgres.mark()).await?.mark() == Some(&then.mark);
+    Ok(is_unwritten && !data.was_edited_after(then.began).await?)
 }
 
 impl fmt::Display for Seeded {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use qarail_compose::plan::{self, Trouble};
 use qarail_compose::{Container, Database, DatabaseError, Details, Model, Project};
@@ -25,16 +26,24 @@ pub(super) struct Site {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Memo {
-    /// Its Compose project, by which an operator's command finds this record.
-    pub(super) project: String,
+    /// Its [`identity`], by which an operator's command finds this record.
+    pub(super) stack: String,
     /// The tool that began work on it and has not ended.
     pub(super) working: Option<String>,
     /// The fixture that `reset` goes back to. Unlike the stage's, it outlasts a failed reset.
     pub(super) last_fixture: Option<String>,
-    /// PostgreSQL's mark when the database was new and just migrated.
-    pub(super) pristine: Option<String>,
+    pub(super) pristine: Option<Pristine>,
     /// The version of the API's container that was seen to reconnect to the database by itself.
     pub(super) reconnects: Option<String>,
+}
+
+/// How things stood when the database was new and just migrated.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Pristine {
+    /// PostgreSQL's mark.
+    pub(super) mark: String,
+    /// A mounted file that is newer than this may not be the one that migrated it.
+    pub(super) began: SystemTime,
 }
 
 impl Record for Memo {
@@ -170,7 +179,7 @@ impl Site {
         let mut transaction = self.call.write().await?;
         let mut stage = transaction.record(&key).await?.unwrap_or_default();
         let mut memo: Memo = transaction.record(&key).await?.unwrap_or_default();
-        memo.project = self.project.name().to_owned();
+        memo.stack = identity(self.call.context(), &self.project)?;
         change(&mut stage, &mut memo);
         transaction.put_record(&key, &stage).await?;
         transaction.put_record(&key, &memo).await?;
@@ -184,6 +193,11 @@ impl Site {
 
 pub(super) async fn project(call: &Call) -> Result<Project, ToolError> {
     Ok(Project::new(call.context().root(), call.run().await?.as_str()))
+}
+
+/// Names a stack in the store. Machines that share one may each have a project of the same name.
+pub(super) fn identity(context: &Context, project: &Project) -> Result<String, ToolError> {
+    Ok(format!("{}{}", context.store().machine()?, project.name()))
 }
 
 /// The folder for the project's locks and generated files.

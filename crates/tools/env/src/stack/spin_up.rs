@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use qarail_compose::plan::Kind;
+use qarail_compose::plan::{self, Kind};
 use qarail_compose::postgres::{Postgres, Report};
-use qarail_compose::{Container, Model};
+use qarail_compose::{Container, Model, Readiness};
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use serde_json::json;
 use super::engine::GLANCE;
 use super::error::StackError;
 use super::job::{self, Job, Work};
-use super::site::{self, running};
+use super::site::{self, Pristine, running};
 use super::start::Start;
 use super::status::{self, ServiceStatus};
 use super::switches::{self, Change};
@@ -107,12 +107,14 @@ impl Work for SpinUp {
             let actual = branch.map_or_else(|| "no branch".to_owned(), |name| format!("`{name}`"));
             return Err(StackError::OtherBranch { wanted, actual }.into());
         }
+        refuse_data_in_use(job, &model).await?;
         prepare(job, is_new).await?;
 
         let migrator = job.settings().migrate.as_ref().map(|migrate| &migrate.service);
         let left_out =
             migrator.filter(|it| !self.services.is_empty() && !model.services().contains_key(*it));
         let mut warnings = model.shared();
+        warnings.extend(model.moved_ports(&job.settings().keep_ports));
         warnings.extend(
             left_out.map(|it| format!("`migrate` was not run, as `{it}` was not asked for")),
         );
@@ -120,6 +122,7 @@ impl Work for SpinUp {
             warnings.extend(misnamed(job, &model));
         }
 
+        let began = SystemTime::now();
         let start =
             Start { model: &model, before: &before, builds: true, migrates: left_out.is_none() };
         let started = tokio::select! {
@@ -144,14 +147,41 @@ impl Work for SpinUp {
         job.update(|stage, memo| {
             stage.api_url.clone_from(&api_url);
             stage.branch = branch.clone().filter(|_| started.is_ok());
-            memo.pristine = pristine;
+            memo.pristine = pristine.map(|mark| Pristine { mark, began });
         })
         .await?;
 
         let services = status::services(job, &started?, Some(&model));
+        warnings.extend(silent_api(job, &model, &containers).await);
         let project = job.project.name().to_owned();
         Ok(SpunUp { services, branch, api_url, project, warnings, joined: false })
     }
+}
+
+/// A database's own lock file does not keep out a server in another container.
+async fn refuse_data_in_use(job: &Job, model: &Model) -> Result<(), ToolError> {
+    for (service, storage) in model.shared_data(job.settings().db_service.as_deref()) {
+        let users = job.engine.run(plan::mounting(&storage), GLANCE).await?.stdout;
+        if let Some(user) = users.text().lines().find(|name| !name.starts_with(job.project.name()))
+        {
+            let (service, user) = (service.to_owned(), user.to_owned());
+            return Err(StackError::DataInUse { service, storage, user }.into());
+        }
+    }
+    Ok(())
+}
+
+/// A start does not fail for want of the API, since which service that is may be a guess.
+async fn silent_api(job: &Job, model: &Model, containers: &[Container]) -> Option<String> {
+    let service = job.api(model)?.service;
+    let flaw = match containers.iter().find(|it| it.service == service)?.readiness() {
+        Readiness::Finished => "has exited",
+        Readiness::Running if job.ask_health(&job.api_url(model, containers)?).await.is_none() => {
+            "does not answer"
+        }
+        _ => return None,
+    };
+    Some(format!("`{service}` is taken for the API, and {flaw}; read its `logs`"))
 }
 
 /// Writes the files that are about to be mounted, and forgets what a vanished stack held.

@@ -119,8 +119,7 @@ pub(super) fn services(
     let describe = |container: &Container| {
         let own = database.as_ref().filter(|database| database.service == container.service);
         let login = own.and_then(|database| database.postgres.as_ref());
-        let as_postgres =
-            login.zip(container.address(5432)).map(|(login, address)| login.url(&address));
+        let as_postgres = login.and_then(|it| Some(it.url(&container.address(it.port())?)));
         let first_port =
             model.and_then(|model| model.services().get(&container.service)?.http_port());
         let is_checked = container.is_running() && !container.health.is_empty();
