@@ -97,3 +97,19 @@ async fn a_fixer_builds_on_a_reproducers_branch() -> Result<()> {
     assert_eq!(denial(&fixer, "push", json!({})).await?, "write_paths");
     Ok(())
 }
+
+#[tokio::test]
+async fn a_text_file_cannot_be_made_to_count_no_lines() -> Result<()> {
+    let shop = Shop::new()?;
+    shop.write("api/orders.py", b"# caf\xe9\n")?;
+    shop.run("commit --quiet --all --message Edit")?;
+    let fixer = shop.at_work("FIXER").await?;
+    let long = format!("{}#\0", "line\n".repeat(151));
+    let edit = json!({"path": "api/orders.py", "old_string": "#", "new_string": long});
+    assert_eq!(denial(&fixer, "edit_file", edit).await?, "max_diff_lines");
+
+    let content = "*.py working-tree-encoding=UTF-16LE\n";
+    let attributes = json!({"path": "api/.gitattributes", "content": content});
+    assert_eq!(denial(&fixer, "write_file", attributes).await?, "never_write");
+    Ok(())
+}

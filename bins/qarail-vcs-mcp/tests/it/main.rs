@@ -11,4 +11,5 @@ mod random;
 mod reading;
 mod shop;
 mod status;
+mod stopping;
 mod writing;

@@ -155,6 +155,25 @@ async fn a_restricted_ticket_is_never_published() -> Result<()> {
 }
 
 #[tokio::test]
+async fn restricted_work_does_not_follow_the_agent_to_its_next_branch() -> Result<()> {
+    let shop = Shop::new()?;
+    let (secret, fixer) = (shop.ticket(true).await?, shop.start("FIXER").await?);
+    shop.run("branch fix/other")?;
+    fixer.call("create_branch", json!({"name": "fix/a", "ticket": secret})).await?;
+    write(&fixer, "api/a.py", "a\n").await?;
+    for (tool, name) in [("create_branch", "fix/b"), ("switch_branch", "fix/other")] {
+        assert_eq!(denial(&fixer, tool, json!({"name": name})).await?, "restricted_ticket");
+    }
+
+    shop.commit_by_hand("api/a.py", "a\n")?;
+    assert_eq!(fixer.call("create_branch", json!({"name": "fix/b"})).await?["restricted"], true);
+    assert_eq!(denial(&fixer, "push", json!({})).await?, "restricted_ticket");
+    let afresh = json!({"name": "fix/c", "from_ref": "main"});
+    assert_eq!(fixer.call("create_branch", afresh).await?["restricted"], false);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_dry_run_applies_the_rules_and_sends_nothing() -> Result<()> {
     let shop = Shop::new()?;
     let (_, before) = (ready(&shop).await?, shop.remote_refs()?);

@@ -29,6 +29,24 @@ impl Snapshot {
     }
 }
 
+/// A permitted commit that no branch holds yet.
+#[derive(Debug)]
+#[must_use]
+pub struct NewCommit {
+    id: CommitId,
+    parent: CommitId,
+    branch: String,
+    subject: String,
+    paths: Vec<RepoPath>,
+}
+
+impl NewCommit {
+    /// Its name.
+    pub fn id(&self) -> &CommitId {
+        &self.id
+    }
+}
+
 impl Repo {
     /// Stages `paths` as they are in the working tree on top of `parent`, and says what changed.
     pub async fn stage(
@@ -82,25 +100,36 @@ impl Repo {
         Ok((snapshot, changes, String::from_utf8_lossy(&message).trim().to_owned()))
     }
 
-    /// Writes the commit, signed if git's config says so, and moves the branch to it.
+    /// Writes the commit, signed if git's config says so.
     pub async fn commit(
         &self,
         permit: Permit<Commit<'_, Snapshot>>,
         agent: &AgentName,
-    ) -> Result<CommitId> {
+    ) -> Result<NewCommit> {
         let Commit { branch, snapshot, message, changes, .. } = permit.redeem();
-        let commit = self.write_commit(&snapshot, &message, agent).await?;
+        let id = self.write_commit(&snapshot, &message, agent).await?;
+        Ok(NewCommit {
+            id,
+            parent: snapshot.parent,
+            branch: branch.to_owned(),
+            subject: message.lines().next().unwrap_or_default().to_owned(),
+            paths: changes.into_iter().map(|change| change.path).collect(),
+        })
+    }
 
+    /// Moves the commit's branch to it, unless that has moved meanwhile.
+    pub async fn advance(&self, commit: NewCommit) -> Result<CommitId> {
+        let NewCommit { id: commit, parent, branch, subject, paths } = commit;
         // The index comes first: should the branch then fail to move, the files are merely staged.
         self.wait_for_index().await?;
         (self.program("reset").env("GIT_LITERAL_PATHSPECS", "1"))
             .args(["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit.as_str()])
-            .input(nul_separated(changes.iter().map(|change| &change.path)))
+            .input(nul_separated(&paths))
             .run()
             .await?;
-        let reason = format!("commit: {}", message.lines().next().unwrap_or_default());
+        let reason = format!("commit: {subject}");
         (self.program("update-ref").args(["--no-deref", "-m", &reason]))
-            .args([&format!("refs/heads/{branch}"), commit.as_str(), snapshot.parent.as_str()])
+            .args([&format!("refs/heads/{branch}"), commit.as_str(), parent.as_str()])
             .run()
             .await?;
         // As in git, a hook that runs after the fact cannot undo it.

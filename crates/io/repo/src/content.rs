@@ -53,13 +53,14 @@ pub(crate) fn bytes_of(version: Option<&Version>) -> &[u8] {
     version.map_or(&[], |version| &version.bytes)
 }
 
-/// The change from `old` to `new`. A binary file counts no lines, but is searched like any other.
+/// The change from `old` to `new`. A file that is binary throughout counts no lines, but is searched
+/// like any other.
 pub(crate) fn change(path: RepoPath, old: Option<&Version>, new: Option<&Version>) -> FileChange {
     let [before, after] = [old, new].map(|version| version.map(|version| kind_of(version.mode)));
     let mut change = FileChange::new(path, before, after);
     let input = InternedInput::new(bytes_of(old), bytes_of(new));
     let diff = Diff::compute(Algorithm::Myers, &input);
-    if !new.or(old).is_some_and(Version::is_binary) {
+    if ![old, new].into_iter().flatten().all(Version::is_binary) {
         change.lines = diff.count_additions() + diff.count_removals();
     }
     let added = (0..).zip(&input.after).filter(|(line, _)| diff.is_added(*line));

@@ -39,7 +39,7 @@ mod sweep;
 mod tree;
 
 pub use branch::{Head, Trunk};
-pub use commit::Snapshot;
+pub use commit::{NewCommit, Snapshot};
 pub use diff::{Comparison, Delta};
 pub use error::RepoError;
 pub use history::LogEntry;

@@ -19,7 +19,7 @@ static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
 
 /// An `@` that opens a word, however it is spelt, or a `/` that opens a line, as bots' commands do.
 static TRIGGER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?imx) (?: ^ | [^a-z0-9] ) (?: @+ | &\#0*64;? | &\#x0*40;? | &commat; ) | ^[\ \t]*/")
+    pattern(r"(?imx) (?: ^ | [^a-z0-9] ) (?: @ | &\#0*64;? | &\#x0*40;? | &commat; )+ | ^[\ \t]*/")
 });
 
 #[expect(clippy::expect_used, reason = "the patterns are constant, and tests compile them")]
@@ -94,6 +94,7 @@ mod tests {
     fn mentions_and_commands_are_broken_up() {
         assert_eq!(shown("@ada, cc (@org/team) _@bob_"), "@|ada, cc (@|org/team) _@|bob_");
         assert_eq!(shown("&#64;ada &commat;bob\n/approve"), "&#64;|ada &commat;|bob\n/|approve");
+        assert_eq!(shown("&#64;@ada @&#64;bob"), "&#64;@|ada @&#64;|bob");
         assert_eq!(shown("`a`@ada"), "`a`@|ada");
         assert_eq!(shown("<div>\n`@ada`\n</div>"), "<div>\n`@|ada`\n</div>");
         assert_eq!(shown("a | b\n-|-\n`x | @ada`"), "a | b\n-|-\n`x | @|ada`");

@@ -164,15 +164,19 @@ impl Tool for CreateBranch {
         }
         let base = given(self.from_ref.as_ref()).unwrap_or("HEAD");
         let start = repo.revision(base)?;
-        let mut create = git::CreateBranch::new(landmarks, branch, start.clone());
-        create.replaced_config = checkout.replaced_config(&start)?;
-        let permit = call.permit(create)?;
-
-        // Bound first, so that no crash leaves a branch for a restricted ticket free to be pushed.
-        let mut restricted = Binding::load(call.context(), branch).await?.restricted;
+        let mut restricted = Binding::load(call.context(), branch).await?.restricted
+            || checkout.builds_on_restricted(base, &start).await?;
         if let Some(key) = &self.ticket {
             restricted |= tickets(call.context())?.get(key).await?.restricted;
         }
+        let mut create = git::CreateBranch::new(landmarks, branch, start.clone());
+        create.replaced_config = checkout.replaced_config(&start)?;
+        if !restricted {
+            create.restricted_work = checkout.restricted_work(branch).await?;
+        }
+        let permit = call.permit(create)?;
+
+        // Bound first, so that no crash leaves a branch for a restricted ticket free to be pushed.
         let binding = Binding { ticket: self.ticket, restricted, proposal: None };
         let mut transaction = call.write().await?;
         transaction.put_record(&Binding::key(branch), &binding).await?;
@@ -219,6 +223,7 @@ impl Tool for SwitchBranch {
 
         let mut switch = git::SwitchBranch::new(landmarks, &branch);
         switch.replaced_config = checkout.replaced_config(&tip)?;
+        switch.restricted_work = checkout.restricted_work(&branch).await?;
         if let Some(head) = repo.head()?.commit {
             let changes = checkout.uncommitted(&head).await?;
             switch.uncommitted = changes.into_iter().map(|change| change.path).collect();
@@ -232,12 +237,14 @@ impl Tool for SwitchBranch {
 async fn checked_out(checkout: &Checkout<'_>) -> Result<CheckedOut, ToolError> {
     let Checkout { context, repo, landmarks, .. } = checkout;
     let (branch, sha) = repo.head()?.attached()?;
+    let binding = Binding::load(context, &branch).await?;
     Ok(CheckedOut {
         sha,
         base: None,
         writable: landmarks.may_work_on(context.agent(), &branch).is_ok(),
-        ticket: Binding::load(context, &branch).await?.ticket,
-        restricted: is_restricted(context, &branch).await?,
+        ticket: binding.ticket,
+        // The branch is checked out even if the tracker is down. A push asks again.
+        restricted: is_restricted(context, &branch).await.unwrap_or(binding.restricted),
         hooks_skipped: repo.skipped_hooks(Occasion::Checkout),
         branch,
     })
@@ -251,7 +258,7 @@ impl fmt::Display for CheckedOut {
         }
         f.write_str(if self.writable { "." } else { ". You may not write here." })?;
         if self.restricted {
-            f.write_str(" The ticket is restricted, so this branch cannot be pushed.")?;
+            f.write_str(" It holds work for a restricted ticket, so it cannot be pushed.")?;
         }
         write_skipped(f, &self.hooks_skipped)
     }

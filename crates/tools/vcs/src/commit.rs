@@ -107,14 +107,18 @@ impl Tool for Commit {
         let files: Vec<_> = permit.action().changes.iter().map(|at| at.path.clone()).collect();
         let restricted = is_restricted(context, &branch).await?;
         let agent = call.agent().name();
-        let sha = repo.commit(permit, agent).await?;
+        let commit = repo.commit(permit, agent).await?;
+
+        // Noted first, so that no call that is cut short leaves restricted work free to be pushed.
+        let made = Provenance { agent: agent.clone(), restricted };
+        let mut transaction = call.write().await?;
+        transaction.put_record(commit.id().as_str(), &made).await?;
+        transaction.commit().await?;
+        let sha = repo.advance(commit).await?;
 
         let mut transaction = call.write().await?;
-        transaction
-            .put_record(sha.as_str(), &Provenance { agent: agent.clone(), restricted })
-            .await?;
         writes.paths.retain(|path| files.binary_search(path).is_err());
-        transaction.put_record(&Writes::key(context), &writes).await?;
+        transaction.put_record(&Writes::key(context)?, &writes).await?;
         let detail = json!({"action": "commit", "branch": branch, "sha": sha, "files": files});
         call.record_in(&mut transaction, Kind::Vcs, detail).await?;
         transaction.commit().await?;

@@ -21,12 +21,13 @@ impl Record for Writes {
 }
 
 impl Writes {
-    pub(crate) fn key(context: &Context) -> String {
-        format!("{}\n{}", context.agent().name(), context.root().display())
+    pub(crate) fn key(context: &Context) -> Result<String, ToolError> {
+        Ok(format!("{}\n{}", context.agent().name(), context.checkout_key()?))
     }
 
     pub(crate) async fn load(context: &Context) -> Result<Self, ToolError> {
-        Ok(context.store().read().await?.record(&Self::key(context)).await?.unwrap_or_default())
+        let key = Self::key(context)?;
+        Ok(context.store().read().await?.record(&key).await?.unwrap_or_default())
     }
 }
 

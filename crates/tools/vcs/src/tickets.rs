@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use qarail_context::{Context, ToolError};
+use qarail_policy::git::{CommitId, RepoPath};
 use qarail_tickets::{Tickets, TrackerError};
 use qarail_tracker::ProjectKey;
 
+use crate::checkout::Checkout;
 use crate::records::Binding;
 
 pub(crate) fn tickets(context: &Context) -> Result<Tickets<'_>, ToolError> {
@@ -20,10 +22,43 @@ pub(crate) async fn is_restricted(context: &Context, branch: &str) -> Result<boo
     Ok(binding.restricted || names_restricted(context, &format!("{branch} {bound}")).await?)
 }
 
+impl Checkout<'_> {
+    /// Whether `base`, which is at `start`, is a restricted branch with commits of its own.
+    pub(crate) async fn builds_on_restricted(
+        &self,
+        base: &str,
+        start: &CommitId,
+    ) -> Result<bool, ToolError> {
+        let current = self.repo.head()?.branch.filter(|_| base == "HEAD");
+        if !is_restricted(self.context, current.as_deref().unwrap_or(base)).await? {
+            return Ok(false);
+        }
+        let trunk = self.trunk()?;
+        Ok(!self.repo.history(start, &trunk).await?.commits.is_empty())
+    }
+
+    /// The agent's uncommitted writes, if the current branch is restricted and `next` is not.
+    pub(crate) async fn restricted_work(&self, next: &str) -> Result<Vec<RepoPath>, ToolError> {
+        let Ok((branch, head)) = self.repo.head()?.attached() else { return Ok(Vec::new()) };
+        let changes = self.uncommitted(&head).await?;
+        if changes.is_empty()
+            || !is_restricted(self.context, &branch).await?
+            || is_restricted(self.context, next).await?
+        {
+            return Ok(Vec::new());
+        }
+        Ok(changes.into_iter().map(|change| change.path).collect())
+    }
+}
+
 /// Whether `text` holds the key of a restricted ticket, in any case and with any separator.
 pub(crate) async fn names_restricted(context: &Context, text: &str) -> Result<bool, ToolError> {
+    let candidates = candidates(text);
+    if candidates.is_empty() {
+        return Ok(false);
+    }
     let tickets = tickets(context)?;
-    let keys: HashSet<_> = (candidates(text).into_iter())
+    let keys: HashSet<_> = (candidates.into_iter())
         .filter(|(project, _)| tickets.projects().admit(project).is_ok())
         .map(|(project, number)| project.ticket(number))
         .collect();

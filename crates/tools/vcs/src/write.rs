@@ -208,7 +208,7 @@ impl<'t> Target<'t> {
 
         let mut transaction = call.write().await?;
         let writes = Writes { paths: changes.into_iter().map(|change| change.path).collect() };
-        transaction.put_record(&Writes::key(call.context()), &writes).await?;
+        transaction.put_record(&Writes::key(call.context())?, &writes).await?;
         let detail = json!({"action": action, "path": path, "branch": branch});
         call.record_in(&mut transaction, Kind::Vcs, detail).await?;
         checkout.repo.write_file(permit).await?;

@@ -84,6 +84,18 @@ fn keeps_config(replaced: Option<&RepoPath>) -> Result<(), Denial> {
     ))
 }
 
+/// Git takes uncommitted changes along, and on another branch they could be published.
+fn leaves_no_restricted_work(carried: &[RepoPath]) -> Result<(), Denial> {
+    if carried.is_empty() {
+        return Ok(());
+    }
+    let reason = format!(
+        "your uncommitted changes to {} are for a restricted ticket, and would leave its branch",
+        quoted(carried)
+    );
+    Err(Denial::new("restricted_ticket", reason, "call `commit` first, or undo those changes"))
+}
+
 /// Making a branch and checking it out.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -95,12 +107,14 @@ pub struct CreateBranch<'a> {
     pub start: CommitId,
     /// The config file, if `start` has a version that is neither HEAD's nor the default branch's.
     pub replaced_config: Option<RepoPath>,
+    /// The agent's uncommitted writes, if they are for a restricted ticket and `branch` is not.
+    pub restricted_work: Vec<RepoPath>,
 }
 
 impl<'a> CreateBranch<'a> {
     /// A new `branch` at `start`.
     pub fn new(landmarks: &'a Landmarks, branch: &'a str, start: CommitId) -> Self {
-        Self { landmarks, branch, start, replaced_config: None }
+        Self { landmarks, branch, start, replaced_config: None, restricted_work: Vec::new() }
     }
 
     /// Refuses an agent that may work on no branch.
@@ -113,7 +127,8 @@ impl<'a> CreateBranch<'a> {
 impl Judge for CreateBranch<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         self.landmarks.may_work_on(agent, self.branch)?;
-        keeps_config(self.replaced_config.as_ref())
+        keeps_config(self.replaced_config.as_ref())?;
+        leaves_no_restricted_work(&self.restricted_work)
     }
 }
 
@@ -128,12 +143,20 @@ pub struct SwitchBranch<'a> {
     pub uncommitted: Vec<RepoPath>,
     /// The config file, if `branch` has a version that is neither HEAD's nor the default branch's.
     pub replaced_config: Option<RepoPath>,
+    /// The agent's uncommitted writes, if they are for a restricted ticket and `branch` is not.
+    pub restricted_work: Vec<RepoPath>,
 }
 
 impl<'a> SwitchBranch<'a> {
     /// A switch to `branch`.
     pub fn new(landmarks: &'a Landmarks, branch: &'a str) -> Self {
-        Self { landmarks, branch, uncommitted: Vec::new(), replaced_config: None }
+        Self {
+            landmarks,
+            branch,
+            uncommitted: Vec::new(),
+            replaced_config: None,
+            restricted_work: Vec::new(),
+        }
     }
 
     /// Refuses an agent that neither works on branches nor runs the code on them.
@@ -146,6 +169,7 @@ impl Judge for SwitchBranch<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         Self::ever(agent)?;
         keeps_config(self.replaced_config.as_ref())?;
+        leaves_no_restricted_work(&self.restricted_work)?;
         let is_work = |path: &&RepoPath| !super::is_scratch(agent.policy(), path);
         let carried: Vec<_> = self.uncommitted.iter().filter(is_work).collect();
         if carried.is_empty() || self.landmarks.may_work_on(agent, self.branch).is_ok() {

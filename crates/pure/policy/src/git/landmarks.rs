@@ -32,6 +32,8 @@ pub enum Reserved {
     Git,
     /// The list of submodules.
     Submodules,
+    /// Settings that change how git stores files, or where.
+    Attributes,
     /// qarail's config.
     Config,
     /// qarail's state folder.
@@ -63,6 +65,7 @@ impl Reserved {
         match self {
             Self::Git => "one of git's own files",
             Self::Submodules => "the list of submodules",
+            Self::Attributes => "a setting of how git stores files",
             Self::Config => "qarail's config",
             Self::State => "part of qarail's state",
             Self::Env => "an environment file",

@@ -8,6 +8,9 @@ const NAMES: &[(Reserved, &str)] = &[
     (Reserved::Git, ".git git~1 .git:*"),
     (Reserved::State, ".qarail .qaas"),
     (Reserved::Submodules, ".gitmodules"),
+    // An encoding or a filter makes git store other bytes than it checks out, and the rules see
+    // only the stored ones.
+    (Reserved::Attributes, ".gitattributes .lfsconfig"),
     (Reserved::Config, "qarail.yaml qarail.yml"),
     (
         Reserved::ClientConfig,
@@ -38,9 +41,12 @@ const NAMES: &[(Reserved, &str)] = &[
 ];
 
 fn is_env_file(name: &str) -> bool {
-    let is_example =
-        [".example", ".sample", ".template", ".dist"].iter().any(|e| name.ends_with(e));
-    (name.ends_with(".env") || name.starts_with(".env.") || name == ".envrc") && !is_example
+    let is_example = (["example", "sample", "template", "dist"].iter())
+        .filter_map(|ending| name.strip_suffix(ending))
+        .any(|stem| stem.ends_with('.') || matches!(stem, ".env-" | ".env_"));
+    let is_variant =
+        name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_', '~']));
+    (name.ends_with(".env") || is_variant || name == ".envrc") && !is_example
 }
 
 impl Landmarks {

@@ -46,12 +46,12 @@ fn no_policy_opens_the_reserved_files() {
         .vscode/mcp.json .codex/config.toml .claude/settings.json api/AGENTS.md docs/CODEOWNERS \
         .husky/pre-commit .pre-commit-config.yaml .github/workflows/ci.yml .gitlab-ci.yml \
         Jenkinsfile compose.yaml compose.override.yml docker-compose.dev.yml OPS/stack.yml \
-        docs/guide.md";
+        docs/guide.md api/.gitattributes .lfsconfig .env-prod .env_local .env~";
     for file in refused.split(' ') {
         assert_eq!(verdict(landmarks.may_write(&solo, &path(file))), "never_write", "{file}");
     }
     let allowed = ".env.example .gitignore environment.py web/hooks/useCart.ts src/compose.rs \
-        .github/ISSUE_TEMPLATE/bug.md api/workflows/refund.py";
+        .github/ISSUE_TEMPLATE/bug.md api/workflows/refund.py .env-example";
     for file in allowed.split(' ') {
         assert_eq!(verdict(landmarks.may_write(&solo, &path(file))), "allowed", "{file}");
     }
