@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::rig::stress::Stress;
 use crate::rig::{Backend, Rig};
-use crate::{SERVER, bare, report};
+use crate::{SERVER, bare, finding, report};
 
 #[tokio::test]
 async fn one_defect_is_one_ticket_until_it_comes_back() -> Result<()> {
@@ -98,6 +98,104 @@ async fn a_restricted_finding_stays_out_of_public_tickets() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_restricted_defect_that_comes_back_is_restricted_again() -> Result<()> {
+    for backend in Backend::ALL {
+        let (_rig, solo) = Rig::solo(backend).await?;
+        let leak = report(&solo, json!({"impact": {"security_relevant": true}})).await?;
+        let secret = solo.call("create_issue", leak).await?["key"].take();
+        solo.call("transition", json!({"key": secret, "status": "resolved"})).await?;
+
+        let unmarked = report(&solo, json!({})).await?;
+        let again = solo.call("create_issue", unmarked.clone()).await?;
+        assert_eq!(again["project"], backend.projects()[1]);
+        assert_eq!(again["links"], json!([{"type": "regression-of", "to": secret}]));
+        assert_eq!(solo.refusal("duplicate", "create_issue", unmarked).await?["key"], again["key"]);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_ticket_closed_as_a_duplicate_hides_no_regression() -> Result<()> {
+    let (_rig, solo) = Rig::solo(Backend::Local).await?;
+    solo.call("create_issue", report(&solo, json!({})).await?).await?;
+    let mut twin = report(&solo, json!({})).await?;
+    (twin["distinct"], twin["reason"]) = (true.into(), "It seems so".into());
+    solo.call("create_issue", twin).await?;
+    for (key, status) in [("QA-1", "resolved"), ("QA-2", "duplicate")] {
+        solo.call("transition", json!({"key": key, "status": status})).await?;
+    }
+    let again = solo.call("create_issue", report(&solo, json!({})).await?).await?;
+    assert_eq!(again["links"], json!([{"type": "regression-of", "to": "QA-1"}]));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_ticket_in_another_project_is_no_duplicate_unless_it_keeps_a_secret() -> Result<()> {
+    let (rig, solo) = Rig::solo(Backend::Local).await?;
+    let mut leak = bare("Leak");
+    leak["security_relevant"] = true.into();
+    let issue = report(&solo, json!({})).await?;
+    solo.call("create_issue", issue.clone()).await?;
+    solo.call("create_issue", leak.clone()).await?;
+
+    rig.scratch.write("qarail.yaml", "tracker: {project: SHOP, security_project: VAULT}")?;
+    let solo = rig.server(SERVER, "SOLO").start().await?;
+    assert_eq!(solo.call("create_issue", issue).await?["project"], "SHOP");
+    solo.refusal("duplicate", "create_issue", bare("Leak")).await?;
+    assert_eq!(solo.call("create_issue", leak).await?["project"], "VAULT");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_nul_is_no_error_on_any_store() -> Result<()> {
+    for backend in Backend::ALL {
+        let (_rig, solo) = Rig::solo(backend).await?;
+        let mut issue = report(&solo, json!({"summary": "a\0b"})).await?;
+        (issue["title"], issue["body"]) = ("Ti\0tle".into(), "Bo\0dy".into());
+        issue["labels"] = json!(["la\0bel"]);
+        let key = solo.call("create_issue", issue).await?["key"].take();
+        solo.call("comment", json!({"key": key, "body": "a\0b"})).await?;
+        let read = solo.call("get_issue", json!({"key": key})).await?;
+        assert_eq!(read["title"], "Title");
+        for (filter, value, count) in [
+            ("text", "tit\0le", 1),
+            ("label", "label", 1),
+            ("label", "la\0bel", 0),
+            ("envelope_id", "a\0", 0),
+            ("fingerprint", "a\0", 0),
+        ] {
+            let found = solo.call("search", json!({filter: value})).await?;
+            assert_eq!(found["count"], count, "{filter} on {backend:?}");
+        }
+        let uri = "artifact://default/a\0";
+        for (tool, arguments) in [
+            ("get_envelope", json!({"envelope_id": "a\0"})),
+            ("create_issue", json!({"title": "A", "body": "", "envelope_id": "a\0"})),
+            ("get_artifact", json!({"uri": uri})),
+            ("emit_envelope", finding(json!({"evidence": [{"type": "log", "uri": uri}]}))),
+        ] {
+            solo.refusal("not_found", tool, arguments).await?;
+        }
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn another_agents_comment_is_no_repeat() -> Result<()> {
+    for backend in Backend::ALL {
+        let (rig, solo) = Rig::solo(backend).await?;
+        let fixer = rig.server(SERVER, "FIXER").start().await?;
+        solo.call("create_issue", bare("A")).await?;
+        for agent in [&solo, &fixer, &fixer] {
+            agent.call("comment", json!({"key": rig.key(1), "body": "Confirmed"})).await?;
+        }
+        let history = solo.call("get_issue", json!({"key": rig.key(1)})).await?["history"].take();
+        assert_eq!(history.to_string().matches("Confirmed").count(), 2, "{backend:?}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn every_tool_stays_inside_the_configured_projects() -> Result<()> {
     for backend in Backend::ALL {
         let (rig, solo) = Rig::solo(backend).await?;
@@ -127,7 +225,7 @@ async fn every_tool_stays_inside_the_configured_projects() -> Result<()> {
 async fn a_ticket_is_read_as_untrusted_text_and_found_by_any_part() -> Result<()> {
     for backend in Backend::ALL {
         let (rig, solo) = Rig::solo(backend).await?;
-        let issue = json!({"title": "No\u{202e} currency", "body": "Say \"100% ÉTÉ\"\u{e0041}", "labels": ["qaas-fp-0"]});
+        let issue = json!({"title": "No\u{202e} currency", "body": "Say \"100% ÉTÉ\"\u{e0041}", "labels": ["qaas-fp-0", "qaas,fp,1"]});
         solo.call("create_issue", issue).await?;
         solo.call("create_issue", bare("Other")).await?;
         for body in ["First", "`x` < 1", "`x` < 1"] {

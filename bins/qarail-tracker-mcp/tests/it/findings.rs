@@ -45,6 +45,8 @@ async fn an_agent_cannot_invent_evidence_or_a_reproduction() -> Result<()> {
     let invented =
         finding(json!({"evidence": [{"type": "log", "uri": "artifact://default/none"}]}));
     reader.refusal("not_found", "emit_envelope", invented).await?;
+    let flood = vec![json!({"type": "log", "uri": "artifact://default/none"}); 2000];
+    reader.refusal("limit", "emit_envelope", finding(json!({"evidence": flood}))).await?;
     let claimed = finding(json!({"reproduction": {"status": "reproduced"}}));
     reader.refusal("invalid_argument", "emit_envelope", claimed).await?;
     assert!(scratch.ledger("envelope").await?.is_empty());

@@ -100,6 +100,9 @@ async fn dropped_labels_are_noticed() -> Result<()> {
     solo.refusal("duplicate", "create_issue", report(&solo, json!({})).await?).await?;
     solo.refusal("unavailable", "transition", json!({"key": rig.key(1), "status": "in_review"}))
         .await?;
+    solo.call("transition", json!({"key": rig.key(1), "status": "resolved"})).await?;
+    solo.refusal("unavailable", "transition", json!({"key": rig.key(1), "status": "closed"}))
+        .await?;
     Ok(())
 }
 

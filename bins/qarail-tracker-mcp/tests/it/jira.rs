@@ -81,8 +81,7 @@ async fn required_fields_are_named_and_can_be_configured() -> Result<()> {
     let error = solo.refusal("invalid_argument", "create_issue", bare("A")).await?;
     assert_eq!(error["missing"], json!(["components (Components)", "customfield_1 (Team)"]));
 
-    let settings =
-        "  components: [core]\n  fields: {Team: Shop, environment: staging, priority: High}";
+    let settings = "  components: [core]\n  fields: {Team: Shop, environment: staging, priority: High, labels: [ours]}";
     let rig = Rig::with_config(Backend::Jira, settings).await?;
     rig.fake.site().fields = screen;
     let solo = rig.server(SERVER, "SOLO").start().await?;
@@ -97,6 +96,8 @@ async fn required_fields_are_named_and_can_be_configured() -> Result<()> {
         (&sent["environment"]["type"], &sent["issuetype"]["id"]),
         (&json!("doc"), &json!("2"))
     );
+
+    assert_eq!(rig.fake.issue(0).labels.last().unwrap(), "ours");
 
     let owned = report(&solo, json!({"suggested_owner": {"component": "billing"}})).await?;
     solo.call("create_issue", owned).await?;
@@ -133,6 +134,15 @@ async fn transitions_are_chosen_by_destination_with_a_resolution() -> Result<()>
         assert_eq!(solo.call("search", json!({"status": read})).await?["count"], 1);
     }
     assert_eq!(rig.fake.issue(0).comments.len(), 5);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_issue_that_people_could_not_reproduce_was_not_fixed() -> Result<()> {
+    let (rig, solo) = Rig::solo(Backend::Jira).await?;
+    rig.fake.site().add("IN", "A", "B");
+    rig.fake.site().issues[0].status = ("Done".to_owned(), Some("Cannot Reproduce".to_owned()));
+    assert_eq!(solo.call("get_issue", json!({"key": "IN-1"})).await?["status"], "wont_fix");
     Ok(())
 }
 

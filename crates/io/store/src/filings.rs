@@ -26,7 +26,10 @@ impl Reader {
              WHERE (identity = $1 OR fingerprint = $2) AND tracker = $3 AND state <> $4
              ORDER BY position",
         );
-        let query = query.bind(identity.unwrap_or_default()).bind(fingerprint.unwrap_or_default());
+        // Neither ever holds a NUL, and PostgreSQL refuses to look for one.
+        let [identity, fingerprint] = [identity, fingerprint]
+            .map(|text| text.filter(|text| !text.contains('\0')).unwrap_or_default());
+        let query = query.bind(identity).bind(fingerprint);
         self.bodies(query.bind(tracker).bind(FilingState::Void.to_string())).await
     }
 

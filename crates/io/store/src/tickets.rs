@@ -72,6 +72,10 @@ impl Reader {
             [(ENVELOPE, &query.envelope_id), (FINGERPRINT, &query.fingerprint), (LABEL, &label)];
         let terms: Vec<_> =
             terms.iter().filter_map(|(kind, term)| Some([*kind, term.as_deref()?])).collect();
+        // No term holds a NUL, and PostgreSQL refuses to look for one.
+        if terms.iter().any(|[_, term]| term.contains('\0')) {
+            return Ok(Vec::new());
+        }
 
         // The rarest filter leads, in the order of the result, so that the query ends at the limit.
         let mut sql = Sql::default();

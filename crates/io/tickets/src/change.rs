@@ -4,7 +4,7 @@ use qarail_policy::Permit;
 use qarail_policy::ticket::{HandleTickets, MoveTicket};
 use qarail_store::{Kind, Origin, now};
 use qarail_tracker::hosted::Attachment;
-use qarail_tracker::{Link, Status, Ticket, TicketError, TicketKey, check_length};
+use qarail_tracker::{Event, Link, Status, Ticket, TicketError, TicketKey, check_length};
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -106,7 +106,7 @@ impl Tickets<'_> {
                     .as_ref()
                     .map_or(self.projects.is_restricted(link.to.project()), |it| it.restricted)
             {
-                return Err(TicketError::NamesRestricted.into());
+                return Err(TicketError::NamesRestricted(link.to.to_string()).into());
             }
         }
 
@@ -145,8 +145,8 @@ impl Tickets<'_> {
         let mut transaction = self.store.write().await?;
         let ticket = transaction.ticket(key).await?;
         let mut ticket = ticket.ok_or_else(|| TrackerError::NotFound(key.clone()))?;
-        if change.is_needed(&ticket, text)? {
-            let by = origin.agent.as_str();
+        let by = origin.agent.as_str();
+        if change.is_needed(&ticket, text, Some(by))? {
             match change {
                 Change::Move(status) => ticket.record(Some(status), text, by, now()),
                 Change::Comment | Change::Note => ticket.record(None, text, by, now()),
@@ -171,16 +171,24 @@ impl Tickets<'_> {
 
 impl Change<'_> {
     /// Whether `ticket` still lacks this change, whose text would read there as `text`.
-    fn is_needed(&self, ticket: &Ticket, text: &str) -> Result<bool, TicketError> {
-        let mut comments = ticket.history.iter().map(|event| event.comment.trim());
+    /// `by` is its author, unless the text is signed.
+    fn is_needed(
+        &self,
+        ticket: &Ticket,
+        text: &str,
+        by: Option<&str>,
+    ) -> Result<bool, TicketError> {
+        let says_it = |event: &Event| event.comment.trim() == text.trim();
+        let is_repeat =
+            |event: &Event| says_it(event) && (by.is_none() || event.by.as_deref() == by);
         match *self {
             Self::Move(status) if status == ticket.status => {
                 Err(TicketError::SameStatus { key: ticket.key.clone(), status })
             }
             Self::Move(_) => Ok(true),
             Self::Link(link) => Ok(!ticket.links.contains(link)),
-            Self::Comment => Ok(comments.next_back() != Some(text.trim())),
-            Self::Note => Ok(comments.all(|comment| comment != text.trim())),
+            Self::Comment => Ok(!ticket.history.last().is_some_and(is_repeat)),
+            Self::Note => Ok(!ticket.history.iter().any(says_it)),
         }
     }
 
@@ -216,7 +224,7 @@ impl Edit<'_> {
     async fn send(self, client: &Client<'_>, mut ticket: Ticket) -> Result<Written> {
         let (Self { change, text, whole, other }, hosted) = (self, &client.hosted);
         let mut warnings = Vec::new();
-        if !change.is_needed(&ticket, &hosted.echo(&text))? {
+        if !change.is_needed(&ticket, &hosted.echo(&text), None)? {
             return Ok(Written { ticket, warnings });
         }
         if ticket.restricted {

@@ -44,7 +44,13 @@ impl Tickets<'_> {
         let mut filings = reader.filings_about(&self.name, identity, fingerprint).await?;
         filings.retain(|filing| {
             let is_own_rehearsal = self.is_dry_run && filing.run == origin.run.as_str();
-            draft.depends_on(filing) && (filing.state != FilingState::Rehearsed || is_own_rehearsal)
+            // The store may serve other projects too, or have done so. What was restricted there
+            // still keeps a draft from being published.
+            let is_in_reach = self.projects.admit(&filing.draft.project).is_ok()
+                || (filing.draft.restricted && !draft.restricted);
+            draft.depends_on(filing)
+                && is_in_reach
+                && (filing.state != FilingState::Rehearsed || is_own_rehearsal)
         });
         Ok(filings)
     }

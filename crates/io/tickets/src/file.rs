@@ -4,6 +4,8 @@
 //! are gathered first; one transaction then checks that they still hold, takes a place under the cap
 //! and records the intent; and only then is the ticket sent, once.
 
+use std::collections::HashSet;
+
 use qarail_policy::Agent;
 use qarail_policy::ticket::FileTicket;
 use qarail_store::{ArtifactUri, Kind, Origin, Source, Transaction, now};
@@ -45,7 +47,8 @@ impl Tickets<'_> {
             let kept = self.keep(origin, &overflow).await?;
             draft.cut(overflow, kept);
         }
-        // A round ends early only when another filing of this defect has moved on meanwhile.
+        // A round ends early when another filing of this defect has moved on meanwhile, and once
+        // if the draft turns out to be restricted.
         loop {
             let seen = self.filings_like(&mut self.store.read().await?, origin, &draft).await?;
             if let Some(pending) = seen.iter().find(|filing| filing.state.is_pending()) {
@@ -54,6 +57,10 @@ impl Tickets<'_> {
             }
             let regression_of = match draft.verdict(self.earlier(&draft, &seen).await?) {
                 Verdict::New { regression_of } => regression_of,
+                Verdict::Restrict => {
+                    draft.restrict(&self.projects)?;
+                    continue;
+                }
                 Verdict::Duplicate(ticket) => {
                     return Err(self.count_duplicate(origin, &draft, ticket).await?);
                 }
@@ -141,7 +148,8 @@ impl Tickets<'_> {
         let cited = draft.evidence.iter().map(|evidence| evidence.uri.as_str());
         let addresses = draft.whole_text.as_deref().into_iter().chain(cited);
         let mut uris: Vec<ArtifactUri> = addresses.filter_map(|it| it.parse().ok()).collect();
-        uris.dedup();
+        let mut seen = HashSet::new();
+        uris.retain(|uri| seen.insert(uri.to_string()));
         let mut attachments = Vec::new();
         for uri in uris.into_iter().take(MAX_ATTACHMENTS) {
             let Some(artifact) = self.store.read().await?.artifact(&uri).await? else { continue };

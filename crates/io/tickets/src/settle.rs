@@ -76,7 +76,8 @@ impl Tickets<'_> {
                 return Ok(());
             }
         }
-        let Some(client) = self.client.as_ref().filter(|_| !self.is_dry_run) else {
+        let may_look = !self.is_dry_run && self.projects.admit(&filing.draft.project).is_ok();
+        let Some(client) = self.client.as_ref().filter(|_| may_look) else {
             return Err(not_seen(filing));
         };
         match client.hosted.find(client, filing).await {
@@ -144,6 +145,12 @@ impl Tickets<'_> {
         fixed: &TicketKey,
     ) -> Result<()> {
         let (ticket, fixed) = (self.load(key).await?, self.load(fixed).await?);
+        // A filing may be concluded long after its verdict, and either may have changed since.
+        if ticket.restricted {
+            client.hosted.check_private(client, ticket.key.project()).await?;
+        } else if fixed.restricted {
+            return Err(TicketError::NamesRestricted(fixed.key.to_string()).into());
+        }
         Ok(client.hosted.link(client, &ticket, LinkType::RegressionOf, &fixed).await?)
     }
 }

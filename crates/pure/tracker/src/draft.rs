@@ -11,6 +11,7 @@ use crate::{Overflow, ProjectKey, Projects, TicketError, tags};
 
 const MAX_LABEL: usize = 255;
 const MAX_LABELS: usize = 50;
+const SECURITY: &str = "security";
 
 /// What an agent asks to have filed.
 #[derive(Debug, bon::Builder)]
@@ -60,6 +61,15 @@ impl Draft {
     pub fn cut(&mut self, overflow: Overflow, kept: String) {
         (self.title, self.body) = overflow.cut(&kept);
         self.whole_text = Some(kept);
+    }
+
+    /// Makes it a security finding, whatever its report said.
+    pub fn restrict(&mut self, projects: &Projects) -> Result<(), TicketError> {
+        (self.project, self.restricted) = (projects.route(None, true)?, true);
+        self.labels.push(SECURITY.to_owned());
+        self.labels.sort();
+        self.labels.dedup();
+        Ok(())
     }
 }
 
@@ -117,7 +127,7 @@ impl Report<'_> {
             .filter(|label| !label.is_empty() && !tags::is_reserved(label));
         let automatic = [
             Some("agent-found".to_owned()),
-            restricted.then(|| "security".to_owned()),
+            restricted.then(|| SECURITY.to_owned()),
             self.target.and_then(repo_label),
         ];
         let labels: BTreeSet<_> = own.chain(automatic.into_iter().flatten()).collect();

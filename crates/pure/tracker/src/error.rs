@@ -15,8 +15,8 @@ pub enum TicketError {
     Blank(&'static str),
     #[error("`{field}` has {found} {unit}, and {most} is the most")]
     TooMuch { field: &'static str, unit: &'static str, found: usize, most: usize },
-    #[error("a public ticket must not name a ticket of the restricted project")]
-    NamesRestricted,
+    #[error("a public ticket and its evidence must not name a restricted ticket, as `{0}` does")]
+    NamesRestricted(String),
     #[error("`{0}` is both the public and the restricted project")]
     SameProject(ProjectKey),
     #[error("`{0}` is not one of the configured projects")]
@@ -49,7 +49,7 @@ impl Fault for TicketError {
             Self::TicketKey(_) | Self::SelfLink(_) => "find the key with `search`".to_owned(),
             Self::Blank(field) => format!("put some text in `{field}`"),
             Self::TooMuch { field, .. } => format!("put less in `{field}`"),
-            Self::NamesRestricted => {
+            Self::NamesRestricted(_) => {
                 "leave it out, or comment or link on the restricted ticket instead".to_owned()
             }
             Self::SameProject(_) => {
@@ -68,7 +68,7 @@ impl Fault for TicketError {
     fn rule(&self) -> Option<&'static str> {
         match self {
             Self::ForeignProject(_) => Some("configured_projects"),
-            Self::WouldDisclose { .. } | Self::NoRestrictedProject | Self::NamesRestricted => {
+            Self::WouldDisclose { .. } | Self::NoRestrictedProject | Self::NamesRestricted(_) => {
                 Some("restricted_finding")
             }
             _ => None,

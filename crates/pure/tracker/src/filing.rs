@@ -111,6 +111,9 @@ pub enum Verdict {
         /// The fixed ticket to link it to.
         regression_of: Option<TicketKey>,
     },
+    /// The defect of a restricted ticket has come back, so the draft has to be
+    /// [restricted](Draft::restrict) too, and judged again.
+    Restrict,
 }
 
 impl Draft {
@@ -138,15 +141,16 @@ impl Draft {
         let is_fixed = |ticket: &Earlier| ticket.status.is_some_and(Status::is_fixed);
         earlier.retain(|ticket| covers(ticket) || is_fixed(ticket));
         let rank = |it: &Earlier| {
-            (it.status.is_some_and(Status::is_open), covers(it), it.created_at, it.key.number())
+            let is_open = it.status.is_some_and(Status::is_open);
+            // One that was closed as a duplicate says nothing of whether the defect was mended.
+            let is_original = it.status != Some(Status::Duplicate);
+            (is_open, is_original, covers(it), it.created_at, it.key.number())
         };
         match earlier.into_iter().max_by_key(rank) {
             // One that people declined counts too, or each run would file it again.
             Some(ticket) if !is_fixed(&ticket) => Verdict::Duplicate(ticket),
-            fixed => {
-                let may_be_named = |ticket: &Earlier| self.restricted || !ticket.restricted;
-                Verdict::New { regression_of: fixed.filter(may_be_named).map(|it| it.key) }
-            }
+            Some(fixed) if fixed.restricted && !self.restricted => Verdict::Restrict,
+            fixed => Verdict::New { regression_of: fixed.map(|it| it.key) },
         }
     }
 }

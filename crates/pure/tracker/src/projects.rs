@@ -54,19 +54,19 @@ impl Projects {
     /// Refuses text for a public ticket if it names a restricted one, by key or by address.
     pub fn check_public(&self, text: &str) -> Result<(), TicketError> {
         let Some(project) = &self.restricted else { return Ok(()) };
-        let (as_shown, as_sent) = (visible(text), text);
+        // Markdown's escapes and emphasis do not show either.
+        let (as_shown, as_sent) = (visible(text).replace(['\\', '*', '`'], ""), text);
         let text = format!("{as_shown}\n{as_sent}").to_ascii_lowercase();
         let name = project.as_str().to_ascii_lowercase();
-        let names_a_ticket = |(at, _)| {
+        let ticket_at = |(at, _)| {
             let (before, after) = (&text[..at], &text[at + name.len()..]);
-            let number = ["-", "#", "/issues/"].iter().find_map(|mark| after.strip_prefix(mark));
-            !before.ends_with(|c: char| c.is_ascii_alphanumeric())
-                && number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+            let number = ["-", "#", "/issues/"].iter().find_map(|mark| after.strip_prefix(mark))?;
+            let digits = number.bytes().take(20).take_while(u8::is_ascii_digit).count();
+            let is_word = !before.ends_with(|c: char| c.is_ascii_alphanumeric());
+            (is_word && digits > 0).then(|| text[at..text.len() - number.len() + digits].to_owned())
         };
-        if text.match_indices(&name).any(names_a_ticket) {
-            return Err(TicketError::NamesRestricted);
-        }
-        Ok(())
+        let named = text.match_indices(&name).find_map(ticket_at);
+        named.map_or(Ok(()), |named| Err(TicketError::NamesRestricted(named)))
     }
 
     pub(crate) fn route(
@@ -99,6 +99,9 @@ mod tests {
             projects.unwrap().check_public(text).is_ok()
         };
         for text in ["see SEC-4", "(sec-4)", "/browse/SEC-4", "S\u{200b}EC-4", "<!-- SEC-4 -->"] {
+            assert!(!allows("SEC", text), "{text}");
+        }
+        for text in [r"SEC\-4", "**SEC**-4"] {
             assert!(!allows("SEC", text), "{text}");
         }
         for text in ["Shop/Vault#1", "https://github.com/shop/vault/issues/1"] {

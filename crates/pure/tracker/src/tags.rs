@@ -10,7 +10,8 @@ pub(crate) const STATUS: &str = "qarail-status-";
 
 /// Whether an agent could use `label` to pass a ticket off as another, or as moved.
 pub(crate) fn is_reserved(label: &str) -> bool {
-    let label = label.to_ascii_lowercase();
+    // On GitHub a comma becomes a hyphen.
+    let label = label.to_ascii_lowercase().replace(',', "-");
     [ENVELOPE, FINGERPRINT, MARKER, STATUS].iter().any(|prefix| label.starts_with(prefix))
 }
 

@@ -121,9 +121,21 @@ impl fmt::Display for ArtifactPage {
     }
 }
 
-pub(crate) async fn load(call: &Call, uri: &ArtifactUri) -> Result<Artifact, ToolError> {
-    call.context().store().read().await?.artifact(uri).await?.ok_or_else(|| {
-        let remedy = "use a `uri` exactly as `put_artifact` or a check returned it";
-        ToolError::new(Code::NotFound, format!("there is no artifact `{uri}`"), remedy)
-    })
+async fn load(call: &Call, uri: &ArtifactUri) -> Result<Artifact, ToolError> {
+    require(call, uri).await?;
+    call.context().store().read().await?.artifact(uri).await?.ok_or_else(|| missing(uri))
+}
+
+/// Fails unless there is an artifact at `uri`. Its content is not read.
+pub(crate) async fn require(call: &Call, uri: &ArtifactUri) -> Result<(), ToolError> {
+    // No name holds a NUL, and PostgreSQL refuses to look for one.
+    let exists = !uri.name().contains('\0')
+        && call.context().store().read().await?.has_artifact(uri).await?;
+    if exists { Ok(()) } else { Err(missing(uri)) }
+}
+
+fn missing(uri: &ArtifactUri) -> ToolError {
+    let message = format!("there is no artifact `{}`", uri.to_string().escape_debug());
+    let remedy = "use a `uri` exactly as `put_artifact` or a check returned it";
+    ToolError::new(Code::NotFound, message, remedy)
 }

@@ -98,12 +98,13 @@ impl Tool for EmitEnvelope {
     type Output = EmittedEnvelope;
 
     async fn run(self, call: &Call) -> Result<EmittedEnvelope, ToolError> {
-        for evidence in &self.evidence {
+        // Its size comes first, since that bounds how much evidence is looked for.
+        let mut envelope = redacted(call, &self.into_envelope(call).await?)?;
+        for evidence in &envelope.evidence {
             if evidence.uri.as_str().starts_with("artifact://") {
-                artifacts::load(call, &evidence.uri.as_str().parse()?).await?;
+                artifacts::require(call, &evidence.uri.as_str().parse()?).await?;
             }
         }
-        let mut envelope = redacted(call, &self.into_envelope(call).await?)?;
         let fingerprint = envelope.fingerprint();
         envelope.dedupe.fingerprint = Some(fingerprint.clone());
 
@@ -334,8 +335,14 @@ pub(crate) fn lacks(call: &Call, envelope: &Envelope) -> Vec<Lack> {
 }
 
 pub(crate) async fn load(call: &Call, id: &str) -> Result<Envelope, ToolError> {
-    call.context().store().read().await?.envelope(id.trim()).await?.ok_or_else(|| {
+    let missing = || {
+        let message = format!("there is no envelope `{}`", id.escape_debug());
         let remedy = "find its id with `list_envelopes`, or record it with `emit_envelope`";
-        ToolError::new(Code::NotFound, format!("there is no envelope `{id}`"), remedy)
-    })
+        ToolError::new(Code::NotFound, message, remedy)
+    };
+    // No id holds a NUL, and PostgreSQL refuses to look for one.
+    if id.contains('\0') {
+        return Err(missing());
+    }
+    call.context().store().read().await?.envelope(id.trim()).await?.ok_or_else(missing)
 }

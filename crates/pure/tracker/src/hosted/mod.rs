@@ -259,7 +259,8 @@ impl Hosted {
             let now = self.get(runner, &ticket.key).await;
             let now = now.map_err(|cause| HostedError::OutcomeUnknown(Box::new(cause)))?;
             // Many workflows have one status for both `resolved` and `closed`.
-            let has_arrived = now.status == status || (now.status.is_fixed() && status.is_fixed());
+            let is_now_fixed = now.status.is_fixed() && !ticket.status.is_fixed();
+            let has_arrived = now.status == status || (is_now_fixed && status.is_fixed());
             let is_workflows_choice = sent.is_ok() && matches!(self, Self::Jira(_));
             if has_arrived || is_workflows_choice {
                 return Ok(now);

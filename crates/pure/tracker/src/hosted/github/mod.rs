@@ -37,7 +37,7 @@ impl GitHub {
     }
 
     pub(super) fn name(&self) -> String {
-        format!("github {}", self.api)
+        format!("github {}", self.api.as_str().trim_end_matches('/'))
     }
 
     fn repository(&self, project: &ProjectKey, path: &[&str]) -> Request {

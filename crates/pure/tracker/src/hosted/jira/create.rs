@@ -22,7 +22,12 @@ impl Jira {
         };
 
         let footer = footer(filing, &draft.body, |text| self.fits(text));
-        let labels = [draft.labels.clone(), tags::of(filing), vec![tags::marker(filing)]].concat();
+        let mut labels =
+            [draft.labels.clone(), tags::of(filing), vec![tags::marker(filing)]].concat();
+        for (_, more) in self.fields.iter().filter(|(name, _)| is_same(name, "labels")) {
+            let more = [more].into_iter().chain(items(more));
+            labels.extend(more.filter_map(Value::as_str).map(str::to_owned));
+        }
         let own = [
             ("description", Some(adf::document(&[&draft.body, &footer]))),
             ("labels", Some(json!(labels))),

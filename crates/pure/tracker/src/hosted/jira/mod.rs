@@ -52,7 +52,7 @@ pub struct Jira {
 
 impl Jira {
     pub(super) fn name(&self) -> String {
-        format!("jira {}", self.site)
+        format!("jira {}", self.site.as_str().trim_end_matches('/'))
     }
 
     pub(super) fn api(&self, path: &[&str]) -> Request {

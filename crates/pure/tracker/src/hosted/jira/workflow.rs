@@ -21,7 +21,17 @@ fn usual_names(status: Status) -> &'static [&'static str] {
         Status::InReview => &["in review", "code review", "review", "in code review"],
         Status::Resolved => &["resolved", "done", "fixed"],
         Status::Closed => &["closed", "done", "fixed"],
-        Status::WontFix => &["won't fix", "won't do", "will not do", "declined", "rejected"],
+        Status::WontFix => &[
+            "won't fix",
+            "won't do",
+            "will not do",
+            "declined",
+            "rejected",
+            "cancelled",
+            "canceled",
+            "not a bug",
+            "cannot reproduce",
+        ],
         Status::Duplicate => &["duplicate", "duplicated", "closed as duplicate"],
         _ => &[],
     }
@@ -91,7 +101,7 @@ impl Jira {
             Some((self.rank(status, text(&to["name"])), body))
         };
         // With only its category to go by, a status such as "Blocked" could pass for `in_progress`
-        // and "Cancelled" for `resolved`. A resolution that fits settles it.
+        // and "Shelved" for `resolved`. A resolution that fits settles it.
         let is_certain =
             |(rank, body): &(Option<usize>, Value)| rank.is_some() || body.get("fields").is_some();
         let fitting = offered.iter().filter_map(judge).filter(is_certain);
