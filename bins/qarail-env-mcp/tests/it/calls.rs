@@ -132,6 +132,7 @@ async fn a_forgotten_cookie_is_no_failure_and_an_anonymous_one_no_secret() -> Re
     let mut account = json!({"method": "GET", "path": "/account", "expect": {"status": 200}});
     let anonymous = client.call("http_request", account.clone()).await?;
     assert!(anonymous["url"].as_str().unwrap().ends_with("/app/account"), "{anonymous}");
+    assert!(anonymous["warnings"][0].as_str().unwrap().contains("no `role`"));
 
     client.call("impersonate", json!({"role": "admin"})).await?;
     client.call("http_request", json!({"method": "GET", "path": "/expire"})).await?;
@@ -155,6 +156,19 @@ async fn a_login_serves_only_the_agent_who_made_it() -> Result<()> {
     assert_eq!(anonymous["status"], 401);
     let (login, get) = ("POST /app/login", "GET /app/order");
     assert_eq!(setup.requests(), [login, get, login, get, get]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_login_sent_by_hand_gives_no_token_away() -> Result<()> {
+    let setup = Setup::new(LOGIN).await?;
+    let arguments = json!({
+        "method": "POST", "path": "/login", "body": {"password": PASSWORD},
+        "expect": {"json": {"/data/jwt": ""}},
+    });
+    let reply = setup.start("API", PASSWORD).await?.call("http_request", arguments).await?;
+    assert_eq!(reply["body"], r#"{"data":{"jwt":"[redacted]"}}"#);
+    assert!(!setup.artifact(&reply).await?.1.to_string().contains("token-number"));
     Ok(())
 }
 
@@ -238,7 +252,7 @@ async fn an_expectation_makes_a_stored_check() -> Result<()> {
     assert_eq!(
         Vec::from_iter(violations.iter().map(|it| it["message"].as_str().unwrap())),
         [
-            "the header `X-N`: expected a value, got nothing",
+            r#"the header `X-N`: expected "1", got nothing"#,
             r#"`/by`: expected "", got "[redacted]""#,
             "`/total`: expected 41, got 51.0",
         ]

@@ -28,7 +28,7 @@ pub enum TargetError {
     #[error("could not log in: the variable `{variable}` is not set")]
     NoCredential { variable: String },
     #[error("could not log in as `{role}`: the status is {status}")]
-    LoginRefused { role: String, status: u16 },
+    LoginRefused { role: String, status: u16, variable: String },
     #[error("could not log in as `{role}`: the reply has no cookie, and no token at `{path}`")]
     NoToken { role: String, path: String },
 }
@@ -69,8 +69,10 @@ impl Fault for TargetError {
             Self::NoCredential { variable } => {
                 format!("ask the operator to set `{variable}` for this server")
             }
-            Self::LoginRefused { .. } => {
-                "seed the fixture that holds the account, or have `target.auth` checked".into()
+            Self::LoginRefused { variable, .. } => {
+                format!(
+                    "see that the account exists, and have `{variable}` and `target.auth` checked"
+                )
             }
             Self::NoToken { .. } => "ask the operator to mend `target.auth.token_path`".into(),
             _ => self.cause().map(Fault::remedy).unwrap_or_default(),

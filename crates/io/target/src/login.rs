@@ -1,5 +1,5 @@
 use qarail_config::{AuthMode, Encoding};
-use qarail_proof::{Method, Request};
+use qarail_proof::{Method, Request, Response};
 use serde_json::json;
 
 use crate::session::SessionKey;
@@ -61,7 +61,6 @@ impl Target<'_> {
         let mut request = Request::new(Method::Post, path)?;
         request.set_body(&fields, media_type)?;
         let (response, cookies) = self.exchange(&request).await?;
-        self.report(&cookies);
 
         let mut session = Session { role: role.to_owned(), ..Session::default() };
         session.username = Some(account.username.clone());
@@ -70,19 +69,36 @@ impl Target<'_> {
         let (role, status) = (role.to_owned(), response.status);
         if status >= 400 || (status >= 300 && session.cookies.is_empty()) {
             // Without the body, which may echo the password.
-            return Err(TargetError::LoginRefused { role, status });
+            let variable = account.password_env.clone();
+            return Err(TargetError::LoginRefused { role, status, variable });
         }
-        let pointer = format!("/{}", auth.token_path.replace('.', "/"));
-        let body = response.json().unwrap_or_default();
-        match body.pointer(&pointer).and_then(|token| token.as_str()).filter(|it| !it.is_empty()) {
-            Some(token) => {
-                (self.on_credential)(token);
-                session.token = Some(token.to_owned());
-            }
-            None if !session.cookies.is_empty() => {}
-            None => return Err(TargetError::NoToken { role, path: auth.token_path.clone() }),
+        session.token = self.token_in(&response);
+        if session.token.is_none() && session.cookies.is_empty() {
+            return Err(TargetError::NoToken { role, path: auth.token_path.clone() });
         }
         Ok(session)
+    }
+
+    /// Whether `request` goes to the login endpoint, whoever wrote it.
+    pub(crate) fn is_login(&self, request: &Request) -> bool {
+        let bare = |request: &Request| {
+            let path = request.path_and_query().to_ascii_lowercase();
+            path.split('?').next().unwrap_or_default().trim_end_matches('/').to_owned()
+        };
+        let login = self.auth.login_path().and_then(|path| Request::new(Method::Post, path).ok());
+        login.is_some_and(|login| bare(&login) == bare(request))
+    }
+
+    /// Reports the credentials in the answer to a login.
+    pub(crate) fn report_login(&self, response: &Response, cookies: &[(String, String)]) {
+        self.token_in(response).iter().for_each(|token| (self.on_credential)(token));
+        self.report(cookies);
+    }
+
+    fn token_in(&self, response: &Response) -> Option<String> {
+        let pointer = format!("/{}", self.auth.token_path.replace('.', "/"));
+        let body = response.json().ok()?;
+        body.pointer(&pointer)?.as_str().filter(|token| !token.is_empty()).map(String::from)
     }
 
     fn credential(&self, variable: &str) -> Result<&str, TargetError> {

@@ -141,6 +141,9 @@ impl Target<'_> {
             let entry = response.headers.entry(name.to_string());
             entry.and_modify(|all| *all += &format!(", {text}")).or_insert_with(|| text.into());
         }
+        if self.is_login(request) {
+            self.report_login(&response, &cookies);
+        }
         Ok((response, cookies))
     }
 

@@ -84,7 +84,9 @@ impl Findings {
 
     fn header(&mut self, rule: &Header, text: Option<&str>) -> Result<(), CannotJudge> {
         let expected = match text {
-            None if rule.required => Some("a value".to_owned()),
+            None if rule.required => {
+                Some(rule.schema.get("const").map_or_else(|| "a value".to_owned(), brief))
+            }
             None => None,
             Some(text) => {
                 let schema = Schema::new(&rule.schema)?;

@@ -117,6 +117,10 @@ impl Tool for HttpRequest {
         let mut answer = Answer::new(call, method, url, &response);
         if self.expect.is_some() {
             let observed = step.judge(&response)?;
+            let is_turned_away = step.role.is_none() && matches!(status, 401 | 403);
+            if is_turned_away && observed.violation_count > 0 {
+                answer.warnings.push("the call was refused, and it named no `role`".to_owned());
+            }
             let check = Check::new(format!("{method} {path}"), vec![step]);
             let kept = call.keep(&check, &call.conditions().await?, vec![observed]).await?;
             answer.outcome = Some(kept.record.outcome);
