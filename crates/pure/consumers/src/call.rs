@@ -49,6 +49,7 @@ impl<'a> Call<'a> {
             || self.callee.starts_with("Route::")
             || (matches!(receiver, "app" | "router") && self.after.starts_with(','))
             || matches!(self.name(), "route" | "HandleFunc" | "Handle" | "add_api_route")
+            || matches!(self.name(), "APIRouter" | "include_router" | "Blueprint" | "MapGroup")
     }
 
     /// The function's own name, without its receiver or its type arguments.

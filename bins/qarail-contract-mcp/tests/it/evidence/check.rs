@@ -55,8 +55,7 @@ async fn a_sweep_that_cannot_log_in_tries_once_and_says_so() -> Result<()> {
         let setup = Setup::new().await?;
         let reply = setup.start_with(agent, "wrong").await?.call(TOOL, json!({})).await?;
         assert_eq!(lines(&reply["checked"], &["endpoint"]), ["GET /health"]);
-        // What was tried and could not be judged is no pass. What may not be tried is only listed.
-        assert_eq!(reply["conforms"], logins == 0);
+        assert_eq!((&reply["conforms"], &reply["violation_count"]), (&json!(false), &json!(0)));
         let reasons = lines(&reply["unreached"], &["reason"]);
         assert!(reasons.len() == 5 && reasons.iter().all(|it| it.contains(reason)), "{reasons:?}");
         assert_eq!(setup.requests().len(), logins + 1);
@@ -79,8 +78,12 @@ async fn a_given_id_is_held_against_the_app_and_a_guessed_one_is_not() -> Result
     assert_eq!(client.call(TOOL, json!({"endpoint": "/rooms/{id}"})).await?["conforms"], true);
     let absent = client.call(TOOL, json!({"endpoint": "/rooms/9"})).await?;
     assert_eq!(lines(&absent["violations"], &["kind", "expected", "actual"]), ["status 200 404"]);
-    let arguments = json!({"endpoint": "/rooms/{roomId}", "path_params": {"roomId": 9}, "expected_status": 404});
-    assert_eq!(client.call(TOOL, arguments).await?["conforms"], true);
+    let mut arguments = json!({"endpoint": "/rooms/{id}", "expected_status": 404});
+    client.refusal("unavailable", TOOL, arguments.clone()).await?;
+    for name in ["id", "roomId"] {
+        arguments["path_params"] = json!({name: 9});
+        assert_eq!(client.call(TOOL, arguments.clone()).await?["conforms"], true);
+    }
 
     setup.scratch.write("openapi.yaml", super::SPEC.replace("EUR", "USD"))?;
     let error = client.refusal("unavailable", TOOL, json!({"endpoint": "/rates/{code}"})).await?;
@@ -179,6 +182,10 @@ paths:
   /safe: {get: {responses: {'200': {}}}}
   /invitation:
     get: {parameters: [{name: token, in: query, required: true}], responses: {'200': {}}}
+  /vault:
+    get:
+      parameters: [{name: pin, in: query, required: true, example: 1}]
+      responses: {'200': {}, '403': {}}
   /lookup:
     get: {parameters: [{name: room, in: query, required: true, example: 9}], responses: {'200': {}}}
 ";
@@ -192,9 +199,11 @@ paths:
         [
             "unable to judge: the status is 403, and the role may have no right to this operation",
             "unable to judge: the status is 422, and `query.token` is required and was not sent",
+            "unable to judge: the status is 403, and the role may have no right to this operation",
             "unable to judge: the status is 404, and `query.room` had to be guessed",
         ]
     );
+    client.refusal("unavailable", TOOL, json!({"endpoint": "/vault"})).await?;
     let named = client.call(TOOL, json!({"endpoint": "/safe", "role": "admin"})).await?;
     assert_eq!(lines(&named["violations"], &["kind", "actual"]), ["status 403"]);
     let given = json!({"endpoint": "/invitation", "role": "anonymous", "query": {"token": 7}});

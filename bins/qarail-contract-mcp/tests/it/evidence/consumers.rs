@@ -40,6 +40,8 @@ async fn ranks_callers_in_source_files_that_git_does_not_ignore() -> Result<()> 
     );
     assert_eq!(lines(&reply["field_reads"], &["file", "line"]), ["web/client.ts 2"]);
     assert_eq!(client.call(TOOL, json!({"endpoint": "/rooms", "root": "api"})).await?["total"], 1);
+    let mistyped = client.call(TOOL, json!({"endpoint": "GET /roms"})).await?;
+    assert!(mistyped["warnings"][0].as_str().unwrap().contains("nearest: `GET /rooms`"));
     Ok(())
 }
 

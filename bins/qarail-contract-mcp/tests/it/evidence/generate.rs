@@ -36,3 +36,35 @@ async fn takes_an_id_from_a_list_and_leaves_credentials_out() -> Result<()> {
     assert_eq!(reply["warnings"].as_array().unwrap().len(), 2);
     Ok(())
 }
+
+#[tokio::test]
+async fn another_test_of_one_operation_gets_another_file() -> Result<()> {
+    let setup = Setup::new().await?;
+    let client = setup.start("READER").await?;
+    for (role, name) in [("admin", "rooms.py"), ("anonymous", "rooms_2.py"), ("admin", "rooms.py")]
+    {
+        let reply = client.call(TOOL, json!({"endpoint": "/rooms", "role": role})).await?;
+        assert!(reply["path"].as_str().unwrap().ends_with(name), "{}", reply["path"]);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_example_that_the_app_does_not_know_gives_way_to_a_listed_id() -> Result<()> {
+    let setup = Setup::new().await?;
+    let spec = super::SPEC.replace("{name: roomId,", "{name: roomId, example: gone,");
+    setup.scratch.write("openapi.yaml", spec)?;
+    let reply = setup.start("API").await?.call(TOOL, json!({"endpoint": "/rooms/{id}"})).await?;
+    assert!(reply["source"].as_str().unwrap().contains(r#""path": "/v1/rooms/a%2F1""#));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_masked_password_cannot_make_the_test_fail() -> Result<()> {
+    let setup = Setup::new().await?;
+    let arguments = json!({"endpoint": "POST /rooms", "body": {"word": PASSWORD}});
+    let reply = setup.start("API").await?.call(TOOL, arguments).await?;
+    let source = reply["source"].as_str().unwrap();
+    assert!(source.contains(r#""422": "a credential in the request had to be masked""#));
+    Ok(())
+}

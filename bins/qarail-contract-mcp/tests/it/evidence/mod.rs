@@ -99,7 +99,7 @@ async fn hotel(
         (_, "/v1/rates/EUR") => StatusCode::OK.into_response(),
         (_, "/v1/invitation") if uri.query() == Some("token=7") => StatusCode::OK.into_response(),
         (_, "/v1/invitation") => StatusCode::UNPROCESSABLE_ENTITY.into_response(),
-        (_, "/v1/safe") => StatusCode::FORBIDDEN.into_response(),
+        (_, "/v1/safe" | "/v1/vault") => StatusCode::FORBIDDEN.into_response(),
         _ if !is_known => StatusCode::UNAUTHORIZED.into_response(),
         ("POST", "/v1/rooms") => (StatusCode::CREATED, Json(room)).into_response(),
         (_, "/v1/rooms") => {

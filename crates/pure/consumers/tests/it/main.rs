@@ -115,7 +115,11 @@ fn reads_the_method_from_the_call() {
     ] {
         assert_eq!(caller("GET /v1/orders", code).unwrap().method.as_deref(), method, "{code}");
     }
-    for code in ["@router.get(\"/v1/orders\")", "app.get('/v1/orders', list)"] {
+    for code in [
+        "@router.get(\"/v1/orders\")",
+        "router = APIRouter(prefix='/v1/orders')",
+        "app.get('/v1/orders', list)",
+    ] {
         assert_eq!(caller("GET /v1/orders", code).unwrap().kind, Kind::Route, "{code}");
     }
 }

@@ -14,7 +14,7 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 
 pub(super) struct Draft {
     pub(super) request: Request,
-    /// The statuses with which a correct application may turn down what was made up or left out.
+    /// The statuses with which a correct application may answer what was made up or left out.
     pub(super) inconclusive: BTreeMap<u16, String>,
 }
 
@@ -27,6 +27,7 @@ impl Draft {
         let (mut guessed, mut unsent) = (Vec::new(), Vec::new());
         let mut request =
             Request::new(operation.method.parse()?, &path(operation, inputs, &mut guessed)?)?;
+        let has_guessed_id = !guessed.is_empty();
 
         let (mut query, mut headers) = (inputs.query.clone(), inputs.headers.clone());
         for parameter in operation.parameters.iter().filter(|it| it.required) {
@@ -60,9 +61,17 @@ impl Draft {
             guessed.extend(inputs.body.is_none().then(|| "body".to_owned()));
         }
 
+        let mut after_a_guess = vec![400, 404, 409, 410, 422];
+        // A made-up password is turned down, and an example's id may be someone else's.
+        let declared = operation.responses.iter().filter_map(|it| it.status.parse::<u16>().ok());
+        after_a_guess.extend(declared.filter(|status| matches!(status, 401 | 403)));
+        // An id was picked to be one that works, so its working shows no missing refusal.
+        if has_guessed_id && matches!(inputs.expected_status, Some(403 | 404 | 410)) {
+            after_a_guess.extend([200, 201, 202, 204]);
+        }
         let mut inconclusive = BTreeMap::new();
         for (arguments, fate, statuses) in [
-            (guessed, "had to be guessed", [400, 404, 409, 410, 422].as_slice()),
+            (guessed, "had to be guessed", after_a_guess.as_slice()),
             (unsent, "is required and was not sent", [400, 401, 403, 422].as_slice()),
         ] {
             if !arguments.is_empty() {

@@ -66,6 +66,17 @@ impl OperationArguments {
     ) -> Result<(&'a Operation, Inputs), ToolError> {
         let (operation, mut path_params) = locate(spec, endpoint, self.method.as_deref())?;
         let mut inputs = self.inputs(call).await;
+        // `endpoint` may have its own names for the placeholders.
+        let segments = endpoint.trim_end_matches([' ', '/']).rsplit('/');
+        for (given, declared) in segments.zip(operation.path.trim_end_matches('/').rsplit('/')) {
+            let [given, declared] = [given, declared].map(|it| it.trim_matches(['{', '}', ':']));
+            if operation.placeholders().any(|it| it == declared)
+                && operation.placeholders().all(|it| it != given)
+                && let Some(value) = inputs.path_params.shift_remove(given)
+            {
+                path_params.insert(declared.to_owned(), value);
+            }
+        }
         path_params.append(&mut inputs.path_params);
         inputs.path_params = path_params;
         Ok((operation, inputs))

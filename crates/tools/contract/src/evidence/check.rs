@@ -89,7 +89,8 @@ impl CheckContract {
                 Err(error) => {
                     let endpoint = format!("{} {}", operation.method, operation.path);
                     result.unreached.push(Unreached { endpoint, reason: error.to_string() });
-                    if matches!(error.code(), Code::Unavailable | Code::Timeout | Code::Limit) {
+                    // What lacks only a value, such as an id, was never tried.
+                    if error.code() != Code::InvalidArgument || error.missing().is_empty() {
                         unjudged.get_or_insert(error);
                     }
                 }

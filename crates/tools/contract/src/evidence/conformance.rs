@@ -16,7 +16,8 @@ use super::survey::Run;
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Conformance {
-    /// Whether something was checked, all that was tried could be judged, and no violation was found.
+    /// Whether something was checked, with no violation, and nothing was left unjudged but for
+    /// lack of a value.
     pub conforms: bool,
     /// How the responses differ from the spec.
     pub violations: Vec<Finding>,

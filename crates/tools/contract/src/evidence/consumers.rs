@@ -6,7 +6,7 @@ use bon::Builder;
 use qarail_consumers::{Caller, Endpoint, FieldRead, Kind, Search};
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_contract::Spec;
-use qarail_contract::evidence::{operations_at, split_endpoint};
+use qarail_contract::evidence::{locate, operations_at, split_endpoint};
 use qarail_policy::Denial;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,7 @@ pub struct Consumers {
     pub searched: String,
     /// The path, and the words that a line had to hold to be looked at.
     pub terms: Vec<String>,
-    /// What could not be read.
+    /// What could not be read, and whether the spec lacks the endpoint.
     pub warnings: Vec<String>,
 }
 
@@ -82,7 +82,14 @@ impl Tool for FindConsumers {
 
         let mut warnings = Vec::new();
         match load(call, self.spec.as_deref().unwrap_or(layout.spec())).await {
-            Ok(spec) => describe(&mut endpoint, &spec),
+            Ok(spec) => {
+                // No error, since the endpoint may have been removed. But it may be mistyped.
+                if operations_at(&spec, &endpoint.path).is_empty() {
+                    let unknown = locate(&spec, &endpoint.path, endpoint.method.as_deref()).err();
+                    warnings.extend(unknown.map(|error| error.to_string()));
+                }
+                describe(&mut endpoint, &spec);
+            }
             Err(error) if self.spec.is_some() => return Err(error),
             Err(error) => warnings.push(format!("generated clients were not looked for: {error}")),
         }

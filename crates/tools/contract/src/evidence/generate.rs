@@ -104,21 +104,27 @@ async fn portable_check(
     mut inputs: Inputs,
 ) -> Result<(Check, Vec<String>), ToolError> {
     inputs.withholds_credentials = true;
-    let mut ids = Ids::default();
-    if let Ok(target) = call.target().await {
-        let target = target.within(Duration::from_secs(3));
-        let mut survey = Survey::new(spec, &target);
-        // A test can be written without the application; the warnings say what was guessed.
-        let _ = survey.look_up(operation, &inputs).await;
-        ids = survey.into_ids();
-    }
-    inputs.guessed_path_params = ids.best_guess(spec, operation);
+    // A test can be written without the application; the warnings say what was guessed.
+    inputs.guessed_path_params = match call.target().await {
+        Ok(target) => {
+            let target = target.within(Duration::from_secs(3));
+            Survey::new(spec, &target).best_ids(operation, &inputs).await
+        }
+        Err(_) => Ids::default().best_guess(spec, operation),
+    };
     inputs.guessed_path_params.retain(|name, _| !inputs.path_params.contains_key(name));
     let guesses = inputs.guessed_path_params.iter();
     let guess = |(name, value)| format!("`path_params.{name}` is guessed as {value}");
     let mut warnings: Vec<_> = guesses.map(guess).collect();
 
-    let check = call.without_credentials(&evidence::check(spec, operation, &inputs)?)?;
+    let unmasked = evidence::check(spec, operation, &inputs)?;
+    let mut check = call.without_credentials(&unmasked)?;
+    for (step, unmasked) in check.steps.iter_mut().zip(&unmasked.steps) {
+        if step.request != unmasked.request {
+            let reason = "a credential in the request had to be masked";
+            step.inconclusive.extend([400, 401, 403, 404, 422].map(|it| (it, reason.to_owned())));
+        }
+    }
     inputs.withholds_credentials = false;
     if check != evidence::check(spec, operation, &inputs)? {
         warnings.push("a credential in the request is left out; the test can only log in".into());
@@ -142,19 +148,26 @@ fn login(auth: &Auth, role: Option<&str>) -> Result<Option<Login>, TargetError> 
     Ok(Some(login))
 }
 
-/// Writes the test as a file and as an artifact, and returns where each is.
+/// Writes the test as a new file and as an artifact, and returns where each is.
 async fn save(call: &Call, title: &str, source: &str) -> Result<(String, ArtifactUri), ToolError> {
     let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug = words.collect::<Vec<_>>().join("_").to_lowercase();
-    let name = format!("test_contract_{}.py", page::head(&slug, 150));
-    let file = call.context().state_dir().join("generated").join(&name);
+    let stem = format!("test_contract_{}", page::head(&slug, 150));
+    let (name, folder) = (format!("{stem}.py"), call.context().state_dir().join("generated"));
+
+    // Begun first, so that two calls do not pick one name.
+    let mut transaction = call.write().await?;
+    let (mut file, mut number) = (folder.join(&name), 1);
+    while std::fs::read(&file).is_ok_and(|other| other != source.as_bytes()) {
+        number += 1;
+        file = folder.join(format!("{stem}_{number}.py"));
+    }
     let path = file.display().to_string();
     qarail_exec::write_atomically(&file, source.as_bytes()).map_err(|cause| {
         let message = format!("could not write `{path}`: {cause}");
         ToolError::new(Code::Unavailable, message, "make the state folder writable")
     })?;
 
-    let mut transaction = call.write().await?;
     let run = call.run().await?;
     let uri = transaction.put_artifact(run, &name, source.as_bytes(), Source::Server).await?;
     let detail = json!({"endpoint": title, "path": path, "uri": uri});

@@ -9,7 +9,7 @@ use qarail_contract::evidence::{self, Ids, Inputs};
 use qarail_contract::model::Operation;
 use qarail_proof::{ANONYMOUS, CannotJudge, Check, Observed};
 use qarail_target::{Target, TargetError};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
 /// How long a sweep goes on calling, which leaves time to report before its caller gives up.
@@ -38,8 +38,21 @@ impl<'a> Survey<'a> {
         Self { spec, target, ids: Ids::default() }
     }
 
-    pub(super) fn into_ids(self) -> Ids {
-        self.ids
+    /// The ids that a check of `operation` would use. It is called only to choose between an
+    /// example and a listed id.
+    pub(super) async fn best_ids(
+        &mut self,
+        operation: &Operation,
+        inputs: &Inputs,
+    ) -> Map<String, Value> {
+        // With no list there is still a guess.
+        let _ = self.look_up(operation, inputs).await;
+        if self.ids.candidates(operation).len() > 1
+            && let Ok(run) = self.attempt(operation, inputs).await
+        {
+            return run.inputs.guessed_path_params;
+        }
+        self.ids.best_guess(self.spec, operation)
     }
 
     /// Reads the lists that could give the ids which `inputs` lacks. Only a read gets its ids that
