@@ -197,3 +197,14 @@ async fn the_agent_is_the_author_only_where_git_knows_nobody() -> Result<()> {
     assert_eq!(shop.run("log --format=%an main..")?, "qarail FIXER\nPat");
     Ok(())
 }
+
+#[tokio::test]
+async fn an_ignored_file_holds_up_neither_a_commit_nor_a_switch() -> Result<()> {
+    let shop = Shop::new()?;
+    let fixer = shop.at_work("FIXER").await?;
+    write(&fixer, "api/debug.log", "a\n").await?;
+    write(&fixer, "qa/repro/probe.py", "a\n").await?;
+    assert_eq!(commit(&fixer).await?["files"], json!(["qa/repro/probe.py"]));
+    assert_eq!(fixer.call("switch_branch", json!({"name": "main"})).await?["branch"], "main");
+    Ok(())
+}

@@ -150,6 +150,8 @@ async fn a_restricted_ticket_is_never_published() -> Result<()> {
         let pull = json!({"title": "Fix", "body": body, "ticket": ticket, "branch": branch});
         assert_eq!(denial(&later, "open_pr", pull).await?, "restricted_ticket");
     }
+    let pull = json!({"title": secret, "body": "Why", "ticket": public});
+    fails(&later, ("open_pr", pull), "denied", "take out its key").await?;
     assert_eq!(shop.remote_refs()?, before);
     Ok(())
 }

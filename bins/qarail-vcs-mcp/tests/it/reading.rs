@@ -67,6 +67,8 @@ async fn secrets_are_never_shown() -> Result<()> {
     for path in [".env", "api/../.ENV", "notes.txt", ".qarail/.gitignore", ".git/config"] {
         assert_eq!(denial(&solo, "read_file", json!({"path": path})).await?, "never_read");
     }
+    let committed = json!({"path": ".env", "ref": "HEAD"});
+    assert_eq!(denial(&solo, "read_file", committed).await?, "never_read");
     assert_eq!(denial(&solo, "diff", json!({"paths": [".env"]})).await?, "never_read");
     let outside = json!({"path": "tests/test_orders.py"});
     assert_eq!(denial(&solo, "read_file", outside).await?, "inside_repository");

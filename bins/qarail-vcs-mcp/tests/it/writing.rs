@@ -127,3 +127,16 @@ async fn unusable_paths_and_sizes_are_named() -> Result<()> {
     assert_eq!(fixer.call("status", json!({})).await?["budget"]["files"], 0);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_change_is_undone_by_writing_back_what_head_has() -> Result<()> {
+    let shop = Shop::new()?;
+    let fixer = shop.at_work("FIXER").await?;
+    fixer.call("delete_file", json!({"path": "api/orders.py"})).await?;
+    let old = fixer.call("read_file", json!({"path": "api/orders.py", "ref": "HEAD"})).await?;
+    let undone = write(&fixer, "api/orders.py", old["content"].as_str().unwrap()).await?;
+    assert_eq!(undone["budget"]["files"], 0);
+    assert_eq!(shop.run("status --short")?, "");
+    fails(&fixer, ("read_file", json!({"path": "api", "ref": "HEAD"})), "not_found", "no file")
+        .await
+}

@@ -133,7 +133,9 @@ impl Fault for RepoError {
             InProgress(_) => "ask a person to finish or abort it",
             Locked(_) => "try again; if no git is running, a person should delete that file",
             BranchExists(_) => "call `switch_branch` to go on with it, or choose another name",
-            NoBranch(_) => "call `list_branches`, or `create_branch` to make it",
+            NoBranch(_) => {
+                "call `list_branches`; if only the remote has it, ask a person to fetch it"
+            }
             CheckedOutElsewhere { .. } => "call `create_branch` with it as `from_ref`",
             BadRevision(_) | NoRevision(_) => "name a branch, tag or commit; see `list_branches`",
             Unrelated => "name two revisions of one history, or deepen a shallow clone",

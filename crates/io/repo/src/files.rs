@@ -8,9 +8,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use qarail_policy::Permit;
-use qarail_policy::git::{ReadFile, RepoPath, WriteFile};
+use qarail_policy::git::{CommitId, ReadFile, RepoPath, WriteFile};
 
-use crate::content::MAX_FILE;
+use crate::content::{MAX_FILE, Version};
+use crate::repo::object_id;
+use crate::tree::{entry_at, tree_of};
 use crate::{Repo, RepoError, Result};
 
 const MAX_PATH: usize = 4096;
@@ -70,6 +72,19 @@ impl Repo {
             return Err(RepoError::TooLarge { path, limit: MAX_FILE });
         }
         fs::read(&file).map_err(RepoError::io(file))
+    }
+
+    /// The bytes of a file as `commit` has it.
+    pub fn read_committed(
+        &self,
+        permit: Permit<ReadFile<'_>>,
+        commit: &CommitId,
+    ) -> Result<Vec<u8>> {
+        let (path, git) = (permit.redeem().path, self.git());
+        let entry = entry_at(&git, tree_of(&git, object_id(commit)?)?, &path)?;
+        let file = entry.filter(|entry| entry.mode.is_blob());
+        let file = file.ok_or_else(|| RepoError::NoFile(path.clone()))?;
+        Ok(Version::stored(&git, &path, file)?.bytes)
     }
 
     /// Whether something other than a folder is at `path`.

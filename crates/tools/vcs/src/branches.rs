@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::checkout::{Checkout, PATIENCE};
-use crate::records::Binding;
+use crate::records::{Binding, Writes};
 use crate::text::{given, next_offset, required, write_more, write_skipped};
 use crate::tickets::{is_restricted, tickets};
 
@@ -224,9 +224,11 @@ impl Tool for SwitchBranch {
         let mut switch = git::SwitchBranch::new(landmarks, &branch);
         switch.replaced_config = checkout.replaced_config(&tip)?;
         switch.restricted_work = checkout.restricted_work(&branch).await?;
-        if let Some(head) = repo.head()?.commit {
-            let changes = checkout.uncommitted(&head).await?;
-            switch.uncommitted = changes.into_iter().map(|change| change.path).collect();
+        // By git's status, since a file that it ignores belongs to no branch.
+        let written = Writes::load(call.context()).await?.paths;
+        if !written.is_empty() {
+            let changed = repo.status().await?.into_iter().map(|file| file.path);
+            switch.uncommitted = changed.filter(|path| written.contains(path)).collect();
         }
         repo.switch_branch(call.permit(switch)?).await?;
         call.record(Kind::Vcs, json!({"action": "switch_branch", "branch": branch})).await?;

@@ -166,20 +166,21 @@ async fn select(
         }
         selection.asked.push(path);
     }
+    let changed: Vec<_> = repo.status().await?.into_iter().map(|file| file.path).collect();
     if paths.is_empty() {
         // Scaffolding is not part of a fix, but it is what is meant when there is nothing else.
         let (scratch, work): (Vec<_>, Vec<_>) =
             writes.paths.iter().cloned().partition(|path| git::is_scratch(agent.policy(), path));
-        for path in scratch.iter().filter(|_| !work.is_empty()) {
+        let has_work = work.iter().any(|path| changed.binary_search(path).is_ok());
+        for path in scratch.iter().filter(|_| has_work) {
             selection.leave(path, "it is a scratch file; name it in `paths` to commit it");
         }
-        selection.asked = if work.is_empty() { scratch } else { work };
+        selection.asked = if has_work { work } else { [scratch, work].concat() };
     }
 
     let asked = selection.asked.clone();
     let is_asked = |path: &RepoPath| asked.iter().any(|folder| path.is_within(folder));
     let mut refusal = None;
-    let changed: Vec<_> = repo.status().await?.into_iter().map(|file| file.path).collect();
     for path in changed.iter().filter(|path| is_asked(path)) {
         match landmarks.may_write(agent, path) {
             Ok(()) => selection.files.push(path.clone()),

@@ -110,9 +110,10 @@ impl Tool for OpenPr {
                 .map(|(survey, trunk)| (Some(survey), trunk))?,
         };
         let mut push = checkout.publication(&branch, &trunk).await?;
-        push.restricted |=
-            ticket.restricted || names_restricted(context, &format!("{title}\n{text}")).await?;
-        let permit = call.permit(OpenPullRequest::new(push, draft))?;
+        push.restricted |= ticket.restricted;
+        let mut open = OpenPullRequest::new(push, draft);
+        open.names_restricted = names_restricted(context, &format!("{title}\n{text}")).await?;
+        let permit = call.permit(open)?;
 
         let (push, dry_run) = (&permit.action().push, is_dry_run(context));
         let base = given(self.base.as_ref()).or(default_base(context)).unwrap_or(&trunk.name);

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
-use crate::text::{next_offset, write_more};
+use crate::text::{given, next_offset, write_more};
 
-/// Read a file of the working tree.
+/// Read a file.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -17,6 +17,9 @@ use crate::text::{next_offset, write_more};
 pub struct ReadFile {
     /// Relative to the repository's root.
     pub path: String,
+    /// As of this commit; the working tree by default.
+    #[serde(rename = "ref")]
+    pub revision: Option<String>,
     /// How many characters to skip.
     pub offset: Option<usize>,
 }
@@ -48,7 +51,10 @@ impl Tool for ReadFile {
         let mut checkout = Checkout::open(call.context())?;
         let path = checkout.locate(&self.path)?;
         let permit = call.permit(git::ReadFile::new(&checkout.landmarks, path.clone()))?;
-        let bytes = checkout.repo.read_file(permit)?;
+        let bytes = match given(self.revision.as_ref()) {
+            Some(at) => checkout.repo.read_committed(permit, &checkout.repo.revision(at)?)?,
+            None => checkout.repo.read_file(permit)?,
+        };
 
         let (text, offset) = (String::from_utf8_lossy(&bytes), self.offset.unwrap_or(0));
         let rest = &text[page::head(&text, offset).len()..];

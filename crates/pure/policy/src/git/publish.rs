@@ -97,12 +97,14 @@ pub struct OpenPullRequest<'a> {
     pub push: Push<'a>,
     /// Whether it is a draft.
     pub draft: bool,
+    /// Whether its title or text names a restricted ticket.
+    pub names_restricted: bool,
 }
 
 impl<'a> OpenPullRequest<'a> {
     /// A pull request for what `push` publishes.
     pub fn new(push: Push<'a>, draft: bool) -> Self {
-        Self { push, draft }
+        Self { push, draft, names_restricted: false }
     }
 
     /// Refuses a pull request that is not a draft, unless `agent` may open one.
@@ -121,6 +123,11 @@ impl<'a> OpenPullRequest<'a> {
 impl Judge for OpenPullRequest<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         self.push.judge(agent)?;
+        if self.names_restricted {
+            let reason = "the title or the body names a restricted ticket";
+            let remedy = "take out its key, and whatever tells of it";
+            return Err(Denial::new("restricted_ticket", reason, remedy));
+        }
         Self::may_be(agent, self.draft)
     }
 }
