@@ -23,9 +23,16 @@ enum Command {
     /// Check each run's hash chain and print its head; exit 1 if an entry was altered or removed
     Verify {
         /// A head printed earlier, which must still be in the ledger; this finds a cut-off tail
-        #[arg(long, value_name = "HASH")]
+        #[arg(long, value_name = "HASH", value_parser = hash)]
         head: Option<String>,
     },
+}
+
+/// Half a hash matches no entry, and would pass for a ledger that was cut off.
+fn hash(text: &str) -> Result<String, &'static str> {
+    let hash = text.trim().to_ascii_lowercase();
+    let is_whole = hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_whole.then_some(hash).ok_or("give all 64 hexadecimal digits of a head")
 }
 
 impl Arguments {
@@ -60,10 +67,11 @@ async fn verify(
     head: Option<String>,
     as_json: bool,
 ) -> Result<ExitCode, ToolError> {
-    let head = head.map(|head| head.trim().to_ascii_lowercase());
     let (mut is_whole, mut has_head) = (true, false);
-    if runs.is_empty() && !as_json {
-        print("the ledger is empty")?;
+    // Else a mistyped `--state` would keep a CI job green.
+    if runs.is_empty() && head.is_none() {
+        let remedy = "check `--state` and `--root`";
+        return Err(ToolError::new(Code::NotFound, "there is no ledger to verify", remedy));
     }
     for run in runs {
         let audit = reader.audit(&run, head.as_deref()).await?;

@@ -264,6 +264,7 @@ async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
         let (title, body) = ("é".repeat(300), "- *line* of `text`\n".repeat(2000));
         let filed = solo.call("create_issue", json!({"title": title, "body": body})).await?;
         assert_eq!(filed["title"], format!("{}…", "é".repeat(254)));
+        assert!(filed["warnings"].to_string().contains("was cut"));
         solo.call("comment", json!({"key": rig.key(1), "body": body})).await?;
 
         let ticket = solo.call("get_issue", json!({"key": rig.key(1)})).await?;
@@ -305,7 +306,9 @@ async fn a_dry_run_applies_the_rules_spends_the_cap_and_writes_nothing() -> Resu
             assert_eq!(json!(facts), json!([key, true, false]));
         }
         assert_eq!(rig.scratch.ledger("dry_run").await?.len(), 4);
-        dry.refusal("duplicate", "create_issue", issue.clone()).await?;
+        assert_eq!(dry.refusal("duplicate", "create_issue", issue.clone()).await?["dry_run"], true);
+        let typo = rig.server(SERVER, "SOLO").envs([("QARAIL_DRY_RUN", "tru")]).start().await?;
+        typo.refusal("unavailable", "create_issue", issue.clone()).await?;
         let capped = dry.refusal("denied", "create_issue", bare("Other")).await?;
         assert!(capped["remediate"].to_string().contains("qarail run new"));
         assert!(rig.scratch.ledger("ticket").await?.is_empty());

@@ -27,6 +27,21 @@ async fn any_agent_records_a_finding_that_a_later_run_can_read() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_restricted_finding_is_only_for_those_with_a_part_in_it() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let (api, reader) = (start(&scratch, "API").await?, start(&scratch, "READER").await?);
+    let leak = finding(json!({"class": "vulnerability"}));
+    let id = api.call("emit_envelope", leak.clone()).await?["envelope_id"].take();
+    reader.refusal("denied", "get_envelope", json!({"envelope_id": id})).await?;
+    reader.call("emit_envelope", leak).await?;
+    for (agent, total) in [("READER", 1), ("REPRODUCER", 2), ("TRIAGE", 2)] {
+        let listed = start(&scratch, agent).await?.call("list_envelopes", json!({})).await?;
+        assert_eq!(listed["total"], total, "{agent}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn an_unfileable_finding_is_kept_and_says_what_it_lacks() -> Result<()> {
     let scratch = Scratch::empty()?;
     let reader = start(&scratch, "READER").await?;

@@ -93,6 +93,7 @@ async fn an_operator_settles_what_is_in_doubt() -> Result<()> {
 async fn verify_names_the_first_flaw_and_a_noted_head_finds_a_cut_tail() -> Result<()> {
     let mut rig = Rig::new(Backend::Local).await?;
     rig.scratch = rig.scratch.on_sqlite();
+    assert_eq!(qarail(&rig, "ledger verify").await?.0, 2, "no ledger is not a sound one");
     for title in ["A", "B", "C"] {
         file(&rig, title).await?;
     }
@@ -101,6 +102,7 @@ async fn verify_names_the_first_flaw_and_a_noted_head_finds_a_cut_tail() -> Resu
     file(&rig, "D").await?;
     let against_head = format!("ledger verify --head {head}");
     assert_eq!((code, qarail(&rig, &against_head).await?.0), (0, 0));
+    assert_eq!(qarail(&rig, &format!("ledger verify --head {}", &head[..12])).await?.0, 2);
 
     let url = format!("sqlite:{}", rig.scratch.root().join(".qarail/qarail.db").display());
     let mut database = AnyConnection::connect(&url).await?;

@@ -25,6 +25,8 @@ pub enum TrackerError {
     Unset(Vec<&'static str>),
     #[error("`tracker.{key}` {problem}")]
     Setting { key: &'static str, problem: &'static str },
+    #[error("`{0}` must be 1, true, yes or on, or else 0, false, no or off")]
+    Switch(&'static str),
     #[error(transparent)]
     Denied(#[from] Denial),
     #[error(transparent)]
@@ -64,7 +66,9 @@ impl Fault for TrackerError {
 
     fn remedy(&self) -> String {
         match self {
-            Self::NotFound(_) => "find the key with the tracker's `search`".to_owned(),
+            Self::NotFound(_) => {
+                "find the key with the tracker's `search`, or `qarail ticket list`".to_owned()
+            }
             Self::Duplicate { .. } => "work with that ticket; for another defect in the same \
                                        place, file its own envelope with `distinct` and a `reason`"
                 .to_owned(),

@@ -43,8 +43,10 @@ impl Tickets<'_> {
     pub async fn file(&self, origin: &Origin, agent: &Agent, mut draft: Draft) -> Result<Filed> {
         let has_envelope = draft.envelope_id.is_some();
         FileTicket::cap_aside(agent, has_envelope)?;
+        let mut notice = None;
         if let Some(overflow) = self.overflow(&draft.title, &draft.body) {
             let kept = self.keep(origin, &overflow).await?;
+            notice = Some(format!("its text was cut to fit, and the whole is {kept}"));
             draft.cut(overflow, kept);
         }
         // A round ends early when another filing of this defect has moved on meanwhile, and once
@@ -86,13 +88,14 @@ impl Tickets<'_> {
             (filing.count, filing.started_at) = (taken + 1, now());
             transaction.add_filing(permit, &self.name, &filing).await?;
 
-            let (ticket, warnings) = match self.client.as_ref().zip(creation) {
+            let (ticket, mut warnings) = match self.client.as_ref().zip(creation) {
                 _ if self.is_dry_run => (rehearse(transaction, origin, filing).await?, Vec::new()),
                 Some((client, creation)) => {
                     self.send(client, transaction, origin, filing, creation).await?
                 }
                 None => (file_locally(transaction, origin, filing).await?, Vec::new()),
             };
+            warnings.extend(notice);
             return Ok(Filed { ticket: ticket.visible(), count: taken + 1, similar, warnings });
         }
     }

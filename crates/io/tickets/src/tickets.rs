@@ -17,8 +17,6 @@ use crate::client::Client;
 use crate::error::Result;
 use crate::{TrackerError, settings};
 
-/// Not keys of the configuration, so that a committed file can never turn a rehearsal real.
-const DRY_RUN: [&str; 2] = ["QARAIL_DRY_RUN", "QAAS_TRACKER_DRY_RUN"];
 const MAX_NEEDLE: usize = 1000;
 
 /// The tracker that the configuration names.
@@ -47,7 +45,7 @@ impl<'a> Tickets<'a> {
             store,
             name: hosted.as_ref().map_or_else(|| "local".to_owned(), |(hosted, _)| hosted.name()),
             client: hosted.map(|(hosted, login)| Client::new(hosted, login, http)),
-            is_dry_run: DRY_RUN.iter().any(|name| variables.is_on(name)),
+            is_dry_run: settings::is_dry_run(variables)?,
         })
     }
 

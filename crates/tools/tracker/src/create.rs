@@ -123,7 +123,9 @@ impl Tool for CreateIssue {
         if error.rule() == Some(FileTicket::CAP_RULE) {
             escalate(call, "ticket cap reached", tickets_cap).await?;
         }
-        Err(with_details(error))
+        let error = with_details(error);
+        // A duplicate's key may then be a placeholder.
+        Err(if tickets.is_dry_run() { error.with("dry_run", json!(true)) } else { error })
     }
 }
 

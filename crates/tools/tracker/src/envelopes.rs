@@ -6,7 +6,8 @@ use qarail_envelope::{
     Class, Domain, Envelope, Environment, Evidence, Fraction, Impact, Lack, Location, Owner,
     Reproduction, ReproductionStatus, Severity, Text, Title,
 };
-use qarail_policy::ticket::RecordFinding;
+use qarail_policy::Denial;
+use qarail_policy::ticket::{HandleTickets, RecordFinding};
 use qarail_store::{Kind, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -218,6 +219,7 @@ impl Tool for GetEnvelope {
 
     async fn run(self, call: &Call) -> Result<FoundEnvelope, ToolError> {
         let envelope = load(call, &self.envelope_id).await?;
+        may_see(call, &envelope)?;
         let (fileable, restricted) = (lacks(call, &envelope).is_empty(), envelope.is_restricted());
         Ok(FoundEnvelope { envelope, fileable, restricted })
     }
@@ -288,6 +290,7 @@ impl Tool for ListEnvelopes {
         let run = call.run().await?;
         let envelopes = call.context().store().read().await?.envelopes(run).await?;
         let matching: Vec<_> = (envelopes.into_iter())
+            .filter(|envelope| may_see(call, envelope).is_ok())
             .map(|envelope| summarise(call, envelope))
             .filter(|found| self.status.is_none_or(|status| status == found.reproduction.status))
             .filter(|found| found.fileable || !self.fileable_only)
@@ -328,6 +331,16 @@ impl fmt::Display for EnvelopeList {
             None => Ok(()),
         }
     }
+}
+
+/// A restricted finding is for who found it, and for those who may reproduce it or handle its ticket.
+fn may_see(call: &Call, envelope: &Envelope) -> Result<(), Denial> {
+    let agent = call.agent();
+    let is_own = envelope.discovered_by == agent.name().as_str();
+    if !envelope.is_restricted() || is_own || agent.policy().may_control_env {
+        return Ok(());
+    }
+    call.permit(HandleTickets).map(drop)
 }
 
 pub(crate) fn lacks(call: &Call, envelope: &Envelope) -> Vec<Lack> {
