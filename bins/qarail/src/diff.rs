@@ -1,5 +1,6 @@
 //! `qarail diff`
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use jiff::Timestamp;
@@ -71,11 +72,24 @@ impl Arguments {
         let mut report = qarail_contract::diff(&old, &new, &options)?;
         report.changes.retain(|change| change.breaking || !self.only_breaking);
 
+        if matches!(self.format, Format::Github) {
+            for at in report.changes.iter_mut().filter_map(|change| change.location.new.as_mut()) {
+                if let Some(file) = from_root(context.root(), &at.file) {
+                    at.file = file;
+                }
+            }
+        }
+
         output::print(self.format.render(&report)?.trim_end())?;
         // The process is about to end, and freeing a large model piece by piece takes a while.
         std::mem::forget((old, new));
         Ok(ExitCode::from(u8::from(report.breaking_count > 0)))
     }
+}
+
+/// GitHub looks for a file from the top of the repository, wherever the job was working.
+fn from_root(root: &Path, file: &str) -> Option<String> {
+    Some(Path::new(file).canonicalize().ok()?.strip_prefix(root).ok()?.to_str()?.into())
 }
 
 impl Format {

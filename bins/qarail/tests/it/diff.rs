@@ -71,6 +71,19 @@ fn a_revision_is_read_with_its_own_referenced_files() -> Result<()> {
 }
 
 #[test]
+fn annotations_name_files_from_the_top_of_the_repository() -> Result<()> {
+    let scratch = edited_repository()?;
+    let output = scratch
+        .command(env!("CARGO_BIN_EXE_qarail"))
+        .current_dir(scratch.root().join("api"))
+        .args(["diff", "HEAD:./openapi.yaml", "openapi.yaml", "--format=github"])
+        .output()?;
+    let stdout = String::from_utf8(output.stdout)?;
+    assert!(stdout.starts_with("::error file=api/models/room.yaml,"), "{stdout}");
+    Ok(())
+}
+
+#[test]
 fn flags_and_the_configuration_decide_what_fails() -> Result<()> {
     let scratch = edited_repository()?;
     let with = |flags: &[&str]| diff(&scratch, &[&BOTH, flags].concat());

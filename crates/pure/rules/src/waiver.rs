@@ -70,8 +70,7 @@ struct Entry {
     /// Why the change is accepted.
     reason: String,
     /// The last day on which the waiver holds, as YYYY-MM-DD.
-    #[schemars(with = "Option<String>")]
-    expires: Option<Date>,
+    expires: Option<String>,
 }
 
 impl TryFrom<Entry> for Waiver {
@@ -93,7 +92,9 @@ impl TryFrom<Entry> for Waiver {
         if entry.reason.trim().is_empty() {
             return Err("a waiver needs a `reason` that is not blank");
         }
-        Ok(Self { target, reason: entry.reason, expires: entry.expires })
+        let expires = entry.expires.map(|date| date.trim().parse()).transpose();
+        let expires = expires.map_err(|_| "a waiver's `expires` must be a day, as YYYY-MM-DD")?;
+        Ok(Self { target, reason: entry.reason, expires })
     }
 }
 
@@ -118,6 +119,7 @@ mod tests {
         let refusal = |entry: Value| from_value::<Waiver>(entry).unwrap_err().to_string();
         assert!(refusal(json!({"kind": "undecided", "reason": "r"})).contains("both `kind` and"));
         assert!(refusal(json!({"id": "x", "reason": " "})).contains("not blank"));
+        assert!(refusal(json!({"id": "x", "reason": "r", "expires": "1/2/27"})).contains("YYYY"));
         assert!(refusal(json!({"id": "x"})).contains("missing field `reason`"));
         assert!(refusal(json!({"id": "x", "reason": "r", "til": 1})).contains("unknown field"));
     }

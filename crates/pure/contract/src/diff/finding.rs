@@ -222,7 +222,8 @@ pub(super) fn listing(items: &[String]) -> String {
 /// A value between backticks, cut short if it is long.
 pub(super) fn quoted(value: &serde_json::Value) -> String {
     const SHOWN: usize = 80;
-    let text = value.to_string();
+    // A backtick of its own would end the quotation.
+    let text = value.to_string().replace('`', r"\u0060");
     match text.char_indices().nth(SHOWN) {
         Some((end, _)) => format!("`{}…`", &text[..end]),
         None => format!("`{text}`"),

@@ -60,6 +60,10 @@ impl Document {
         }
         let parsed = match text.trim_start().as_bytes().first() {
             Some(b'<') if !text.trim_start().starts_with("<<") => Err((Problem::WebPage, 1)),
+            Some(b'/') if ["//", "/*"].iter().any(|it| text.trim_start().starts_with(it)) => {
+                let cause = "the file starts with a comment, and JSON has none".into();
+                Err((Problem::Syntax { format: "JSON", cause }, 1))
+            }
             // YAML's flow style opens with a brace too, but is rare enough that JSON's error is shown.
             Some(b'{') => json::parse(&text).or_else(|error| yaml::parse(&text).or(Err(error))),
             _ => yaml::parse(&text),
@@ -145,11 +149,15 @@ impl<'a> Node<'a> {
         self.document.text_of(self.slot())
     }
 
-    /// A boolean, also where a generator has quoted it.
+    /// A boolean, also where a generator has quoted it or it is spelt as in YAML 1.1.
     pub(crate) fn as_bool(self) -> Option<bool> {
         match self.slot().data {
             Data::Bool(value) => Some(value),
-            _ => self.as_str()?.to_ascii_lowercase().parse().ok(),
+            _ => match self.as_str()?.to_ascii_lowercase().as_str() {
+                "true" | "yes" | "on" => Some(true),
+                "false" | "no" | "off" => Some(false),
+                _ => None,
+            },
         }
     }
 

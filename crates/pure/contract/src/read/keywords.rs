@@ -75,6 +75,10 @@ impl<'a> Reader<'a> {
             "const" => Keyword::Values(Arc::new(Values::from_iter([node.to_value()]))),
             "default" => Keyword::Default(Box::new(node.to_value())),
             "required" if node.is_list() => required(node),
+            "required" if let (Some(name), None) = (node.as_str(), node.as_bool()) => {
+                self.warn(node, "`required` is one name, and is read as a list of it");
+                Keyword::Required(vec![name.into()])
+            }
             "allOf" | "anyOf" | "oneOf" if node.items().len() > 0 => {
                 let members = self.schemas_in(node)?;
                 match key {
@@ -157,6 +161,9 @@ impl<'a> Reader<'a> {
     }
 
     fn types(&mut self, node: Node<'a>) -> Option<Keyword> {
+        if node.is_null() {
+            self.warn(node, "`type` is blank or an unquoted null, and is read as the type `null`");
+        }
         let (mut types, mut fractions) = (Vec::new(), false);
         for name in node.items().chain((!node.is_list()).then_some(node)) {
             let name = name.to_text().unwrap_or_default().to_ascii_lowercase();

@@ -20,7 +20,7 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
         let (method, path, detail) =
             (markup(&change.method), markup(&change.path), markup(&change.detail));
         write!(f, r#"    <testcase classname="{method} {path}" name="{detail} ({})""#, change.id)?;
-        if let Some(at) = change.line() {
+        if let Some(at) = &change.location.new {
             write!(f, r#" file="{}" line="{}""#, markup(&at.file), at.line)?;
         }
         match change.verdict() {

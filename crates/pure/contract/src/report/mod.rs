@@ -200,8 +200,11 @@ impl Change {
     }
 
     /// The line to open: in the new document, if the change left one there.
-    fn line(&self) -> Option<&Location> {
-        self.location.new.as_ref().or(self.location.old.as_ref())
+    fn line(&self) -> String {
+        match (&self.location.new, &self.location.old) {
+            (Some(new), _) => new.to_string(),
+            (None, old) => old.iter().map(|old| format!("{old} (old)")).collect(),
+        }
     }
 
     /// What the plain formats print below the detail, each under a heading.
@@ -263,7 +266,17 @@ pub(crate) fn waive<'c>(
         let covered =
             breaking.iter_mut().filter(|it| waiver.covers(&it.id, it.kind, &it.method, &it.path));
         let count = covered.map(|change| change.waived = Some(waiver.reason().into())).count();
-        (count == 0).then(|| format!("stale waiver `{waiver}`: it matches no breaking change"))
+        (count == 0).then(|| {
+            let reached = breaking.iter().find(|it| {
+                let mut affects = it.affects.iter().filter_map(|name| name.split_once(' '));
+                affects.any(|(method, path)| waiver.covers(&it.id, it.kind, method, path))
+            });
+            let hint = reached.map(|it| {
+                format!("; one that reaches it is listed under `{} {}`", it.method, it.path)
+            });
+            let hint = hint.unwrap_or_default();
+            format!("stale waiver `{waiver}`: it matches no breaking change{hint}")
+        })
     });
     stale.collect()
 }

@@ -27,7 +27,7 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -
             for (heading, note) in change.notes() {
                 writeln!(f, "{:14}{dim}{heading}:{dim:#} {}", "", inline(&note))?;
             }
-            let line = change.line().map(ToString::to_string).unwrap_or_default();
+            let line = change.line();
             writeln!(f, "{:14}{dim}{}  {}  {}{dim:#}", "", change.kind, change.id, inline(&line))?;
         }
         writeln!(f)?;

@@ -54,6 +54,27 @@ fn a_reference_to_mere_text_is_refused() {
 }
 
 #[test]
+fn a_comment_before_json_is_named() {
+    assert!(refusal("// ours\n{}").starts_with("api.yaml:1: invalid JSON: the file starts with a"));
+}
+
+#[test]
+fn slips_of_the_pen_hide_no_change() {
+    let with = |parameter: &str| {
+        format!(
+            "openapi: 3.0.3\npaths: {{/a: {{get: {{responses: {{204: {{}}}}, parameters: [{{name: p, in: query, {parameter}}}]}}}}}}"
+        )
+    };
+    let after = |parameter| compare(with("schema: {}"), with(parameter), Ruleset::Wire);
+    assert_eq!(kinds(&after("required: yes")), [Kind::ParameterRequiredAdded]);
+    assert_eq!(kinds(&after("required: No")), []);
+    for slip in ["schema: {required: a}", "schema: {type: ~}"] {
+        let report = after(slip);
+        assert!(report.breaking_count > 0 && report.warnings.len() == 1, "{report:#?}");
+    }
+}
+
+#[test]
 fn encodings_and_line_ends_make_no_difference() {
     let marked = format!("\u{feff}{}", PLAIN.replace('\n', "\r\n"));
     let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();

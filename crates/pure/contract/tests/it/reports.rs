@@ -115,6 +115,24 @@ fn waivers_hold_until_they_expire_and_stale_ones_are_named() {
 }
 
 #[test]
+fn a_waiver_on_a_path_that_is_only_reached_says_where_the_change_is_listed() {
+    let change =
+        whole().changes.into_iter().find(|it| it.breaking && it.affected_count > 1).unwrap();
+    let listed = format!("{} {}", change.method, change.path);
+    let other = change.affects.iter().find(|it| **it != listed).unwrap();
+    let missed =
+        report(|_| (), &format!("[{{kind: {}, path: '{other}', reason: r}}]", change.kind));
+    assert_eq!(missed.waived_count, 0);
+    assert!(missed.warnings[0].ends_with(&format!("is listed under `{listed}`")));
+}
+
+#[test]
+fn a_backtick_in_a_value_does_not_end_its_quotation() {
+    let [old, new] = [json!(["a"]), json!(["a", "b`c"])].map(|it| returning(&json!({"enum": it})));
+    assert!(compare(old, new, Ruleset::Wire).changes[0].detail.ends_with(r#"`"b\u0060c"`"#));
+}
+
+#[test]
 fn each_format_shows_each_verdict() {
     let report = report(
         |_| (),

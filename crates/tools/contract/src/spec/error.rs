@@ -46,7 +46,7 @@ impl Fault for LoadError {
         match self {
             Self::File(..) => "check the path; a project's own document is at `target.layout.spec`",
             Self::Revision { .. } => "check the name; in a shallow clone, fetch that revision first",
-            Self::NotInRevision { .. } => "check where the file was in that revision",
+            Self::NotInRevision { .. } => "check where the file was in that revision: a path starts at the top, or here with `REV:./PATH`, and passes no link",
             Self::BadUrl(_) | Self::NotWeb => "correct the URL, or save the document to a file",
             Self::Status(..) | Self::Redirects(_) => {
                 "check the address, which must need no login; the target's is `target.environment.live_spec`"
