@@ -42,6 +42,9 @@ impl Arguments {
         let mut stacks = leftovers(&context).await?;
         match self.command {
             Command::List { json } => {
+                if stacks.is_empty() && !json {
+                    print("no stacks")?;
+                }
                 stacks.iter().try_for_each(|stack| list(stack, is_current(stack), json))?;
                 Ok(ExitCode::SUCCESS)
             }

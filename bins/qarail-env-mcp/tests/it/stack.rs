@@ -38,6 +38,7 @@ async fn a_reader_sees_the_stack_and_changes_nothing() -> Result<()> {
     check_declarations(&start(&scratch).await?.tools())?;
 
     let reader = launch(&scratch).start().await?;
+    reader.refusal("invalid_argument", "logs", json!({"offset": 4})).await?;
     let names = reader.tool_names();
     assert!(["status", "logs", "get_flags"].iter().all(|tool| names.contains(tool)));
     for tool in ["spin_up", "seed", "reset", "set_flag", "set_clock", "tear_down"] {

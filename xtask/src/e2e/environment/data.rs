@@ -77,7 +77,8 @@ pub(super) async fn fixtures_load_whole_or_not_at_all(rig: &Rig<'_>) -> Result<(
     )?;
     same(app.get("/")?, 3)?;
 
-    agent.refusal("invalid_argument", "reset", json!({"fixture": "clash"})).await?;
+    let error = agent.refusal("invalid_argument", "reset", json!({"fixture": "clash"})).await?;
+    mentions(&error, &["stopped part-way", "call `reset` again"])?;
     same(&agent.call("status", json!({})).await?["fixture"], Value::Null)?;
     same(app.get("/")?, 0)?;
     query(&project, &up, "CREATE DATABASE audit")?;

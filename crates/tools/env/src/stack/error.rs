@@ -68,6 +68,8 @@ pub(super) enum StackError {
          and a second server there would corrupt it"
     )]
     DataInUse { service: String, storage: String, user: String },
+    #[error("`offset` pages through one service, and none was named")]
+    OffsetOfAll,
     #[error("`{0}` is not a flag's name")]
     FlagKey(String),
     #[error("the flags would take more than {kibibytes} KiB")]
@@ -102,6 +104,7 @@ impl Fault for StackError {
             | Self::BadFixture { .. }
             | Self::Sql { .. }
             | Self::NotPostgres(_)
+            | Self::OffsetOfAll
             | Self::FlagKey(_) => Code::InvalidArgument,
             Self::PortInUse { .. }
             | Self::OtherBranch { .. }
@@ -164,6 +167,7 @@ impl Fault for StackError {
             Self::DataInUse { .. } => {
                 "ask the operator to stop that container, or to keep the data in a named volume"
             }
+            Self::OffsetOfAll => "give `service` too",
             Self::FlagKey(_) => {
                 "use up to 64 letters, digits, `.`, `_` and `-`, a letter or digit first"
             }

@@ -32,8 +32,8 @@ pub struct Log {
     pub lines: usize,
     /// Whether older lines that were asked for did not fit.
     pub truncated: bool,
-    /// The `offset` that gives the lines before these.
-    pub next_offset: usize,
+    /// The `offset` that gives the lines before these; null unless one `service` was named.
+    pub next_offset: Option<usize>,
 }
 
 impl Tool for Logs {
@@ -44,6 +44,10 @@ impl Tool for Logs {
     type Output = Log;
 
     async fn run(self, call: &Call) -> Result<Log, ToolError> {
+        let offset = self.offset.map_or(0, Bounded::get) as usize;
+        if offset > 0 && self.service.is_none() {
+            return Err(StackError::OffsetOfAll.into());
+        }
         let site = Site::open(call).await?;
         let containers = site.containers().await?;
         let known = BTreeSet::from_iter(containers.iter().map(|it| it.service.clone()));
@@ -57,9 +61,9 @@ impl Tool for Logs {
         let (details, _) = tokio::join!(site.details(&containers), site.model(&[]));
         details?;
 
-        let offset = self.offset.map_or(0, Bounded::get) as usize;
         let tail = self.tail.map_or(100, Bounded::get) as usize;
-        Ok(Log::page(&site.logs(self.service.as_deref(), tail + offset).await?, offset))
+        let log = Log::page(&site.logs(self.service.as_deref(), tail + offset).await?, offset);
+        Ok(Log { next_offset: self.service.and(log.next_offset), ..log })
     }
 }
 
@@ -79,14 +83,16 @@ impl Log {
         }
         lines.reverse();
         let (count, truncated) = (lines.len(), older.peek().is_some());
-        Self { logs: lines.join("\n"), lines: count, truncated, next_offset: offset + count }
+        Self { logs: lines.join("\n"), lines: count, truncated, next_offset: Some(offset + count) }
     }
 }
 
 impl fmt::Display for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.truncated {
-            writeln!(f, "[Older lines were cut; `offset: {}` gives them.]", self.next_offset)?;
+        match self.next_offset {
+            _ if !self.truncated => {}
+            Some(offset) => writeln!(f, "[Older lines were cut; `offset: {offset}` gives them.]")?,
+            None => writeln!(f, "[Some lines were cut; name one `service` to page through them.]")?,
         }
         f.write_str(if self.logs.is_empty() { "Nothing was printed." } else { &self.logs })
     }
@@ -101,7 +107,7 @@ mod tests {
         let text: String = (0..1000).map(|number| format!("{number:0100}\n")).collect();
         let newest = Log::page(&text, 0);
         assert!(newest.truncated && newest.logs.len() <= page::TEXT);
-        let older = Log::page(&text, newest.next_offset);
+        let older = Log::page(&text, newest.next_offset.unwrap());
         assert!(text.ends_with(&format!("{}\n{}\n", older.logs, newest.logs)));
     }
 }

@@ -104,7 +104,7 @@ impl Work for Reset {
         let api_url = job.api_url(&data.model, &data.containers);
         let restarted = data.reconnect().await;
         data.sweep();
-        let (Refilled { rows, cloned }, restarted) = (refilled?, restarted?);
+        let Refilled { rows, cloned } = refilled.map_err(|cause| part_way(&cause))?;
         let mut warnings = data.model.shared();
         if cloned && !data.others.is_empty() {
             warnings.push(format!(
@@ -119,6 +119,8 @@ impl Work for Reset {
             memo.last_fixture.clone_from(&name);
         })
         .await?;
+        // The fixture is loaded, whatever became of the services.
+        let restarted = restarted?;
         let (flags, clock) = (stage.flags, stage.clock);
         let entry = json!({"action": Self::NAME, "fixture": name, "flags": flags, "clock": clock});
         call.record(Kind::Env, entry).await?;
@@ -132,6 +134,21 @@ impl Work for Reset {
             warnings,
         })
     }
+}
+
+/// `cause` alone would suggest that all is as it was.
+fn part_way(cause: &ToolError) -> ToolError {
+    let message = format!(
+        "the reset stopped part-way, with the flags and clock set and the database perhaps empty: {}",
+        cause.message()
+    );
+    let remedy = "mend the cause, call `spin_up` if that changed code or a service is down, then \
+                  call `reset` again";
+    let details =
+        ["service", "state"].into_iter().filter_map(|key| Some((key, cause.detail(key)?)));
+    details.fold(ToolError::new(cause.code(), message, remedy), |error, (key, value)| {
+        error.with(key, value.clone())
+    })
 }
 
 struct Refilled {

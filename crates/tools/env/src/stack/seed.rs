@@ -36,6 +36,8 @@ pub struct Seeded {
     pub path: Option<String>,
     /// The services that were restarted, having lost their connections to the database.
     pub restarted: Vec<String>,
+    /// What `reset` and `replay` would not bring back.
+    pub warnings: Vec<String>,
 }
 
 impl Tool for Seed {
@@ -62,6 +64,7 @@ impl Work for Seed {
         let fixture = Fixture::find(job.call.context(), &self.fixture).await?;
         let mut data = Data::open(job).await?;
         let is_pristine = is_pristine(&data).await?;
+        let earlier = job.call.stage().await?.fixture.filter(|name| *name != self.fixture);
         if fixture.sql().is_none() {
             // A command that fails may leave any part of its work.
             job.update(|stage, _| stage.fixture = None).await?;
@@ -89,7 +92,12 @@ impl Work for Seed {
             Source::Sql { path, .. } => Some(path.display().to_string()),
             Source::Command(_) => None,
         };
-        Ok(Seeded { fixture: self.fixture, rows_affected, path, restarted })
+        let warnings = Vec::from_iter(earlier.map(|name| {
+            format!(
+                "`{name}` is loaded too, but `reset` and `replay` restore only the last fixture"
+            )
+        }));
+        Ok(Seeded { fixture: self.fixture, rows_affected, path, restarted, warnings })
     }
 }
 
@@ -105,7 +113,8 @@ async fn is_pristine(data: &Data<'_>) -> Result<bool, ToolError> {
 impl fmt::Display for Seeded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Loaded fixture `{}`.", self.fixture)?;
-        describe(f, &self.rows_affected, &self.restarted)
+        describe(f, &self.rows_affected, &self.restarted)?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}."))
     }
 }
 

@@ -145,6 +145,10 @@ impl Job {
         let containers = self.containers().await.ok()?;
         let (waiting, started): (Vec<_>, Vec<_>) =
             containers.iter().partition(|it| it.state == "created");
+        // Compose was replacing a container, and the old one is not to blame.
+        if waiting.iter().any(|new| started.iter().any(|old| old.service == new.service)) {
+            return None;
+        }
         let having = |readiness| started.iter().find(|it| it.readiness() == readiness);
         let culprit = having(Readiness::Pending).or(having(Readiness::Running));
         Some(self.blame(culprit.filter(|_| !waiting.is_empty())?).await)
