@@ -43,7 +43,7 @@ enum Command {
     Call {
         /// The tool's name
         tool: String,
-        /// Its arguments, as a JSON object
+        /// Its arguments, as a JSON object; `-` reads them from standard input
         json: Option<String>,
     },
 }
@@ -127,7 +127,11 @@ async fn call(
     tool: &str,
     json: Option<&str>,
 ) -> Result<Value, ToolError> {
-    let arguments = serde_json::from_str(json.unwrap_or("{}")).map_err(|cause| {
+    let arguments = match json {
+        Some("-") => serde_json::from_reader(std::io::stdin().lock()),
+        json => serde_json::from_str(json.unwrap_or("{}")),
+    };
+    let arguments = arguments.map_err(|cause| {
         let message = format!("the arguments are not JSON: {cause}");
         ToolError::new(
             Code::InvalidArgument,

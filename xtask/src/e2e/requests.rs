@@ -20,7 +20,10 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
         defect.fix.apply(shop.scratch())?;
         shop.restart()?;
         let after = env.call("http_request", check).await?;
-        ensure!(before["outcome"] == "fails" && after["outcome"] == "passes", "{before:#}\n{after:#}");
+        ensure!(
+            before["outcome"] == "fails" && after["outcome"] == "passes",
+            "{before:#}\n{after:#}"
+        );
         let kind = if defect.security { "security defect" } else { "defect" };
         println!("ok  the {kind} {} fails its check, and passes once it is fixed", defect.id);
     }

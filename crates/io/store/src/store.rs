@@ -1,7 +1,9 @@
 //! Connections and transactions.
 
+use std::fs::File;
 use std::io;
 use std::ops::{Deref, DerefMut};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -145,6 +147,9 @@ impl Store {
             Location::Url(url) => url.clone(),
             Location::Folder(_) => {
                 let file = self.file();
+                // It holds restricted findings, and SQLite would let every user read it. A failure
+                // here means that it exists, or is for SQLite to report.
+                let _ = File::options().write(true).create_new(true).mode(0o600).open(&file);
                 let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
                 format!("sqlite:{path}?mode=rwc")
             }

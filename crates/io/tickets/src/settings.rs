@@ -16,13 +16,9 @@ const DRY_RUN: [&str; 2] = ["QARAIL_DRY_RUN", "QAAS_TRACKER_DRY_RUN"];
 
 /// A value that is neither on nor off is refused: whoever mistyped it wanted no real ticket.
 pub(crate) fn is_dry_run(variables: &Variables) -> Result<bool> {
-    let is_off = |value: &str| ["0", "false", "no", "off"].contains(&&*value.trim().to_lowercase());
-    let is_unclear =
-        |name: &&str| !variables.is_on(name) && variables.get(name).is_some_and(|it| !is_off(it));
-    match DRY_RUN.into_iter().find(is_unclear) {
-        Some(name) => Err(TrackerError::Switch(name)),
-        None => Ok(DRY_RUN.iter().any(|name| variables.is_on(name))),
-    }
+    DRY_RUN.into_iter().try_fold(false, |is_on, name| {
+        Ok(variables.switch(name).ok_or(TrackerError::Switch(name))? || is_on)
+    })
 }
 
 pub(crate) fn projects(settings: &Tracker) -> Result<Projects> {

@@ -103,6 +103,9 @@ impl Gate {
 
         let (head, body) = request.into_parts();
         let response = holder.service.handle(Request::from_parts(head, read(body).await?)).await;
+        if response.status() == StatusCode::FORBIDDEN {
+            tracing::warn!("refused a Host or an Origin; see `--allow-host` and `--allow-origin`");
+        }
         // A call that reports progress is still running when its response begins.
         Ok(response.map(|body| {
             let hold_places = move |frame| {
@@ -192,7 +195,7 @@ impl Refusal {
                 Status::UNAUTHORIZED,
                 Code::Denied,
                 "this server does not know the token's agent",
-                ASK,
+                "ask the operator to add that agent to the configuration, and to restart the server",
             ),
             Self::TooFast => (
                 Status::TOO_MANY_REQUESTS,

@@ -42,6 +42,24 @@ impl Config {
         }
         Ok(Agent::new(name.clone(), policy))
     }
+
+    /// Left as it stands, a misspelt layout token would forbid nothing.
+    pub(crate) fn refuse_misspelt_tokens(&self) -> Result<(), ConfigError> {
+        let tokens = self.target.layout.tokens().map(|(token, _)| token);
+        let policies = self.agents.values().map(|agent| &agent.policy);
+        let denied = policies
+            .flat_map(|policy| policy.protected_paths.iter().chain(&policy.forbidden_paths));
+        for path in denied.filter(|path| path.starts_with('$') && !tokens.contains(&path.as_str()))
+        {
+            if let Some(token) = qarail_fault::nearest(path, tokens) {
+                let message = format!(
+                    "the path `{path}` matches nothing: only `{token}`, alone, is expanded"
+                );
+                return Err(ConfigError::Malformed(message));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Lays the document's agents over the stock ones. A document of the wrong shape is left as it is,
@@ -72,13 +90,16 @@ fn as_mapping(value: &mut Value) -> Option<&mut Mapping> {
 fn overlay(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Mapping(base), Value::Mapping(over)) => {
-            for (key, value) in over {
+            // `null` lifts a budget. Elsewhere it is what is left when a list's items are commented
+            // out, and that must not drop the stock ones.
+            let is_budget = |key: &Value| key == "max_diff_files" || key == "max_diff_lines";
+            for (key, value) in
+                over.into_iter().filter(|(key, value)| !value.is_null() || is_budget(key))
+            {
                 overlay(base.entry(key).or_insert(Value::Null), value);
             }
         }
-        // `null` lifts a budget. Elsewhere it is what is left when a list's items are commented
-        // out, and that must not drop the stock ones.
-        (base, Value::Null) if !base.is_number() => {}
+        (Value::Mapping(_), Value::Null) => {}
         (base, over) => *base = over,
     }
 }

@@ -21,6 +21,7 @@ impl Config {
         if let Some(version) = config.version.filter(|version| *version != 1) {
             return Err(ConfigError::Version(version));
         }
+        config.refuse_misspelt_tokens()?;
         config.target.environment.settle(variables)?;
         config.target.auth.settle()?;
         config.vcs.settle(variables)?;

@@ -18,10 +18,13 @@ impl Variables {
         !is_unexpanded && !value.trim().is_empty()
     }
 
-    /// Whether `name` is `1`, `true`, `yes` or `on`, in any case.
-    pub fn is_on(&self, name: &str) -> bool {
-        let value = self.get(name).unwrap_or_default().trim();
-        ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on))
+    /// Whether the switch `name` is on, in any case. Unset is off; `None` is a value that says neither.
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        match self.get(name).unwrap_or("off").trim().to_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => Some(true),
+            "0" | "false" | "no" | "off" => Some(false),
+            _ => None,
+        }
     }
 
     /// Every variable that is set.

@@ -77,8 +77,9 @@ impl Tool for Push {
     }
 }
 
+/// A mistyped value counts as on: whoever set it wanted nothing published.
 pub(crate) fn is_dry_run(context: &Context) -> bool {
-    context.variables().is_on("QARAIL_DRY_RUN")
+    context.variables().switch("QARAIL_DRY_RUN").unwrap_or(true)
 }
 
 impl Checkout<'_> {

@@ -34,6 +34,10 @@ fn an_entry_is_laid_over_its_stock_agent_field_by_field() {
         policy("agents:\n  FIXER:\n    policy:\n      forbidden_paths:\n", "FIXER"),
         policy("", "FIXER")
     );
+    assert_eq!(
+        policy("agents: {SOLO: {policy: {max_tickets_per_run: }}}", "SOLO").max_tickets_per_run,
+        25
+    );
     assert_eq!(policy("agents:\n  NEW:\n", "NEW"), Policy::default());
 }
 
@@ -70,6 +74,7 @@ fn a_fault_is_named_with_its_line_and_the_nearest_key() {
         ("vcs: {}\nvcs: {}\n", ["duplicate", "vcs"]),
         ("target:\n\tname: a\n", ["line 2", "mend"]),
         ("- a list\n", ["sequence", "mend"]),
+        ("agents: {A: {policy: {forbidden_paths: [$backnd]}}}", ["`$backnd`", "`$backend`"]),
         ("version: 2", ["version: 2", "newer qarail"]),
         ("target: {auth: {mode: login}}", ["mode: login", "login_endpoint"]),
         ("target: {environment: {api_url: 'localhost:80'}}", ["api_url", "http://"]),
