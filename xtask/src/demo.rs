@@ -5,7 +5,7 @@ use qarail_testkit::Client;
 use serde_json::{Value, json};
 
 use crate::shop::{self, Defect, FoundBy, Shop};
-use crate::workspace::{self, Programs};
+use crate::workspace::Programs;
 
 const BRANCH: &str = "fix/invoice-currency";
 
@@ -20,10 +20,15 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     demo.fix(&ticket).await?;
     demo.verify(&ticket).await?;
 
-    demo.step("The ledger has all of it");
-    let ledger = demo.shop.scratch();
-    ensure!(ledger.ledger("denial").await?.len() == 1, "the refusal is not in the ledger");
-    workspace::run(ledger.command(programs.qarail()).args(["run", "list"]))?;
+    demo.step("Read the ledger, with `qarail ledger`");
+    let scratch = demo.shop.scratch();
+    ensure!(scratch.ledger("denial").await?.len() == 1, "the refusal is not in the ledger");
+    let ledger =
+        String::from_utf8(scratch.command(programs.qarail()).arg("ledger").output()?.stdout)?;
+    ensure!(ledger.contains(&ticket), "the ticket is not in the ledger");
+    for effect in ledger.lines().filter(|line| !line.ends_with("tool_call")) {
+        println!("   {effect:.120}");
+    }
     println!("\n{ticket} went from discovery to a pushed, verified fix.");
     Ok(())
 }

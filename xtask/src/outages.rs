@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
@@ -28,6 +28,8 @@ const KILLS_PER_CRASH: usize = 10;
 struct Scene {
     addresses: RwLock<[String; 2]>,
     kills: AtomicUsize,
+    /// Reports that reached the store.
+    served: AtomicUsize,
     is_over: AtomicBool,
 }
 
@@ -53,7 +55,12 @@ pub(crate) async fn run(programs: &Programs, kills: usize, seed: u64) -> Result<
         let mut dice = Dice(seed);
         for kill in 1..=kills {
             *scene.addresses.write().await = [0, 1].map(|n| servers[n].address().to_owned());
-            tokio::time::sleep(Duration::from_millis(50 + dice.below(300) as u64)).await;
+            // By the work done, not by the clock, so that a slow machine races as hard as a fast one.
+            let (enough, since) = (scene.served.load(Relaxed) + 4 + dice.below(28), Instant::now());
+            while scene.served.load(Relaxed) < enough {
+                ensure!(since.elapsed() < Duration::from_secs(60), "the servers did not recover");
+                tokio::time::sleep(Duration::from_millis(1)).await;
+            }
             if kill % KILLS_PER_CRASH == 0 {
                 postgres.crash()?;
                 postgres.resume()?;
@@ -90,6 +97,8 @@ async fn work(scene: &Scene, token: &str, mut dice: Dice) -> Result<Told> {
         if report(&address, token, title, comment, &mut told).await.is_err() {
             told.answers.push("no answer".to_owned());
             tokio::time::sleep(Duration::from_millis(20)).await;
+        } else if told.answers.last().is_some_and(|answer| answer != "unavailable") {
+            scene.served.fetch_add(1, Relaxed);
         }
     }
     Ok(told)

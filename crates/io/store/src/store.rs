@@ -106,8 +106,11 @@ impl Store {
 
     /// Reads the store as it is at one moment, however long that takes.
     pub(crate) async fn snapshot(&self) -> Result<Reader> {
+        if !self.exists().await? {
+            return self.read().await;
+        }
         let begin = self.location.dialect().begin_snapshot();
-        Ok(Reader(Link::InTransaction(self.pool_to_read().await?.begin_with(begin).await?)))
+        Ok(Reader(Link::InTransaction(self.pool().await?.begin_with(begin).await?)))
     }
 
     fn unusable(&self, cause: io::Error) -> StoreError {
