@@ -32,6 +32,28 @@ async fn a_persons_work_stays_as_it_was() -> Result<()> {
 }
 
 #[tokio::test]
+async fn agents_on_one_server_never_commit_each_others_files() -> Result<()> {
+    let scratch = qarail_testkit::Scratch::with_config("target: {layout: {backend: [api]}}")?;
+    scratch.publish()?;
+    let server = scratch.server(env!("CARGO_BIN_EXE_qarail-vcs-mcp")).start_http().await?;
+    let fixer = server.client(&scratch.token("FIXER").await?).await?;
+    let solo = server.client(&scratch.token("SOLO").await?).await?;
+    fixer.call("create_branch", json!({"name": "fix/shared"})).await?;
+    tokio::try_join!(write(&fixer, "api/fixer.py", "a\n"), write(&solo, "api/solo.py", "b\n"))?;
+
+    let refused = fixer.refusal("denied", "commit", of(&["api/solo.py"])).await?;
+    assert_eq!(refused["rule"], "another_agents_file");
+    let (first, second) =
+        tokio::try_join!(fixer.call("commit", of(&["api"])), solo.call("commit", of(&["api"])))?;
+    assert_eq!(
+        [&first["files"], &second["files"]],
+        [&json!(["api/fixer.py"]), &json!(["api/solo.py"])]
+    );
+    assert_eq!(scratch.git(&["status", "--short"])?, "");
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_folder_yields_only_its_permitted_files() -> Result<()> {
     let shop = Shop::new()?;
     let fixer = shop.at_work("FIXER").await?;

@@ -28,7 +28,7 @@ const MAX_LEFT: usize = 20;
 pub struct Commit {
     /// A short first line, then why.
     pub message: String,
-    /// Commit these files or folders instead, whoever changed them.
+    /// Commit these files or folders instead, however they were changed. Never another agent's.
     #[serde(default)]
     #[builder(default)]
     pub paths: Vec<String>,
@@ -180,9 +180,18 @@ async fn select(
 
     let asked = selection.asked.clone();
     let is_asked = |path: &RepoPath| asked.iter().any(|folder| path.is_within(folder));
+    let others = Writes::of_others(context).await?;
+    let is_ours = |path: &RepoPath| match others.get(path) {
+        Some(author) if !writes.paths.contains(path) => Err(Denial::new(
+            "another_agents_file",
+            format!("`{path}` is the uncommitted work of agent `{author}`"),
+            "leave it for that agent to commit",
+        )),
+        _ => Ok(()),
+    };
     let mut refusal = None;
     for path in changed.iter().filter(|path| is_asked(path)) {
-        match landmarks.may_write(agent, path) {
+        match landmarks.may_write(agent, path).and_then(|()| is_ours(path)) {
             Ok(()) => selection.files.push(path.clone()),
             Err(denial) if asked.contains(path) => return Err(denial.into()),
             Err(denial) => {

@@ -1,6 +1,6 @@
 //! What the rails remember. None of it belongs to a run, so a new run resets nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use qarail_context::{Context, ToolError};
 use qarail_policy::AgentName;
@@ -28,6 +28,18 @@ impl Writes {
     pub(crate) async fn load(context: &Context) -> Result<Self, ToolError> {
         let key = Self::key(context)?;
         Ok(context.store().read().await?.record(&key).await?.unwrap_or_default())
+    }
+
+    /// Who wrote each uncommitted file that the other agents have written in this checkout.
+    pub(crate) async fn of_others(
+        context: &Context,
+    ) -> Result<BTreeMap<RepoPath, AgentName>, ToolError> {
+        let mut authors = BTreeMap::new();
+        for name in context.config().agents.keys().filter(|name| *name != context.agent().name()) {
+            let writes = Self::load(&context.for_agent(name.as_str())?).await?;
+            authors.extend(writes.paths.into_iter().map(|path| (path, name.clone())));
+        }
+        Ok(authors)
     }
 }
 
