@@ -4,6 +4,7 @@
 mod branches;
 mod budgets;
 mod commits;
+mod flow;
 mod github;
 mod pull_requests;
 mod pushes;

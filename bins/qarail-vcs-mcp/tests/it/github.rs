@@ -1,9 +1,7 @@
 //! A fake GitHub Enterprise for the repository `shop/api`.
 
-mod description;
-
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
 use anyhow::{Result, ensure};
 use axum::Router;
@@ -11,7 +9,7 @@ use axum::body::Bytes;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
-use description::{Operation, example};
+use qarail_testkit::ApiDescription;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
@@ -20,6 +18,13 @@ const PREFIX: &str = "/api/v3";
 const PAGE: usize = 2;
 const LOG: &str =
     "2026-01-01T09:00:00.0Z FAILED test_total\n2026-01-01T09:00:01.0Z ##[error]Exit 1\n";
+
+static DESCRIPTION: LazyLock<ApiDescription> = LazyLock::new(|| {
+    ApiDescription::parse(include_str!("../../../../testdata/github/pulls.json")).unwrap()
+});
+
+/// How the paths end that the description leaves out, and whose reading is therefore not checked.
+const UNDESCRIBED: [&str; 5] = ["/check-runs", "/status", "/logs", "/reviews", "/pulls/1/comments"];
 
 #[derive(Clone)]
 pub(crate) struct GitHub(Arc<Mutex<Data>>);
@@ -125,8 +130,11 @@ impl Data {
     fn checked(&mut self, request: &Request) -> Result<Response> {
         ensure!(!request.header("user-agent").is_empty(), "no user agent");
         ensure!(request.header("x-github-api-version") == "2022-11-28", "no API version");
-        let operation = Operation::find(request.method.as_str(), &request.path)?;
-        operation.iter().try_for_each(|at| at.check_request(&request.query, &request.body))?;
+        let (method, path) = (request.method.as_str(), &request.path);
+        let is_described = method != "GET" || !UNDESCRIBED.iter().any(|end| path.ends_with(end));
+        if is_described {
+            DESCRIPTION.check_request(method, path, &request.query, &request.body)?;
+        }
 
         let (status, body, next) = match self.answer(request) {
             Reply::Other(response) => return Ok(response),
@@ -137,7 +145,9 @@ impl Data {
                 (200, json!(shown), (items.len() > page * PAGE).then_some(page + 1))
             }
         };
-        operation.iter().try_for_each(|at| at.check_reply(status, &body))?;
+        if is_described {
+            DESCRIPTION.check_reply(method, path, status, &body)?;
+        }
         let mut response = json_response(status, &body);
         if let Some(next) = next {
             let link = format!(r#"<{}{}?page={next}>; rel="next""#, self.api_url, request.path);
@@ -216,7 +226,7 @@ impl Data {
             // The vendor's own examples of these two break its schema.
             "labels": [], "requested_teams": [],
         });
-        example(shape, &changes)
+        DESCRIPTION.example(shape, &changes)
     }
 
     fn diff(&self) -> Reply {
@@ -237,7 +247,7 @@ impl Data {
 
 fn file((name, hunks): &(String, Option<String>)) -> Value {
     let changes = json!({"filename": name, "status": "modified", "patch": hunks});
-    let mut file = example("diff-entry-items", &changes);
+    let mut file = DESCRIPTION.example("diff-entry-items", &changes);
     file.as_object_mut().unwrap().retain(|_, value| !value.is_null());
     file
 }
@@ -245,7 +255,7 @@ fn file((name, hunks): &(String, Option<String>)) -> Value {
 fn conversation() -> Vec<Value> {
     let comment =
         |n| json!({"body": format!("Note {n}"), "created_at": format!("2026-01-0{n}T00:00:00Z")});
-    (3..6).map(|n| example("issue-comment-items", &comment(n))).collect()
+    (3..6).map(|n| DESCRIPTION.example("issue-comment-items", &comment(n))).collect()
 }
 
 // The description in `testdata` does not cover the replies below. They hold the fields that are read.
@@ -280,4 +290,17 @@ fn check_runs() -> Value {
 fn statuses() -> Value {
     let status = json!({"context": "deploy", "state": "error", "description": "No room", "target_url": null});
     json!({"state": "failure", "statuses": [status]})
+}
+
+#[test]
+fn what_breaks_the_description_is_caught() -> Result<()> {
+    let (pulls, no_query) = ("/repos/a/b/pulls", HashMap::new());
+    let open = |body| DESCRIPTION.check_request("POST", pulls, &no_query, &body);
+    open(json!({"head": "a", "base": "b"}))?;
+    assert!(open(json!({"head": "a"})).is_err());
+    assert!(open(json!({"head": "a", "base": "b", "ready": 1})).is_err());
+    assert!(DESCRIPTION.check_reply("POST", pulls, 201, &json!({"number": 1})).is_err());
+    let merge = "/repos/a/b/pulls/1/merge";
+    assert!(DESCRIPTION.check_request("PUT", merge, &no_query, &json!({})).is_err());
+    Ok(())
 }
