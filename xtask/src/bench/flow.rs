@@ -1,8 +1,6 @@
 //! Every verb of the embedded engine among 100,000 open tasks, timed at a bare MCP client.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -12,6 +10,7 @@ use qarail_testkit::Scratch;
 use serde_json::{Value, json};
 
 use super::median;
+use super::servers::Session;
 use crate::workspace::Programs;
 
 const TASKS: u32 = 100_000;
@@ -72,9 +71,9 @@ async fn fill(scratch: &Scratch) -> Result<()> {
     Ok(transaction.commit().await?)
 }
 
-/// A server for each agent. Each exits when its input is dropped.
+/// A server for each agent.
 struct Team {
-    servers: HashMap<&'static str, Child>,
+    servers: HashMap<&'static str, Session>,
     times: BTreeMap<&'static str, Vec<Duration>>,
 }
 
@@ -82,13 +81,8 @@ impl Team {
     fn start(scratch: &Scratch, programs: &Programs) -> Result<Self> {
         let mut team = Self { servers: HashMap::new(), times: BTreeMap::new() };
         for agent in ["SOLO", "QA", "DOC", "PM", "CHIEF"] {
-            let mut command = scratch.command(programs.server("tracker"));
-            command.args(["--agent", agent]).stdin(Stdio::piped()).stdout(Stdio::piped());
-            team.servers.insert(agent, command.spawn()?);
-            let client = json!({"name": "bench", "version": "1"});
-            let hello =
-                json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
-            team.ask(agent, "initialize", hello)?;
+            let (session, _) = Session::start(scratch, &programs.server("tracker"), agent)?;
+            team.servers.insert(agent, session);
             // Opens the store, which is no part of a verb.
             team.call(agent, "list_envelopes", json!({}))?;
         }
@@ -138,24 +132,13 @@ impl Team {
     }
 
     fn call(&mut self, agent: &str, tool: &'static str, arguments: Value) -> Result<Value> {
+        let server = self.servers.get_mut(agent).context("no such agent")?;
         let started = Instant::now();
-        let answer =
-            self.ask(agent, "tools/call", json!({"name": tool, "arguments": arguments}))?;
+        let answer = server.ask("tools/call", json!({"name": tool, "arguments": arguments}))?;
         self.times.entry(tool).or_default().push(started.elapsed());
         let result = answer.parse::<Value>()?["result"]["structuredContent"].take();
         ensure!(result.is_object() && result["repeated"].is_null(), "`{tool}`: {answer}");
         Ok(result)
-    }
-
-    fn ask(&mut self, agent: &str, method: &str, params: Value) -> Result<String> {
-        let server = self.servers.get_mut(agent).context("no such agent")?;
-        let (input, output) =
-            server.stdin.as_mut().zip(server.stdout.as_mut()).context("no pipes")?;
-        let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        input.write_all(format!("{request}\n").as_bytes())?;
-        let mut answer = String::new();
-        BufReader::new(output).read_line(&mut answer)?;
-        Ok(answer)
     }
 
     fn report(&mut self, heading: &str) {

@@ -31,10 +31,10 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
         ("tracker", "list_envelopes", json!({})),
     ] {
         let program = programs.server(server);
-        let starts = (0..STARTS).map(|_| Ok(Session::start(&scratch, &program)?.1));
+        let starts = (0..STARTS).map(|_| Ok(Session::start(&scratch, &program, "SOLO")?.1));
         let start = median(starts.collect::<Result<_>>()?);
 
-        let (mut session, _) = Session::start(&scratch, &program)?;
+        let (mut session, _) = Session::start(&scratch, &program, "SOLO")?;
         let megabytes = resident_megabytes(session.server.id())?;
         let refused = session.round_trip(tool, json!({"nonsense": 1}), true)?;
         let lightest = session.round_trip(tool, arguments, false)?;
@@ -64,9 +64,13 @@ pub(super) struct Session {
 impl Session {
     /// Also returns the time from the start to the first list of tools. That includes the handshake
     /// of the previous protocol revision, the slower way to begin.
-    pub(super) fn start(scratch: &Scratch, program: &Path) -> Result<(Self, Duration)> {
+    pub(super) fn start(
+        scratch: &Scratch,
+        program: &Path,
+        agent: &str,
+    ) -> Result<(Self, Duration)> {
         let mut command = scratch.command(program);
-        command.args(["--agent", "SOLO"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.args(["--agent", agent]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let started = Instant::now();
         let mut server = command.spawn()?;
         let (input, output) = server.stdin.take().zip(server.stdout.take()).context("no pipes")?;

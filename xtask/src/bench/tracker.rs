@@ -46,7 +46,7 @@ async fn fill(scratch: &Scratch) -> Result<()> {
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let scratch = Scratch::with_config("agents: {SOLO: {policy: {max_tickets_per_run: 1000}}}")?;
     fill(&scratch).await?;
-    let (mut session, _) = Session::start(&scratch, &programs.server("tracker"))?;
+    let (mut session, _) = Session::start(&scratch, &programs.server("tracker"), "SOLO")?;
 
     type Arguments = fn(u64) -> Value;
     // What is timed, its goal in milliseconds, how many tickets it has to find, and its arguments.
