@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use qarail_context::{Context, Options, ToolError};
-use qarail_flow::{Order, Queue, Task, TaskId};
+use qarail_flow::{Order, Task, TaskId, Team};
 use qarail_flow_tools::{NewTask, Operator};
 use qarail_tracker::TicketKey;
 use serde_json::{Value, json};
@@ -79,6 +79,7 @@ impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         let context = Context::open(options)?;
         let (operator, as_json) = (Operator::new(&context).await?, self.json);
+        let team = Team::new(context.config());
         let rule = async |order, ruling: Ruling| {
             let ordered =
                 operator.order(ruling.id, order, &ruling.reason.unwrap_or_default()).await?;
@@ -86,9 +87,8 @@ impl Arguments {
                 true => print(
                     json!({"id": ruling.id, "status": ordered.task.status, "warning": ordered.warning}),
                 ),
-                false => {
-                    print(line(&ordered.task)).and_then(|()| ordered.warning.map_or(Ok(()), print))
-                }
+                false => print(line(&team, &ordered.task))
+                    .and_then(|()| ordered.warning.map_or(Ok(()), print)),
             }
         };
         match self.command {
@@ -96,7 +96,7 @@ impl Arguments {
                 let id = operator.create(new.into()).await?.id;
                 if as_json { print(operator.show(id).await?)? } else { print(id)? }
             }
-            Command::List { all } => list(&context, all, as_json).await?,
+            Command::List { all } => list(&context, &team, all, as_json).await?,
             Command::Show { id } if as_json => print(operator.show(id).await?)?,
             Command::Show { id } => show(&operator.show(id).await?)?,
             Command::Cancel(ruling) => rule(Order::Cancel, ruling).await?,
@@ -121,39 +121,36 @@ impl From<New> for NewTask {
     }
 }
 
-async fn list(context: &Context, all: bool, as_json: bool) -> Result<(), ToolError> {
+async fn list(context: &Context, team: &Team, all: bool, as_json: bool) -> Result<(), ToolError> {
     let (mut store, mut after) = (context.store().read().await?, TaskId::default());
     loop {
         let tasks = store.tasks(after, 1000).await?;
         let Some(last) = tasks.last() else { return Ok(()) };
         after = last.id;
         for task in tasks.iter().filter(|task| all || !task.status.is_terminal()) {
-            if as_json { print(brief(task))? } else { print(line(task))? }
+            if as_json { print(brief(team, task))? } else { print(line(team, task))? }
         }
     }
 }
 
-fn needs_operator(task: &Task) -> bool {
-    task.queue() == Some(Queue::Operator)
-}
-
-fn brief(task: &Task) -> Value {
+fn brief(team: &Team, task: &Task) -> Value {
     json!({
         "id": task.id, "title": task.draft.title, "status": task.status, "holder": task.holder,
         "priority": task.draft.priority, "parent_task_id": task.parent,
         "ticket": task.draft.ticket.as_ref().map(|ticket| &ticket.key),
-        "needs_operator": needs_operator(task),
+        "needs_operator": team.needs_operator(task),
     })
 }
 
-fn line(task: &Task) -> String {
-    let mark = if needs_operator(task) { '!' } else { ' ' };
+fn line(team: &Team, task: &Task) -> String {
+    let mark = if team.needs_operator(task) { '!' } else { ' ' };
     let holder = task.holder.as_ref().map_or("-", |holder| holder.as_str());
     format!("{mark} {:<7} {:<22} {holder:<12} {}", task.id, task.status, plain(&task.draft.title))
 }
 
 fn show(task: &Value) -> Result<(), ToolError> {
     let evidence = task["evidence"].as_object().into_iter().flatten();
+    let evidence = evidence.filter(|(key, _)| task.get(key).is_none());
     for (key, value) in task.as_object().into_iter().flatten().chain(evidence) {
         let values = match value {
             _ if matches!(key.as_str(), "evidence" | "history" | "pull_request") => &[],

@@ -12,13 +12,16 @@ impl Turn<'_> {
     pub(crate) fn perform(&self, row: &Row, task: &mut Task, verb: Verb, request: &Request) {
         let (me, from) = (&self.member.name, task.status);
         let block = task.block.clone();
-        if !request.notes.trim().is_empty() {
-            task.notes.insert(verb, request.notes.trim().to_owned());
-        }
+        match request.notes.trim() {
+            "" => task.notes.remove(&verb),
+            notes => task.notes.insert(verb, notes.to_owned()),
+        };
         task.loops.notice(request.work.as_ref());
         task.move_to(row.to);
         match verb {
             _ if verb.is_claim() => {
+                // Whoever starts afresh may need another branch than the one that was proposed.
+                task.proposal.take_if(|_| task.holder.is_none() && from != task.status);
                 task.holder = Some(me.clone());
                 task.plan = request.plan().map(str::to_owned).or(task.plan.take());
                 task.authors.extend((verb == Verb::IWillWorkOn).then(|| me.clone()));
@@ -83,6 +86,7 @@ impl Turn<'_> {
         child.meant_for = Some(self.team.role_under(role));
 
         parent.children.push(child.id);
+        parent.delegated.insert(request.receipt(Verb::Delegate), child.id);
         parent.issues.clear();
         parent.loops.progress();
         parent.log(me, Verb::Delegate.as_str(), &child.id.to_string(), self.now);
@@ -90,15 +94,10 @@ impl Turn<'_> {
     }
 
     /// The subtask that this same request made before.
-    pub(crate) fn twin(&self, request: &Request) -> Option<TaskId> {
-        let asked = request.draft.clone().checked().ok()?;
-        let is_twin = |child: &&Task| {
-            let (priority, ticket) = (child.draft.priority, child.draft.ticket.clone());
-            child.created_by == self.member.name
-                && child.status != Status::Cancelled
-                && child.draft == Draft { priority, ticket, ..asked.clone() }
-        };
-        self.children.iter().find(is_twin).map(|child| child.id)
+    pub(crate) fn twin(&self, parent: &Task, request: &Request) -> Option<TaskId> {
+        let id = *parent.delegated.get(&request.receipt(Verb::Delegate))?;
+        let child = self.children.iter().find(|child| child.id == id)?;
+        (child.created_by == self.member.name && child.status != Status::Cancelled).then_some(id)
     }
 
     fn assignee(&self, request: &Request) -> Result<Option<AgentName>, Refusal> {
@@ -152,6 +151,8 @@ impl Task {
     pub(crate) fn hand_back(&mut self, issues: Vec<String>) {
         self.holder.clone_from(&self.submitter);
         self.issues = issues;
+        self.notes.remove(&Verb::Pass);
         self.receipts.clear();
+        self.delegated.clear();
     }
 }

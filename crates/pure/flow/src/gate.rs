@@ -123,7 +123,8 @@ impl Gate {
             .map_err(|gap| gap.advising(format!("call `{verb}` again, with that filled in")))
         };
         let notes = std::slice::from_ref(&request.notes);
-        let head = request.work.as_ref().map(|work| &work.head);
+        // With no branch to be found, what was handed in before is handed in again.
+        let head = request.work.as_ref().or(task.work.as_ref()).map(|work| &work.head);
         match self {
             Self::Plan if task.plan.is_none() => needs("plan", "plan", request.plan.as_slice(), 1),
             Self::Reason => needs("reason", "reason", std::slice::from_ref(&request.reason), 1),
@@ -153,17 +154,22 @@ impl Gate {
     }
 }
 
-/// A manager closes its own task only where nobody is above it, and others have done the work.
+/// A manager's task is the `main_pm`'s to approve. A manager closes its own only where nobody is
+/// above it, and others have done the work.
 fn may_approve(turn: &Turn<'_>, task: &Task) -> Result<(), Refusal> {
     let (id, me) = (task.id, &turn.member.name);
-    if task.status == Status::InProgress {
+    let is_under_way = task.status == Status::InProgress;
+    if is_under_way {
         Gate::Holder.admits(turn, task)?;
-    } else if task.submitter.as_ref() != Some(me) {
+    } else if !task.is_submitted_by_manager() {
         return Ok(());
     }
     ensure(turn.member.role == Role::MainPm || !turn.team.has(Role::MainPm), || {
-        Refusal::forbidden(format!("`{id}` is your own, so the `main_pm` approves it"))
+        Refusal::forbidden(format!("`{id}` is a manager's task, so the `main_pm` approves it"))
     })?;
+    if !is_under_way && task.submitter.as_ref() != Some(me) {
+        return Ok(());
+    }
     let is_done_or_open = |child: &Task| child.status != Status::Cancelled;
     ensure(turn.children.iter().any(is_done_or_open), || {
         Refusal::gap("subtasks", format!("`{id}` is your own, and nobody has done a part of it"))

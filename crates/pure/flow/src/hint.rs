@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::table::Course;
-use crate::{Request, Role, Status, TABLE, Task, TaskId, Turn, Verb};
+use crate::{Queue, Request, Role, Status, TABLE, Task, TaskId, Turn, Verb};
 
 /// A call to make next. It prints as advice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,6 +78,9 @@ impl Turn<'_> {
                 is_untouched || !task.issues.is_empty()
             }
             Verb::Resume => !is_waiting,
+            Verb::Unblock => {
+                self.member.role == Role::MainPm || task.queue() == Some(Queue::Blocked)
+            }
             // Reached only where `complete` is refused: the task is this manager's own.
             Verb::Fail => !self.team.has(Role::MainPm),
             _ => true,

@@ -30,11 +30,14 @@ pub(crate) struct Loops {
 
 /// What a refusal amounts to, after the ones before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Strike {
     /// Nothing more.
     Tolerated,
     /// The agent has tried too often, and has to be told to stop.
     TooMany,
+    /// The same, and the task has been taken from it for the operator.
+    Halted,
 }
 
 impl Loops {
@@ -80,10 +83,11 @@ impl Turn<'_> {
             times.push(self.now);
             return if recent < at_once { Strike::Tolerated } else { Strike::TooMany };
         }
-        if task.is_claimed() && task.is_held_by(me) {
-            self.halt(task, format!("`{me}` was refused `{verb}` more than {in_all} times"));
+        if !task.is_claimed() || !task.is_held_by(me) {
+            return Strike::TooMany;
         }
-        Strike::TooMany
+        self.halt(task, format!("`{me}` was refused `{verb}` more than {in_all} times"));
+        if task.is_held_by(me) { Strike::TooMany } else { Strike::Halted }
     }
 
     pub(crate) fn count_round(&self, task: &mut Task) {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::names::named;
-use crate::{Member, Role, Status, Task, Team, Verb};
+use crate::{Role, Status, Task, Team, Verb};
 
 named! {
     /// A line of tasks that wait for the same thing.
@@ -37,14 +37,13 @@ impl Task {
         if self.holder.is_some() || !self.waits_for.is_empty() {
             return None;
         }
-        let is_by_manager = self.submitter.as_ref().is_some_and(|by| !self.authors.contains(by));
         Some(match self.status {
             Status::Pending | Status::NeedsRevision if self.is_managed() => Queue::Planning,
             Status::Pending if self.parent.is_none() => Queue::Anyone,
             Status::Pending | Status::NeedsRevision => Queue::Development,
             Status::AwaitingQa => Queue::Review,
             Status::AwaitingDocumentation => Queue::Documentation,
-            Status::AwaitingPmReview if is_by_manager => Queue::Submitted,
+            Status::AwaitingPmReview if self.is_submitted_by_manager() => Queue::Submitted,
             Status::AwaitingPmReview if self.parent.is_none() => Queue::Approval,
             Status::AwaitingPmReview => Queue::SubtaskApproval,
             Status::AwaitingCeoApproval => Queue::Operator,
@@ -54,19 +53,25 @@ impl Task {
 }
 
 impl Team {
-    /// The queues that the lookup `verb` searches for `member`. Each group comes before the next,
+    /// Whether `task` waits in a queue that no agent looks at.
+    pub fn needs_operator(&self, task: &Task) -> bool {
+        let serves = |role, queue| self.queues(role, Verb::lookup(role)).concat().contains(&queue);
+        task.queue().is_some_and(|queue| !self.roles.values().any(|role| serves(*role, queue)))
+    }
+
+    /// The queues that the lookup `verb` searches for `role`. Each group comes before the next,
     /// and within a group priority decides.
-    pub fn queues(&self, member: &Member, verb: Verb) -> Vec<&'static [Queue]> {
+    pub fn queues(&self, role: Role, verb: Verb) -> Vec<&'static [Queue]> {
         use Queue::*;
         const ALL_APPROVALS: &[Queue] = &[Submitted, Approval, SubtaskApproval];
-        let mut groups: Vec<&[Queue]> = match member.role {
+        let mut groups: Vec<&[Queue]> = match role {
             Role::Developer => return vec![&[Development, Anyone]],
             Role::Qa => return vec![&[Review]],
             Role::Documenter => return vec![&[Documentation]],
             Role::CellPm if self.has(Role::MainPm) => {
                 vec![&[Blocked], &[Approval, SubtaskApproval]]
             }
-            Role::CellPm => vec![&[Blocked, Escalated], ALL_APPROVALS],
+            Role::CellPm => vec![&[Blocked], ALL_APPROVALS],
             Role::MainPm => vec![&[Blocked, Escalated, Board], ALL_APPROVALS],
             Role::ProductOwner | Role::HeadMarketing => {
                 return vec![&[Board], &[Submitted, Approval]];

@@ -84,9 +84,9 @@ impl Request {
         written(parts).join("\n")
     }
 
-    /// Equal for a call and its repeat. Approving twice is a repeat whatever the words.
+    /// Equal for a call and its repeat. Approving or letting go twice is a repeat whatever the words.
     pub(crate) fn receipt(&self, verb: Verb) -> String {
-        if verb == Verb::Complete {
+        if matches!(verb, Verb::Complete | Verb::Unclaim) {
             return verb.to_string();
         }
         let digest = Sha256::digest(serde_json::to_vec(self).unwrap_or_default());

@@ -80,6 +80,7 @@ pub static TABLE: &[Row] = &[
     unbidden(Trigger::Order(Order::Release), &[Blocked], To::Saved),
     unbidden(Trigger::Order(Order::Release), OPEN, To::Same),
     unbidden(Trigger::Lapse, &[InProgress], to(Pending)),
+    unbidden(Trigger::Lapse, UNSTARTED, To::Same),
     unbidden(Trigger::Lapse, REVIEWS, To::Same),
     unbidden(Trigger::Halt, &[InProgress, NeedsRevision, Blocked, AwaitingQa, AwaitingDocumentation], to(Blocked)),
 ];

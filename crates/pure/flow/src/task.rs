@@ -142,6 +142,8 @@ pub struct Task {
     pub(crate) loops: Loops,
     /// A digest of each agent's last write, by which its repeat is known.
     pub(crate) receipts: BTreeMap<AgentName, String>,
+    /// The subtask that each `delegate` made, by its digest, since the task last came back.
+    pub(crate) delegated: BTreeMap<String, TaskId>,
     #[serde(skip)]
     events: Vec<Event>,
 }
@@ -219,6 +221,7 @@ impl Task {
             updated_at: now,
             loops: Loops::default(),
             receipts: BTreeMap::new(),
+            delegated: BTreeMap::new(),
             events: Vec::new(),
         };
         task.log(&by, "new", "", now);
@@ -230,9 +233,11 @@ impl Task {
         self.holder.is_some() && !matches!(self.status, Status::Pending | Status::NeedsRevision)
     }
 
-    /// The status that its ticket should have. A subtask never reopens or resolves one.
+    /// The status that its ticket should have. A subtask never reopens or resolves one, and a
+    /// parent leaves it to its subtasks while they are under way.
     pub fn ticket_status(&self) -> Option<TicketStatus> {
         match (self.status, self.parent) {
+            (Status::Pending | Status::InProgress, _) if !self.children.is_empty() => None,
             (Status::InProgress | Status::NeedsRevision, _) => Some(TicketStatus::InProgress),
             (Status::AwaitingQa | Status::AwaitingPmReview, _) => Some(TicketStatus::InReview),
             (Status::Pending | Status::Cancelled, None) => Some(TicketStatus::Open),
@@ -248,6 +253,11 @@ impl Task {
 
     pub(crate) fn is_held_by(&self, agent: &AgentName) -> bool {
         self.holder.as_ref() == Some(agent)
+    }
+
+    /// Whether a manager handed it in, and not a developer.
+    pub(crate) fn is_submitted_by_manager(&self) -> bool {
+        self.submitter.as_ref().is_some_and(|by| !self.authors.contains(by))
     }
 
     /// Whether it is a manager's to do, and not a developer's.

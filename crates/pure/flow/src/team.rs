@@ -9,7 +9,7 @@ use crate::Role;
 /// The agents that share tasks, and the settings that they work under.
 #[derive(Debug, Clone)]
 pub struct Team {
-    roles: BTreeMap<AgentName, Role>,
+    pub(crate) roles: BTreeMap<AgentName, Role>,
     pub(crate) settings: Flow,
 }
 

@@ -56,7 +56,7 @@ impl<'a> Turn<'a> {
         request: &Request,
     ) -> Result<Outcome, Refusal> {
         if verb == Verb::Delegate
-            && let Some(twin) = self.twin(request)
+            && let Some(twin) = self.twin(task, request)
         {
             return Ok(Outcome::AlreadyDelegated(twin));
         }
@@ -98,6 +98,11 @@ impl<'a> Turn<'a> {
     pub fn allows(&self, task: &Task, verb: Verb) -> Result<(), Refusal> {
         let admitted = self.admit(task, verb, &Request::default());
         admitted.map(drop).map_err(|refusal| self.advise(refusal, task))
+    }
+
+    /// Whether the member's last word on `task` was `unclaim`.
+    pub fn has_given_up(&self, task: &Task) -> bool {
+        task.receipts.get(&self.member.name) == Some(&Request::default().receipt(Verb::Unclaim))
     }
 
     pub(crate) fn admit(

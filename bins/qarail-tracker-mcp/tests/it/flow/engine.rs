@@ -257,7 +257,10 @@ async fn delegation_keeps_to_reports_and_to_the_order_of_subtasks() -> Result<()
     let part = |title, body| json!({"parent_task_id": root, "title": title, "description": "", "body": body});
 
     pm.refusal("not_authorized", "delegate", part("One", json!({"assigned_to": "QA"}))).await?;
-    pm.refusal("invalid_argument", "delegate", part("One", json!({"asignee": "DEV"}))).await?;
+    for key in ["asignee", "task_id", "plan", "priority"] {
+        let refusal = pm.refusal("invalid_argument", "delegate", part("One", json!({key: "1"})));
+        assert!(refusal.await?["message"].as_str().unwrap().contains(&format!("`{key}`")));
+    }
     pm.refusal("invalid_state", "delegate", part("One", json!({"dependency_ids": [root]}))).await?;
     pm.call("delegate", part("One", json!({"assigned_to": "DEV2"}))).await?;
     pm.refusal("invalid_state", "delegate", part("one", json!({}))).await?;
@@ -314,5 +317,35 @@ async fn an_auditor_sees_an_old_block_and_its_silent_holder_loses_the_task_once_
     assert_eq!(pm.call("unblock", json!({"task_id": id})).await?["task"]["holder"], "DEV");
     tokio::time::sleep(Duration::from_millis(1100)).await;
     assert_eq!(pm.call("give_me_work", json!({})).await?["status"], "pending");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_task_that_was_handed_to_an_absent_agent_is_offered_to_others() -> Result<()> {
+    let scratch = Scratch::with_config(&format!("flow: {{lease_s: 1}}{TEAM}"))?;
+    let root = new_task(&scratch, None).await?;
+    let (pm, other) = (start(&scratch, "PM").await?, start(&scratch, "DEV2").await?);
+    pm.call("i_will_plan", json!({"task_id": root, "plan": "Plan"})).await?;
+    let body = json!({"assigned_to": "DEV"});
+    let part = json!({"parent_task_id": root, "title": "Part", "description": "", "body": body});
+    assert_eq!(pm.call("delegate", part).await?["task"]["holder"], "DEV");
+
+    tokio::time::sleep(Duration::from_millis(1100)).await;
+    assert_eq!(other.call("give_me_work", json!({})).await?["task_id"], "T-2");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_task_that_an_agent_gave_up_is_offered_to_it_last() -> Result<()> {
+    let scratch = Scratch::with_config(TEAM)?;
+    let (one, two) = (new_task(&scratch, None).await?, new_task(&scratch, None).await?);
+    let (dev, other) = (start(&scratch, "DEV").await?, start(&scratch, "DEV2").await?);
+    dev.call("i_will_work_on", json!({"task_id": one, "plan": "Plan"})).await?;
+    dev.call("unclaim", json!({"task_id": one})).await?;
+
+    assert_eq!(other.call("give_me_work", json!({})).await?["task_id"], one);
+    assert_eq!(dev.call("give_me_work", json!({})).await?["task_id"], two);
+    other.call("i_will_work_on", json!({"task_id": two, "plan": "Plan"})).await?;
+    assert_eq!(dev.call("give_me_work", json!({})).await?["task_id"], one);
     Ok(())
 }

@@ -26,8 +26,9 @@ fn one_holder_no_self_review_and_terminal_is_final() {
         ));
         world.add_task();
         world.add_task();
+        let mut authors = HashSet::new();
         for (picks, chance) in steps {
-            let verb = step(&mut world, picks, chance);
+            let verb = step(&mut world, &mut authors, picks, chance);
             seen.borrow_mut().extend(verb);
         }
         Ok(())
@@ -37,8 +38,14 @@ fn one_holder_no_self_review_and_terminal_is_final() {
     assert_eq!(seen.into_inner().len(), 18);
 }
 
-/// Takes one step, checks the invariants, and returns the verb if it took effect.
-fn step(world: &mut World, [who, what, which]: [Index; 3], chance: u8) -> Option<Verb> {
+/// Takes one step, checks the invariants, and returns the verb if it took effect. It keeps its own
+/// record of `authors`, so that a task that forgets one is caught.
+fn step(
+    world: &mut World,
+    authors: &mut HashSet<(usize, String)>,
+    [who, what, which]: [Index; 3],
+    chance: u8,
+) -> Option<Verb> {
     let (before, index) = (world.tasks.clone(), which.index(world.tasks.len()));
     let mut member = who.get(&world.members).clone();
     if member.role == Role::Developer && chance.is_multiple_of(3) {
@@ -65,7 +72,9 @@ fn step(world: &mut World, [who, what, which]: [Index; 3], chance: u8) -> Option
     if took_effect {
         let is_judging =
             [Verb::ClaimReview, Verb::Pass, Verb::Fail, Verb::ClaimDocTask, Verb::IDocumented];
-        assert!(!is_judging.contains(&verb) || !old.authors.contains(&member.name), "self-review");
+        let author = (index, member.name.to_string());
+        assert!(!is_judging.contains(&verb) || !authors.contains(&author), "self-review");
+        authors.extend((verb == Verb::IWillWorkOn).then_some(author));
         let was_anothers = old.holder.as_ref().is_some_and(|holder| *holder != member.name);
         assert!(!was_anothers || old.status == Status::Blocked, "`{verb}` displaced a holder");
     }

@@ -94,7 +94,7 @@ fn moves(world: &World) -> Vec<(World, bool)> {
             world.turn(member, index, |turn, task| (turn.valid_verbs(&task), turn.next(&task)));
         assert!(hint.verb.is_for(member.role), "{hint}");
         assert!(hint.task.is_none() || valid.contains(&hint.verb), "{hint}");
-        let queues = world.team.queues(member, Verb::lookup(member.role)).concat();
+        let queues = world.team.queues(member.role, Verb::lookup(member.role)).concat();
         let is_offered = task.holder.as_ref() == Some(&member.name)
             || task.queue().is_some_and(|queue| queues.contains(&queue));
 
@@ -123,7 +123,7 @@ fn moves(world: &World) -> Vec<(World, bool)> {
     for &order in Order::ALL {
         let mut next = world.clone();
         if next.order(order, index).is_ok() {
-            moves.push((next, task.queue() == Some(Queue::Operator) && order != Order::Cancel));
+            moves.push((next, world.team.needs_operator(task) && order != Order::Cancel));
         }
     }
     let mut lapsed = world.clone();

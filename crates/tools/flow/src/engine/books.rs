@@ -1,6 +1,6 @@
 use qarail_context::{Context, ToolError};
 use qarail_flow::{Event, Task};
-use qarail_store::{Kind, Origin, Transaction};
+use qarail_store::{Kind, Origin, Transaction, now};
 use serde_json::json;
 
 /// A transaction in which every change to a task also reaches the ledger.
@@ -28,13 +28,25 @@ impl<'a> Books<'a> {
             });
             self.store.append(self.origin, kind, &detail).await?;
         }
+        if events.last().is_some_and(|event| Some(&event.by) != task.holder.as_ref()) {
+            self.start_lease(task).await?;
+        }
         if task.status.is_terminal() {
             for mut waiting in self.store.dependent_tasks(task.id).await? {
                 waiting.waits_for.remove(&task.id);
                 self.store.save_task(&mut waiting).await?;
+                self.start_lease(&waiting).await?;
             }
         }
         Ok(events)
+    }
+
+    /// An agent that is handed a task may be away, and has a whole lease in which to come for it.
+    async fn start_lease(&mut self, task: &Task) -> Result<(), ToolError> {
+        if let Some(holder) = &task.holder {
+            self.store.renew_lease(holder, now()).await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn close(self) -> Result<(), ToolError> {

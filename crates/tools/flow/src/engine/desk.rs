@@ -20,14 +20,16 @@ pub(super) struct Desk<'c> {
 }
 
 impl<'c> Desk<'c> {
-    /// Renews the caller's lease, and takes back the claims of those whose lease has run out.
+    /// Renews the caller's lease, and takes back the tasks of those whose lease has run out.
     pub(super) async fn open(call: &'c Call) -> Result<Self, ToolError> {
         let (team, member) = (Team::new(call.config()), backend::member(call.context())?);
         let mut books = Books::open(call.context(), call.origin().await?).await?;
         let now = now();
         books.store.renew_lease(&member.name, now).await?;
         for silent in books.store.end_leases(now - team.lease()).await? {
-            for mut task in books.store.claimed_tasks(&silent).await? {
+            let mut held = books.store.claimed_tasks(&silent).await?;
+            held.extend(books.store.assigned_tasks(&silent, u32::MAX).await?);
+            for mut task in held {
                 task.lapse(now);
                 books.save(&mut task).await?;
             }
@@ -81,16 +83,11 @@ impl<'c> Desk<'c> {
         };
         let events = if is_repeat { Vec::new() } else { self.books.save(&mut task).await? };
 
-        // Its holder's lease may have ended during the block, and must be able to end again.
-        if let (Verb::Unblock, Some(holder)) = (verb, &task.holder) {
-            self.books.store.renew_lease(holder, self.now).await?;
-        }
-
         let is_mine = task.is_claimed() && task.holder.as_ref() == Some(&self.member.name);
         self.busy_with = self.busy_with.filter(|other| *other != id).or(is_mine.then_some(id));
         let mut reply = self.reply(&task, &children);
         if let Some(child) = children.iter().find(|child| Some(child.id) == subtask) {
-            view::as_created(&mut reply, child);
+            view::as_created(&mut reply, &self.team, child);
         }
         // Or it would be advised to take the task straight back.
         if verb == Verb::Unclaim {
@@ -117,9 +114,20 @@ impl<'c> Desk<'c> {
         let strike = self.turn(&children).strike(&mut task, verb);
         self.books.save(&mut task).await?;
         let valid = self.turn(&children).valid_verbs(&task);
+        let lookup = Verb::lookup(self.member.role);
         let error = match strike {
             Strike::Tolerated => error,
-            Strike::TooMany => too_many(error, verb, &valid, Verb::lookup(self.member.role)),
+            Strike::Halted => {
+                too_many(error, verb, format!("`{id}` now waits for the operator: call `{lookup}`"))
+            }
+            _ => {
+                let exits = [Verb::IAmBlocked, Verb::EscalateUp, Verb::Unclaim];
+                let exit = exits.into_iter().find(|exit| *exit != verb && valid.contains(exit));
+                let exit = exit.unwrap_or(lookup);
+                let remedy =
+                    format!("stop repeating it: remove that cause first, or call `{exit}`");
+                too_many(error, verb, remedy)
+            }
         };
         self.books.close().await?;
         Ok(error.with("current_state", task.status.as_str()).with("valid_next_verbs", json!(valid)))
@@ -144,7 +152,7 @@ impl<'c> Desk<'c> {
     }
 
     pub(super) fn reply(&self, task: &Task, children: &[Task]) -> Reply {
-        let mut reply = view::about(&self.turn(children), task, children);
+        let mut reply = view::about(&self.turn(children), &self.team, task, children);
         if self.member.is_manager() {
             let reports: Vec<_> = self.team.reports(self.member.role).collect();
             reply.more.insert("assignable".to_owned(), json!(reports));
@@ -165,12 +173,8 @@ pub(super) fn no_such_task(message: String, lookup: Verb) -> ToolError {
     ToolError::new(Code::NotFound, message, Hint::bare(lookup).to_string())
 }
 
-fn too_many(inner: ToolError, verb: Verb, valid: &[Verb], lookup: Verb) -> ToolError {
-    let exits = [Verb::IAmBlocked, Verb::EscalateUp, Verb::Unclaim];
-    let exit = exits.into_iter().find(|exit| *exit != verb && valid.contains(exit));
+fn too_many(inner: ToolError, verb: Verb, remedy: String) -> ToolError {
     let message = format!("`{verb}` has been refused too often, now because {inner}");
-    let remedy =
-        format!("stop repeating it: remove that cause first, or call `{}`", exit.unwrap_or(lookup));
     let cause = json!({
         "error": inner.code(), "message": inner.message(), "remediate": inner.remedy(),
         "missing": inner.missing(), "rule": inner.rule(),

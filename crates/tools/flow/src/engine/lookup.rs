@@ -1,7 +1,7 @@
 //! Finding the one task that most needs an agent. Only a task that it can move on is offered.
 
 use qarail_context::ToolError;
-use qarail_flow::{Hint, Queue, Role, Status, Task, Verb};
+use qarail_flow::{Hint, Queue, Role, Status, Task, TaskId, Verb};
 
 use super::desk::Desk;
 use super::view;
@@ -49,12 +49,12 @@ impl Desk<'_> {
                 return Ok(Some(found));
             }
         }
-        for group in self.team.queues(&self.member, verb) {
+        for group in self.team.queues(self.member.role, verb) {
             let mut heads = Vec::new();
             for queue in group {
                 heads.extend(self.head_of(*queue).await?);
             }
-            let best = heads.into_iter().min_by_key(|(task, _)| (task.draft.priority, task.id));
+            let best = heads.into_iter().min_by_key(|(task, _)| self.rank(task));
             if best.is_some() {
                 return Ok(best);
             }
@@ -62,15 +62,23 @@ impl Desk<'_> {
         Ok(None)
     }
 
+    /// What the member has given up comes last, or it would never be offered anything else.
+    fn rank(&self, task: &Task) -> (bool, u8, TaskId) {
+        (self.turn(&[]).has_given_up(task), task.draft.priority, task.id)
+    }
+
     async fn head_of(&mut self, queue: Queue) -> Result<Found, ToolError> {
         let head = self.books.store.queued_tasks(queue, 1).await?;
         if head.is_empty() {
             return Ok(None);
         }
-        if let Some(found) = self.first_due(head).await? {
+        if let Some(found) = self.first_due(head).await?
+            && !self.turn(&[]).has_given_up(&found.0)
+        {
             return Ok(Some(found));
         }
-        let more = self.books.store.queued_tasks(queue, DEPTH).await?;
+        let mut more = self.books.store.queued_tasks(queue, DEPTH).await?;
+        more.sort_by_cached_key(|task| self.rank(task));
         self.first_due(more).await
     }
 

@@ -15,10 +15,11 @@ pub use operator::{NewTask, Operator, Ordered};
 use qarail_context::page::head;
 use qarail_context::{Call, Code, ToolError};
 use qarail_flow::{Refusal, Request, Task, TaskId, Verb};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use self::desk::Desk;
-use crate::{Reply, backend};
+use crate::{Assignment, Reply, backend};
 
 pub(crate) async fn answer(
     call: &Call,
@@ -29,7 +30,7 @@ pub(crate) async fn answer(
         Verb::IAmIdle => Desk::open(call).await?.leave().await?,
         _ if verb.is_lookup() => Desk::open(call).await?.look_up(verb).await?,
         _ => {
-            let (id, request) = parse(call, body)?;
+            let (id, request) = parse(call, verb, body)?;
             act(call, verb, id, request).await?
         }
     };
@@ -80,26 +81,33 @@ struct Acted {
     moves_ticket: bool,
 }
 
-fn parse(call: &Call, mut body: Map<String, Value>) -> Result<(TaskId, Request), ToolError> {
-    let id = body.shift_remove("task_id").or_else(|| body.shift_remove("parent_task_id"));
+fn parse(
+    call: &Call,
+    verb: Verb,
+    mut body: Map<String, Value>,
+) -> Result<(TaskId, Request), ToolError> {
+    let id = body.shift_remove(if verb == Verb::Delegate { "parent_task_id" } else { "task_id" });
     let id = id.as_ref().and_then(Value::as_str).unwrap_or_default().parse();
     let lookup = Verb::lookup(backend::member(call.context())?.role);
     let id = id.map_err(|refusal: Refusal| desk::no_such_task(refusal.message, lookup))?;
 
-    let known = serde_json::to_value(Request::default()).map_err(ToolError::internal)?;
-    let is_inherited = |key: &str| matches!(key, "priority" | "ticket");
-    if let Some(key) = body.keys().find(|key| known.get(key).is_none() || is_inherited(key)) {
-        let message = format!("`body` has no key `{}`", head(key, 64));
-        return Err(ToolError::new(
-            Code::InvalidArgument,
-            message,
-            "call `delegate` again without it",
-        ));
-    }
     let mut body = Value::Object(body);
+    if verb == Verb::Delegate {
+        refuse_unknown_keys(&body)?;
+    }
     call.context().redactor().value(&mut body);
-    let request = serde_json::from_value(body).map_err(|cause| {
-        ToolError::new(Code::InvalidArgument, format!("`body`: {cause}"), "mend it, and call again")
-    })?;
-    Ok((id, request))
+    Ok((id, serde_json::from_value(body).map_err(ToolError::internal)?))
+}
+
+/// What only an orchestrator knows would be dropped here without a word.
+fn refuse_unknown_keys(body: &Value) -> Result<(), ToolError> {
+    let others = Assignment::deserialize(body).map_err(ToolError::internal)?.more;
+    match others.keys().find(|key| !matches!(key.as_str(), "title" | "description")) {
+        Some(key) => Err(ToolError::new(
+            Code::InvalidArgument,
+            format!("`body` cannot have the key `{}`", head(key, 64)),
+            "call `delegate` again without it",
+        )),
+        None => Ok(()),
+    }
 }

@@ -2,7 +2,7 @@
 
 use bon::Builder;
 use qarail_context::{Code, Context, ToolError};
-use qarail_flow::{Draft, Order, Task, TaskId, Ticket};
+use qarail_flow::{Draft, Order, Task, TaskId, Team, Ticket};
 use qarail_policy::{Agent, Policy};
 use qarail_store::{Origin, Reader, now};
 use qarail_tracker::TicketKey;
@@ -118,7 +118,8 @@ impl<'c> Operator<'c> {
     pub async fn show(&self, id: TaskId) -> Result<Value, ToolError> {
         let mut store = self.context.store().read().await?;
         let task = load(&mut store, id).await?;
-        let mut shown = view::summary(&task, &store.subtasks(&task).await?);
+        let team = Team::new(self.context.config());
+        let mut shown = view::summary(&team, &task, &store.subtasks(&task).await?);
         shown["evidence"] = view::evidence(&task).into();
         shown["history"] = json!(store.task_history(id).await?);
         Ok(shown)

@@ -1,11 +1,11 @@
 //! A task as agents and the operator see it.
 
-use qarail_flow::{Queue, Role, Status, Task, Turn, Verb};
+use qarail_flow::{Role, Status, Task, Team, Turn, Verb};
 use serde_json::{Map, Value, json};
 
 use crate::Reply;
 
-pub(super) fn about(turn: &Turn<'_>, task: &Task, children: &[Task]) -> Reply {
+pub(super) fn about(turn: &Turn<'_>, team: &Team, task: &Task, children: &[Task]) -> Reply {
     let status = Some(task.status.to_string());
     Reply {
         task_id: Some(task.id.into()),
@@ -14,7 +14,7 @@ pub(super) fn about(turn: &Turn<'_>, task: &Task, children: &[Task]) -> Reply {
         next: Some(turn.next(task).to_string()),
         valid_next_verbs: Some(turn.valid_verbs(task).iter().map(Verb::to_string).collect()),
         evidence: evidence(task),
-        more: Map::from_iter([("task".to_owned(), summary(task, children))]),
+        more: Map::from_iter([("task".to_owned(), summary(team, task, children))]),
         ..Reply::default()
     }
 }
@@ -29,13 +29,13 @@ pub(super) fn idle(role: Role, next: String) -> Reply {
 }
 
 /// Turns a reply about a parent into one that announces `child`. The advice stays the parent's.
-pub(super) fn as_created(reply: &mut Reply, child: &Task) {
+pub(super) fn as_created(reply: &mut Reply, team: &Team, child: &Task) {
     reply.status = Some("created".to_owned());
     reply.task_id = Some(child.id.into());
-    reply.more.insert("task".to_owned(), summary(child, &[]));
+    reply.more.insert("task".to_owned(), summary(team, child, &[]));
 }
 
-pub(super) fn summary(task: &Task, children: &[Task]) -> Value {
+pub(super) fn summary(team: &Team, task: &Task, children: &[Task]) -> Value {
     let (draft, ticket) = (&task.draft, task.draft.ticket.as_ref());
     let subtask = |child: &Task| json!({"id": child.id, "title": child.draft.title, "status": child.status, "holder": child.holder});
     json!({
@@ -49,8 +49,9 @@ pub(super) fn summary(task: &Task, children: &[Task]) -> Value {
         "parent_task_id": task.parent, "waits_for": task.waits_for,
         "subtasks": children.iter().map(subtask).collect::<Value>(),
         "plan": task.plan, "issues": task.issues,
+        "branch": task.work.as_ref().map(|work| &work.branch),
         "blocked_because": task.block.as_ref().map(|block| &block.reason),
-        "needs_operator": task.queue() == Some(Queue::Operator),
+        "needs_operator": team.needs_operator(task),
         "created_at": task.created_at, "updated_at": task.updated_at,
     })
 }
