@@ -16,6 +16,10 @@ pub(crate) fn print(line: impl Display) -> Result<(), ToolError> {
     }
 }
 
+pub(crate) fn warn(warning: impl Display) {
+    let _ = writeln!(io::stderr(), "warning: {warning}");
+}
+
 pub(crate) fn complain(error: &ToolError) {
     let _ = writeln!(io::stderr(), "error: {error}\n next: {}", error.remedy());
 }

@@ -8,7 +8,7 @@ use qarail_flow_tools::{NewTask, Operator};
 use qarail_tracker::TicketKey;
 use serde_json::{Value, json};
 
-use crate::output::print;
+use crate::output::{print, warn};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -93,7 +93,11 @@ impl Arguments {
         };
         match self.command {
             Command::New(new) => {
-                let id = operator.create(new.into()).await?.id;
+                let task = operator.create(new.into()).await?;
+                if task.is_restricted() {
+                    warn("the ticket is restricted, but the whole team can read this task's text");
+                }
+                let id = task.id;
                 if as_json { print(operator.show(id).await?)? } else { print(id)? }
             }
             Command::List { all } => list(&context, &team, all, as_json).await?,
@@ -145,7 +149,9 @@ fn brief(team: &Team, task: &Task) -> Value {
 fn line(team: &Team, task: &Task) -> String {
     let mark = if team.needs_operator(task) { '!' } else { ' ' };
     let holder = task.holder.as_ref().map_or("-", |holder| holder.as_str());
-    format!("{mark} {:<7} {:<22} {holder:<12} {}", task.id, task.status, plain(&task.draft.title))
+    let waits: String = task.waits_for.iter().map(|id| format!(" (after {id})")).collect();
+    let (id, status, title) = (task.id, task.status, plain(&task.draft.title));
+    format!("{mark} {id:<7} {status:<22} {holder:<12} {title}{waits}")
 }
 
 fn show(task: &Value) -> Result<(), ToolError> {

@@ -32,6 +32,7 @@ async fn the_operator_makes_releases_sends_back_and_approves() -> Result<()> {
     assert_eq!(task(&scratch, &["new", "Tidy up"])?, "T-1\n");
     assert_eq!(json(&scratch, &["new", "Charge tax", "--priority", "0"])?["id"], "T-2");
     task(&scratch, &["new", "Announce it", "--priority", "0", "--after", "T-2"])?;
+    assert!(task(&scratch, &["list"])?.ends_with("Announce it (after T-2)\n"));
 
     let dev = agent(&scratch, "DEV")?;
     let offered = async || anyhow::Ok(dev.call(GiveMeWork::default()).await?.task_id.unwrap());
@@ -42,6 +43,8 @@ async fn the_operator_makes_releases_sends_back_and_approves() -> Result<()> {
     assert_eq!(json(&scratch, &["release", "T-2"])?["status"], "pending");
     claim().await?;
     hand_in().await?;
+    // The team has no reviewer.
+    assert!(task(&scratch, &["list"])?.contains("! T-2"));
     assert!(task(&scratch, &["send-back", "T-2"]).unwrap_err().to_string().contains("reason"));
     task(&scratch, &["send-back", "T-2", "--reason", "Round it"])?;
     assert_eq!(claim().await?.more["task"]["issues"], json!(["Round it"]));

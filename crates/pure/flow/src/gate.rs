@@ -2,7 +2,7 @@
 
 use crate::refusal::{ensure, listed};
 use crate::request::written;
-use crate::{Refusal, Request, Role, Status, Task, Turn, Verb};
+use crate::{Refusal, Request, Role, Status, Task, Turn, Verb, Work};
 
 const MAX_CHILDREN: usize = 12;
 
@@ -124,7 +124,7 @@ impl Gate {
         };
         let notes = std::slice::from_ref(&request.notes);
         // With no branch to be found, what was handed in before is handed in again.
-        let head = request.work.as_ref().or(task.work.as_ref()).map(|work| &work.head);
+        let work = request.work.as_ref().or(task.work.as_ref());
         match self {
             Self::Plan if task.plan.is_none() => needs("plan", "plan", request.plan.as_slice(), 1),
             Self::Reason => needs("reason", "reason", std::slice::from_ref(&request.reason), 1),
@@ -135,15 +135,19 @@ impl Gate {
             Self::Verdict => needs("qa_notes>=min", "notes", notes, settings.min_review_chars),
             Self::Issues => needs("issues", "issues", &request.issues, settings.min_review_chars),
             Self::Files => needs("files", "files", &request.files, 1),
-            Self::NewCommit => ensure(!head.is_some_and(|head| task.loops.bars(head)), || {
-                Refusal::gap("NO_COMMITS", "this very commit has failed its review").advising(
-                    "commit a change for the issues and call `i_am_done` again, or call \
-                     `i_am_blocked` if you dispute them",
-                )
-            }),
+            Self::NewCommit => match work.filter(|work| task.loops.bars(&work.head)) {
+                Some(Work { branch, .. }) => {
+                    let message = format!("`{branch}` is at the commit that failed its review");
+                    Err(Refusal::gap("NO_COMMITS", message).advising(format!(
+                        "switch to `{branch}`, commit a change for the issues and call \
+                         `i_am_done` again, or call `i_am_blocked` if you dispute them"
+                    )))
+                }
+                None => Ok(()),
+            },
             // Otherwise a reviewer would be shown the proof of one commit and the diff of another.
-            Self::Proposed => match task.proposal.as_ref().zip(head) {
-                Some((proposal, head)) if proposal.work.head != *head => {
+            Self::Proposed => match task.proposal.as_ref().zip(work) {
+                Some((proposal, work)) if proposal.work.head != work.head => {
                     Err(Refusal::gap("NO_PR", "the branch has moved since `open_pr`")
                         .advising("call `open_pr` again, and then `i_am_done`"))
                 }

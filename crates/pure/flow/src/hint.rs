@@ -6,19 +6,21 @@ use crate::table::Course;
 use crate::{Queue, Request, Role, Status, TABLE, Task, TaskId, Turn, Verb};
 
 /// A call to make next. It prints as advice.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hint {
     /// The verb.
     pub verb: Verb,
     /// The task, for a verb that takes one.
     pub task: Option<TaskId>,
+    /// Where a developer is to commit.
+    place: Option<String>,
 }
 
 impl Hint {
     /// A call of a verb that takes no task.
     pub fn bare(verb: Verb) -> Self {
-        Self { verb, task: None }
+        Self { verb, task: None, place: None }
     }
 }
 
@@ -46,7 +48,10 @@ impl Turn<'_> {
     /// The member's best next call, after looking at `task`.
     pub fn next(&self, task: &Task) -> Hint {
         match self.due(task) {
-            Some(verb) => Hint { verb, task: Some(task.id) },
+            Some(verb) => {
+                let place = matches!(verb, Verb::OpenPr | Verb::IAmDone).then(|| place(task));
+                Hint { verb, task: Some(task.id), place }
+            }
             None if task.status == Status::Blocked && task.is_held_by(&self.member.name) => {
                 Hint::bare(Verb::IAmIdle)
             }
@@ -56,7 +61,7 @@ impl Turn<'_> {
 
     /// How `verb` would move the task, unless it would be refused or do nothing.
     fn course(&self, task: &Task, verb: Verb) -> Option<Course> {
-        let is_denied = verb == Verb::OpenPr && !self.member.may_open_pr;
+        let is_denied = verb == Verb::OpenPr && (!self.member.may_open_pr || task.is_restricted());
         if is_denied || !verb.is_for(self.member.role) {
             return None;
         }
@@ -88,11 +93,21 @@ impl Turn<'_> {
     }
 }
 
+/// The checkout may still be on the branch of the developer's last task.
+fn place(task: &Task) -> String {
+    const NEW: &str = "commit on a branch of its own, made from the default branch";
+    match (&task.work, &task.draft.ticket) {
+        (Some(work), _) => format!("its branch is `{}`, so switch there to commit", work.branch),
+        (None, Some(ticket)) => format!("{NEW} with the ticket `{}`", ticket.key),
+        (None, None) => NEW.to_owned(),
+    }
+}
+
 impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (before, after) = match self.verb {
             Verb::IWillWorkOn | Verb::IWillPlan => ("", " and your `plan`"),
-            Verb::OpenPr => ("make the change on a branch and commit it, then ", ""),
+            Verb::OpenPr => ("make the change and commit it, then ", ""),
             Verb::IAmDone => ("when the work is finished and committed, ", " and `notes`"),
             Verb::Pass => ("judge the evidence, then ", " and `notes`, or `fail` with `issues`"),
             Verb::IDocumented => ("write the documentation, then ", ", `notes` and `files`"),
@@ -105,6 +120,7 @@ impl fmt::Display for Hint {
             _ => ("", ""),
         };
         write!(f, "{before}call `{}`", self.verb)?;
-        self.task.map_or(Ok(()), |task| write!(f, " with `{task}`{after}"))
+        self.task.map_or(Ok(()), |task| write!(f, " with `{task}`{after}"))?;
+        self.place.as_ref().map_or(Ok(()), |place| write!(f, "; {place}"))
     }
 }

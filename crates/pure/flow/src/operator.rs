@@ -39,7 +39,9 @@ impl Task {
             Refusal::gap("reason", "a task is not sent back without a reason")
         })
         .and(within_limits("reason", &notes))
-        .map_err(|refusal| refusal.advising("say in a few lines what has to change"))?;
+        .map_err(|refusal| {
+            refusal.advising("say in a few lines, with `--reason`, what has to change")
+        })?;
 
         self.holder = None;
         self.receipts.clear();

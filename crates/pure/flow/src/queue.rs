@@ -53,10 +53,12 @@ impl Task {
 }
 
 impl Team {
-    /// Whether `task` waits in a queue that no agent looks at.
+    /// Whether `task` waits in a queue that no agent looks at, or only the manager who submitted it.
     pub fn needs_operator(&self, task: &Task) -> bool {
-        let serves = |role, queue| self.queues(role, Verb::lookup(role)).concat().contains(&queue);
-        task.queue().is_some_and(|queue| !self.roles.values().any(|role| serves(*role, queue)))
+        let Some(queue) = task.queue() else { return false };
+        let submitter = task.submitter.as_ref().filter(|_| queue == Queue::Submitted);
+        let mut others = self.roles.iter().filter(|(name, _)| Some(*name) != submitter);
+        !others.any(|(_, role)| self.queues(*role, Verb::lookup(*role)).concat().contains(&queue))
     }
 
     /// The queues that the lookup `verb` searches for `role`. Each group comes before the next,

@@ -15,7 +15,7 @@ const MAX_ITEMS: usize = 50;
 pub struct Request {
     /// For a claim.
     pub plan: Option<String>,
-    /// For handing in, and for approvals.
+    /// For handing in, for approvals and for `unblock`.
     pub notes: String,
     /// For a block or an escalation.
     pub reason: String,

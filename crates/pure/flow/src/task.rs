@@ -81,6 +81,8 @@ impl Default for Draft {
 pub struct Ticket {
     /// Its key.
     pub key: TicketKey,
+    /// Whether it is a security finding, whose fix is not published.
+    pub restricted: bool,
     /// The envelope that it was filed from.
     pub envelope_id: Option<String>,
     /// The addresses of that envelope's evidence.
@@ -90,7 +92,7 @@ pub struct Ticket {
 impl Ticket {
     /// The ticket `key`, with no evidence.
     pub fn new(key: TicketKey) -> Self {
-        Self { key, envelope_id: None, evidence: Vec::new() }
+        Self { key, restricted: false, envelope_id: None, evidence: Vec::new() }
     }
 }
 
@@ -244,6 +246,11 @@ impl Task {
             (Status::Completed, None) => Some(TicketStatus::Resolved),
             _ => None,
         }
+    }
+
+    /// Whether it answers a restricted ticket.
+    pub fn is_restricted(&self) -> bool {
+        self.draft.ticket.as_ref().is_some_and(|ticket| ticket.restricted)
     }
 
     /// Hands over what has happened to it since it was made or read.

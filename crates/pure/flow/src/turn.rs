@@ -123,7 +123,8 @@ impl<'a> Turn<'a> {
         match (row.verb(), &request.proposal) {
             _ if row.course == Course::Again => true,
             (Some(Verb::OpenPr), Some(new)) => task.proposal.as_ref().is_some_and(|old| {
-                old.work == new.work && old.result["number"] == new.result["number"]
+                let is_same = |key| old.result[key] == new.result[key];
+                old.work == new.work && is_same("number") && is_same("dry_run")
             }),
             (Some(verb), _) => {
                 verb.is_claim() && task.is_claimed() && task.is_held_by(&self.member.name)

@@ -193,6 +193,9 @@ verbs! {
         #[serde(default = "yes")]
         #[builder(default = true)]
         pub restore: bool,
+        /// Your answer, for its holder. An orchestrator is not told this.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub notes: Option<String>,
     }
 
     /// Block a task, and pass it to whoever is above you.

@@ -67,6 +67,7 @@ impl Rig {
             ("ROBOCO_ORCHESTRATOR_URL", self.url.clone()),
             ("ROBOCO_AGENT_ID", AGENT.to_owned()),
             ("ROBOCO_AGENT_ROLE", role.to_owned()),
+            ("ROBOCO_FLOW_VERB_SLOW_TIMEOUT_SECONDS", "900.0".to_owned()),
             ("ROBOCO_TOOL_MANIFEST_PATH", path.display().to_string()),
         ])
     }
@@ -136,7 +137,7 @@ async fn every_verb_is_one_post_and_nothing_is_kept() -> Result<()> {
                 same("complete", &notes),
                 same("escalate_up", &reason),
                 ("delegate", nested, flat),
-                ("unblock", id.clone(), task(json!({"restore": true}))),
+                ("unblock", notes.clone(), task(json!({"restore": true}))),
             ],
         ),
         ("main_pm", "main_pm", vec![same("triage_all", &none)]),
@@ -225,6 +226,7 @@ async fn it_does_not_start_without_a_manifest_or_an_identity() -> Result<()> {
         ("ROBOCO_AGENT_ROLE", "../qa"),
         ("ROBOCO_ORCHESTRATOR_URL", "nowhere"),
         ("ROBOCO_FLOW_VERB_TIMEOUT_SECONDS", "soon"),
+        ("ROBOCO_FLOW_VERB_TIMEOUT_SECONDS", "inf"),
     ] {
         refused(good, Some((name, value)), &[], name)?;
     }
@@ -245,6 +247,8 @@ async fn a_refusal_comes_through_whole() -> Result<()> {
         rig.answer(200, &refusal);
         assert_eq!(dev.refusal(code, "i_am_done", json!({"task_id": "7"})).await?, refusal);
     }
+    rig.answer(200, json!({"status": "idle", "error": ""}));
+    assert!(dev.call("i_am_done", json!({"task_id": "7"})).await?["error"].is_null());
     rig.answer(200, json!({"error": "not_found", "message": null, "remediate": null}));
     assert_whole(&dev.refusal("not_found", "i_am_done", json!({"task_id": "7"})).await?);
     Ok(())

@@ -314,7 +314,8 @@ async fn an_auditor_sees_an_old_block_and_its_silent_holder_loses_the_task_once_
     tokio::time::sleep(Duration::from_millis(1100)).await;
     let stuck = start(&scratch, "AUDITOR").await?.call("triage", json!({})).await?;
     assert_eq!(stuck["task"]["blocked_because"], "No access");
-    assert_eq!(pm.call("unblock", json!({"task_id": id})).await?["task"]["holder"], "DEV");
+    let lifted = pm.call("unblock", json!({"task_id": id, "notes": "Granted"})).await?;
+    assert_eq!([&lifted["task"]["holder"], &lifted["task"]["unblock_notes"]], ["DEV", "Granted"]);
     tokio::time::sleep(Duration::from_millis(1100)).await;
     assert_eq!(pm.call("give_me_work", json!({})).await?["status"], "pending");
     Ok(())

@@ -121,3 +121,44 @@ async fn a_diff_that_cannot_be_had_does_not_stop_a_review() -> Result<()> {
     assert!(claimed["evidence"]["pr_diff_summary"].as_str().unwrap().starts_with("no diff"));
     Ok(())
 }
+
+#[tokio::test]
+async fn a_developer_with_two_tasks_is_told_whose_branch_is_whose() -> Result<()> {
+    let scratch = project().await?;
+    let (one, two) = (new_task(&scratch, Some("QA-1")).await?, new_task(&scratch, None).await?);
+    let (dev, qa) = (start(&scratch, "DEV").await?, start(&scratch, "QA").await?);
+    let claim = |id| dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"}));
+    let hand_in = |id| dev.call("i_am_done", json!({"task_id": id}));
+
+    assert!(claim(&one).await?["next"].as_str().unwrap().contains("ticket `QA-1`"));
+    commit(&scratch, "api/tax.py", "TAX = 0.1\n")?;
+    assert!(hand_in(&one).await?["warning"].is_null());
+    claim(&two).await?;
+    assert!(hand_in(&two).await?["warning"].as_str().unwrap().contains("branch of `T-1`"));
+
+    qa.call("claim_review", json!({"task_id": one})).await?;
+    qa.call("fail", json!({"task_id": one, "issues": ["Too low"]})).await?;
+    assert_eq!(ticket_status(&scratch).await?, "in_review");
+    assert!(claim(&one).await?["next"].as_str().unwrap().contains("`fix/tax`"));
+    // The reviewer might not move it, and the developer may.
+    assert_eq!(ticket_status(&scratch).await?, "in_progress");
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_fix_for_a_restricted_ticket_is_neither_advised_nor_allowed_to_be_published()
+-> Result<()> {
+    let scratch = project().await?;
+    let ticket = json!({"title": "Injection", "body": "In the login.", "security_relevant": true});
+    let ticket = start(&scratch, "SOLO").await?.call("create_issue", ticket).await?;
+    let id = new_task(&scratch, ticket["key"].as_str()).await?;
+    let dev = start(&scratch, "DEV").await?;
+    let claimed = dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
+    assert!(claimed["next"].as_str().unwrap().contains("`i_am_done`"));
+
+    commit(&scratch, "api/login.py", "QUOTED = True\n")?;
+    let denied = dev.refusal("denied", "open_pr", json!({"task_id": id})).await?;
+    assert_eq!(denied["rule"], "restricted_ticket");
+    assert!(denied["remediate"].as_str().unwrap().contains("`i_am_done`"));
+    Ok(())
+}

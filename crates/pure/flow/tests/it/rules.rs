@@ -178,6 +178,8 @@ fn what_no_agent_would_find_is_left_to_the_operator() {
         world.play(&[("PM", IWillPlan), ("PM", EscalateUp)]);
         assert_eq!(world.team.needs_operator(&world.tasks[0]), is_left);
         assert_eq!(world.turn(&world.member("PM"), 0, |turn, task| turn.due(&task)), None);
+        world.play(&[("PM", Unblock), ("PM", SubmitUp)]);
+        assert_eq!(world.team.needs_operator(&world.tasks[0]), is_left);
     }
     let mut world = World::new("agents: {DEV: {flow_role: developer}}");
     assert!(!world.team.needs_operator(&world.tasks[0]));

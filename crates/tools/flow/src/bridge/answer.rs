@@ -22,19 +22,23 @@ impl Exchange<'_> {
     pub(super) fn read(&self, response: &Response<Captured>) -> Result<Reply, ToolError> {
         let status = response.status();
         let Ok(Value::Object(body)) = serde_json::from_slice(&response.body().bytes) else {
-            let what = if response.body().truncated { "too much" } else { "no JSON object" };
+            let what = match response.body().truncated {
+                true => "a reply that is too long to read",
+                false if status.is_redirection() => "a redirect, which is not followed",
+                false => "no JSON object",
+            };
             return Err(self.in_doubt(self.answered(status, what)));
         };
         let has = |key: &str| body.contains_key(key);
-        if body.get("error").is_some_and(Value::is_string)
-            && (status.is_success() || has("remediate"))
-        {
+        let code = body.get("error").and_then(Value::as_str).filter(|code| !code.is_empty());
+        if code.is_some() && (status.is_success() || has("remediate")) {
             return Err(self.refusal(body));
         }
         if status.is_success()
             && ["status", "task_id", "next"].into_iter().any(has)
             && let Ok(mut reply) = serde_json::from_value::<Reply>(body.clone().into())
         {
+            reply.error = None;
             reply.correlation_id.get_or_insert_with(|| self.correlation_id.to_owned());
             return Ok(reply);
         }
@@ -83,7 +87,7 @@ impl Exchange<'_> {
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => {
                 let remedy = format!(
                     "call `{}`; if that fails too, ask the operator to check this agent's role, \
-                     its token and `flow.prefix`",
+                     its token, the address and `flow.prefix`",
                     self.lookup,
                 );
                 ToolError::new(Code::NotAuthorized, message, remedy)

@@ -19,9 +19,10 @@ use self::answer::Exchange;
 use crate::Reply;
 
 const MAX_REPLY: usize = 4 << 20;
+const MAX_WAIT_S: f64 = u32::MAX as f64;
 
 /// How much longer than the orchestrator's own limit to wait, so that its verdict arrives.
-const MARGIN_S: u32 = 10;
+const MARGIN: Duration = Duration::from_secs(10);
 
 /// One agent's connection to an orchestrator.
 #[derive(Debug)]
@@ -57,11 +58,12 @@ impl Bridge {
             _ => role.to_string(),
         };
         let segments = prefix.trim().split('/').chain([&*desk]).filter(|part| !part.is_empty());
-        let patience = |name, default: u32| {
-            let theirs = variables.get(name).map_or(Ok(default), |text| text.trim().parse());
-            let theirs = theirs.map_err(|_| unusable(name, "is not a whole number of seconds"))?;
-            let seconds = settings.timeout_s.map_or(theirs.saturating_add(MARGIN_S), u32::from);
-            Ok::<_, ToolError>(Duration::from_secs(seconds.into()))
+        let patience = |name, default: f64| {
+            let theirs = variables.get(name).map_or(Some(default), |text| text.trim().parse().ok());
+            let theirs = theirs.filter(|seconds| (0.0..=MAX_WAIT_S).contains(seconds));
+            let theirs = theirs.ok_or_else(|| unusable(name, "is not a number of seconds"))?;
+            let ours = settings.timeout_s.map(|seconds| Duration::from_secs(seconds.get().into()));
+            Ok::<_, ToolError>(ours.unwrap_or(Duration::from_secs_f64(theirs) + MARGIN))
         };
         Ok(Self {
             role,
@@ -69,8 +71,8 @@ impl Bridge {
             route: segments.flat_map(|part| ["/", part]).collect(),
             headers: headers(variables, role)?,
             verbs: manifest::read(Path::new(manifest), role)?,
-            patience: patience("ROBOCO_FLOW_VERB_TIMEOUT_SECONDS", 120)?,
-            long_patience: patience("ROBOCO_FLOW_VERB_SLOW_TIMEOUT_SECONDS", 900)?,
+            patience: patience("ROBOCO_FLOW_VERB_TIMEOUT_SECONDS", 120.0)?,
+            long_patience: patience("ROBOCO_FLOW_VERB_SLOW_TIMEOUT_SECONDS", 900.0)?,
         })
     }
 
@@ -89,9 +91,11 @@ impl Bridge {
         verb: Verb,
         mut body: Map<String, Value>,
     ) -> Result<Reply, ToolError> {
-        body.shift_remove("needs_code");
-        if verb == Verb::Delegate {
-            is_assigned(&body)?;
+        match verb {
+            Verb::Fail => drop(body.shift_remove("needs_code")),
+            Verb::Unblock => drop(body.shift_remove("notes")),
+            Verb::Delegate => is_assigned(&body)?,
+            _ => {}
         }
         let (path, correlation_id) = (format!("{}/{verb}", self.route), call.correlation_id());
         let mut request = Request::post(format!("{}{path}", self.base))
@@ -152,6 +156,6 @@ fn is_assigned(body: &Map<String, Value>) -> Result<(), ToolError> {
 }
 
 fn unusable(name: &str, problem: &str) -> ToolError {
-    let remedy = format!("set `{name}`, and start the server again");
+    let remedy = format!("put `{name}` right, and start the server again");
     ToolError::new(Code::InvalidArgument, format!("the variable `{name}` {problem}"), remedy)
 }

@@ -7,7 +7,7 @@ use qarail_store::now;
 use serde_json::json;
 
 use super::books::Books;
-use super::{Acted, view};
+use super::{Acted, branch, view};
 use crate::{Reply, backend};
 
 pub(super) struct Desk<'c> {
@@ -66,7 +66,7 @@ impl<'c> Desk<'c> {
         if verb == Verb::Delegate {
             request.new_id = self.books.store.new_task_id().await?;
         }
-        let ticket_status = task.ticket_status();
+        let status = task.status;
         let outcome = match self.turn(&children).apply(&mut task, verb, &request) {
             Ok(outcome) => outcome,
             Err(refusal) => return Err(self.refuse(id, verb, refusal.into()).await?),
@@ -93,6 +93,11 @@ impl<'c> Desk<'c> {
         if verb == Verb::Unclaim {
             reply.next = Some(Hint::bare(Verb::lookup(self.member.role)).to_string());
         }
+        if matches!(verb, Verb::OpenPr | Verb::IAmDone)
+            && let Some(warning) = branch::note(&mut self.books.store, &task).await?
+        {
+            reply.warn(warning);
+        }
         if is_repeat {
             reply.more.insert("repeated".to_owned(), true.into());
         }
@@ -100,7 +105,7 @@ impl<'c> Desk<'c> {
             reply.warn(format_args!("the operator has been told: {}", alarm.text));
         }
         self.books.close().await?;
-        Ok(Acted { moves_ticket: task.ticket_status() != ticket_status, task, reply })
+        Ok(Acted { moves_ticket: task.status != status, task, reply })
     }
 
     /// Counts the refusal, and returns `error` with the task's state. After too many, it says stop.

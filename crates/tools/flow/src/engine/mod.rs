@@ -4,6 +4,7 @@
 //! it, never inside.
 
 mod books;
+mod branch;
 mod checkout;
 mod desk;
 mod lookup;
@@ -14,7 +15,8 @@ mod view;
 pub use operator::{NewTask, Operator, Ordered};
 use qarail_context::page::head;
 use qarail_context::{Call, Code, ToolError};
-use qarail_flow::{Refusal, Request, Task, TaskId, Verb};
+use qarail_flow::{Proposal, Refusal, Request, Task, TaskId, Verb};
+use qarail_policy::Denial;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -48,7 +50,7 @@ async fn act(
     match verb {
         Verb::OpenPr => {
             let task = Desk::open(call).await?.allow(id, verb).await?;
-            match checkout::propose(call, &task).await {
+            match propose(call, &task).await {
                 Ok(proposal) => request.proposal = Some(proposal),
                 Err(error) => return Err(Desk::open(call).await?.refuse(id, verb, error).await?),
             }
@@ -72,6 +74,16 @@ async fn act(
         reply.evidence.extend(checkout::changes(call, &task).await);
     }
     Ok(reply)
+}
+
+/// The branch need not be bound to the task's ticket, so a push alone would not be stopped.
+async fn propose(call: &Call, task: &Task) -> Result<Proposal, ToolError> {
+    if task.is_restricted() {
+        let reason = format!("publishing the fix for `{}` would disclose its ticket", task.id);
+        let remedy = "do not push it: commit it, and call `i_am_done`";
+        return Err(Denial::new("restricted_ticket", reason, remedy).into());
+    }
+    checkout::propose(call, task).await
 }
 
 /// A verb that has been applied and stored.

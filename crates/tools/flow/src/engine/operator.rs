@@ -129,6 +129,7 @@ impl<'c> Operator<'c> {
     async fn ticket(&self, key: &TicketKey) -> Result<Ticket, ToolError> {
         let found = ticket::tickets(self.context)?.get(key).await?;
         let mut ticket = Ticket::new(found.key);
+        ticket.restricted = found.restricted;
         if let Some(id) = found.envelope_id.filter(|_| !found.restricted) {
             let envelope = self.context.store().read().await?.envelope(&id).await?;
             let evidence = envelope.into_iter().flat_map(|envelope| envelope.evidence);

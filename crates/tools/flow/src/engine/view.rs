@@ -32,6 +32,7 @@ pub(super) fn idle(role: Role, next: String) -> Reply {
 pub(super) fn as_created(reply: &mut Reply, team: &Team, child: &Task) {
     reply.status = Some("created".to_owned());
     reply.task_id = Some(child.id.into());
+    reply.next = reply.next.take().map(|next| format!("when every part is delegated, {next}"));
     reply.more.insert("task".to_owned(), summary(team, child, &[]));
 }
 
@@ -44,6 +45,7 @@ pub(super) fn summary(team: &Team, task: &Task, children: &[Task]) -> Value {
         "priority": draft.priority, "team": draft.team, "task_type": draft.task_type,
         "estimated_complexity": draft.estimated_complexity,
         "ticket": ticket.map(|ticket| &ticket.key),
+        "restricted": task.is_restricted(),
         "envelope_id": ticket.map(|ticket| &ticket.envelope_id),
         "ticket_evidence": ticket.map(|ticket| &ticket.evidence),
         "parent_task_id": task.parent, "waits_for": task.waits_for,
@@ -51,6 +53,7 @@ pub(super) fn summary(team: &Team, task: &Task, children: &[Task]) -> Value {
         "plan": task.plan, "issues": task.issues,
         "branch": task.work.as_ref().map(|work| &work.branch),
         "blocked_because": task.block.as_ref().map(|block| &block.reason),
+        "unblock_notes": task.notes.get(&Verb::Unblock).filter(|_| task.block.is_none()),
         "needs_operator": team.needs_operator(task),
         "created_at": task.created_at, "updated_at": task.updated_at,
     })

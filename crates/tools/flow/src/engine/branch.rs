@@ -1,0 +1,37 @@
+//! Noticing a branch that is handed in by mistake, because it happened to be checked out.
+
+use qarail_context::ToolError;
+use qarail_flow::{Task, TaskId};
+use qarail_store::{Record, Transaction};
+use serde::{Deserialize, Serialize};
+
+/// The task that a branch was first proposed or handed in for, under the branch's name.
+#[derive(Serialize, Deserialize)]
+struct Owner {
+    task: TaskId,
+}
+
+impl Record for Owner {
+    const KIND: &'static str = "task_branch";
+}
+
+/// Notes whose the branch of `task` is. Returns a warning if it has none, or another open task's.
+pub(super) async fn note(
+    store: &mut Transaction,
+    task: &Task,
+) -> Result<Option<String>, ToolError> {
+    let Some(work) = &task.work else {
+        return Ok(Some("no branch was handed in, so the reviewer gets no diff".to_owned()));
+    };
+    if let Some(Owner { task: id }) = store.record(&work.branch).await?
+        && id != task.id
+        && let Some(other) = store.task(id).await?
+        && !other.status.is_terminal()
+        && other.work.is_some_and(|theirs| theirs.branch == work.branch)
+    {
+        let branch = &work.branch;
+        return Ok(Some(format!("`{branch}` is the branch of `{id}`, whose commits go with it")));
+    }
+    store.put_record(&work.branch, &Owner { task: task.id }).await?;
+    Ok(None)
+}
