@@ -70,7 +70,8 @@ pub(crate) fn add_stock(document: &mut Value) -> Result<(), ConfigError> {
     else {
         return Ok(());
     };
-    let mut merged: Mapping = serde_yaml::from_str(include_str!("stock.yaml"))?;
+    let mut merged: Mapping =
+        serde_yaml::from_str(include_str!("stock.yaml")).map_err(ConfigError::malformed)?;
     for (key, settings) in std::mem::take(agents) {
         let name = key.as_str().and_then(|name| name.parse::<AgentName>().ok());
         let key = name.map_or(key, |name| name.as_str().into());

@@ -13,7 +13,7 @@ pub struct Auth {
     /// Where a token comes from.
     pub mode: AuthMode,
     /// `POST /path`, or just the path.
-    pub login_endpoint: Option<String>,
+    login_endpoint: Option<String>,
     /// How the login request's body is written.
     pub encoding: Encoding,
     /// The login request's field for the user's name.
@@ -75,10 +75,17 @@ impl Auth {
     }
 
     pub(crate) fn settle(&self) -> Result<(), ConfigError> {
+        let words: Vec<_> =
+            self.login_endpoint.iter().flat_map(|it| it.split_whitespace()).collect();
+        if words.len() > 2
+            || matches!(words[..], [method, _] if !method.eq_ignore_ascii_case("POST"))
+        {
+            let message =
+                "`target.auth.login_endpoint` must be `POST /path`: a login is always posted";
+            return Err(ConfigError::malformed(message));
+        }
         let (setting, needs) = match self.mode {
-            AuthMode::Login if self.login_endpoint.is_none() => {
-                ("mode: login", "target.auth.login_endpoint")
-            }
+            AuthMode::Login if words.is_empty() => ("mode: login", "target.auth.login_endpoint"),
             AuthMode::Login if self.roles.is_empty() => ("mode: login", "target.auth.roles"),
             AuthMode::Token if self.token_env.is_none() => ("mode: token", "target.auth.token_env"),
             _ => return Ok(()),

@@ -14,7 +14,8 @@ use crate::{AgentSettings, Contract, Flow, Target, Tracker, Vcs};
 pub struct Config {
     /// The version of this file's format: 1.
     #[serde(default)]
-    pub version: Option<u32>,
+    #[schemars(range(min = 1, max = 1))]
+    pub(crate) version: Option<u32>,
     /// The application under test.
     #[serde(default)]
     pub target: Target,

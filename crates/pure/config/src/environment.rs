@@ -11,7 +11,7 @@ use crate::{ConfigError, Variables, WebUrl};
 #[non_exhaustive]
 pub struct Environment {
     /// By default `compose` where there is a compose file, else `external` where there is an address.
-    pub mode: Option<Mode>,
+    mode: Option<Mode>,
     /// Where its API answers. `QAAS_TARGET_BASE_URL` overrides it.
     pub api_url: Option<WebUrl>,
     /// The Compose service that serves the API, where it is not recognised.
@@ -19,11 +19,11 @@ pub struct Environment {
     /// Where its pages are served.
     pub web_url: Option<WebUrl>,
     /// A path that answers once it is up; by default `/health`.
-    pub health_path: Option<String>,
+    health_path: Option<String>,
     /// Where it publishes its own OpenAPI document; by default `/openapi.json`.
-    pub live_spec: Option<String>,
+    live_spec: Option<String>,
     /// One file or a list; by default what Compose itself would load.
-    pub compose_file: Option<OneOrMany>,
+    compose_file: Option<OneOrMany>,
     /// The services to start; by default all.
     pub services: Vec<String>,
     /// The services that keep their fixed host ports, which only one stack at a time can have.
@@ -72,6 +72,11 @@ impl Environment {
         self.forced_url.as_ref().or(self.api_url.as_ref()).or(self.web_url.as_ref())
     }
 
+    /// A path that answers once the target is up.
+    pub fn health_path(&self) -> &str {
+        self.health_path.as_deref().unwrap_or("/health")
+    }
+
     /// The path at which the target publishes its own OpenAPI document.
     pub fn live_spec(&self) -> &str {
         self.live_spec.as_deref().unwrap_or("/openapi.json")
@@ -117,7 +122,7 @@ pub enum Mode {
 /// A path, or a list of paths.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a path or a list of paths")]
-pub enum OneOrMany {
+enum OneOrMany {
     /// One path.
     One(String),
     /// Several, in order.

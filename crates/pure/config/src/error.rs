@@ -12,23 +12,39 @@ pub enum ConfigError {
     #[error("`version: {0}` is not a format that this qarail reads")]
     Version(u32),
     #[error("`{setting}` needs `{needs}`")]
+    #[non_exhaustive]
     Incomplete { setting: &'static str, needs: &'static str },
     #[error("the variable `{name}` is not valid: {cause}")]
+    #[non_exhaustive]
     Variable { name: &'static str, cause: String },
     #[error("there is no agent `{name}`")]
+    #[non_exhaustive]
     UnknownAgent { name: String, known: Vec<String> },
 }
 
 impl ConfigError {
+    pub(crate) fn malformed(cause: impl Display) -> Self {
+        Self::Malformed(cause.to_string())
+    }
+
     pub(crate) fn variable(name: &'static str, cause: impl Display) -> Self {
         Self::Variable { name, cause: cause.to_string() }
     }
 }
 
-impl From<serde_yaml::Error> for ConfigError {
-    fn from(error: serde_yaml::Error) -> Self {
-        Self::Malformed(error.to_string())
-    }
+/// The mend for a common slip. Serde and the YAML parser tell these apart in words only.
+fn hint(message: &str) -> Option<String> {
+    const HINTS: [(&str, &str); 7] = [
+        ("expected a boolean", "write `true` or `false`, without quotes"),
+        ("expected a sequence", "write a list, as in `[pytest, -q]` or `[api]`"),
+        ("`, expected a string", "put the value in quotes"),
+        ("\", expected struct", "check the indentation, and put a space after each `:`"),
+        ("cannot start any token", "indent with spaces, and quote a value that starts with `@`"),
+        ("while scanning an alias", "put a value that starts with `*` in quotes"),
+        ("unknown anchor", "put a value that starts with `*` in quotes"),
+    ];
+    let misspelt = nearest_expected(message).map(|name| format!("did you mean `{name}`?"));
+    misspelt.or_else(|| Some(HINTS.iter().find(|(sign, _)| message.contains(sign))?.1.to_owned()))
 }
 
 impl Fault for ConfigError {
@@ -38,8 +54,8 @@ impl Fault for ConfigError {
 
     fn remedy(&self) -> String {
         match self {
-            Self::Malformed(message) => match nearest_expected(message) {
-                Some(name) => format!("mend the configuration file: did you mean `{name}`?"),
+            Self::Malformed(message) => match hint(message) {
+                Some(hint) => format!("mend the configuration file: {hint}"),
                 None => "mend the configuration file".to_owned(),
             },
             Self::Version(_) => "set `version: 1`, or install a newer qarail".to_owned(),

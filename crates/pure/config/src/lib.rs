@@ -30,14 +30,14 @@ mod vcs;
 mod web_url;
 
 pub use agents::AgentSettings;
-pub use auth::*;
+pub use auth::{Auth, AuthMode, Encoding, Role};
 pub use config::{Config, Thresholds};
 pub use contract::Contract;
-pub use environment::*;
+pub use environment::{Environment, Mode, ServiceCommand};
 pub use error::ConfigError;
 pub use flow::{Flow, FlowBackend, FlowRole};
 pub use target::{DiffBudget, Layout, Target};
-pub use tracker::*;
+pub use tracker::{Tracker, TrackerBackend};
 pub use variables::Variables;
-pub use vcs::*;
+pub use vcs::{Vcs, VcsBackend};
 pub use web_url::WebUrl;

@@ -10,14 +10,18 @@ impl Config {
     /// settings. No file is the same as an empty one.
     pub fn parse(file: &[u8], variables: &Variables) -> Result<Self, ConfigError> {
         let (text, ..) = encoding_rs::UTF_8.decode(file);
-        let mut document: Value = serde_yaml::from_str(&text)?;
-        document.apply_merge()?;
+        let mut document: Value = serde_yaml::from_str(&text).map_err(ConfigError::malformed)?;
+        document.apply_merge().map_err(ConfigError::malformed)?;
+        refuse_garbled_text(&document, &text)?;
+        let has_empty_key = find(&document, &|value| value.is_null().then_some(())).is_some();
         agents::add_stock(&mut document)?;
         drop_empty_keys(&mut document);
 
         let mut config: Self =
             serde_path_to_error::deserialize(document).map_err(|error| locate(&error, &text))?;
-        refuse_unknown_empty_key(&text)?;
+        if has_empty_key {
+            refuse_unknown_empty_key(&text)?;
+        }
         if let Some(version) = config.version.filter(|version| *version != 1) {
             return Err(ConfigError::Version(version));
         }
@@ -28,6 +32,32 @@ impl Config {
         config.tracker.settle(variables, &config.vcs)?;
         Ok(config)
     }
+}
+
+/// The first answer that `test` gives for a scalar in `value`.
+fn find<'v, T>(value: &'v Value, test: &impl Fn(&'v Value) -> Option<T>) -> Option<T> {
+    match value {
+        Value::Mapping(mapping) => mapping.values().find_map(|value| find(value, test)),
+        Value::Sequence(items) => items.iter().find_map(|item| find(item, test)),
+        scalar => test(scalar),
+    }
+}
+
+/// Read as it stands, a forbidden path that an editor has garbled would forbid nothing.
+fn refuse_garbled_text(document: &Value, text: &str) -> Result<(), ConfigError> {
+    let garbled = find(document, &|value| match value.as_str()? {
+        value if value.contains(char::REPLACEMENT_CHARACTER) => {
+            Some((value, "is not UTF-8, so save the file as UTF-8"))
+        }
+        value if value.starts_with(['“', '‘']) && value.ends_with(['”', '’']) => {
+            Some((value, "is in curly quotes, which YAML takes for part of it"))
+        }
+        _ => None,
+    });
+    let Some((value, problem)) = garbled else { return Ok(()) };
+    let line = text.lines().position(|line| line.contains(value));
+    let place = line.map(|index| format!(" at line {}", index + 1)).unwrap_or_default();
+    Err(ConfigError::Malformed(format!("a value{place} {problem}")))
 }
 
 /// A key with nothing after it means its default.
@@ -42,7 +72,7 @@ fn drop_empty_keys(value: &mut Value) {
 fn refuse_unknown_empty_key(text: &str) -> Result<(), ConfigError> {
     let is_unknown = |message: &str| message.contains("unknown field") && !message.contains("`<<`");
     match serde_yaml::from_str::<Config>(text) {
-        Err(error) if is_unknown(&error.to_string()) => Err(error.into()),
+        Err(error) if is_unknown(&error.to_string()) => Err(ConfigError::malformed(error)),
         _ => Ok(()),
     }
 }

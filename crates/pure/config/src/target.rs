@@ -50,7 +50,7 @@ pub struct Layout {
     /// The folders that `$docs` stands for.
     pub docs: Vec<String>,
     /// The published OpenAPI document; by default `openapi.yaml`.
-    pub spec: Option<String>,
+    spec: Option<String>,
     /// The file that says who owns what, for people.
     pub ownership: Option<String>,
     /// Names of folders that searches skip, beside those that git ignores.

@@ -61,6 +61,14 @@ fn merge_keys_boms_and_line_endings_change_nothing() {
 }
 
 #[test]
+fn a_legacy_encoding_is_refused_only_where_it_changes_a_value() {
+    assert!(policy(b"# Caf\xe9\nagents: {A: {policy: {may_open_pr: true}}}", "A").may_open_pr);
+    let file = b"agents:\n  A: {policy: {forbidden_paths: [cl\xe9s]}}";
+    let error = Config::parse(file, &Variables::default()).unwrap_err();
+    assert!(error.to_string().contains("line 2 is not UTF-8"), "{error}");
+}
+
+#[test]
 fn a_fault_is_named_with_its_line_and_the_nearest_key() {
     for (text, expected) in [
         (
@@ -72,7 +80,15 @@ fn a_fault_is_named_with_its_line_and_the_nearest_key() {
         ("version: 1\nvcs: {backend: GitHub}\n", ["line 2", "mean `github`"]),
         ("agents:\n  A: {policy: {may_open_pr: maybe}}\n", ["line 2", "may_open_pr"]),
         ("vcs: {}\nvcs: {}\n", ["duplicate", "vcs"]),
-        ("target:\n\tname: a\n", ["line 2", "mend"]),
+        ("target:\n\tname: a\n", ["line 2", "indent with spaces"]),
+        ("vcs: {run_hooks: no}", ["vcs.run_hooks", "write `true` or `false`"]),
+        ("vcs:\n  remote:origin\n", ["line 2", "a space after each `:`"]),
+        ("vcs: {backend:github}", ["`backend:github`", "mean `backend`"]),
+        ("target: {layout: {backend: api}}", ["layout.backend", "write a list"]),
+        ("target: {test_env: {DEBUG: 1}}", ["test_env.DEBUG", "in quotes"]),
+        ("agents: {A: {policy: {forbidden_paths: [*.pem]}}}", ["line 1", "starts with `*`"]),
+        ("agents:\n  A: {policy: {forbidden_paths: [“keys”]}}", ["line 2", "curly quotes"]),
+        ("target: {auth: {login_endpoint: GET /login}}", ["login_endpoint", "`POST /path`"]),
         ("- a list\n", ["sequence", "mend"]),
         ("agents: {A: {policy: {forbidden_paths: [$backnd]}}}", ["`$backnd`", "`$backend`"]),
         ("version: 2", ["version: 2", "newer qarail"]),

@@ -112,7 +112,7 @@ impl Site {
     /// The status with which the API at `url` answers its health path, if it answers.
     pub(super) async fn ask_health(&self, url: &str) -> Option<http::StatusCode> {
         const LIMITS: Limits = Limits::new(Duration::from_secs(3), 1024);
-        let path = self.settings().health_path.as_deref().unwrap_or("/health");
+        let path = self.settings().health_path();
         let request = http::Request::get(format!("{url}/{}", path.trim_start_matches('/')));
         let response =
             self.call.context().http().send(request.body(Vec::new()).ok()?, LIMITS).await;
