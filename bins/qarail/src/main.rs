@@ -1,11 +1,15 @@
 //! The operator's command. No agent's policy binds it.
 
 mod diff;
+mod doctor;
 mod env;
+mod init;
 mod ledger;
 mod output;
 mod policy;
 mod run;
+mod schema;
+mod spec;
 mod state;
 mod task;
 mod ticket;
@@ -29,6 +33,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write qarail.yaml for this project, and give an assistant the four servers
+    Init(init::Arguments),
+    /// Check all that the servers depend on, and change nothing; exit 1 if a check fails
+    Doctor(doctor::Arguments),
+    /// Print the JSON Schema of qarail.yaml, for an editor
+    Schema,
     /// Compare two OpenAPI documents; exit 1 if a change breaks clients
     Diff(diff::Arguments),
     /// Show what agents did and were refused
@@ -52,6 +62,9 @@ enum Command {
 impl Command {
     async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         match self {
+            Self::Init(arguments) => arguments.run(options).await,
+            Self::Doctor(arguments) => arguments.run(options).await,
+            Self::Schema => schema::run(),
             Self::Diff(arguments) => arguments.run(options).await,
             Self::Ledger(arguments) => arguments.run(options).await,
             Self::Run(arguments) => arguments.run(options).await,

@@ -5,6 +5,7 @@ mod rules;
 mod tools;
 
 use std::fs;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 
@@ -19,11 +20,13 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
-        let tools = tools::page(&Programs::debug()?).await?;
+        let programs = Programs::debug()?;
+        let tools = tools::page(&programs).await?;
         for (name, text) in [
             ("docs/tools.md", tools),
             ("docs/rules.md", rules::page()),
             ("docs/flow.md", flow::page()?),
+            ("docs/qarail.schema.json", schema(&programs)?),
         ] {
             let path = workspace::root().join(name);
             if self.check {
@@ -35,4 +38,10 @@ impl Arguments {
         }
         Ok(())
     }
+}
+
+fn schema(programs: &Programs) -> Result<String> {
+    let output = Command::new(programs.qarail()).arg("schema").output()?;
+    ensure!(output.status.success(), "`qarail schema` failed: {}", output.status);
+    Ok(String::from_utf8(output.stdout)?)
 }

@@ -2,7 +2,11 @@
 #![cfg(test)]
 
 mod diff;
+mod doctor;
+mod init;
 mod policy;
+mod project;
+mod schema;
 mod state;
 mod task;
 mod ticket;

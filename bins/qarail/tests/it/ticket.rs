@@ -1,7 +1,7 @@
 //! `qarail ticket` and `qarail ledger verify`.
 
 #[path = "../../../qarail-tracker-mcp/tests/it/rig/mod.rs"]
-mod rig;
+pub(crate) mod rig;
 
 use std::time::Duration;
 

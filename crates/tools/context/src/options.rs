@@ -61,7 +61,8 @@ impl Options {
         })
     }
 
-    pub(crate) fn find_root(&self) -> Result<PathBuf, ToolError> {
+    /// The project's folder, as a real, absolute path.
+    pub fn find_root(&self) -> Result<PathBuf, ToolError> {
         if let Some(root) = &self.root {
             return folder("--root", root);
         }
@@ -78,8 +79,10 @@ impl Options {
         variables: &Variables,
     ) -> Result<(PathBuf, Config), ToolError> {
         let path = self.config.clone().unwrap_or_else(|| root.join(CONFIG_FILE));
+        // A link that leads nowhere is a configuration that has gone missing.
+        let is_optional = self.config.is_none() && !path.is_symlink();
         let bytes = match read_small(&path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound && self.config.is_none() => {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound && is_optional => {
                 refuse_misnamed_config(root)?;
                 Vec::new()
             }

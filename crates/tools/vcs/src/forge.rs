@@ -154,6 +154,14 @@ impl<'c> Client<'c> {
     }
 }
 
+/// Makes one read of the forge for `qarail doctor`, and returns its host.
+#[doc(hidden)]
+pub async fn reach_forge(context: &Context) -> Result<String, ToolError> {
+    let client = Client::connect(&Checkout::open(context)?).await?;
+    client.find("main").await?;
+    Ok(client.forge.host().to_owned())
+}
+
 fn no_token(host: &str) -> ToolError {
     let message = format!("there is no GitHub token, and `gh` is not logged in to `{host}`");
     let remedy = "ask the operator to set `GITHUB_TOKEN` or `GH_TOKEN`, or to run `gh auth login`";

@@ -49,6 +49,7 @@ pub use commit::{Commit, Committed, LeftFile};
 pub use diff::{ChangedFiles, Diff, ListChangedFiles, Patch};
 pub use explain::{Question, explain};
 pub use follow_up::{PrDiff, PrStatus, Review};
+pub use forge::reach_forge;
 pub use log::{Log, LogEntry, LogPage};
 pub use open_pr::{OpenPr, OpenedPr};
 pub use push::{Push, Pushed};

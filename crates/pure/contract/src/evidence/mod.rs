@@ -27,3 +27,5 @@ pub use error::EvidenceError;
 pub use ids::{Ids, lists_above};
 pub use locate::{locate, operations_at, split_endpoint};
 pub use pytest::{Login, TestSetting, pytest};
+#[doc(hidden)]
+pub use shape::Shape;

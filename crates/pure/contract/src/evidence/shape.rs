@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 /// A schema together with all that apply to the same value.
-pub(super) struct Shape<'a> {
+#[derive(Debug)]
+pub struct Shape<'a> {
     root: &'a Value,
     parts: Vec<&'a Value>,
 }
 
 impl<'a> Shape<'a> {
-    pub(super) fn of(root: &'a Value) -> Self {
+    /// The shape of a whole body.
+    pub fn of(root: &'a Value) -> Self {
         Self::gather(root, vec![root])
     }
 
@@ -73,7 +75,8 @@ impl<'a> Shape<'a> {
         (!items.is_empty()).then(|| Self::gather(self.root, items))
     }
 
-    fn properties(&self) -> BTreeMap<&'a str, Self> {
+    /// The properties that any of its parts declares.
+    pub fn properties(&self) -> BTreeMap<&'a str, Self> {
         let mut schemas = BTreeMap::<_, Vec<_>>::new();
         let declared = self.parts.iter().filter_map(|part| part["properties"].as_object());
         for (name, schema) in declared.flatten() {

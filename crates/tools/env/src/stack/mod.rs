@@ -8,6 +8,7 @@ mod flags;
 mod job;
 mod leftovers;
 mod logs;
+mod outline;
 mod ready;
 mod reconnect;
 mod reset;
@@ -23,6 +24,8 @@ mod tear_down;
 pub use flags::{FlagSet, Flags, GetFlags, SetFlag};
 pub use leftovers::{Leftover, leftovers};
 pub use logs::{Log, Logs};
+#[doc(hidden)]
+pub use outline::{Outline, Outlined};
 pub use reset::{Reset, WasReset};
 pub use seed::{Seed, Seeded};
 pub use set_clock::{ClockSet, SetClock};

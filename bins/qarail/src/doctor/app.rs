@@ -1,0 +1,128 @@
+//! Checks of the application: that it can be started, answers, and lets each role in.
+
+use qarail_config::{AuthMode, Mode, WebUrl};
+use qarail_context::{Context, ToolError};
+use qarail_env_tools::{Outline, Status, leftovers};
+use qarail_policy::{Agent, ControlEnvironment, Policy};
+use qarail_proof::{Method, Request, Step};
+use qarail_target::Target;
+
+use super::verdict::{Outcome, Verdict};
+
+const NO_STACK: &str = "qarail does not start this app";
+
+pub(super) async fn docker(context: &Context) -> Outcome {
+    if context.mode() != Mode::Compose {
+        return Ok(Verdict::skip(NO_STACK));
+    }
+    leftovers(context).await?;
+    Ok(Verdict::ok("the engine answers, and Compose is installed"))
+}
+
+pub(super) async fn compose(context: &Context) -> Outcome {
+    if context.mode() != Mode::Compose {
+        return Ok(Verdict::skip(NO_STACK));
+    }
+    let outline = context.call(Outline).await?;
+    Ok(match outline.api {
+        Some(_) => Verdict::ok(outline.to_string()),
+        None => Verdict::warn(
+            format!("{outline}, and none publishes a port for the API"),
+            "add `ports` to the API's service, and name it in `target.environment.api_service`",
+        ),
+    })
+}
+
+pub(super) async fn answers_and_logs_in(context: &Context) -> (Outcome, Outcome) {
+    let target = match address(context).await.map(|url| target(context, url)).transpose() {
+        Ok(target) => target,
+        Err(error) => return (Err(error), login(context, None).await),
+    };
+    let answer = answers(context, target.as_ref()).await;
+    let login = login(context, target.as_ref().filter(|_| answer.is_ok())).await;
+    (answer, login)
+}
+
+/// Where the tools would call the app now.
+async fn address(context: &Context) -> Option<WebUrl> {
+    let environment = &context.config().target.environment;
+    match (context.mode(), &environment.forced_url) {
+        (Mode::External, _) | (Mode::Compose, Some(_)) => environment.external_url().cloned(),
+        // With no state folder no stack was started here, and asking could make the folder.
+        (Mode::Compose, None) if context.state_dir().exists() => {
+            context.call(Status::default()).await.ok()?.api_url?.parse().ok()
+        }
+        _ => None,
+    }
+}
+
+/// The app as the operator may call it, whatever the agents' policies say.
+fn target(context: &Context, url: WebUrl) -> Result<Target<'_>, ToolError> {
+    let mut policy = Policy::default();
+    policy.may_control_env = true;
+    let operator = Agent::new("OPERATOR".parse().map_err(ToolError::internal)?, policy);
+    Ok(Target::builder()
+        .url(url)
+        .auth(&context.config().target.auth)
+        .variables(context.variables())
+        .http(context.http())
+        .control(operator.permit(ControlEnvironment))
+        .build())
+}
+
+async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
+    let Some(target) = target else {
+        return Ok(match context.mode() {
+            Mode::Compose => Verdict::skip("it is not up in this run; `spin_up` starts it"),
+            _ => Verdict::warn(
+                "no running app is configured",
+                "add a compose file, or set `target.environment.api_url`",
+            ),
+        });
+    };
+    let path = context.config().target.environment.health_path();
+    let step = Step::new(Request::new(Method::Get, path)?, Vec::new());
+    let status = target.send(&step).await.map(|response| response.status).map_err(|cause| {
+        let error = ToolError::from(cause);
+        let remedy = "start the app, or mend `target.environment.api_url` or QAAS_TARGET_BASE_URL";
+        ToolError::new(error.code(), error.message(), remedy)
+    })?;
+    let detail = format!("{} answers `{path}` with status {status}", target.url());
+    Ok(match status {
+        500.. => Verdict::fail(detail, "read the app's log"),
+        _ => Verdict::ok(detail),
+    })
+}
+
+async fn login(context: &Context, target: Option<&Target<'_>>) -> Outcome {
+    let auth = &context.config().target.auth;
+    let needed: Vec<_> = match auth.mode {
+        AuthMode::Login => auth.roles.values().map(|role| &*role.password_env).collect(),
+        AuthMode::Token => auth.token_env.as_deref().into_iter().collect(),
+        _ if auth.login_path().is_some() || auth.credential_variables().next().is_some() => {
+            return Ok(Verdict::warn(
+                "`target.auth` has no `mode`, so every call is anonymous",
+                "set `mode: login` and a test account under `roles`, or `mode: token`",
+            ));
+        }
+        _ => return Ok(Verdict::skip("none is configured")),
+    };
+    let mut unset = Vec::from_iter(needed.iter().copied());
+    unset.retain(|name| context.variables().get(name).is_none());
+    unset.dedup();
+    if !unset.is_empty() {
+        let detail = format!("nothing is set in `{}`", unset.join("`, `"));
+        return Ok(Verdict::fail(detail, "export each here, and where the MCP client starts"));
+    }
+    let Some(target) = target.filter(|_| auth.mode == AuthMode::Login) else {
+        return Ok(match auth.mode {
+            AuthMode::Login => Verdict::skip("the passwords are set, but the app is not up"),
+            _ => Verdict::ok("the token is set; only a call can show that it is valid"),
+        });
+    };
+    for role in auth.roles.keys() {
+        target.log_in(role).await?;
+    }
+    let roles = Vec::from_iter(auth.roles.keys().map(String::as_str));
+    Ok(Verdict::ok(format!("logged in as `{}`", roles.join("`, `"))))
+}

@@ -1,0 +1,73 @@
+//! Checks of where work goes: the git remote, the tracker and the forge. Each only reads.
+
+use std::time::Duration;
+
+use qarail_config::VcsBackend;
+use qarail_context::Context;
+use qarail_exec::Command;
+use qarail_repo::{Repo, RepoError, Settings};
+use qarail_tickets::Tickets;
+use qarail_tracker::Query;
+use qarail_vcs_tools::reach_forge;
+
+use super::verdict::{Outcome, Verdict};
+
+pub(super) async fn git(context: &Context) -> Outcome {
+    Command::new("git").arg("--version").output().await?;
+    let (config, remote) = (context.config(), &context.config().vcs.remote);
+    let mut settings = Settings::default();
+    settings.remote.clone_from(remote);
+    settings.default_branch.clone_from(&config.target.default_branch);
+    settings.deadline = Duration::from_secs(config.vcs.timeout_s.get().into());
+    let repo = match Repo::open(context.root(), settings) {
+        Err(error @ RepoError::NotACheckout { .. }) => {
+            let next = "run `git init` and commit, or give `--root` the top of a checkout";
+            return Ok(Verdict::warn(error.to_string(), next));
+        }
+        repo => repo?,
+    };
+    if repo.head()?.commit.is_none() {
+        return Ok(Verdict::warn("the repository has no commit", "make the first one"));
+    }
+    let survey = match repo.survey(&[]).await {
+        Err(error @ RepoError::NoRemote(_)) => {
+            let next =
+                "add it with `git remote add`, or set `vcs.remote`; until then nothing is pushed";
+            return Ok(Verdict::warn(error.to_string(), next));
+        }
+        survey => survey?,
+    };
+    let trunk = repo.trunk(survey.default_branch())?.name;
+    if survey.tip(&trunk).is_none() && survey.default_branch() != Some(&trunk) {
+        return Err(RepoError::NoRemoteTrunk(trunk).into());
+    }
+    Ok(Verdict::ok(format!("the remote `{remote}` answers, and the default branch is `{trunk}`")))
+}
+
+pub(super) async fn tracker(context: &Context) -> Outcome {
+    let settings = &context.config().tracker;
+    let tickets = Tickets::new(settings, context.variables(), context.store(), context.http())?;
+    tickets.search_all(&Query::builder().limit(1).build()).await?;
+
+    let projects = tickets.projects();
+    let names = Vec::from_iter(projects.iter().map(|project| project.as_str())).join("` and `");
+    let backend = format!("{:?}", settings.backend).to_lowercase();
+    let detail = format!("the {backend} tracker can be searched in `{names}`");
+    Ok(if tickets.is_dry_run() {
+        let next = "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN to file tickets";
+        Verdict::warn(format!("{detail}, but writes are only rehearsed"), next)
+    } else if projects.iter().any(|project| projects.is_restricted(project)) {
+        Verdict::ok(detail)
+    } else {
+        let next = "set `tracker.security_project`";
+        Verdict::warn(format!("{detail}, but a security finding has nowhere to go"), next)
+    })
+}
+
+pub(super) async fn forge(context: &Context) -> Outcome {
+    if context.config().vcs.backend == VcsBackend::Local {
+        return Ok(Verdict::skip("`vcs.backend` is `local`, which opens no pull requests"));
+    }
+    let host = reach_forge(context).await?;
+    Ok(Verdict::ok(format!("the token can read the repository's pull requests on {host}")))
+}

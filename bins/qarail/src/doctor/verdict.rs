@@ -1,0 +1,67 @@
+use qarail_context::{Redactor, ToolError};
+
+/// What one check found. An error is a failure.
+pub(super) type Outcome = Result<Verdict, ToolError>;
+
+pub(super) struct Verdict {
+    pub(super) status: Status,
+    pub(super) detail: String,
+    /// The mend.
+    pub(super) next: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Status {
+    Ok,
+    /// Something is not set up, so some tools have nothing to work on.
+    Warn,
+    /// Something is set up, and does not work.
+    Fail,
+    /// It does not apply, or cannot be tried now.
+    Skip,
+}
+
+impl Status {
+    pub(super) fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Warn => "warn",
+            Self::Fail => "fail",
+            Self::Skip => "skip",
+        }
+    }
+}
+
+impl Verdict {
+    pub(super) fn ok(detail: impl Into<String>) -> Self {
+        Self { status: Status::Ok, detail: detail.into(), next: None }
+    }
+
+    pub(super) fn skip(detail: impl Into<String>) -> Self {
+        Self { status: Status::Skip, ..Self::ok(detail) }
+    }
+
+    pub(super) fn warn(detail: impl Into<String>, next: impl Into<String>) -> Self {
+        Self { status: Status::Warn, detail: detail.into(), next: Some(next.into()) }
+    }
+
+    pub(super) fn fail(detail: impl Into<String>, next: impl Into<String>) -> Self {
+        Self { status: Status::Fail, ..Self::warn(detail, next) }
+    }
+
+    pub(super) fn redacted(self, redactor: &Redactor) -> Self {
+        let next = self.next.map(|next| redactor.text(&next));
+        Self { detail: redactor.text(&self.detail), next, ..self }
+    }
+}
+
+impl From<ToolError> for Verdict {
+    fn from(error: ToolError) -> Self {
+        // Remedies are written for an agent, and this reader is the one whom it would ask.
+        let next = (error.remedy().replace("ask the operator for", "get"))
+            .replace("ask the operator to ", "")
+            .replace("ask a person to ", "")
+            .replace(", or to ", ", or ");
+        Self::fail(error.message(), next)
+    }
+}

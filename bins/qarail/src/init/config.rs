@@ -1,0 +1,137 @@
+//! The text of a new `qarail.yaml`.
+//!
+//! A comment that starts with a capital is prose. Any other is a setting that works once its `# `
+//! is removed, and stands for what could do harm if it were guessed wrong.
+
+use qarail_config::{Auth, Vcs};
+
+use super::found::{Compose, Found, Remote};
+use crate::schema;
+use crate::spec::Login;
+
+pub(super) const PASSWORD_VARIABLE: &str = "APP_PASSWORD";
+pub(super) const TOKEN_VARIABLE: &str = "APP_TOKEN";
+
+pub(super) fn write(found: &Found) -> String {
+    let mut target = Vec::from_iter(found.name.iter().map(|it| format!("name: {}", scalar(it))));
+    target.extend(section("layout", layout(found)));
+    target.extend(section("environment", environment(found)));
+    target.extend(section("auth", auth(found.login.as_ref())));
+    target.push("# The test commands that agents may run.".to_owned());
+    target.push("# tests: {api: {service: api, command: [pytest, -q]}}".to_owned());
+
+    let ruleset =
+        "ruleset: wire  # Old clients must still work; `declared` keeps all that is documented.";
+    let mut lines = vec![
+        format!("# yaml-language-server: $schema={}", schema::FILE),
+        "# Every key is optional. After a change, run `qarail doctor` and restart the servers."
+            .into(),
+        "version: 1".into(),
+    ];
+    lines.extend(section("target", target));
+    lines.extend(section("contract", vec![ruleset.into()]));
+    lines.extend(section("vcs", vcs(found.remote.as_ref())));
+    let tracker = "backend: local  # `qarail ticket list` shows them; or `jira` or `github`.";
+    lines.extend(section("tracker", vec![tracker.into()]));
+    lines.join("\n") + "\n"
+}
+
+fn layout(found: &Found) -> Vec<String> {
+    let layout = &found.layout;
+    let parts = [
+        ("backend", &layout.backend),
+        ("frontend", &layout.frontend),
+        ("tests", &layout.tests),
+        ("migrations", &layout.migrations),
+    ];
+    let parts = parts.into_iter().filter(|(_, folders)| !folders.is_empty());
+    let mut lines = Vec::from_iter(parts.map(|(key, folders)| format!("{key}: {}", list(folders))));
+    lines.push(match &found.spec {
+        Some(spec) => format!("spec: {}  # The published contract.", scalar(spec)),
+        None => "# spec: openapi.yaml".to_owned(),
+    });
+    lines
+}
+
+fn environment(found: &Found) -> Vec<String> {
+    let mut lines = vec![match &found.compose {
+        Compose::Default(file) => format!("mode: compose  # Runs {file}, beside your own stack."),
+        Compose::Named(files) => format!("compose_file: {}", list(files)),
+        Compose::None => "# api_url: http://127.0.0.1:8000".to_owned(),
+    }];
+    lines.push("# live_spec: /openapi.json".to_owned());
+    if !matches!(found.compose, Compose::None) {
+        let command = found.migrate.as_deref().map_or("[make, migrate]".to_owned(), list);
+        lines.push("# Uncomment and check this if the app does not make its own tables.".into());
+        lines.push(format!("# migrate: {{service: api, command: {command}}}"));
+        lines.extend(found.seed.iter().map(|file| format!("seed_sql: {}", scalar(file))));
+    }
+    lines
+}
+
+fn auth(login: Option<&Login>) -> Vec<String> {
+    let Some(login) = login else {
+        return vec![
+            "# If the app needs a token, uncomment these and set the variable.".to_owned(),
+            "# mode: token".to_owned(),
+            format!("# token_env: {TOKEN_VARIABLE}"),
+        ];
+    };
+    let usual = Auth::default();
+    let mut lines = vec![format!("login_endpoint: {}", scalar(&format!("POST {}", login.path)))];
+    lines.extend(login.is_form.then(|| "encoding: form".to_owned()));
+    for (key, value, default) in [
+        ("username_field", Some(&login.username_field), usual.username_field),
+        ("password_field", Some(&login.password_field), usual.password_field),
+        ("token_path", login.token_path.as_ref(), usual.token_path),
+    ] {
+        lines.extend(value.filter(|it| **it != default).map(|it| format!("{key}: {}", scalar(it))));
+    }
+    lines.extend([
+        "# To log in, uncomment these, name a test account, and set the variable.".to_owned(),
+        "# mode: login".to_owned(),
+        format!(
+            "# roles: {{admin: {{username: you@example.com, password_env: {PASSWORD_VARIABLE}}}}}"
+        ),
+    ]);
+    lines
+}
+
+fn vcs(remote: Option<&Remote>) -> Vec<String> {
+    let backend = match remote {
+        Some(remote) if remote.is_github => {
+            "backend: github  # Needs GITHUB_TOKEN, or `gh auth login`."
+        }
+        _ => "backend: local  # Pushes, but opens no pull request; or `github`.",
+    };
+    let name = remote.map_or(Vcs::default().remote, |remote| scalar(&remote.name));
+    vec![backend.to_owned(), format!("remote: {name}")]
+}
+
+fn section(key: &str, lines: Vec<String>) -> impl Iterator<Item = String> {
+    [format!("{key}:")].into_iter().chain(lines.into_iter().map(|line| format!("  {line}")))
+}
+
+fn list(items: &[String]) -> String {
+    format!("[{}]", Vec::from_iter(items.iter().map(|item| scalar(item))).join(", "))
+}
+
+/// `text` as YAML, in quotes unless it can only be read as itself.
+fn scalar(text: &str) -> String {
+    let is_plain = text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./ ".contains(c))
+        && !text.ends_with(' ')
+        && !super::files::is_among(text, "true false null yes no on off y n");
+    if is_plain { text.to_owned() } else { quoted(text) }
+}
+
+/// `text` as a string on one line, which YAML and TOML read alike.
+pub(super) fn quoted(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        ' '..='~' => c.to_string(),
+        _ if c.is_alphanumeric() => c.to_string(),
+        _ => format!("\\U{:08X}", u32::from(c)),
+    };
+    format!("\"{}\"", String::from_iter(text.chars().map(escape)))
+}

@@ -1,0 +1,74 @@
+//! The project's own files.
+
+use std::path::Path;
+
+use ignore::{DirEntry, WalkBuilder};
+
+const MAX_DEPTH: usize = 12;
+pub(super) const MAX_FILES: usize = 200_000;
+
+/// Folders of other people's code, of build output and of samples, which git may not ignore.
+const ASIDE: &str = "node_modules vendor third_party dist build target venv site-packages \
+    __pycache__ testdata example examples samples";
+
+/// A file, by its path from the root.
+pub(super) struct File(String);
+
+impl File {
+    pub(super) fn path(&self) -> &str {
+        &self.0
+    }
+
+    /// Empty at the root.
+    pub(super) fn folder(&self) -> &str {
+        self.0.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    /// In lower case, as are its parts.
+    pub(super) fn name(&self) -> String {
+        self.0.rsplit('/').next().unwrap_or_default().to_lowercase()
+    }
+
+    /// The name without its extension, if that is one of `extensions`.
+    pub(super) fn stem(&self, extensions: &str) -> Option<String> {
+        let name = self.name();
+        let (stem, extension) = name.rsplit_once('.')?;
+        is_among(extension, extensions).then(|| stem.to_owned())
+    }
+
+    /// The outermost folder above it that has one of `names`.
+    pub(super) fn under(&self, names: &str) -> Option<&str> {
+        let mut folders = self.0.match_indices('/').map(|(end, _)| &self.0[..end]);
+        folders.find(|folder| folder.rsplit('/').next().is_some_and(|it| is_among(it, names)))
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.0.matches('/').count()
+    }
+}
+
+/// Whether `word`, in any case, is in a list with spaces between its words.
+pub(super) fn is_among(word: &str, words: &str) -> bool {
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// The files that are neither hidden nor ignored, the shallowest first.
+pub(super) fn list(root: &Path) -> Vec<File> {
+    let is_own = |entry: &DirEntry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        !is_folder || !is_among(&entry.file_name().to_string_lossy(), ASIDE)
+    };
+    // Ignore files above the root are another project's, and might hide the whole of this one.
+    let walk = WalkBuilder::new(root)
+        .parents(false)
+        .require_git(false)
+        .max_depth(Some(MAX_DEPTH))
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(is_own)
+        .build();
+    let paths = walk.flatten().map(DirEntry::into_path).filter(|path| path.is_file());
+    let files = paths.filter_map(|path| Some(File(path.strip_prefix(root).ok()?.to_str()?.into())));
+    let mut files: Vec<_> = files.take(MAX_FILES).collect();
+    files.sort_by_cached_key(File::depth);
+    files
+}

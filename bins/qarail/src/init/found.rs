@@ -1,0 +1,201 @@
+//! What a project shows of itself. No program is run for it.
+
+use std::io::Read;
+use std::path::Path;
+
+use qarail_config::Environment;
+use qarail_context::Context;
+use qarail_forge::{Forge, GitHub};
+use qarail_repo::{Repo, Settings};
+
+use super::files::{self, File, MAX_FILES, is_among};
+use super::layout::{Layout, TESTS};
+use crate::spec::{Inspect, Login};
+
+/// How much of a file is searched for the key that makes it an OpenAPI document.
+const HEAD_BYTES: u64 = 4096;
+const MAX_SPECS_TRIED: usize = 5;
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) name: Option<String>,
+    pub(super) layout: Layout,
+    pub(super) spec: Option<String>,
+    pub(super) login: Option<Login>,
+    pub(super) compose: Compose,
+    /// The command that probably migrates the database.
+    pub(super) migrate: Option<Vec<String>>,
+    pub(super) seed: Option<String>,
+    pub(super) remote: Option<Remote>,
+    /// What the user should know, that the configuration does not show.
+    pub(super) notes: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) enum Compose {
+    #[default]
+    None,
+    /// Compose finds this file, and its override, by itself.
+    Default(&'static str),
+    Named(Vec<String>),
+}
+
+pub(super) struct Remote {
+    pub(super) name: String,
+    pub(super) is_github: bool,
+}
+
+impl Found {
+    pub(super) async fn in_project(context: &Context) -> Self {
+        let root = context.root();
+        let mut files = files::list(root);
+        let mut found = Self { layout: Layout::of(&files), ..Self::default() };
+        if files.len() == MAX_FILES {
+            found.notes.push(format!("only the first {MAX_FILES} files were looked at"));
+        }
+        files.retain(|file| file.under(TESTS).is_none());
+        found.name = root.file_name().and_then(|name| name.to_str()).map(Into::into);
+        found.compose = compose(root, &files);
+        found.migrate = migrate(root, &files);
+        found.seed = seed(&files).map(|file| file.path().to_owned());
+        found.find_spec(context, &files).await;
+        found.find_remote(root);
+        if matches!(found.compose, Compose::None) {
+            found.note("there is no compose file for development: set `api_url` to a running app");
+        }
+        if root.join(".qaas").is_dir() {
+            found.note(
+                "to keep the settings in `.qaas`, delete qarail.yaml and run `qarail import`",
+            );
+        }
+        found
+    }
+
+    fn note(&mut self, note: &str) {
+        self.notes.push(note.to_owned());
+    }
+
+    /// Takes the likeliest document that loads, or else the likeliest.
+    async fn find_spec(&mut self, context: &Context, files: &[File]) {
+        let mut candidates: Vec<_> =
+            files.iter().filter(|it| is_spec(context.root(), it)).collect();
+        // JSON beside YAML is usually generated from it.
+        candidates.sort_by_key(|it| (!is_named_as_spec(it), it.depth(), it.stem("json").is_some()));
+        let mut untried = candidates.iter().map(|file| file.path());
+        self.spec = untried.clone().next().map(Into::into);
+        for path in untried.by_ref().take(MAX_SPECS_TRIED) {
+            match context.call(Inspect(path.to_owned())).await {
+                Ok(inspected) => {
+                    (self.spec, self.login) = (Some(path.to_owned()), inspected.login);
+                    break;
+                }
+                Err(error) => self.note(&format!("`{path}` cannot be read: {error}")),
+            }
+        }
+        match (untried.next(), untried.count()) {
+            _ if candidates.is_empty() => {
+                self.note("there is no OpenAPI document: if the app serves one, save it as `spec`");
+            }
+            (Some(other), 0) => self.note(&format!("`{other}` could also be the `spec`")),
+            (Some(other), more) => {
+                self.note(&format!("`{other}` and {more} more could also be the `spec`"));
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn find_remote(&mut self, root: &Path) {
+        let mut settings = Settings::default();
+        let remotes = match Repo::open(root, settings.clone()) {
+            Ok(repo) => repo.remotes(),
+            Err(error) => return self.note(&format!("the vcs tools will not work: {error}")),
+        };
+        let usual = remotes.iter().find(|name| **name == settings.remote);
+        let Some(name) = usual.or(remotes.first()) else {
+            return self.note("git has no remote, so branches cannot be pushed");
+        };
+        settings.remote.clone_from(name);
+        let urls = Repo::open(root, settings).map(|repo| repo.remote_urls()).unwrap_or_default();
+        self.remote = Some(Remote { name: name.clone(), is_github: is_github(&urls) });
+    }
+}
+
+/// Any host, or alias of one, could be GitHub's. A token is sent only to one that says so.
+fn is_github(urls: &[String]) -> bool {
+    let is_named = |text: &str| text.to_lowercase().contains("github") || text.contains(".ghe.com");
+    GitHub::locate(None, None, urls).is_ok_and(|forge| {
+        let host = forge.host();
+        (host == "github.com" || host.ends_with(".ghe.com")) && urls.iter().any(|it| is_named(it))
+    })
+}
+
+fn is_named_as_spec(file: &File) -> bool {
+    let stem = file.stem("yaml yml json").unwrap_or_default();
+    stem.rsplit(['.', '-', '_']).next().is_some_and(|word| is_among(word, "openapi swagger"))
+}
+
+fn is_spec(root: &Path, file: &File) -> bool {
+    let declares_version = || {
+        let mut head = Vec::new();
+        let read = std::fs::File::open(root.join(file.path()))
+            .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+        let head = encoding_rs::UTF_8.decode(&head).0.replace(['"', '\'', ' '], "");
+        let is_version = |entry: &str| {
+            ["openapi:3.", "swagger:2."].iter().any(|start| entry.trim_start().starts_with(start))
+        };
+        read.is_ok() && head.split(['\n', '{', ',']).any(is_version)
+    };
+    file.stem("yaml yml json").is_some()
+        && file.under("fixtures").is_none()
+        && (is_named_as_spec(file) || declares_version())
+}
+
+pub(super) fn default_compose_file(root: &Path) -> Option<&'static str> {
+    Environment::DEFAULT_COMPOSE_FILES.into_iter().find(|name| root.join(name).exists())
+}
+
+/// A plain compose file with its variant for development, or such a variant alone. One for
+/// production is never taken.
+fn compose(root: &Path, files: &[File]) -> Compose {
+    if let Some(name) = default_compose_file(root) {
+        return Compose::Default(name);
+    }
+    let variant = |file: &File| {
+        let stem = file.stem("yaml yml")?;
+        let rest = stem.trim_start_matches("docker-").strip_prefix("compose")?;
+        let is_live = file.under("prod production staging").is_some();
+        (!is_live).then(|| rest.trim_start_matches(['.', '-']).to_owned())
+    };
+    let find = |variants: &str, folder: Option<&str>| {
+        let mut near = files.iter().filter(|file| folder.is_none_or(|it| it == file.folder()));
+        near.find(|file| variant(file).is_some_and(|variant| is_among(&variant, variants)))
+    };
+    let base = find("", None);
+    let local = find("override dev development local", base.map(File::folder));
+    let chosen: Vec<_> = base.into_iter().chain(local).map(|file| file.path().into()).collect();
+    if chosen.is_empty() { Compose::None } else { Compose::Named(chosen) }
+}
+
+fn migrate(root: &Path, files: &[File]) -> Option<Vec<String>> {
+    files.iter().find_map(|file| {
+        let is_in_package = || root.join(file.folder()).join("__init__.py").exists();
+        let command = match file.name().as_str() {
+            "manage.py" if file.depth() > 0 && is_in_package() => {
+                format!("python -m {}.manage migrate", file.folder().replace('/', "."))
+            }
+            "manage.py" => "python manage.py migrate".to_owned(),
+            "alembic.ini" => "alembic upgrade head".to_owned(),
+            "schema.prisma" => "npx prisma migrate deploy".to_owned(),
+            "schema.rb" => "bin/rails db:migrate".to_owned(),
+            _ => return None,
+        };
+        Some(command.split(' ').map(Into::into).collect())
+    })
+}
+
+fn seed(files: &[File]) -> Option<&File> {
+    const SEEDS: &str = "seed seeds fixtures";
+    let is_named = |file: &&File| file.stem("sql").is_some_and(|stem| is_among(&stem, SEEDS));
+    let is_inside = |file: &&File| file.stem("sql").is_some() && file.under(SEEDS).is_some();
+    files.iter().find(is_named).or_else(|| files.iter().find(is_inside))
+}

@@ -1,0 +1,95 @@
+//! `qarail init`
+
+mod client;
+mod config;
+mod edit;
+mod files;
+mod found;
+mod layout;
+mod servers;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use qarail_config::{AuthMode, Config, Mode};
+use qarail_context::{Context, Options, ToolError};
+
+use self::client::Client;
+use self::edit::Edit;
+use self::found::Found;
+use self::servers::Launch;
+use crate::output::print;
+use crate::schema;
+
+#[derive(clap::Args)]
+#[command(after_help = "What is there already is kept, so running it twice changes nothing.")]
+pub(crate) struct Arguments {
+    /// Whose settings get the servers
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Client::Claude)]
+    client: Client,
+}
+
+impl Arguments {
+    pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+        let folder = options.find_root()?;
+        let context = Context::open(options.clone())?;
+
+        // All is worked out first, so that a file that cannot be used leaves every file as it was.
+        let (mut edits, mut notes) = (Vec::new(), Vec::new());
+        if context.config_file().exists() {
+            edits.push(Edit::keep(&folder, context.config_file()));
+        } else {
+            let found = Found::in_project(&context).await;
+            edits.push(Edit::create(&folder, context.config_file(), config::write(&found)));
+            let schema = format!("{:#}\n", schema::schema());
+            edits.push(Edit::create(&folder, &folder.join(schema::FILE), schema));
+            notes = found.notes;
+        }
+        let config = match edits[0].text() {
+            Some(text) => Config::parse(text.as_bytes(), context.variables())?,
+            None => context.config().clone(),
+        };
+        let launch = Launch::new(self.client, &folder, &options, &config);
+        edits.push(Edit::update(&folder, self.client.file(), |text| launch.add_to(text))?);
+
+        print(format_args!("In {}:", folder.display()))?;
+        for edit in &edits {
+            edit.apply()?;
+            print(format_args!("  {edit}"))?;
+        }
+        notes.iter().try_for_each(|note| print(format_args!("note: {note}")))?;
+        print(self.next_steps(&config, context.root()))?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn next_steps(&self, config: &Config, root: &Path) -> String {
+        let auth = &config.target.auth;
+        let account = match auth.login_path() {
+            Some(_) if auth.mode == AuthMode::None => "Name a test account under `auth`. ",
+            _ => "",
+        };
+        format!(
+            "\nRead the configuration: what was found is a guess. {account}Then run `qarail doctor`.\n\n\
+             {}, and try this prompt:\n\n  {}\n\n\
+             qarail's rules bind only its own tools. {}",
+            self.client.start(),
+            first_prompt(config, root),
+            self.client.shell_rules(),
+        )
+    }
+}
+
+/// A task that this project has all the parts for.
+fn first_prompt(config: &Config, root: &Path) -> String {
+    let has_spec = root.join(config.target.layout.spec()).exists();
+    let is_compose = found::default_compose_file(root).is_some();
+    let (start, task) = match (config.target.environment.mode(is_compose), has_spec) {
+        (Mode::None, true) => ("", "compare the OpenAPI document with that of ten commits ago"),
+        (Mode::None, false) => ("", "read the code that changed last and look for a defect"),
+        (Mode::Compose, true) => ("start the app, ", "compare it with its OpenAPI document"),
+        (Mode::Compose, false) => ("start the app, ", "call its main endpoints"),
+        (_, true) => ("", "compare the running app with its OpenAPI document"),
+        (_, false) => ("", "call the running app's main endpoints"),
+    };
+    format!("With the qarail tools, {start}{task}, and file the worst defect with its evidence.")
+}

@@ -1,0 +1,171 @@
+//! Adding the four servers to a client's settings, and keeping every byte that is there.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use qarail_config::{Config, TrackerBackend, VcsBackend};
+use qarail_context::Options;
+use toml_edit::{Document, Item};
+
+use super::client::Client;
+use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE, quoted};
+use crate::doctor::SERVERS;
+
+/// Codex hands a server only the variables that are listed, and git and Docker need these.
+const SURROUNDINGS: &str = "SSH_AUTH_SOCK DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG HTTP_PROXY \
+    HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy QAAS_TARGET_BASE_URL QARAIL_STATE \
+    QARAIL_DRY_RUN";
+
+/// Codex waits one minute by default, and `spin_up` may take ten.
+const CODEX_TIMEOUT_S: u32 = 660;
+
+/// JSON with comments and final commas, which is the most that any client reads.
+const JSONC: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// How a client is to start each server.
+pub(super) struct Launch {
+    client: Client,
+    arguments: Vec<String>,
+    /// The variables to hand on. Their values are never written.
+    variables: Vec<String>,
+}
+
+impl Launch {
+    pub(super) fn new(client: Client, folder: &Path, options: &Options, config: &Config) -> Self {
+        let is_editor = matches!(client, Client::Cursor | Client::Vscode);
+        let base = Path::new(if is_editor { "${workspaceFolder}" } else { "." });
+        let mut arguments = vec!["--agent".to_owned(), "SOLO".to_owned()];
+        // An editor may start a server anywhere. Others start it here, and it looks upwards.
+        let top = folder.ancestors().find(|above| above.join(".git").exists());
+        if is_editor || top.is_some_and(|top| top != folder) {
+            arguments.extend(["--root".to_owned(), base.display().to_string()]);
+        }
+        if let Some(file) = options.config.as_ref().and_then(|file| file.canonicalize().ok()) {
+            let file = base.join(file.strip_prefix(folder).unwrap_or(&file));
+            arguments.extend(["--config".to_owned(), file.display().to_string()]);
+        }
+        let surroundings = SURROUNDINGS.split(' ').filter(|_| client == Client::Codex);
+        let variables = credentials(config).into_iter().chain(surroundings);
+        Self { client, arguments, variables: variables.map(str::to_owned).collect() }
+    }
+
+    /// `text` with the servers that it lacks. One that it has, under any name, is left as it is.
+    pub(super) fn add_to(&self, text: &str) -> Result<String, String> {
+        match self.client {
+            Client::Codex => self.add_to_toml(text),
+            Client::Vscode => self.add_to_json(text, "servers"),
+            Client::Claude | Client::Cursor => self.add_to_json(text, "mcpServers"),
+        }
+    }
+
+    fn add_to_json(&self, text: &str, key: &str) -> Result<String, String> {
+        let document = CstRootNode::parse(text, &JSONC).map_err(|cause| cause.to_string())?;
+        let top = document.object_value_or_create().ok_or("it is not a JSON object")?;
+        let names = top.properties().into_iter().filter_map(|it| it.decoded_name());
+        if names.filter(|name| name == key).count() > 1 {
+            return Err(format!("it has `{key}` twice"));
+        }
+        let servers = top.object_value_or_create(key).ok_or(format!("`{key}` is not an object"))?;
+
+        let command = |server: CstObject| {
+            server.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
+        };
+        let entries = servers.properties().into_iter();
+        let present = entries.map(|it| (it.decoded_name(), it.object_value().and_then(command)));
+        for (name, command) in missing(&Vec::from_iter(present)) {
+            servers.append(name, self.json_entry(command));
+        }
+        Ok(document.to_string())
+    }
+
+    fn json_entry(&self, command: &str) -> CstInputValue {
+        let reference = |name: &String| match self.client {
+            // With a default, since Claude Code complains of a variable that is not set.
+            Client::Claude => (name.clone(), format!("${{{name}:-}}").into()),
+            _ => (name.clone(), format!("${{env:{name}}}").into()),
+        };
+        let fields = [
+            ("type", "stdio".into()),
+            ("command", command.into()),
+            ("args", self.arguments.clone().into()),
+            ("env", CstInputValue::Object(self.variables.iter().map(reference).collect())),
+        ];
+        CstInputValue::Object(fields.map(|(key, value)| (key.to_owned(), value)).into())
+    }
+
+    fn add_to_toml(&self, text: &str) -> Result<String, String> {
+        let document = Document::parse(text).map_err(|cause| {
+            // Its own `Display` quotes the line, which may hold a token.
+            let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("{} on line {}", cause.message(), before.split('\n').count())
+        })?;
+        let servers = document.get("mcp_servers").and_then(Item::as_table_like);
+        let present = servers.into_iter().flat_map(|it| it.iter()).map(|(name, server)| {
+            (Some(name.to_owned()), server.get("command").and_then(Item::as_str).map(Into::into))
+        });
+
+        let list = |items: &[String]| Vec::from_iter(items.iter().map(|it| quoted(it))).join(", ");
+        let (arguments, variables) = (list(&self.arguments), list(&self.variables));
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let mut text = text.to_owned();
+        for (name, command) in missing(&Vec::from_iter(present)) {
+            let gap = match text.chars().next_back() {
+                None => "",
+                Some('\n') => "\n",
+                Some(_) => "\n\n",
+            };
+            let table = format!(
+                "{gap}[mcp_servers.{name}]\ncommand = \"{command}\"\nargs = [{arguments}]\n\
+                 env_vars = [{variables}]\ntool_timeout_sec = {CODEX_TIMEOUT_S}\n"
+            );
+            text += &table.replace('\n', newline);
+        }
+        match Document::parse(text.as_str()) {
+            Ok(whole) if whole.get("mcp_servers").is_some_and(Item::is_table_like) => Ok(text),
+            _ => Err("`mcp_servers` is not written as `[mcp_servers.NAME]` tables".to_owned()),
+        }
+    }
+}
+
+/// The name and command of each server that is not among the `present` names and commands.
+fn missing(present: &[(Option<String>, Option<String>)]) -> Vec<(&'static str, &'static str)> {
+    let servers = SERVERS.into_iter().map(|command| (command.trim_end_matches("-mcp"), command));
+    let is_missing = |(name, command): &(&str, &str)| {
+        !present.iter().any(|(known, program)| {
+            known.as_deref() == Some(name)
+                || program.as_ref().is_some_and(|program| Path::new(program).ends_with(command))
+        })
+    };
+    servers.filter(is_missing).collect()
+}
+
+/// Every server gets them all, since it keeps only those that it knows out of what it writes.
+fn credentials(config: &Config) -> BTreeSet<&str> {
+    let auth = &config.target.auth;
+    let mut names: BTreeSet<_> = auth.credential_variables().collect();
+    if names.is_empty() {
+        names.insert(if auth.login_path().is_some() { PASSWORD_VARIABLE } else { TOKEN_VARIABLE });
+    }
+    if config.vcs.backend == VcsBackend::Github || config.tracker.backend == TrackerBackend::Github
+    {
+        names.extend(["GITHUB_TOKEN", "GH_TOKEN"]);
+    }
+    if config.tracker.backend == TrackerBackend::Jira {
+        names.extend(["JIRA_EMAIL", "JIRA_API_TOKEN", "JIRA_BASE_URL"]);
+        names.extend(["JIRA_PROJECT_KEY", "JIRA_SECURITY_PROJECT_KEY"]);
+    }
+    names
+}

@@ -1,0 +1,160 @@
+//! `qarail doctor`
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use qarail_testkit::Scratch;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+use crate::project::{contents, qarail, shop, with_files};
+use crate::ticket::rig::fake::Fault;
+use crate::ticket::rig::{Backend, Rig};
+
+const SECRET: &str = "correct-horse-42";
+
+/// Each check as `status: detail; next`. No file may change, and the exit code must follow.
+async fn doctor(scratch: &Scratch, variables: &[(&str, &str)]) -> Result<HashMap<String, String>> {
+    let before = contents(&scratch.root())?;
+    let mut command = tokio::process::Command::from(scratch.command(env!("CARGO_BIN_EXE_qarail")));
+    let output = command.envs(variables.to_vec()).args(["doctor", "--json"]).output().await?;
+    assert!(contents(&scratch.root())? == before && !scratch.root().join(".qarail").exists());
+
+    let mut checks = HashMap::new();
+    for line in String::from_utf8(output.stdout)?.lines() {
+        assert!(!line.contains(SECRET) && !line.contains("ask the operator"), "{line}");
+        let check: Value = serde_json::from_str(line)?;
+        let [name, status, detail, next] = ["check", "status", "detail", "next"]
+            .map(|key| check[key].as_str().unwrap_or_default());
+        assert_eq!(matches!(status, "warn" | "fail"), !next.is_empty(), "{line}");
+        checks.insert(name.to_owned(), format!("{status}: {detail}; {next}"));
+    }
+    let has_failed = checks.values().any(|check| check.starts_with("fail"));
+    assert_eq!((checks.len(), output.status.code()), (10, Some(has_failed.into())), "{checks:#?}");
+    Ok(checks)
+}
+
+#[track_caller]
+fn expect(check: &str, status: &str, words: &str) {
+    assert!(check.starts_with(status) && check.contains(words), "{check}");
+}
+
+/// Stands in for an application, and for GitHub's list of pull requests.
+async fn serve() -> Result<String> {
+    let answer =
+        |is_known, reply| if is_known { Ok(Json(reply)) } else { Err(StatusCode::UNAUTHORIZED) };
+    let login = move |Json(account): Json<Value>| async move {
+        answer(account["password"] == SECRET, json!({"access_token": "a-token-of-the-app"}))
+    };
+    let pulls = move |headers: HeaderMap| async move {
+        answer(headers["authorization"] == format!("Bearer {SECRET}"), json!([]))
+    };
+    let routes =
+        Router::new().route("/login", post(login)).route("/repos/shop/api/pulls", get(pulls));
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let url = format!("http://{}", listener.local_addr()?);
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    Ok(url)
+}
+
+#[tokio::test]
+async fn what_is_not_set_up_is_no_failure() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let checks = doctor(&scratch, &[]).await?;
+    expect(&checks["config"], "warn", "qarail init");
+    expect(&checks["git"], "warn", "git init");
+    expect(&checks["spec"], "warn", "target.layout.spec");
+    expect(&checks["tracker"], "ok", "`QA` and `SEC`");
+
+    let (code, text) = qarail(&scratch, "doctor")?;
+    assert!(code == 0 && text.contains("\n               next: run `qarail init`\n"), "{text}");
+    assert_eq!(qarail(&scratch, "doctor --root nowhere")?.0, 2);
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_shop_after_init_on_a_machine_with_no_docker() -> Result<()> {
+    let shop = shop()?;
+    qarail(&shop, "init")?;
+    let no_docker = [("QAAS_DOCKER_BIN", "no-such-docker")];
+    let checks = doctor(&shop, &no_docker).await?;
+    expect(&checks["config"], "ok", "qarail.yaml");
+    expect(&checks["git"], "ok", "`main`");
+    expect(&checks["spec"], "ok", "operations");
+    expect(&checks["docker"], "fail", "install Docker");
+    expect(&checks["compose"], "skip", "Docker");
+    expect(&checks["login"], "warn", "mode: login");
+
+    shop.write("qarail.schema.json", "{}")?;
+    std::fs::remove_dir_all(shop.remote())?;
+    let checks = doctor(&shop, &no_docker).await?;
+    expect(&checks["config"], "warn", "qarail schema >");
+    expect(&checks["git"], "fail", "the remote's address");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_fault_in_a_file_comes_with_its_place() -> Result<()> {
+    let outside = "openapi: 3.1.0\npaths: {/a: {$ref: '../home/.gitconfig'}}";
+    for (config, check, status, words) in [
+        ("version: 1\ntraget:", "config", "fail", "line 2"),
+        ("traget:", "git", "skip", "configuration"),
+        ("target: {layout: {backend: [apy]}}", "config", "warn", "`apy`"),
+        ("target: {layout: {spec: gone.yaml}}", "spec", "fail", "gone.yaml"),
+        ("target: {layout: {spec: torn.yaml}}", "spec", "fail", "torn.yaml:"),
+        ("target: {layout: {spec: outside.yaml}}", "spec", "fail", "outside the project"),
+        ("tracker: {backend: jira}", "tracker", "fail", "JIRA_API_TOKEN"),
+    ] {
+        let specs = [("torn.yaml", "openapi: [\n"), ("outside.yaml", outside)];
+        let scratch = with_files(&specs)?;
+        scratch.write("qarail.yaml", config)?;
+        expect(&doctor(&scratch, &[]).await?[check], status, words);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn each_role_logs_in() -> Result<()> {
+    let roles = "{a: {username: a, password_env: A}, b: {username: b, password_env: B}}";
+    let scratch = Scratch::with_config(&format!(
+        "target:\n  environment: {{api_url: '{}'}}\n  \
+         auth: {{mode: login, login_endpoint: /login, roles: {roles}}}",
+        serve().await?
+    ))?;
+    let checks = doctor(&scratch, &[("A", SECRET), ("B", SECRET)]).await?;
+    expect(&checks["app"], "ok", "/health");
+    expect(&checks["login"], "ok", "`a`, `b`");
+    expect(&doctor(&scratch, &[("A", SECRET)]).await?["login"], "fail", "set in `B`");
+    let checks = doctor(&scratch, &[("A", SECRET), ("B", "wrong")]).await?;
+    expect(&checks["login"], "fail", "`b`: the status is 401");
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_forge_is_read_with_its_token() -> Result<()> {
+    let url = serve().await?;
+    let config = format!("vcs: {{backend: github, repository: shop/api, api_url: '{url}'}}");
+    let scratch = Scratch::with_config(&config)?;
+    scratch.publish()?;
+    expect(&doctor(&scratch, &[("GITHUB_TOKEN", SECRET)]).await?["forge"], "ok", "127.0.0.1");
+    let checks = doctor(&scratch, &[("GITHUB_TOKEN", "expired")]).await?;
+    expect(&checks["forge"], "fail", "get a fresh token in `GITHUB_TOKEN`, or run");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_hosted_tracker_is_searched() -> Result<()> {
+    for backend in Backend::HOSTED {
+        let rig = Rig::new(backend).await?;
+        let checks = doctor(&rig.scratch, &Rig::VARIABLES).await?;
+        expect(&checks["tracker"], "ok", backend.projects()[1]);
+        for method in ["GET", "POST"] {
+            rig.fake.fail(9, method, "", Fault::status(401));
+        }
+        expect(&doctor(&rig.scratch, &Rig::VARIABLES).await?["tracker"], "fail", "TOKEN");
+    }
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! Each client's file, as people keep it.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use anyhow::Result;
+use qarail_testkit::Scratch;
+use serde_json::{Value, json};
+use toml_edit::Document;
+
+use super::init;
+use crate::project::{contents, qarail, with_files};
+
+/// Whether `new` is `old` with characters added, and none changed or moved.
+fn only_adds(old: &str, new: &str) -> bool {
+    let mut rest = new.chars();
+    old.chars().all(|kept| rest.any(|c| c == kept))
+}
+
+#[test]
+fn each_json_client_gets_its_own_shape() -> Result<()> {
+    let in_editor = json!(["--agent", "SOLO", "--root", "${workspaceFolder}"]);
+    for (client, file, key, args, token) in [
+        ("claude", ".mcp.json", "mcpServers", &json!(["--agent", "SOLO"]), "${APP_TOKEN:-}"),
+        ("Cursor", ".cursor/mcp.json", "mcpServers", &in_editor, "${env:APP_TOKEN}"),
+        ("vscode", ".vscode/mcp.json", "servers", &in_editor, "${env:APP_TOKEN}"),
+    ] {
+        let scratch = Scratch::empty()?;
+        assert!(init(&scratch, &format!("init --client {client}"))?.contains("git push"));
+        let settings: Value = serde_json::from_str(&scratch.read(file)?)?;
+        let servers = ["contract", "env", "tracker", "vcs"].map(|name| {
+            let (command, env) = (format!("qarail-{name}-mcp"), json!({"APP_TOKEN": token}));
+            let entry = json!({"type": "stdio", "command": command, "args": args, "env": env});
+            (format!("qarail-{name}"), entry)
+        });
+        assert_eq!(settings, json!({key: Value::from_iter(servers)}));
+    }
+    Ok(())
+}
+
+#[test]
+fn json_keeps_its_comments_its_layout_and_its_servers() -> Result<()> {
+    let old = "\u{feff}// Ours.\r\n{\r\n\t\"servers\": {\r\n\t\t/* as FIXER */\r\n\
+               \t\t\"qarail-vcs\": {\"command\": \"fixer\"}, // stays\r\n\
+               \t\t\"env\": {\"command\": \"/opt/qarail-env-mcp\", \"n\": 1.10},\r\n\t},\r\n\
+               \t\"inputs\": [],\r\n}";
+    let scratch = with_files(&[("shared/mcp.json", old), (".vscode/tasks.json", "")])?;
+    let (real, link) =
+        (scratch.root().join("shared/mcp.json"), scratch.root().join(".vscode/mcp.json"));
+    symlink(&real, &link)?;
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o600))?;
+    init(&scratch, "init --client vscode")?;
+
+    let new = scratch.read("shared/mcp.json")?;
+    assert!(only_adds(old, &new) && !new.replace("\r\n", "").contains('\n'), "{new}");
+    assert!(new.contains("\r\n\t\t\"qarail-tracker\": {"), "{new}");
+    assert_eq!(new.matches("SOLO").count(), 2, "{new}");
+    assert!(link.is_symlink() && real.metadata()?.permissions().mode() & 0o777 == 0o600);
+    Ok(())
+}
+
+#[test]
+fn toml_is_only_appended_to() -> Result<()> {
+    let old = "# Ours.\r\nmodel = 'a'\r\n[mcp_servers.\"qarail-vcs\"]\r\ncommand = 'fixer' # stays";
+    let config = "vcs: {backend: github}";
+    let scratch = with_files(&[(".codex/config.toml", old), ("qarail.yaml", config)])?;
+    init(&scratch, "init --client codex")?;
+
+    let new = scratch.read(".codex/config.toml")?;
+    assert!(new.starts_with(old) && !new.replace("\r\n", "").contains('\n'), "{new}");
+    let document = Document::parse(new)?;
+    let servers = &document["mcp_servers"];
+    assert_eq!(servers.as_table().unwrap().len(), 4);
+    assert_eq!(servers["qarail-vcs"]["command"].as_str(), Some("fixer"));
+    let env = &servers["qarail-env"];
+    assert!(env["tool_timeout_sec"].as_integer() > Some(600));
+    for name in ["GITHUB_TOKEN", "SSH_AUTH_SOCK", "DOCKER_HOST", "QARAIL_DRY_RUN"] {
+        assert!(env["env_vars"].as_array().unwrap().iter().any(|it| it.as_str() == Some(name)));
+    }
+    Ok(())
+}
+
+#[test]
+fn the_servers_are_told_of_another_root_and_configuration() -> Result<()> {
+    let scratch = with_files(&[("shop/qa/rules.yaml", "version: 1")])?;
+    scratch.git(&["init", "--quiet"])?;
+    init(&scratch, "init --root shop --config shop/qa/rules.yaml")?;
+    let settings: Value = serde_json::from_str(&scratch.read("shop/.mcp.json")?)?;
+    let args = json!(["--agent", "SOLO", "--root", ".", "--config", "./qa/rules.yaml"]);
+    assert_eq!(settings["mcpServers"]["qarail-env"]["args"], args);
+    Ok(())
+}
+
+#[test]
+fn a_file_that_cannot_be_added_to_is_named_and_nothing_is_written() -> Result<()> {
+    let (large, deep) = (" ".repeat(2 << 20), "[".repeat(100_000));
+    for (client, file, bytes, cause) in [
+        ("claude", ".mcp.json", &b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
+        ("claude", ".mcp.json", b"[]", "not a JSON object"),
+        ("claude", ".mcp.json", br#"{"mcpServers": []}"#, "not an object"),
+        ("claude", ".mcp.json", br#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),
+        ("claude", ".mcp.json", deep.as_bytes(), "nesting"),
+        ("cursor", ".cursor/mcp.json", b"\xff\xfe{\0}\0", "not UTF-8"),
+        ("vscode", ".vscode/mcp.json", large.as_bytes(), "1 MiB"),
+        ("codex", ".codex/config.toml", b"a = 1\nkey = hunter2\n", "line 2"),
+        ("codex", ".codex/config.toml", b"mcp_servers = {}\n", "tables"),
+        ("codex", ".codex/config.toml", b"[[mcp_servers]]\n", "tables"),
+    ] {
+        let scratch = Scratch::empty()?;
+        scratch.write(file, bytes)?;
+        let (code, printed) = qarail(&scratch, &format!("init --client {client}"))?;
+        assert!(code == 2 && printed.contains(file) && printed.contains(cause), "{printed}");
+        assert!(!printed.contains("hunter2"), "{printed}");
+        assert!(contents(&scratch.root())? == [(file.to_owned(), bytes.to_vec())].into());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_link_out_of_the_project_is_not_followed() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    symlink(scratch.home(), scratch.root().join(".cursor"))?;
+    let (code, printed) = qarail(&scratch, "init --client cursor")?;
+    assert!(code == 2 && printed.contains("out of the project"), "{printed}");
+    assert!(!scratch.home().join("mcp.json").exists());
+    Ok(())
+}
