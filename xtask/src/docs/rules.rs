@@ -3,10 +3,10 @@ use qarail_rules::{Kind, Ruleset};
 /// The text of `docs/rules.md`.
 pub(super) fn page() -> String {
     let rulesets =
-        Ruleset::ALL.map(|ruleset| format!("- `{ruleset}`: {}\n", ruleset.question())).concat();
+        Ruleset::ALL.iter().map(|it| format!("- `{it}`: {}\n", it.question())).collect::<String>();
     let row = |kind: &Kind| {
-        let [wire, declared] =
-            Ruleset::ALL.map(|it| if kind.breaks(it) { "**breaking**" } else { "compatible" });
+        let [wire, declared] = [Ruleset::Wire, Ruleset::Declared]
+            .map(|it| if kind.breaks(it) { "**breaking**" } else { "compatible" });
         format!("| `{kind}` | {wire} | {declared} | {} |\n", kind.reason())
     };
     let rows: String = Kind::ALL.iter().map(row).collect();

@@ -25,5 +25,8 @@ mod http;
 
 pub use captured::Captured;
 pub use command::{Command, CommandError, Output};
-pub use file::{FileLock, write_atomically};
 pub use http::{HttpClient, HttpError, Limits};
+
+// Hidden: only qarail's own crates need these, so they may change in any release.
+#[doc(hidden)]
+pub use file::{FileLock, write_atomically};

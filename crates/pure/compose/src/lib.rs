@@ -1,8 +1,8 @@
 //! What to ask of Docker Compose, and what its answers mean.
 //!
 //! Compose itself resolves a project's files into a [`Model`]. [`Model::isolate`] turns that into a
-//! copy that shares no port or name with any other, [`plan`] builds the commands, and [`Container`]
-//! reads how they went. Nothing here runs anything.
+//! copy that shares no port or name with any other. The rest of the crate builds the env tools'
+//! commands and reads how they went. Nothing here runs anything.
 //!
 //! ```
 //! use qarail_compose::{Isolation, Model, Project};
@@ -20,19 +20,27 @@ mod container;
 mod database;
 mod isolate;
 mod model;
-pub mod plan;
-pub mod postgres;
 mod project;
 mod secrets;
 mod switches;
 
-pub use container::{Container, Details, Readiness};
-pub use database::{Database, DatabaseError};
 pub use isolate::{Isolated, Isolation};
 pub use model::{Model, Service};
 pub use project::Project;
 use qarail_fault::{Code, Fault};
+
+// Hidden: only qarail's own crates need these, so they may change in any release.
+#[doc(hidden)]
+pub mod plan;
+#[doc(hidden)]
+pub mod postgres;
+#[doc(hidden)]
+pub use container::{Container, Details, Readiness};
+#[doc(hidden)]
+pub use database::{Database, DatabaseError};
+#[doc(hidden)]
 pub use secrets::mask_settings;
+#[doc(hidden)]
 pub use switches::{Clock, ClockError, Switches};
 
 /// Output of Compose or Docker that is not what the command promises.

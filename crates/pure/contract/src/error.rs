@@ -67,7 +67,7 @@ pub enum Problem {
     /// A reference leads only to references, and so back to itself.
     #[error("the reference `{0}` leads back to itself")]
     Circular(String),
-    /// One of the [`limits`](crate::limits) was passed.
+    /// A limit of size, count or depth was passed.
     #[error("over the limit of {limit} {what}")]
     Limit {
         /// The limit.

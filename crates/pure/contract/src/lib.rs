@@ -34,7 +34,7 @@ mod error;
 pub mod evidence;
 mod export;
 mod graph;
-pub mod limits;
+mod limits;
 pub mod model;
 mod read;
 mod report;
@@ -44,6 +44,7 @@ pub use qarail_rules::{Kind, Ruleset, Waiver};
 
 pub use self::diff::{Options, UnknownEndpoint, diff};
 pub use self::error::{Location, Problem, SpecError};
+pub use self::limits::MAX_BYTES;
 pub use self::model::Spec;
 pub use self::read::{Progress, Sources, Wanted};
 pub use self::report::{Change, Format, Locations, Report, Witness};

@@ -3,12 +3,12 @@
 /// The most bytes in all the files of one description.
 pub const MAX_BYTES: usize = 256 << 20;
 /// The most files in one description.
-pub const MAX_FILES: usize = 5_000;
+pub(crate) const MAX_FILES: usize = 5_000;
 /// The deepest nesting of lists and maps in a file. It is also `serde_json`'s own limit.
-pub const MAX_DEPTH: usize = 127;
+pub(crate) const MAX_DEPTH: usize = 127;
 /// The most values that the YAML aliases of one file may stand for.
-pub const MAX_ALIASED_VALUES: usize = 5_000_000;
+pub(crate) const MAX_ALIASED_VALUES: usize = 5_000_000;
 /// The longest chain of schemas that apply to one value, through `allOf`, `oneOf` and the like.
-pub const MAX_COMPOSITION_DEPTH: usize = 64;
+pub(crate) const MAX_COMPOSITION_DEPTH: usize = 64;
 /// The most operations in one description, counting each use of a shared callback.
-pub const MAX_OPERATIONS: usize = 200_000;
+pub(crate) const MAX_OPERATIONS: usize = 200_000;

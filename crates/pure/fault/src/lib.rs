@@ -127,6 +127,7 @@ pub trait Fault: std::error::Error {
 }
 
 /// The candidate that `word` most likely misspells, if any is close.
+#[doc(hidden)] // For the wording of qarail's own errors.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const CLOSE: f64 = 0.75;
     let word = word.to_lowercase();
@@ -140,6 +141,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// The valid name nearest to the one that serde's "unknown field" or "unknown variant" message
 /// refuses. Serde hands over these facts as text only.
+#[doc(hidden)] // For the wording of qarail's own errors.
 pub fn nearest_expected(message: &str) -> Option<&str> {
     let (_, rest) = message
         .split_once("unknown field `")

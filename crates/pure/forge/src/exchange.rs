@@ -37,7 +37,7 @@ impl<T> Exchange<T> {
     }
 
     /// Makes it a POST of `json`.
-    pub fn posting(self, json: &serde_json::Value) -> Self {
+    pub(crate) fn posting(self, json: &serde_json::Value) -> Self {
         Self { body: Some(json.to_string().into()), ..self }
     }
 

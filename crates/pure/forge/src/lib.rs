@@ -1,7 +1,7 @@
 //! Pull requests: the text that they carry, and the requests and replies of the forges that host them.
 //!
 //! A [`Forge`] turns each question into an [`Exchange`], which builds a request and reads its reply.
-//! Sending is the caller's work, so another forge joins by implementing that one trait.
+//! Sending is the caller's work, so another forge joins by implementing that one trait here.
 //!
 //! ```
 //! use qarail_forge::{Forge, GitHub};
@@ -20,20 +20,30 @@ mod inert;
 mod log;
 mod model;
 
-pub use description::Description;
 pub use error::ForgeError;
 pub use exchange::{Exchange, Step};
 pub use github::GitHub;
+pub use model::{Check, CheckState, Comment, FilePatch, PullRequest};
+
+// Hidden: only qarail's own crates need these, so they may change in any release.
+#[doc(hidden)]
+pub use description::Description;
+#[doc(hidden)]
 pub use inert::{inert, inert_title, without_closing_keywords};
+#[doc(hidden)]
 pub use log::{log_tail, visible};
-pub use model::{Check, CheckState, Comment, FilePatch, Proposal, PullRequest};
+#[doc(hidden)]
+pub use model::Proposal;
 
 /// One repository on a service that hosts pull requests. There is deliberately no way to merge.
-pub trait Forge: std::fmt::Debug + Send + Sync {
+///
+/// It is sealed, so that it can gain methods.
+pub trait Forge: sealed::Sealed + std::fmt::Debug + Send + Sync {
     /// The host that people log in to.
     fn host(&self) -> &str;
 
     /// Opens a pull request. A repeat is refused with [`ForgeError::AlreadyOpen`].
+    #[doc(hidden)] // `open_pr` is the way to open one: it applies the policy.
     fn open(&self, proposal: &Proposal) -> Exchange<PullRequest>;
 
     /// The open pull requests from `branch`.
@@ -56,4 +66,10 @@ pub trait Forge: std::fmt::Debug + Send + Sync {
 
     /// The reviews of a pull request and the comments on it, from each place that keeps some.
     fn comments(&self, number: u64) -> Vec<Exchange<Vec<Comment>>>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for crate::GitHub {}
 }

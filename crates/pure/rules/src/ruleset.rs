@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "lowercase")]
 #[schemars(inline, extend("type" = "string"))]
 #[expect(missing_docs, reason = "docs on variants would turn a plain `enum` schema into a `oneOf`")]
+#[non_exhaustive]
 pub enum Ruleset {
     Wire,
     Declared,
@@ -17,7 +18,7 @@ pub enum Ruleset {
 
 impl Ruleset {
     /// Every ruleset.
-    pub const ALL: [Self; 2] = [Self::Wire, Self::Declared];
+    pub const ALL: &[Self] = &[Self::Wire, Self::Declared];
 
     /// The name used in arguments, results and the configuration.
     pub fn as_str(self) -> &'static str {
@@ -47,7 +48,8 @@ impl FromStr for Ruleset {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         Self::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .find(|ruleset| ruleset.as_str().eq_ignore_ascii_case(name.trim()))
             .ok_or_else(|| UnknownRuleset(name.into()))
     }

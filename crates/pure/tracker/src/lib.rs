@@ -1,8 +1,7 @@
-//! The rules for tickets, which hold on every tracker, and the [`hosted`] trackers' dialects.
+//! The rules for tickets, which hold on every tracker, and the hosted trackers' dialects.
 //!
-//! A [`Report`] is routed and labelled into a [`Draft`]. The draft's [`Verdict`] says whether an
-//! [`Earlier`] ticket covers it. If none does, a [`Filing`] records the intent, and a [`Ticket`]
-//! comes of it.
+//! A [`Report`] is routed and labelled into a [`Draft`]. Unless an earlier ticket covers it, the
+//! intent to file it is recorded, and a [`Ticket`] comes of it.
 //!
 //! ```
 //! use qarail_tracker::{Projects, Report};
@@ -19,7 +18,6 @@
 mod draft;
 mod error;
 mod filing;
-pub mod hosted;
 mod key;
 mod link;
 mod projects;
@@ -31,12 +29,19 @@ mod ticket;
 
 pub use draft::{Draft, Report};
 pub use error::TicketError;
-pub use filing::{Earlier, Filing, FilingState, Verdict};
 pub use key::{ProjectKey, TicketKey};
 pub use link::{Link, LinkType};
 pub use projects::Projects;
 pub use qarail_policy::ticket::Status;
 pub use query::{Found, Query};
-pub use similar::{keywords, most_similar};
-pub use text::{Overflow, check_length};
 pub use ticket::{Event, Summary, Ticket};
+
+// Hidden: only qarail's own crates need these, so they may change in any release.
+#[doc(hidden)]
+pub mod hosted;
+#[doc(hidden)]
+pub use filing::{Earlier, Filing, FilingState, Verdict};
+#[doc(hidden)]
+pub use similar::{keywords, most_similar};
+#[doc(hidden)]
+pub use text::{Overflow, check_length};

@@ -22,9 +22,16 @@ mod compare;
 mod evidence;
 mod spec;
 
-pub use compare::*;
-pub use evidence::*;
+pub use compare::{
+    ChangeToClassify, Classification, ClassifyBreaking, DiffOpenapi, Differences, Verdict,
+};
+pub use evidence::{
+    CheckContract, CheckedOperation, Conformance, Consumers, FindConsumers, Finding,
+    GenerateContractTest, GeneratedTest, InFile, OperationArguments, Unreached,
+};
 use qarail_context::Toolset;
+#[doc(hidden)] // For the `qarail` command. The second reads past every policy.
+pub use spec::{load as load_confined, load_unconfined};
 
 /// The contract server's tools.
 pub fn toolset() -> Toolset {

@@ -22,10 +22,17 @@ mod pytest;
 mod request;
 mod shape;
 
-pub use check::{Inputs, check, required_fields};
+pub use check::{Inputs, check};
 pub use error::EvidenceError;
-pub use ids::{Ids, lists_above};
-pub use locate::{locate, operations_at, split_endpoint};
+pub use locate::locate;
 pub use pytest::{Login, TestSetting, pytest};
+
+// Hidden: only qarail's own crates need these, so they may change in any release.
+#[doc(hidden)]
+pub use check::required_fields;
+#[doc(hidden)]
+pub use ids::{Ids, lists_above};
+#[doc(hidden)]
+pub use locate::{operations_at, split_endpoint};
 #[doc(hidden)]
 pub use shape::Shape;

@@ -15,7 +15,7 @@ pub struct SchemaId(pub(crate) u32);
 
 impl SchemaId {
     /// Allows every value. It stands in wherever a document gives no schema.
-    pub const ANY: Self = Self(0);
+    pub(crate) const ANY: Self = Self(0);
     pub(crate) const NEVER: Self = Self(1);
 
     pub(crate) fn index(self) -> usize {

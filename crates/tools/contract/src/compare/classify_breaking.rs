@@ -6,7 +6,7 @@ use qarail_rules::{Kind, Ruleset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Say whether a kind of change breaks clients, and why.
+/// Explain why a kind of API change does or does not break clients. It reads no spec.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -51,6 +51,7 @@ pub struct Classification {
 /// What the rule table says of a kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// It breaks clients.
     Breaking,

@@ -14,14 +14,14 @@ use crate::spec;
 /// A longer witness would crowd other changes out of the reply.
 const MAX_WITNESS_BYTES: usize = 12_000;
 
-/// Compare two OpenAPI documents, breaking changes first. By default: the published contract
-/// against the running app's own, so each change is a place where the app has drifted.
+/// Compare two OpenAPI documents, breaking changes first. By default: the repository's spec against
+/// the one that the running app serves, so each change is drift. Confirm one with `check_contract`.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
 #[non_exhaustive]
 pub struct DiffOpenapi {
-    /// The old document: a path, a URL or git's REV:PATH. Default: the published contract.
+    /// The old document: a path, a URL or git's REV:PATH. Default: the repository's spec.
     pub spec_a: Option<String>,
     /// The new one, likewise. Default: the running app's.
     pub spec_b: Option<String>,
@@ -29,11 +29,12 @@ pub struct DiffOpenapi {
     #[serde(default)]
     #[builder(default)]
     pub only_breaking: bool,
-    /// wire: do A's clients work with B? declared: does B keep all that A documents?
+    /// wire: do old clients still work? declared: is all that was documented kept? Default: the
+    /// project's, else declared.
     pub ruleset: Option<Ruleset>,
     /// Only changes that reach `GET /path` or `/path`.
     pub endpoint: Option<String>,
-    /// 200 by default.
+    /// Changes to list; 200 by default.
     pub limit: Option<Bounded<1, 10_000>>,
     /// Changes to skip.
     #[serde(default)]

@@ -8,7 +8,6 @@ use qarail_rules::Ruleset;
 
 pub use self::classify_breaking::{ChangeToClassify, Classification, ClassifyBreaking, Verdict};
 pub use self::diff_openapi::{DiffOpenapi, Differences};
-pub use crate::spec::{load as load_confined, load_unconfined};
 
 /// The tools' ruleset: the one asked for, else the project's, else `declared`.
 fn ruleset(asked: Option<Ruleset>, call: &Call) -> Ruleset {

@@ -14,9 +14,9 @@ use serde_json::{Map, Value};
 #[builder(on(String, into))]
 #[non_exhaustive]
 pub struct OperationArguments {
-    /// Default GET.
+    /// If `endpoint` has none. Default GET.
     pub method: Option<String>,
-    /// Values for {placeholders}. Default: from examples or lists.
+    /// Values for {placeholders}. Default: the spec's examples, or ids that the app lists.
     #[builder(default)]
     pub path_params: Map<String, Value>,
     /// Query parameters, by name.
@@ -25,11 +25,11 @@ pub struct OperationArguments {
     /// Headers, by name.
     #[builder(default)]
     pub headers: Map<String, Value>,
-    /// Default: from the spec's example or schema.
+    /// The request's body. Default: made from the spec.
     pub body: Option<Value>,
     /// Role to log in as, or `anonymous`. Default: admin.
     pub role: Option<String>,
-    /// Path, URL or REV:PATH. Default: the published spec.
+    /// Path, URL or REV:PATH. Default: the repository's spec.
     pub spec: Option<String>,
     /// Default: any declared 2xx.
     pub expected_status: Option<Bounded<100, 599>>,

@@ -8,8 +8,9 @@ use serde::Deserialize;
 use super::survey::Survey;
 use super::{CheckedOperation, Conformance, OperationArguments, Unreached};
 
-/// Call the running app and hold status, headers and body to the spec; a protected operation must
-/// also refuse an anonymous call. Returns violations and a `uri` to cite as `test_output` evidence.
+/// Call the running app (see `spin_up`) and check status, headers and body against its OpenAPI spec;
+/// a protected operation must also refuse an anonymous call. Returns violations, and a `uri` to cite
+/// as `test_output` evidence in `emit_envelope`.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]

@@ -28,7 +28,7 @@ pub struct FindConsumers {
     pub root: Option<String>,
     /// Also list the lines near each caller that read this field.
     pub field: Option<String>,
-    /// Where operationIds come from. Default: the published spec.
+    /// Where operationIds come from. Default: the repository's spec.
     pub spec: Option<String>,
     /// Callers to skip, to go on from `next_offset`.
     pub offset: Option<usize>,

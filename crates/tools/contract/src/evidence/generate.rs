@@ -17,8 +17,8 @@ use serde_json::json;
 use super::OperationArguments;
 use super::survey::Survey;
 
-/// Write a pytest module (standard library only) that makes `check_contract`'s check of one
-/// operation. FAILED means the contract is broken; ERROR means unable to judge.
+/// Generate a pytest file that makes `check_contract`'s check of one operation. It is kept outside
+/// git; give its `path` to `run_test`. FAILED means a broken contract, and ERROR no verdict.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]

@@ -11,8 +11,7 @@ use std::time::Duration;
 
 use http::header::{ACCEPT, LOCATION};
 use qarail_context::{Call, ToolError};
-use qarail_contract::limits::MAX_BYTES;
-use qarail_contract::{Progress, Sources, Spec, SpecError};
+use qarail_contract::{MAX_BYTES, Progress, Sources, Spec, SpecError};
 use qarail_exec::{HttpClient, Limits};
 use url::Url;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use qarail_context::ToolError;
-use qarail_contract::limits::MAX_BYTES;
+use qarail_contract::MAX_BYTES;
 use qarail_exec::Command;
 
 use super::error::LoadError;
