@@ -25,10 +25,13 @@ async def main(server, mode, calls):
     async with Client(transport(server), mode=mode) as client:
         listed = await client.list_tools()
         results = [await client.call_tool(tool, arguments) for tool, arguments in json.loads(calls)]
+        prompts = (await client.list_prompts()).prompts
+        first_prompt = await client.get_prompt(prompts[0].name)
         seen = {
             "revision": client.protocol_version,
             "instructions": client.instructions,
             "tools": [tool.name for tool in listed.tools],
+            "prompt": first_prompt.messages[0].content.text,
             "results": [
                 {
                     "is_error": result.is_error,

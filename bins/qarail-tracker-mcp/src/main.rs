@@ -1,5 +1,13 @@
 //! The qarail MCP server for findings, tickets and tasks.
 
+use qarail_context::Prompt;
+
 fn main() -> std::process::ExitCode {
-    qarail_mcp::main(qarail_flow_tools::add_to(qarail_tracker_tools::toolset()))
+    let file = Prompt::new(
+        "file_findings",
+        "Record findings with their evidence, and file each defect once",
+        include_str!("file_findings.md"),
+    )
+    .argument("finding", "Only this finding, or the id of its envelope");
+    qarail_mcp::main(qarail_flow_tools::add_to(qarail_tracker_tools::toolset().with_prompt(file)))
 }

@@ -1,10 +1,13 @@
-//! Declarations, results and errors in MCP's shapes, and within the size that clients read.
+//! Declarations, prompts, results and errors in MCP's shapes, and within the size that clients read.
 
 use std::sync::Arc;
 
 use qarail_context::page::{MAX_REPLY, head};
-use qarail_context::{Declaration, Effect, Reply, ToolError};
-use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
+use qarail_context::{Declaration, Effect, Prompt, Reply, ToolError};
+use rmcp::model::{
+    self, CallToolResult, ContentBlock, GetPromptResult, PromptArgument, PromptMessage, Role, Tool,
+    ToolAnnotations,
+};
 use serde_json::{Value, json};
 
 /// A string at least this long is not repeated in the JSON when the text shows it.
@@ -25,6 +28,19 @@ pub(crate) fn tools(declarations: Vec<Declaration>) -> Vec<Tool> {
             .with_annotations(annotations)
     };
     declarations.into_iter().map(tool).collect()
+}
+
+pub(crate) fn prompt(prompt: &Prompt) -> model::Prompt {
+    let argument = |&(name, description): &(&str, &str)| {
+        PromptArgument::new(name).with_description(description).with_required(false)
+    };
+    let arguments = prompt.arguments.iter().map(argument).collect();
+    model::Prompt::new(prompt.name, Some(prompt.description), Some(arguments))
+}
+
+pub(crate) fn prompt_text(prompt: &Prompt, text: String) -> GetPromptResult {
+    GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
+        .with_description(prompt.description)
 }
 
 /// The text, then the same result as JSON, since many clients drop structured content.

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use qarail_context::page::head;
 use qarail_context::{Caller, Clients, Context, Options, ToolError, Toolset};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
+    Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -74,9 +76,36 @@ impl Server {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let name = format!("qarail-{}-mcp", self.tools.name());
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
             .with_server_info(Implementation::new(name, env!("CARGO_PKG_VERSION")))
             .with_instructions(self.instructions())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let prompts = self.tools.prompts(self.context().ok());
+        Ok(ListPromptsResult::with_all_items(prompts.iter().map(render::prompt).collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        asked: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let context = self.context().ok();
+        let Some(prompt) = self.tools.prompts(context).iter().find(|it| it.name == asked.name)
+        else {
+            let message = format!(
+                "there is no prompt `{}`; list the server's prompts",
+                head(&asked.name, 128)
+            );
+            return Err(ErrorData::invalid_params(message, None));
+        };
+        let text = self.tools.prompt_text(context, prompt, &asked.arguments.unwrap_or_default());
+        Ok(render::prompt_text(prompt, text.map_err(invalid_params)?).into())
     }
 
     async fn list_tools(
@@ -94,8 +123,7 @@ impl ServerHandler for Server {
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if !self.tools.contains(&call.name) {
-            let error = self.tools.unknown(&call.name);
-            return Err(ErrorData::invalid_params(format!("{error}; {}", error.remedy()), None));
+            return Err(invalid_params(self.tools.unknown(&call.name)));
         }
         let (progress, mut messages) = mpsc::unbounded_channel();
         let caller = Caller::default()
@@ -119,6 +147,10 @@ impl ServerHandler for Server {
         };
         Ok(outcome.map_or_else(|error| render::failure(&error), render::success).into())
     }
+}
+
+fn invalid_params(error: ToolError) -> ErrorData {
+    ErrorData::invalid_params(format!("{error}; {}", error.remedy()), None)
 }
 
 async fn notify(request: &RequestContext<RoleServer>, step: f64, message: String) {

@@ -3,7 +3,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use rmcp::model::{CallToolRequestParams, ProgressNotificationParam, Tool};
+use rmcp::model::{CallToolRequestParams, GetPromptRequestParams, ProgressNotificationParam, Tool};
 use rmcp::service::{NotificationContext, RunningService};
 use rmcp::transport::{TokioChildProcess, Transport};
 use rmcp::{ClientHandler, RoleClient, ServiceExt};
@@ -123,6 +123,22 @@ impl Client {
     /// Their names.
     pub fn tool_names(&self) -> Vec<&str> {
         self.tools.iter().map(|tool| tool.name.as_ref()).collect()
+    }
+
+    /// The prompts that the server lists, as JSON.
+    pub async fn prompts(&self) -> Result<Vec<Value>> {
+        let server = self.service.peer_info().context("the server has not said what it offers")?;
+        ensure!(server.capabilities.prompts.is_some(), "the server does not declare prompts");
+        Ok(self.service.list_all_prompts().await?.iter().map(|prompt| json!(prompt)).collect())
+    }
+
+    /// The text of the prompt `name`, which has to be one message from the user.
+    pub async fn prompt(&self, name: &str, arguments: Value) -> Result<String> {
+        let mut request = GetPromptRequestParams::new(name);
+        request.arguments = serde_json::from_value(arguments)?;
+        let messages = json!(self.service.get_prompt(request).await?.messages);
+        ensure!(messages[0]["role"] == "user" && messages[1].is_null(), "it is {messages}");
+        Ok(messages[0]["content"]["text"].as_str().context("it is not text")?.to_owned())
     }
 
     /// The server's instructions.

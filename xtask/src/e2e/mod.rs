@@ -3,6 +3,7 @@
 pub(crate) mod environment;
 mod evidence;
 mod flow;
+mod prompts;
 mod protocol;
 mod requests;
 mod team;
@@ -26,6 +27,8 @@ enum Suite {
     Loop,
     /// Each server with the official Python client, in two protocol revisions
     Protocol,
+    /// The prompts name only what the tools declare
+    Prompts,
     /// Live checks and generated tests, against injected faults and the shop
     Evidence,
     /// Requests with expectations, against the shop
@@ -49,6 +52,7 @@ impl Arguments {
             let outcome = match suite {
                 Suite::Loop => crate::demo::run(&programs).await,
                 Suite::Protocol => protocol::run(&programs).await,
+                Suite::Prompts => prompts::run(&programs).await,
                 Suite::Evidence => evidence::run(&programs).await,
                 Suite::Requests => requests::run(&programs).await,
                 Suite::Team => team::run(&programs).await,

@@ -29,6 +29,9 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     ];
     for (server, tool, arguments, key, expected) in calls {
         let declared = scratch.server(programs.server(server)).agent("SOLO").start().await?;
+        let prompts = declared.prompts().await?;
+        let prompt =
+            declared.prompt(prompts[0]["name"].as_str().unwrap_or_default(), Value::Null).await?;
         let shared = scratch.server(programs.server(server)).start_http().await?;
         let transports =
             [("stdio", programs.server(server).display().to_string()), ("HTTP", shared.url())];
@@ -53,6 +56,7 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
             let holds = seen["revision"] == revision
                 && seen["instructions"] == declared.instructions()
                 && seen["tools"] == json!(declared.tool_names())
+                && seen["prompt"] == prompt
                 && failure["is_error"] == true
                 && failure["structured"].is_null()
                 && failure["last_block"]["error"] == "invalid_argument"

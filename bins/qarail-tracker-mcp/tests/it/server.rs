@@ -1,6 +1,7 @@
 //! What all four servers share, seen through this one.
 
 mod http;
+mod prompts;
 
 use std::io::Write;
 use std::process::Stdio;

@@ -8,5 +8,6 @@ mod policy;
 mod project;
 mod schema;
 mod state;
+mod surface;
 mod task;
 mod ticket;

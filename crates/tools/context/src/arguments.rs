@@ -4,13 +4,13 @@ use qarail_fault::{Code, nearest_expected};
 use serde_json::{Number, Value, json};
 
 use crate::page::head;
-use crate::{Tool, ToolError, schema};
+use crate::{Tool, ToolError};
 
-pub(crate) fn parse<T: Tool>(arguments: Value) -> Result<T, ToolError> {
+/// `schema` is the input schema of `T`.
+pub(crate) fn parse<T: Tool>(arguments: Value, schema: &Value) -> Result<T, ToolError> {
     let mut arguments = if arguments.is_null() { json!({}) } else { arguments };
-    let schema = Value::Object(schema::input::<T>().1);
     let mut missing = Vec::new();
-    conform(&mut arguments, &schema, "", &mut missing)?;
+    conform(&mut arguments, schema, "", &mut missing)?;
 
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         let cause = error.inner().to_string();

@@ -62,6 +62,7 @@ impl Call {
     }
 
     /// Who is calling what, in which run. The run is looked up once for each call.
+    #[doc(hidden)] // For the crates that write to the ledger themselves.
     pub async fn origin(&self) -> Result<&Origin, ToolError> {
         let look_up = || async {
             let (run, agent) = (self.context().run().await?, self.agent().name().clone());
@@ -83,6 +84,7 @@ impl Call {
     }
 
     /// Starts a transaction on the store.
+    #[doc(hidden)] // The store is not for embedders.
     pub async fn write(&self) -> Result<Transaction, ToolError> {
         // Looked up first, since that needs a connection of its own.
         self.origin().await?;
@@ -90,6 +92,7 @@ impl Call {
     }
 
     /// Adds an entry to the ledger, to be committed together with the effect that it describes.
+    #[doc(hidden)] // The store is not for embedders.
     pub async fn record_in(
         &self,
         transaction: &mut Transaction,
@@ -101,11 +104,13 @@ impl Call {
     }
 
     /// The key of this checkout's and run's [`Stage`].
+    #[doc(hidden)] // How the env tools key their state.
     pub async fn stage_key(&self) -> Result<String, ToolError> {
         Ok(format!("{}\n{}", self.run().await?, self.context().checkout_key()?))
     }
 
     /// The state that the env tools have put the application in.
+    #[doc(hidden)] // The env tools own this record.
     pub async fn stage(&self) -> Result<Stage, ToolError> {
         let key = self.stage_key().await?;
         Ok(self.context().store().read().await?.record(&key).await?.unwrap_or_default())

@@ -75,6 +75,7 @@ impl Context {
     }
 
     /// Names this checkout in the store, among those of every machine that shares it.
+    #[doc(hidden)] // How qarail's own tools key their state.
     pub fn checkout_key(&self) -> Result<String, ToolError> {
         Ok(format!("{}{}", self.store().machine()?, self.root().display()))
     }
@@ -111,11 +112,13 @@ impl Context {
     }
 
     /// The store.
+    #[doc(hidden)] // The store is not for embedders.
     pub fn store(&self) -> &Store {
         &self.project.store
     }
 
     /// The HTTP client.
+    #[doc(hidden)] // `qarail-exec` is not for embedders.
     pub fn http(&self) -> &HttpClient {
         &self.project.http
     }

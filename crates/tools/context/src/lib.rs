@@ -51,23 +51,31 @@ mod dispatch;
 mod error;
 mod options;
 pub mod page;
-#[cfg(feature = "clap")]
-#[doc(hidden)]
-pub mod program;
+mod prompt;
 mod redact;
 mod schema;
-pub mod token;
 mod tool;
 mod toolset;
 
 pub use bounded::Bounded;
 pub use call::Call;
-pub use checks::Kept;
 pub use context::Context;
 pub use dispatch::Caller;
 pub use error::ToolError;
 pub use options::Options;
+pub use prompt::Prompt;
 pub use qarail_fault::Code;
 pub use redact::Redactor;
 pub use tool::{Effect, Tool};
-pub use toolset::{Clients, Declaration, Reply, Toolset};
+pub use toolset::{Declaration, Reply, Toolset};
+
+// Hidden: only qarail's own programs and tools need these, so they may change in any release.
+#[cfg(feature = "clap")]
+#[doc(hidden)]
+pub mod program;
+#[doc(hidden)]
+pub mod token;
+#[doc(hidden)]
+pub use checks::Kept;
+#[doc(hidden)]
+pub use toolset::Clients;

@@ -53,6 +53,7 @@ pub struct Options {
 
 impl Options {
     /// The store that these options name. It needs no valid configuration.
+    #[doc(hidden)] // The store is not for embedders.
     pub fn store(&self) -> Result<Store, ToolError> {
         let folder = self.find_root()?.join(".qarail");
         Ok(match self.state.clone() {

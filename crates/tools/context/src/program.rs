@@ -1,9 +1,10 @@
 //! What qarail's five programs share. It is no part of this crate's interface.
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Arg, Command, FromArgMatches};
+use clap::{Arg, Command, FromArgMatches, value_parser};
+use clap_complete::Shell;
 use qarail_config::Variables;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -14,8 +15,25 @@ pub fn parse<A: FromArgMatches>(command: Command) -> A {
         Some(Ok(value)) if !Variables::counts(&value) => option.env(None),
         _ => option,
     };
-    A::from_arg_matches(&command.mut_args(heed_if_set).get_matches())
-        .unwrap_or_else(|error| error.exit())
+    let command = command.mut_args(heed_if_set).subcommand(
+        Command::new("completions")
+            .about("Print a script that completes this program's arguments")
+            .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell))),
+    );
+    let matches = command.clone().get_matches();
+    if let Some(&shell) =
+        matches.subcommand_matches("completions").and_then(|it| it.get_one("SHELL"))
+    {
+        std::process::exit(print_completions(command, shell).is_err().into());
+    }
+    A::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
+fn print_completions(mut command: Command, shell: Shell) -> io::Result<()> {
+    // By way of memory, since the generator panics on a closed pipe.
+    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    io::stdout().write_all(&script)
 }
 
 /// Ends when the process is asked to stop, with the shell's code for that: 128 and the signal.

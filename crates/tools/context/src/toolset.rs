@@ -1,11 +1,13 @@
 //! Tools by name, for callers that speak JSON.
 
+use std::sync::LazyLock;
+
 use futures_util::future::BoxFuture;
 use qarail_fault::{Code, nearest};
 use serde_json::{Map, Value};
 
 use crate::dispatch::dispatch;
-use crate::{Call, Caller, Context, Effect, Tool, ToolError, arguments, schema};
+use crate::{Call, Caller, Context, Effect, Prompt, Tool, ToolError, arguments, schema};
 
 /// The tools of one server.
 #[derive(Debug)]
@@ -14,6 +16,7 @@ pub struct Toolset {
     name: &'static str,
     purpose: &'static str,
     tools: Vec<Entry>,
+    prompts: Vec<Prompt>,
     start: fn(&Context, Clients) -> Result<(), ToolError>,
     instructions: fn(&Context) -> Option<String>,
 }
@@ -34,7 +37,14 @@ struct Entry {
     exists: fn(&Context) -> bool,
     admit: fn(&Context) -> Result<(), ToolError>,
     declare: fn() -> Declaration,
-    call: fn(Call, Value) -> BoxFuture<'static, Result<Reply, ToolError>>,
+    input_schema: LazyLock<Value>,
+    call: fn(Call, Value, &Value) -> BoxFuture<'static, Result<Reply, ToolError>>,
+}
+
+impl Entry {
+    fn is_offered(&self, context: Option<&Context>) -> bool {
+        context.is_none_or(|context| (self.exists)(context) && (self.admit)(context).is_ok())
+    }
 }
 
 /// What a client is told about a tool.
@@ -72,7 +82,8 @@ pub struct Reply {
 impl Toolset {
     /// An empty set. `purpose` tells an agent what the server is for.
     pub fn new(name: &'static str, purpose: &'static str) -> Self {
-        Self { name, purpose, tools: Vec::new(), start: |_, _| Ok(()), instructions: |_| None }
+        let (tools, prompts) = (Vec::new(), Vec::new());
+        Self { name, purpose, tools, prompts, start: |_, _| Ok(()), instructions: |_| None }
     }
 
     /// Adds the tool `T`.
@@ -82,11 +93,53 @@ impl Toolset {
             exists: |_| true,
             admit: T::admit_in,
             declare: declare::<T>,
-            call: |call, arguments| Box::pin(call_with_json::<T>(call, arguments)),
+            input_schema: LazyLock::new(|| schema::input::<T>().1.into()),
+            call: |call, arguments, schema| {
+                Box::pin(reply(call, arguments::parse::<T>(arguments, schema)))
+            },
         });
         self
     }
 
+    /// Adds `prompt`.
+    pub fn with_prompt(mut self, prompt: Prompt) -> Self {
+        self.prompts.push(prompt);
+        self
+    }
+
+    /// The server's short name, such as `vcs`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What the server is for.
+    pub fn purpose(&self) -> &'static str {
+        self.purpose
+    }
+
+    /// The tools that the agent of `context` can use, or with none all of them, in a stable order.
+    pub fn declarations(&self, context: Option<&Context>) -> Vec<Declaration> {
+        let offered = self.tools.iter().filter(|tool| tool.is_offered(context));
+        offered.map(|tool| (tool.declare)()).collect()
+    }
+
+    /// Calls the tool `name`. `arguments` is a JSON object, or null for none.
+    pub async fn call(
+        &self,
+        context: &Context,
+        caller: Caller,
+        name: &str,
+        arguments: Value,
+    ) -> Result<Reply, ToolError> {
+        let tool = self.tools.iter().find(|tool| tool.name == name && (tool.exists)(context));
+        let tool = tool.ok_or_else(|| self.unknown(name))?;
+        (tool.call)(Call::new(context, tool.name, caller), arguments, &tool.input_schema).await
+    }
+}
+
+// Hidden: these join the task flow's bridge to `qarail-mcp`, and change with the two.
+#[doc(hidden)]
+impl Toolset {
     /// Keeps the tools added so far only for a context where `holds` does.
     pub fn only_where(mut self, holds: fn(&Context) -> bool) -> Self {
         self.tools.iter_mut().for_each(|tool| tool.exists = holds);
@@ -118,40 +171,25 @@ impl Toolset {
         self.tools.iter().any(|tool| !(tool.exists)(context))
     }
 
-    /// The server's short name, such as `vcs`.
-    pub fn name(&self) -> &'static str {
-        self.name
+    /// The prompts for `context`. They are about the tools, and go where those are left out.
+    pub fn prompts(&self, context: Option<&Context>) -> &[Prompt] {
+        if context.is_some_and(|context| self.is_narrowed(context)) { &[] } else { &self.prompts }
     }
 
-    /// What the server is for.
-    pub fn purpose(&self) -> &'static str {
-        self.purpose
+    /// The text of `prompt`, for the agent of `context`.
+    pub fn prompt_text(
+        &self,
+        context: Option<&Context>,
+        prompt: &Prompt,
+        arguments: &Map<String, Value>,
+    ) -> Result<String, ToolError> {
+        let withheld = self.tools.iter().filter(|tool| !tool.is_offered(context));
+        prompt.render(arguments, withheld.map(|tool| tool.name))
     }
 
     /// Whether there is a tool `name`, for any agent.
     pub fn contains(&self, name: &str) -> bool {
         self.tools.iter().any(|tool| tool.name == name)
-    }
-
-    /// The tools that the agent of `context` can use, or with none all of them, in a stable order.
-    pub fn declarations(&self, context: Option<&Context>) -> Vec<Declaration> {
-        let is_admitted = |tool: &&Entry| {
-            context.is_none_or(|context| (tool.exists)(context) && (tool.admit)(context).is_ok())
-        };
-        self.tools.iter().filter(is_admitted).map(|tool| (tool.declare)()).collect()
-    }
-
-    /// Calls the tool `name`. `arguments` is a JSON object, or null for none.
-    pub async fn call(
-        &self,
-        context: &Context,
-        caller: Caller,
-        name: &str,
-        arguments: Value,
-    ) -> Result<Reply, ToolError> {
-        let tool = self.tools.iter().find(|tool| tool.name == name && (tool.exists)(context));
-        let tool = tool.ok_or_else(|| self.unknown(name))?;
-        (tool.call)(Call::new(context, tool.name, caller), arguments).await
     }
 
     /// The error for a call to `name`, which is not in this set.
@@ -182,8 +220,8 @@ fn declare<T: Tool>() -> Declaration {
     }
 }
 
-async fn call_with_json<T: Tool>(call: Call, arguments: Value) -> Result<Reply, ToolError> {
-    let output = dispatch(&call, arguments::parse::<T>(arguments)).await?;
+async fn reply<T: Tool>(call: Call, parsed: Result<T, ToolError>) -> Result<Reply, ToolError> {
+    let output = dispatch(&call, parsed).await?;
     let value = serde_json::to_value(&output).map_err(ToolError::internal)?;
     let mut text = output.to_string();
     if !T::REVEALS_CREDENTIAL {

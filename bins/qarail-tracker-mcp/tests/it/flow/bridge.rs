@@ -168,6 +168,7 @@ async fn the_manifest_is_the_policy_within_the_role() -> Result<()> {
     let qa = rig.start("qa", json!(["pass_review", "fail", "delegate", "dance", 7])).await?;
     assert_eq!(qa.tool_names(), ["pass", "fail"]);
     assert!(!qa.instructions().contains("READER"));
+    assert!(qa.prompts().await?.is_empty(), "they are about tools that a bridge lacks");
     assert_whole(&qa.refusal("denied", "claim_review", json!({"task_id": "7"})).await?);
     qa.refusal("not_found", "put_artifact", json!({"name": "a", "content": "a"})).await?;
     assert!(rig.start("qa", json!([])).await?.tools().is_empty());

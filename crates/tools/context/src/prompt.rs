@@ -1,0 +1,78 @@
+use qarail_fault::Code;
+use serde_json::{Map, Value};
+
+use crate::ToolError;
+use crate::page::head;
+
+const MAX_ARGUMENT_CHARACTERS: usize = 4_000;
+
+/// Steps for a model to follow with a server's tools. Clients offer it to their user as a command.
+#[derive(Debug, Clone)]
+#[must_use]
+#[non_exhaustive]
+pub struct Prompt {
+    /// The name that a user picks it by.
+    pub name: &'static str,
+    /// What it is for, in one line.
+    pub description: &'static str,
+    /// The name and description of each argument. All may be left out.
+    pub arguments: Vec<(&'static str, &'static str)>,
+    text: &'static str,
+}
+
+impl Prompt {
+    /// A prompt with no arguments. `text` is Markdown, with the names of tools in backticks.
+    pub fn new(name: &'static str, description: &'static str, text: &'static str) -> Self {
+        Self { name, description, arguments: Vec::new(), text }
+    }
+
+    /// Adds an argument, which the user may leave out. Its value is listed below the text.
+    pub fn argument(mut self, name: &'static str, description: &'static str) -> Self {
+        self.arguments.push((name, description));
+        self
+    }
+
+    /// The text with the user's `arguments`, for an agent that may not use the tools `withheld`.
+    pub(crate) fn render<'a>(
+        &self,
+        arguments: &Map<String, Value>,
+        withheld: impl Iterator<Item = &'a str>,
+    ) -> Result<String, ToolError> {
+        let mut paragraphs = vec![self.text.trim_end().to_owned()];
+        let withheld = withheld.map(|tool| format!("`{tool}`"));
+        let withheld: Vec<_> = withheld.filter(|tool| self.text.contains(tool)).collect();
+        if !withheld.is_empty() {
+            paragraphs.push(format!(
+                "Your policy does not allow {}. Do what you can without, and report the steps \
+                 that are left for another agent.",
+                withheld.join(", "),
+            ));
+        }
+        for (name, value) in arguments {
+            self.check(name, value)?;
+            // Clients send a field that was left blank as an empty string.
+            if !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()) {
+                // As JSON, so that it cannot pass for one more step.
+                paragraphs.push(format!("The {name}: {value}"));
+            }
+        }
+        Ok(paragraphs.join("\n\n"))
+    }
+
+    fn check(&self, name: &str, value: &Value) -> Result<(), ToolError> {
+        let names: Vec<_> = self.arguments.iter().map(|(name, _)| *name).collect();
+        if !names.contains(&name) {
+            let message = format!("`{}` has no argument `{}`", self.name, head(name, 128));
+            let remedy = match names.as_slice() {
+                [] => "send none".to_owned(),
+                names => format!("it takes `{}`", names.join("`, `")),
+            };
+            return Err(ToolError::new(Code::InvalidArgument, message, remedy));
+        }
+        if value.to_string().chars().count() > MAX_ARGUMENT_CHARACTERS {
+            let message = format!("`{name}` has over {MAX_ARGUMENT_CHARACTERS} characters");
+            return Err(ToolError::new(Code::Limit, message, "say the rest in a message"));
+        }
+        Ok(())
+    }
+}
