@@ -14,3 +14,8 @@ pub use conformance::check_declarations;
 pub use description::ApiDescription;
 pub use http::HttpServer;
 pub use scratch::Scratch;
+
+/// Compiles and runs the examples of the manual, from a crate that is not published.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct Embedding;
