@@ -5,10 +5,12 @@ mod bench;
 mod connection;
 mod corpus;
 mod demo;
+mod dist;
 mod docs;
 mod e2e;
 mod images;
 mod lint;
+mod metadata;
 mod outages;
 mod postgres;
 mod python;
@@ -30,6 +32,8 @@ enum Task {
     Lint,
     /// Write the generated pages under docs/
     Docs(docs::Arguments),
+    /// Pack a release build for this machine into target/dist
+    Dist,
     /// Score the diff engine on a folder with a cases.json
     Corpus(corpus::Arguments),
     /// Measure a release build
@@ -45,6 +49,7 @@ async fn main() -> Result<()> {
         Task::E2e(arguments) => arguments.run().await,
         Task::Lint => lint::run().await,
         Task::Docs(arguments) => arguments.run().await,
+        Task::Dist => dist::run(),
         Task::Corpus(arguments) => arguments.run().await,
         Task::Bench(arguments) => arguments.run().await,
         Task::Stress(arguments) => arguments.run().await,

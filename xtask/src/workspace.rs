@@ -8,6 +8,12 @@ use anyhow::{Context, Result, ensure};
 
 pub(crate) const SERVERS: [&str; 4] = ["contract", "env", "vcs", "tracker"];
 
+/// The programs that users install. Each is the one binary of the package of its name.
+pub(crate) const PROGRAMS: [&str; 5] =
+    ["qarail", "qarail-contract-mcp", "qarail-env-mcp", "qarail-vcs-mcp", "qarail-tracker-mcp"];
+
+pub(crate) const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
+
 pub(crate) fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
     xtask.parent().unwrap_or(xtask)
@@ -39,6 +45,13 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// Runs `command`, which has to succeed, and returns what it printed.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("could not start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 /// The five programs, freshly built.
 pub(crate) struct Programs(PathBuf);
 
@@ -50,14 +63,19 @@ impl Programs {
 
     /// Built as `cargo install` would, without the features that only tests turn on.
     pub(crate) fn release() -> Result<Self> {
-        let left_out = ["--exclude", "xtask", "--exclude", "qarail-testkit"];
-        run(cargo().args(["build", "--release", "--workspace"]).args(left_out))?;
+        let packages = PROGRAMS.iter().flat_map(|package| ["-p", package]);
+        run(cargo().args(["build", "--release", "--locked"]).args(packages))?;
         Ok(Self(target_dir().join("release")))
     }
 
     /// The server `name`, one of [`SERVERS`].
     pub(crate) fn server(&self, name: &str) -> PathBuf {
-        self.0.join(format!("qarail-{name}-mcp"))
+        self.named(&format!("qarail-{name}-mcp"))
+    }
+
+    /// The program `name`, one of [`PROGRAMS`].
+    pub(crate) fn named(&self, name: &str) -> PathBuf {
+        self.0.join(name)
     }
 
     pub(crate) fn qarail(&self) -> PathBuf {

@@ -1,11 +1,11 @@
 //! The first two invariants of `docs/architecture.md`: which crate may know which.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use anyhow::Result;
 
-use crate::workspace::{self, cargo};
+use crate::metadata::{self, Manifest};
+use crate::workspace;
 
 /// A crate may depend only on its own layer and those before it.
 const LAYERS: [&str; 5] = ["crates/pure", "crates/io", "crates/tools", "crates/mcp", "bins"];
@@ -53,61 +53,32 @@ fn broken_rule(user: Package, used: Package) -> Option<&'static str> {
     rules.into_iter().find_map(|(is_broken, rule)| is_broken.then_some(rule))
 }
 
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Member>,
-}
-
-#[derive(Deserialize)]
-struct Member {
-    name: String,
-    manifest_path: PathBuf,
-}
-
-pub(super) fn check() -> Result<()> {
-    let metadata: Metadata =
-        serde_json::from_str(&output("metadata --no-deps --format-version 1")?)?;
-    let package = |name| {
-        let member = metadata.packages.iter().find(|member| member.name == name);
-        Package { name, layer: member.and_then(|member| layer(&member.manifest_path)) }
+pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
+    let layer_of = |name: &str| {
+        let member = members.iter().find(|member| member.name == name)?;
+        layer(&member.manifest_path)
     };
-    let mut trees = Vec::new();
     let mut faults = Vec::new();
-    for member in metadata.packages.iter().filter(|member| layer(&member.manifest_path).is_some()) {
-        trees.push((
-            member,
-            output(&format!("tree --edges normal --prefix none -p {}", member.name))?,
-        ));
-    }
-    for (member, tree) in &trees {
-        let user = package(member.name.as_str());
-        for used in tree.lines().skip(1).filter_map(|line| line.split(' ').next()) {
-            let rule = broken_rule(user, package(used));
-            faults.extend(rule.map(|rule| format!("`{}` links `{used}`, but {rule}", user.name)));
+    for member in members.iter().filter(|member| layer(&member.manifest_path).is_some()) {
+        let user = Package { name: &member.name, layer: layer(&member.manifest_path) };
+        // Asked for alone, a package has the features that a program outside would give it.
+        let tree = metadata::tree(&[user.name], "normal")?;
+        let names = tree.iter().filter_map(|line| line.split(' ').next());
+        for name in names.filter(|name| *name != user.name) {
+            let rule = broken_rule(user, Package { name, layer: layer_of(name) });
+            faults.extend(rule.map(|rule| format!("`{}` links `{name}`, but {rule}", user.name)));
         }
         if user.is_in("crates/pure") && member.manifest_path.with_file_name("clippy.toml").exists()
         {
             faults.push(format!("`{}` has a clippy.toml, which hides the bans on I/O", user.name));
         }
     }
-    faults.sort();
     faults.dedup();
-    ensure!(faults.is_empty(), "{}", faults.join("\n"));
-    Ok(())
+    Ok(faults)
 }
 
-fn layer(manifest: &Path) -> Option<usize> {
+pub(super) fn layer(manifest: &Path) -> Option<usize> {
     LAYERS.iter().position(|layer| manifest.starts_with(workspace::root().join(layer)))
-}
-
-fn output(arguments: &str) -> Result<String> {
-    let output = cargo().args(arguments.split(' ')).output().context("could not start cargo")?;
-    ensure!(
-        output.status.success(),
-        "cargo {arguments}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 #[cfg(test)]
@@ -123,7 +94,9 @@ mod tests {
             (ours("qarail-store", 1), theirs("tokio"), false),
             (ours("qarail-contract-mcp", 4), ours("qarail-contract", 0), false),
             (ours("qarail-store", 1), ours("qarail-context", 2), true),
-            (ours("qarail-policy", 0), theirs("tokio"), true),
+            (ours("qarail-contract", 0), theirs("tokio"), true),
+            (ours("qarail-contract", 0), theirs("reqwest"), true),
+            (ours("qarail-contract", 0), theirs("gix"), true),
             (ours("qarail-env-tools", 2), ours("qarail-vcs-tools", 2), true),
             (ours("qarail-flow-tools", 2), ours("qarail-vcs-tools", 2), false),
             (ours("qarail-flow-tools", 2), ours("qarail-tracker-tools", 2), true),

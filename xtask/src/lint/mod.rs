@@ -1,12 +1,13 @@
 //! Every check that runs no test.
 
 mod layers;
+mod packages;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use crate::docs;
 use crate::python::Python;
 use crate::workspace::{self, cargo};
+use crate::{docs, metadata};
 
 pub(crate) async fn run() -> Result<()> {
     let cargo = |arguments: &str| {
@@ -18,8 +19,10 @@ pub(crate) async fn run() -> Result<()> {
     cargo("doc --quiet --workspace --lib --no-deps")?;
     cargo("deny check bans licenses sources").context("this needs cargo-deny on the PATH")?;
 
-    println!("== the layers");
-    layers::check()?;
+    println!("== the layers and the packages");
+    let members = metadata::manifests(&["--no-deps"])?;
+    let faults = [layers::faults(&members)?, packages::faults(&members)?].concat();
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
 
     println!("== ruff and mypy");
     let tools = Python::tools()?;

@@ -1,0 +1,54 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  # Builds the archives, and releases nothing.
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  archive:
+    strategy:
+      matrix:
+        # The oldest Ubuntu on offer, since a program needs the glibc that it was built with.
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@1.95.0
+      - run: cargo xtask dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.os }}
+          path: target/dist/*
+          if-no-files-found: error
+
+  crates:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@1.95.0
+      - run: cargo package --locked --workspace --exclude xtask --exclude qarail-testkit
+
+  # A draft, for a person to read and publish.
+  release:
+    if: github.event_name == 'push'
+    needs: [archive, crates]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      # This also fails if the tag is not the version that was built.
+      - run: sha256sum --check "qarail-${GITHUB_REF_NAME#v}"-*.sha256
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes qarail-*
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,44 @@
+//! What those who install or embed the packages count on.
+
+use std::fs;
+
+use anyhow::Result;
+
+use super::layers::layer;
+use crate::metadata::{self, Manifest};
+use crate::workspace::{LICENCES, PROGRAMS};
+
+pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
+    let mut faults = Vec::new();
+    for member in members.iter().filter(|member| layer(&member.manifest_path).is_some()) {
+        let name = member.name.as_str();
+        let beside = |file: &str| member.manifest_path.with_file_name(file);
+        for licence in LICENCES.into_iter().filter(|licence| !beside(licence).exists()) {
+            faults.push(format!("`{name}` has no link to {licence}"));
+        }
+        if !PROGRAMS.contains(&name) && !has_example(&fs::read_to_string(beside("src/lib.rs"))?) {
+            faults.push(format!("the docs of `{name}` open with no example that runs"));
+        }
+    }
+    let together = metadata::tree(&PROGRAMS, "normal,build")?;
+    for program in PROGRAMS {
+        for odd in metadata::tree(&[program], "normal,build")?.difference(&together) {
+            faults.push(format!(
+                "`{program}` alone builds `{odd}`; add the other programs' features to crates/features"
+            ));
+        }
+    }
+    Ok(faults)
+}
+
+fn has_example(source: &str) -> bool {
+    let mut openings = source.lines().filter_map(|line| line.strip_prefix("//! ```")).step_by(2);
+    openings.any(|words| ["", "standalone_crate"].contains(&words))
+}
+
+#[test]
+fn only_an_example_that_runs_counts() {
+    let docs = |words| format!("//! Adds.\n//! ```{words}\n//! add(1, 2);\n//! ```\n");
+    assert!(has_example(&docs("")));
+    assert!(!["no_run", "ignore", "text"].iter().any(|words| has_example(&docs(words))));
+}

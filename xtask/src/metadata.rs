@@ -1,0 +1,40 @@
+//! What Cargo knows of the packages, and of what they depend on.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use crate::workspace::{cargo, output};
+
+/// A package, as `cargo metadata` describes it.
+#[derive(Deserialize)]
+pub(crate) struct Manifest {
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) license: Option<String>,
+    pub(crate) authors: Vec<String>,
+    /// Where it comes from, unless it is one of ours.
+    pub(crate) source: Option<String>,
+    pub(crate) manifest_path: PathBuf,
+}
+
+/// The packages that `cargo metadata` lists with these `arguments`.
+pub(crate) fn manifests(arguments: &[&str]) -> Result<Vec<Manifest>> {
+    #[derive(Deserialize)]
+    struct Metadata {
+        packages: Vec<Manifest>,
+    }
+    let json = output(cargo().args(["metadata", "--format-version=1"]).args(arguments))?;
+    Ok(serde_json::from_str::<Metadata>(&json)?.packages)
+}
+
+/// What `packages` depend on through `edges`, and they themselves, each as `NAME vVERSION [FEATURES]`.
+pub(crate) fn tree(packages: &[&str], edges: &str) -> Result<BTreeSet<String>> {
+    let mut command = cargo();
+    command.args(["tree", "--prefix=none", "--format={p} [{f}]", "--edges", edges]);
+    let text = output(command.args(packages.iter().flat_map(|package| ["-p", package])))?;
+    let lines = text.lines().filter(|line| !line.is_empty());
+    Ok(lines.map(|line| line.trim_end_matches(" (*)").to_owned()).collect())
+}
