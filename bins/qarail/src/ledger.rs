@@ -101,7 +101,10 @@ async fn verify(
 }
 
 /// The run that `--run` names, or else all of them.
-async fn runs(reader: &mut Reader, only: Option<RunName>) -> Result<Vec<RunName>, ToolError> {
+pub(crate) async fn runs(
+    reader: &mut Reader,
+    only: Option<RunName>,
+) -> Result<Vec<RunName>, ToolError> {
     let all: Vec<_> = reader.runs().await?.into_iter().map(|run| run.name).collect();
     match only {
         None => Ok(all),

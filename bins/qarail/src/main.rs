@@ -3,10 +3,12 @@
 mod diff;
 mod doctor;
 mod env;
+mod import;
 mod init;
 mod ledger;
 mod output;
 mod policy;
+mod report;
 mod run;
 mod schema;
 mod spec;
@@ -43,6 +45,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Show what agents did and were refused
     Ledger(ledger::Arguments),
+    /// Write up what agents did, as Markdown or as one HTML page
+    Report(report::Arguments),
     /// Start or list runs; caps count within one run
     Run(run::Arguments),
     /// Read tickets, and settle those whose filing is in doubt
@@ -57,6 +61,8 @@ enum Command {
     Token(token::Arguments),
     /// Copy the store, to back it up or to move it
     State(state::Arguments),
+    /// Convert the configuration, tickets and findings of a .qaas folder
+    Import(import::Arguments),
 }
 
 impl Command {
@@ -67,6 +73,7 @@ impl Command {
             Self::Schema => schema::run(),
             Self::Diff(arguments) => arguments.run(options).await,
             Self::Ledger(arguments) => arguments.run(options).await,
+            Self::Report(arguments) => arguments.run(options).await,
             Self::Run(arguments) => arguments.run(options).await,
             Self::Ticket(arguments) => arguments.run(options).await,
             Self::Task(arguments) => arguments.run(options).await,
@@ -74,6 +81,7 @@ impl Command {
             Self::Env(arguments) => arguments.run(options).await,
             Self::Token(arguments) => arguments.run(options).await,
             Self::State(arguments) => arguments.run().await,
+            Self::Import(arguments) => arguments.run(options).await,
         }
     }
 }

@@ -5,6 +5,7 @@ mod evidence;
 mod flow;
 mod prompts;
 mod protocol;
+mod report;
 mod requests;
 mod team;
 
@@ -35,6 +36,8 @@ enum Suite {
     Requests,
     /// A team takes a defect of the shop through a failed review to completion
     Flow,
+    /// The HTML report, in Chromium
+    Report,
     /// The store on a real PostgreSQL
     Team,
     /// The env tools, on a Docker engine
@@ -55,6 +58,7 @@ impl Arguments {
                 Suite::Prompts => prompts::run(&programs).await,
                 Suite::Evidence => evidence::run(&programs).await,
                 Suite::Requests => requests::run(&programs).await,
+                Suite::Report => report::run(&programs).await,
                 Suite::Team => team::run(&programs).await,
                 Suite::Flow => flow::run(&programs).await,
                 Suite::Environment => environment::run(&programs).await,

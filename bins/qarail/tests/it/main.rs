@@ -3,9 +3,11 @@
 
 mod diff;
 mod doctor;
+mod import;
 mod init;
 mod policy;
 mod project;
+mod report;
 mod schema;
 mod state;
 mod surface;

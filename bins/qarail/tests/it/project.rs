@@ -1,11 +1,14 @@
-//! Scratch projects, for the tests of `init`, `doctor` and `schema`.
+//! Scratch projects, in which agents call tools and the operator runs `qarail`.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use qarail_config::Variables;
+use qarail_context::{Caller, Context, Options, ToolError};
 use qarail_testkit::Scratch;
+use serde_json::Value;
 
 /// A path in qarail's own repository.
 pub(crate) fn source(path: &str) -> PathBuf {
@@ -45,4 +48,29 @@ pub(crate) fn qarail(scratch: &Scratch, arguments: &str) -> Result<(i32, String)
     let mut command = scratch.command(env!("CARGO_BIN_EXE_qarail"));
     let output = command.args(arguments.split(' ')).output()?;
     Ok((output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat())?))
+}
+
+pub(crate) fn agent(scratch: &Scratch, name: &str) -> Result<Context, ToolError> {
+    let options = Options::builder().root(scratch.root()).state(scratch.state()).agent(name);
+    Context::open(options.variables(Variables::default()).build())
+}
+
+/// Calls a tool of the tracker, vcs or env server as the agent `name`.
+pub(crate) async fn call(
+    scratch: &Scratch,
+    name: &str,
+    tool: &str,
+    arguments: Value,
+) -> Result<Value, ToolError> {
+    let sets =
+        [qarail_tracker_tools::toolset, qarail_vcs_tools::toolset, qarail_env_tools::toolset];
+    let set = sets.into_iter().map(|set| set()).find(|set| set.contains(tool)).unwrap();
+    Ok(set.call(&agent(scratch, name)?, Caller::default(), tool, arguments).await?.value)
+}
+
+#[track_caller]
+pub(crate) fn assert_says(output: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(output.contains(phrase), "no `{phrase}` in:\n{output}");
+    }
 }

@@ -4,15 +4,24 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use qarail_tracker::{ProjectKey, Query, Ticket, TicketKey, keywords};
+use serde::{Deserialize, Serialize};
 
 use crate::dialect::Dialect;
 use crate::error::Result;
-use crate::{Reader, Transaction};
+use crate::{Reader, Record, Transaction};
 
 const LABEL: &str = "label";
 const ENVELOPE: &str = "envelope";
 const FINGERPRINT: &str = "fingerprint";
 const WORD: &str = "word";
+
+/// The highest number that no new ticket may have, though no stored one has it.
+#[derive(Default, Serialize, Deserialize)]
+struct Reserved(u32);
+
+impl Record for Reserved {
+    const KIND: &'static str = "ticket_numbers";
+}
 
 fn number(key: &TicketKey) -> i64 {
     key.number().try_into().unwrap_or(i64::MAX)
@@ -148,7 +157,14 @@ impl Transaction {
     pub async fn next_ticket_key(&mut self, project: &ProjectKey) -> Result<TicketKey> {
         let query = sqlx::query_scalar("SELECT COALESCE(MAX(number), 0) + 1 FROM tickets");
         let next: i64 = query.fetch_one(self.connection()).await?;
-        Ok(project.ticket(next.unsigned_abs()))
+        let Reserved(reserved) = self.record("").await?.unwrap_or_default();
+        Ok(project.ticket(next.unsigned_abs().max(u64::from(reserved) + 1)))
+    }
+
+    /// Makes new tickets number on after `highest`, at the least.
+    pub async fn reserve_ticket_numbers(&mut self, highest: u32) -> Result<()> {
+        let Reserved(reserved) = self.record("").await?.unwrap_or_default();
+        if highest > reserved { self.put_record("", &Reserved(highest)).await } else { Ok(()) }
     }
 
     /// Stores `ticket` as the newest, under the key that it has. Caps bind

@@ -1,0 +1,90 @@
+//! From `runs/*/envelopes/*.json` to the store.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use qarail_context::{Redactor, ToolError};
+use qarail_envelope::Envelope;
+use qarail_policy::ticket::RecordFinding;
+use qarail_store::{Kind, RunName, Transaction, now};
+use serde_json::json;
+
+use super::account::Account;
+use super::folder::{self, Cause, Folder};
+use super::{operator, origin};
+
+/// By id.
+pub(super) type Envelopes = BTreeMap<String, Found>;
+
+pub(super) struct Found {
+    pub(super) envelope: Envelope,
+    pub(super) run: RunName,
+    file: PathBuf,
+}
+
+pub(super) fn read(folder: &Folder, redactor: &Redactor, account: &mut Account) -> Envelopes {
+    let mut envelopes = Envelopes::new();
+    for run in folder.runs(account) {
+        for file in folder::files(&run.join("envelopes"), "json", account) {
+            match parse(&file, redactor, account) {
+                // Runs are named by their time, so the later copy is the one that stays.
+                Ok(found) => {
+                    if let Some(earlier) = envelopes.insert(found.envelope.id.clone(), found) {
+                        account.leave(&earlier.file, "a later file has the same `id`");
+                    }
+                }
+                Err(cause) => account.skip(&file, cause),
+            }
+        }
+    }
+    envelopes
+}
+
+fn parse(file: &Path, redactor: &Redactor, account: &mut Account) -> Result<Found, Cause> {
+    let mut fields = folder::json(file, redactor)?;
+    for (field, default) in [("id", json!(folder::stem(file))), ("discovered_at", json!(now()))] {
+        if fields[field].is_null() {
+            fields[field] = default;
+        }
+    }
+    // The original let these through, and qarail does not.
+    for field in ["title", "summary"] {
+        if fields[field].as_str().is_some_and(|text| text.trim().is_empty()) {
+            fields[field] = format!("(no {field})").into();
+            account.leave(file, format_args!("its blank `{field}` became {}", fields[field]));
+        }
+    }
+    fields["title"] =
+        json!(fields["title"].as_str().ok_or("it has no `title`")?.replace('\r', " "));
+
+    let mut envelope: Envelope = serde_path_to_error::deserialize(fields)?;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    if envelope.id.is_empty() || !envelope.id.chars().all(is_plain) {
+        return Err("its `id` is not made of letters, digits, `-` and `_`".into());
+    }
+    let run: RunName = envelope.run_id.parse()?;
+    envelope.run_id = run.to_string();
+    envelope.dedupe.fingerprint = Some(envelope.fingerprint());
+    Ok(Found { envelope, run, file: file.to_owned() })
+}
+
+pub(super) async fn store(
+    transaction: &mut Transaction,
+    envelopes: &Envelopes,
+    account: &mut Account,
+) -> Result<(), ToolError> {
+    let mut in_order: Vec<_> = envelopes.values().collect();
+    in_order.sort_by_key(|found| found.envelope.discovered_at);
+    let mut new = 0;
+    for Found { envelope, run, .. } in in_order {
+        if transaction.envelope(&envelope.id).await?.is_none() {
+            let permit = operator()?.permit(RecordFinding::new(0, u32::MAX))?;
+            transaction.add_envelope(permit, envelope).await?;
+            let detail = json!({"action": "imported", "envelope_id": envelope.id});
+            transaction.append(&origin(run)?, Kind::Envelope, &detail).await?;
+            new += 1;
+        }
+    }
+    account.count("Envelopes", new, envelopes.len() - new);
+    Ok(())
+}

@@ -1,0 +1,250 @@
+//! From `system.yaml`, `overrides.yaml` and a target profile to `qarail.yaml`.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use qarail_config::{Auth, Config, DiffBudget, Environment, Layout, Target, Thresholds, Variables};
+use qarail_context::{Code, ToolError};
+use serde::de::DeserializeOwned;
+use serde_yaml::{Mapping, Value};
+
+use super::account::{Account, quoted};
+use super::folder::{self, Folder};
+use super::{agents, tickets};
+
+const HEADER: &str =
+    "# Converted by `qarail import`. Each agent lists what differs from the stock one.\n";
+
+/// The original's ceiling, where `system.yaml` sets none.
+const MAX_TICKETS_PER_RUN: u32 = 100;
+
+pub(super) struct Converted {
+    pub(super) text: String,
+    pub(super) parsed: Config,
+}
+
+/// Everything else rests on the system file and the profile, so a fault in either ends the import.
+pub(super) fn convert(
+    folder: &Folder,
+    root: &Path,
+    target: Option<String>,
+    account: &mut Account,
+) -> Result<Converted, ToolError> {
+    let layers = layers(folder);
+    let strongest = |name| layers.iter().rev().map(|layer| layer.join(name)).find(|it| it.exists());
+    let system_file = strongest("system.yaml");
+    let mut system = system_file.as_deref().map(required).transpose()?.unwrap_or_default();
+    let system_file = system_file.unwrap_or_default();
+    let overrides_file = strongest("overrides.yaml").unwrap_or_default();
+    let mut overrides = Mapping::new();
+    if overrides_file.exists() {
+        match folder::yaml(&overrides_file) {
+            Ok(read) => overrides = read,
+            Err(cause) => account.skip(&overrides_file, cause),
+        }
+    }
+
+    let named = system.shift_remove("target").as_ref().map(plain);
+    let named = target.filter(|name| !name.trim().is_empty()).or(named);
+    let mut document = mapping([("version", 1.into())]);
+    if let Some(file) = choose_profile(&layers, named.as_deref(), account)? {
+        document.insert("target".into(), profile(&file, folder, root, account)?.into());
+    }
+
+    let [vcs, tracker] = ["vcs", "tracker"]
+        .map(|key| system.shift_remove(key).map_or_else(|| "local".to_owned(), |it| plain(&it)));
+    let mut tracker_section = mapping([("backend", tracker.as_str().into())]);
+    if tracker == "local" {
+        tracker_section.insert("project".into(), tickets::PROJECT.into());
+        tracker_section.insert("security_project".into(), tickets::SECURITY_PROJECT.into());
+    }
+    document.insert("vcs".into(), mapping([("backend", vcs.into())]).into());
+    document.insert("tracker".into(), tracker_section.into());
+
+    let mut thresholds = mapping([("max_tickets_per_run", MAX_TICKETS_PER_RUN.into())]);
+    for (file, settings) in [(&system_file, &mut system), (&overrides_file, &mut overrides)] {
+        sift_section::<Thresholds>(settings, "thresholds", file, account);
+        if let Some(Value::Mapping(given)) = settings.shift_remove("thresholds") {
+            thresholds.extend(given);
+        }
+    }
+    document.insert("thresholds".into(), thresholds.into());
+    if !system.is_empty() {
+        let keys = quoted(system.keys().map(plain));
+        account.leave(&system_file, format_args!("qarail has no {keys}"));
+    }
+
+    let mut folders: Vec<_> = layers.iter().map(|layer| layer.join("agents")).collect();
+    let for_target = named.iter().flat_map(|name| folders.iter().map(move |it| it.join(name)));
+    folders.extend(for_target.collect::<Vec<_>>());
+    let files = by_stem(&folders, account);
+    note_unread(&layers, &folders, account);
+    let agents = agents::convert(files.values(), overrides.get("agents"), account)?;
+    if !agents.is_empty() {
+        document.insert("agents".into(), agents.into());
+    }
+
+    let text =
+        HEADER.to_owned() + &serde_yaml::to_string(&document).map_err(ToolError::internal)?;
+    let parsed = Config::parse(text.as_bytes(), &Variables::default())
+        .map_err(|cause| unusable(&folder.path().join("config"), cause))?;
+    Ok(Converted { text, parsed })
+}
+
+/// The folders that the original took its configuration from, weakest first.
+fn layers(folder: &Folder) -> Vec<PathBuf> {
+    let outer = folder.project().join("config");
+    let system = folder::text(&outer.join("system.yaml")).unwrap_or_default();
+    let is_the_originals = system.lines().any(|line| line.starts_with("run_modes:"));
+    is_the_originals.then_some(outer).into_iter().chain([folder.path().join("config")]).collect()
+}
+
+/// The YAML files of `folders`. Of two with one name, the later replaces the earlier.
+fn by_stem(folders: &[PathBuf], account: &mut Account) -> BTreeMap<String, PathBuf> {
+    let files = folders.iter().flat_map(|folder| folder::files(folder, "yaml", account));
+    files.map(|file| (folder::stem(&file), file)).collect()
+}
+
+/// Names what else the `layers` hold, such as prompts, or the agents of other targets.
+fn note_unread(layers: &[PathBuf], agent_folders: &[PathBuf], account: &mut Account) {
+    let read = ["system.yaml", "overrides.yaml", "agents", "targets"];
+    for layer in layers {
+        let mut unread = folder::list(layer, account);
+        unread.retain(|path| !read.iter().any(|name| path.ends_with(name)));
+        let agents = folder::list(&layer.join("agents"), account).into_iter();
+        unread.extend(agents.filter(|path| path.is_dir() && !agent_folders.contains(path)));
+        unread
+            .iter()
+            .for_each(|path| account.leave(path, "it has no bearing on this target's settings"));
+    }
+}
+
+fn choose_profile(
+    layers: &[PathBuf],
+    named: Option<&str>,
+    account: &mut Account,
+) -> Result<Option<PathBuf>, ToolError> {
+    let folders: Vec<_> = layers.iter().map(|layer| layer.join("targets")).collect();
+    let mut profiles = by_stem(&folders, account);
+    let remedy = match profiles.is_empty() {
+        true => "put the profile in `config/targets`, or stop naming it".to_owned(),
+        false => format!("pass `--target` with one of {}", quoted(profiles.keys())),
+    };
+    let refuse = |message| ToolError::new(Code::InvalidArgument, message, &remedy);
+    let chosen = match named {
+        Some(name) => Some(
+            (profiles.remove(name))
+                .ok_or_else(|| refuse(format!("there is no target profile `{name}`")))?,
+        ),
+        None if profiles.len() > 1 => {
+            return Err(refuse("there are several target profiles, and none is named".to_owned()));
+        }
+        None => profiles.pop_first().map(|(_, file)| file),
+    };
+    for file in profiles.values() {
+        account.leave(file, "a configuration has one target");
+    }
+    Ok(chosen)
+}
+
+fn profile(
+    file: &Path,
+    folder: &Folder,
+    root: &Path,
+    account: &mut Account,
+) -> Result<Mapping, ToolError> {
+    let mut target = mapping([("name", folder::stem(file).into())]);
+    target.extend(required(file)?);
+    sift_section::<Layout>(&mut target, "layout", file, account);
+    sift_section::<DiffBudget>(&mut target, "diff_budget", file, account);
+    sift_section::<Environment>(&mut target, "environment", file, account);
+    sift_section::<Auth>(&mut target, "auth", file, account);
+    sift::<Target>(&mut target, "", file, account);
+
+    // With no mode the original ran nothing, where qarail would start any compose file.
+    let environment = target.entry("environment".into()).or_insert_with(|| Mapping::new().into());
+    if let Some(environment) = environment.as_mapping_mut() {
+        environment.entry("mode".into()).or_insert_with(|| "none".into());
+    }
+
+    // A folder outside the root is a copy, whose profile still means this project.
+    let project = Some(folder.project()).filter(|it| it.starts_with(root)).unwrap_or(root);
+    let given = target.get("root").map(plain).unwrap_or_default();
+    let checkout = project.join(&given).canonicalize().ok().filter(|it| it.is_dir());
+    if checkout.is_none() {
+        account.leave(file, format_args!("`root`: there is no folder `{given}` on this machine"));
+    }
+    match checkout.filter(|checkout| checkout != root) {
+        Some(checkout) => {
+            let inside = checkout.strip_prefix(root).ok().map(|it| it.display().to_string());
+            target.insert("root".into(), inside.unwrap_or(given).into())
+        }
+        None => target.shift_remove("root"),
+    };
+    Ok(target)
+}
+
+fn sift_section<T: DeserializeOwned>(
+    parent: &mut Mapping,
+    name: &str,
+    file: &Path,
+    account: &mut Account,
+) {
+    match parent.get_mut(name) {
+        Some(Value::Mapping(section)) => sift::<T>(section, &format!("{name}."), file, account),
+        Some(_) => {
+            parent.shift_remove(name);
+            account.skip(file, format_args!("`{name}` is not a mapping"));
+        }
+        None => {}
+    }
+}
+
+/// Keeps the keys of `section` that `T`, the same section of `qarail.yaml`, accepts.
+fn sift<T: DeserializeOwned>(
+    section: &mut Mapping,
+    prefix: &str,
+    file: &Path,
+    account: &mut Account,
+) {
+    let mut unknown = Vec::new();
+    section.retain(|key, value| {
+        let attempt = |value: &Value| {
+            serde_yaml::from_value::<T>(Mapping::from_iter([(key.clone(), value.clone())]).into())
+        };
+        let Err(cause) = attempt(value) else { return true };
+        *value = folder::as_meant(value);
+        if attempt(value).is_ok() {
+            return true;
+        }
+        let key = plain(key);
+        match cause.to_string().starts_with(&format!("unknown field `{key}`")) {
+            true => unknown.push(format!("{prefix}{key}")),
+            false => account.skip(file, format_args!("`{prefix}{key}`: {cause}")),
+        }
+        false
+    });
+    if !unknown.is_empty() {
+        account.leave(file, format_args!("qarail has no {}", quoted(unknown)));
+    }
+}
+
+fn required(file: &Path) -> Result<Mapping, ToolError> {
+    folder::yaml(file).map_err(|cause| unusable(file, cause))
+}
+
+fn unusable(path: &Path, cause: impl Display) -> ToolError {
+    let message = format!("{}: {cause}", path.display());
+    ToolError::new(Code::InvalidArgument, message, "mend it and import again; nothing was changed")
+}
+
+pub(super) fn mapping<const N: usize>(entries: [(&str, Value); N]) -> Mapping {
+    entries.into_iter().map(|(key, value)| (key.into(), value)).collect()
+}
+
+/// A scalar as text, though YAML took it for a number.
+pub(super) fn plain(value: &Value) -> String {
+    let written = || serde_yaml::to_string(value).unwrap_or_default();
+    value.as_str().map_or_else(written, str::to_owned).trim().to_owned()
+}

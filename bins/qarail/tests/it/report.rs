@@ -1,0 +1,156 @@
+//! `qarail report`. The page itself is tested in a browser, by `cargo xtask e2e report`.
+
+use anyhow::Result;
+use pulldown_cmark::{Event, Options, Parser, Tag};
+use qarail_testkit::Scratch;
+use serde_json::{Value, json};
+
+use crate::project::{assert_says, call, qarail};
+
+fn project() -> Result<Scratch> {
+    let scratch = Scratch::with_config("target: {name: library}")?;
+    scratch.publish()?;
+    Ok(scratch)
+}
+
+/// Records a finding with a log as its evidence, and files it. `more` adds to the ticket.
+async fn file(project: &Scratch, title: &str, log: &str, mut more: Value) -> Result<Value> {
+    let artifact = json!({"name": format!("{}.log", log.len()), "content": log});
+    let uri = &call(project, "SOLO", "put_artifact", artifact).await?["uri"];
+    let finding = json!({
+        "domain": "api", "class": "bug", "severity": "major", "confidence": 0.9, "title": title,
+        "summary": log, "evidence": [{"type": "log", "uri": uri, "note": title}],
+        "location": {"paths": [format!("src/{}.py", log.len())]}, "reproduction": {"steps": [log]},
+    });
+    let envelope = call(project, "SOLO", "emit_envelope", finding).await?;
+    (more["title"], more["body"]) = (json!(title), json!(log));
+    more["envelope_id"] = envelope["envelope_id"].clone();
+    Ok(call(project, "SOLO", "create_issue", more).await?)
+}
+
+async fn fix(project: &Scratch, branch: &str, ticket: &str, path: &str) -> Result<Value> {
+    let start = json!({"name": branch, "ticket": ticket, "from_ref": "main"});
+    call(project, "SOLO", "create_branch", start).await?;
+    call(project, "SOLO", "write_file", json!({"path": path, "content": "fixed\n"})).await?;
+    Ok(call(project, "SOLO", "commit", json!({"message": "Mend it"})).await?)
+}
+
+#[tokio::test]
+async fn it_tells_of_findings_tickets_proposals_and_refusals_run_by_run() -> Result<()> {
+    let project = project()?;
+    assert_says(&qarail(&project, "report")?.1, &["Nothing has been recorded.", "- Findings: 0"]);
+    file(&project, "Books lack an author", "author: null", json!({})).await?;
+    file(&project, "Loans never end", "due: never ever", json!({})).await?;
+    call(&project, "READER", "comment", json!({"key": "QA-1", "body": "Hm"})).await.unwrap_err();
+
+    qarail(&project, "run new later")?;
+    fix(&project, "fix/author", "QA-1", "books.py").await?;
+    call(&project, "SOLO", "push", json!({})).await?;
+    let proposal = json!({"title": "Send the author", "body": "It was null.", "ticket": "QA-1"});
+    call(&project, "SOLO", "open_pr", proposal).await?;
+    project.write("qarail.yaml", "thresholds: {max_findings_per_agent_run: 0}")?;
+    file(&project, "One too many", "cap", json!({})).await.unwrap_err();
+
+    let (_, all) = qarail(&project, "report")?;
+    assert_says(
+        &all,
+        &["2 runs", "- Findings: 2\n- Tickets: 2\n- Pull requests: 1\n- Escalations: 1"],
+    );
+    assert_says(&all, &["```text\nauthor: null\n```", "`fix/author` into `main`", "cap reached"]);
+    assert_says(
+        &all,
+        &["### READER", "Was denied `comment`", "Wrote `books.py`", "Filed QA-2 for"],
+    );
+
+    let (_, later) = qarail(&project, "report --run later")?;
+    assert_says(&later, &["- Findings: 1\n- Tickets: 1", "### Books lack an author"]);
+    assert!(!later.contains("Loans") && !later.contains("READER"), "{later}");
+    assert_eq!(qarail(&project, "report --run never")?.0, 2);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result<()> {
+    let project = project()?;
+    file(&project, "Books lack an author", "author: null", json!({})).await?;
+    call(&project, "SOLO", "put_artifact", json!({"name": "exploit.txt", "content": "id=2"}))
+        .await?;
+    // Only its ticket says that this one is restricted.
+    let secret = json!({"security_relevant": true});
+    let ticket = file(&project, "Members can be listed", "password hashes", secret).await?;
+    call(&project, "SOLO", "link", json!({"key": "SEC-2", "to": "QA-1"})).await?;
+    let hint = json!({"key": "QA-1", "body": "Also, members can be LISTED."});
+    call(&project, "SOLO", "comment", hint).await?;
+
+    qarail(&project, "run new later")?;
+    let write = |path| json!({"path": path, "content": ""});
+    call(&project, "FIXER", "write_file", write("src/15.py")).await.unwrap_err();
+    call(&project, "READER", "get_issue", json!({"key": "SEC-2"})).await.unwrap_err();
+    let commit = fix(&project, "fix/hide-roster", "SEC-2", "roster.py").await?;
+    call(&project, "SOLO", "write_file", write("vault/.env")).await.unwrap_err();
+    call(&project, "SOLO", "push", json!({})).await.unwrap_err();
+    fix(&project, "fix/author", "QA-1", "books.py").await?;
+
+    let (id, sha) = (ticket["envelope_id"].as_str().unwrap(), commit["sha"].as_str().unwrap());
+    let traces = [
+        "Members",
+        "LISTED",
+        "hashes",
+        "SEC-2",
+        "exploit",
+        "15.log",
+        "15.py",
+        "roster",
+        "vault",
+        "disclose",
+        &sha[..7],
+    ];
+    for format in ["markdown", "html"] {
+        assert_says(
+            &qarail(&project, &format!("report --format {format} --include-restricted"))?.1,
+            &traces,
+        );
+        for scope in ["", " --run later", " --run default"] {
+            let (_, report) = qarail(&project, &format!("report --format {format}{scope}"))?;
+            assert_says(&report, &["Books lack an author", "author: null"]);
+            let leaked: Vec<_> =
+                traces.iter().chain([&id]).filter(|it| report.contains(**it)).collect();
+            assert!(leaked.is_empty(), "{leaked:?} in:\n{report}");
+        }
+    }
+    assert_says(
+        &qarail(&project, "report")?.1,
+        &["Wrote `books.py`", "Stored `artifact://default/12.log`"],
+    );
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_agents_text_never_becomes_markdown() -> Result<()> {
+    let project = project()?;
+    let title = "<b>x</b> [a](b) ![c](d) *e* _f_ ~~g~~ &amp; @pat http://h.test #";
+    file(&project, title, "````\n# h\n<hr>\n\n> q\n`a``b` \u{1b}[2J\u{202e}", json!({})).await?;
+    for (index, start) in ["1. a", "- - -", "+ b", "> c", "[a]: b", "`` <i> `"].iter().enumerate() {
+        file(&project, start, &format!("{start}{}", ".".repeat(50 + 10 * index)), json!({}))
+            .await?;
+    }
+    let (_, report) = qarail(&project, "report")?;
+    assert!(!report.contains(['\u{1b}', '\u{202e}']) && !report.contains("@pat"));
+
+    let (mut text, mut headings, mut depth) = (String::new(), 0, 0);
+    for event in Parser::new_ext(&report, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
+        match event {
+            Event::Text(part) => text += &part,
+            Event::Start(Tag::Heading { level, .. }) => headings += usize::from(level as u8 == 1),
+            Event::Start(Tag::List(None)) if depth == 0 => depth += 1,
+            Event::End(pulldown_cmark::TagEnd::List(_)) => depth -= 1,
+            Event::Start(Tag::Paragraph | Tag::Item | Tag::Strong | Tag::CodeBlock(_))
+            | Event::Code(_)
+            | Event::End(_) => {}
+            other => panic!("{other:?} in:\n{report}"),
+        }
+    }
+    assert_eq!(headings, 1);
+    assert_says(&text.replace('\u{2060}', ""), &[title, "````\n# h\n<hr>"]);
+    Ok(())
+}
