@@ -96,7 +96,7 @@ async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
 
 async fn login(context: &Context, target: Option<&Target<'_>>) -> Outcome {
     let auth = &context.config().target.auth;
-    let needed: Vec<_> = match auth.mode {
+    let mut needed: Vec<_> = match auth.mode {
         AuthMode::Login => auth.roles.values().map(|role| &*role.password_env).collect(),
         AuthMode::Token => auth.token_env.as_deref().into_iter().collect(),
         _ if auth.login_path().is_some() || auth.credential_variables().next().is_some() => {
@@ -107,9 +107,10 @@ async fn login(context: &Context, target: Option<&Target<'_>>) -> Outcome {
         }
         _ => return Ok(Verdict::skip("none is configured")),
     };
-    let mut unset = Vec::from_iter(needed.iter().copied());
-    unset.retain(|name| context.variables().get(name).is_none());
-    unset.dedup();
+    needed.sort_unstable();
+    needed.dedup();
+    let unset =
+        Vec::from_iter(needed.into_iter().filter(|it| context.variables().get(it).is_none()));
     if !unset.is_empty() {
         let detail = format!("nothing is set in `{}`", unset.join("`, `"));
         return Ok(Verdict::fail(detail, "export each here, and where the MCP client starts"));

@@ -14,7 +14,7 @@ pub(crate) use self::project::SERVERS;
 use self::verdict::{Status, Verdict};
 use crate::output::print;
 
-/// The checks that need the configuration, in the order of the report.
+/// In the order of the report.
 const CHECKS: [&str; 10] =
     ["config", "servers", "git", "docker", "compose", "spec", "app", "login", "tracker", "forge"];
 

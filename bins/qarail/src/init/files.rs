@@ -7,9 +7,10 @@ use ignore::{DirEntry, WalkBuilder};
 const MAX_DEPTH: usize = 12;
 pub(super) const MAX_FILES: usize = 200_000;
 
-/// Folders of other people's code, of build output and of samples, which git may not ignore.
-const ASIDE: &str = "node_modules vendor third_party dist build target venv site-packages \
-    __pycache__ testdata example examples samples";
+/// Folders of other people's code, which git may not ignore.
+const FOREIGN: &str = "node_modules venv site-packages";
+/// Folders of build output and samples. Below `src` these are ordinary names, as in `com/example`.
+const ASIDE: &str = "vendor third_party dist build target testdata example examples samples";
 
 /// A file, by its path from the root.
 pub(super) struct File(String);
@@ -55,8 +56,11 @@ pub(super) fn is_among(word: &str, words: &str) -> bool {
 /// The files that are neither hidden nor ignored, the shallowest first.
 pub(super) fn list(root: &Path) -> Vec<File> {
     let is_own = |entry: &DirEntry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        !is_folder || !is_among(&entry.file_name().to_string_lossy(), ASIDE)
+        let name = entry.file_name().to_string_lossy();
+        let is_source = entry.path().iter().rev().take(entry.depth()).any(|part| part == "src");
+        let is_aside = is_among(&name, FOREIGN) || (is_among(&name, ASIDE) && !is_source);
+        // Names are printed, and a terminal would obey a control character.
+        !is_aside && !name.contains(char::is_control)
     };
     // Ignore files above the root are another project's, and might hide the whole of this one.
     let walk = WalkBuilder::new(root)

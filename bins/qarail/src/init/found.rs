@@ -12,8 +12,10 @@ use super::files::{self, File, MAX_FILES, is_among};
 use super::layout::{Layout, TESTS};
 use crate::spec::{Inspect, Login};
 
-/// How much of a file is searched for the key that makes it an OpenAPI document.
-const HEAD_BYTES: u64 = 4096;
+/// How much of a file is searched for the key that makes it an OpenAPI document. Sorted keys put
+/// that one far down, so a file with a promising path is searched further.
+const HEAD_BYTES: u64 = 4 << 10;
+const PROMISING_BYTES: u64 = 4 << 20;
 const MAX_SPECS_TRIED: usize = 5;
 
 #[derive(Default)]
@@ -63,6 +65,10 @@ impl Found {
         if matches!(found.compose, Compose::None) {
             found.note("there is no compose file for development: set `api_url` to a running app");
         }
+        let ignored = std::fs::read_to_string(root.join(".dockerignore")).unwrap_or_default();
+        if root.join("Dockerfile").exists() && !ignored.contains(".qarail") {
+            found.note("add `.qarail` to .dockerignore, or every start rebuilds the image");
+        }
         if root.join(".qaas").is_dir() {
             found.note(
                 "to keep the settings in `.qaas`, delete qarail.yaml and run `qarail import`",
@@ -75,14 +81,14 @@ impl Found {
         self.notes.push(note.to_owned());
     }
 
-    /// Takes the likeliest document that loads, or else the likeliest.
+    /// Takes the likeliest document that loads, or else one that is named like a spec.
     async fn find_spec(&mut self, context: &Context, files: &[File]) {
         let mut candidates: Vec<_> =
             files.iter().filter(|it| is_spec(context.root(), it)).collect();
         // JSON beside YAML is usually generated from it.
         candidates.sort_by_key(|it| (!is_named_as_spec(it), it.depth(), it.stem("json").is_some()));
         let mut untried = candidates.iter().map(|file| file.path());
-        self.spec = untried.clone().next().map(Into::into);
+        self.spec = candidates.first().filter(|it| is_named_as_spec(it)).map(|it| it.path().into());
         for path in untried.by_ref().take(MAX_SPECS_TRIED) {
             match context.call(Inspect(path.to_owned())).await {
                 Ok(inspected) => {
@@ -120,7 +126,7 @@ impl Found {
     }
 }
 
-/// Any host, or alias of one, could be GitHub's. A token is sent only to one that says so.
+/// The forge takes any host or SSH alias for GitHub's, which is too bold for a guess.
 fn is_github(urls: &[String]) -> bool {
     let is_named = |text: &str| text.to_lowercase().contains("github") || text.contains(".ghe.com");
     GitHub::locate(None, None, urls).is_ok_and(|forge| {
@@ -136,9 +142,12 @@ fn is_named_as_spec(file: &File) -> bool {
 
 fn is_spec(root: &Path, file: &File) -> bool {
     let declares_version = || {
-        let mut head = Vec::new();
+        let mut words = file.path().split(|c: char| !c.is_ascii_alphabetic());
+        let is_promising = words.any(|it| is_among(it, "api apis openapi swagger spec contract"));
+        let (mut head, most) =
+            (Vec::new(), if is_promising { PROMISING_BYTES } else { HEAD_BYTES });
         let read = std::fs::File::open(root.join(file.path()))
-            .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+            .and_then(|file| file.take(most).read_to_end(&mut head));
         let head = encoding_rs::UTF_8.decode(&head).0.replace(['"', '\'', ' '], "");
         let is_version = |entry: &str| {
             ["openapi:3.", "swagger:2."].iter().any(|start| entry.trim_start().starts_with(start))

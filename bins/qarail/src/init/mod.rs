@@ -84,7 +84,7 @@ fn first_prompt(config: &Config, root: &Path) -> String {
     let has_spec = root.join(config.target.layout.spec()).exists();
     let is_compose = found::default_compose_file(root).is_some();
     let (start, task) = match (config.target.environment.mode(is_compose), has_spec) {
-        (Mode::None, true) => ("", "compare the OpenAPI document with that of ten commits ago"),
+        (Mode::None, true) => ("", "compare the OpenAPI document with its last version in git"),
         (Mode::None, false) => ("", "read the code that changed last and look for a defect"),
         (Mode::Compose, true) => ("start the app, ", "compare it with its OpenAPI document"),
         (Mode::Compose, false) => ("start the app, ", "call its main endpoints"),

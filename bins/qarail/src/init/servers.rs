@@ -7,21 +7,23 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use qarail_config::{Config, TrackerBackend, VcsBackend};
 use qarail_context::Options;
+use serde_json::Value;
 use toml_edit::{Document, Item};
 
 use super::client::Client;
 use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE, quoted};
 use crate::doctor::SERVERS;
 
-/// Codex hands a server only the variables that are listed, and git and Docker need these.
+/// Codex hands a server only the variables that are listed. These reach git and Docker, and keep
+/// a dry run dry.
 const SURROUNDINGS: &str = "SSH_AUTH_SOCK DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG HTTP_PROXY \
     HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy QAAS_TARGET_BASE_URL QARAIL_STATE \
-    QARAIL_DRY_RUN";
+    QARAIL_DRY_RUN QAAS_TRACKER_DRY_RUN";
 
 /// Codex waits one minute by default, and `spin_up` may take ten.
 const CODEX_TIMEOUT_S: u32 = 660;
 
-/// JSON with comments and final commas, which is the most that any client reads.
+/// JSON with comments and final commas, as the editors read it.
 const JSONC: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -72,6 +74,10 @@ impl Launch {
     }
 
     fn add_to_json(&self, text: &str, key: &str) -> Result<String, String> {
+        // Claude Code reads plain JSON only, so servers added to anything else would never load.
+        if self.client == Client::Claude && !text.trim().is_empty() {
+            serde_json::from_str::<Value>(text).map_err(|cause| format!("as JSON, {cause}"))?;
+        }
         let document = CstRootNode::parse(text, &JSONC).map_err(|cause| cause.to_string())?;
         let top = document.object_value_or_create().ok_or("it is not a JSON object")?;
         let names = top.properties().into_iter().filter_map(|it| it.decoded_name());
@@ -164,8 +170,8 @@ fn credentials(config: &Config) -> BTreeSet<&str> {
         names.extend(["GITHUB_TOKEN", "GH_TOKEN"]);
     }
     if config.tracker.backend == TrackerBackend::Jira {
-        names.extend(["JIRA_EMAIL", "JIRA_API_TOKEN", "JIRA_BASE_URL"]);
-        names.extend(["JIRA_PROJECT_KEY", "JIRA_SECURITY_PROJECT_KEY"]);
+        names.extend(["JIRA_EMAIL", "JIRA_API_TOKEN", "JIRA_BASE_URL", "JIRA_API_URL"]);
+        names.extend(["JIRA_PROJECT_KEY", "JIRA_SECURITY_PROJECT_KEY", "JIRA_ISSUE_TYPE"]);
     }
     names
 }

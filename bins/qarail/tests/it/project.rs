@@ -25,7 +25,8 @@ pub(crate) fn with_files(files: &[(&str, &str)]) -> Result<Scratch> {
 pub(crate) fn shop() -> Result<Scratch> {
     let scratch = Scratch::empty()?;
     let mut files = contents(&source("testdata/shop"))?;
-    files.retain(|path, _| !path.starts_with('.') && path != "qarail.yaml");
+    // Hidden folders are what running the shop in place leaves behind.
+    files.retain(|path, _| !(path.starts_with('.') && path.contains('/')) && path != "qarail.yaml");
     files.iter().try_for_each(|(path, bytes)| scratch.write(path, bytes))?;
     scratch.publish()?;
     Ok(scratch)

@@ -34,12 +34,15 @@ impl ConfigError {
 
 /// The mend for a common slip. Serde and the YAML parser tell these apart in words only.
 fn hint(message: &str) -> Option<String> {
-    const HINTS: [(&str, &str); 7] = [
+    const HINTS: [(&str, &str); 10] = [
+        ("no-break space", "type an ordinary space there"),
+        ("\", expected u", "write the number without quotes or a unit"),
+        ("mapping values are not", "check the indentation, and quote a value that holds `: `"),
         ("expected a boolean", "write `true` or `false`, without quotes"),
         ("expected a sequence", "write a list, as in `[pytest, -q]` or `[api]`"),
         ("`, expected a string", "put the value in quotes"),
-        ("\", expected struct", "check the indentation, and put a space after each `:`"),
-        ("cannot start any token", "indent with spaces, and quote a value that starts with `@`"),
+        ("\", expected struct", "this takes keys: indent them, with a space after each `:`"),
+        ("cannot start any token", "indent with spaces, remove ``` lines, and quote a leading `@`"),
         ("while scanning an alias", "put a value that starts with `*` in quotes"),
         ("unknown anchor", "put a value that starts with `*` in quotes"),
     ];

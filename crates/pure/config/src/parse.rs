@@ -5,12 +5,16 @@ use serde_yaml::Value;
 
 use crate::{Config, ConfigError, Variables, agents};
 
+/// Text that is copied from a web page has these, and YAML takes them for letters.
+const NO_BREAK_SPACE: char = '\u{a0}';
+
 impl Config {
     /// Reads the file's contents, adds the stock agents, and applies the variables that override
     /// settings. No file is the same as an empty one.
     pub fn parse(file: &[u8], variables: &Variables) -> Result<Self, ConfigError> {
         let (text, ..) = encoding_rs::UTF_8.decode(file);
-        let mut document: Value = serde_yaml::from_str(&text).map_err(ConfigError::malformed)?;
+        let mut document: Value =
+            serde_yaml::from_str(&text).map_err(|error| not_yaml(&error, &text))?;
         document.apply_merge().map_err(ConfigError::malformed)?;
         refuse_garbled_text(&document, &text)?;
         let has_empty_key = find(&document, &|value| value.is_null().then_some(())).is_some();
@@ -34,6 +38,12 @@ impl Config {
     }
 }
 
+fn not_yaml(error: &serde_yaml::Error, text: &str) -> ConfigError {
+    let line = text.lines().position(|line| line.contains(NO_BREAK_SPACE));
+    let cause = line.map(|index| format!("; line {} has a no-break space", index + 1));
+    ConfigError::Malformed(format!("{error}{}", cause.unwrap_or_default()))
+}
+
 /// The first answer that `test` gives for a scalar in `value`.
 fn find<'v, T>(value: &'v Value, test: &impl Fn(&'v Value) -> Option<T>) -> Option<T> {
     match value {
@@ -51,6 +61,9 @@ fn refuse_garbled_text(document: &Value, text: &str) -> Result<(), ConfigError> 
         }
         value if value.starts_with(['“', '‘']) && value.ends_with(['”', '’']) => {
             Some((value, "is in curly quotes, which YAML takes for part of it"))
+        }
+        value if value.trim_matches(NO_BREAK_SPACE) != value => {
+            Some((value, "starts or ends with a no-break space"))
         }
         _ => None,
     });

@@ -95,11 +95,12 @@ fn the_servers_are_told_of_another_root_and_configuration() -> Result<()> {
 fn a_file_that_cannot_be_added_to_is_named_and_nothing_is_written() -> Result<()> {
     let (large, deep) = (" ".repeat(2 << 20), "[".repeat(100_000));
     for (client, file, bytes, cause) in [
-        ("claude", ".mcp.json", &b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
+        ("vscode", ".vscode/mcp.json", &b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
+        ("claude", ".mcp.json", b"{\n// Claude Code reads plain JSON.\n}", "line 2"),
         ("claude", ".mcp.json", b"[]", "not a JSON object"),
         ("claude", ".mcp.json", br#"{"mcpServers": []}"#, "not an object"),
         ("claude", ".mcp.json", br#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),
-        ("claude", ".mcp.json", deep.as_bytes(), "nesting"),
+        ("cursor", ".cursor/mcp.json", deep.as_bytes(), "nesting"),
         ("cursor", ".cursor/mcp.json", b"\xff\xfe{\0}\0", "not UTF-8"),
         ("vscode", ".vscode/mcp.json", large.as_bytes(), "1 MiB"),
         ("codex", ".codex/config.toml", b"a = 1\nkey = hunter2\n", "line 2"),

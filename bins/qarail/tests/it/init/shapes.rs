@@ -52,7 +52,7 @@ fn fastapi_with_a_form_login_and_a_front_end() -> Result<()> {
     let scratch = project(
         "backend/pyproject.toml backend/alembic.ini backend/app/main.py backend/tests/test_a.py \
          backend/app/alembic/versions/1.py frontend/package.json frontend/src/App.tsx \
-         frontend/node_modules/x/openapi.yaml scripts/release.py generated/a.py docker-compose.yml",
+         frontend/node_modules/x/openapi.yaml scripts/release.py generated/a.py docker-compose.yml Dockerfile",
         &[("frontend/openapi.json", &spec.to_string()), (".gitignore", "generated/\n")],
     )?;
     with_remote(&scratch, "origin", "https://pat:hunter2-token@github.com/shop/api.git")?;
@@ -68,6 +68,7 @@ fn fastapi_with_a_form_login_and_a_front_end() -> Result<()> {
     assert_eq!(vcs.backend, VcsBackend::Github);
     let written = scratch.read("qarail.yaml")?;
     assert!(written.contains("# migrate: {service: api, command: [alembic, upgrade, head]}"));
+    assert!(printed.contains(".dockerignore"), "{printed}");
     assert!(!(written + &printed).contains("hunter2"));
     Ok(())
 }
@@ -76,6 +77,7 @@ fn fastapi_with_a_form_login_and_a_front_end() -> Result<()> {
 fn node_with_a_prefix_a_nested_token_and_no_compose_file() -> Result<()> {
     let reply = json!({"properties": {"data": {"allOf": [object(&["accessToken"])]}}});
     let spec = json!({
+        "info": {"description": "Long. ".repeat(1000)},
         "openapi": "3.0.3",
         "servers": [{"url": "http://localhost:3000/api/v1"}],
         "paths": {"/auth/sign-in": post("application/json", object(&["login", "pwd"]), reply)},
@@ -141,7 +143,7 @@ fn small_projects_with_no_git_and_no_spec() -> Result<()> {
         ("", &[][..]),
         ("main.py requirements.txt", &["."]),
         ("go.mod cmd/shop/main.go internal/a.go web/routes.go", &["cmd", "internal", "web"]),
-        ("pom.xml src/main/java/A.java src/test/java/ATest.java", &["src/main"]),
+        ("pom.xml src/main/java/com/example/A.java src/test/java/ATest.java", &["src/main"]),
     ] {
         let (config, printed) = found(&project(paths, &[])?)?;
         assert_eq!(config.target.layout.backend, backend);
@@ -152,7 +154,7 @@ fn small_projects_with_no_git_and_no_spec() -> Result<()> {
 
 #[test]
 fn names_stay_names() -> Result<()> {
-    let names = ["\"a\\", "#b, c]", "2048", "café \u{2028}", "no", "x\nagents: {}"];
+    let names = ["\"a\\", "#b, c]", "2048", "café \u{2028}", "no", "x: {y}"];
     let scratch = Scratch::empty()?;
     names.iter().try_for_each(|name| scratch.write(format!("{name}/a.py"), ""))?;
     assert_eq!(found(&scratch)?.0.target.layout.backend, names);
