@@ -11,6 +11,8 @@ target:
     mode: compose
     migrate: { service: api, command: [python, -m, api.manage, migrate] }
     seed_sql: seed/fixtures.sql
+  tests:
+    api: { service: api, command: [python, -m, pytest, -q] }
   auth:
     mode: login
     login_endpoint: POST /v1/login

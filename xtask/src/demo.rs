@@ -22,14 +22,14 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
 
     demo.step("Read the ledger, with `qarail ledger`");
     let scratch = demo.shop.scratch();
-    ensure!(scratch.ledger("denial").await?.len() == 1, "the refusal is not in the ledger");
+    ensure!(scratch.ledger("denial").await?.len() == 2, "the refusals are not in the ledger");
     let ledger =
         String::from_utf8(scratch.command(programs.qarail()).arg("ledger").output()?.stdout)?;
     ensure!(ledger.contains(&ticket), "the ticket is not in the ledger");
     for effect in ledger.lines().filter(|line| !line.ends_with("tool_call")) {
         println!("   {effect:.120}");
     }
-    println!("\n{ticket} went from discovery to a pushed, verified fix.");
+    println!("\n{ticket} went from discovery to a proven fix, ready for review.");
     Ok(())
 }
 
@@ -100,6 +100,10 @@ impl Demo<'_> {
         vcs.refusal("write_file", write.clone()).await?;
         ensure!(self.shop.scratch().read(&file)? == before, "the refused write changed the file");
 
+        self.step("Red: replay the ticket's check, and see it fail");
+        let (env, replay) = (self.agent("FIXER", "env").await?, json!({"ticket": ticket}));
+        ensure!(env.call("replay", replay.clone()).await?["outcome"] == "fails", "no red");
+
         self.step("Fix it on a branch, and push");
         vcs.call("create_branch", json!({"name": BRANCH, "ticket": ticket})).await?;
         vcs.call("write_file", write).await?;
@@ -110,20 +114,26 @@ impl Demo<'_> {
         let changed =
             vcs.call("list_changed_files", json!({"base": "main", "head": BRANCH})).await?;
         ensure!(changed["files"] == json!([file]), "{changed:#}");
+
+        self.step("Try to open a pull request on the agent's word alone");
+        let proposal = json!({"title": "Send each invoice's currency", "body": "The contract requires it.", "ticket": ticket});
+        vcs.refusal("open_pr", proposal.clone()).await?;
+
+        self.step("Green: restart the application, replay, and open the pull request");
+        self.shop.restart()?;
+        ensure!(env.call("replay", replay).await?["outcome"] == "passes", "no green");
+        ensure!(vcs.call("open_pr", proposal).await?["verified"] == true, "it carries no proof");
         Ok(())
     }
 
     async fn verify(&mut self, ticket: &str) -> Result<()> {
-        self.step("Restart the application, and see that the drift is gone");
-        self.shop.restart()?;
+        self.step("See that the drift is gone");
         let contract = self.agent("VERIFIER", "contract").await?;
         let diff = contract.call("diff_openapi", json!({"only_breaking": true})).await?;
         ensure!(diff["breaking_count"] == 0, "the drift is still there");
-        let check = contract.call("check_contract", self.check()).await?;
-        ensure!(check["conforms"] == true, "the check still fails");
 
         self.step("Resolve the ticket");
-        let resolve = json!({"key": ticket, "status": "resolved", "comment": "The check passes."});
+        let resolve = json!({"key": ticket, "status": "resolved", "comment": "The drift is gone."});
         let resolved = self.agent("VERIFIER", "tracker").await?.call("transition", resolve).await?;
         ensure!(resolved["status"] == "resolved", "{resolved:#}");
         Ok(())
@@ -173,7 +183,7 @@ impl Narrator {
     }
 
     async fn ask(&self, tool: &str, arguments: Value) -> Result<Value> {
-        const LINES: usize = 6;
+        const LINES: usize = 8;
         println!("   {} > {} {tool}", self.name, self.server);
         let reply = self.client.reply(tool, arguments).await?;
         let mut lines = reply.text.lines();

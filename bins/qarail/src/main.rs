@@ -8,6 +8,7 @@ mod init;
 mod ledger;
 mod output;
 mod policy;
+mod replay;
 mod report;
 mod run;
 mod schema;
@@ -43,6 +44,8 @@ enum Command {
     Schema,
     /// Compare two OpenAPI documents; exit 1 if a change breaks clients
     Diff(diff::Arguments),
+    /// Run a ticket's checks again; exit 1 if one fails or is flaky
+    Replay(replay::Arguments),
     /// Show what agents did and were refused
     Ledger(ledger::Arguments),
     /// Write up what agents did, as Markdown or as one HTML page
@@ -72,6 +75,7 @@ impl Command {
             Self::Doctor(arguments) => arguments.run(options).await,
             Self::Schema => schema::run(),
             Self::Diff(arguments) => arguments.run(options).await,
+            Self::Replay(arguments) => arguments.run(options).await,
             Self::Ledger(arguments) => arguments.run(options).await,
             Self::Report(arguments) => arguments.run(options).await,
             Self::Run(arguments) => arguments.run(options).await,

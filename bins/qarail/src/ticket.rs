@@ -69,8 +69,7 @@ fn status(text: &str) -> serde_json::Result<Status> {
 impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         let context = Context::open(options)?;
-        let settings = &context.config().tracker;
-        let tickets = Tickets::new(settings, context.variables(), context.store(), context.http())?;
+        let tickets = context.tickets()?;
         match self.command {
             Command::List(filters) => list(&tickets, filters, self.json).await?,
             Command::Show { key } => {
@@ -169,7 +168,7 @@ async fn settle(
             "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN",
         ));
     }
-    let operator = "OPERATOR".parse().map_err(ToolError::internal)?;
+    let operator = qarail_policy::Agent::operator().name().clone();
     let origin = Origin::new(
         context.run().await?,
         operator,

@@ -4,6 +4,7 @@ mod consumers;
 mod diff;
 mod env;
 mod flow;
+mod replay;
 mod servers;
 mod team;
 mod tracker;
@@ -33,6 +34,8 @@ enum Benchmark {
     Consumers,
     /// `reset` and `spin_up` beside Compose
     Env,
+    /// `replay` beside its checks
+    Replay,
     /// `status` and `diff` beside git
     Vcs,
     /// Filing and searching among 100,000 tickets
@@ -51,6 +54,7 @@ impl Arguments {
             Benchmark::Diff(arguments) => arguments.run(&programs).await,
             Benchmark::Consumers => consumers::run(&programs).await,
             Benchmark::Env => env::run(&programs).await,
+            Benchmark::Replay => replay::run(&programs).await,
             Benchmark::Flow => flow::run(&programs).await,
             Benchmark::Vcs => vcs::run(&programs).await,
             Benchmark::Team => team::run(&programs).await,

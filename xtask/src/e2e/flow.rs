@@ -18,6 +18,8 @@ agents:
       write_paths: [api]
       branch_patterns: ['fix/*']
       may_open_pr: true
+      may_control_env: true
+      require_proof: true
       may_transition_tickets: true
   REVIEWER:
     flow_role: qa
@@ -25,6 +27,7 @@ agents:
 ";
 
 const TITLE: &str = "Invoices lack the required currency";
+const LITTER: &str = "A TODO is left in the code";
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let defect = shop::defects()?.into_iter().find(|defect| defect.found_by == FoundBy::SpecDiff);
@@ -48,11 +51,12 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let vcs = team.agent("DEVELOPER", "vcs").await?;
     vcs.call("create_branch", json!({"name": "fix/currency", "ticket": ticket})).await?;
     let (old, right) = (team.defect.fix.old.clone(), team.defect.fix.new.clone());
-    let beside_the_point = format!("{old}    # The currency is implied.\n");
-    team.develop(&task, &old, &beside_the_point).await?;
-    ensure!(team.review(&task, "+    # The currency").await? == "needs_revision");
+    let with_litter = format!("{right}    # TODO\n");
+    team.replay(&ticket, "fails").await?;
+    team.develop(&task, &ticket, &old, &with_litter).await?;
+    ensure!(team.review(&task, "+    # TODO").await? == "needs_revision");
     ensure!(team.ticket_status(&ticket).await? == "in_progress");
-    team.develop(&task, &beside_the_point, &right).await?;
+    team.develop(&task, &ticket, &with_litter, &right).await?;
     ensure!(team.review(&task, "+    currency: str").await? == "awaiting_pm_review");
     ensure!(team.ticket_status(&ticket).await? == "in_review");
 
@@ -84,18 +88,25 @@ struct Team<'a> {
 impl Team<'_> {
     /// Returns the ticket's key.
     async fn file(&self) -> Result<String> {
-        ensure!(!self.conforms().await?, "the defect is not there");
-        let issue = json!({"title": TITLE, "body": self.defect.wrong});
+        let check = json!({"endpoint": self.defect.endpoint, "role": "admin"});
+        let check = self.agent("SOLO", "contract").await?.call("check_contract", check).await?;
+        let finding = json!({
+            "domain": "api", "class": "bug", "severity": "major", "confidence": 0.9, "title": TITLE,
+            "summary": self.defect.wrong, "evidence": [{"type": "test_output", "uri": check["uri"]}],
+        });
+        let envelope = self.agent("SOLO", "tracker").await?.call("emit_envelope", finding).await?;
+        let issue = json!({"title": TITLE, "body": self.defect.wrong, "envelope_id": envelope["envelope_id"]});
         let ticket = self.agent("SOLO", "tracker").await?.call("create_issue", issue).await?;
         Ok(ticket["key"].as_str().context("no key")?.to_owned())
     }
 
-    async fn develop(&self, task: &Value, old: &str, new: &str) -> Result<()> {
+    async fn develop(&mut self, task: &Value, ticket: &str, old: &str, new: &str) -> Result<()> {
         let flow = self.agent("DEVELOPER", "tracker").await?;
         let offer = offered(&flow, task, "i_will_work_on").await?;
         flow.call("i_will_work_on", json!({"task_id": task, "plan": "Add the field"})).await?;
-        if offer["status"] == "needs_revision" {
-            ensure!(offer["task"]["issues"] == json!([self.defect.wrong]), "{offer:#}");
+        let is_revision = offer["status"] == "needs_revision";
+        if is_revision {
+            ensure!(offer["task"]["issues"] == json!([LITTER]), "{offer:#}");
             let again = json!({"task_id": task, "notes": "It is fine as it is"});
             flow.refusal("tracing_gap", "i_am_done", again).await?;
         }
@@ -103,12 +114,21 @@ impl Team<'_> {
         let edit = json!({"path": self.defect.fix.file, "old_string": old, "new_string": new});
         vcs.call("edit_file", edit).await?;
         vcs.call("commit", json!({"message": "See to the currency"})).await?;
+        if !is_revision {
+            let refusal = flow.reply("open_pr", json!({"task_id": task})).await?;
+            ensure!(
+                refusal.is_error && refusal.value["missing"].to_string().contains("replay("),
+                "{refusal:#?}"
+            );
+        }
+        self.shop.restart()?;
+        self.replay(ticket, "passes").await?;
         flow.call("open_pr", json!({"task_id": task})).await?;
         flow.call("i_am_done", json!({"task_id": task})).await.map(drop)
     }
 
-    /// Passes or fails the task by what the running shop does, and returns its new status.
-    async fn review(&mut self, task: &Value, in_diff: &str) -> Result<Value> {
+    /// Passes or fails the task by its diff, and returns its new status.
+    async fn review(&self, task: &Value, in_diff: &str) -> Result<Value> {
         let flow = self.agent("REVIEWER", "tracker").await?;
         offered(&flow, task, "claim_review").await?;
         let evidence =
@@ -118,20 +138,21 @@ impl Team<'_> {
             "{evidence:#}"
         );
         ensure!(evidence["head"] == evidence["pull_request"]["head"], "{evidence:#}");
+        ensure!(evidence["proof"].to_string().contains("red, then green"), "{evidence:#}");
 
-        self.shop.restart()?;
-        let (verb, verdict) = match self.conforms().await? {
-            true => ("pass", json!({"task_id": task, "notes": "The endpoint keeps its contract"})),
-            false => ("fail", json!({"task_id": task, "issues": [self.defect.wrong]})),
+        let (verb, verdict) = match evidence["diff"].to_string().contains("TODO") {
+            false => ("pass", json!({"task_id": task, "notes": "It is proven, and tidy"})),
+            true => ("fail", json!({"task_id": task, "issues": [LITTER]})),
         };
         println!("The reviewer calls `{verb}` on {}.", evidence["head"]);
         Ok(flow.call(verb, verdict).await?["status"].take())
     }
 
-    async fn conforms(&self) -> Result<bool> {
-        let check = json!({"endpoint": self.defect.endpoint, "role": "admin"});
-        let contract = self.agent("REVIEWER", "contract").await?;
-        Ok(contract.call("check_contract", check).await?["conforms"] == true)
+    async fn replay(&self, ticket: &str, outcome: &str) -> Result<()> {
+        let replayed =
+            self.agent("DEVELOPER", "env").await?.call("replay", json!({"ticket": ticket})).await?;
+        ensure!(replayed["outcome"] == outcome, "{replayed:#}");
+        Ok(())
     }
 
     async fn ticket_status(&self, key: &str) -> Result<String> {

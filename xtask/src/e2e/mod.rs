@@ -4,6 +4,7 @@ pub(crate) mod environment;
 mod evidence;
 mod flow;
 mod prompts;
+pub(crate) mod proof;
 mod protocol;
 mod report;
 mod requests;
@@ -42,6 +43,8 @@ enum Suite {
     Team,
     /// The env tools, on a Docker engine
     Environment,
+    /// Tests, replays and the gate, on a Docker engine
+    Proof,
 }
 
 impl Arguments {
@@ -61,6 +64,7 @@ impl Arguments {
                 Suite::Report => report::run(&programs).await,
                 Suite::Team => team::run(&programs).await,
                 Suite::Flow => flow::run(&programs).await,
+                Suite::Proof => proof::run(&programs).await,
                 Suite::Environment => environment::run(&programs).await,
             };
             match outcome {

@@ -2,4 +2,5 @@
 #![cfg(test)]
 
 mod calls;
+mod replay;
 mod stack;

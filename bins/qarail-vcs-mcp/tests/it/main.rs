@@ -6,6 +6,7 @@ mod budgets;
 mod commits;
 mod flow;
 mod github;
+mod proof;
 mod pull_requests;
 mod pushes;
 mod random;

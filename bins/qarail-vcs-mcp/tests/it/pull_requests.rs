@@ -1,4 +1,5 @@
 use anyhow::Result;
+use qarail_proof::NOT_VERIFIED;
 use qarail_testkit::Client;
 use serde_json::{Value, json};
 
@@ -53,9 +54,11 @@ async fn one_inert_draft_is_opened_and_noted_on_the_ticket() -> Result<()> {
         github.data().pulls,
         [json!({
             "title": "Fix issue #4 for @\u{2060}ada", "head": "fix/a", "base": "main", "draft": true,
-            "body": "## Why\n\nCloses issue #3, @\u{2060}ada. Tried with [redacted].\n\n## Review\n\n\
-                     cc @shop/qa\n\n---\n\nWritten by the automated agent `FIXER` for ticket `QA-1`, \
-                     through qarail. A person decides whether it is merged.",
+            "body": format!(
+                "## Why\n\nCloses issue #3, @\u{2060}ada. Tried with [redacted].\n\n## Review\n\n\
+                 cc @shop/qa\n\n---\n\n{NOT_VERIFIED}\n\nWritten by the automated agent `FIXER` for \
+                 ticket `QA-1`, through qarail. A person decides whether it is merged."
+            ),
         })]
     );
 
@@ -67,7 +70,9 @@ async fn one_inert_draft_is_opened_and_noted_on_the_ticket() -> Result<()> {
     assert_eq!(github.data().pulls.len(), 1);
     assert_eq!(
         notes(&shop).await?,
-        ["Pull request: https://git.test/shop/api/pull/1 (branch `fix/a`)"]
+        [format!(
+            "Pull request: https://git.test/shop/api/pull/1 (branch `fix/a`)\n\n{NOT_VERIFIED}"
+        )]
     );
     github.finish()
 }
@@ -221,7 +226,10 @@ async fn the_local_backend_needs_no_remote() -> Result<()> {
     assert!(recorded["body"].as_str().unwrap().starts_with("It rounded twice.\n\n---\n\n"));
     assert_eq!(
         notes(&shop).await?,
-        [format!("Ready for review: branch `fix/a` at {}", shop.run("rev-parse HEAD")?)]
+        [format!(
+            "Ready for review: branch `fix/a` at {}\n\n{NOT_VERIFIED}",
+            shop.run("rev-parse HEAD")?
+        )]
     );
     fails(&solo, ("pr_diff", json!({"number": 1})), "unavailable", "`vcs.backend: github`").await
 }

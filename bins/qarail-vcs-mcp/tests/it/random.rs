@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 use crate::shop::{Shop, seeded, token};
 
-const POLICY: &str = "agents: {FIXER: {policy: {branch_patterns: ['*'], protected_paths: [api/golden], \
+const POLICY: &str = "agents: {FIXER: {policy: {require_proof: false, branch_patterns: ['*'], \
+                      protected_paths: [api/golden], \
                       max_diff_files: 3, max_diff_lines: 30}}}";
 const FINE: &[&str] = &[
     "api/a.py",

@@ -13,6 +13,8 @@ use qarail_tracker_tools::CreateIssue;
 use serde_json::{Value, json};
 
 const LAYOUT: &str = "target: {layout: {backend: [api], tests: [tests]}}\n";
+/// Most tests are about the other rules.
+const NO_PROOF: &str = "agents: {FIXER: {policy: {require_proof: false}}}\n";
 
 pub(crate) struct Shop(Scratch);
 
@@ -22,7 +24,12 @@ impl Shop {
     }
 
     pub(crate) fn with_config(config: &str) -> Result<Self> {
-        let scratch = Scratch::with_config(&format!("{LAYOUT}{config}"))?;
+        let agents = if config.contains("agents:") { "" } else { NO_PROOF };
+        Self::with_whole_config(&format!("{LAYOUT}{agents}{config}"))
+    }
+
+    pub(crate) fn with_whole_config(config: &str) -> Result<Self> {
+        let scratch = Scratch::with_config(config)?;
         for file in ["api/orders.py", "api/auth.py", "tests/test_orders.py", "README.md"] {
             scratch.write(file, "one\ntwo\nthree\n")?;
         }

@@ -3,7 +3,7 @@
 use qarail_config::{AuthMode, Mode, WebUrl};
 use qarail_context::{Context, ToolError};
 use qarail_env_tools::{Outline, Status, leftovers};
-use qarail_policy::{Agent, ControlEnvironment, Policy};
+use qarail_policy::{Agent, ControlEnvironment};
 use qarail_proof::{Method, Request, Step};
 use qarail_target::Target;
 
@@ -34,10 +34,7 @@ pub(super) async fn compose(context: &Context) -> Outcome {
 }
 
 pub(super) async fn answers_and_logs_in(context: &Context) -> (Outcome, Outcome) {
-    let target = match address(context).await.map(|url| target(context, url)).transpose() {
-        Ok(target) => target,
-        Err(error) => return (Err(error), login(context, None).await),
-    };
+    let target = address(context).await.map(|url| target(context, url));
     let answer = answers(context, target.as_ref()).await;
     let login = login(context, target.as_ref().filter(|_| answer.is_ok())).await;
     (answer, login)
@@ -57,17 +54,14 @@ async fn address(context: &Context) -> Option<WebUrl> {
 }
 
 /// The app as the operator may call it, whatever the agents' policies say.
-fn target(context: &Context, url: WebUrl) -> Result<Target<'_>, ToolError> {
-    let mut policy = Policy::default();
-    policy.may_control_env = true;
-    let operator = Agent::new("OPERATOR".parse().map_err(ToolError::internal)?, policy);
-    Ok(Target::builder()
+fn target(context: &Context, url: WebUrl) -> Target<'_> {
+    Target::builder()
         .url(url)
         .auth(&context.config().target.auth)
         .variables(context.variables())
         .http(context.http())
-        .control(operator.permit(ControlEnvironment))
-        .build())
+        .control(Agent::operator().permit(ControlEnvironment))
+        .build()
 }
 
 async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {

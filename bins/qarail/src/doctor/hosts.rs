@@ -1,12 +1,9 @@
 //! Checks of where work goes: the git remote, the tracker and the forge. Each only reads.
 
-use std::time::Duration;
-
 use qarail_config::VcsBackend;
-use qarail_context::Context;
+use qarail_context::{Context, checkout};
 use qarail_exec::Command;
-use qarail_repo::{Repo, RepoError, Settings};
-use qarail_tickets::Tickets;
+use qarail_repo::RepoError;
 use qarail_tracker::Query;
 use qarail_vcs_tools::reach_forge;
 
@@ -14,12 +11,8 @@ use super::verdict::{Outcome, Verdict};
 
 pub(super) async fn git(context: &Context) -> Outcome {
     Command::new("git").arg("--version").output().await?;
-    let (config, remote) = (context.config(), &context.config().vcs.remote);
-    let mut settings = Settings::default();
-    settings.remote.clone_from(remote);
-    settings.default_branch.clone_from(&config.target.default_branch);
-    settings.deadline = Duration::from_secs(config.vcs.timeout_s.get().into());
-    let repo = match Repo::open(context.root(), settings) {
+    let remote = &context.config().vcs.remote;
+    let repo = match checkout::repo(context) {
         Err(error @ RepoError::NotACheckout { .. }) => {
             let next = "run `git init` and commit, or give `--root` the top of a checkout";
             return Ok(Verdict::warn(error.to_string(), next));
@@ -45,13 +38,12 @@ pub(super) async fn git(context: &Context) -> Outcome {
 }
 
 pub(super) async fn tracker(context: &Context) -> Outcome {
-    let settings = &context.config().tracker;
-    let tickets = Tickets::new(settings, context.variables(), context.store(), context.http())?;
+    let tickets = context.tickets()?;
     tickets.search_all(&Query::builder().limit(1).build()).await?;
 
     let projects = tickets.projects();
     let names = Vec::from_iter(projects.iter().map(|project| project.as_str())).join("` and `");
-    let backend = format!("{:?}", settings.backend).to_lowercase();
+    let backend = format!("{:?}", context.config().tracker.backend).to_lowercase();
     let detail = format!("the {backend} tracker can be searched in `{names}`");
     Ok(if tickets.is_dry_run() {
         let next = "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN to file tickets";

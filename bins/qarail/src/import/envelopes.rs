@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use qarail_context::{Redactor, ToolError};
 use qarail_envelope::Envelope;
+use qarail_policy::Agent;
 use qarail_policy::ticket::RecordFinding;
 use qarail_store::{Kind, RunName, Transaction, now};
 use serde_json::json;
 
 use super::account::Account;
 use super::folder::{self, Cause, Folder};
-use super::{operator, origin};
+use super::origin;
 
 /// By id.
 pub(super) type Envelopes = BTreeMap<String, Found>;
@@ -78,10 +79,10 @@ pub(super) async fn store(
     let mut new = 0;
     for Found { envelope, run, .. } in in_order {
         if transaction.envelope(&envelope.id).await?.is_none() {
-            let permit = operator()?.permit(RecordFinding::new(0, u32::MAX))?;
+            let permit = Agent::operator().permit(RecordFinding::new(0, u32::MAX))?;
             transaction.add_envelope(permit, envelope).await?;
             let detail = json!({"action": "imported", "envelope_id": envelope.id});
-            transaction.append(&origin(run)?, Kind::Envelope, &detail).await?;
+            transaction.append(&origin(run), Kind::Envelope, &detail).await?;
             new += 1;
         }
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use qarail_context::{Code, Context, Options, ToolError};
-use qarail_policy::{Agent, Policy};
+use qarail_policy::Agent;
 use qarail_store::{Origin, RunName};
 
 use self::account::Account;
@@ -97,15 +97,8 @@ fn place(
     Ok(false)
 }
 
-/// The store takes findings only with a permit, and no agent's caps bind the operator.
-fn operator() -> Result<Agent, ToolError> {
-    let mut policy = Policy::default();
-    (policy.may_create_tickets, policy.max_tickets_per_run) = (true, u32::MAX);
-    Ok(Agent::new("OPERATOR".parse().map_err(ToolError::internal)?, policy))
-}
-
 /// What the ledger of `run` says of whoever imported something into it.
-fn origin(run: &RunName) -> Result<Origin, ToolError> {
+fn origin(run: &RunName) -> Origin {
     let correlation_id = uuid::Uuid::new_v4().to_string();
-    Ok(Origin::new(run.clone(), operator()?.name().clone(), "import", correlation_id))
+    Origin::new(run.clone(), Agent::operator().name().clone(), "import", correlation_id)
 }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use qarail_config::{Config, TrackerBackend};
 use qarail_context::{Redactor, ToolError};
 use qarail_envelope::Severity;
+use qarail_policy::Agent;
 use qarail_policy::ticket::FileTicket;
 use qarail_store::{Kind, Reader, RunName, Transaction};
 use qarail_tracker::{
@@ -18,7 +19,7 @@ use serde_json::json;
 use super::account::{Account, quoted};
 use super::envelopes::Envelopes;
 use super::folder::{self, Cause, Folder};
-use super::{operator, origin};
+use super::origin;
 
 /// The original's projects, which could not be configured.
 pub(super) const PROJECT: &str = "CORVID";
@@ -200,7 +201,7 @@ impl Tickets {
 
 impl Found {
     async fn add(&self, transaction: &mut Transaction, run: &RunName) -> Result<(), ToolError> {
-        let (Self { ticket, draft, .. }, origin) = (self, origin(run)?);
+        let (Self { ticket, draft, .. }, origin) = (self, origin(run));
         transaction.add_ticket(ticket).await?;
 
         // A repeat is known by the filing, even one with no fingerprint or under other projects.
@@ -213,7 +214,7 @@ impl Found {
             .draft(draft.clone())
             .build();
         (filing.state, filing.key) = (FilingState::Filed, Some(ticket.key.clone()));
-        let permit = operator()?.permit(FileTicket::new(0, true))?;
+        let permit = Agent::operator().permit(FileTicket::new(0, true))?;
         transaction.add_filing(permit, "local", &filing).await?;
 
         let detail = json!({

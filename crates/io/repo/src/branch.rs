@@ -6,7 +6,7 @@ use qarail_policy::Permit;
 use qarail_policy::git::{CommitId, CreateBranch, SwitchBranch};
 
 use crate::program::Git;
-use crate::repo::{commit_id, object_id};
+use crate::repo::commit_id;
 use crate::{Repo, RepoError, Result};
 
 /// Tried in turn where neither the config nor the remote names the default branch.
@@ -66,6 +66,11 @@ impl Repo {
         self.commit_at(&self.tracking_ref(name)).filter(|_| name != "HEAD")
     }
 
+    /// The commits of the branch `name`: the remote's as last seen, and the local one.
+    pub fn tips(&self, name: &str) -> Vec<CommitId> {
+        self.tracked_tip(name).into_iter().chain(self.tip(name)).collect()
+    }
+
     /// The local branches, in order.
     pub fn branches(&self) -> Result<Vec<String>> {
         let git = self.git();
@@ -100,13 +105,6 @@ impl Repo {
         Err(RepoError::NoRevision(revision.to_owned()))
     }
 
-    /// The best common ancestor of two commits.
-    pub async fn merge_base(&self, one: &CommitId, two: &CommitId) -> Result<CommitId> {
-        let (one, two) = (object_id(one)?, object_id(two)?);
-        self.read(move |_, git| commit_id(git.merge_base(one, two)?.ok_or(RepoError::Unrelated)?))
-            .await
-    }
-
     /// The remote's default branch, if a clone or a fetch has noted it in this repository.
     pub fn noted_default_branch(&self) -> Option<String> {
         let (name, _) = self.follow(&self.tracking_ref("HEAD")).ok()?;
@@ -118,10 +116,15 @@ impl Repo {
         let named = self.settings.default_branch.as_deref().or(remote_default);
         let candidates = named.map_or(USUAL_TRUNKS.to_vec(), |name| vec![name]);
         let found = candidates.into_iter().find_map(|name| {
-            let tips: Vec<_> = self.tracked_tip(name).into_iter().chain(self.tip(name)).collect();
+            let tips = self.tips(name);
             (!tips.is_empty()).then(|| Trunk { name: name.to_owned(), tips })
         });
         found.ok_or_else(|| RepoError::NoTrunk(named.unwrap_or(USUAL_TRUNKS[0]).to_owned()))
+    }
+
+    /// The default branch, by what this checkout has noted of the remote.
+    pub fn known_trunk(&self) -> Result<Trunk> {
+        self.trunk(self.noted_default_branch().as_deref())
     }
 
     /// The merge, rebase or the like that a person has begun here.

@@ -30,6 +30,13 @@ CREATE TABLE envelopes (
 );
 CREATE INDEX envelopes_by_run ON envelopes (run, agent);
 
+CREATE TABLE replays (
+    position INTEGER PRIMARY KEY,
+    envelope TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX replays_by_envelope ON replays (envelope, position);
+
 CREATE TABLE artifacts (
     run TEXT NOT NULL,
     name TEXT NOT NULL,

@@ -41,6 +41,8 @@ pub enum Kind {
     ContractTest,
     /// A check was run and stored.
     Check,
+    /// A finding's checks were run again.
+    Replay,
     /// A task was made or changed.
     Task,
 }

@@ -34,6 +34,7 @@ mod filings;
 mod ledger;
 mod location;
 mod records;
+mod replays;
 mod runs;
 mod schema;
 mod store;

@@ -28,6 +28,8 @@ pub struct Stage {
     pub branch: Option<String>,
     /// The fixture that was last loaded.
     pub fixture: Option<String>,
+    /// The digests of that fixture's files, as they were when it was loaded.
+    pub fixture_pins: BTreeMap<String, String>,
     /// The flags that are set.
     pub flags: BTreeMap<String, Value>,
     /// The time that its clock was set to.

@@ -33,4 +33,4 @@ mod target;
 
 pub use error::TargetError;
 pub use session::{Session, Sessions};
-pub use target::{MAX_BODY, Target};
+pub use target::{Exchange, MAX_BODY, Target};

@@ -6,7 +6,7 @@ use bon::Builder;
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
 use qarail_exec::{HttpClient, Limits};
 use qarail_policy::{ControlEnvironment, Denial, Permit};
-use qarail_proof::{Check, Observed, Request, Response, Step, TokenPlace};
+use qarail_proof::{Check, Observed, Request, Response, Saved, Step, TokenPlace};
 
 use crate::{Sessions, TargetError};
 
@@ -42,6 +42,18 @@ pub struct Target<'a> {
     deadline: Duration,
 }
 
+/// One step of a check that was sent.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// The step, with saved values filled in.
+    pub step: Step,
+    /// What the application answered.
+    pub response: Response,
+    /// How that compares with what the step expects, if it was judged.
+    pub observed: Option<Observed>,
+}
+
 impl Target<'_> {
     /// Where it answers.
     pub fn url(&self) -> &WebUrl {
@@ -54,17 +66,44 @@ impl Target<'_> {
         Self { deadline, ..self }
     }
 
+    /// Forgets the sessions that are open, which the application may have forgotten too.
+    #[must_use]
+    pub fn afresh(self) -> Self {
+        Self { sessions: Arc::default(), ..self }
+    }
+
     /// Runs `check`, and returns what each step met, with its response.
-    ///
-    /// Nothing is sent unless every step is allowed.
     pub async fn run(&self, check: &Check) -> Result<Vec<(Observed, Response)>, TargetError> {
+        let exchanges = self.send_all(check, true).await?.into_iter();
+        Ok(exchanges.filter_map(|it| Some((it.observed?, it.response))).collect())
+    }
+
+    /// Sends the steps of `check` in turn, passing saved values on. The last is judged only if
+    /// `judges_last`.
+    ///
+    /// Nothing is sent unless every step is allowed. It stops at a step that fails and so has no
+    /// value to pass on.
+    pub async fn send_all(
+        &self,
+        check: &Check,
+        judges_last: bool,
+    ) -> Result<Vec<Exchange>, TargetError> {
         check.steps.iter().try_for_each(|step| self.admit(step))?;
-        let mut results = Vec::new();
-        for step in &check.steps {
-            let response = self.send(step).await?;
-            results.push((step.judge(&response)?, response));
+        let (mut exchanges, mut saved) = (Vec::new(), Saved::default());
+        for (number, step) in (1..).zip(&check.steps) {
+            let step = saved.fill(step)?;
+            let response = self.send(&step).await?;
+            let is_judged = judges_last || number < check.steps.len();
+            let observed = is_judged.then(|| step.judge(&response)).transpose()?;
+            let has_failed = observed.as_ref().is_some_and(|it| it.violation_count > 0);
+            let taken = saved.take(&step, &response);
+            exchanges.push(Exchange { step, response, observed });
+            match taken {
+                Err(_) if has_failed => break,
+                taken => taken?,
+            }
         }
-        Ok(results)
+        Ok(exchanges)
     }
 
     /// Sends the request of `step` under its role, and judges nothing.

@@ -40,6 +40,11 @@ impl Model {
         Ok(Self { document, services, volumes, networks })
     }
 
+    /// Text that changes when anything in the project does.
+    pub fn version(&self) -> String {
+        crate::digest([self.document.to_string()])
+    }
+
     /// The services, by name.
     pub fn services(&self) -> &BTreeMap<String, Service> {
         &self.services

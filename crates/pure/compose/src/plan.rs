@@ -1,5 +1,6 @@
 //! The commands to run, as values.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
@@ -95,6 +96,13 @@ pub fn run(
     Plan::on(project, folder, model).args(["run"]).args(options).args(["--", service]).args(command)
 }
 
+/// Starts a container of `service` under `name`, which does nothing for an hour.
+pub fn idle(project: &Project, folder: &Path, model: &Isolated, service: &str, name: &str) -> Plan {
+    let options =
+        ["--rm", "--detach", "--no-deps", "--build", "--entrypoint=sleep", "--name", name];
+    Plan::on(project, folder, model).args(["run"]).args(options).args(["--", service, "3600"])
+}
+
 /// Lists the project's containers. It reads no file, so it works while the files are broken.
 pub fn ps(project: &Project) -> Plan {
     Plan::compose(project).args(["ps", "--all", "--format", "json"])
@@ -109,6 +117,33 @@ pub fn logs(project: &Project, service: Option<&str>, lines: usize) -> Plan {
 /// Runs `command` in the running container `id`.
 pub fn exec(id: &str, command: impl IntoIterator<Item = impl Into<OsString>>) -> Plan {
     Plan::docker(["exec", id]).args(command)
+}
+
+/// Runs a test `command` in the running container `id`, with `variables` and a role's `token`.
+pub fn test(
+    id: &str,
+    variables: &BTreeMap<String, String>,
+    token: Option<String>,
+    command: Vec<String>,
+) -> Plan {
+    const TOKEN: &str = "QAAS_TARGET_TOKEN";
+    let settings = variables.iter().map(|(name, value)| format!("--env={name}={value}"));
+    // By name alone, which keeps its value out of the list of processes.
+    let plan = Plan::docker(["exec"])
+        .args(settings)
+        .args(token.is_some().then(|| format!("--env={TOKEN}")));
+    Plan {
+        variables: Vec::from_iter(token.map(|token| (TOKEN, token))),
+        ..plan.args([id]).args(command)
+    }
+}
+
+/// Writes `content` to the file at `path` in the running container `id`.
+pub fn write(id: &str, path: &str, content: &[u8]) -> Plan {
+    Plan {
+        input: Some(content.into()),
+        ..Plan::docker(["exec", "--interactive", id, "tee", "--", path])
+    }
 }
 
 /// Describes the containers `ids`.

@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Auth, Environment, ServiceCommand};
+use crate::{Auth, Environment};
 
 /// The application under test.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -29,9 +30,24 @@ pub struct Target {
     /// How to log in to it.
     pub auth: Auth,
     /// The test commands that agents may run, by name.
-    pub tests: BTreeMap<String, ServiceCommand>,
+    pub tests: BTreeMap<String, TestCommand>,
     /// Variables for those commands. They must hold no credentials.
     pub test_env: BTreeMap<String, String>,
+}
+
+/// A command that runs tests in a service's container, without a shell.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TestCommand {
+    /// The service.
+    pub service: String,
+    /// The program and its arguments. An agent's selector replaces `{selector}`, or else comes last.
+    pub command: Vec<String>,
+    /// Where in the container it writes a JUnit report. pytest needs none.
+    pub junit: Option<String>,
+    /// How long one run may take, in seconds; by default 300.
+    pub timeout_s: Option<NonZeroU32>,
 }
 
 /// Where the target's parts are, relative to the root.

@@ -11,12 +11,30 @@ use crate::Policy;
 pub struct Agent {
     name: AgentName,
     policy: Policy,
+    is_operator: bool,
 }
 
 impl Agent {
     /// Binds `name` to `policy`, whose layout tokens should already be expanded.
     pub fn new(name: AgentName, policy: Policy) -> Self {
-        Self { name, policy }
+        Self { name, policy, is_operator: false }
+    }
+
+    /// The person who runs the `qarail` command, whose word needs no proof.
+    #[doc(hidden)]
+    pub fn operator() -> Self {
+        let policy = Policy {
+            may_control_env: true,
+            may_create_tickets: true,
+            max_tickets_per_run: u32::MAX,
+            may_transition_tickets: true,
+            ..Policy::default()
+        };
+        Self { name: AgentName("OPERATOR".to_owned()), policy, is_operator: true }
+    }
+
+    pub(crate) fn is_operator(&self) -> bool {
+        self.is_operator
     }
 
     /// The name under which its actions are recorded.

@@ -22,6 +22,7 @@ mod environment;
 pub mod git;
 mod permit;
 mod policy;
+mod standing;
 pub mod ticket;
 
 pub use agent::{Agent, AgentName, InvalidAgentName};
@@ -29,3 +30,4 @@ pub use credential::{Credential, find_credentials};
 pub use environment::ControlEnvironment;
 pub use permit::{Action, Denial, Permit};
 pub use policy::Policy;
+pub use standing::Standing;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::permit::Judge;
 use crate::policy::quoted;
-use crate::{Agent, Denial};
+use crate::{Agent, Denial, Standing};
 
 /// Where a ticket stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -124,12 +124,13 @@ impl Judge for FileTicket {
 #[derive(Debug)]
 pub struct MoveTicket {
     to: Status,
+    standing: Standing,
 }
 
 impl MoveTicket {
-    /// A move to `status`.
-    pub fn new(status: Status) -> Self {
-        Self { to: status }
+    /// A move to `status`. `standing` matters only where that says that the defect is fixed.
+    pub fn new(status: Status, standing: Standing) -> Self {
+        Self { to: status, standing }
     }
 
     /// The status that the ticket moves to.
@@ -145,19 +146,25 @@ impl MoveTicket {
         let has_destination = policy.transition_statuses.as_ref().is_none_or(|to| !to.is_empty());
         Denial::unless(has_destination, agent, "transition_statuses", what)
     }
-}
 
-impl Judge for MoveTicket {
-    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+    /// Refuses an agent that may move no ticket to `status`, however well it is proven.
+    pub fn may_reach(agent: &Agent, status: Status) -> Result<(), Denial> {
         Self::ever(agent)?;
         match &agent.policy().transition_statuses {
-            Some(allowed) if !allowed.contains(&self.to) => Err(Denial::new(
+            Some(allowed) if !allowed.contains(&status) => Err(Denial::new(
                 "transition_statuses",
-                format!("agent `{}` may not move a ticket to `{}`", agent.name(), self.to),
+                format!("agent `{}` may not move a ticket to `{status}`", agent.name()),
                 format!("choose among {}, and leave this move to another agent", quoted(allowed)),
             )),
             _ => Ok(()),
         }
+    }
+}
+
+impl Judge for MoveTicket {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        Self::may_reach(agent, self.to)?;
+        if self.to.is_fixed() { self.standing.judge(agent) } else { Ok(()) }
     }
 }
 
@@ -204,7 +211,8 @@ mod tests {
     #[test]
     fn moves_are_limited_to_the_listed_statuses() {
         let fixer = json!({"may_transition_tickets": true, "transition_statuses": ["in_review"]});
-        assert_eq!(refusal(&fixer, MoveTicket::new(Status::InReview)), None);
-        assert_eq!(refusal(&fixer, MoveTicket::new(Status::Closed)), Some("transition_statuses"));
+        let to = |status| MoveTicket::new(status, Standing::NoCheck);
+        assert_eq!(refusal(&fixer, to(Status::InReview)), None);
+        assert_eq!(refusal(&fixer, to(Status::Closed)), Some("transition_statuses"));
     }
 }

@@ -27,9 +27,9 @@ impl Check {
 
 /// The format of a stored check. An unknown one is refused, since a reader that skipped what it did
 /// not understand would run a weaker check.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
-struct Version;
+pub(crate) struct Version;
 
 impl From<Version> for u32 {
     fn from(Version: Version) -> Self {
@@ -63,13 +63,16 @@ pub struct Step {
     /// Unexpected statuses that say nothing about the application, each with the reason. A 404 is
     /// one when the id in the path was a guess.
     pub inconclusive: BTreeMap<u16, String>,
+    /// The values that later steps use, by name: each a JSON pointer, or the name of a header.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub save: BTreeMap<String, String>,
 }
 
 impl Step {
     /// An anonymous step.
     pub fn new(request: Request, expect: Vec<Expected>) -> Self {
-        let (token_place, inconclusive) = Default::default();
-        Self { role: None, token_place, request, expect, inconclusive }
+        let (token_place, inconclusive, save) = Default::default();
+        Self { role: None, token_place, request, expect, inconclusive, save }
     }
 }
 

@@ -1,55 +1,25 @@
-use std::collections::BTreeMap;
+use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Check;
-
-/// A check as it is stored: what was run, under what, and what came of it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RecordedCheck {
-    /// What was run.
-    pub check: Check,
-    /// The state of the application at the time.
-    pub conditions: Conditions,
-    /// What came of it.
-    pub outcome: Outcome,
-    /// What each step met, in order.
-    pub observed: Vec<Observed>,
-}
-
-impl RecordedCheck {
-    /// The record of a run in which the steps of `check` met `observed`.
-    pub fn new(check: Check, conditions: Conditions, observed: Vec<Observed>) -> Self {
-        Self { check, conditions, outcome: Outcome::of(&observed), observed }
-    }
-}
-
-/// The state of the application that a check ran against.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Conditions {
-    /// The commit that was checked out, if the root is a repository that has one.
-    pub commit: Option<String>,
-    /// The fixture that was last loaded.
-    pub fixture: Option<String>,
-    /// The flags that were set.
-    pub flags: BTreeMap<String, Value>,
-    /// The time that the clock was set to.
-    pub clock: Option<String>,
-}
-
-/// What came of one run of a check. A check that could not run has no outcome.
+/// What came of a check. One that could not run has no outcome.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// Every response was as expected.
+    /// All was as expected.
     Passes,
-    /// One was not.
+    /// Something was not.
     Fails,
+    /// Of several runs, some passed and some failed.
+    Flaky,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl Outcome {

@@ -2,17 +2,22 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{
+    AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::form_urlencoded::Serializer;
 
 use crate::response::{essence, is_json};
-use crate::{InvalidRequest, TokenPlace};
+use crate::{InvalidRequest, Saved, TokenPlace};
 
 /// What a URL cannot hold as it is. `%` stays, so that a path may come encoded already.
 const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'#');
+
+/// What would end one segment of a path, or mean something in it.
+const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// An HTTP method.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -114,6 +119,43 @@ impl Request {
         self.set_header("content-type", &media_type.into())
     }
 
+    /// Puts each saved value in the place of its name, encoded as that place needs.
+    pub(crate) fn fill(&mut self, saved: &Saved) -> Result<(), InvalidRequest> {
+        let plain = |text: &str| saved.in_text(text, str::to_owned);
+        // A whole path may be passed on, as from a `Location` header.
+        let whole = saved.whole(self.path.0.trim_start_matches('/')).and_then(Value::as_str);
+        let segment = |value: &str| utf8_percent_encode(value, IN_SEGMENT).to_string();
+        let path = whole.map_or_else(|| saved.in_text(&self.path.0, segment), str::to_owned);
+        let Self { path, query, .. } = Self::new(self.method, &path)?;
+        self.path = path;
+        self.query.iter_mut().for_each(|(_, value)| *value = plain(value));
+        self.query.extend(query);
+        for (name, value) in self.headers.clone() {
+            self.set_header(&name, &plain(&value).into())?;
+        }
+
+        let media_type = essence(self.headers.get("content-type").map_or("", String::as_str));
+        let Some(body) = &mut self.body else { return Ok(()) };
+        *body = match serde_json::from_str(body) {
+            Ok(mut value) if is_json(&media_type) && body.contains("{{") => {
+                saved.in_json(&mut value);
+                value.to_string()
+            }
+            _ if media_type == "application/x-www-form-urlencoded" => {
+                let fields = url::form_urlencoded::parse(body.as_bytes());
+                let fields = fields.map(|(name, value)| (name, plain(&value)));
+                Serializer::new(String::new()).extend_pairs(fields).finish()
+            }
+            _ => plain(body),
+        };
+        Ok(())
+    }
+
+    /// The path, encoded, without the query.
+    pub fn path(&self) -> &str {
+        &self.path.0
+    }
+
     /// The method.
     pub fn method(&self) -> Method {
         self.method
@@ -146,12 +188,14 @@ impl Request {
     }
 
     /// Removes the headers and query parameters that commonly carry a credential, and the one
-    /// that `place` names.
+    /// that `place` names. One that only stands for a saved value stays.
     pub fn withhold_credentials(&mut self, place: &TokenPlace) {
-        let is_plain =
-            |name: &str| !names_credential(name) && !name.eq_ignore_ascii_case(place.name());
-        self.headers.retain(|name, _| is_plain(name));
-        self.query.retain(|(name, _)| is_plain(name));
+        let is_plain = |name: &str, value: &str| {
+            stands_for_saved(value)
+                || !(names_credential(name) || name.eq_ignore_ascii_case(place.name()))
+        };
+        self.headers.retain(|name, value| is_plain(name, value));
+        self.query.retain(|(name, value)| is_plain(name, value));
     }
 }
 
@@ -176,6 +220,13 @@ impl TryFrom<String> for Path {
         let encoded = utf8_percent_encode(text.strip_prefix('/').unwrap_or(&text), UNSAFE);
         Ok(Self(format!("/{}", encoded.to_string().replace('?', "%3F"))))
     }
+}
+
+/// Whether `value` is `{{name}}`, perhaps after a scheme or a cookie's name.
+fn stands_for_saved(value: &str) -> bool {
+    let rest = value.split_once([' ', '=']).map_or(value, |(_, rest)| rest);
+    let name = rest.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+    name.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 /// Whether a header or a query parameter of this name commonly carries a credential.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use qarail_exec::Command;
 use qarail_policy::{AgentName, ControlEnvironment};
-use qarail_proof::{Check, Conditions, Observed, RecordedCheck, TokenPlace};
+use qarail_proof::{Check, Conditions, Observed, RecordedCheck, StoredCheck, TokenPlace};
 use qarail_store::{ArtifactUri, Kind, Source};
 use qarail_target::{Sessions, Target};
 use serde::Serialize;
@@ -62,7 +62,10 @@ impl Call {
         let mut conditions = Conditions::default();
         conditions.commit = Some(head).filter(|commit| !commit.is_empty());
         (conditions.fixture, conditions.clock) = (stage.fixture, stage.clock);
-        conditions.flags = stage.flags;
+        (conditions.branch, conditions.flags) = (stage.branch, stage.flags);
+        if conditions.fixture.is_some() {
+            conditions.pins = stage.fixture_pins;
+        }
         Ok(conditions)
     }
 
@@ -84,29 +87,43 @@ impl Call {
         observed: Vec<Observed>,
     ) -> Result<Kept, ToolError> {
         let stored = self.without_credentials(check)?;
-        let is_whole = stored == *check;
         let record =
             RecordedCheck::new(stored, self.redacted(conditions)?, self.redacted(&observed)?);
-        let content = serde_json::to_vec_pretty(&record).map_err(ToolError::internal)?;
-        let title = &record.check.title;
-        let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
-        let name = format!("check-{}.json", words.collect::<Vec<_>>().join("-").to_lowercase());
-        let (source, kind) =
-            if is_whole { (Source::Check, Kind::Check) } else { (Source::Server, Kind::Artifact) };
-
-        let mut transaction = self.write().await?;
-        let uri = transaction.put_artifact(self.run().await?, &name, &content, source).await?;
-        let (outcome, commit) = (record.outcome, &record.conditions.commit);
-        let detail = json!({"uri": uri, "title": title, "outcome": outcome, "commit": commit});
-        self.record_in(&mut transaction, kind, detail).await?;
-        transaction.commit().await?;
+        let is_whole = record.check == *check && record.conditions == *conditions;
+        let uri = self.store_check(&StoredCheck::Requests(record.clone()), is_whole).await?;
         let warning = (!is_whole).then(|| {
             format!("{uri} is stored without its credential and cannot be replayed: use `role`")
         });
         Ok(Kept { uri, record, warning })
     }
 
-    fn redacted<T: Serialize + DeserializeOwned>(&self, original: &T) -> Result<T, ToolError> {
+    /// Stores `check`, which holds no credential. One that `is_whole` can be replayed.
+    #[doc(hidden)]
+    pub async fn store_check(
+        &self,
+        check: &StoredCheck,
+        is_whole: bool,
+    ) -> Result<ArtifactUri, ToolError> {
+        let content = serde_json::to_vec_pretty(check).map_err(ToolError::internal)?;
+        let title = check.title();
+        let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+        let name = format!("check-{}.json", crate::page::head(&slug, 150));
+        let (source, kind) =
+            if is_whole { (Source::Check, Kind::Check) } else { (Source::Server, Kind::Artifact) };
+
+        let mut transaction = self.write().await?;
+        let uri = transaction.put_artifact(self.run().await?, &name, &content, source).await?;
+        let (outcome, commit) = (check.outcome(), &check.conditions().commit);
+        let detail = json!({"uri": uri, "title": title, "outcome": outcome, "commit": commit});
+        self.record_in(&mut transaction, kind, detail).await?;
+        transaction.commit().await?;
+        Ok(uri)
+    }
+
+    /// `original` with no credential in any of its text.
+    #[doc(hidden)]
+    pub fn redacted<T: Serialize + DeserializeOwned>(&self, original: &T) -> Result<T, ToolError> {
         let mut value = serde_json::to_value(original).map_err(ToolError::internal)?;
         self.context().redactor().value(&mut value);
         serde_json::from_value(value).map_err(ToolError::internal)

@@ -7,6 +7,7 @@ use qarail_config::{Config, Environment, Mode, Variables};
 use qarail_exec::HttpClient;
 use qarail_policy::Agent;
 use qarail_store::{Location, RunName, Store};
+use qarail_tickets::{Tickets, TrackerError};
 
 use crate::options::folder;
 use crate::{Options, Redactor, ToolError};
@@ -66,7 +67,14 @@ impl Context {
 
     /// The same project and run for the agent `name`, sharing this context's connections.
     pub fn for_agent(&self, name: &str) -> Result<Self, ToolError> {
-        Ok(Self { project: Arc::clone(&self.project), agent: Arc::new(self.config().agent(name)?) })
+        let agent = Arc::new(self.config().agent(name)?);
+        Ok(Self { project: Arc::clone(&self.project), agent })
+    }
+
+    /// The same project and run for the person who runs the `qarail` command.
+    #[doc(hidden)]
+    pub fn for_operator(&self) -> Self {
+        Self { project: Arc::clone(&self.project), agent: Arc::new(Agent::operator()) }
     }
 
     /// The target's checkout, as a real, absolute path.
@@ -121,6 +129,12 @@ impl Context {
     #[doc(hidden)] // `qarail-exec` is not for embedders.
     pub fn http(&self) -> &HttpClient {
         &self.project.http
+    }
+
+    /// The configured tracker.
+    #[doc(hidden)]
+    pub fn tickets(&self) -> Result<Tickets<'_>, TrackerError> {
+        Tickets::new(&self.config().tracker, self.variables(), self.store(), self.http())
     }
 
     /// Who runs the target.

@@ -45,10 +45,15 @@
 mod arguments;
 mod bounded;
 mod call;
+// Shared by qarail's own sets of tools, which may not depend on one another.
+#[doc(hidden)]
+pub mod checkout;
 mod checks;
 mod context;
 mod dispatch;
 mod error;
+#[doc(hidden)]
+pub mod gate;
 mod options;
 pub mod page;
 mod prompt;

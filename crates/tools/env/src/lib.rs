@@ -1,4 +1,4 @@
-//! Tools that start, seed, reset and call the application under test.
+//! Tools that start, seed, reset, call and test the application, and replay findings on it.
 //!
 //! ```
 //! use qarail_context::{Code, Context, Options};
@@ -15,16 +15,23 @@
 //! ```
 
 mod calls;
+mod checks;
 mod stack;
 
-pub use calls::*;
+pub use calls::{Answer, EarlierRequest, Expect, HttpRequest, Impersonate, Impersonated};
+pub use checks::{Replay, Replayed, ReplayedCheck, RunTest, TestFailure, TestsRun};
 use qarail_context::Toolset;
-pub use stack::*;
+pub use stack::{
+    ClockSet, FlagSet, Flags, GetFlags, Log, Logs, Reset, Seed, Seeded, ServiceStatus, SetClock,
+    SetFlag, SpinUp, SpunUp, StackStatus, Status, TearDown, TornDown, WasReset,
+};
+// For the `qarail` command.
+#[doc(hidden)]
+pub use stack::{Leftover, Outline, Outlined, leftovers};
 
 /// The env server's tools.
 pub fn toolset() -> Toolset {
-    let purpose =
-        "Runs the application under test in a named state (fixture, flags, clock), and calls it.";
+    let purpose = "Runs the application under test in a named state (fixture, flags, clock), calls and tests it, and replays findings to prove their fixes.";
     Toolset::new("env", purpose)
         .with::<SpinUp>()
         .with::<Seed>()
@@ -37,4 +44,6 @@ pub fn toolset() -> Toolset {
         .with::<TearDown>()
         .with::<Impersonate>()
         .with::<HttpRequest>()
+        .with::<RunTest>()
+        .with::<Replay>()
 }

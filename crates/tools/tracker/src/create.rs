@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{DRY_RUN, UNTRUSTED, envelopes, escalate, tickets};
+use crate::{DRY_RUN, UNTRUSTED, envelopes, escalate};
 
 /// File one ticket. Safe to repeat: a known defect is answered `duplicate` with its `key`. Security
 /// findings go to the restricted project. Capped for each run.
@@ -88,7 +88,7 @@ impl Tool for CreateIssue {
             Some(id) => Some(fileable(call, id).await?),
             None => None,
         };
-        let tickets = tickets(call)?;
+        let tickets = call.context().tickets()?;
         let (title, body) = (call.redact(&self.title), call.redact(&self.body));
         let reason = call.redact(&self.reason);
         let report = Report::builder()

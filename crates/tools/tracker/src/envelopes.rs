@@ -1,13 +1,14 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
+use qarail_context::{Call, Code, Effect, Tool, ToolError, gate, page};
 use qarail_envelope::{
     Class, Domain, Envelope, Environment, Evidence, Fraction, Impact, Lack, Location, Owner,
     Reproduction, ReproductionStatus, Severity, Text, Title,
 };
 use qarail_policy::Denial;
 use qarail_policy::ticket::{HandleTickets, RecordFinding};
+use qarail_proof::{Outcome, Replay, StoredCheck};
 use qarail_store::{Kind, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ use crate::{artifacts, escalate};
 
 /// The most JSON in one envelope: all of it has to fit in one reply.
 const MAX_BYTES: usize = 40_000;
+const MAX_REPLAYS: usize = 20;
 
 /// Record one defect as an envelope, for `create_issue` to file. It is fileable only with evidence
 /// and enough confidence. Give a precise `location`: repeats are recognised by it.
@@ -75,7 +77,7 @@ pub struct EmitEnvelope {
 pub struct Steps {
     /// What to do, in order.
     pub steps: Vec<String>,
-    /// The state that it needs.
+    /// The state that it needs; a cited check's own replaces it.
     pub environment: Environment,
 }
 
@@ -91,6 +93,8 @@ pub struct EmittedEnvelope {
     pub fileable: bool,
     /// Why it may not.
     pub lacks: Vec<String>,
+    /// How many checks it cites. With none, it cannot be replayed.
+    pub checks: usize,
 }
 
 impl Tool for EmitEnvelope {
@@ -105,6 +109,11 @@ impl Tool for EmitEnvelope {
             if evidence.uri.as_str().starts_with("artifact://") {
                 artifacts::require(call, &evidence.uri.as_str().parse()?).await?;
             }
+        }
+        let checks = gate::cited_checks(call.context(), &envelope).await?;
+        let checks = checks.iter().map(|(_, check)| check);
+        if let Some(check) = checks.clone().min_by_key(|it| it.outcome() == Outcome::Passes) {
+            adopt_conditions(&mut envelope, check);
         }
         let fingerprint = envelope.fingerprint();
         envelope.dedupe.fingerprint = Some(fingerprint.clone());
@@ -134,6 +143,7 @@ impl Tool for EmitEnvelope {
             fingerprint,
             fileable: lacks.is_empty(),
             lacks,
+            checks: checks.len(),
         })
     }
 }
@@ -164,6 +174,18 @@ impl EmitEnvelope {
     }
 }
 
+/// The server saw what a check ran under, so its word replaces the agent's.
+fn adopt_conditions(envelope: &mut Envelope, check: &StoredCheck) {
+    let (conditions, reproduction) = (check.conditions().clone(), &mut envelope.reproduction);
+    reproduction.environment.branch = conditions.branch.unwrap_or_default();
+    reproduction.environment.fixture = conditions.fixture.unwrap_or_default();
+    reproduction.environment.flags = conditions.flags.into_iter().collect();
+    if let StoredCheck::Tests(record) = check {
+        reproduction.failing_test = (record.outcome == Outcome::Fails).then(|| check.title());
+    }
+    envelope.location.commit_sha = conditions.commit.or(envelope.location.commit_sha.take());
+}
+
 fn redacted(call: &Call, envelope: &Envelope) -> Result<Envelope, ToolError> {
     let mut value = json!(envelope);
     let bytes = value.to_string().len();
@@ -182,6 +204,9 @@ fn redacted(call: &Call, envelope: &Envelope) -> Result<Envelope, ToolError> {
 impl fmt::Display for EmittedEnvelope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Recorded envelope {}.", self.envelope_id)?;
+        if self.checks == 0 {
+            f.write_str(" It cites no check, so no fix of it can be proven.")?;
+        }
         if self.fileable {
             f.write_str(" It can be filed.")
         } else {
@@ -210,6 +235,39 @@ pub struct FoundEnvelope {
     pub fileable: bool,
     /// Whether it must not be made public.
     pub restricted: bool,
+    /// Its last 20 replays, oldest first.
+    pub replays: Vec<PastReplay>,
+}
+
+/// What came of one replay.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PastReplay {
+    /// When it ended.
+    pub at: String,
+    /// Who asked for it.
+    pub agent: String,
+    /// What came of it.
+    pub outcome: Outcome,
+    /// The commit that was checked out.
+    pub commit: Option<String>,
+    /// How often each check ran.
+    pub runs: u32,
+    /// The share of runs that disagreed with the rest.
+    pub flake_rate: f64,
+}
+
+impl PastReplay {
+    fn new(replay: &Replay) -> Self {
+        Self {
+            at: replay.at.to_string(),
+            agent: replay.agent.clone(),
+            outcome: replay.outcome(),
+            commit: replay.revision.as_ref().map(|revision| revision.commit.to_string()),
+            runs: replay.runs(),
+            flake_rate: replay.flake_rate(),
+        }
+    }
 }
 
 impl Tool for GetEnvelope {
@@ -221,7 +279,14 @@ impl Tool for GetEnvelope {
         let envelope = load(call, &self.envelope_id).await?;
         may_see(call, &envelope)?;
         let (fileable, restricted) = (lacks(call, &envelope).is_empty(), envelope.is_restricted());
-        Ok(FoundEnvelope { envelope, fileable, restricted })
+        let replays = call.context().store().read().await?.replays(&envelope.id).await?;
+        let latest = replays.iter().skip(replays.len().saturating_sub(MAX_REPLAYS));
+        Ok(FoundEnvelope {
+            replays: latest.map(PastReplay::new).collect(),
+            envelope,
+            fileable,
+            restricted,
+        })
     }
 }
 

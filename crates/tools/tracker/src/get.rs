@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{UNTRUSTED, tickets};
+use crate::UNTRUSTED;
 
 /// An entry of the history is shown twice, as text and as JSON.
 const MAX_COMMENT: usize = page::TEXT / 2;
@@ -56,7 +56,7 @@ impl Tool for GetIssue {
     type Output = Issue;
 
     async fn run(self, call: &Call) -> Result<Issue, ToolError> {
-        let tickets = tickets(call)?;
+        let tickets = call.context().tickets()?;
         let ticket = tickets.get_for(call.agent(), &self.key).await?;
         let body =
             if self.offset.is_none() { cut(&ticket.body, page::TEXT) } else { String::new() };

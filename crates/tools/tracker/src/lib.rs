@@ -27,12 +27,11 @@ pub use artifacts::{ArtifactPage, GetArtifact, PutArtifact, StoredArtifact};
 pub use create::{CreateIssue, CreatedIssue};
 pub use envelopes::{
     EmitEnvelope, EmittedEnvelope, EnvelopeList, EnvelopeSummary, FoundEnvelope, GetEnvelope,
-    ListEnvelopes, Steps,
+    ListEnvelopes, PastReplay, Steps,
 };
 pub use get::{GetIssue, Issue};
 use qarail_context::{Call, ToolError, Toolset};
 use qarail_store::Kind;
-use qarail_tickets::Tickets;
 pub use search::{Search, SearchResults};
 use serde_json::json;
 pub use update::{Changed, Comment, LinkIssues, Rehearsal, Transition, Updated};
@@ -58,11 +57,6 @@ pub fn toolset() -> Toolset {
         .with::<Transition>()
         .with::<LinkIssues>()
         .with::<Comment>()
-}
-
-fn tickets(call: &Call) -> Result<Tickets<'_>, ToolError> {
-    let context = call.context();
-    Ok(Tickets::new(&call.config().tracker, context.variables(), context.store(), context.http())?)
 }
 
 /// An agent at its cap has probably gone wrong in a way that a person should look at.

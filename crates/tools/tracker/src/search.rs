@@ -6,7 +6,7 @@ use qarail_tracker::{ProjectKey, Query, Status, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{UNTRUSTED, tickets};
+use crate::UNTRUSTED;
 
 /// Find tickets, newest first. A ticket must match every filter given.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -66,7 +66,7 @@ impl Tool for Search {
             .maybe_fingerprint(given(self.fingerprint))
             .limit(self.limit.map_or(20, Bounded::get))
             .build();
-        let found = tickets(call)?.search(call.agent(), &query).await?;
+        let found = call.context().tickets()?.search(call.agent(), &query).await?;
         Ok(SearchResults {
             count: found.tickets.len(),
             partial: found.partial,

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::{Call, Effect, Tool, ToolError};
+use qarail_context::{Call, Effect, Tool, ToolError, gate};
 use qarail_policy::ticket::{HandleTickets, MoveTicket};
 use qarail_policy::{Agent, Denial};
 use qarail_tickets::Written;
@@ -9,9 +9,9 @@ use qarail_tracker::{Link, LinkType, Status, Summary, TicketKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{DRY_RUN, tickets};
+use crate::DRY_RUN;
 
-/// Move a ticket to another status.
+/// Move a ticket to another status. If it cites a check, `resolved` and `closed` need proof from `replay`.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -38,9 +38,9 @@ impl Tool for Transition {
     }
 
     async fn run(self, call: &Call) -> Result<Changed, ToolError> {
-        let permit = call.permit(MoveTicket::new(self.status))?;
         let (origin, comment) = (call.origin().await?, call.redact(&self.comment));
-        let written = tickets(call)?.transition(origin, permit, &self.key, &comment).await?;
+        let written =
+            gate::move_ticket(call.context(), origin, (&self.key, self.status), &comment).await?;
         Ok(Changed::new(
             written,
             Rehearsal { status: Some(self.status), ..Rehearsal::of(self.key) },
@@ -76,7 +76,8 @@ impl Tool for LinkIssues {
 
     async fn run(self, call: &Call) -> Result<Changed, ToolError> {
         let (permit, link) = (call.permit(HandleTickets)?, Link::new(self.kind, self.to));
-        let written = tickets(call)?.link(call.origin().await?, permit, &self.key, &link).await?;
+        let written =
+            call.context().tickets()?.link(call.origin().await?, permit, &self.key, &link).await?;
         Ok(Changed::new(written, Rehearsal { link: Some(link), ..Rehearsal::of(self.key) }))
     }
 }
@@ -105,8 +106,11 @@ impl Tool for Comment {
 
     async fn run(self, call: &Call) -> Result<Changed, ToolError> {
         let (permit, body) = (call.permit(HandleTickets)?, call.redact(&self.body));
-        let written =
-            tickets(call)?.comment(call.origin().await?, permit, &self.key, &body).await?;
+        let written = call
+            .context()
+            .tickets()?
+            .comment(call.origin().await?, permit, &self.key, &body)
+            .await?;
         Ok(Changed::new(written, Rehearsal::of(self.key)))
     }
 }

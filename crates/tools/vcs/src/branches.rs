@@ -2,6 +2,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
+use qarail_context::checkout::{Binding, Writes};
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::git::{self, CommitId};
 use qarail_policy::{Agent, Denial};
@@ -13,9 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::checkout::{Checkout, PATIENCE};
-use crate::records::{Binding, Writes};
 use crate::text::{given, next_offset, required, write_more, write_skipped};
-use crate::tickets::{is_restricted, tickets};
+use crate::tickets::is_restricted;
 
 const MAX_NAME: usize = 255;
 
@@ -164,10 +164,11 @@ impl Tool for CreateBranch {
         }
         let base = given(self.from_ref.as_ref()).unwrap_or("HEAD");
         let start = repo.revision(base)?;
-        let mut restricted = Binding::load(call.context(), branch).await?.restricted
-            || checkout.builds_on_restricted(base, &start).await?;
+        let earlier = Binding::load(call.context(), branch).await?;
+        let mut restricted =
+            earlier.restricted || checkout.builds_on_restricted(base, &start).await?;
         if let Some(key) = &self.ticket {
-            restricted |= tickets(call.context())?.get(key).await?.restricted;
+            restricted |= call.context().tickets()?.get(key).await?.restricted;
         }
         let mut create = git::CreateBranch::new(landmarks, branch, start.clone());
         create.replaced_config = checkout.replaced_config(&start)?;
@@ -177,9 +178,13 @@ impl Tool for CreateBranch {
         let permit = call.permit(create)?;
 
         // Bound first, so that no crash leaves a branch for a restricted ticket free to be pushed.
-        let binding = Binding { ticket: self.ticket, restricted, proposal: None };
+        // Making a published branch anew does not free its pull request from the proof.
+        let binding = match earlier.proposal.is_some() && repo.tracked_tip(branch).is_some() {
+            true => Binding { restricted, ..earlier },
+            false => Binding { ticket: self.ticket, restricted, proposal: None, ..earlier },
+        };
         let mut transaction = call.write().await?;
-        transaction.put_record(&Binding::key(branch), &binding).await?;
+        binding.save(&mut transaction).await?;
         transaction.commit().await?;
 
         repo.create_branch(permit).await?;

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use qarail_context::{Code, Context, ToolError};
+use qarail_context::checkout::{self, Writes};
+use qarail_context::{Context, ToolError};
 use qarail_exec::FileLock;
 use qarail_policy::git::{CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending};
-use qarail_repo::{Repo, RepoError, Settings, Trunk};
+use qarail_repo::{Repo, RepoError, Trunk};
 use tokio::sync::OnceCell;
 
-use crate::records::{Provenance, Writes};
+use crate::provenance::Provenance;
 
 /// The deadline of a tool whose runs of git each have their own, `vcs.timeout_s`.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(3600);
-const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 const REMOTE_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The remote's answer, which is asked for once where the repository has no note of it.
@@ -31,14 +31,7 @@ pub(crate) struct Checkout<'c> {
 impl<'c> Checkout<'c> {
     /// For reading. It never touches the network.
     pub(crate) fn open(context: &'c Context) -> Result<Self, ToolError> {
-        let config = context.config();
-        let mut settings = Settings::default();
-        settings.remote = config.vcs.remote.clone();
-        settings.default_branch = config.target.default_branch.clone();
-        settings.run_hooks = config.vcs.run_hooks;
-        settings.deadline = Duration::from_secs(config.vcs.timeout_s.get().into());
-        settings.listings = context.shared();
-        let repo = Repo::open(context.root(), settings)?;
+        let repo = checkout::repo(context)?;
 
         let asked = || context.shared::<RemoteDefault>().0.get().cloned().flatten();
         let remote_default = repo.noted_default_branch().or_else(asked);
@@ -65,15 +58,7 @@ impl<'c> Checkout<'c> {
 
     /// For changing. No other call, in any process, changes the checkout until this is dropped.
     pub(crate) async fn locked(context: &'c Context) -> Result<Self, ToolError> {
-        let path = context.state_dir().join("checkout.lock");
-        let lock = FileLock::acquire(&path, LOCK_PATIENCE).await.map_err(|cause| {
-            let message = format!("could not lock `{}`: {cause}", path.display());
-            ToolError::new(Code::Unavailable, message, "check that the state folder is writable")
-        })?;
-        let lock = lock.ok_or_else(|| {
-            let message = "another call is still changing the checkout";
-            ToolError::new(Code::Conflict, message, "try again once it has ended")
-        })?;
+        let lock = checkout::lock(context).await?;
         Ok(Self { _lock: Some(lock), ..Self::informed(context).await? })
     }
 

@@ -2,6 +2,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
+use qarail_context::checkout::Writes;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_forge::without_closing_keywords;
 use qarail_policy::git::{self, CommitId, FileChange, RepoPath};
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::checkout::{Checkout, PATIENCE};
-use crate::records::{Provenance, Writes};
+use crate::provenance::Provenance;
 use crate::text::{listed, required, write_skipped};
 use crate::tickets::is_restricted;
 

@@ -47,7 +47,7 @@ pub async fn explain(context: &Context, question: Question<'_>) -> Result<String
             // As last fetched, since asking the remote may mean fetching from it.
             let mut trunk = checkout.trunk()?;
             trunk.tips.truncate(1);
-            let push = agent.permit(checkout.publication(branch, &trunk).await?)?.redeem();
+            let push = checkout.permit_push(branch, &trunk).await?.0.redeem();
             Ok(format!("{allowed}; commits judged: {}", push.history.commits.len()))
         }
     }

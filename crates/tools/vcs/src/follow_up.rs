@@ -3,6 +3,7 @@
 use std::fmt;
 
 use bon::Builder;
+use qarail_context::checkout::Binding;
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_forge::{Check, CheckState, Comment, PullRequest, log_tail};
 use qarail_policy::git::{self, RepoPath};
@@ -12,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use crate::checkout::Checkout;
 use crate::diff::Patch;
 use crate::forge::Client;
-use crate::records::Binding;
 use crate::text::{next_offset, write_more};
 
 const MAX_LOGS: usize = 3;

@@ -3,10 +3,11 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_config::VcsBackend;
-use qarail_context::{Call, Code, Effect, Tool, ToolError};
-use qarail_forge::{Description, inert_title};
+use qarail_context::checkout::{Binding, Proposed};
+use qarail_context::{Call, Code, Effect, Tool, ToolError, gate};
+use qarail_forge::{Description, inert, inert_title};
 use qarail_policy::git::{self, CommitId, OpenPullRequest};
-use qarail_policy::{Agent, Denial};
+use qarail_policy::{Agent, Denial, Standing};
 use qarail_repo::{RepoError, Survey, Trunk};
 use qarail_store::Kind;
 use qarail_tracker::TicketKey;
@@ -17,15 +18,14 @@ use serde_json::json;
 use crate::checkout::{Checkout, PATIENCE, default_base};
 use crate::forge::Client;
 use crate::push::is_dry_run;
-use crate::records::{Binding, Proposed};
 use crate::text::{given, listed, required};
-use crate::tickets::{names_restricted, tickets};
+use crate::tickets::names_restricted;
 
 const MAX_TITLE: usize = 240;
 /// Leaves room for a template within what a reply, and any forge, will take.
 const MAX_BODY: usize = 40_000;
 
-/// Open a draft pull request for a pushed branch, and note it on the ticket. A repeat returns the same one. People merge.
+/// Open a draft pull request for a pushed branch, and note it on the ticket. A ticket that cites a check needs proof: a `replay` that fails before the fix, and one that passes at the head. A repeat returns the same one. People merge.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -73,6 +73,10 @@ pub struct OpenedPr {
     pub body: String,
     /// The headings of the template under which nothing was written.
     pub unfilled: Vec<String>,
+    /// Whether replays prove that the head fixes the ticket.
+    pub verified: bool,
+    /// What failed at which commit and what passes at which, or that it is not verified.
+    pub proof: String,
     /// Whether this was only a rehearsal.
     pub dry_run: bool,
 }
@@ -101,7 +105,7 @@ impl Tool for OpenPr {
 
         let mut checkout = Checkout::informed(context).await?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
-        let ticket = tickets(context)?.get(&self.ticket).await?;
+        let ticket = context.tickets()?.get(&self.ticket).await?;
         let (survey, trunk) = match call.config().vcs.backend {
             VcsBackend::Local => (None, checkout.trunk()?),
             _ => checkout
@@ -111,15 +115,19 @@ impl Tool for OpenPr {
         };
         let mut push = checkout.publication(&branch, &trunk).await?;
         push.restricted |= ticket.restricted;
+        push.standing =
+            gate::standing_at(context, &ticket, (&branch, &push.head), &trunk.name).await?;
+        let proof = inert(gate::statement(&push.standing));
         let mut open = OpenPullRequest::new(push, draft);
-        open.names_restricted = names_restricted(context, &format!("{title}\n{text}")).await?;
+        open.names_restricted =
+            names_restricted(context, &format!("{title}\n{text}\n{proof}")).await?;
         let permit = call.permit(open)?;
 
         let (push, dry_run) = (&permit.action().push, is_dry_run(context));
         let base = given(self.base.as_ref()).or(default_base(context)).unwrap_or(&trunk.name);
         let binding = Binding::load(context, &branch).await?;
         self.is_ready(push, base, &binding, survey.as_ref().filter(|_| !dry_run))?;
-        let description = self.describe(&checkout, &trunk, &text)?;
+        let description = self.describe(&checkout, &trunk, &text, &proof)?;
         let mut result = OpenedPr {
             opened: false,
             existing: false,
@@ -133,6 +141,8 @@ impl Tool for OpenPr {
             title: inert_title(&title),
             body: description.body,
             unfilled: description.unfilled,
+            verified: matches!(push.standing, Standing::Proven(_)),
+            proof,
             dry_run,
         };
         if survey.is_some() && !dry_run {
@@ -172,7 +182,9 @@ impl OpenPr {
         }
         if survey.is_some_and(|survey| survey.tip(branch) != Some(&push.head)) {
             let message = format!("the remote does not have `{branch}` at {}", push.head.short());
-            return conflict(message, "call `push` first");
+            return Err(
+                ToolError::new(Code::Conflict, message, "call `push` first").lacking(["push"])
+            );
         }
         Ok(())
     }
@@ -183,13 +195,14 @@ impl OpenPr {
         checkout: &Checkout<'_>,
         trunk: &Trunk,
         text: &str,
+        proof: &str,
     ) -> Result<Description, RepoError> {
         let template = match trunk.tips.first() {
             Some(tip) => checkout.repo.first_file(tip, Description::TEMPLATES)?,
             None => None,
         };
         let footer = format!(
-            "Written by the automated agent `{}` for ticket `{}`, through qarail. A person decides \
+            "{proof}\n\nWritten by the automated agent `{}` for ticket `{}`, through qarail. A person decides \
              whether it is merged.",
             checkout.context.agent().name(),
             self.ticket,
@@ -203,6 +216,7 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
     let detail = json!({
         "action": "open_pr", "branch": branch, "head": head, "base": base, "ticket": ticket,
         "number": number, "url": url, "opened": result.opened, "existing": result.existing,
+        "verified": result.verified, "proof": result.proof,
     });
     if result.dry_run {
         return call.record(Kind::DryRun, detail).await;
@@ -210,7 +224,7 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
     let proposal = Some(Proposed { head: head.clone(), base: base.clone(), number: *number });
     let binding = Binding { ticket: Some(ticket.clone()), proposal, ..binding };
     let mut transaction = call.write().await?;
-    transaction.put_record(&Binding::key(branch), &binding).await?;
+    binding.save(&mut transaction).await?;
     call.record_in(&mut transaction, Kind::Vcs, detail).await?;
     transaction.commit().await?;
 
@@ -218,7 +232,8 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
         Some(url) => format!("Pull request: {url} (branch `{branch}`)"),
         None => format!("Ready for review: branch `{branch}` at {head}"),
     };
-    let noted = tickets(call.context())?.note(call.origin().await?, ticket, &note).await;
+    let text = format!("{note}\n\n{}", result.proof);
+    let noted = call.context().tickets()?.note(call.origin().await?, ticket, &text).await;
     noted.map(drop).map_err(|error| {
         let (error, remedy) = (ToolError::from(error), "call `open_pr` again; it never opens two");
         ToolError::new(

@@ -2,11 +2,13 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_context::{Call, Context, Effect, Tool, ToolError};
+use qarail_context::checkout::Binding;
+use qarail_context::{Call, Context, Effect, Tool, ToolError, gate};
 use qarail_policy::git::{self, CommitId};
-use qarail_policy::{Agent, Denial};
+use qarail_policy::{Agent, Denial, Permit, Standing};
 use qarail_repo::{Occasion, Survey, Trunk};
 use qarail_store::Kind;
+use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -15,7 +17,7 @@ use crate::checkout::{Checkout, PATIENCE};
 use crate::text::{given, write_skipped};
 use crate::tickets::{is_restricted, names_restricted};
 
-/// Publish a branch under the same name. Each of its commits must be within your policy. There is no force-push.
+/// Publish a branch under the same name. Each of its commits must be within your policy. Once it has a pull request, each push needs a passing `replay`. There is no force-push.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -37,6 +39,8 @@ pub struct Pushed {
     pub remote: String,
     /// How many commits the branch has that the default branch lacks.
     pub commits: usize,
+    /// The proof of that commit, where the branch has a pull request.
+    pub proof: Option<String>,
     /// Whether this was only a rehearsal.
     pub dry_run: bool,
     /// The hooks that git would have run.
@@ -62,18 +66,48 @@ impl Tool for Push {
         let mut checkout = Checkout::open(call.context())?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
         let (survey, trunk) = checkout.consult_remote(&branch).await?;
-        let permit = call.permit(checkout.publication(&branch, &trunk).await?)?;
-
-        let (sha, commits) = (permit.action().head.clone(), permit.action().history.commits.len());
-        let (remote, dry_run) = (call.config().vcs.remote.clone(), is_dry_run(call.context()));
+        let (permit, ticket) = checkout.permit_push(&branch, &trunk).await?;
+        let pushed = Pushed::new(&checkout, permit.action());
+        let Pushed { sha, remote, dry_run, .. } = &pushed;
         if !dry_run {
             call.progress(&format!("pushing `{branch}` to `{remote}`"));
             checkout.repo.push(permit, &survey).await?;
         }
         let detail = json!({"action": "push", "branch": branch, "sha": sha, "remote": remote});
-        call.record(if dry_run { Kind::DryRun } else { Kind::Vcs }, detail).await?;
-        let hooks_skipped = checkout.repo.skipped_hooks(Occasion::Push);
-        Ok(Pushed { branch, sha, remote, commits, dry_run, hooks_skipped })
+        call.record(if *dry_run { Kind::DryRun } else { Kind::Vcs }, detail).await?;
+        if let Some((key, proof)) = ticket.zip(pushed.proof.as_ref()).filter(|_| !dry_run) {
+            let note = format!("Pushed `{branch}` at {sha}.\n\n{proof}");
+            call.context().tickets()?.note(call.origin().await?, &key, &note).await?;
+        }
+        Ok(pushed)
+    }
+}
+
+impl Push {
+    /// Applies every rule of this push and sends nothing, for a task's verb where there is no forge.
+    #[doc(hidden)]
+    pub async fn judge_only(self, call: &Call) -> Result<Pushed, ToolError> {
+        let checkout = Checkout::informed(call.context()).await?;
+        let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
+        let (permit, _) = checkout.permit_push(&branch, &checkout.trunk()?).await?;
+        Ok(Pushed::new(&checkout, permit.action()))
+    }
+}
+
+impl Pushed {
+    fn new(checkout: &Checkout<'_>, push: &git::Push<'_>) -> Self {
+        Self {
+            branch: push.branch.to_owned(),
+            sha: push.head.clone(),
+            remote: checkout.context.config().vcs.remote.clone(),
+            commits: push.history.commits.len(),
+            proof: match &push.standing {
+                Standing::Proven(proof) => Some(proof.clone()),
+                _ => None,
+            },
+            dry_run: is_dry_run(checkout.context),
+            hooks_skipped: checkout.repo.skipped_hooks(Occasion::Push),
+        }
     }
 }
 
@@ -106,6 +140,26 @@ impl Checkout<'_> {
         self.landmarks.may_work_on(self.context.agent(), survey.real_branch(branch))?;
         let trunk = self.repo.remote_trunk(&survey).await?;
         Ok((survey, trunk))
+    }
+
+    /// Judges a push of `branch`, and returns the permit with the branch's ticket.
+    pub(crate) async fn permit_push<'p>(
+        &'p self,
+        branch: &'p str,
+        trunk: &Trunk,
+    ) -> Result<(Permit<git::Push<'p>>, Option<TicketKey>), ToolError> {
+        let mut push = self.publication(branch, trunk).await?;
+        let Binding { ticket, proposal, .. } = Binding::load(self.context, branch).await?;
+        push.is_proposed = proposal.is_some();
+        push.standing = match &ticket {
+            Some(key) if push.is_proposed => {
+                let ticket = self.context.tickets()?.get(key).await?;
+                gate::standing_at(self.context, &ticket, (branch, &push.head), &trunk.name).await?
+            }
+            Some(_) => Standing::Unknown,
+            None => Standing::NoTicket,
+        };
+        Ok((self.context.agent().permit(push)?, ticket))
     }
 
     /// Every fact that publishing `branch` is judged on, for a push and a pull request alike.

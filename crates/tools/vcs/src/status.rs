@@ -1,6 +1,7 @@
 use std::fmt;
 
 use bon::Builder;
+use qarail_context::checkout::Writes;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::Agent;
 use qarail_policy::git::{CommitId, RepoPath, Spending};
@@ -9,7 +10,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
-use crate::records::Writes;
 use crate::text::{next_offset, write_more};
 
 /// Show the branch, its changed and untracked files, and what is used of your budgets.

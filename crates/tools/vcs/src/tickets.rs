@@ -2,18 +2,13 @@
 
 use std::collections::HashSet;
 
+use qarail_context::checkout::Binding;
 use qarail_context::{Context, ToolError};
 use qarail_policy::git::{CommitId, RepoPath};
-use qarail_tickets::{Tickets, TrackerError};
+use qarail_tickets::TrackerError;
 use qarail_tracker::ProjectKey;
 
 use crate::checkout::Checkout;
-use crate::records::Binding;
-
-pub(crate) fn tickets(context: &Context) -> Result<Tickets<'_>, ToolError> {
-    let settings = &context.config().tracker;
-    Ok(Tickets::new(settings, context.variables(), context.store(), context.http())?)
-}
 
 /// Whether `branch` is bound to a restricted ticket, or names one.
 pub(crate) async fn is_restricted(context: &Context, branch: &str) -> Result<bool, ToolError> {
@@ -57,7 +52,7 @@ pub(crate) async fn names_restricted(context: &Context, text: &str) -> Result<bo
     if candidates.is_empty() {
         return Ok(false);
     }
-    let tickets = tickets(context)?;
+    let tickets = context.tickets()?;
     let keys: HashSet<_> = (candidates.into_iter())
         .filter(|(project, _)| tickets.projects().admit(project).is_ok())
         .map(|(project, number)| project.ticket(number))

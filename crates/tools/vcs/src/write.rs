@@ -2,6 +2,7 @@ use std::fmt;
 
 use bon::Builder;
 use memchr::memmem;
+use qarail_context::checkout::Writes;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
@@ -11,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::checkout::Checkout;
-use crate::records::Writes;
 use crate::status::Budget;
 
 /// The most that one call may write, or add to a file.

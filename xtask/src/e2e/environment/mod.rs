@@ -20,6 +20,7 @@ macro_rules! count_failures {
         0 $(+ report(stringify!($scenario), $scenario($rig)).await)+
     };
 }
+pub(super) use count_failures;
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let rig = Rig::new(programs)?;
@@ -43,7 +44,7 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     Ok(())
 }
 
-async fn report(name: &str, scenario: impl Future<Output = Result<()>>) -> usize {
+pub(super) async fn report(name: &str, scenario: impl Future<Output = Result<()>>) -> usize {
     let started = Instant::now();
     let outcome = Box::pin(scenario).await;
     match &outcome {

@@ -69,7 +69,7 @@ pub(crate) fn with(mut base: Value, more: Value) -> Value {
 /// A scratch project whose stacks, the developer's own included, are removed on drop.
 pub(crate) struct Project<'a> {
     scratch: Scratch,
-    programs: &'a Programs,
+    pub(crate) programs: &'a Programs,
 }
 
 impl Deref for Project<'_> {

@@ -11,7 +11,7 @@ const NAMES: &[(Reserved, &str)] = &[
     // An encoding or a filter makes git store other bytes than it checks out, and the rules see
     // only the stored ones.
     (Reserved::Attributes, ".gitattributes .lfsconfig"),
-    (Reserved::Config, "qarail.yaml qarail.yml"),
+    (Reserved::Config, "qarail.yaml qarail.yml qarail.schema.json"),
     (
         Reserved::ClientConfig,
         ".mcp.json mcp.json mcp_config.json .claude .claude.json claude_desktop_config.json \
@@ -50,6 +50,13 @@ fn is_env_file(name: &str) -> bool {
 }
 
 impl Landmarks {
+    /// Whether `path` only sets up qarail or its clients, and so is no part of the application.
+    pub fn is_setup(&self, path: &RepoPath) -> bool {
+        let is_setup =
+            |role| matches!(role, Reserved::Config | Reserved::ClientConfig | Reserved::State);
+        self.roles(path).into_iter().any(is_setup)
+    }
+
     /// Every special role that `path` has, under any of its names.
     pub(super) fn roles(&self, path: &RepoPath) -> Vec<Reserved> {
         let mut roles = Vec::new();

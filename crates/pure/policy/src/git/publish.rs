@@ -3,7 +3,7 @@ use qarail_fault::Fault;
 use super::change::has_no_credential;
 use super::{CommitId, FileChange, History, Landmarks, PastCommit, Spending};
 use crate::permit::Judge;
-use crate::{Agent, Denial};
+use crate::{Agent, Denial, Standing};
 
 /// Publishing a branch at one commit.
 #[derive(Debug)]
@@ -18,10 +18,14 @@ pub struct Push<'a> {
     pub history: History,
     /// Whether the branch or one of its commits is bound to a restricted ticket, or names one.
     pub restricted: bool,
+    /// How far `head` is proven to fix the branch's ticket.
+    pub standing: Standing,
+    /// Whether the branch has a pull request, which would show `head` at once.
+    pub is_proposed: bool,
 }
 
 impl<'a> Push<'a> {
-    /// A push of `branch` at `head`.
+    /// A push of `branch`, which is bound to no ticket, at `head`.
     pub fn new(
         landmarks: &'a Landmarks,
         branch: &'a str,
@@ -29,7 +33,8 @@ impl<'a> Push<'a> {
         history: History,
         restricted: bool,
     ) -> Self {
-        Self { landmarks, branch, head, history, restricted }
+        let (standing, is_proposed) = (Standing::NoTicket, false);
+        Self { landmarks, branch, head, history, restricted, standing, is_proposed }
     }
 
     /// Refuses an agent that may never publish.
@@ -75,7 +80,11 @@ impl Judge for Push<'_> {
         for change in &self.history.unlisted {
             self.judge_change(agent, change).map_err(|denial| in_history("a merge", &denial))?;
         }
-        Spending::of(agent, self.landmarks, &self.history).judge(agent)
+        Spending::of(agent, self.landmarks, &self.history).judge(agent)?;
+        if self.is_proposed || self.standing == Standing::NoTicket {
+            self.standing.judge(agent)?;
+        }
+        Ok(())
     }
 }
 
@@ -104,7 +113,7 @@ pub struct OpenPullRequest<'a> {
 impl<'a> OpenPullRequest<'a> {
     /// A pull request for what `push` publishes.
     pub fn new(push: Push<'a>, draft: bool) -> Self {
-        Self { push, draft, names_restricted: false }
+        Self { push: Push { is_proposed: true, ..push }, draft, names_restricted: false }
     }
 
     /// Refuses a pull request that is not a draft, unless `agent` may open one.

@@ -1,6 +1,10 @@
 //! Requests that stay on the target, and responses held to what is expected.
 #![cfg(test)]
 
+mod passing;
+mod rule;
+mod runners;
+
 use qarail_proof::{
     CannotJudge, Check, Content, Expected, Header, Method, Request, Response, Statuses, Step,
 };

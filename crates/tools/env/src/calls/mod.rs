@@ -2,6 +2,8 @@
 
 mod impersonate;
 mod request;
+mod steps;
 
 pub use impersonate::{Impersonate, Impersonated};
-pub use request::{Answer, Expect, HttpRequest};
+pub use request::{Answer, HttpRequest};
+pub use steps::{EarlierRequest, Expect};

@@ -4,15 +4,16 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError, page};
-use qarail_proof::{
-    ANONYMOUS, Check, Content, Expected, Header, Method, Outcome, Request, Response, Statuses,
-    Step, Violation, scalar_text,
-};
+use qarail_proof::{Check, Method, Outcome, Response, Step, Violation};
 use qarail_store::{ArtifactUri, Kind};
+use qarail_target::Exchange;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::{EarlierRequest, Expect};
+
+const MAX_BEFORE: usize = 10;
 /// The most characters of a body, and of one header, in the result.
 const SHOWN_BODY: usize = 20_000;
 const SHOWN_HEADER: usize = 1_000;
@@ -42,25 +43,12 @@ pub struct HttpRequest {
     pub body: Option<Value>,
     /// What a correct app would answer.
     pub expect: Option<Expect>,
+    /// Requests to send first, as part of the same check.
+    #[serde(default)]
+    #[builder(default)]
+    pub before: Vec<EarlierRequest>,
     /// Seconds to wait. Default 15.
     pub timeout_s: Option<Bounded<1, 60>>,
-}
-
-/// What a correct application would answer to an [`HttpRequest`].
-#[derive(Debug, Deserialize, JsonSchema, Builder)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Expect {
-    /// Default: any below 500.
-    pub status: Option<Bounded<100, 599>>,
-    /// Exact values by name; null means absent.
-    #[serde(default)]
-    #[builder(default)]
-    pub headers: Map<String, Value>,
-    /// Values by JSON pointer, such as {"/items/0/total": 41}.
-    #[serde(default)]
-    #[builder(default)]
-    pub json: Map<String, Value>,
 }
 
 /// The result of [`HttpRequest`].
@@ -99,33 +87,56 @@ impl Tool for HttpRequest {
 
     fn deadline(&self) -> Duration {
         // Two logins and two requests at worst. Each reports its own timeout more exactly.
-        self.patience() * 4 + Duration::from_secs(10)
+        let requests = self.before.len().min(MAX_BEFORE) as u32 + 1;
+        self.patience() * 4 * requests + Duration::from_secs(10)
     }
 
     async fn run(self, call: &Call) -> Result<Answer, ToolError> {
-        let step = self.step()?;
-        let target = call.target().await?.within(self.patience());
-        let response = target.send(&step).await?;
-        let (method, status) = (self.method, response.status);
-        let path = self.path.split('?').next().unwrap_or_default();
-        let detail = json!({
-            "action": Self::NAME, "method": method, "path": path, "role": self.role, "status": status,
-        });
-        call.record(Kind::Env, detail).await?;
+        let (method, is_check, patience) = (self.method, self.expect.is_some(), self.patience());
+        let title = format!("{method} {}", self.path.trim().split('?').next().unwrap_or_default());
+        let (check, target) =
+            (Check::new(title, self.steps()?), call.target().await?.within(patience));
+        let exchanges = target.send_all(&check, is_check).await?;
+        for Exchange { step, response, .. } in &exchanges {
+            let (method, path) = (step.request.method(), step.request.path());
+            let detail = json!({
+                "action": Self::NAME, "method": method, "path": path, "role": step.role,
+                "status": response.status,
+            });
+            call.record(Kind::Env, detail).await?;
+        }
 
+        let Exchange { step, response, .. } =
+            exchanges.last().ok_or_else(|| ToolError::internal("nothing was sent"))?;
         let url = format!("{}{}", target.url(), step.request.path_and_query());
-        let mut answer = Answer::new(call, method, url, &response);
-        if self.expect.is_some() {
-            let observed = step.judge(&response)?;
-            let is_turned_away = step.role.is_none() && matches!(status, 401 | 403);
-            if is_turned_away && observed.violation_count > 0 {
-                answer.warnings.push("the call was refused, and it named no `role`".to_owned());
-            }
-            let check = Check::new(format!("{method} {path}"), vec![step]);
-            let kept = call.keep(&check, &call.conditions().await?, vec![observed]).await?;
-            answer.outcome = Some(kept.record.outcome);
-            answer.violations.extend(kept.record.observed.into_iter().flat_map(|it| it.violations));
-            answer.uri = Some(kept.uri);
+        let mut answer = Answer::new(call, step.request.method(), url, response);
+        if exchanges.len() < check.steps.len() {
+            let number = exchanges.len();
+            answer
+                .warnings
+                .push(format!("request {number} of `before` failed, and this is its response"));
+        }
+        let is_turned_away = step.role.is_none() && matches!(response.status, 401 | 403);
+        let observed: Vec<_> = exchanges.into_iter().filter_map(|it| it.observed).collect();
+        if is_check && is_turned_away && observed.last().is_some_and(|it| it.violation_count > 0) {
+            answer.warnings.push("the call was refused, and it named no `role`".to_owned());
+        }
+        for (number, step) in (1..).zip(&observed) {
+            let lead = if number < check.steps.len() {
+                format!("request {number} of `before`: ")
+            } else {
+                String::new()
+            };
+            let shown = step.violations.iter().cloned();
+            answer.violations.extend(shown.map(|mut it| {
+                it.message.insert_str(0, &lead);
+                it
+            }));
+        }
+        answer.violations = call.redacted(&answer.violations)?;
+        if is_check {
+            let kept = call.keep(&check, &call.conditions().await?, observed).await?;
+            (answer.outcome, answer.uri) = (Some(kept.record.outcome), Some(kept.uri));
             answer.warnings.extend(kept.warning);
         }
         Ok(answer)
@@ -137,49 +148,27 @@ impl HttpRequest {
         Duration::from_secs(self.timeout_s.map_or(15, Bounded::get).into())
     }
 
-    fn step(&self) -> Result<Step, ToolError> {
-        let mut request = Request::new(self.method, self.path.trim())?;
-        self.query.iter().try_for_each(|(name, value)| request.add_query(name, value))?;
-        self.headers.iter().try_for_each(|(name, value)| request.set_header(name, value))?;
-        if let Some(body) = &self.body {
-            request.set_body(body, "application/json")?;
+    /// The steps of its check, the call's own request last.
+    fn steps(self) -> Result<Vec<Step>, ToolError> {
+        if self.before.len() > MAX_BEFORE {
+            let message = format!("`before` has more than {MAX_BEFORE} requests");
+            return Err(ToolError::new(Code::Limit, message, "set the rest up with a fixture"));
         }
-        let expected = self.expect.as_ref().map(Expect::expected).transpose()?;
-        let mut step = Step::new(request, Vec::from_iter(expected));
-        step.role = self.role.clone().filter(|role| !role.eq_ignore_ascii_case(ANONYMOUS));
-        Ok(step)
-    }
-}
-
-impl Expect {
-    fn expected(&self) -> Result<Expected, ToolError> {
-        let invalid = |message, remedy| Err(ToolError::new(Code::InvalidArgument, message, remedy));
-        if self.status.is_none() && self.headers.is_empty() && self.json.is_empty() {
-            return invalid(
-                "`expect` expects nothing".into(),
-                "give `status`, `headers` or `json`",
-            );
-        }
-        if let Some(key) = self.json.keys().find(|key| !key.is_empty() && !key.starts_with('/')) {
-            let message = format!("`{}` is not a JSON pointer", key.escape_debug());
-            return invalid(message, "write it as `/items/0/total`");
-        }
-        let status = self.status.and_then(|status| u16::try_from(status.get()).ok());
-        let mut expected =
-            Expected::new(status.map_or(Statuses { min: 100, max: 499 }, Statuses::only));
-        expected.values.extend(self.json.clone());
-        for (name, value) in &self.headers {
-            if value.is_null() {
-                expected.headers.push(Header::new(name, false, false.into()));
-            } else if name.eq_ignore_ascii_case("content-type") {
-                // As a media type, so that an added `charset` is no failure.
-                expected.content.push(Content::new(&scalar_text(name, value)?, true.into()));
-            } else {
-                let schema = json!({"const": scalar_text(name, value)?});
-                expected.headers.push(Header::new(name, true, schema));
-            }
-        }
-        Ok(expected)
+        let Self { method, path, role, headers, query, body, expect, before, .. } = self;
+        let last = EarlierRequest {
+            method,
+            path,
+            role,
+            headers,
+            query,
+            body,
+            expect,
+            save: BTreeMap::new(),
+        };
+        let mut steps =
+            before.iter().map(EarlierRequest::setting_up).collect::<Result<Vec<_>, _>>()?;
+        steps.push(last.step()?);
+        Ok(steps)
     }
 }
 
@@ -216,8 +205,7 @@ impl fmt::Display for Answer {
             writeln!(f, "Location: {location} (not followed)")?;
         }
         if let (Some(outcome), Some(uri)) = (self.outcome, &self.uri) {
-            let verb = if outcome == Outcome::Passes { "passes" } else { "fails" };
-            writeln!(f, "The check {verb}. Stored as {uri}")?;
+            writeln!(f, "The check {outcome}. Stored as {uri}")?;
         }
         self.violations.iter().try_for_each(|it| writeln!(f, "- {}", it.message))?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}"))?;

@@ -15,7 +15,7 @@ use qarail_context::{Code, ToolError};
 
 use super::engine::{GLANCE, tail};
 use super::error::StackError;
-use super::fixture::{Fixture, Source};
+use super::fixture::{Fixture, Loader};
 use super::job::Job;
 use super::site::running;
 use super::start::Start;
@@ -25,10 +25,10 @@ pub(super) type Rows = BTreeMap<String, u64>;
 
 /// A stack that is up, seen for its data.
 #[derive(Debug)]
-pub(super) struct Data<'a> {
-    pub(super) job: &'a Job,
-    pub(super) model: Model,
-    pub(super) containers: Vec<Container>,
+pub(crate) struct Data<'a> {
+    pub(crate) job: &'a Job,
+    pub(crate) model: Model,
+    pub(crate) containers: Vec<Container>,
     pub(super) details: Vec<Details>,
     /// The addresses whose connections to the database were cut.
     pub(super) cut_off: BTreeSet<String>,
@@ -60,9 +60,9 @@ impl<'a> Data<'a> {
     /// Applies `fixture` to the database as it is.
     pub(super) async fn load(&self, fixture: &Fixture) -> Result<Rows, ToolError> {
         self.job.step(format!("loading `{}`", fixture.name));
-        match &fixture.source {
-            Source::Sql { sql, .. } => self.load_sql(&fixture.name, sql).await,
-            Source::Command(command) => {
+        match &fixture.loader {
+            Loader::Sql { sql, .. } => self.load_sql(&fixture.name, sql).await,
+            Loader::Command(command) => {
                 let what = format!("fixture `{}`", fixture.name);
                 self.job.execute(&what, command).await.map(|()| Rows::new())
             }
@@ -251,20 +251,20 @@ impl<'a> Data<'a> {
 
 /// The template of `fixture` on top of `base`.
 pub(super) fn template(base: &Template, fixture: Option<&Fixture>) -> Template {
-    match fixture.map(|fixture| &fixture.source) {
+    match fixture.map(|fixture| &fixture.loader) {
         None => base.clone(),
-        Some(Source::Sql { sql, .. }) => base.with([sql.script()]),
-        Some(Source::Command(it)) => {
+        Some(Loader::Sql { sql, .. }) => base.with([sql.script()]),
+        Some(Loader::Command(it)) => {
             base.with([&it.service].into_iter().chain(&it.command).map(String::as_bytes))
         }
     }
 }
 
 /// A file's name, size and time.
-type Stamp = (PathBuf, u64, SystemTime);
+pub(super) type Stamp = (PathBuf, u64, SystemTime);
 
 /// The stamp of each file under `sources` that git does not ignore.
-fn stamps(sources: BTreeSet<PathBuf>) -> BTreeSet<Stamp> {
+pub(super) fn stamps(sources: BTreeSet<PathBuf>) -> BTreeSet<Stamp> {
     let stamp = |entry: ignore::DirEntry| {
         let file = entry.metadata().ok().filter(|metadata| metadata.is_file())?;
         Some((entry.into_path(), file.len(), file.modified().ok()?))

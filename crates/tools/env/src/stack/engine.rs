@@ -11,10 +11,10 @@ use tokio::sync::OnceCell;
 use super::error::StackError;
 
 /// How long a command that only looks may take.
-pub(super) const GLANCE: Duration = Duration::from_secs(15);
+pub(crate) const GLANCE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Clone)]
-pub(super) struct Engine {
+pub(crate) struct Engine {
     context: Context,
     compose: Compose,
 }
@@ -34,7 +34,7 @@ impl Engine {
     }
 
     /// Runs `plan`. Only an engine that cannot be reached turns a failure into an error.
-    pub(super) async fn attempt(&self, plan: Plan, time: Duration) -> Result<Output, ToolError> {
+    pub(crate) async fn attempt(&self, plan: Plan, time: Duration) -> Result<Output, ToolError> {
         let command = match (plan.program, self.compose) {
             (Program::Docker, _) => docker(&self.context),
             (Program::Compose, Compose::Plugin) => docker(&self.context).arg("compose"),
@@ -49,7 +49,7 @@ impl Engine {
     }
 
     /// Runs `plan`, which must succeed.
-    pub(super) async fn run(&self, plan: Plan, time: Duration) -> Result<Output, ToolError> {
+    pub(crate) async fn run(&self, plan: Plan, time: Duration) -> Result<Output, ToolError> {
         let output = self.attempt(plan, time).await?;
         if output.status.success() {
             Ok(output)
@@ -88,7 +88,7 @@ impl Engine {
     }
 
     /// `text` without credentials. It is masked before it is cut, as half of one would not be found.
-    pub(super) fn mask(&self, text: &str) -> String {
+    pub(crate) fn mask(&self, text: &str) -> String {
         self.context.redactor().text(&mask_settings(text))
     }
 
@@ -109,7 +109,7 @@ pub(super) fn trouble(output: &Output) -> Option<Trouble> {
 }
 
 /// The last `bytes` of `text`, or a little less.
-pub(super) fn tail(text: &str, bytes: usize) -> &str {
+pub(crate) fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 

@@ -1,41 +1,46 @@
 //! Finding a fixture by its name.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use qarail_compose::postgres::SqlFixture;
 use qarail_config::ServiceCommand;
 use qarail_context::{Context, ToolError};
 use qarail_policy::Denial;
+use qarail_proof::{Pins, digest};
+use qarail_store::Stage;
 
 use super::error::StackError;
+use super::site::Memo;
 
 const DEFAULT: &str = "default";
 const MAX_MEBIBYTES: u64 = 256;
 
 #[derive(Debug)]
-pub(super) struct Fixture {
+pub(crate) struct Fixture {
     pub(super) name: String,
-    pub(super) source: Source,
+    pub(super) loader: Loader,
+    /// The files that decide what it loads, as far as they can be told.
+    pub(crate) pins: Pins,
 }
 
 #[derive(Debug)]
-pub(super) enum Source {
+pub(super) enum Loader {
     Sql { path: PathBuf, sql: SqlFixture },
     Command(ServiceCommand),
 }
 
 impl Fixture {
     /// The configured command of that name, or else the SQL file, read and checked.
-    pub(super) async fn find(context: &Context, name: &str) -> Result<Self, ToolError> {
+    pub(crate) async fn find(context: &Context, name: &str) -> Result<Self, ToolError> {
         let (context, name) = (context.clone(), name.to_owned());
         let found = tokio::task::spawn_blocking(move || {
             let command = context.config().target.environment.fixtures.get(&name);
-            let source = match command {
-                Some(command) => Source::Command(command.clone()),
+            let loader = match command {
+                Some(command) => Loader::Command(command.clone()),
                 None => read(&context, &name)?,
             };
-            Ok(Self { name, source })
+            Ok(Self { name, pins: pins(&context, &loader), loader })
         });
         found.await.map_err(ToolError::internal)?
     }
@@ -49,11 +54,38 @@ impl Fixture {
 
     /// Its SQL, if it is a file.
     pub(super) fn sql(&self) -> Option<&SqlFixture> {
-        match &self.source {
-            Source::Sql { sql, .. } => Some(sql),
-            Source::Command(_) => None,
+        match &self.loader {
+            Loader::Sql { sql, .. } => Some(sql),
+            Loader::Command(_) => None,
         }
     }
+}
+
+/// Records that the database now holds `fixture`.
+pub(super) fn note_loaded(stage: &mut Stage, memo: &mut Memo, fixture: Option<&Fixture>) {
+    stage.fixture = fixture.map(|fixture| fixture.name.clone());
+    stage.fixture_pins = fixture.map(|fixture| fixture.pins.clone()).unwrap_or_default();
+    (memo.last_fixture, memo.pristine) = (stage.fixture.clone(), None);
+}
+
+fn pins(context: &Context, loader: &Loader) -> Pins {
+    let root = context.root();
+    let key = |path: &Path| {
+        let inside = path.strip_prefix(root).unwrap_or(path).components();
+        inside.filter(|part| *part != Component::CurDir).collect::<PathBuf>().display().to_string()
+    };
+    let command = match loader {
+        Loader::Sql { path, sql } => return Pins::from([(key(path), digest(sql.script()))]),
+        Loader::Command(command) => &command.command,
+    };
+    // A script, a file of data, or a Python module; the container may work in the backend's folder.
+    let named = command.iter().flat_map(|word| [word.clone(), word.replace('.', "/") + ".py"]);
+    let folders = || {
+        [""].into_iter().chain(context.config().target.layout.backend.iter().map(String::as_str))
+    };
+    let paths = named.flat_map(|name| folders().map(move |folder| root.join(folder).join(&name)));
+    let files = paths.filter(|path| path.starts_with(root) && path.is_file());
+    files.filter_map(|path| Some((key(&path), digest(&fs::read(&path).ok()?)))).collect()
 }
 
 /// Whether `name` is a bare word, as fixtures and flags have.
@@ -66,7 +98,7 @@ fn default_file(context: &Context) -> PathBuf {
     context.root().join(context.config().target.environment.seed_sql())
 }
 
-fn read(context: &Context, name: &str) -> Result<Source, ToolError> {
+fn read(context: &Context, name: &str) -> Result<Loader, ToolError> {
     if !is_plain(name) {
         return Err(StackError::FixtureName(name.to_owned()).into());
     }
@@ -107,7 +139,7 @@ fn read(context: &Context, name: &str) -> Result<Source, ToolError> {
         return Err(bad("it is not plain text in UTF-8".to_owned()).into());
     }
     let sql = SqlFixture::parse(&text).map_err(|cause| bad(cause.to_string()))?;
-    Ok(Source::Sql { path, sql })
+    Ok(Loader::Sql { path, sql })
 }
 
 fn names(context: &Context) -> Vec<String> {

@@ -18,17 +18,17 @@ use super::error::StackError;
 use super::site::{self, Site};
 
 /// How much longer than its job a call may take, so that it can still say what went wrong.
-pub(super) const AFTERMATH: Duration = Duration::from_secs(45);
+pub(crate) const AFTERMATH: Duration = Duration::from_secs(45);
 
 /// A tool that changes the stack. One agent's calls with equal arguments share one piece of work.
-pub(super) trait Work: Tool<Output: Clone + Sync> + std::fmt::Debug {
+pub(crate) trait Work: Tool<Output: Clone + Sync> + std::fmt::Debug {
     /// Does the work.
     fn perform(self, job: &Job) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
 }
 
 /// The sole right to change a stack, until a deadline.
 #[derive(Debug)]
-pub(super) struct Job {
+pub(crate) struct Job {
     site: Site,
     deadline: Instant,
     step: watch::Sender<String>,
@@ -45,34 +45,34 @@ impl Deref for Job {
 }
 
 impl Job {
-    pub(super) fn time_left(&self) -> Duration {
+    pub(crate) fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
     /// Tells whoever waits what is happening now.
-    pub(super) fn step(&self, step: String) {
+    pub(crate) fn step(&self, step: String) {
         self.step.send_if_modified(|last| std::mem::replace(last, step) != *last);
     }
 
     /// Runs `plan` in the time that is left. A failure is an [`Output`].
-    pub(super) async fn attempt(&self, plan: Plan) -> Result<Output, ToolError> {
+    pub(crate) async fn attempt(&self, plan: Plan) -> Result<Output, ToolError> {
         self.engine.attempt(plan, self.time_left()).await
     }
 
     /// Runs `plan`, which must succeed in the time that is left.
-    pub(super) async fn run(&self, plan: Plan) -> Result<Output, ToolError> {
+    pub(crate) async fn run(&self, plan: Plan) -> Result<Output, ToolError> {
         self.engine.run(plan, self.time_left()).await
     }
 }
 
 /// The result of some work, and whether an earlier call had begun it.
-pub(super) struct Done<T> {
-    pub(super) output: T,
+pub(crate) struct Done<T> {
+    pub(crate) output: T,
     pub(super) was_joined: bool,
 }
 
 /// Does `work` within `time`, or waits for the same work if it is already under way.
-pub(super) async fn run<W: Work>(
+pub(crate) async fn run<W: Work>(
     call: &Call,
     work: W,
     time: Duration,

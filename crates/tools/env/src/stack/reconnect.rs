@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use qarail_compose::{Details, plan};
+use qarail_compose::{Container, Details, plan};
 use qarail_context::ToolError;
 
 use super::data::Data;
@@ -32,18 +32,27 @@ impl Data<'_> {
             }
         };
 
-        let stale =
-            self.containers.iter().filter(|it| it.is_running() && services.contains(&*it.service));
-        let (ids, services): (Vec<_>, BTreeSet<_>) = stale.map(|it| (&it.id, &*it.service)).unzip();
+        let is_stale = |it: &&Container| it.is_running() && services.contains(&*it.service);
+        let stale: Vec<_> = self.containers.iter().filter(is_stale).collect();
         let mut restarted = self.restarted.clone();
-        if !ids.is_empty() {
-            job.step(format!("restarting {}", quoted(&services)));
-            job.run(plan::restart(ids)).await?;
-            restarted.extend(services.iter().map(|&service| service.to_owned()));
-            job.wait_for(&Awaited { services, api, trusts_answer: true, ..Awaited::default() })
-                .await?;
-        }
+        restarted.extend(stale.iter().map(|container| container.service.clone()));
+        self.restart(stale).await?;
         Ok(restarted.into_iter().collect())
+    }
+
+    /// Restarts `containers`, and waits until they are ready.
+    pub(crate) async fn restart(&self, containers: Vec<&Container>) -> Result<(), ToolError> {
+        if containers.is_empty() {
+            return Ok(());
+        }
+        let (job, api_url) = (self.job, self.job.api_url(&self.model, &self.containers));
+        let api = job.api(&self.model).map(|api| api.service).zip(api_url.as_deref());
+        let services: BTreeSet<_> = containers.iter().map(|it| &*it.service).collect();
+        job.step(format!("restarting {}", quoted(&services)));
+        job.run(plan::restart(containers.iter().map(|it| &it.id))).await?;
+        job.wait_for(&Awaited { services, api, trusts_answer: true, ..Awaited::default() })
+            .await
+            .map(drop)
     }
 
     /// Whether the API passes its health path at the first try, and on a new connection.

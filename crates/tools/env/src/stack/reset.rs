@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use qarail_compose::Database;
+use qarail_compose::{Database, DatabaseError};
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
+use qarail_proof::Conditions;
 use qarail_store::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::data::{self, Data, Rows};
 use super::error::StackError;
-use super::fixture::Fixture;
+use super::fixture::{Fixture, note_loaded};
 use super::job::{self, Job, Work};
 use super::site::running;
 use super::switches::{self, Change};
@@ -86,51 +87,81 @@ impl Work for Reset {
             Some(name) => Some(Fixture::find(context, name).await?),
             None => None,
         };
-        let mut data = Data::open(job).await?;
-        let database = data.database()?;
-        if let Some(storage) = database.shared_storage {
-            return Err(StackError::SharedData { service: database.service, storage }.into());
-        }
-        if database.postgres.is_none() && fixture.as_ref().and_then(Fixture::sql).is_some() {
-            return Err(StackError::NotPostgres(database.service).into());
-        }
         let clears_flags = self.flags.is_some();
         let flags = self.flags.into_iter().flatten().collect();
         let change = Change { clears_flags, flags, clock: Some(clock), entry: None };
-        let stage = change.apply(call, call.permit(ControlEnvironment)?).await?;
+        let was_reset = Data::open(job).await?.reset(fixture.as_ref(), change).await?;
+        let WasReset { flags, clock, .. } = &was_reset;
+        let entry = json!({"action": Self::NAME, "fixture": name, "flags": flags, "clock": clock});
+        call.record(Kind::Env, entry).await?;
+        Ok(was_reset)
+    }
+}
+
+impl Data<'_> {
+    /// Puts the application back into the `conditions` of a check, whose fixture is `fixture`.
+    pub(crate) async fn put_back(
+        &mut self,
+        fixture: Option<&Fixture>,
+        conditions: &Conditions,
+    ) -> Result<(), ToolError> {
+        let clock = conditions.clock.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        let flags = conditions.flags.clone().into_iter().collect();
+        let change = Change { clears_flags: true, flags, clock: Some(clock), entry: None };
+        if !matches!(self.database(), Err(DatabaseError::NoneFound)) {
+            return self.reset(fixture, change).await.map(drop);
+        }
+        // With no database there is nothing to wipe, and a fixture's command has to see to that.
+        change.apply(&self.job.call, self.job.call.permit(ControlEnvironment)?).await?;
+        if let Some(fixture) = fixture {
+            self.load(fixture).await?;
+        }
+        self.job.update(|stage, memo| note_loaded(stage, memo, fixture)).await
+    }
+
+    async fn reset(
+        &mut self,
+        fixture: Option<&Fixture>,
+        change: Change,
+    ) -> Result<WasReset, ToolError> {
+        let (job, database) = (self.job, self.database()?);
+        if let Some(storage) = database.shared_storage {
+            return Err(StackError::SharedData { service: database.service, storage }.into());
+        }
+        if database.postgres.is_none() && fixture.and_then(Fixture::sql).is_some() {
+            return Err(StackError::NotPostgres(database.service).into());
+        }
+        let stage = change.apply(&job.call, job.call.permit(ControlEnvironment)?).await?;
 
         job.update(|stage, memo| (stage.fixture, memo.pristine) = (None, None)).await?;
-        let refilled = refill(&mut data, &database, fixture.as_ref()).await;
-        let api_url = job.api_url(&data.model, &data.containers);
-        let restarted = data.reconnect().await;
-        data.sweep();
+        self.cut_off.clear();
+        let refilled = refill(self, &database, fixture).await;
+        let api_url = job.api_url(&self.model, &self.containers);
+        let restarted = self.reconnect().await;
+        self.sweep();
         let Refilled { rows, cloned } = refilled.map_err(|cause| part_way(&cause))?;
-        let mut warnings = data.model.shared();
-        if cloned && !data.others.is_empty() {
+        let mut warnings = self.model.shared();
+        if cloned && !self.others.is_empty() {
             warnings.push(format!(
                 "the server's other databases were NOT wiped: {}; if the application's is among \
                  them, ask the operator to name it in `db_name`",
-                quoted(&data.others)
+                quoted(&self.others)
             ));
         }
 
         job.update(|stage, memo| {
-            (stage.api_url, stage.fixture) = (api_url, name.clone());
-            memo.last_fixture.clone_from(&name);
+            stage.api_url = api_url;
+            note_loaded(stage, memo, fixture);
         })
         .await?;
-        // The fixture is loaded, whatever became of the services.
-        let restarted = restarted?;
-        let (flags, clock) = (stage.flags, stage.clock);
-        let entry = json!({"action": Self::NAME, "fixture": name, "flags": flags, "clock": clock});
-        call.record(Kind::Env, entry).await?;
         Ok(WasReset {
-            fixture: name,
+            fixture: fixture.map(|fixture| fixture.name.clone()),
             rows_affected: rows,
-            restarted,
+            // Only now, since the fixture is loaded whatever became of the services.
+            restarted: restarted?,
             cloned,
-            flags,
-            clock,
+            flags: stage.flags,
+            clock: stage.clock,
             warnings,
         })
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::data::{Data, Rows};
-use super::fixture::{Fixture, Source};
+use super::fixture::{Fixture, Loader, note_loaded};
 use super::job::{self, Job, Work};
 use super::{quoted, spin_up};
 
@@ -81,16 +81,12 @@ impl Work for Seed {
             (data.load(&fixture).await?, Vec::new())
         };
 
-        job.update(|stage, memo| {
-            stage.fixture = Some(self.fixture.clone());
-            (memo.last_fixture, memo.pristine) = (stage.fixture.clone(), None);
-        })
-        .await?;
+        job.update(|stage, memo| note_loaded(stage, memo, Some(&fixture))).await?;
         let entry = json!({"action": Self::NAME, "fixture": self.fixture, "rows": rows_affected});
         job.call.record(Kind::Env, entry).await?;
-        let path = match fixture.source {
-            Source::Sql { path, .. } => Some(path.display().to_string()),
-            Source::Command(_) => None,
+        let path = match fixture.loader {
+            Loader::Sql { path, .. } => Some(path.display().to_string()),
+            Loader::Command(_) => None,
         };
         let warnings = Vec::from_iter(earlier.map(|name| {
             format!(

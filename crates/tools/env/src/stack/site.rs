@@ -16,9 +16,9 @@ use super::error::StackError;
 
 /// A stack that can be looked at. Changing it takes a [`Job`](super::job::Job).
 #[derive(Debug, Clone)]
-pub(super) struct Site {
-    pub(super) call: Call,
-    pub(super) engine: Engine,
+pub(crate) struct Site {
+    pub(crate) call: Call,
+    pub(crate) engine: Engine,
     pub(super) project: Project,
 }
 
@@ -35,6 +35,8 @@ pub(super) struct Memo {
     pub(super) pristine: Option<Pristine>,
     /// The version of the API's container that was seen to reconnect to the database by itself.
     pub(super) reconnects: Option<String>,
+    /// The version of the code that its services are known to run.
+    pub(super) built: Option<String>,
 }
 
 /// How things stood when the database was new and just migrated.
@@ -160,9 +162,18 @@ impl Site {
     pub(super) fn api_url(&self, model: &Model, containers: &[Container]) -> Option<String> {
         let api = self.api(model)?;
         let address = running(containers, api.service)?.address(api.port)?;
+        Some(self.url_at(&address))
+    }
+
+    /// Where the API answers the stack's own containers.
+    pub(crate) fn inner_api_url(&self, model: &Model) -> Option<String> {
+        self.api(model).map(|Api { service, port }| self.url_at(&format!("{service}:{port}")))
+    }
+
+    fn url_at(&self, address: &str) -> String {
         let usual = self.settings().api_url.as_ref().map(|url| url.as_url());
         let (scheme, prefix) = usual.map_or(("http", ""), |url| (url.scheme(), url.path()));
-        Some(format!("{scheme}://{address}{}", prefix.trim_end_matches('/')))
+        format!("{scheme}://{address}{}", prefix.trim_end_matches('/'))
     }
 
     pub(super) async fn memo(&self) -> Result<Memo, ToolError> {
@@ -205,7 +216,7 @@ pub(super) fn folder(context: &Context, project: &Project) -> PathBuf {
     context.state_dir().join("env").join(project.name())
 }
 
-pub(super) fn running<'a>(containers: &'a [Container], service: &str) -> Option<&'a Container> {
+pub(crate) fn running<'a>(containers: &'a [Container], service: &str) -> Option<&'a Container> {
     containers.iter().find(|container| container.service == service && container.is_running())
 }
 

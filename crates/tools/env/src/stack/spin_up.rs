@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use qarail_compose::plan::{self, Kind};
 use qarail_compose::postgres::{Postgres, Report};
 use qarail_compose::{Container, Model, Readiness};
-use qarail_context::{Bounded, Call, Effect, Tool, ToolError};
+use qarail_context::{Bounded, Call, Effect, Tool, ToolError, checkout};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use super::engine::GLANCE;
 use super::error::StackError;
 use super::job::{self, Job, Work};
 use super::site::{self, Pristine, running};
+use super::source::Source;
 use super::start::Start;
 use super::status::{self, ServiceStatus};
 use super::switches::{self, Change};
@@ -57,13 +58,13 @@ pub struct SpunUp {
 const DEFAULT_TIMEOUT_S: u32 = 600;
 
 /// How long a start may take unless its call says.
-pub(super) fn usual_time(call: &Call) -> Duration {
+pub(crate) fn usual_time(call: &Call) -> Duration {
     let configured = call.config().target.environment.startup_timeout_s;
     Duration::from_secs(configured.unwrap_or(DEFAULT_TIMEOUT_S).into()).min(LONGEST)
 }
 
 /// The longest that a start may be given.
-pub(super) const LONGEST: Duration = Duration::from_secs(3600);
+pub(crate) const LONGEST: Duration = Duration::from_secs(3600);
 
 impl Tool for SpinUp {
     const NAME: &str = "spin_up";
@@ -122,7 +123,16 @@ impl Work for SpinUp {
             warnings.extend(misnamed(job, &model));
         }
 
-        let began = SystemTime::now();
+        let (began, context) = (SystemTime::now(), job.call.context());
+        // A checkout that git cannot read can still be built.
+        let (turn, source) = (checkout::turn(context), Source::find(context).await.ok().flatten());
+        let version =
+            job.version(source.as_ref().filter(|_| self.services.is_empty()), &model).await?;
+        // Compose leaves a running service alone, whatever has become of the code that it mounts.
+        let runs_it = is_new
+            || job.mounted_code(&model).next().is_none()
+            || job.memo().await?.built == version;
+        job.update(|_, memo| memo.built = None).await?;
         let start =
             Start { model: &model, before: &before, builds: true, migrates: left_out.is_none() };
         let started = tokio::select! {
@@ -147,6 +157,8 @@ impl Work for SpinUp {
         job.update(|stage, memo| {
             stage.api_url.clone_from(&api_url);
             stage.branch = branch.clone().filter(|_| started.is_ok());
+            memo.built =
+                version.filter(|_| started.is_ok() && runs_it && turn == checkout::turn(context));
             memo.pristine = pristine.map(|mark| Pristine { mark, began });
         })
         .await?;

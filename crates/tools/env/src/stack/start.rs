@@ -114,6 +114,14 @@ impl Job {
             .await
     }
 
+    /// Starts a container of `service` that only waits for commands, and returns its name.
+    pub(crate) async fn start_idle(&self, service: &str) -> Result<String, ToolError> {
+        let name = format!("{}-idle-{}", self.project.name(), uuid::Uuid::new_v4().simple());
+        let isolated = self.isolate(&self.model(&[service.to_owned()]).await?, &[]);
+        let plan = plan::idle(&self.project, &self.project_folder(), &isolated, service, &name);
+        self.run(plan).await.map(|_| name)
+    }
+
     /// Returns Compose's words if it held a service back for one that is not ready.
     async fn up(
         &self,

@@ -8,8 +8,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use qarail_compose::{Clock, Container, Project, Switches};
 use qarail_context::{Call, Context, ToolError};
-use qarail_exec::write_atomically;
+use qarail_exec::{FileLock, write_atomically};
 use qarail_policy::{ControlEnvironment, Permit};
+use qarail_proof::Conditions;
 use qarail_store::{Kind, Stage};
 use serde_json::Value;
 
@@ -46,10 +47,7 @@ impl Change {
         }
         let project = site::project(call).await?;
         // Without it, the older of two changes could be the last to reach the files.
-        let locks = site::folder(call.context(), &project);
-        let _lock = job::lock(&locks, "switches.lock", Duration::from_secs(20))
-            .await?
-            .ok_or(StackError::Busy)?;
+        let _lock = lock(call.context(), &project).await?;
 
         let key = call.stage_key().await?;
         let mut transaction = call.write().await?;
@@ -83,6 +81,23 @@ impl Change {
         }
         transaction.commit().await?;
         Ok(stage)
+    }
+}
+
+async fn lock(context: &Context, project: &Project) -> Result<FileLock, StackError> {
+    let folder = site::folder(context, project);
+    job::lock(&folder, "switches.lock", Duration::from_secs(20)).await?.ok_or(StackError::Busy)
+}
+
+impl Site {
+    /// Keeps the flags and the clock from changing. `None` if they are not those of `conditions`.
+    pub(crate) async fn hold(
+        &self,
+        conditions: &Conditions,
+    ) -> Result<Option<FileLock>, ToolError> {
+        let lock = lock(self.call.context(), &self.project).await?;
+        let Stage { flags, clock, .. } = self.call.stage().await?;
+        Ok((flags == conditions.flags && clock == conditions.clock).then_some(lock))
     }
 }
 

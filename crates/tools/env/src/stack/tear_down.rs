@@ -69,7 +69,7 @@ impl Work for TearDown {
 /// Forgets all that went with a stack's containers. The flags and the clock are the run's, and stay.
 pub(super) fn forget(stage: &mut Stage, memo: &mut Memo) {
     (stage.api_url, stage.branch, stage.fixture) = (None, None, None);
-    (memo.last_fixture, memo.pristine) = (None, None);
+    (memo.last_fixture, memo.pristine, memo.built) = (None, None, None);
 }
 
 /// Ends once a `tear_down` is waiting for this stack.

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use qarail_config::VcsBackend;
+use qarail_context::checkout::repo;
 use qarail_context::page::head;
 use qarail_context::{Call, Code, Context, Tool, ToolError};
 use qarail_flow::{Proposal, Task, Work};
-use qarail_repo::{Repo, Settings, Trunk};
 use qarail_vcs_tools::{Diff, OpenPr, Push};
 use serde_json::{Map, Value, json};
 
@@ -16,17 +16,6 @@ const MAX_DIFF: usize = 24_000;
 const MAX_LISTED: usize = 100;
 const DIFF_PATIENCE: Duration = Duration::from_secs(20);
 
-fn repo(context: &Context) -> Result<Repo, ToolError> {
-    let mut settings = Settings::default();
-    settings.remote.clone_from(&context.config().vcs.remote);
-    settings.default_branch.clone_from(&context.config().target.default_branch);
-    Ok(Repo::open(context.root(), settings)?)
-}
-
-fn default_branch(repo: &Repo) -> Result<Trunk, ToolError> {
-    Ok(repo.trunk(repo.noted_default_branch().as_deref())?)
-}
-
 /// Where the task's branch stands: the one that was proposed, else the one that is checked out.
 /// A task need not have one.
 pub(super) fn work(context: &Context, task: &Task) -> Option<Work> {
@@ -34,7 +23,7 @@ pub(super) fn work(context: &Context, task: &Task) -> Option<Work> {
     let (branch, base) = match &task.proposal {
         Some(proposal) => (proposal.work.branch.clone(), proposal.work.base.clone()),
         None => {
-            let base = default_branch(&repo).ok()?.name;
+            let base = repo.known_trunk().ok()?.name;
             let current = repo.head().ok()?.branch.filter(|branch| *branch != base);
             (current.or_else(|| Some(task.work.as_ref()?.branch.clone()))?, base)
         }
@@ -51,21 +40,31 @@ async fn run<T: Tool>(call: &Call, tool: T) -> Result<T::Output, ToolError> {
 
 pub(super) async fn propose(call: &Call, task: &Task) -> Result<Proposal, ToolError> {
     let branch = task.proposal.as_ref().map(|proposal| proposal.work.branch.clone());
-    let push = || run(call, Push::builder().maybe_branch(branch.clone()).build());
+    let push = || Push::builder().maybe_branch(branch.clone()).build();
     let Some(ticket) = &task.draft.ticket else {
-        let pushed = push().await?;
-        let base = default_branch(&repo(call.context())?)?.name;
+        let pushed = match call.config().vcs.backend {
+            VcsBackend::Local => push().judge_only(call).await?,
+            _ => run(call, push()).await?,
+        };
+        let base = repo(call.context())?.known_trunk()?.name;
         let result = json!({
             "opened": false, "branch": pushed.branch, "head": pushed.sha, "dry_run": pushed.dry_run,
             "note": "no pull request was opened, since one answers a ticket and this task has none",
         });
         return Ok(Proposal::new(Work::new(pushed.branch, pushed.sha.to_string(), base), result));
     };
-    if call.config().vcs.backend != VcsBackend::Local {
-        push().await?;
-    }
-    let request = OpenPr::builder().title(&task.draft.title).body(description(task));
-    let opened = run(call, request.ticket(ticket.key.clone()).maybe_branch(branch).build()).await?;
+    let open = || {
+        let request = OpenPr::builder().title(&task.draft.title).body(description(task));
+        run(call, request.ticket(ticket.key.clone()).maybe_branch(branch.clone()).build())
+    };
+    // Tried first, so that nothing is pushed for a pull request that policy or the proof refuses.
+    let opened = match open().await {
+        Err(error) if error.missing() == [Push::NAME] => {
+            run(call, push()).await?;
+            open().await?
+        }
+        opened => opened?,
+    };
     let result = json!(opened);
     Ok(Proposal::new(Work::new(opened.branch, opened.head.to_string(), opened.base), result))
 }
@@ -91,7 +90,7 @@ pub(super) async fn changes(call: &Call, task: &Task) -> Map<String, Value> {
 
 async fn read_changes(call: &Call, work: &Work) -> Result<Map<String, Value>, ToolError> {
     let repo = repo(call.context())?;
-    let trunk = default_branch(&repo)?;
+    let trunk = repo.known_trunk()?;
     let history = repo.history(&repo.revision(&work.head)?, &trunk).await?;
     let base = trunk.tips.first().filter(|_| trunk.name == work.base);
     let base = base.map_or_else(|| work.base.clone(), ToString::to_string);

@@ -65,8 +65,7 @@ async fn act(
         Desk::open(call).await?.apply(id, verb, request).await?;
 
     if moves_ticket
-        && let Some(warning) =
-            ticket::follow(context, call.origin().await?, call.agent(), &task).await
+        && let Some(warning) = ticket::follow(context, call.origin().await?, &task).await
     {
         reply.warn(warning);
     }

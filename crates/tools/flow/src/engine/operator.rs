@@ -3,7 +3,6 @@
 use bon::Builder;
 use qarail_context::{Code, Context, ToolError};
 use qarail_flow::{Draft, Order, Task, TaskId, Team, Ticket};
-use qarail_policy::{Agent, Policy};
 use qarail_store::{Origin, Reader, now};
 use qarail_tracker::TicketKey;
 use serde_json::{Value, json};
@@ -14,9 +13,8 @@ use crate::backend;
 
 /// The person who runs the team.
 #[derive(Debug)]
-pub struct Operator<'c> {
-    context: &'c Context,
-    agent: Agent,
+pub struct Operator {
+    context: Context,
     origin: Origin,
 }
 
@@ -52,18 +50,16 @@ pub struct Ordered {
     pub warning: Option<String>,
 }
 
-impl<'c> Operator<'c> {
+impl Operator {
     /// The operator of the project of `context`, whose agent plays no part.
-    pub async fn new(context: &'c Context) -> Result<Self, ToolError> {
+    pub async fn new(context: &Context) -> Result<Self, ToolError> {
         if backend::is_remote(context) {
             let remedy = "manage them there, or set `flow.backend: embedded`";
             return Err(ToolError::new(Code::Conflict, "an orchestrator keeps the tasks", remedy));
         }
-        let mut policy = Policy::default();
-        policy.may_transition_tickets = true;
-        let agent = Agent::new("OPERATOR".parse().map_err(ToolError::internal)?, policy);
+        let context = context.for_operator();
         let (run, id) = (context.run().await?, uuid::Uuid::new_v4().to_string());
-        Ok(Self { context, origin: Origin::new(run, agent.name().clone(), "task", id), agent })
+        Ok(Self { origin: Origin::new(run, context.agent().name().clone(), "task", id), context })
     }
 
     /// Makes a task, which any developer or manager can take.
@@ -76,9 +72,9 @@ impl<'c> Operator<'c> {
         if let Some(key) = &new.ticket {
             draft.ticket = Some(self.ticket(key).await?);
         }
-        let mut books = Books::open(self.context, &self.origin).await?;
+        let mut books = Books::open(&self.context, &self.origin).await?;
         let id = books.store.new_task_id().await?;
-        let mut task = Task::new(id, draft, self.agent.name().clone(), now())?;
+        let mut task = Task::new(id, draft, self.origin.agent.clone(), now())?;
         for id in new.after {
             if !load(&mut books.store, id).await?.status.is_terminal() {
                 task.waits_for.insert(id);
@@ -90,8 +86,8 @@ impl<'c> Operator<'c> {
 
     /// Carries out `order`. A task that is cancelled takes its open subtasks with it.
     pub async fn order(&self, id: TaskId, order: Order, note: &str) -> Result<Ordered, ToolError> {
-        let (me, note) = (self.agent.name(), self.context.redactor().text(note));
-        let mut books = Books::open(self.context, &self.origin).await?;
+        let (me, note) = (&self.origin.agent, self.context.redactor().text(note));
+        let mut books = Books::open(&self.context, &self.origin).await?;
         let mut task = load(&mut books.store, id).await?;
         let ticket_status = task.ticket_status();
         task.obey(order, &note, me, now())?;
@@ -109,7 +105,7 @@ impl<'c> Operator<'c> {
         books.close().await?;
         let warning = match task.ticket_status() == ticket_status {
             true => None,
-            false => ticket::follow(self.context, &self.origin, &self.agent, &task).await,
+            false => ticket::follow(&self.context, &self.origin, &task).await,
         };
         Ok(Ordered { task, warning })
     }
@@ -127,7 +123,7 @@ impl<'c> Operator<'c> {
 
     /// A restricted ticket gives its key alone, since every member of the team can read a task.
     async fn ticket(&self, key: &TicketKey) -> Result<Ticket, ToolError> {
-        let found = ticket::tickets(self.context)?.get(key).await?;
+        let found = self.context.tickets()?.get(key).await?;
         let mut ticket = Ticket::new(found.key);
         ticket.restricted = found.restricted;
         if let Some(id) = found.envelope_id.filter(|_| !found.restricted) {

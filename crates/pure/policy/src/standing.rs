@@ -1,0 +1,59 @@
+use crate::{Agent, Denial};
+
+/// How far a ticket is proven to be fixed.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standing {
+    /// Nobody has looked, so whatever needs proof is refused.
+    #[default]
+    Unknown,
+    /// There is no ticket.
+    NoTicket,
+    /// The ticket cites no check.
+    NoCheck,
+    /// Its checks have not been red and then green.
+    Unproven {
+        /// Why not.
+        reason: String,
+        /// What to run.
+        missing: Vec<String>,
+    },
+    /// They have. This is the proof, in Markdown.
+    Proven(String),
+}
+
+impl Standing {
+    /// Refuses unless `agent` may call the ticket fixed.
+    pub(crate) fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        let name = agent.name();
+        match self {
+            Self::Proven(_) => Ok(()),
+            _ if agent.is_operator() => Ok(()),
+            Self::NoTicket | Self::NoCheck if !agent.policy().require_proof => Ok(()),
+            Self::NoTicket => Err(Denial::new(
+                "require_proof",
+                format!("agent `{name}` may push only a branch that is bound to a ticket"),
+                "call `create_branch` with `ticket`, from this branch, and push the new one",
+            )
+            .lacking(["create_branch(name=…, ticket=…)"])),
+            Self::NoCheck => Err(Denial::new(
+                "require_proof",
+                format!("the ticket cites no check, and agent `{name}` may not go on without proof"),
+                "have the defect filed with an envelope that cites a check, or leave it to a person",
+            )
+            .lacking([
+                "a check: check_contract(…), http_request(…, expect=…) or run_test(…)",
+                "a ticket whose envelope cites its `uri`: emit_envelope(…), create_issue(…)",
+            ])),
+            Self::Unproven { reason, missing } => Err(Denial::new(
+                "proof",
+                reason,
+                format!("use the env server, then try again. It lacks {}", missing.join("; and ")),
+            )
+            .lacking(missing)),
+            Self::Unknown => {
+                Err(Denial::new("proof", "the proof was not looked up", "use the tool for this"))
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+use std::fmt;
+
+use qarail_fault::{Code, Fault};
+use serde::{Deserialize, Serialize};
+
+const MAX_BYTES: usize = 500;
+
+/// Names the tests to run, such as `tests/test_orders.py::test_total`. No runner can read one as an
+/// option, a variable or a path outside the project.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Selector(String);
+
+impl Selector {
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The file or folder in it, without a test's id or line.
+    pub(crate) fn path(&self) -> &str {
+        let path = self.0.split([':', '#']).next().unwrap_or_default();
+        path.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/')
+    }
+}
+
+impl TryFrom<String> for Selector {
+    type Error = InvalidSelector;
+
+    fn try_from(text: String) -> Result<Self, InvalidSelector> {
+        let text = text.trim();
+        let start = text.strip_prefix("./").unwrap_or(text);
+        // The parameters of a test's id may hold anything.
+        let place = text.split("::").next().unwrap_or_default();
+        let is_plain = |c: char| c.is_alphanumeric() || " _./-:#[]()@+,".contains(c);
+        let is_valid = (start.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+            || start == "...")
+            && text.len() <= MAX_BYTES
+            && place.chars().all(is_plain)
+            && !place.split(['/', ' ']).any(|segment| segment == "..")
+            && !text.contains(char::is_control)
+            // A configured script may split it into words.
+            && !text.split_whitespace().any(|word| word.starts_with(['-', '@', '/']));
+        if is_valid {
+            Ok(Self(text.to_owned()))
+        } else {
+            Err(InvalidSelector(text.chars().take(MAX_BYTES).collect()))
+        }
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Text that is not the name of a test.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("`{}` is not a test file or id inside the project", .0.escape_debug())]
+pub struct InvalidSelector(String);
+
+impl Fault for InvalidSelector {
+    fn code(&self) -> Code {
+        Code::InvalidArgument
+    }
+
+    fn remedy(&self) -> String {
+        "give one such as `tests/test_orders.py::test_total`, with no option and no `..`".to_owned()
+    }
+}

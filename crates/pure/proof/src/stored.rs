@@ -1,0 +1,158 @@
+//! Checks as they are stored: what was run, under what, and what came of it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::check::Version;
+use crate::{Check, Observed, Outcome, Pins, Selector};
+
+/// A check that an envelope can cite.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, try_from = "Value")]
+pub enum StoredCheck {
+    /// Requests to the application.
+    Requests(RecordedCheck),
+    /// A run of its tests.
+    Tests(RecordedTests),
+}
+
+// Serde's own untagged reading hides the cause of an error, and refuses numbers as a map's keys.
+impl TryFrom<Value> for StoredCheck {
+    type Error = serde_json::Error;
+
+    fn try_from(value: Value) -> serde_json::Result<Self> {
+        match value.get("tests") {
+            Some(_) => serde_json::from_value(value).map(Self::Tests),
+            None => serde_json::from_value(value).map(Self::Requests),
+        }
+    }
+}
+
+impl StoredCheck {
+    /// What it is about.
+    pub fn title(&self) -> String {
+        match self {
+            Self::Requests(record) => record.check.title.clone(),
+            Self::Tests(record) => record.tests.title(),
+        }
+    }
+
+    /// The state of the application when it was made.
+    pub fn conditions(&self) -> &Conditions {
+        match self {
+            Self::Requests(record) => &record.conditions,
+            Self::Tests(record) => &record.conditions,
+        }
+    }
+
+    /// What came of it then.
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Requests(record) => record.outcome,
+            Self::Tests(record) => record.outcome,
+        }
+    }
+
+    /// Whether running it leaves the application's data as it was.
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Requests(it) if it.check.steps.iter().all(|step| step.request.is_safe()))
+    }
+}
+
+/// Requests that were sent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RecordedCheck {
+    /// What was run.
+    pub check: Check,
+    /// The state of the application at the time.
+    pub conditions: Conditions,
+    /// What came of it.
+    pub outcome: Outcome,
+    /// What each step met, in order.
+    pub observed: Vec<Observed>,
+}
+
+impl RecordedCheck {
+    /// The record of a run in which the steps of `check` met `observed`.
+    pub fn new(check: Check, conditions: Conditions, observed: Vec<Observed>) -> Self {
+        Self { check, conditions, outcome: Outcome::of(&observed), observed }
+    }
+}
+
+/// Tests that can be run again.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tests {
+    version: Version,
+    /// The name of their command in the configuration.
+    pub name: String,
+    /// Which of that command's tests; with none, all.
+    pub selector: Option<Selector>,
+    /// The role whose token they are given.
+    pub role: Option<String>,
+    /// The text of the selected file, for a generated test that the checkout does not hold.
+    pub source: Option<String>,
+}
+
+impl Tests {
+    /// The tests that `selector` picks from the command `name`.
+    pub fn new(name: impl Into<String>, selector: Option<Selector>) -> Self {
+        Self { version: Version, name: name.into(), selector, role: None, source: None }
+    }
+
+    /// What they are called.
+    pub fn title(&self) -> String {
+        self.selector.as_ref().map_or_else(|| format!("tests {}", self.name), Selector::to_string)
+    }
+}
+
+/// Tests that were run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RecordedTests {
+    /// What was run.
+    pub tests: Tests,
+    /// The state of the application, and of the tests' files, at the time.
+    pub conditions: Conditions,
+    /// What came of it.
+    pub outcome: Outcome,
+    /// The tests that failed, each with the runner's message.
+    pub failed: BTreeMap<String, String>,
+    /// The end of what the runner printed.
+    pub output: String,
+}
+
+impl RecordedTests {
+    /// The record of a run that could be judged.
+    pub fn new(
+        tests: Tests,
+        conditions: Conditions,
+        failed: BTreeMap<String, String>,
+        output: String,
+    ) -> Self {
+        let outcome = if failed.is_empty() { Outcome::Passes } else { Outcome::Fails };
+        Self { tests, conditions, outcome, failed, output }
+    }
+}
+
+/// The state of the application that a check ran against.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The commit that was checked out, if the root is a repository that has one.
+    pub commit: Option<String>,
+    /// The branch that the application was built from.
+    pub branch: Option<String>,
+    /// The fixture that was last loaded.
+    pub fixture: Option<String>,
+    /// The flags that were set.
+    pub flags: BTreeMap<String, Value>,
+    /// The time that the clock was set to.
+    pub clock: Option<String>,
+    /// The files of the fixture and of the tests.
+    pub pins: Pins,
+}

@@ -1,0 +1,92 @@
+//! Selectors, reports, and the files that a test depends on.
+
+use qarail_proof::{Outcome, Selector, TestFiles, TestReport, pin};
+
+fn selector(text: &str) -> Option<Selector> {
+    text.to_owned().try_into().ok()
+}
+
+#[test]
+fn a_selector_is_never_an_option_or_a_way_out() {
+    for text in [
+        "tests/test_a.py::T::test_b[x=1;é]",
+        "./...",
+        "spec/a_spec.rb:12",
+        "app/[id]/a.test.ts",
+        "TestTotal",
+    ] {
+        assert!(selector(text).is_some(), "{text}");
+    }
+    for text in [
+        "",
+        "-k x",
+        "a.py --co",
+        "a.py::b -x",
+        "@args",
+        "/etc/a.py",
+        "../a.py",
+        "./../a",
+        "A=b",
+        "a;b",
+        "$(a)",
+        "a\nb",
+    ] {
+        assert!(selector(text).is_none(), "{text}");
+    }
+}
+
+#[test]
+fn only_a_failed_assertion_fails_and_only_a_test_that_ran_passes() {
+    let judge = |cases: &str, code| {
+        let report = TestReport::from_junit(&format!(
+            "\u{feff}<?xml version='1.0'?>\r\n<testsuite>{cases}</testsuite>"
+        ));
+        report.and_then(|report| report.judge(Some(code))).map_err(|cause| cause.to_string())
+    };
+    let case = |inside| format!("<testcase classname='a' name='b &amp; c'>{inside}</testcase>");
+    assert_eq!(judge("<testcase name='a'/>", 0), Ok(Outcome::Passes));
+    assert_eq!(judge(&case("<failure message='no'/>"), 0), Ok(Outcome::Fails));
+    assert_eq!(judge(&case("<flakyFailure/>"), 0), Ok(Outcome::Fails));
+    for (cases, code, cause) in [
+        (String::new(), 5, "no test was collected"),
+        (case("<skipped/>"), 0, "every test was skipped"),
+        (case("") + &case("<skipped/>"), 0, "every test was skipped"),
+        (case("<error message='no database'/>"), 1, "`a::b & c` broke down"),
+        (case(""), 139, "status 139"),
+        ("<testcase name='a'>".into(), 0, "cannot be read"),
+    ] {
+        assert!(judge(&cases, code).unwrap_err().contains(cause), "{cases}");
+    }
+    assert!(TestReport::from_junit("<testsuite><testcase name='a'/>").is_err());
+}
+
+#[test]
+fn a_test_is_pinned_with_its_support_and_no_more() {
+    let files = "api/orders.py api/conftest.py api/pyproject.toml api/tests/test_a.py api/tests/test_b.py \
+                 api/tests/test_c.py api/tests/data/order.json web/package.json conftest.py";
+    let files: Vec<_> = files.split(' ').map(str::to_owned).collect();
+    let kinds = TestFiles::new(&["api".into()], &["./api/".to_owned()]);
+    assert!(!kinds.contains("api/orders.py"), "a folder of code is no folder of tests");
+
+    let selected = kinds.selected(&files, selector("tests/test_a.py::test_total").as_ref());
+    assert_eq!(selected, ["api/tests/test_a.py"]);
+    assert_eq!(
+        kinds.support(&files, &selected, "from test_b import helper").join(" "),
+        "api/conftest.py api/pyproject.toml api/tests/test_b.py api/tests/data/order.json conftest.py"
+    );
+    assert_eq!(kinds.selected(&files, selector("TestTotal").as_ref()).len(), 6);
+}
+
+#[test]
+fn a_pin_covers_a_runners_settings_however_the_file_is_saved() {
+    let toml = |text: &str| pin("pyproject.toml", text.as_bytes());
+    let settings = "[tool.pytest.ini_options]\naddopts = '-q'\n";
+    assert_eq!(toml("[project]\nname = 'a'\n"), None);
+    assert_eq!(
+        toml(settings),
+        toml(&format!("{settings}\n[project]\nname = 'b'\n").replace('\n', "\r\n"))
+    );
+    assert_ne!(toml(settings), toml(&settings.replace("-q", "--co")));
+    assert_eq!(pin("test_a.py", b"a\r\nb"), pin("test_a.py", b"a\nb"));
+    assert_ne!(pin("package.json", br#"{"jest": 1}"#), pin("package.json", br#"{"jest": 2}"#));
+}

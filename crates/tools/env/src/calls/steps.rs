@@ -1,0 +1,118 @@
+//! The requests and expectations that an agent gives, as the steps of a check.
+
+use std::collections::BTreeMap;
+
+use bon::Builder;
+use qarail_context::{Bounded, Code, ToolError};
+use qarail_proof::{
+    ANONYMOUS, Content, Expected, Header, Method, Request, Statuses, Step, scalar_text,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+/// A request that leads up to that of an [`HttpRequest`](crate::HttpRequest).
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[schemars(description = "")]
+#[builder(on(String, into))]
+#[non_exhaustive]
+pub struct EarlierRequest {
+    /// The HTTP method.
+    pub method: Method,
+    /// Its path.
+    pub path: String,
+    /// Default: anonymous.
+    pub role: Option<String>,
+    /// Headers, by name.
+    #[serde(default)]
+    #[builder(default)]
+    pub headers: Map<String, Value>,
+    /// Query parameters, by name.
+    #[serde(default)]
+    #[builder(default)]
+    pub query: Map<String, Value>,
+    /// Its body.
+    pub body: Option<Value>,
+    /// Default: a status below 400.
+    pub expect: Option<Expect>,
+    /// JSON pointers or header names to keep, such as {"id": "/items/0/id"}. Later requests write `{{id}}`.
+    #[serde(default)]
+    #[builder(default)]
+    pub save: BTreeMap<String, String>,
+}
+
+/// What a correct application would answer to an [`HttpRequest`](crate::HttpRequest).
+#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Expect {
+    /// Default: any below 500.
+    pub status: Option<Bounded<100, 599>>,
+    /// Exact values by name; null means absent.
+    #[serde(default)]
+    #[builder(default)]
+    pub headers: Map<String, Value>,
+    /// Values by JSON pointer, such as {"/items/0/total": 41}.
+    #[serde(default)]
+    #[builder(default)]
+    pub json: Map<String, Value>,
+}
+
+impl EarlierRequest {
+    pub(super) fn step(&self) -> Result<Step, ToolError> {
+        let mut request = Request::new(self.method, self.path.trim())?;
+        self.query.iter().try_for_each(|(name, value)| request.add_query(name, value))?;
+        self.headers.iter().try_for_each(|(name, value)| request.set_header(name, value))?;
+        if let Some(body) = &self.body {
+            request.set_body(body, "application/json")?;
+        }
+        let expected = self.expect.as_ref().map(Expect::expected).transpose()?;
+        let mut step = Step::new(request, Vec::from_iter(expected));
+        step.role = self.role.clone().filter(|role| !role.eq_ignore_ascii_case(ANONYMOUS));
+        step.save.clone_from(&self.save);
+        Ok(step)
+    }
+
+    /// Its step, which has to succeed unless it expects otherwise. A check whose setting up went
+    /// wrong unseen would pass for no reason.
+    pub(super) fn setting_up(&self) -> Result<Step, ToolError> {
+        let mut step = self.step()?;
+        if step.expect.is_empty() {
+            step.expect.push(Expected::new(Statuses { min: 200, max: 399 }));
+        }
+        Ok(step)
+    }
+}
+
+impl Expect {
+    fn expected(&self) -> Result<Expected, ToolError> {
+        let invalid = |message, remedy| Err(ToolError::new(Code::InvalidArgument, message, remedy));
+        if self.status.is_none() && self.headers.is_empty() && self.json.is_empty() {
+            return invalid(
+                "`expect` expects nothing".into(),
+                "give `status`, `headers` or `json`",
+            );
+        }
+        if let Some(key) = self.json.keys().find(|key| !key.is_empty() && !key.starts_with('/')) {
+            let message = format!("`{}` is not a JSON pointer", key.escape_debug());
+            return invalid(message, "write it as `/items/0/total`");
+        }
+        let status = self.status.and_then(|status| u16::try_from(status.get()).ok());
+        let mut expected =
+            Expected::new(status.map_or(Statuses { min: 100, max: 499 }, Statuses::only));
+        expected.values.extend(self.json.clone());
+        for (name, value) in &self.headers {
+            if value.is_null() {
+                expected.headers.push(Header::new(name, false, false.into()));
+            } else if name.eq_ignore_ascii_case("content-type") {
+                // As a media type, so that an added `charset` is no failure.
+                expected.content.push(Content::new(&scalar_text(name, value)?, true.into()));
+            } else {
+                let schema = json!({"const": scalar_text(name, value)?});
+                expected.headers.push(Header::new(name, true, schema));
+            }
+        }
+        Ok(expected)
+    }
+}

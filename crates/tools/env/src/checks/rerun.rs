@@ -1,0 +1,167 @@
+//! Running a finding's checks again, each under the conditions that it was made in.
+
+use std::collections::BTreeSet;
+
+use qarail_context::{Call, ToolError, checkout};
+use qarail_proof::{self as proof, Pins, Revision, StoredCheck, Tally, digest};
+use qarail_store::{ArtifactUri, now};
+
+use super::error::CheckError;
+use super::pins::{pin_tests, test_files};
+use super::runner;
+use crate::stack::{Data, Fixture, Job, Source};
+
+pub(super) type Cited = (ArtifactUri, StoredCheck);
+
+/// Runs each of `checks` `runs` times, on the stack of `job` or else on an external target.
+pub(super) async fn rerun(
+    call: &Call,
+    job: Option<&Job>,
+    checks: &[Cited],
+    runs: u32,
+) -> Result<proof::Replay, ToolError> {
+    let context = call.context();
+    let _lock = checkout::lock(context).await?;
+    let source = Source::find(context).await?;
+    if let Some(dirt) = source.as_ref().map(Source::dirt).filter(|dirt| !dirt.is_empty()) {
+        return Err(CheckError::Dirty(dirt).into());
+    }
+    // All that can be refused is, before anything is built or wiped.
+    let mut prepared = Vec::new();
+    for (_, check) in checks {
+        prepared.push(prepare(call, job.is_some(), source.as_ref(), check).await?);
+    }
+    let mut data = match job {
+        Some(job) => Some(job.refresh(source.as_ref()).await?),
+        None => None,
+    };
+
+    let mut tallies = Vec::new();
+    // The conditions that the application is known to be in.
+    let mut restored = None;
+    for ((uri, check), (fixture, _)) in checks.iter().zip(&prepared) {
+        let (mut tally, conditions) =
+            (Tally::new(uri.to_string(), check.title()), check.conditions());
+        let wanted = Some((&conditions.fixture, &conditions.flags, &conditions.clock));
+        let mut target = None;
+        for _ in 0..runs {
+            if let Some(data) = data.as_mut().filter(|_| restored != wanted) {
+                data.put_back(fixture.as_ref(), conditions).await?;
+                target = None;
+            }
+            restored = wanted.filter(|_| check.only_reads());
+            let _switches = match &data {
+                Some(data) => Some(
+                    data.job
+                        .hold(conditions)
+                        .await?
+                        .ok_or(CheckError::Disturbed("a flag or the clock"))?,
+                ),
+                None => None,
+            };
+            match check {
+                StoredCheck::Requests(record) => {
+                    let target = match &target {
+                        Some(target) => target,
+                        None => target.insert(call.target().await?.afresh()),
+                    };
+                    let (observed, _): (Vec<_>, Vec<_>) =
+                        target.run(&record.check).await?.into_iter().unzip();
+                    tally.add_requests(&record.check, &observed);
+                }
+                StoredCheck::Tests(record) => {
+                    tally.add_tests(record, run_tests(data.as_ref(), record).await?)
+                }
+            }
+        }
+        tallies.push(tally);
+    }
+    if let Some(source) = &source
+        && source.has_moved().await?
+    {
+        return Err(CheckError::Disturbed("the checkout").into());
+    }
+    let pins: Vec<_> = prepared.into_iter().map(|(_, pins)| pins).collect();
+    conclude(call, source.as_ref(), job.is_none(), checks, &pins, tallies).await
+}
+
+async fn run_tests(
+    data: Option<&Data<'_>>,
+    record: &proof::RecordedTests,
+) -> Result<proof::TestReport, ToolError> {
+    Ok(runner::run(data.ok_or(CheckError::NoStack)?, &record.tests).await?.report)
+}
+
+/// The fixture that `check` needs, and the pins that it would run with now.
+async fn prepare(
+    call: &Call,
+    has_stack: bool,
+    source: Option<&Source>,
+    check: &StoredCheck,
+) -> Result<(Option<Fixture>, Pins), ToolError> {
+    let (context, then) = (call.context(), check.conditions());
+    let fixture = match then.fixture.as_ref().filter(|_| has_stack) {
+        Some(name) => Some(Fixture::find(context, name).await?),
+        None => None,
+    };
+    let mut pins = fixture.as_ref().map(|fixture| fixture.pins.clone()).unwrap_or_default();
+    if let StoredCheck::Tests(record) = check {
+        if !has_stack {
+            return Err(CheckError::NoStack.into());
+        }
+        pins.extend(pin_tests(context, source, &record.tests).await?.pins);
+        let files: Vec<_> = then.pins.keys().cloned().collect();
+        let selected = test_files(context).selected(&files, record.tests.selector.as_ref());
+        if let ([only], None) = (&selected[..], &record.tests.source)
+            && !pins.contains_key(*only)
+        {
+            return Err(CheckError::TestGone((*only).to_owned()).into());
+        }
+    }
+    Ok((fixture, pins))
+}
+
+/// The record of a replay in which `checks` ran with `pins`.
+async fn conclude(
+    call: &Call,
+    source: Option<&Source>,
+    is_external: bool,
+    checks: &[Cited],
+    pins: &[Pins],
+    tallies: Vec<Tally>,
+) -> Result<proof::Replay, ToolError> {
+    let changes = match source {
+        Some(source) => source.changes().await?,
+        None => None,
+    };
+    let mut altered = BTreeSet::new();
+    for ((_, check), now) in checks.iter().zip(pins).filter(|_| !is_external) {
+        let then = &check.conditions().pins;
+        let differing =
+            then.keys().chain(now.keys()).filter(|path| then.get(*path) != now.get(*path));
+        // What people have merged since is theirs to change. Red and green must still agree on it.
+        altered.extend(
+            differing.filter(|path| changes.as_ref().is_none_or(|it| it.contains(*path))).cloned(),
+        );
+    }
+    let kinds = test_files(call.context());
+    let is_test =
+        |path: &String| kinds.contains(path) || pins.iter().any(|it| it.contains_key(path));
+    let revision = source.map(|source| {
+        Revision::builder()
+            .commit(source.head.clone())
+            .tree(&source.tree)
+            .maybe_branch(source.branch.clone())
+            .is_baseline(changes.as_ref().is_some_and(|changes| changes.iter().all(is_test)))
+            .build()
+    });
+    Ok(proof::Replay::builder()
+        .at(now())
+        .agent(call.agent().name().as_str())
+        .maybe_revision(revision)
+        .is_external(is_external)
+        .pinned(digest(&serde_json::to_vec(pins).map_err(ToolError::internal)?))
+        .altered(altered)
+        .checks(call.redacted(&tallies)?)
+        .build())
+}

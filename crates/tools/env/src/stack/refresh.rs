@@ -1,0 +1,101 @@
+//! Making sure that the stack runs the code that is checked out, and building only if it does not.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use qarail_compose::{Model, Readiness};
+use qarail_context::{Code, ToolError};
+use qarail_proof::digest;
+
+use super::data::{Data, stamps};
+use super::job::{Job, Work};
+use super::source::Source;
+use super::spin_up::SpinUp;
+
+impl Job {
+    /// The stack, up and built from `source`.
+    pub(crate) async fn refresh(&self, source: Option<&Source>) -> Result<Data<'_>, ToolError> {
+        let present = Data::open(self).await.ok();
+        let was_up = present.is_some();
+        if let Some(data) = present
+            && data.is_whole()
+            && self.is_built(source, &data.model).await?
+        {
+            let branch = source.and_then(|source| source.branch.clone());
+            self.update(|stage, _| stage.branch = branch).await?;
+            return Ok(data);
+        }
+        match Box::pin(SpinUp::default().perform(self)).await {
+            // Older code often cannot migrate, or start on, the database that newer code has left.
+            Err(error) if was_up && error.code() == Code::Unavailable => {
+                self.engine.remove(&self.project).await?;
+                Box::pin(SpinUp::default().perform(self)).await?
+            }
+            started => started?,
+        };
+        let data = Data::open(self).await?;
+        if !self.is_built(source, &data.model).await? {
+            data.reload().await?;
+            let version = self.version(source, &data.model).await?;
+            self.update(|_, memo| memo.built = version).await?;
+        }
+        Ok(data)
+    }
+
+    async fn is_built(&self, source: Option<&Source>, model: &Model) -> Result<bool, ToolError> {
+        let version = self.version(source, model).await?;
+        Ok(version.is_some() && version == self.memo().await?.built)
+    }
+
+    /// Changes whenever a stack of `model` might run other code. `None` where that cannot be told.
+    pub(super) async fn version(
+        &self,
+        source: Option<&Source>,
+        model: &Model,
+    ) -> Result<Option<String>, ToolError> {
+        let Some(source) = source else { return Ok(None) };
+        let root = self.call.context().root();
+        // A process may have read a mounted file that has since been changed back.
+        let mut watched = self.mounted_code(model).map(|(_, path)| path).collect::<BTreeSet<_>>();
+        watched.extend(source.uncommitted.iter().map(|path| root.join(path.to_string())));
+        let stamps =
+            tokio::task::spawn_blocking(|| stamps(watched)).await.map_err(ToolError::internal)?;
+        let parts = (&source.tree, &source.uncommitted, model.version(), stamps);
+        Ok(Some(digest(format!("{parts:?}").as_bytes())))
+    }
+
+    /// Each part of the checkout that a service mounts, with that service. The database's own
+    /// first-start scripts are left to `reset`.
+    pub(super) fn mounted_code<'a>(
+        &'a self,
+        model: &'a Model,
+    ) -> impl Iterator<Item = (&'a str, PathBuf)> {
+        let database = self.database(model).ok().map(|database| database.service);
+        let services =
+            model.services().iter().filter(move |(name, _)| Some(*name) != database.as_ref());
+        let mounts =
+            services.flat_map(|(name, it)| it.mounted_paths().map(|path| (name.as_str(), path)));
+        mounts.filter(|(_, path)| path.starts_with(self.call.context().root()))
+    }
+}
+
+impl Data<'_> {
+    fn is_whole(&self) -> bool {
+        let is_ready = |readiness| !matches!(readiness, Readiness::Pending | Readiness::Failed);
+        let api = self.job.api(&self.model).map(|api| api.service);
+        self.containers.iter().all(|container| {
+            is_ready(container.readiness())
+                && (container.is_running() || api != Some(&container.service))
+        })
+    }
+
+    /// Restarts the services that mount code, which a build does not replace.
+    async fn reload(&self) -> Result<(), ToolError> {
+        let job = self.job;
+        let mounting: BTreeSet<_> =
+            job.mounted_code(&self.model).map(|(service, _)| service).collect();
+        let stale =
+            self.containers.iter().filter(|it| it.is_running() && mounting.contains(&*it.service));
+        self.restart(stale.collect()).await
+    }
+}

@@ -1,0 +1,26 @@
+//! Red, then green, on a real Docker engine.
+
+mod cheats;
+mod defects;
+pub(crate) mod team;
+mod test_runs;
+
+use anyhow::{Result, ensure};
+
+use super::environment::rig::Rig;
+use super::environment::{count_failures, report};
+use crate::workspace::Programs;
+
+pub(crate) async fn run(programs: &Programs) -> Result<()> {
+    let rig = Rig::new(programs)?;
+    let failed = count_failures!(
+        &rig,
+        defects::each_goes_from_finding_to_pull_request,
+        cheats::with_the_code_are_refused,
+        cheats::with_the_tests_are_refused,
+        test_runs::what_cannot_judge_is_no_outcome,
+        test_runs::mounted_code_is_replayed_under_its_flags_and_clock,
+    );
+    ensure!(failed == 0, "{failed} scenarios failed");
+    Ok(())
+}
