@@ -5,7 +5,7 @@ use qarail_testkit::Client;
 use serde_json::{Value, json};
 
 use crate::shop::{self, Defect, FoundBy, Shop};
-use crate::workspace::Programs;
+use crate::workspace::{self, Programs};
 
 const BRANCH: &str = "fix/invoice-currency";
 
@@ -29,6 +29,15 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     for effect in ledger.lines().filter(|line| !line.ends_with("tool_call")) {
         println!("   {effect:.120}");
     }
+
+    demo.step("Write it up, with `qarail report --format html`");
+    let mut qarail = demo.shop.scratch().command(programs.qarail());
+    let report = String::from_utf8(qarail.args(["report", "--format", "html"]).output()?.stdout)?;
+    ensure!(report.contains(">proven, deployment not verified<"), "the report shows no proof");
+    let page = workspace::target_dir().join("demo-report.html");
+    std::fs::write(&page, report)?;
+    println!("   {}", page.display());
+
     println!("\n{ticket} went from discovery to a proven fix, ready for review.");
     Ok(())
 }

@@ -10,7 +10,11 @@ use serde_yaml::{Mapping, Value};
 
 use super::account::{Account, quoted};
 use super::folder::{self, Cause};
-use super::settings::{mapping, plain};
+use super::yaml::{self, as_meant, mapping, plain};
+
+/// The agents that the original has without a file, and qarail does not.
+pub(super) const BUILT_IN: &str =
+    "ARCHITECT AUDITOR BROWSER DBA GUIDE LOAD MAPPER REPORTER REVIEWER SOCKET SYNTHESIZER";
 
 /// `overrides` is the `agents` section of `overrides.yaml`.
 pub(super) fn convert<'a>(
@@ -29,7 +33,7 @@ pub(super) fn convert<'a>(
     for file in files {
         last = file.parent();
         let mut name = folder::stem(file).parse();
-        let added = folder::yaml(file).and_then(|settings| {
+        let added = yaml::read(file).and_then(|settings| {
             if let Some(given) = settings.get("name") {
                 name = Ok(plain(given).parse()?);
             }
@@ -60,7 +64,7 @@ pub(super) fn convert<'a>(
 }
 
 fn is_enabled(settings: &Value) -> Option<bool> {
-    folder::as_meant(settings.get("enabled")?).as_bool()
+    as_meant(settings.get("enabled")?).as_bool()
 }
 
 struct Agents {
@@ -92,7 +96,7 @@ impl Agents {
 
         let mut fields = settings.get("policy").cloned().unwrap_or_else(|| Mapping::new().into());
         for value in fields.as_mapping_mut().into_iter().flat_map(Mapping::values_mut) {
-            *value = folder::as_meant(value);
+            *value = as_meant(value);
         }
         let mut policy: Policy = serde_path_to_error::deserialize(fields)?;
         // The original had no field for these: it decided by the agent's servers and its name.

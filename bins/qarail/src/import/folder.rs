@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use qarail_context::{Code, Redactor, ToolError};
-use serde_yaml::Mapping;
 
 use super::account::Account;
 
@@ -130,30 +129,4 @@ pub(super) fn json(path: &Path, redactor: &Redactor) -> Result<serde_json::Value
     let mut object = serde_json::Value::Object(serde_json::from_str(&text(path)?)?);
     redactor.value(&mut object);
     Ok(object)
-}
-
-/// A YAML mapping, without the keys that have no value.
-pub(super) fn yaml(path: &Path) -> Result<Mapping, Cause> {
-    fn drop_nulls(value: &mut serde_yaml::Value) {
-        if let Some(mapping) = value.as_mapping_mut() {
-            mapping.retain(|_, value| !value.is_null());
-            mapping.values_mut().for_each(drop_nulls);
-        }
-    }
-    let mut document: serde_yaml::Value = serde_yaml::from_str(&text(path)?)?;
-    document.apply_merge()?;
-    drop_nulls(&mut document);
-    Ok(serde_yaml::from_value::<Option<Mapping>>(document)?.unwrap_or_default())
-}
-
-/// The switch or number that the original, with YAML 1.1 and lenient types, took `value` for.
-pub(super) fn as_meant(value: &serde_yaml::Value) -> serde_yaml::Value {
-    let Some(text) = value.as_str().map(str::to_lowercase) else { return value.clone() };
-    match text.as_str() {
-        "yes" | "on" | "true" => true.into(),
-        "no" | "off" | "false" => false.into(),
-        _ => {
-            text.replace('_', "").parse().map_or_else(|_| value.clone(), serde_yaml::Value::Number)
-        }
-    }
 }

@@ -7,6 +7,7 @@ mod envelopes;
 mod folder;
 mod settings;
 mod tickets;
+mod yaml;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,6 +45,10 @@ impl Arguments {
         let mut account = Account::new(&root);
 
         let config = settings::convert(&folder, &root, self.target, &mut account)?;
+        let passwords = config.parsed.target.auth.credential_variables();
+        for password in passwords.filter_map(|name| context.variables().get(name)) {
+            context.redactor().learn(password);
+        }
         let envelopes = envelopes::read(&folder, context.redactor(), &mut account);
         let tickets = tickets::read(&folder, &envelopes, context.redactor(), &mut account);
         let cited = artifacts::cited(&envelopes, &tickets.all);

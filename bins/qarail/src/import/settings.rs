@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use qarail_config::{Auth, Config, DiffBudget, Environment, Layout, Target, Thresholds, Variables};
 use qarail_context::{Code, ToolError};
-use serde::de::DeserializeOwned;
 use serde_yaml::{Mapping, Value};
 
 use super::account::{Account, quoted};
 use super::folder::{self, Folder};
+use super::yaml::{self, mapping, plain, sift, sift_section};
 use super::{agents, tickets};
 
 const HEADER: &str =
@@ -39,7 +39,7 @@ pub(super) fn convert(
     let overrides_file = strongest("overrides.yaml").unwrap_or_default();
     let mut overrides = Mapping::new();
     if overrides_file.exists() {
-        match folder::yaml(&overrides_file) {
+        match yaml::read(&overrides_file) {
             Ok(read) => overrides = read,
             Err(cause) => account.skip(&overrides_file, cause),
         }
@@ -79,8 +79,18 @@ pub(super) fn convert(
     let for_target = named.iter().flat_map(|name| folders.iter().map(move |it| it.join(name)));
     folders.extend(for_target.collect::<Vec<_>>());
     let files = by_stem(&folders, account);
+    if overrides.contains_key("agents") {
+        account.leave(&overrides_file, "of an agent's overrides, all but `enabled`");
+    }
     note_unread(&layers, &folders, account);
     let agents = agents::convert(files.values(), overrides.get("agents"), account)?;
+    let absent = agents::BUILT_IN.split(' ').filter(|name| !agents.contains_key(name));
+    let absent = quoted(absent);
+    if !absent.is_empty() {
+        let what =
+            format_args!("the built-in agents {absent}; add any that you use under `agents`");
+        account.leave(&folder.path().join("config"), what);
+    }
     if !agents.is_empty() {
         document.insert("agents".into(), agents.into());
     }
@@ -185,66 +195,11 @@ fn profile(
     Ok(target)
 }
 
-fn sift_section<T: DeserializeOwned>(
-    parent: &mut Mapping,
-    name: &str,
-    file: &Path,
-    account: &mut Account,
-) {
-    match parent.get_mut(name) {
-        Some(Value::Mapping(section)) => sift::<T>(section, &format!("{name}."), file, account),
-        Some(_) => {
-            parent.shift_remove(name);
-            account.skip(file, format_args!("`{name}` is not a mapping"));
-        }
-        None => {}
-    }
-}
-
-/// Keeps the keys of `section` that `T`, the same section of `qarail.yaml`, accepts.
-fn sift<T: DeserializeOwned>(
-    section: &mut Mapping,
-    prefix: &str,
-    file: &Path,
-    account: &mut Account,
-) {
-    let mut unknown = Vec::new();
-    section.retain(|key, value| {
-        let attempt = |value: &Value| {
-            serde_yaml::from_value::<T>(Mapping::from_iter([(key.clone(), value.clone())]).into())
-        };
-        let Err(cause) = attempt(value) else { return true };
-        *value = folder::as_meant(value);
-        if attempt(value).is_ok() {
-            return true;
-        }
-        let key = plain(key);
-        match cause.to_string().starts_with(&format!("unknown field `{key}`")) {
-            true => unknown.push(format!("{prefix}{key}")),
-            false => account.skip(file, format_args!("`{prefix}{key}`: {cause}")),
-        }
-        false
-    });
-    if !unknown.is_empty() {
-        account.leave(file, format_args!("qarail has no {}", quoted(unknown)));
-    }
-}
-
 fn required(file: &Path) -> Result<Mapping, ToolError> {
-    folder::yaml(file).map_err(|cause| unusable(file, cause))
+    yaml::read(file).map_err(|cause| unusable(file, cause))
 }
 
 fn unusable(path: &Path, cause: impl Display) -> ToolError {
     let message = format!("{}: {cause}", path.display());
     ToolError::new(Code::InvalidArgument, message, "mend it and import again; nothing was changed")
-}
-
-pub(super) fn mapping<const N: usize>(entries: [(&str, Value); N]) -> Mapping {
-    entries.into_iter().map(|(key, value)| (key.into(), value)).collect()
-}
-
-/// A scalar as text, though YAML took it for a number.
-pub(super) fn plain(value: &Value) -> String {
-    let written = || serde_yaml::to_string(value).unwrap_or_default();
-    value.as_str().map_or_else(written, str::to_owned).trim().to_owned()
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use qarail_context::ToolError;
+use qarail_context::checkout::Binding;
 use qarail_envelope::Envelope;
 use qarail_flow::{Task, TaskId};
 use qarail_store::{Entry, Reader, RunName};
@@ -17,6 +18,8 @@ pub(super) struct Activity {
     /// Every ticket that an entry names. One that was filed elsewhere is known only by its key.
     pub(super) tickets: HashMap<TicketKey, Option<Ticket>>,
     pub(super) tasks: Vec<Task>,
+    /// Those that no agent may push.
+    pub(super) restricted_branches: HashSet<String>,
 }
 
 impl Activity {
@@ -35,6 +38,9 @@ impl Activity {
         }
         activity.entries.sort_by(|a, b| a.at.cmp(&b.at));
         activity.tasks = reader.tasks(TaskId::default(), u32::MAX).await?;
+        let bindings = reader.records::<Binding>().await?.into_values();
+        activity.restricted_branches =
+            bindings.filter(|it| it.restricted).map(|it| it.branch).collect();
         activity.tickets = tickets(reader, &activity.entries).await?;
         Ok(activity)
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::activity::field;
 use super::page::{Line, Style, Tone};
+use super::words::{outcome_tone, short};
 
 /// What an entry of this kind and action says. `{name}` stands for that detail, and a part in square
 /// brackets is left out where its detail is missing.
@@ -21,7 +22,11 @@ fn template(kind: &str, action: &str) -> Option<(Tone, &'static str)> {
         ("envelope", _) => (Busy, "Recorded the finding"),
         ("artifact", _) => (Plain, "Stored `{uri}`"),
         ("contract_test", _) => (Plain, "Generated a test for `{endpoint}`"),
-        ("check", _) => (Plain, "Ran the check `{title}`[ at `{commit}`]: it {outcome}"),
+        ("check", _) => (Plain, "Ran the check `{title}`[ at `{commit}`], which {outcome}"),
+        ("replay", _) => (
+            Plain,
+            "Replayed[ at `{commit}`][ on `{branch}`], with the outcome `{outcome}`,[ for{envelope_id}]",
+        ),
         ("ticket", "created") => {
             (Busy, "Filed {key}[, a regression of {regression_of},][ for{envelope_id}]")
         }
@@ -75,12 +80,8 @@ pub(super) fn describe(entry: &Entry, titles: &HashMap<&str, &str>) -> (Tone, Li
     if let Some(title) = titles.get(id).filter(|_| entry.kind != "dry_run") {
         line = line.then(Style::Jump(id.to_owned()), format_args!("“{title}”"));
     }
-    match field(entry, "outcome") {
-        "fails" => (Tone::Bad, line),
-        "flaky" => (Tone::Warning, line),
-        "passes" => (Tone::Good, line),
-        _ => (tone, line),
-    }
+    let outcome = serde_json::from_value(entry.detail["outcome"].clone());
+    (outcome.map_or(tone, outcome_tone), line)
 }
 
 /// `part` with the entry's details in it, and whether there was one for each place.
@@ -95,6 +96,8 @@ fn fill(part: &str, entry: &Entry) -> (String, bool) {
                 is_whole &= !value.is_empty();
                 filled += match name {
                     "sha" | "commit" => short(&value),
+                    // The ticket's history has the rest.
+                    "comment" => value.lines().next().unwrap_or_default(),
                     // The finding's title follows the sentence.
                     "envelope_id" => "",
                     _ => &value,
@@ -115,9 +118,4 @@ fn in_words(value: &Value) -> String {
     };
     let head = qarail_context::page::head(&words, MOST);
     if head.len() < words.len() { format!("{head}…") } else { words }
-}
-
-/// A commit's id as people write it.
-pub(super) fn short(commit: &str) -> &str {
-    commit.get(..7).unwrap_or(commit)
 }

@@ -1,17 +1,14 @@
-//! A finding, with its evidence.
+//! A finding, with its evidence and its proof.
 
-use qarail_context::{ToolError, page};
-use qarail_envelope::{Envelope, Evidence, Fraction, Severity};
-use qarail_proof::{Outcome, RecordedCheck};
-use qarail_store::{Artifact, Reader, Source};
+use qarail_config::Thresholds;
+use qarail_context::ToolError;
+use qarail_envelope::{Envelope, Fraction, Severity};
+use qarail_store::Reader;
 use qarail_tracker::Ticket;
 
-use super::entries::short;
 use super::page::{Block, Line, Style, Tone};
-use super::sections::{moment, status_tone};
-
-/// The most characters that are shown of one artifact.
-const EXCERPT: usize = 2000;
+use super::words::{moment, status_tone};
+use super::{evidence, proof};
 
 /// Gravest first.
 pub(super) fn rank(severity: Severity) -> (u8, Tone) {
@@ -28,7 +25,7 @@ pub(super) fn rank(severity: Severity) -> (u8, Tone) {
 pub(super) async fn card(
     finding: &Envelope,
     ticket: Option<&Ticket>,
-    min_confidence: Fraction,
+    thresholds: &Thresholds,
     reader: &mut Reader,
 ) -> Result<Block, ToolError> {
     let Envelope { location, reproduction, .. } = finding;
@@ -50,10 +47,10 @@ pub(super) async fn card(
     let mut blocks = vec![
         Block::Paragraph(Line::prose(finding.summary.as_str())),
         Block::facts([
-            ("Where", places.chain(&location.paths).fold(Line::default(), Line::code)),
+            ("Where", Line::codes(places.chain(&location.paths))),
             ("Found", Line::of(found)),
-            ("Ticket", filing(finding, ticket, min_confidence)),
-            ("Failing test", reproduction.failing_test.iter().fold(Line::default(), Line::code)),
+            ("Ticket", filing(finding, ticket, thresholds.min_confidence_to_file)),
+            ("Failing test", Line::codes(&reproduction.failing_test)),
         ]),
     ];
     if !reproduction.steps.is_empty() {
@@ -63,12 +60,13 @@ pub(super) async fn card(
     if !finding.evidence.is_empty() {
         blocks.push(Block::Label("Evidence".to_owned()));
     }
-    for evidence in &finding.evidence {
-        let artifact = match evidence.uri.as_str().parse() {
-            Ok(uri) => reader.artifact(&uri).await?,
-            Err(_) => None,
-        };
-        blocks.push(exhibit(evidence, artifact));
+    for cited in &finding.evidence {
+        blocks.push(evidence::block(cited, reader).await?);
+    }
+    let replays = reader.replays(&finding.id).await?;
+    if let Some(((tone, verdict), proof)) = proof::of(&replays, ticket, thresholds.flake_runs) {
+        tags = tags.badge(tone, verdict);
+        blocks.extend(proof);
     }
     let title = Line::of(&finding.title);
     Ok(Block::Card { anchor: finding.id.clone(), tone, title, tags, blocks })
@@ -86,65 +84,4 @@ fn filing(finding: &Envelope, ticket: Option<&Ticket>, min_confidence: Fraction)
         None if lacks.is_empty() => Line::of("none"),
         None => Line::of(format_args!("none: {}", lacks.join(", and "))),
     }
-}
-
-/// Only what a server stored as a check is shown as one.
-fn exhibit(evidence: &Evidence, artifact: Option<Artifact>) -> Block {
-    let (uri, kind) = (evidence.uri.as_str(), evidence.kind);
-    let Some(Artifact { source, content, .. }) = artifact else {
-        let line = Line::default().badge(Tone::Plain, kind).code(uri);
-        let gone = if uri.starts_with("artifact://") { "(not in the store)" } else { "" };
-        return Block::Paragraph(line.text(gone).then_prose(&evidence.note));
-    };
-    let recorded = serde_json::from_slice(&content).ok().filter(|_| source == Source::Check);
-    let (summary, mut blocks) = match recorded {
-        Some(recorded) => check(&recorded),
-        None => {
-            let by = if source == Source::Agent { "from an agent" } else { "from a server" };
-            let name = uri.rsplit('/').next().unwrap_or(uri);
-            (Line::default().badge(Tone::Plain, kind).code(name).text(by), vec![excerpt(&content)])
-        }
-    };
-    blocks.push(Block::facts([("Address", Line::default().code(uri))]));
-    Block::Fold(summary.then_prose(&evidence.note), blocks)
-}
-
-fn check(recorded: &RecordedCheck) -> (Line, Vec<Block>) {
-    let RecordedCheck { check, conditions, outcome, observed, .. } = recorded;
-    let summary = match *outcome == Outcome::Passes {
-        false => Line::default().badge(Tone::Bad, "check failed"),
-        true => Line::default().badge(Tone::Good, "check passed"),
-    };
-    let mut blocks = Vec::new();
-    for (step, observed) in check.steps.iter().zip(observed) {
-        let request = format!("{} {}", step.request.method(), step.request.path_and_query());
-        let role = step.role.as_deref().unwrap_or(qarail_proof::ANONYMOUS);
-        let sent = Line::default().code(request).text(format!("as {role} got {}", observed.status));
-        let more = observed.violation_count.saturating_sub(observed.violations.len());
-        let violations = (observed.violations.iter().map(|it| Line::prose(&it.message)))
-            .chain((more > 0).then(|| Line::of(format_args!("and {more} more"))));
-        blocks.extend([Block::Paragraph(sent), Block::List(violations.collect())]);
-    }
-    let flags = conditions.flags.iter().map(|(name, value)| format!("{name}={value}"));
-    blocks.push(Block::facts([
-        (
-            "Commit",
-            conditions.commit.as_deref().map(short).into_iter().fold(Line::default(), Line::code),
-        ),
-        ("Fixture", conditions.fixture.iter().fold(Line::default(), Line::code)),
-        ("Flags", flags.fold(Line::default(), Line::code)),
-        ("Clock", conditions.clock.iter().fold(Line::default(), Line::code)),
-    ]));
-    (summary.code(&check.title), blocks)
-}
-
-fn excerpt(content: &[u8]) -> Block {
-    let bytes = content.len();
-    let Ok(text) = str::from_utf8(content) else {
-        return Block::Paragraph(Line::of(format_args!("{bytes} bytes that are not text.")));
-    };
-    Block::Verbatim(match page::head(text, EXCERPT) {
-        head if head.len() < bytes => format!("{head}\n… ({bytes} bytes in all)"),
-        whole => whole.to_owned(),
-    })
 }

@@ -5,12 +5,15 @@
 
 mod activity;
 mod entries;
+mod evidence;
 mod findings;
 mod html;
 mod markdown;
 mod page;
+mod proof;
 mod restricted;
 mod sections;
+mod words;
 
 use std::process::ExitCode;
 
@@ -60,10 +63,10 @@ impl Arguments {
                 "Restricted findings, if there are any, are left out."
             }
         };
-        match self.format {
-            Format::Markdown => print(markdown::Markdown(&page))?,
-            Format::Html => print(html::Html(&page))?,
-        }
+        print(match self.format {
+            Format::Markdown => markdown::Markdown(&page).to_string(),
+            Format::Html => html::Html(&page).to_string(),
+        })?;
         Ok(ExitCode::SUCCESS)
     }
 }

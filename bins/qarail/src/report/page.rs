@@ -78,21 +78,25 @@ impl Line {
         Self::default().text(text)
     }
 
-    /// A sentence whose parts in backticks are code.
-    pub(super) fn prose(sentence: &str) -> Self {
-        Self::default().then_prose(sentence)
+    pub(super) fn codes(texts: impl IntoIterator<Item = impl Display>) -> Self {
+        texts.into_iter().fold(Self::default(), Self::code)
     }
 
-    pub(super) fn then_prose(mut self, sentence: &str) -> Self {
+    /// A sentence whose parts in backticks are code.
+    pub(super) fn prose(sentence: &str) -> Self {
         if sentence.matches('`').count() % 2 == 1 {
-            return self.text(sentence);
+            return Self::of(sentence);
         }
-        self = self.text("");
         let parts = sentence.split('`').enumerate().filter(|(_, part)| !part.is_empty());
-        self.0.extend(parts.map(|(index, part)| Span {
-            style: if index % 2 == 1 { Style::Code } else { Style::Text },
-            text: part.to_owned(),
-        }));
+        let style = |index| if index % 2 == 1 { Style::Code } else { Style::Text };
+        Self(parts.map(|(index, part)| Span { style: style(index), text: part.into() }).collect())
+    }
+
+    /// Adds a colon and `sentence`, unless that is empty.
+    pub(super) fn saying(mut self, sentence: &str) -> Self {
+        if !sentence.is_empty() {
+            self.0.extend(Self::of(": ").0.into_iter().chain(Self::prose(sentence).0));
+        }
         self
     }
 
@@ -108,13 +112,13 @@ impl Line {
         self.then(Style::Badge(tone), text.to_string().replace('_', " "))
     }
 
-    /// Adds a span, after a space.
+    /// Adds a space and a span, unless that is empty.
     pub(super) fn then(mut self, style: Style, text: impl Display) -> Self {
-        if self.0.last().is_some_and(|span| !span.text.ends_with(' ')) {
-            self.0.push(Span { style: Style::Text, text: " ".to_owned() });
+        let text = text.to_string();
+        if !text.is_empty() {
+            let space = Span { style: Style::Text, text: " ".to_owned() };
+            self.0.extend(self.0.last().map(|_| space).into_iter().chain([Span { style, text }]));
         }
-        self.0
-            .extend(Some(Span { style, text: text.to_string() }).filter(|it| !it.text.is_empty()));
         self
     }
 
@@ -143,6 +147,9 @@ impl Section {
 impl Page {
     /// Removes every paragraph, fact, item, step and quotation that `is_secret`.
     pub(super) fn strike(&mut self, is_secret: &dyn Fn(&str) -> bool) {
+        if is_secret(&self.subtitle) {
+            self.subtitle.clear();
+        }
         self.sections.iter_mut().for_each(|section| strike(&mut section.blocks, is_secret));
     }
 }

@@ -77,6 +77,8 @@ pub(super) fn take_out(activity: &mut Activity, tracker: &Tracker) -> Result<Sec
     let mut hints = peculiar(&findings, &activity.findings, places);
     hints.extend(["restricted ticket", "security finding"].map(String::from));
     take_entries(activity, &secrets, &Secrets::new(&hints)?, &branches);
+    // The intent to file has no key yet.
+    activity.entries.retain(|entry| !field(entry, "project").eq_ignore_ascii_case(project));
 
     for ticket in activity.tickets.values_mut().flatten() {
         ticket.links.retain(|link| !keys.contains(&link.to));
@@ -154,15 +156,13 @@ fn work_on(
 ) -> (HashSet<String>, Vec<String>) {
     let seen_on: HashSet<_> =
         findings.iter().map(|it| it.reproduction.environment.branch.as_str()).collect();
-    let (mut branches, mut names) = (HashSet::new(), Vec::new());
+    let (mut branches, mut names) = (activity.restricted_branches.clone(), Vec::new());
     let on_branches = || activity.entries.iter().filter(|it| !field(it, "branch").is_empty());
     for entry in on_branches().filter(|entry| entry.kind == "vcs") {
-        let (branch, base) = (field(entry, "branch"), field(entry, "base"));
-        let is_for_one = match field(entry, "action") {
-            "create_branch" => seen_on.contains(branch) || branches.contains(base),
-            _ => false,
-        };
-        if is_for_one || secrets.are_in(branch) || secrets.are_in(field(entry, "ticket")) {
+        let [action, branch, ticket] = ["action", "branch", "ticket"].map(|it| field(entry, it));
+        let reproduces_one =
+            action == "create_branch" && ticket.is_empty() && seen_on.contains(branch);
+        if reproduces_one || secrets.are_in(branch) || secrets.are_in(ticket) {
             branches.insert(branch.to_owned());
         }
     }

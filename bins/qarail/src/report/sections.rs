@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use qarail_config::{Config, WebUrl};
 use qarail_context::ToolError;
 use qarail_store::{Entry, Reader};
-use qarail_tracker::{Status, Ticket, TicketKey};
+use qarail_tracker::{Ticket, TicketKey};
 
 use super::activity::{Activity, field, ticket_of};
-use super::entries::{describe, short};
-use super::findings;
+use super::entries::describe;
 use super::page::{Block, Line, Page, Section, Step, Style, Tone};
+use super::words::{moment, short, status_tone};
+use super::{findings, proof};
 
 /// A longer timeline starts folded, so that a browser need not lay it out.
 const UNFOLDED: usize = 200;
@@ -46,7 +47,10 @@ fn subtitle(activity: &Activity) -> String {
         [run] => format!("The run “{run}”"),
         runs => format!("{} runs", runs.len()),
     };
-    format!("{runs}, from {} to {} UTC.", moment(&first.at), moment(&last.at))
+    match (moment(&first.at), moment(&last.at)) {
+        (start, end) if start == end => format!("{runs}, on {start} UTC."),
+        (start, end) => format!("{runs}, from {start} to {end} UTC."),
+    }
 }
 
 async fn findings(
@@ -64,8 +68,7 @@ async fn findings(
         let own = finding.filing.key.as_ref().and_then(|key| key.parse().ok());
         let key = own.as_ref().or(repeats.get(finding.id.as_str()));
         let ticket = key.and_then(|key| activity.tickets.get(key)?.as_ref());
-        let min_confidence = config.thresholds.min_confidence_to_file;
-        cards.push(findings::card(finding, ticket, min_confidence, reader).await?);
+        cards.push(findings::card(finding, ticket, &config.thresholds, reader).await?);
     }
     Ok(cards)
 }
@@ -96,7 +99,7 @@ fn ticket(key: &TicketKey, ticket: Option<&Ticket>, titles: &Titles) -> Block {
         Step {
             when: moment(&event.at.to_string()),
             tone: event.status.map_or(Tone::Plain, status_tone),
-            what: moved.then_prose(&event.comment),
+            what: moved.saying(&event.comment),
         }
     });
     let mut folded = vec![Block::Steps(history.collect())];
@@ -114,36 +117,33 @@ fn ticket(key: &TicketKey, ticket: Option<&Ticket>, titles: &Titles) -> Block {
     Block::Card { anchor, tone, title: Line::of(&ticket.title), tags, blocks }
 }
 
-pub(super) fn status_tone(status: Status) -> Tone {
-    match status {
-        _ if status.is_open() => Tone::Busy,
-        _ if status.is_fixed() => Tone::Good,
-        _ => Tone::Plain,
-    }
-}
-
 /// Each branch, as it was last proposed.
 fn pull_requests(activity: &Activity) -> Vec<Block> {
     let is_proposal = |it: &&Entry| it.kind == "vcs" && field(it, "action") == "open_pr";
     let latest: BTreeMap<_, _> =
         activity.entries.iter().filter(is_proposal).map(|it| (field(it, "branch"), it)).collect();
     let card = |(branch, entry): (&str, &Entry)| {
-        let tags = match field(entry, "url").parse::<WebUrl>() {
+        let place = match field(entry, "url").parse::<WebUrl>() {
             Ok(url) => {
                 let name = format!("pull request {}", entry.detail["number"]);
                 Line::default().then(Style::Link(url), name)
             }
             Err(_) => Line::default().badge(Tone::Plain, "recorded, with no forge"),
         };
-        let key = field(entry, "ticket");
+        let (tone, verdict) = match entry.detail["verified"] == true {
+            true if field(entry, "proof").contains("deployment not verified") => proof::EXTERNAL,
+            true => proof::PROVEN,
+            false => proof::UNPROVEN,
+        };
+        let (tags, key) = (place.badge(tone, verdict), field(entry, "ticket"));
         let when = format!("by {} on {}", entry.agent, moment(&entry.at));
         let blocks = vec![Block::facts([
             ("Ticket", Line::default().then(Style::Jump(key.to_owned()), key)),
-            ("Head", Line::default().code(short(field(entry, "head")))),
+            ("Head", Line::codes([short(field(entry, "head"))])),
             ("Proposed", Line::of(when)),
         ])];
         let title = Line::default().code(branch).text("into").code(field(entry, "base"));
-        Block::Card { anchor: format!("branch-{branch}"), tone: Tone::Good, title, tags, blocks }
+        Block::Card { anchor: format!("branch-{branch}"), tone, title, tags, blocks }
     };
     latest.into_iter().map(card).collect()
 }
@@ -152,8 +152,8 @@ fn pull_requests(activity: &Activity) -> Vec<Block> {
 fn alarms(activity: &Activity, kind: &str, title: &'static str, tone: Tone) -> Section {
     let step = |entry: &Entry| {
         let who = Line::default().then(Style::Jump(format!("agent-{}", entry.agent)), &entry.agent);
-        let mut what = who.code(&entry.tool).text(field(entry, "task"));
-        what = what.then_prose(field(entry, "reason")).badge(tone, field(entry, "rule"));
+        let call = who.text("in").code(&entry.tool).text(field(entry, "task"));
+        let what = call.saying(field(entry, "reason")).badge(tone, field(entry, "rule"));
         Step { when: moment(&entry.at), tone, what }
     };
     let steps: Vec<_> = activity.entries.iter().filter(|it| it.kind == kind).map(step).collect();
@@ -200,9 +200,4 @@ fn folded(steps: usize, blocks: Vec<Block>) -> Vec<Block> {
 
 fn day(entry: &Entry) -> &str {
     entry.at.get(..10).unwrap_or_default()
-}
-
-/// A time in RFC 3339, to the minute.
-pub(super) fn moment(time: &str) -> String {
-    time.get(..16).unwrap_or(time).replace('T', " ")
 }

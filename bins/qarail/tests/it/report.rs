@@ -1,7 +1,11 @@
 //! `qarail report`. The page itself is tested in a browser, by `cargo xtask e2e report`.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use anyhow::Result;
 use pulldown_cmark::{Event, Options, Parser, Tag};
+use qarail_proof::{Replay, Revision, Tally};
 use qarail_testkit::Scratch;
 use serde_json::{Value, json};
 
@@ -70,6 +74,72 @@ async fn it_tells_of_findings_tickets_proposals_and_refusals_run_by_run() -> Res
 }
 
 #[tokio::test]
+async fn only_replays_prove_a_fix_and_no_upload_passes_for_a_check() -> Result<()> {
+    let is_fixed = Arc::new(AtomicBool::new(false));
+    let state = Arc::clone(&is_fixed);
+    let app = axum::Router::new()
+        .fallback(async move || axum::Json(json!({"due": state.load(Ordering::SeqCst)})));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+    let config =
+        format!("target: {{environment: {{api_url: 'http://{}'}}}}", listener.local_addr()?);
+    tokio::spawn(axum::serve(listener, app).into_future());
+    let project = Scratch::with_config(&config)?;
+    let solo = async |tool, arguments| call(&project, "SOLO", tool, arguments).await;
+    let says = |phrases: &[&str]| qarail(&project, "report").map(|it| assert_says(&it.1, phrases));
+
+    let request = json!({"method": "GET", "path": "/loans", "expect": {"json": {"/due": true}}});
+    let check = solo("http_request", request).await?["uri"].clone();
+    let content = solo("get_artifact", json!({"uri": check})).await?["content"].clone();
+    let copy = solo("put_artifact", json!({"name": "copy.json", "content": content})).await?;
+    let finding = json!({
+        "domain": "api", "class": "bug", "severity": "major", "confidence": 0.9,
+        "title": "Loans never end", "summary": "None is due.",
+        "evidence": [{"type": "test_output", "uri": check}, {"type": "test_output", "uri": copy["uri"]}],
+    });
+    let id = solo("emit_envelope", finding).await?["envelope_id"].clone();
+    solo("create_issue", json!({"title": "Loans", "body": "Steps", "envelope_id": id})).await?;
+    says(&["check fails", "`/due`: expected true, got false", "`copy.json` from an agent"])?;
+
+    let replay = async |fixed| {
+        is_fixed.store(fixed, Ordering::SeqCst);
+        solo("replay", json!({"ticket": "QA-1", "runs": 2})).await
+    };
+    replay(false).await?;
+    says(&["[reproduced", "Failed 2 of 2 runs on the target: `/due`"])?;
+    replay(true).await?;
+    solo("transition", json!({"key": "QA-1", "status": "resolved"})).await?;
+    says(&["[proven, deployment not verified", r"[red\]** Failed", r"[green\]** Passed 2 of 2"])?;
+    replay(false).await?;
+    says(&["[fails again"])
+}
+
+#[tokio::test]
+async fn a_pass_proves_nothing_without_a_red_on_the_default_branch() -> Result<()> {
+    let project = project()?;
+    let ticket = file(&project, "Loans never end", "due: never", json!({})).await?;
+    for (digit, failures, is_baseline, said) in [
+        ("1", 1, false, "[reproduced"),
+        ("2", 0, false, "[not verified"),
+        ("3", 1, true, r"[red\]** Failed 1 of 1 runs at `3333333`"),
+        ("2", 0, false, "[fix proven"),
+    ] {
+        let mut tally = Tally::new("artifact://default/check.json", "GET /loans");
+        (tally.runs, tally.failures) = (1, failures);
+        let revision = Revision::builder()
+            .commit(serde_json::from_value(digit.repeat(40).into())?)
+            .tree(digit)
+            .is_baseline(is_baseline);
+        let replay = Replay::builder().at(qarail_store::now()).agent("SOLO").checks(vec![tally]);
+        let mut transaction = project.store().write().await?;
+        let id = ticket["envelope_id"].as_str().unwrap();
+        transaction.add_replay(id, &replay.revision(revision.build()).build()).await?;
+        transaction.commit().await?;
+        assert_says(&qarail(&project, "report")?.1, &[said]);
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result<()> {
     let project = project()?;
     file(&project, "Books lack an author", "author: null", json!({})).await?;
@@ -83,6 +153,7 @@ async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result
     call(&project, "SOLO", "comment", hint).await?;
 
     qarail(&project, "run new later")?;
+    qarail(&project, "task new Mend --ticket SEC-2")?;
     let write = |path| json!({"path": path, "content": ""});
     call(&project, "FIXER", "write_file", write("src/15.py")).await.unwrap_err();
     call(&project, "READER", "get_issue", json!({"key": "SEC-2"})).await.unwrap_err();
@@ -103,6 +174,7 @@ async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result
         "roster",
         "vault",
         "disclose",
+        "T-1",
         &sha[..7],
     ];
     for format in ["markdown", "html"] {

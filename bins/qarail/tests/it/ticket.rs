@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use qarail_context::{Code, ToolError};
-use qarail_tracker_tools::{Comment, CreateIssue, CreatedIssue};
+use qarail_tracker_tools::{Comment, CreateIssue, CreatedIssue, Transition};
 use serde_json::Value;
 use sqlx::{AnyConnection, Connection};
 
@@ -49,6 +49,25 @@ async fn people_can_list_and_read_tickets() -> Result<()> {
         "{page}"
     );
     assert_eq!(qarail(&rig, "ticket show QA-9").await?.0, 2);
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_report_has_hosted_tickets_as_agents_left_them() -> Result<()> {
+    for backend in Backend::HOSTED {
+        let rig = Rig::new(backend).await?;
+        let key = file(&rig, "No currency").await?.ticket.key;
+        let restricted = file(&rig, "Leak").await?.ticket.key;
+        let status = qarail_tracker::Status::InProgress;
+        rig.context()?.call(Transition::builder().key(key).status(status).build()).await?;
+
+        let (_, report) = qarail(&rig, "report --format html").await?;
+        assert!(report.contains("<h3>No currency") && report.contains(">in progress<"), "{report}");
+        assert!(
+            !report.contains("Leak") && !report.contains(restricted.project().as_str()),
+            "{report}"
+        );
+    }
     Ok(())
 }
 
