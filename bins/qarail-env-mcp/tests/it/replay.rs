@@ -136,8 +136,9 @@ async fn a_request_that_sets_up_has_to_succeed() -> Result<()> {
         let first = json!({"method": "GET", "path": path, "save": {"id": pointer}});
         json!({"before": [first], "method": "GET", "path": "/absent/{{id}}", "expect": {"status": 404}})
     };
-    let failed = finding.env.call("http_request", request("/absent", "/1")).await?;
-    assert!(failed["outcome"] == "fails" && failed["violations"].to_string().contains("request 1"));
+    finding.env.refusal("unavailable", "http_request", request("/absent", "/0/id")).await?;
     finding.env.refusal("unavailable", "http_request", request("/orders", "/1")).await?;
+    let failed = finding.env.call("http_request", request("/orders/7", "/1")).await?;
+    assert!(failed["outcome"] == "fails" && failed["violations"].to_string().contains("request 1"));
     Ok(())
 }

@@ -67,7 +67,13 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
         assert!(body.contains(part), "{body}");
     }
 
-    // Nor does making the branch anew free it from its pull request.
+    write(&fixer, "api/a.py", "b\n").await?;
+    commit(&fixer).await?;
+    assert_eq!(denial(&fixer, "push", json!({})).await?, "proof");
+    replay(200).await?;
+    assert!(fixer.call("push", json!({})).await?["proof"].is_string());
+
+    // Making the branch anew does not free it from its pull request.
     replay(500).await?;
     shop.run("switch --quiet main")?;
     shop.run("branch --quiet -D fix/a")?;

@@ -6,7 +6,7 @@ use bon::Builder;
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
 use qarail_exec::{HttpClient, Limits};
 use qarail_policy::{ControlEnvironment, Denial, Permit};
-use qarail_proof::{Check, Observed, Request, Response, Saved, Step, TokenPlace};
+use qarail_proof::{Check, Observed, Request, Response, Saved, Step, TokenPlace, names_credential};
 
 use crate::{Sessions, TargetError};
 
@@ -91,7 +91,12 @@ impl Target<'_> {
         check.steps.iter().try_for_each(|step| self.admit(step))?;
         let (mut exchanges, mut saved) = (Vec::new(), Saved::default());
         for (number, step) in (1..).zip(&check.steps) {
-            let step = saved.fill(step)?;
+            let (asked, step) = (step.request.headers(), saved.fill(step)?);
+            for (name, value) in step.request.headers() {
+                if names_credential(name) && asked.get(name) != Some(value) {
+                    (self.on_credential)(value.rsplit(' ').next().unwrap_or(value));
+                }
+            }
             let response = self.send(&step).await?;
             let is_judged = judges_last || number < check.steps.len();
             let observed = is_judged.then(|| step.judge(&response)).transpose()?;

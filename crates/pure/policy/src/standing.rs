@@ -38,8 +38,11 @@ impl Standing {
             .lacking(["create_branch(name=…, ticket=…)"])),
             Self::NoCheck => Err(Denial::new(
                 "require_proof",
-                format!("the ticket cites no check, and agent `{name}` may not go on without proof"),
-                "have the defect filed with an envelope that cites a check, or leave it to a person",
+                format!(
+                    "the ticket cites no check, and agent `{name}` may not go on without proof"
+                ),
+                "leave it to a person, or have it filed again with an envelope that cites a check; \
+                 `create_issue` then needs `distinct`, with this as its `reason`",
             )
             .lacking([
                 "a check: check_contract(…), http_request(…, expect=…) or run_test(…)",

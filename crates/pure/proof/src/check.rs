@@ -63,6 +63,9 @@ pub struct Step {
     /// Unexpected statuses that say nothing about the application, each with the reason. A 404 is
     /// one when the id in the path was a guess.
     pub inconclusive: BTreeMap<u16, String>,
+    /// Whether it only prepares later steps, so that a refusal of it leaves them untried.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sets_up: bool,
     /// The values that later steps use, by name: each a JSON pointer, or the name of a header.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub save: BTreeMap<String, String>,
@@ -72,7 +75,7 @@ impl Step {
     /// An anonymous step.
     pub fn new(request: Request, expect: Vec<Expected>) -> Self {
         let (token_place, inconclusive, save) = Default::default();
-        Self { role: None, token_place, request, expect, inconclusive, save }
+        Self { role: None, token_place, request, expect, inconclusive, sets_up: false, save }
     }
 }
 

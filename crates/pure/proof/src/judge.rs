@@ -36,6 +36,10 @@ impl Step {
         if let Some(reason) = self.inconclusive.get(&status) {
             return Err(CannotJudge::Inconclusive { status, reason: reason.clone() });
         }
+        if self.sets_up && status < 500 {
+            let reason = format!("`{}` had to succeed first", self.request.path());
+            return Err(CannotJudge::Inconclusive { status, reason });
+        }
         let allowed: Vec<_> = self.expect.iter().map(|expected| expected.status).collect();
         let (subject, kind) = match &self.role {
             None if allowed == [401, 403].map(Statuses::only) => ("an anonymous call", "auth"),
@@ -75,7 +79,7 @@ impl Findings {
             // JSON Schema's equality, in which 1 and 1.0 are one number.
             let same = Schema::new(&json!({"const": value}))?;
             let actual = body.pointer(pointer);
-            if !actual.is_some_and(|actual| same.allows(actual)) {
+            if !same.allows(actual.unwrap_or(&Value::Null)) {
                 self.violations.push(Violation::at(pointer, "value", brief(value), actual));
             }
         }

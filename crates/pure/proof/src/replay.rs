@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use qarail_policy::git::CommitId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, Observed, Outcome, RecordedTests, TestReport};
+use crate::{Check, Observed, Outcome, Pins, RecordedTests, TestReport};
 
 /// One replay of all the checks that an envelope cites.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, bon::Builder)]
@@ -73,6 +73,9 @@ pub struct Revision {
     pub branch: Option<String>,
     /// Whether it is code from the default branch's history, with at most test files changed.
     pub is_baseline: bool,
+    /// The test files that it has changed since that history, other than the pinned ones.
+    #[builder(default)]
+    pub tests: Pins,
 }
 
 /// The runs of one check in a replay.

@@ -85,7 +85,7 @@ impl Subject<'_> {
                 ),
             ),
             Gap::Green => (
-                format!("no replay has passed {at_head}"),
+                format!("this commit has no passing replay {at_head}"),
                 format!("green: {replay} {at_head}, with the fix in place and nothing uncommitted"),
             ),
             Gap::Failed => (
@@ -101,7 +101,7 @@ impl Subject<'_> {
                 format!("green: make {} pass, {again}", listed(tests)),
             ),
             Gap::Runs(runs) => (
-                "a check has been flaky, so that a few passes show little".to_owned(),
+                "after what has failed before, so few passes might be luck".to_owned(),
                 format!("green: replay(ticket=\"{ticket}\", runs={runs}) {at_head}"),
             ),
         }

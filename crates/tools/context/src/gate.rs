@@ -44,21 +44,27 @@ pub async fn standing_at(
     trunk: &str,
 ) -> Result<Standing, ToolError> {
     let Some(replays) = replays(context, ticket).await? else { return Ok(Standing::NoCheck) };
-    let head = (context.mode() != Mode::External).then_some((branch, head));
-    Ok(judge(context, &ticket.key.to_string(), &replays, head, trunk))
+    let key = ticket.key.to_string();
+    if context.mode() != Mode::External {
+        return Ok(judge(context, &key, &replays, At::Head(branch, head), trunk));
+    }
+    // What is deployed is not known, but a commit after the pull request's needs a replay of its own.
+    let proposed = Binding::load(context, branch).await?.proposal;
+    let checked_out = proposed.filter(|proposed| proposed.head != *head).map(|_| head);
+    Ok(judge(context, &key, &replays, At::Target(checked_out), trunk))
 }
 
 /// How far `ticket` is proven fixed, on its branch or else on the default branch.
 pub async fn standing(context: &Context, ticket: &Ticket) -> Result<Standing, ToolError> {
     let Some(replays) = replays(context, ticket).await? else { return Ok(Standing::NoCheck) };
     if context.mode() == Mode::External {
-        return Ok(judge(context, &ticket.key.to_string(), &replays, None, ""));
+        return Ok(judge(context, &ticket.key.to_string(), &replays, At::Target(None), ""));
     }
     let repo = checkout::repo(context)?;
     let trunk = repo.known_trunk()?;
     let heads = heads(context, &repo, &trunk, &ticket.key).await?;
     let judged = heads.iter().map(|(branch, head)| {
-        judge(context, &ticket.key.to_string(), &replays, Some((branch, head)), &trunk.name)
+        judge(context, &ticket.key.to_string(), &replays, At::Head(branch, head), &trunk.name)
     });
     Ok(judged.min_by_key(|it| !matches!(it, Standing::Proven(_))).unwrap_or_default())
 }
@@ -104,17 +110,29 @@ async fn replays(context: &Context, ticket: &Ticket) -> Result<Option<Vec<Replay
     Ok(Some(context.store().read().await?.replays(id).await?))
 }
 
-/// How far `replays` prove the ticket `key` fixed at `head`, or with none on an external target.
+/// Where a fix is claimed to be.
+#[derive(Debug, Clone, Copy)]
+pub enum At<'a> {
+    /// At this commit of this branch.
+    Head(&'a str, &'a CommitId),
+    /// On an external target, last replayed with this commit checked out if one is given.
+    Target(Option<&'a CommitId>),
+}
+
+/// How far `replays` prove the ticket `key` fixed.
 pub fn judge(
     context: &Context,
     key: &str,
     replays: &[Replay],
-    head: Option<(&str, &CommitId)>,
+    at: At<'_>,
     trunk: &str,
 ) -> Standing {
-    let (branch, head) = head.unzip();
-    let flake_runs = context.config().thresholds.flake_runs;
-    let judged = Claim::builder().maybe_head(head).flake_runs(flake_runs).build().prove(replays);
+    let (branch, head, checked_out) = match at {
+        At::Head(branch, head) => (Some(branch), Some(head), None),
+        At::Target(checked_out) => (None, None, checked_out),
+    };
+    let claim = Claim::builder().maybe_head(head).maybe_checked_out(checked_out);
+    let judged = claim.flake_runs(context.config().thresholds.flake_runs).build().prove(replays);
     Subject::builder().ticket(key).maybe_branch(branch).trunk(trunk).build().standing(judged)
 }
 

@@ -61,6 +61,32 @@ fn what_has_been_flaky_has_to_pass_more_often() {
 }
 
 #[test]
+fn a_new_commit_is_no_cheap_new_chance() {
+    assert_eq!(gaps(&[replay('0', "F"), replay('2', "F"), replay('1', "P")]), [Gap::Runs(3)]);
+    assert_eq!(gaps(&[replay('0', "F"), replay('2', "F"), replay('1', "PPP")]), []);
+}
+
+#[test]
+fn a_test_file_that_only_the_red_had_may_be_its_cause() {
+    let with_test = |replay| {
+        changed(replay, |it| {
+            it.revision.as_mut().unwrap().tests = [("api/test_a.py".into(), "1".into())].into()
+        })
+    };
+    assert_eq!(gaps(&[with_test(replay('0', "F")), replay('1', "P")]), [Gap::Red]);
+    assert_eq!(gaps(&[with_test(replay('0', "F")), with_test(replay('1', "P"))]), []);
+}
+
+#[test]
+fn a_merged_proof_outlasts_changes_to_its_fixture() {
+    let later = changed(replay('1', "P"), |it| {
+        (it.pinned, it.revision.as_mut().unwrap().is_baseline) = ("other".into(), true);
+    });
+    assert_eq!(gaps(&[replay('0', "F"), later.clone()]), [Gap::Red]);
+    assert_eq!(gaps(&[replay('0', "F"), replay('2', "P"), later]), []);
+}
+
+#[test]
 fn red_and_green_are_of_the_same_check() {
     let altered = |replay| changed(replay, |it| it.altered = ["conftest.py".into()].into());
     assert_eq!(

@@ -97,7 +97,8 @@ impl Tool for HttpRequest {
         let (check, target) =
             (Check::new(title, self.steps()?), call.target().await?.within(patience));
         let exchanges = target.send_all(&check, is_check).await?;
-        for Exchange { step, response, .. } in &exchanges {
+        // As they were asked for, since a saved value may be a secret.
+        for (step, Exchange { response, .. }) in check.steps.iter().zip(&exchanges) {
             let (method, path) = (step.request.method(), step.request.path());
             let detail = json!({
                 "action": Self::NAME, "method": method, "path": path, "role": step.role,

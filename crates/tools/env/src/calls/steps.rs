@@ -34,7 +34,7 @@ pub struct EarlierRequest {
     pub query: Map<String, Value>,
     /// Its body.
     pub body: Option<Value>,
-    /// Default: a status below 400.
+    /// Default: it must succeed.
     pub expect: Option<Expect>,
     /// JSON pointers or header names to keep, such as {"id": "/items/0/id"}. Later requests write `{{id}}`.
     #[serde(default)]
@@ -53,7 +53,7 @@ pub struct Expect {
     #[serde(default)]
     #[builder(default)]
     pub headers: Map<String, Value>,
-    /// Values by JSON pointer, such as {"/items/0/total": 41}.
+    /// Values by JSON pointer, such as {"/items/0/total": 41}; null also means absent.
     #[serde(default)]
     #[builder(default)]
     pub json: Map<String, Value>,
@@ -80,6 +80,7 @@ impl EarlierRequest {
         let mut step = self.step()?;
         if step.expect.is_empty() {
             step.expect.push(Expected::new(Statuses { min: 200, max: 399 }));
+            step.sets_up = true;
         }
         Ok(step)
     }

@@ -8,7 +8,7 @@ use qarail_proof::{Pins, TestFiles, Tests, digest, pin};
 
 use super::error::CheckError;
 use super::runner;
-use crate::stack::Source;
+use crate::stack::Worktree;
 
 const MAX_MEBIBYTES: u64 = 256;
 
@@ -28,7 +28,7 @@ pub(super) fn test_files(context: &Context) -> TestFiles {
 /// Pins the command of `tests`, the files that it selects, and their support.
 pub(super) async fn pin_tests(
     context: &Context,
-    source: Option<&Source>,
+    worktree: Option<&Worktree>,
     tests: &Tests,
 ) -> Result<Pinned, ToolError> {
     let command = runner::command(context, &tests.name)?;
@@ -37,9 +37,9 @@ pub(super) async fn pin_tests(
     let settings = serde_json::to_vec(&settings).map_err(ToolError::internal)?;
     let mut pinned = Pinned { text: tests.source.clone().unwrap_or_default(), ..Pinned::default() };
     pinned.pins.insert(format!("target.tests.{}", tests.name), digest(&settings));
-    let Some(source) = source else { return Ok(pinned) };
+    let Some(worktree) = worktree else { return Ok(pinned) };
 
-    let (files, context, tests) = (source.files().await?, context.clone(), tests.clone());
+    let (files, context, tests) = (worktree.files().await?, context.clone(), tests.clone());
     let read = move || {
         let (kinds, mut reader) = (test_files(&context), Reader { context: &context, bytes: 0 });
         let selected = match tests.source {

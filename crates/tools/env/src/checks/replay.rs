@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_config::Mode;
+use qarail_context::gate::At;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError, checkout, gate, page};
 use qarail_envelope::{Envelope, ReproductionStatus};
 use qarail_policy::{Agent, ControlEnvironment, Denial, Standing};
@@ -165,12 +166,15 @@ async fn record(call: &Call, id: &str, replay: &proof::Replay) -> Result<Replaye
     let replays = transaction.replays(id).await?;
     transaction.commit().await?;
 
-    let revision = replay.revision.as_ref().filter(|_| !replay.is_external);
-    let head = revision.map(|it| (it.branch.as_deref().unwrap_or("HEAD"), &it.commit));
-    if let Some(key) = ticket.as_ref().filter(|_| !red && (replay.is_external || head.is_some())) {
+    let head = replay
+        .revision
+        .as_ref()
+        .map(|it| At::Head(it.branch.as_deref().unwrap_or("HEAD"), &it.commit));
+    let at = if replay.is_external { Some(At::Target(None)) } else { head };
+    if let Some((key, at)) = ticket.as_ref().zip(at).filter(|_| !red) {
         let trunk = checkout::repo(call.context()).and_then(|repo| repo.known_trunk());
         let trunk = trunk.map_or_else(|_| "the default branch".to_owned(), |trunk| trunk.name);
-        match gate::judge(call.context(), key, &replays, head, &trunk) {
+        match gate::judge(call.context(), key, &replays, at, &trunk) {
             Standing::Proven(proof) => result.proof = Some(proof),
             Standing::Unproven { missing, .. } => result.missing = missing,
             _ => {}

@@ -9,7 +9,7 @@ use qarail_store::{ArtifactUri, now};
 use super::error::CheckError;
 use super::pins::{pin_tests, test_files};
 use super::runner;
-use crate::stack::{Data, Fixture, Job, Source};
+use crate::stack::{Data, Fixture, Job, Worktree};
 
 pub(super) type Cited = (ArtifactUri, StoredCheck);
 
@@ -22,17 +22,17 @@ pub(super) async fn rerun(
 ) -> Result<proof::Replay, ToolError> {
     let context = call.context();
     let _lock = checkout::lock(context).await?;
-    let source = Source::find(context).await?;
-    if let Some(dirt) = source.as_ref().map(Source::dirt).filter(|dirt| !dirt.is_empty()) {
+    let worktree = Worktree::find(context).await?;
+    if let Some(dirt) = worktree.as_ref().map(Worktree::dirt).filter(|dirt| !dirt.is_empty()) {
         return Err(CheckError::Dirty(dirt).into());
     }
     // All that can be refused is, before anything is built or wiped.
     let mut prepared = Vec::new();
     for (_, check) in checks {
-        prepared.push(prepare(call, job.is_some(), source.as_ref(), check).await?);
+        prepared.push(prepare(call, job.is_some(), worktree.as_ref(), check).await?);
     }
     let mut data = match job {
-        Some(job) => Some(job.refresh(source.as_ref()).await?),
+        Some(job) => Some(job.refresh_or_remake(worktree.as_ref()).await?),
         None => None,
     };
 
@@ -76,13 +76,13 @@ pub(super) async fn rerun(
         }
         tallies.push(tally);
     }
-    if let Some(source) = &source
-        && source.has_moved().await?
+    if let Some(worktree) = &worktree
+        && worktree.has_moved().await?
     {
         return Err(CheckError::Disturbed("the checkout").into());
     }
     let pins: Vec<_> = prepared.into_iter().map(|(_, pins)| pins).collect();
-    conclude(call, source.as_ref(), job.is_none(), checks, &pins, tallies).await
+    conclude(call, worktree.as_ref(), job.is_none(), checks, &pins, tallies).await
 }
 
 async fn run_tests(
@@ -96,7 +96,7 @@ async fn run_tests(
 async fn prepare(
     call: &Call,
     has_stack: bool,
-    source: Option<&Source>,
+    worktree: Option<&Worktree>,
     check: &StoredCheck,
 ) -> Result<(Option<Fixture>, Pins), ToolError> {
     let (context, then) = (call.context(), check.conditions());
@@ -109,7 +109,7 @@ async fn prepare(
         if !has_stack {
             return Err(CheckError::NoStack.into());
         }
-        pins.extend(pin_tests(context, source, &record.tests).await?.pins);
+        pins.extend(pin_tests(context, worktree, &record.tests).await?.pins);
         let files: Vec<_> = then.pins.keys().cloned().collect();
         let selected = test_files(context).selected(&files, record.tests.selector.as_ref());
         if let ([only], None) = (&selected[..], &record.tests.source)
@@ -124,14 +124,14 @@ async fn prepare(
 /// The record of a replay in which `checks` ran with `pins`.
 async fn conclude(
     call: &Call,
-    source: Option<&Source>,
+    worktree: Option<&Worktree>,
     is_external: bool,
     checks: &[Cited],
     pins: &[Pins],
     tallies: Vec<Tally>,
 ) -> Result<proof::Replay, ToolError> {
-    let changes = match source {
-        Some(source) => source.changes().await?,
+    let changes = match worktree {
+        Some(worktree) => worktree.changes().await?,
         None => None,
     };
     let mut altered = BTreeSet::new();
@@ -145,14 +145,18 @@ async fn conclude(
         );
     }
     let kinds = test_files(call.context());
-    let is_test =
-        |path: &String| kinds.contains(path) || pins.iter().any(|it| it.contains_key(path));
-    let revision = source.map(|source| {
+    let is_pinned = |path: &&String| pins.iter().any(|it| it.contains_key(*path));
+    let unpinned = changes.iter().flatten().filter(|path| !is_pinned(path));
+    let (tests, code): (Vec<_>, Vec<_>) = unpinned.partition(|path| kinds.contains(path));
+    // One that was deleted counts as empty.
+    let content = |path| std::fs::read(call.context().root().join(path)).unwrap_or_default();
+    let revision = worktree.map(|worktree| {
         Revision::builder()
-            .commit(source.head.clone())
-            .tree(&source.tree)
-            .maybe_branch(source.branch.clone())
-            .is_baseline(changes.as_ref().is_some_and(|changes| changes.iter().all(is_test)))
+            .commit(worktree.head.clone())
+            .tree(&worktree.tree)
+            .maybe_branch(worktree.branch.clone())
+            .is_baseline(changes.is_some() && code.is_empty())
+            .tests(tests.iter().map(|&path| (path.clone(), digest(&content(path)))).collect())
             .build()
     });
     Ok(proof::Replay::builder()

@@ -7,14 +7,14 @@ use qarail_config::Mode;
 use qarail_context::{Call, Effect, Tool, ToolError, checkout, page};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_proof::{Outcome, RecordedTests, StoredCheck, Tests};
-use qarail_store::{ArtifactUri, Source as Maker};
+use qarail_store::{ArtifactUri, Source};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
 use super::pins::pin_tests;
 use super::runner::{self, Ran};
-use crate::stack::{self, Job, Source, Work};
+use crate::stack::{self, Job, Work, Worktree};
 
 const MAX_LISTED: usize = 30;
 const SHOWN_MESSAGE: usize = 500;
@@ -100,11 +100,11 @@ impl Work for RunTest {
         let mut tests = self.tests(call).await?;
         // So that the files which are pinned are those that run.
         let _lock = checkout::lock(context).await?;
-        let source = Source::find(context).await?;
-        let pinned = pin_tests(context, source.as_ref(), &tests).await?;
+        let worktree = Worktree::find(context).await?;
+        let pinned = pin_tests(context, worktree.as_ref(), &tests).await?;
         tests.role = tests.role.or_else(|| generated_role(&pinned.text));
 
-        let data = job.refresh(source.as_ref()).await?;
+        let data = job.refresh(worktree.as_ref()).await?;
         let mut conditions = call.conditions().await?;
         conditions.pins.extend(pinned.pins);
         let Ran { report, output, is_itemised } = runner::run(&data, &tests).await?;
@@ -157,7 +157,7 @@ async fn generated(call: &Call, place: &str) -> Result<Option<(String, Vec<u8>)>
     let (path, folder) = (context.root().join(place), context.state_dir().join("generated"));
     let content = if let Ok(uri) = place.parse::<ArtifactUri>() {
         let artifact = context.store().read().await?.artifact(&uri).await?;
-        artifact.filter(|it| it.source == Maker::Server).map(|it| it.content)
+        artifact.filter(|it| it.source == Source::Server).map(|it| it.content)
     } else if path.parent() == Some(&folder) {
         std::fs::read(&path).ok()
     } else {

@@ -93,7 +93,11 @@ impl Runner<'_> {
                 }
                 output => output?,
             };
-        let code = output.status.code();
+        // Docker's own failure has the exit status of a failed test.
+        let code = output
+            .status
+            .code()
+            .filter(|_| !output.stderr.bytes.starts_with(b"Error response from daemon"));
         let report = match &junit {
             Some(path) => {
                 read_report(&job.attempt(plan::exec(self.id, ["cat", "--", path])).await?, code)

@@ -16,12 +16,12 @@ mod reset;
 mod seed;
 mod set_clock;
 mod site;
-mod source;
 mod spin_up;
 mod start;
 mod status;
 mod switches;
 mod tear_down;
+mod worktree;
 
 pub(crate) use data::Data;
 pub(crate) use engine::{GLANCE, tail};
@@ -36,11 +36,11 @@ pub use reset::{Reset, WasReset};
 pub use seed::{Seed, Seeded};
 pub use set_clock::{ClockSet, SetClock};
 pub(crate) use site::running;
-pub(crate) use source::Source;
 pub(crate) use spin_up::{LONGEST, usual_time};
 pub use spin_up::{SpinUp, SpunUp};
 pub use status::{ServiceStatus, StackStatus, Status};
 pub use tear_down::{TearDown, TornDown};
+pub(crate) use worktree::Worktree;
 
 /// Names for a message: each in backticks, with commas between.
 pub(crate) fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {

@@ -9,58 +9,75 @@ use qarail_proof::digest;
 
 use super::data::{Data, stamps};
 use super::job::{Job, Work};
-use super::source::Source;
 use super::spin_up::SpinUp;
+use super::worktree::Worktree;
 
 impl Job {
-    /// The stack, up and built from `source`.
-    pub(crate) async fn refresh(&self, source: Option<&Source>) -> Result<Data<'_>, ToolError> {
-        let present = Data::open(self).await.ok();
-        let was_up = present.is_some();
-        if let Some(data) = present
-            && data.is_whole()
-            && self.is_built(source, &data.model).await?
-        {
-            let branch = source.and_then(|source| source.branch.clone());
-            self.update(|stage, _| stage.branch = branch).await?;
-            return Ok(data);
-        }
-        match Box::pin(SpinUp::default().perform(self)).await {
-            // Older code often cannot migrate, or start on, the database that newer code has left.
-            Err(error) if was_up && error.code() == Code::Unavailable => {
+    /// As [`refresh`](Self::refresh), for a caller that is about to wipe the data anyway. Older code
+    /// often cannot migrate, or start on, the database that newer code has left.
+    pub(crate) async fn refresh_or_remake(
+        &self,
+        worktree: Option<&Worktree>,
+    ) -> Result<Data<'_>, ToolError> {
+        let had_data = self.call.stage().await?.api_url.is_some();
+        match self.refresh(worktree).await {
+            Err(error) if had_data && error.code() == Code::Unavailable => {
                 self.engine.remove(&self.project).await?;
-                Box::pin(SpinUp::default().perform(self)).await?
+                self.refresh(worktree).await
             }
-            started => started?,
-        };
+            refreshed => refreshed,
+        }
+    }
+
+    /// The stack, up and built from `worktree`.
+    pub(crate) async fn refresh(&self, worktree: Option<&Worktree>) -> Result<Data<'_>, ToolError> {
+        let mut spin_up = SpinUp::default();
+        if let Ok(data) = Data::open(self).await {
+            if data.is_whole() && self.is_built(worktree, &data.model).await? {
+                let branch = worktree.and_then(|worktree| worktree.branch.clone());
+                self.update(|stage, _| stage.branch = branch).await?;
+                return Ok(data);
+            }
+            // A service that was started from a profile would otherwise keep its old code.
+            let (usual, present) =
+                (self.model(&self.settings().services).await?, data.model.services());
+            if present.keys().any(|name| !usual.services().contains_key(name)) {
+                spin_up.services.extend(usual.services().keys().chain(present.keys()).cloned());
+            }
+        }
+        Box::pin(spin_up.perform(self)).await?;
         let data = Data::open(self).await?;
-        if !self.is_built(source, &data.model).await? {
+        if !self.is_built(worktree, &data.model).await? {
             data.reload().await?;
-            let version = self.version(source, &data.model).await?;
+            let version = self.version(worktree, &data.model).await?;
             self.update(|_, memo| memo.built = version).await?;
         }
         Ok(data)
     }
 
-    async fn is_built(&self, source: Option<&Source>, model: &Model) -> Result<bool, ToolError> {
-        let version = self.version(source, model).await?;
+    async fn is_built(
+        &self,
+        worktree: Option<&Worktree>,
+        model: &Model,
+    ) -> Result<bool, ToolError> {
+        let version = self.version(worktree, model).await?;
         Ok(version.is_some() && version == self.memo().await?.built)
     }
 
     /// Changes whenever a stack of `model` might run other code. `None` where that cannot be told.
     pub(super) async fn version(
         &self,
-        source: Option<&Source>,
+        worktree: Option<&Worktree>,
         model: &Model,
     ) -> Result<Option<String>, ToolError> {
-        let Some(source) = source else { return Ok(None) };
+        let Some(worktree) = worktree else { return Ok(None) };
         let root = self.call.context().root();
         // A process may have read a mounted file that has since been changed back.
         let mut watched = self.mounted_code(model).map(|(_, path)| path).collect::<BTreeSet<_>>();
-        watched.extend(source.uncommitted.iter().map(|path| root.join(path.to_string())));
+        watched.extend(worktree.uncommitted.iter().map(|path| root.join(path.to_string())));
         let stamps =
             tokio::task::spawn_blocking(|| stamps(watched)).await.map_err(ToolError::internal)?;
-        let parts = (&source.tree, &source.uncommitted, model.version(), stamps);
+        let parts = (&worktree.tree, &worktree.uncommitted, model.version(), stamps);
         Ok(Some(digest(format!("{parts:?}").as_bytes())))
     }
 

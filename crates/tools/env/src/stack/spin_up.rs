@@ -15,11 +15,11 @@ use super::engine::GLANCE;
 use super::error::StackError;
 use super::job::{self, Job, Work};
 use super::site::{self, Pristine, running};
-use super::source::Source;
 use super::start::Start;
 use super::status::{self, ServiceStatus};
 use super::switches::{self, Change};
 use super::tear_down;
+use super::worktree::Worktree;
 
 /// Build and start the app's Compose stack, isolated for this run, migrate it, and wait until it is
 /// ready. Call it again after changing code, or to join a start that you stopped waiting for.
@@ -125,9 +125,10 @@ impl Work for SpinUp {
 
         let (began, context) = (SystemTime::now(), job.call.context());
         // A checkout that git cannot read can still be built.
-        let (turn, source) = (checkout::turn(context), Source::find(context).await.ok().flatten());
+        let (turn, worktree) =
+            (checkout::turn(context), Worktree::find(context).await.ok().flatten());
         let version =
-            job.version(source.as_ref().filter(|_| self.services.is_empty()), &model).await?;
+            job.version(worktree.as_ref().filter(|_| self.services.is_empty()), &model).await?;
         // Compose leaves a running service alone, whatever has become of the code that it mounts.
         let runs_it = is_new
             || job.mounted_code(&model).next().is_none()

@@ -9,7 +9,7 @@ use qarail_repo::{Comparison, FileState, Repo, RepoError};
 
 /// A checkout with a commit, at one moment.
 #[derive(Debug)]
-pub(crate) struct Source {
+pub(crate) struct Worktree {
     repo: Repo,
     landmarks: Landmarks,
     pub(crate) head: CommitId,
@@ -19,7 +19,7 @@ pub(crate) struct Source {
     pub(super) uncommitted: BTreeSet<RepoPath>,
 }
 
-impl Source {
+impl Worktree {
     /// `None` where the root is no repository, or has no commit.
     pub(crate) async fn find(context: &Context) -> Result<Option<Self>, ToolError> {
         let repo = match checkout::repo(context) {
