@@ -52,7 +52,7 @@ enum Command {
     Report(report::Arguments),
     /// Start or list runs; caps count within one run
     Run(run::Arguments),
-    /// Read tickets, and settle those whose filing is in doubt
+    /// Read and move tickets, and settle those whose filing is in doubt
     Ticket(ticket::Arguments),
     /// Make, list and decide the tasks that a team of agents shares
     Task(task::Arguments),

@@ -6,6 +6,7 @@ use qarail_context::{Code, Context, Options, ToolError};
 use qarail_store::{Origin, now};
 use qarail_tickets::{Settlement, Tickets, TrackerError};
 use qarail_tracker::{Filing, ProjectKey, Query, Status, Summary, Ticket, TicketKey};
+use qarail_tracker_tools::Transition;
 use serde_json::json;
 
 use crate::output::print;
@@ -28,6 +29,17 @@ enum Command {
     Show {
         /// Such as QA-12
         key: TicketKey,
+    },
+    /// Move a ticket on your own word, with or without proof
+    Move {
+        /// Such as QA-12
+        key: TicketKey,
+        /// Such as resolved or wont_fix
+        #[arg(value_parser = status)]
+        status: Status,
+        /// Why, for the ticket's history
+        #[arg(long, default_value = "", hide_default_value = true)]
+        comment: String,
     },
     /// List the filings that may or may not have made a ticket
     Pending,
@@ -78,6 +90,11 @@ impl Arguments {
                 let mut json = json!(ticket);
                 json["occurrences"] = occurrences.into();
                 print(if self.json { json.to_string() } else { page(&ticket, occurrences) })?;
+            }
+            Command::Move { key, status, comment } => {
+                let transition = Transition::builder().key(key).status(status).comment(comment);
+                let moved = context.for_operator().call(transition.build()).await?;
+                if self.json { print(json!(moved))? } else { print(moved)? }
             }
             Command::Pending => pending(&tickets, self.json).await?,
             Command::Settle { filing, key, not_filed } => {

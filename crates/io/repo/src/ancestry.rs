@@ -3,7 +3,7 @@
 use qarail_policy::git::CommitId;
 
 use crate::repo::{commit_id, object_id};
-use crate::tree::tree_of;
+use crate::tree::{diff_trees, entry_at, tree_of};
 use crate::{Repo, RepoError, Result};
 
 impl Repo {
@@ -14,8 +14,35 @@ impl Repo {
             .await
     }
 
+    /// Whether `head` has been merged into one of `tips`. A squash or a rebase shows as a commit
+    /// there that has every file which the branch changed as the branch has it.
+    pub async fn is_merged(&self, tips: &[CommitId], head: &CommitId) -> Result<bool> {
+        const MAX_COMMITS: usize = 10_000;
+        for tip in tips {
+            let Ok(base) = self.merge_base(tip, head).await else { continue };
+            let (tip, base, head) = (object_id(tip)?, object_id(&base)?, object_id(head)?);
+            let was_taken = move |_: &Self, git: &gix::Repository| {
+                let changes = diff_trees(git, tree_of(git, base)?, tree_of(git, head)?)?;
+                for commit in git.rev_walk([tip]).with_hidden([base]).all()?.take(MAX_COMMITS) {
+                    let tree = tree_of(git, commit.map_err(RepoError::unreadable)?.id)?;
+                    if changes
+                        .iter()
+                        .all(|(path, [_, new])| entry_at(git, tree, path).ok() == Some(*new))
+                    {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
+            };
+            if base == head || self.read(was_taken).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether `commit` is known to be in the history of one of `tips`.
-    pub async fn has_reached(&self, tips: &[CommitId], commit: &CommitId) -> bool {
+    async fn has_reached(&self, tips: &[CommitId], commit: &CommitId) -> bool {
         for tip in tips {
             if self.merge_base(tip, commit).await.is_ok_and(|base| base == *commit) {
                 return true;

@@ -71,7 +71,8 @@ impl Fault for TargetError {
             }
             Self::LoginRefused { variable, .. } => {
                 format!(
-                    "see that the account exists, and have `{variable}` and `target.auth` checked"
+                    "see that the account exists, which may take `seed` or `reset`, and have \
+                     `{variable}` and `target.auth` checked"
                 )
             }
             Self::NoToken { .. } => "ask the operator to mend `target.auth.token_path`".into(),

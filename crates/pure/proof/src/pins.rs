@@ -32,10 +32,10 @@ pub fn pin(path: &str, content: &[u8]) -> Option<String> {
     }
 }
 
-/// A digest of `content` that ignores how its lines end, since git may check them out either way.
+/// A digest of `content` that ignores how it and its lines end, which git and editors change.
 pub fn digest(content: &[u8]) -> String {
     let mut hasher = Sha256::new();
-    for line in content.split(|&byte| byte == b'\n') {
+    for line in content.trim_ascii_end().split(|&byte| byte == b'\n') {
         hasher.update(line.strip_suffix(b"\r").unwrap_or(line));
         hasher.update(b"\n");
     }

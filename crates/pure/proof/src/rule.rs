@@ -74,14 +74,14 @@ impl Claim<'_> {
         if self.checked_out.is_some() && commit(latest) != self.checked_out {
             return Err(Gap::Green);
         }
+        if !latest.altered.is_empty() {
+            return Err(Gap::Altered(latest.altered.clone()));
+        }
         // By tree, so that an amended or an empty commit is no new chance.
         let (same, latest_only) = (same_code(replays, latest), [latest]);
         let counted = if latest.is_external { &latest_only[..] } else { &same };
         if counted.iter().any(|replay| replay.outcome() != Outcome::Passes) {
             return Err(Gap::Failed);
-        }
-        if !latest.altered.is_empty() {
-            return Err(Gap::Altered(latest.altered.clone()));
         }
         let runs: u32 = counted.iter().map(|replay| replay.runs()).sum();
         if runs < self.flake_runs && may_be_luck(replays) {

@@ -81,7 +81,8 @@ impl Subject<'_> {
             Gap::Red => (
                 format!("no replay of the same checks has failed on the code of `{trunk}`"),
                 format!(
-                    "red: {replay} on `{trunk}`, or on a branch from it that adds only the test files"
+                    "red: {replay} on `{trunk}`; if that lacks the check's test, on a new branch \
+                     from it with only that test, copied exactly"
                 ),
             ),
             Gap::Green => (

@@ -160,7 +160,7 @@ async fn heads(
     let mut heads = Vec::new();
     for branch in branches {
         for head in repo.newest(repo.tips(&branch)).await {
-            if !repo.has_reached(&trunk.tips, &head).await {
+            if !repo.is_merged(&trunk.tips, &head).await? {
                 heads.push((branch.clone(), head));
             }
         }

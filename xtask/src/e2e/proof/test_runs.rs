@@ -118,7 +118,7 @@ pub(super) async fn mounted_code_is_replayed_under_its_flags_and_clock(
     env.call("set_flag", json!({"key": "rare", "value": true})).await?;
     env.call("set_clock", json!({"iso_timestamp": "2031-01-01T00:00:00Z"})).await?;
     let request = json!({"method": "GET", "path": "/", "expect": {"json": {"/answer": "right"}}});
-    let uri = env.call("http_request", request).await?["uri"].take();
+    let uri = env.call("http_request", request.clone()).await?["uri"].take();
     let ticket = &team.file(&defect("shipping-per-item")?, &[&uri]).await?;
     env.call("tear_down", json!({})).await?;
     team.qarail(&["run", "new"])?;
@@ -126,9 +126,20 @@ pub(super) async fn mounted_code_is_replayed_under_its_flags_and_clock(
     same(team.replay_by_hand(&[ticket])?.0, 1)?;
     team.branch("SOLO", "fix/answer", "main", ticket).await?;
     team.commit("SOLO", "api/app.py", "\"wrong\"", "\"right\"").await?;
-    // It leaves the running process alone, and must not be taken for a rebuild.
     env.call("spin_up", json!({})).await?;
+    same(&env.call("http_request", request).await?["outcome"], "passes")?;
     same(team.replay_by_hand(&[ticket])?.0, 0)?;
+
+    // A squash is a merge too: from then on, only the default branch counts.
+    team.switch("main").await?;
+    team.git(&["merge", "--quiet", "--squash", "fix/answer"])?;
+    team.git(&["commit", "--quiet", "--message", "Squash"])?;
+    team.git(&["revert", "--no-edit", "HEAD"])?;
+    let (verifier, resolve) =
+        (team.client("VERIFIER", "tracker").await?, json!({"key": ticket, "status": "resolved"}));
+    mentions(&verifier.refusal("denied", "transition", resolve).await?, &["head of `main`"])?;
+    team.qarail(&["ticket", "move", ticket, "resolved"])?;
+    ensure!(team.qarail(&["ticket", "show", ticket])?.contains("not verified"));
 
     team.write("qarail.yaml", "")?;
     let (code, said) = team.replay_by_hand(&[ticket])?;

@@ -76,7 +76,8 @@ impl Fault for CheckError {
                 "select fewer, or ask the operator to raise the command's `timeout_s`"
             }
             Self::TestGone(_) => {
-                "replay on the branch that has it, or on one made from that branch"
+                "replay on a branch that has it; for a red, copy it exactly to a new branch from the \
+                 default branch, and commit"
             }
             Self::Unreadable { .. } => "make it readable for the server's user",
             Self::LargeTests { .. } => {

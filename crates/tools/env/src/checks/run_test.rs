@@ -28,7 +28,8 @@ const SHOWN_MESSAGE: usize = 500;
 pub struct RunTest {
     /// A command under `target.tests` in qarail.yaml.
     pub name: String,
-    /// A test file or id, such as `tests/test_a.py::test_b`, or a generated test's `path`. Default: all.
+    /// A test file or id from the runner's folder, such as `tests/test_a.py::test_b`, or a generated
+    /// test's `path`. Default: all.
     pub selector: Option<String>,
     /// Give the tests this role's token, as QAAS_TARGET_TOKEN.
     pub role: Option<String>,

@@ -28,6 +28,8 @@ pub(super) type Rows = BTreeMap<String, u64>;
 pub(crate) struct Data<'a> {
     pub(crate) job: &'a Job,
     pub(crate) model: Model,
+    /// The services that `spin_up` starts by default.
+    pub(super) usual: BTreeSet<String>,
     pub(crate) containers: Vec<Container>,
     pub(super) details: Vec<Details>,
     /// The addresses whose connections to the database were cut.
@@ -46,11 +48,12 @@ impl<'a> Data<'a> {
             }
             Ok((job.details(&containers).await?, containers))
         };
-        let ((details, containers), usual) =
+        let ((details, containers), guess) =
             tokio::try_join!(inspected, job.model(&job.settings().services))?;
-        let model = job.model_of(&containers, usual).await?;
+        let usual = guess.services().keys().cloned().collect();
+        let model = job.model_of(&containers, guess).await?;
         let (cut_off, restarted, others) = Default::default();
-        Ok(Self { job, model, containers, details, cut_off, restarted, others })
+        Ok(Self { job, model, usual, containers, details, cut_off, restarted, others })
     }
 
     pub(super) fn database(&self) -> Result<Database, DatabaseError> {

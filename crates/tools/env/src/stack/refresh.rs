@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use qarail_compose::{Model, Readiness};
+use qarail_compose::{Container, Model, Readiness, plan};
 use qarail_context::{Code, ToolError};
 use qarail_proof::digest;
 
@@ -39,20 +39,29 @@ impl Job {
                 return Ok(data);
             }
             // A service that was started from a profile would otherwise keep its old code.
-            let (usual, present) =
-                (self.model(&self.settings().services).await?, data.model.services());
-            if present.keys().any(|name| !usual.services().contains_key(name)) {
-                spin_up.services.extend(usual.services().keys().chain(present.keys()).cloned());
+            let present = data.model.services().keys();
+            if present.clone().any(|name| !data.usual.contains(name)) {
+                spin_up.services.extend(present.chain(&data.usual).cloned());
             }
         }
         Box::pin(spin_up.perform(self)).await?;
-        let data = Data::open(self).await?;
-        if !self.is_built(worktree, &data.model).await? {
-            data.reload().await?;
-            let version = self.version(worktree, &data.model).await?;
-            self.update(|_, memo| memo.built = version).await?;
+        Data::open(self).await
+    }
+
+    /// Restarts those of `containers` that mount code. Compose would leave them as they are.
+    pub(super) async fn reload(
+        &self,
+        model: &Model,
+        containers: &[Container],
+    ) -> Result<(), ToolError> {
+        let mounting: BTreeSet<_> = self.mounted_code(model).map(|(service, _)| service).collect();
+        let stale =
+            containers.iter().filter(|it| it.is_running() && mounting.contains(&*it.service));
+        let ids: Vec<_> = stale.map(|container| &container.id).collect();
+        if !ids.is_empty() {
+            self.run(plan::restart(ids)).await?;
         }
-        Ok(data)
+        Ok(())
     }
 
     async fn is_built(
@@ -83,10 +92,7 @@ impl Job {
 
     /// Each part of the checkout that a service mounts, with that service. The database's own
     /// first-start scripts are left to `reset`.
-    pub(super) fn mounted_code<'a>(
-        &'a self,
-        model: &'a Model,
-    ) -> impl Iterator<Item = (&'a str, PathBuf)> {
+    fn mounted_code<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = (&'a str, PathBuf)> {
         let database = self.database(model).ok().map(|database| database.service);
         let services =
             model.services().iter().filter(move |(name, _)| Some(*name) != database.as_ref());
@@ -100,19 +106,10 @@ impl Data<'_> {
     fn is_whole(&self) -> bool {
         let is_ready = |readiness| !matches!(readiness, Readiness::Pending | Readiness::Failed);
         let api = self.job.api(&self.model).map(|api| api.service);
-        self.containers.iter().all(|container| {
-            is_ready(container.readiness())
-                && (container.is_running() || api != Some(&container.service))
-        })
-    }
-
-    /// Restarts the services that mount code, which a build does not replace.
-    async fn reload(&self) -> Result<(), ToolError> {
-        let job = self.job;
-        let mounting: BTreeSet<_> =
-            job.mounted_code(&self.model).map(|(service, _)| service).collect();
-        let stale =
-            self.containers.iter().filter(|it| it.is_running() && mounting.contains(&*it.service));
-        self.restart(stale.collect()).await
+        self.usual.iter().all(|name| self.model.services().contains_key(name))
+            && self.containers.iter().all(|container| {
+                is_ready(container.readiness())
+                    && (container.is_running() || api != Some(&container.service))
+            })
     }
 }

@@ -127,12 +127,10 @@ impl Work for SpinUp {
         // A checkout that git cannot read can still be built.
         let (turn, worktree) =
             (checkout::turn(context), Worktree::find(context).await.ok().flatten());
-        let version =
-            job.version(worktree.as_ref().filter(|_| self.services.is_empty()), &model).await?;
-        // Compose leaves a running service alone, whatever has become of the code that it mounts.
-        let runs_it = is_new
-            || job.mounted_code(&model).next().is_none()
-            || job.memo().await?.built == version;
+        let version = job.version(worktree.as_ref(), &model).await?;
+        if version.is_none() || version != job.memo().await?.built {
+            job.reload(&model, &before).await?;
+        }
         job.update(|_, memo| memo.built = None).await?;
         let start =
             Start { model: &model, before: &before, builds: true, migrates: left_out.is_none() };
@@ -158,8 +156,7 @@ impl Work for SpinUp {
         job.update(|stage, memo| {
             stage.api_url.clone_from(&api_url);
             stage.branch = branch.clone().filter(|_| started.is_ok());
-            memo.built =
-                version.filter(|_| started.is_ok() && runs_it && turn == checkout::turn(context));
+            memo.built = version.filter(|_| started.is_ok() && turn == checkout::turn(context));
             memo.pristine = pristine.map(|mark| Pristine { mark, began });
         })
         .await?;
