@@ -41,7 +41,7 @@ fn a_proof_is_a_red_and_a_green_in_either_order() {
     assert_eq!(gaps(&[replay('1', "P"), replay('0', "F")]), []);
     assert_eq!(gaps(&[]), [Gap::Red, Gap::Green]);
     assert_eq!(gaps(&[replay('0', "P"), replay('1', "P")]), [Gap::Red]);
-    assert_eq!(gaps(&[replay('2', "F"), replay('1', "P")]), [Gap::Red]);
+    assert_eq!(gaps(&[replay('2', "F"), replay('1', "PPP")]), [Gap::Red]);
     assert_eq!(gaps(&[replay('0', "F"), replay('2', "P")]), [Gap::Green]);
 }
 
@@ -93,7 +93,7 @@ fn red_and_green_are_of_the_same_check() {
         gaps(&[replay('0', "F"), altered(replay('1', "P"))]),
         [Gap::Altered(["conftest.py".into()].into())]
     );
-    assert_eq!(gaps(&[altered(replay('0', "F")), replay('1', "P")]), [Gap::Red]);
+    assert_eq!(gaps(&[altered(replay('0', "F")), replay('1', "PPP")]), [Gap::Red]);
     assert_eq!(
         gaps(&[replay('0', "F"), changed(replay('1', "P"), |it| it.pinned = "other".into())]),
         [Gap::Red]
