@@ -83,7 +83,7 @@ pub(super) async fn store(
 }
 
 fn content(file: &Path, folder: &Folder, redactor: &Redactor) -> Result<Vec<u8>, Cause> {
-    // Any agent may read an artifact, and a ticket may carry it to a hosted tracker.
+    // Agents may read an artifact, and a ticket may carry it to a hosted tracker.
     if !file.canonicalize()?.starts_with(folder.path().join("runs").canonicalize()?) {
         return Err("it is a link that leads out of the folder".into());
     }

@@ -1,6 +1,6 @@
 //! From `runs/*/envelopes/*.json` to the store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use qarail_context::{Redactor, ToolError};
@@ -23,8 +23,13 @@ pub(super) struct Found {
     file: PathBuf,
 }
 
-pub(super) fn read(folder: &Folder, redactor: &Redactor, account: &mut Account) -> Envelopes {
-    let mut envelopes = Envelopes::new();
+/// Also gives the ids of those that were skipped, going by their files' names.
+pub(super) fn read(
+    folder: &Folder,
+    redactor: &Redactor,
+    account: &mut Account,
+) -> (Envelopes, BTreeSet<String>) {
+    let (mut envelopes, mut skipped) = (Envelopes::new(), BTreeSet::new());
     for run in folder.runs(account) {
         for file in folder::files(&run.join("envelopes"), "json", account) {
             match parse(&file, redactor, account) {
@@ -34,11 +39,14 @@ pub(super) fn read(folder: &Folder, redactor: &Redactor, account: &mut Account) 
                         account.leave(&earlier.file, "a later file has the same `id`");
                     }
                 }
-                Err(cause) => account.skip(&file, cause),
+                Err(cause) => {
+                    account.skip(&file, cause);
+                    skipped.insert(folder::stem(&file));
+                }
             }
         }
     }
-    envelopes
+    (envelopes, skipped)
 }
 
 fn parse(file: &Path, redactor: &Redactor, account: &mut Account) -> Result<Found, Cause> {

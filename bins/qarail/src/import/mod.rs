@@ -19,6 +19,7 @@ use qarail_store::{Origin, RunName};
 
 use self::account::Account;
 use self::folder::Folder;
+pub(crate) use self::tickets::{PROJECT, SECURITY_PROJECT};
 use crate::output::print;
 
 /// Takes the converted configuration where the project has one of its own.
@@ -49,8 +50,9 @@ impl Arguments {
         for password in passwords.filter_map(|name| context.variables().get(name)) {
             context.redactor().learn(password);
         }
-        let envelopes = envelopes::read(&folder, context.redactor(), &mut account);
-        let tickets = tickets::read(&folder, &envelopes, context.redactor(), &mut account);
+        let (envelopes, skipped) = envelopes::read(&folder, context.redactor(), &mut account);
+        let tickets =
+            tickets::read(&folder, &envelopes, &skipped, context.redactor(), &mut account);
         let cited = artifacts::cited(&envelopes, &tickets.all);
 
         let mut transaction = context.store().write().await?;

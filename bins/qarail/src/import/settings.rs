@@ -24,7 +24,8 @@ pub(super) struct Converted {
     pub(super) parsed: Config,
 }
 
-/// Everything else rests on the system file and the profile, so a fault in either ends the import.
+/// A fault in the system file or the profile ends the import, since all else rests on them. So does
+/// one in the overrides, which may be all that switches an agent off.
 pub(super) fn convert(
     folder: &Folder,
     root: &Path,
@@ -33,17 +34,12 @@ pub(super) fn convert(
 ) -> Result<Converted, ToolError> {
     let layers = layers(folder);
     let strongest = |name| layers.iter().rev().map(|layer| layer.join(name)).find(|it| it.exists());
-    let system_file = strongest("system.yaml");
-    let mut system = system_file.as_deref().map(required).transpose()?.unwrap_or_default();
-    let system_file = system_file.unwrap_or_default();
-    let overrides_file = strongest("overrides.yaml").unwrap_or_default();
-    let mut overrides = Mapping::new();
-    if overrides_file.exists() {
-        match yaml::read(&overrides_file) {
-            Ok(read) => overrides = read,
-            Err(cause) => account.skip(&overrides_file, cause),
-        }
-    }
+    let read = |name| match strongest(name) {
+        Some(file) => required(&file).map(|settings| (file, settings)),
+        None => Ok(Default::default()),
+    };
+    let (system_file, mut system) = read("system.yaml")?;
+    let (overrides_file, mut overrides) = read("overrides.yaml")?;
 
     let named = system.shift_remove("target").as_ref().map(plain);
     let named = target.filter(|name| !name.trim().is_empty()).or(named);

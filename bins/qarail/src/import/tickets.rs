@@ -22,8 +22,8 @@ use super::folder::{self, Cause, Folder};
 use super::origin;
 
 /// The original's projects, which could not be configured.
-pub(super) const PROJECT: &str = "CORVID";
-pub(super) const SECURITY_PROJECT: &str = "CORVID-SEC";
+pub(crate) const PROJECT: &str = "CORVID";
+pub(crate) const SECURITY_PROJECT: &str = "CORVID-SEC";
 
 /// A ticket as the original stored it.
 #[derive(Deserialize)]
@@ -65,6 +65,7 @@ pub(super) struct Tickets {
 pub(super) fn read(
     folder: &Folder,
     envelopes: &Envelopes,
+    skipped_envelopes: &BTreeSet<String>,
     redactor: &Redactor,
     account: &mut Account,
 ) -> Tickets {
@@ -81,6 +82,11 @@ pub(super) fn read(
             Ok(found) => {
                 let id = found.ticket.envelope_id.as_ref();
                 if let Some(id) = id.filter(|id| !envelopes.contains_key(*id)) {
+                    // Only that may say that the ticket is restricted.
+                    if skipped_envelopes.contains(id) {
+                        account.skip(&file, format_args!("its envelope `{id}` was skipped"));
+                        continue;
+                    }
                     account.leave(&file, format_args!("its envelope `{id}` was not found"));
                 }
                 tickets.all.push(found);

@@ -6,8 +6,8 @@
 use qarail_config::{Auth, Vcs};
 
 use super::found::{Compose, Found, Remote};
-use crate::schema;
 use crate::spec::Login;
+use crate::{import, schema};
 
 pub(super) const PASSWORD_VARIABLE: &str = "APP_PASSWORD";
 pub(super) const TOKEN_VARIABLE: &str = "APP_TOKEN";
@@ -31,8 +31,7 @@ pub(super) fn write(found: &Found) -> String {
     lines.extend(section("target", target));
     lines.extend(section("contract", vec![ruleset.into()]));
     lines.extend(section("vcs", vcs(found.remote.as_ref())));
-    let tracker = "backend: local  # `qarail ticket list` shows them; or `jira` or `github`.";
-    lines.extend(section("tracker", vec![tracker.into()]));
+    lines.extend(section("tracker", tracker(found)));
     lines.join("\n") + "\n"
 }
 
@@ -106,6 +105,16 @@ fn vcs(remote: Option<&Remote>) -> Vec<String> {
     };
     let name = remote.map_or(Vcs::default().remote, |remote| scalar(&remote.name));
     vec![backend.to_owned(), format!("remote: {name}")]
+}
+
+fn tracker(found: &Found) -> Vec<String> {
+    let backend = "backend: local  # `qarail ticket list` shows them; or `jira` or `github`.";
+    let mut lines = vec![backend.to_owned()];
+    if found.has_old_tickets {
+        lines.push(format!("project: {}  # As in .qaas, for `qarail import`.", import::PROJECT));
+        lines.push(format!("security_project: {}", import::SECURITY_PROJECT));
+    }
+    lines
 }
 
 fn section(key: &str, lines: Vec<String>) -> impl Iterator<Item = String> {

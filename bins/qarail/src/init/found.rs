@@ -29,6 +29,8 @@ pub(super) struct Found {
     pub(super) migrate: Option<Vec<String>>,
     pub(super) seed: Option<String>,
     pub(super) remote: Option<Remote>,
+    /// Whether there are tickets for `qarail import`.
+    pub(super) has_old_tickets: bool,
     /// What the user should know, that the configuration does not show.
     pub(super) notes: Vec<String>,
 }
@@ -69,9 +71,10 @@ impl Found {
         if root.join("Dockerfile").exists() && !ignored.contains(".qarail") {
             found.note("add `.qarail` to .dockerignore, or every start rebuilds the image");
         }
+        found.has_old_tickets = root.join(".qaas/tickets").is_dir();
         if root.join(".qaas").is_dir() {
             found.note(
-                "to keep the settings in `.qaas`, delete qarail.yaml and run `qarail import`",
+                "`qarail import` brings in `.qaas`; to use its settings, delete qarail.yaml first",
             );
         }
         found

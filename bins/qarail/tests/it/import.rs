@@ -98,7 +98,9 @@ async fn what_was_restricted_stays_so_and_no_artifact_becomes_a_check() -> Resul
         read("SOLO").await?;
     }
     let uri = json!({"uri": format!("artifact://{RUN}/reply.json")});
-    assert_eq!(call(&project, "READER", "get_artifact", uri).await?["source"], "agent");
+    assert_eq!(call(&project, "SOLO", "get_artifact", uri.clone()).await?["source"], "agent");
+    let refusal = call(&project, "READER", "get_artifact", uri).await.unwrap_err();
+    assert_eq!(refusal.code(), Code::Denied);
 
     let (_, report) = qarail(&project, "report")?;
     assert!(
@@ -215,5 +217,57 @@ fn without_a_sound_profile_nothing_is_changed() -> Result<()> {
         &qarail(&project, "import . --target library")?.1,
         &["other.yaml: a configuration"],
     );
+    Ok(())
+}
+
+#[tokio::test]
+async fn after_init_the_tools_reach_imported_tickets() -> Result<()> {
+    let project = library()?;
+    qarail(&project, "init")?;
+    let (written, (code, output)) = (project.read("qarail.yaml")?, qarail(&project, "import")?);
+    assert!(code == 0 && !output.contains("no tool reaches"), "{output}");
+    assert_eq!(project.read("qarail.yaml")?, written);
+    for key in ["CORVID-9", "CORVID-SEC-10"] {
+        assert_eq!(call(&project, "SOLO", "get_issue", json!({"key": key})).await?["key"], key);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_agent_with_a_bad_name_is_skipped_and_may_only_read() -> Result<()> {
+    let project = library()?;
+    project.write(".qaas/config/agents/fixer.yaml", format!("name: the fixer\n{FIXER}"))?;
+    project.write(".qaas/config/agents/2 fast.yaml", FIXER)?;
+    let (code, output) = qarail(&project, "import")?;
+    assert_says(&output, &["the fixer", "so FIXER may only read", "2 fast.yaml: "]);
+    assert_eq!((code, agent(&project, "FIXER")?.agent().policy().grants().len()), (1, 0));
+    Ok(())
+}
+
+#[test]
+fn unreadable_overrides_switch_no_agent_on() -> Result<()> {
+    let project = library()?;
+    project.write(".qaas/config/overrides.yaml", "agents: {FIXER: {enabled: no}")?;
+    let (code, output) = qarail(&project, "import")?;
+    assert!(code == 2 && output.contains("overrides.yaml: "), "{output}");
+    assert!(!project.root().join("qarail.yaml").exists());
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_ticket_waits_for_the_envelope_that_may_restrict_it() -> Result<()> {
+    let project = library()?;
+    let file = format!(".qaas/runs/{RUN}/envelopes/e-CORVID-11.json");
+    let whole = project.read(&file)?;
+    project.write(&file, &whole[..40])?;
+    assert_says(
+        &qarail(&project, "import")?.1,
+        &["Tickets: 3 imported", "CORVID-11.json: its env"],
+    );
+
+    project.write(&file, whole)?;
+    assert_says(&qarail(&project, "import")?.1, &["Tickets: 1 imported"]);
+    let read = call(&project, "READER", "get_issue", json!({"key": "CORVID-11"})).await;
+    assert_eq!(read.unwrap_err().code(), Code::Denied);
     Ok(())
 }
