@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
     ruleset: Option<Ruleset>,
 
     /// How to print the result
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
     format: Format,
 
     /// List only breaking changes

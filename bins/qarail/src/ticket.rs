@@ -5,11 +5,14 @@ use std::process::ExitCode;
 use qarail_context::{Code, Context, Options, ToolError};
 use qarail_store::{Origin, now};
 use qarail_tickets::{Settlement, Tickets, TrackerError};
-use qarail_tracker::{Filing, ProjectKey, Query, Status, Summary, Ticket, TicketKey};
+use qarail_tracker::{Filing, FilingState, ProjectKey, Query, Status, Summary, Ticket, TicketKey};
 use qarail_tracker_tools::Transition;
 use serde_json::json;
 
 use crate::output::print;
+
+/// A call to `create_issue` is ended at its deadline, so no server sends a filing for longer.
+const SENDING_S: i64 = 60;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -185,6 +188,9 @@ async fn settle(
             "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN",
         ));
     }
+    if let Settlement::NotFiled = settlement {
+        refuse_in_flight(tickets, filing).await?;
+    }
     let operator = qarail_policy::Agent::operator().name().clone();
     let origin = Origin::new(
         context.run().await?,
@@ -212,4 +218,17 @@ async fn settle(
         }
     })?;
     Ok(if state == "in_doubt" { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Voiding a filing whose request may yet arrive would let its defect be filed twice.
+async fn refuse_in_flight(tickets: &Tickets<'_>, id: &str) -> Result<(), ToolError> {
+    let is_in_flight = |filing: &Filing| {
+        let age = now().duration_since(filing.started_at).as_secs();
+        filing.id == id && filing.state == FilingState::Sending && age < SENDING_S
+    };
+    if tickets.pending().await?.iter().any(is_in_flight) {
+        let message = "a server may still be sending this filing";
+        return Err(ToolError::new(Code::Conflict, message, "try again in a minute"));
+    }
+    Ok(())
 }

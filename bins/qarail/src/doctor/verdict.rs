@@ -1,3 +1,5 @@
+//! What a check has to say.
+
 use qarail_context::{Redactor, ToolError};
 
 /// What one check found. An error is a failure.

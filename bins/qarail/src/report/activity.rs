@@ -37,6 +37,7 @@ impl Activity {
             activity.findings.extend(reader.envelopes(&run.name).await?);
         }
         activity.entries.sort_by(|a, b| a.at.cmp(&b.at));
+        mark_restricted_filings(reader, &mut activity.entries).await?;
         activity.tasks = reader.tasks(TaskId::default(), u32::MAX).await?;
         let bindings = reader.records::<Binding>().await?.into_values();
         activity.restricted_branches =
@@ -58,6 +59,23 @@ impl Activity {
         self.findings.retain(|finding| ids.contains(finding.id.as_str()));
         self.runs = runs;
     }
+}
+
+/// A filing that has made no ticket may be all that says that its finding is restricted.
+async fn mark_restricted_filings(
+    reader: &mut Reader,
+    entries: &mut [Entry],
+) -> Result<(), ToolError> {
+    for entry in entries.iter_mut().filter(|entry| entry.kind == "filing") {
+        if let Some(filing) = reader.filing(field(entry, "filing")).await?
+            && filing.draft.restricted
+            && let Some(detail) = entry.detail.as_object_mut()
+        {
+            detail.insert("restricted".to_owned(), true.into());
+            detail.entry("envelope_id").or_insert(filing.draft.envelope_id.into());
+        }
+    }
+    Ok(())
 }
 
 /// The local tracker has its tickets whole. A hosted one's are put together from the ledger.

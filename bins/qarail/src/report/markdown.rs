@@ -97,7 +97,9 @@ fn escaped(text: &str) -> String {
             _ => r"\`*[]<>&|~#$".contains(c),
         };
         written.extend(is_active.then_some('\\').into_iter().chain([c]));
-        written.extend((c == '@').then_some(JOINER));
+        // A forge looks for these in the rendered text, where no backslash is left.
+        let is_reference = c == '@' || (c == '#' && after.starts_with(char::is_numeric));
+        written.extend(is_reference.then_some(JOINER));
     }
     written
 }

@@ -26,7 +26,7 @@ use crate::output::print;
 #[command(after_help = "The report covers every run, or the one that --run names.")]
 pub(crate) struct Arguments {
     /// How to print it
-    #[arg(long, value_enum, default_value_t = Format::Markdown)]
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Markdown)]
     format: Format,
 
     /// Also show security findings, and the work on them

@@ -1,7 +1,7 @@
 //! A finding's replays, and what they prove.
 
 use qarail_proof::{Claim, Outcome, Proof, Replay};
-use qarail_tracker::Ticket;
+use qarail_tracker::{Event, Ticket};
 
 use super::page::{Block, Line, Step, Tone};
 use super::words::{moment, outcome_tone, short};
@@ -19,6 +19,8 @@ pub(super) fn of(
     ticket: Option<&Ticket>,
     flake_runs: u32,
 ) -> Option<(Verdict, Vec<Block>)> {
+    let is_fixing = |event: &&Event| event.status.is_some_and(|status| status.is_fixed());
+    let fixing = ticket.and_then(|ticket| ticket.history.iter().rfind(is_fixing));
     let ticket = ticket.filter(|ticket| ticket.status.is_fixed());
     if replays.is_empty() {
         return ticket.map(|_| (UNPROVEN, Vec::new()));
@@ -29,8 +31,8 @@ pub(super) fn of(
         let head = green.revision.as_ref().filter(|_| !green.is_external).map(|it| &it.commit);
         Claim::builder().maybe_head(head).flake_runs(flake_runs).build().prove(replays).ok()
     });
-    let is_back = (replays.last().zip(ticket))
-        .is_some_and(|(last, it)| last.outcome() != Outcome::Passes && last.at > it.updated_at);
+    let is_back = (replays.last().zip(fixing))
+        .is_some_and(|(last, it)| last.outcome() != Outcome::Passes && last.at > it.at);
     let verdict = match proof {
         _ if is_back => (Tone::Bad, "fails again"),
         Some(proof) if proof.green.is_external => EXTERNAL,

@@ -77,8 +77,6 @@ pub(super) fn take_out(activity: &mut Activity, tracker: &Tracker) -> Result<Sec
     let mut hints = peculiar(&findings, &activity.findings, places);
     hints.extend(["restricted ticket", "security finding"].map(String::from));
     take_entries(activity, &secrets, &Secrets::new(&hints)?, &branches);
-    // The intent to file has no key yet.
-    activity.entries.retain(|entry| !field(entry, "project").eq_ignore_ascii_case(project));
 
     for ticket in activity.tickets.values_mut().flatten() {
         ticket.links.retain(|link| !keys.contains(&link.to));

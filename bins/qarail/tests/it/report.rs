@@ -110,6 +110,10 @@ async fn only_replays_prove_a_fix_and_no_upload_passes_for_a_check() -> Result<(
     solo("transition", json!({"key": "QA-1", "status": "resolved"})).await?;
     says(&["[proven, deployment not verified", r"[red\]** Failed", r"[green\]** Passed 2 of 2"])?;
     replay(false).await?;
+    says(&["[fails again"])?;
+    solo("comment", json!({"key": "QA-1", "body": "It is back."})).await?;
+    says(&["[fails again"])?;
+    solo("transition", json!({"key": "QA-1", "status": "open"})).await?;
     says(&["[fails again"])
 }
 
@@ -200,7 +204,7 @@ async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result
 #[tokio::test]
 async fn an_agents_text_never_becomes_markdown() -> Result<()> {
     let project = project()?;
-    let title = "<b>x</b> [a](b) ![c](d) *e* _f_ ~~g~~ &amp; @pat http://h.test #";
+    let title = "<b>x</b> [a](b) ![c](d) *e* _f_ ~~g~~ &amp; @pat #12 http://h.test #";
     file(&project, title, "````\n# h\n<hr>\n\n> q\n`a``b` \u{1b}[2J\u{202e}", json!({})).await?;
     for (index, start) in ["1. a", "- - -", "+ b", "> c", "[a]: b", "`` <i> `"].iter().enumerate() {
         file(&project, start, &format!("{start}{}", ".".repeat(50 + 10 * index)), json!({}))
@@ -208,6 +212,7 @@ async fn an_agents_text_never_becomes_markdown() -> Result<()> {
     }
     let (_, report) = qarail(&project, "report")?;
     assert!(!report.contains(['\u{1b}', '\u{202e}']) && !report.contains("@pat"));
+    assert!(!report.contains("#12"));
 
     let (mut text, mut headings, mut depth) = (String::new(), 0, 0);
     for event in Parser::new_ext(&report, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {

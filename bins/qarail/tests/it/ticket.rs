@@ -6,9 +6,10 @@ pub(crate) mod rig;
 use std::time::Duration;
 
 use anyhow::Result;
-use qarail_context::{Code, ToolError};
+use qarail_context::{Caller, Code, ToolError};
+use qarail_tracker::FilingState;
 use qarail_tracker_tools::{Comment, CreateIssue, CreatedIssue, Transition};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sqlx::{AnyConnection, Connection};
 
 use self::rig::fake::Fault;
@@ -105,6 +106,48 @@ async fn an_operator_settles_what_is_in_doubt() -> Result<()> {
     rig.fake.site().lag = Duration::ZERO;
     assert!(settle(2, " --not-filed").await?.1.contains("did make a ticket: `IN-1`"));
     assert_eq!(qarail(&rig, "ticket pending").await?.1, "no filing is pending\n");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_filing_that_may_be_on_its_way_is_not_voided() -> Result<()> {
+    let rig = Rig::new(Backend::Jira).await?;
+    rig.fake.fail(1, "POST", "/issue", Fault::DropRequest);
+    let error = file(&rig, "A").await.unwrap_err();
+    let (id, context) = (error.detail("filing").unwrap().as_str().unwrap(), rig.context()?);
+    for (age, said) in [(0, "may still be sending"), (61, "it made no ticket")] {
+        let mut transaction = context.store().write().await?;
+        let mut filing = transaction.filing(id).await?.unwrap();
+        filing.state = FilingState::Sending;
+        filing.started_at = qarail_store::now() - Duration::from_secs(age);
+        transaction.update_filing(&filing).await?;
+        transaction.commit().await?;
+        let (_, printed) = qarail(&rig, &format!("ticket settle {id} --not-filed")).await?;
+        assert!(printed.contains(said), "{printed}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_restricted_filing_in_doubt_keeps_its_finding_out_of_the_report() -> Result<()> {
+    let rig = Rig::new(Backend::Jira).await?;
+    let (tools, context) = (qarail_tracker_tools::toolset(), rig.context()?);
+    let finding = json!({
+        "domain": "api", "class": "bug", "severity": "major", "confidence": 0.9,
+        "title": "Members can be listed", "summary": "By anyone.",
+        "evidence": [{"type": "log", "uri": "file:///api.log"}],
+    });
+    let emitted = tools.call(&context, Caller::default(), "emit_envelope", finding).await?;
+    rig.fake.fail(1, "POST", "/issue", Fault::DropRequest);
+    let issue = CreateIssue::builder().title("Leak").body("Steps").security_relevant(true);
+    let issue = issue.envelope_id(emitted.value["envelope_id"].as_str().unwrap()).build();
+    assert_eq!(context.call(issue).await.unwrap_err().code(), Code::OutcomeUnknown);
+
+    let (_, whole) = qarail(&rig, "report --include-restricted").await?;
+    let (_, public) = qarail(&rig, "report").await?;
+    for trace in ["Members", "the filing"] {
+        assert!(whole.contains(trace) && !public.contains(trace), "{trace}:\n{whole}\n{public}");
+    }
     Ok(())
 }
 
