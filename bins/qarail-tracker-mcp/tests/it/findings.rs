@@ -42,6 +42,25 @@ async fn a_restricted_finding_is_only_for_those_with_a_part_in_it() -> Result<()
 }
 
 #[tokio::test]
+async fn evidence_is_restricted_with_its_finding_even_if_only_the_filing_says_so() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let (solo, reader) = (start(&scratch, "SOLO").await?, start(&scratch, "READER").await?);
+    let stored = solo.call("put_artifact", json!({"name": "dump", "content": "hashes"})).await?;
+    let address = json!({"uri": stored["uri"]});
+    let cited = finding(json!({"evidence": [{"type": "log", "uri": stored["uri"]}]}));
+    let id = solo.call("emit_envelope", cited.clone()).await?["envelope_id"].take();
+    reader.call("get_artifact", address.clone()).await?;
+
+    let issue = json!({"title": "Leak", "body": "B", "envelope_id": id, "security_relevant": true});
+    solo.call("create_issue", issue).await?;
+    reader.refusal("denied", "get_envelope", json!({"envelope_id": id})).await?;
+    reader.call("emit_envelope", cited).await?;
+    reader.refusal("denied", "get_artifact", address.clone()).await?;
+    assert_eq!(solo.call("get_artifact", address).await?["content"], "hashes");
+    Ok(())
+}
+
+#[tokio::test]
 async fn an_unfileable_finding_is_kept_and_says_what_it_lacks() -> Result<()> {
     let scratch = Scratch::empty()?;
     let reader = start(&scratch, "READER").await?;

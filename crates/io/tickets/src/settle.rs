@@ -175,6 +175,8 @@ pub(crate) async fn stamp(
     if let Some(id) = &filing.draft.envelope_id
         && let Some(mut envelope) = transaction.envelope(id).await?
     {
+        // Only the filing may have said so, and whoever reads the envelope must know.
+        envelope.impact.security_relevant |= filing.draft.restricted && !envelope.is_restricted();
         envelope.filing.key = Some(key.to_string());
         envelope.filing.project = Some(key.project().to_string());
         envelope.filing.status = Some(Status::Open.to_string());

@@ -77,6 +77,7 @@ impl Call {
     }
 
     /// Adds an entry to the ledger.
+    #[doc(hidden)] // Its kinds of entry are those of qarail's own tools.
     pub async fn record(&self, kind: Kind, detail: Value) -> Result<(), ToolError> {
         let mut transaction = self.write().await?;
         self.record_in(&mut transaction, kind, detail).await?;

@@ -37,6 +37,7 @@ impl Logins {
     }
 }
 
+#[doc(hidden)] // Only qarail's own tools make checks.
 impl Call {
     /// The running application, as the calling agent may use it.
     pub async fn target(&self) -> Result<Target<'_>, ToolError> {
@@ -98,7 +99,6 @@ impl Call {
     }
 
     /// Stores `check`, which holds no credential. One that `is_whole` can be replayed.
-    #[doc(hidden)]
     pub async fn store_check(
         &self,
         check: &StoredCheck,
@@ -122,7 +122,6 @@ impl Call {
     }
 
     /// `original` with no credential in any of its text.
-    #[doc(hidden)]
     pub fn redacted<T: Serialize + DeserializeOwned>(&self, original: &T) -> Result<T, ToolError> {
         let mut value = serde_json::to_value(original).map_err(ToolError::internal)?;
         self.context().redactor().value(&mut value);

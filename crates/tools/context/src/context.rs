@@ -72,7 +72,7 @@ impl Context {
     }
 
     /// The same project and run for the person who runs the `qarail` command.
-    #[doc(hidden)]
+    #[doc(hidden)] // No policy binds the operator.
     pub fn for_operator(&self) -> Self {
         Self { project: Arc::clone(&self.project), agent: Arc::new(Agent::operator()) }
     }
@@ -132,7 +132,7 @@ impl Context {
     }
 
     /// The configured tracker.
-    #[doc(hidden)]
+    #[doc(hidden)] // `qarail-tickets` is not for embedders.
     pub fn tickets(&self) -> Result<Tickets<'_>, TrackerError> {
         Tickets::new(&self.config().tracker, self.variables(), self.store(), self.http())
     }
@@ -154,6 +154,7 @@ impl Context {
 
     /// The project's one value of type `T`, for what tools keep in memory between calls. All agents
     /// of one server share it.
+    #[doc(hidden)] // For qarail's own tools; an embedder has its own memory.
     pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let mut values = self.project.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));

@@ -45,15 +45,10 @@
 mod arguments;
 mod bounded;
 mod call;
-// Shared by qarail's own sets of tools, which may not depend on one another.
-#[doc(hidden)]
-pub mod checkout;
 mod checks;
 mod context;
 mod dispatch;
 mod error;
-#[doc(hidden)]
-pub mod gate;
 mod options;
 pub mod page;
 mod prompt;
@@ -75,6 +70,10 @@ pub use tool::{Effect, Tool};
 pub use toolset::{Declaration, Reply, Toolset};
 
 // Hidden: only qarail's own programs and tools need these, so they may change in any release.
+#[doc(hidden)]
+pub mod checkout;
+#[doc(hidden)]
+pub mod gate;
 #[cfg(feature = "clap")]
 #[doc(hidden)]
 pub mod program;

@@ -63,6 +63,7 @@ impl Options {
     }
 
     /// The project's folder, as a real, absolute path.
+    #[doc(hidden)] // For the `qarail` command.
     pub fn find_root(&self) -> Result<PathBuf, ToolError> {
         if let Some(root) = &self.root {
             return folder("--root", root);

@@ -3,6 +3,8 @@
 //! A reply has at most [`MAX_REPLY`] characters of text. A tool that can return more takes a page
 //! with these functions and says how to get the next; what is still too long is cut by the server.
 
+use std::fmt;
+
 use serde::Serialize;
 
 /// The most characters of text in one reply: the text for a reader and the JSON together.
@@ -28,4 +30,17 @@ pub fn items<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<T> {
         is_first || used <= JSON
     };
     items.into_iter().take_while(fits).collect()
+}
+
+/// Where the page after `shown` items from `offset` starts, if there is one.
+#[doc(hidden)] // How qarail's own tools page.
+pub fn next_offset(offset: usize, shown: usize, total: usize) -> Option<usize> {
+    Some(offset.saturating_add(shown)).filter(|&next| next < total)
+}
+
+/// Ends a page's text with how to get the next, if there is one.
+#[doc(hidden)] // How qarail's own tools page.
+pub fn write_more(f: &mut fmt::Formatter<'_>, next_offset: Option<usize>) -> fmt::Result {
+    let Some(offset) = next_offset else { return Ok(()) };
+    write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]")
 }

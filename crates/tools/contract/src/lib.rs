@@ -26,8 +26,8 @@ pub use compare::{
     ChangeToClassify, Classification, ClassifyBreaking, DiffOpenapi, Differences, Verdict,
 };
 pub use evidence::{
-    CheckContract, CheckedOperation, Conformance, Consumers, FindConsumers, Finding,
-    GenerateContractTest, GeneratedTest, InFile, OperationArguments, Unreached,
+    CheckContract, CheckedOperation, Conformance, Consumers, FindConsumers, GenerateContractTest,
+    GeneratedTest, InFile, OperationArguments, OperationViolation, Unreached,
 };
 use qarail_context::Toolset;
 #[doc(hidden)] // For the `qarail` command. The second reads past every policy.

@@ -27,7 +27,11 @@ mod verbs;
 pub use engine::{NewTask, Operator, Ordered};
 use qarail_context::Toolset;
 pub use reply::Reply;
-pub use verbs::*;
+pub use verbs::{
+    Assignment, ClaimDocTask, ClaimReview, Complete, Delegate, EscalateToCeo, EscalateUp, Fail,
+    GiveMeWork, IAmBlocked, IAmDone, IAmIdle, IDocumented, IWillPlan, IWillWorkOn, OpenPr, Pass,
+    Resume, SubmitUp, Triage, TriageAll, Unblock, Unclaim,
+};
 
 /// Adds the verbs to `tools`. An agent is offered those of its role, or of its manifest.
 pub fn add_to(tools: Toolset) -> Toolset {

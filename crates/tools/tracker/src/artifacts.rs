@@ -7,9 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::envelopes;
+
 const MAX_BYTES: usize = 4 << 20;
 
 /// Store text, such as a log or a response, as evidence. Returns a `uri` for an envelope to cite.
+/// It is never a check, whatever it holds.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -114,15 +117,13 @@ impl Tool for GetArtifact {
 impl fmt::Display for ArtifactPage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:\n{}", self.uri, self.content)?;
-        match self.next_offset {
-            Some(offset) => write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]"),
-            None => Ok(()),
-        }
+        page::write_more(f, self.next_offset)
     }
 }
 
 async fn load(call: &Call, uri: &ArtifactUri) -> Result<Artifact, ToolError> {
     require(call, uri).await?;
+    envelopes::may_see_evidence(call, uri).await?;
     call.context().store().read().await?.artifact(uri).await?.ok_or_else(|| missing(uri))
 }
 

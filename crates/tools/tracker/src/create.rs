@@ -14,8 +14,9 @@ use serde_json::json;
 
 use crate::{DRY_RUN, UNTRUSTED, envelopes, escalate};
 
-/// File one ticket. Safe to repeat: a known defect is answered `duplicate` with its `key`. Security
-/// findings go to the restricted project. Capped for each run.
+/// File one ticket. Call `emit_envelope` first and give its `envelope_id`: without one, the ticket has
+/// no evidence and cannot be replayed. Safe to repeat: a known defect is answered `duplicate` with
+/// its `key`. Security findings go to the restricted project. Capped for each run.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]

@@ -57,7 +57,7 @@ pub struct LinkIssues {
     pub key: TicketKey,
     /// The other ticket.
     pub to: TicketKey,
-    /// How the first stands to the other.
+    /// How the first stands to the other; `relates` by default.
     #[serde(default, rename = "type")]
     #[builder(default)]
     pub kind: LinkType,
@@ -119,6 +119,7 @@ impl Tool for Comment {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 #[schemars(extend("type" = "object"))]
+#[non_exhaustive]
 pub enum Changed {
     /// The change was made.
     Made(Updated),

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::checkout::{Checkout, PATIENCE};
-use crate::text::{given, next_offset, required, write_more, write_skipped};
+use crate::text::{given, required, write_skipped};
 use crate::tickets::is_restricted;
 
 const MAX_NAME: usize = 255;
@@ -92,7 +92,7 @@ impl Tool for ListBranches {
         let all = Checkout::open(call.context())?.repo.branches()?;
         let (total, offset) = (all.len(), self.offset.unwrap_or(0));
         let branches = page::items(all.into_iter().skip(offset).take(500));
-        Ok(BranchList { next_offset: next_offset(offset, branches.len(), total), branches })
+        Ok(BranchList { next_offset: page::next_offset(offset, branches.len(), total), branches })
     }
 }
 
@@ -102,7 +102,7 @@ impl fmt::Display for BranchList {
             [] => f.write_str("No branches.")?,
             branches => f.write_str(&branches.join("\n"))?,
         }
-        write_more(f, self.next_offset)
+        page::write_more(f, self.next_offset)
     }
 }
 

@@ -21,7 +21,8 @@ use crate::tickets::is_restricted;
 const MAX_MESSAGE: usize = 20_000;
 const MAX_LEFT: usize = 20;
 
-/// Commit the files that you changed. Other people's staged and unstaged work stays as it is.
+/// Commit what you changed with `write_file`, `edit_file` and `delete_file`. A file that you changed
+/// in any other way needs `paths`. Other people's staged and unstaged work stays as it is.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]

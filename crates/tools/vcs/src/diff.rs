@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
 use crate::read::whole_lines;
-use crate::text::{given, next_offset, write_more};
+use crate::text::given;
 
 /// Show a patch of the working tree, new files included, or of one branch.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
@@ -69,7 +69,7 @@ impl Patch {
             patch.push_str(part);
             shown += 1;
         }
-        let next_offset = next_offset(offset, shown, total);
+        let next_offset = page::next_offset(offset, shown, total);
         Self {
             empty: withheld == 0 && (total == 0 || (offset == 0 && patch.is_empty())),
             lines: patch.lines().count(),
@@ -140,7 +140,7 @@ impl fmt::Display for Patch {
             write!(f, "\n[Files withheld, since they may hold credentials: {}.]", self.withheld)?;
         }
         self.notes.iter().try_for_each(|note| write!(f, "\n[{note}]"))?;
-        write_more(f, self.next_offset)
+        page::write_more(f, self.next_offset)
     }
 }
 
@@ -192,7 +192,12 @@ impl Tool for ListChangedFiles {
 
         let (count, offset) = (deltas.len(), self.offset.unwrap_or(0));
         let files = page::items(deltas.into_iter().skip(offset).take(1000).map(|delta| delta.path));
-        Ok(ChangedFiles { next_offset: next_offset(offset, files.len(), count), files, count, sha })
+        Ok(ChangedFiles {
+            next_offset: page::next_offset(offset, files.len(), count),
+            files,
+            count,
+            sha,
+        })
     }
 }
 
@@ -212,6 +217,6 @@ impl fmt::Display for ChangedFiles {
         const ROOM: usize = 20_000;
         let names: String = self.files.iter().map(|file| format!("\n{file}")).collect();
         f.write_str(whole_lines(&names, ROOM))?;
-        write_more(f, self.next_offset)
+        page::write_more(f, self.next_offset)
     }
 }

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use crate::checkout::Checkout;
 use crate::diff::Patch;
 use crate::forge::Client;
-use crate::text::{next_offset, write_more};
 
 const MAX_LOGS: usize = 3;
 const MAX_CHECKS: usize = 40;
@@ -22,7 +21,7 @@ const MAX_COMMENT: usize = 4000;
 /// What is left of a reply for comments, beside the checks and their logs.
 const COMMENT_ROOM: usize = 8_000;
 
-/// Show a pull request's patch.
+/// Show a pull request's patch. It needs a forge, such as GitHub; `diff` does not.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -73,7 +72,8 @@ impl Tool for PrDiff {
     }
 }
 
-/// Show a pull request's checks, the end of each failed log, and its reviews and comments.
+/// Show a pull request's checks, the end of each failed log, and its reviews and comments. It needs
+/// a forge, such as GitHub.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -135,7 +135,7 @@ impl Tool for PrStatus {
                 fits
             })
             .collect();
-        let next_offset = next_offset(offset, comments.len(), total);
+        let next_offset = page::next_offset(offset, comments.len(), total);
         Ok(Review { pull_request, checks, comments, next_offset, notes })
     }
 }
@@ -233,6 +233,6 @@ impl fmt::Display for Review {
             line.iter().try_for_each(|line| write!(f, ":{line}"))?;
             write!(f, ": {body}")?;
         }
-        write_more(f, self.next_offset)
+        page::write_more(f, self.next_offset)
     }
 }

@@ -155,7 +155,6 @@ impl<'c> Client<'c> {
 }
 
 /// Makes one read of the forge for `qarail doctor`, and returns its host.
-#[doc(hidden)]
 pub async fn reach_forge(context: &Context) -> Result<String, ToolError> {
     let client = Client::connect(&Checkout::open(context)?).await?;
     client.find("main").await?;

@@ -47,8 +47,10 @@ pub use branches::{
 };
 pub use commit::{Commit, Committed, LeftFile};
 pub use diff::{ChangedFiles, Diff, ListChangedFiles, Patch};
+#[doc(hidden)] // For `qarail policy`.
 pub use explain::{Question, explain};
 pub use follow_up::{PrDiff, PrStatus, Review};
+#[doc(hidden)] // For `qarail doctor`.
 pub use forge::reach_forge;
 pub use log::{Log, LogEntry, LogPage};
 pub use open_pr::{OpenPr, OpenedPr};

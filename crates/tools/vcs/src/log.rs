@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
-use crate::text::{given, next_offset, write_more};
+use crate::text::given;
 
 const MAX_LINE: usize = 200;
 
@@ -72,7 +72,7 @@ impl Tool for Log {
             date: commit.date,
             subject: page::head(&commit.subject, MAX_LINE).to_owned(),
         }));
-        Ok(LogPage { next_offset: next_offset(offset, commits.len(), known), commits })
+        Ok(LogPage { next_offset: page::next_offset(offset, commits.len(), known), commits })
     }
 }
 
@@ -82,6 +82,6 @@ impl fmt::Display for LogPage {
         for LogEntry { sha, author, date, subject } in &self.commits {
             write!(f, "\n{} {} {author}: {subject}", sha.short(), page::head(date, 10))?;
         }
-        write_more(f, self.next_offset)
+        page::write_more(f, self.next_offset)
     }
 }

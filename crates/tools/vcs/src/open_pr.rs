@@ -25,7 +25,10 @@ const MAX_TITLE: usize = 240;
 /// Leaves room for a template within what a reply, and any forge, will take.
 const MAX_BODY: usize = 40_000;
 
-/// Open a draft pull request for a pushed branch, and note it on the ticket. A ticket that cites a check needs proof: a `replay` that fails before the fix, and one that passes at the head. A repeat returns the same one. People merge.
+/// Open a draft pull request for a pushed branch, and note it on the ticket. A ticket that cites a
+/// check needs proof: a `replay` that fails before the fix, and one that passes at the head. A repeat
+/// returns the same one. With no forge configured it is only recorded, and `opened` is false. People
+/// merge.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
-use crate::text::{given, next_offset, write_more};
+use crate::text::given;
 
-/// Read a file.
+/// Read a file of the repository, as it is now or at a commit.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -59,7 +59,7 @@ impl Tool for ReadFile {
         let (text, offset) = (String::from_utf8_lossy(&bytes), self.offset.unwrap_or(0));
         let rest = &text[page::head(&text, offset).len()..];
         let content = whole_lines(rest, page::TEXT);
-        let next_offset = next_offset(offset, content.chars().count(), text.chars().count());
+        let next_offset = page::next_offset(offset, content.chars().count(), text.chars().count());
         let (content, truncated) = (content.to_owned(), next_offset.is_some());
         let lossy = str::from_utf8(&bytes).is_err();
         Ok(FilePage { path, content, lossy, bytes: bytes.len(), truncated, next_offset })
@@ -78,6 +78,6 @@ impl fmt::Display for FilePage {
         if self.lossy {
             f.write_str("\n[The file is not UTF-8: writing this text back would damage it.]")?;
         }
-        write_more(f, self.next_offset)
+        page::write_more(f, self.next_offset)
     }
 }

@@ -10,7 +10,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
-use crate::text::{next_offset, write_more};
 
 /// Show the branch, its changed and untracked files, and what is used of your budgets.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
@@ -106,7 +105,7 @@ impl Tool for Status {
             sha: head.commit,
             operation: repo.operation().map(str::to_owned),
             clean: total == 0,
-            next_offset: next_offset(offset, files.len(), total),
+            next_offset: page::next_offset(offset, files.len(), total),
             files,
             total,
             budget: budget(&checkout).await,
@@ -140,7 +139,7 @@ impl fmt::Display for StatusReport {
                 staged.into_iter().chain(file.unstaged.map(|s| s.to_string())).collect();
             write!(f, "\n{}: {}", states.join(", "), file.path)?;
         }
-        write_more(f, self.next_offset)
+        page::write_more(f, self.next_offset)
     }
 }
 

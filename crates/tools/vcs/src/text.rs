@@ -35,15 +35,6 @@ pub(crate) fn listed(items: &[impl fmt::Display]) -> String {
     }
 }
 
-/// Where the page after `shown` items from `offset` starts, if there is one.
-pub(crate) fn next_offset(offset: usize, shown: usize, total: usize) -> Option<usize> {
-    Some(offset.saturating_add(shown)).filter(|&next| next < total)
-}
-
-pub(crate) fn write_more(f: &mut fmt::Formatter<'_>, next_offset: Option<usize>) -> fmt::Result {
-    next_offset.map_or(Ok(()), |next| write!(f, "\n[Cut: for the rest, pass `offset: {next}`.]"))
-}
-
 pub(crate) fn write_skipped(f: &mut fmt::Formatter<'_>, hooks: &[String]) -> fmt::Result {
     if hooks.is_empty() {
         return Ok(());

@@ -17,7 +17,7 @@ use crate::status::Budget;
 /// The most that one call may write, or add to a file.
 const MAX_WRITE: usize = 512_000;
 
-/// Make or replace a file, within your write paths and budgets.
+/// Make or replace a file, within your write paths and budgets. Call `create_branch` first.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -85,9 +85,7 @@ impl Tool for WriteFile {
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
         fits(self.content.len())?;
-        let mut checkout = Checkout::locked(call.context()).await?;
-        let path = checkout.locate(&self.path)?;
-        let target = Target::new(call, &checkout, path, false)?;
+        let target = Target::to_write(call, &self.path).await?;
         let (old, new) = (target.read().unwrap_or_default(), self.content.into_bytes());
         let line_endings_changed = is_crlf(&old).zip(is_crlf(&new)).is_some_and(|(a, b)| a != b);
         Ok(Written { line_endings_changed, ..target.write(Self::NAME, Some(new)).await? })
@@ -104,9 +102,7 @@ impl Tool for EditFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        let mut checkout = Checkout::locked(call.context()).await?;
-        let path = checkout.locate(&self.path)?;
-        let target = Target::new(call, &checkout, path, false)?;
+        let target = Target::to_write(call, &self.path).await?;
         let edited = self.apply(&target.path, &target.read()?)?;
         target.write(Self::NAME, Some(edited)).await
     }
@@ -159,25 +155,36 @@ impl Tool for DeleteFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        let checkout = Checkout::locked(call.context()).await?;
-        let path = checkout.repo.resolve_entry(&self.path)?;
-        Target::new(call, &checkout, path, true)?.write(Self::NAME, None).await
+        Target::to_delete(call, &self.path).await?.write(Self::NAME, None).await
     }
 }
 
 /// A file that the agent may change, budgets aside.
 struct Target<'t> {
     call: &'t Call,
-    checkout: &'t Checkout<'t>,
+    checkout: Checkout<'t>,
     path: RepoPath,
     branch: String,
     head: CommitId,
 }
 
 impl<'t> Target<'t> {
+    async fn to_write(call: &'t Call, path: &str) -> Result<Self, ToolError> {
+        let mut checkout = Checkout::locked(call.context()).await?;
+        let path = checkout.locate(path)?;
+        Self::new(call, checkout, path, false)
+    }
+
+    /// A link goes itself, and what it leads to stays.
+    async fn to_delete(call: &'t Call, path: &str) -> Result<Self, ToolError> {
+        let checkout = Checkout::locked(call.context()).await?;
+        let path = checkout.repo.resolve_entry(path)?;
+        Self::new(call, checkout, path, true)
+    }
+
     fn new(
         call: &'t Call,
-        checkout: &'t Checkout<'t>,
+        checkout: Checkout<'t>,
         path: RepoPath,
         deleting: bool,
     ) -> Result<Self, ToolError> {

@@ -109,8 +109,6 @@ impl fmt::Display for Differences {
             write!(f, "\n{change}")?;
         }
         report.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))?;
-        self.next_offset
-            .iter()
-            .try_for_each(|next| write!(f, "\nThere are more: call again with `offset` {next}."))
+        page::write_more(f, self.next_offset)
     }
 }

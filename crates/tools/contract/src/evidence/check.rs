@@ -10,7 +10,7 @@ use super::{CheckedOperation, Conformance, OperationArguments, Unreached};
 
 /// Call the running app (see `spin_up`) and check status, headers and body against its OpenAPI spec;
 /// a protected operation must also refuse an anonymous call. Returns violations, and a `uri` to cite
-/// as `test_output` evidence in `emit_envelope`.
+/// as `test_output` evidence in `emit_envelope`. Requests are real: a POST or DELETE changes data.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]

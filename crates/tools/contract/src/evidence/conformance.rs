@@ -20,7 +20,7 @@ pub struct Conformance {
     /// lack of a value.
     pub conforms: bool,
     /// How the responses differ from the spec.
-    pub violations: Vec<Finding>,
+    pub violations: Vec<OperationViolation>,
     /// How many violations there are, listed or not.
     pub violation_count: usize,
     /// For one endpoint: the status of its response.
@@ -46,7 +46,7 @@ pub struct Conformance {
 /// A violation, and the operation that it was found in.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Finding {
+pub struct OperationViolation {
     /// Such as `GET /orders/{id}`.
     pub endpoint: String,
     /// What is wrong.
@@ -110,8 +110,8 @@ impl Conformance {
                 self.warnings.push(format!("`{endpoint}` is empty, so no item was checked"));
             }
             self.violation_count += observed.violation_count;
-            let finding = |violation| Finding { endpoint: endpoint.clone(), violation };
-            self.violations.extend(observed.violations.into_iter().take(most).map(finding));
+            let placed = |violation| OperationViolation { endpoint: endpoint.clone(), violation };
+            self.violations.extend(observed.violations.into_iter().take(most).map(placed));
         }
         Ok(())
     }
@@ -141,8 +141,8 @@ impl fmt::Display for Conformance {
             let CheckedOperation { endpoint, uri, curl, .. } = operation;
             let verdict = if operation.conforms { "conforms" } else { "breaks its contract" };
             write!(f, "\n{endpoint} {verdict}. Stored as {uri}")?;
-            let mut findings = self.violations.iter().filter(|it| it.endpoint == *endpoint);
-            findings.try_for_each(|it| write!(f, "\n  {}", it.violation.message))?;
+            let mut violations = self.violations.iter().filter(|it| it.endpoint == *endpoint);
+            violations.try_for_each(|it| write!(f, "\n  {}", it.violation.message))?;
             if self.uri.is_some() {
                 write!(f, "\n{curl}")?;
             }

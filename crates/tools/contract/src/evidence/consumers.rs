@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bon::Builder;
 use qarail_consumers::{Caller, Endpoint, FieldRead, Kind, Search};
-use qarail_context::{Call, Code, Effect, Tool, ToolError};
+use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{locate, operations_at, split_endpoint};
 use qarail_policy::Denial;
@@ -191,9 +191,8 @@ impl fmt::Display for Consumers {
         }
         self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
         match self.next_offset {
-            Some(offset) => write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]"),
             None if self.truncated => write!(f, "\n[Cut. For all reads, search a smaller `root`.]"),
-            None => Ok(()),
+            next => page::write_more(f, next),
         }
     }
 }

@@ -10,7 +10,7 @@ mod walk;
 
 pub use arguments::OperationArguments;
 pub use check::CheckContract;
-pub use conformance::{CheckedOperation, Conformance, Finding, Unreached};
+pub use conformance::{CheckedOperation, Conformance, OperationViolation, Unreached};
 pub use consumers::{Consumers, FindConsumers, InFile};
 pub use generate::{GenerateContractTest, GeneratedTest};
 

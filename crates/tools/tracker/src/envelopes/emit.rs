@@ -1,27 +1,27 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::{Call, Code, Effect, Tool, ToolError, gate, page};
+use qarail_context::{Call, Code, Effect, Tool, ToolError, gate};
 use qarail_envelope::{
     Class, Domain, Envelope, Environment, Evidence, Fraction, Impact, Lack, Location, Owner,
-    Reproduction, ReproductionStatus, Severity, Text, Title,
+    Severity, Text, Title,
 };
-use qarail_policy::Denial;
-use qarail_policy::ticket::{HandleTickets, RecordFinding};
-use qarail_proof::{Outcome, Replay, StoredCheck};
+use qarail_policy::ticket::RecordFinding;
+use qarail_proof::{Outcome, StoredCheck};
 use qarail_store::{Kind, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::lacks;
 use crate::{artifacts, escalate};
 
 /// The most JSON in one envelope: all of it has to fit in one reply.
 const MAX_BYTES: usize = 40_000;
-const MAX_REPLAYS: usize = 20;
 
 /// Record one defect as an envelope, for `create_issue` to file. It is fileable only with evidence
-/// and enough confidence. Give a precise `location`: repeats are recognised by it.
+/// and enough `confidence` (0.6 by default). Cite the `uri` of a failed check if you can: nothing
+/// else can later prove a fix. Give a precise `location`: repeats are recognised by it.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -213,214 +213,4 @@ impl fmt::Display for EmittedEnvelope {
             write!(f, " It cannot be filed: {}.", self.lacks.join(", and "))
         }
     }
-}
-
-/// Read a whole envelope, from this run or an earlier one.
-#[derive(Debug, Deserialize, JsonSchema, Builder)]
-#[serde(deny_unknown_fields)]
-#[builder(on(String, into))]
-#[non_exhaustive]
-pub struct GetEnvelope {
-    /// Its id.
-    pub envelope_id: String,
-}
-
-/// The result of [`GetEnvelope`].
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct FoundEnvelope {
-    /// The envelope, in format 1.0.
-    pub envelope: Envelope,
-    /// Whether it may become a ticket.
-    pub fileable: bool,
-    /// Whether it must not be made public.
-    pub restricted: bool,
-    /// Its last 20 replays, oldest first.
-    pub replays: Vec<PastReplay>,
-}
-
-/// What came of one replay.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct PastReplay {
-    /// When it ended.
-    pub at: String,
-    /// Who asked for it.
-    pub agent: String,
-    /// What came of it.
-    pub outcome: Outcome,
-    /// The commit that was checked out.
-    pub commit: Option<String>,
-    /// How often each check ran.
-    pub runs: u32,
-    /// The share of runs that disagreed with the rest.
-    pub flake_rate: f64,
-}
-
-impl PastReplay {
-    fn new(replay: &Replay) -> Self {
-        Self {
-            at: replay.at.to_string(),
-            agent: replay.agent.clone(),
-            outcome: replay.outcome(),
-            commit: replay.revision.as_ref().map(|revision| revision.commit.to_string()),
-            runs: replay.runs(),
-            flake_rate: replay.flake_rate(),
-        }
-    }
-}
-
-impl Tool for GetEnvelope {
-    const NAME: &str = "get_envelope";
-    const EFFECT: Effect = Effect::Reads;
-    type Output = FoundEnvelope;
-
-    async fn run(self, call: &Call) -> Result<FoundEnvelope, ToolError> {
-        let envelope = load(call, &self.envelope_id).await?;
-        may_see(call, &envelope)?;
-        let (fileable, restricted) = (lacks(call, &envelope).is_empty(), envelope.is_restricted());
-        let replays = call.context().store().read().await?.replays(&envelope.id).await?;
-        let latest = replays.iter().skip(replays.len().saturating_sub(MAX_REPLAYS));
-        Ok(FoundEnvelope {
-            replays: latest.map(PastReplay::new).collect(),
-            envelope,
-            fileable,
-            restricted,
-        })
-    }
-}
-
-impl fmt::Display for FoundEnvelope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Envelope { id, severity, title, filing, .. } = &self.envelope;
-        write!(f, "{id} [{severity}] {title}")?;
-        filing.key.iter().try_for_each(|key| write!(f, " (filed as {key})"))
-    }
-}
-
-/// List this run's envelopes, oldest first.
-#[derive(Debug, Deserialize, JsonSchema, Builder)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct ListEnvelopes {
-    /// Only those with this reproduction status.
-    pub status: Option<ReproductionStatus>,
-    /// Only those that may be filed.
-    #[serde(default)]
-    #[builder(default)]
-    pub fileable_only: bool,
-    /// How many to skip.
-    pub offset: Option<usize>,
-}
-
-/// The result of [`ListEnvelopes`].
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct EnvelopeList {
-    /// The envelopes from `offset`.
-    pub envelopes: Vec<EnvelopeSummary>,
-    /// How many match in all.
-    pub total: usize,
-    /// The `offset` of those that did not fit.
-    pub next_offset: Option<usize>,
-}
-
-/// What is needed of an envelope to decide whether to file it.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[expect(missing_docs, reason = "the fields are those of `Envelope`")]
-#[non_exhaustive]
-pub struct EnvelopeSummary {
-    pub id: String,
-    pub discovered_by: String,
-    pub domain: Domain,
-    pub severity: Severity,
-    pub confidence: Fraction,
-    pub title: Title,
-    pub summary: Text,
-    pub location: Location,
-    pub evidence: Vec<Evidence>,
-    pub reproduction: Reproduction,
-    pub fingerprint: String,
-    pub fileable: bool,
-    /// The ticket that it was filed as.
-    pub ticket: Option<String>,
-}
-
-impl Tool for ListEnvelopes {
-    const NAME: &str = "list_envelopes";
-    const EFFECT: Effect = Effect::Reads;
-    type Output = EnvelopeList;
-
-    async fn run(self, call: &Call) -> Result<EnvelopeList, ToolError> {
-        let run = call.run().await?;
-        let envelopes = call.context().store().read().await?.envelopes(run).await?;
-        let matching: Vec<_> = (envelopes.into_iter())
-            .filter(|envelope| may_see(call, envelope).is_ok())
-            .map(|envelope| summarise(call, envelope))
-            .filter(|found| self.status.is_none_or(|status| status == found.reproduction.status))
-            .filter(|found| found.fileable || !self.fileable_only)
-            .collect();
-        let (total, offset) = (matching.len(), self.offset.unwrap_or(0));
-        let envelopes = page::items(matching.into_iter().skip(offset));
-        let next_offset = Some(offset.saturating_add(envelopes.len())).filter(|next| *next < total);
-        Ok(EnvelopeList { envelopes, total, next_offset })
-    }
-}
-
-fn summarise(call: &Call, envelope: Envelope) -> EnvelopeSummary {
-    EnvelopeSummary {
-        fingerprint: envelope.fingerprint(),
-        fileable: lacks(call, &envelope).is_empty(),
-        id: envelope.id,
-        discovered_by: envelope.discovered_by,
-        domain: envelope.domain,
-        severity: envelope.severity,
-        confidence: envelope.confidence,
-        title: envelope.title,
-        summary: envelope.summary,
-        location: envelope.location,
-        evidence: envelope.evidence,
-        reproduction: envelope.reproduction,
-        ticket: envelope.filing.key,
-    }
-}
-
-impl fmt::Display for EnvelopeList {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Envelopes that match: {}.", self.total)?;
-        for EnvelopeSummary { id, severity, title, .. } in &self.envelopes {
-            write!(f, "\n{id} [{severity}] {title}")?;
-        }
-        match self.next_offset {
-            Some(offset) => write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]"),
-            None => Ok(()),
-        }
-    }
-}
-
-/// A restricted finding is for who found it, and for those who may reproduce it or handle its ticket.
-fn may_see(call: &Call, envelope: &Envelope) -> Result<(), Denial> {
-    let agent = call.agent();
-    let is_own = envelope.discovered_by == agent.name().as_str();
-    if !envelope.is_restricted() || is_own || agent.policy().may_control_env {
-        return Ok(());
-    }
-    call.permit(HandleTickets).map(drop)
-}
-
-pub(crate) fn lacks(call: &Call, envelope: &Envelope) -> Vec<Lack> {
-    envelope.lacks(call.config().thresholds.min_confidence_to_file)
-}
-
-pub(crate) async fn load(call: &Call, id: &str) -> Result<Envelope, ToolError> {
-    let missing = || {
-        let message = format!("there is no envelope `{}`", id.escape_debug());
-        let remedy = "find its id with `list_envelopes`, or record it with `emit_envelope`";
-        ToolError::new(Code::NotFound, message, remedy)
-    };
-    // No id holds a NUL, and PostgreSQL refuses to look for one.
-    if id.contains('\0') {
-        return Err(missing());
-    }
-    call.context().store().read().await?.envelope(id.trim()).await?.ok_or_else(missing)
 }
