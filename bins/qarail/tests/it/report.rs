@@ -120,6 +120,8 @@ async fn only_replays_prove_a_fix_and_no_upload_passes_for_a_check() -> Result<(
 #[tokio::test]
 async fn a_pass_proves_nothing_without_a_red_on_the_default_branch() -> Result<()> {
     let project = project()?;
+    // After a failed fix a pass needs this many runs, and each replay here has one.
+    project.write("qarail.yaml", "thresholds: {flake_runs: 1}")?;
     let ticket = file(&project, "Loans never end", "due: never", json!({})).await?;
     for (digit, failures, is_baseline, said) in [
         ("1", 1, false, "[reproduced"),
