@@ -46,7 +46,12 @@ fn contents(programs: &Programs, host: &str) -> Result<Vec<(String, Vec<u8>)>> {
             files.push((path, workspace::output(command.args(["completions", shell]))?.into()));
         }
     }
-    for name in LICENCES.into_iter().chain(["README.md"]) {
+    let manual = workspace::output(Command::new("git").current_dir(workspace::root()).args([
+        "ls-files",
+        "README.md",
+        "docs",
+    ]))?;
+    for name in LICENCES.into_iter().chain(manual.lines()) {
         files.push((format!("share/doc/qarail/{name}"), fs::read(workspace::root().join(name))?));
     }
     files.push(("share/doc/qarail/THIRD-PARTY-NOTICES".to_owned(), notices::text(host)?.into()));

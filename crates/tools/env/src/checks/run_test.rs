@@ -26,7 +26,7 @@ const SHOWN_MESSAGE: usize = 500;
 #[builder(on(String, into))]
 #[non_exhaustive]
 pub struct RunTest {
-    /// A command under `target.tests` in qarail.yaml.
+    /// A command under `target.tests` in qarail.yaml. The error for a wrong name lists them.
     pub name: String,
     /// A test file or id from the runner's folder, such as `tests/test_a.py::test_b`, or a generated
     /// test's `path`. Default: all.
