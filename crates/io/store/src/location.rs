@@ -14,11 +14,15 @@ pub enum Location {
 }
 
 impl Location {
-    /// The password in the URL, as it is written there.
+    /// The password in the URL, as it is written there. One in the query outweighs one before the host.
+    #[doc(hidden)]
     pub fn password(&self) -> Option<&str> {
         let Self::Url(url) = self else { return None };
-        let (login, _) = url.split_once("://")?.1.rsplit_once('@')?;
-        Some(login.split_once(':')?.1)
+        let mut parameters = url.split(['?', '&']).skip(1);
+        parameters.find_map(|parameter| parameter.strip_prefix("password=")).or_else(|| {
+            let (login, _) = url.split_once("://")?.1.rsplit_once('@')?;
+            Some(login.split_once(':')?.1)
+        })
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -44,6 +48,23 @@ impl fmt::Debug for Location {
         match self {
             Self::Folder(folder) => f.debug_tuple("Folder").field(folder).finish(),
             Self::Url(_) => f.debug_tuple("Url").finish_non_exhaustive(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_is_found_in_both_places_that_postgres_reads_one() {
+        for (place, password) in [
+            ("postgres://pat:hunter2@db:5432/qa", Some("hunter2")),
+            ("postgres://db:5432/qa?user=pat&password=hunter2&sslmode=require", Some("hunter2")),
+            ("postgres://pat@db:5432/qa", None),
+            ("state?password=hunter2", None),
+        ] {
+            assert_eq!(Location::from(place).password(), password, "{place}");
         }
     }
 }
