@@ -3,6 +3,8 @@
 //! Everything here has a deadline and a bound on its output, and ends when its future is dropped.
 //! Nothing here knows qarail's domain.
 //!
+//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
+//!
 //! ```
 //! use std::time::Duration;
 //!
@@ -23,10 +25,10 @@ mod command;
 mod file;
 mod http;
 
-pub use captured::Captured;
-pub use command::{Command, CommandError, Output};
-pub use http::{HttpClient, HttpError, Limits};
-
-// Hidden: only qarail's own crates need these, so they may change in any release.
 #[doc(hidden)]
-pub use file::{FileLock, write_atomically};
+pub use self::{
+    captured::Captured,
+    command::{Command, CommandError, Output},
+    file::{FileLock, write_atomically},
+    http::{HttpClient, HttpError, Limits},
+};

@@ -4,6 +4,9 @@
 //! credential helpers work as they do for a person. Each method that changes something takes the
 //! [`Permit`](qarail_policy::Permit) for that change, and reads what to do from the permit.
 //!
+//! The items shown here are the ones that tools take or return. The rest, which the example uses,
+//! serve qarail's own crates: they are hidden, and may change in any release.
+//!
 //! ```
 //! use qarail_repo::{Repo, Settings};
 //!
@@ -39,15 +42,20 @@ mod status;
 mod sweep;
 mod tree;
 
-pub use branch::{Head, Trunk};
-pub use commit::{NewCommit, Snapshot};
-pub use diff::{Comparison, Delta};
-pub use error::RepoError;
-pub use history::LogEntry;
-pub use hooks::Occasion;
-pub use listings::Listings;
-pub use remote::Survey;
-pub use repo::{Repo, Settings};
-pub use status::{FileState, FileStatus};
+pub use status::FileState;
+
+#[doc(hidden)]
+pub use self::{
+    branch::{Head, Trunk},
+    commit::{NewCommit, Snapshot},
+    diff::{Comparison, Delta},
+    error::RepoError,
+    history::LogEntry,
+    hooks::Occasion,
+    listings::Listings,
+    remote::Survey,
+    repo::{Repo, Settings},
+    status::FileStatus,
+};
 
 type Result<T, E = RepoError> = std::result::Result<T, E>;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::chain::Row;
 use crate::error::Result;
-use crate::{Reader, RunName, Transaction, now};
+use crate::{Reader, RunName, Transaction, now, time};
 
 /// What a ledger entry is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -141,7 +141,7 @@ impl Transaction {
         let (seq, previous): (i64, String) = last.unwrap_or_default();
         let row = Row {
             seq: seq.saturating_add(1),
-            at: format!("{:.6}", now()),
+            at: time::text(now()),
             kind: kind.to_string(),
             agent: origin.agent.as_str().to_owned(),
             tool: origin.tool.to_owned(),

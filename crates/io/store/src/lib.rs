@@ -1,9 +1,12 @@
-//! Runs, the ledger, envelopes, artifacts and tickets: the only SQL in qarail.
+//! Runs, the ledger, envelopes, artifacts, tickets and tasks: the only SQL in qarail.
 //!
-//! Any number of processes may share a [`Store`]. A [`Transaction`] excludes every other writer from
+//! Any number of processes may share a `Store`. A `Transaction` excludes every other writer from
 //! its start, so a cap that is read in one still holds when it commits, and a commit is on disk
 //! before it returns. Queries use only SQL that SQLite and PostgreSQL share, but for the index that
 //! speeds up a search for text.
+//!
+//! The items shown here are the ones that tools take or return. The rest, which the example uses,
+//! serve qarail's own crates: they are hidden, and may change in any release.
 //!
 //! ```
 //! use qarail_store::{RunName, Source, Store};
@@ -37,16 +40,29 @@ mod records;
 mod replays;
 mod runs;
 mod schema;
+mod stage;
 mod store;
 mod tasks;
 mod tickets;
+mod time;
+mod transaction;
 
-pub use artifacts::{Artifact, ArtifactUri, Source};
-pub use chain::{Audit, Flaw};
-pub use copy::copy;
-pub use error::{InvalidName, StoreError};
-pub use ledger::{Entry, Kind, Origin};
+pub use artifacts::{ArtifactUri, Source};
+pub use error::InvalidName;
 pub use location::Location;
-pub use records::{Record, Stage};
-pub use runs::{Run, RunName};
-pub use store::{Reader, Store, Transaction, now};
+pub use runs::RunName;
+
+#[doc(hidden)]
+pub use self::{
+    artifacts::Artifact,
+    chain::{Audit, Flaw},
+    copy::copy,
+    error::StoreError,
+    ledger::{Entry, Kind, Origin},
+    records::Record,
+    runs::Run,
+    stage::Stage,
+    store::Store,
+    time::now,
+    transaction::{Reader, Transaction},
+};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{InvalidName, Result};
 use crate::schema::{meta, set_meta};
-use crate::{Reader, Transaction, now};
+use crate::{Reader, Transaction, now, time};
 
 pub(crate) const CURRENT: &str = "current_run";
 
@@ -97,7 +97,7 @@ impl Transaction {
             "INSERT INTO runs (name, started_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
         )
         .bind(run.as_str())
-        .bind(format!("{:.6}", now()))
+        .bind(time::text(now()))
         .execute(self.connection())
         .await?;
         Ok(inserted.rows_affected() == 1)

@@ -1,31 +1,20 @@
-//! Connections and transactions.
+//! Finding, making and opening the database.
 
 use std::fs::File;
 use std::io;
-use std::ops::{Deref, DerefMut};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jiff::{Timestamp, Unit};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use serde::de::DeserializeOwned;
-use sqlx::any::AnyArguments;
-use sqlx::pool::PoolConnection;
-use sqlx::query::QueryScalar;
-use sqlx::{Any, AnyConnection, AnyPool};
-use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
+use sqlx::AnyPool;
+use tokio::sync::{OnceCell, Semaphore};
 
 use crate::Location;
 use crate::dialect::{Dialect, PATIENCE, probe};
 use crate::error::{Result, StoreError};
-
-/// The present time, as precisely as stored times are kept.
-pub fn now() -> Timestamp {
-    let now = Timestamp::now();
-    now.round(Unit::Microsecond).unwrap_or(now)
-}
+use crate::transaction::{Link, Reader, Transaction};
 
 /// A store. Nothing is opened before it is used, and nothing is made before the first write.
 #[derive(Debug)]
@@ -177,74 +166,6 @@ fn make_folder(folder: &Path) -> io::Result<()> {
         std::fs::write(folder.join(".gitignore"), "*\n")?;
     }
     Ok(())
-}
-
-/// A connection for reading.
-#[derive(Debug)]
-pub struct Reader(Link);
-
-#[derive(Debug)]
-enum Link {
-    Plain(PoolConnection<Any>),
-    InTransaction(sqlx::Transaction<'static, Any>),
-}
-
-impl Reader {
-    pub(crate) fn connection(&mut self) -> &mut AnyConnection {
-        match &mut self.0 {
-            Link::Plain(connection) => connection,
-            Link::InTransaction(transaction) => transaction,
-        }
-    }
-
-    /// Runs a query whose one column is JSON.
-    pub(crate) async fn bodies<T: DeserializeOwned>(
-        &mut self,
-        query: QueryScalar<'_, Any, String, AnyArguments>,
-    ) -> Result<Vec<T>> {
-        let bodies = query.fetch_all(self.connection()).await?;
-        bodies.iter().map(|body| Ok(serde_json::from_str(body)?)).collect()
-    }
-
-    /// Runs a `COUNT(*)`.
-    pub(crate) async fn count(
-        &mut self,
-        query: QueryScalar<'_, Any, i64, AnyArguments>,
-    ) -> Result<u32> {
-        Ok(query.fetch_one(self.connection()).await?.try_into().unwrap_or(u32::MAX))
-    }
-}
-
-/// Writes that happen together or not at all. It reads too, and sees its own writes.
-#[derive(Debug)]
-#[must_use = "dropping a transaction undoes it"]
-pub struct Transaction {
-    reader: Reader,
-    _turn: OwnedSemaphorePermit,
-}
-
-impl Transaction {
-    /// Makes the writes durable and visible.
-    pub async fn commit(self) -> Result<()> {
-        if let Link::InTransaction(transaction) = self.reader.0 {
-            Dialect::of(&transaction).commit(transaction).await?;
-        }
-        Ok(())
-    }
-}
-
-impl Deref for Transaction {
-    type Target = Reader;
-
-    fn deref(&self) -> &Reader {
-        &self.reader
-    }
-}
-
-impl DerefMut for Transaction {
-    fn deref_mut(&mut self) -> &mut Reader {
-        &mut self.reader
-    }
 }
 
 #[cfg(test)]

@@ -5,15 +5,11 @@ use qarail_flow::{Event, Queue, Status, Task, TaskId};
 use qarail_policy::AgentName;
 
 use crate::error::{Result, StoreError};
+use crate::time::text;
 use crate::{Reader, Transaction};
 
 fn number(id: TaskId) -> i64 {
     id.number().into()
-}
-
-/// Of one width, so that times sort as text.
-fn text(time: Timestamp) -> String {
-    format!("{time:.6}")
 }
 
 impl Reader {

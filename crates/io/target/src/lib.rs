@@ -1,7 +1,9 @@
 //! The running application: logging in to it, calling it, and running a check against it.
 //!
-//! A [`Target`] sends nothing anywhere but below its one address, and follows no redirect. It logs
+//! A `Target` sends nothing anywhere but below its one address, and follows no redirect. It logs
 //! in, and sends methods that may change data, only with a permit.
+//!
+//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
 //!
 //! ```
 //! use qarail_config::{Auth, Variables};
@@ -31,6 +33,9 @@ mod login;
 mod session;
 mod target;
 
-pub use error::TargetError;
-pub use session::{Session, Sessions};
-pub use target::{Exchange, MAX_BODY, Target};
+#[doc(hidden)]
+pub use self::{
+    error::TargetError,
+    session::{Session, Sessions},
+    target::{Exchange, MAX_BODY, Target},
+};

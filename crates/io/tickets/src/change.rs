@@ -7,7 +7,7 @@ use qarail_tracker::hosted::Attachment;
 use qarail_tracker::{Event, Link, Status, Ticket, TicketError, TicketKey, check_length};
 use serde_json::{Value, json};
 
-use crate::client::Client;
+use crate::edit::{Edit, signed};
 use crate::error::Result;
 use crate::{Tickets, TrackerError};
 
@@ -22,7 +22,7 @@ pub struct Written {
 }
 
 /// One change, as every tracker gets it.
-enum Change<'a> {
+pub(crate) enum Change<'a> {
     Move(Status),
     Link(&'a Link),
     /// An agent's comment, which is left out if it is the latest already.
@@ -172,7 +172,7 @@ impl Tickets<'_> {
 impl Change<'_> {
     /// Whether `ticket` still lacks this change, whose text would read there as `text`.
     /// `by` is its author, unless the text is signed.
-    fn is_needed(
+    pub(crate) fn is_needed(
         &self,
         ticket: &Ticket,
         text: &str,
@@ -207,58 +207,5 @@ impl Change<'_> {
             }
             Self::Note => json!({"action": action("note", "noted"), "key": key, "comment": text}),
         }
-    }
-}
-
-/// A change on its way to a hosted tracker.
-struct Edit<'a> {
-    change: Change<'a>,
-    text: String,
-    /// The text before it was cut, if it was.
-    whole: Option<Attachment>,
-    /// The far end of a link.
-    other: Option<Ticket>,
-}
-
-impl Edit<'_> {
-    async fn send(self, client: &Client<'_>, mut ticket: Ticket) -> Result<Written> {
-        let (Self { change, text, whole, other }, hosted) = (self, &client.hosted);
-        let mut warnings = Vec::new();
-        if !change.is_needed(&ticket, &hosted.echo(&text), None)? {
-            return Ok(Written { ticket, warnings });
-        }
-        if ticket.restricted {
-            hosted.check_private(client, ticket.key.project()).await?;
-        }
-        match (change, other) {
-            (Change::Link(link), Some(other)) => {
-                hosted.link(client, &ticket, link.kind, &other).await?;
-                ticket.links.push(link.clone());
-            }
-            (Change::Move(status), _) => {
-                ticket = hosted.transition(client, &ticket, status).await?;
-                if !text.is_empty()
-                    && let Err(error) = hosted.comment(client, &ticket.key, &text).await
-                {
-                    warnings.push(format!("the ticket moved, and its comment failed: {error}"));
-                }
-            }
-            _ => hosted.comment(client, &ticket.key, &text).await?,
-        }
-        if let Some(whole) = whole
-            && let Err(error) = hosted.attach(client, &ticket.key, whole).await
-        {
-            warnings.push(format!("attaching the whole text failed: {error}"));
-        }
-        Ok(Written { ticket, warnings })
-    }
-}
-
-/// On a hosted tracker all agents write as the token's owner, so the text says who it is from.
-fn signed(origin: &Origin, text: &str) -> String {
-    match text.trim() {
-        "" => String::new(),
-        text if text.starts_with(char::is_alphabetic) => format!("{}: {text}", origin.agent),
-        text => format!("{}:\n\n{text}", origin.agent),
     }
 }

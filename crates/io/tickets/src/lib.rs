@@ -3,6 +3,8 @@
 //! Each write goes into the ledger with its effect, and honours the dry run. Text must be free of
 //! credentials before it is handed over, and comes back without what a person would not see.
 //!
+//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
+//!
 //! ```
 //! use qarail_config::{Tracker, Variables};
 //! use qarail_exec::HttpClient;
@@ -24,6 +26,7 @@
 mod change;
 mod client;
 mod duplicates;
+mod edit;
 mod error;
 mod file;
 mod settings;
@@ -31,9 +34,8 @@ mod settle;
 mod tickets;
 mod token;
 
-pub use change::Written;
-pub use error::TrackerError;
-pub use file::Filed;
-pub use settle::Settlement;
-pub use tickets::Tickets;
-pub use token::github_token;
+#[doc(hidden)]
+pub use self::{
+    change::Written, error::TrackerError, file::Filed, settle::Settlement, tickets::Tickets,
+    token::github_token,
+};

@@ -14,6 +14,7 @@ pub struct WebUrl(Url);
 
 impl WebUrl {
     /// The parsed address.
+    #[doc(hidden)]
     pub fn as_url(&self) -> &Url {
         &self.0
     }

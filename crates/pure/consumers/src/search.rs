@@ -60,7 +60,7 @@ pub struct Search {
 /// An endpoint or a field that is too long to search for.
 #[derive(Debug, thiserror::Error)]
 #[error("the endpoint or the field is too long to search for")]
-pub struct TooLong(#[from] regex::Error);
+pub struct TooLong(#[source] regex::Error);
 
 impl Fault for TooLong {
     fn code(&self) -> Code {
@@ -88,10 +88,13 @@ impl Search {
             template,
             prefixes: endpoint.prefixes.clone(),
             method: endpoint.method.clone(),
-            any_term: Regex::new(&names::any_of(&terms))?,
+            any_term: Regex::new(&names::any_of(&terms)).map_err(TooLong)?,
             terms,
-            client_call: (!clients.is_empty()).then(|| names::client_call(&clients)).transpose()?,
-            field_read: field.map(names::field_read).transpose()?,
+            client_call: (!clients.is_empty())
+                .then(|| names::client_call(&clients))
+                .transpose()
+                .map_err(TooLong)?,
+            field_read: field.map(names::field_read).transpose().map_err(TooLong)?,
         })
     }
 

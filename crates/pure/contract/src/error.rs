@@ -46,6 +46,7 @@ pub enum Problem {
     WebPage,
     /// The file is not well-formed.
     #[error("invalid {format}: {cause}")]
+    #[non_exhaustive]
     Syntax {
         /// `JSON` or `YAML`.
         format: &'static str,
@@ -69,6 +70,7 @@ pub enum Problem {
     Circular(String),
     /// A limit of size, count or depth was passed.
     #[error("over the limit of {limit} {what}")]
+    #[non_exhaustive]
     Limit {
         /// The limit.
         limit: usize,

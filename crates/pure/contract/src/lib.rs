@@ -31,11 +31,9 @@
 mod diff;
 mod document;
 mod error;
-pub mod evidence;
 mod export;
 mod graph;
 mod limits;
-pub mod model;
 mod read;
 mod report;
 mod sets;
@@ -45,7 +43,14 @@ pub use qarail_rules::{Kind, Ruleset, Waiver};
 pub use self::diff::{Options, UnknownEndpoint, diff};
 pub use self::error::{Location, Problem, SpecError};
 pub use self::limits::MAX_BYTES;
+#[doc(inline)]
 pub use self::model::Spec;
 pub use self::read::{Progress, Sources, Wanted};
 pub use self::report::{Change, Format, Locations, Report, Witness};
 pub use self::sets::Side;
+
+// Hidden: only qarail's own crates need these, so they may change in any release.
+#[doc(hidden)]
+pub mod evidence;
+#[doc(hidden)]
+pub mod model;

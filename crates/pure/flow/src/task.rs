@@ -116,7 +116,7 @@ pub struct Task {
     /// The open tasks that must end before it can start.
     pub waits_for: BTreeSet<TaskId>,
     /// The role that it was delegated to.
-    pub meant_for: Option<Role>,
+    pub(crate) meant_for: Option<Role>,
     /// How its holder means to do it.
     pub plan: Option<String>,
     /// Every developer who has worked on it.
@@ -136,7 +136,7 @@ pub struct Task {
     /// Why it is blocked.
     pub block: Option<Block>,
     /// Who made it.
-    pub created_by: AgentName,
+    pub(crate) created_by: AgentName,
     /// When.
     pub created_at: Timestamp,
     /// When it last changed.
@@ -176,7 +176,7 @@ pub struct Block {
     /// The status that it left.
     pub from: Status,
     /// The role that passed it upward last.
-    pub raised_by: Role,
+    pub(crate) raised_by: Role,
     /// Whether only the operator can lift it.
     pub needs_operator: bool,
 }

@@ -26,8 +26,13 @@ mod standing;
 pub mod ticket;
 
 pub use agent::{Agent, AgentName, InvalidAgentName};
-pub use credential::{Credential, find_credentials};
 pub use environment::ControlEnvironment;
 pub use permit::{Action, Denial, Permit};
 pub use policy::Policy;
-pub use standing::Standing;
+
+// Hidden: only qarail's own crates need these, so they may change in any release.
+#[doc(hidden)]
+pub use self::{
+    credential::{Credential, find_credentials},
+    standing::Standing,
+};

@@ -47,6 +47,7 @@ const NEW_RUN: &str = "stop, and report what is left in your final message; an o
 
 /// Recording one more envelope in this run.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct RecordFinding {
     recorded: u32,
     cap: u32,
@@ -75,6 +76,7 @@ impl Judge for RecordFinding {
 
 /// Filing one more ticket in this run.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct FileTicket {
     filed: u32,
     has_envelope: bool,
@@ -122,6 +124,7 @@ impl Judge for FileTicket {
 
 /// Moving a ticket to a status.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct MoveTicket {
     to: Status,
     standing: Standing,

@@ -1,10 +1,13 @@
 //! Checks as self-contained data, their outcomes, and the rule of red, then green.
 //!
-//! A [`Check`] is a list of requests, each with the role that sends it and the responses that would
+//! A `Check` is a list of requests, each with the role that sends it and the responses that would
 //! satisfy it. It carries its own schemas and names no host, so it can be run again long after the
-//! document that it came from has changed. [`Tests`] are the other kind of check. A
-//! [`Claim`] that a commit fixes a finding is judged by the [`Replay`]s of its checks. This crate
-//! only judges: it sends and runs nothing.
+//! document that it came from has changed. `Tests` are the other kind of check. A `Claim` that a
+//! commit fixes a finding is judged by the `Replay`s of its checks. This crate only judges: it
+//! sends and runs nothing.
+//!
+//! The items shown here are the ones that tools take or return. The rest, which the example uses,
+//! serve qarail's own crates: they are hidden, and may change in any release.
 //!
 //! ```
 //! use qarail_proof::{Expected, Method, Request, Response, Statuses, Step};
@@ -36,17 +39,24 @@ mod selector;
 mod stored;
 mod wording;
 
-pub use check::{ANONYMOUS, Check, Step, TokenPlace};
-pub use error::{CannotJudge, InvalidRequest};
-pub use expected::{Content, Expected, Header, Statuses};
-pub use junit::TestReport;
-pub use outcome::{Observed, Outcome, Violation};
-pub use passing::Saved;
-pub use pins::{Pins, TestFiles, digest, pin};
-pub use replay::{Replay, Revision, Tally};
-pub use request::{Method, Request, names_credential, scalar_text};
-pub use response::{Response, is_json};
-pub use rule::{Claim, Gap, Proof};
-pub use selector::{InvalidSelector, Selector};
-pub use stored::{Conditions, RecordedCheck, RecordedTests, StoredCheck, Tests};
-pub use wording::{NOT_VERIFIED, Subject};
+pub use error::InvalidRequest;
+pub use outcome::{Outcome, Violation};
+pub use request::Method;
+
+#[doc(hidden)]
+pub use self::{
+    check::{ANONYMOUS, Check, Step, TokenPlace},
+    error::CannotJudge,
+    expected::{Content, Expected, Header, Statuses},
+    junit::TestReport,
+    outcome::Observed,
+    passing::Saved,
+    pins::{Pins, TestFiles, digest, pin},
+    replay::{Replay, Revision, Tally},
+    request::{Request, names_credential, scalar_text},
+    response::{Response, is_json},
+    rule::{Claim, Gap, Proof},
+    selector::{InvalidSelector, Selector},
+    stored::{Conditions, RecordedCheck, RecordedTests, StoredCheck, Tests},
+    wording::{NOT_VERIFIED, Subject},
+};

@@ -2,15 +2,40 @@ use qarail_fault::{Code, Fault};
 
 use crate::{ProjectKey, Status, TicketKey};
 
+const KEEP_TO_PROJECTS: &str = "keep to the projects that `tracker` names in qarail.yaml";
+const SEARCH: &str = "find the key with `search`";
+
+/// Text that is not the key that was expected.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidKey {
+    /// It is no [`ProjectKey`].
+    #[error("`{0}` is not a project key, such as `QA`, or on GitHub `owner/name`")]
+    Project(String),
+    /// It is no [`TicketKey`].
+    #[error("`{0}` is not a ticket key, such as `QA-12`, or on GitHub `owner/name#12`")]
+    Ticket(String),
+}
+
+impl Fault for InvalidKey {
+    fn code(&self) -> Code {
+        Code::InvalidArgument
+    }
+
+    fn remedy(&self) -> String {
+        match self {
+            Self::Project(_) => KEEP_TO_PROJECTS,
+            Self::Ticket(_) => SEARCH,
+        }
+        .to_owned()
+    }
+}
+
 /// A request that the rules for tickets refuse.
 #[derive(Debug, Clone, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each field is")]
 #[non_exhaustive]
 pub enum TicketError {
-    #[error("`{0}` is not a project key, such as `QA`, or on GitHub `owner/name`")]
-    ProjectKey(String),
-    #[error("`{0}` is not a ticket key, such as `QA-12`, or on GitHub `owner/name#12`")]
-    TicketKey(String),
     #[error("`{0}` is blank")]
     Blank(&'static str),
     #[error("`{field}` has {found} {unit}, and {most} is the most")]
@@ -43,10 +68,8 @@ impl Fault for TicketError {
 
     fn remedy(&self) -> String {
         match self {
-            Self::ProjectKey(_) | Self::ForeignProject(_) => {
-                "keep to the projects that `tracker` names in qarail.yaml".to_owned()
-            }
-            Self::TicketKey(_) | Self::SelfLink(_) => "find the key with `search`".to_owned(),
+            Self::ForeignProject(_) => KEEP_TO_PROJECTS.to_owned(),
+            Self::SelfLink(_) => SEARCH.to_owned(),
             Self::Blank(field) => format!("put some text in `{field}`"),
             Self::TooMuch { field, .. } => format!("put less in `{field}`"),
             Self::NamesRestricted(_) => {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::TicketError;
+use crate::InvalidKey;
 
 /// A project's key, such as `QA`, or on GitHub `owner/name`. Parsing ignores case.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -29,9 +29,9 @@ impl ProjectKey {
 }
 
 impl FromStr for ProjectKey {
-    type Err = TicketError;
+    type Err = InvalidKey;
 
-    fn from_str(text: &str) -> Result<Self, TicketError> {
+    fn from_str(text: &str) -> Result<Self, InvalidKey> {
         let made_of = |name: &str, marks: &str| {
             name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
         };
@@ -44,15 +44,15 @@ impl FromStr for ProjectKey {
             None if key.starts_with(|c: char| c.is_ascii_alphabetic()) && made_of(key, "-_") => {
                 Ok(Self(key.to_ascii_uppercase()))
             }
-            _ => Err(TicketError::ProjectKey(text.to_owned())),
+            _ => Err(InvalidKey::Project(text.to_owned())),
         }
     }
 }
 
 impl TryFrom<String> for ProjectKey {
-    type Error = TicketError;
+    type Error = InvalidKey;
 
-    fn try_from(text: String) -> Result<Self, TicketError> {
+    fn try_from(text: String) -> Result<Self, InvalidKey> {
         text.parse()
     }
 }
@@ -84,22 +84,22 @@ impl TicketKey {
 }
 
 impl FromStr for TicketKey {
-    type Err = TicketError;
+    type Err = InvalidKey;
 
-    fn from_str(text: &str) -> Result<Self, TicketError> {
+    fn from_str(text: &str) -> Result<Self, InvalidKey> {
         let parts = text.trim().rsplit_once(if text.contains('/') { '#' } else { '-' });
         parts
             .and_then(|(project, number)| {
                 Some(Self { project: project.parse().ok()?, number: number.parse().ok()? })
             })
-            .ok_or_else(|| TicketError::TicketKey(text.to_owned()))
+            .ok_or_else(|| InvalidKey::Ticket(text.to_owned()))
     }
 }
 
 impl TryFrom<String> for TicketKey {
-    type Error = TicketError;
+    type Error = InvalidKey;
 
-    fn try_from(text: String) -> Result<Self, TicketError> {
+    fn try_from(text: String) -> Result<Self, InvalidKey> {
         text.parse()
     }
 }

@@ -1,7 +1,10 @@
 //! The rules for tickets, which hold on every tracker, and the hosted trackers' dialects.
 //!
-//! A [`Report`] is routed and labelled into a [`Draft`]. Unless an earlier ticket covers it, the
-//! intent to file it is recorded, and a [`Ticket`] comes of it.
+//! A `Report` is routed and labelled into a `Draft`. Unless an earlier ticket covers it, the
+//! intent to file it is recorded, and a `Ticket` comes of it.
+//!
+//! The items shown here are the ones that tools take or return. The rest, which the example uses,
+//! serve qarail's own crates: they are hidden, and may change in any release.
 //!
 //! ```
 //! use qarail_tracker::{Projects, Report};
@@ -12,7 +15,7 @@
 //! let draft = report.build().draft(&projects)?;
 //! assert_eq!(draft.project.as_str(), "SEC");
 //! assert_eq!(draft.labels, ["agent-found", "security"]);
-//! # Ok::<(), qarail_tracker::TicketError>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod draft;
@@ -27,21 +30,22 @@ mod tags;
 mod text;
 mod ticket;
 
-pub use draft::{Draft, Report};
-pub use error::TicketError;
+pub use error::InvalidKey;
 pub use key::{ProjectKey, TicketKey};
 pub use link::{Link, LinkType};
-pub use projects::Projects;
 pub use qarail_policy::ticket::Status;
-pub use query::{Found, Query};
-pub use ticket::{Event, Summary, Ticket};
+pub use ticket::{Event, Summary};
 
-// Hidden: only qarail's own crates need these, so they may change in any release.
 #[doc(hidden)]
 pub mod hosted;
 #[doc(hidden)]
-pub use filing::{Earlier, Filing, FilingState, Verdict};
-#[doc(hidden)]
-pub use similar::{keywords, most_similar};
-#[doc(hidden)]
-pub use text::{Overflow, check_length};
+pub use self::{
+    draft::{Draft, Report},
+    error::TicketError,
+    filing::{Earlier, Filing, FilingState, Verdict},
+    projects::Projects,
+    query::{Found, Query},
+    similar::{keywords, most_similar},
+    text::{Overflow, check_length},
+    ticket::Ticket,
+};

@@ -2,13 +2,15 @@
 //!
 //! ```
 //! use qarail_context::{Context, Options};
-//! use qarail_flow_tools::{GiveMeWork, IWillWorkOn, NewTask, Operator};
+//! use qarail_flow_tools::{GiveMeWork, IWillWorkOn};
+//! # use qarail_flow_tools::{NewTask, Operator};
 //!
 //! # tokio::runtime::Runtime::new()?.block_on(async {
 //! # let root = tempfile::tempdir()?;
 //! std::fs::write(root.path().join("qarail.yaml"), "agents: {DEV: {flow_role: developer}}")?;
 //! let context = Context::open(Options::builder().root(root.path()).agent("DEV").build())?;
-//! Operator::new(&context).await?.create(NewTask::builder().title("Charge tax").build()).await?;
+//! // An operator has run `qarail task new "Charge tax"`.
+//! # Operator::new(&context).await?.create(NewTask::builder().title("Charge tax").build()).await?;
 //!
 //! let id = context.call(GiveMeWork::default()).await?.task_id.unwrap();
 //! let claimed = context.call(IWillWorkOn::builder().task_id(id).plan("Add 20%").build()).await?;
@@ -24,6 +26,7 @@ mod engine;
 mod reply;
 mod verbs;
 
+#[doc(hidden)] // For `qarail task`. No policy binds the operator.
 pub use engine::{NewTask, Operator, Ordered};
 use qarail_context::Toolset;
 pub use reply::Reply;

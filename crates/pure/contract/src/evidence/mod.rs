@@ -22,17 +22,9 @@ mod pytest;
 mod request;
 mod shape;
 
-pub use check::{Inputs, check};
+pub use check::{Inputs, check, required_fields};
 pub use error::EvidenceError;
-pub use locate::locate;
-pub use pytest::{Login, TestSetting, pytest};
-
-// Hidden: only qarail's own crates need these, so they may change in any release.
-#[doc(hidden)]
-pub use check::required_fields;
-#[doc(hidden)]
 pub use ids::{Ids, lists_above};
-#[doc(hidden)]
-pub use locate::{operations_at, split_endpoint};
-#[doc(hidden)]
+pub use locate::{locate, operations_at, split_endpoint};
+pub use pytest::{Login, TestSetting, pytest};
 pub use shape::Shape;

@@ -3,6 +3,9 @@
 //! A write is judged so that an agent learns early what it cannot do. The commit and the push are
 //! the real rails: they judge what git holds, however it got there.
 //!
+//! The items shown here are the ones that tools take or return. The rest, which the example uses,
+//! serve qarail's own crates: they are hidden, and may change in any release.
+//!
 //! ```
 //! use qarail_policy::git::{Landmarks, RepoPath};
 //! use qarail_policy::{Agent, Policy};
@@ -28,11 +31,16 @@ mod path;
 mod publish;
 mod write;
 
-pub use branch::{CreateBranch, SwitchBranch, is_branch_name};
-pub use budget::Spending;
-pub use change::{CommitId, EntryKind, FileChange, History, PastCommit};
-pub use commit::Commit;
-pub use landmarks::{Landmarks, Reserved};
+pub use change::CommitId;
 pub use path::{InvalidPath, RepoPath};
-pub use publish::{OpenPullRequest, Push};
-pub use write::{ReadFile, WriteFile, is_scratch};
+
+#[doc(hidden)]
+pub use self::{
+    branch::{CreateBranch, SwitchBranch, is_branch_name},
+    budget::Spending,
+    change::{EntryKind, FileChange, History, PastCommit},
+    commit::Commit,
+    landmarks::{Landmarks, Reserved},
+    publish::{OpenPullRequest, Push},
+    write::{ReadFile, WriteFile, is_scratch},
+};

@@ -34,6 +34,7 @@ impl RepoPath {
     }
 
     /// The bytes that `text` stands for: itself, unless it is in the quoted form.
+    #[doc(hidden)]
     pub fn unquote(text: &str) -> Vec<u8> {
         let unescape = |quoted: &str| {
             let mut pieces = quoted.split('\\');
