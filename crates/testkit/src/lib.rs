@@ -6,12 +6,14 @@
 mod client;
 mod conformance;
 mod description;
+mod frozen;
 mod http;
 mod scratch;
 
 pub use client::{Client, Launch, Reply};
 pub use conformance::check_declarations;
 pub use description::ApiDescription;
+pub use frozen::FrozenStore;
 pub use http::HttpServer;
 pub use scratch::Scratch;
 

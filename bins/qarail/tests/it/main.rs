@@ -3,6 +3,7 @@
 
 mod diff;
 mod doctor;
+mod frozen;
 mod import;
 mod init;
 mod policy;

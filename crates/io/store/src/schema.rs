@@ -7,8 +7,8 @@ use crate::error::{Result, StoreError};
 
 /// The store's version is the number of these that it has had. A released one is never edited.
 const MIGRATIONS: &[Migration] = &[Migration {
-    shared: concat!(include_str!("../schema/sqlite-1.sql"), include_str!("../schema/tasks-1.sql")),
-    sqlite_only: include_str!("../schema/sqlite-trigrams.sql"),
+    shared: include_str!("../schema/1.sql"),
+    sqlite_only: include_str!("../schema/1-sqlite-only.sql"),
 }];
 
 struct Migration {

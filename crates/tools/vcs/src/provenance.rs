@@ -13,3 +13,12 @@ pub(crate) struct Provenance {
 impl Record for Provenance {
     const KIND: &'static str = "vcs_commit";
 }
+
+#[cfg(test)]
+mod tests {
+    #[tokio::test]
+    async fn what_the_first_release_stored_is_read_whole() {
+        let mut frozen = qarail_testkit::FrozenStore::open().await.unwrap();
+        frozen.check_records::<super::Provenance>().await.unwrap();
+    }
+}

@@ -226,3 +226,12 @@ pub(super) async fn branch(context: &Context) -> Option<String> {
     let output = git.output().await.ok()?;
     Some(output.stdout.text().trim().to_owned()).filter(|name| !name.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    #[tokio::test]
+    async fn what_the_first_release_stored_is_read_whole() {
+        let mut frozen = qarail_testkit::FrozenStore::open().await.unwrap();
+        frozen.check_records::<super::Memo>().await.unwrap();
+    }
+}

@@ -35,3 +35,12 @@ pub(super) async fn note(
     store.put_record(&work.branch, &Owner { task: task.id }).await?;
     Ok(None)
 }
+
+#[cfg(test)]
+mod tests {
+    #[tokio::test]
+    async fn what_the_first_release_stored_is_read_whole() {
+        let mut frozen = qarail_testkit::FrozenStore::open().await.unwrap();
+        frozen.check_records::<super::Owner>().await.unwrap();
+    }
+}

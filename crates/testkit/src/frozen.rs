@@ -1,0 +1,99 @@
+//! The store that the first release wrote, which every later one has to open and read whole.
+
+use anyhow::{Context, Result, ensure};
+use qarail_store::Record;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+
+use crate::Scratch;
+
+const DUMP: &str = include_str!("../../../testdata/store-1.sql");
+
+/// A project whose store is `testdata/store-1.sql`, beside a copy that no migration touches.
+#[derive(Debug)]
+pub struct FrozenStore {
+    scratch: Scratch,
+    original: AnyConnection,
+}
+
+impl FrozenStore {
+    /// Loads both.
+    pub async fn open() -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let scratch = Scratch::empty()?.on_sqlite();
+        scratch.write(".qarail/qarail.db", "")?;
+        load(&format!("sqlite:{}/qarail.db", scratch.state())).await?.close().await?;
+        Ok(Self { scratch, original: load("sqlite::memory:").await? })
+    }
+
+    /// The project.
+    pub fn scratch(&self) -> &Scratch {
+        &self.scratch
+    }
+
+    /// The secret of the one token that is still valid.
+    pub fn token() -> Result<&'static str> {
+        DUMP.lines().find_map(|line| line.strip_prefix("-- FIXER's token: ")).context("no token")
+    }
+
+    /// The one text column that `query` selects from the original. It must select something.
+    pub async fn column(&mut self, query: &str) -> Result<Vec<String>> {
+        let rows = sqlx::query_scalar(AssertSqlSafe(query)).fetch_all(&mut self.original).await?;
+        ensure!(!rows.is_empty(), "the frozen store has nothing for `{query}`");
+        Ok(rows)
+    }
+
+    /// Checks that `read` has all that is in the JSON bodies that `query` selects from the original.
+    pub async fn check(&mut self, query: &str, read: &[impl Serialize]) -> Result<()> {
+        let stored: Value =
+            serde_json::from_str(&format!("[{}]", self.column(query).await?.join(",")))?;
+        let read = json!(read);
+        ensure!(
+            has_all(&read, &stored),
+            "`{query}` was stored as {stored:#}, and read as {read:#}"
+        );
+        Ok(())
+    }
+
+    /// The same for every record of the type `R`.
+    pub async fn check_records<R: Record>(&mut self) -> Result<()> {
+        let read = self.scratch.store().read().await?.records::<R>().await?;
+        let query = format!("SELECT body FROM records WHERE kind = '{}' ORDER BY key", R::KIND);
+        self.check(&query, &Vec::from_iter(read.into_values())).await
+    }
+}
+
+async fn load(url: &str) -> Result<AnyConnection> {
+    let mut connection = AnyConnection::connect(url).await?;
+    sqlx::raw_sql(DUMP).execute(&mut connection).await?;
+    Ok(connection)
+}
+
+/// Fields may be added. One that was renamed, and so took its default in silence, is lost.
+fn has_all(read: &Value, stored: &Value) -> bool {
+    match (read, stored) {
+        (Value::Object(read), Value::Object(stored)) => {
+            stored.iter().all(|(key, stored)| read.get(key).is_some_and(|it| has_all(it, stored)))
+        }
+        (Value::Array(read), Value::Array(stored)) => {
+            read.len() == stored.len() && read.iter().zip(stored).all(|(a, b)| has_all(a, b))
+        }
+        _ => read == stored,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_may_be_added_but_not_lost_or_changed() {
+        let stored = json!([{"step": {"role": "admin"}}]);
+        assert!(has_all(&json!([{"step": {"role": "admin", "retries": 0}}]), &stored));
+        for read in [json!([]), json!([{"step": {"as": null}}]), json!([{"step": {"role": null}}])]
+        {
+            assert!(!has_all(&read, &stored), "{read}");
+        }
+    }
+}
