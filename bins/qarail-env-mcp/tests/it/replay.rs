@@ -107,6 +107,8 @@ async fn a_ticket_is_resolved_only_after_red_and_then_green() -> Result<()> {
 
     let green = finding.replay(&[200]).await?;
     assert_eq!(green["commit"], finding.scratch.git(&["rev-parse", "HEAD"])?);
+    let again = json!({"title": "Crash", "body": "500", "envelope_id": finding.id});
+    assert_eq!(finding.track::<CreateIssue>(again).await?["error"], "duplicate");
     assert_eq!(finding.resolve().await?["status"], "resolved");
     let moved = finding.scratch.ledger("ticket").await?.pop().unwrap();
     assert!(moved["detail"]["comment"].as_str().unwrap().contains("deployment not verified"));

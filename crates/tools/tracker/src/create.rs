@@ -149,7 +149,8 @@ fn with_details(error: TrackerError) -> ToolError {
 async fn fileable(call: &Call, id: &str) -> Result<Envelope, ToolError> {
     let envelope = envelopes::load(call, id).await?;
     let lacks = envelopes::lacks(call, &envelope);
-    if lacks.is_empty() {
+    // One that was filed and has been fixed since no longer reproduces. A repeat is still a duplicate.
+    if lacks.is_empty() || envelope.filing.key.is_some() {
         return Ok(envelope);
     }
     let reasons: Vec<_> = lacks.iter().map(Lack::to_string).collect();
