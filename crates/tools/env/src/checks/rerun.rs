@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use qarail_context::{Call, ToolError, checkout};
-use qarail_proof::{self as proof, Pins, Revision, StoredCheck, Tally, digest};
+use qarail_exec::FileLock;
+use qarail_proof::{self as proof, Conditions, Pins, Revision, StoredCheck, Tally, digest};
 use qarail_store::{ArtifactUri, now};
 
 use super::error::CheckError;
@@ -31,50 +32,13 @@ pub(super) async fn rerun(
     for (_, check) in checks {
         prepared.push(prepare(call, job.is_some(), worktree.as_ref(), check).await?);
     }
-    let mut data = match job {
+    let data = match job {
         Some(job) => Some(job.refresh_or_remake(worktree.as_ref()).await?),
         None => None,
     };
-
-    let mut tallies = Vec::new();
-    // The conditions that the application is known to be in.
-    let mut restored = None;
-    for ((uri, check), (fixture, _)) in checks.iter().zip(&prepared) {
-        let (mut tally, conditions) =
-            (Tally::new(uri.to_string(), check.title()), check.conditions());
-        let wanted = Some((&conditions.fixture, &conditions.flags, &conditions.clock));
-        let mut target = None;
-        for _ in 0..runs {
-            if let Some(data) = data.as_mut().filter(|_| restored != wanted) {
-                data.put_back(fixture.as_ref(), conditions).await?;
-                target = None;
-            }
-            restored = wanted.filter(|_| check.only_reads());
-            let _switches = match &data {
-                Some(data) => Some(
-                    data.job
-                        .hold(conditions)
-                        .await?
-                        .ok_or(CheckError::Disturbed("a flag or the clock"))?,
-                ),
-                None => None,
-            };
-            match check {
-                StoredCheck::Requests(record) => {
-                    let target = match &target {
-                        Some(target) => target,
-                        None => target.insert(call.target().await?.afresh()),
-                    };
-                    let (observed, _): (Vec<_>, Vec<_>) =
-                        target.run(&record.check).await?.into_iter().unzip();
-                    tally.add_requests(&record.check, &observed);
-                }
-                StoredCheck::Tests(record) => {
-                    tally.add_tests(record, run_tests(data.as_ref(), record).await?)
-                }
-            }
-        }
-        tallies.push(tally);
+    let (mut application, mut tallies) = (Application { call, data, known: None }, Vec::new());
+    for (cited, (fixture, _)) in checks.iter().zip(&prepared) {
+        tallies.push(application.tally(cited, fixture.as_ref(), runs).await?);
     }
     if let Some(worktree) = &worktree
         && worktree.has_moved().await?
@@ -85,11 +49,70 @@ pub(super) async fn rerun(
     conclude(call, worktree.as_ref(), job.is_none(), checks, &pins, tallies).await
 }
 
-async fn run_tests(
-    data: Option<&Data<'_>>,
-    record: &proof::RecordedTests,
-) -> Result<proof::TestReport, ToolError> {
-    Ok(runner::run(data.ok_or(CheckError::NoStack)?, &record.tests).await?.report)
+/// What the checks run against.
+struct Application<'a> {
+    call: &'a Call,
+    /// Its stack, unless it is external.
+    data: Option<Data<'a>>,
+    /// The conditions that it was put into, if nothing has written to it since.
+    known: Option<&'a Conditions>,
+}
+
+impl<'a> Application<'a> {
+    async fn tally(
+        &mut self,
+        (uri, check): &'a Cited,
+        fixture: Option<&Fixture>,
+        runs: u32,
+    ) -> Result<Tally, ToolError> {
+        let (mut tally, conditions) =
+            (Tally::new(uri.to_string(), check.title()), check.conditions());
+        let mut logged_in = None;
+        for _ in 0..runs {
+            if self.restore(fixture, conditions).await? {
+                logged_in = None;
+            }
+            let _switches = self.hold(conditions).await?;
+            self.known = self.known.filter(|_| check.only_reads());
+            match check {
+                StoredCheck::Requests(record) => {
+                    let target = match &logged_in {
+                        Some(target) => target,
+                        None => logged_in.insert(self.call.target().await?.afresh()),
+                    };
+                    let (observed, _): (Vec<_>, Vec<_>) =
+                        target.run(&record.check).await?.into_iter().unzip();
+                    tally.add_requests(&record.check, &observed);
+                }
+                StoredCheck::Tests(record) => {
+                    let data = self.data.as_ref().ok_or(CheckError::NoStack)?;
+                    tally.add_tests(record, runner::run(data, &record.tests).await?.report);
+                }
+            }
+        }
+        Ok(tally)
+    }
+
+    /// Puts a stack into the `wanted` conditions, and says whether that took anything.
+    async fn restore(
+        &mut self,
+        fixture: Option<&Fixture>,
+        wanted: &'a Conditions,
+    ) -> Result<bool, ToolError> {
+        let state = |it: &'a Conditions| (&it.fixture, &it.flags, &it.clock);
+        let is_stale = self.known.map(state) != Some(state(wanted));
+        let Some(data) = self.data.as_mut().filter(|_| is_stale) else { return Ok(false) };
+        data.put_back(fixture, wanted).await?;
+        self.known = Some(wanted);
+        Ok(true)
+    }
+
+    /// Keeps a stack's flags and clock as `conditions` have them.
+    async fn hold(&self, conditions: &Conditions) -> Result<Option<FileLock>, ToolError> {
+        let Some(data) = &self.data else { return Ok(None) };
+        let lock = data.job.hold(conditions).await?;
+        Ok(Some(lock.ok_or(CheckError::Disturbed("a flag or the clock"))?))
+    }
 }
 
 /// The fixture that `check` needs, and the pins that it would run with now.
