@@ -26,7 +26,7 @@ pub(super) async fn each_goes_from_finding_to_pull_request(rig: &Rig<'_>) -> Res
     ensure!(published.lines().count() == 5 && !published.contains("tenant"), "{published}");
 
     team.switch("main").await?;
-    let (code, said) = team.replay_by_hand(&["--resolved", "--runs=1"])?;
+    let (code, said) = team.replay_by_hand(&["--resolved", "--runs=1"]).await?;
     ensure!(code == Some(1) && said.contains("0 pass, 4 fail, 1 could not run"), "{code:?} {said}");
     for defect in &defects {
         team.git(&["merge", "--quiet", "--no-ff", "--no-edit", &format!("fix/{}", defect.id)])?;
@@ -35,7 +35,7 @@ pub(super) async fn each_goes_from_finding_to_pull_request(rig: &Rig<'_>) -> Res
     let (verifier, close) =
         (team.client("VERIFIER", "tracker").await?, json!({"key": tickets[0], "status": "closed"}));
     mentions(&verifier.refusal("denied", "transition", close.clone()).await?, &["head of `main`"])?;
-    let (code, said) = team.replay_by_hand(&["--resolved", "--runs=1"])?;
+    let (code, said) = team.replay_by_hand(&["--resolved", "--runs=1"]).await?;
     ensure!(code == Some(0) && said.contains("5 pass, 0 fail"), "{code:?} {said}");
     verifier.call("transition", close).await.map(drop)
 }

@@ -134,9 +134,9 @@ impl<'a> Team<'a> {
     }
 
     /// The exit status of `qarail replay`, and what it printed.
-    pub(crate) fn replay_by_hand(&self, arguments: &[&str]) -> Result<(Option<i32>, String)> {
-        let mut command = self.command(self.programs.qarail());
-        let output = command.envs(shop::PASSWORDS).arg("replay").args(arguments).output()?;
+    pub(crate) async fn replay_by_hand(&self, arguments: &[&str]) -> Result<(Option<i32>, String)> {
+        let mut command = tokio::process::Command::from(self.command(self.programs.qarail()));
+        let output = command.envs(shop::PASSWORDS).arg("replay").args(arguments).output().await?;
         Ok((output.status.code(), String::from_utf8([output.stdout, output.stderr].concat())?))
     }
 }

@@ -123,12 +123,12 @@ pub(super) async fn mounted_code_is_replayed_under_its_flags_and_clock(
     env.call("tear_down", json!({})).await?;
     team.qarail(&["run", "new"])?;
 
-    same(team.replay_by_hand(&[ticket])?.0, 1)?;
+    same(team.replay_by_hand(&[ticket]).await?.0, 1)?;
     team.branch("SOLO", "fix/answer", "main", ticket).await?;
     team.commit("SOLO", "api/app.py", "\"wrong\"", "\"right\"").await?;
     env.call("spin_up", json!({})).await?;
     same(&env.call("http_request", request).await?["outcome"], "passes")?;
-    same(team.replay_by_hand(&[ticket])?.0, 0)?;
+    same(team.replay_by_hand(&[ticket]).await?.0, 0)?;
 
     // A squash is a merge too: from then on, only the default branch counts.
     team.switch("main").await?;
@@ -142,7 +142,7 @@ pub(super) async fn mounted_code_is_replayed_under_its_flags_and_clock(
     ensure!(team.qarail(&["ticket", "show", ticket])?.contains("not verified"));
 
     team.write("qarail.yaml", "")?;
-    let (code, said) = team.replay_by_hand(&[ticket])?;
+    let (code, said) = team.replay_by_hand(&[ticket]).await?;
     ensure!(code == Some(2) && said.contains("no fixture `demo`"), "{code:?} {said}");
     same(team.ledger("replay").await?.len(), 2)
 }
