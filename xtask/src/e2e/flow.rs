@@ -27,7 +27,7 @@ agents:
 ";
 
 const TITLE: &str = "Invoices lack the required currency";
-const LITTER: &str = "A TODO is left in the code";
+const LITTER: &str = "A commented-out print is left in the code";
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let defect = shop::defects()?.into_iter().find(|defect| defect.found_by == FoundBy::SpecDiff);
@@ -51,10 +51,10 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let vcs = team.agent("DEVELOPER", "vcs").await?;
     vcs.call("create_branch", json!({"name": "fix/currency", "ticket": ticket})).await?;
     let (old, right) = (team.defect.fix.old.clone(), team.defect.fix.new.clone());
-    let with_litter = format!("{right}    # TODO\n");
+    let with_litter = format!("{right}    # print(row)\n");
     team.replay(&ticket, "fails").await?;
     team.develop(&task, &ticket, &old, &with_litter).await?;
-    ensure!(team.review(&task, "+    # TODO").await? == "needs_revision");
+    ensure!(team.review(&task, "+    # print(row)").await? == "needs_revision");
     ensure!(team.ticket_status(&ticket).await? == "in_progress");
     team.develop(&task, &ticket, &with_litter, &right).await?;
     ensure!(team.review(&task, "+    currency: str").await? == "awaiting_pm_review");
@@ -140,7 +140,7 @@ impl Team<'_> {
         ensure!(evidence["head"] == evidence["pull_request"]["head"], "{evidence:#}");
         ensure!(evidence["proof"].to_string().contains("red, then green"), "{evidence:#}");
 
-        let (verb, verdict) = match evidence["diff"].to_string().contains("TODO") {
+        let (verb, verdict) = match evidence["diff"].to_string().contains("# print(row)") {
             false => ("pass", json!({"task_id": task, "notes": "It is proven, and tidy"})),
             true => ("fail", json!({"task_id": task, "issues": [LITTER]})),
         };
