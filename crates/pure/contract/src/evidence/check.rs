@@ -1,4 +1,4 @@
-//! An operation as a check that needs the document no more.
+//! Turns an operation into a check that can be run without the document.
 
 use qarail_proof::{
     ANONYMOUS, Check, Content, Expected, Header, Method, Statuses, Step, TokenPlace, is_json,
@@ -19,11 +19,12 @@ pub struct Inputs {
     pub path_params: Map<String, Value>,
     /// Values to try for the placeholders that have none. A 404 is then not held against the API.
     pub guessed_path_params: Map<String, Value>,
-    /// Query parameters.
+    /// Query parameters. A required one that is missing gets its example, or a value from its
+    /// schema.
     pub query: Map<String, Value>,
-    /// Headers.
+    /// Request headers. A required one that is missing is filled in as for `query`.
     pub headers: Map<String, Value>,
-    /// The request's body.
+    /// The request's body, in place of the document's example or a value from its schema.
     pub body: Option<Value>,
     /// The role to call as, or [`ANONYMOUS`].
     pub role: Option<String>,
@@ -46,14 +47,17 @@ pub struct Inputs {
 pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Check, EvidenceError> {
     let expect = expectations(spec, operation, inputs.expected_status)?;
     let Draft { mut request, mut inconclusive } = Draft::new(spec, operation, inputs)?;
-    let mut forms = expect.iter().flat_map(|it| &it.content).map(|it| it.media_type.as_str());
-    if let Some(json) = forms.find(|media_type| is_json(media_type))
+    let mut media_types = expect
+        .iter()
+        .flat_map(|expected| &expected.content)
+        .map(|content| content.media_type.as_str());
+    if let Some(json) = media_types.find(|media_type| is_json(media_type))
         && !request.headers().contains_key("accept")
     {
         request.set_header("accept", &json.into())?;
     }
-    let throttled = (429, "the application is limiting the rate of calls".to_owned());
-    inconclusive.extend([throttled.clone()]);
+    const THROTTLED: &str = "the application is limiting the rate of calls";
+    inconclusive.insert(429, THROTTLED.into());
 
     let token_place = inputs.token_place.clone().unwrap_or_else(|| token_place(operation));
     let mut bare = request.clone();
@@ -71,7 +75,8 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
     if is_anonymous {
         let must_be_refused = operation.is_protected() && inputs.expected_status.is_none();
         if !must_be_refused {
-            (anonymous.request, anonymous.expect) = (request, expect);
+            anonymous.request = request;
+            anonymous.expect = expect;
         }
         anonymous.inconclusive = inconclusive;
         return Ok(Check::new(title(operation), vec![anonymous]));
@@ -88,16 +93,20 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
     if operation.is_protected() {
         inconclusive.insert(401, "the credentials were not accepted".into());
     }
-    (step.inconclusive, step.token_place) = (inconclusive, token_place);
-    // By then the first call has shown that the guessed values will do.
-    anonymous.inconclusive.extend([throttled]);
-    let anonymous = operation.is_protected().then_some(anonymous);
-    Ok(Check::new(title(operation), [step].into_iter().chain(anonymous).collect()))
+    step.inconclusive = inconclusive;
+    step.token_place = token_place;
+    let mut steps = vec![step];
+    if operation.is_protected() {
+        // Guessed values excuse nothing here, because the first call has shown that they work.
+        anonymous.inconclusive.insert(429, THROTTLED.into());
+        steps.push(anonymous);
+    }
+    Ok(Check::new(title(operation), steps))
 }
 
 /// The properties that a body must have, and those that each item of its collection must have.
 pub fn required_fields(expected: &Expected) -> (Vec<String>, Vec<String>) {
-    let Some(content) = expected.content.iter().find(|it| it.schema.is_object()) else {
+    let Some(content) = expected.content.iter().find(|content| content.schema.is_object()) else {
         return Default::default();
     };
     let shape = Shape::of(&content.schema);
@@ -112,14 +121,20 @@ fn expectations(
     wanted: Option<u16>,
 ) -> Result<Vec<Expected>, EvidenceError> {
     const SUCCESS: Statuses = Statuses { min: 200, max: 299 };
-    let mut declared: Vec<_> =
-        operation.responses.iter().filter_map(|it| Some((statuses(&it.status)?, it))).collect();
+    let mut declared: Vec<_> = operation
+        .responses
+        .iter()
+        .filter_map(|response| Some((statuses(&response.status)?, response)))
+        .collect();
     // A code goes before its range, and a range before `default`.
     declared.sort_by_key(|(statuses, _)| (statuses.max - statuses.min, statuses.min));
     let of_class = |class: u16| {
-        let within =
-            declared.iter().filter(|(it, _)| it.min / 100 == class && it.max / 100 == class);
-        Some(within.copied().collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        let within: Vec<_> = declared
+            .iter()
+            .copied()
+            .filter(|(statuses, _)| statuses.min / 100 == class && statuses.max / 100 == class)
+            .collect();
+        if within.is_empty() { None } else { Some(within) }
     };
     let covering = |asked: Statuses| {
         let found = declared.iter().find(|(statuses, _)| statuses.contains(asked.min));
@@ -133,28 +148,30 @@ fn expectations(
     let chosen = chosen.ok_or_else(|| EvidenceError::Undeclared {
         endpoint: title(operation),
         status: wanted.map_or_else(|| "of success".to_owned(), |status| format!("`{status}`")),
-        declared: operation.responses.iter().map(|it| it.status.clone()).collect(),
+        declared: operation.responses.iter().map(|response| response.status.clone()).collect(),
     })?;
-    Ok(chosen.into_iter().map(|(status, it)| expected(spec, operation, status, it)).collect())
+    let expect =
+        chosen.into_iter().map(|(status, response)| expected(spec, operation, status, response));
+    Ok(expect.collect())
 }
 
 fn statuses(status: &str) -> Option<Statuses> {
-    match status.strip_suffix("XX").map(str::parse::<u8>) {
-        Some(class) => {
-            class.ok().map(|it| u16::from(it) * 100).map(|min| Statuses { min, max: min + 99 })
-        }
-        None if status == "default" => Some(Statuses { min: 100, max: 599 }),
-        None => status.parse().ok().map(Statuses::only),
+    if let Some(class) = status.strip_suffix("XX") {
+        let min = u16::from(class.parse::<u8>().ok()?) * 100;
+        Some(Statuses { min, max: min + 99 })
+    } else if status == "default" {
+        Some(Statuses { min: 100, max: 599 })
+    } else {
+        status.parse().ok().map(Statuses::only)
     }
 }
 
 fn expected(spec: &Spec, operation: &Operation, status: Statuses, response: &Response) -> Expected {
-    let pinned = |schema| spec.json_schema(schema, Direction::Response);
+    let exported = |schema| spec.json_schema(schema, Direction::Response);
     let mut expected = Expected::new(status);
-    let headers = response.headers.iter();
-    expected
-        .headers
-        .extend(headers.map(|it| Header::new(&it.name, it.required, pinned(it.schema))));
+    for header in &response.headers {
+        expected.headers.push(Header::new(&header.name, header.required, exported(header.schema)));
+    }
 
     let method = operation.method.parse().ok();
     if method == Some(Method::Head) || [204, 304].map(Statuses::only).contains(&status) {
@@ -163,9 +180,12 @@ fn expected(spec: &Spec, operation: &Operation, status: Statuses, response: &Res
     let resource = operation.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let may_list = method == Some(Method::Get) && !resource.contains('{') && status.min < 300;
     for declared in &response.content {
-        let mut content = Content::new(&declared.media_type, pinned(declared.schema));
-        let collection = Shape::of(&content.schema).collection(resource).filter(|_| may_list);
-        content.collection = collection.map(|(pointer, _)| pointer);
+        let mut content = Content::new(&declared.media_type, exported(declared.schema));
+        content.collection = if may_list {
+            Shape::of(&content.schema).collection(resource).map(|(pointer, _)| pointer)
+        } else {
+            None
+        };
         expected.content.push(content);
     }
     expected
@@ -173,7 +193,7 @@ fn expected(spec: &Spec, operation: &Operation, status: Statuses, response: &Res
 
 /// Where the operation wants a token. One that takes a bearer token among others gets that.
 fn token_place(operation: &Operation) -> TokenPlace {
-    let places = operation.security.iter().flatten().map(|it| match &it.scheme {
+    let places = operation.security.iter().flatten().map(|credential| match &credential.scheme {
         Scheme::ApiKey(Place::Query, name) => TokenPlace::Query { name: name.clone() },
         Scheme::ApiKey(Place::Cookie, name) => TokenPlace::Cookie { name: name.clone() },
         // Swagger has no bearer scheme, so its documents call that header a key.

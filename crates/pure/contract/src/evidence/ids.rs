@@ -6,7 +6,7 @@ use qarail_proof::Step;
 use serde_json::{Map, Value};
 
 use super::Inputs;
-use crate::model::{Direction, Operation, Place, Spec};
+use crate::model::{Direction, Operation, Parameter, Place, Spec};
 
 /// The first item of each list that has been seen.
 #[derive(Debug, Default)]
@@ -22,7 +22,9 @@ struct Seen {
 impl Ids {
     /// Takes note of `body`, the answer to `step`, which called `operation` with `inputs`.
     pub fn note(&mut self, operation: &Operation, inputs: &Inputs, step: &Step, body: &Value) {
-        let declared = step.expect.iter().flat_map(|it| &it.content);
+        // The list is where the document says, or else the first property that holds a list of
+        // objects, or else the body itself.
+        let declared = step.expect.iter().flat_map(|expected| &expected.content);
         let mut lists = declared.filter_map(|content| body.pointer(content.collection.as_ref()?));
         let members = || body.as_object()?.values().find(|member| member[0].is_object());
         let Some(item) = lists.next().or_else(members).unwrap_or(body).get(0) else { return };
@@ -34,9 +36,9 @@ impl Ids {
     /// The sets of values that are worth trying for `operation`, best first: the document's
     /// examples, then what lists gave. There is at least one, though it may be incomplete.
     pub fn candidates(&self, operation: &Operation) -> Vec<Map<String, Value>> {
-        let parameters = operation.parameters.iter().filter(|it| it.place == Place::Path);
-        let examples: Map<_, _> =
-            parameters.filter_map(|it| Some((it.name.clone(), it.example.clone()?))).collect();
+        let examples: Map<_, _> = path_parameters(operation)
+            .filter_map(|parameter| Some((parameter.name.clone(), parameter.example.clone()?)))
+            .collect();
         let mut listed = examples.clone();
         let names: Vec<_> = operation.placeholders().collect();
         for (index, (name, list)) in names.iter().zip(list_outlines(operation)).enumerate() {
@@ -52,16 +54,17 @@ impl Ids {
             }
         }
         let has_both = examples.len() == names.len() && examples != listed;
-        has_both.then_some(examples).into_iter().chain([listed]).collect()
+        if has_both { vec![examples, listed] } else { vec![listed] }
     }
 
     /// The best of the [`candidates`](Self::candidates). For a read, it is completed with values
     /// made from schemas.
     pub fn best_guess(&self, spec: &Spec, operation: &Operation) -> Map<String, Value> {
         let mut values = self.candidates(operation).swap_remove(0);
-        let is_read = matches!(operation.method.as_str(), "GET" | "HEAD");
-        for parameter in operation.parameters.iter().filter(|it| is_read && it.place == Place::Path)
-        {
+        if !matches!(operation.method.as_str(), "GET" | "HEAD") {
+            return values;
+        }
+        for parameter in path_parameters(operation) {
             // The simplest values, 0 and the empty string, are the least likely to be an id.
             let sample = match spec.sample(parameter.schema, Direction::Request) {
                 Some(sample) if sample != 0 && sample != "" && !sample.is_null() => sample,
@@ -72,21 +75,26 @@ impl Ids {
         values
     }
 
-    /// A value under a telling name, such as `order_id`, in any list.
+    /// A value from any list, under a name that is specific enough, such as `order_id`.
     fn mentioned(&self, name: &str) -> Option<&Value> {
-        let is_telling = plain(name).len() > 2 && plain(name).ends_with("id") && name != "uuid";
-        self.0
-            .values()
-            .filter(|_| is_telling)
-            .find_map(|seen| field(&seen.item, |it| it == plain(name)))
+        let wanted = normalised(name);
+        let is_specific = wanted.len() > 2 && wanted.ends_with("id") && name != "uuid";
+        if !is_specific {
+            return None;
+        }
+        self.0.values().find_map(|seen| field(&seen.item, |key| key == wanted))
     }
 }
 
 /// The GET operations that list what the placeholders of `operation` stand for, outermost first.
 pub fn lists_above<'a>(spec: &'a Spec, operation: &Operation) -> Vec<&'a Operation> {
-    let gets = || spec.operations().iter().filter(|it| it.method == "GET");
+    let gets = || spec.operations().iter().filter(|other| other.method == "GET");
     let lists = list_outlines(operation).into_iter();
-    lists.filter_map(|list| gets().find(|it| outline(&it.path) == list)).collect()
+    lists.filter_map(|list| gets().find(|get| outline(&get.path) == list)).collect()
+}
+
+fn path_parameters(operation: &Operation) -> impl Iterator<Item = &Parameter> {
+    operation.parameters.iter().filter(|parameter| parameter.place == Place::Path)
 }
 
 /// For each placeholder, the outline of the path before it.
@@ -97,22 +105,27 @@ fn list_outlines(operation: &Operation) -> Vec<String> {
 /// A path without the names of its placeholders, or a final slash.
 fn outline(path: &str) -> String {
     let segments = path.trim_end_matches('/').split('/');
-    segments.map(|it| if it.contains('{') { "{}" } else { it }).collect::<Vec<_>>().join("/")
+    let segments = segments.map(|segment| if segment.contains('{') { "{}" } else { segment });
+    segments.collect::<Vec<_>>().join("/")
 }
 
-/// What `item` would be asked for by, in the placeholder `name`.
+/// The value in `item` that belongs in the placeholder `name`.
 fn id_of<'a>(item: &'a Value, name: &str) -> Option<&'a Value> {
-    let name = plain(name);
+    if is_scalar(item) {
+        return Some(item);
+    }
+    let name = normalised(name);
     let is_id = |key: &str| ["id", "uuid", "slug", "key"].contains(&key);
-    (field(item, |key| key == name))
+    field(item, |key| key == name)
         .or_else(|| field(item, |key| key.len() > 1 && name.ends_with(key)))
         .or_else(|| field(item, is_id))
-        .or(Some(item).filter(|item| is_scalar(item)))
 }
 
 fn field(item: &Value, is_wanted: impl Fn(&str) -> bool) -> Option<&Value> {
     let mut members = item.as_object()?.iter();
-    members.find(|(key, value)| is_scalar(value) && is_wanted(&plain(key))).map(|(_, value)| value)
+    let (_, value) =
+        members.find(|(key, value)| is_scalar(value) && is_wanted(&normalised(key)))?;
+    Some(value)
 }
 
 fn is_scalar(value: &Value) -> bool {
@@ -120,6 +133,6 @@ fn is_scalar(value: &Value) -> bool {
 }
 
 /// `order_id`, `orderId` and `order-id` are one name.
-fn plain(name: &str) -> String {
+fn normalised(name: &str) -> String {
     name.to_lowercase().replace(['_', '-'], "")
 }

@@ -8,13 +8,13 @@ use crate::model::{Operation, Spec};
 
 /// The method, in upper case, and the path of `GET /orders` or `/orders`.
 pub fn split_endpoint(endpoint: &str) -> Result<(Option<String>, &str), EvidenceError> {
-    const LONGEST: usize = 2_000;
+    const MAX_LENGTH: usize = 2_000;
     let (method, path) = match endpoint.trim().split_once(char::is_whitespace) {
         Some((method, path)) if !method.starts_with('/') => (Some(method), path.trim_start()),
         _ => (None, endpoint.trim()),
     };
     let is_method = method.is_none_or(|word| word.bytes().all(|b| b.is_ascii_alphabetic()));
-    if !is_method || !path.starts_with('/') || endpoint.len() > LONGEST {
+    if !is_method || !path.starts_with('/') || endpoint.len() > MAX_LENGTH {
         return Err(EvidenceError::NotAnEndpoint(endpoint.escape_debug().take(200).collect()));
     }
     Ok((method.map(str::to_ascii_uppercase), path))
@@ -35,48 +35,65 @@ pub fn locate<'a>(
         }
         (named, method) => named.or(method),
     };
+    let wanted = method.as_deref().unwrap_or("GET");
     let operations = operations_at(spec, path);
-    let operation = match (&method, &operations[..]) {
-        (None, [only]) => Some(*only),
-        _ => operations.into_iter().find(|it| it.method == method.as_deref().unwrap_or("GET")),
+    let operation = match operations[..] {
+        [only] if method.is_none() => Some(only),
+        _ => operations.into_iter().find(|operation| operation.method == wanted),
     };
     let found = operation.and_then(|operation| Some((operation, values_in(operation, path)?)));
-    found.ok_or_else(|| unknown(spec, method.as_deref().unwrap_or("GET"), path))
+    found.ok_or_else(|| unknown(spec, wanted, path))
 }
 
 /// The operations of the one template that fits `path` best. `path` may have values in place of
 /// placeholders, other names for them, or a server's prefix.
 pub fn operations_at<'a>(spec: &'a Spec, path: &str) -> Vec<&'a Operation> {
-    let fitting = spec.operations().iter().filter(|it| values_in(it, path).is_some());
-    let best = fitting.min_by_key(|it| (it.path != path, it.placeholders().count()));
-    spec.operations().iter().filter(|it| best.is_some_and(|best| best.path == it.path)).collect()
+    let best = spec
+        .operations()
+        .iter()
+        .filter(|operation| values_in(operation, path).is_some())
+        .min_by_key(|operation| (operation.path != path, operation.placeholders().count()));
+    let Some(best) = best else { return Vec::new() };
+    spec.operations().iter().filter(|operation| operation.path == best.path).collect()
 }
 
 fn values_in(operation: &Operation, path: &str) -> Option<Map<String, Value>> {
     let inner = operation.prefixes.iter().filter_map(|prefix| path.strip_prefix(prefix.as_str()));
     let mut paths = [path].into_iter().chain(inner.filter(|inner| inner.starts_with('/')));
-    paths.find_map(|path| {
-        let [wanted, given] = [operation.path.as_str(), path]
-            .map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
-        let mut values = Map::new();
-        for (wanted, given) in wanted.iter().zip(&given).filter(|(wanted, given)| wanted != given) {
-            let (head, rest) = wanted.split_once('{')?;
-            let (name, tail) = rest.split_once('}')?;
-            let value =
-                given.strip_prefix(head)?.strip_suffix(tail).filter(|it| !it.contains('?'))?;
-            if !value.starts_with(['{', ':']) {
-                values.insert(name.into(), percent_decode_str(value).decode_utf8_lossy().into());
-            }
+    paths.find_map(|path| match_template(&operation.path, path))
+}
+
+/// The values that `path` has in place of the placeholders of `template`, if it fits.
+fn match_template(template: &str, path: &str) -> Option<Map<String, Value>> {
+    let wanted: Vec<_> = template.trim_end_matches('/').split('/').collect();
+    let given: Vec<_> = path.trim_end_matches('/').split('/').collect();
+    if wanted.len() != given.len() {
+        return None;
+    }
+    let mut values = Map::new();
+    for (wanted, given) in wanted.into_iter().zip(given) {
+        if wanted == given {
+            continue;
         }
-        (wanted.len() == given.len()).then_some(values)
-    })
+        let (head, rest) = wanted.split_once('{')?;
+        let (name, tail) = rest.split_once('}')?;
+        let value = given.strip_prefix(head)?.strip_suffix(tail)?;
+        if value.contains('?') {
+            return None;
+        }
+        // `{key}` and `:key` are the placeholder under another name, not a value for it.
+        if !value.starts_with(['{', ':']) {
+            values.insert(name.into(), percent_decode_str(value).decode_utf8_lossy().into());
+        }
+    }
+    Some(values)
 }
 
 fn unknown(spec: &Spec, method: &str, path: &str) -> EvidenceError {
     let mut operations: Vec<_> = spec.operations().iter().collect();
     let asked = path.to_lowercase();
-    operations.sort_by_cached_key(|it| {
-        (strsim::levenshtein(&asked, &it.path.to_lowercase()), it.method != method)
+    operations.sort_by_cached_key(|operation| {
+        (strsim::levenshtein(&asked, &operation.path.to_lowercase()), operation.method != method)
     });
     EvidenceError::Unknown {
         spec: spec.name().to_owned(),

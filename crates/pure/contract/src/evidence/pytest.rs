@@ -69,15 +69,17 @@ pub fn pytest(check: &Check, setting: &TestSetting) -> String {
 fn literal(value: &Value, depth: usize) -> String {
     match value {
         Value::Null => "None".to_owned(),
-        Value::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
+        Value::Bool(true) => "True".to_owned(),
+        Value::Bool(false) => "False".to_owned(),
         Value::Number(number) => number.to_string(),
         Value::String(text) => string(text),
         Value::Array(items) => {
-            enclosed('[', items.iter().map(|it| literal(it, depth + 1)), ']', depth)
+            enclosed('[', items.iter().map(|item| literal(item, depth + 1)), ']', depth)
         }
         Value::Object(members) => {
-            let member =
-                |(key, it): (&String, _)| format!("{}: {}", string(key), literal(it, depth + 1));
+            let member = |(key, value): (&String, _)| {
+                format!("{}: {}", string(key), literal(value, depth + 1))
+            };
             enclosed('{', members.iter().map(member), '}', depth)
         }
     }

@@ -24,13 +24,16 @@ impl Draft {
         operation: &Operation,
         inputs: &Inputs,
     ) -> Result<Self, EvidenceError> {
-        let (mut guessed, mut unsent) = (Vec::new(), Vec::new());
+        // The names of the arguments that had to be made up, and of those that were left out.
+        let mut guessed = Vec::new();
+        let mut unsent = Vec::new();
         let mut request =
             Request::new(operation.method.parse()?, &path(operation, inputs, &mut guessed)?)?;
         let has_guessed_id = !guessed.is_empty();
 
-        let (mut query, mut headers) = (inputs.query.clone(), inputs.headers.clone());
-        for parameter in operation.parameters.iter().filter(|it| it.required) {
+        let mut query = inputs.query.clone();
+        let mut headers = inputs.headers.clone();
+        for parameter in operation.parameters.iter().filter(|parameter| parameter.required) {
             let (argument, values, name) = match parameter.place {
                 Place::Query => ("query", &mut query, parameter.name.as_str()),
                 Place::Header => ("headers", &mut headers, parameter.name.as_str()),
@@ -38,9 +41,11 @@ impl Draft {
                 _ => continue,
             };
             let argument = format!("{argument}.{name}");
-            let is_given = values.keys().any(|it| it.eq_ignore_ascii_case(name));
+            let is_given = values.keys().any(|key| key.eq_ignore_ascii_case(name));
             if names_credential(name) {
-                unsent.extend((!is_given || inputs.withholds_credentials).then_some(argument));
+                if !is_given || inputs.withholds_credentials {
+                    unsent.push(argument);
+                }
             } else if !is_given {
                 let sample = || spec.sample(parameter.schema, Direction::Request);
                 let value = parameter.example.clone().or_else(sample);
@@ -49,36 +54,41 @@ impl Draft {
             }
         }
         for (name, value) in &query {
-            let declared = operation.parameters.iter();
-            let declared =
-                declared.filter(|it| it.place == Place::Query).find(|it| it.name == *name);
+            let declared = operation
+                .parameters
+                .iter()
+                .find(|parameter| parameter.place == Place::Query && parameter.name == *name);
             add_query(&mut request, name, value, declared)?;
         }
-        headers.iter().try_for_each(|(name, value)| request.set_header(name, value))?;
+        for (name, value) in &headers {
+            request.set_header(name, value)?;
+        }
 
         if let Some((body, media_type)) = body(spec, operation.body.as_ref(), inputs)? {
             request.set_body(&body, media_type)?;
-            guessed.extend(inputs.body.is_none().then(|| "body".to_owned()));
+            if inputs.body.is_none() {
+                guessed.push("body".to_owned());
+            }
         }
 
         let mut after_a_guess = vec![400, 404, 409, 410, 422];
         // A made-up password is turned down, and an example's id may be someone else's.
-        let declared = operation.responses.iter().filter_map(|it| it.status.parse::<u16>().ok());
+        let declared =
+            operation.responses.iter().filter_map(|response| response.status.parse::<u16>().ok());
         after_a_guess.extend(declared.filter(|status| matches!(status, 401 | 403)));
-        // An id was picked to be one that works, so its working shows no missing refusal.
+        // A guessed id is meant to work, so a success does not show that a refusal is missing.
         if has_guessed_id && matches!(inputs.expected_status, Some(403 | 404 | 410)) {
             after_a_guess.extend([200, 201, 202, 204]);
         }
         let mut inconclusive = BTreeMap::new();
-        for (arguments, fate, statuses) in [
-            (guessed, "had to be guessed", after_a_guess.as_slice()),
-            (unsent, "is required and was not sent", [400, 401, 403, 422].as_slice()),
-        ] {
+        let mut excuse = |arguments: &[String], what_happened: &str, statuses: &[u16]| {
             if !arguments.is_empty() {
-                let reason = format!("`{}` {fate}", arguments.join("`, `"));
+                let reason = format!("`{}` {what_happened}", arguments.join("`, `"));
                 inconclusive.extend(statuses.iter().map(|status| (*status, reason.clone())));
             }
-        }
+        };
+        excuse(&guessed, "had to be guessed", &after_a_guess);
+        excuse(&unsent, "is required and was not sent", &[400, 401, 403, 422]);
         Ok(Self { request, inconclusive })
     }
 }
@@ -92,7 +102,8 @@ fn path(
     inputs: &Inputs,
     guessed: &mut Vec<String>,
 ) -> Result<String, EvidenceError> {
-    let is_placeholder = |name: &&String| operation.placeholders().any(|it| it == *name);
+    let is_placeholder =
+        |name: &str| operation.placeholders().any(|placeholder| placeholder == name);
     if let Some(name) = inputs.path_params.keys().find(|name| !is_placeholder(name)) {
         let name = name.escape_debug().to_string();
         return Err(EvidenceError::UnknownParameter { endpoint: title(operation), name });
@@ -107,11 +118,16 @@ fn path(
         let text = text.filter(|text| !text.is_empty()).ok_or_else(|| no_value(&argument))?;
         path =
             path.replace(&format!("{{{name}}}"), &utf8_percent_encode(&text, RESERVED).to_string());
-        guessed.extend(given.is_none().then_some(argument));
+        if given.is_none() {
+            guessed.push(argument);
+        }
     }
     let base = inputs.base_path.trim_end_matches('/');
     let is_mounted = operation.prefixes.iter().any(|prefix| base.ends_with(prefix.as_str()));
-    let prefix = operation.prefixes.first().filter(|_| !is_mounted).map_or("", String::as_str);
+    let prefix = match operation.prefixes.first() {
+        Some(prefix) if !is_mounted => prefix.as_str(),
+        _ => "",
+    };
     Ok(format!("{}{path}", prefix.strip_prefix(base).unwrap_or(prefix)))
 }
 
@@ -121,7 +137,7 @@ fn add_query(
     value: &Value,
     declared: Option<&Parameter>,
 ) -> Result<(), InvalidRequest> {
-    match (declared.map(|it| &it.style), value) {
+    match (declared.map(|parameter| &parameter.style), value) {
         (Some(Style::Media(_)), Value::Array(_) | Value::Object(_)) => {
             request.add_query(name, &value.to_string().into())
         }
@@ -135,10 +151,14 @@ fn add_query(
             request.add_query(name, &joined(name, value, separator)?.into())
         }
         (Some(Style::Named { name: style, .. }), Value::Object(members)) => {
-            members.iter().try_for_each(|(key, member)| match style.as_str() {
-                "deepObject" => request.add_query(&format!("{name}[{key}]"), member),
-                _ => request.add_query(key, member),
-            })
+            for (key, member) in members {
+                if style == "deepObject" {
+                    request.add_query(&format!("{name}[{key}]"), member)?;
+                } else {
+                    request.add_query(key, member)?;
+                }
+            }
+            Ok(())
         }
         _ => request.add_query(name, value),
     }
@@ -157,13 +177,17 @@ fn body<'a>(
     inputs: &Inputs,
 ) -> Result<Option<(Value, &'a str)>, EvidenceError> {
     let forms = declared.map(|body| body.content.as_slice()).unwrap_or_default();
-    let form =
-        forms.iter().min_by_key(|it| (!is_json(&it.media_type), !it.media_type.contains("form")));
-    let media_type = form.map(|it| it.media_type.as_str()).filter(|it| !it.contains('*'));
-    let media_type = media_type.unwrap_or("application/json");
-    let (None, Some(form)) = (&inputs.body, form) else {
-        return Ok(inputs.body.clone().map(|body| (body, media_type)));
+    let form = forms
+        .iter()
+        .min_by_key(|form| (!is_json(&form.media_type), !form.media_type.contains("form")));
+    let media_type = match form {
+        Some(form) if !form.media_type.contains('*') => form.media_type.as_str(),
+        _ => "application/json",
     };
+    if let Some(body) = &inputs.body {
+        return Ok(Some((body.clone(), media_type)));
+    }
+    let Some(form) = form else { return Ok(None) };
     let is_document = |text: &str| text.trim_start().starts_with(['{', '[']);
     match form.example.clone().or_else(|| spec.sample(form.schema, Direction::Request)) {
         // A string is sent as it is, so one that is the JSON value needs its quotes.

@@ -24,7 +24,7 @@ impl<'a> Shape<'a> {
                 continue;
             }
             parts.push(schema);
-            let reference = schema["$ref"].as_str().and_then(|it| it.strip_prefix('#'));
+            let reference = schema["$ref"].as_str().and_then(|text| text.strip_prefix('#'));
             unvisited.extend(reference.and_then(|pointer| root.pointer(pointer)));
             unvisited.extend(schema["allOf"].as_array().into_iter().flatten());
             if let Some([only, null]) = schema["anyOf"].as_array().map(Vec::as_slice)
@@ -57,22 +57,26 @@ impl<'a> Shape<'a> {
             return Some((String::new(), items));
         }
         let properties = self.properties();
-        // What has an id is one thing, such as an order, however many lists it holds.
+        // An object with an id is one thing, such as an order, however many lists it holds.
         if properties.contains_key("id") {
             return None;
         }
         let is_paging = |name: &str| PAGING.iter().any(|word| name.to_lowercase().contains(word));
         let is_alone = properties.keys().filter(|name| !is_paging(name)).count() == 1;
-        properties.iter().find_map(|(name, shape)| {
-            let is_it = LISTS.contains(name) || *name == resource || (is_alone && !is_paging(name));
-            let pointer = format!("/{}", name.replace('~', "~0").replace('/', "~1"));
-            Some((pointer, shape.items().filter(|_| is_it)?))
-        })
+        for (name, shape) in &properties {
+            let may_be_the_list =
+                LISTS.contains(name) || *name == resource || (is_alone && !is_paging(name));
+            if may_be_the_list && let Some(items) = shape.items() {
+                let pointer = format!("/{}", name.replace('~', "~0").replace('/', "~1"));
+                return Some((pointer, items));
+            }
+        }
+        None
     }
 
     fn items(&self) -> Option<Self> {
         let items: Vec<_> = self.parts.iter().filter_map(|part| part.get("items")).collect();
-        (!items.is_empty()).then(|| Self::gather(self.root, items))
+        if items.is_empty() { None } else { Some(Self::gather(self.root, items)) }
     }
 
     /// The properties that any of its parts declares.
