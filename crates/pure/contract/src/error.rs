@@ -27,7 +27,7 @@ impl fmt::Display for Location {
 pub struct SpecError {
     /// Where the problem is.
     pub location: Location,
-    /// What it is.
+    /// What is wrong at that location.
     pub problem: Problem,
 }
 
@@ -50,10 +50,10 @@ pub enum Problem {
     Syntax {
         /// `JSON` or `YAML`.
         format: &'static str,
-        /// The parser's words.
+        /// The parser's error message.
         cause: String,
     },
-    /// The file is well-formed, but something else.
+    /// The file is well-formed JSON or YAML, but is not an OpenAPI document.
     #[error("this is not an OpenAPI document: {0}")]
     NotOpenApi(&'static str),
     /// The document is of a version that is not supported.
@@ -72,9 +72,9 @@ pub enum Problem {
     #[error("over the limit of {limit} {what}")]
     #[non_exhaustive]
     Limit {
-        /// The limit.
+        /// The largest number that is allowed.
         limit: usize,
-        /// What it counts.
+        /// What is counted, such as "files" or "levels of nesting".
         what: &'static str,
     },
 }

@@ -6,18 +6,18 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
-use crate::model::schema::{Keyword, Limit, Members, Name, Type};
+use crate::model::schema::{DeclaredProperty, Keyword, Limit, Members, Name, Type};
 use crate::model::{Direction, SchemaId, Spec};
 
-/// Every cycle passes through a schema with a name, so only those need be definitions. This bounds
-/// how deep the others nest.
+/// Every cycle passes through a named schema, so only those have to go in `$defs`. An unnamed
+/// schema is written inline, unless it is nested this deep.
 const MAX_INLINE_DEPTH: usize = 16;
 /// A slice has no definitions, so a schema is written out for each use, and uses can multiply.
 const MAX_SLICE_SCHEMAS: usize = 20_000;
 /// The validator recurses through a schema, and has to do so on a small stack.
 const MAX_SLICE_DEPTH: usize = 48;
 
-/// The schema with all that it refers to.
+/// Exports the schema together with everything that it refers to.
 pub(crate) fn whole(spec: &Spec, schema: SchemaId, direction: Direction) -> Value {
     let mut exporter = Exporter::new(spec, direction);
     let mut root = Map::new();
@@ -34,10 +34,11 @@ pub(crate) fn whole(spec: &Spec, schema: SchemaId, direction: Direction) -> Valu
     root.into()
 }
 
-/// Only as much of the schema as bears on `value`, which it judges just as the whole would.
+/// Exports only the parts of the schema that apply to `value`. The result accepts or refuses
+/// `value` just as the whole schema would.
 ///
 /// In a large API most schemas lead to most others, and compiling them all for each witness would
-/// cost a hundred times the diff. `None` if even this much is too large.
+/// cost a hundred times the diff. Returns `None` if even the slice is too large.
 pub(crate) fn slice(
     spec: &Spec,
     schema: SchemaId,
@@ -46,7 +47,10 @@ pub(crate) fn slice(
 ) -> Option<Value> {
     let mut exporter = Exporter::new(spec, direction);
     let slice = exporter.schema(schema, &Hidden::new(), Scope::Values(&[value]));
-    (exporter.written <= MAX_SLICE_SCHEMAS).then_some(slice)
+    if exporter.written > MAX_SLICE_SCHEMAS {
+        return None;
+    }
+    Some(slice)
 }
 
 /// The properties of an object that do not travel in this direction, and so cannot be required.
@@ -89,7 +93,8 @@ impl<'a> Exporter<'a> {
                 json!({"$ref": format!("#/$defs/{}", self.key(index))})
             }
             _ => {
-                (self.depth, self.written) = (self.depth + 1, self.written + 1);
+                self.depth += 1;
+                self.written += 1;
                 let object = self.object(id, hidden, scope);
                 self.depth -= 1;
                 object.into()
@@ -118,12 +123,14 @@ impl<'a> Exporter<'a> {
     fn object(&mut self, id: SchemaId, inherited: &Hidden, scope: Scope<'_>) -> Map<String, Value> {
         let schema = self.spec.schema(id);
         let hidden = self.hidden(id, inherited);
-        let (mut out, mut all_of) = (Map::new(), Vec::new());
+        let mut out = Map::new();
+        let mut all_of = Vec::new();
         for keyword in schema.keywords() {
             let mut words = Map::new();
             self.keyword(keyword, &hidden, scope, &mut words);
             match words.remove("allOf") {
                 Some(Value::Array(members)) => all_of.extend(members),
+                // An object cannot hold a keyword twice, so the second one goes under `allOf`.
                 _ if words.keys().any(|key| out.contains_key(key)) => all_of.push(words.into()),
                 _ => out.extend(words),
             }
@@ -141,15 +148,17 @@ impl<'a> Exporter<'a> {
         scope: Scope<'_>,
         out: &mut Map<String, Value>,
     ) {
-        let mut put = |key: &str, value: Value| _ = out.insert(key.into(), value);
+        let mut put = |key: &str, value: Value| {
+            out.insert(key.into(), value);
+        };
         let mut each =
             |ids: &[SchemaId]| ids.iter().map(|id| self.schema(*id, hidden, scope)).collect();
         match keyword {
             Keyword::Types { types, .. } if types.is_empty() => put("not", true.into()),
             Keyword::Types { types, whole_numbers } => {
-                let name = |of: &Type| match of {
+                let name = |ty: &Type| match ty {
                     Type::Number if *whole_numbers => "integer",
-                    _ => of.as_str(),
+                    _ => ty.as_str(),
                 };
                 match &types[..] {
                     [only] => put("type", name(only).into()),
@@ -164,10 +173,8 @@ impl<'a> Exporter<'a> {
                 put(key, value);
             }
             Keyword::Required(names) => {
-                put(
-                    "required",
-                    names.iter().filter(|it| !hidden.contains(*it)).map(|it| &**it).collect(),
-                );
+                let visible = names.iter().filter(|name| !hidden.contains(*name));
+                put("required", visible.map(|name| &**name).collect());
             }
             Keyword::AllOf(members) => put("allOf", each(members)),
             Keyword::AnyOf(members) => put("anyOf", each(members)),
@@ -184,11 +191,11 @@ impl<'a> Exporter<'a> {
             }
             Keyword::Items { prefix, rest } => {
                 if !prefix.is_empty() {
-                    let items = prefix.iter().enumerate();
-                    put(
-                        "prefixItems",
-                        items.map(|(at, id)| self.part(*id, scope, |it| it.get(at))).collect(),
-                    );
+                    let mut items = Vec::with_capacity(prefix.len());
+                    for (position, id) in prefix.iter().enumerate() {
+                        items.push(self.part(*id, scope, |array| array.get(position)));
+                    }
+                    put("prefixItems", Value::Array(items));
                 }
                 if let Some(rest) = rest {
                     put("items", self.part(*rest, scope, children));
@@ -197,16 +204,18 @@ impl<'a> Exporter<'a> {
             Keyword::Contains { schema, min, max } => {
                 put("contains", self.part(*schema, scope, children));
                 put("minContains", (*min).into());
-                max.iter().for_each(|max| put("maxContains", (*max).into()));
+                if let Some(max) = max {
+                    put("maxContains", (*max).into());
+                }
             }
             Keyword::Members(members) => self.members(members, scope, out),
             Keyword::PropertyNames(id) => {
                 let any_name = Value::from("");
                 put("propertyNames", self.part(*id, scope, |_| Some(&any_name)));
             }
-            Keyword::Unevaluated(of, id) => {
+            Keyword::Unevaluated(ty, id) => {
                 let key =
-                    if *of == Type::Array { "unevaluatedItems" } else { "unevaluatedProperties" };
+                    if *ty == Type::Array { "unevaluatedItems" } else { "unevaluatedProperties" };
                 put(key, self.part(*id, scope, children));
             }
             Keyword::ContentSchema(_) | Keyword::Discriminator(_) | Keyword::Default(_) => {}
@@ -215,10 +224,15 @@ impl<'a> Exporter<'a> {
 
     fn members(&mut self, members: &Members, scope: Scope<'_>, out: &mut Map<String, Value>) {
         let mut properties = Map::new();
-        for (name, id, _) in &members.properties {
-            if !matches!(scope, Scope::Values(values) if values.iter().all(|it| it.get(&**name).is_none()))
-            {
-                properties.insert(name.to_string(), self.part(*id, scope, |it| it.get(&**name)));
+        for DeclaredProperty { name, schema, .. } in &members.properties {
+            let name: &str = name;
+            let is_needed = match scope {
+                Scope::Whole => true,
+                Scope::Values(values) => values.iter().any(|value| value.get(name).is_some()),
+            };
+            if is_needed {
+                let exported = self.part(*schema, scope, |object| object.get(name));
+                properties.insert(name.to_owned(), exported);
             }
         }
         out.insert("properties".into(), properties.into());
@@ -233,18 +247,26 @@ impl<'a> Exporter<'a> {
         }
     }
 
-    /// One member of an `allOf` may require what another marks as hidden.
+    /// The hidden properties of a schema and of every member of its `allOf`. They are gathered
+    /// together because one member may require a property that another marks as hidden.
     fn hidden(&self, id: SchemaId, inherited: &Hidden) -> Hidden {
-        let (mut hidden, mut seen) = (inherited.clone(), FxHashSet::default());
+        let mut hidden = inherited.clone();
+        let mut seen = FxHashSet::default();
         let mut unvisited = vec![id];
         while let Some(id) = unvisited.pop() {
             let schema = self.spec.schema(id);
-            unvisited.extend(schema.all_of().filter(|member| seen.insert(*member)));
+            for member in schema.all_of() {
+                if seen.insert(member) {
+                    unvisited.push(member);
+                }
+            }
             for keyword in schema.keywords() {
                 let Keyword::Members(members) = keyword else { continue };
-                let properties = members.properties.iter();
-                let hides = |id: SchemaId| self.spec.schema(id).marks.hides(self.direction);
-                hidden.extend(properties.filter(|it| hides(it.1)).map(|it| it.0.clone()));
+                for property in &members.properties {
+                    if self.spec.schema(property.schema).marks.hides(self.direction) {
+                        hidden.insert(property.name.clone());
+                    }
+                }
             }
         }
         hidden

@@ -14,9 +14,14 @@ use super::pairs::{Comparison, Pair, Step};
 use super::values::Operands;
 use crate::model::digest::hash;
 use crate::model::schema::{Name, Type};
-use crate::sets::{Alternative, Answer, Breach, Case, Property, Reading, Shape, Side, Term};
+use crate::sets::{Alternative, Answer, Case, Demand, Property, Reading, Shape, Side, Term};
 
-type Paired<'s> = (Vec<[&'s Alternative; 2]>, Vec<(Side, &'s Alternative)>);
+/// The alternatives of two unions, matched up.
+#[derive(Default)]
+pub(super) struct Paired<'s> {
+    pub(super) pairs: Vec<[&'s Alternative; 2]>,
+    pub(super) unpaired: Vec<(Side, &'s Alternative)>,
+}
 
 /// What may show two alternatives to be the same one, from the surest to the least.
 #[derive(Clone, Copy)]
@@ -29,16 +34,16 @@ enum Clue {
 
 impl<'a> Comparison<'_, 'a> {
     /// The alternatives of one type whose values are not listed: in pairs, and those left over.
-    pub(super) fn pair_up<'s>(&mut self, of: Type, operands: &'s Operands) -> Paired<'s> {
+    pub(super) fn pair_up<'s>(&mut self, ty: Type, operands: &'s Operands) -> Paired<'s> {
         let mut left: [Vec<_>; 2] = operands.shapes.each_ref().map(|shape| {
             shape
                 .alternatives
                 .iter()
-                .filter(|it| it.case.of == of && !it.case.is_listed())
+                .filter(|Alternative { case, .. }| case.ty == ty && !case.is_listed())
                 .collect()
         });
         match left.each_ref().map(Vec::as_slice) {
-            [[old], [new]] => return (vec![[old, new]], Vec::new()),
+            [[old], [new]] => return Paired { pairs: vec![[old, new]], unpaired: Vec::new() },
             [[], []] => return Paired::default(),
             _ => {}
         }
@@ -47,27 +52,30 @@ impl<'a> Comparison<'_, 'a> {
             let [old, new] = Side::BOTH.map(|side| {
                 let mut places = FxHashMap::<_, Vec<_>>::default();
                 for (place, alternative) in left[side].iter().enumerate() {
-                    let key = self.clue(clue, side, alternative, operands);
-                    key.into_iter().for_each(|key| places.entry(key).or_default().push(place));
+                    if let Some(key) = self.clue(clue, side, alternative, operands) {
+                        places.entry(key).or_default().push(place);
+                    }
                 }
                 places
             });
-            let shared = old.iter().filter_map(|(key, old)| Some((old, new.get(key)?)));
-            let unambiguous = shared
-                .filter(|(old, new)| matches!(clue, Clue::Content) || old.len() + new.len() == 2);
-            let found =
-                unambiguous.flat_map(|(old, new)| old.iter().zip(new).map(|(a, b)| [*a, *b]));
-            take(&mut left, found.collect(), &mut pairs);
+            let mut found = Vec::new();
+            for (key, old_places) in &old {
+                let Some(new_places) = new.get(key) else { continue };
+                // Alternatives with equal content are interchangeable. Any other clue must be
+                // unique.
+                if matches!(clue, Clue::Content) || old_places.len() + new_places.len() == 2 {
+                    found.extend(old_places.iter().zip(new_places).map(|(a, b)| [*a, *b]));
+                }
+            }
+            take(&mut left, found, &mut pairs);
         }
         let found = self.most_alike(&left);
         take(&mut left, found, &mut pairs);
-        (
-            pairs,
-            Side::BOTH
-                .into_iter()
-                .flat_map(|side| left[side].iter().map(move |it| (side, *it)))
-                .collect(),
-        )
+        let mut unpaired = Vec::new();
+        for side in Side::BOTH {
+            unpaired.extend(left[side].iter().map(|alternative| (side, *alternative)));
+        }
+        Paired { pairs, unpaired }
     }
 
     fn clue(
@@ -78,12 +86,13 @@ impl<'a> Comparison<'_, 'a> {
         operands: &Operands,
     ) -> Option<u64> {
         let branch =
-            Some(alternative.branch).filter(|it| *it != Term::ANY).unwrap_or(operands.terms[side]);
+            if alternative.branch == Term::ANY { operands.terms[side] } else { alternative.branch };
         match clue {
             Clue::Selector => self.selectors(alternative, &operands.shapes[side]).first().map(hash),
             Clue::Content => Some(self.graph.sets.digest(branch)),
             Clue::Constants => {
-                Some(self.constants(&alternative.case)).filter(|it| !it.is_empty()).map(hash)
+                let constants = self.constants(&alternative.case);
+                if constants.is_empty() { None } else { Some(hash(constants)) }
             }
             Clue::Name => self.name_in(branch).map(hash),
         }
@@ -92,40 +101,36 @@ impl<'a> Comparison<'_, 'a> {
     /// Pairs objects by the share of properties that they have in common, the best first.
     fn most_alike(&mut self, left: &[Vec<&Alternative>; 2]) -> Vec<[usize; 2]> {
         if let [[old], [_]] = left.each_ref().map(Vec::as_slice)
-            && old.case.of != Type::Object
+            && old.case.ty != Type::Object
         {
             return vec![[0, 0]];
         }
-        let [old, new] = left
-            .each_ref()
-            .map(|all| Vec::from_iter(all.iter().map(|it| (&it.case, self.constants(&it.case)))));
+        let [old, new] = left.each_ref().map(|alternatives| {
+            let cases = alternatives.iter().map(|alternative| &alternative.case);
+            cases.map(|case| (case, self.constants(case))).collect::<Vec<_>>()
+        });
         let mut scored = Vec::new();
         for (i, (a, a_constants)) in old.iter().enumerate() {
             for (j, (b, b_constants)) in new.iter().enumerate() {
-                let disagree = |(name, value): &(Name, Value)| {
-                    b_constants.iter().any(|it| it.0 == *name && it.1 != *value)
-                };
-                let share = |counts: fn(&Property) -> bool| {
-                    let names =
-                        |case: &'_ Case| case.properties.values().filter(|it| counts(it)).count();
-                    let in_both = a.properties.iter().filter(|(name, it)| {
-                        counts(it) && b.properties.get(*name).is_some_and(counts)
-                    });
-                    2000 * in_both.count() / (names(a) + names(b)).max(1)
-                };
-                let score = (share(|_| true), share(|it| it.is_required()));
-                if score.0 > 0 && !a_constants.iter().any(disagree) {
-                    scored.push((Reverse(score), [i, j]));
+                let of_all = shared_per_mille(a, b, |_| true);
+                let of_required = shared_per_mille(a, b, Property::is_required);
+                if of_all > 0 && !constants_disagree(a_constants, b_constants) {
+                    scored.push((Reverse((of_all, of_required)), [i, j]));
                 }
             }
         }
         scored.sort_unstable();
-        let mut taken = [FxHashSet::default(), FxHashSet::default()];
-        let mut is_free = |pair: &[usize; 2]| {
-            Side::BOTH.iter().all(|side| !taken[*side].contains(&pair[*side]))
-                && Side::BOTH.iter().all(|side| taken[*side].insert(pair[*side]))
-        };
-        scored.into_iter().map(|(_, pair)| pair).filter(&mut is_free).collect()
+        let mut taken_old = FxHashSet::default();
+        let mut taken_new = FxHashSet::default();
+        let mut found = Vec::new();
+        for (_, [i, j]) in scored {
+            if !taken_old.contains(&i) && !taken_new.contains(&j) {
+                taken_old.insert(i);
+                taken_new.insert(j);
+                found.push([i, j]);
+            }
+        }
+        found
     }
 
     /// The properties that can have only one value, which is how most unions tag their members.
@@ -145,16 +150,19 @@ impl<'a> Comparison<'_, 'a> {
 
     fn name_in(&self, term: Term) -> Option<&'a Name> {
         let sets = &self.graph.sets;
-        sets.factors(term).into_iter().rev().find_map(|factor| sets.schema(factor)?.1.name.as_ref())
+        sets.factors(term).into_iter().rev().find_map(|factor| {
+            let (_, schema) = sets.schema(factor)?;
+            schema.name.as_ref()
+        })
     }
 
-    /// Whether the other union has a branch that says the very same, with values of this type that
-    /// no `type` or `enum` beside the union has taken away.
+    /// Whether the other union has an identical branch that still allows this type. A `type` or
+    /// `enum` beside the union can narrow a branch that has not itself changed.
     pub(super) fn has_twin(&self, alternative: &Alternative, other: &Shape) -> bool {
-        let is_twin = |it: &Alternative| {
-            it.case.of == alternative.case.of
-                && !it.case.is_listed()
-                && self.graph.sets.same(it.branch, alternative.branch)
+        let is_twin = |candidate: &Alternative| {
+            candidate.case.ty == alternative.case.ty
+                && !candidate.case.is_listed()
+                && self.graph.sets.same(candidate.branch, alternative.branch)
         };
         alternative.branch != Term::ANY && other.alternatives.iter().any(is_twin)
     }
@@ -168,29 +176,39 @@ impl<'a> Comparison<'_, 'a> {
         partner: Option<&Rc<Case>>,
     ) -> bool {
         let mut rivals = other
-            .cases_of(case.of)
-            .filter(|it| partner.is_none_or(|partner| !Rc::ptr_eq(it, partner)));
+            .cases_of(case.ty)
+            .filter(|rival| partner.is_none_or(|partner| !Rc::ptr_eq(rival, partner)));
         rivals.any(|rival| !self.graph.sets.are_apart(side, case, rival))
     }
 
-    /// Two alternatives that stand for each other.
+    /// Compares two alternatives that have been paired.
     pub(super) fn alternatives(&mut self, pair: [&Alternative; 2], operands: &Operands) {
         let cases = pair.map(|alternative| Rc::clone(&alternative.case));
         let is_conditional = cases.iter().any(|case| case.is_conditional);
         // Most branches of a wide union are untouched, and each would be held against all the others.
         let is_untouched =
             pair[0].branch != Term::ANY && self.graph.sets.same(pair[0].branch, pair[1].branch);
+        // A difference inside the pair counts unless the rest of the other union makes up for it.
         let counted = Side::BOTH.map(|side| {
-            let (other, partner) = (&operands.shapes[side.other()], &cases[side.other()]);
+            let other = &operands.shapes[side.other()];
+            let partner = &cases[side.other()];
             let may_be_covered = is_conditional
-                || !is_untouched && self.has_rivals(side, &cases[side], other, Some(partner));
-            !may_be_covered
-                || !is_untouched && self.is_selected_alike(pair, operands)
-                || !is_untouched && self.has_field_of_its_own(side, &cases, other)
-                || self.search_outside(side, &cases[side], operands) != Answer::Empty
+                || (!is_untouched && self.has_rivals(side, &cases[side], other, Some(partner)));
+            if !may_be_covered {
+                return true;
+            }
+            if !is_untouched
+                && (self.is_selected_alike(pair, operands)
+                    || self.has_field_of_its_own(side, &cases, other))
+            {
+                return true;
+            }
+            self.search_outside(side, &cases[side], operands) != Answer::Empty
         });
         if operands.shapes.iter().all(|shape| shape.discriminated_by.is_none()) {
-            Side::BOTH.into_iter().for_each(|side| self.overlaps(side, &cases, operands));
+            for side in Side::BOTH {
+                self.overlaps(side, &cases, operands);
+            }
         }
         self.link(Step::Stay, Pair::Cases(cases), counted);
     }
@@ -198,41 +216,47 @@ impl<'a> Comparison<'_, 'a> {
     /// Whether the pair declares a property that the rest of `other` knows nothing of. Those
     /// alternatives may let any value of it pass, but they do not stand in for this one.
     fn has_field_of_its_own(&mut self, side: Side, cases: &[Rc<Case>; 2], other: &Shape) -> bool {
-        let (case, partner, sets) = (&cases[side], &cases[side.other()], &mut self.graph.sets);
+        let case = &cases[side];
+        let partner = &cases[side.other()];
+        let sets = &mut self.graph.sets;
         let rivals: Vec<_> = other
-            .cases_of(case.of)
-            .filter(|it| !Rc::ptr_eq(it, partner) && !sets.are_apart(side, case, it))
+            .cases_of(case.ty)
+            .filter(|rival| !Rc::ptr_eq(rival, partner) && !sets.are_apart(side, case, rival))
             .collect();
-        let mut shared = case.properties.iter().filter(|(name, it)| {
-            it.declared_at.is_some() && !it.is_hidden && partner.properties.contains_key(*name)
-        });
-        !rivals.is_empty()
-            && shared.any(|(name, _)| {
-                rivals.iter().all(|rival| sets.property(rival, name).known_to == [false; 2])
-            })
+        if rivals.is_empty() {
+            return false;
+        }
+        case.properties.iter().any(|(name, property)| {
+            property.is_declared()
+                && partner.properties.contains_key(name)
+                && rivals.iter().all(|rival| sets.property(rival, name).known_to == [false; 2])
+        })
     }
 
     /// `oneOf` refuses a value that matches two branches, so a new or wider branch can take values away.
     fn overlaps(&mut self, side: Side, cases: &[Rc<Case>; 2], operands: &Operands) {
-        let (case, sets) = (&cases[side], &mut self.graph.sets);
+        let case = &cases[side];
+        let sets = &mut self.graph.sets;
         let excluded: FxHashSet<_> =
-            case.excluded_branches().map(|(it, _)| sets.digest(it)).collect();
-        let (mut surplus, mut place) = (None, None);
+            case.excluded_branches().map(|(branch, _)| sets.digest(branch)).collect();
+        let mut surplus = None;
+        let mut place = None;
         for (branch, origin) in cases[side.other()].excluded_branches() {
             if excluded.contains(&sets.digest(branch)) {
                 continue;
             }
             // Under `anyOf`, a value may well have the properties of two of its own side's branches.
             let is_own =
-                operands.shapes[side].alternatives.iter().any(|it| sets.same(it.branch, branch));
+                operands.shapes[side].alternatives.iter().any(|own| sets.same(own.branch, branch));
             let reading = if is_own { Reading::Exact } else { Reading::Declared(side) };
-            if !is_own && sets.shape(branch).cases().all(|it| sets.are_apart(side, case, it)) {
+            if !is_own && sets.shape(branch).cases().all(|other| sets.are_apart(side, case, other))
+            {
                 continue;
             }
             // The value must match its partner too, or it is the partner's change that refuses it.
-            let demand = Breach::All(vec![
-                Breach::Within(branch),
-                Breach::Fits(Rc::new(cases[side.other()].without_exclusions())),
+            let demand = Demand::All(vec![
+                Demand::Within(branch),
+                Demand::Fits(Rc::new(cases[side.other()].without_exclusions())),
             ]);
             match sets.search(case, &demand, operands.terms[side.other()], reading) {
                 Answer::Empty => continue,
@@ -257,6 +281,24 @@ impl<'a> Comparison<'_, 'a> {
     }
 }
 
+/// The share of properties that two cases have in common, from 0 to 1000, among those that
+/// `counts` selects.
+fn shared_per_mille(a: &Case, b: &Case, counts: fn(&Property) -> bool) -> usize {
+    let total = |case: &Case| case.properties.values().filter(|property| counts(property)).count();
+    let in_both = a
+        .properties
+        .iter()
+        .filter(|(name, property)| counts(property) && b.properties.get(*name).is_some_and(counts));
+    2000 * in_both.count() / (total(a) + total(b)).max(1)
+}
+
+/// Whether some property is fixed to one value in `a` and to another in `b`.
+fn constants_disagree(a: &[(Name, Value)], b: &[(Name, Value)]) -> bool {
+    a.iter().any(|(name, value)| {
+        b.iter().any(|(other_name, other_value)| other_name == name && other_value != value)
+    })
+}
+
 /// Moves the alternatives at these places out of `left` and into `pairs`.
 fn take<'s>(
     left: &mut [Vec<&'s Alternative>; 2],
@@ -267,7 +309,11 @@ fn take<'s>(
     pairs.extend(found.iter().map(|places| Side::BOTH.map(|side| left[side][places[side]])));
     for side in Side::BOTH {
         let taken: FxHashSet<_> = found.iter().map(|places| places[side]).collect();
-        let mut places = 0..;
-        left[side].retain(|_| places.next().is_some_and(|place| !taken.contains(&place)));
+        let mut place = 0;
+        left[side].retain(|_| {
+            let is_kept = !taken.contains(&place);
+            place += 1;
+            is_kept
+        });
     }
 }

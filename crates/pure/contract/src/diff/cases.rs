@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use qarail_rules::Kind;
 
-use super::finding::{Facet, Finding, Surplus, Topic, only_on, quoted};
+use super::finding::{Facet, Finding, Lead, Surplus, Topic, only_on, quoted, sender};
 use super::pairs::{Comparison, Step};
 use super::values::{describe, type_name};
 use crate::model::schema::{Limit, Name, Type};
 use crate::model::{Direction, Origin};
-use crate::sets::{Answer, Breach, Case, Property, Rule, Side, Term};
+use crate::sets::{Answer, Case, Demand, Property, Rule, Side, Term};
 
 type Cases = [Rc<Case>; 2];
 /// For each side, the rules of one family that only it has.
@@ -19,7 +19,7 @@ type Unshared<'c> = [Vec<&'c (Rule, Origin)>; 2];
 impl Comparison<'_, '_> {
     pub(super) fn cases(&mut self, cases: &Cases) {
         self.rules(cases);
-        match cases[Side::Old].of {
+        match cases[Side::Old].ty {
             Type::Array => self.items(cases),
             Type::Object => {
                 self.properties(cases);
@@ -60,11 +60,11 @@ impl Comparison<'_, '_> {
         let mut surplus = [None, None];
         for side in Side::BOTH {
             for (rule, _) in &unshared[side.other()] {
-                // A new bound or format is taken at its word where no example can be made, as for a
-                // format that nothing can check. For other rules that would be a guess.
+                // A new bound or format counts as a change even where no example can be made, as
+                // for a format that nothing can check. For other rules that would be a guess.
                 let is_plain = label.is_none() && !matches!(rule, Rule::Limit(Limit::Pattern(_)));
                 let found = match self.graph.sets.search_against(&cases[side], rule) {
-                    // No author means a schema that allows nothing, so it proves nothing about clients.
+                    // A schema that allows nothing is a mistake, and proves nothing about clients.
                     (Answer::Empty, _) if self.graph.sets.is_contradictory(&cases[side]) => {
                         Surplus::UNSURE
                     }
@@ -92,8 +92,8 @@ impl Comparison<'_, '_> {
                 (Facet::Type, [&retyped[..], &limit_changes(unshared)].concat().join(", and "))
             }
         };
-        let at =
-            Side::BOTH.map(|side| unshared[side].first().map(|it| it.1).or(cases[side].origin));
+        let at = Side::BOTH
+            .map(|side| unshared[side].first().map(|(_, origin)| *origin).or(cases[side].origin));
         self.findings.push(Finding { surplus, blamed, ..Finding::new(facet, text, at) });
     }
 
@@ -112,9 +112,9 @@ impl Comparison<'_, '_> {
         let mut one_sided = [Vec::new(), Vec::new()];
         for name in old.properties.keys().chain(added) {
             let properties = cases.each_ref().map(|case| self.graph.sets.property(case, name));
-            let is_declared = properties.map(|it| it.declared_at.is_some() && !it.is_hidden);
-            let is_named = properties.map(|it| it.is_required());
-            match Side::BOTH.map(|side| is_declared[side] || is_named[side]) {
+            let is_declared = properties.map(|property| property.is_declared());
+            let is_required = properties.map(|property| property.is_required());
+            match Side::BOTH.map(|side| is_declared[side] || is_required[side]) {
                 [false, false] => {}
                 [true, false] if is_declared[Side::Old] => {
                     one_sided[Side::Old].push((name, properties))
@@ -137,16 +137,20 @@ impl Comparison<'_, '_> {
 
     fn shared_property(&mut self, name: &Name, properties: [Property; 2], cases: &Cases) {
         for side in Side::BOTH {
-            let (own, other) = (properties[side], properties[side.other()]);
+            let own = properties[side];
+            let other = properties[side.other()];
             if own.is_required() && !other.is_required() {
-                let lead = (Rc::clone(&cases[side.other()]), Breach::Lacks(name.clone()));
+                let lead = Lead {
+                    case: Rc::clone(&cases[side.other()]),
+                    demand: Demand::Lacks(name.clone()),
+                };
                 let at =
                     side.pair(own.required_at, other.declared_at.or(cases[side.other()].origin));
                 let finding = Finding::presence(side, at, Some(lead)).about(name);
                 self.findings.push(Finding { blamed: side.pair(true, false), ..finding });
             }
         }
-        self.descend(Step::Property(name.clone()), properties.map(|it| it.term));
+        self.descend(Step::Property(name.clone()), properties.map(|property| property.term));
     }
 
     /// A property that only `side` declares for this direction.
@@ -157,11 +161,13 @@ impl Comparison<'_, '_> {
         properties: [Property; 2],
         cases: &Cases,
     ) {
-        let (own, other) = (properties[side], properties[side.other()]);
+        let own = properties[side];
+        let other = properties[side.other()];
         let is_refused = self.graph.sets.same(other.term, Term::NEVER);
         let is_mapped =
             !is_refused && !other.is_hidden && !self.graph.sets.same(other.term, Term::ANY);
-        let (direction, is_required) = (self.graph.direction, own.is_required());
+        let direction = self.graph.direction;
+        let is_required = own.is_required();
         let topic = match (direction, side) {
             (Direction::Request, Side::Old) => Kind::RequestFieldRemoved.into(),
             (Direction::Request, Side::New) if is_required => {
@@ -178,7 +184,7 @@ impl Comparison<'_, '_> {
             (Direction::Response, Side::New) => Kind::ResponseFieldAdded.into(),
         };
         let mark = if direction == Direction::Request { "read-only" } else { "write-only" };
-        let text = match side {
+        let mut text = match side {
             Side::Old if other.is_hidden => format!("is now {mark}"),
             Side::New if other.is_hidden => format!("is no longer {mark}"),
             Side::New if is_refused && direction == Direction::Response => {
@@ -186,18 +192,18 @@ impl Comparison<'_, '_> {
             }
             _ => only_on(side).into(),
         };
-        let text = if is_required && side == Side::New {
-            format!("{text}, and is required")
-        } else {
-            text
-        };
+        if is_required && side == Side::New {
+            text += ", and is required";
+        }
 
         // A witness is something that the sender may send.
-        let sender = if direction == Direction::Request { Side::Old } else { Side::New };
-        let demand = match () {
-            () if sender == side => is_refused.then(|| Breach::Has(name.clone(), Term::ANY)),
-            () if is_required => Some(Breach::Lacks(name.clone())),
-            () => Some(Breach::Has(name.clone(), self.graph.sets.not(own.term))),
+        let sender = sender(direction);
+        let demand = if sender == side {
+            if is_refused { Some(Demand::Has(name.clone(), Term::ANY)) } else { None }
+        } else if is_required {
+            Some(Demand::Lacks(name.clone()))
+        } else {
+            Some(Demand::Has(name.clone(), self.graph.sets.not(own.term)))
         };
         let container = other.declared_at.or(cases[side.other()].origin);
         let mut finding =
@@ -206,26 +212,29 @@ impl Comparison<'_, '_> {
         self.findings.push(finding);
         // It was one key of a map before, so values may already travel under its name.
         if is_mapped && side == Side::New {
-            self.descend(Step::Property(name.clone()), properties.map(|it| it.term));
+            self.descend(Step::Property(name.clone()), properties.map(|property| property.term));
         }
     }
 
-    /// Takes a removed and an added property for one renamed, where no other is of their type.
+    /// Reports a removed and an added property as one rename, if no other has the same type.
     fn renames(&mut self, one_sided: &mut [Vec<(&Name, [Property; 2])>; 2], cases: &Cases) {
         if one_sided.iter().any(Vec::is_empty) {
             return;
         }
         let mut alike = BTreeMap::<_, [Vec<_>; 2]>::new();
         for side in Side::BOTH {
-            for (name, properties) in
-                one_sided[side].iter().filter(|(_, it)| !it[side.other()].is_hidden)
-            {
-                let (own, shape) = (properties[side], self.graph.sets.shape(properties[side].term));
-                // Two objects or lists must also hold the same to pass for one.
-                let is_plain = shape.cases().all(|it| it.values.is_none() && it.of < Type::Array);
-                let content = (!is_plain).then(|| self.graph.sets.digest(own.term));
-                alike.entry((describe(&shape), own.is_required(), content)).or_default()[side]
-                    .push((*name, own));
+            for (name, properties) in &one_sided[side] {
+                if properties[side.other()].is_hidden {
+                    continue;
+                }
+                let own = properties[side];
+                let shape = self.graph.sets.shape(own.term);
+                // Objects, arrays and enums must also have the same content to count as renamed.
+                let is_plain =
+                    shape.cases().all(|case| case.values.is_none() && case.ty < Type::Array);
+                let content = if is_plain { None } else { Some(self.graph.sets.digest(own.term)) };
+                let key = (describe(&shape), own.is_required(), content);
+                alike.entry(key).or_default()[side].push((*name, own));
             }
         }
         for candidates in alike.values() {
@@ -233,9 +242,10 @@ impl Comparison<'_, '_> {
             else {
                 continue;
             };
-            let demand = match old.is_required() {
-                true => Breach::Lacks(Name::clone(old_name)),
-                false => Breach::Has(Name::clone(old_name), self.graph.sets.not(old.term)),
+            let demand = if old.is_required() {
+                Demand::Lacks(Name::clone(old_name))
+            } else {
+                Demand::Has(Name::clone(old_name), self.graph.sets.not(old.term))
             };
             let text = format!("seems to have been renamed to `{new_name}`");
             let finding =
@@ -248,19 +258,21 @@ impl Comparison<'_, '_> {
         }
     }
 
-    /// `additionalProperties` and `patternProperties`, by one name of each class that they tell apart.
+    /// Compares `additionalProperties` and `patternProperties`, by trying one property name from
+    /// each class of names that they treat alike.
     fn other_properties(&mut self, cases: &Cases) {
         let sets = &mut self.graph.sets;
         let is_shared = |side: Side| {
-            cases[side].others.iter().all(|it| sets.has_others(&cases[side.other()], it))
+            cases[side].others.iter().all(|others| sets.has_others(&cases[side.other()], others))
         };
         if Side::BOTH.into_iter().all(is_shared) {
             return;
         }
-        let at =
-            cases.each_ref().map(|case| case.others.first().map(|it| it.origin).or(case.origin));
+        let at = cases
+            .each_ref()
+            .map(|case| case.others.first().map(|others| others.origin).or(case.origin));
         let blamed = cases.each_ref().map(|case| !case.others.is_empty());
-        let (names, is_complete) = sets.other_names([&cases[0], &cases[1]]);
+        let (names, is_complete) = sets.other_names(&cases[Side::Old], &cases[Side::New]);
         if !is_complete {
             let text = "changed its `patternProperties`";
             self.findings.push(Finding { blamed, ..Finding::new(Kind::Undecided, text, at) });
@@ -275,7 +287,7 @@ impl Comparison<'_, '_> {
                     continue;
                 }
             };
-            let surplus = Surplus::sure(&cases[side], Breach::Has(name, Term::ANY));
+            let surplus = Surplus::sure(&cases[side], Demand::Has(name, Term::ANY));
             self.findings.push(Finding {
                 blamed,
                 ..Finding::new(Facet::Constraint, text, at).with(side, surplus)
@@ -291,8 +303,11 @@ fn limit_changes(unshared: &Unshared<'_>) -> Vec<String> {
         for (rule, _) in &unshared[side] {
             if let Rule::Limit(limit) = rule {
                 let (keyword, value) = limit.spelling();
-                values.entry(keyword).or_default()[side] =
-                    Some(value.as_str().map_or_else(|| quoted(&value), |text| format!("`{text}`")));
+                let shown = match value.as_str() {
+                    Some(text) => format!("`{text}`"),
+                    None => quoted(&value),
+                };
+                values.entry(keyword).or_default()[side] = Some(shown);
             }
         }
     }

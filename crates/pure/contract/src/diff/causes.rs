@@ -1,5 +1,7 @@
 //! From findings to causes: what is one change, which operations it reaches, and by what route.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use qarail_rules::{Kind, Ruleset};
 use rustc_hash::FxBuildHasher;
@@ -8,6 +10,7 @@ use super::finding::{Finding, Role};
 use super::operations::Survey;
 use super::pairs::Node;
 use crate::model::{Direction, Origin};
+use crate::sets::Side;
 
 /// Findings with the same key are one change.
 #[derive(PartialEq, Eq, Hash)]
@@ -18,8 +21,14 @@ struct Key<'s> {
     /// The parameter or property.
     name: Option<&'s str>,
     text: &'s str,
-    /// Set where no place is blamed, so that the finding stands alone.
-    alone: Option<(usize, usize)>,
+    /// Set where no place is blamed, so that the finding is merged with no other.
+    alone: Option<FindingId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum FindingId {
+    Remark(usize),
+    Schema { node: usize, finding: usize },
 }
 
 pub(super) struct Cause {
@@ -31,16 +40,24 @@ pub(super) struct Cause {
     pub(super) operations: Vec<usize>,
 }
 
+/// The way from an operation to a finding.
 #[derive(Clone)]
 pub(super) enum Route {
+    /// An index into the survey's remarks.
     Remark(usize),
     Schema {
         entry: usize,
-        /// The nodes that are passed, each with the edge by which it is left.
-        steps: Vec<(usize, usize)>,
+        hops: Vec<Hop>,
         end: State,
         finding: usize,
     },
+}
+
+/// A node that a route passes, and the edge by which it leaves.
+#[derive(Clone, Copy)]
+pub(super) struct Hop {
+    pub(super) node: usize,
+    pub(super) edge: usize,
 }
 
 /// A node, with the sides whose surplus still counts on the way by which it was reached.
@@ -73,10 +90,8 @@ impl Survey<'_> {
         let mut causes = IndexMap::<Key<'_>, Cause, FxBuildHasher>::default();
         let new = |route| Cause { route, asked: None, operations: Vec::new() };
         for (index, (site, finding)) in self.remarks.iter().enumerate() {
-            let Some(mut key) = key(finding, site.role, [true; 2], ruleset, (usize::MAX, index))
-            else {
-                continue;
-            };
+            let id = FindingId::Remark(index);
+            let Some(mut key) = key(finding, site.role, [true; 2], ruleset, id) else { continue };
             key.name = key.name.or(site.name.as_deref());
             let cause = causes.entry(key).or_insert_with(|| new(Route::Remark(index)));
             cause.operations.push(site.operation);
@@ -117,22 +132,22 @@ impl Survey<'_> {
 
     fn walk(&self, is_wanted: impl Fn(usize) -> bool) -> Walk {
         let mut walk = Walk { states: IndexMap::default(), successors: Vec::new() };
-        for entry in
-            (0..self.entries.len()).filter(|it| is_wanted(self.entries[*it].site.operation))
-        {
-            walk.states.entry(self.start(entry)).or_insert(Parent::Entry(entry));
+        for (index, entry) in self.entries.iter().enumerate() {
+            if is_wanted(entry.site.operation) {
+                walk.states.entry(self.start(index)).or_insert(Parent::Entry(index));
+            }
         }
         while let Some((&here, _)) = walk.states.get_index(walk.successors.len()) {
             let state = walk.successors.len();
-            let edges = self.node(here.direction, here.node).edges.iter().enumerate();
-            let successors = edges.map(|(edge, it)| {
-                let counted = [0, 1].map(|side| here.counted[side] && it.counted[side]);
-                let next = walk.states.entry(State { node: it.to, counted, ..here });
-                let index = next.index();
-                next.or_insert(Parent::Edge { state, edge });
-                index
-            });
-            walk.successors.push(successors.collect());
+            let edges = &self.node(here.direction, here.node).edges;
+            let mut successors = Vec::with_capacity(edges.len());
+            for (index, edge) in edges.iter().enumerate() {
+                let counted = Side::BOTH.map(|side| here.counted[side] && edge.counted[side]);
+                let next = walk.states.entry(State { node: edge.to, counted, ..here });
+                successors.push(next.index());
+                next.or_insert(Parent::Edge { state, edge: index });
+            }
+            walk.successors.push(successors);
         }
         walk
     }
@@ -146,13 +161,8 @@ impl Survey<'_> {
         walk.states.keys().enumerate().flat_map(move |(index, state)| {
             let findings = self.node(state.direction, state.node).findings.iter().enumerate();
             findings.filter_map(move |(place, finding)| {
-                let key = key(
-                    finding,
-                    Role::body(state.direction),
-                    state.counted,
-                    ruleset,
-                    (state.node, place),
-                )?;
+                let id = FindingId::Schema { node: state.node, finding: place };
+                let key = key(finding, Role::body(state.direction), state.counted, ruleset, id)?;
                 Some((index, place, key))
             })
         })
@@ -169,35 +179,43 @@ impl Survey<'_> {
     ) {
         let entries: Vec<_> = (0..self.entries.len()).collect();
         let operation = |entry: &usize| self.entries[*entry].site.operation;
-        let (mut at_state, mut at_cause) = (Bits::new(walk.states.len()), Bits::new(causes));
+        let mut at_state = Bits::new(walk.states.len());
+        let mut at_cause = Bits::new(causes);
         for batch in entries.chunk_by(|a, b| operation(a) / 64 == operation(b) / 64) {
             // Nearer states go first, so that few are visited again with more bits.
-            let mut unvisited = std::collections::BTreeSet::new();
+            let mut unvisited = BTreeSet::new();
             for entry in batch {
-                let state = walk.states.get_index_of(&self.start(*entry));
-                unvisited.extend(
-                    state.filter(|state| at_state.add(*state, 1 << (operation(entry) % 64))),
-                );
+                if let Some(state) = walk.states.get_index_of(&self.start(*entry))
+                    && at_state.add(state, 1 << (operation(entry) % 64))
+                {
+                    unvisited.insert(state);
+                }
             }
             while !unvisited.is_empty() {
                 let mut from = 0;
                 while let Some(state) = unvisited.range(from..).next().copied() {
                     unvisited.remove(&state);
                     let bits = at_state.words[state];
-                    unvisited.extend(
-                        walk.successors[state].iter().filter(|next| at_state.add(**next, bits)),
-                    );
+                    for &next in &walk.successors[state] {
+                        if at_state.add(next, bits) {
+                            unvisited.insert(next);
+                        }
+                    }
                     from = state + 1;
                 }
             }
             for (state, bits) in at_state.drain() {
-                found_at[state].iter().for_each(|cause| _ = at_cause.add(*cause, bits));
+                for &cause in &found_at[state] {
+                    at_cause.add(cause, bits);
+                }
             }
             let first = operation(&batch[0]) / 64 * 64;
             for (cause, bits) in at_cause.drain() {
-                (0..64)
-                    .filter(|bit| bits >> bit & 1 == 1)
-                    .for_each(|bit| report(cause, first + bit));
+                for bit in 0..64 {
+                    if bits >> bit & 1 == 1 {
+                        report(cause, first + bit);
+                    }
+                }
             }
         }
     }
@@ -208,39 +226,40 @@ fn key(
     role: Role,
     counted: [bool; 2],
     ruleset: Ruleset,
-    own: (usize, usize),
+    id: FindingId,
 ) -> Option<Key<'_>> {
     let (kind, _) = finding.judge(role, counted, ruleset)?;
-    let blamed = [0, 1].map(|side| finding.at[side].filter(|_| finding.blamed[side]));
+    let blamed = Side::BOTH.map(|side| if finding.blamed[side] { finding.at[side] } else { None });
     Some(Key {
         direction: role.direction(),
         kind,
         blamed,
         name: finding.property.as_deref(),
         text: &finding.text,
-        alone: (blamed == [None; 2]).then_some(own),
+        alone: if blamed == [None; 2] { Some(id) } else { None },
     })
 }
 
 impl Walk {
     fn route(&self, end: usize, finding: usize) -> Route {
         let state = |index: usize| self.states.keys()[index];
-        let (mut steps, mut at) = (Vec::new(), end);
+        let mut hops = Vec::new();
+        let mut at = end;
         let entry = loop {
             match self.states[at] {
                 Parent::Entry(entry) => break entry,
                 Parent::Edge { state: parent, edge } => {
-                    steps.push((state(parent).node, edge));
+                    hops.push(Hop { node: state(parent).node, edge });
                     at = parent;
                 }
             }
         };
-        steps.reverse();
-        Route::Schema { entry, steps, end: state(end), finding }
+        hops.reverse();
+        Route::Schema { entry, hops, end: state(end), finding }
     }
 }
 
-/// A word for each of many things, of which few are in use at a time.
+/// A 64-bit set for each index. The indices in use are listed, so that draining skips the rest.
 struct Bits {
     words: Vec<u64>,
     used: Vec<usize>,
@@ -251,7 +270,7 @@ impl Bits {
         Self { words: vec![0; count], used: Vec::new() }
     }
 
-    /// Whether any of the bits is new.
+    /// Sets `bits` at `index`, and returns whether any of them is new.
     fn add(&mut self, index: usize, bits: u64) -> bool {
         let before = self.words[index];
         if before == 0 {

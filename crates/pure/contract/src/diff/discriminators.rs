@@ -37,7 +37,8 @@ impl<'a> Comparison<'_, 'a> {
         selected.map(|(value, _)| value.clone()).collect()
     }
 
-    /// Whether one value selects both. Then it is no help that another alternative would fit.
+    /// Whether one value of the discriminator selects both. A value is then checked against that
+    /// alternative alone, so it does not matter that another would fit.
     pub(super) fn is_selected_alike(&mut self, pair: [&Alternative; 2], all: &Operands) -> bool {
         let [old, new] = Side::BOTH.map(|side| self.selectors(pair[side], &all.shapes[side]));
         old.iter().any(|value| new.contains(value))
@@ -47,48 +48,55 @@ impl<'a> Comparison<'_, 'a> {
     pub(super) fn discriminators(&mut self, owners: [Option<Term>; 2], terms: [Term; 2]) {
         let (old, new) = match owners.map(|owner| self.discriminator(owner)) {
             [Some((_, old)), Some((_, new))] => (old, new),
-            // Nothing leads to the heirs any more, so what they add is lost unless it is said here.
-            [Some((_, old)), None] if old.selects_heirs => {
-                for heir in self.mapping(Side::Old, old).into_values() {
-                    self.link(Step::Stay, Pair::Sets([heir, terms[Side::New]]), [true, false]);
+            // Without the discriminator nothing leads to the subtypes, so what they added is lost.
+            [Some((_, old)), None] if old.selects_subtypes => {
+                for subtype in self.mapping(Side::Old, old).into_values() {
+                    self.link(Step::Stay, Pair::Sets([subtype, terms[Side::New]]), [true, false]);
                 }
                 return;
             }
             _ => return,
         };
-        let at = owners.map(|owner| Some(self.graph.sets.schema(owner?)?.1.origin));
+        let at = owners.map(|owner| {
+            let (_, schema) = self.graph.sets.schema(owner?)?;
+            Some(schema.origin)
+        });
         if old.property != new.property {
             let text = format!("is now told apart by `{}`, not `{}`", new.property, old.property);
-            return self.findings.push(Finding::new(Kind::DiscriminatorChanged, text, at));
+            self.findings.push(Finding::new(Kind::DiscriminatorChanged, text, at));
+            return;
         }
         let mappings = Side::BOTH.map(|side| self.mapping(side, [old, new][side]));
         let mut firsts = [FxHashMap::default(), FxHashMap::default()];
         for (value, old_term) in &mappings[Side::Old] {
             let Some(new_term) = mappings[Side::New].get(value) else { continue };
             let selected = [*old_term, *new_term];
-            // Alternatives are compared in pairs already. That leaves out a value that shares its
-            // alternative with others, and has gone over to another.
+            // Alternatives have been compared in pairs already. That misses a value that shared its
+            // alternative with other values, and now selects a different one.
             let [before, after] =
                 Side::BOTH.map(|side| *firsts[side].entry(selected[side]).or_insert(value));
-            if old.selects_heirs || before != after {
+            if old.selects_subtypes || before != after {
                 self.descend(Step::Stay, selected);
             }
         }
-        // A value that went with its alternative has been reported with it.
-        let has_spoken = self.findings.iter().any(|it| it.topic == Facet::Type.into());
-        let only = Side::BOTH.map(|side| {
-            let values =
-                mappings[side].keys().filter(|it| !mappings[side.other()].contains_key(*it));
-            values.map(|value| format!("`{value}`")).collect::<Vec<_>>()
-        });
-        let spoken = Side::BOTH
-            .map(|side| has_spoken && self.findings.iter().any(|it| it.surplus[side].is_some()));
+        // A value that came or went together with its alternative has been reported already.
+        let has_type_finding =
+            self.findings.iter().any(|finding| finding.topic == Facet::Type.into());
         let mut finding = Finding::new(Facet::Type, "", at);
         let mut parts = Vec::new();
-        for side in Side::BOTH.into_iter().filter(|side| !only[*side].is_empty() && !spoken[*side])
-        {
+        for side in Side::BOTH {
+            let is_reported = has_type_finding
+                && self.findings.iter().any(|finding| finding.surplus[side].is_some());
+            let only: Vec<_> = mappings[side]
+                .keys()
+                .filter(|value| !mappings[side.other()].contains_key(*value))
+                .map(|value| format!("`{value}`"))
+                .collect();
+            if only.is_empty() || is_reported {
+                continue;
+            }
             let verb = if side == Side::Old { "no longer has" } else { "now has" };
-            parts.push(format!("{verb} an alternative for {}", listing(&only[side])));
+            parts.push(format!("{verb} an alternative for {}", listing(&only)));
             finding = finding.with(side, Surplus { is_sure: true, lead: None });
         }
         if !parts.is_empty() {
@@ -97,8 +105,8 @@ impl<'a> Comparison<'_, 'a> {
         }
     }
 
-    /// What each value of the discriminator selects. Where a schema fixes the property's value,
-    /// that is what travels, whatever the schema is called.
+    /// What each value of the discriminator selects. A schema that fixes the property's value is
+    /// listed under that value, since that is what is sent, whatever the schema is called.
     fn mapping(&mut self, side: Side, discriminator: &Discriminator) -> BTreeMap<String, Term> {
         let entries = discriminator.mapping.iter().map(|(value, id)| {
             let term = self.graph.sets.term(side, *id);
@@ -106,7 +114,8 @@ impl<'a> Comparison<'_, 'a> {
             let constants = shape.cases_of(Type::Object).next().map(|case| self.constants(case));
             let fixed =
                 constants.into_iter().flatten().find(|(name, _)| *name == discriminator.property);
-            (fixed.as_ref().and_then(|(_, value)| value.as_str()).unwrap_or(value).to_owned(), term)
+            let fixed = fixed.as_ref().and_then(|(_, value)| value.as_str());
+            (fixed.unwrap_or(value).to_owned(), term)
         });
         entries.collect()
     }

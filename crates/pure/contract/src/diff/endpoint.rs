@@ -46,8 +46,12 @@ pub(super) fn select(
     if selected.contains(&true) {
         return Ok(selected);
     }
-    let name = |it: &&Operation| {
-        if method.is_some() { format!("{} {}", it.method, it.path) } else { it.path.clone() }
+    let name = |operation: &&Operation| {
+        if method.is_some() {
+            format!("{} {}", operation.method, operation.path)
+        } else {
+            operation.path.clone()
+        }
     };
     let names: Vec<_> = operations.iter().map(name).collect();
     let nearest = nearest(endpoint, names.iter().map(String::as_str)).map(String::from);

@@ -6,7 +6,7 @@ use qarail_rules::{Kind, Ruleset};
 
 use crate::model::schema::Name;
 use crate::model::{Direction, Origin};
-use crate::sets::{Breach, Case, Side};
+use crate::sets::{Case, Demand, Side};
 
 #[derive(Debug)]
 pub(super) struct Finding {
@@ -40,24 +40,31 @@ pub(super) enum Facet {
     Presence,
 }
 
+/// Values that one side allows and the other does not.
 #[derive(Debug, Clone)]
 pub(super) struct Surplus {
     /// False where such values could be neither found nor ruled out.
     pub(super) is_sure: bool,
-    /// Where to look for one.
-    pub(super) lead: Option<(Rc<Case>, Breach)>,
+    pub(super) lead: Option<Lead>,
+}
+
+/// Where to look for a witness: among the values of `case` that meet `demand`.
+#[derive(Debug, Clone)]
+pub(super) struct Lead {
+    pub(super) case: Rc<Case>,
+    pub(super) demand: Demand,
 }
 
 impl Surplus {
     pub(super) const UNSURE: Self = Self { is_sure: false, lead: None };
 
-    pub(super) fn sure(case: &Rc<Case>, demand: Breach) -> Self {
-        Self { is_sure: true, lead: Some((Rc::clone(case), demand)) }
+    pub(super) fn sure(case: &Rc<Case>, demand: Demand) -> Self {
+        Self { is_sure: true, lead: Some(Lead { case: Rc::clone(case), demand }) }
     }
 
     /// Adds to what is known of one side, keeping whichever says more.
     pub(super) fn add_to(self, known: &mut Option<Self>) {
-        let worth = |it: &Self| (it.is_sure, it.lead.is_some());
+        let worth = |surplus: &Self| (surplus.is_sure, surplus.lead.is_some());
         if known.as_ref().is_none_or(|known| worth(&self) > worth(known)) {
             *known = Some(self);
         }
@@ -124,8 +131,14 @@ impl Finding {
         text: impl Into<String>,
         at: [Option<Origin>; 2],
     ) -> Self {
-        let (topic, text) = (topic.into(), text.into());
-        Self { topic, property: None, text, surplus: [None, None], at, blamed: [true; 2] }
+        Self {
+            topic: topic.into(),
+            property: None,
+            text: text.into(),
+            surplus: [None, None],
+            at,
+            blamed: [true; 2],
+        }
     }
 
     /// Something that is at `origin` on one side, and missing from `container` on the other.
@@ -143,11 +156,7 @@ impl Finding {
     }
 
     /// `side` demands that something be there, and the other side does not.
-    pub(super) fn presence(
-        side: Side,
-        at: [Option<Origin>; 2],
-        lead: Option<(Rc<Case>, Breach)>,
-    ) -> Self {
+    pub(super) fn presence(side: Side, at: [Option<Origin>; 2], lead: Option<Lead>) -> Self {
         let text = if side == Side::New { "is now required" } else { "is no longer required" };
         Self::new(Facet::Presence, text, at).with(side.other(), Surplus { is_sure: true, lead })
     }
@@ -178,15 +187,25 @@ impl Finding {
             Topic::Kind(kind) | Topic::Either(kind, _) => return Some((kind, side)),
             Topic::Values(facet) => facet,
         };
-        let verdicts = Side::BOTH.into_iter().filter(|side| counted[*side]).filter_map(|side| {
-            let (is_sure, kind) = (self.surplus[side].as_ref()?.is_sure, role.kinds(facet)[side]);
+        // A breaking kind outweighs a compatible one, then a sure one an unsure one. In a tie the
+        // old side wins.
+        let mut verdict = None;
+        let mut heaviest = None;
+        for side in Side::BOTH {
+            if !counted[side] {
+                continue;
+            }
+            let Some(Surplus { is_sure, .. }) = self.surplus[side] else { continue };
+            let kind = role.kinds(facet)[side];
             let breaks = kind.breaks(ruleset);
-            Some((
-                (breaks, is_sure),
-                (if breaks && !is_sure { Kind::Undecided } else { kind }, side),
-            ))
-        });
-        verdicts.rev().max_by_key(|(weight, _)| *weight).map(|(_, verdict)| verdict)
+            let weight = (breaks, is_sure);
+            if heaviest.is_none_or(|heaviest| weight > heaviest) {
+                heaviest = Some(weight);
+                let kind = if breaks && !is_sure { Kind::Undecided } else { kind };
+                verdict = Some((kind, side));
+            }
+        }
+        verdict
     }
 }
 
@@ -202,6 +221,14 @@ impl From<Facet> for Topic {
     }
 }
 
+/// The document that says what may be sent in `direction`, when an old client calls the new API.
+pub(super) fn sender(direction: Direction) -> Side {
+    match direction {
+        Direction::Request => Side::Old,
+        Direction::Response => Side::New,
+    }
+}
+
 /// "was removed" for what only the old side has, and "was added" for what only the new has.
 pub(super) fn only_on(side: Side) -> &'static str {
     if side == Side::Old { "was removed" } else { "was added" }
@@ -210,10 +237,10 @@ pub(super) fn only_on(side: Side) -> &'static str {
 /// The first few of `items`, joined for a sentence.
 pub(super) fn listing(items: &[String]) -> String {
     const SHOWN: usize = 6;
+    if items.len() > SHOWN {
+        return format!("{} and {} more", items[..SHOWN - 1].join(", "), items.len() - (SHOWN - 1));
+    }
     match items {
-        _ if items.len() > SHOWN => {
-            format!("{} and {} more", items[..SHOWN - 1].join(", "), items.len() - (SHOWN - 1))
-        }
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
         _ => items.concat(),
     }

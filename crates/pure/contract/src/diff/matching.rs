@@ -60,26 +60,31 @@ impl<'a, T> Matching<'a, T> {
         let [mut old, new] = self.left;
         let mut places = FxHashMap::<_, VecDeque<_>>::default();
         for (place, item) in new.iter().enumerate() {
-            keys(Side::New, item)
-                .into_iter()
-                .for_each(|key| places.entry(key).or_default().push_back(place));
+            for key in keys(Side::New, item) {
+                places.entry(key).or_default().push_back(place);
+            }
         }
         let mut new: Vec<_> = new.into_iter().map(Some).collect();
         old.retain(|item| {
-            let partner = keys(Side::Old, item).into_iter().find_map(|key| {
-                let places = places.get_mut(&key)?;
-                std::iter::from_fn(|| places.pop_front()).find_map(|place| new[place].take())
-            });
-            self.pairs.extend(partner.map(|partner| [*item, partner]));
-            partner.is_none()
+            for key in keys(Side::Old, item) {
+                let Some(places) = places.get_mut(&key) else { continue };
+                while let Some(place) = places.pop_front() {
+                    // An item with several keys may have been taken under another of them.
+                    if let Some(partner) = new[place].take() {
+                        self.pairs.push([*item, partner]);
+                        return false;
+                    }
+                }
+            }
+            true
         });
         Self { pairs: self.pairs, left: [old, new.into_iter().flatten().collect()] }
     }
 
     pub(super) fn all(self) -> impl Iterator<Item = Match<'a, T>> {
         let left = Side::BOTH.into_iter().zip(self.left);
-        let only =
-            left.flat_map(|(side, items)| items.into_iter().map(move |it| Match::Only(side, it)));
+        let only = left
+            .flat_map(|(side, items)| items.into_iter().map(move |item| Match::Only(side, item)));
         self.pairs.into_iter().map(Match::Both).chain(only)
     }
 }

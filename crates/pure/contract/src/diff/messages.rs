@@ -2,7 +2,7 @@
 
 use qarail_rules::Kind;
 
-use super::finding::{Facet, Finding, Role, Surplus, Topic, only_on};
+use super::finding::{Facet, Finding, Role, Surplus, Topic, only_on, sender};
 use super::matching::{Match, Matching};
 use super::operations::{Site, Survey};
 use super::pairs::Notation;
@@ -17,19 +17,24 @@ impl Survey<'_> {
         operations: [&Operation; 2],
         direction: Direction,
     ) {
-        let matching = Matching::of(operations.map(|it| &it.parameters[..])).by_side(|side, it| {
-            let position = || operations[side].placeholders().position(|name| name == it.name);
-            [match it.place {
+        let lists = operations.map(|operation| &operation.parameters[..]);
+        let matching = Matching::of(lists).by_side(|side, parameter| {
+            let place = parameter.place;
+            let key = match place {
+                // A path parameter's name is never sent, so it is known by its position.
                 Place::Path if direction == Direction::Request => {
-                    (it.place, position(), String::new())
+                    let mut placeholders = operations[side].placeholders();
+                    (place, placeholders.position(|name| name == parameter.name), String::new())
                 }
-                Place::QueryString => (it.place, None, String::new()),
-                _ => (it.place, None, wire_name(it)),
-            }]
+                Place::QueryString => (place, None, String::new()),
+                _ => (place, None, wire_name(parameter)),
+            };
+            [key]
         });
-        // A parameter without a placeholder cannot be sent, so its coming or going is no change.
-        // While both documents have it, the slip may as well be in the path.
-        let strays = Matching::of(operations.map(|it| &it.strays[..])).by(|it| [&it.name]).all();
+        // A path parameter without a placeholder cannot be sent, so adding or removing one is no
+        // change. One that both documents have is compared, since the mistake may be in the path.
+        let strays = operations.map(|operation| &operation.strays[..]);
+        let strays = Matching::of(strays).by(|stray| [&stray.name]).all();
         for pair in matching.all().chain(strays.filter(|pair| matches!(pair, Match::Both(_)))) {
             let label = format!("{} parameter", pair.first().place);
             self.parameter(site, &label, &pair, direction);
@@ -44,7 +49,8 @@ impl Survey<'_> {
         pair: &Match<'_, Parameter>,
         direction: Direction,
     ) {
-        let (name, at) = (&pair.first().name, pair.each().map(|it| Some(it?.origin)));
+        let name = &pair.first().name;
+        let at = pair.each().map(|parameter| Some(parameter?.origin));
         let site = owner.part(&format!("{label} `{name}`"), Role::parameter(direction), at);
         let site = Site { name: Some(name.clone()), ..site };
         let parameters @ [old, new] = match *pair {
@@ -57,15 +63,16 @@ impl Survey<'_> {
                     (Direction::Response, Side::Old) => Kind::ResponseHeaderRemoved,
                     (Direction::Response, _) => Kind::ResponseHeaderAdded,
                 };
-                let text = came_or_went(side, only.required);
-                return self.remark(
-                    &site,
-                    Finding::one_sided(kind, text, side, at[side], owner.at[side.other()]),
-                );
+                let text = added_or_removed(side, only.required);
+                let finding =
+                    Finding::one_sided(kind, text, side, at[side], owner.at[side.other()]);
+                self.remark(&site, finding);
+                return;
             }
         };
         for side in Side::BOTH {
-            let (own, other) = (parameters[side], parameters[side.other()]);
+            let own = parameters[side];
+            let other = parameters[side.other()];
             if own.required && !other.required {
                 self.remark(&site, Finding::presence(side, at, None));
             }
@@ -74,15 +81,17 @@ impl Survey<'_> {
                 ("allowEmptyValue", own.allows_empty && !other.allows_empty),
                 ("allowReserved", own.allows_reserved && !other.allows_reserved),
             ];
-            for (flag, _) in flags.into_iter().filter(|(_, is_own)| *is_own) {
-                let finding = Finding::new(Facet::Constraint, format!("{verb} `{flag}`"), at);
-                self.remark(&site, finding.with(side, Surplus { is_sure: true, lead: None }));
+            for (flag, is_only_here) in flags {
+                if is_only_here {
+                    let finding = Finding::new(Facet::Constraint, format!("{verb} `{flag}`"), at);
+                    self.remark(&site, finding.with(side, Surplus { is_sure: true, lead: None }));
+                }
             }
         }
         if new.deprecated && !old.deprecated {
             self.remark(&site, Finding::new(Kind::FieldDeprecated, "is now deprecated", at));
         }
-        let sender = if direction == Direction::Request { Side::Old } else { Side::New };
+        let sender = sender(direction);
         let term = self.graph(direction).sets.term(sender, parameters[sender].schema);
         if let Some(text) = self.restyled([&old.style, &new.style], term, direction) {
             self.remark(&site, Finding::new(Kind::ParameterStyleChanged, text, at));
@@ -107,13 +116,15 @@ impl Survey<'_> {
             return None;
         }
         let shape = self.graph(direction).sets.shape(term);
-        let mut types = shape.cases().map(|case| case.of);
-        let differs = types.any(|of| spelling(old, of) != spelling(new, of));
-        differs.then(|| format!("is now written as {new}, not as {old}"))
+        let mut types = shape.cases().map(|case| case.ty);
+        if types.all(|ty| spelling(old, ty) == spelling(new, ty)) {
+            return None;
+        }
+        Some(format!("is now written as {new}, not as {old}"))
     }
 
     pub(super) fn body(&mut self, owner: &Site, operations: [&Operation; 2], direction: Direction) {
-        let bodies = operations.map(|it| it.body.as_ref());
+        let bodies = operations.map(|operation| operation.body.as_ref());
         let at = bodies.map(|body| Some(body?.origin));
         let site = owner.part("request body", Role::body(direction), at);
         let (side, only) = match bodies {
@@ -125,7 +136,8 @@ impl Survey<'_> {
                     let side = if old.required { Side::Old } else { Side::New };
                     self.remark(&site, Finding::presence(side, at, None));
                 }
-                return self.content(&site, [&old.content, &new.content]);
+                self.content(&site, [&old.content, &new.content]);
+                return;
             }
         };
         let kind = match (direction, side) {
@@ -135,16 +147,8 @@ impl Survey<'_> {
             (Direction::Response, Side::Old) => Kind::ResponseMediaTypeRemoved,
             (Direction::Response, _) => Kind::ResponseMediaTypeAdded,
         };
-        self.remark(
-            &site,
-            Finding::one_sided(
-                kind,
-                came_or_went(side, only.required),
-                side,
-                at[side],
-                owner.at[side.other()],
-            ),
-        );
+        let text = added_or_removed(side, only.required);
+        self.remark(&site, Finding::one_sided(kind, text, side, at[side], owner.at[side.other()]));
     }
 
     pub(super) fn responses(
@@ -153,8 +157,8 @@ impl Survey<'_> {
         operations: [&Operation; 2],
         direction: Direction,
     ) {
-        let all = operations.map(|it| &it.responses[..]);
-        for pair in Matching::of(all).by(|it| [&it.status]).all() {
+        let all = operations.map(|operation| &operation.responses[..]);
+        for pair in Matching::of(all).by(|response| [&response.status]).all() {
             let label = format!("{} response", pair.first().status);
             let (side, only) = match pair {
                 Match::Both(responses) => {
@@ -164,17 +168,19 @@ impl Survey<'_> {
                 Match::Only(side, only) => (side, only),
             };
             // A code that only one side lists may fall under the other's range or default.
-            let (others, status) = (all[side.other()], &only.status);
-            let range = others.iter().find(|it| is_in_range(status, &it.status));
+            let others = all[side.other()];
+            let status = &only.status;
+            let range = others.iter().find(|other| is_in_range(status, &other.status));
             // Where the old document lists no success, its `default` is what clients expect of one.
-            let is_implied = side == Side::New && !others.iter().any(|it| is_success(&it.status));
+            let is_implied =
+                side == Side::New && !others.iter().any(|other| is_success(&other.status));
             let falls_back = is_implied || !is_success(status);
-            let fallback = others.iter().find(|it| it.status == "default" && falls_back);
+            let fallback = others.iter().find(|other| other.status == "default" && falls_back);
             if let Some(other) = range.or(fallback) {
                 self.response(owner, &label, side.pair(only, other), direction);
             }
             let is_kept =
-                range.is_some() || others.iter().any(|it| is_in_range(&it.status, status));
+                range.is_some() || others.iter().any(|other| is_in_range(&other.status, status));
             let topic = match side {
                 Side::New => Kind::StatusCodeAdded.into(),
                 Side::Old if is_success(status) && !is_kept => {
@@ -200,22 +206,24 @@ impl Survey<'_> {
         responses: [&Response; 2],
         direction: Direction,
     ) {
-        let site = owner.part(label, Role::body(direction), responses.map(|it| Some(it.origin)));
-        for pair in Matching::of(responses.map(|it| &it.headers[..])).by(|it| [wire_name(it)]).all()
-        {
+        let at = responses.map(|response| Some(response.origin));
+        let site = owner.part(label, Role::body(direction), at);
+        let headers = responses.map(|response| &response.headers[..]);
+        for pair in Matching::of(headers).by(|header| [wire_name(header)]).all() {
             self.parameter(&site, "header", &pair, direction);
         }
-        self.content(&site, responses.map(|it| &it.content[..]));
+        self.content(&site, responses.map(|response| &response.content[..]));
     }
 
     fn content(&mut self, site: &Site, all: [&[Content]; 2]) {
         let direction = site.role.direction();
         // The media type is named only where it makes a difference.
         let is_plural = all.iter().any(|all| {
-            let mut schemas = all.iter().map(|it| it.schema).filter(|it| *it != SchemaId::ANY);
+            let mut schemas =
+                all.iter().map(|media| media.schema).filter(|id| *id != SchemaId::ANY);
             schemas.next().is_some_and(|first| schemas.any(|other| other != first))
         });
-        let matching = Matching::of(all).by(|it| [&it.media_type]);
+        let matching = Matching::of(all).by(|media| [&media.media_type]);
         for pair in matching.all() {
             let (side, only) = match pair {
                 Match::Both(content) => {
@@ -224,14 +232,15 @@ impl Survey<'_> {
                 }
                 Match::Only(side, only) => (side, only),
             };
-            let others = all[side.other()].iter();
-            let wider = others.clone().filter(|it| covers(&it.media_type, &only.media_type));
-            if let Some(wider) = wider.max_by_key(|it| it.media_type.len()) {
+            let others = all[side.other()];
+            let wider = others.iter().filter(|other| covers(&other.media_type, &only.media_type));
+            if let Some(wider) = wider.max_by_key(|other| other.media_type.len()) {
                 self.media(site, side.pair(only, wider), is_plural);
                 continue;
             }
             // A client that took any of a range takes the one that is now named.
-            let has_narrower = others.clone().any(|it| covers(&only.media_type, &it.media_type));
+            let has_narrower =
+                others.iter().any(|other| covers(&only.media_type, &other.media_type));
             let kind = match (direction, side) {
                 (Direction::Response, Side::Old) if has_narrower => continue,
                 (Direction::Request, Side::Old) => Kind::RequestMediaTypeRemoved,
@@ -249,46 +258,49 @@ impl Survey<'_> {
     }
 
     fn media(&mut self, owner: &Site, content: [&Content; 2], is_plural: bool) {
-        let ([old, new], direction) = (content, owner.role.direction());
+        let [old, new] = content;
         let label = if is_plural { format!("(`{}`)", old.media_type) } else { String::new() };
-        let site = owner.part(&label, owner.role, content.map(|it| Some(it.origin)));
-        let encodings = || old.encodings.iter().chain(&new.encodings);
+        let site = owner.part(&label, owner.role, content.map(|media| Some(media.origin)));
         if old.encodings != new.encodings {
-            let sets = &mut self.graph(direction).sets;
-            let shapes = Side::BOTH.map(|side| sets.shape(sets.term(side, content[side].schema)));
-            for (name, style) in encodings() {
-                let fields = shapes
-                    .each_ref()
-                    .map(|it| it.cases().find_map(|it| it.properties.get_key_value(name.as_str())));
-                let [Some((name, field)), Some(_)] = fields else { continue };
-                let default = Style::Named { name: "form".into(), explode: true };
-                let styles = content
-                    .map(|it| it.encodings.iter().find(|it| *it.0 == **name).map(|it| &it.1));
-                // A part's media type that is left unsaid follows from its schema, and is not known here.
-                if styles.contains(&None) && matches!(style, Style::Media(_)) {
-                    continue;
-                }
-                if let Some(text) =
-                    self.restyled(styles.map(|it| it.unwrap_or(&default)), field.term, direction)
-                {
-                    self.remark(
-                        &site,
-                        Finding::new(Kind::ParameterStyleChanged, text, site.at).about(name),
-                    );
-                }
-            }
+            self.encodings(&site, content);
         }
         let is_form = old.media_type == "application/x-www-form-urlencoded"
-            && encodings().all(|it| is_flat(&it.1));
-        self.schemas(
-            site,
-            [old.schema, new.schema],
-            if is_form { Notation::Text } else { Notation::Json },
-        );
+            && old.encodings.iter().chain(&new.encodings).all(|(_, style)| is_flat(style));
+        let notation = if is_form { Notation::Text } else { Notation::Json };
+        self.schemas(site, [old.schema, new.schema], notation);
+    }
+
+    /// Compares how each field of a form is written, for the fields that both sides have.
+    fn encodings(&mut self, site: &Site, content: [&Content; 2]) {
+        let [old, new] = content;
+        let direction = site.role.direction();
+        let sets = &mut self.graph(direction).sets;
+        let shapes = Side::BOTH.map(|side| sets.shape(sets.term(side, content[side].schema)));
+        for (name, style) in old.encodings.iter().chain(&new.encodings) {
+            let fields = shapes.each_ref().map(|shape| {
+                shape.cases().find_map(|case| case.properties.get_key_value(name.as_str()))
+            });
+            let [Some((name, field)), Some(_)] = fields else { continue };
+            let styles = content.map(|media| {
+                let (_, style) = media.encodings.iter().find(|(field, _)| **field == **name)?;
+                Some(style)
+            });
+            // A part's media type that is left unsaid follows from its schema, and is not known
+            // here.
+            if styles.contains(&None) && matches!(style, Style::Media(_)) {
+                continue;
+            }
+            let default = Style::Named { name: "form".into(), explode: true };
+            let styles = styles.map(|style| style.unwrap_or(&default));
+            if let Some(text) = self.restyled(styles, field.term, direction) {
+                let finding = Finding::new(Kind::ParameterStyleChanged, text, site.at);
+                self.remark(site, finding.about(name));
+            }
+        }
     }
 }
 
-fn came_or_went(side: Side, is_required: bool) -> &'static str {
+fn added_or_removed(side: Side, is_required: bool) -> &'static str {
     if side == Side::New && is_required { "was added, and is required" } else { only_on(side) }
 }
 
@@ -304,13 +316,14 @@ fn is_flat(style: &Style) -> bool {
     matches!(style, Style::Named { name, .. } if name != "deepObject")
 }
 
-/// What of a style shows in how it writes a value of one type.
-fn spelling(style: &Style, of: Type) -> (&str, bool) {
-    match (style, of) {
+/// The parts of a style that affect a value of one type. Two styles with the same spelling write
+/// such a value alike.
+fn spelling(style: &Style, ty: Type) -> (&str, bool) {
+    match (style, ty) {
         (Style::Media(media_type), _) => (media_type, false),
-        (Style::Named { name, explode }, _) => match (name.as_str(), of) {
+        (Style::Named { name, explode }, _) => match (name.as_str(), ty) {
             ("deepObject", Type::Array | Type::Object) | ("simple", Type::Array) => (name, false),
-            ("spaceDelimited" | "pipeDelimited", _) if *explode && of >= Type::Array => {
+            ("spaceDelimited" | "pipeDelimited", _) if *explode && ty >= Type::Array => {
                 ("form", true)
             }
             (_, Type::Array | Type::Object) => (name, *explode),

@@ -32,7 +32,7 @@ use self::operations::{Site, Survey, template};
 use self::pairs::Step;
 use self::witness::Witnesses;
 use crate::model::Spec;
-use crate::report::{Change, Locations, Report};
+use crate::report::{Change, Locations, Report, Witness, waive};
 use crate::sets::Side;
 
 /// How many of the operations that a change reaches are named.
@@ -46,7 +46,7 @@ pub struct Options<'a> {
     pub ruleset: Ruleset,
     /// Only the changes that reach this operation or path: `GET /orders`, or `/orders`.
     pub endpoint: Option<&'a str>,
-    /// Whether to look for witnesses.
+    /// Whether to look for a [`Witness`] of each breaking change.
     pub witnesses: bool,
     /// Breaking changes that have been accepted.
     pub waivers: &'a [Waiver],
@@ -66,24 +66,38 @@ impl Options<'_> {
 pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, UnknownEndpoint> {
     let specs = [old, new];
     let survey = Survey::of(specs, options.today);
-    let asked = options.endpoint.map(|it| endpoint::select(it, &survey.operations)).transpose()?;
+    let asked = match options.endpoint {
+        Some(endpoint) => Some(endpoint::select(endpoint, &survey.operations)?),
+        None => None,
+    };
     let causes = survey.causes(options.ruleset, asked.as_deref());
-    let names = survey.operations.iter().map(|it| format!("{} {}", it.method, it.path)).collect();
+    let names = survey
+        .operations
+        .iter()
+        .map(|operation| format!("{} {}", operation.method, operation.path))
+        .collect();
     let mut writer = Writer { specs, survey, names, ruleset: options.ruleset };
 
     // Ids and waivers go by the whole diff, so that narrowing it changes neither.
-    let mut changes: Vec<_> =
-        causes.iter().filter_map(|it| Some((it, writer.change(it, &it.route)?))).collect();
-    changes.sort_by(|(_, a), (_, b)| a.place().cmp(&b.place()));
+    let mut changes = Vec::new();
+    for cause in &causes {
+        if let Some(change) = writer.change(cause, &cause.route) {
+            changes.push((cause, change));
+        }
+    }
+    changes.sort_by(|(_, a), (_, b)| a.sort_key().cmp(&b.sort_key()));
     let mut repeats = FxHashMap::default();
-    changes.iter_mut().for_each(|(_, change)| change.id = identify(change, &mut repeats));
-    let stale =
-        crate::report::waive(changes.iter_mut().map(|(_, it)| it), options.waivers, options.today);
+    for (_, change) in &mut changes {
+        change.id = identify(change, &mut repeats);
+    }
+    let stale = waive(changes.iter_mut().map(|(_, change)| change), options.waivers, options.today);
 
     let witnesses = Witnesses::new(specs);
     let shown = changes.into_iter().filter_map(|(cause, mut change)| {
-        let route = if asked.is_some() { cause.asked.as_ref()? } else { &cause.route };
+        let mut route = &cause.route;
         if asked.is_some() {
+            // A narrowed diff describes the change as the operations that were asked about see it.
+            route = cause.asked.as_ref()?;
             change =
                 Change { id: change.id, waived: change.waived, ..writer.change(cause, route)? };
         }
@@ -121,14 +135,15 @@ impl Writer<'_> {
         let operation = self.survey.operations[site.operation];
         let [old, new] = Side::BOTH
             .map(|side| Some(self.specs[side].locate(finding.at[side].or(site.at[side])?)));
-        let affects = cause.operations.iter().take(AFFECTS_SHOWN).map(|it| self.names[*it].clone());
+        let affects =
+            cause.operations.iter().take(AFFECTS_SHOWN).map(|index| self.names[*index].clone());
         Some(Change {
             id: String::new(),
             kind,
             breaking: kind.breaks(self.ruleset),
             method: operation.method.clone(),
             path: operation.path.clone(),
-            field: Some(field).filter(|field| !field.is_empty()),
+            field: if field.is_empty() { None } else { Some(field) },
             detail: format!("{subject} {}", finding.text),
             location: Locations { old, new },
             witness: None,
@@ -153,44 +168,43 @@ impl Writer<'_> {
 
     /// The way into the value as a client would write it, such as `items[].total`.
     fn field(&self, route: &Route, finding: &Finding) -> String {
-        let last = finding.property.clone().map(Step::Property);
-        let mut steps = Vec::new();
-        if let Route::Schema { steps: passed, end, .. } = route {
-            steps.extend(
-                passed
-                    .iter()
-                    .map(|(node, edge)| &self.survey.node(end.direction, *node).edges[*edge].step),
-            );
+        let mut field = String::new();
+        if let Route::Schema { hops, end, .. } = route {
+            for hop in hops {
+                let node = self.survey.node(end.direction, hop.node);
+                push_step(&mut field, &node.edges[hop.edge].step);
+            }
         }
-        steps.into_iter().chain(&last).fold(String::new(), |mut field, step| {
-            let dot = if field.is_empty() { "" } else { "." };
-            _ = match step {
-                Step::Stay => Ok(()),
-                Step::Property(name) if name.is_empty() => write!(field, r#"{dot}"""#),
-                Step::Property(name) => write!(field, "{dot}{name}"),
-                Step::Other(_) => write!(field, "{dot}*"),
-                Step::Item { position: 0, is_last: true } => write!(field, "[]"),
-                Step::Item { position, is_last: true } => write!(field, "[{position}..]"),
-                Step::Item { position, .. } => write!(field, "[{position}]"),
-                Step::Content => write!(field, "(content)"),
-            };
-            field
-        })
+        if let Some(property) = &finding.property {
+            push_step(&mut field, &Step::Property(property.clone()));
+        }
+        field
     }
 
-    fn witness(
-        &mut self,
-        route: &Route,
-        witnesses: &Witnesses<'_>,
-    ) -> Option<crate::report::Witness> {
-        let Route::Schema { entry, steps, end, finding: place } = route else { return None };
+    fn witness(&mut self, route: &Route, witnesses: &Witnesses<'_>) -> Option<Witness> {
+        let Route::Schema { entry, hops, end, finding: place } = route else { return None };
         let (site, finding, counted) = self.follow(route);
         let (_, side) = finding.judge(site.role, counted, self.ruleset)?;
         let notation = self.survey.entries[*entry].notation;
         let graph = self.survey.graph(end.direction);
-        let value = graph.candidate(steps, end.node, *place, side, notation)?;
+        let value = graph.candidate(hops, end.node, *place, side, notation)?;
         witnesses.confirm(&self.survey.entries[*entry], value, side)
     }
+}
+
+fn push_step(field: &mut String, step: &Step) {
+    let dot = if field.is_empty() { "" } else { "." };
+    // Writing to a `String` cannot fail.
+    _ = match step {
+        Step::Stay => Ok(()),
+        Step::Property(name) if name.is_empty() => write!(field, r#"{dot}"""#),
+        Step::Property(name) => write!(field, "{dot}{name}"),
+        Step::Other(_) => write!(field, "{dot}*"),
+        Step::Item { position: 0, is_last: true } => write!(field, "[]"),
+        Step::Item { position, is_last: true } => write!(field, "[{position}..]"),
+        Step::Item { position, .. } => write!(field, "[{position}]"),
+        Step::Content => write!(field, "(content)"),
+    };
 }
 
 /// An id made of what the change is and where it is listed, and so the same wherever lines move.
@@ -200,5 +214,9 @@ fn identify(change: &Change, repeats: &mut FxHashMap<String, usize>) -> String {
     // Two alternatives of a union can change in the same words.
     let repeat = repeats.entry(text.clone()).and_modify(|count| *count += 1).or_default();
     let digest = Sha256::digest(format!("{repeat} {text}"));
-    digest[..6].iter().fold("chg-".to_owned(), |id, byte| format!("{id}{byte:02x}"))
+    let mut id = "chg-".to_owned();
+    for byte in &digest[..6] {
+        _ = write!(id, "{byte:02x}");
+    }
+    id
 }

@@ -17,6 +17,7 @@ pub(super) struct Survey<'a> {
     /// For requests and for responses.
     pub(super) graphs: [Graph<'a>; 2],
     pub(super) entries: Vec<Entry>,
+    /// The findings that are not about a schema.
     pub(super) remarks: Vec<(Site, Finding)>,
     today: Option<Date>,
 }
@@ -53,18 +54,17 @@ impl<'a> Survey<'a> {
         let graphs = Graph::of_both(specs);
         let mut survey =
             Self { operations: vec![], graphs, entries: vec![], remarks: vec![], today };
+        // Operations are paired by their address as written, then by the address under any server
+        // with its placeholders unnamed, and last by the path alone.
         let endpoints = Matching::of(specs.map(|spec| &spec.operations[..]))
-            .by(|it| [(&it.method, it.prefixes[0].clone() + &it.path)])
-            .by(|it| {
-                Vec::from_iter(
-                    it.prefixes
-                        .iter()
-                        .map(|prefix| (&it.method, template(&format!("{prefix}{}", it.path)))),
-                )
+            .by(|operation| [(&operation.method, operation.prefixes[0].clone() + &operation.path)])
+            .by(|operation| {
+                let key = |prefix: &String| (&operation.method, address(operation, prefix));
+                operation.prefixes.iter().map(key).collect::<Vec<_>>()
             })
-            .by(|it| [(&it.method, template(&it.path))]);
-        let webhooks =
-            Matching::of(specs.map(|spec| &spec.webhooks[..])).by(|it| [(&it.method, &it.path)]);
+            .by(|operation| [(&operation.method, template(&operation.path))]);
+        let webhooks = Matching::of(specs.map(|spec| &spec.webhooks[..]))
+            .by(|webhook| [(&webhook.method, &webhook.path)]);
 
         let endpoints = endpoints.all().map(|pair| (pair, Direction::Request));
         let mut all: Vec<_> =
@@ -72,8 +72,11 @@ impl<'a> Survey<'a> {
         all.sort_by_key(|(pair, _)| (&pair.first().path, &pair.first().method));
         for (operation, (pair, direction)) in all.into_iter().enumerate() {
             survey.operations.push(pair.first());
-            let label = if direction == Direction::Request { "" } else { "webhook" }.into();
-            let at = pair.each().map(|it| Some(it?.origin));
+            let label = match direction {
+                Direction::Request => String::new(),
+                Direction::Response => "webhook".into(),
+            };
+            let at = pair.each().map(|operation| Some(operation?.origin));
             let site = Site { operation, label, name: None, role: Role::body(direction), at };
             survey.operation(&site, pair, direction);
         }
@@ -106,7 +109,8 @@ impl<'a> Survey<'a> {
             Match::Only(side, operation) => {
                 let finding = self.lone_operation(side, operation, direction);
                 // Two paths may share one path item, and each of them is a loss or a gain of its own.
-                return self.remark(whole, Finding { blamed: [false; 2], ..finding });
+                self.remark(whole, Finding { blamed: [false; 2], ..finding });
+                return;
             }
         };
         if new.deprecated && !old.deprecated {
@@ -118,7 +122,7 @@ impl<'a> Survey<'a> {
         if direction == Direction::Request
             && let Some(text) = moved(operations)
         {
-            let at = operations.map(|it| Some(it.servers_origin));
+            let at = operations.map(|operation| Some(operation.servers_origin));
             self.remark(whole, Finding::new(Kind::BasePathChanged, text, at));
         }
         if let Some(finding) = super::security::compare(operations, direction) {
@@ -128,19 +132,20 @@ impl<'a> Survey<'a> {
         self.body(site, operations, direction);
         self.responses(site, operations, direction.reversed());
 
-        let callbacks = Matching::of(operations.map(|it| &it.callbacks[..]))
-            .by(|(name, it)| [(name, &it.method, &it.path)])
-            .by(|(_, it)| [(&it.method, &it.path)]);
+        let callbacks = Matching::of(operations.map(|operation| &operation.callbacks[..]))
+            .by(|(name, callback)| [(name, &callback.method, &callback.path)])
+            .by(|(_, callback)| [(&callback.method, &callback.path)]);
         for pair in callbacks.all() {
             let (name, callback) = pair.first();
             let label = format!("callback `{name}` ({} `{}`)", callback.method, callback.path);
-            let site = site.part(&label, Role::Response, pair.each().map(|it| Some(it?.1.origin)));
+            let at = pair.each().map(|entry| entry.map(|(_, callback)| callback.origin));
+            let site = site.part(&label, Role::Response, at);
             self.operation(&site, pair.map(|(_, callback)| callback), Direction::Response);
         }
     }
 
     fn lone_operation(&self, side: Side, operation: &Operation, direction: Direction) -> Finding {
-        let sunset = operation.sunset.filter(|_| side == Side::Old);
+        let sunset = if side == Side::Old { operation.sunset } else { None };
         let has_passed = sunset.zip(self.today).is_some_and(|(sunset, today)| sunset < today);
         let kind = match (side, direction) {
             (Side::Old, _) if has_passed => Kind::EndpointRetired,
@@ -157,32 +162,43 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// Says how the operation's address changed: if no path leads to it any more, or if a host that is
-/// still listed has lost one. Hosts themselves come and go with where a document was made.
+/// Says how the operation's address changed, if none of its old addresses is left, or if a host
+/// that is still listed has lost one. A host that is added or removed is no change, because hosts
+/// often depend on where a document was generated.
 fn moved([old, new]: [&Operation; 2]) -> Option<String> {
     if old.servers == new.servers && old.path == new.path {
         return None;
     }
-    let url = |it: &Operation, prefix: &str| template(&format!("{prefix}{}", it.path));
     let shown = |prefix: &str| if prefix.is_empty() { "/" } else { prefix }.to_owned();
-    let urls: FxHashSet<_> = new.servers.iter().map(|it| url(new, &it.prefix)).collect();
-    if !old.servers.iter().any(|it| urls.contains(&url(old, &it.prefix))) {
-        let [before, after] = [old, new].map(|it| shown(&it.prefixes[0]));
+    let addresses: FxHashSet<_> =
+        new.servers.iter().map(|server| address(new, &server.prefix)).collect();
+    if !old.servers.iter().any(|server| addresses.contains(&address(old, &server.prefix))) {
+        let before = shown(&old.prefixes[0]);
+        let after = shown(&new.prefixes[0]);
         return Some(format!("moved from under `{before}` to under `{after}`"));
     }
-    let hosts: FxHashSet<_> = new.servers.iter().map(|it| &it.host).collect();
+    let hosts: FxHashSet<_> = new.servers.iter().map(|server| &server.host).collect();
     let kept: FxHashSet<_> =
-        new.servers.iter().map(|it| (&it.host, url(new, &it.prefix))).collect();
-    let mut staying = old.servers.iter().filter(|it| hosts.contains(&it.host));
-    let lost = staying.find(|it| !kept.contains(&(&it.host, url(old, &it.prefix))))?;
+        new.servers.iter().map(|server| (&server.host, address(new, &server.prefix))).collect();
+    let lost = old.servers.iter().find(|server| {
+        hosts.contains(&server.host)
+            && !kept.contains(&(&server.host, address(old, &server.prefix)))
+    })?;
     Some(format!("is no longer under `{}{}`", lost.host, shown(&lost.prefix)))
 }
 
-/// A path with its placeholders unnamed, since their names never travel.
+/// The operation's path under a server's `prefix`, with its placeholders unnamed.
+fn address(operation: &Operation, prefix: &str) -> String {
+    template(&format!("{prefix}{}", operation.path))
+}
+
+/// A path with its placeholders unnamed, since their names are never sent.
 pub(super) fn template(path: &str) -> String {
     let mut parts = path.split('{');
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |template, part| {
-        template + "{" + part.find('}').map_or(part, |end| &part[end..])
-    })
+    let mut template = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        template.push('{');
+        template.push_str(part.find('}').map_or(part, |end| &part[end..]));
+    }
+    template
 }

@@ -14,18 +14,20 @@ use crate::sets::{Case, Sets, Side, Term};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Notation {
     Json,
-    /// In a URL, header or form, where `3` is as good a string, or list of one, as it is a number.
+    /// In a URL, header or form, where `3` may be a number, a string or a list of one item.
     Text,
 }
 
 impl Notation {
     /// The other value that is written just as this one is, if there is one.
     pub(super) fn respelt(self, value: &Value) -> Option<Value> {
+        if self == Self::Json {
+            return None;
+        }
         match value {
-            _ if self == Self::Json => None,
             Value::Bool(_) | Value::Number(_) => Some(value.to_string().into()),
             Value::String(text) => {
-                text.parse().ok().filter(|it: &Value| it.is_number() || it.is_boolean())
+                text.parse().ok().filter(|parsed: &Value| parsed.is_number() || parsed.is_boolean())
             }
             _ => None,
         }
@@ -141,11 +143,9 @@ pub(super) struct Comparison<'g, 'a> {
 
 impl Comparison<'_, '_> {
     pub(super) fn link(&mut self, step: Step, pair: Pair, counted: [bool; 2]) {
-        self.edges.extend(self.graph.node(pair, self.notation).map(|to| Edge {
-            step,
-            to,
-            counted,
-        }));
+        if let Some(to) = self.graph.node(pair, self.notation) {
+            self.edges.push(Edge { step, to, counted });
+        }
     }
 
     pub(super) fn descend(&mut self, step: Step, terms: [Term; 2]) {

@@ -17,7 +17,7 @@ pub(super) fn compare(operations: [&Operation; 2], direction: Direction) -> Opti
         (true, false) => Kind::SecurityWidened,
     };
     let text = format!("now takes {}, where it took {}", describe(new), describe(old));
-    Some(Finding::new(kind, text, operations.map(|it| Some(it.security_origin))))
+    Some(Finding::new(kind, text, operations.map(|operation| Some(operation.security_origin))))
 }
 
 /// Whether `gate` lets in every caller that `other` does.
@@ -29,11 +29,13 @@ fn admits(gate: &Operation, other: &Operation) -> bool {
 }
 
 fn suffices(held: &Credential, needed: &Credential) -> bool {
-    held.scopes.is_superset(&needed.scopes)
-        && match (&held.scheme, &needed.scheme) {
-            (Scheme::OAuth2(used), Scheme::OAuth2(offered)) => used.is_subset(offered),
-            (held, needed) => held == needed,
-        }
+    if !held.scopes.is_superset(&needed.scopes) {
+        return false;
+    }
+    match (&held.scheme, &needed.scheme) {
+        (Scheme::OAuth2(used), Scheme::OAuth2(offered)) => used.is_subset(offered),
+        (held, needed) => held == needed,
+    }
 }
 
 fn describe(operation: &Operation) -> String {

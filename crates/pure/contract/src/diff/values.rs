@@ -6,11 +6,12 @@ use indexmap::IndexSet;
 use qarail_rules::Kind;
 use serde_json::Value;
 
+use super::alternatives::Paired;
 use super::finding::{Facet, Finding, Surplus, listing, quoted};
 use super::pairs::{Comparison, Notation, Pair, Step};
 use crate::model::Direction;
 use crate::model::schema::{Name, Type};
-use crate::sets::{Alternative, Answer, Breach, Case, Reading, Rule, Shape, Side, Term};
+use crate::sets::{Alternative, Answer, Case, Demand, Reading, Rule, Shape, Side, Term};
 
 /// Two sets under comparison.
 pub(super) struct Operands {
@@ -36,57 +37,65 @@ impl Comparison<'_, '_> {
         let mut gaps = [Gap::default(), Gap::default()];
         // Fields that were documented in a response are missed even if anything may now come.
         let is_request = self.graph.direction == Direction::Request;
-        let looks_inside = !(old.is_anything() || new.is_anything() && is_request);
+        let looks_inside = !(old.is_anything() || (new.is_anything() && is_request));
         let mut owners = IndexSet::from([[old.discriminated_by, new.discriminated_by]]);
-        for of in [Type::Number, Type::String, Type::Array, Type::Object] {
-            let (pairs, unpaired) = self.pair_up(of, &operands);
+        for ty in [Type::Number, Type::String, Type::Array, Type::Object] {
+            let Paired { pairs, unpaired } = self.pair_up(ty, &operands);
             for pair in pairs {
                 if looks_inside {
                     self.alternatives(pair, &operands);
                     let owner = |side: Side| self.inner_owner(pair[side], &operands.shapes[side]);
                     owners.insert(Side::BOTH.map(owner));
                 } else {
-                    Side::BOTH.into_iter().for_each(|side| {
+                    for side in Side::BOTH {
                         self.unpaired(side, pair[side], &operands, &mut gaps[side]);
-                    });
+                    }
                 }
             }
             for (side, alternative) in unpaired {
-                if !is_wrapped[side] || matches!(of, Type::Array | Type::Object) {
+                if !is_wrapped[side] || matches!(ty, Type::Array | Type::Object) {
                     self.unpaired(side, alternative, &operands, &mut gaps[side]);
                 }
             }
         }
-        for side in Side::BOTH.into_iter().filter(|side| !is_wrapped[*side]) {
-            self.listed_values(side, &operands, &mut gaps[side]);
+        for side in Side::BOTH {
+            if !is_wrapped[side] {
+                self.listed_values(side, &operands, &mut gaps[side]);
+            }
         }
-        // Either the type or the properties are a slip, and there is no telling which.
+        // A schema with `properties` and a `type` other than `object` has a mistake in one of the
+        // two. There is no telling which, so both are compared.
         if let (Some(old), Some(new)) = (&old.stray_object, &new.stray_object) {
             self.link(Step::Stay, Pair::Cases([old, new].map(Rc::clone)), [true; 2]);
         }
         self.report(gaps, &operands);
-        owners.into_iter().for_each(|owners| self.discriminators(owners, terms));
+        for owners in owners {
+            self.discriminators(owners, terms);
+        }
         self.annotations(&operands);
     }
 
-    /// As text, a lone value is also a list of one. Compares it with the other side's items.
+    /// As text, a lone value is also a list of one. If `side` has scalars where the other side has
+    /// a list, compares them with the list's items and returns true.
     fn unwrap_list(&mut self, side: Side, Operands { terms, shapes }: &Operands) -> bool {
-        let (own, other) = (&shapes[side], &shapes[side.other()]);
-        let mut lists = other.cases().filter(|case| case.of != Type::Null);
-        let (Notation::Text, Some(list), None) = (self.notation, lists.next(), lists.next()) else {
+        if self.notation != Notation::Text {
             return false;
-        };
+        }
+        let own = &shapes[side];
+        let other = &shapes[side.other()];
+        let mut lists = other.cases().filter(|case| case.ty != Type::Null);
+        let (Some(list), None) = (lists.next(), lists.next()) else { return false };
         let is_scalar = !own.has(Type::Array) && !own.has(Type::Object);
         let only_sized = list.limits().count() == list.rules.len() && list.values.is_none();
         let (min, max) = list.sizes();
-        if list.of != Type::Array || !is_scalar || !only_sized || !(min..=max).contains(&1) {
+        if list.ty != Type::Array || !is_scalar || !only_sized || !(min..=max).contains(&1) {
             return false;
         }
         let mut scalars = terms[side];
         if other.has(Type::Null) {
             let null = self.graph.sets.exactly(Value::Null);
-            let something = self.graph.sets.not(null);
-            scalars = self.graph.sets.and(scalars, something);
+            let not_null = self.graph.sets.not(null);
+            scalars = self.graph.sets.and(scalars, not_null);
         }
         self.link(Step::Stay, Pair::Sets(side.pair(scalars, list.item(0))), side.pair(true, false));
         true
@@ -100,16 +109,18 @@ impl Comparison<'_, '_> {
         operands: &Operands,
         gap: &mut Gap,
     ) {
-        let (case, other) = (&alternative.case, &operands.shapes[side.other()]);
-        if self.passes_as_text(case.of, other) || self.has_twin(alternative, other) {
+        let case = &alternative.case;
+        let other = &operands.shapes[side.other()];
+        if self.passes_as_text(case.ty, other) || self.has_twin(alternative, other) {
             return;
         }
-        let sure = Surplus::sure(case, Breach::Within(Term::ANY));
+        let sure = Surplus::sure(case, Demand::Within(Term::ANY));
         let has_rivals = self.has_rivals(side, case, other, None);
         let mut answer = self.search_outside(side, case, operands);
         // What was found may be a value that its own `oneOf` refuses.
         if answer != Answer::Empty && case.excluded_branches().next().is_some() {
-            let (anything, outside) = (Breach::Within(Term::ANY), operands.terms[side.other()]);
+            let anything = Demand::Within(Term::ANY);
+            let outside = operands.terms[side.other()];
             if self.graph.sets.search(case, &anything, outside, Reading::Exact) == Answer::Empty {
                 answer = Answer::Empty;
             }
@@ -119,36 +130,37 @@ impl Comparison<'_, '_> {
             Answer::Unknown if has_rivals => Surplus::UNSURE,
             Answer::Unknown => sure,
             Answer::Empty if other.is_anything() => return,
-            Answer::Empty if !other.has(case.of) && self.graph.sets.is_contradictory(case) => {
+            Answer::Empty if !other.has(case.ty) && self.graph.sets.is_contradictory(case) => {
                 Surplus::UNSURE
             }
-            // Its values still pass, but as those of something that knows nothing of its fields.
-            Answer::Empty => match (own_field(case, other), side, self.graph.direction) {
-                (None, ..) => return,
-                (Some(name), Side::New, Direction::Response) => {
+            // Its values still pass, but only because another alternative ignores its fields.
+            Answer::Empty => {
+                let Some(name) = own_field(case, other) else { return };
+                if side == Side::New && self.graph.direction == Direction::Response {
                     let at = case.properties[name].declared_at;
-                    let finding = Finding::one_sided(
-                        Kind::ResponseFieldAdded,
-                        "was added",
-                        side,
-                        at,
-                        other.origin,
-                    );
-                    return self.findings.push(finding.about(name));
+                    let kind = Kind::ResponseFieldAdded;
+                    let finding = Finding::one_sided(kind, "was added", side, at, other.origin);
+                    self.findings.push(finding.about(name));
+                    return;
                 }
-                _ => Surplus { is_sure: true, lead: None },
-            },
+                Surplus { is_sure: true, lead: None }
+            }
         };
         surplus.add_to(&mut gap.surplus);
-        let only_lists = other.has(case.of) && other.cases_of(case.of).all(|it| it.is_listed());
+        let only_lists =
+            other.has(case.ty) && other.cases_of(case.ty).all(|rival| rival.is_listed());
         gap.has_types |= !only_lists;
-        gap.has_alternatives |= other.has(case.of);
-        gap.labels.push(match self.name_of(alternative) {
-            _ if only_lists => format!("unlisted {}s", type_name(case)),
-            Some(name) => format!("`{name}`"),
-            None if other.has(case.of) => describe_alternative(case),
-            None => type_name(case).into(),
-        });
+        gap.has_alternatives |= other.has(case.ty);
+        let label = if only_lists {
+            format!("unlisted {}s", type_name(case))
+        } else if let Some(name) = self.name_of(alternative) {
+            format!("`{name}`")
+        } else if other.has(case.ty) {
+            describe_alternative(case)
+        } else {
+            type_name(case).into()
+        };
+        gap.labels.push(label);
     }
 
     /// A value of `case` that the other side refuses.
@@ -158,30 +170,34 @@ impl Comparison<'_, '_> {
         case: &Case,
         operands: &Operands,
     ) -> Answer {
-        let (anything, other) = (Breach::Within(Term::ANY), operands.terms[side.other()]);
+        let anything = Demand::Within(Term::ANY);
+        let other = operands.terms[side.other()];
         // A condition may speak of properties that are declared nowhere else.
-        let mut others = operands.shapes[side.other()].cases_of(case.of);
-        let is_conditional = case.is_conditional || others.any(|it| it.is_conditional);
+        let mut others = operands.shapes[side.other()].cases_of(case.ty);
+        let is_conditional = case.is_conditional || others.any(|rival| rival.is_conditional);
         let case = Case { is_conditional, ..case.clone() };
         self.graph.sets.search(&case, &anything, other, Reading::Intended(side))
     }
 
     fn listed_values(&mut self, side: Side, operands: &Operands, gap: &mut Gap) {
-        let (own, other) = (&operands.shapes[side], &operands.shapes[side.other()]);
-        let [own_term, other_term] = [side, side.other()].map(|side| operands.terms[side]);
+        let own = &operands.shapes[side];
+        let other = &operands.shapes[side.other()];
+        let own_term = operands.terms[side];
+        let other_term = operands.terms[side.other()];
         let mut labels = Vec::new();
-        for (case, value) in own
+        let listed = own
             .cases()
-            .flat_map(|case| case.listed().into_iter().flatten().map(move |it| (case, it)))
-        {
-            let is_sure = match self.is_taken(other_term, value) {
+            .flat_map(|case| case.listed().into_iter().flatten().map(move |value| (case, value)));
+        for (case, value) in listed {
+            let is_sure = match self.is_accepted(other_term, value) {
                 Some(true) => continue,
-                verdict => verdict.is_some(),
+                Some(false) => true,
+                None => false,
             };
             if self.graph.sets.holds(own_term, value, Reading::Exact) == Some(false) {
                 continue;
             }
-            let demand = Breach::Within(self.graph.sets.exactly(value.clone()));
+            let demand = Demand::Within(self.graph.sets.exactly(value.clone()));
             let surplus = Surplus { is_sure, ..Surplus::sure(case, demand) };
             let is_received = side == Side::New && self.graph.direction == Direction::Response;
             if value.is_null() && is_received && !own.is_anything() {
@@ -196,9 +212,9 @@ impl Comparison<'_, '_> {
                 continue;
             }
             surplus.add_to(&mut gap.surplus);
-            gap.has_types |= !other.has(case.of) && (case.values.is_none() || !value.is_null());
-            let is_whole_type = case.values.is_none() && !other.has(case.of);
-            labels.push(if is_whole_type { case.of.to_string() } else { quoted(value) });
+            gap.has_types |= !other.has(case.ty) && (case.values.is_none() || !value.is_null());
+            let is_whole_type = case.values.is_none() && !other.has(case.ty);
+            labels.push(if is_whole_type { case.ty.to_string() } else { quoted(value) });
         }
         labels.sort();
         gap.labels.sort();
@@ -206,15 +222,20 @@ impl Comparison<'_, '_> {
         gap.labels.dedup();
     }
 
-    fn is_taken(&mut self, term: Term, value: &Value) -> Option<bool> {
+    /// Whether `term` holds the value, or another that is written alike. `None` if that is unknown.
+    fn is_accepted(&mut self, term: Term, value: &Value) -> Option<bool> {
         let verdict = self.graph.sets.holds(term, value, Reading::Exact);
-        let respelt = self.notation.respelt(value).filter(|_| verdict != Some(true));
-        let as_text = respelt.and_then(|value| self.graph.sets.holds(term, &value, Reading::Exact));
-        as_text.filter(|is_taken| *is_taken).or(verdict)
+        if verdict != Some(true)
+            && let Some(respelt) = self.notation.respelt(value)
+            && self.graph.sets.holds(term, &respelt, Reading::Exact) == Some(true)
+        {
+            return Some(true);
+        }
+        verdict
     }
 
-    fn passes_as_text(&self, of: Type, other: &Shape) -> bool {
-        self.notation == Notation::Text && of == Type::Number && other.has_all(Type::String)
+    fn passes_as_text(&self, ty: Type, other: &Shape) -> bool {
+        self.notation == Notation::Text && ty == Type::Number && other.has_all(Type::String)
     }
 
     fn report(&mut self, gaps: [Gap; 2], Operands { shapes, .. }: &Operands) {
@@ -222,15 +243,13 @@ impl Comparison<'_, '_> {
         let [before, after] = shapes.each_ref().map(|shape| describe(shape));
         let has_types = lost.has_types || gained.has_types;
         let has_alternatives = lost.has_alternatives || gained.has_alternatives;
+        let is_retyped = has_types
+            && !has_alternatives
+            && before != after
+            && self.type_names_suffice(&gaps, shapes);
         let text = match (&lost.labels[..], &gained.labels[..]) {
             ([], []) => return,
-            _ if has_types
-                && !has_alternatives
-                && before != after
-                && self.types_say_all(&gaps, shapes) =>
-            {
-                format!("changed from {before} to {after}")
-            }
+            _ if is_retyped => format!("changed from {before} to {after}"),
             (lost, []) => format!("no longer allows {}", listing(lost)),
             ([], gained) => format!("now allows {}", listing(gained)),
             (lost, gained) => {
@@ -243,34 +262,35 @@ impl Comparison<'_, '_> {
     }
 
     /// Whether naming the types before and after leaves out no listed value that came or went.
-    fn types_say_all(&self, gaps: &[Gap; 2], shapes: &[Rc<Shape>; 2]) -> bool {
+    fn type_names_suffice(&self, gaps: &[Gap; 2], shapes: &[Rc<Shape>; 2]) -> bool {
         let is_shared_list =
-            |of| shapes.iter().all(|it| it.cases_of(of).any(|case| case.values.is_some()));
+            |ty| shapes.iter().all(|shape| shape.cases_of(ty).any(|case| case.values.is_some()));
         !Type::ALL.into_iter().any(is_shared_list) || gaps.iter().all(|gap| gap.labels.len() <= 1)
     }
 
     fn annotations(&mut self, Operands { shapes, .. }: &Operands) {
         let [old, new] = shapes;
-        if let (None, Some(at)) = (old.deprecated_at, new.deprecated_at) {
+        if old.deprecated_at.is_none() && new.deprecated_at.is_some() {
             let finding = Finding::one_sided(
                 Kind::FieldDeprecated,
                 "is now deprecated",
                 Side::New,
-                Some(at),
+                new.deprecated_at,
                 old.origin,
             );
             self.findings.push(finding);
         }
         let defaults =
-            [old, new].map(|it| it.default.as_ref().filter(|(value, _)| !value.is_null()));
+            [old, new].map(|shape| shape.default.as_ref().filter(|(value, _)| !value.is_null()));
         let values = defaults.map(|default| default.map(|(value, _)| value));
-        if self.graph.direction == Direction::Request && values[0] != values[1] {
+        if self.graph.direction == Direction::Request && values[Side::Old] != values[Side::New] {
             let [before, after] = values.map(|value| value.map_or("none".into(), quoted));
-            let at = Side::BOTH.map(|side| defaults[side].map(|it| it.1).or(shapes[side].origin));
+            let at = Side::BOTH
+                .map(|side| defaults[side].map(|(_, origin)| *origin).or(shapes[side].origin));
             let text = format!("changed its default from {before} to {after}");
             self.findings.push(Finding::new(Kind::DefaultChanged, text, at));
         }
-        if old.is_rough || new.is_rough {
+        if old.is_approximate || new.is_approximate {
             let text =
                 "changed under `unevaluatedProperties`, `unevaluatedItems` or a very large `oneOf`";
             self.findings.push(Finding::new(Kind::Undecided, text, [old.origin, new.origin]));
@@ -280,30 +300,34 @@ impl Comparison<'_, '_> {
 
 /// A property that `case` declares and no case of `other` does.
 fn own_field<'c>(case: &'c Case, other: &Shape) -> Option<&'c Name> {
-    let declared =
-        case.properties.iter().filter(|(_, it)| it.declared_at.is_some() && !it.is_hidden);
-    declared
+    case.properties
+        .iter()
+        .filter(|(_, property)| property.is_declared())
         .map(|(name, _)| name)
-        .find(|name| other.cases().all(|it| !it.properties.contains_key(*name)))
+        .find(|name| other.cases().all(|rival| !rival.properties.contains_key(*name)))
 }
 
 pub(super) fn type_name(case: &Case) -> &'static str {
     if case.rules().any(|rule| matches!(rule, Rule::Integer)) {
         "integer"
     } else {
-        case.of.as_str()
+        case.ty.as_str()
     }
 }
 
 /// The types of a set, such as "string or null".
 pub(super) fn describe(shape: &Shape) -> String {
-    let mut types: Vec<_> = shape.cases().map(|it| (it.of == Type::Null, type_name(it))).collect();
+    // The flag sorts null last.
+    let mut types: Vec<_> =
+        shape.cases().map(|case| (case.ty == Type::Null, type_name(case))).collect();
     types.sort_unstable();
     types.dedup();
-    match types.len() {
-        0 => "no value".into(),
-        _ if Type::ALL.into_iter().all(|of| shape.has(of)) => "any type".into(),
-        _ => types.into_iter().map(|(_, name)| name).collect::<Vec<_>>().join(" or "),
+    if types.is_empty() {
+        "no value".into()
+    } else if Type::ALL.into_iter().all(|ty| shape.has(ty)) {
+        "any type".into()
+    } else {
+        types.into_iter().map(|(_, name)| name).collect::<Vec<_>>().join(" or ")
     }
 }
 

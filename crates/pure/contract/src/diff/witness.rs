@@ -4,16 +4,17 @@
 use jsonschema::PatternCache;
 use serde_json::Value;
 
-use super::finding::Finding;
+use super::causes::Hop;
+use super::finding::Lead;
 use super::operations::Entry;
 use super::pairs::{Graph, Notation, Pair, Step};
 use crate::export;
 use crate::model::Spec;
 use crate::report::Witness;
-use crate::sets::{Answer, Breach, Case, Reading, Side, Term};
+use crate::sets::{Answer, Case, Demand, Reading, Side, Term};
 
 /// A value nested deeper than this would explain nothing.
-const MAX_STEPS: usize = 80;
+const MAX_HOPS: usize = 80;
 
 pub(super) struct Witnesses<'a> {
     specs: [&'a Spec; 2],
@@ -39,8 +40,10 @@ impl<'a> Witnesses<'a> {
                 options.with_pattern_cache(self.patterns.clone()).build(&schema).ok()?;
             Some(validator.is_valid(&value))
         };
-        (is_valid_in(side)? && !is_valid_in(side.other())?)
-            .then_some(Witness { value, valid_in: side })
+        if !is_valid_in(side)? || is_valid_in(side.other())? {
+            return None;
+        }
+        Some(Witness { value, valid_in: side })
     }
 }
 
@@ -50,40 +53,43 @@ impl Graph<'_> {
     /// other alternative takes it in.
     pub(super) fn candidate(
         &mut self,
-        steps: &[(usize, usize)],
+        hops: &[Hop],
         end: usize,
         finding: usize,
         side: Side,
         notation: Notation,
     ) -> Option<Value> {
-        let Finding { surplus, .. } = &self.nodes[end].findings[finding];
-        let (case, demand) =
-            surplus[side].as_ref()?.lead.clone().filter(|_| steps.len() <= MAX_STEPS)?;
-        let refuser = self.refuser(steps, end, side);
-        let mut value = self.example(&case, &demand, refuser)?;
+        if hops.len() > MAX_HOPS {
+            return None;
+        }
+        let surplus = self.nodes[end].findings[finding].surplus[side].as_ref()?;
+        let Lead { case, demand } = surplus.lead.clone()?;
+        let refusing_set = self.refusing_set(hops, end, side);
+        let mut value = self.example(&case, &demand, refusing_set)?;
         // A validator refuses `1` for a string, but a server that reads it from a URL does not.
         if let Some(same) = notation.respelt(&value)
-            && self.sets.holds(refuser, &same, Reading::Exact) != Some(false)
+            && self.sets.holds(refusing_set, &same, Reading::Exact) != Some(false)
         {
             return None;
         }
-        for (depth, &(node, edge)) in steps.iter().enumerate().rev() {
+        for (depth, &Hop { node, edge }) in hops.iter().enumerate().rev() {
             let Pair::Cases(cases) = self.nodes[node].pair.clone() else { continue };
             let inner = self.sets.exactly(value);
             let demand = match &self.nodes[node].edges[edge].step {
-                Step::Property(name) | Step::Other(name) => Breach::Has(name.clone(), inner),
-                Step::Item { position, .. } => Breach::HasItem(*position, inner),
+                Step::Property(name) | Step::Other(name) => Demand::Has(name.clone(), inner),
+                Step::Item { position, .. } => Demand::HasItem(*position, inner),
                 Step::Stay | Step::Content => return None,
             };
-            value =
-                self.example(&cases[side], &demand, self.refuser(&steps[..depth], node, side))?;
+            let refusing_set = self.refusing_set(&hops[..depth], node, side);
+            value = self.example(&cases[side], &demand, refusing_set)?;
         }
         Some(value)
     }
 
     /// The other side's whole set at `node`. A pair of cases is always reached from a pair of sets.
-    fn refuser(&self, steps: &[(usize, usize)], node: usize, side: Side) -> Term {
-        let mut nodes = [node].into_iter().chain(steps.last().map(|(parent, _)| *parent));
+    fn refusing_set(&self, hops: &[Hop], node: usize, side: Side) -> Term {
+        let parent = hops.last().map(|hop| hop.node);
+        let mut nodes = [node].into_iter().chain(parent);
         let terms = nodes.find_map(|node| match self.nodes[node].pair {
             Pair::Sets(terms) => Some(terms),
             Pair::Cases(_) => None,
@@ -91,7 +97,7 @@ impl Graph<'_> {
         terms.map_or(Term::NEVER, |terms| terms[side.other()])
     }
 
-    fn example(&mut self, case: &Case, demand: &Breach, outside: Term) -> Option<Value> {
+    fn example(&mut self, case: &Case, demand: &Demand, outside: Term) -> Option<Value> {
         match self.sets.search(case, demand, outside, Reading::Exact) {
             Answer::Found(value) => Some(value),
             Answer::Empty | Answer::Unknown => None,

@@ -20,7 +20,8 @@ impl Builder {
     pub(super) fn text(&mut self, text: &str, line: u32) {
         let start = self.document.text.len() as u32;
         self.document.text.push_str(text);
-        self.push(Data::Text(Span(start, self.document.text.len() as u32)), line);
+        let end = self.document.text.len() as u32;
+        self.push(Data::Text(Span { start, end }), line);
     }
 
     pub(super) fn number(&mut self, number: Number, line: u32) {
@@ -30,35 +31,37 @@ impl Builder {
 
     /// Makes a list of the values pending from `start` on.
     pub(super) fn close_list(&mut self, start: usize, line: u32) {
-        let span = self.settle(start);
+        let span = self.store_pending(start);
         self.push(Data::List(span), line);
     }
 
     /// Makes a map of the keys and values pending from `start` on.
     pub(super) fn close_map(&mut self, start: usize, line: u32) {
-        // A reader looks for a value on the line of its key.
+        // A value is reported on the line of its key, which is where a person looks for it.
         for entry in self.pending[start..].chunks_exact_mut(2) {
             entry[1].line = entry[0].line;
         }
         if self.may_repeat_a_key(start) {
             self.keep_last_of_each_key(start);
         }
-        let span = self.settle(start);
+        let span = self.store_pending(start);
         self.push(Data::Map(span), line);
     }
 
     pub(super) fn finish(mut self) -> Document {
-        self.settle(0);
+        self.store_pending(0);
         self.document
     }
 
-    fn settle(&mut self, start: usize) -> Span {
+    /// Moves the values pending from `start` on into the document, and returns where they are.
+    fn store_pending(&mut self, start: usize) -> Span {
         let first = self.document.slots.len() as u32;
         self.document.slots.extend(self.pending.drain(start..));
-        Span(first, self.document.slots.len() as u32)
+        Span { start: first, end: self.document.slots.len() as u32 }
     }
 
-    /// Exact for the small maps that nearly all are, which spares them a hash table.
+    /// Nearly all maps are small, and comparing their keys directly saves building a hash table.
+    /// For a larger map the answer is always yes.
     fn may_repeat_a_key(&self, start: usize) -> bool {
         let entries = &self.pending[start..];
         let key = |index: usize| self.document.text_of(entries[2 * index]);

@@ -79,7 +79,8 @@ impl<'de> Visitor<'de> for &mut Reader<'de> {
         Ok(())
     }
 
-    /// Serde reports no positions, but a string that it borrows gives its own away.
+    /// Serde reports no positions, but a borrowed string points into the source, so its address
+    /// gives its offset and from that its line.
     fn visit_borrowed_str<E: serde::de::Error>(self, text: &'de str) -> Result<(), E> {
         let offset = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
         if let Some(passed) = self.source.as_bytes().get(self.offset..offset) {
@@ -95,7 +96,8 @@ impl<'de> Visitor<'de> for &mut Reader<'de> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let (start, line) = (self.builder.pending.len(), self.line);
+        let start = self.builder.pending.len();
+        let line = self.line;
         while items.next_element_seed(&mut *self)?.is_some() {}
         self.builder.close_list(start, line);
         Ok(())

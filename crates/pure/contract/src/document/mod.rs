@@ -43,24 +43,32 @@ enum Data {
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Span(u32, u32);
+struct Span {
+    start: u32,
+    end: u32,
+}
 
 impl Span {
     fn range(self) -> Range<usize> {
-        self.0 as usize..self.1 as usize
+        self.start as usize..self.end as usize
     }
 }
 
 impl Document {
     pub(crate) fn parse(name: &str, file: u32, bytes: &[u8]) -> Result<Self, SpecError> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let flaw = text.find('\0').or_else(|| malformed.then(|| text.find('\u{fffd}'))?);
+        let mut flaw = text.find('\0');
+        if flaw.is_none() && malformed {
+            flaw = text.find(char::REPLACEMENT_CHARACTER);
+        }
         if let Some(at) = flaw {
             return Err(Problem::NotText.at(name, text[..at].split('\n').count() as u32));
         }
-        let parsed = match text.trim_start().as_bytes().first() {
-            Some(b'<') if !text.trim_start().starts_with("<<") => Err((Problem::WebPage, 1)),
-            Some(b'/') if ["//", "/*"].iter().any(|it| text.trim_start().starts_with(it)) => {
+        let opening = text.trim_start();
+        let parsed = match opening.as_bytes().first() {
+            // `<<` is YAML's merge key.
+            Some(b'<') if !opening.starts_with("<<") => Err((Problem::WebPage, 1)),
+            Some(b'/') if opening.starts_with("//") || opening.starts_with("/*") => {
                 let cause = "the file starts with a comment, and JSON has none".into();
                 Err((Problem::Syntax { format: "JSON", cause }, 1))
             }
@@ -90,7 +98,14 @@ impl Document {
     }
 }
 
-/// A value in a [`Document`]. Asked for what it is not, it answers with nothing.
+/// Identifies a [`Node`] among all the files of a description.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct NodeId {
+    file: u32,
+    slot: u32,
+}
+
+/// A value in a [`Document`]. An accessor for the wrong type returns `None` or an empty iterator.
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     pub(crate) document: &'a Document,
@@ -107,11 +122,12 @@ impl<'a> Node<'a> {
     }
 
     /// The same for a map and for every YAML alias of it.
-    pub(crate) fn identity(self) -> (u32, u32) {
-        match self.slot().data {
-            Data::Map(Span(start, end)) if start < end => (self.document.file, start),
-            _ => (self.document.file, self.index as u32),
-        }
+    pub(crate) fn identity(self) -> NodeId {
+        let slot = match self.slot().data {
+            Data::Map(Span { start, end }) if start < end => start,
+            _ => self.index as u32,
+        };
+        NodeId { file: self.document.file, slot }
     }
 
     /// The containers around this value, innermost first.
@@ -122,10 +138,11 @@ impl<'a> Node<'a> {
             let (Data::List(span) | Data::Map(span)) = self.document.slots[index].data else {
                 return None;
             };
-            span.range().contains(&inner).then(|| {
-                inner = index;
-                Self { index, ..self }
-            })
+            if !span.range().contains(&inner) {
+                return None;
+            }
+            inner = index;
+            Some(Self { index, ..self })
         })
     }
 
@@ -192,7 +209,7 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn get(self, key: &str) -> Option<Self> {
-        self.entries().find_map(|(name, value)| (name == key).then_some(value))
+        self.entries().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
 
     pub(crate) fn str(self, key: &str) -> Option<&'a str> {

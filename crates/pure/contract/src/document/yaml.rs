@@ -10,6 +10,8 @@ use crate::error::Problem;
 use crate::limits::{MAX_ALIASED_VALUES, MAX_DEPTH};
 
 const TOO_DEEP: Problem = Problem::Limit { limit: MAX_DEPTH, what: "levels of nesting" };
+/// The parser's anchor id for a value that has no anchor.
+const NO_ANCHOR: usize = 0;
 
 pub(super) fn parse(source: &str) -> Result<Document, (Problem, u32)> {
     let mut reader = Reader::default();
@@ -45,8 +47,16 @@ struct Reader {
     aliased_values: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum ContainerKind {
+    List,
+    Map,
+}
+
+/// A list or map whose end has not been read yet.
 struct Container {
-    is_map: bool,
+    kind: ContainerKind,
+    /// Where its children begin among the builder's pending values.
     start: usize,
     line: u32,
     anchor: usize,
@@ -71,8 +81,10 @@ impl Reader {
                 self.scalar(&value, is_text, line);
                 self.finished(anchor_id, Extent { values: 1, depth: 0 })
             }
-            Event::SequenceStart { anchor_id, .. } => self.open(false, anchor_id, line),
-            Event::MappingStart { anchor_id, .. } => self.open(true, anchor_id, line),
+            Event::SequenceStart { anchor_id, .. } => {
+                self.open(ContainerKind::List, anchor_id, line)
+            }
+            Event::MappingStart { anchor_id, .. } => self.open(ContainerKind::Map, anchor_id, line),
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, line),
             _ => Ok(()),
@@ -84,11 +96,12 @@ impl Reader {
         let position = builder.pending.len();
         // Keys are always text, so an unquoted status code is the same as a quoted one.
         if let Some(map) = self.open.last_mut()
-            && map.is_map
+            && map.kind == ContainerKind::Map
             && (position - map.start).is_multiple_of(2)
         {
             map.has_merge_key |= !is_text && text == "<<";
-            return builder.text(text, line);
+            builder.text(text, line);
+            return;
         }
         match text {
             _ if is_text => builder.text(text, line),
@@ -102,10 +115,14 @@ impl Reader {
         }
     }
 
-    fn open(&mut self, is_map: bool, anchor: usize, line: u32) -> Result<(), Problem> {
-        let (start, extent) = (self.builder.pending.len(), Extent { values: 1, depth: 1 });
-        self.open.push(Container { is_map, start, line, anchor, has_merge_key: false, extent });
-        if self.open.len() > MAX_DEPTH { Err(TOO_DEEP) } else { Ok(()) }
+    fn open(&mut self, kind: ContainerKind, anchor: usize, line: u32) -> Result<(), Problem> {
+        let start = self.builder.pending.len();
+        let extent = Extent { values: 1, depth: 1 };
+        self.open.push(Container { kind, start, line, anchor, has_merge_key: false, extent });
+        if self.open.len() > MAX_DEPTH {
+            return Err(TOO_DEEP);
+        }
+        Ok(())
     }
 
     fn close(&mut self) -> Result<(), Problem> {
@@ -113,10 +130,9 @@ impl Reader {
         if container.has_merge_key {
             self.merge(container.start);
         }
-        if container.is_map {
-            self.builder.close_map(container.start, container.line);
-        } else {
-            self.builder.close_list(container.start, container.line);
+        match container.kind {
+            ContainerKind::Map => self.builder.close_map(container.start, container.line),
+            ContainerKind::List => self.builder.close_list(container.start, container.line),
         }
         self.finished(container.anchor, container.extent)
     }
@@ -132,13 +148,15 @@ impl Reader {
             return Err(TOO_DEEP);
         }
         self.builder.push(slot.data, line);
-        self.finished(0, extent)
+        self.finished(NO_ANCHOR, extent)
     }
 
-    /// Accounts for the value that was pushed last.
+    /// Records the anchor of the value that was pushed last, and adds its extent to its parent's.
     fn finished(&mut self, anchor: usize, extent: Extent) -> Result<(), Problem> {
         let pending = &mut self.builder.pending;
-        if let (1.., Some(&slot)) = (anchor, pending.last()) {
+        if anchor != NO_ANCHOR
+            && let Some(&slot) = pending.last()
+        {
             self.anchors.insert(anchor, (slot, extent));
         }
         match (self.open.last_mut(), &pending[..]) {
@@ -148,7 +166,9 @@ impl Reader {
             }
             // A stray `---` at either end makes an empty document.
             (None, [_, Slot { data: Data::Null, .. }]) => pending.truncate(1),
-            (None, [Slot { data: Data::Null, .. }, _]) => _ = pending.remove(0),
+            (None, [Slot { data: Data::Null, .. }, _]) => {
+                pending.remove(0);
+            }
             (None, [_, _]) => return Err(syntax("the file holds more than one document")),
             (None, _) => {}
         }
@@ -171,7 +191,11 @@ impl Reader {
         });
         let mut keys: FxHashSet<_> = own.iter().map(|entry| document.text_of(entry[0])).collect();
         pending.extend(own.iter().copied().flatten());
-        pending.extend(merged.filter(|entry| keys.insert(document.text_of(entry[0]))).flatten());
+        for entry in merged {
+            if keys.insert(document.text_of(entry[0])) {
+                pending.extend(entry);
+            }
+        }
     }
 }
 
@@ -181,7 +205,11 @@ fn plain_number(text: &str) -> Option<Number> {
     }
     let radix = |prefix, radix| u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok();
     let unsigned = text.parse().ok().or_else(|| radix("0x", 16)).or_else(|| radix("0o", 8));
-    (unsigned.map(Number::from))
-        .or_else(|| text.parse::<i64>().ok().map(Number::from))
-        .or_else(|| number(text.parse().ok()?))
+    if let Some(unsigned) = unsigned {
+        return Some(Number::from(unsigned));
+    }
+    if let Ok(signed) = text.parse::<i64>() {
+        return Some(Number::from(signed));
+    }
+    number(text.parse().ok()?)
 }

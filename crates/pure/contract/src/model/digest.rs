@@ -20,10 +20,10 @@ pub(crate) struct Digests {
     /// The schemas that lead to a cycle. Their digests depend on each other, so [`settle`] finds them.
     cyclic: Vec<(usize, Outline)>,
     /// For each schema, the one whose digest it has: itself, unless it only wraps another.
-    cores: Vec<SchemaId>,
+    unwrapped: Vec<SchemaId>,
 }
 
-/// A schema as a hash of its own words, and the role that each schema below it plays.
+/// A hash of a schema's own keywords, and its child schemas, each with a hash of its role.
 #[derive(Debug, Default)]
 struct Outline {
     own: u64,
@@ -32,16 +32,18 @@ struct Outline {
 
 impl Digests {
     pub(crate) fn of(schemas: &[Schema]) -> Self {
-        let cores: Vec<_> =
-            (0..schemas.len() as u32).map(|id| core(schemas, SchemaId(id))).collect();
+        let unwrapped: Vec<_> =
+            (0..schemas.len() as u32).map(|id| skip_wrappers(schemas, SchemaId(id))).collect();
         let mut outlines: Vec<_> = schemas.iter().map(Outline::of).collect();
         for (_, child) in outlines.iter_mut().flat_map(|outline| &mut outline.links) {
-            *child = cores[child.index()];
+            *child = unwrapped[child.index()];
         }
         let order = post_order(schemas.len(), |index, visit| {
-            outlines[index].links.iter().for_each(|(_, child)| visit(child.index()));
+            for (_, child) in &outlines[index].links {
+                visit(child.index());
+            }
         });
-        let mut digests = Self { values: vec![0; schemas.len()], cyclic: Vec::new(), cores };
+        let mut digests = Self { values: vec![0; schemas.len()], cyclic: Vec::new(), unwrapped };
         let mut known = vec![false; schemas.len()];
         for index in order {
             let outline = std::mem::take(&mut outlines[index]);
@@ -57,12 +59,16 @@ impl Digests {
 }
 
 /// Sees through an `allOf` of one member, which is how 3.0 puts a description beside a `$ref`.
-fn core(schemas: &[Schema], mut id: SchemaId) -> SchemaId {
+fn skip_wrappers(schemas: &[Schema], mut id: SchemaId) -> SchemaId {
     while let [(Keyword::AllOf(members), _)] = &schemas[id.index()].keywords[..]
         && let [member] = members[..]
-        && let [outer, inner] = [id, member].map(|id| schemas[id.index()].marks)
-        && outer == (Marks { nullable: false, deprecated: false, ..inner })
     {
+        let outer = schemas[id.index()].marks;
+        let inner = schemas[member.index()].marks;
+        // A wrapper that adds a mark of its own differs in meaning from its member.
+        if outer != (Marks { nullable: false, deprecated: false, ..inner }) {
+            break;
+        }
         id = member;
     }
     id
@@ -73,19 +79,22 @@ pub(crate) fn settle(documents: [&Digests; 2]) -> Vec<u64> {
     let values = refine(documents);
     let sides = documents.iter().zip(&values);
     sides
-        .flat_map(|(digests, values)| digests.cores.iter().map(|core| values[core.index()]))
+        .flat_map(|(digests, values)| digests.unwrapped.iter().map(|id| values[id.index()]))
         .collect()
 }
 
-/// Schemas on cycles start out alike and are told apart round by round, until a round parts no
-/// more of them. Those still alike then cannot be told apart at any depth.
+/// Computes the digests of the schemas on cycles, by partition refinement.
+///
+/// They all start with the same digest, and each round hashes in their children's digests. When a
+/// round yields no more distinct digests than the last, those still equal are equal at any depth.
 fn refine(documents: [&Digests; 2]) -> [Vec<u64>; 2] {
     let mut values = documents.map(|digests| digests.values.clone());
     let mut classes = 0;
     for _ in 0..MAX_ROUNDS {
         let mut distinct = FxHashSet::default();
         for (digests, values) in documents.iter().zip(&mut values) {
-            let next: Vec<_> = digests.cyclic.iter().map(|(_, it)| it.digest(values)).collect();
+            let next: Vec<_> =
+                digests.cyclic.iter().map(|(_, outline)| outline.digest(values)).collect();
             for ((index, _), digest) in digests.cyclic.iter().zip(next) {
                 values[*index] = digest;
                 distinct.insert(digest);
@@ -96,6 +105,7 @@ fn refine(documents: [&Digests; 2]) -> [Vec<u64>; 2] {
         }
         classes = distinct.len();
     }
+    // The digests did not settle, so each of these schemas is taken to differ from every other.
     for (side, (digests, values)) in documents.iter().zip(&mut values).enumerate() {
         for (index, _) in &digests.cyclic {
             values[*index] = hash((side, index));
@@ -107,7 +117,9 @@ fn refine(documents: [&Digests; 2]) -> [Vec<u64>; 2] {
 impl Outline {
     fn of(schema: &Schema) -> Self {
         let mut outline = Self { own: hash(schema.marks), links: Vec::new() };
-        schema.keywords().for_each(|keyword| outline.add(keyword));
+        for keyword in schema.keywords() {
+            outline.add(keyword);
+        }
         outline
     }
 
@@ -132,21 +144,29 @@ impl Outline {
                 hash((min, max))
             }
             Keyword::Members(members) => {
-                members.properties.iter().for_each(|(name, id, _)| link(hash((tag, 0, name)), id));
-                members.patterns.iter().for_each(|(name, id)| link(hash((tag, 1, name)), id));
-                members.additional.iter().for_each(|id| link(hash(tag), id));
+                for property in &members.properties {
+                    link(hash((tag, 0, &property.name)), &property.schema);
+                }
+                for (pattern, child) in &members.patterns {
+                    link(hash((tag, 1, pattern)), child);
+                }
+                if let Some(child) = &members.additional {
+                    link(hash(tag), child);
+                }
                 0
             }
             Keyword::PropertyNames(child) | Keyword::ContentSchema(child) => {
                 link(hash(tag), child);
                 0
             }
-            Keyword::Unevaluated(of, child) => {
-                link(hash((tag, of)), child);
+            Keyword::Unevaluated(ty, child) => {
+                link(hash((tag, ty)), child);
                 0
             }
             Keyword::AllOf(children) | Keyword::AnyOf(children) | Keyword::OneOf(children) => {
-                children.iter().for_each(|child| link(hash(tag), child));
+                for child in children {
+                    link(hash(tag), child);
+                }
                 0
             }
             Keyword::Condition { label, when, then, otherwise } => {
@@ -155,9 +175,11 @@ impl Outline {
                 }
                 0
             }
-            Keyword::Discriminator(it) => {
-                it.mapping.iter().for_each(|(value, child)| link(hash((tag, value)), child));
-                hash(&it.property)
+            Keyword::Discriminator(discriminator) => {
+                for (value, child) in &discriminator.mapping {
+                    link(hash((tag, value)), child);
+                }
+                hash(&discriminator.property)
             }
         };
         self.own = self.own.wrapping_add(hash((tag, own)));

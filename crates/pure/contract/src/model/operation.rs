@@ -10,7 +10,7 @@ use super::{Origin, SchemaId};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Operation {
-    /// In upper case.
+    /// The HTTP method, in upper case.
     pub method: String,
     /// The template as written, such as `/orders/{id}`; for a webhook, its name.
     pub path: String,
@@ -20,7 +20,7 @@ pub struct Operation {
     pub id: Option<String>,
     /// Its parameters, including one for each placeholder of the path.
     pub parameters: Vec<Parameter>,
-    /// The request body.
+    /// The request body, if the operation takes one.
     pub body: Option<Body>,
     /// The documented outcomes.
     pub responses: Vec<Response>,
@@ -63,15 +63,15 @@ pub(crate) struct Server {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Parameter {
-    /// As written.
+    /// The name as the document writes it, even for a header, whose case does not matter.
     pub name: String,
-    /// Where it travels.
+    /// The part of the message that carries it.
     pub place: Place,
-    /// Whether it must be there.
+    /// Whether a message must have it. A path parameter always must.
     pub required: bool,
     /// The values that it may have.
     pub schema: SchemaId,
-    /// How a value is written.
+    /// How a value is serialised as text.
     pub style: Style,
     /// The first example that it or its schema gives.
     pub example: Option<Value>,
@@ -144,9 +144,9 @@ impl fmt::Display for Style {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Body {
-    /// Whether it must be there.
+    /// Whether a request must have a body.
     pub required: bool,
-    /// The forms that it may take.
+    /// One entry for each media type that the body may have.
     pub content: Vec<Content>,
     pub(crate) origin: Origin,
 }
@@ -176,8 +176,9 @@ pub struct Response {
     pub headers: Vec<Parameter>,
     /// The forms that its body may take; none if it has no body.
     pub content: Vec<Content>,
-    /// The entry in the operation, and the possibly shared response that it refers to.
+    /// The entry under the operation's `responses`, which may be only a `$ref`.
     pub(crate) listed_at: Origin,
+    /// The response itself, which several operations may share.
     pub(crate) origin: Origin,
 }
 
@@ -209,11 +210,14 @@ impl fmt::Display for Credential {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let list = |names: &BTreeSet<String>| Vec::from_iter(names.clone()).join("`, `");
         match &self.scheme {
-            Scheme::Http(scheme) => write!(f, "HTTP `{scheme}`"),
-            Scheme::ApiKey(place, name) => write!(f, "a key in {place} `{name}`"),
-            Scheme::OAuth2(flows) => write!(f, "OAuth 2 (`{}`)", list(flows)),
-            Scheme::Other(name) => write!(f, "`{name}`"),
-        }?;
-        if self.scopes.is_empty() { Ok(()) } else { write!(f, " with `{}`", list(&self.scopes)) }
+            Scheme::Http(scheme) => write!(f, "HTTP `{scheme}`")?,
+            Scheme::ApiKey(place, name) => write!(f, "a key in {place} `{name}`")?,
+            Scheme::OAuth2(flows) => write!(f, "OAuth 2 (`{}`)", list(flows))?,
+            Scheme::Other(name) => write!(f, "`{name}`")?,
+        }
+        if !self.scopes.is_empty() {
+            write!(f, " with `{}`", list(&self.scopes))?;
+        }
+        Ok(())
     }
 }

@@ -30,11 +30,13 @@ pub(crate) type Values = IndexSet<Value, FxBuildHasher>;
 pub(crate) struct Schema {
     pub(crate) keywords: Vec<(Keyword, Origin)>,
     pub(crate) marks: Marks,
-    /// What references call it. It serves to label and pair alternatives, and has no meaning.
+    /// The name in references to it. It labels and pairs alternatives, and does not affect which
+    /// values are allowed.
     pub(crate) name: Option<Name>,
     pub(crate) origin: Origin,
 }
 
+/// The boolean keywords that OpenAPI adds to a schema.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Marks {
     /// Allows null, whatever the keywords say.
@@ -45,7 +47,7 @@ pub(crate) struct Marks {
 }
 
 impl Marks {
-    /// Whether a property with these marks stays behind when its object travels in `direction`.
+    /// Whether a property with these marks is left out when its object is sent in `direction`.
     pub(crate) fn hides(self, direction: Direction) -> bool {
         match direction {
             Direction::Request => self.read_only,
@@ -94,9 +96,17 @@ pub(crate) enum Keyword {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Members {
     /// Sorted by name.
-    pub(crate) properties: Vec<(Name, SchemaId, Origin)>,
+    pub(crate) properties: Vec<DeclaredProperty>,
     pub(crate) patterns: Vec<(Name, SchemaId)>,
     pub(crate) additional: Option<SchemaId>,
+}
+
+/// One entry of `properties`.
+#[derive(Debug, Clone)]
+pub(crate) struct DeclaredProperty {
+    pub(crate) name: Name,
+    pub(crate) schema: SchemaId,
+    pub(crate) origin: Origin,
 }
 
 #[derive(Debug)]
@@ -105,7 +115,7 @@ pub(crate) struct Discriminator {
     /// Each value of the property, sorted, with the schema that it selects.
     pub(crate) mapping: Vec<(Name, SchemaId)>,
     /// Whether the mapping lists schemas that extend this one, rather than its alternatives.
-    pub(crate) selects_heirs: bool,
+    pub(crate) selects_subtypes: bool,
 }
 
 /// A constraint that involves no other schema.

@@ -1,4 +1,4 @@
-//! Makes sure that composition ends: no schema is, through `allOf` and the like, a part of itself.
+//! Removes cycles of composition, where a schema is a part of itself through `allOf` and the like.
 
 use rustc_hash::FxHashMap;
 
@@ -10,30 +10,38 @@ use crate::model::SchemaId;
 use crate::model::schema::Keyword;
 
 impl Reader<'_> {
-    /// Cuts the cycles of composition, bounds its depth, and hands `readOnly` and `writeOnly` up it.
-    pub(super) fn untangle(&mut self) -> Result<(), SpecError> {
+    /// Cuts the cycles of composition and limits its depth. A schema also inherits `readOnly` and
+    /// `writeOnly` from the members of its `allOf`.
+    pub(super) fn resolve_composition(&mut self) -> Result<(), SpecError> {
         self.separate_bases();
         let order = post_order(self.schemas.len(), |index, visit| {
-            self.schemas[index].operands_mut().into_iter().for_each(|id| visit(id.index()));
+            for operand in self.schemas[index].operands_mut() {
+                visit(operand.index());
+            }
         });
         let mut depths = vec![None; self.schemas.len()];
         depths[SchemaId::ANY.index()] = Some(0);
         for index in order {
-            let (mut depth, mut is_cut) = (0, false);
+            let mut depth = 0;
+            let mut is_cut = false;
             for operand in self.schemas[index].operands_mut() {
                 match depths[operand.index()] {
                     Some(below) => depth = depth.max(below + 1),
-                    None => (*operand, is_cut) = (SchemaId::ANY, true),
+                    // In post-order, an operand that has no depth yet closes a cycle.
+                    None => {
+                        *operand = SchemaId::ANY;
+                        is_cut = true;
+                    }
                 }
             }
             depths[index] = Some(depth);
             if is_cut {
-                let complaint = "a schema is composed of itself; that part is ignored";
-                self.warn_at(self.location_of(index), complaint.into());
+                let message = "a schema is composed of itself; that part is ignored";
+                self.warn_at(self.location_of(index), message.into());
             }
             if depth > MAX_COMPOSITION_DEPTH {
-                let (limit, what) = (MAX_COMPOSITION_DEPTH, "levels of schema composition");
-                let problem = Problem::Limit { limit, what };
+                let what = "levels of schema composition";
+                let problem = Problem::Limit { limit: MAX_COMPOSITION_DEPTH, what };
                 return Err(SpecError { location: self.location_of(index), problem });
             }
             let mut marks = self.schemas[index].marks;
@@ -58,11 +66,14 @@ impl Reader<'_> {
                 });
             let extends_parent =
                 |child: &SchemaId| self.schemas[child.index()].all_of().any(|id| id == parent);
-            let heirs: Vec<_> = lists.flatten().copied().filter(extends_parent).collect();
-            for heir in heirs {
+            let subtypes: Vec<_> = lists.flatten().copied().filter(extends_parent).collect();
+            for subtype in subtypes {
                 let base = *bases.entry(parent).or_insert_with(|| self.base_of(parent));
-                let operands = self.schemas[heir.index()].operands_mut();
-                operands.into_iter().filter(|id| **id == parent).for_each(|id| *id = base);
+                for operand in self.schemas[subtype.index()].operands_mut() {
+                    if *operand == parent {
+                        *operand = base;
+                    }
+                }
             }
         }
     }
@@ -72,7 +83,7 @@ impl Reader<'_> {
         base.keywords.retain(|(keyword, _)| {
             !matches!(keyword, Keyword::AnyOf(_) | Keyword::OneOf(_) | Keyword::Discriminator(_))
         });
-        self.invent(base)
+        self.add_schema(base)
     }
 
     fn location_of(&self, schema: usize) -> Location {

@@ -4,7 +4,7 @@ use super::parameter::Declared;
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::SpecError;
-use crate::model::schema::{Keyword, Members, Name, Schema, Type};
+use crate::model::schema::{DeclaredProperty, Keyword, Members, Name, Schema, Type};
 use crate::model::{Body, Content, Direction, Place, Response, SchemaId, Style};
 
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -17,12 +17,17 @@ impl<'a> Reader<'a> {
         parameters: &[Declared<'a>],
     ) -> Result<Option<Body>, SpecError> {
         let (node, content) = if let Some(node) = operation.get("requestBody") {
-            let Some(node) = self.follow(node)?.filter(|it| it.is_map()) else { return Ok(None) };
+            let Some(node) = self.follow(node)? else { return Ok(None) };
+            if !node.is_map() {
+                return Ok(None);
+            }
             (node, self.content(node, Direction::Request)?)
-        } else if let Some(body) = parameters.iter().find(|it| it.place == "body") {
+        } else if let Some(body) = parameters.iter().find(|parameter| parameter.place == "body") {
             let mut content = self.swagger_content(operation, "consumes", body.node)?;
             let example = self.example(body.node);
-            content.iter_mut().for_each(|content| content.example.clone_from(&example));
+            for media in &mut content {
+                media.example.clone_from(&example);
+            }
             (body.node, content)
         } else {
             return self.swagger_form(operation, parameters);
@@ -35,7 +40,7 @@ impl<'a> Reader<'a> {
         let Some(all) = self.follow(operation.get("responses").unwrap_or(operation))? else {
             return Ok(responses);
         };
-        if operation.get("responses").is_none_or(|it| it.entries().len() == 0) {
+        if operation.get("responses").is_none_or(|listed| listed.entries().len() == 0) {
             if self.version < Version::OpenApi31 {
                 self.warn(operation, "an operation has no responses");
             }
@@ -58,12 +63,17 @@ impl<'a> Reader<'a> {
                 Some(_) => self.swagger_content(operation, "produces", node)?,
                 None => self.content(node, Direction::Response)?,
             };
-            let status = match status.trim().to_ascii_uppercase() {
-                status if status == "DEFAULT" => "default".into(),
-                status => status,
-            };
-            let (listed_at, origin) = (entry.origin(), node.origin());
-            responses.push(Response { status, headers, content, listed_at, origin });
+            let mut status = status.trim().to_ascii_uppercase();
+            if status == "DEFAULT" {
+                status.make_ascii_lowercase();
+            }
+            responses.push(Response {
+                status,
+                headers,
+                content,
+                listed_at: entry.origin(),
+                origin: node.origin(),
+            });
         }
         Ok(responses)
     }
@@ -82,7 +92,7 @@ impl<'a> Reader<'a> {
                 let items = Keyword::Items { prefix: Vec::new(), rest: Some(self.schema(item)?) };
                 let mut stream = typed(Type::Array, [items], item);
                 stream.keywords.push((Keyword::AllOf(vec![schema]), item.origin()));
-                schema = self.invent(stream);
+                schema = self.add_schema(stream);
             }
             let encodings = node.map("encoding").map(|(field, encoding)| {
                 let style = match encoding.str("contentType") {
@@ -95,7 +105,10 @@ impl<'a> Reader<'a> {
                 media_type: media_type(name),
                 schema,
                 encodings: encodings.collect(),
-                example: (direction == Direction::Request).then(|| self.example(node)).flatten(),
+                example: match direction {
+                    Direction::Request => self.example(node),
+                    Direction::Response => None,
+                },
                 origin: entry.origin(),
             });
         }
@@ -123,26 +136,37 @@ impl<'a> Reader<'a> {
         operation: Node<'a>,
         parameters: &[Declared<'a>],
     ) -> Result<Option<Body>, SpecError> {
-        let mut fields: Vec<_> = parameters.iter().filter(|it| it.place == "formData").collect();
+        let mut fields: Vec<_> =
+            parameters.iter().filter(|parameter| parameter.place == "formData").collect();
         fields.sort_by_key(|field| &field.name);
         let Some(first) = fields.first().map(|field| field.node) else { return Ok(None) };
-        let (mut members, mut required, mut encodings) = (Members::default(), vec![], vec![]);
+        let mut members = Members::default();
+        let mut required = Vec::new();
+        let mut encodings = Vec::new();
         for Declared { name, node, .. } in &fields {
-            members.properties.push((name.as_str().into(), self.schema(*node)?, node.origin()));
-            required.extend(node.flag("required").then(|| Name::from(name.as_str())));
+            members.properties.push(DeclaredProperty {
+                name: name.as_str().into(),
+                schema: self.schema(*node)?,
+                origin: node.origin(),
+            });
+            if node.flag("required") {
+                required.push(Name::from(name.as_str()));
+            }
             encodings.push((name.clone(), self.style(*node, Place::Query)));
         }
         let is_required = !required.is_empty();
         let keywords = [Keyword::Members(Box::new(members)), Keyword::Required(required)];
-        let schema = self.invent(typed(Type::Object, keywords, first));
+        let schema = self.add_schema(typed(Type::Object, keywords, first));
 
         let mut content = self.listed_media_types(operation, "consumes", schema);
-        content.retain(|it| it.media_type == FORM || it.media_type == MULTIPART);
+        content.retain(|media| media.media_type == FORM || media.media_type == MULTIPART);
         if content.is_empty() {
             let has_file = fields.iter().any(|field| field.node.str("type") == Some("file"));
             content.push(plain_content(if has_file { MULTIPART } else { FORM }, schema, first));
         }
-        content.iter_mut().for_each(|content| content.encodings.clone_from(&encodings));
+        for media in &mut content {
+            media.encodings.clone_from(&encodings);
+        }
         Ok(Some(Body { required: is_required, content, origin: first.origin() }))
     }
 
@@ -154,13 +178,18 @@ impl<'a> Reader<'a> {
 }
 
 fn plain_content(name: &str, schema: SchemaId, node: Node<'_>) -> Content {
-    let (media_type, origin) = (media_type(name), node.origin());
-    Content { media_type, schema, example: None, encodings: Vec::new(), origin }
+    Content {
+        media_type: media_type(name),
+        schema,
+        example: None,
+        encodings: Vec::new(),
+        origin: node.origin(),
+    }
 }
 
-fn typed(of: Type, keywords: impl IntoIterator<Item = Keyword>, node: Node<'_>) -> Schema {
+fn typed(ty: Type, keywords: impl IntoIterator<Item = Keyword>, node: Node<'_>) -> Schema {
     let mut schema =
-        Schema::of(Keyword::Types { types: vec![of], whole_numbers: false }, node.origin());
+        Schema::of(Keyword::Types { types: vec![ty], whole_numbers: false }, node.origin());
     schema.keywords.extend(keywords.into_iter().map(|keyword| (keyword, node.origin())));
     schema
 }

@@ -6,9 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reader;
 use super::schema::name_in;
-use crate::document::Node;
+use crate::document::{Node, NodeId};
 use crate::error::SpecError;
 use crate::model::schema::{Discriminator, Keyword, Name};
+
+enum MappingTarget<'a> {
+    Found(Node<'a>),
+    InUnreadFile,
+    Dangling,
+}
 
 impl<'a> Reader<'a> {
     pub(super) fn discriminator(
@@ -23,25 +29,23 @@ impl<'a> Reader<'a> {
         };
         let mut mapping = Vec::new();
         for (value, reference) in node.map("mapping") {
-            let target = match reference.as_str() {
-                Some(name) if name_in(name) == name => {
-                    self.named_schemas().and_then(|all| all.get(name)).map(Some).ok_or(())
+            match self.mapping_target(reference) {
+                MappingTarget::Found(target) => {
+                    mapping.push((Name::from(value), self.schema(target)?));
                 }
-                _ => self.target(reference).map_err(drop),
-            };
-            match target {
-                Ok(Some(target)) => mapping.push((Name::from(value), self.schema(target)?)),
-                Ok(None) => {}
-                Err(()) => self.warn(reference, "a discriminator's mapping leads nowhere"),
+                MappingTarget::InUnreadFile => {}
+                MappingTarget::Dangling => {
+                    self.warn(reference, "a discriminator's mapping leads nowhere");
+                }
             }
         }
 
         let alternatives = schema.get("oneOf").or_else(|| schema.get("anyOf"));
         let implicit = match alternatives {
             Some(list) => {
-                list.items().filter_map(|it| Some((name_in(it.str("$ref")?), it))).collect()
+                list.items().filter_map(|item| Some((name_in(item.str("$ref")?), item))).collect()
             }
-            None => self.heirs_of(schema),
+            None => self.subtypes_of(schema),
         };
         let mapped: FxHashSet<_> = mapping.iter().map(|(_, id)| *id).collect();
         for (name, member) in implicit {
@@ -52,42 +56,60 @@ impl<'a> Reader<'a> {
             }
         }
         mapping.sort();
-        let (property, selects_heirs) = (property.into(), alternatives.is_none());
-        Ok(Some(Keyword::Discriminator(Arc::new(Discriminator {
-            property,
+        let discriminator = Discriminator {
+            property: property.into(),
             mapping,
-            selects_heirs,
-        }))))
+            selects_subtypes: alternatives.is_none(),
+        };
+        Ok(Some(Keyword::Discriminator(Arc::new(discriminator))))
+    }
+
+    /// Looks up a value of `mapping`, which is either the bare name of a schema or a reference.
+    fn mapping_target(&mut self, reference: Node<'a>) -> MappingTarget<'a> {
+        if let Some(name) = reference.as_str()
+            && name_in(name) == name
+        {
+            return match self.named_schemas().and_then(|all| all.get(name)) {
+                Some(target) => MappingTarget::Found(target),
+                None => MappingTarget::Dangling,
+            };
+        }
+        match self.target(reference) {
+            Ok(Some(target)) => MappingTarget::Found(target),
+            Ok(None) => MappingTarget::InUnreadFile,
+            Err(_) => MappingTarget::Dangling,
+        }
     }
 
     fn named_schemas(&self) -> Option<Node<'a>> {
         self.root.get("definitions").or_else(|| self.root.get("components")?.get("schemas"))
     }
 
-    /// The named schemas that extend `base` through `allOf`, at any remove.
-    fn heirs_of(&mut self, base: Node<'a>) -> Vec<(&'a str, Node<'a>)> {
-        let index = self.heirs.take().unwrap_or_else(|| self.index_heirs());
-        let (mut heirs, mut seen) = (Vec::new(), FxHashSet::from_iter([base.identity()]));
+    /// The named schemas that extend `base` through `allOf`, directly or indirectly.
+    fn subtypes_of(&mut self, base: Node<'a>) -> Vec<(&'a str, Node<'a>)> {
+        let index = self.subtypes.take().unwrap_or_else(|| self.index_subtypes());
+        let mut subtypes = Vec::new();
+        let mut seen = FxHashSet::from_iter([base.identity()]);
         let mut parents = vec![base];
         while let Some(parent) = parents.pop() {
-            for &(name, heir) in index.get(&parent.identity()).into_iter().flatten() {
-                if seen.insert(heir.identity()) {
-                    heirs.push((name, heir));
-                    parents.push(heir);
+            for &(name, subtype) in index.get(&parent.identity()).into_iter().flatten() {
+                if seen.insert(subtype.identity()) {
+                    subtypes.push((name, subtype));
+                    parents.push(subtype);
                 }
             }
         }
-        self.heirs = Some(index);
-        heirs
+        self.subtypes = Some(index);
+        subtypes
     }
 
-    fn index_heirs(&mut self) -> Heirs<'a> {
-        let mut index = Heirs::default();
-        for (name, heir) in self.named_schemas().into_iter().flat_map(Node::entries) {
-            for reference in heir.list("allOf").filter_map(|member| member.get("$ref")) {
+    fn index_subtypes(&mut self) -> Subtypes<'a> {
+        let mut index = Subtypes::default();
+        for (name, subtype) in self.named_schemas().into_iter().flat_map(Node::entries) {
+            for reference in subtype.list("allOf").filter_map(|member| member.get("$ref")) {
                 // A broken reference is reported if and when its schema is used.
                 if let Ok(Some(parent)) = self.target(reference) {
-                    index.entry(parent.identity()).or_default().push((name, heir));
+                    index.entry(parent.identity()).or_default().push((name, subtype));
                 }
             }
         }
@@ -96,4 +118,4 @@ impl<'a> Reader<'a> {
 }
 
 /// The named schemas that extend each schema directly.
-pub(super) type Heirs<'a> = FxHashMap<(u32, u32), Vec<(&'a str, Node<'a>)>>;
+pub(super) type Subtypes<'a> = FxHashMap<NodeId, Vec<(&'a str, Node<'a>)>>;

@@ -8,7 +8,9 @@ use super::schema::{MARKS, name_in};
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::SpecError;
-use crate::model::schema::{Keyword, Limit, Marks, Members, Name, Schema, Type, Values};
+use crate::model::schema::{
+    DeclaredProperty, Keyword, Limit, Marks, Members, Name, Schema, Type, Values,
+};
 use crate::model::{Origin, SchemaId};
 
 type Keywords = Vec<(Keyword, Origin)>;
@@ -16,8 +18,9 @@ type Keywords = Vec<(Keyword, Origin)>;
 impl<'a> Reader<'a> {
     pub(super) fn keywords(&mut self, schema: Node<'a>) -> Result<(Keywords, Marks), SpecError> {
         let ignores_siblings = self.version < Version::OpenApi31 && schema.get("$ref").is_some();
-        let (mut keywords, mut marks) = (Keywords::new(), Marks::default());
-        let mut members = None;
+        let mut keywords = Keywords::new();
+        let mut marks = Marks::default();
+        let mut members_origin = None;
         for (key, node) in schema.entries() {
             if ignores_siblings && key != "$ref" && !MARKS.contains(&key) {
                 continue;
@@ -35,7 +38,7 @@ impl<'a> Reader<'a> {
                 "writeOnly" => marks.write_only = is_set(),
                 "deprecated" => marks.deprecated = is_set(),
                 "properties" | "patternProperties" | "additionalProperties" => {
-                    members.get_or_insert(node.origin());
+                    members_origin.get_or_insert(node.origin());
                 }
                 "dependentRequired" | "dependentSchemas" | "dependencies" => {
                     for (name, dependent) in node.entries() {
@@ -43,15 +46,16 @@ impl<'a> Reader<'a> {
                     }
                 }
                 _ => {
-                    let keyword = self.keyword(schema, key, node)?;
-                    keywords.extend(keyword.map(|keyword| (keyword, node.origin())));
+                    if let Some(keyword) = self.keyword(schema, key, node)? {
+                        keywords.push((keyword, node.origin()));
+                    }
                     if key == "type" && node.as_str() == Some("file") {
                         keywords.push((Keyword::Limit(format("binary")), node.origin()));
                     }
                 }
             }
         }
-        if let Some(origin) = members {
+        if let Some(origin) = members_origin {
             self.members(schema, origin, &mut keywords)?;
         }
         Ok((keywords, marks))
@@ -75,7 +79,10 @@ impl<'a> Reader<'a> {
             "const" => Keyword::Values(Arc::new(Values::from_iter([node.to_value()]))),
             "default" => Keyword::Default(Box::new(node.to_value())),
             "required" if node.is_list() => required(node),
-            "required" if let (Some(name), None) = (node.as_str(), node.as_bool()) => {
+            "required"
+                if let Some(name) = node.as_str()
+                    && node.as_bool().is_none() =>
+            {
                 self.warn(node, "`required` is one name, and is read as a list of it");
                 Keyword::Required(vec![name.into()])
             }
@@ -142,7 +149,7 @@ impl<'a> Reader<'a> {
             ("maxItems", _) => count(node).map(|size| Limit::MaxSize(Type::Array, size)),
             ("minProperties", _) => count(node).map(|size| Limit::MinSize(Type::Object, size)),
             ("maxProperties", _) => count(node).map(|size| Limit::MaxSize(Type::Object, size)),
-            ("uniqueItems", _) => return node.as_bool()?.then_some(Limit::UniqueItems),
+            ("uniqueItems", _) if node.as_bool() == Some(true) => Some(Limit::UniqueItems),
             ("pattern", _) => node.to_text().map(|pattern| Limit::Pattern(pattern.into())),
             // A hint to hide the input, and no constraint.
             ("format", Some("password" | "")) => return None,
@@ -150,8 +157,8 @@ impl<'a> Reader<'a> {
             // How 3.1 spells two of 3.0's formats.
             ("contentEncoding", Some("base64")) => Some(format("byte")),
             ("contentMediaType", Some("application/octet-stream")) => Some(format("binary")),
-            ("contentEncoding", text) => text.map(|it| Limit::ContentEncoding(it.into())),
-            ("contentMediaType", text) => text.map(|it| Limit::ContentMediaType(it.into())),
+            ("contentEncoding", text) => text.map(|name| Limit::ContentEncoding(name.into())),
+            ("contentMediaType", text) => text.map(|name| Limit::ContentMediaType(name.into())),
             _ => return None,
         };
         if limit.is_none() {
@@ -164,31 +171,38 @@ impl<'a> Reader<'a> {
         if node.is_null() {
             self.warn(node, "`type` is blank or an unquoted null, and is read as the type `null`");
         }
-        let (mut types, mut fractions) = (Vec::new(), false);
-        for name in node.items().chain((!node.is_list()).then_some(node)) {
+        let mut types = Vec::new();
+        let mut allows_fractions = false;
+        // `type` is either a list of names or a single name.
+        let single = if node.is_list() { None } else { Some(node) };
+        for name in node.items().chain(single) {
             let name = name.to_text().unwrap_or_default().to_ascii_lowercase();
-            fractions |= name == "number";
-            types.push(match name.as_str() {
-                "integer" => Type::Number,
-                "file" => Type::String,
-                _ => Type::ALL.into_iter().find(|known| known.as_str() == name).or_else(|| {
-                    self.warn(node, format!("`{name}` is not a type, so any value is allowed"));
-                    None
-                })?,
-            });
+            allows_fractions |= name == "number";
+            let known = match name.as_str() {
+                "integer" => Some(Type::Number),
+                "file" => Some(Type::String),
+                _ => Type::ALL.into_iter().find(|known| known.as_str() == name),
+            };
+            let Some(known) = known else {
+                self.warn(node, format!("`{name}` is not a type, so any value is allowed"));
+                return None;
+            };
+            types.push(known);
         }
         types.sort();
         types.dedup();
-        Some(Keyword::Types { whole_numbers: !fractions && types.contains(&Type::Number), types })
+        let whole_numbers = !allows_fractions && types.contains(&Type::Number);
+        Some(Keyword::Types { types, whole_numbers })
     }
 
-    /// An `enum`. Values at odds with the `type` would leave nothing to compare, so they are mended.
+    /// Reads an `enum`. Values that contradict the schema's `type` would make it allow nothing, so
+    /// they are converted to that type where possible.
     fn values(&mut self, schema: Node<'a>, node: Node<'a>) -> Keyword {
         let declared = schema.str("type");
         let mut values = Values::default();
         for item in node.items() {
             let value = item.to_value();
-            let mended = match (declared, &value) {
+            let converted = match (declared, &value) {
                 (Some("string"), Value::Bool(_) | Value::Number(_)) => {
                     item.to_text().map(Value::from)
                 }
@@ -196,10 +210,10 @@ impl<'a> Reader<'a> {
                 (Some("boolean"), Value::String(_)) => item.as_bool().map(Value::from),
                 _ => None,
             };
-            if mended.is_some() {
+            if converted.is_some() {
                 self.warn(item, "an `enum` value is not of the schema's type, and is converted");
             }
-            values.insert(mended.unwrap_or(value));
+            values.insert(converted.unwrap_or(value));
         }
         let is_for_items = declared == Some("array") && !values.iter().any(Value::is_array);
         let keyword = Keyword::Values(Arc::new(values));
@@ -207,9 +221,9 @@ impl<'a> Reader<'a> {
             return keyword;
         }
         self.warn(node, "an array's `enum` lists no arrays, so it is applied to the items");
-        let rest = Some(self.invent(Schema::of(keyword, node.origin())));
+        let rest = Some(self.add_schema(Schema::of(keyword, node.origin())));
         let items = Keyword::Items { prefix: Vec::new(), rest };
-        Keyword::AllOf(vec![self.invent(Schema::of(items, node.origin()))])
+        Keyword::AllOf(vec![self.add_schema(Schema::of(items, node.origin()))])
     }
 
     fn items(
@@ -217,10 +231,12 @@ impl<'a> Reader<'a> {
         prefix: Option<Node<'a>>,
         rest: Option<Node<'a>>,
     ) -> Result<Keyword, SpecError> {
-        Ok(Keyword::Items {
-            prefix: prefix.map_or(Ok(Vec::new()), |list| self.schemas_in(list))?,
-            rest: rest.map(|node| self.schema(node)).transpose()?,
-        })
+        let prefix = match prefix {
+            Some(list) => self.schemas_in(list)?,
+            None => Vec::new(),
+        };
+        let rest = rest.map(|node| self.schema(node)).transpose()?;
+        Ok(Keyword::Items { prefix, rest })
     }
 
     fn members(
@@ -231,7 +247,11 @@ impl<'a> Reader<'a> {
     ) -> Result<(), SpecError> {
         let mut members = Members::default();
         for (name, node) in self.part(schema, "properties")?.into_iter().flat_map(Node::entries) {
-            members.properties.push((name.into(), self.schema(node)?, node.origin()));
+            members.properties.push(DeclaredProperty {
+                name: name.into(),
+                schema: self.schema(node)?,
+                origin: node.origin(),
+            });
             if node.flag("required") {
                 self.warn(
                     node,
@@ -245,7 +265,7 @@ impl<'a> Reader<'a> {
         {
             self.warn(schema, "a schema has `properties`, but its `type` is not `object`");
         }
-        members.properties.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        members.properties.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         for (pattern, node) in schema.map("patternProperties") {
             members.patterns.push((pattern.into(), self.schema(node)?));
         }
@@ -263,12 +283,17 @@ impl<'a> Reader<'a> {
         let object = Keyword::Types { types: vec![Type::Object], whole_numbers: false };
         present.keywords.push((object, origin));
         let (keyword, then) = if node.is_list() {
-            ("dependentRequired", self.invent(Schema::of(required(node), origin)))
+            ("dependentRequired", self.add_schema(Schema::of(required(node), origin)))
         } else {
             ("dependentSchemas", self.schema(node)?)
         };
         let label = format!("`{keyword}` for `{name}`").into();
-        Ok(Keyword::Condition { label, when: self.invent(present), then, otherwise: SchemaId::ANY })
+        Ok(Keyword::Condition {
+            label,
+            when: self.add_schema(present),
+            then,
+            otherwise: SchemaId::ANY,
+        })
     }
 
     fn schemas_in(&mut self, list: Node<'a>) -> Result<Vec<SchemaId>, SpecError> {
@@ -289,5 +314,9 @@ fn format(name: &str) -> Limit {
 
 fn count(node: Node<'_>) -> Option<u64> {
     let number = node.as_number()?;
-    number.as_u64().or_else(|| number.as_f64().filter(|it| *it >= 0.0).map(|it| it as u64))
+    if let Some(count) = number.as_u64() {
+        return Some(count);
+    }
+    let float = number.as_f64()?;
+    if float >= 0.0 { Some(float as u64) } else { None }
 }

@@ -13,7 +13,7 @@ mod security;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::document::{Document, Node};
+use crate::document::{Document, Node, NodeId};
 use crate::error::{Location, Problem, SpecError};
 use crate::limits::{MAX_BYTES, MAX_FILES};
 use crate::model::digest::Digests;
@@ -50,9 +50,9 @@ pub struct Sources {
 /// What came of an attempt to read a description.
 #[derive(Debug)]
 pub enum Progress {
-    /// It is complete.
+    /// Every file that the description refers to was there, and it has been read.
     Done(Spec),
-    /// It refers to these files, which must be added first.
+    /// The description refers to these files, which must be added first.
     Needs(Vec<Wanted>),
 }
 
@@ -99,8 +99,8 @@ impl Sources {
             let files = wanted.map(|(name, wanted_at)| Wanted { name, wanted_at });
             return Ok(Progress::Needs(files.collect()));
         }
-        reader.untangle()?;
-        let files: Vec<_> = self.documents.values().map(|it| it.name.clone()).collect();
+        reader.resolve_composition()?;
+        let files: Vec<_> = self.documents.values().map(|document| document.name.clone()).collect();
         Ok(Progress::Done(Spec {
             name: files[0].clone(),
             files,
@@ -171,14 +171,20 @@ struct Reader<'a> {
     references: reference::Index<'a>,
     wanted: IndexMap<String, Location>,
     schemas: Vec<Schema>,
-    schema_ids: FxHashMap<(u32, u32), SchemaId>,
-    /// Schemas that have an id but are not read yet. A queue, where recursion could run out of stack.
+    schema_ids: FxHashMap<NodeId, SchemaId>,
+    /// Schemas that have an id but are not read yet. They wait here because reading them
+    /// recursively could overflow the stack.
     unread: Vec<(SchemaId, Node<'a>)>,
     /// Found when the first discriminator needs them.
-    heirs: Option<discriminator::Heirs<'a>>,
+    subtypes: Option<discriminator::Subtypes<'a>>,
     operation_count: usize,
-    /// Each complaint, with where it first arose and how often.
-    complaints: IndexMap<String, (Location, usize)>,
+    /// Keyed by the text of the warning.
+    warnings: IndexMap<String, Occurrences>,
+}
+
+struct Occurrences {
+    first: Location,
+    count: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -193,38 +199,41 @@ impl<'a> Reader<'a> {
             schemas: schema::constants(root.origin()),
             schema_ids: FxHashMap::default(),
             unread: Vec::new(),
-            heirs: None,
+            subtypes: None,
             operation_count: 0,
-            complaints: IndexMap::new(),
+            warnings: IndexMap::new(),
         };
         for document in sources.documents.values() {
             for (key, line) in &document.repeated_keys {
                 let location = Location { file: document.name.clone(), line: *line };
-                reader
-                    .warn_at(location, format!("the key `{key}` is repeated; the last one counts"));
+                let message = format!("the key `{key}` is repeated; the last one counts");
+                reader.warn_at(location, message);
             }
         }
         Ok(reader)
     }
 
-    fn warn(&mut self, node: Node<'_>, complaint: impl Into<String>) {
-        self.warn_at(locate(node), complaint.into());
+    fn warn(&mut self, node: Node<'_>, message: impl Into<String>) {
+        self.warn_at(locate(node), message.into());
     }
 
-    fn warn_at(&mut self, location: Location, complaint: String) {
-        self.complaints.entry(complaint).or_insert((location, 0)).1 += 1;
+    fn warn_at(&mut self, location: Location, message: String) {
+        let seen =
+            self.warnings.entry(message).or_insert(Occurrences { first: location, count: 0 });
+        seen.count += 1;
     }
 
     fn warnings(&self) -> Vec<String> {
         const SHOWN: usize = 20;
-        let shown = self.complaints.iter().take(SHOWN);
-        let mut warnings: Vec<_> = shown
-            .map(|(complaint, (location, count))| match count {
-                1 => format!("{location}: {complaint}"),
-                _ => format!("{location}: {complaint} (and {} more like it)", count - 1),
-            })
-            .collect();
-        if let more @ 1.. = self.complaints.len().saturating_sub(SHOWN) {
+        let mut warnings = Vec::new();
+        for (message, Occurrences { first, count }) in self.warnings.iter().take(SHOWN) {
+            warnings.push(match count {
+                1 => format!("{first}: {message}"),
+                _ => format!("{first}: {message} (and {} more like it)", count - 1),
+            });
+        }
+        if self.warnings.len() > SHOWN {
+            let more = self.warnings.len() - SHOWN;
             warnings.push(format!("{}: {more} more warnings", self.root.document.name));
         }
         warnings

@@ -36,9 +36,12 @@ impl<'a> Reader<'a> {
             None if self.version < Version::OpenApi31 => self.warn(root, "there are no `paths`"),
             _ => {}
         }
-        let (mut operations, mut webhooks) = (Vec::new(), Vec::new());
-        if let Some(paths) = root.get("paths").map(|paths| self.follow(paths)).transpose()? {
-            for (path, item) in paths.into_iter().flat_map(Node::entries) {
+        let mut operations = Vec::new();
+        let mut webhooks = Vec::new();
+        if let Some(paths) = root.get("paths")
+            && let Some(paths) = self.follow(paths)?
+        {
+            for (path, item) in paths.entries() {
                 if !path.starts_with("x-") {
                     operations.extend(self.path_item(path, item, Host::Api)?);
                 }
@@ -64,7 +67,7 @@ impl<'a> Reader<'a> {
         let items = if node.get("$ref").is_some() { vec![node, target] } else { vec![node] };
         let mut operations: Vec<Operation> = Vec::new();
         for item in &items {
-            let is_method = |key: &str| METHODS.iter().any(|it| it.eq_ignore_ascii_case(key));
+            let is_method = |key: &str| METHODS.iter().any(|name| name.eq_ignore_ascii_case(key));
             let fixed = item.entries().filter(|(key, _)| is_method(key));
             for (method, node) in fixed.chain(item.map("additionalOperations")) {
                 let method = method.to_ascii_uppercase();
@@ -98,7 +101,7 @@ impl<'a> Reader<'a> {
             Host::Api => self.servers(node, items),
             Host::Client => (vec![Server::default()], node.origin()),
         };
-        let prefixes: IndexSet<_> = servers.iter().map(|it| it.prefix.clone()).collect();
+        let prefixes: IndexSet<_> = servers.iter().map(|server| server.prefix.clone()).collect();
         let (security, security_origin) = self.security(node, host)?;
         let mut operation = Operation {
             method,
@@ -130,8 +133,9 @@ impl<'a> Reader<'a> {
         for (name, callback) in operation.map("callbacks") {
             for (address, item) in self.follow(callback)?.into_iter().flat_map(Node::entries) {
                 if !address.starts_with("x-") {
-                    let operations = self.path_item(address, item, Host::Client)?;
-                    callbacks.extend(operations.into_iter().map(|it| (name.to_owned(), it)));
+                    for callback in self.path_item(address, item, Host::Client)? {
+                        callbacks.push((name.to_owned(), callback));
+                    }
                 }
             }
         }
@@ -166,20 +170,27 @@ impl<'a> Reader<'a> {
 
 /// A server's URL with its defaults, and then with each listed value of one variable at a time.
 fn urls_of(server: Node<'_>) -> Vec<String> {
-    let fill = |chosen: Option<(&str, Node<'_>)>| {
-        let url = server.str("url").unwrap_or_default().to_owned();
-        server.map("variables").fold(url, |url, (name, variable)| {
-            let value = match chosen {
-                Some((chosen, value)) if chosen == name => value.to_text(),
-                _ => variable.get("default").and_then(Node::to_text),
-            };
-            url.replacen(&format!("{{{name}}}"), &value.unwrap_or_default(), 1)
-        })
-    };
-    let choices = server
-        .map("variables")
-        .flat_map(|(name, variable)| variable.list("enum").map(move |value| Some((name, value))));
-    [None].into_iter().chain(choices).map(fill).collect()
+    let mut urls = vec![expand_url(server, None)];
+    for (name, variable) in server.map("variables") {
+        for value in variable.list("enum") {
+            urls.push(expand_url(server, Some((name, value))));
+        }
+    }
+    urls
+}
+
+/// Fills in the variables of a server's URL: the `chosen` one with its value, the rest with their
+/// defaults.
+fn expand_url(server: Node<'_>, chosen: Option<(&str, Node<'_>)>) -> String {
+    let mut url = server.str("url").unwrap_or_default().to_owned();
+    for (name, variable) in server.map("variables") {
+        let value = match chosen {
+            Some((chosen, value)) if chosen == name => value.to_text(),
+            _ => variable.get("default").and_then(Node::to_text),
+        };
+        url = url.replacen(&format!("{{{name}}}"), &value.unwrap_or_default(), 1);
+    }
+    url
 }
 
 /// The host and path in a server's URL, which is often written without its scheme.

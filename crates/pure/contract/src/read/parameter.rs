@@ -24,13 +24,14 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<Declared<'a>>, SpecError> {
         let mut declared = Vec::new();
         let mut seen = rustc_hash::FxHashSet::default();
-        let lists = [&operation].into_iter().chain(items).map(|it| self.part(*it, "parameters"));
-        let lists: Vec<_> = lists.collect::<Result<_, _>>()?;
+        let mut lists = Vec::new();
+        for owner in [&operation].into_iter().chain(items) {
+            lists.push(self.part(*owner, "parameters")?);
+        }
         for node in lists.into_iter().flatten().flat_map(Node::items) {
             let Some(node) = self.follow(node)? else { continue };
-            let (Some(name), Some(place)) =
-                (node.get("name").and_then(Node::to_text), node.str("in"))
-            else {
+            let name = node.get("name").and_then(Node::to_text);
+            let Some((name, place)) = name.zip(node.str("in")) else {
                 self.warn(node, "a parameter lacks `name` or `in`, so it is ignored");
                 continue;
             };
@@ -48,9 +49,9 @@ impl<'a> Reader<'a> {
     ) -> Result<Vec<Parameter>, SpecError> {
         let mut parameters = Vec::new();
         for Declared { name, place, node } in declared {
-            // Media types say what these two may be, and OpenAPI has parameters for them ignored.
+            // OpenAPI says to ignore parameters for these headers, since media types describe them.
             let is_negotiated =
-                ["accept", "content-type"].iter().any(|it| name.eq_ignore_ascii_case(it));
+                name.eq_ignore_ascii_case("accept") || name.eq_ignore_ascii_case("content-type");
             match place_named(place) {
                 Some(Place::Header) if is_negotiated => {}
                 Some(place) => parameters.push(self.parameter(name, place, *node)?),
@@ -73,13 +74,17 @@ impl<'a> Reader<'a> {
             }
             None => (node, self.style(node, place)),
         };
-        // Swagger writes the schema's keywords on the parameter itself.
-        let schema = holder.get("schema").or(node.get("type").map(|_| node));
+        let schema = match holder.get("schema") {
+            Some(schema) => self.schema(schema)?,
+            // Swagger writes the schema's keywords on the parameter itself.
+            None if node.get("type").is_some() => self.schema(node)?,
+            None => SchemaId::ANY,
+        };
         Ok(Parameter {
             name: name.into(),
             place,
             required: place == Place::Path || node.flag("required"),
-            schema: schema.map_or(Ok(SchemaId::ANY), |schema| self.schema(schema))?,
+            schema,
             style,
             example: self.example(holder),
             deprecated: node.flag("deprecated"),
@@ -129,14 +134,19 @@ impl<'a> Reader<'a> {
     /// Leaves the operation with one path parameter for each placeholder.
     pub(super) fn match_placeholders(&mut self, operation: &mut Operation, node: Node<'a>) {
         let placeholders: Vec<_> = operation.placeholders().map(String::from).collect();
-        let is_stray =
-            |it: &mut Parameter| it.place == Place::Path && !placeholders.contains(&it.name);
+        let is_stray = |parameter: &mut Parameter| {
+            parameter.place == Place::Path && !placeholders.contains(&parameter.name)
+        };
         operation.strays = operation.parameters.extract_if(.., is_stray).collect();
         if !operation.strays.is_empty() {
             self.warn(node, "a path parameter has no placeholder in the path");
         }
         for name in placeholders {
-            if !operation.parameters.iter().any(|it| it.place == Place::Path && it.name == name) {
+            let is_declared = operation
+                .parameters
+                .iter()
+                .any(|parameter| parameter.place == Place::Path && parameter.name == name);
+            if !is_declared {
                 self.warn(node, "a placeholder has no path parameter, so it may be anything");
                 operation.parameters.push(Parameter {
                     name,

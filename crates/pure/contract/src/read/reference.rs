@@ -5,20 +5,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use url::Url;
 
 use super::{Reader, locate};
-use crate::document::{Document, Node};
+use crate::document::{Document, Node, NodeId};
 use crate::error::{Problem, SpecError};
 
 /// What has been looked up before, so that the cost of a reference does not grow with the document.
 #[derive(Default)]
 pub(super) struct Index<'a> {
+    /// Keyed by the file that a reference is in, and its text.
     targets: FxHashMap<(u32, &'a str), Node<'a>>,
-    large_maps: FxHashMap<(u32, u32), FxHashMap<&'a str, Node<'a>>>,
+    large_maps: FxHashMap<NodeId, FxHashMap<&'a str, Node<'a>>>,
     /// For each file, the schemas that name themselves: by `$id`, or by `#` and their `$anchor`.
     named: FxHashMap<u32, FxHashMap<String, Node<'a>>>,
 }
 
 impl<'a> Reader<'a> {
-    /// The object that `node` is or refers to; `None` while that is in a file still to come.
+    /// The object that `node` is or refers to, or `None` if that is in a file not yet added.
     pub(super) fn follow(&mut self, mut node: Node<'a>) -> Result<Option<Node<'a>>, SpecError> {
         let mut passed = FxHashSet::default();
         while let Some(reference) = node.get("$ref") {
@@ -31,7 +32,7 @@ impl<'a> Reader<'a> {
         Ok(Some(node))
     }
 
-    /// The list or map under `key`. Documents that are made to be bundled refer to these too.
+    /// The list or map under `key`. It may itself be a `$ref`, in a document meant for a bundler.
     pub(super) fn part(
         &mut self,
         node: Node<'a>,
@@ -43,7 +44,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Takes one step along a reference; `None` while that leads to a file still to come.
+    /// Takes one step along a reference. Returns `None` if it leads to a file not yet added.
     pub(super) fn target(&mut self, reference: Node<'a>) -> Result<Option<Node<'a>>, SpecError> {
         let dangling = || reference.error(Problem::Dangling(text_of(reference)));
         let text = reference.as_str().ok_or_else(dangling)?;
@@ -59,21 +60,20 @@ impl<'a> Reader<'a> {
             None if fragment.is_empty() => Some(base),
             None => self.references.named(base.document, &format!("#{fragment}")),
         };
-        match target.filter(|target| !target.is_null()) {
-            // A file that holds only "Not Found" is valid YAML, and must not pass for a schema.
-            Some(target) if !target.is_map() && !target.is_list() && target.as_bool().is_none() => {
-                return Err(reference.error(Problem::NotAMap(format!("the target of `{text}`"))));
+        let Some(target) = target.filter(|target| !target.is_null()) else {
+            if address.is_empty()
+                && let Some(target) = self.within_own_resource(reference, &fragment)
+            {
+                return Ok(Some(target));
             }
-            Some(target) => _ = self.references.targets.insert(key, target),
-            None if address.is_empty() => {
-                return self
-                    .within_own_resource(reference, &fragment)
-                    .map(Some)
-                    .ok_or_else(dangling);
-            }
-            None => return Err(dangling()),
+            return Err(dangling());
+        };
+        // A file that holds only "Not Found" is valid YAML, and must not pass for a schema.
+        if !target.is_map() && !target.is_list() && target.as_bool().is_none() {
+            return Err(reference.error(Problem::NotAMap(format!("the target of `{text}`"))));
         }
-        Ok(target)
+        self.references.targets.insert(key, target);
+        Ok(Some(target))
     }
 
     /// The root of the file, or the schema with an `$id`, that `address` names.
@@ -101,35 +101,41 @@ impl<'a> Reader<'a> {
     /// with `$defs` that generators paste into a document.
     fn within_own_resource(&mut self, reference: Node<'a>, fragment: &str) -> Option<Node<'a>> {
         let pointer = fragment.strip_prefix('/')?;
-        let resources = reference.ancestors();
-        let mut resources = resources.filter(|it| it.get("$id").or(it.get("$defs")).is_some());
-        resources.find_map(|resource| self.references.descend(resource, pointer))
+        reference
+            .ancestors()
+            .filter(|ancestor| ancestor.get("$id").is_some() || ancestor.get("$defs").is_some())
+            .find_map(|resource| self.references.descend(resource, pointer))
     }
 }
 
 impl<'a> Index<'a> {
     fn descend(&mut self, from: Node<'a>, pointer: &str) -> Option<Node<'a>> {
-        pointer.split('/').try_fold(from, |node, token| {
+        let mut node = from;
+        for token in pointer.split('/') {
             let token = token.replace("~1", "/").replace("~0", "~");
-            if node.is_list() {
-                node.items().nth(token.parse().ok()?)
+            node = if node.is_list() {
+                node.items().nth(token.parse().ok()?)?
             } else if node.entries().len() > 16 {
                 let map = self.large_maps.entry(node.identity());
-                map.or_insert_with(|| node.entries().collect()).get(token.as_str()).copied()
+                *map.or_insert_with(|| node.entries().collect()).get(token.as_str())?
             } else {
-                node.get(&token)
-            }
-        })
+                node.get(&token)?
+            };
+        }
+        Some(node)
     }
 
     fn named(&mut self, document: &'a Document, name: &str) -> Option<Node<'a>> {
         let names = self.named.entry(document.root().origin().file).or_insert_with(|| {
-            let names_of = |map: Node<'a>| {
-                [("$id", ""), ("$anchor", "#"), ("$dynamicAnchor", "#")]
-                    .into_iter()
-                    .filter_map(move |(key, mark)| Some((format!("{mark}{}", map.str(key)?), map)))
-            };
-            document.maps().flat_map(names_of).collect()
+            let mut names = FxHashMap::default();
+            for map in document.maps() {
+                for (key, prefix) in [("$id", ""), ("$anchor", "#"), ("$dynamicAnchor", "#")] {
+                    if let Some(name) = map.str(key) {
+                        names.insert(format!("{prefix}{name}"), map);
+                    }
+                }
+            }
+            names
         });
         names.get(name).copied()
     }
@@ -153,14 +159,18 @@ pub(super) fn join(base: &str, address: &str) -> String {
         let url = Url::parse(address).or_else(|_| Url::parse(base)?.join(address));
         return url.map_or_else(|_| address.into(), String::from);
     }
-    let folder =
-        base.rfind('/').filter(|_| !address.starts_with('/')).map_or("", |at| &base[..=at]);
+    let folder = match base.rfind('/') {
+        Some(slash) if !address.starts_with('/') => &base[..=slash],
+        _ => "",
+    };
     let path = format!("{folder}{address}");
     let mut parts = Vec::new();
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => _ = parts.pop(),
+            ".." if parts.last().is_some_and(|last| *last != "..") => {
+                parts.pop();
+            }
             part => parts.push(part),
         }
     }

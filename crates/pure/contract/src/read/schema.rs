@@ -20,7 +20,8 @@ const ANNOTATIONS: [&str; 9] = [
     "title",
 ];
 
-/// What counts beside a `$ref` even before 3.1: it has no effect by the letter, but is always meant.
+/// Keywords that are honoured beside a `$ref` even before 3.1. The specification says to ignore
+/// them there, but authors who write them mean them.
 pub(super) const MARKS: [&str; 5] =
     ["deprecated", "nullable", "readOnly", "writeOnly", "x-nullable"];
 
@@ -33,7 +34,10 @@ pub(super) fn constants(origin: Origin) -> Vec<Schema> {
 impl<'a> Reader<'a> {
     /// The id of the schema under `key`, which allows anything if it is missing.
     pub(super) fn schema_at(&mut self, parent: Node<'a>, key: &str) -> Result<SchemaId, SpecError> {
-        parent.get(key).map_or(Ok(SchemaId::ANY), |node| self.schema(node))
+        match parent.get(key) {
+            Some(node) => self.schema(node),
+            None => Ok(SchemaId::ANY),
+        }
     }
 
     /// The id of the schema at `node`. A plain reference has the id of its target.
@@ -44,8 +48,9 @@ impl<'a> Reader<'a> {
             if let Some(&id) = self.schema_ids.get(&node.identity()) {
                 break id;
             }
-            let Some(reference) = node.get("$ref").filter(|_| self.is_plain_reference(node)) else {
-                break self.enqueue(node);
+            let reference = match node.get("$ref") {
+                Some(reference) if self.is_plain_reference(node) => reference,
+                _ => break self.enqueue(node),
             };
             if !passed.insert(node.identity()) {
                 return Err(circular(reference));
@@ -70,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds a schema that the document implies but does not write.
-    pub(super) fn invent(&mut self, schema: Schema) -> SchemaId {
+    pub(super) fn add_schema(&mut self, schema: Schema) -> SchemaId {
         self.schemas.push(schema);
         SchemaId(self.schemas.len() as u32 - 1)
     }
@@ -80,7 +85,8 @@ impl<'a> Reader<'a> {
         while let Some((id, node)) = self.unread.pop() {
             let (keywords, marks) = self.keywords(node)?;
             let schema = &mut self.schemas[id.index()];
-            (schema.keywords, schema.marks) = (keywords, marks);
+            schema.keywords = keywords;
+            schema.marks = marks;
         }
         Ok(())
     }
@@ -90,7 +96,7 @@ impl<'a> Reader<'a> {
             Some(true) => SchemaId::ANY,
             Some(false) => SchemaId::NEVER,
             None if node.is_map() => {
-                let id = self.invent(Schema { origin: node.origin(), ..Schema::default() });
+                let id = self.add_schema(Schema { origin: node.origin(), ..Schema::default() });
                 self.schema_ids.insert(node.identity(), id);
                 self.unread.push((id, node));
                 id
@@ -102,11 +108,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether nothing beside the `$ref` adds to the meaning of its target.
     fn is_plain_reference(&self, node: Node<'a>) -> bool {
-        node.entries().all(|(key, _)| match self.version {
-            _ if MARKS.contains(&key) => false,
-            Version::OpenApi31 => ANNOTATIONS.contains(&key) || key.starts_with("x-"),
-            _ => true,
+        node.entries().all(|(key, _)| {
+            if MARKS.contains(&key) {
+                return false;
+            }
+            // Before 3.1, every other keyword beside a `$ref` is ignored.
+            self.version < Version::OpenApi31 || ANNOTATIONS.contains(&key) || key.starts_with("x-")
         })
     }
 }

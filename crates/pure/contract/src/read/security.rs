@@ -14,7 +14,10 @@ impl<'a> Reader<'a> {
         operation: Node<'a>,
         host: Host,
     ) -> Result<(Vec<Vec<Credential>>, Origin), SpecError> {
-        let inherited = self.root.get("security").filter(|_| host == Host::Api);
+        let inherited = match host {
+            Host::Api => self.root.get("security"),
+            Host::Client => None,
+        };
         let list = operation.get("security").or(inherited);
         let mut alternatives = Vec::new();
         for requirement in list.into_iter().flat_map(Node::items) {
@@ -35,8 +38,11 @@ impl<'a> Reader<'a> {
     fn scheme(&mut self, name: &str, used_at: Node<'a>) -> Result<Scheme, SpecError> {
         let all = (self.root.get("securityDefinitions"))
             .or_else(|| self.root.get("components")?.get("securitySchemes"));
-        let node = all.and_then(|all| all.get(name)).map(|node| self.follow(node)).transpose()?;
-        let Some(node) = node.flatten() else {
+        let node = match all.and_then(|all| all.get(name)) {
+            Some(node) => self.follow(node)?,
+            None => None,
+        };
+        let Some(node) = node else {
             self.warn(used_at, format!("the security scheme `{name}` is not defined"));
             return Ok(Scheme::Other(name.into()));
         };
@@ -55,7 +61,8 @@ impl<'a> Reader<'a> {
                     flow => flow,
                 });
                 let flows = node.map("flows").map(|(flow, _)| flow).chain(swagger);
-                Scheme::OAuth2(flows.filter(|it| !it.starts_with("x-")).map(String::from).collect())
+                let flows = flows.filter(|flow| !flow.starts_with("x-"));
+                Scheme::OAuth2(flows.map(String::from).collect())
             }
             _ => Scheme::Other(text("type").into()),
         })

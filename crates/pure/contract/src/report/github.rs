@@ -17,7 +17,9 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
             write!(f, "file={},line={},", property(&at.file), at.line)?;
         }
         let mut text = format!("{} {}: {}", change.method, change.path, change.detail);
-        text.extend(change.notes().map(|(heading, note)| format!("\n{heading}: {note}")));
+        for (heading, note) in change.notes() {
+            text += &format!("\n{heading}: {note}");
+        }
         writeln!(f, "title={} ({})::{}", change.kind, change.id, message(&text))?;
     }
     for warning in &report.warnings {

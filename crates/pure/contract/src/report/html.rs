@@ -9,7 +9,8 @@ const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
-    let (old, new) = (markup(&report.spec_a), markup(&report.spec_b));
+    let old = markup(&report.spec_a);
+    let new = markup(&report.spec_b);
     writeln!(
         f,
         r#"<!doctype html>
@@ -31,7 +32,9 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
     writeln!(f, "</header>")?;
     filters(f, report)?;
     writeln!(f, "<main>")?;
-    report.changes.iter().try_for_each(|change| article(f, change))?;
+    for change in &report.changes {
+        article(f, change)?;
+    }
     writeln!(f, "</main>\n<script>{SCRIPT}</script>\n</html>")
 }
 
@@ -41,7 +44,9 @@ fn filters(f: &mut Formatter<'_>, report: &Report) -> Result {
         r#"<form><input type="search" name="words" aria-label="Filter" placeholder="Filter by path, field or id">"#
     )?;
     let mut kinds = BTreeMap::<_, usize>::new();
-    report.changes.iter().for_each(|change| *kinds.entry(change.kind.as_str()).or_default() += 1);
+    for change in &report.changes {
+        *kinds.entry(change.kind.as_str()).or_default() += 1;
+    }
     writeln!(f, r#"<select name="kind" aria-label="Kind"><option value="">All kinds</option>"#)?;
     for (kind, count) in kinds {
         writeln!(f, r#"<option value="{kind}">{kind} ({count})</option>"#)?;
@@ -74,7 +79,9 @@ fn article(f: &mut Formatter<'_>, change: &Change) -> Result {
         let value = format!("{:#}", witness.value);
         let open = if value.len() < 300 { " open" } else { "" };
         write!(f, "<details{open}><summary>Witness: {}</summary><pre>", witness.heading())?;
-        value.lines().try_for_each(|line| writeln!(f, "{}", markup(line)))?;
+        for line in value.lines() {
+            writeln!(f, "{}", markup(line))?;
+        }
         writeln!(f, "</pre></details>")?;
     }
     if change.affected_count > 1 {
@@ -83,12 +90,13 @@ fn article(f: &mut Formatter<'_>, change: &Change) -> Result {
             "<details><summary>Reaches {}</summary><pre>",
             counted(change.affected_count, "operation")
         )?;
-        change.affects.iter().try_for_each(|operation| writeln!(f, "{}", markup(operation)))?;
-        writeln!(
-            f,
-            "{}</pre></details>",
-            if change.affects.len() < change.affected_count { "…" } else { "" }
-        )?;
+        for operation in &change.affects {
+            writeln!(f, "{}", markup(operation))?;
+        }
+        if change.affects.len() < change.affected_count {
+            write!(f, "…")?;
+        }
+        writeln!(f, "</pre></details>")?;
     }
     write!(
         f,
@@ -96,18 +104,18 @@ fn article(f: &mut Formatter<'_>, change: &Change) -> Result {
         markup(kind.reason())
     )?;
     for (side, at) in [("old", &change.location.old), ("new", &change.location.new)] {
-        at.iter().try_for_each(|at| {
-            write!(f, " <span>{side} {}:{}</span>", markup(&at.file), at.line)
-        })?;
+        if let Some(at) = at {
+            write!(f, " <span>{side} {}:{}</span>", markup(&at.file), at.line)?;
+        }
     }
     writeln!(f, "</footer></article>")
 }
 
 /// A sentence whose quoted parts become code.
 fn prose(text: &str) -> String {
-    let parts = text.split('`').enumerate().map(|(index, part)| match index % 2 {
-        1 => format!("<code>{}</code>", markup(part)),
-        _ => markup(part).to_string(),
+    let parts = text.split('`').enumerate().map(|(index, part)| {
+        let is_quoted = index % 2 == 1;
+        if is_quoted { format!("<code>{}</code>", markup(part)) } else { markup(part).to_string() }
     });
     parts.collect()
 }

@@ -7,7 +7,8 @@ use super::{Report, Verdict, markup};
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
     // Some CI systems take a report without tests for a failure, so an empty one gets a passing test.
     let tests = report.changes.len().max(1);
-    let (failures, skipped) = (report.breaking_count, report.waived_count);
+    let failures = report.breaking_count;
+    let skipped = report.waived_count;
     let counts = format!(r#"tests="{tests}" failures="{failures}" errors="0" skipped="{skipped}""#);
     let name = format!("{} -> {} ({})", report.spec_a, report.spec_b, report.ruleset);
     writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -17,8 +18,9 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
         writeln!(f, r#"    <testcase classname="qarail diff" name="nothing breaks"/>"#)?;
     }
     for change in &report.changes {
-        let (method, path, detail) =
-            (markup(&change.method), markup(&change.path), markup(&change.detail));
+        let method = markup(&change.method);
+        let path = markup(&change.path);
+        let detail = markup(&change.detail);
         write!(f, r#"    <testcase classname="{method} {path}" name="{detail} ({})""#, change.id)?;
         if let Some(at) = &change.location.new {
             write!(f, r#" file="{}" line="{}""#, markup(&at.file), at.line)?;
@@ -36,16 +38,18 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
                     change.kind,
                     markup(change.kind.reason())
                 )?;
-                change
-                    .notes()
-                    .try_for_each(|(heading, note)| write!(f, "\n{heading}: {}", markup(&note)))?;
+                for (heading, note) in change.notes() {
+                    write!(f, "\n{heading}: {}", markup(&note))?;
+                }
                 writeln!(f, "</failure></testcase>")?;
             }
         }
     }
     if !report.warnings.is_empty() {
         writeln!(f, "    <system-err>")?;
-        report.warnings.iter().try_for_each(|warning| writeln!(f, "{}", markup(warning)))?;
+        for warning in &report.warnings {
+            writeln!(f, "{}", markup(warning))?;
+        }
         writeln!(f, "    </system-err>")?;
     }
     writeln!(f, "  </testsuite>\n</testsuites>")

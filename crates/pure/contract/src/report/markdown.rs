@@ -28,8 +28,13 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
             verdict.as_str()
         )?;
         for change in changes {
-            let item = if left_out == 0 { item(change) } else { String::new() };
-            if left_out > 0 || page.len() + item.len() > BUDGET {
+            // Once one change is left out, so are all that follow, even if they would fit.
+            if left_out > 0 {
+                left_out += 1;
+                continue;
+            }
+            let item = item(change);
+            if page.len() + item.len() > BUDGET {
                 left_out += 1;
             } else {
                 page += &item;
@@ -53,8 +58,9 @@ fn item(change: &Change) -> String {
         code(&change.id)
     );
     for (heading, note) in change.notes() {
-        let is_value = change.witness.as_ref().is_some_and(|it| it.heading() == heading);
-        item += &format!("  - {heading}: {}\n", if is_value { code(&note) } else { prose(&note) });
+        let is_value = change.witness.as_ref().is_some_and(|witness| witness.heading() == heading);
+        let note = if is_value { code(&note) } else { prose(&note) };
+        item += &format!("  - {heading}: {note}\n");
     }
     item
 }
@@ -62,25 +68,34 @@ fn item(change: &Change) -> String {
 /// A sentence whose quoted parts become code. A backtick in a document's own text can move those
 /// parts about, but cannot get anything past the escaping.
 fn prose(text: &str) -> String {
-    let parts = text.split('`').enumerate().map(|(index, part)| match index % 2 {
-        1 => code(part),
-        _ => inline(part).to_string().chars().fold(String::new(), |mut escaped, c| {
-            escaped.extend(r"\*_[]<>&|~#@!$".contains(c).then_some('\\'));
-            escaped.push(c);
-            escaped
-        }),
-    });
-    // Two spans that touched would run their fences together.
-    parts
-        .map(|part| if part.is_empty() { " ".into() } else { part })
-        .collect::<String>()
-        .trim()
-        .into()
+    let mut sentence = String::new();
+    for (index, part) in text.split('`').enumerate() {
+        let is_quoted = index % 2 == 1;
+        if is_quoted {
+            sentence += &code(part);
+        } else if part.is_empty() {
+            // Two code spans that touched would run their fences together.
+            sentence.push(' ');
+        } else {
+            push_escaped(&mut sentence, part);
+        }
+    }
+    sentence.trim().into()
 }
 
+fn push_escaped(out: &mut String, text: &str) {
+    for c in inline(text).to_string().chars() {
+        if r"\*_[]<>&|~#@!$".contains(c) {
+            out.push('\\');
+        }
+        out.push(c);
+    }
+}
+
+/// A code span whose fence is longer than any run of backticks in `text`.
 fn code(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, pad) =
-        ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let pad = if longest_run > 0 || text.is_empty() { " " } else { "" };
     format!("{fence}{pad}{}{pad}{fence}", inline(text))
 }

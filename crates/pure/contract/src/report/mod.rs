@@ -118,19 +118,18 @@ impl Report {
         stale: Vec<String>,
     ) -> Self {
         changes.sort_by_key(Change::verdict);
-        let count = |verdict| changes.iter().filter(|it| it.verdict() == verdict).count();
-        let mut warnings = specs[Side::Old].warnings.clone();
-        warnings.extend(
-            specs[Side::New]
-                .warnings
-                .iter()
-                .filter(|it| !specs[Side::Old].warnings.contains(it))
-                .cloned(),
-        );
+        let count = |verdict| changes.iter().filter(|change| change.verdict() == verdict).count();
+        let [old, new] = specs;
+        let mut warnings = old.warnings.clone();
+        for warning in &new.warnings {
+            if !old.warnings.contains(warning) {
+                warnings.push(warning.clone());
+            }
+        }
         warnings.extend(stale);
         Self {
-            spec_a: specs[Side::Old].name.clone(),
-            spec_b: specs[Side::New].name.clone(),
+            spec_a: old.name.clone(),
+            spec_b: new.name.clone(),
             ruleset,
             total: changes.len(),
             breaking_count: count(Verdict::Breaking),
@@ -155,16 +154,16 @@ impl Report {
     /// The counts in a sentence, such as "3 changes under the wire ruleset: 1 breaking, 2 compatible".
     pub fn summary(&self) -> String {
         let Self { total, breaking_count, waived_count, ruleset, .. } = self;
+        if *total == 0 {
+            return format!("No changes under the {ruleset} ruleset");
+        }
         let compatible = total.saturating_sub(breaking_count + waived_count);
         let waived =
             if *waived_count > 0 { format!("{waived_count} waived, ") } else { String::new() };
-        match total {
-            0 => format!("No changes under the {ruleset} ruleset"),
-            _ => format!(
-                "{} under the {ruleset} ruleset: {breaking_count} breaking, {waived}{compatible} compatible",
-                counted(*total, "change"),
-            ),
-        }
+        format!(
+            "{} under the {ruleset} ruleset: {breaking_count} breaking, {waived}{compatible} compatible",
+            counted(*total, "change"),
+        )
     }
 }
 
@@ -187,15 +186,17 @@ impl Verdict {
 
 impl Change {
     fn verdict(&self) -> Verdict {
-        match (self.breaking, &self.waived) {
-            (false, _) => Verdict::Compatible,
-            (true, Some(_)) => Verdict::Waived,
-            (true, None) => Verdict::Breaking,
+        if !self.breaking {
+            Verdict::Compatible
+        } else if self.waived.is_some() {
+            Verdict::Waived
+        } else {
+            Verdict::Breaking
         }
     }
 
     /// An order that does not depend on the order of the documents.
-    pub(crate) fn place(&self) -> impl Ord {
+    pub(crate) fn sort_key(&self) -> impl Ord {
         (&self.path, &self.method, &self.detail, self.kind, &self.affects)
     }
 
@@ -203,15 +204,20 @@ impl Change {
     fn line(&self) -> String {
         match (&self.location.new, &self.location.old) {
             (Some(new), _) => new.to_string(),
-            (None, old) => old.iter().map(|old| format!("{old} (old)")).collect(),
+            (None, Some(old)) => format!("{old} (old)"),
+            (None, None) => String::new(),
         }
     }
 
     /// What the plain formats print below the detail, each under a heading.
     fn notes(&self) -> impl Iterator<Item = (&'static str, String)> {
         let others = self.affected_count.saturating_sub(1);
-        let reach = (others > 0).then(|| ("also reaches", counted(others, "other operation")));
-        let witness = self.witness.as_ref().map(|it| (it.heading(), it.excerpt()));
+        let reach = if others > 0 {
+            Some(("also reaches", counted(others, "other operation")))
+        } else {
+            None
+        };
+        let witness = self.witness.as_ref().map(|witness| (witness.heading(), witness.excerpt()));
         let waiver = self.waived.clone().map(|reason| ("waived", reason));
         [witness, reach, waiver].into_iter().flatten()
     }
@@ -220,7 +226,8 @@ impl Change {
 /// One line: the verdict, the operation, the kind and the detail.
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (method, path) = (inline(&self.method), inline(&self.path));
+        let method = inline(&self.method);
+        let path = inline(&self.path);
         write!(
             f,
             "{} {method} {path} [{}] {}",
@@ -257,40 +264,50 @@ pub(crate) fn waive<'c>(
     today: Option<Date>,
 ) -> Vec<String> {
     let mut breaking: Vec<_> = changes.filter(|change| change.breaking).collect();
-    let stale = waivers.iter().filter_map(|waiver| {
-        if let Some(expiry) =
-            waiver.expires().filter(|expiry| today.is_none_or(|today| today > *expiry))
+    let mut stale = Vec::new();
+    for waiver in waivers {
+        if let Some(expiry) = waiver.expires()
+            && today.is_none_or(|today| today > expiry)
         {
-            return Some(format!("stale waiver `{waiver}`: it expired on {expiry}"));
+            stale.push(format!("stale waiver `{waiver}`: it expired on {expiry}"));
+            continue;
         }
-        let covered =
-            breaking.iter_mut().filter(|it| waiver.covers(&it.id, it.kind, &it.method, &it.path));
-        let count = covered.map(|change| change.waived = Some(waiver.reason().into())).count();
-        (count == 0).then(|| {
-            let reached = breaking.iter().find(|it| {
-                let mut affects = it.affects.iter().filter_map(|name| name.split_once(' '));
-                affects.any(|(method, path)| waiver.covers(&it.id, it.kind, method, path))
-            });
-            let hint = reached.map(|it| {
-                format!("; one that reaches it is listed under `{} {}`", it.method, it.path)
-            });
-            let hint = hint.unwrap_or_default();
-            format!("stale waiver `{waiver}`: it matches no breaking change{hint}")
-        })
-    });
-    stale.collect()
+        let mut is_used = false;
+        for change in &mut breaking {
+            if waiver.covers(&change.id, change.kind, &change.method, &change.path) {
+                change.waived = Some(waiver.reason().into());
+                is_used = true;
+            }
+        }
+        if !is_used {
+            let mut warning = format!("stale waiver `{waiver}`: it matches no breaking change");
+            if let Some(change) = breaking.iter().find(|change| covers_affected(waiver, change)) {
+                let Change { method, path, .. } = change;
+                warning += &format!("; one that reaches it is listed under `{method} {path}`");
+            }
+            stale.push(warning);
+        }
+    }
+    stale
+}
+
+/// Whether the waiver would cover the change if it were listed under another operation it reaches.
+fn covers_affected(waiver: &Waiver, change: &Change) -> bool {
+    let mut affected = change.affects.iter().filter_map(|name| name.split_once(' '));
+    affected.any(|(method, path)| waiver.covers(&change.id, change.kind, method, path))
 }
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A document's text with nothing in it that could start a line or steer a terminal.
+/// Escapes control characters, so that a document's text cannot start a new line or send an escape
+/// sequence to a terminal.
 fn inline(text: &str) -> impl fmt::Display {
     escaped(text, |_| None)
 }
 
-/// The same, and safe in the content and attributes of XML and HTML.
+/// Like [`inline`], and also safe in the content and attributes of XML and HTML.
 fn markup(text: &str) -> impl fmt::Display {
     escaped(text, |c| match c {
         '&' => Some("&amp;"),
@@ -306,9 +323,10 @@ fn escaped(text: &str, escape: fn(char) -> Option<&'static str>) -> impl fmt::Di
     let is_unprintable = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     fmt::from_fn(move |f| {
         let mut start = 0;
-        for (at, c) in
-            text.char_indices().filter(|(_, c)| escape(*c).is_some() || is_unprintable(*c))
-        {
+        for (at, c) in text.char_indices() {
+            if escape(c).is_none() && !is_unprintable(c) {
+                continue;
+            }
             f.write_str(&text[start..at])?;
             match escape(c) {
                 Some(escape) => f.write_str(escape)?,

@@ -1,4 +1,5 @@
-//! For a terminal: changes by verdict, then by operation, with the counts last, where the eye lands.
+//! For a terminal: changes by verdict, then by operation. The counts come last, so that they are
+//! still on screen after a long report.
 
 use std::fmt::{Formatter, Result};
 
@@ -8,7 +9,8 @@ use super::{Report, Verdict, inline};
 
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -> Result {
     let paint = |style: Style| if is_coloured { style } else { Style::new() };
-    let (bold, dim) = (paint(Style::new().bold()), paint(Style::new().dimmed()));
+    let bold = paint(Style::new().bold());
+    let dim = paint(Style::new().dimmed());
     let tint = |verdict| {
         paint(match verdict {
             Verdict::Breaking => AnsiColor::Red.on_default().bold(),
@@ -22,7 +24,8 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -
     for changes in groups {
         writeln!(f, "{bold}{} {}{bold:#}", inline(&changes[0].method), inline(&changes[0].path))?;
         for change in changes {
-            let (verdict, tint) = (change.verdict().as_str(), tint(change.verdict()));
+            let verdict = change.verdict().as_str();
+            let tint = tint(change.verdict());
             writeln!(f, "  {tint}{verdict:10}{tint:#}  {}", inline(&change.detail))?;
             for (heading, note) in change.notes() {
                 writeln!(f, "{:14}{dim}{heading}:{dim:#} {}", "", inline(&note))?;

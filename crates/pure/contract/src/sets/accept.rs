@@ -13,29 +13,36 @@ impl Sets<'_> {
             return true;
         }
         let shape = self.shape(term);
-        self.search.is_doubtful |= shape.is_rough;
+        self.search.is_incomplete |= shape.is_approximate;
         let verdict = self.nested(|sets| Some(shape.cases().any(|case| sets.fits(case, value))));
         verdict.unwrap_or(false)
     }
 
     pub(super) fn fits(&mut self, case: &Case, value: &Value) -> bool {
-        case.of == Type::of(value)
-            && case.values.as_ref().is_none_or(|values| values.contains(value))
-            && match value {
-                Value::Array(items) => {
-                    items.iter().enumerate().all(|(at, item)| self.accepts(case.item(at), item))
-                }
-                Value::Object(members) => {
-                    let mut required = case.properties.iter().filter(|(_, it)| it.is_required());
-                    required.all(|(name, _)| members.contains_key(&**name))
-                        && members.iter().all(|(name, member)| {
-                            let term = self.member(case, name);
-                            self.accepts(term, member)
-                        })
-                }
-                _ => true,
+        if case.ty != Type::of(value) {
+            return false;
+        }
+        if case.values.as_ref().is_some_and(|values| !values.contains(value)) {
+            return false;
+        }
+        self.children_fit(case, value) && case.rules().all(|rule| self.obeys(rule, value))
+    }
+
+    /// Whether the items of an array, or the properties of an object, are as the case demands.
+    fn children_fit(&mut self, case: &Case, value: &Value) -> bool {
+        match value {
+            Value::Array(items) => {
+                items.iter().enumerate().all(|(at, item)| self.accepts(case.item(at), item))
             }
-            && case.rules().all(|rule| self.obeys(rule, value))
+            Value::Object(members) => {
+                case.required_properties().all(|(name, _)| members.contains_key(&**name))
+                    && members.iter().all(|(name, member)| {
+                        let term = self.member(case, name);
+                        self.accepts(term, member)
+                    })
+            }
+            _ => true,
+        }
     }
 
     pub(super) fn obeys(&mut self, rule: &Rule, value: &Value) -> bool {
@@ -75,8 +82,12 @@ impl Sets<'_> {
         if self.ignores_overlap(branches[own]) {
             return None;
         }
-        let mut others = branches.iter().enumerate().filter(|(index, _)| *index != own);
-        others.find(|(_, branch)| self.accepts(**branch, value)).map(|(_, branch)| *branch)
+        for (index, &branch) in branches.iter().enumerate() {
+            if index != own && self.accepts(branch, value) {
+                return Some(branch);
+            }
+        }
+        None
     }
 
     /// What cannot be checked, such as an unknown format, is taken to hold.
@@ -115,7 +126,7 @@ impl Sets<'_> {
 
     pub(super) fn matches(&mut self, pattern: &Name, text: &str) -> bool {
         let verdict = self.patterns.check(&Limit::Pattern(pattern.clone()), &text.into());
-        self.search.is_doubtful |= verdict.is_none();
+        self.search.is_incomplete |= verdict.is_none();
         verdict.unwrap_or(true)
     }
 }

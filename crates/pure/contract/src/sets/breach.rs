@@ -11,48 +11,54 @@ use crate::document::number;
 use crate::model::Origin;
 use crate::model::schema::{Limit, Name, Type};
 
-/// A further demand on a value, made so that some constraint refuses it.
+/// An extra requirement that narrows a search. A breach is a demand chosen so that some constraint
+/// refuses every value that meets it.
 #[derive(Debug, Clone)]
-pub(crate) enum Breach {
+pub(crate) enum Demand {
     Obeys(Rule),
     Within(Term),
     Fits(Rc<Case>),
+    /// It does not have this property.
     Lacks(Name),
     /// It has this property, with a value in this set.
     Has(Name, Term),
+    /// It has an item at this position, with a value in this set.
     HasItem(usize, Term),
-    All(Vec<Breach>),
+    All(Vec<Demand>),
 }
 
 impl Sets<'_> {
     /// The values of `case` that meet the demand.
-    pub(super) fn apply(&mut self, case: &Case, breach: &Breach) -> Vec<Case> {
+    pub(super) fn apply(&mut self, case: &Case, demand: &Demand) -> Vec<Case> {
         let mut case = case.clone();
-        match breach {
-            Breach::Obeys(rule) => case = case.with(rule.clone()),
-            Breach::Within(Term::ANY) => {}
-            Breach::Within(term) => {
+        match demand {
+            Demand::Obeys(rule) => case = case.with(rule.clone()),
+            Demand::Within(Term::ANY) => {}
+            Demand::Within(term) => {
                 let shape = self.shape(*term);
-                self.search.is_doubtful |= shape.is_rough;
+                self.search.is_incomplete |= shape.is_approximate;
                 return shape.cases().filter_map(|other| self.meet(&case, other)).collect();
             }
-            Breach::Fits(other) => return Vec::from_iter(self.meet(&case, other)),
-            Breach::All(demands) => {
-                return demands.iter().fold(vec![case], |cases, demand| {
-                    cases.iter().flat_map(|case| self.apply(case, demand)).collect()
-                });
+            Demand::Fits(other) => return Vec::from_iter(self.meet(&case, other)),
+            Demand::All(demands) => {
+                let mut cases = vec![case];
+                for demand in demands {
+                    cases = cases.iter().flat_map(|case| self.apply(case, demand)).collect();
+                }
+                return cases;
             }
-            Breach::Lacks(name) => {
+            Demand::Lacks(name) => {
                 let property = Property { term: Term::NEVER, ..self.property(&case, name) };
                 case.properties.insert(name.clone(), property);
             }
-            Breach::Has(name, term) => {
+            Demand::Has(name, term) => {
                 let mut property = self.property(&case, name);
                 property.term = self.and(property.term, *term);
-                (property.required_at, property.known_to) = (Some(Origin::default()), [true; 2]);
+                property.required_at = Some(Origin::default());
+                property.known_to = [true; 2];
                 case.properties.insert(name.clone(), property);
             }
-            Breach::HasItem(position, term) => {
+            Demand::HasItem(position, term) => {
                 case.prefix =
                     (0..case.prefix.len().max(position + 1)).map(|at| case.item(at)).collect();
                 case.prefix[*position] = self.and(case.prefix[*position], *term);
@@ -62,11 +68,13 @@ impl Sets<'_> {
         vec![case]
     }
 
-    /// Every way for a value of `case` to be outside `other`. None at all means that it is inside.
-    pub(super) fn breaches(&mut self, case: &Case, other: &Case) -> Vec<Breach> {
+    /// Every way for a value of `case` to be outside `other`. If there is none, `case` is a subset.
+    pub(super) fn breaches(&mut self, case: &Case, other: &Case) -> Vec<Demand> {
         let mut breaches = Vec::new();
-        breaches.extend(other.values.clone().map(|values| Breach::Obeys(Rule::Except(values))));
-        match case.of {
+        if let Some(values) = &other.values {
+            breaches.push(Demand::Obeys(Rule::Except(Arc::clone(values))));
+        }
+        match case.ty {
             Type::Object => self.breach_members(case, other, &mut breaches),
             Type::Array => self.breach_items(case, other, &mut breaches),
             _ => {}
@@ -79,63 +87,72 @@ impl Sets<'_> {
         breaches
     }
 
-    fn breach_members(&mut self, case: &Case, other: &Case, breaches: &mut Vec<Breach>) {
-        let only_in_case = case.properties.keys().filter(|it| !other.properties.contains_key(*it));
+    fn breach_members(&mut self, case: &Case, other: &Case, breaches: &mut Vec<Demand>) {
+        let only_in_case =
+            case.properties.keys().filter(|name| !other.properties.contains_key(*name));
         for name in other.properties.keys().chain(only_in_case) {
-            let [own, theirs] = [case, other].map(|it| self.property(it, name));
+            let own = self.property(case, name);
+            let theirs = self.property(other, name);
             if theirs.is_required() && !own.is_required() {
-                breaches.push(Breach::Lacks(name.clone()));
+                breaches.push(Demand::Lacks(name.clone()));
             }
-            if self.may_be_sent(case, &own) {
-                breaches.extend(
-                    self.beyond(own.term, theirs.term).map(|it| Breach::Has(name.clone(), it)),
-                );
+            if self.may_be_sent(case, &own)
+                && let Some(outside) = self.beyond(own.term, theirs.term)
+            {
+                breaches.push(Demand::Has(name.clone(), outside));
             }
         }
         if other.others.iter().any(|others| !self.has_others(case, others)) {
             for name in self.unnamed_properties(case, other) {
-                let [own, theirs] = [case, other].map(|it| self.member(it, &name));
-                breaches.extend(self.beyond(own, theirs).map(|it| Breach::Has(name, it)));
+                let own = self.member(case, &name);
+                let theirs = self.member(other, &name);
+                if let Some(outside) = self.beyond(own, theirs) {
+                    breaches.push(Demand::Has(name, outside));
+                }
             }
         }
     }
 
-    fn breach_items(&mut self, case: &Case, other: &Case, breaches: &mut Vec<Breach>) {
+    fn breach_items(&mut self, case: &Case, other: &Case, breaches: &mut Vec<Demand>) {
         let from = other.prefix.len();
         for at in 0..from {
-            breaches.extend(
-                self.beyond(case.item(at), other.item(at)).map(|it| Breach::HasItem(at, it)),
-            );
+            if let Some(outside) = self.beyond(case.item(at), other.item(at)) {
+                breaches.push(Demand::HasItem(at, outside));
+            }
         }
-        let positions = from..=case.prefix.len().max(from);
-        if let Some(term) =
-            positions.into_iter().find_map(|at| self.beyond(case.item(at), other.item(from)))
-        {
-            breaches.push(Breach::Obeys(Rule::Contains { term, from, min: 1, max: None }));
+        // Past its prefix `other` treats all items alike, so one demand covers every position.
+        for at in from..=case.prefix.len().max(from) {
+            if let Some(term) = self.beyond(case.item(at), other.item(from)) {
+                breaches.push(Demand::Obeys(Rule::Contains { term, from, min: 1, max: None }));
+                break;
+            }
         }
     }
 
     /// The complement of `theirs`, unless it is plain that nothing of `own` is in it.
     fn beyond(&mut self, own: Term, theirs: Term) -> Option<Term> {
         let outside = self.not(theirs);
-        (!self.same(own, theirs) && self.and(own, outside) != Term::NEVER).then_some(outside)
+        if self.same(own, theirs) || self.and(own, outside) == Term::NEVER {
+            return None;
+        }
+        Some(outside)
     }
 
-    pub(super) fn breach_rule(&mut self, case: &Case, rule: &Rule) -> Vec<Breach> {
+    pub(super) fn breach_rule(&mut self, case: &Case, rule: &Rule) -> Vec<Demand> {
         let contains = |term: &Term, from: &usize, min, max| {
-            Breach::Obeys(Rule::Contains { term: *term, from: *from, min, max })
+            Demand::Obeys(Rule::Contains { term: *term, from: *from, min, max })
         };
         match rule {
             Rule::Limit(limit) => {
-                opposites(limit, case.of).into_iter().map(Breach::Obeys).collect()
+                opposites(limit, case.ty).into_iter().map(Demand::Obeys).collect()
             }
-            Rule::Violates(limit) => vec![Breach::Obeys(Rule::Limit(limit.clone()))],
-            Rule::Integer => vec![Breach::Obeys(Rule::Fraction)],
-            Rule::Fraction => vec![Breach::Obeys(Rule::Integer)],
-            Rule::Outside(other) => vec![Breach::Fits(Rc::clone(other))],
+            Rule::Violates(limit) => vec![Demand::Obeys(Rule::Limit(limit.clone()))],
+            Rule::Integer => vec![Demand::Obeys(Rule::Fraction)],
+            Rule::Fraction => vec![Demand::Obeys(Rule::Integer)],
+            Rule::Outside(other) => vec![Demand::Fits(Rc::clone(other))],
             Rule::Except(values) => {
                 let values = Some(Arc::clone(values));
-                vec![Breach::Fits(Rc::new(Case { values, ..Case::all(case.of, None) }))]
+                vec![Demand::Fits(Rc::new(Case { values, ..Case::all(case.ty, None) }))]
             }
             Rule::Contains { term, from, min, max } => {
                 let fewer = min.checked_sub(1).map(|max| contains(term, from, 0, Some(max)));
@@ -143,10 +160,11 @@ impl Sets<'_> {
                 fewer.into_iter().chain(more).collect()
             }
             Rule::Condition { when, then, otherwise, .. } => {
-                let [unless, not_then, not_otherwise] =
-                    [when, then, otherwise].map(|it| self.not(*it));
+                let unless = self.not(*when);
+                let not_then = self.not(*then);
+                let not_otherwise = self.not(*otherwise);
                 let terms = [self.and(*when, not_then), self.and(unless, not_otherwise)];
-                terms.into_iter().filter(|term| *term != Term::NEVER).map(Breach::Within).collect()
+                terms.into_iter().filter(|term| *term != Term::NEVER).map(Demand::Within).collect()
             }
             Rule::Alone { branches, own } => {
                 let mut breaches = Vec::new();
@@ -155,7 +173,7 @@ impl Sets<'_> {
                         && !self.ignores_overlap(*branch)
                         && !self.is_apart_from(case, *branch)
                     {
-                        breaches.push(Breach::Within(*branch));
+                        breaches.push(Demand::Within(*branch));
                     }
                 }
                 breaches
@@ -165,9 +183,9 @@ impl Sets<'_> {
                 let mut names: Vec<_> = case.properties.keys().cloned().collect();
                 names.retain(|name| !self.accepts(*allowed, &Value::from(&**name)));
                 names.extend(self.unused_name(case, case, Vec::new(), refused));
-                names.into_iter().map(|name| Breach::Has(name, Term::ANY)).collect()
+                names.into_iter().map(|name| Demand::Has(name, Term::ANY)).collect()
             }
-            Rule::ContentSchema(_) => self.doubt().unwrap_or_default(),
+            Rule::ContentSchema(_) => self.give_up().unwrap_or_default(),
         }
     }
 
@@ -175,14 +193,17 @@ impl Sets<'_> {
     pub(super) fn unnamed_properties(&mut self, case: &Case, other: &Case) -> Vec<Name> {
         const MAX_OVERLAPPING: usize = 4;
         let others = case.others.iter().chain(&other.others);
-        let mut patterns: Vec<_> = others.flat_map(|it| &it.patterns).map(|it| &it.0).collect();
+        let mut patterns: Vec<_> =
+            others.flat_map(|others| &others.patterns).map(|(pattern, _)| pattern).collect();
         patterns.sort();
         patterns.dedup();
         let count = patterns.len();
+        // A class says which of the patterns a name matches. With few patterns every combination
+        // is tried; with more, only each pattern alone, and none.
         let classes: Vec<Vec<bool>> = if count <= MAX_OVERLAPPING {
             (0..1 << count).map(|bits| (0..count).map(|at| bits >> at & 1 == 1).collect()).collect()
         } else {
-            self.search.is_doubtful = true;
+            self.search.is_incomplete = true;
             (0..=count).map(|only| (0..count).map(|at| at == only).collect()).collect()
         };
         let names = classes.into_iter().filter_map(|class| {
@@ -205,21 +226,28 @@ impl Sets<'_> {
     ) -> Option<Name> {
         let used = case.properties.keys().chain(other.properties.keys());
         let unused = Rule::Except(Arc::new(used.map(|name| Value::from(&**name)).collect()));
-        let name = rules.into_iter().fold(Case::all(Type::String, None).with(unused), Case::with);
-        let allowed = case.rules().fold(within, |allowed, rule| match rule {
-            Rule::PropertyNames(term) => self.and(allowed, *term),
-            _ => allowed,
-        });
+        let mut names = Case::all(Type::String, None).with(unused);
+        for rule in rules {
+            names = names.with(rule);
+        }
+        let mut allowed = within;
+        for rule in case.rules() {
+            if let Rule::PropertyNames(term) = rule {
+                allowed = self.and(allowed, *term);
+            }
+        }
         // A name that explains itself in a witness, and that no other alternative is likely to have.
-        let telling = self.exactly("extra".into());
-        let choices = [self.and(allowed, telling), allowed];
-        let name = choices.into_iter().find_map(|it| self.find_with(&name, &Breach::Within(it)))?;
+        let preferred = self.exactly("extra".into());
+        let choices = [self.and(allowed, preferred), allowed];
+        let name = choices
+            .into_iter()
+            .find_map(|choice| self.find_with(&names, &Demand::Within(choice)))?;
         Some(name.as_str()?.into())
     }
 }
 
 /// Rules of which a value obeys at least one exactly when it is outside the limit.
-fn opposites(limit: &Limit, of: Type) -> Vec<Rule> {
+fn opposites(limit: &Limit, ty: Type) -> Vec<Rule> {
     let limits = match limit {
         Limit::Minimum { value, exclusive } => {
             vec![Limit::Maximum { value: value.clone(), exclusive: !exclusive }]
@@ -227,13 +255,16 @@ fn opposites(limit: &Limit, of: Type) -> Vec<Rule> {
         Limit::Maximum { value, exclusive } => {
             vec![Limit::Minimum { value: value.clone(), exclusive: !exclusive }]
         }
-        Limit::MinSize(of, size) => {
-            Vec::from_iter(size.checked_sub(1).map(|it| Limit::MaxSize(*of, it)))
+        Limit::MinSize(ty, size) => {
+            Vec::from_iter(size.checked_sub(1).map(|max| Limit::MaxSize(*ty, max)))
         }
-        Limit::MaxSize(of, size) => {
-            Vec::from_iter(size.checked_add(1).map(|it| Limit::MinSize(*of, it)))
+        Limit::MaxSize(ty, size) => {
+            Vec::from_iter(size.checked_add(1).map(|min| Limit::MinSize(*ty, min)))
         }
-        Limit::Format(name) if let (Type::Number, Some(range)) = (of, format_range(name)) => {
+        Limit::Format(name)
+            if ty == Type::Number
+                && let Some(range) = format_range(name) =>
+        {
             let above = number(*range.end()).map(|value| Limit::Minimum { value, exclusive: true });
             let below =
                 number(*range.start()).map(|value| Limit::Maximum { value, exclusive: true });

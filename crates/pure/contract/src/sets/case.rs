@@ -12,7 +12,7 @@ use crate::model::schema::{Limit, Name, Type, Values};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Case {
-    pub(crate) of: Type,
+    pub(crate) ty: Type,
     /// Where set, no other values are allowed.
     pub(crate) values: Option<Arc<Values>>,
     pub(crate) rules: Vec<(Rule, Origin)>,
@@ -32,12 +32,13 @@ pub(crate) struct Property {
     pub(crate) term: Term,
     pub(crate) declared_at: Option<Origin>,
     pub(crate) required_at: Option<Origin>,
-    /// Whether it does not travel in this direction.
+    /// Whether `readOnly` or `writeOnly` keeps it from being sent in this direction.
     pub(crate) is_hidden: bool,
-    /// The documents that speak of it.
+    /// For each side, whether that document mentions it.
     pub(crate) known_to: [bool; 2],
 }
 
+/// One schema's `patternProperties` and `additionalProperties`.
 #[derive(Debug, Clone)]
 pub(crate) struct Others {
     pub(crate) patterns: Vec<(Name, Term)>,
@@ -79,9 +80,9 @@ pub(crate) enum Rule {
 
 impl Case {
     /// Every value of a type.
-    pub(crate) fn all(of: Type, origin: Option<Origin>) -> Self {
+    pub(crate) fn all(ty: Type, origin: Option<Origin>) -> Self {
         Self {
-            of,
+            ty,
             values: None,
             rules: Vec::new(),
             properties: BTreeMap::new(),
@@ -104,7 +105,7 @@ impl Case {
 
     /// The only values that can be in this case, if they can be listed. Its rules may refuse some.
     pub(crate) fn listed(&self) -> Option<Vec<&Value>> {
-        match (&self.values, self.of) {
+        match (&self.values, self.ty) {
             (Some(values), _) => Some(values.iter().collect()),
             (None, Type::Boolean) => Some(vec![&Value::Bool(true), &Value::Bool(false)]),
             (None, Type::Null) => Some(vec![&Value::Null]),
@@ -113,7 +114,7 @@ impl Case {
     }
 
     pub(crate) fn is_listed(&self) -> bool {
-        self.values.is_some() || matches!(self.of, Type::Boolean | Type::Null)
+        self.values.is_some() || matches!(self.ty, Type::Boolean | Type::Null)
     }
 
     pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
@@ -121,12 +122,21 @@ impl Case {
     }
 
     pub(crate) fn limits(&self) -> impl Iterator<Item = &Limit> {
-        self.rules()
-            .filter_map(|rule| if let Rule::Limit(limit) = rule { Some(limit) } else { None })
+        self.rules().filter_map(|rule| match rule {
+            Rule::Limit(limit) => Some(limit),
+            _ => None,
+        })
     }
 
     pub(super) fn violated_limits(&self) -> impl Iterator<Item = &Limit> {
-        self.rules().filter_map(|rule| if let Rule::Violates(it) = rule { Some(it) } else { None })
+        self.rules().filter_map(|rule| match rule {
+            Rule::Violates(limit) => Some(limit),
+            _ => None,
+        })
+    }
+
+    pub(super) fn required_properties(&self) -> impl Iterator<Item = (&Name, &Property)> {
+        self.properties.iter().filter(|(_, property)| property.is_required())
     }
 
     pub(super) fn exceptions(&self) -> impl Iterator<Item = &Value> {
@@ -139,11 +149,16 @@ impl Case {
 
     /// The least and the greatest number of characters, items or properties.
     pub(crate) fn sizes(&self) -> (u64, u64) {
-        self.limits().fold((0, u64::MAX), |(min, max), limit| match limit {
-            Limit::MinSize(_, size) => (min.max(*size), max),
-            Limit::MaxSize(_, size) => (min, max.min(*size)),
-            _ => (min, max),
-        })
+        let mut min = 0;
+        let mut max = u64::MAX;
+        for limit in self.limits() {
+            match limit {
+                Limit::MinSize(_, size) => min = min.max(*size),
+                Limit::MaxSize(_, size) => max = max.min(*size),
+                _ => {}
+            }
+        }
+        (min, max)
     }
 
     pub(crate) fn item(&self, position: usize) -> Term {
@@ -184,18 +199,25 @@ impl Property {
     pub(crate) fn is_required(&self) -> bool {
         self.required_at.is_some() && !self.is_hidden
     }
+
+    /// Whether it is listed under `properties`, and is sent in this direction.
+    pub(crate) fn is_declared(&self) -> bool {
+        self.declared_at.is_some() && !self.is_hidden
+    }
 }
 
 impl Sets<'_> {
     /// The values that an object of this case may have under `name`.
     pub(crate) fn member(&mut self, case: &Case, name: &str) -> Term {
-        match case.properties.get(name) {
-            Some(property) => property.term,
-            None => case.others.iter().fold(Term::ANY, |term, others| {
-                let allowed = self.patterned(others, name).or(others.additional);
-                self.and(term, allowed.unwrap_or(Term::ANY))
-            }),
+        if let Some(property) = case.properties.get(name) {
+            return property.term;
         }
+        let mut term = Term::ANY;
+        for others in &case.others {
+            let allowed = self.patterned(others, name).or(others.additional);
+            term = self.and(term, allowed.unwrap_or(Term::ANY));
+        }
+        term
     }
 
     /// What the patterns that match `name` allow together, if any does match.
@@ -209,9 +231,9 @@ impl Sets<'_> {
         allowed
     }
 
-    /// The values in both cases; `None` where it is plain that there are none.
+    /// The intersection of two cases, or `None` if it is obviously empty.
     pub(super) fn meet(&mut self, a: &Case, b: &Case) -> Option<Case> {
-        if a.of != b.of {
+        if a.ty != b.ty {
             return None;
         }
         let values = match (&a.values, &b.values) {
@@ -224,20 +246,22 @@ impl Sets<'_> {
         let mut rules = a.rules.clone();
         rules.extend(b.rules.iter().filter(|(rule, _)| !self.has_rule(a, rule)).cloned());
         let mut others = a.others.clone();
-        others.extend(b.others.iter().filter(|it| !self.has_others(a, it)).cloned());
+        others.extend(b.others.iter().filter(|others| !self.has_others(a, others)).cloned());
         let mut properties = self.meet_properties(a, b);
         // A value may be in one branch of a `oneOf` alone just because it has a wrong value for
         // another's property. So the properties of a case that it must stay outside are known too.
         for (rule, _) in &rules {
             let Rule::Outside(other) = rule else { continue };
             for (name, own) in &mut properties {
-                let theirs = other.properties.get(name).map_or([false; 2], |it| it.known_to);
-                own.known_to = Side::BOTH.map(|side| own.known_to[side] || theirs[side]);
+                if let Some(theirs) = other.properties.get(name) {
+                    own.known_to =
+                        Side::BOTH.map(|side| own.known_to[side] || theirs.known_to[side]);
+                }
             }
         }
         let positions = 0..a.prefix.len().max(b.prefix.len());
         Some(Case {
-            of: a.of,
+            ty: a.ty,
             values,
             rules,
             properties,
@@ -255,7 +279,8 @@ impl Sets<'_> {
     fn meet_properties(&mut self, a: &Case, b: &Case) -> BTreeMap<Name, Property> {
         let only_in_b = b.properties.keys().filter(|name| !a.properties.contains_key(*name));
         let merged = a.properties.keys().chain(only_in_b).map(|name| {
-            let [a, b] = [a, b].map(|case| self.property(case, name));
+            let a = self.property(a, name);
+            let b = self.property(b, name);
             let property = Property {
                 term: self.and(a.term, b.term),
                 declared_at: a.declared_at.or(b.declared_at),
@@ -282,10 +307,10 @@ impl Sets<'_> {
     }
 
     pub(crate) fn has_others(&self, case: &Case, others: &Others) -> bool {
-        let outline = |it: &Others| {
+        let outline = |others: &Others| {
             let patterns =
-                it.patterns.iter().map(|(name, term)| (name.clone(), self.digest(*term)));
-            (patterns.collect::<Vec<_>>(), it.additional.map(|term| self.digest(term)))
+                others.patterns.iter().map(|(name, term)| (name.clone(), self.digest(*term)));
+            (patterns.collect::<Vec<_>>(), others.additional.map(|term| self.digest(term)))
         };
         case.others.iter().any(|own| outline(own) == outline(others))
     }

@@ -24,7 +24,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use self::breach::Breach;
+pub(crate) use self::breach::Demand;
 pub(crate) use self::case::{Case, Property, Rule};
 pub(crate) use self::search::{Answer, Reading};
 pub(crate) use self::shape::{Alternative, Shape};
@@ -107,7 +107,8 @@ impl<'a> Sets<'a> {
     /// For requests and for responses.
     pub(crate) fn of_both(specs: [&'a Spec; 2]) -> [Self; 2] {
         let digests = digest::settle(specs.map(|spec| &spec.digests));
-        [Direction::Request, Direction::Response].map(|it| Self::new(specs, it, digests.clone()))
+        [Direction::Request, Direction::Response]
+            .map(|direction| Self::new(specs, direction, digests.clone()))
     }
 
     /// For questions about one document, which stands on the old side.
@@ -193,11 +194,14 @@ impl<'a> Sets<'a> {
     }
 
     pub(crate) fn not(&mut self, term: Term) -> Term {
-        match self.compound(term) {
-            Some(Compound::Not(denied)) => *denied,
-            _ if self.same(term, Term::ANY) => Term::NEVER,
-            _ if self.same(term, Term::NEVER) => Term::ANY,
-            _ => self.intern(Compound::Not(term), hash(("not", self.digest(term)))),
+        if let Some(Compound::Not(denied)) = self.compound(term) {
+            *denied
+        } else if self.same(term, Term::ANY) {
+            Term::NEVER
+        } else if self.same(term, Term::NEVER) {
+            Term::ANY
+        } else {
+            self.intern(Compound::Not(term), hash(("not", self.digest(term))))
         }
     }
 

@@ -11,44 +11,58 @@ use crate::model::schema::Limit;
 /// Past this, neighbouring integers are the same `f64`.
 const MAX_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
+/// The result of trying the multiples of a step.
+struct GridSearch {
+    value: Option<Value>,
+    /// Whether every multiple within the case's range was tried.
+    is_exhaustive: bool,
+}
+
 impl Sets<'_> {
     pub(super) fn build_number(&mut self, case: &Case) -> Option<Value> {
         let (low, high) = range(case);
         if low >= high {
             return self.first_number(case, [low]);
         }
+        // "Is an integer" is treated as "is a multiple of 1", and "is a fraction" as its opposite.
         let is_whole = case.rules().any(|rule| matches!(rule, Rule::Integer));
         let mut steps = case.limits().filter_map(step_of).chain(is_whole.then_some(1.0));
         let Some(first) = steps.next() else {
             let steps = [1.0, 0.5, 0.1, 0.01, 0.001];
-            let rounded = steps.into_iter().find_map(|step| self.on_grid(case, step).0);
+            let rounded = steps.into_iter().find_map(|step| self.on_grid(case, step).value);
             let edges = [low.midpoint(high), low, high, low * 2.0, high * 2.0];
-            return rounded.or_else(|| self.first_number(case, edges)).or_else(|| self.doubt());
+            return rounded.or_else(|| self.first_number(case, edges)).or_else(|| self.give_up());
         };
-        let step = steps.try_fold(first, common_multiple).or_else(|| self.doubt())?;
+        let step = steps.try_fold(first, common_multiple).or_else(|| self.give_up())?;
         let is_fraction = case.rules().any(|rule| matches!(rule, Rule::Fraction));
         let mut refused =
             case.violated_limits().filter_map(step_of).chain(is_fraction.then_some(1.0));
         if refused.any(|other| is_multiple(step, other)) {
             return None;
         }
-        let (value, is_exhausted) = self.on_grid(case, step);
+        let grid = self.on_grid(case, step);
+        if grid.value.is_some() {
+            return grid.value;
+        }
         let is_checkable = case.violated_limits().all(|limit| step_of(limit).is_some());
-        value.or_else(|| if is_exhausted && is_checkable { None } else { self.doubt() })
+        if grid.is_exhaustive && is_checkable { None } else { self.give_up() }
     }
 
-    /// Tries the multiples of `step` outward from the one nearest to it, and says if that was all.
-    fn on_grid(&mut self, case: &Case, step: f64) -> (Option<Value>, bool) {
+    /// Tries the multiples of `step`, outward from the one in range that is nearest to `step`
+    /// itself.
+    fn on_grid(&mut self, case: &Case, step: f64) -> GridSearch {
         let (low, high) = range(case);
-        let (first, last) = ((low / step).floor(), (high / step).ceil());
+        let first = (low / step).floor();
+        let last = (high / step).ceil();
         let start = 1_f64.max(first).min(last);
         let reach = 32 + case.exceptions().count();
         let offsets = (0..=reach).flat_map(|offset| [offset as f64, -(offset as f64)]).skip(1);
-        // Decimal steps gather binary dust, which a validator would take for a remainder.
-        let tidy =
+        // Multiples of a decimal step have rounding errors, which a validator takes for a
+        // remainder.
+        let round =
             |value: f64| if step.fract() == 0.0 { value } else { (value * 1e12).round() / 1e12 };
-        let value = self.first_number(case, offsets.map(|offset| tidy((start + offset) * step)));
-        (value, last - first <= reach as f64 && start.abs() < MAX_EXACT)
+        let value = self.first_number(case, offsets.map(|offset| round((start + offset) * step)));
+        GridSearch { value, is_exhaustive: last - first <= reach as f64 && start.abs() < MAX_EXACT }
     }
 
     fn first_number(
@@ -73,14 +87,20 @@ impl Sets<'_> {
 }
 
 fn range(case: &Case) -> (f64, f64) {
-    case.limits().fold((f64::NEG_INFINITY, f64::INFINITY), |(low, high), limit| match limit {
-        Limit::Minimum { value, .. } => (value.as_f64().map_or(low, |it| low.max(it)), high),
-        Limit::Maximum { value, .. } => (low, value.as_f64().map_or(high, |it| high.min(it))),
-        Limit::Format(name) if let Some(range) = format_range(name) => {
-            (low.max(*range.start()), high.min(*range.end()))
+    let mut low = f64::NEG_INFINITY;
+    let mut high = f64::INFINITY;
+    for limit in case.limits() {
+        match limit {
+            Limit::Minimum { value, .. } if let Some(min) = value.as_f64() => low = low.max(min),
+            Limit::Maximum { value, .. } if let Some(max) = value.as_f64() => high = high.min(max),
+            Limit::Format(name) if let Some(range) = format_range(name) => {
+                low = low.max(*range.start());
+                high = high.min(*range.end());
+            }
+            _ => {}
         }
-        _ => (low, high),
-    })
+    }
+    (low, high)
 }
 
 fn step_of(limit: &Limit) -> Option<f64> {
@@ -88,7 +108,8 @@ fn step_of(limit: &Limit) -> Option<f64> {
 }
 
 fn common_multiple(a: f64, b: f64) -> Option<f64> {
-    (1..=10_000).map(|times| a.max(b) * f64::from(times)).find(|it| is_multiple(*it, a.min(b)))
+    let mut multiples = (1..=10_000).map(|times| a.max(b) * f64::from(times));
+    multiples.find(|multiple| is_multiple(*multiple, a.min(b)))
 }
 
 pub(super) fn is_multiple(value: f64, step: f64) -> bool {
@@ -99,12 +120,12 @@ pub(super) fn is_multiple(value: f64, step: f64) -> bool {
     (times - times.round()).abs() <= times.abs() * 1e-14
 }
 
-/// The numbers that a format can hold, if it is one of those that say.
+/// The range of a numeric format such as `int32`, or `None` for any other format.
 pub(super) fn format_range(format: &str) -> Option<RangeInclusive<f64>> {
     let signed = |bits| -(2_f64.powi(bits - 1))..=2_f64.powi(bits - 1) - 1.0;
     let unsigned = |bits| 0.0..=2_f64.powi(bits) - 1.0;
     let bits =
-        |prefix| format.strip_prefix(prefix)?.parse().ok().filter(|it| (8..=64).contains(it));
+        |prefix| format.strip_prefix(prefix)?.parse().ok().filter(|bits| (8..=64).contains(bits));
     match format {
         "float" => Some(f64::from(f32::MIN)..=f64::from(f32::MAX)),
         "double" => Some(f64::NEG_INFINITY..=f64::INFINITY),

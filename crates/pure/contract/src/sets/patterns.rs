@@ -48,9 +48,8 @@ impl Patterns {
         let wanted = [""].iter().chain(wanted).map(|pattern| Machine::new(pattern, true));
         let refused = refused.iter().map(|pattern| Machine::new(pattern, false));
         let machines: Option<Vec<_>> = wanted.chain(refused).collect();
-        machines
-            .and_then(|mut machines| explore(&mut machines, &lengths))
-            .unwrap_or(Answer::Unknown)
+        let Some(mut machines) = machines else { return Answer::Unknown };
+        explore(&mut machines, &lengths).unwrap_or(Answer::Unknown)
     }
 }
 
@@ -82,6 +81,10 @@ impl Machine {
         self.dfa.start_state(&mut self.cache, &start::Config::new().anchored(Anchored::Yes)).ok()
     }
 
+    fn next(&mut self, state: LazyStateID, byte: u8) -> Option<LazyStateID> {
+        self.dfa.next_state(&mut self.cache, state, byte).ok()
+    }
+
     fn is_satisfied_at(&mut self, state: LazyStateID) -> Option<bool> {
         Some(self.dfa.next_eoi_state(&mut self.cache, state).ok()?.is_match() == self.must_match)
     }
@@ -91,14 +94,18 @@ impl Machine {
 fn explore(machines: &mut [Machine], lengths: &RangeInclusive<u64>) -> Option<Answer> {
     let alphabet = alphabet(machines);
     let start: Vec<_> = machines.iter_mut().map(Machine::start).collect::<Option<_>>()?;
-    // Each state with its length, counted only up to the least, and the way that it was reached.
+    // A key is the state of each machine and the length so far, capped at the least that is
+    // wanted. Its value is the index of the previous state and the byte that led from it.
     let mut states = IndexMap::<_, _, FxBuildHasher>::from_iter([((start, 0), None)]);
     let mut queue = VecDeque::from([(0, 0)]);
     while let Some((index, length)) = queue.pop_front() {
-        let here = states.get_index(index)?.0.0.clone();
-        let mut verdicts =
-            machines.iter_mut().zip(&here).map(|(it, state)| it.is_satisfied_at(*state));
-        if verdicts.try_fold(lengths.contains(&length), |all, one| Some(all & one?))? {
+        let ((here, _), _) = states.get_index(index)?;
+        let here = here.clone();
+        let mut is_found = lengths.contains(&length);
+        for (machine, state) in machines.iter_mut().zip(&here) {
+            is_found &= machine.is_satisfied_at(*state)?;
+        }
+        if is_found {
             let mut bytes = Vec::new();
             let mut at = index;
             while let Some((previous, byte)) = states[at] {
@@ -112,17 +119,24 @@ fn explore(machines: &mut [Machine], lengths: &RangeInclusive<u64>) -> Option<An
             let starts_character = byte & 0xc0 != 0x80;
             let length = length + u64::from(starts_character);
             let steps = machines.iter_mut().zip(&here);
-            let next: Vec<_> = steps
-                .map(|(it, state)| it.dfa.next_state(&mut it.cache, *state, byte).ok())
-                .collect::<Option<_>>()?;
-            let is_dead =
-                machines.iter().zip(&next).any(|(it, state)| it.must_match && state.is_dead());
+            let next: Vec<_> =
+                steps.map(|(machine, state)| machine.next(*state, byte)).collect::<Option<_>>()?;
+            let is_dead = machines
+                .iter()
+                .zip(&next)
+                .any(|(machine, state)| machine.must_match && state.is_dead());
             let key = (next, length.min(*lengths.start()));
             if is_dead || length > *lengths.end() || states.contains_key(&key) {
                 continue;
             }
-            let entry = (states.insert_full(key, Some((index, byte))).0, length);
-            if starts_character { queue.push_back(entry) } else { queue.push_front(entry) }
+            let (next_index, _) = states.insert_full(key, Some((index, byte)));
+            // A continuation byte adds no length, so it goes first to keep the queue sorted by
+            // length.
+            if starts_character {
+                queue.push_back((next_index, length));
+            } else {
+                queue.push_front((next_index, length));
+            }
         }
         if states.len() > MAX_STATES {
             return None;
@@ -135,8 +149,9 @@ fn explore(machines: &mut [Machine], lengths: &RangeInclusive<u64>) -> Option<An
 fn alphabet(machines: &[Machine]) -> Vec<u8> {
     let readable = (b'a'..=b'z').chain(b'0'..=b'9').chain(b'A'..=b'Z').chain(b'!'..=b'~');
     let mut seen = FxHashSet::default();
-    let class =
-        |byte| machines.iter().map(|it| it.dfa.byte_classes().get(byte)).collect::<Vec<_>>();
+    let class = |byte| {
+        machines.iter().map(|machine| machine.dfa.byte_classes().get(byte)).collect::<Vec<_>>()
+    };
     readable.chain(b' '..=u8::MAX).chain(0..b' ').filter(|byte| seen.insert(class(*byte))).collect()
 }
 

@@ -2,17 +2,17 @@
 //!
 //! The search builds the smallest value that a case's plain constraints allow. If a condition or a
 //! complement refuses that value, it splits the case into the ways of satisfying that one rule, and
-//! goes on with each. Where it cannot be exhaustive it says so, and never passes for a proof.
+//! goes on with each. A search that was not exhaustive answers `Unknown`, never `Empty`.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::Value;
 
-use super::{Breach, Case, Property, Rule, Sets, Side, Term};
+use super::{Case, Demand, Property, Rule, Sets, Side, Term};
 use crate::model::SchemaId;
 use crate::model::schema::{Name, Type};
 
-/// How many sets one question may look into. The problem is NP-hard, and the answer has to come.
+/// How many sets one question may look into. The problem is NP-hard, so the work has to be bounded.
 const FUEL: usize = 30_000;
 /// Each question that runs out halves the next one's fuel, down to this. A document that makes one
 /// hard question tends to make thousands.
@@ -48,10 +48,10 @@ pub(super) struct State {
     exhausted: u32,
     depth: usize,
     /// Whether something was left untried or unchecked, so that finding nothing proves nothing.
-    pub(super) is_doubtful: bool,
+    pub(super) is_incomplete: bool,
     /// Terms that were found empty or are being searched. A smallest value never holds a value of
     /// its own term, so meeting one of the latter again is a dead end too.
-    barren: IndexSet<Term, FxBuildHasher>,
+    dead_ends: IndexSet<Term, FxBuildHasher>,
 }
 
 impl Sets<'_> {
@@ -59,26 +59,28 @@ impl Sets<'_> {
     pub(crate) fn search(
         &mut self,
         case: &Case,
-        demand: &Breach,
+        demand: &Demand,
         outside: Term,
         reading: Reading,
     ) -> Answer {
         self.answer(reading, |sets| {
             let allowed = sets.not(outside);
             let cases = sets.apply(case, demand);
-            cases.iter().find_map(|case| sets.find_with(case, &Breach::Within(allowed)))
+            cases.iter().find_map(|case| sets.find_with(case, &Demand::Within(allowed)))
         })
     }
 
     /// A demand under which a value of `case` breaks `rule`, and whether there is such a value.
-    pub(crate) fn search_against(&mut self, case: &Case, rule: &Rule) -> (Answer, Option<Breach>) {
+    pub(crate) fn search_against(&mut self, case: &Case, rule: &Rule) -> (Answer, Option<Demand>) {
         let mut demand = None;
         let answer = self.answer(Reading::Exact, |sets| {
-            sets.breach_rule(case, rule).into_iter().find_map(|breach| {
-                let value = sets.find_with(case, &breach)?;
-                demand = Some(breach);
-                Some(value)
-            })
+            for breach in sets.breach_rule(case, rule) {
+                if let Some(value) = sets.find_with(case, &breach) {
+                    demand = Some(breach);
+                    return Some(value);
+                }
+            }
+            None
         });
         (answer, demand)
     }
@@ -93,25 +95,31 @@ impl Sets<'_> {
     /// Whether `term` holds `value`, if that can be told.
     pub(crate) fn holds(&mut self, term: Term, value: &Value, reading: Reading) -> Option<bool> {
         let (verdict, is_sure) = self.question(reading, |sets| sets.accepts(term, value));
-        is_sure.then_some(verdict)
+        if is_sure { Some(verdict) } else { None }
     }
 
     /// A name for each class of property that neither case names, and whether that is all of them.
-    pub(crate) fn other_names(&mut self, cases: [&Case; 2]) -> (Vec<Name>, bool) {
-        self.question(Reading::Exact, |sets| sets.unnamed_properties(cases[0], cases[1]))
+    pub(crate) fn other_names(&mut self, case: &Case, other: &Case) -> (Vec<Name>, bool) {
+        self.question(Reading::Exact, |sets| sets.unnamed_properties(case, other))
     }
 
-    /// Whether a glance shows that nothing that `side` would send as `case` is in `other`.
+    /// Whether a quick check shows that nothing that `side` would send as `case` is in `other`.
     pub(crate) fn are_apart(&mut self, side: Side, case: &Case, other: &Case) -> bool {
-        self.question(Reading::Declared(side), |sets| sets.is_apart(case, other)).0
+        let (is_apart, _) =
+            self.question(Reading::Declared(side), |sets| sets.is_apart(case, other));
+        is_apart
     }
 
     pub(crate) fn sample(&mut self, schema: SchemaId) -> Option<Value> {
         let term = self.term(Side::Old, schema);
         let null = self.exactly(Value::Null);
-        let something = self.not(null);
-        let terms = [self.and(term, something), term];
-        terms.into_iter().find_map(|term| self.question(Reading::Exact, |sets| sets.find(term)).0)
+        let not_null = self.not(null);
+        for term in [self.and(term, not_null), term] {
+            if let Answer::Found(value) = self.answer(Reading::Exact, |sets| sets.find(term)) {
+                return Some(value);
+            }
+        }
+        None
     }
 
     fn answer(
@@ -132,13 +140,16 @@ impl Sets<'_> {
         let fuel = FUEL.unbounded_shr(exhausted).max(LEAST_FUEL);
         self.search = State { reading, fuel, exhausted, ..State::default() };
         let result = ask(self);
-        self.search.exhausted += u32::from(self.search.fuel == 0);
-        (result, !self.search.is_doubtful)
+        if self.search.fuel == 0 {
+            self.search.exhausted += 1;
+        }
+        (result, !self.search.is_incomplete)
     }
 
+    /// Runs `step` one level deeper for one unit of fuel, or gives up if either has run out.
     pub(super) fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         if self.search.fuel == 0 || self.search.depth == MAX_DEPTH {
-            return self.doubt();
+            return self.give_up();
         }
         self.search.fuel -= 1;
         self.search.depth += 1;
@@ -150,33 +161,32 @@ impl Sets<'_> {
     /// Pays for a piece of work. `None` once the fuel is gone.
     pub(super) fn spend(&mut self, cost: usize) -> Option<()> {
         self.search.fuel = self.search.fuel.saturating_sub(cost);
-        if self.search.fuel == 0 { self.doubt() } else { Some(()) }
+        if self.search.fuel == 0 { self.give_up() } else { Some(()) }
     }
 
-    /// Gives up on this part of the search.
-    pub(super) fn doubt<T>(&mut self) -> Option<T> {
-        self.search.is_doubtful = true;
+    /// Abandons this part of the search, and records that finding nothing no longer proves
+    /// anything.
+    pub(super) fn give_up<T>(&mut self) -> Option<T> {
+        self.search.is_incomplete = true;
         None
     }
 
     pub(super) fn find(&mut self, term: Term) -> Option<Value> {
-        let (place, is_new) = self.search.barren.insert_full(term);
+        let (place, is_new) = self.search.dead_ends.insert_full(term);
         if !is_new {
             return None;
         }
         let shape = self.shape(term);
-        self.search.is_doubtful |= shape.is_rough;
+        self.search.is_incomplete |= shape.is_approximate;
         let mut cases: Vec<_> = shape.cases().collect();
-        cases.sort_by_cached_key(|case| {
-            (case.of, case.properties.values().filter(|it| it.is_required()).count())
-        });
+        cases.sort_by_cached_key(|case| (case.ty, case.required_properties().count()));
         let value = cases.into_iter().find_map(|case| self.find_in(case))?;
-        // What was found empty meanwhile may have rested on this term's being empty.
-        self.search.barren.truncate(place);
+        // Terms found empty during this search assumed that this one was empty, so forget them.
+        self.search.dead_ends.truncate(place);
         Some(value)
     }
 
-    pub(super) fn find_with(&mut self, case: &Case, demand: &Breach) -> Option<Value> {
+    pub(super) fn find_with(&mut self, case: &Case, demand: &Demand) -> Option<Value> {
         self.spend(weight(case))?;
         self.apply(case, demand).iter().find_map(|case| self.find_in(case))
     }
@@ -186,13 +196,14 @@ impl Sets<'_> {
             if let Some(values) = case.listed() {
                 return values.into_iter().find(|value| sets.fits(case, value)).cloned();
             }
-            let is_inside = |sets: &mut Self, rule: &Rule| {
-                matches!(rule, Rule::Outside(other) if sets.is_plainly_inside(case, other))
-            };
-            if case.rules().any(|rule| is_inside(sets, rule)) {
-                return None;
+            for rule in case.rules() {
+                if let Rule::Outside(other) = rule
+                    && sets.is_plainly_inside(case, other)
+                {
+                    return None;
+                }
             }
-            let value = match case.of {
+            let value = match case.ty {
                 Type::Number => sets.build_number(case),
                 Type::String => sets.build_string(case),
                 Type::Array => sets.build_array(case),
@@ -214,24 +225,24 @@ impl Sets<'_> {
             Rule::Condition { when, then, otherwise, .. } => {
                 let unless = self.not(*when);
                 vec![
-                    Breach::Within(self.and(unless, *otherwise)),
-                    Breach::Within(self.and(*when, *then)),
+                    Demand::Within(self.and(unless, *otherwise)),
+                    Demand::Within(self.and(*when, *then)),
                 ]
             }
             Rule::Alone { branches, own } => {
-                let branch = self.overlapping(branches, *own, value).or_else(|| self.doubt())?;
+                let branch = self.overlapping(branches, *own, value).or_else(|| self.give_up())?;
                 let outside = self.not(branch);
                 rest.rules.push((rule, origin));
-                vec![Breach::Within(outside)]
+                vec![Demand::Within(outside)]
             }
-            _ => return self.doubt(),
+            _ => return self.give_up(),
         };
         demands.iter().find_map(|demand| self.find_with(&rest, demand))
     }
 
     /// Spares the search from building a value only to find that it cannot leave `other`.
     fn is_plainly_inside(&mut self, case: &Case, other: &Case) -> bool {
-        case.of == Type::Object
+        case.ty == Type::Object
             && self.spend(weight(other)).is_some()
             && !self.is_apart(case, other)
             && self.breaches(case, other).is_empty()
@@ -247,28 +258,41 @@ impl Sets<'_> {
             (Some(a), Some(b)) => a.is_disjoint(b),
             _ => false,
         };
-        let differ = |a: &Case, b: &Case| a.of != b.of || lists_differ(a, b);
+        let differ = |a: &Case, b: &Case| a.ty != b.ty || lists_differ(a, b);
+        if differ(case, other) {
+            return true;
+        }
         let mut seen = FxHashSet::default();
-        let properties = other.properties.iter().chain(&case.properties);
-        let mut required = properties.filter(|(name, it)| it.is_required() && seen.insert(*name));
-        differ(case, other)
-            || required.any(|(name, _)| {
-                let [own, theirs] = [case, other].map(|it| self.property(it, name));
-                let [own_shape, their_shape] = [own.term, theirs.term].map(|term| self.shape(term));
-                !own.is_hidden
-                    && (!self.may_be_sent(case, &own)
-                        || own_shape.cases().all(|a| their_shape.cases().all(|b| differ(a, b))))
-            })
+        for (name, _) in other.required_properties().chain(case.required_properties()) {
+            if !seen.insert(name) {
+                continue;
+            }
+            let own = self.property(case, name);
+            let theirs = self.property(other, name);
+            let own_shape = self.shape(own.term);
+            let their_shape = self.shape(theirs.term);
+            if own.is_hidden {
+                continue;
+            }
+            if !self.may_be_sent(case, &own)
+                || own_shape.cases().all(|a| their_shape.cases().all(|b| differ(a, b)))
+            {
+                return true;
+            }
+        }
+        false
     }
 
     pub(super) fn may_be_sent(&self, case: &Case, property: &Property) -> bool {
-        !property.is_hidden
-            && match self.search.reading {
-                Reading::Exact => true,
-                Reading::Declared(side) | Reading::Intended(side) => {
-                    case.is_conditional || property.known_to[side]
-                }
+        if property.is_hidden {
+            return false;
+        }
+        match self.search.reading {
+            Reading::Exact => true,
+            Reading::Declared(side) | Reading::Intended(side) => {
+                case.is_conditional || property.known_to[side]
             }
+        }
     }
 
     /// Whether the `oneOf` that has this branch is read as an `anyOf`.

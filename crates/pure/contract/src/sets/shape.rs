@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::case::Others;
 use super::numbers::format_range;
 use super::{Case, Compound, Property, Rule, Sets, Side, Term};
-use crate::model::schema::{Keyword, Limit, Members, Schema, Type, Values};
+use crate::model::schema::{DeclaredProperty, Keyword, Limit, Members, Schema, Type, Values};
 use crate::model::{Origin, SchemaId};
 
 /// Intersecting unions multiplies their cases. Past this many, one of them is kept as a condition.
@@ -28,8 +28,8 @@ pub(crate) struct Shape {
     pub(crate) stray_object: Option<Rc<Case>>,
     pub(crate) default: Option<(Value, Origin)>,
     pub(crate) deprecated_at: Option<Origin>,
-    /// Whether the cases only come near the set, so that finding no difference proves nothing.
-    pub(crate) is_rough: bool,
+    /// Whether the cases only approximate the set, so that finding no difference proves nothing.
+    pub(crate) is_approximate: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -50,21 +50,21 @@ impl Shape {
         self.alternatives.iter().map(|alternative| &alternative.case)
     }
 
-    pub(crate) fn cases_of(&self, of: Type) -> impl Iterator<Item = &Rc<Case>> {
-        self.cases().filter(move |case| case.of == of)
+    pub(crate) fn cases_of(&self, ty: Type) -> impl Iterator<Item = &Rc<Case>> {
+        self.cases().filter(move |case| case.ty == ty)
     }
 
-    pub(crate) fn has(&self, of: Type) -> bool {
-        self.cases_of(of).next().is_some()
+    pub(crate) fn has(&self, ty: Type) -> bool {
+        self.cases_of(ty).next().is_some()
     }
 
     /// Whether it holds every value of a type.
-    pub(crate) fn has_all(&self, of: Type) -> bool {
-        self.cases_of(of).any(|case| case.is_all())
+    pub(crate) fn has_all(&self, ty: Type) -> bool {
+        self.cases_of(ty).any(|case| case.is_all())
     }
 
     pub(crate) fn is_anything(&self) -> bool {
-        Type::ALL.into_iter().all(|of| self.has_all(of))
+        Type::ALL.into_iter().all(|ty| self.has_all(ty))
     }
 
     fn restrict(&mut self, rule: &Rule, origin: Origin) {
@@ -84,7 +84,9 @@ impl Sets<'_> {
         let shape = Rc::new(match (self.compound(term).cloned(), self.schema(term)) {
             (Some(Compound::All(factors)), _) => {
                 let mut shape = Shape::clone(&self.shape(factors[0]));
-                factors[1..].iter().for_each(|factor| self.intersect(&mut shape, *factor));
+                for factor in &factors[1..] {
+                    self.intersect(&mut shape, *factor);
+                }
                 shape
             }
             (Some(Compound::Not(denied)), _) => self.complement(denied),
@@ -93,7 +95,7 @@ impl Sets<'_> {
                 Shape::of([Case { values, ..Case::all(Type::of(&value), None) }])
             }
             (None, Some((side, schema))) if term > Term::NEVER => self.compose(term, side, schema),
-            _ if term == Term::ANY => Shape::of(Type::ALL.map(|of| Case::all(of, None))),
+            _ if term == Term::ANY => Shape::of(Type::ALL.map(|ty| Case::all(ty, None))),
             _ => Shape::default(),
         });
         self.shapes.insert(term, Rc::clone(&shape));
@@ -102,11 +104,11 @@ impl Sets<'_> {
 
     fn complement(&mut self, denied: Term) -> Shape {
         let denied = self.shape(denied);
-        let cases = Type::ALL.into_iter().filter(|of| !denied.has_all(*of)).map(|of| {
-            let outside = denied.cases_of(of).map(|case| Rule::Outside(Rc::clone(case)));
-            outside.fold(Case::all(of, None), Case::with)
+        let cases = Type::ALL.into_iter().filter(|ty| !denied.has_all(*ty)).map(|ty| {
+            let outside = denied.cases_of(ty).map(|case| Rule::Outside(Rc::clone(case)));
+            outside.fold(Case::all(ty, None), Case::with)
         });
-        Shape { is_rough: denied.is_rough, ..Shape::of(cases) }
+        Shape { is_approximate: denied.is_approximate, ..Shape::of(cases) }
     }
 
     fn compose(&mut self, term: Term, side: Side, schema: &Schema) -> Shape {
@@ -116,7 +118,9 @@ impl Sets<'_> {
                 |ids: &[SchemaId]| ids.iter().map(|id| self.term(side, *id)).collect::<Rc<_>>();
             match keyword {
                 Keyword::AllOf(members) => {
-                    terms(members).iter().for_each(|member| self.intersect(&mut shape, *member));
+                    for member in members {
+                        self.intersect(&mut shape, self.term(side, *member));
+                    }
                 }
                 Keyword::AnyOf(branches) => {
                     self.unite(&mut shape, &terms(branches), false, *origin)
@@ -129,21 +133,25 @@ impl Sets<'_> {
                 _ => {}
             }
         }
-        // A schema that a discriminator selects is past that choice.
-        let selects_this = |owner: &Term| {
-            let mapping = self.schema(*owner).and_then(|(_, it)| it.discriminator());
-            mapping.is_some_and(|it| it.mapping.iter().any(|(_, id)| self.term(side, *id) == term))
-        };
-        shape.discriminated_by = shape.discriminated_by.filter(|owner| !selects_this(owner));
+        // A schema that a discriminator selects does not inherit it, since the choice has been
+        // made.
+        if let Some(owner) = shape.discriminated_by
+            && let Some((_, owner)) = self.schema(owner)
+            && let Some(discriminator) = owner.discriminator()
+            && discriminator.mapping.iter().any(|(_, id)| self.term(side, *id) == term)
+        {
+            shape.discriminated_by = None;
+        }
         for (keyword, origin) in &schema.keywords {
             match keyword {
                 Keyword::Condition { label, when, then, otherwise } => {
-                    let [when, then, otherwise] =
-                        [when, then, otherwise].map(|id| self.term(side, *id));
-                    shape.restrict(
-                        &Rule::Condition { label: label.clone(), when, then, otherwise },
-                        *origin,
-                    );
+                    let rule = Rule::Condition {
+                        label: label.clone(),
+                        when: self.term(side, *when),
+                        then: self.term(side, *then),
+                        otherwise: self.term(side, *otherwise),
+                    };
+                    shape.restrict(&rule, *origin);
                 }
                 Keyword::Discriminator(_) => shape.discriminated_by = Some(term),
                 Keyword::Default(value) => shape.default = Some((Value::clone(value), *origin)),
@@ -151,19 +159,20 @@ impl Sets<'_> {
             }
         }
         for (keyword, origin) in &schema.keywords {
-            if let Keyword::Unevaluated(of, id) = keyword {
-                close(&mut shape, *of, self.term(side, *id), *origin);
-                shape.is_rough |= schema.keywords().any(|it| matches!(it, Keyword::AnyOf(_)));
+            if let Keyword::Unevaluated(ty, id) = keyword {
+                apply_unevaluated(&mut shape, *ty, self.term(side, *id), *origin);
+                shape.is_approximate |=
+                    schema.keywords().any(|other| matches!(other, Keyword::AnyOf(_)));
             }
         }
         if schema.marks.nullable && !shape.has_all(Type::Null) {
-            shape.alternatives.retain(|it| it.case.of != Type::Null);
-            shape
-                .alternatives
-                .extend(Shape::of([Case::all(Type::Null, Some(schema.origin))]).alternatives);
+            shape.alternatives.retain(|alternative| alternative.case.ty != Type::Null);
+            let case = Rc::new(Case::all(Type::Null, Some(schema.origin)));
+            shape.alternatives.push(Alternative { case, branch: Term::ANY });
         }
-        shape.deprecated_at =
-            shape.deprecated_at.or(schema.marks.deprecated.then_some(schema.origin));
+        if schema.marks.deprecated {
+            shape.deprecated_at.get_or_insert(schema.origin);
+        }
         shape.origin = shape.origin.or(Some(schema.origin));
         shape
     }
@@ -175,25 +184,28 @@ impl Sets<'_> {
             _ => None,
         });
         let types = typed.map_or(&Type::ALL[..], |(types, _)| types);
-        let cases = types.iter().filter_map(|of| self.own_case(side, schema, *of, types));
+        let cases = types.iter().filter_map(|ty| self.own_case(side, schema, *ty, types));
         let mut shape = Shape::of(cases.collect::<Vec<_>>());
-        let has_properties =
-            |it: &Keyword| matches!(it, Keyword::Members(it) if !it.properties.is_empty());
+        let has_properties = |keyword: &Keyword| match keyword {
+            Keyword::Members(members) => !members.properties.is_empty(),
+            _ => false,
+        };
         if !types.contains(&Type::Object) && schema.keywords().any(has_properties) {
             shape.stray_object = self.own_case(side, schema, Type::Object, types).map(Rc::new);
         }
-        let listed = schema.keywords.iter().find(|(it, _)| matches!(it, Keyword::Values(_)));
+        let listed =
+            schema.keywords.iter().find(|(keyword, _)| matches!(keyword, Keyword::Values(_)));
         shape.origin = listed.map(|(_, origin)| *origin).or(typed.map(|(_, origin)| origin));
         shape
     }
 
-    fn own_case(&mut self, side: Side, schema: &Schema, of: Type, types: &[Type]) -> Option<Case> {
-        let mut case = Case::all(of, Some(schema.origin));
+    fn own_case(&mut self, side: Side, schema: &Schema, ty: Type, types: &[Type]) -> Option<Case> {
+        let mut case = Case::all(ty, Some(schema.origin));
         for (keyword, origin) in &schema.keywords {
             let term = |id: &SchemaId| self.term(side, *id);
-            let rule = match (keyword, of) {
+            let rule = match (keyword, ty) {
                 (Keyword::Types { whole_numbers: true, .. }, Type::Number) => Rule::Integer,
-                (Keyword::Limit(limit), _) if subject(limit, types) == of => {
+                (Keyword::Limit(limit), _) if subject(limit, types) == ty => {
                     Rule::Limit(limit.clone())
                 }
                 (Keyword::Contains { schema, min, max }, Type::Array) => {
@@ -203,8 +215,8 @@ impl Sets<'_> {
                 (Keyword::ContentSchema(id), Type::String) => Rule::ContentSchema(term(id)),
                 (Keyword::Values(values), _) => {
                     let earlier = case.values.as_deref();
-                    let kept = |it: &&Value| {
-                        Type::of(it) == of && earlier.is_none_or(|all| all.contains(*it))
+                    let kept = |value: &&Value| {
+                        Type::of(value) == ty && earlier.is_none_or(|all| all.contains(*value))
                     };
                     case.values = Some(match values.iter().filter(kept).count() {
                         0 => return None,
@@ -214,8 +226,8 @@ impl Sets<'_> {
                     continue;
                 }
                 (Keyword::Items { prefix, rest }, Type::Array) => {
-                    (case.prefix, case.items) =
-                        (prefix.iter().map(term).collect(), rest.as_ref().map(term));
+                    case.prefix = prefix.iter().map(term).collect();
+                    case.items = rest.as_ref().map(term);
                     continue;
                 }
                 (Keyword::Members(members), Type::Object) => {
@@ -227,10 +239,16 @@ impl Sets<'_> {
             case.rules.push((rule, *origin));
         }
         for (keyword, origin) in &schema.keywords {
-            let (Keyword::Required(names), Type::Object) = (keyword, of) else { continue };
+            let Keyword::Required(names) = keyword else { continue };
+            if ty != Type::Object {
+                continue;
+            }
             for name in names {
-                let (required_at, known_to) = (Some(*origin), side.pair(true, false));
-                let property = Property { required_at, known_to, ..self.property(&case, name) };
+                let property = Property {
+                    required_at: Some(*origin),
+                    known_to: side.pair(true, false),
+                    ..self.property(&case, name)
+                };
                 case.properties.insert(name.clone(), property);
             }
         }
@@ -242,7 +260,8 @@ impl Sets<'_> {
             members.patterns.iter().map(|(name, id)| (name.clone(), self.term(side, *id)));
         let additional = members.additional.map(|id| self.term(side, id));
         let others = Others { patterns: patterns.collect(), additional, origin };
-        let properties = members.properties.iter().map(|(name, id, origin)| {
+        let properties = members.properties.iter().map(|declared| {
+            let DeclaredProperty { name, schema: id, origin } = declared;
             let patterned = self.patterned(&others, name).unwrap_or(Term::ANY);
             let property = Property {
                 term: self.and(self.term(side, *id), patterned),
@@ -271,34 +290,45 @@ impl Sets<'_> {
         other: &Shape,
         term: impl FnOnce(&mut Self) -> Term,
     ) {
-        let counts = Type::ALL.map(|of| [&*shape, other].map(|it| it.cases_of(of).count()));
+        let counts = Type::ALL.map(|ty| [shape.cases_of(ty).count(), other.cases_of(ty).count()]);
         if other.alternatives.len() > MAX_UNION
             || counts.iter().any(|[a, b]| *a > 1 && *b > 1 && a * b > MAX_PRODUCT)
         {
-            let (label, then) = ("a large union".into(), term(self));
+            let label = "a large union".into();
+            let then = term(self);
             let rule = Rule::Condition { label, when: Term::ANY, then, otherwise: Term::ANY };
             shape.restrict(&rule, other.origin.unwrap_or_default());
         } else {
             let own = std::mem::take(&mut shape.alternatives);
             let mut seen = FxHashSet::default();
-            for (a, b) in own.iter().flat_map(|a| other.alternatives.iter().map(move |b| (a, b))) {
-                let case = match () {
-                    () if a.case.of != b.case.of => None,
-                    () if a.case.is_all() => Some(Rc::clone(&b.case)),
-                    () if b.case.is_all() => Some(Rc::clone(&a.case)),
-                    () => self.meet(&a.case, &b.case).map(Rc::new),
-                };
-                if let Some(case) = case.filter(|case| seen.insert(Rc::as_ptr(case))) {
-                    shape
-                        .alternatives
-                        .push(Alternative { case, branch: self.and(a.branch, b.branch) });
+            for a in &own {
+                for b in &other.alternatives {
+                    if let Some(case) = self.meet_shared(&a.case, &b.case)
+                        && seen.insert(Rc::as_ptr(&case))
+                    {
+                        let branch = self.and(a.branch, b.branch);
+                        shape.alternatives.push(Alternative { case, branch });
+                    }
                 }
             }
         }
         shape.origin = shape.origin.or(other.origin);
         shape.discriminated_by = shape.discriminated_by.or(other.discriminated_by);
         shape.default = shape.default.take().or_else(|| other.default.clone());
-        shape.is_rough |= other.is_rough;
+        shape.is_approximate |= other.is_approximate;
+    }
+
+    /// Like `meet`, but where one case allows everything the other is shared, not copied.
+    fn meet_shared(&mut self, a: &Rc<Case>, b: &Rc<Case>) -> Option<Rc<Case>> {
+        if a.ty != b.ty {
+            None
+        } else if a.is_all() {
+            Some(Rc::clone(b))
+        } else if b.is_all() {
+            Some(Rc::clone(a))
+        } else {
+            self.meet(a, b).map(Rc::new)
+        }
     }
 
     fn unite(
@@ -309,47 +339,55 @@ impl Sets<'_> {
         origin: Origin,
     ) {
         let shapes: Vec<_> = branches.iter().map(|branch| self.shape(*branch)).collect();
-        let is_contested = Type::ALL.map(|of| shapes.iter().filter(|it| it.has(of)).count() > 1);
+        // Branches can overlap only in a type that more than one of them has.
+        let is_contested =
+            Type::ALL.map(|ty| shapes.iter().filter(|member| member.has(ty)).count() > 1);
         let mut union = Shape { origin: Some(origin), ..Shape::default() };
         for (own, member) in shapes.iter().enumerate() {
-            union.is_rough |= member.is_rough;
+            union.is_approximate |= member.is_approximate;
             for Alternative { case, branch } in &member.alternatives {
                 let mut case = Rc::clone(case);
-                if is_exclusive && is_contested[case.of as usize] {
+                if is_exclusive && is_contested[case.ty as usize] {
                     let alone = Rule::Alone { branches: Rc::clone(branches), own };
                     Rc::make_mut(&mut case).rules.push((alone, origin));
                 }
-                union
-                    .alternatives
-                    .push(Alternative { case, branch: self.and(branches[own], *branch) });
+                let branch = self.and(branches[own], *branch);
+                union.alternatives.push(Alternative { case, branch });
             }
         }
-        // "This or null" only wraps "this".
-        let mut others = shapes.iter().filter(|it| it.cases().any(|case| case.of != Type::Null));
+        // A union of one schema and null is reported, and discriminated, as that schema.
+        let mut others =
+            shapes.iter().filter(|member| member.cases().any(|case| case.ty != Type::Null));
         if let (Some(only), None) = (others.next(), others.next()) {
-            (union.origin, union.discriminated_by) = (only.origin, only.discriminated_by);
+            union.origin = only.origin;
+            union.discriminated_by = only.discriminated_by;
         }
         let mut is_kept_whole = false;
         self.intersect_with(shape, &union, |sets| {
             is_kept_whole = true;
-            let none = branches.iter().fold(Term::ANY, |none, branch| {
+            // There is no term for a union, so it is written as "not outside every branch".
+            let mut none = Term::ANY;
+            for branch in branches.iter() {
                 let outside = sets.not(*branch);
-                sets.and(none, outside)
-            });
+                none = sets.and(none, outside);
+            }
             sets.not(none)
         });
-        shape.is_rough |= is_kept_whole && is_exclusive;
+        shape.is_approximate |= is_kept_whole && is_exclusive;
     }
 }
 
 /// Applies `unevaluatedItems` or `unevaluatedProperties` to whatever the cases leave unsaid.
-fn close(shape: &mut Shape, of: Type, term: Term, origin: Origin) {
-    for Alternative { case, .. } in shape.alternatives.iter_mut().filter(|it| it.case.of == of) {
-        // What these evaluate depends on the value.
-        shape.is_rough |=
-            case.is_conditional || case.rules().any(|it| matches!(it, Rule::Contains { .. }));
+fn apply_unevaluated(shape: &mut Shape, ty: Type, term: Term, origin: Origin) {
+    for Alternative { case, .. } in &mut shape.alternatives {
+        if case.ty != ty {
+            continue;
+        }
+        // Which parts a condition or a `contains` evaluates depends on the value.
+        shape.is_approximate |=
+            case.is_conditional || case.rules().any(|rule| matches!(rule, Rule::Contains { .. }));
         let case = Rc::make_mut(case);
-        if of == Type::Array {
+        if ty == Type::Array {
             case.items.get_or_insert(term);
         } else if case.others.iter().all(|others| others.additional.is_none()) {
             let patterns = case.others.iter().flat_map(|others| &others.patterns);
@@ -363,7 +401,7 @@ fn close(shape: &mut Shape, of: Type, term: Term, origin: Origin) {
 fn subject(limit: &Limit, types: &[Type]) -> Type {
     match limit {
         Limit::Minimum { .. } | Limit::Maximum { .. } | Limit::MultipleOf(_) => Type::Number,
-        Limit::MinSize(of, _) | Limit::MaxSize(of, _) => *of,
+        Limit::MinSize(ty, _) | Limit::MaxSize(ty, _) => *ty,
         Limit::UniqueItems => Type::Array,
         Limit::Format(name)
             if types.contains(&Type::Number)

@@ -50,13 +50,14 @@ impl Sets<'_> {
     pub(super) fn build_string(&mut self, case: &Case) -> Option<Value> {
         let (min, max) = case.sizes();
         let formats: Vec<_> = case.limits().filter_map(format_of).collect();
-        let implies =
-            |wide: &str| formats.iter().any(|it| *it == wide || SUBFORMATS.contains(&(it, wide)));
+        let implies = |wide: &str| {
+            formats.iter().any(|format| *format == wide || SUBFORMATS.contains(&(format, wide)))
+        };
         if min > max || case.violated_limits().filter_map(format_of).any(implies) {
             return None;
         }
         if min > MAX_LENGTH {
-            return self.doubt();
+            return self.give_up();
         }
 
         let padding = |text: &str| "a".repeat((min as usize).saturating_sub(text.len()));
@@ -64,8 +65,9 @@ impl Sets<'_> {
         let numbered = format!("a{}", case.exceptions().count());
         let plain = ["a", "", "b", "c", "0", "A", "a b", "(", &numbered];
         let examples = examples.map(|(_, example)| *example).chain(plain);
-        let guesses = examples
-            .flat_map(|it| [format!("{it}{}", padding(it)), format!("{}{it}", padding(it))]);
+        let guesses = examples.flat_map(|text| {
+            [format!("{text}{}", padding(text)), format!("{}{text}", padding(text))]
+        });
         if let Some(value) = self.first_plain(case, guesses.map(Value::from)) {
             return Some(value);
         }
@@ -83,11 +85,12 @@ impl Sets<'_> {
             Answer::Empty => return None,
             Answer::Found(value) => vec![value],
             Answer::Unknown => {
-                let guesses = wanted.iter().filter_map(|it| jsonschema_regex::pattern_witness(it));
+                let guesses =
+                    wanted.iter().filter_map(|pattern| jsonschema_regex::pattern_witness(pattern));
                 guesses.map(Value::from).collect()
             }
         };
-        self.first_plain(case, candidates.into_iter()).or_else(|| self.doubt())
+        self.first_plain(case, candidates.into_iter()).or_else(|| self.give_up())
     }
 }
 
