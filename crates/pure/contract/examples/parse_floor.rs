@@ -29,7 +29,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn yaml(text: &str) -> Result<Vec<Node<'_>>, Box<dyn Error>> {
-    let (mut open, mut nodes) = (Vec::new(), Vec::new());
+    let mut open = Vec::new();
+    let mut nodes = Vec::new();
     for event in Parser::new_from_str(text) {
         match event?.0 {
             Event::Scalar { value, .. } => nodes.push(Node::Scalar(value)),

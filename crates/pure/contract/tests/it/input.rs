@@ -17,7 +17,7 @@ fn chain(count: usize, link: impl Fn(Value) -> Value, last: Value) -> Value {
     let schemas = (0..count).map(|index| link(reference(index + 1))).chain([last]);
     let mut document = returning(&reference(0));
     document["components"]["schemas"] =
-        schemas.enumerate().map(|(index, it)| (format!("S{index}"), it)).collect();
+        schemas.enumerate().map(|(index, schema)| (format!("S{index}"), schema)).collect();
     document
 }
 

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::{kinds, spec};
 
+/// Abbreviations that the fixture uses at the start of a path.
 const SHORT: [(&str, &str); 5] = [
     ("rooms.", "paths./rooms.get."),
     ("stays.", "paths./stays.post."),
@@ -16,6 +17,7 @@ const SHORT: [(&str, &str); 5] = [
     ("Stay.", "components.schemas.Stay."),
 ];
 
+/// Sets each dotted path of `edit` to its value, or removes it where the value is null.
 fn edited(base: &Value, edit: &Map<String, Value>) -> Value {
     let mut document = base.clone();
     for (path, value) in edit {
@@ -26,8 +28,12 @@ fn edited(base: &Value, edit: &Map<String, Value>) -> Value {
             format!(".{}", long.as_ref().unwrap_or(path)).replace('/', "~1").replace('.', "/");
         let (parent, key) = pointer.rsplit_once('/').unwrap();
         match (document.pointer_mut(parent).unwrap(), key.replace("~1", "/"), value) {
-            (Value::Array(list), index, Value::Null) => _ = list.remove(index.parse().unwrap()),
-            (Value::Object(map), key, Value::Null) => _ = map.remove(&key).unwrap(),
+            (Value::Array(list), index, Value::Null) => {
+                list.remove(index.parse().unwrap());
+            }
+            (Value::Object(map), key, Value::Null) => {
+                map.remove(&key).unwrap();
+            }
             (map, key, value) => map[key] = value.clone(),
         }
     }
@@ -48,12 +54,10 @@ fn each_kind_is_found_in_its_fixture() {
         let report = diff(&spec(&base), &spec(edited(&base, edit)), &options).unwrap();
         assert_eq!(kinds(&report), [*kind], "{:#?}", report.changes);
         let change = &report.changes[0];
-        let witness = change
-            .witness
-            .as_ref()
-            .map(|it| format!("  valid in {:?}: {}\n", it.valid_in, it.value));
-        findings +=
-            &format!("{}\n  {change}\n{}", Value::from(edit.clone()), witness.unwrap_or_default());
+        findings += &format!("{}\n  {change}\n", Value::from(edit.clone()));
+        if let Some(witness) = &change.witness {
+            findings += &format!("  valid in {:?}: {}\n", witness.valid_in, witness.value);
+        }
     }
     insta::assert_snapshot!(findings);
 }

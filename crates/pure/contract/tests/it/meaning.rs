@@ -66,7 +66,7 @@ fn a_union_is_judged_as_a_whole() {
     );
 
     let [cat, dog] = ["purrs", "barks"]
-        .map(|it| json!({"type": "object", "required": [it], "properties": {it: whole}}));
+        .map(|name| json!({"type": "object", "required": [name], "properties": {name: whole}}));
     request(json!({"oneOf": [cat]}), json!({"oneOf": [cat, dog]}), &[RequestTypeWidened]);
     request(json!({"oneOf": [cat, dog]}), json!({"oneOf": [dog]}), &[RequestTypeNarrowed]);
 }
@@ -77,7 +77,8 @@ fn a_wider_branch_can_take_values_from_a_one_of() {
         let b = json!({"properties": {"b": {"type": "object", "properties": {"c": inner}}}});
         json!({"type": "object", "oneOf": [{"properties": {"a": {"type": "string"}}}, b]})
     };
-    let (old, new) = (union(json!({"type": "boolean"})), union(json!({})));
+    let old = union(json!({"type": "boolean"}));
+    let new = union(json!({}));
     request(old, new, &[RequestConstraintNarrowed, RequestTypeWidened]);
 }
 
@@ -226,7 +227,7 @@ fn a_value_must_fit_the_alternative_that_its_discriminator_selects() {
 }
 
 #[test]
-fn heirs_count_inside_a_union_and_are_lost_with_their_discriminator() {
+fn subtypes_count_inside_a_union_and_are_lost_with_their_discriminator() {
     let pet = "{$ref: '#/components/schemas/Pet'}";
     for schema in [pet, &format!("{{oneOf: [{pet}, {{type: string}}]}}")] {
         let document = with_components(schema);
@@ -238,8 +239,8 @@ fn heirs_count_inside_a_union_and_are_lost_with_their_discriminator() {
 #[test]
 fn an_alternative_does_not_cover_a_field_that_it_knows_nothing_of() {
     let object =
-        |name: &str, of: &str| json!({"type": "object", "properties": {name: {"type": of}}});
-    let union = |of| json!({"anyOf": [object("a", of), object("b", "string")]});
+        |name: &str, ty: &str| json!({"type": "object", "properties": {name: {"type": ty}}});
+    let union = |ty| json!({"anyOf": [object("a", ty), object("b", "string")]});
     request(union("string"), union("integer"), &[RequestTypeNarrowed]);
 }
 
@@ -286,7 +287,7 @@ openapi: 3.1.0
 paths: {/a: {get: {parameters: [{name: p, in: query, schema: {type: integer}}]}}}";
     let witness = |to: &str| {
         let report = compare(document, document.replace("integer", to), Ruleset::Wire);
-        report.changes[0].witness.as_ref().map(|it| it.value.clone())
+        report.changes[0].witness.as_ref().map(|witness| witness.value.clone())
     };
     assert_eq!(witness("string, maxLength: 5"), None);
     assert_eq!(witness("string, minLength: 5"), Some(json!(1)));

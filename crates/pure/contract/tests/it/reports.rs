@@ -34,7 +34,8 @@ fn new() -> String {
 fn report(edit: impl FnOnce(&mut Options<'_>), waivers: &str) -> Report {
     let waivers: Vec<Waiver> = serde_yaml::from_str(waivers).unwrap();
     let mut options = Options::new(Ruleset::Wire);
-    (options.waivers, options.today) = (&waivers, Some(date(2030, 6, 30)));
+    options.waivers = &waivers;
+    options.today = Some(date(2030, 6, 30));
     edit(&mut options);
     diff(&spec(OLD), &spec(new()), &options).unwrap()
 }
@@ -92,7 +93,8 @@ fn an_id_survives_moved_lines_and_narrowing() {
 #[test]
 fn a_sunset_excuses_a_removal_from_the_day_after() {
     let later = report(|options| options.today = Some(date(2030, 7, 1)), "[]");
-    assert!(kinds(&later).contains(&Kind::EndpointRetired) && later.breaking_count == 1);
+    assert!(kinds(&later).contains(&Kind::EndpointRetired), "{later:#?}");
+    assert_eq!(later.breaking_count, 1);
 }
 
 #[test]
@@ -116,10 +118,13 @@ fn waivers_hold_until_they_expire_and_stale_ones_are_named() {
 
 #[test]
 fn a_waiver_on_a_path_that_is_only_reached_says_where_the_change_is_listed() {
-    let change =
-        whole().changes.into_iter().find(|it| it.breaking && it.affected_count > 1).unwrap();
+    let change = whole()
+        .changes
+        .into_iter()
+        .find(|change| change.breaking && change.affected_count > 1)
+        .unwrap();
     let listed = format!("{} {}", change.method, change.path);
-    let other = change.affects.iter().find(|it| **it != listed).unwrap();
+    let other = change.affects.iter().find(|name| **name != listed).unwrap();
     let missed =
         report(|_| (), &format!("[{{kind: {}, path: '{other}', reason: r}}]", change.kind));
     assert_eq!(missed.waived_count, 0);
@@ -128,7 +133,8 @@ fn a_waiver_on_a_path_that_is_only_reached_says_where_the_change_is_listed() {
 
 #[test]
 fn a_backtick_in_a_value_does_not_end_its_quotation() {
-    let [old, new] = [json!(["a"]), json!(["a", "b`c"])].map(|it| returning(&json!({"enum": it})));
+    let [old, new] =
+        [json!(["a"]), json!(["a", "b`c"])].map(|values| returning(&json!({"enum": values})));
     assert!(compare(old, new, Ruleset::Wire).changes[0].detail.ends_with(r#"`"b\u0060c"`"#));
 }
 
@@ -153,7 +159,7 @@ fn each_format_shows_each_verdict() {
 fn a_documents_text_stays_text() {
     let name = "`<img src=x>\n::error::\u{1b}[2J`` <b> [a](b)\"";
     let [old, new] = [json!({name: {"const": name}}), json!({name: {"const": 1}})]
-        .map(|it| returning(&json!({"properties": it})));
+        .map(|properties| returning(&json!({"properties": properties})));
     let report = compare(old, new, Ruleset::Declared);
     for format in [Format::Text, Format::Markdown, Format::Github, Format::Junit, Format::Html] {
         let text = report.display(format).to_string();

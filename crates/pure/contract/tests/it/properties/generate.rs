@@ -55,10 +55,11 @@ fn schema(rng: &mut Rng, depth: u8) -> Value {
 
 fn object(rng: &mut Rng, names: &[&str], depth: u8) -> Value {
     let names: Vec<_> = names.iter().copied().filter(|_| rng.bool()).collect();
-    let properties: Map<_, _> = names.iter().map(|it| ((*it).into(), schema(rng, depth))).collect();
+    let properties: Map<_, _> =
+        names.iter().map(|name| ((*name).into(), schema(rng, depth))).collect();
     // A required reference could leave a recursive schema without any finite value.
     let required =
-        names.into_iter().filter(|it| properties[*it].get("$ref").is_none() && rng.bool());
+        names.into_iter().filter(|name| properties[*name].get("$ref").is_none() && rng.bool());
     json!({"type": "object", "required": required.collect::<Vec<_>>(), "properties": properties})
 }
 
@@ -85,7 +86,7 @@ fn constrain(rng: &mut Rng, target: &mut Value) {
         (Some("array"), 6) => {
             let mut item = target["items"]
                 .as_object()
-                .map_or(json!({"type": "string"}), |it| it.clone().into());
+                .map_or(json!({"type": "string"}), |items| items.clone().into());
             constrain(rng, &mut item);
             json!({"contains": item})
         }
@@ -196,7 +197,7 @@ pub(super) fn value(rng: &mut Rng, schema: &Value, family: &Value, depth: u8) ->
         }
         Some("object") => {
             let is_required = |name: &str| {
-                schema["required"].as_array().is_some_and(|it| it.contains(&name.into()))
+                schema["required"].as_array().is_some_and(|names| names.contains(&name.into()))
             };
             let keys = [
                 ("x1", &schema["patternProperties"]["^x"]),

@@ -25,7 +25,9 @@ fn document(family: &Value, direction: Direction) -> Value {
 fn edited(rng: &mut Rng) -> [Value; 2] {
     let old = generate::family(rng);
     let mut new = old.clone();
-    (0..rng.u8(1..3)).for_each(|_| generate::edit(rng, &mut new));
+    for _ in 0..rng.u8(1..3) {
+        generate::edit(rng, &mut new);
+    }
     if rng.bool() { [old, new] } else { [new, old] }
 }
 
@@ -43,11 +45,12 @@ fn no_value_disproves_a_verdict_of_compatible() {
                 continue;
             }
             let [sent, received] =
-                [sender, receiver].map(|it| jsonschema::validator_for(it).unwrap());
-            for value in (0..60)
-                .map(|_| generate::value(rng, sender, sender, 5))
-                .filter(|it| sent.is_valid(it))
-            {
+                [sender, receiver].map(|schema| jsonschema::validator_for(schema).unwrap());
+            for _ in 0..60 {
+                let value = generate::value(rng, sender, sender, 5);
+                if !sent.is_valid(&value) {
+                    continue;
+                }
                 assert!(
                     received.is_valid(&value),
                     "seed {seed}, {direction:?}: {value}\nold {old}\nnew {new}"
@@ -65,19 +68,19 @@ fn no_value_disproves_a_verdict_of_compatible() {
     reason = "`--show-output` gives the rate, and the breaks that lower it"
 )]
 fn every_witness_is_true_and_nearly_every_break_has_one() {
-    let (mut breaks, mut witnessed) = (0, 0);
+    let mut breaks = 0;
+    let mut witnessed = 0;
     for seed in seeds() {
         let [old, new] = &edited(&mut Rng::with_seed(seed));
         for (direction, sender) in
             [(Direction::Request, Side::Old), (Direction::Response, Side::New)]
         {
             let report = compare(document(old, direction), document(new, direction), Ruleset::Wire);
-            // A field that is no longer read breaks a client without any value being refused.
-            for change in report
-                .changes
-                .iter()
-                .filter(|it| it.breaking && it.kind != Kind::RequestFieldRemoved)
-            {
+            for change in &report.changes {
+                // A field that is no longer read breaks a client without any value being refused.
+                if !change.breaking || change.kind == Kind::RequestFieldRemoved {
+                    continue;
+                }
                 breaks += 1;
                 let Some(witness) = &change.witness else {
                     println!("seed {seed} has no witness: {change}");
@@ -96,7 +99,8 @@ fn every_witness_is_true_and_nearly_every_break_has_one() {
         }
     }
     println!("{witnessed} of {breaks} breaks have a witness");
-    assert!(breaks > seeds().end / 4 && witnessed * 100 >= breaks * 95);
+    assert!(breaks > seeds().end / 4, "only {breaks} breaks were found");
+    assert!(witnessed * 100 >= breaks * 95, "only {witnessed} of {breaks} breaks have a witness");
 }
 
 #[test]
@@ -138,7 +142,9 @@ fn shuffle(rng: &mut Rng, value: &mut Value) {
         rng.shuffle(&mut entries);
         for (key, mut value) in entries {
             if let Value::Array(list) = &mut value {
-                list.iter_mut().for_each(|item| shuffle(rng, item));
+                for item in list.iter_mut() {
+                    shuffle(rng, item);
+                }
                 rng.shuffle(list);
             }
             shuffle(rng, &mut value);
@@ -157,7 +163,7 @@ fn an_export_judges_as_the_original_does_and_takes_the_sample() {
         let schema = spec.operations()[0].body.as_ref().unwrap().content[0].schema;
         let export = spec.json_schema(schema, Direction::Request);
         let [original, exported] =
-            [&family, &export].map(|it| jsonschema::validator_for(it).unwrap());
+            [&family, &export].map(|schema| jsonschema::validator_for(schema).unwrap());
         for value in (0..20).map(|_| generate::value(rng, &family, &family, 5)) {
             assert_eq!(
                 original.is_valid(&value),
