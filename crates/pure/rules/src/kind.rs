@@ -227,10 +227,17 @@ impl JsonSchema for Kind {
 
 /// A name that is not a [`Kind`].
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("unknown change kind `{name}`{}", nearest.map(|kind| format!("; did you mean `{kind}`?")).unwrap_or_default())]
+#[error("unknown change kind `{name}`{}", suggestion(*nearest))]
 pub struct UnknownKind {
     name: String,
     nearest: Option<&'static str>,
+}
+
+fn suggestion(nearest: Option<&str>) -> String {
+    match nearest {
+        Some(kind) => format!("; did you mean `{kind}`?"),
+        None => String::new(),
+    }
 }
 
 impl Fault for UnknownKind {

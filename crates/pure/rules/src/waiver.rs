@@ -23,12 +23,15 @@ enum Target {
 }
 
 impl Waiver {
-    /// Whether this names the change with this id and kind, where it reaches `method path`.
+    /// Whether this waives the change with `id` and `kind`, as it affects the operation at `method`
+    /// and `path`. The expiry date is not checked.
     pub fn covers(&self, id: &str, kind: Kind, method: &str, path: &str) -> bool {
         match &self.target {
-            Target::Id(waived) => waived.eq_ignore_ascii_case(id),
-            Target::Place { kind: waived, path: at, method: only } => {
-                *waived == kind && at == path && only.as_ref().is_none_or(|only| only == method)
+            Target::Id(waived_id) => waived_id.eq_ignore_ascii_case(id),
+            Target::Place { kind: waived_kind, path: waived_path, method: waived_method } => {
+                *waived_kind == kind
+                    && waived_path == path
+                    && waived_method.as_ref().is_none_or(|waived| waived == method)
             }
         }
     }
