@@ -17,11 +17,13 @@ impl Envelope {
             fold(location.ui_route.as_deref()),
             paths.join("|"),
         ];
-        let title = place.iter().all(String::is_empty).then(|| fold_title(self.title.as_str()));
+        let has_location = place.iter().any(|part| !part.is_empty());
 
         let mut parts = vec![self.domain.to_string(), self.class.to_string()];
         parts.extend(place);
-        parts.extend(title);
+        if !has_location {
+            parts.push(fold_title(self.title.as_str()));
+        }
         format!("sha256:{}", hex::encode(Sha256::digest(parts.join("\u{1f}"))))
     }
 }
@@ -40,12 +42,21 @@ fn fold_path(path: &str) -> String {
 
 /// Drops a final `:N`, `:N-M` or `:N:M`.
 fn without_position(path: &str) -> &str {
-    fn before_number(text: &str, separator: char) -> Option<&str> {
-        let (before, digits) = text.rsplit_once(separator)?;
-        (!digits.is_empty() && digits.bytes().all(|b| b.is_ascii_digit())).then_some(before)
+    for separator in ['-', ':'] {
+        if let Some(with_line) = strip_number(path, separator)
+            && let Some(file) = strip_number(with_line, ':')
+        {
+            return file;
+        }
     }
-    let line_and = |separator| before_number(before_number(path, separator)?, ':');
-    line_and('-').or_else(|| line_and(':')).or_else(|| before_number(path, ':')).unwrap_or(path)
+    strip_number(path, ':').unwrap_or(path)
+}
+
+/// The rest of `text`, if it ends in `separator` and a number.
+fn strip_number(text: &str, separator: char) -> Option<&str> {
+    let (before, digits) = text.rsplit_once(separator)?;
+    let is_number = !digits.is_empty() && digits.bytes().all(|b| b.is_ascii_digit());
+    if is_number { Some(before) } else { None }
 }
 
 /// The title's words. The format splits words at accented Latin letters; the letters of other

@@ -41,12 +41,17 @@ impl Envelope {
     /// What keeps this finding from being filed. It is fileable when nothing does.
     pub fn lacks(&self, min_confidence: Fraction) -> Vec<Lack> {
         let has_test = self.reproduction.failing_test.as_ref().is_some_and(|test| !test.is_empty());
-        let gates = [
-            (has_test || !self.evidence.is_empty(), Lack::Evidence),
-            (self.confidence >= min_confidence, Lack::Confidence(min_confidence)),
-            (self.reproduction.status != ReproductionStatus::NotReproducible, Lack::Reproduction),
-        ];
-        gates.into_iter().filter(|(passed, _)| !passed).map(|(_, lack)| lack).collect()
+        let mut lacks = Vec::new();
+        if !has_test && self.evidence.is_empty() {
+            lacks.push(Lack::Evidence);
+        }
+        if self.confidence < min_confidence {
+            lacks.push(Lack::Confidence(min_confidence));
+        }
+        if self.reproduction.status == ReproductionStatus::NotReproducible {
+            lacks.push(Lack::Reproduction);
+        }
+        lacks
     }
 
     /// Whether publishing this finding would disclose a security defect. Any one sign is enough.

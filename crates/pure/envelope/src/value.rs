@@ -29,7 +29,8 @@ macro_rules! checked_string {
 
             fn from_str(text: &str) -> Result<Self, InvalidValue> {
                 let text = text.trim();
-                $check(text).map(|()| Self(text.to_owned())).map_err(InvalidValue)
+                $check(text).map_err(InvalidValue)?;
+                Ok(Self(text.to_owned()))
             }
         }
 
@@ -71,11 +72,14 @@ fn check_text(text: &str) -> Result<(), String> {
 
 fn check_title(title: &str) -> Result<(), String> {
     check_text(title)?;
-    match title.chars().count() {
-        _ if title.contains(['\n', '\r']) => Err("must be one line".to_owned()),
-        length @ 91.. => Err(format!("has {length} characters, and 90 is the most")),
-        _ => Ok(()),
+    if title.contains(['\n', '\r']) {
+        return Err("must be one line".to_owned());
     }
+    let length = title.chars().count();
+    if length > 90 {
+        return Err(format!("has {length} characters, and 90 is the most"));
+    }
+    Ok(())
 }
 
 fn check_uri(uri: &str) -> Result<(), String> {
@@ -94,12 +98,12 @@ fn check_uri(uri: &str) -> Result<(), String> {
 pub struct Fraction(f64);
 
 impl Fraction {
-    /// `percent` hundredths, or 1 where that is more.
+    /// `percent` hundredths. Anything above 100 gives 1.
     pub fn percent(percent: u8) -> Self {
         Self(f64::from(percent.min(100)) / 100.0)
     }
 
-    /// The number.
+    /// The value as a float, which is never NaN.
     pub fn get(self) -> f64 {
         self.0
     }
@@ -135,6 +139,7 @@ mod tests {
         }
         assert!("ftp://host/log".parse::<EvidenceUri>().is_err());
         assert!(Fraction::try_from(1.0).is_ok());
-        assert!(Fraction::try_from(1.01).is_err() && Fraction::try_from(f64::NAN).is_err());
+        assert!(Fraction::try_from(1.01).is_err());
+        assert!(Fraction::try_from(f64::NAN).is_err());
     }
 }
