@@ -20,7 +20,7 @@ impl Agent {
         Self { name, policy, is_operator: false }
     }
 
-    /// The person who runs the `qarail` command, whose word needs no proof.
+    /// The person who runs the `qarail` command. They may resolve a ticket without proof.
     #[doc(hidden)]
     pub fn operator() -> Self {
         let policy = Policy {
@@ -42,7 +42,7 @@ impl Agent {
         &self.name
     }
 
-    /// What it may do.
+    /// The policy that its actions are judged under.
     pub fn policy(&self) -> &Policy {
         &self.policy
     }

@@ -3,7 +3,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Shapes that their vendors made recognisable, so that a match is almost never innocent.
+/// Each kind of credential, with its pattern. Only formats with a distinctive marker are listed, so
+/// that false positives are rare.
 const SHAPES: &[(&str, &str)] = &[
     ("GitHub token", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{40,}"),
     ("qarail token", r"qarail_[0-9a-f]{64}"),
@@ -25,7 +26,7 @@ const SHAPES: &[(&str, &str)] = &[
 #[expect(clippy::expect_used, reason = "the pattern is constant, and a test compiles it")]
 static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     let groups: Vec<_> = SHAPES.iter().map(|(_, pattern)| format!("({pattern})")).collect();
-    // A shape starts a word, or follows an escaped line break, as it does in JSON.
+    // A credential must start at a word boundary, or after an escape such as JSON's `\n`.
     Regex::new(&format!(r"(?-u)(?:\b|\\[nrt])(?:{})", groups.join("|"))).expect("a valid pattern")
 });
 
@@ -42,8 +43,13 @@ pub struct Credential {
 /// Finds the tokens and keys in `text` that can be known by their shape.
 pub fn find_credentials(text: &str) -> impl Iterator<Item = Credential> {
     ANY_SHAPE.captures_iter(text).filter_map(|groups| {
-        let mut shapes = SHAPES.iter().zip(groups.iter().skip(1));
-        shapes.find_map(|((kind, _), found)| Some(Credential { kind, range: found?.range() }))
+        // Group 0 is the whole match. After it comes one group for each shape.
+        for ((kind, _), group) in SHAPES.iter().zip(groups.iter().skip(1)) {
+            if let Some(found) = group {
+                return Some(Credential { kind, range: found.range() });
+            }
+        }
+        None
     })
 }
 
@@ -60,7 +66,8 @@ mod tests {
 
     #[test]
     fn a_private_key_is_found_whole_however_its_lines_are_written() {
-        let (begin, end) = ("BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----");
+        let begin = "BEGIN RSA PRIVATE KEY-----";
+        let end = "-----END RSA PRIVATE KEY-----";
         for rest in [
             format!(r"\nMIIE\n{end}"),
             format!("\nlog: Proc-Type: 4,É\nlog: MIIE\n{end}"),

@@ -24,7 +24,7 @@ impl<A> Permit<A> {
         &self.0
     }
 
-    /// Spends the permit.
+    /// Consumes the permit and returns its action, so that one permit is used only once.
     pub fn redeem(self) -> A {
         self.0
     }

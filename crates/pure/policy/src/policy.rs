@@ -50,9 +50,10 @@ impl Policy {
         for paths in [&mut self.write_paths, &mut self.protected_paths, &mut self.forbidden_paths] {
             let mut expanded = Vec::new();
             for path in paths.iter() {
-                for path in if path == token { folders } else { std::slice::from_ref(path) } {
-                    if !expanded.contains(path) {
-                        expanded.push(path.clone());
+                let replacements = if path == token { folders } else { std::slice::from_ref(path) };
+                for replacement in replacements {
+                    if !expanded.contains(replacement) {
+                        expanded.push(replacement.clone());
                     }
                 }
             }
@@ -90,7 +91,7 @@ impl Policy {
     }
 }
 
-/// `a`, `b`, `c`: a list for a message.
+/// Formats `items` for a message: each in backticks, with commas between them.
 pub(crate) fn quoted(items: &[impl std::fmt::Display]) -> String {
     items.iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ")
 }

@@ -4,21 +4,21 @@ use crate::{Agent, Denial};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Standing {
-    /// Nobody has looked, so whatever needs proof is refused.
+    /// The proof was not looked up, so any action that needs it is refused.
     #[default]
     Unknown,
     /// There is no ticket.
     NoTicket,
     /// The ticket cites no check.
     NoCheck,
-    /// Its checks have not been red and then green.
+    /// The ticket's checks have not been seen to fail before the fix and pass after it.
     Unproven {
-        /// Why not.
+        /// Why the replays so far are not a proof.
         reason: String,
-        /// What to run.
+        /// The calls that would complete the proof.
         missing: Vec<String>,
     },
-    /// They have. This is the proof, in Markdown.
+    /// The ticket's checks failed before the fix and pass after it. Holds the proof, in Markdown.
     Proven(String),
 }
 

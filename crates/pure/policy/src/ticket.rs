@@ -30,7 +30,7 @@ impl Status {
         matches!(self, Self::Open | Self::InProgress | Self::InReview)
     }
 
-    /// Whether the defect is held to be mended, so that seeing it again is a regression.
+    /// Whether the defect counts as fixed, so that seeing it again is a regression.
     pub fn is_fixed(self) -> bool {
         matches!(self, Self::Resolved | Self::Closed)
     }
@@ -42,8 +42,8 @@ impl fmt::Display for Status {
     }
 }
 
-const NEW_RUN: &str = "stop, and report what is left in your final message; an operator starts a \
-                       new run with `qarail run new`";
+const CAP_REMEDY: &str = "stop, and report what is left in your final message; an operator starts \
+                          a new run with `qarail run new`";
 
 /// Recording one more envelope in this run.
 #[derive(Debug)]
@@ -70,7 +70,7 @@ impl Judge for RecordFinding {
         }
         let reason =
             format!("agent `{}` has reached its cap of {} findings a run", agent.name(), self.cap);
-        Err(Denial::new(Self::CAP_RULE, reason, NEW_RUN))
+        Err(Denial::new(Self::CAP_RULE, reason, CAP_REMEDY))
     }
 }
 
@@ -97,7 +97,7 @@ impl FileTicket {
         Denial::unless(granted, agent, "may_create_tickets", "file tickets")
     }
 
-    /// Every rule but the cap, which a duplicate does not count against.
+    /// Applies every rule of filing except the cap, since a duplicate does not count against it.
     pub fn cap_aside(agent: &Agent, has_envelope: bool) -> Result<(), Denial> {
         Self::ever(agent)?;
         if agent.policy().require_envelope && !has_envelope {
@@ -113,10 +113,11 @@ impl FileTicket {
 impl Judge for FileTicket {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         Self::cap_aside(agent, self.has_envelope)?;
-        let (name, cap) = (agent.name(), agent.policy().max_tickets_per_run);
+        let name = agent.name();
+        let cap = agent.policy().max_tickets_per_run;
         if self.filed >= cap {
             let reason = format!("agent `{name}` has reached its cap of {cap} tickets a run");
-            return Err(Denial::new(Self::CAP_RULE, reason, NEW_RUN));
+            return Err(Denial::new(Self::CAP_RULE, reason, CAP_REMEDY));
         }
         Ok(())
     }
@@ -131,7 +132,7 @@ pub struct MoveTicket {
 }
 
 impl MoveTicket {
-    /// A move to `status`. `standing` matters only where that says that the defect is fixed.
+    /// A move to `status`. `standing` is judged only if [`Status::is_fixed`] holds for `status`.
     pub fn new(status: Status, standing: Standing) -> Self {
         Self { to: status, standing }
     }
@@ -153,21 +154,26 @@ impl MoveTicket {
     /// Refuses an agent that may move no ticket to `status`, however well it is proven.
     pub fn may_reach(agent: &Agent, status: Status) -> Result<(), Denial> {
         Self::ever(agent)?;
-        match &agent.policy().transition_statuses {
-            Some(allowed) if !allowed.contains(&status) => Err(Denial::new(
+        if let Some(allowed) = &agent.policy().transition_statuses
+            && !allowed.contains(&status)
+        {
+            return Err(Denial::new(
                 "transition_statuses",
                 format!("agent `{}` may not move a ticket to `{status}`", agent.name()),
                 format!("choose among {}, and leave this move to another agent", quoted(allowed)),
-            )),
-            _ => Ok(()),
+            ));
         }
+        Ok(())
     }
 }
 
 impl Judge for MoveTicket {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         Self::may_reach(agent, self.to)?;
-        if self.to.is_fixed() { self.standing.judge(agent) } else { Ok(()) }
+        if self.to.is_fixed() {
+            self.standing.judge(agent)?;
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{CommitId, Landmarks, RepoPath, glob};
+use super::{CommitId, Landmarks, RepoPath, glob, is_scratch};
 use crate::permit::Judge;
 use crate::policy::quoted;
 use crate::{Agent, Denial};
@@ -8,7 +8,7 @@ const PROTECTED_PREFIX: &str = "release";
 /// Folders that git searches when it resolves a short name.
 const NAMESPACES: [&str; 4] = ["refs", "heads", "tags", "remotes"];
 
-/// Whether git takes `name` for a branch and for nothing else: no option, refspec or revision.
+/// Whether git can read `name` only as a branch, and not as an option, a refspec or a revision.
 pub fn is_branch_name(name: &str) -> bool {
     let is_segment = |segment: &str| {
         !(segment.is_empty() || segment.starts_with('.') || segment.ends_with(".lock"))
@@ -56,24 +56,27 @@ impl Landmarks {
         Ok(())
     }
 
+    /// Tries the name with each leading namespace removed in turn, so that `refs/heads/main` and
+    /// `origin/main` are protected as `main` is.
     fn is_protected(&self, lower: &str) -> bool {
-        let mut readings = std::iter::successors(Some(lower), |name| self.without_namespace(name));
-        readings.any(|name| {
+        let mut names = std::iter::successors(Some(lower), |name| self.without_namespace(name));
+        names.any(|name| {
             PROTECTED.contains(&name)
                 || name.starts_with(PROTECTED_PREFIX)
                 || self.default_branches.iter().any(|default| default.to_lowercase() == name)
         })
     }
 
+    /// The rest of `name`, if its first segment is a remote or one of git's ref folders.
     fn without_namespace<'n>(&self, name: &'n str) -> Option<&'n str> {
         let (first, rest) = name.split_once('/')?;
         let is_remote = self.remotes.iter().any(|remote| remote.eq_ignore_ascii_case(first));
-        (is_remote || NAMESPACES.contains(&first)).then_some(rest)
+        if is_remote || NAMESPACES.contains(&first) { Some(rest) } else { None }
     }
 }
 
 /// Checking out another version of the config would change the policy at the next start.
-fn keeps_config(replaced: Option<&RepoPath>) -> Result<(), Denial> {
+fn check_config_is_kept(replaced: Option<&RepoPath>) -> Result<(), Denial> {
     let Some(config) = replaced else { return Ok(()) };
     Err(Denial::new(
         "never_write",
@@ -85,7 +88,7 @@ fn keeps_config(replaced: Option<&RepoPath>) -> Result<(), Denial> {
 }
 
 /// Git takes uncommitted changes along, and on another branch they could be published.
-fn leaves_no_restricted_work(carried: &[RepoPath]) -> Result<(), Denial> {
+fn check_no_restricted_work(carried: &[RepoPath]) -> Result<(), Denial> {
     if carried.is_empty() {
         return Ok(());
     }
@@ -101,7 +104,7 @@ fn leaves_no_restricted_work(carried: &[RepoPath]) -> Result<(), Denial> {
 #[non_exhaustive]
 pub struct CreateBranch<'a> {
     landmarks: &'a Landmarks,
-    /// Its name.
+    /// The short name of the new branch, without `refs/heads/`.
     pub branch: &'a str,
     /// The commit that it starts at.
     pub start: CommitId,
@@ -127,17 +130,18 @@ impl<'a> CreateBranch<'a> {
 impl Judge for CreateBranch<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         self.landmarks.may_work_on(agent, self.branch)?;
-        keeps_config(self.replaced_config.as_ref())?;
-        leaves_no_restricted_work(&self.restricted_work)
+        check_config_is_kept(self.replaced_config.as_ref())?;
+        check_no_restricted_work(&self.restricted_work)
     }
 }
 
-/// Checking out a branch that exists. Any branch may be visited, since a visit moves none.
+/// Checking out a branch that exists. Even a protected one is allowed, since a checkout does not
+/// change the branch.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct SwitchBranch<'a> {
     landmarks: &'a Landmarks,
-    /// Its name.
+    /// The short name of the branch to check out.
     pub branch: &'a str,
     /// The agent's uncommitted writes, which git would carry along.
     pub uncommitted: Vec<RepoPath>,
@@ -161,17 +165,20 @@ impl<'a> SwitchBranch<'a> {
 
     /// Refuses an agent that neither works on branches nor runs the code on them.
     pub fn ever(agent: &Agent) -> Result<(), Denial> {
-        if agent.policy().may_control_env { Ok(()) } else { CreateBranch::ever(agent) }
+        if agent.policy().may_control_env {
+            return Ok(());
+        }
+        CreateBranch::ever(agent)
     }
 }
 
 impl Judge for SwitchBranch<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         Self::ever(agent)?;
-        keeps_config(self.replaced_config.as_ref())?;
-        leaves_no_restricted_work(&self.restricted_work)?;
-        let is_work = |path: &&RepoPath| !super::is_scratch(agent.policy(), path);
-        let carried: Vec<_> = self.uncommitted.iter().filter(is_work).collect();
+        check_config_is_kept(self.replaced_config.as_ref())?;
+        check_no_restricted_work(&self.restricted_work)?;
+        let carried: Vec<_> =
+            self.uncommitted.iter().filter(|path| !is_scratch(agent.policy(), path)).collect();
         if carried.is_empty() || self.landmarks.may_work_on(agent, self.branch).is_ok() {
             return Ok(());
         }

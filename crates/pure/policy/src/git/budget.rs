@@ -55,11 +55,23 @@ impl Spending {
     /// Refuses a count that is over its limit and higher than it was `before`.
     pub(super) fn judge_growth(&self, agent: &Agent, before: &Self) -> Result<(), Denial> {
         let policy = agent.policy();
-        for (rule, unit, limit, now, before) in [
-            ("max_diff_files", "files", policy.max_diff_files, self.files(), before.files()),
-            ("max_diff_lines", "lines", policy.max_diff_lines, self.lines, before.lines),
-        ] {
-            if let Some(limit) = limit.filter(|&limit| now > limit && now > before) {
+        let files = Budget {
+            rule: "max_diff_files",
+            unit: "files",
+            limit: policy.max_diff_files,
+            now: self.files(),
+            before: before.files(),
+        };
+        let lines = Budget {
+            rule: "max_diff_lines",
+            unit: "lines",
+            limit: policy.max_diff_lines,
+            now: self.lines,
+            before: before.lines,
+        };
+        for Budget { rule, unit, limit, now, before } in [files, lines] {
+            let Some(limit) = limit else { continue };
+            if now > limit && now > before {
                 let name = agent.name();
                 return Err(Denial::new(
                     rule,
@@ -74,4 +86,13 @@ impl Spending {
         }
         Ok(())
     }
+}
+
+/// One limit of a policy, and how much of it is used with and without the change being judged.
+struct Budget {
+    rule: &'static str,
+    unit: &'static str,
+    limit: Option<u32>,
+    now: u32,
+    before: u32,
 }

@@ -19,15 +19,15 @@ impl CommitId {
     /// Reads a full name, as git prints it.
     pub fn from_hex(hex: &str) -> Option<Self> {
         let valid = matches!(hex.len(), 40 | 64) && hex.chars().all(|c| c.is_ascii_hexdigit());
-        valid.then(|| Self(hex.to_ascii_lowercase()))
+        if valid { Some(Self(hex.to_ascii_lowercase())) } else { None }
     }
 
-    /// The full name.
+    /// All 40 or 64 digits, in lower case.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    /// The first digits, for a reader.
+    /// The first ten digits, for use in messages.
     pub fn short(&self) -> &str {
         self.0.get(..10).unwrap_or(&self.0)
     }
@@ -74,10 +74,10 @@ impl FileChange {
         Self { path, before, after, lines: 0, added: String::new(), holds_secret: false }
     }
 
-    /// The rules that bind a change whoever made it.
+    /// Applies the rules that hold for every change, whoever made it.
     pub(super) fn judge_content(&self) -> Result<(), Denial> {
         let path = &self.path;
-        if [self.before, self.after].contains(&Some(EntryKind::Submodule)) {
+        if self.before == Some(EntryKind::Submodule) || self.after == Some(EntryKind::Submodule) {
             let reason = format!("`{path}` is a submodule, which no agent may add, move or remove");
             return Err(Denial::new("submodules", reason, "leave that path out"));
         }
@@ -85,12 +85,16 @@ impl FileChange {
             let reason = format!("`{path}` is a symbolic link, which no agent may add or change");
             return Err(Denial::new("links", reason, "leave it out, or make it a regular file"));
         }
-        has_no_credential(&self.added, self.holds_secret, &format!("a line added to `{path}`"))
+        check_no_credential(&self.added, self.holds_secret, &format!("a line added to `{path}`"))
     }
 }
 
 /// Refuses `text`, described as `place`, if it holds a credential. The refusal never quotes it.
-pub(super) fn has_no_credential(text: &str, holds_secret: bool, place: &str) -> Result<(), Denial> {
+pub(super) fn check_no_credential(
+    text: &str,
+    holds_secret: bool,
+    place: &str,
+) -> Result<(), Denial> {
     let kind = match find_credentials(text).next() {
         Some(credential) => credential.kind,
         None if holds_secret => "one of this server's own",
@@ -107,7 +111,7 @@ pub(super) fn has_no_credential(text: &str, holds_secret: bool, place: &str) -> 
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct PastCommit {
-    /// Its name.
+    /// The commit's hash, by which a denial points to it.
     pub id: CommitId,
     /// Its whole message.
     pub message: String,
@@ -138,7 +142,7 @@ pub struct History {
 }
 
 impl History {
-    /// The changes that `agent` answers for.
+    /// The changes that count against the budgets of `agent`: all but those it only carries.
     pub(super) fn charged_to<'h>(
         &'h self,
         agent: &'h Agent,
@@ -154,8 +158,9 @@ impl History {
 impl Landmarks {
     /// Whether `agent` only carries `change` for another agent, as a fixer does a reproducer's test.
     ///
-    /// Work that `agent` could have done itself is not carried, or two agents could pool their
-    /// budgets. Nor is anything forbidden to it, tests aside.
+    /// Another agent's tests and scratch files are always carried. Any other file is not if `agent`
+    /// could have written it, since two agents could then pool their budgets, or if it is in the
+    /// `forbidden_paths` of `agent`.
     pub(super) fn is_carried(
         &self,
         agent: &Agent,
@@ -163,10 +168,15 @@ impl Landmarks {
         change: &FileChange,
     ) -> bool {
         let path = &change.path;
-        commit.made_by.as_ref().is_some_and(|author| author != agent.name())
-            && (self.tests.iter().any(|folder| grants(folder, path))
-                || super::is_scratch(agent.policy(), path)
-                || (self.may_write(agent, path).is_err()
-                    && self.forbidding(agent.policy(), path).is_none()))
+        let is_by_another_agent =
+            commit.made_by.as_ref().is_some_and(|author| author != agent.name());
+        if !is_by_another_agent {
+            return false;
+        }
+        let is_test = self.tests.iter().any(|folder| grants(folder, path));
+        if is_test || super::is_scratch(agent.policy(), path) {
+            return true;
+        }
+        self.may_write(agent, path).is_err() && self.forbidden_entry(agent.policy(), path).is_none()
     }
 }

@@ -1,4 +1,4 @@
-use super::change::has_no_credential;
+use super::change::check_no_credential;
 use super::{FileChange, Landmarks, Spending};
 use crate::permit::Judge;
 use crate::{Agent, Denial};
@@ -43,7 +43,7 @@ impl<S> Judge for Commit<'_, S> {
             self.landmarks.may_write(agent, &change.path)?;
             change.judge_content()?;
         }
-        has_no_credential(&self.message, false, "the message")?;
+        check_no_credential(&self.message, false, "the message")?;
         self.spent.plus(agent, &self.changes).judge(agent)
     }
 }

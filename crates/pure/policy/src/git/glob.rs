@@ -12,8 +12,10 @@ pub(super) fn matches(pattern: &str, text: &str) -> bool {
     if pattern == text {
         return true;
     }
-    let (mut pattern, mut text) = (pattern, text.chars());
-    // Only the latest star ever has to take more, so the cost stays within pattern times text.
+    let mut pattern = pattern;
+    let mut text = text.chars();
+    // After a mismatch, the latest star takes one more character and matching resumes from there.
+    // Earlier stars never need to, so the cost is at most the product of the two lengths.
     let mut star = None;
     loop {
         if let Some(rest) = pattern.strip_prefix('*') {
@@ -28,23 +30,29 @@ pub(super) fn matches(pattern: &str, text: &str) -> bool {
         }
         let Some((after_star, resume)) = &mut star else { return false };
         resume.next();
-        (pattern, text) = (*after_star, resume.clone());
+        pattern = *after_star;
+        text = resume.clone();
     }
 }
 
 /// Whether the segments of `pattern` match a run of whole segments of `path`, at any depth.
 pub(super) fn matches_segments(pattern: &str, path: &str) -> bool {
     let starts = std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1));
-    starts.map(|start| path[start..].split('/')).any(|mut segments| {
-        pattern.split('/').all(|part| segments.next().is_some_and(|name| matches(part, name)))
-    })
+    for start in starts {
+        let mut segments = path[start..].split('/');
+        if pattern.split('/').all(|part| segments.next().is_some_and(|name| matches(part, name))) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether `pattern` matches `path` or a folder above it.
 pub(super) fn covers(pattern: &str, path: &str) -> bool {
-    pattern.is_empty() || matches(pattern, path) || matches(&format!("{pattern}/*"), path) || {
-        path.strip_prefix(pattern).is_some_and(|rest| rest.starts_with('/'))
-    }
+    pattern.is_empty()
+        || matches(pattern, path)
+        || matches(&format!("{pattern}/*"), path)
+        || path.strip_prefix(pattern).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// What is left of `pattern` once its first element has matched `c`.
@@ -53,15 +61,18 @@ fn step(pattern: &str, c: char) -> Option<&str> {
     let first = chars.next()?;
     let (matched, rest) = match first {
         '?' => (true, chars.as_str()),
+        // A bracket that is never closed stands for itself.
         '[' => in_set(chars.as_str(), c).unwrap_or((c == '[', chars.as_str())),
         literal => (literal == c, chars.as_str()),
     };
-    matched.then_some(rest)
+    if matched { Some(rest) } else { None }
 }
 
 /// Whether `c` is in the set that opens `pattern`, and what follows the set. `None` if unclosed.
 fn in_set(pattern: &str, c: char) -> Option<(bool, &str)> {
-    let (negated, pattern) = pattern.strip_prefix('!').map_or((false, pattern), |set| (true, set));
+    let negated = pattern.starts_with('!');
+    let pattern = pattern.strip_prefix('!').unwrap_or(pattern);
+    // A `]` in first place is a member of the set, and does not close it.
     let (end, _) = pattern.char_indices().skip(1).find(|&(_, member)| member == ']')?;
     let mut members = pattern[..end].chars();
     let mut found = false;
@@ -69,7 +80,8 @@ fn in_set(pattern: &str, c: char) -> Option<(bool, &str)> {
         let mut ahead = members.clone();
         let mut high = low;
         if let (Some('-'), Some(end_of_range)) = (ahead.next(), ahead.next()) {
-            (high, members) = (end_of_range, ahead);
+            high = end_of_range;
+            members = ahead;
         }
         found |= (low..=high).contains(&c);
     }

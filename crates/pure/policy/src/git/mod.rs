@@ -1,7 +1,7 @@
 //! Rules for writing files, and for making, committing to and publishing branches.
 //!
-//! A write is judged so that an agent learns early what it cannot do. The commit and the push are
-//! the real rails: they judge what git holds, however it got there.
+//! A write is judged so that an agent learns early what it cannot do. The rules are enforced at the
+//! commit and the push, which judge what git holds, however it got there.
 //!
 //! The items shown here are the ones that tools take or return. The rest, which the example uses,
 //! serve qarail's own crates: they are hidden, and may change in any release.

@@ -1,4 +1,4 @@
-//! The files that no agent may write: those that would let it loosen its own rails, steer another
+//! The files that no agent may write: those that would let it loosen its own policy, steer another
 //! agent, choose its reviewers, or run code outside the environment.
 
 use super::{Landmarks, RepoPath, Reserved, glob};
@@ -41,7 +41,8 @@ const NAMES: &[(Reserved, &str)] = &[
 ];
 
 fn is_env_file(name: &str) -> bool {
-    let is_example = (["example", "sample", "template", "dist"].iter())
+    let is_example = ["example", "sample", "template", "dist"]
+        .iter()
         .filter_map(|ending| name.strip_suffix(ending))
         .any(|stem| stem.ends_with('.') || matches!(stem, ".env-" | ".env_"));
     let is_variant =
@@ -52,9 +53,9 @@ fn is_env_file(name: &str) -> bool {
 impl Landmarks {
     /// Whether `path` only sets up qarail or its clients, and so is no part of the application.
     pub fn is_setup(&self, path: &RepoPath) -> bool {
-        let is_setup =
-            |role| matches!(role, Reserved::Config | Reserved::ClientConfig | Reserved::State);
-        self.roles(path).into_iter().any(is_setup)
+        self.roles(path)
+            .into_iter()
+            .any(|role| matches!(role, Reserved::Config | Reserved::ClientConfig | Reserved::State))
     }
 
     /// Every special role that `path` has, under any of its names.
@@ -64,13 +65,16 @@ impl Landmarks {
             if path.split('/').any(is_env_file) {
                 roles.push(Reserved::Env);
             }
-            let is_named = |names: &str| {
-                names.split_ascii_whitespace().any(|name| glob::matches_segments(name, &path))
-            };
-            roles.extend(NAMES.iter().filter(|(_, names)| is_named(names)).map(|(role, _)| role));
-            let set_aside =
-                self.reserved.iter().filter(|(at, _)| glob::covers(&at.folded(), &path));
-            roles.extend(set_aside.map(|(_, role)| role));
+            for (role, names) in NAMES {
+                if names.split_ascii_whitespace().any(|name| glob::matches_segments(name, &path)) {
+                    roles.push(*role);
+                }
+            }
+            for (reserved_path, role) in &self.reserved {
+                if glob::covers(&reserved_path.folded(), &path) {
+                    roles.push(*role);
+                }
+            }
         }
         roles
     }

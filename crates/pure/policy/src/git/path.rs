@@ -26,7 +26,11 @@ impl RepoPath {
         for segment in bytes.split(|&byte| byte == b'/') {
             match segment {
                 b"" | b"." => {}
-                b".." => drop(segments.pop().ok_or_else(invalid)?),
+                b".." => {
+                    if segments.pop().is_none() {
+                        return Err(invalid());
+                    }
+                }
                 name => segments.push(name),
             }
         }
@@ -36,18 +40,8 @@ impl RepoPath {
     /// The bytes that `text` stands for: itself, unless it is in the quoted form.
     #[doc(hidden)]
     pub fn unquote(text: &str) -> Vec<u8> {
-        let unescape = |quoted: &str| {
-            let mut pieces = quoted.split('\\');
-            let mut bytes = pieces.next()?.as_bytes().to_vec();
-            for piece in pieces {
-                let (digits, rest) = piece.split_at_checked(3)?;
-                bytes.push(u8::from_str_radix(digits, 8).ok()?);
-                bytes.extend(rest.as_bytes());
-            }
-            Some(bytes)
-        };
         let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-        quoted.and_then(unescape).unwrap_or_else(|| text.into())
+        quoted.and_then(unescape_octal).unwrap_or_else(|| text.into())
     }
 
     /// The name as git stores it.
@@ -68,7 +62,10 @@ impl RepoPath {
 
     /// The name that this path has when `target` is reached through `link`.
     pub(super) fn through(&self, link: &Self, target: &Self) -> Option<Self> {
-        let rest = self.0.get(target.0.len()..).filter(|_| self.is_within(target))?;
+        if !self.is_within(target) {
+            return None;
+        }
+        let rest = self.0.get(target.0.len()..)?;
         Self::from_bytes(&[link.as_bytes(), b"/", rest].concat()).ok()
     }
 
@@ -78,11 +75,33 @@ impl RepoPath {
     }
 }
 
-/// Maps to one spelling all those that some common file system takes for the same file: macOS
-/// ignores case and certain invisible characters, Windows also trailing dots and spaces.
+/// Decodes escapes such as `\303`. `None` if a backslash does not start one.
+fn unescape_octal(text: &str) -> Option<Vec<u8>> {
+    let mut pieces = text.split('\\');
+    let mut bytes = pieces.next()?.as_bytes().to_vec();
+    for piece in pieces {
+        let (digits, rest) = piece.split_at_checked(3)?;
+        bytes.push(u8::from_str_radix(digits, 8).ok()?);
+        bytes.extend(rest.as_bytes());
+    }
+    Some(bytes)
+}
+
+/// Whether macOS ignores `c` in a file name.
+fn is_invisible(c: char) -> bool {
+    matches!(
+        c,
+        '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}'
+    )
+}
+
+/// Normalises a path, so that two spellings are equal if a common file system takes them for the
+/// same file. macOS ignores case and certain invisible characters, and Windows also ignores
+/// trailing dots and spaces.
 pub(super) fn fold(text: &str) -> String {
-    let is_invisible = |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    let lower: String = (text.chars().filter(|&c| !is_invisible(c)))
+    let lower: String = text
+        .chars()
+        .filter(|&c| !is_invisible(c))
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)
         .collect();

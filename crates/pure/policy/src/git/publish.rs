@@ -1,6 +1,6 @@
 use qarail_fault::Fault;
 
-use super::change::has_no_credential;
+use super::change::check_no_credential;
 use super::{CommitId, FileChange, History, Landmarks, PastCommit, Spending};
 use crate::permit::Judge;
 use crate::{Agent, Denial, Standing};
@@ -33,8 +33,15 @@ impl<'a> Push<'a> {
         history: History,
         restricted: bool,
     ) -> Self {
-        let (standing, is_proposed) = (Standing::NoTicket, false);
-        Self { landmarks, branch, head, history, restricted, standing, is_proposed }
+        Self {
+            landmarks,
+            branch,
+            head,
+            history,
+            restricted,
+            standing: Standing::NoTicket,
+            is_proposed: false,
+        }
     }
 
     /// Refuses an agent that may never publish.
@@ -45,15 +52,16 @@ impl<'a> Push<'a> {
     }
 
     fn judge_commit(&self, agent: &Agent, commit: &PastCommit) -> Result<(), Denial> {
-        has_no_credential(&commit.message, commit.holds_secret, "the message")?;
-        commit.changes.iter().try_for_each(|change| {
+        check_no_credential(&commit.message, commit.holds_secret, "the message")?;
+        for change in &commit.changes {
             if self.landmarks.is_carried(agent, commit, change) {
-                self.landmarks.is_not_reserved(&change.path)?;
-                change.judge_content()
+                self.landmarks.check_not_reserved(&change.path)?;
+                change.judge_content()?;
             } else {
-                self.judge_change(agent, change)
+                self.judge_change(agent, change)?;
             }
-        })
+        }
+        Ok(())
     }
 
     fn judge_change(&self, agent: &Agent, change: &FileChange) -> Result<(), Denial> {
@@ -88,7 +96,8 @@ impl Judge for Push<'_> {
     }
 }
 
-/// A later commit cannot take back what an earlier one would publish, so the remedy differs.
+/// Restates `denial` for a change that is already committed at `place`. It needs another remedy,
+/// since a push publishes that commit even if a later one undoes it.
 fn in_history(place: &str, denial: &Denial) -> Denial {
     Denial::new(
         denial.rule().unwrap_or("history"),

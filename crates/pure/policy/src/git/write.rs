@@ -4,7 +4,8 @@ use crate::permit::Judge;
 use crate::policy::quoted;
 use crate::{Agent, Denial, Policy};
 
-const LEAVE_IT: &str = "leave it as it is, and say in your report what a person should change";
+const LEAVE_TO_A_PERSON: &str =
+    "leave it as it is, and say in your report what a person should change";
 
 /// Showing a file's content to an agent.
 #[derive(Debug)]
@@ -59,7 +60,7 @@ impl<'a> WriteFile<'a> {
 
     /// Refuses an agent that may never write.
     pub fn ever(agent: &Agent) -> Result<(), Denial> {
-        has_write_paths(agent)?;
+        check_has_write_paths(agent)?;
         super::CreateBranch::ever(agent)
     }
 }
@@ -68,24 +69,25 @@ impl Judge for WriteFile<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         self.landmarks.may_write(agent, &self.path)?;
         self.landmarks.may_work_on(agent, self.branch)?;
-        // An agent that is over budget must be able to write its way back.
+        // Only growth is refused, so that an agent that is over budget can shrink its change.
         self.after.judge_growth(agent, &self.before)
     }
 }
 
-fn has_write_paths(agent: &Agent) -> Result<(), Denial> {
+fn check_has_write_paths(agent: &Agent) -> Result<(), Denial> {
     Denial::unless(!agent.policy().write_paths.is_empty(), agent, "write_paths", "write files")
 }
 
 impl Landmarks {
     /// Judges `path` alone, whatever the branch and the budgets.
     pub fn may_write(&self, agent: &Agent, path: &RepoPath) -> Result<(), Denial> {
-        has_write_paths(agent)?;
-        self.is_not_reserved(path)?;
-        let (name, policy) = (agent.name(), agent.policy());
-        if let Some(entry) = self.forbidding(policy, path) {
+        check_has_write_paths(agent)?;
+        self.check_not_reserved(path)?;
+        let name = agent.name();
+        let policy = agent.policy();
+        if let Some(entry) = self.forbidden_entry(policy, path) {
             let reason = format!("`{path}` is left to people: it matches `{entry}`");
-            return Err(Denial::new("forbidden_paths", reason, LEAVE_IT));
+            return Err(Denial::new("forbidden_paths", reason, LEAVE_TO_A_PERSON));
         }
         let protects = |entry: &str, path: &str| glob::covers(entry, path) || path.ends_with(entry);
         if let Some(entry) = self.first_match(&policy.protected_paths, path, protects) {
@@ -96,45 +98,56 @@ impl Landmarks {
         }
         if path.is_root() || !policy.write_paths.iter().any(|entry| grants(entry, path)) {
             let reason = format!("`{path}` is outside the paths that agent `{name}` may write");
-            let remedy = format!("write in {}, or {LEAVE_IT}", quoted(&policy.write_paths));
+            let remedy =
+                format!("write in {}, or {LEAVE_TO_A_PERSON}", quoted(&policy.write_paths));
             return Err(Denial::new("write_paths", reason, remedy));
         }
         Ok(())
     }
 
-    pub(super) fn is_not_reserved(&self, path: &RepoPath) -> Result<(), Denial> {
+    pub(super) fn check_not_reserved(&self, path: &RepoPath) -> Result<(), Denial> {
         let Some(role) = self.roles(path).into_iter().next() else { return Ok(()) };
         let reason = format!("`{path}` is {}, which no agent may write", role.description());
-        Err(Denial::new("never_write", reason, LEAVE_IT))
+        Err(Denial::new("never_write", reason, LEAVE_TO_A_PERSON))
     }
 
     /// The entry of `forbidden_paths` that matches `path`.
-    pub(super) fn forbidding<'p>(&self, policy: &'p Policy, path: &RepoPath) -> Option<&'p String> {
+    pub(super) fn forbidden_entry<'p>(
+        &self,
+        policy: &'p Policy,
+        path: &RepoPath,
+    ) -> Option<&'p String> {
         self.first_match(&policy.forbidden_paths, path, |entry, path| {
             glob::covers(entry, path) || glob::matches_segments(entry, path)
         })
     }
 
+    /// The first of `entries` that `is_match` accepts for some spelling of `path`. Both the entry
+    /// and the path are folded first.
     fn first_match<'e>(
         &self,
         entries: &'e [String],
         path: &RepoPath,
-        hits: impl Fn(&str, &str) -> bool,
+        is_match: impl Fn(&str, &str) -> bool,
     ) -> Option<&'e String> {
         let spellings: Vec<_> = self.spellings(path).map(|path| path.folded()).collect();
         entries.iter().find(|entry| {
-            let entry = entry.parse().map_or_else(|_| fold(entry), |path: RepoPath| path.folded());
-            spellings.iter().any(|path| hits(&entry, path))
+            let entry = match entry.parse::<RepoPath>() {
+                Ok(parsed) => parsed.folded(),
+                Err(_) => fold(entry),
+            };
+            spellings.iter().any(|path| is_match(&entry, path))
         })
     }
 }
 
-/// Whether `entry`, a folder, file or glob, takes in `path`. Unlike a deny rule, it heeds case.
+/// Whether `entry`, a folder, file or glob, includes `path`. Unlike a deny rule, it is
+/// case-sensitive.
 pub(super) fn grants(entry: &str, path: &RepoPath) -> bool {
-    entry.parse::<RepoPath>().is_ok_and(|entry| {
-        let [pattern, text] = [&entry, path].map(|path| String::from_utf8_lossy(path.as_bytes()));
-        path.is_within(&entry) || (glob::is_glob(&pattern) && glob::matches(&pattern, &text))
-    })
+    let Ok(entry) = entry.parse::<RepoPath>() else { return false };
+    let pattern = String::from_utf8_lossy(entry.as_bytes());
+    let text = String::from_utf8_lossy(path.as_bytes());
+    path.is_within(&entry) || (glob::is_glob(&pattern) && glob::matches(&pattern, &text))
 }
 
 /// Whether `path` lies in a scratch folder, and so costs no budget.

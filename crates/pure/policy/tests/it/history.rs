@@ -17,8 +17,9 @@ fn push(commits: &[PastCommit]) -> &'static str {
         "write_paths": ["api", "qa"], "scratch_paths": ["qa"], "forbidden_paths": ["*auth*"],
         "branch_patterns": ["fix/*"], "may_open_pr": true, "max_diff_files": 2, "max_diff_lines": 10,
     }));
-    let (mut landmarks, mut history) = (Landmarks::default(), History::default());
+    let mut landmarks = Landmarks::default();
     landmarks.tests.push("tests".into());
+    let mut history = History::default();
     history.commits = commits.to_vec();
     let head = commits[0].id.clone();
     verdict(fixer.permit(Push::new(&landmarks, "fix/a", head, history, false)))

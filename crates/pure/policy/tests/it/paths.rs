@@ -59,7 +59,8 @@ fn no_policy_opens_the_reserved_files() {
 
 #[test]
 fn only_secrets_are_hidden_from_readers() {
-    let (reader, landmarks) = (agent(json!({})), Landmarks::default());
+    let reader = agent(json!({}));
+    let landmarks = Landmarks::default();
     let read = |file| verdict(reader.permit(ReadFile::new(&landmarks, path(file))));
     assert_eq!([".claude/.env", ".qarail/x", ".git/config"].map(read), ["never_read"; 3]);
     assert_eq!(["qarail.yaml", ".env.sample", "AGENTS.md"].map(read), ["allowed"; 3]);
