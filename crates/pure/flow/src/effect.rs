@@ -4,27 +4,36 @@ use std::collections::BTreeSet;
 
 use qarail_policy::AgentName;
 
-use crate::refusal::{ensure, listed};
-use crate::request::written;
+use crate::refusal::listed;
+use crate::request::non_blank;
 use crate::{Block, Draft, Refusal, Request, Row, Status, Task, TaskId, To, Turn, Verb};
 
 impl Turn<'_> {
     pub(crate) fn perform(&self, row: &Row, task: &mut Task, verb: Verb, request: &Request) {
-        let (me, from) = (&self.member.name, task.status);
-        let block = task.block.clone();
-        match request.notes.trim() {
-            "" => task.notes.remove(&verb),
-            notes => task.notes.insert(verb, notes.to_owned()),
-        };
-        task.loops.notice(request.work.as_ref());
+        let me = &self.member.name;
+        let from = task.status;
+        let old_block = task.block.clone();
+        let notes = request.notes.trim();
+        if notes.is_empty() {
+            task.notes.remove(&verb);
+        } else {
+            task.notes.insert(verb, notes.to_owned());
+        }
+        task.loops.record_work(request.work.as_ref());
         task.move_to(row.to);
         match verb {
             _ if verb.is_claim() => {
-                // Whoever starts afresh may need another branch than the one that was proposed.
-                task.proposal.take_if(|_| task.holder.is_none() && from != task.status);
+                // An agent that starts the task anew may use another branch than the proposed one.
+                if task.holder.is_none() && from != task.status {
+                    task.proposal = None;
+                }
                 task.holder = Some(me.clone());
-                task.plan = request.plan().map(str::to_owned).or(task.plan.take());
-                task.authors.extend((verb == Verb::IWillWorkOn).then(|| me.clone()));
+                if let Some(plan) = request.plan() {
+                    task.plan = Some(plan.to_owned());
+                }
+                if verb == Verb::IWillWorkOn {
+                    task.authors.insert(me.clone());
+                }
             }
             Verb::OpenPr => {
                 task.proposal.clone_from(&request.proposal);
@@ -32,7 +41,9 @@ impl Turn<'_> {
             }
             Verb::IAmDone | Verb::SubmitUp => {
                 task.submitter = task.holder.take();
-                task.work = request.work.clone().or(task.work.take());
+                if let Some(work) = &request.work {
+                    task.work = Some(work.clone());
+                }
             }
             Verb::Pass | Verb::Complete => {
                 let holder = task.holder.take();
@@ -43,22 +54,31 @@ impl Turn<'_> {
             }
             Verb::IDocumented => {
                 task.holder = None;
-                task.documents = written(&request.files);
+                task.documents = non_blank(&request.files);
             }
             Verb::Fail => {
-                task.hand_back(written(&request.issues));
+                task.hand_back(non_blank(&request.issues));
                 task.loops.reject(task.work.as_ref(), request.needs_code.unwrap_or(true));
             }
             Verb::IAmBlocked | Verb::EscalateUp | Verb::EscalateToCeo => {
-                task.block = (task.status == Status::Blocked).then(|| Block {
-                    reason: request.reason.trim().to_owned(),
-                    from: block.map_or(from, |block| block.from),
-                    raised_by: self.member.role,
-                    needs_operator: verb == Verb::EscalateToCeo,
-                });
+                task.block = if task.status == Status::Blocked {
+                    Some(Block {
+                        reason: request.reason.trim().to_owned(),
+                        // Escalating a block keeps the status that the task first left.
+                        from: old_block.map_or(from, |block| block.from),
+                        raised_by: self.member.role,
+                        needs_operator: verb == Verb::EscalateToCeo,
+                    })
+                } else {
+                    None
+                };
             }
             Verb::Unblock if row.to != To::Saved => {
-                task.hand_back(block.map(|block| block.reason).into_iter().collect());
+                let issues = match old_block {
+                    Some(block) => vec![block.reason],
+                    None => Vec::new(),
+                };
+                task.hand_back(issues);
             }
             Verb::Unclaim => task.holder = None,
             _ => {}
@@ -71,68 +91,87 @@ impl Turn<'_> {
 
     /// Makes the subtask, and adds it to `parent`.
     pub(crate) fn delegate(&self, parent: &mut Task, request: &Request) -> Result<Task, Refusal> {
-        let (me, role) = (&self.member.name, self.member.role);
-        let (priority, ticket) = (parent.draft.priority, parent.draft.ticket.clone());
-        let draft = Draft { priority, ticket, ..request.draft.clone() }.checked()?;
+        let me = &self.member.name;
+        let draft = Draft {
+            priority: parent.draft.priority,
+            ticket: parent.draft.ticket.clone(),
+            ..request.draft.clone()
+        };
+        let draft = draft.checked()?;
         let title = draft.title.to_lowercase();
-        let mut open = self.children.iter().filter(|child| !child.status.is_terminal());
-        if let Some(twin) = open.find(|child| child.draft.title.to_lowercase() == title) {
-            return Err(Refusal::state(format!("the open subtask `{}` has that title", twin.id)));
+        for sibling in self.children {
+            if !sibling.status.is_terminal() && sibling.draft.title.to_lowercase() == title {
+                let message = format!("the open subtask `{}` has that title", sibling.id);
+                return Err(Refusal::invalid_state(message));
+            }
         }
         let mut child = Task::new(request.new_id, draft, me.clone(), self.now)?;
         child.holder = self.assignee(request)?;
         child.waits_for = self.dependencies(parent, request)?;
         child.parent = Some(parent.id);
-        child.meant_for = Some(self.team.role_under(role));
+        child.meant_for = Some(self.team.role_under(self.member.role));
 
         parent.children.push(child.id);
         parent.delegated.insert(request.receipt(Verb::Delegate), child.id);
         parent.issues.clear();
-        parent.loops.progress();
+        parent.loops.reset_rounds();
         parent.log(me, Verb::Delegate.as_str(), &child.id.to_string(), self.now);
         Ok(child)
     }
 
     /// The subtask that this same request made before.
-    pub(crate) fn twin(&self, parent: &Task, request: &Request) -> Option<TaskId> {
+    pub(crate) fn already_delegated(&self, parent: &Task, request: &Request) -> Option<TaskId> {
         let id = *parent.delegated.get(&request.receipt(Verb::Delegate))?;
         let child = self.children.iter().find(|child| child.id == id)?;
-        (child.created_by == self.member.name && child.status != Status::Cancelled).then_some(id)
+        if child.created_by == self.member.name && child.status != Status::Cancelled {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     fn assignee(&self, request: &Request) -> Result<Option<AgentName>, Refusal> {
-        let Some(asked) = request.assigned_to.as_ref().filter(|name| !name.trim().is_empty())
-        else {
+        let asked = request.assigned_to.as_deref().unwrap_or_default();
+        if asked.trim().is_empty() {
             return Ok(None);
-        };
-        let reports = || self.team.reports(self.member.role);
-        let name = asked.parse().ok().filter(|name| reports().any(|report| report == name));
-        name.map(Some).ok_or_else(|| {
-            let choices = reports().map(|name| format!("`{name}`, ")).collect::<String>();
-            let asked: String = asked.escape_debug().take(64).collect();
-            Refusal::forbidden(format!("you cannot hand work to `{asked}`")).advising(format!(
-                "call `delegate` again, and set `assigned_to` to {choices}or to \"\" for anyone"
-            ))
-        })
+        }
+        let role = self.member.role;
+        if let Ok(name) = asked.parse::<AgentName>()
+            && self.team.reports(role).any(|report| *report == name)
+        {
+            return Ok(Some(name));
+        }
+        let choices: String = self.team.reports(role).map(|name| format!("`{name}`, ")).collect();
+        let asked: String = asked.escape_debug().take(64).collect();
+        Err(Refusal::forbidden(format!("you cannot hand work to `{asked}`")).with_remedy(format!(
+            "call `delegate` again, and set `assigned_to` to {choices}or to \"\" for anyone"
+        )))
     }
 
-    /// Only siblings, which exist already, so that no task can come to wait for itself.
+    /// The open tasks that the new subtask waits for. It may name only siblings that exist already,
+    /// so dependencies can never form a cycle.
     fn dependencies(&self, parent: &Task, request: &Request) -> Result<BTreeSet<TaskId>, Refusal> {
-        let is_sibling = |id: &TaskId| parent.children.contains(id);
-        let ids = request.dependency_ids.iter().map(|id| id.parse().ok().filter(is_sibling));
-        let ids: Option<BTreeSet<_>> = ids.collect();
-        ensure(ids.is_some(), || {
-            let siblings = listed(&parent.children);
-            Refusal::state(format!("`dependency_ids` may name only earlier subtasks: [{siblings}]"))
-        })?;
-        Ok(self.open_children().filter(|id| ids.iter().flatten().any(|one| one == id)).collect())
+        let mut named = BTreeSet::new();
+        for text in &request.dependency_ids {
+            if let Ok(id) = text.parse::<TaskId>()
+                && parent.children.contains(&id)
+            {
+                named.insert(id);
+            } else {
+                let siblings = listed(&parent.children);
+                return Err(Refusal::invalid_state(format!(
+                    "`dependency_ids` may name only earlier subtasks: [{siblings}]"
+                )));
+            }
+        }
+        Ok(self.open_children().filter(|id| named.contains(id)).collect())
     }
 }
 
 impl Task {
     /// Sets the status. A task that leaves a block forgets it.
     pub(crate) fn move_to(&mut self, to: To) {
-        // A call from before a block began or ended is no repeat: it was made to another state.
+        // Once a block begins or ends, the same call means something new and is not a retry.
         if matches!(to, To::Saved | To::Status(Status::Blocked)) {
             self.receipts.clear();
         }
@@ -141,10 +180,13 @@ impl Task {
             To::Same => self.status,
             To::Saved => match self.block.as_ref().map(|block| block.from) {
                 Some(Status::InProgress) if self.holder.is_none() => Status::Pending,
-                saved => saved.unwrap_or(Status::Pending),
+                Some(saved) => saved,
+                None => Status::Pending,
             },
         };
-        self.block.take_if(|_| self.status != Status::Blocked);
+        if self.status != Status::Blocked {
+            self.block = None;
+        }
     }
 
     /// Returns it to whoever handed it in.

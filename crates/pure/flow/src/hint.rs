@@ -9,7 +9,7 @@ use crate::{Queue, Request, Role, Status, TABLE, Task, TaskId, Turn, Verb};
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hint {
-    /// The verb.
+    /// The tool to call.
     pub verb: Verb,
     /// The task, for a verb that takes one.
     pub task: Option<TaskId>,
@@ -27,8 +27,8 @@ impl Hint {
 impl Turn<'_> {
     /// The verbs that the member can apply to `task` now, sorted by name.
     pub fn valid_verbs(&self, task: &Task) -> Vec<Verb> {
-        let is_valid = |verb: &Verb| self.course(task, *verb).is_some();
-        let mut verbs: Vec<_> = Verb::ALL.iter().copied().filter(is_valid).collect();
+        let mut verbs: Vec<_> =
+            Verb::ALL.iter().copied().filter(|&verb| self.course(task, verb).is_some()).collect();
         verbs.sort_by_key(|verb| verb.as_str());
         verbs
     }
@@ -36,7 +36,7 @@ impl Turn<'_> {
     /// The verb with which the member can bring `task` nearer its end, if there is one.
     pub fn due(&self, task: &Task) -> Option<Verb> {
         let is_due = |verb: &Verb| {
-            self.course(task, *verb) == Some(Course::Forward) && self.is_timely(task, *verb)
+            self.course(task, *verb) == Some(Course::Forward) && self.is_worth_advising(task, *verb)
         };
         TABLE
             .iter()
@@ -49,7 +49,10 @@ impl Turn<'_> {
     pub fn next(&self, task: &Task) -> Hint {
         match self.due(task) {
             Some(verb) => {
-                let place = matches!(verb, Verb::OpenPr | Verb::IAmDone).then(|| place(task));
+                let place = match verb {
+                    Verb::OpenPr | Verb::IAmDone => Some(where_to_commit(task)),
+                    _ => None,
+                };
                 Hint { verb, task: Some(task.id), place }
             }
             None if task.status == Status::Blocked && task.is_held_by(&self.member.name) => {
@@ -67,19 +70,20 @@ impl Turn<'_> {
         }
         let request = Request::default();
         let row = self.admit(task, verb, &request).ok()?;
-        (!self.is_so_already(row, task, &request)).then_some(row.course)
+        if self.changes_nothing(row, task, &request) { None } else { Some(row.course) }
     }
 
     /// Whether a verb that is allowed is also worth advising.
-    fn is_timely(&self, task: &Task, verb: Verb) -> bool {
+    fn is_worth_advising(&self, task: &Task, verb: Verb) -> bool {
         let is_waiting = self.open_children().next().is_some();
         match verb {
             Verb::OpenPr => match &task.proposal {
-                Some(proposal) => task.loops.bars(&proposal.work.head),
+                Some(proposal) => task.loops.is_rejected(&proposal.work.head),
                 None => task.draft.ticket.is_some(),
             },
             Verb::Delegate => {
-                let is_untouched = self.children.iter().all(|one| one.status == Status::Cancelled);
+                let is_untouched =
+                    self.children.iter().all(|child| child.status == Status::Cancelled);
                 is_untouched || !task.issues.is_empty()
             }
             Verb::Resume => !is_waiting,
@@ -93,8 +97,8 @@ impl Turn<'_> {
     }
 }
 
-/// The checkout may still be on the branch of the developer's last task.
-fn place(task: &Task) -> String {
+/// Hints name the branch, since the checkout may still be on that of the developer's last task.
+fn where_to_commit(task: &Task) -> String {
     const NEW: &str = "commit on a branch of its own, made from the default branch";
     match (&task.work, &task.draft.ticket) {
         (Some(work), _) => format!("its branch is `{}`, so switch there to commit", work.branch),
@@ -120,7 +124,12 @@ impl fmt::Display for Hint {
             _ => ("", ""),
         };
         write!(f, "{before}call `{}`", self.verb)?;
-        self.task.map_or(Ok(()), |task| write!(f, " with `{task}`{after}"))?;
-        self.place.as_ref().map_or(Ok(()), |place| write!(f, "; {place}"))
+        if let Some(task) = self.task {
+            write!(f, " with `{task}`{after}")?;
+        }
+        if let Some(place) = &self.place {
+            write!(f, "; {place}")?;
+        }
+        Ok(())
     }
 }

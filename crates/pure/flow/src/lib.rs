@@ -10,7 +10,8 @@
 //! use qarail_flow::{Draft, Member, Request, Status, Task, TaskId, Team, Turn, Verb};
 //!
 //! let config = Config::parse(b"agents: {DEV: {flow_role: developer}}", &Variables::default())?;
-//! let (team, now) = (Team::new(&config), jiff::Timestamp::UNIX_EPOCH);
+//! let team = Team::new(&config);
+//! let now = jiff::Timestamp::UNIX_EPOCH;
 //! let developer = Member::find(&config, &config.agent("DEV")?).unwrap();
 //! let mut task = Task::new(TaskId::new(1), Draft::new("Charge tax"), "PAT".parse()?, now)?;
 //!

@@ -1,4 +1,4 @@
-//! Noticing an agent or a task that goes round in circles.
+//! Detects an agent that keeps being refused, and a task that keeps coming back with no new work.
 
 use std::collections::BTreeMap;
 
@@ -28,65 +28,84 @@ pub(crate) struct Loops {
     refusals: BTreeMap<AgentName, BTreeMap<Verb, Vec<Timestamp>>>,
 }
 
-/// What a refusal amounts to, after the ones before it.
+/// How often an agent may be refused one verb on one task.
+struct RefusalLimits {
+    per_window: usize,
+    total: usize,
+}
+
+impl RefusalLimits {
+    fn of(verb: Verb) -> Self {
+        match verb {
+            Verb::OpenPr => Self { per_window: 5, total: 15 },
+            _ => Self { per_window: 3, total: 9 },
+        }
+    }
+}
+
+/// The consequence of a refusal, given the ones before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Strike {
-    /// Nothing more.
+    /// The agent is within the limits.
     Tolerated,
     /// The agent has tried too often, and has to be told to stop.
     TooMany,
-    /// The same, and the task has been taken from it for the operator.
+    /// The agent has tried too often, and the task has been taken from it for the operator.
     Halted,
 }
 
 impl Loops {
-    pub(crate) fn notice(&mut self, work: Option<&Work>) {
-        if let Some(work) = work.filter(|work| self.head.as_ref() != Some(&work.head)) {
+    pub(crate) fn record_work(&mut self, work: Option<&Work>) {
+        if let Some(work) = work
+            && self.head.as_ref() != Some(&work.head)
+        {
             self.head = Some(work.head.clone());
-            self.progress();
+            self.reset_rounds();
         }
     }
 
-    pub(crate) fn progress(&mut self) {
+    pub(crate) fn reset_rounds(&mut self) {
         self.rounds = 0;
     }
 
+    /// Records a failed review. If its issues need no code, the same commit may come back once.
     pub(crate) fn reject(&mut self, work: Option<&Work>, needs_code: bool) {
         let head = work.map(|work| work.head.clone());
         self.is_excused = !needs_code && self.rejected != head;
         self.rejected = head;
     }
 
-    pub(crate) fn bars(&self, head: &str) -> bool {
+    pub(crate) fn is_rejected(&self, head: &str) -> bool {
         !self.is_excused && self.rejected.as_deref() == Some(head)
     }
 
-    pub(crate) fn forgive(&mut self, agent: &AgentName, verb: Verb) {
+    pub(crate) fn clear_refusals(&mut self, agent: &AgentName, verb: Verb) {
         self.refusals.entry(agent.clone()).or_default().remove(&verb);
         self.refusals.retain(|_, verbs| !verbs.is_empty());
     }
 }
 
 impl Turn<'_> {
-    /// Counts a refusal of `verb`. A holder who passes the limit in all loses the task to the operator.
+    /// Counts a refusal of `verb`. A holder who passes the total limit loses the task to the
+    /// operator.
     pub fn strike(&self, task: &mut Task, verb: Verb) -> Strike {
         let is_exempt = verb.is_claim() || matches!(verb, Verb::Unclaim | Verb::Resume);
         if is_exempt || task.status.is_terminal() {
             return Strike::Tolerated;
         }
-        let (at_once, in_all) = if verb == Verb::OpenPr { (5, 15) } else { (3, 9) };
+        let RefusalLimits { per_window, total } = RefusalLimits::of(verb);
         let me = &self.member.name;
         let times = task.loops.refusals.entry(me.clone()).or_default().entry(verb).or_default();
-        if times.len() < in_all {
+        if times.len() < total {
             let recent = times.iter().filter(|at| self.now.duration_since(**at) < WINDOW).count();
             times.push(self.now);
-            return if recent < at_once { Strike::Tolerated } else { Strike::TooMany };
+            return if recent < per_window { Strike::Tolerated } else { Strike::TooMany };
         }
         if !task.is_claimed() || !task.is_held_by(me) {
             return Strike::TooMany;
         }
-        self.halt(task, format!("`{me}` was refused `{verb}` more than {in_all} times"));
+        self.halt(task, format!("`{me}` was refused `{verb}` more than {total} times"));
         if task.is_held_by(me) { Strike::TooMany } else { Strike::Halted }
     }
 
@@ -103,7 +122,7 @@ impl Turn<'_> {
 
     /// Stops the task for a person, and frees its holder for other work.
     fn halt(&self, task: &mut Task, cause: String) {
-        let Some(row) = Row::unbidden(Trigger::Halt, task.status) else { return };
+        let Some(row) = Row::without_agent(Trigger::Halt, task.status) else { return };
         let (from, reason) = match task.block.take() {
             Some(block) => (block.from, format!("{cause}; the last: {}", block.reason)),
             None => (task.status, cause),

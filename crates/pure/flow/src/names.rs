@@ -17,17 +17,17 @@ macro_rules! named {
         }
 
         impl $name {
-            /// Every one.
+            /// Every variant, in the order of declaration.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
-            /// Its name.
+            /// The name that it has in messages and in JSON.
             pub const fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $text,)* }
             }
 
-            /// The one called `name`.
+            /// The variant whose [`as_str`](Self::as_str) is exactly `name`.
             pub fn named(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|one| one.as_str() == name)
+                Self::ALL.iter().copied().find(|variant| variant.as_str() == name)
             }
         }
 
@@ -114,7 +114,7 @@ impl TaskId {
         Self(number)
     }
 
-    /// Its number.
+    /// The number without its prefix: 12 for `T-12`.
     pub fn number(self) -> u32 {
         self.0
     }
@@ -125,11 +125,13 @@ impl FromStr for TaskId {
 
     fn from_str(text: &str) -> Result<Self, Refusal> {
         let id = text.trim().to_ascii_uppercase();
-        id.strip_prefix("T-").unwrap_or(&id).parse().map(Self).map_err(|_| {
+        let digits = id.strip_prefix("T-").unwrap_or(&id);
+        let Ok(number) = digits.parse() else {
             let shown: String = text.escape_debug().take(64).collect();
-            Refusal::new(Code::NotFound, format!("there is no task `{shown}`"))
-                .advising("give an id such as `T-12`")
-        })
+            return Err(Refusal::new(Code::NotFound, format!("there is no task `{shown}`"))
+                .with_remedy("give an id such as `T-12`"));
+        };
+        Ok(Self(number))
     }
 }
 

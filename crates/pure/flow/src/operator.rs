@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::loops::Loops;
 use crate::names::named;
-use crate::refusal::ensure;
-use crate::request::{within_limits, written};
+use crate::request::{check_limits, non_blank};
 use crate::{Refusal, Row, Task, Trigger};
 
 named! {
@@ -29,19 +28,19 @@ impl Task {
         by: &AgentName,
         now: Timestamp,
     ) -> Result<(), Refusal> {
-        let (id, status) = (self.id, self.status);
-        let row = Row::unbidden(Trigger::Order(order), status).ok_or_else(|| {
-            Refusal::state(format!("`{id}` is `{status}`, where `{order}` does not apply"))
-                .advising(format!("see its history with `qarail task show {id}`"))
+        let id = self.id;
+        let status = self.status;
+        let row = Row::without_agent(Trigger::Order(order), status).ok_or_else(|| {
+            Refusal::invalid_state(format!("`{id}` is `{status}`, where `{order}` does not apply"))
+                .with_remedy(format!("see its history with `qarail task show {id}`"))
         })?;
-        let notes = written([&note.to_owned()]);
-        ensure(order != Order::SendBack || !notes.is_empty(), || {
-            Refusal::gap("reason", "a task is not sent back without a reason")
-        })
-        .and(within_limits("reason", &notes))
-        .map_err(|refusal| {
-            refusal.advising("say in a few lines, with `--reason`, what has to change")
-        })?;
+        let notes = non_blank([&note.to_owned()]);
+        let remedy = "say in a few lines, with `--reason`, what has to change";
+        if order == Order::SendBack && notes.is_empty() {
+            let refusal = Refusal::gap("reason", "a task is not sent back without a reason");
+            return Err(refusal.with_remedy(remedy));
+        }
+        check_limits("reason", &notes).map_err(|refusal| refusal.with_remedy(remedy))?;
 
         self.holder = None;
         self.receipts.clear();
@@ -57,7 +56,7 @@ impl Task {
 
     /// Takes it from a holder who has fallen silent. A paused or blocked task stays theirs.
     pub fn lapse(&mut self, now: Timestamp) {
-        if let Some(row) = Row::unbidden(Trigger::Lapse, self.status)
+        if let Some(row) = Row::without_agent(Trigger::Lapse, self.status)
             && let Some(holder) = self.holder.take()
         {
             self.move_to(row.to);

@@ -24,11 +24,14 @@ named! {
 }
 
 impl Task {
-    /// The queue that it waits in. It is in none while it is its holder's move, or another task's.
+    /// The queue that it waits in. Unless it is blocked, it is in none while it has a holder or
+    /// waits for another task.
     pub fn queue(&self) -> Option<Queue> {
         if let Some(block) = &self.block {
+            if block.needs_operator {
+                return Some(Queue::Operator);
+            }
             return Some(match block.raised_by {
-                _ if block.needs_operator => Queue::Operator,
                 Role::MainPm => Queue::Board,
                 Role::CellPm => Queue::Escalated,
                 _ => Queue::Blocked,
@@ -56,9 +59,15 @@ impl Team {
     /// Whether `task` waits in a queue that no agent looks at, or only the manager who submitted it.
     pub fn needs_operator(&self, task: &Task) -> bool {
         let Some(queue) = task.queue() else { return false };
-        let submitter = task.submitter.as_ref().filter(|_| queue == Queue::Submitted);
-        let mut others = self.roles.iter().filter(|(name, _)| Some(*name) != submitter);
-        !others.any(|(_, role)| self.queues(*role, Verb::lookup(*role)).concat().contains(&queue))
+        for (name, &role) in &self.roles {
+            if queue == Queue::Submitted && task.submitter.as_ref() == Some(name) {
+                continue;
+            }
+            if self.queues(role, Verb::lookup(role)).concat().contains(&queue) {
+                return false;
+            }
+        }
+        true
     }
 
     /// The queues that the lookup `verb` searches for `role`. Each group comes before the next,

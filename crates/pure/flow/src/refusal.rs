@@ -7,11 +7,11 @@ use qarail_fault::{Code, Fault};
 pub struct Refusal {
     /// What kind of refusal this is.
     pub code: Code,
-    /// The cause.
+    /// Why the call was refused, in words for the agent.
     pub message: String,
     /// What has to be supplied before a repeat can succeed.
     pub missing: Vec<String>,
-    /// The next step.
+    /// What the agent should do next.
     pub remedy: String,
 }
 
@@ -20,7 +20,7 @@ impl Refusal {
         Self { code, message: message.into(), missing: Vec::new(), remedy: String::new() }
     }
 
-    pub(crate) fn state(message: impl Into<String>) -> Self {
+    pub(crate) fn invalid_state(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidState, message)
     }
 
@@ -28,15 +28,17 @@ impl Refusal {
         Self::new(Code::NotAuthorized, message)
     }
 
+    /// A refusal for want of something that the agent can supply. `missing` is its token.
     pub(crate) fn gap(missing: &str, message: impl Into<String>) -> Self {
         Self { missing: vec![missing.to_owned()], ..Self::new(Code::TracingGap, message) }
     }
 
-    pub(crate) fn advising(self, remedy: impl Into<String>) -> Self {
+    pub(crate) fn with_remedy(self, remedy: impl Into<String>) -> Self {
         Self { remedy: remedy.into(), ..self }
     }
 
-    /// One refusal for two gaps, so that an agent can fill both at once.
+    /// Merges two gaps into one refusal, so that an agent can fill both at once. If either is
+    /// another kind of refusal, `other` is dropped.
     pub(crate) fn and(mut self, other: Self) -> Self {
         if self.code == Code::TracingGap && other.code == Code::TracingGap {
             self.message = format!("{}; {}", self.message, other.message);
@@ -58,10 +60,6 @@ impl Fault for Refusal {
     fn missing(&self) -> Vec<String> {
         self.missing.clone()
     }
-}
-
-pub(crate) fn ensure(holds: bool, refusal: impl FnOnce() -> Refusal) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err(refusal()) }
 }
 
 /// Each item in backticks, with commas between.

@@ -1,14 +1,13 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::refusal::ensure;
 use crate::{Draft, Proposal, Refusal, TaskId, Verb};
 
 const MAX_TEXT: usize = 8_000;
 const MAX_ITEMS: usize = 50;
 
-/// What comes with a verb. It reads from the body that an orchestrator would be sent, and each
-/// verb uses its own few fields.
+/// The arguments of a verb. It deserialises from the body that would be sent to an orchestrator,
+/// and each verb uses only a few of the fields.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -49,11 +48,11 @@ pub struct Request {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Work {
-    /// The branch.
+    /// The name of the branch that holds the work.
     pub branch: String,
-    /// The commit.
+    /// The id of the commit at the branch's head.
     pub head: String,
-    /// The branch that it is meant for.
+    /// The branch that it is to be merged into.
     pub base: String,
 }
 
@@ -65,13 +64,13 @@ impl Work {
 }
 
 impl Request {
-    pub(crate) fn within_limits(&self) -> Result<(), Refusal> {
-        within_limits("plan", &self.plan)?;
-        within_limits("notes", [&self.notes])?;
-        within_limits("reason", [&self.reason])?;
-        within_limits("issues", &self.issues)?;
-        within_limits("files", &self.files)?;
-        within_limits("dependency_ids", &self.dependency_ids)
+    pub(crate) fn check_limits(&self) -> Result<(), Refusal> {
+        check_limits("plan", &self.plan)?;
+        check_limits("notes", [&self.notes])?;
+        check_limits("reason", [&self.reason])?;
+        check_limits("issues", &self.issues)?;
+        check_limits("files", &self.files)?;
+        check_limits("dependency_ids", &self.dependency_ids)
     }
 
     pub(crate) fn plan(&self) -> Option<&str> {
@@ -81,10 +80,11 @@ impl Request {
     /// The words that came with the verb, for the task's history.
     pub(crate) fn text(&self) -> String {
         let parts = self.plan.iter().chain([&self.notes, &self.reason]).chain(&self.issues);
-        written(parts).join("\n")
+        non_blank(parts).join("\n")
     }
 
-    /// Equal for a call and its repeat. Approving or letting go twice is a repeat whatever the words.
+    /// A digest that is equal for a call and its retry. A second `complete` or `unclaim` counts as
+    /// a retry whatever its arguments.
     pub(crate) fn receipt(&self, verb: Verb) -> String {
         if matches!(verb, Verb::Complete | Verb::Unclaim) {
             return verb.to_string();
@@ -95,20 +95,23 @@ impl Request {
 }
 
 /// `texts` trimmed, without the blank ones.
-pub(crate) fn written<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+pub(crate) fn non_blank<'a>(texts: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     let texts = texts.into_iter().map(|text| text.trim());
     texts.filter(|text| !text.is_empty()).map(str::to_owned).collect()
 }
 
-pub(crate) fn within_limits<'a>(
+pub(crate) fn check_limits<'a>(
     name: &str,
     texts: impl IntoIterator<Item = &'a String>,
 ) -> Result<(), Refusal> {
     let lengths: Vec<_> = texts.into_iter().map(|text| text.chars().count()).collect();
-    ensure(lengths.len() <= MAX_ITEMS, || {
-        Refusal::state(format!("`{name}` has more than {MAX_ITEMS} items"))
-    })?;
-    ensure(lengths.iter().sum::<usize>() <= MAX_TEXT, || {
-        Refusal::state(format!("`{name}` is longer than {MAX_TEXT} characters"))
-    })
+    if lengths.len() > MAX_ITEMS {
+        return Err(Refusal::invalid_state(format!("`{name}` has more than {MAX_ITEMS} items")));
+    }
+    if lengths.iter().sum::<usize>() > MAX_TEXT {
+        return Err(Refusal::invalid_state(format!(
+            "`{name}` is longer than {MAX_TEXT} characters"
+        )));
+    }
+    Ok(())
 }

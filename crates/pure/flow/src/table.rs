@@ -73,16 +73,16 @@ pub static TABLE: &[Row] = &[
     again(Verb::Resume, DOERS, &[InProgress], &[Holder]),
     again(Verb::Resume, &[Qa, Documenter], REVIEWS, &[Holder]),
 
-    unbidden(Trigger::Order(Order::Approve), HANDED_IN, to(Completed)),
-    unbidden(Trigger::Order(Order::SendBack), HANDED_IN, to(NeedsRevision)),
-    unbidden(Trigger::Order(Order::Cancel), OPEN, to(Cancelled)),
-    unbidden(Trigger::Order(Order::Release), &[InProgress, Paused], to(Pending)),
-    unbidden(Trigger::Order(Order::Release), &[Blocked], To::Saved),
-    unbidden(Trigger::Order(Order::Release), OPEN, To::Same),
-    unbidden(Trigger::Lapse, &[InProgress], to(Pending)),
-    unbidden(Trigger::Lapse, UNSTARTED, To::Same),
-    unbidden(Trigger::Lapse, REVIEWS, To::Same),
-    unbidden(Trigger::Halt, &[InProgress, NeedsRevision, Blocked, AwaitingQa, AwaitingDocumentation], to(Blocked)),
+    without_agent(Trigger::Order(Order::Approve), HANDED_IN, to(Completed)),
+    without_agent(Trigger::Order(Order::SendBack), HANDED_IN, to(NeedsRevision)),
+    without_agent(Trigger::Order(Order::Cancel), OPEN, to(Cancelled)),
+    without_agent(Trigger::Order(Order::Release), &[InProgress, Paused], to(Pending)),
+    without_agent(Trigger::Order(Order::Release), &[Blocked], To::Saved),
+    without_agent(Trigger::Order(Order::Release), OPEN, To::Same),
+    without_agent(Trigger::Lapse, &[InProgress], to(Pending)),
+    without_agent(Trigger::Lapse, UNSTARTED, To::Same),
+    without_agent(Trigger::Lapse, REVIEWS, To::Same),
+    without_agent(Trigger::Halt, &[InProgress, NeedsRevision, Blocked, AwaitingQa, AwaitingDocumentation], to(Blocked)),
 ];
 
 const APPROVAL: &[Gate] = &[NotAuthor, Approver, ChildrenEnded, Notes];
@@ -114,7 +114,7 @@ pub enum Trigger {
     Order(Order),
     /// Its holder has been silent for too long.
     Lapse,
-    /// It has gone round in circles.
+    /// It has been blocked, failed or refused too often without progress.
     Halt,
 }
 
@@ -124,7 +124,7 @@ pub enum Trigger {
 pub enum To {
     /// To this status.
     Status(Status),
-    /// Nowhere.
+    /// The status does not change.
     Same,
     /// Back to the status from before the block.
     Saved,
@@ -136,19 +136,20 @@ pub(crate) enum When {
     Always,
     /// The team has a documenter.
     Documenting,
-    /// The task is top-level, and the operator wants the last word on those.
+    /// The task is top-level, and `operator_approval` is set.
     OperatorApproves,
     /// The task was blocked after it was handed in, and is not to be restored.
     SendingBack,
 }
 
+/// Whether a row makes progress, which decides whether it is advised.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Course {
     /// It brings the task nearer its end, so it may be advised.
     Forward,
     /// It is allowed, and never advised.
     Aside,
-    /// It asks for what is so already, and changes nothing.
+    /// It asks for the state that the task already has, and changes nothing.
     Again,
 }
 
@@ -161,13 +162,13 @@ impl Row {
         if let Trigger::Verb(verb) = self.trigger { Some(verb) } else { None }
     }
 
-    /// The rows for `verb` in the hands of `role`.
+    /// The rows that let `role` use `verb`.
     pub(crate) fn of(verb: Verb, role: Role) -> impl Iterator<Item = &'static Self> {
         TABLE.iter().filter(move |row| row.verb() == Some(verb) && row.roles.contains(&role))
     }
 
     /// The row for something that no agent does.
-    pub(crate) fn unbidden(trigger: Trigger, from: Status) -> Option<&'static Self> {
+    pub(crate) fn without_agent(trigger: Trigger, from: Status) -> Option<&'static Self> {
         TABLE.iter().find(|row| row.trigger == trigger && row.from.contains(&from))
     }
 }
@@ -197,8 +198,15 @@ const fn forward(
     to: To,
     gates: List<Gate>,
 ) -> Row {
-    let (trigger, when, course) = (Trigger::Verb(verb), When::Always, Course::Forward);
-    Row { trigger, roles, from, to, gates, when, course }
+    Row {
+        trigger: Trigger::Verb(verb),
+        roles,
+        from,
+        to,
+        gates,
+        when: When::Always,
+        course: Course::Forward,
+    }
 }
 
 const fn aside(
@@ -219,6 +227,6 @@ const fn lookup(verb: Verb, roles: List<Role>) -> Row {
     aside(verb, roles, &[], To::Same, &[])
 }
 
-const fn unbidden(trigger: Trigger, from: List<Status>, to: To) -> Row {
+const fn without_agent(trigger: Trigger, from: List<Status>, to: To) -> Row {
     Row { trigger, roles: &[], from, to, gates: &[], when: When::Always, course: Course::Aside }
 }

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::loops::Loops;
-use crate::refusal::ensure;
-use crate::request::{Work, within_limits};
+use crate::request::{Work, check_limits};
 use crate::{Refusal, Role, Status, TaskId, Verb};
 
 const MAX_TITLE: usize = 200;
@@ -43,19 +42,26 @@ impl Draft {
         Self { title: title.into(), ..Self::default() }
     }
 
+    /// Collapses the white space in the title, and refuses a draft that breaks a limit.
     pub(crate) fn checked(mut self) -> Result<Self, Refusal> {
         self.title = self.title.split_whitespace().collect::<Vec<_>>().join(" ");
-        ensure(!self.title.is_empty(), || Refusal::gap("title", "a task needs a title"))?;
-        ensure(self.title.chars().count() <= MAX_TITLE, || {
-            Refusal::state(format!("`title` is longer than {MAX_TITLE} characters"))
-        })?;
-        ensure(self.priority <= LOWEST_PRIORITY, || {
-            Refusal::state(format!("`priority` goes from 0 to {LOWEST_PRIORITY}"))
-        })?;
-        within_limits("description", [&self.description])?;
-        within_limits("acceptance_criteria", &self.acceptance_criteria)?;
+        if self.title.is_empty() {
+            return Err(Refusal::gap("title", "a task needs a title"));
+        }
+        if self.title.chars().count() > MAX_TITLE {
+            return Err(Refusal::invalid_state(format!(
+                "`title` is longer than {MAX_TITLE} characters"
+            )));
+        }
+        if self.priority > LOWEST_PRIORITY {
+            return Err(Refusal::invalid_state(format!(
+                "`priority` goes from 0 to {LOWEST_PRIORITY}"
+            )));
+        }
+        check_limits("description", [&self.description])?;
+        check_limits("acceptance_criteria", &self.acceptance_criteria)?;
         let labels = [&self.team, &self.task_type, &self.estimated_complexity];
-        within_limits("body", labels.into_iter().flatten())?;
+        check_limits("body", labels.into_iter().flatten())?;
         Ok(self)
     }
 }
@@ -79,7 +85,7 @@ impl Default for Draft {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Ticket {
-    /// Its key.
+    /// The key that the tracker knows it by, such as `QA-1`.
     pub key: TicketKey,
     /// Whether it is a security finding, whose fix is not published.
     pub restricted: bool,
@@ -100,11 +106,11 @@ impl Ticket {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Task {
-    /// Its id.
+    /// The id by which verbs and commands name it.
     pub id: TaskId,
     /// Where it stands.
     pub status: Status,
-    /// The one record of whose it is: who has claimed it, or whom it has been handed to.
+    /// The agent who has claimed it or been handed it. Ownership is recorded nowhere else.
     pub holder: Option<AgentName>,
     /// What it asks for.
     #[serde(flatten)]
@@ -135,16 +141,16 @@ pub struct Task {
     pub proposal: Option<Proposal>,
     /// Why it is blocked.
     pub block: Option<Block>,
-    /// Who made it.
     pub(crate) created_by: AgentName,
-    /// When.
+    /// When it was created or delegated.
     pub created_at: Timestamp,
     /// When it last changed.
     pub updated_at: Timestamp,
     pub(crate) loops: Loops,
-    /// A digest of each agent's last write, by which its repeat is known.
+    /// A digest of each agent's last successful call, so that a retry of it is recognised.
     pub(crate) receipts: BTreeMap<AgentName, String>,
-    /// The subtask that each `delegate` made, by its digest, since the task last came back.
+    /// The subtask that each `delegate` made, by the call's digest. Cleared when the task is sent
+    /// back, since the same call then asks for new work.
     pub(crate) delegated: BTreeMap<String, TaskId>,
     #[serde(skip)]
     events: Vec<Event>,
@@ -175,7 +181,7 @@ pub struct Block {
     pub reason: String,
     /// The status that it left.
     pub from: Status,
-    /// The role that passed it upward last.
+    /// The role that blocked it or last escalated it.
     pub(crate) raised_by: Role,
     /// Whether only the operator can lift it.
     pub needs_operator: bool,
@@ -204,7 +210,9 @@ impl Task {
             id,
             status: Status::Pending,
             holder: None,
-            draft: draft.checked().map_err(|refusal| refusal.advising("mend it, and try again"))?,
+            draft: draft
+                .checked()
+                .map_err(|refusal| refusal.with_remedy("mend it, and try again"))?,
             parent: None,
             children: Vec::new(),
             waits_for: BTreeSet::new(),
@@ -253,7 +261,7 @@ impl Task {
         self.draft.ticket.as_ref().is_some_and(|ticket| ticket.restricted)
     }
 
-    /// Hands over what has happened to it since it was made or read.
+    /// Removes and returns the events logged since the task was made or loaded.
     pub fn take_events(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.events)
     }
@@ -273,8 +281,13 @@ impl Task {
     }
 
     pub(crate) fn log(&mut self, by: &AgentName, action: &str, text: &str, at: Timestamp) {
-        let (by, action, text) = (by.clone(), action.to_owned(), text.to_owned());
-        self.events.push(Event { at, by, action, status: self.status, text });
+        self.events.push(Event {
+            at,
+            by: by.clone(),
+            action: action.to_owned(),
+            status: self.status,
+            text: text.to_owned(),
+        });
         self.updated_at = at;
     }
 }

@@ -47,11 +47,11 @@ impl Team {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Member {
-    /// Its name.
+    /// The name under which it holds tasks.
     pub name: AgentName,
-    /// Its part.
+    /// The `flow_role` that the config gives it.
     pub role: Role,
-    /// Nobody is advised to make a call that policy would deny.
+    /// Copied from its policy, so that hints never advise a call that policy would deny.
     pub(crate) may_open_pr: bool,
 }
 

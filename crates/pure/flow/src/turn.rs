@@ -7,7 +7,7 @@ use crate::refusal::listed;
 use crate::table::{Course, When};
 use crate::{Member, Refusal, Request, Role, Row, Status, Task, TaskId, Team, Verb};
 
-/// All that a decision rests on, beside the task and the request.
+/// The context of one call: who makes it, when, and in which team.
 #[derive(Debug, Clone, Copy)]
 #[must_use]
 pub struct Turn<'a> {
@@ -28,7 +28,7 @@ pub enum Outcome {
     Repeated,
     /// The task has this new subtask.
     Delegated(Box<Task>),
-    /// The task had that very subtask already.
+    /// The same request made this subtask earlier, and nothing has changed.
     AlreadyDelegated(TaskId),
 }
 
@@ -56,36 +56,40 @@ impl<'a> Turn<'a> {
         request: &Request,
     ) -> Result<Outcome, Refusal> {
         if verb == Verb::Delegate
-            && let Some(twin) = self.twin(task, request)
+            && let Some(subtask) = self.already_delegated(task, request)
         {
-            return Ok(Outcome::AlreadyDelegated(twin));
+            return Ok(Outcome::AlreadyDelegated(subtask));
         }
-        let (me, receipt) = (&self.member.name, request.receipt(verb));
+        let me = &self.member.name;
+        let receipt = request.receipt(verb);
         let row = match self.admit(task, verb, request) {
-            Ok(row) if self.is_so_already(row, task, request) => return Ok(Outcome::Repeated),
+            Ok(row) if self.changes_nothing(row, task, request) => return Ok(Outcome::Repeated),
             Ok(row) => row,
+            // A retry finds the task already moved by the first call, which is no error.
             Err(_) if task.receipts.get(me) == Some(&receipt) => return Ok(Outcome::Repeated),
             Err(refusal) => return Err(self.advise(refusal, task)),
         };
-        let mend = |refusal: Refusal| match refusal.remedy.as_str() {
-            "" => refusal.advising(format!("mend that, and call `{verb}` again")),
-            _ => refusal,
-        };
-        request.within_limits().map_err(mend)?;
+
+        request.check_limits().map_err(|refusal| with_default_remedy(refusal, verb))?;
+        // Every gate is asked, so that the agent learns of all that is missing at once.
         let gaps =
-            row.gates.iter().filter_map(|gate| gate.accepts(self, task, verb, request).err());
-        gaps.reduce(Refusal::and).map_or(Ok(()), Err)?;
-        let outcome = match verb {
-            Verb::Delegate => {
-                Outcome::Delegated(Box::new(self.delegate(task, request).map_err(mend)?))
-            }
-            _ => {
-                self.perform(row, task, verb, request);
-                Outcome::Done
-            }
+            row.gates.iter().filter_map(|gate| gate.check_request(self, task, verb, request).err());
+        if let Some(refusal) = gaps.reduce(Refusal::and) {
+            return Err(refusal);
+        }
+
+        let outcome = if verb == Verb::Delegate {
+            let child = self
+                .delegate(task, request)
+                .map_err(|refusal| with_default_remedy(refusal, verb))?;
+            Outcome::Delegated(Box::new(child))
+        } else {
+            self.perform(row, task, verb, request);
+            Outcome::Done
         };
-        task.loops.forgive(me, verb);
-        // These have other ways to know a repeat, and must fail once the task is another's.
+        task.loops.clear_refusals(me, verb);
+        // These verbs recognise a retry without a receipt. With one, a retry would still succeed
+        // after another agent had taken the task.
         if verb.is_claim() || matches!(verb, Verb::Delegate | Verb::OpenPr | Verb::Resume) {
             task.receipts.remove(me);
         } else {
@@ -96,48 +100,56 @@ impl<'a> Turn<'a> {
 
     /// Refuses `verb` if no arguments would let it through.
     pub fn allows(&self, task: &Task, verb: Verb) -> Result<(), Refusal> {
-        let admitted = self.admit(task, verb, &Request::default());
-        admitted.map(drop).map_err(|refusal| self.advise(refusal, task))
+        match self.admit(task, verb, &Request::default()) {
+            Ok(_) => Ok(()),
+            Err(refusal) => Err(self.advise(refusal, task)),
+        }
     }
 
-    /// Whether the member's last word on `task` was `unclaim`.
+    /// Whether the member's last successful call on `task` was `unclaim`.
     pub fn has_given_up(&self, task: &Task) -> bool {
         task.receipts.get(&self.member.name) == Some(&Request::default().receipt(Verb::Unclaim))
     }
 
+    /// Finds the row for this call, and checks its gates against the task and the member.
     pub(crate) fn admit(
         &self,
         task: &Task,
         verb: Verb,
         request: &Request,
     ) -> Result<&'static Row, Refusal> {
-        let fits =
-            |row: &&Row| row.from.contains(&task.status) && self.holds(row.when, task, request);
-        let row = Row::of(verb, self.member.role).find(fits);
-        let row = row.ok_or_else(|| self.misplaced(task, verb))?;
-        row.gates.iter().try_for_each(|gate| gate.admits(self, task))?;
+        let row = Row::of(verb, self.member.role)
+            .find(|row| {
+                row.from.contains(&task.status) && self.condition_holds(row.when, task, request)
+            })
+            .ok_or_else(|| self.explain_missing_row(task, verb))?;
+        for gate in row.gates {
+            gate.check_state(self, task)?;
+        }
         Ok(row)
     }
 
-    pub(crate) fn is_so_already(&self, row: &Row, task: &Task, request: &Request) -> bool {
-        match (row.verb(), &request.proposal) {
-            _ if row.course == Course::Again => true,
-            (Some(Verb::OpenPr), Some(new)) => task.proposal.as_ref().is_some_and(|old| {
-                let is_same = |key| old.result[key] == new.result[key];
-                old.work == new.work && is_same("number") && is_same("dry_run")
-            }),
-            (Some(verb), _) => {
-                verb.is_claim() && task.is_claimed() && task.is_held_by(&self.member.name)
-            }
-            (None, _) => false,
+    pub(crate) fn changes_nothing(&self, row: &Row, task: &Task, request: &Request) -> bool {
+        if row.course == Course::Again {
+            return true;
         }
+        let Some(verb) = row.verb() else { return false };
+        if verb == Verb::OpenPr
+            && let Some(new) = &request.proposal
+        {
+            let Some(old) = &task.proposal else { return false };
+            return old.work == new.work
+                && old.result["number"] == new.result["number"]
+                && old.result["dry_run"] == new.result["dry_run"];
+        }
+        verb.is_claim() && task.is_claimed() && task.is_held_by(&self.member.name)
     }
 
     pub(crate) fn open_children(&self) -> impl Iterator<Item = TaskId> {
         self.children.iter().filter(|child| !child.status.is_terminal()).map(|child| child.id)
     }
 
-    fn holds(&self, when: When, task: &Task, request: &Request) -> bool {
+    fn condition_holds(&self, when: When, task: &Task, request: &Request) -> bool {
         match when {
             When::Always => true,
             When::Documenting => self.team.has(Role::Documenter),
@@ -149,20 +161,34 @@ impl<'a> Turn<'a> {
         }
     }
 
-    fn misplaced(&self, task: &Task, verb: Verb) -> Refusal {
-        let (id, status, role) = (task.id, task.status, self.member.role);
+    fn explain_missing_row(&self, task: &Task, verb: Verb) -> Refusal {
+        let Task { id, status, .. } = task;
+        let role = self.member.role;
         if !verb.is_for(role) {
             return Refusal::new(Code::NotAuthorized, format!("a `{role}` has no verb `{verb}`"));
         }
         let mut from: Vec<_> = Row::of(verb, role).flat_map(|row| row.from).collect();
         from.sort();
         from.dedup();
-        let held = task.holder.as_ref().map(|holder| format!(" and held by `{holder}`"));
-        let (held, from) = (held.unwrap_or_default(), listed(from));
-        Refusal::state(format!("`{id}` is `{status}`{held}, and `{verb}` applies to {from}"))
+        let from = listed(from);
+        let held = match &task.holder {
+            Some(holder) => format!(" and held by `{holder}`"),
+            None => String::new(),
+        };
+        Refusal::invalid_state(format!(
+            "`{id}` is `{status}`{held}, and `{verb}` applies to {from}"
+        ))
     }
 
     fn advise(&self, refusal: Refusal, task: &Task) -> Refusal {
-        refusal.advising(self.next(task).to_string())
+        refusal.with_remedy(self.next(task).to_string())
+    }
+}
+
+fn with_default_remedy(refusal: Refusal, verb: Verb) -> Refusal {
+    if refusal.remedy.is_empty() {
+        refusal.with_remedy(format!("mend that, and call `{verb}` again"))
+    } else {
+        refusal
     }
 }

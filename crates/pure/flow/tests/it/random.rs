@@ -46,7 +46,8 @@ fn step(
     [who, what, which]: [Index; 3],
     chance: u8,
 ) -> Option<Verb> {
-    let (before, index) = (world.tasks.clone(), which.index(world.tasks.len()));
+    let before = world.tasks.clone();
+    let index = which.index(world.tasks.len());
     let mut member = who.get(&world.members).clone();
     if member.role == Role::Developer && chance.is_multiple_of(3) {
         member.role = if chance.is_multiple_of(2) { Role::Qa } else { Role::Documenter };
@@ -54,7 +55,7 @@ fn step(
     let valid = world.turn(&member, index, |turn, task| turn.valid_verbs(&task));
     let verb = *what.get(if valid.is_empty() || chance < 20 { Verb::ALL } else { &valid[..] });
     let request = world.request(json!({"restore": !chance.is_multiple_of(4)}));
-    let took_effect = match chance {
+    let outcome = match chance {
         0 => world.order(*what.get(Order::ALL), index).map(|()| false),
         1 => {
             world.tasks[index].lapse(world.now);
@@ -62,9 +63,11 @@ fn step(
         }
         _ if verb == Verb::OpenPr => Ok(false),
         _ => world.apply(&member, verb, index, &request),
-    } == Ok(true);
+    };
+    let took_effect = outcome == Ok(true);
 
-    let (old, new) = (&before[index], &world.tasks[index]);
+    let old = &before[index];
+    let new = &world.tasks[index];
     assert!(!old.status.is_terminal() || old == new, "a terminal task changed");
     assert!(!new.status.is_terminal() || new.holder.is_none());
     assert_eq!(new.block.is_some(), new.status == Status::Blocked);
@@ -74,7 +77,9 @@ fn step(
             [Verb::ClaimReview, Verb::Pass, Verb::Fail, Verb::ClaimDocTask, Verb::IDocumented];
         let author = (index, member.name.to_string());
         assert!(!is_judging.contains(&verb) || !authors.contains(&author), "self-review");
-        authors.extend((verb == Verb::IWillWorkOn).then_some(author));
+        if verb == Verb::IWillWorkOn {
+            authors.insert(author);
+        }
         let was_anothers = old.holder.as_ref().is_some_and(|holder| *holder != member.name);
         assert!(!was_anothers || old.status == Status::Blocked, "`{verb}` displaced a holder");
     }
@@ -86,5 +91,5 @@ fn step(
             "{holder} holds two"
         );
     }
-    took_effect.then_some(verb)
+    if took_effect { Some(verb) } else { None }
 }

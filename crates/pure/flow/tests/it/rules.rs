@@ -1,4 +1,4 @@
-//! The rules against going round in circles, and round the rules.
+//! The rules that stop endless loops, and those that stop an agent from evading review.
 
 use qarail_fault::Code;
 use qarail_flow::Verb::*;
@@ -44,7 +44,8 @@ fn rounds_without_new_work_alert_once_and_then_stop_for_the_operator() {
     world.play(&[("DEV", IAmBlocked)]);
     let alarms = world.tasks[0].take_events().into_iter().filter(|event| event.is_alarm());
     assert_eq!(alarms.map(|event| event.action).collect::<Vec<_>>(), ["alert", "halt"]);
-    assert_eq!((world.tasks[0].queue(), &world.tasks[0].holder), (Some(Queue::Operator), &None));
+    assert_eq!(world.tasks[0].queue(), Some(Queue::Operator));
+    assert_eq!(world.tasks[0].holder, None);
     let refused = world.apply(&world.member("PM"), Unblock, 0, &world.request(json!({})));
     assert_eq!(refused.unwrap_err().code, Code::InvalidState);
 

@@ -38,18 +38,22 @@ fn every_verb_has_a_role_and_every_open_status_a_way_out() {
 fn walk(config: &str) -> BTreeSet<Status> {
     let mut worlds = vec![World::new(config)];
     let mut places = HashMap::from([(key(&worlds[0]), 0)]);
-    let (mut advised, mut at) = (Vec::new(), 0);
+    let mut advised = Vec::new();
+    let mut at = 0;
     while let Some(world) = worlds.get(at).cloned() {
         for (next, is_advised) in moves(&world) {
             let place = *places.entry(key(&next)).or_insert(worlds.len());
             if place == worlds.len() {
                 worlds.push(next);
             }
-            advised.extend(is_advised.then_some((at, place)));
+            if is_advised {
+                advised.push((at, place));
+            }
         }
         at += 1;
     }
 
+    // Works backwards from the ended worlds along the advised moves, until no more are reached.
     let has_ended = |world: &World| world.tasks[0].status.is_terminal();
     let mut can_end: Vec<_> = worlds.iter().map(has_ended).collect();
     loop {
@@ -84,14 +88,15 @@ fn moves(world: &World) -> Vec<(World, bool)> {
         [_, child] if !child.status.is_terminal() => 1,
         _ => 0,
     };
-    let (task, mut moves) = (&world.tasks[index], Vec::new());
+    let task = &world.tasks[index];
+    let mut moves = Vec::new();
     let mut request = world.request(json!({}));
     let work = Work::new("fix/a".into(), "abc".into(), "main".into());
     request.proposal = Some(Proposal::new(work, json!({})));
 
     for member in world.members.iter() {
-        let (valid, hint) =
-            world.turn(member, index, |turn, task| (turn.valid_verbs(&task), turn.next(&task)));
+        let valid = world.turn(member, index, |turn, task| turn.valid_verbs(&task));
+        let hint = world.turn(member, index, |turn, task| turn.next(&task));
         assert!(hint.verb.is_for(member.role), "{hint}");
         assert!(hint.task.is_none() || valid.contains(&hint.verb), "{hint}");
         let queues = world.team.queues(member.role, Verb::lookup(member.role)).concat();

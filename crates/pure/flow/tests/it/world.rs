@@ -38,8 +38,8 @@ impl World {
         let config = Config::parse(config.as_bytes(), &Variables::default()).unwrap();
         let agents = config.flow_roles().map(|(name, _)| config.agent(name.as_str()).unwrap());
         let members = agents.filter_map(|agent| Member::find(&config, &agent)).collect();
-        let (team, now) = (Rc::new(Team::new(&config)), Timestamp::UNIX_EPOCH);
-        let mut world = Self { team, members, tasks: Vec::new(), now };
+        let team = Rc::new(Team::new(&config));
+        let mut world = Self { team, members, tasks: Vec::new(), now: Timestamp::UNIX_EPOCH };
         world.add_task();
         world
     }
@@ -74,7 +74,7 @@ impl World {
         let children: Vec<_> = children.cloned().collect();
         let is_mine =
             |task: &&Task| task.is_claimed() && task.holder.as_ref() == Some(&member.name);
-        let busy_with = self.tasks.iter().find(is_mine).filter(|_| !member.is_manager());
+        let busy_with = if member.is_manager() { None } else { self.tasks.iter().find(is_mine) };
         let turn = Turn::new(&self.team, member, self.now).with_children(&children);
         act(turn.busy_with(busy_with.map(|task| task.id)), task)
     }
