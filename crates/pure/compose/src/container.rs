@@ -4,7 +4,8 @@ use std::fmt;
 use serde::Deserialize;
 
 use crate::model::may_speak_http;
-use crate::{OutputError, Project, secrets};
+use crate::secrets::{self, Setting};
+use crate::{OutputError, Project};
 
 /// One container of a project, as Compose lists it.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -37,7 +38,7 @@ struct Publisher {
     protocol: String,
 }
 
-/// How far a container has come, from best to worst.
+/// How close a container is to being usable, ordered from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Readiness {
     /// Its health check passes.
@@ -65,15 +66,15 @@ impl Container {
         let mut containers = Vec::new();
         for printed in serde_json::Deserializer::from_slice(output).into_iter() {
             match printed.map_err(OutputError::of("docker compose ps"))? {
-                Printed::Array(all) => containers.extend(all.into_iter().flatten()),
-                Printed::Object(one) => containers.push(one),
+                Printed::Array(array) => containers.extend(array.unwrap_or_default()),
+                Printed::Object(container) => containers.push(container),
             }
         }
         containers.retain(|container| !container.is_one_off());
         Ok(containers)
     }
 
-    /// How far it has come.
+    /// Classifies it by its state, health and exit code. An unhealthy one may still recover.
     pub fn readiness(&self) -> Readiness {
         match (self.state.as_str(), self.health.as_str()) {
             ("running", "healthy") => Readiness::Healthy,
@@ -133,7 +134,10 @@ impl Container {
     }
 
     fn published(&self) -> impl Iterator<Item = &Publisher> {
-        self.publishers.iter().flatten().filter(|it| it.published_port != 0 && it.protocol == "tcp")
+        self.publishers
+            .iter()
+            .flatten()
+            .filter(|publisher| publisher.published_port != 0 && publisher.protocol == "tcp")
     }
 }
 
@@ -144,7 +148,7 @@ impl fmt::Display for Container {
             ("exited" | "dead", _) => write!(f, "{} with code {}", self.state, self.exit_code),
             ("running", "") => f.write_str("running, with no health check"),
             ("running", health) => write!(f, "running, {health}"),
-            // Its code is only in Docker's words: "Restarting (3) 2 seconds ago".
+            // The exit code appears only in the status text: "Restarting (3) 2 seconds ago".
             ("restarting", _) if let Some(code) = self.status.split(['(', ')']).nth(1) => {
                 write!(f, "restarting after an exit with code {code}")
             }
@@ -216,7 +220,8 @@ impl Details {
     /// Whether it has the IP address `address` on one of its networks.
     pub fn has_address(&self, address: &str) -> bool {
         let mut networks = self.network_settings.networks.values();
-        !address.is_empty() && networks.any(|it| it.v4 == address || it.v6 == address)
+        !address.is_empty()
+            && networks.any(|network| network.v4 == address || network.v6 == address)
     }
 
     /// The named volumes that it mounts and that belong to `project`.
@@ -228,8 +233,13 @@ impl Details {
 
     /// The passwords, tokens and keys in its variables.
     pub fn secrets(&self) -> BTreeSet<String> {
-        let variables = self.config.env.iter().flatten().filter_map(|it| it.split_once('='));
-        secrets::among(&Vec::from_iter(variables.map(|(name, value)| (name, value.to_owned()))))
+        let mut settings = Vec::new();
+        for variable in self.config.env.iter().flatten() {
+            if let Some((name, value)) = variable.split_once('=') {
+                settings.push(Setting { name, value: value.to_owned() });
+            }
+        }
+        secrets::find(&settings)
     }
 
     fn label(&self, name: &str) -> &str {

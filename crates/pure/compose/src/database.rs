@@ -31,8 +31,17 @@ const DATA_FOLDERS: &[&str] = &[
     "/opt/couchdb/data",
 ];
 
+/// How much a service looks like the database, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Unlike,
+    OtherEngine,
+    OnePostgresSign,
+    SeveralPostgresSigns,
+}
+
 impl Model {
-    /// Finds the database. Each of `service`, `user` and `name` that is given beats what is found.
+    /// Finds the database. `service`, `user` and `name`, where given, override what is detected.
     pub fn database(
         &self,
         service: Option<&str>,
@@ -46,11 +55,13 @@ impl Model {
         let service = self.services.get(found).ok_or(DatabaseError::Absent(found.to_owned()))?;
         let is_postgres = !has_image(service, OTHER_IMAGES)
             && (has_postgres_variables(service)
-                || self.likeness(found, service) > 0
-                || user.or(name).is_some());
+                || self.likeness(found, service) != Likeness::Unlike
+                || user.is_some()
+                || name.is_some());
+        let postgres = if is_postgres { Some(login(service, user, name)) } else { None };
         Ok(Database {
             service: found.to_owned(),
-            postgres: is_postgres.then(|| login(service, user, name)),
+            postgres,
             shared_storage: self.shared_storage(service),
         })
     }
@@ -58,34 +69,45 @@ impl Model {
     /// Each database, the service `named` included, whose data is not the run's own, and the host
     /// folder or external volume that holds it.
     pub fn shared_data(&self, named: Option<&str>) -> Vec<(&str, String)> {
-        let services = self.services.iter().map(|(name, service)| (name.as_str(), service));
-        services
-            .filter(|(name, service)| named == Some(*name) || self.likeness(name, service) > 0)
-            .filter_map(|(name, service)| Some((name, self.shared_storage(service)?)))
-            .collect()
+        let mut shared = Vec::new();
+        for (name, service) in &self.services {
+            let name = name.as_str();
+            let is_database =
+                named == Some(name) || self.likeness(name, service) != Likeness::Unlike;
+            if is_database && let Some(storage) = self.shared_storage(service) {
+                shared.push((name, storage));
+            }
+        }
+        shared
     }
 
     fn likely_database(&self) -> Result<&str, DatabaseError> {
-        let scored =
-            self.services.iter().map(|(name, service)| (self.likeness(name, service), name));
-        let best = scored.clone().map(|(score, _)| score).max().filter(|score| *score > 0);
-        let names: Vec<_> = scored.filter(|(score, _)| Some(*score) == best).collect();
+        let mut best = Likeness::Unlike;
+        let mut names = Vec::new();
+        for (name, service) in &self.services {
+            let likeness = self.likeness(name, service);
+            if likeness > best {
+                best = likeness;
+                names.clear();
+            }
+            if likeness == best && likeness != Likeness::Unlike {
+                names.push(name);
+            }
+        }
         match names[..] {
             [] => Err(DatabaseError::NoneFound),
-            [(_, name)] => Ok(name),
-            _ => {
-                Err(DatabaseError::Several(names.iter().map(|(_, name)| (*name).clone()).collect()))
-            }
+            [name] => Ok(name),
+            _ => Err(DatabaseError::Several(names.into_iter().cloned().collect())),
         }
     }
 
-    /// How much a service looks like the database. Its clients often share its variables, and a
-    /// job that runs `psql` its image, so no one sign decides.
-    fn likeness(&self, name: &str, service: &Service) -> u8 {
+    /// No single sign decides: the database's clients often share its variables, and a job that
+    /// runs `psql` shares its image.
+    fn likeness(&self, name: &str, service: &Service) -> Likeness {
         let is_depended_on =
             self.services.values().any(|other| other.depends_on.contains_key(name));
         let holds_data =
-            service.volumes.iter().any(|it| it.target.starts_with("/var/lib/postgresql"));
+            service.volumes.iter().any(|mount| mount.target.starts_with("/var/lib/postgresql"));
         let is_configured = has_postgres_variables(service);
         let signs = [
             has_image(service, POSTGRES_IMAGES),
@@ -96,9 +118,10 @@ impl Model {
                 && (is_depended_on || service.build.is_none()),
         ];
         match signs.into_iter().filter(|sign| *sign).count() {
-            0 => u8::from(has_image(service, OTHER_IMAGES)),
-            1 => 2,
-            _ => 3,
+            0 if has_image(service, OTHER_IMAGES) => Likeness::OtherEngine,
+            0 => Likeness::Unlike,
+            1 => Likeness::OnePostgresSign,
+            _ => Likeness::SeveralPostgresSigns,
         }
     }
 
@@ -108,11 +131,15 @@ impl Model {
             DATA_FOLDERS.iter().any(|folder| target.starts_with(folder))
                 || own_folder.as_ref().is_some_and(|data| Path::new(data).starts_with(target))
         };
-        let data = service.volumes.iter().filter(|mount| holds_data(Path::new(&mount.target)));
-        data.into_iter().find_map(|mount| self.shared_source(mount))
+        service
+            .volumes
+            .iter()
+            .filter(|mount| holds_data(Path::new(&mount.target)))
+            .find_map(|mount| self.shared_source(mount))
     }
 }
 
+/// Whether the service's image, without its registry, tag or digest, is one of `names`.
 fn has_image(service: &Service, names: &[&str]) -> bool {
     let last = service.image.as_deref().and_then(|image| image.rsplit('/').next());
     last.and_then(|last| last.split([':', '@']).next()).is_some_and(|name| names.contains(&name))
@@ -136,8 +163,7 @@ fn login(service: &Service, user: Option<&str>, name: Option<&str>) -> Login {
 
 /// The port that the server's command or variables choose.
 fn port(service: &Service) -> Option<u16> {
-    let words: Vec<_> =
-        service.command.iter().flatten().flat_map(|it| it.split_whitespace()).collect();
+    let words: Vec<_> = service.command_words().collect();
     let apart = words.windows(2).filter(|pair| pair[0] == "-p").map(|pair| pair[1]);
     let joined = words.iter().filter_map(|word| {
         ["-p", "--port=", "port="].into_iter().find_map(|option| word.strip_prefix(option))
@@ -146,7 +172,7 @@ fn port(service: &Service) -> Option<u16> {
     in_command.or_else(|| service.variable("PGPORT")?.parse().ok())
 }
 
-/// Why the database cannot be told.
+/// Why the database service could not be identified.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each is")]
 #[non_exhaustive]

@@ -12,7 +12,7 @@ const SWITCHES: &str = "/qarail";
 /// Debian's and Ubuntu's place for it. The loader fills in `$LIB`.
 const LIBFAKETIME: &str = "/usr/$$LIB/faketime/libfaketime.so.1";
 
-/// How to make a project one run's own.
+/// The settings with which [`Model::isolate`] makes a private copy of a project for one run.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Isolation<'a> {
@@ -76,93 +76,118 @@ impl Model {
             }
         }
         for (section, resources) in [("volumes", &self.volumes), ("networks", &self.networks)] {
-            for (key, _) in resources.iter().filter(|(_, resource)| !resource.external) {
+            for (key, resource) in resources {
+                if resource.external {
+                    continue;
+                }
                 let entry = &mut document[section][key];
-                entry["name"] = own_name(project, key).into();
+                entry["name"] = isolated_name(project, key).into();
                 label(entry, project);
             }
         }
         Isolated(document.to_string())
     }
 
-    /// What [`isolate`](Self::isolate) cannot make the run's own, a sentence each.
+    /// A sentence for each folder, volume or network that [`isolate`](Self::isolate) leaves shared.
     pub fn shared(&self) -> Vec<String> {
         let mut notes = Vec::new();
         for (name, service) in &self.services {
-            let sources = service.volumes.iter().filter_map(|mount| self.shared_source(mount));
-            notes.extend(sources.map(|source| {
-                format!("`{name}` can write `{source}`, which is not isolated and is never wiped")
-            }));
+            for mount in &service.volumes {
+                if let Some(source) = self.shared_source(mount) {
+                    notes.push(format!(
+                        "`{name}` can write `{source}`, which is not isolated and is never wiped"
+                    ));
+                }
+            }
             if service.network_mode.as_deref() == Some("host") {
                 notes.push(format!(
                     "`{name}` uses the host's network, so its ports are not isolated"
                 ));
             }
         }
-        let external = self.networks.iter().filter(|(_, network)| network.external);
-        notes.extend(
-            external.map(|(key, _)| format!("the external network `{key}` is not isolated")),
-        );
+        for (key, network) in &self.networks {
+            if network.external {
+                notes.push(format!("the external network `{key}` is not isolated"));
+            }
+        }
         notes
     }
 
     /// The host ports that variables name but that [`isolate`](Self::isolate) moves, a sentence each.
     pub fn moved_ports(&self, keep_ports: &[String]) -> Vec<String> {
         const THE_HOST: &str = "host.docker.internal:";
-        let mut naming = BTreeMap::<_, BTreeSet<&str>>::new();
+        let mut variables_by_port = BTreeMap::<_, BTreeSet<&str>>::new();
         for (name, service) in &self.services {
-            let arguments = service.build.iter().flat_map(|build| &build.args);
-            for (variable, value) in service.environment.iter().chain(arguments) {
+            for (variable, value) in service.variables_and_build_args() {
                 for host in [THE_HOST, "localhost:", "127.0.0.1:"] {
                     for port in ports_after(host, value.as_deref().unwrap_or_default()) {
-                        // To a service, its own port on `localhost` is most likely itself.
+                        // A service that names its own port on `localhost` most likely means its
+                        // own container, where the port has not moved.
                         if let Some((owner, _)) = self.publisher_of(port)
                             && (owner != name || host == THE_HOST)
                             && !keep_ports.iter().any(|kept| kept == owner)
                         {
-                            naming.entry((port, owner)).or_default().insert(variable);
+                            variables_by_port.entry((port, owner)).or_default().insert(variable);
                         }
                     }
                 }
             }
         }
-        let notes = naming.into_iter().map(|((port, owner), variables)| {
-            format!(
+        let mut notes = Vec::new();
+        for ((port, owner), variables) in variables_by_port {
+            notes.push(format!(
                 "host port {port}, named in `{}`, is not that of this run's `{owner}`, and may be \
                  another stack's; `keep_ports` would keep it",
                 Vec::from_iter(variables).join("`, `")
-            )
-        });
-        notes.collect()
+            ));
+        }
+        notes
     }
 
     /// The names that [`isolate`](Self::isolate) gives to the volumes of `service`.
     pub fn volumes_of(&self, service: &str, project: &Project) -> Vec<String> {
-        let mounts = self.services.get(service).into_iter().flat_map(|service| &service.volumes);
-        let keys = mounts.filter_map(|mount| mount.source.as_deref());
-        let own = keys.filter(|key| self.volumes.get(*key).is_some_and(|it| !it.external));
-        own.map(|key| own_name(project, key)).collect()
+        let Some(service) = self.services.get(service) else { return Vec::new() };
+        let mut names = Vec::new();
+        for mount in &service.volumes {
+            if let Some(key) = &mount.source
+                && let Some(volume) = self.volumes.get(key)
+                && !volume.external
+            {
+                names.push(isolated_name(project, key));
+            }
+        }
+        names
     }
 
-    /// Drops a fixed container name, and keeps working what relied on one.
+    /// Drops a fixed container name, which two runs cannot share. The name lives on as a network
+    /// alias, and a reference to a container by name becomes one to its service.
     fn rename_containers(&self, service: &Service, entry: &mut Value) {
         remove(entry, "container_name");
-        if let (Some(alias), Some(Value::Object(networks))) =
-            (&service.container_name, entry.get_mut("networks"))
+        if let Some(alias) = &service.container_name
+            && let Some(Value::Object(networks)) = entry.get_mut("networks")
         {
-            let is_own = |key: &String| self.networks.get(key).is_none_or(|it| !it.external);
-            for (_, network) in networks.iter_mut().filter(|(key, _)| is_own(key)) {
-                append(&mut network["aliases"], alias.as_str().into());
+            for (key, attachment) in networks {
+                let is_external = self.networks.get(key).is_some_and(|network| network.external);
+                if !is_external {
+                    append(&mut attachment["aliases"], alias.as_str().into());
+                }
             }
         }
         for key in ["network_mode", "pid", "ipc"] {
-            let joined = entry[key].as_str().and_then(|mode| mode.strip_prefix("container:"));
-            let is_joined =
-                |other: &Service| joined.is_some() && other.container_name.as_deref() == joined;
-            if let Some((owner, _)) = self.services.iter().find(|(_, other)| is_joined(other)) {
+            if let Some(mode) = entry[key].as_str()
+                && let Some(container) = mode.strip_prefix("container:")
+                && let Some(owner) = self.service_of_container(container)
+            {
                 entry[key] = format!("service:{owner}").into();
             }
         }
+    }
+
+    fn service_of_container(&self, container_name: &str) -> Option<&str> {
+        self.services
+            .iter()
+            .find(|(_, service)| service.container_name.as_deref() == Some(container_name))
+            .map(|(name, _)| name.as_str())
     }
 
     /// Building under the project's own tag would replace the image of the developer's stack.
@@ -180,7 +205,7 @@ impl Model {
     }
 }
 
-fn own_name(project: &Project, key: &str) -> String {
+fn isolated_name(project: &Project, key: &str) -> String {
     format!("{}_{key}", project.name())
 }
 
@@ -191,8 +216,11 @@ fn ports_after<'a>(host: &'a str, text: &'a str) -> impl Iterator<Item = u16> {
 
 fn loopback_ports(service: &Service, mut host_port: impl FnMut(u16) -> Option<u16>) -> Value {
     let mut seen = BTreeSet::new();
-    let distinct = service.ports.iter().filter(|port| seen.insert((port.target, &port.protocol)));
-    let ports = distinct.map(|port| {
+    let mut ports = Vec::new();
+    for port in &service.ports {
+        if !seen.insert((port.target, &port.protocol)) {
+            continue;
+        }
         let protocol = port.protocol.as_deref().unwrap_or("tcp");
         let mut entry =
             json!({"host_ip": "127.0.0.1", "target": port.target, "protocol": protocol});
@@ -202,9 +230,9 @@ fn loopback_ports(service: &Service, mut host_port: impl FnMut(u16) -> Option<u1
         {
             entry["published"] = published.to_string().into();
         }
-        entry
-    });
-    ports.collect()
+        ports.push(entry);
+    }
+    Value::Array(ports)
 }
 
 // The folder is mounted, not its files: a mounted file would not follow an atomic replacement.
@@ -226,7 +254,7 @@ fn preload_faketime(service: &Service, entry: &mut Value) {
     };
     variables["FAKETIME_TIMESTAMP_FILE"] = format!("{SWITCHES}/{}", Switches::FAKETIME_FILE).into();
     variables["FAKETIME_NO_CACHE"] = "1".into();
-    // It would beat the file.
+    // libfaketime would prefer this variable to the file.
     remove(variables, "FAKETIME");
 }
 
@@ -276,8 +304,9 @@ mod tests {
             "kept": {"ports": [fixed]},
             "many": {"ports": [ranged], "deploy": {"replicas": 2}},
         });
-        let (isolated, _) =
-            isolate(json!({"services": services}), |it| it.keep_ports = leaked("kept"));
+        let (isolated, _) = isolate(json!({"services": services}), |isolation| {
+            isolation.keep_ports = leaked("kept")
+        });
         let ports = |name: &str| &isolated["services"][name]["ports"];
         assert_eq!(
             ports("api"),
@@ -302,7 +331,9 @@ mod tests {
             "networks": {"back": {"name": "shop-net"}},
         });
         let (isolated, project) = isolate(document, |_| {});
-        let [api, worker, db] = ["api", "worker", "db"].map(|name| &isolated["services"][name]);
+        let api = &isolated["services"]["api"];
+        let worker = &isolated["services"]["worker"];
+        let db = &isolated["services"]["db"];
         assert_eq!((api.get("image"), api["build"].get("tags")), (None, None));
         assert_eq!(worker["image"], format!("{project}-api"));
         assert_eq!(worker["network_mode"], "service:db");
@@ -325,7 +356,7 @@ mod tests {
     fn faketime_joins_what_is_preloaded() {
         let api = json!({"environment": {"LD_PRELOAD": "/jemalloc.so", "FAKETIME": "+1d"}});
         let document = json!({"services": {"api": api, "db": {}}});
-        let (isolated, _) = isolate(document, |it| it.faketime = leaked("api"));
+        let (isolated, _) = isolate(document, |isolation| isolation.faketime = leaked("api"));
         let variables = |name: &str| &isolated["services"][name]["environment"];
         assert_eq!(variables("api")["LD_PRELOAD"], format!("/jemalloc.so:{LIBFAKETIME}"));
         assert_eq!(variables("api").get("FAKETIME"), None);
@@ -340,7 +371,8 @@ mod tests {
             "web": {"environment": {"API": "http://localhost:8000/v1", "MAIL": "localhost:80001"}},
         }}));
         let notes = model.moved_ports(&[]);
-        assert!(matches!(&notes[..], [it] if it.starts_with("host port 8000, named in `API`, is")));
+        assert_eq!(notes.len(), 1, "{notes:?}");
+        assert!(notes[0].starts_with("host port 8000, named in `API`, is"), "{notes:?}");
         assert!(model.moved_ports(leaked("api")).is_empty());
     }
 

@@ -55,6 +55,8 @@ impl Model {
         const BACK: [&str; 4] = ["api", "backend", "app", "server"];
         const FRONT: [&str; 4] = ["web", "frontend", "ui", "client"];
         let serving = self.services.iter().filter(|(_, service)| service.http_port().is_some());
+        // A name earlier in `BACK` wins. Ties go to a service that is built here, and then to one
+        // that is not named like a front end.
         let best = serving.min_by_key(|(name, service)| {
             let rank = BACK.iter().position(|word| has_word(name, &[word]));
             (rank.unwrap_or(BACK.len()), service.build.is_none(), has_word(name, &FRONT))
@@ -65,10 +67,14 @@ impl Model {
     /// The service that asks for the host's `port`, and the container's port behind it.
     pub fn publisher_of(&self, port: u16) -> Option<(&str, u16)> {
         let wanted = port.to_string();
-        self.services.iter().find_map(|(name, service)| {
-            let found = service.ports.iter().find(|port| port.published.as_ref() == Some(&wanted));
-            Some((name.as_str(), found?.target))
-        })
+        for (name, service) in &self.services {
+            for port in &service.ports {
+                if port.published.as_ref() == Some(&wanted) {
+                    return Some((name, port.target));
+                }
+            }
+        }
+        None
     }
 
     /// Whether `name` looks like a job that runs once, which Compose has no way to declare.
@@ -77,25 +83,29 @@ impl Model {
     pub fn is_likely_job(&self, name: &str, finished_before: bool) -> bool {
         const JOBS: &[&str] =
             &["migrate", "migration", "migrations", "migrator", "seed", "seeder", "init", "setup"];
-        self.services.get(name).is_some_and(|service| {
-            let is_kept_up =
-                matches!(service.restart.as_deref(), Some("always" | "unless-stopped"));
-            let is_server =
-                is_kept_up || service.healthcheck.is_some() || !service.ports.is_empty();
-            !is_server && (finished_before || has_word(name, JOBS))
-        })
+        let Some(service) = self.services.get(name) else { return false };
+        let is_kept_up = matches!(service.restart.as_deref(), Some("always" | "unless-stopped"));
+        let is_server = is_kept_up || service.healthcheck.is_some() || !service.ports.is_empty();
+        !is_server && (finished_before || has_word(name, JOBS))
     }
 
-    /// The folder or volume behind `mount`, if others than this project can write it too.
+    /// The folder or volume behind `mount`, if the mount is writable and is not the project's own.
     pub(crate) fn shared_source(&self, mount: &Mount) -> Option<String> {
-        let source = mount.source.as_deref().filter(|_| !mount.read_only)?;
+        if mount.read_only {
+            return None;
+        }
+        let source = mount.source.as_deref()?;
         if mount.kind == "bind" {
             return Some(unescape(source));
         }
         let volume = self.volumes.get(source)?;
-        // Options of this kind make a volume a view of a host folder or a network share.
-        let device = volume.driver_opts.get("device").filter(|device| *device != "tmpfs");
-        device.cloned().or_else(|| volume.name.clone().filter(|_| volume.external))
+        // The `device` option makes a volume a view of a host folder or a network share.
+        if let Some(device) = volume.driver_opts.get("device")
+            && device != "tmpfs"
+        {
+            return Some(device.clone());
+        }
+        if volume.external { volume.name.clone() } else { None }
     }
 }
 
@@ -142,8 +152,22 @@ impl Service {
         self.build.as_ref().map(|build| unescape(&build.context).into())
     }
 
+    /// The unescaped value of an environment variable. An empty one counts as unset.
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         self.environment.get(name)?.as_deref().filter(|value| !value.is_empty()).map(unescape)
+    }
+
+    /// Its environment variables and then its build arguments, with their values still escaped.
+    pub(crate) fn variables_and_build_args(
+        &self,
+    ) -> impl Iterator<Item = (&String, &Option<String>)> {
+        let build_args = self.build.iter().flat_map(|build| &build.args);
+        self.environment.iter().chain(build_args)
+    }
+
+    /// Its command, split at white space even inside an argument, as in `sh -c "postgres -p 5433"`.
+    pub(crate) fn command_words(&self) -> impl Iterator<Item = &str> {
+        self.command.iter().flatten().flat_map(|argument| argument.split_whitespace())
     }
 
     pub(crate) fn is_replicated(&self) -> bool {

@@ -53,16 +53,23 @@ impl Plan {
         self
     }
 
-    fn files(self, files: &[impl AsRef<Path>]) -> Self {
-        files.iter().fold(self, |plan, file| plan.args(["--file"]).args([file.as_ref()]))
+    fn files(mut self, files: &[impl AsRef<Path>]) -> Self {
+        for file in files {
+            self = self.args(["--file"]).args([file.as_ref()]);
+        }
+        self
     }
 
-    fn on(project: &Project, folder: &Path, model: &Isolated) -> Self {
+    /// A Compose command that reads `model` from its standard input.
+    fn with_model(project: &Project, folder: &Path, model: &Isolated) -> Self {
         let plan =
             Self::compose(project).args(["--file", "-", "--project-directory"]).args([folder]);
-        // The model may hold only some of the services, and the others are no orphans.
-        let variables = [("COMPOSE_IGNORE_ORPHANS", "true"), ("COMPOSE_REMOVE_ORPHANS", "false")];
-        let variables = variables.map(|(name, value)| (name, value.to_owned())).into();
+        // The model may hold only some of the services, so Compose must not treat the containers
+        // of the others as orphans.
+        let variables = vec![
+            ("COMPOSE_IGNORE_ORPHANS", "true".to_owned()),
+            ("COMPOSE_REMOVE_ORPHANS", "false".to_owned()),
+        ];
         Self { variables, input: Some(model.json().into()), ..plan }
     }
 }
@@ -80,8 +87,8 @@ pub fn services(project: &Project, files: &[impl AsRef<Path>]) -> Plan {
 
 /// Starts all of `model`, whose `.env` is in `folder`, having rebuilt changed images if `build`.
 pub fn up(project: &Project, folder: &Path, model: &Isolated, build: bool) -> Plan {
-    let plan = Plan::on(project, folder, model).args(["up", "--detach", "--quiet-pull"]);
-    plan.args(build.then_some("--build"))
+    let plan = Plan::with_model(project, folder, model).args(["up", "--detach", "--quiet-pull"]);
+    if build { plan.args(["--build"]) } else { plan }
 }
 
 /// Runs `command` in a new container of `service`, which is removed afterwards.
@@ -93,14 +100,21 @@ pub fn run(
     command: &[String],
 ) -> Plan {
     let options = ["--rm", "--no-deps", "--build", "-T", "--interactive=false"];
-    Plan::on(project, folder, model).args(["run"]).args(options).args(["--", service]).args(command)
+    Plan::with_model(project, folder, model)
+        .args(["run"])
+        .args(options)
+        .args(["--", service])
+        .args(command)
 }
 
 /// Starts a container of `service` under `name`, which does nothing for an hour.
 pub fn idle(project: &Project, folder: &Path, model: &Isolated, service: &str, name: &str) -> Plan {
     let options =
         ["--rm", "--detach", "--no-deps", "--build", "--entrypoint=sleep", "--name", name];
-    Plan::on(project, folder, model).args(["run"]).args(options).args(["--", service, "3600"])
+    Plan::with_model(project, folder, model)
+        .args(["run"])
+        .args(options)
+        .args(["--", service, "3600"])
 }
 
 /// Lists the project's containers. It reads no file, so it works while the files are broken.
@@ -111,7 +125,10 @@ pub fn ps(project: &Project) -> Plan {
 /// Prints the last `lines` of each container of `service`, or of all with their names in front.
 pub fn logs(project: &Project, service: Option<&str>, lines: usize) -> Plan {
     let plan = Plan::compose(project).args(["logs", "--no-color", "--tail", &lines.to_string()]);
-    plan.args(service.into_iter().flat_map(|service| ["--no-log-prefix", "--", service]))
+    match service {
+        Some(service) => plan.args(["--no-log-prefix", "--", service]),
+        None => plan,
+    }
 }
 
 /// Runs `command` in the running container `id`.
@@ -128,14 +145,13 @@ pub fn test(
 ) -> Plan {
     const TOKEN: &str = "QAAS_TARGET_TOKEN";
     let settings = variables.iter().map(|(name, value)| format!("--env={name}={value}"));
-    // By name alone, which keeps its value out of the list of processes.
-    let plan = Plan::docker(["exec"])
-        .args(settings)
-        .args(token.is_some().then(|| format!("--env={TOKEN}")));
-    Plan {
-        variables: Vec::from_iter(token.map(|token| (TOKEN, token))),
-        ..plan.args([id]).args(command)
+    let mut plan = Plan::docker(["exec"]).args(settings);
+    if let Some(token) = token {
+        // The option gives only the name, which keeps the token out of the list of processes.
+        plan = plan.args([format!("--env={TOKEN}")]);
+        plan.variables.push((TOKEN, token));
     }
+    plan.args([id]).args(command)
 }
 
 /// Writes `content` to the file at `path` in the running container `id`.
@@ -186,7 +202,8 @@ impl Kind {
     }
 
     fn ls(self) -> Plan {
-        Plan::docker([self.as_str(), "ls"]).args((self == Self::Container).then_some("--all"))
+        let plan = Plan::docker([self.as_str(), "ls"]);
+        if self == Self::Container { plan.args(["--all"]) } else { plan }
     }
 }
 
@@ -204,7 +221,7 @@ pub fn list(project: &Project, kind: Kind) -> Plan {
     kind.ls().args(["--filter", &filter, "--format", format])
 }
 
-/// Lists by name the running containers, whoever's they are, that mount a host folder or a volume.
+/// Lists by name the running containers, of any project, that mount a host folder or a volume.
 pub fn mounting(storage: &str) -> Plan {
     Plan::docker(["ps", "--filter", &format!("volume={storage}"), "--format", "{{.Names}}"])
 }
@@ -222,13 +239,14 @@ pub fn remove(kind: Kind, names: impl IntoIterator<Item = impl Into<OsString>>) 
 
 /// Lists the project of everything that qarail made on this engine, for [`Project::parse_all`].
 pub fn projects() -> [Plan; 3] {
-    let (root, run) = (Project::ROOT_LABEL, Project::RUN_LABEL);
+    let root = Project::ROOT_LABEL;
+    let run = Project::RUN_LABEL;
     let format = format!(r#"[{{{{json (.Label "{root}")}}}},{{{{json (.Label "{run}")}}}}]"#);
     [Kind::Container, Kind::Network, Kind::Volume]
         .map(|kind| kind.ls().args(["--filter", &format!("label={run}"), "--format", &format]))
 }
 
-/// Why Compose or Docker failed, as far as its last words tell.
+/// Why Compose or Docker failed, as far as its error output tells.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Trouble {
@@ -245,12 +263,13 @@ pub enum Trouble {
 impl Trouble {
     /// Reads the standard error of a failed command.
     pub fn find(stderr: &str) -> Option<Self> {
-        let said = stderr.trim_end().lines().next_back()?.to_lowercase();
-        let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+        let last_line = stderr.trim_end().lines().next_back()?.to_lowercase();
+        let has = |phrases: &[&str]| phrases.iter().any(|phrase| last_line.contains(phrase));
         if has(&["connect to the docker", "error during connect:"]) {
             Some(Self::NoEngine)
         } else if has(&["port is already allocated", "address already in use"]) {
-            let numbers = said.split(':').filter_map(|part| part.split([' ', '/']).next());
+            // The host's port is the first number that follows a colon.
+            let numbers = last_line.split(':').filter_map(|part| part.split([' ', '/']).next());
             numbers.filter_map(|port| port.parse().ok()).find(|port| *port > 0).map(Self::PortInUse)
         } else if has(&["dependency failed to start", "didn't complete successfully"]) {
             Some(Self::Dependency)

@@ -3,8 +3,8 @@ use std::path::Path;
 
 /// The Compose project of one checkout and one run.
 ///
-/// Its name is stable, so that leftovers can be found again, and is no other project's, so that
-/// tearing it down removes nothing else.
+/// Its name is stable, so that leftovers can be found again, and unique, so that tearing it down
+/// removes nothing else.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Project {
     root: String,
@@ -27,8 +27,13 @@ impl Project {
 
     /// The projects in the output of [`plan::projects`](crate::plan::projects).
     pub fn parse_all(output: &str) -> BTreeSet<Self> {
-        let labels = output.lines().filter_map(|line| serde_json::from_str(line).ok());
-        labels.map(|(root, run): (String, String)| Self::new(root, &run)).collect()
+        let mut projects = BTreeSet::new();
+        for line in output.lines() {
+            if let Ok((root, run)) = serde_json::from_str::<(String, String)>(line) {
+                projects.insert(Self::new(root, &run));
+            }
+        }
+        projects
     }
 
     /// The name that Compose knows it by.
@@ -36,12 +41,12 @@ impl Project {
         &self.name
     }
 
-    /// The checkout.
+    /// The absolute path of the checkout that it belongs to.
     pub fn root(&self) -> &Path {
         Path::new(&self.root)
     }
 
-    /// The run.
+    /// The name of the run that it belongs to.
     pub fn run(&self) -> &str {
         &self.run
     }

@@ -3,26 +3,32 @@ use std::collections::BTreeSet;
 use crate::Model;
 use crate::model::unescape;
 
+/// A variable, build argument or command-line option, whose value may hold a secret.
+pub(crate) struct Setting<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) value: String,
+}
+
 impl Model {
     /// The passwords, tokens and keys in the services' variables, build arguments and commands.
     pub fn secrets(&self) -> BTreeSet<String> {
         let mut settings = Vec::new();
         for service in self.services.values() {
-            let arguments = service.build.iter().flat_map(|build| &build.args);
-            for (name, value) in service.environment.iter().chain(arguments) {
-                settings.push((name.as_str(), unescape(value.as_deref().unwrap_or_default())));
+            for (name, value) in service.variables_and_build_args() {
+                let value = unescape(value.as_deref().unwrap_or_default());
+                settings.push(Setting { name, value });
             }
-            let words = service.command.iter().flatten().flat_map(|it| it.split_whitespace());
+            // A value is given either as `--name=value` or in the word after `--name`.
             let mut option = "";
-            for word in words {
+            for word in service.command_words() {
                 let (name, value) = word.split_once('=').unwrap_or((option, word));
                 if !value.starts_with(['-', '$']) {
-                    settings.push((name, unescape(value)));
+                    settings.push(Setting { name, value: unescape(value) });
                 }
                 option = if word.starts_with("--") && !word.contains('=') { word } else { "" };
             }
         }
-        among(&settings)
+        find(&settings)
     }
 }
 
@@ -46,29 +52,45 @@ fn in_setting(name: &str, value: &str) -> Vec<String> {
     if names_a_secret(name) {
         secrets.push(value);
     }
-    for (_, rest) in value.split_whitespace().filter_map(|word| word.split_once("://")) {
-        let password = rest.rsplit_once('@').and_then(|(user, _)| user.split_once(':'));
-        secrets.extend(password.map(|(_, password)| password));
+    // URLs, such as `postgresql://user:x@db`.
+    for word in value.split_whitespace() {
+        if let Some((_, rest)) = word.split_once("://")
+            && let Some((user_info, _)) = rest.rsplit_once('@')
+            && let Some((_, password)) = user_info.split_once(':')
+        {
+            secrets.push(password);
+        }
     }
     // Connection strings, such as `Host=db;Password=x` and `jdbc:…?password=x`.
-    let pairs = value.split([';', '&', '?', ' ']).filter_map(|pair| pair.split_once('='));
-    secrets.extend(pairs.filter(|(name, _)| names_a_secret(name)).map(|(_, value)| value));
+    for pair in value.split([';', '&', '?', ' ']) {
+        if let Some((name, value)) = pair.split_once('=')
+            && names_a_secret(name)
+        {
+            secrets.push(value);
+        }
+    }
     secrets.into_iter().filter(|secret| !secret.is_empty()).map(str::to_owned).collect()
 }
 
-/// The secrets among `settings`, but for a password that is also the name of its user or database.
+/// The secrets in `settings`, except a password that is also the name of a user or a database.
 /// Masking that everywhere would garble paths and addresses, and so give it away.
-pub(crate) fn among(settings: &[(&str, String)]) -> BTreeSet<String> {
-    let is_public = |secret: &String| {
-        let mut names = settings.iter().filter(|(_, value)| value == secret);
-        names.any(|(name, _)| ["user", "username", "db", "database"].contains(&&*last_word(name)))
+pub(crate) fn find(settings: &[Setting<'_>]) -> BTreeSet<String> {
+    let is_public = |secret: &str| {
+        settings
+            .iter()
+            .any(|setting| setting.value == secret && names_a_user_or_database(setting.name))
     };
-    let found = settings.iter().flat_map(|(name, value)| in_setting(name, value));
+    let found = settings.iter().flat_map(|setting| in_setting(setting.name, &setting.value));
     found.filter(|secret| !is_public(secret)).collect()
 }
 
+fn names_a_user_or_database(name: &str) -> bool {
+    ["user", "username", "db", "database"].contains(&last_word(name).as_str())
+}
+
 fn names_a_secret(name: &str) -> bool {
-    names_a_password(name) || ["token", "key", "apikey", "credentials"].contains(&&*last_word(name))
+    names_a_password(name)
+        || ["token", "key", "apikey", "credentials"].contains(&last_word(name).as_str())
 }
 
 fn names_a_password(name: &str) -> bool {
@@ -76,10 +98,11 @@ fn names_a_password(name: &str) -> bool {
     // Settings about a password, such as `PASSWORD_FILE`.
     const ABOUT: &[&str] =
         &["file", "path", "dir", "url", "name", "length", "hasher", "encryption"];
-    let (lower, last) = (name.to_lowercase(), last_word(name));
+    let lower = name.to_lowercase();
+    let last = last_word(name);
     let is_password =
         STEMS.iter().any(|stem| lower.contains(stem)) || last == "pass" || last == "pwd";
-    is_password && !ABOUT.contains(&&*last) && name != "PWD"
+    is_password && !ABOUT.contains(&last.as_str()) && name != "PWD"
 }
 
 fn last_word(name: &str) -> String {

@@ -21,7 +21,7 @@ impl<'a> Switches<'a> {
     pub(crate) const FLAGD_FILE: &'static str = "flagd.json";
     pub(crate) const FAKETIME_FILE: &'static str = "faketime";
 
-    /// These flags and this clock.
+    /// Pairs the feature flags, by name, with the clock that the application is to see.
     pub fn new(flags: &'a BTreeMap<String, Value>, clock: Clock) -> Self {
         Self { flags, clock }
     }
@@ -30,17 +30,20 @@ impl<'a> Switches<'a> {
     pub fn flag_files(&self) -> [(&'static str, String); 2] {
         let plain =
             json!({"flags": self.flags, "clock": self.clock.fixed().map(|at| at.to_string())});
-        let expressible = self.flags.iter().filter(|(_, value)| Self::suits_flagd(value));
-        let flags: Map<_, _> =
-            expressible.map(|(key, value)| (key.clone(), flagd(value))).collect();
+        let mut flags = Map::new();
+        for (key, value) in self.flags {
+            if Self::suits_flagd(value) {
+                flags.insert(key.clone(), flagd_definition(value));
+            }
+        }
         let flagd = json!({"$schema": "https://flagd.dev/schema/v0/flags.json", "flags": flags});
         [(Self::FLAGS_FILE, format!("{plain:#}\n")), (Self::FLAGD_FILE, format!("{flagd:#}\n"))]
     }
 
     /// The name and content of libfaketime's file, which makes the clock read its value at `now`.
     ///
-    /// It is an offset, as a date would be read in each process's own time zone and start again in
-    /// each new process, and a frozen clock hangs event loops.
+    /// The file holds an offset. A start date would be read in each process's own time zone and
+    /// would start again in each new process, and a frozen clock hangs event loops.
     pub fn clock_file(&self, now: Timestamp) -> (&'static str, String) {
         let offset = self.clock.fixed().map_or(0, |at| at.as_second() - now.as_second());
         (Self::FAKETIME_FILE, format!("{offset:+}\n"))
@@ -53,7 +56,7 @@ impl<'a> Switches<'a> {
 }
 
 // A disabled flag would yield the caller's default, so "off" is a variant like any other.
-fn flagd(value: &Value) -> Value {
+fn flagd_definition(value: &Value) -> Value {
     let (variants, chosen) = match value {
         Value::Bool(on) => (json!({"on": true, "off": false}), if *on { "on" } else { "off" }),
         value => (json!({"set": value}), "set"),
@@ -67,7 +70,7 @@ pub enum Clock {
     /// The true time.
     #[default]
     Real,
-    /// This time.
+    /// A time chosen by the caller.
     At(Timestamp),
 }
 
@@ -99,9 +102,13 @@ impl FromStr for Clock {
         if text.eq_ignore_ascii_case("real") {
             return Ok(Self::Real);
         }
-        let in_utc = |_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?);
-        let at = text.parse().or_else(in_utc).ok().filter(|at| *at >= Timestamp::UNIX_EPOCH);
-        at.map(Self::At).ok_or_else(|| ClockError(text.to_owned()))
+        let parsed = text
+            .parse::<Timestamp>()
+            .or_else(|_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?));
+        match parsed {
+            Ok(at) if at >= Timestamp::UNIX_EPOCH => Ok(Self::At(at)),
+            _ => Err(ClockError(text.to_owned())),
+        }
     }
 }
 

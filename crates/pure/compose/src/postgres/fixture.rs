@@ -34,7 +34,9 @@ impl SqlFixture {
         let mut lexer = Lexer::new(&text);
         loop {
             let next = lexer.next();
-            let (token, span) = next.clone().unwrap_or((Token::Mark(b';'), text.len()..text.len()));
+            let is_at_end = next.is_none();
+            // The end of the text ends the last statement, as a `;` would.
+            let (token, span) = next.unwrap_or((Token::Mark(b';'), text.len()..text.len()));
             let source = &text[span.clone()];
             match token {
                 Token::Unclosed => return Err(fail(span.start, Flaw::Unclosed)),
@@ -42,11 +44,11 @@ impl SqlFixture {
                 Token::Command => {
                     return Err(fail(span.start, Flaw::Command(command_name(source))));
                 }
-                Token::Mark(b';') if statement.depth == 0 || next.is_none() => {
+                Token::Mark(b';') if statement.depth == 0 || is_at_end => {
                     let ended = std::mem::take(&mut statement);
                     let start = ended.start.unwrap_or(span.start);
                     let effect = ended.effect();
-                    if next.is_none() && effect != Effect::Needless {
+                    if is_at_end && effect != Effect::Needless {
                         fixture.script.extend(b"\n;");
                     }
                     match effect {
@@ -55,13 +57,16 @@ impl SqlFixture {
                         Effect::SkewsCounts => fixture.has_exact_counts = false,
                         Effect::Needless => fixture.blank(start..span.end),
                         Effect::EndsTransaction => return Err(fail(start, Flaw::EndsTransaction)),
-                        Effect::ReadsRows if lexer.skip_copy_data() => {}
-                        Effect::ReadsRows => return Err(fail(start, Flaw::UnendedCopy)),
+                        Effect::ReadsRows => {
+                            if !lexer.skip_copy_data() {
+                                return Err(fail(start, Flaw::UnendedCopy));
+                            }
+                        }
                     }
                 }
                 _ => statement.push(token, span.start, source),
             }
-            if next.is_none() {
+            if is_at_end {
                 return Ok(fixture);
             }
         }
@@ -78,20 +83,24 @@ impl SqlFixture {
         self.has_exact_counts
     }
 
-    /// What psql is given.
+    /// The text to give to psql, with the unwanted statements blanked out.
     pub fn script(&self) -> &[u8] {
         &self.script
     }
 
     fn blank(&mut self, span: Range<usize>) {
-        self.script[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        for byte in &mut self.script[span] {
+            if *byte != b'\n' {
+                *byte = b' ';
+            }
+        }
     }
 }
 
 /// The commands that can be left out with no change to what is loaded.
 fn is_harmless(command: &[u8]) -> bool {
     let words: Vec<_> =
-        command.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).collect();
+        command.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
     matches!(
         words[..],
         [br"\restrict" | br"\unrestrict", _] | [br"\set", b"ON_ERROR_STOP", ..] | [br"\echo", ..]
@@ -102,13 +111,18 @@ fn command_name(command: &[u8]) -> String {
     String::from_utf8_lossy(command).chars().take_while(|c| !c.is_whitespace()).take(20).collect()
 }
 
+/// What a statement means for the loading of its fixture.
 #[derive(PartialEq)]
 enum Effect {
     Plain,
     CreatesTable,
+    /// It may roll back to a savepoint, after which the server's row counts are too high.
     SkewsCounts,
+    /// It is empty, or begins or commits a transaction, and is blanked out.
     Needless,
+    /// It would roll back or prepare the transaction that the whole fixture runs in.
     EndsTransaction,
+    /// It is a `COPY … FROM stdin`, so the lines that follow are rows and not SQL.
     ReadsRows,
 }
 
@@ -122,6 +136,7 @@ struct Statement<'a> {
     /// Open brackets and function bodies, inside which a `;` ends nothing.
     depth: usize,
     is_from_stdin: bool,
+    /// Whether `BEGIN ATOMIC` has been seen. From then on, `CASE` and `END` nest like brackets.
     has_body: bool,
 }
 
@@ -145,9 +160,13 @@ impl<'a> Statement<'a> {
     }
 
     fn effect(&self) -> Effect {
-        match self.opening.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            // After a COPY, psql takes an empty statement for another, and drops the lines that follow.
-            _ if self.start.is_none() => Effect::Needless,
+        // After a COPY, psql takes an empty statement for another COPY, and drops the lines that
+        // follow it.
+        if self.start.is_none() {
+            return Effect::Needless;
+        }
+        let opening: Vec<_> = self.opening.iter().map(String::as_str).collect();
+        match opening[..] {
             ["BEGIN" | "COMMIT" | "END", ..] | ["START", "TRANSACTION", ..] => Effect::Needless,
             ["ROLLBACK", "TO", ..] | ["ROLLBACK", _, "TO"] => Effect::SkewsCounts,
             ["ROLLBACK" | "ABORT", ..] | ["PREPARE", "TRANSACTION", ..] => Effect::EndsTransaction,

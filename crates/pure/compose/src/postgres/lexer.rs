@@ -33,11 +33,16 @@ impl<'a> Lexer<'a> {
         let Some(rest) = lines.next() else { return false };
         self.at += rest.len();
         let is_alone = rest.trim_ascii().is_empty() || rest.trim_ascii().starts_with(b"--");
-        is_alone
-            && lines.any(|line| {
-                self.at += line.len();
-                matches!(line, b"\\.\n" | b"\\.")
-            })
+        if !is_alone {
+            return false;
+        }
+        for line in lines {
+            self.at += line.len();
+            if matches!(line, b"\\.\n" | b"\\.") {
+                return true;
+            }
+        }
+        false
     }
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
@@ -46,7 +51,9 @@ impl<'a> Lexer<'a> {
 
     fn eat(&mut self, expected: &[u8]) -> bool {
         let found = self.text[self.at..].starts_with(expected);
-        self.at += if found { expected.len() } else { 0 };
+        if found {
+            self.at += expected.len();
+        }
         found
     }
 
@@ -56,6 +63,7 @@ impl<'a> Lexer<'a> {
         Some(byte)
     }
 
+    /// Skips to the end of a block comment, which may nest. `None` if the text ends first.
     fn close_comment(&mut self) -> Option<()> {
         let mut depth = 1_usize;
         while depth > 0 {
@@ -70,6 +78,7 @@ impl<'a> Lexer<'a> {
         Some(())
     }
 
+    /// Skips past the closing `quote`. A doubled one closes nothing. `None` if the text ends first.
     fn close_quote(&mut self, quote: u8, has_escapes: bool) -> Option<()> {
         loop {
             let byte = self.bump()?;
@@ -126,11 +135,14 @@ impl Iterator for Lexer<'_> {
             let start = self.at;
             if self.eat(b"--") {
                 self.skip_while(|byte| byte != b'\n' && byte != b'\r');
-            } else if !self.eat(b"/*") {
+            } else if self.eat(b"/*") {
+                if self.close_comment().is_none() {
+                    return Some((Token::Unclosed, start..self.at));
+                }
+            } else {
                 let first = self.bump()?;
-                return Some((self.token(first).unwrap_or(Token::Unclosed), start..self.at));
-            } else if self.close_comment().is_none() {
-                return Some((Token::Unclosed, start..self.at));
+                let token = self.token(first).unwrap_or(Token::Unclosed);
+                return Some((token, start..self.at));
             }
         }
     }

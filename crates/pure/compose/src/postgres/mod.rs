@@ -43,7 +43,7 @@ impl Login {
 pub struct Template(String);
 
 impl Template {
-    /// The template that results from `inputs`: with any other inputs, it is another template.
+    /// The template named after a digest of `inputs`, so that a change in them gives a new one.
     pub fn of(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         Self(format!("qarail_{}", crate::digest(inputs)))
     }
@@ -101,7 +101,8 @@ impl<'a> Postgres<'a> {
     /// `key` must be one that the fixture's author cannot know.
     pub fn load(&self, fixture: &SqlFixture, key: u128) -> Plan {
         let key = format!("--set=key=k{key:x}");
-        // The preamble takes the place of no line, so that errors name the fixture's own lines.
+        // The preamble is joined onto the fixture's first line, so that the line numbers in errors
+        // are the fixture's own.
         let before =
             include_str!("before_fixture.sql").lines().filter(|line| !line.starts_with("--"));
         let mut script = before.flat_map(|line| [line, " "]).collect::<String>().into_bytes();
@@ -150,8 +151,10 @@ impl<'a> Postgres<'a> {
     fn administer(&self, template: Option<&Template>, steps: &[&str]) -> Plan {
         let live = &self.login.database;
         let outside = if live == "postgres" { "template1" } else { "postgres" };
-        let template = template.map(|template| format!("--set=template={}", template.0));
-        let variables = [format!("--set=live={live}")].into_iter().chain(template);
+        let mut variables = vec![format!("--set=live={live}")];
+        if let Some(template) = template {
+            variables.push(format!("--set=template={}", template.0));
+        }
         self.psql(outside, variables, steps.concat().into_bytes())
     }
 
@@ -167,8 +170,12 @@ impl<'a> Postgres<'a> {
             ("PGAPPNAME", "qarail".to_owned()),
             ("PGCLIENTENCODING", "UTF8".to_owned()),
         ];
-        variables.extend(self.login.password.clone().map(|password| ("PGPASSWORD", password)));
-        variables.extend(self.login.port.map(|port| ("PGPORT", port.to_string())));
+        if let Some(password) = &self.login.password {
+            variables.push(("PGPASSWORD", password.clone()));
+        }
+        if let Some(port) = self.login.port {
+            variables.push(("PGPORT", port.to_string()));
+        }
         let plan = Plan::docker(["exec", "--interactive"])
             .args(variables.iter().flat_map(|(name, _)| ["--env", name]))
             .args([self.container, "psql", "--no-psqlrc", "--no-password", "--quiet", "--no-align"])
