@@ -8,8 +8,9 @@ const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OP
 pub(crate) struct Call<'a> {
     /// The expression before the opening bracket, such as `await api.get`.
     callee: &'a str,
-    /// The arguments before the URL, and those after it.
+    /// The arguments before the URL.
     before: &'a str,
+    /// The arguments after the URL.
     after: &'a str,
 }
 
@@ -19,27 +20,38 @@ impl<'a> Call<'a> {
         let open = unmatched(before.bytes().enumerate().rev(), b'(', b')')?;
         let close = unmatched(after.bytes().enumerate(), b')', b'(').unwrap_or(after.len());
         let callee = before[..open].rsplit(['\n', '(', '=', ';']).next()?.trim();
-        // A function's body lies between: the URL is not an argument of this call.
-        let earlier =
-            Some(&before[open + 1..]).filter(|it| !it.contains("=>") && !it.contains(';'))?;
+        let earlier = &before[open + 1..];
+        if earlier.contains("=>") || earlier.contains(';') {
+            // The URL is inside the body of a callback, and is not itself an argument of this call.
+            return None;
+        }
         let call = Self { callee, before: earlier, after: &after[..close] };
         // The URL is what a formatting call returns, so the call around that one takes it.
         let formats = matches!(call.name(), "Sprintf" | "sprintf" | "format" | "Format" | "URL");
-        let outer = || Self::around(&before[..open], after.get(close + 1..)?);
-        formats.then(outer).flatten().or(Some(call))
+        if formats
+            && let Some(rest) = after.get(close + 1..)
+            && let Some(outer) = Self::around(&before[..open], rest)
+        {
+            return Some(outer);
+        }
+        Some(call)
     }
 
     /// The HTTP method, where the call says which.
     pub(crate) fn method(&self) -> Option<&'static str> {
-        let name = words(self.name());
-        let stated = stated_method(self.before).or_else(|| stated_method(self.after));
-        let named = || name.iter().find_map(|word| method_named(word));
-        // These send a GET unless they are told otherwise, which may happen out of sight.
-        let is_plain =
+        if let Some(method) = stated_method(self.before).or_else(|| stated_method(self.after)) {
+            return Some(method);
+        }
+        if let Some(method) = words(self.name()).iter().find_map(|word| method_named(word)) {
+            return Some(method);
+        }
+        // These send a GET unless their options say otherwise. So the method is known only if there
+        // are no options, or they are written out here and cannot set one.
+        let defaults_to_get = matches!(self.name(), "fetch" | "urlopen" | "useFetch" | "useSWR");
+        let are_options_visible =
             self.after.contains('{') || !self.after.contains(|c: char| c.is_alphabetic());
-        let says_more = ["method", "..."].iter().any(|it| self.after.contains(it));
-        let reads = matches!(self.name(), "fetch" | "urlopen" | "useFetch" | "useSWR");
-        stated.or_else(named).or((reads && is_plain && !says_more).then_some("GET"))
+        let may_set_method = self.after.contains("method") || self.after.contains("...");
+        if defaults_to_get && are_options_visible && !may_set_method { Some("GET") } else { None }
     }
 
     /// Whether it declares a server's route, rather than calling one.
@@ -60,22 +72,33 @@ impl<'a> Call<'a> {
 }
 
 /// The place of the first `wanted` bracket that no `other` one before it pairs with.
-fn unmatched(mut bytes: impl Iterator<Item = (usize, u8)>, wanted: u8, other: u8) -> Option<usize> {
+fn unmatched(bytes: impl Iterator<Item = (usize, u8)>, wanted: u8, other: u8) -> Option<usize> {
     let mut depth = 0;
-    let found = bytes.find(|(_, byte)| {
-        depth += i32::from(*byte == other) - i32::from(*byte == wanted);
-        depth < 0
-    });
-    found.map(|(at, _)| at)
+    for (at, byte) in bytes {
+        if byte == other {
+            depth += 1;
+        } else if byte == wanted {
+            if depth == 0 {
+                return Some(at);
+            }
+            depth -= 1;
+        }
+    }
+    None
 }
 
 /// A method among arguments: `"POST"`, `method: "post"` or `http.MethodPost`.
 fn stated_method(arguments: &str) -> Option<&'static str> {
-    let words = words(arguments);
-    let labelled = words.windows(2).filter(|pair| pair[0] == "method");
+    for pair in words(arguments).windows(2) {
+        if pair[0] == "method"
+            && let Some(method) = method_named(&pair[1])
+        {
+            return Some(method);
+        }
+    }
+    // Without the label, only upper case counts, since `get` and `post` are common words.
     let mut tokens = arguments.split(|c: char| !c.is_alphanumeric() && c != '_');
-    (labelled.filter_map(|pair| method_named(&pair[1])).next())
-        .or_else(|| tokens.find_map(|token| METHODS.into_iter().find(|method| *method == token)))
+    tokens.find_map(|token| METHODS.into_iter().find(|method| *method == token))
 }
 
 fn method_named(word: &str) -> Option<&'static str> {

@@ -3,7 +3,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What one file holds.
+/// What a search found in one file.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Found {

@@ -1,7 +1,8 @@
 //! Finds the callers of an HTTP endpoint in source text.
 //!
-//! No language is parsed. Most spell a URL alike, as string literals with holes in them, joined by
-//! an operator; that is read, and compared with the endpoint's path segment by segment.
+//! No language is parsed. Most languages write a URL the same way: as string literals, which may
+//! interpolate values, joined by an operator. The search reads those strings, and compares them
+//! with the endpoint's path segment by segment.
 //!
 //! ```
 //! use qarail_consumers::{Confidence, Endpoint, Search};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// A longer line was written by a program, and is passed over.
+/// A line of more bytes than this is taken to be generated or minified, and is skipped.
 pub(crate) const MAX_LINE: usize = 2_000;
 /// How many lines before and after a URL may belong to its statement, or to its call.
 const REACH: usize = 6;
@@ -23,29 +23,38 @@ pub(crate) fn line_at(source: &str, at: usize) -> Range<usize> {
     start..source[at..].find('\n').map_or(source.len(), |end| at + end)
 }
 
-/// `lines` with those before and after that are `joined` to them.
+/// Extends `lines` by up to [`REACH`] lines in each direction, for as long as `joined` holds for
+/// the text on the two sides of a line break.
 pub(crate) fn widened(
     source: &str,
     mut lines: Range<usize>,
     joined: fn(&str, &str) -> bool,
 ) -> Range<usize> {
     for _ in 0..REACH {
-        let previous = lines.start.checked_sub(1).map(|end| line_at(source, end));
-        let next = (lines.end < source.len()).then(|| line_at(source, lines.end + 1));
-        let [previous, next] = [previous, next].map(|it| it.filter(|line| line.len() <= MAX_LINE));
         let text = &source[lines.clone()];
-        let start = previous.filter(|it| joined(&source[it.clone()], text)).map(|it| it.start);
-        let end = next.filter(|it| joined(text, &source[it.clone()])).map(|it| it.end);
-        if start.or(end).is_none() {
+        let mut wider = lines.clone();
+        if lines.start > 0 {
+            let previous = line_at(source, lines.start - 1);
+            if previous.len() <= MAX_LINE && joined(&source[previous.clone()], text) {
+                wider.start = previous.start;
+            }
+        }
+        if lines.end < source.len() {
+            let next = line_at(source, lines.end + 1);
+            if next.len() <= MAX_LINE && joined(text, &source[next.clone()]) {
+                wider.end = next.end;
+            }
+        }
+        if wider == lines {
             break;
         }
-        lines = start.unwrap_or(lines.start)..end.unwrap_or(lines.end);
+        lines = wider;
     }
     lines
 }
 
-/// Whether a line is a comment or an import, and so calls nothing.
-pub(crate) fn is_inert(line: &str) -> bool {
+/// Such a line may mention a URL or a client function, but calls nothing.
+pub(crate) fn is_comment_or_import(line: &str) -> bool {
     const STARTS: [&str; 9] = ["//", "/*", "* ", "# ", "-- ", "<!--", "import ", "from ", "} from"];
     STARTS.iter().any(|start| line.trim_start().starts_with(start))
 }

@@ -27,7 +27,8 @@ pub(crate) fn cases(name: &str) -> Vec<String> {
         chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect::<String>()
     };
     let rest: String = rest.iter().map(capitalised).collect();
-    let (camel, pascal) = (format!("{first}{rest}"), format!("{}{rest}", capitalised(first)));
+    let camel = format!("{first}{rest}");
+    let pascal = format!("{}{rest}", capitalised(first));
     let mut cases = vec![name.to_owned(), camel, pascal, words.join("_")];
     cases.sort();
     cases.dedup();
@@ -59,11 +60,14 @@ pub(crate) fn field_read(field: &str) -> Result<Regex, regex::Error> {
     let mut names = cases(name);
     names.push(name.to_owned());
     let name = format!("(?:{})", any_of(&names));
-    let (start, end) = (r"(?-u:\b)", r"(?-u:\b)");
+    let boundary = r"(?-u:\b)";
     let ways = [
-        format!(r"(?:\.|->|\.get){name}{end}"),
-        format!(r#"(?:[\[(]|json:)\s*["':]{name}{end}"#),
-        format!(r"\{{[^{{}}]*{start}{name}{end}[^{{}}]*\}}\s*(?:=[^=>]|\)\s*=>|of\s)"),
+        // `a.name`, `a->name` and `a.getName`.
+        format!(r"(?:\.|->|\.get){name}{boundary}"),
+        // `a["name"]`, `a[:name]`, `get("name")` and `json:"name"`.
+        format!(r#"(?:[\[(]|json:)\s*["':]{name}{boundary}"#),
+        // `{ name } = a`, `({ name }) =>` and `{ name } of list`.
+        format!(r"\{{[^{{}}]*{boundary}{name}{boundary}[^{{}}]*\}}\s*(?:=[^=>]|\)\s*=>|of\s)"),
     ];
     Regex::new(&ways.join("|"))
 }

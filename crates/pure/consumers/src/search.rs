@@ -8,18 +8,31 @@ use regex::Regex;
 
 use crate::call::Call;
 use crate::constant::Constant;
-use crate::lines::{MAX_LINE, excerpt, is_inert, line_at, widened, with_line_feeds};
+use crate::lines::{MAX_LINE, excerpt, is_comment_or_import, line_at, widened, with_line_feeds};
 use crate::spelling::{continues, spellings};
 use crate::template::Template;
 use crate::{Caller, Confidence, FieldRead, Found, Kind, names};
 
-/// How many lines before and after a caller are searched for reads of the field.
-const FIELD_REACH: (usize, usize) = (10, 40);
+/// How many lines before a caller are searched for reads of the field.
+const FIELD_LINES_BEFORE: usize = 10;
+/// How many lines after a caller are searched for reads of the field.
+const FIELD_LINES_AFTER: usize = 40;
 /// How many of one file's constants are followed.
 const MAX_CONSTANTS: usize = 32;
 
-/// How a line names the endpoint, the method that it sends, and how sure that is.
-type Hit<'a> = (Kind, Option<&'a str>, Confidence);
+/// A [`Caller`] whose line number and text have not been worked out yet.
+struct Hit<'a> {
+    kind: Kind,
+    method: Option<&'a str>,
+    confidence: Confidence,
+}
+
+/// A spelling of the endpoint's path.
+struct UrlMatch<'a> {
+    /// The call that has it as an argument.
+    call: Option<Call<'a>>,
+    confidence: Confidence,
+}
 
 /// The endpoint whose callers are wanted, and what its API's description adds.
 #[derive(Debug, Clone, Default)]
@@ -48,6 +61,7 @@ impl Endpoint {
 #[derive(Debug, Clone)]
 pub struct Search {
     template: Template,
+    /// The API's paths that are more precise than `template`, and so win a URL that fits both.
     rivals: Vec<Template>,
     prefixes: Vec<String>,
     method: Option<String>,
@@ -76,25 +90,30 @@ impl Search {
     /// A search for the callers of `endpoint`, and for reads of `field` near them.
     pub fn new(endpoint: &Endpoint, field: Option<&str>) -> Result<Self, TooLong> {
         let template = Template::new(&endpoint.path);
-        // One word, such as `list`, is the name of too much else.
+        // An id of one word, such as `list`, would match too many unrelated functions.
         let ids = endpoint.operation_ids.iter().filter(|id| names::words(id).len() > 1);
         let clients: Vec<_> = ids.flat_map(|id| names::cases(id)).collect();
         let mut terms = vec![template.anchor().to_owned(), template.first_word().to_owned()];
         terms.dedup();
         terms.extend_from_slice(&clients);
         let others = endpoint.other_paths.iter().map(|path| Template::new(path));
+        let rivals = others.filter(|other| other.precision() > template.precision()).collect();
+        let any_term = Regex::new(&names::any_of(&terms)).map_err(TooLong)?;
+        let client_call = if clients.is_empty() {
+            None
+        } else {
+            Some(names::client_call(&clients).map_err(TooLong)?)
+        };
+        let field_read = field.map(names::field_read).transpose().map_err(TooLong)?;
         Ok(Self {
-            rivals: others.filter(|other| other.precision() > template.precision()).collect(),
             template,
+            rivals,
             prefixes: endpoint.prefixes.clone(),
             method: endpoint.method.clone(),
-            any_term: Regex::new(&names::any_of(&terms)).map_err(TooLong)?,
             terms,
-            client_call: (!clients.is_empty())
-                .then(|| names::client_call(&clients))
-                .transpose()
-                .map_err(TooLong)?,
-            field_read: field.map(names::field_read).transpose().map_err(TooLong)?,
+            any_term,
+            client_call,
+            field_read,
         })
     }
 
@@ -109,29 +128,40 @@ impl Search {
             return Found::default();
         }
         let source = &*with_line_feeds(source);
-        let (mut hits, mut constants, mut from) = (BTreeMap::new(), Vec::new(), 0);
+        // Keyed by the offset of the line's start, so that hits are in order and one to a line.
+        let mut hits = BTreeMap::new();
+        let mut constants = Vec::new();
+        let mut from = 0;
         while let Some(term) = self.any_term.find_at(source, from) {
             let line = line_at(source, term.start());
             from = line.end.max(term.end());
             if let Some(hit) = self.examine(source, line.clone()) {
                 hits.insert(line.start, hit);
-            } else if line.len() <= MAX_LINE && constants.len() < MAX_CONSTANTS {
-                let constant = Constant::defined_on(&source[line.clone()]);
-                constants.extend(constant.map(|constant| (constant, line.end)));
+            } else if line.len() <= MAX_LINE
+                && constants.len() < MAX_CONSTANTS
+                && let Some(constant) = Constant::defined_on(&source[line.clone()])
+            {
+                constants.push((constant, line.end));
             }
         }
         for (constant, from) in constants {
             self.follow(&constant, source, from, &mut hits);
         }
 
-        let (mut line, mut counted) = (1, 0);
-        let callers = hits.into_iter().map(|(start, (kind, method, confidence))| {
-            line += source[counted..start].matches('\n').count();
-            counted = start;
-            let text = excerpt(&source[line_at(source, start)]);
-            Caller { line, text, kind, method: method.map(String::from), confidence }
-        });
-        let callers: Vec<_> = callers.collect();
+        let mut callers = Vec::with_capacity(hits.len());
+        let mut line = 1;
+        let mut counted_to = 0;
+        for (start, hit) in hits {
+            line += source[counted_to..start].matches('\n').count();
+            counted_to = start;
+            callers.push(Caller {
+                line,
+                text: excerpt(&source[line_at(source, start)]),
+                kind: hit.kind,
+                method: hit.method.map(String::from),
+                confidence: hit.confidence,
+            });
+        }
         Found { field_reads: self.field_reads(source, &callers), callers }
     }
 
@@ -148,19 +178,21 @@ impl Search {
             let line = line_at(source, from + offset);
             let text = &source[line.clone()];
             from = line.end;
-            if let Some(inlined) = inliner.as_ref().and_then(|inline| inline(text)) {
+            if let Some(inliner) = &*inliner
+                && let Some(inlined) = inliner.inline(text)
+            {
                 let near = widened(source, line.clone(), |_, _| true);
-                let (before, after) =
-                    (&source[near.start..line.start], &source[line.end..near.end]);
-                let place = before.len()..before.len() + inlined.len();
-                if let Some((kind, method, sure)) =
-                    self.examine(&[before, &inlined, after].concat(), place)
-                {
+                let before = &source[near.start..line.start];
+                let after = &source[line.end..near.end];
+                let rewritten = [before, &inlined, after].concat();
+                let rewritten_line = before.len()..before.len() + inlined.len();
+                if let Some(mut hit) = self.examine(&rewritten, rewritten_line) {
                     // Scopes are not known, so the name may have meant something else.
-                    hits.entry(line.start).or_insert((kind, method, sure.min(Confidence::Medium)));
+                    hit.confidence = hit.confidence.min(Confidence::Medium);
+                    hits.entry(line.start).or_insert(hit);
                 }
             }
-            if constant.ends_on(text) {
+            if constant.is_reassigned_on(text) {
                 break;
             }
         }
@@ -168,43 +200,49 @@ impl Search {
 
     /// Sorts callers: the surest first, and of those the ones that state their method.
     pub fn rank(&self, caller: &Caller) -> impl Ord + use<> {
-        let is_unsaid = caller.method.is_none() && caller.kind != Kind::Client;
-        let is_other = self.is_other(caller.method.as_deref());
-        (caller.kind == Kind::Route, is_other, Reverse(caller.confidence), is_unsaid)
+        let is_route = caller.kind == Kind::Route;
+        let is_other_method = self.is_other_method(caller.method.as_deref());
+        let is_method_unknown = caller.method.is_none() && caller.kind != Kind::Client;
+        (is_route, is_other_method, Reverse(caller.confidence), is_method_unknown)
     }
 
-    fn is_other(&self, method: Option<&str>) -> bool {
+    fn is_other_method(&self, method: Option<&str>) -> bool {
         self.method.as_deref().zip(method).is_some_and(|(wanted, sent)| wanted != sent)
     }
 
+    /// Whether `line` calls the endpoint, by its URL or else through a generated client.
     fn examine(&self, source: &str, line: Range<usize>) -> Option<Hit<'_>> {
         let text = &source[line.clone()];
-        if text.len() > MAX_LINE || is_inert(text) {
+        if text.len() > MAX_LINE || is_comment_or_import(text) {
             return None;
         }
-        let by_url = || {
-            let (call, confidence) = self.url_on(source, line)?;
-            let method = call.as_ref().and_then(Call::method);
-            Some(match call {
-                Some(call) if call.is_route() => (Kind::Route, method, Confidence::Low),
-                _ if self.is_other(method) => (Kind::Url, method, Confidence::Low),
-                _ => (Kind::Url, method, confidence),
-            })
-        };
-        let by_name = || {
-            let mut calls = self.client_call.as_ref()?.captures_iter(text);
-            calls.find(|call| call.name("definition").is_none())?;
-            Some((Kind::Client, self.method.as_deref(), Confidence::Medium))
-        };
-        by_url().or_else(by_name)
+        self.url_hit(source, line).or_else(|| self.client_hit(text))
     }
 
-    /// The spelling of the path that has its anchor on `line`, and the call that takes it.
-    fn url_on<'a>(
-        &self,
-        source: &'a str,
-        line: Range<usize>,
-    ) -> Option<(Option<Call<'a>>, Confidence)> {
+    fn url_hit(&self, source: &str, line: Range<usize>) -> Option<Hit<'_>> {
+        let UrlMatch { call, confidence } = self.url_on(source, line)?;
+        let method = call.as_ref().and_then(Call::method);
+        if call.is_some_and(|call| call.is_route()) {
+            return Some(Hit { kind: Kind::Route, method, confidence: Confidence::Low });
+        }
+        let confidence = if self.is_other_method(method) { Confidence::Low } else { confidence };
+        Some(Hit { kind: Kind::Url, method, confidence })
+    }
+
+    fn client_hit(&self, text: &str) -> Option<Hit<'_>> {
+        let mut mentions = self.client_call.as_ref()?.captures_iter(text);
+        if !mentions.any(|mention| mention.name("definition").is_none()) {
+            return None;
+        }
+        Some(Hit {
+            kind: Kind::Client,
+            method: self.method.as_deref(),
+            confidence: Confidence::Medium,
+        })
+    }
+
+    /// The surest spelling of the path that has its anchor on `line`. The last one wins a tie.
+    fn url_on<'a>(&self, source: &'a str, line: Range<usize>) -> Option<UrlMatch<'a>> {
         let anchor = self.template.anchor();
         if !source[line.clone()].contains(anchor) {
             return None;
@@ -212,7 +250,10 @@ impl Search {
         let statement = widened(source, line.clone(), continues);
         let fits = spellings(&source[statement.clone()]).into_iter().filter_map(|spelling| {
             let span = statement.start + spelling.span.start..statement.start + spelling.span.end;
-            source.get(span.start.max(line.start)..span.end.min(line.end))?.find(anchor)?;
+            let part_on_line = source.get(span.start.max(line.start)..span.end.min(line.end))?;
+            if !part_on_line.contains(anchor) {
+                return None;
+            }
             let fit = |template: &Template| template.fit(&spelling.text, &self.prefixes);
             let confidence = fit(&self.template)?;
             if self.rivals.iter().any(|rival| fit(rival) >= Some(confidence)) {
@@ -220,25 +261,31 @@ impl Search {
             }
             let near = widened(source, statement.clone(), |_, _| true);
             let call = Call::around(&source[near.start..span.start], &source[span.end..near.end]);
-            Some((call, confidence))
+            Some(UrlMatch { call, confidence })
         });
-        fits.max_by_key(|(_, confidence)| *confidence)
+        fits.max_by_key(|url| url.confidence)
     }
 
     fn field_reads(&self, source: &str, callers: &[Caller]) -> Vec<FieldRead> {
-        let callers = callers.iter().filter(|caller| caller.kind != Kind::Route);
-        let callers: Vec<_> = callers.map(|caller| caller.line).collect();
-        let Some(read) = self.field_read.as_ref().filter(|_| !callers.is_empty()) else {
+        let Some(read) = &self.field_read else { return Vec::new() };
+        let caller_lines: Vec<_> = callers
+            .iter()
+            .filter(|caller| caller.kind != Kind::Route)
+            .map(|caller| caller.line)
+            .collect();
+        if caller_lines.is_empty() {
             return Vec::new();
-        };
-        let (before, after) = FIELD_REACH;
+        }
         let is_near = |line: usize| {
-            let first = callers.partition_point(|caller| caller + after < line);
-            callers.get(first).is_some_and(|caller| *caller <= line + before)
+            // The lines are sorted, so only the first caller that is not too far above matters.
+            let first = caller_lines.partition_point(|caller| caller + FIELD_LINES_AFTER < line);
+            caller_lines.get(first).is_some_and(|caller| *caller <= line + FIELD_LINES_BEFORE)
         };
-        let lines = (1..).zip(source.lines());
-        lines
-            .filter(|(line, text)| is_near(*line) && !is_inert(text) && read.is_match(text))
+        (1..)
+            .zip(source.lines())
+            .filter(|(line, text)| {
+                is_near(*line) && !is_comment_or_import(text) && read.is_match(text)
+            })
             .map(|(line, text)| FieldRead { line, text: excerpt(text) })
             .collect()
     }

@@ -13,9 +13,13 @@ pub(crate) struct Spelling {
     pub(crate) span: Range<usize>,
 }
 
+/// Every string that `code` builds, in order, leaving out those in a trailing comment.
 pub(crate) fn spellings(code: &str) -> Vec<Spelling> {
-    let (mut found, mut at) = (Vec::new(), 0);
-    while let Some(rest) = code.get(at..).filter(|rest| !rest.is_empty()) {
+    let mut found = Vec::new();
+    let mut at = 0;
+    while let Some(rest) = code.get(at..)
+        && !rest.is_empty()
+    {
         let follows_space = code[..at].ends_with([' ', '\t']);
         if follows_space && (rest.starts_with("// ") || rest.starts_with("# ")) {
             at += rest.find('\n').unwrap_or(rest.len());
@@ -37,9 +41,11 @@ pub(crate) fn continues(first: &str, second: &str) -> bool {
 fn spelling_at(code: &str, start: usize) -> Option<Spelling> {
     let (before, rest) = code.split_at(start);
     // An apostrophe in prose follows a word; a literal follows at most a prefix such as `rf`.
-    let word = || before.bytes().rev().take_while(u8::is_ascii_alphabetic).take(3);
-    if rest.starts_with('\'') && !word().all(|letter| b"frbuFRBU".contains(&letter)) {
-        return None;
+    if rest.starts_with('\'') {
+        let mut prefix = before.bytes().rev().take_while(u8::is_ascii_alphabetic).take(3);
+        if !prefix.all(|letter| b"frbuFRBU".contains(&letter)) {
+            return None;
+        }
     }
     let (mut text, mut rest) = literal(rest)?;
     if is_joined_to(before) {
@@ -60,7 +66,8 @@ fn spelling_at(code: &str, start: usize) -> Option<Spelling> {
 /// The text of the literal that `code` starts with, and the code after it.
 fn literal(code: &str) -> Option<(String, &str)> {
     let quote = code.chars().next().filter(|c| matches!(c, '"' | '\'' | '`'))?;
-    let (mut text, mut rest) = (String::new(), &code[1..]);
+    let mut text = String::new();
+    let mut rest = &code[1..];
     loop {
         if let Some(after) = after_hole(rest, text.ends_with('/')) {
             text.push(HOLE);
@@ -80,11 +87,6 @@ fn literal(code: &str) -> Option<(String, &str)> {
 
 /// What follows the interpolation, format verb or `:name` that `text` starts with.
 fn after_hole(text: &str, starts_segment: bool) -> Option<&str> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let after_name = |text| {
-        let rest = str::trim_start_matches(text, is_word);
-        text.starts_with(|c: char| c.is_alphabetic() || c == '_').then_some(rest)
-    };
     match text.as_bytes() {
         [b'$' | b'#', b'{', ..] | [b'\\', b'(', ..] => after_group(&text[1..]),
         [b'{', ..] => after_group(text),
@@ -98,15 +100,30 @@ fn after_hole(text: &str, starts_segment: bool) -> Option<&str> {
     }
 }
 
+/// What follows the identifier that `text` starts with.
+fn after_name(text: &str) -> Option<&str> {
+    if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+        return None;
+    }
+    Some(text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'))
+}
+
 /// What follows the bracket that closes the one that `code` starts with, if that is near.
 pub(crate) fn after_group(code: &str) -> Option<&str> {
     const REACH: usize = 200;
     let mut depth = 0;
-    let end = code.bytes().take(REACH).take_while(|byte| *byte != b'\n').position(|byte| {
-        depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
-        depth == 0
-    });
-    code.get(end? + 1..)
+    for (at, byte) in code.bytes().enumerate().take(REACH) {
+        match byte {
+            b'\n' => return None,
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return code.get(at + 1..);
+        }
+    }
+    None
 }
 
 /// What follows the operator of concatenation that `code` starts with.
@@ -119,6 +136,8 @@ fn after_operator(code: &str) -> Option<&str> {
     rest.or_else(dot).map(|rest| rest.trim_start_matches(blank))
 }
 
+/// Whether `before` ends in an operator of concatenation, so that the literal after it is not the
+/// start of its string.
 fn is_joined_to(before: &str) -> bool {
     let before = before.trim_end_matches(['f', 'r', '$']).trim_end().trim_end_matches('\\');
     ["+", "+=", "<>", "."].iter().any(|operator| before.trim_end().ends_with(operator))

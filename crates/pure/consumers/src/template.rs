@@ -10,12 +10,7 @@ pub(crate) struct Template(Vec<String>);
 impl Template {
     /// Reads `{id}`, `:id` and `<id>` as placeholders.
     pub(crate) fn new(path: &str) -> Self {
-        let segment = |text: &str| match text.split_once('{').zip(text.rsplit_once('}')) {
-            Some(((head, _), (_, tail))) => format!("{}{HOLE}{tail}", head.trim_end_matches('$')),
-            None if text.starts_with([':', '<']) => HOLE.to_string(),
-            None => text.to_owned(),
-        };
-        Self(segments(path).map(segment).collect())
+        Self(segments(path).map(with_hole).collect())
     }
 
     /// The longest text that every spelling of this path must hold.
@@ -55,38 +50,61 @@ impl Template {
         // The first segments of a path, such as `/api/v1`, often live in the client's base address.
         let fits = (0..=self.base_length()).filter_map(|left_out| {
             let wanted = &self.0[left_out..];
+            // `tail` lines up with `wanted`, and `lead` is whatever is spelled before it.
             let (lead, tail) = spelled.split_at(spelled.len().checked_sub(wanted.len())?);
-            let of_lead = match lead {
+            let mut confidence = match lead {
                 [] if left_out > 0 && has_host => return None,
                 [] if left_out > 0 => Medium,
                 [] if has_base || path.starts_with('/') => High,
                 [] => Medium,
+                _ if left_out > 0 && lead.iter().all(|segment| is_hole(segment)) => Medium,
                 // `/v2/orders` is not `/v1/orders`.
-                _ if left_out > 0 => lead.iter().all(|it| is_hole(it)).then_some(Medium)?,
-                _ if prefixes.iter().any(|it| segments(it).eq(lead.iter().copied())) => High,
-                _ if lead.iter().all(|it| is_base(it) || is_hole(it)) => Medium,
-                _ if has_host && !lead.iter().any(|it| it.contains(HOLE)) => Low,
+                _ if left_out > 0 => return None,
+                _ if prefixes.iter().any(|prefix| segments(prefix).eq(lead.iter().copied())) => {
+                    High
+                }
+                _ if lead.iter().all(|segment| is_base(segment) || is_hole(segment)) => Medium,
+                _ if has_host && !lead.iter().any(|segment| segment.contains(HOLE)) => Low,
                 _ => return None,
             };
-            let mut pairs = wanted.iter().zip(tail).enumerate();
-            pairs.try_fold(of_lead, |least, (index, (wanted, spelled))| {
-                Some(least.min(segment_fit(wanted, spelled, index + 1 == tail.len())?))
-            })
+            // The whole is only as sure as its least sure part.
+            for (index, (wanted, spelled)) in wanted.iter().zip(tail).enumerate() {
+                let is_last = index + 1 == tail.len();
+                confidence = confidence.min(segment_fit(wanted, spelled, is_last)?);
+            }
+            Some(confidence)
         });
         fits.max()
     }
 
+    /// How many leading segments, such as `api` and `v1`, only say where the API is mounted.
     fn base_length(&self) -> usize {
         let all_but_last = &self.0[..self.0.len().saturating_sub(1)];
         all_but_last.iter().take_while(|segment| is_base(segment)).count()
     }
 }
 
+/// `segment` with a hole in place of its placeholder, if it has one.
+fn with_hole(segment: &str) -> String {
+    if let Some((head, _)) = segment.split_once('{')
+        && let Some((_, tail)) = segment.rsplit_once('}')
+    {
+        format!("{}{HOLE}{tail}", head.trim_end_matches('$'))
+    } else if segment.starts_with([':', '<']) {
+        HOLE.to_string()
+    } else {
+        segment.to_owned()
+    }
+}
+
 fn segment_fit(wanted: &str, spelled: &str, is_last: bool) -> Option<Confidence> {
     let Some((head, tail)) = wanted.split_once(HOLE) else {
+        if spelled == wanted {
+            return Some(High);
+        }
         // A value straight after the last segment is commonly the query.
         let has_query = is_last && spelled.trim_end_matches(HOLE) == wanted;
-        return if spelled == wanted { Some(High) } else { has_query.then_some(Medium) };
+        return if has_query { Some(Medium) } else { None };
     };
     match spelled.strip_prefix(head)?.strip_suffix(tail)? {
         "" => None,

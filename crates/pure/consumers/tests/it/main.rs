@@ -40,7 +40,8 @@ fn reads_every_spelling_of_a_parameter() {
         "get(\"https://shop.test:8000/v1/orders/\" + id + \"/\") // it's one",
         "<p>Don't</p> {get(`/v1/orders/${id}`)}",
     ] {
-        let found = caller("GET /v1/orders/{order_id}", code).map(|it| (it.kind, it.confidence));
+        let found =
+            caller("GET /v1/orders/{order_id}", code).map(|found| (found.kind, found.confidence));
         assert_eq!(found, Some((Kind::Url, High)), "{code}");
         assert!(caller("GET /v1/orders", code).is_none(), "{code}");
     }
@@ -79,7 +80,7 @@ fn a_guess_lowers_the_confidence() {
         ("GET /v1/orders/{id}", "get('/v1/orders/latest')", Low),
         ("GET /v1/orders/{id}.csv", "get(`/v1/orders/${id}.csv`)", High),
     ] {
-        assert_eq!(caller(wanted, code).map(|it| it.confidence), Some(confidence), "{code}");
+        assert_eq!(caller(wanted, code).map(|found| found.confidence), Some(confidence), "{code}");
     }
 }
 
@@ -96,7 +97,7 @@ fn follows_a_name_for_the_start_of_a_url() {
         [("GET /v1/orders/{id}", &[2, 3][..]), ("GET /v1/orders/{id}/shipments", &[4])]
     {
         let found = Search::new(&endpoint(wanted), None).unwrap().scan(code);
-        assert_eq!(Vec::from_iter(found.callers.iter().map(|it| it.line)), lines);
+        assert_eq!(Vec::from_iter(found.callers.iter().map(|found| found.line)), lines);
     }
 }
 
@@ -139,7 +140,7 @@ fn finds_generated_clients_by_name() {
         ("func (c *Client) GetOrder(id int) {", false),
         ("api.get(1)", false),
     ] {
-        let kind = caller("GET /v1/orders/{id}", code).map(|it| it.kind);
+        let kind = caller("GET /v1/orders/{id}", code).map(|found| found.kind);
         assert_eq!(kind, is_call.then_some(Kind::Client), "{code}");
     }
 }
