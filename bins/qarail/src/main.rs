@@ -8,6 +8,8 @@ mod init;
 mod ledger;
 mod output;
 mod policy;
+mod progress;
+mod prove;
 mod replay;
 mod report;
 mod run;
@@ -23,7 +25,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use qarail_context::{Options, ToolError, program};
 
-/// Compares API descriptions, and shows and steers what qarail's agents do.
+/// Proves fixes, compares API descriptions, and shows and steers what qarail's agents do.
 #[derive(Parser)]
 #[command(name = "qarail", version)]
 struct Arguments {
@@ -36,6 +38,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Tell whether a change turns a failing test green and breaks nothing
+    Prove(prove::Arguments),
     /// Write qarail.yaml for this project, and give an assistant the four servers
     Init(init::Arguments),
     /// Check all that the servers depend on, and change nothing; exit 1 if a check fails
@@ -71,6 +75,7 @@ enum Command {
 impl Command {
     async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         match self {
+            Self::Prove(arguments) => arguments.run(options).await,
             Self::Init(arguments) => arguments.run(options).await,
             Self::Doctor(arguments) => arguments.run(options).await,
             Self::Schema => schema::run(),

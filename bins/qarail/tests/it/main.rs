@@ -8,6 +8,7 @@ mod import;
 mod init;
 mod policy;
 mod project;
+mod prove;
 mod report;
 mod schema;
 mod state;

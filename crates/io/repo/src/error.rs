@@ -37,6 +37,20 @@ pub enum RepoError {
     Unrelated,
     #[error("the default branch `{0}` was not found, so the branch's changes cannot be counted")]
     NoTrunk(String),
+    #[error("`{}` is in no git checkout: {cause}", folder.display())]
+    NoRepository { folder: PathBuf, cause: String },
+    #[error("`{}` names no commit{}", revision.escape_debug(), if *is_shallow { " of this shallow clone" } else { "" })]
+    UnknownRevision { revision: String, is_shallow: bool },
+    #[error("this clone is shallow, and lacks the commit that the change starts from")]
+    Shallow,
+    #[error("{0} is the first commit, so there is no older code to compare it with")]
+    NoParent(String),
+    #[error("the two revisions have no merge base")]
+    NoMergeBase,
+    #[error("the default branch was not found")]
+    NoDefaultBranch,
+    #[error("the repository lacks the object {0}, as a partial clone may")]
+    MissingObject(String),
     #[error("the branch has more than {0} commits, or more text than can be judged")]
     HistoryTooLong(usize),
 
@@ -108,6 +122,8 @@ impl Fault for RepoError {
             Outside(_) | Nested(_) => Code::Denied,
             BadRevision(_) | BadPath { .. } | NotAFile(_) => Code::InvalidArgument,
             NoBranch(_) | NoRevision(_) | NoFile(_) => Code::NotFound,
+            NoRepository { .. } | UnknownRevision { .. } | Shallow | NoParent(_) => Code::NotFound,
+            NoMergeBase | NoDefaultBranch | MissingObject(_) => Code::NotFound,
             HistoryTooLong(_) | TooLarge { .. } => Code::Limit,
             Detached(_) | Unborn(_) | InProgress(_) | Locked(_) | BranchExists(_) => Code::Conflict,
             CheckedOutElsewhere { .. } | Unrelated | NoTrunk(_) | Git { .. } => Code::Conflict,
@@ -140,6 +156,18 @@ impl Fault for RepoError {
             BadRevision(_) | NoRevision(_) => "name a branch, tag or commit; see `list_branches`",
             Unrelated => "name two revisions of one history, or deepen a shallow clone",
             NoTrunk(_) => "ask the operator to fetch it, or to set `target.default_branch`",
+            NoRepository { .. } => "run it inside the repository, or name that with `--root`",
+            UnknownRevision { is_shallow: false, .. } => {
+                "name a branch, tag or commit that `git log --all` shows, or fetch it first"
+            }
+            UnknownRevision { is_shallow: true, .. } | Shallow => {
+                "fetch the history with `git fetch --unshallow`; in GitHub Actions, check out with \
+                 `fetch-depth: 0`"
+            }
+            NoParent(_) | NoMergeBase | NoDefaultBranch => {
+                "name the change as BASE..HEAD, with two commits of one history"
+            }
+            MissingObject(_) => "check that commit out once, so that git fetches its files",
             HistoryTooLong(_) => "start a new branch from the default branch",
             Outside(_) | BadPath { .. } => "give a path relative to the repository's root",
             Nested(_) => "leave it as it is, and say in your report what should change there",

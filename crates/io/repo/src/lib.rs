@@ -37,6 +37,7 @@ mod patch;
 mod program;
 mod remote;
 mod repo;
+pub mod scratch;
 mod staged;
 mod status;
 mod sweep;

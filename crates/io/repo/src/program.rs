@@ -1,6 +1,8 @@
 //! The one place where the git program is set up.
 
 use std::ffi::OsStr;
+use std::path::Path;
+use std::time::Duration;
 
 use qarail_exec::{Command, CommandError, Output};
 
@@ -30,6 +32,11 @@ const UNATTENDED: [(&str, &str); 6] = [
     ("LANGUAGE", "C"),
 ];
 
+pub(crate) const NO_HOOKS: &str = "core.hooksPath=/dev/null";
+
+/// The most that git may print where all of it is needed, as in a list of every file.
+const MAX_LISTING: usize = 1 << 30;
+
 /// One run of `git`.
 #[must_use]
 pub(crate) struct Git {
@@ -45,20 +52,34 @@ impl Repo {
 
     /// `git NAME` with `config` laid over the repository's, and with its hooks if `hooks`.
     pub(crate) fn program_with(&self, name: &'static str, hooks: bool, config: &[&str]) -> Git {
-        let no_hooks = (!hooks).then_some("core.hooksPath=/dev/null");
-        // A file system monitor is a hook too, and would not outlive this run to be of any use.
-        let config = config.iter().copied().chain(no_hooks).chain(["core.fsmonitor=false"]);
-        let command = (REDIRECTS.iter().fold(Command::new("git"), Command::env_remove))
-            .envs(UNATTENDED)
-            .current_dir(&self.root)
-            .deadline(self.settings.deadline)
-            .args(config.flat_map(|setting| ["-c", setting]))
-            .arg(name);
-        Git { name, command }
+        let mut config = config.to_vec();
+        if !hooks {
+            config.push(NO_HOOKS);
+        }
+        Git::new(name, &self.root, self.settings.deadline, &config)
     }
 }
 
 impl Git {
+    /// `git NAME` in `folder`, with `config` laid over the repository's.
+    pub(crate) fn new(
+        name: &'static str,
+        folder: &Path,
+        deadline: Duration,
+        config: &[&str],
+    ) -> Self {
+        let mut command = Command::new("git").current_dir(folder).deadline(deadline);
+        for variable in REDIRECTS {
+            command = command.env_remove(variable);
+        }
+        for setting in config {
+            command = command.args(["-c", setting]);
+        }
+        // A file system monitor is a hook too, and would not outlive this run to be of any use.
+        let command = command.envs(UNATTENDED).args(["-c", "core.fsmonitor=false", name]);
+        Self { name, command }
+    }
+
     pub(crate) fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         Self { command: self.command.args(args), ..self }
     }
@@ -93,6 +114,20 @@ impl Git {
             return Err(RepoError::Git { command, said: said(&output) });
         }
         Ok(output.stdout.text().trim_end().to_owned())
+    }
+
+    /// Runs it, and returns every byte that it printed if it succeeded.
+    pub(crate) async fn bytes(self) -> Result<Vec<u8>> {
+        let command = self.name;
+        let git = Self { command: self.command.max_output(MAX_LISTING), ..self };
+        let output = git.output().await?;
+        if !output.status.success() {
+            return Err(RepoError::Git { command, said: said(&output) });
+        }
+        if output.stdout.truncated {
+            return Err(RepoError::Git { command, said: "it printed more than 1 GiB".to_owned() });
+        }
+        Ok(output.stdout.bytes)
     }
 }
 

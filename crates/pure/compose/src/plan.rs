@@ -7,6 +7,10 @@ use std::path::Path;
 
 use crate::{Isolated, Project};
 
+const MAX_OUTPUT: usize = 16 << 20;
+/// A report of tests has to be read whole.
+const MAX_REPORT: usize = 256 << 20;
+
 /// Which program a [`Plan`] is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
@@ -29,6 +33,8 @@ pub struct Plan {
     pub variables: Vec<(&'static str, String)>,
     /// Its standard input.
     pub input: Option<Vec<u8>>,
+    /// How many bytes of each output stream are kept.
+    pub max_output: usize,
 }
 
 impl fmt::Debug for Plan {
@@ -39,8 +45,14 @@ impl fmt::Debug for Plan {
 
 impl Plan {
     pub(crate) fn docker(args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        Self { program: Program::Docker, args: Vec::new(), variables: Vec::new(), input: None }
-            .args(args)
+        Self {
+            program: Program::Docker,
+            args: Vec::new(),
+            variables: Vec::new(),
+            input: None,
+            max_output: MAX_OUTPUT,
+        }
+        .args(args)
     }
 
     fn compose(project: &Project) -> Self {
@@ -151,7 +163,12 @@ pub fn test(
         plan = plan.args([format!("--env={TOKEN}")]);
         plan.variables.push((TOKEN, token));
     }
-    plan.args([id]).args(command)
+    Plan { max_output: MAX_REPORT, ..plan.args([id]).args(command) }
+}
+
+/// Prints the report of tests at `path` in the running container `id`.
+pub fn read(id: &str, path: &str) -> Plan {
+    Plan { max_output: MAX_REPORT, ..exec(id, ["cat", "--", path]) }
 }
 
 /// Writes `content` to the file at `path` in the running container `id`.

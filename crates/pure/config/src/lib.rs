@@ -36,7 +36,7 @@ pub use contract::Contract;
 pub use environment::{Environment, Mode, ServiceCommand};
 pub use error::ConfigError;
 pub use flow::{Flow, FlowBackend, FlowRole};
-pub use target::{DiffBudget, Layout, Target, TestCommand};
+pub use target::{Confinement, DiffBudget, Layout, Target, TestCommand};
 pub use tracker::{Tracker, TrackerBackend};
 pub use variables::Variables;
 pub use vcs::{Vcs, VcsBackend};

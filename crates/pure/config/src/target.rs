@@ -29,25 +29,48 @@ pub struct Target {
     pub environment: Environment,
     /// How to log in to it.
     pub auth: Auth,
-    /// The test commands that agents may run, by name.
+    /// The test commands, by name. With none, `qarail prove` recognises the runner.
     pub tests: BTreeMap<String, TestCommand>,
     /// Variables for those commands. They must hold no credentials.
     pub test_env: BTreeMap<String, String>,
+    /// What tests that run on this machine may reach.
+    pub confinement: Confinement,
 }
 
-/// A command that runs tests in a service's container, without a shell.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+/// A command that runs tests, without a shell.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TestCommand {
-    /// The service.
-    pub service: String,
+    /// The Compose service in whose container `run_test` runs it. With none, `qarail prove` runs it
+    /// on this machine.
+    pub service: Option<String>,
     /// The program and its arguments. An agent's selector replaces `{selector}`, or else comes last.
+    /// With none, `qarail prove` recognises the runner.
     pub command: Vec<String>,
-    /// Where in the container it writes a JUnit report. pytest needs none.
+    /// Where in the repository `qarail prove` runs it; by default at the top.
+    pub folder: Option<String>,
+    /// A command that `qarail prove` runs in each tree before the tests, such as a build.
+    pub setup: Vec<String>,
+    /// Where it writes JUnit reports: a file, a folder or a glob. A known runner needs none.
     pub junit: Option<String>,
-    /// How long one run may take, in seconds; by default 300.
+    /// How long one run may take, in seconds; by default 300 in a container, and 1800 otherwise.
     pub timeout_s: Option<NonZeroU32>,
+}
+
+/// What tests that run on this machine may reach, beyond their own tree and the installed tools.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Confinement {
+    /// Whether they may use the network, and so reach this machine's own servers too.
+    pub network: bool,
+    /// Files and folders that they may read. A relative path names an ignored one in the checkout.
+    pub read: Vec<String>,
+    /// Files and folders outside the checkout that they may write.
+    pub write: Vec<String>,
+    /// The names of variables that are passed on to them.
+    pub variables: Vec<String>,
 }
 
 /// Where the target's parts are, relative to the root.

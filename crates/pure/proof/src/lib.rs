@@ -25,8 +25,8 @@ mod check;
 mod curl;
 mod error;
 mod expected;
+pub mod experiment;
 mod judge;
-mod junit;
 mod outcome;
 mod passing;
 mod pins;
@@ -36,19 +36,22 @@ mod response;
 mod rule;
 mod schema;
 mod selector;
+pub mod show;
 mod stored;
+mod test_report;
+mod verdict;
 mod wording;
 
 pub use error::InvalidRequest;
 pub use outcome::{Outcome, Violation};
 pub use request::Method;
+pub use verdict::{Judgement, Mention, Reason, ReasonKind, Setting, Verdict};
 
 #[doc(hidden)]
 pub use self::{
     check::{ANONYMOUS, Check, Step, TokenPlace},
     error::CannotJudge,
     expected::{Content, Expected, Header, Statuses},
-    junit::TestReport,
     outcome::Observed,
     passing::Saved,
     pins::{Pins, TestFiles, digest, pin},
@@ -58,5 +61,6 @@ pub use self::{
     rule::{Claim, Gap, Proof},
     selector::{InvalidSelector, Selector},
     stored::{Conditions, RecordedCheck, RecordedTests, StoredCheck, Tests},
+    test_report::TestReport,
     wording::{NOT_VERIFIED, Subject},
 };

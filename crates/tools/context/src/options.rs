@@ -74,6 +74,15 @@ impl Options {
         Ok(repository.unwrap_or(&here).to_owned())
     }
 
+    /// What the file that [`config`](Self::config) names says, if it names one.
+    pub fn named_config(&self) -> Result<Option<Config>, ToolError> {
+        if self.config.is_none() {
+            return Ok(None);
+        }
+        let (_, config) = self.read_config(&self.find_root()?, &Variables::default())?;
+        Ok(Some(config))
+    }
+
     /// The configuration file's path, whether or not it exists, and what it says.
     pub(crate) fn read_config(
         &self,

@@ -1,6 +1,7 @@
 //! Selectors, reports, and the files that a test depends on.
 
 use qarail_proof::{Outcome, Selector, TestFiles, TestReport, pin};
+use qarail_runners::{Report, read_junit};
 
 fn selector(text: &str) -> Option<Selector> {
     text.to_owned().try_into().ok()
@@ -38,26 +39,33 @@ fn a_selector_is_never_an_option_or_a_way_out() {
 #[test]
 fn only_a_failed_assertion_fails_and_only_a_test_that_ran_passes() {
     let judge = |cases: &str, code| {
-        let report = TestReport::from_junit(&format!(
-            "\u{feff}<?xml version='1.0'?>\r\n<testsuite>{cases}</testsuite>"
-        ));
-        report.and_then(|report| report.judge(Some(code))).map_err(|cause| cause.to_string())
+        let xml = format!("\u{feff}<?xml version='1.0'?>\r\n<testsuite>{cases}</testsuite>");
+        let mut report = Report::default();
+        read_junit(&mut xml.as_bytes(), &mut report).map_err(|cause| cause.to_string())?;
+        report.exit_code = Some(code);
+        TestReport::judged(&report).map(|run| run.outcome()).map_err(|cause| cause.to_string())
     };
     let case = |inside| format!("<testcase classname='a' name='b &amp; c'>{inside}</testcase>");
     assert_eq!(judge("<testcase name='a'/>", 0), Ok(Outcome::Passes));
     assert_eq!(judge(&case("<failure message='no'/>"), 0), Ok(Outcome::Fails));
     assert_eq!(judge(&case("<flakyFailure/>"), 0), Ok(Outcome::Fails));
+    assert_eq!(
+        judge(&case("<error type='java.lang.NullPointerException'/>"), 1),
+        Ok(Outcome::Fails)
+    );
+    assert_eq!(judge(&case("").repeat(2), 0), Ok(Outcome::Fails), "it was retried");
     for (cases, code, cause) in [
         (String::new(), 5, "no test was collected"),
         (case("<skipped/>"), 0, "every test was skipped"),
         (case("") + &case("<skipped/>"), 0, "every test was skipped"),
         (case("<error message='no database'/>"), 1, "`a::b & c` broke down"),
         (case(""), 139, "status 139"),
-        ("<testcase name='a'>".into(), 0, "cannot be read"),
+        ("<testcase name='a' status='notrun'/>".into(), 0, "every test was skipped"),
+        (case("<failure>FAIL shop [build failed]</failure>"), 1, "broke down"),
+        (case("<failure/>") + "<testcase/>", 0, "status 0"),
     ] {
         assert!(judge(&cases, code).unwrap_err().contains(cause), "{cases}");
     }
-    assert!(TestReport::from_junit("<testsuite><testcase name='a'/>").is_err());
 }
 
 #[test]

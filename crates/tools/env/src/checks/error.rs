@@ -14,6 +14,12 @@ pub(super) enum CheckError {
     NoCommand { name: String, known: Vec<String> },
     #[error("the test command `{0}` needs a selector")]
     NoSelector(String),
+    #[error("the test command `{0}` names no service, so only `qarail prove` runs it")]
+    NoService(String),
+    #[error(
+        "the test command `{0}` writes no report, and an exit status does not show which tests ran"
+    )]
+    NoReport(String),
     #[error("tests run in a service's container, and this target has no stack")]
     NoStack,
     #[error("`{0}` is not a test that `generate_contract_test` wrote")]
@@ -53,6 +59,7 @@ impl Fault for CheckError {
     fn code(&self) -> Code {
         match self {
             Self::Unjudged { cause, .. } => cause.code(),
+            Self::NoService(_) | Self::NoReport(_) => Code::Unavailable,
             Self::NoCommands | Self::NoStack | Self::Unreadable { .. } => Code::Unavailable,
             Self::NoCommand { .. } | Self::TestGone(_) | Self::NoEnvelope(_) => Code::NotFound,
             Self::NoSelector(_) | Self::NotGenerated(_) | Self::WhichFinding | Self::NoCheck(_) => {
@@ -70,6 +77,11 @@ impl Fault for CheckError {
             Self::NoCommands => "ask the operator to add one under `target.tests` in qarail.yaml",
             Self::NoCommand { .. } => "name one of those",
             Self::NoSelector(_) => "give `selector`, a test file or id",
+            Self::NoService(_) => "ask the operator to give it a `service` under `target.tests`",
+            Self::NoReport(_) => {
+                "ask the operator to start the runner directly, or to have the command write JUnit \
+                 XML and set `junit` under `target.tests`"
+            }
             Self::NoStack => "use `check_contract`, or `http_request` with `expect`",
             Self::NotGenerated(_) => "give its `path` or `uri` exactly as that tool returned it",
             Self::Slow { .. } => {

@@ -3,6 +3,7 @@
 mod error;
 mod pins;
 mod replay;
+mod reporting;
 mod rerun;
 mod run_test;
 mod runner;

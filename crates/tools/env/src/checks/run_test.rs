@@ -108,7 +108,7 @@ impl Work for RunTest {
         let data = job.refresh(worktree.as_ref()).await?;
         let mut conditions = call.conditions().await?;
         conditions.pins.extend(pinned.pins);
-        let Ran { report, output, is_itemised } = runner::run(&data, &tests).await?;
+        let Ran { report, output } = runner::run(&data, &tests).await?;
 
         let mut failed = call.redacted(&report.failed)?;
         failed.values_mut().for_each(|it| *it = page::head(it, SHOWN_MESSAGE).to_owned());
@@ -116,12 +116,12 @@ impl Work for RunTest {
         let (outcome, check) = (record.outcome, StoredCheck::Tests(record));
         let stored = call.redacted(&check)?;
         let is_whole = stored.conditions() == check.conditions() && stored.title() == check.title();
-        let warnings = [
-            (!is_itemised).then_some(
-                "only the exit status was seen, so a skipped test passes; the operator can set `junit`",
-            ),
-            (!is_whole).then_some("a flag or the selector holds a credential, so it cannot be replayed"),
-        ];
+        let mut warnings = Vec::new();
+        if !is_whole {
+            warnings.push(
+                "a flag or the selector holds a credential, so it cannot be replayed".to_owned(),
+            );
+        }
         let failures = failed.into_iter().take(MAX_LISTED);
         Ok(TestsRun {
             outcome,
@@ -132,7 +132,7 @@ impl Work for RunTest {
             skipped: report.skipped.len(),
             failures: failures.map(|(test, message)| TestFailure { test, message }).collect(),
             output,
-            warnings: warnings.into_iter().flatten().map(str::to_owned).collect(),
+            warnings,
         })
     }
 }

@@ -1,14 +1,17 @@
 //! Running a configured test command in its service's container.
 
+use std::path::Path;
 use std::time::Duration;
 
 use qarail_compose::plan::{self, Kind};
 use qarail_config::TestCommand;
 use qarail_context::{Code, Context, ToolError};
-use qarail_exec::Output;
-use qarail_proof::{CannotJudge, TestReport, Tests};
+use qarail_exec::Captured;
+use qarail_proof::{TestReport, Tests};
+use qarail_runners::{Exit, Folders, Reports};
 
 use super::error::CheckError;
+use super::reporting::Reporting;
 use crate::stack::{Data, GLANCE, running, tail};
 
 const PLACEHOLDER: &str = "{selector}";
@@ -20,8 +23,6 @@ pub(super) struct Ran {
     pub(super) report: TestReport,
     /// The end of what the runner printed.
     pub(super) output: String,
-    /// Whether the runner reported each test, and not only an exit status.
-    pub(super) is_itemised: bool,
 }
 
 pub(super) fn command<'a>(context: &'a Context, name: &str) -> Result<&'a TestCommand, CheckError> {
@@ -42,7 +43,8 @@ pub(super) fn patience(command: &TestCommand) -> Duration {
 /// Runs `tests`, in a container of their own if their service has none running.
 pub(super) async fn run(data: &Data<'_>, tests: &Tests) -> Result<Ran, ToolError> {
     let (job, command) = (data.job, command(data.job.call.context(), &tests.name)?);
-    let service = command.service.as_str();
+    let service =
+        command.service.as_deref().ok_or_else(|| CheckError::NoService(tests.name.clone()))?;
     job.step(format!("running `{}`", tests.title()));
     let Some(container) = running(&data.containers, service) else {
         let id = job.start_idle(service).await?;
@@ -66,17 +68,20 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     async fn run(&self, tests: &Tests) -> Result<Ran, ToolError> {
-        let (job, mut selector) = (self.data.job, tests.selector.as_ref().map(ToString::to_string));
-        if let Some((source, name)) = tests.source.as_ref().zip(selector.as_mut()) {
+        let job = self.data.job;
+        let mut selector = tests.selector.as_ref().map(ToString::to_string);
+        if let (Some(source), Some(name)) = (&tests.source, &mut selector) {
             *name = format!("/tmp/{name}");
             job.run(plan::write(self.id, name, source.as_bytes())).await?;
         }
-        if let Some(stale) = &self.command.junit {
-            job.run(plan::exec(self.id, ["rm", "-f", "--", stale])).await?;
-        }
-        let (words, junit) = command_line(self.command, selector.as_deref())
+        let words = with_selector(&self.command.command, selector.as_deref())
             .ok_or_else(|| CheckError::NoSelector(tests.name.clone()))?;
-        let mut variables = job.call.config().target.test_env.clone();
+        let reporting = Reporting::of(words, self.command.junit.as_deref(), &self.folders().await?)
+            .ok_or_else(|| CheckError::NoReport(tests.name.clone()))?;
+        self.prepare(&reporting).await?;
+
+        let mut variables = reporting.plan.variables.clone();
+        variables.extend(job.call.config().target.test_env.clone());
         if let Some(url) = job.inner_api_url(&self.data.model) {
             variables.entry("QAAS_TARGET_BASE_URL".to_owned()).or_insert(url);
         }
@@ -84,7 +89,7 @@ impl Runner<'_> {
             Some(role) => job.call.target().await?.afresh().log_in(role).await?.token,
             None => None,
         };
-
+        let words = reporting.plan.commands.concat();
         let time = patience(self.command).min(job.time_left());
         let output =
             match job.engine.attempt(plan::test(self.id, &variables, token, words), time).await {
@@ -93,51 +98,85 @@ impl Runner<'_> {
                 }
                 output => output?,
             };
-        // Docker's own failure has the exit status of a failed test.
-        let code = output
-            .status
-            .code()
-            .filter(|_| !output.stderr.bytes.starts_with(b"Error response from daemon"));
-        let report = match &junit {
-            Some(path) => {
-                read_report(&job.attempt(plan::exec(self.id, ["cat", "--", path])).await?, code)
-            }
-            None => Ok(TestReport::from_exit_code(&tests.title(), code)),
-        };
+
         let printed = job.engine.mask(&(output.stdout.text() + output.stderr.text()));
-        let output = tail(printed.trim(), SHOWN_OUTPUT).to_owned();
-        match report.and_then(|report| report.judge(code).map(|_| report)) {
-            Ok(report) => Ok(Ran { report, output, is_itemised: junit.is_some() }),
-            Err(cause) => Err(CheckError::Unjudged { cause, output }.into()),
+        let shown = tail(printed.trim(), SHOWN_OUTPUT).to_owned();
+        let sources = match &reporting.plan.reports {
+            Reports::Output => vec![output.stdout],
+            _ => self.fetch_reports(&reporting).await?,
+        };
+        let exit = Exit { code: output.status.code(), output: &shown };
+        match reporting.read(&sources, &exit).and_then(|report| TestReport::judged(&report)) {
+            Ok(report) => Ok(Ran { report, output: shown }),
+            Err(cause) => Err(CheckError::Unjudged { cause, output: shown }.into()),
         }
     }
-}
 
-/// The report that `cat` printed, of a runner that ended with `code`.
-fn read_report(cat: &Output, code: Option<i32>) -> Result<TestReport, CannotJudge> {
-    match code {
-        _ if cat.status.success() => TestReport::from_junit(&cat.stdout.text()),
-        Some(0) => Err(CannotJudge::Report { cause: "the runner wrote none".to_owned() }),
-        code => Err(CannotJudge::Crashed { code: code.unwrap_or(-1) }),
+    /// The folders of a run in the container. Its working folder stands for the tree.
+    async fn folders(&self) -> Result<Folders, ToolError> {
+        let working = self.data.job.run(plan::exec(self.id, ["pwd"])).await?;
+        Ok(Folders {
+            tree: working.stdout.text().trim_end().to_owned(),
+            exchange: format!("/tmp/qarail-{}", uuid::Uuid::new_v4()),
+            ..Folders::default()
+        })
+    }
+
+    /// Removes old reports, which a run that ran nothing would leave in place, and adds the helpers.
+    async fn prepare(&self, reporting: &Reporting) -> Result<(), ToolError> {
+        let job = self.data.job;
+        let stale = self.list_reports(reporting).await?;
+        if !stale.is_empty() {
+            let remove = ["rm", "-f", "--"].into_iter().chain(stale.iter().map(String::as_str));
+            job.run(plan::exec(self.id, remove)).await?;
+        }
+        if matches!(reporting.plan.reports, Reports::Exchange(_))
+            || !reporting.plan.files.is_empty()
+        {
+            job.run(plan::exec(self.id, ["mkdir", &reporting.folders.exchange])).await?;
+        }
+        for (name, content) in &reporting.plan.files {
+            let path = format!("{}/{name}", reporting.folders.exchange);
+            job.run(plan::write(self.id, &path, content.as_bytes())).await?;
+        }
+        Ok(())
+    }
+
+    /// The reports that the container holds in places of the project's choosing.
+    async fn list_reports(&self, reporting: &Reporting) -> Result<Vec<String>, ToolError> {
+        let Reports::Tree(files) = &reporting.plan.reports else { return Ok(Vec::new()) };
+        if files.start().ends_with(".xml") {
+            return Ok(vec![files.start().to_owned()]);
+        }
+        let start = Path::new(".").join(files.start()).display().to_string();
+        let found =
+            self.data.job.attempt(plan::exec(self.id, ["find", &start, "-type", "f"])).await?;
+        let found = found.stdout.text();
+        let found = files.among(found.lines().map(|path| path.trim_start_matches("./")));
+        Ok(found.into_iter().map(str::to_owned).collect())
+    }
+
+    async fn fetch_reports(&self, reporting: &Reporting) -> Result<Vec<Captured>, ToolError> {
+        let mut paths = self.list_reports(reporting).await?;
+        if let Reports::Exchange(name) = reporting.plan.reports {
+            paths.push(format!("{}/{name}", reporting.folders.exchange));
+        }
+        let mut reports = Vec::new();
+        for path in paths {
+            let cat = self.data.job.attempt(plan::read(self.id, &path)).await?;
+            if cat.status.success() {
+                reports.push(cat.stdout);
+            }
+        }
+        Ok(reports)
     }
 }
 
-/// The words to run, and where they leave a JUnit report. `None` if they lack a selector.
-fn command_line(
-    command: &TestCommand,
-    selector: Option<&str>,
-) -> Option<(Vec<String>, Option<String>)> {
-    let (mut words, mut junit) = (command.command.clone(), command.junit.clone());
-    let pytest = words.iter().position(|word| word.rsplit('/').next() == Some("pytest"));
-    if let (None, Some(at)) = (&junit, pytest) {
-        let path = junit.insert(format!("/tmp/qarail-{}.xml", uuid::Uuid::new_v4()));
-        words.insert(at + 1, format!("--junitxml={path}"));
-    }
-    if words.iter().any(|word| word.contains(PLACEHOLDER)) {
+/// `command` with `selector` in its place, or `None` if it needs one and there is none.
+fn with_selector(command: &[String], selector: Option<&str>) -> Option<Vec<String>> {
+    if command.iter().any(|word| word.contains(PLACEHOLDER)) {
         let selector = selector?;
-        words.iter_mut().for_each(|word| *word = word.replace(PLACEHOLDER, selector));
-    } else {
-        words.extend(selector.map(str::to_owned));
+        return Some(command.iter().map(|word| word.replace(PLACEHOLDER, selector)).collect());
     }
-    Some((words, junit))
+    Some(command.iter().cloned().chain(selector.map(str::to_owned)).collect())
 }

@@ -40,7 +40,8 @@ impl Engine {
             (Program::Compose, Compose::Plugin) => docker(&self.context).arg("compose"),
             (Program::Compose, Compose::Standalone) => program(&self.context, "docker-compose"),
         };
-        let command = command.args(plan.args).envs(plan.variables).deadline(time);
+        let command = command.args(plan.args).envs(plan.variables);
+        let command = command.deadline(time).max_output(plan.max_output);
         let output = plan.input.into_iter().fold(command, Command::input).output().await?;
         match trouble(&output) {
             Some(Trouble::NoEngine) => Err(StackError::NoEngine(self.last_words(&output)).into()),

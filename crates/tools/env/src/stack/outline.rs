@@ -36,7 +36,9 @@ impl Tool for Outline {
         }
         let commands = settings.migrate.iter().chain(settings.fixtures.values());
         let named = (commands.map(|command| &command.service))
-            .chain(call.config().target.tests.values().map(|command| &command.service))
+            .chain(
+                call.config().target.tests.values().filter_map(|command| command.service.as_ref()),
+            )
             .chain(settings.api_service.iter().chain(&settings.db_service))
             .filter(|name| !model.services().contains_key(*name));
         // They may be in a profile.

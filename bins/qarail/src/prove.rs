@@ -1,0 +1,125 @@
+//! `qarail prove`
+
+use std::env;
+use std::num::NonZeroU32;
+use std::process::ExitCode;
+
+use qarail_config::TestCommand;
+use qarail_context::{Options, ToolError};
+use qarail_proof::{Judgement, Verdict, show};
+use qarail_prover::{Order, Subject};
+
+use crate::output;
+use crate::progress::Progress;
+
+const AFTER_HELP: &str = "\
+Exit status: 0 proven, 1 not proven, 3 a person has to review it, 2 it could not be judged.
+
+Examples:
+  qarail prove                      the working tree, against the default branch
+  qarail prove HEAD                 the last commit
+  qarail prove main..fix/total      a branch
+  qarail prove -- pytest tests/unit with a test command of your own";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(crate) struct Arguments {
+    /// The change [default: the working tree, against its merge base with the default branch]
+    #[arg(value_name = "BASE..HEAD | COMMIT")]
+    subject: Option<Subject>,
+
+    /// Ask only that nothing breaks, as for a refactoring
+    #[arg(long)]
+    no_regression: bool,
+
+    /// Exit 0 on the verdict `review`, and say so
+    #[arg(long)]
+    accept_review: bool,
+
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
+    format: Format,
+
+    /// A command to run in each tree before the tests, such as 'npm run build'
+    #[arg(long, value_name = "COMMAND", value_parser = words)]
+    setup: Option<Words>,
+
+    /// Where COMMAND writes JUnit XML: a file, a folder or a glob. A known runner needs none
+    #[arg(long, value_name = "PATH", requires = "command")]
+    junit: Option<String>,
+
+    /// How long one run may take [default: 1800, and 300 without output]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<NonZeroU32>,
+
+    /// The test command [default: from the base's qarail.yaml, or recognised]
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+#[derive(Clone)]
+struct Words(Vec<String>);
+
+fn words(text: &str) -> Result<Words, &'static str> {
+    shlex::split(text).map(Words).ok_or("a quote is not closed")
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+    Github,
+    Junit,
+}
+
+impl Arguments {
+    pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+        let mut tests = TestCommand::default();
+        tests.command = self.command;
+        tests.setup = self.setup.map(|words| words.0).unwrap_or_default();
+        tests.junit = self.junit;
+        tests.timeout_s = self.timeout;
+        let variables = env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        let order = Order {
+            config: options.named_config()?,
+            folder: match options.root {
+                Some(_) => options.find_root()?,
+                None => env::current_dir().unwrap_or_default(),
+            },
+            subject: self.subject.unwrap_or_default(),
+            needs_no_red: self.no_regression,
+            tests,
+            variables: variables.collect(),
+        };
+
+        let progress = Progress::start();
+        let announce = |step: &str| progress.set(step);
+        let mut judgement = progress.during(qarail_prover::prove(order, &announce)).await?;
+        if self.accept_review {
+            judgement.accept_review();
+        }
+        output::print(self.format.render(&judgement)?.trim_end())?;
+        Ok(match judgement.verdict {
+            _ if judgement.passes() => ExitCode::SUCCESS,
+            Verdict::Review => ExitCode::from(3),
+            _ => ExitCode::FAILURE,
+        })
+    }
+}
+
+impl Format {
+    fn render(self, judgement: &Judgement) -> Result<String, ToolError> {
+        let format = match self {
+            Self::Json => return show::json(judgement).map_err(ToolError::internal),
+            // Printing takes the colours out again where they are not wanted.
+            Self::Text => show::Format::Text,
+            Self::Markdown => show::Format::Markdown,
+            Self::Github => show::Format::Github,
+            Self::Junit => show::Format::Junit,
+        };
+        Ok(judgement.display(format).to_string())
+    }
+}

@@ -1,0 +1,118 @@
+//! A folder that is switched from one version of the files to another.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Files, Kind, Objects, records};
+use crate::program::Git;
+use crate::{RepoError, Result};
+
+/// A pointer of Git LFS is smaller than this.
+const MAX_POINTER: u64 = 1024;
+
+/// A working tree with no `.git`, so that nothing in it tells one version from another but its files.
+#[derive(Debug)]
+pub struct Tree {
+    objects: Arc<Objects>,
+    folder: PathBuf,
+    index: PathBuf,
+    files: Arc<Files>,
+    missing_large_files: Vec<String>,
+}
+
+impl Tree {
+    /// An empty tree at `folder`. Its index is kept beside it.
+    pub fn create(objects: Arc<Objects>, folder: PathBuf) -> Result<Self> {
+        fs::create_dir_all(&folder).map_err(RepoError::io(&folder))?;
+        let index = folder.with_extension("index");
+        let _ = fs::remove_file(&index);
+        Ok(Self { objects, folder, index, files: Arc::default(), missing_large_files: Vec::new() })
+    }
+
+    /// Where it is.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The files of Git LFS whose content the person has not fetched.
+    pub fn missing_large_files(&self) -> &[String] {
+        &self.missing_large_files
+    }
+
+    /// Makes the tree hold exactly `files`, and whatever matches the patterns of `kept`. Only the
+    /// files that differ are written, so that a compiler rebuilds those and no others.
+    pub async fn switch(&mut self, files: &Arc<Files>, kept: &[String]) -> Result<()> {
+        let mut changes = Vec::new();
+        let mut record = |mode: &str, id: &str, path: &[u8]| {
+            changes.extend([mode.as_bytes(), b" ", id.as_bytes(), b"\t", path, b"\0"].concat());
+        };
+        for (path, entry) in self.files.iter() {
+            if !files.contains_key(path) {
+                record("0", &entry.id, path);
+            }
+        }
+        for (path, entry) in files.iter() {
+            if self.files.get(path) != Some(entry) {
+                record(entry.kind.mode(), &entry.id, path);
+            }
+        }
+        if !changes.is_empty() {
+            self.git("update-index").args(["-z", "--index-info"]).input(changes).run().await?;
+        }
+        let was_empty = self.files.is_empty();
+        self.files = Arc::clone(files);
+
+        if !was_empty {
+            // Git never cleans away a `.git`, and tests may have made one.
+            let _ = fs::remove_dir_all(self.folder.join(".git"));
+            let kept = kept.iter().map(|pattern| format!("--exclude={pattern}"));
+            self.git("clean").arg("-ffdxq").args(kept).run().await?;
+        }
+        self.git("checkout-index").args(["--all", "--force", "--index"]).run().await?;
+        self.fill_in_large_files().await
+    }
+
+    /// Replaces each pointer of Git LFS with its content.
+    async fn fill_in_large_files(&mut self) -> Result<()> {
+        self.missing_large_files.clear();
+        if !self.files.keys().any(|path| path.ends_with(b".gitattributes")) {
+            return Ok(());
+        }
+        let listing = self.git("ls-files").args(["-z", ":(attr:filter=lfs)"]).bytes().await?;
+        for path in records(&listing) {
+            let file = self.folder.join(OsStr::from_bytes(path));
+            let is_link = self.files.get(path).is_some_and(|entry| entry.kind == Kind::Link);
+            let Some(place) = (if is_link { None } else { place_in_store(&file) }) else {
+                continue;
+            };
+            let stores = self.objects.large_file_stores();
+            match stores.iter().find_map(|store| fs::File::open(store.join(&place)).ok()) {
+                Some(mut content) => {
+                    let copy = fs::File::create(&file);
+                    let copied = copy.and_then(|mut copy| std::io::copy(&mut content, &mut copy));
+                    copied.map_err(RepoError::io(file))?;
+                }
+                None => self.missing_large_files.push(String::from_utf8_lossy(path).into_owned()),
+            }
+        }
+        Ok(())
+    }
+
+    fn git(&self, name: &'static str) -> Git {
+        let git = self.objects.git(name);
+        git.env("GIT_WORK_TREE", &self.folder).env("GIT_INDEX_FILE", &self.index)
+    }
+}
+
+/// Where a store of Git LFS keeps the content that the pointer at `file` stands for.
+fn place_in_store(file: &Path) -> Option<String> {
+    let mut pointer = String::new();
+    fs::File::open(file).ok()?.take(MAX_POINTER).read_to_string(&mut pointer).ok()?;
+    let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
+    let is_id = id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_id { Some(format!("{}/{}/{id}", &id[..2], &id[2..4])) } else { None }
+}

@@ -1,0 +1,98 @@
+//! Confinement by bubblewrap.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use tokio::process::Command;
+
+use crate::{Access, Job, Mount};
+
+const ISOLATION: [&str; 9] = [
+    "--unshare-all",
+    "--die-with-parent",
+    "--new-session",
+    // Root could otherwise mount the system again, writable.
+    "--cap-drop",
+    "ALL",
+    "--proc",
+    "/proc",
+    "--dev",
+    "/dev",
+];
+
+pub(crate) fn find() -> Option<PathBuf> {
+    let path = env::var_os("PATH")?;
+    let folders = env::split_paths(&path).filter(|folder| folder.is_absolute());
+    folders.map(|folder| folder.join("bwrap")).find(|program| program.is_file())
+}
+
+/// One change to the file system that the job sees.
+struct Step {
+    at: PathBuf,
+    /// bubblewrap's option, with its arguments but for `at`.
+    option: Vec<OsString>,
+}
+
+impl Step {
+    fn new(option: &str, from: Option<&Path>, at: &Path) -> Self {
+        let mut words = vec![OsString::from(option)];
+        words.extend(from.map(OsString::from));
+        Self { at: at.to_owned(), option: words }
+    }
+}
+
+pub(crate) fn command(program: &Path, access: &Access, job: &Job<'_>) -> io::Result<Command> {
+    let mut command = Command::new(program);
+    command.args(ISOLATION).env_clear();
+    if access.has_network {
+        command.arg("--share-net");
+    }
+    let mut steps = steps(access, job.mounts)?;
+    // A folder has to be in place before what lies in it. Of two steps at one path, the later counts.
+    steps.sort_by_key(|step| step.at.components().count());
+    for step in steps {
+        command.args(step.option).arg(step.at);
+    }
+    command.args(["--remount-ro", "/", "--chdir"]).arg(job.folder).arg("--");
+    // As variables and not as options, which keeps their values out of the list of processes.
+    command.envs(job.variables).args(job.command);
+    Ok(command)
+}
+
+fn steps(access: &Access, mounts: &[Mount]) -> io::Result<Vec<Step>> {
+    let is_in_sight = |path: &Path| path.parent().is_some_and(|above| access.can_read(above));
+    let mut steps = Vec::new();
+    for path in access.hidden.iter().filter(|path| is_in_sight(path)) {
+        steps.push(if path.is_dir() {
+            Step::new("--tmpfs", None, path)
+        } else {
+            Step::new("--ro-bind", Some(Path::new("/dev/null")), path)
+        });
+    }
+    for path in access.readable.iter().filter(|path| !is_in_sight(path)) {
+        // Programs work out where they are installed from links such as `/bin`.
+        let is_at_root = path.parent() == Some(Path::new("/"));
+        steps.push(match fs::read_link(path) {
+            Ok(target) if is_at_root => Step::new("--symlink", Some(&target), path),
+            _ => Step::new("--ro-bind", Some(path), path),
+        });
+    }
+    for mount in mounts {
+        match mount {
+            Mount::Folder { real, at } => steps.push(Step::new("--bind", Some(real), at)),
+            Mount::Overlay { original, changes, at } => {
+                let mut option = vec!["--overlay-src".into(), original.into(), "--overlay".into()];
+                for name in ["files", "work"] {
+                    fs::create_dir_all(changes.join(name))?;
+                    option.push(changes.join(name).into());
+                }
+                steps.push(Step { at: at.clone(), option });
+            }
+        }
+    }
+    for path in &access.writable {
+        steps.push(Step::new("--bind", Some(path), path));
+    }
+    Ok(steps)
+}

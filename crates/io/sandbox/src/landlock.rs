@@ -1,0 +1,89 @@
+//! Confinement by Landlock, which needs no program and no right to make namespaces.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::{fs, io, thread};
+
+use landlock::{
+    ABI, Access as _, AccessFs, AccessNet, NetPort, Ruleset, RulesetAttr, RulesetCreatedAttr,
+    RulesetError, RulesetStatus, Scope, path_beneath_rules,
+};
+use tokio::process::{Child, Command};
+use tokio::runtime::Handle;
+
+use crate::{Access, Mount};
+
+/// An older kernel enforces as much of this as it knows.
+const NEWEST: ABI = ABI::V10;
+
+const DEVICES: [&str; 7] =
+    ["/dev/full", "/dev/null", "/dev/ptmx", "/dev/random", "/dev/shm", "/dev/urandom", "/dev/zero"];
+
+/// The ports that Linux hands to a server which asks for any.
+const FREE_PORTS: RangeInclusive<u16> = 32_768..=60_999;
+
+/// Landlock binds a thread and all that it starts, so the process is started from a new one.
+pub(crate) fn spawn(mut command: Command, access: &Access, mounts: &[Mount]) -> io::Result<Child> {
+    let runtime = Handle::current();
+    let confine_and_spawn = || {
+        if restrict(access, mounts).map_err(io::Error::other)? == RulesetStatus::NotEnforced {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        let _runtime = runtime.enter();
+        command.spawn()
+    };
+    let spawned = thread::scope(|scope| scope.spawn(confine_and_spawn).join());
+    spawned.unwrap_or_else(|_| Err(io::Error::other("the confining thread failed")))
+}
+
+fn restrict(access: &Access, mounts: &[Mount]) -> Result<RulesetStatus, RulesetError> {
+    let mut readable = access.readable_around_hidden();
+    readable.push("/proc".into());
+    let mut writable = Vec::from(DEVICES.map(PathBuf::from));
+    writable.extend(access.writable.iter().cloned());
+    for mount in mounts {
+        if let Mount::Folder { real, .. } = mount {
+            writable.push(real.clone());
+        }
+    }
+    let sending = AccessNet::ConnectTcp | AccessNet::ConnectSendUdp;
+    let devices = AccessFs::MakeBlock | AccessFs::MakeChar;
+
+    let mut ruleset = Ruleset::default()
+        .handle_access(AccessFs::from_all(NEWEST))?
+        .scope(Scope::from_all(NEWEST))?;
+    if !access.has_network {
+        ruleset = ruleset.handle_access(sending)?;
+    }
+    let mut ruleset = ruleset
+        .create()?
+        .add_rules(path_beneath_rules(readable, AccessFs::from_read(NEWEST)))?
+        .add_rules(path_beneath_rules(writable, AccessFs::from_all(NEWEST) & !devices))?;
+    if !access.has_network {
+        // Landlock knows no hosts. A test's own server gets a free port, and the person's have theirs.
+        let taken = ports_in_use();
+        for port in FREE_PORTS.filter(|port| !taken.contains(port)) {
+            ruleset = ruleset.add_rule(NetPort::new(port, sending))?;
+        }
+    }
+    Ok(ruleset.restrict_self()?.ruleset)
+}
+
+/// The ports on which a server of this machine listens.
+fn ports_in_use() -> BTreeSet<u16> {
+    const LISTENING: [&str; 2] = ["0A", "07"];
+    let mut ports = BTreeSet::new();
+    for table in ["tcp", "tcp6", "udp", "udp6"] {
+        for line in fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default().lines() {
+            let fields: Vec<&str> = line.split_whitespace().collect();
+            if let [_, local, _, state, ..] = fields[..]
+                && LISTENING.contains(&state)
+                && let Some((_, port)) = local.rsplit_once(':')
+            {
+                ports.extend(u16::from_str_radix(port, 16));
+            }
+        }
+    }
+    ports
+}

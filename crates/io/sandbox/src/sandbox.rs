@@ -1,0 +1,182 @@
+//! Chooses how to confine, and runs a job that way.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::process::{self, Limits, RunError};
+use crate::{Access, Scratch, bubblewrap, leftovers, seatbelt};
+
+/// What keeps a process in.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Confinement {
+    /// Namespaces: it has a file system, a network and a list of processes of its own.
+    Bubblewrap {
+        /// The path of `bwrap`.
+        program: PathBuf,
+        /// Whether it can make a [`Mount::Overlay`].
+        has_overlays: bool,
+    },
+    /// Linux's own rules, which know paths and ports but no hosts.
+    Landlock,
+    /// The sandbox of macOS.
+    Seatbelt,
+    /// The machine offers none.
+    None,
+}
+
+/// A folder that a job may write in.
+#[derive(Debug, Clone)]
+pub enum Mount {
+    /// The folder `real` appears at `at`. The two differ only where the sandbox [can move](Sandbox::can_move) folders.
+    Folder {
+        /// Where it is.
+        real: PathBuf,
+        /// Where the job sees it.
+        at: PathBuf,
+    },
+    /// The folder `original` appears at `at`, and what is written there goes to `changes`.
+    Overlay {
+        /// It is never changed.
+        original: PathBuf,
+        /// A folder of its own.
+        changes: PathBuf,
+        /// Where the job sees it.
+        at: PathBuf,
+    },
+}
+
+/// A program to run, without a shell.
+#[derive(Debug)]
+pub struct Job<'a> {
+    /// The program and its arguments.
+    pub command: &'a [String],
+    /// Where it starts, as it sees that.
+    pub folder: &'a Path,
+    /// All of its variables.
+    pub variables: &'a BTreeMap<String, String>,
+    /// Its own folders.
+    pub mounts: &'a [Mount],
+    /// When it is stopped.
+    pub limits: Limits,
+    /// The file that both its output streams are appended to.
+    pub log: &'a Path,
+}
+
+/// Runs jobs with the same access.
+#[derive(Debug, Clone)]
+pub struct Sandbox {
+    confinement: Confinement,
+    pub(crate) access: Access,
+    scratch: PathBuf,
+}
+
+impl Sandbox {
+    /// The strongest confinement that works on this machine, for jobs that work in `scratch`.
+    pub async fn best_available(access: Access, scratch: &Scratch) -> Self {
+        let mut sandbox =
+            Self { confinement: Confinement::None, access, scratch: scratch.folder().to_owned() };
+        let mut candidates = Vec::new();
+        if let Some(program) = bubblewrap::find() {
+            for has_overlays in [true, false] {
+                candidates.push(Confinement::Bubblewrap { program: program.clone(), has_overlays });
+            }
+        }
+        candidates.push(if cfg!(target_os = "macos") {
+            Confinement::Seatbelt
+        } else {
+            Confinement::Landlock
+        });
+        for confinement in candidates {
+            let candidate = Self { confinement, ..sandbox.clone() };
+            if candidate.works().await {
+                sandbox = candidate;
+                break;
+            }
+        }
+        sandbox
+    }
+
+    /// The same confinement with other access.
+    #[must_use]
+    pub fn with_access(&self, access: Access) -> Self {
+        Self { access, ..self.clone() }
+    }
+
+    /// How it confines.
+    pub fn confinement(&self) -> &Confinement {
+        &self.confinement
+    }
+
+    /// What its jobs may reach.
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+
+    /// Whether a job can see a folder at another path than its own.
+    pub fn can_move(&self) -> bool {
+        matches!(self.confinement, Confinement::Bubblewrap { .. })
+    }
+
+    /// Whether it can make a [`Mount::Overlay`].
+    pub fn can_overlay(&self) -> bool {
+        matches!(self.confinement, Confinement::Bubblewrap { has_overlays: true, .. })
+    }
+
+    /// Whether its jobs could write anything in `folder`.
+    pub fn exposes(&self, folder: &Path) -> bool {
+        let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let overlaps =
+            |writable: &PathBuf| real.starts_with(writable) || writable.starts_with(&real);
+        self.confinement == Confinement::None || self.access.writable.iter().any(overlaps)
+    }
+
+    /// Runs `job` to its end, and returns its exit status, or `None` if a signal ended it.
+    pub async fn run(&self, job: &Job<'_>) -> Result<Option<i32>, RunError> {
+        let command = match &self.confinement {
+            Confinement::Bubblewrap { program, .. } => {
+                bubblewrap::command(program, &self.access, job)?
+            }
+            Confinement::Seatbelt => seatbelt::command(&self.access, job),
+            Confinement::Landlock | Confinement::None => process::command(job.command, job)?,
+        };
+        // Without a list of processes of its own, what it starts has to be found by a mark.
+        let mark = if self.can_move() { None } else { Some(leftovers::Mark::of(&self.scratch)) };
+        let start = |mut command: tokio::process::Command| match self.confinement {
+            #[cfg(target_os = "linux")]
+            Confinement::Landlock => crate::landlock::spawn(command, &self.access, job.mounts),
+            #[cfg(not(target_os = "linux"))]
+            Confinement::Landlock => Err(std::io::ErrorKind::Unsupported.into()),
+            _ => command.spawn(),
+        };
+        process::run(command, start, mark, job).await
+    }
+
+    /// A program that is installed may still be forbidden to do its work, so it has to be tried.
+    async fn works(&self) -> bool {
+        let probe = self.scratch.join("probe");
+        let mut mounts = Vec::new();
+        if self.can_overlay() {
+            let original = probe.join("original");
+            mounts.push(Mount::Overlay {
+                original,
+                changes: probe.join("changes"),
+                at: "/probe".into(),
+            });
+        }
+        let job = Job {
+            command: &["true".to_owned()],
+            folder: Path::new("/"),
+            variables: &BTreeMap::from([(
+                "PATH".to_owned(),
+                std::env::var("PATH").unwrap_or_default() + ":/usr/bin:/bin",
+            )]),
+            mounts: &mounts,
+            limits: Limits { time: Duration::from_secs(20), ..Limits::default() },
+            log: &probe.join("log"),
+        };
+        fs::create_dir_all(probe.join("original")).is_ok()
+            && matches!(self.run(&job).await, Ok(Some(0)))
+    }
+}

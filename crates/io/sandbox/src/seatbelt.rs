@@ -1,0 +1,47 @@
+//! Confinement by the sandbox of macOS. It has not been tried on a Mac.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use tokio::process::Command;
+
+use crate::{Access, Job, Mount};
+
+/// Of two rules that match, the later counts.
+const PROFILE: &str = r#"(version 1)
+(allow default)
+(deny file-read-data file-write*)
+(allow file-read-data (literal "/") (subpath "/dev") (subpath "/private/var/db"))
+(allow file-write-data (subpath "/dev"))
+"#;
+
+const NO_NETWORK: &str = r#"(deny network-outbound)
+(allow network-outbound (remote ip "localhost:*"))
+"#;
+
+pub(crate) fn command(access: &Access, job: &Job<'_>) -> Command {
+    let mut rules: Vec<(&str, PathBuf)> = Vec::new();
+    rules.extend(access.readable_around_hidden().into_iter().map(|path| ("", path)));
+    rules.extend(access.writable.iter().map(|path| ("file-write*", path.clone())));
+    for mount in job.mounts {
+        if let Mount::Folder { real, .. } = mount {
+            rules.push(("file-write*", real.clone()));
+        }
+    }
+
+    let mut command = Command::new("/usr/bin/sandbox-exec");
+    let mut profile = PROFILE.to_owned();
+    for (index, (writing, path)) in rules.into_iter().enumerate() {
+        // Paths go in as parameters, so that none can be read as part of the profile.
+        profile += &format!("(allow file-read-data {writing} (subpath (param \"P{index}\")))\n");
+        let mut parameter = OsString::from(format!("P{index}="));
+        parameter.push(path);
+        command.arg("-D").arg(parameter);
+    }
+    if !access.has_network {
+        profile += NO_NETWORK;
+    }
+    command.args(["-p", &profile, "--"]).args(job.command);
+    command.current_dir(job.folder).env_clear().envs(job.variables);
+    command
+}

@@ -1,0 +1,35 @@
+//! Workflow commands, which GitHub Actions shows as annotations of a job.
+
+use std::fmt::{Formatter, Result};
+
+use super::MAX_LISTED;
+use super::escape::workflow_message;
+use crate::{Judgement, Verdict};
+
+pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
+    let mut summary = format!("{}: {}", judgement.title(), judgement.headline());
+    for fixed in judgement.fixed.iter().take(MAX_LISTED) {
+        summary +=
+            &format!("\n{}: {}", fixed.test, fixed.message.lines().next().unwrap_or_default());
+    }
+    for line in [judgement.counts(), judgement.provenance()].iter().chain(&judgement.setting.notes)
+    {
+        summary += &format!("\n{line}");
+    }
+    let level = if judgement.passes() { "notice" } else { "error" };
+    writeln!(f, "::{level} title=qarail prove::{}", workflow_message(&summary))?;
+
+    for reason in judgement.grouped_reasons().flat_map(|group| group.iter().take(MAX_LISTED)) {
+        let level = if reason.kind.verdict() == Verdict::Review { "warning" } else { "error" };
+        let mut text = match &reason.test {
+            Some(test) => format!("{test}: {}", reason.detail),
+            None => reason.detail.to_owned(),
+        };
+        if !reason.message.is_empty() {
+            text += &format!("\n{}", reason.message);
+        }
+        text += &format!("\nNext: {}", reason.next);
+        writeln!(f, "::{level} title={}::{}", reason.kind, workflow_message(&text))?;
+    }
+    Ok(())
+}

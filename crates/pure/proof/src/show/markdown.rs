@@ -1,0 +1,65 @@
+//! For a pull request or a job's summary.
+
+use std::fmt::{Formatter, Result};
+
+use super::MAX_LISTED;
+use super::escape::code_span;
+use crate::{Judgement, Mention};
+
+/// With these, the longest judgement still fits in a comment on GitHub.
+const MAX_SPAN: usize = 150;
+const MESSAGE_LINES: usize = 3;
+
+pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
+    writeln!(f, "**{}:** {}", judgement.title(), judgement.headline())?;
+    for group in judgement.grouped_reasons() {
+        let reason = &group[0];
+        writeln!(f, "\n**`{}`:** {}.\n", reason.kind, reason.detail)?;
+        for reason in group.iter().take(MAX_LISTED) {
+            write_entry(f, reason.test.as_deref(), &reason.message)?;
+        }
+        write_rest(f, group.len())?;
+        writeln!(f, "\nNext: {}.", reason.next)?;
+    }
+    if !judgement.fixed.is_empty() {
+        write_list(f, &judgement.fixed_heading(), &judgement.fixed)?;
+    }
+    for (heading, mentions) in judgement.asides() {
+        write_list(f, heading, mentions)?;
+    }
+    writeln!(f, "\n{}", judgement.counts())?;
+    // These hold the names of the project's folders and files.
+    for note in &judgement.setting.notes {
+        writeln!(f, "\nNote: {}", code_span(&note.replace('`', "'")))?;
+    }
+    writeln!(f, "\n{}", code_span(&judgement.provenance()))
+}
+
+fn write_list(f: &mut Formatter<'_>, heading: &str, mentions: &[Mention]) -> Result {
+    writeln!(f, "\n{heading}:\n")?;
+    for mention in mentions.iter().take(MAX_LISTED) {
+        write_entry(f, Some(&mention.test), &mention.message)?;
+    }
+    write_rest(f, mentions.len())
+}
+
+fn write_entry(f: &mut Formatter<'_>, test: Option<&str>, message: &str) -> Result {
+    let lines = test.into_iter().chain(message.lines().take(MESSAGE_LINES));
+    for (index, line) in lines.enumerate() {
+        let bullet = if index == 0 { "-" } else { "  -" };
+        let cut = if line.len() > MAX_SPAN { "…" } else { "" };
+        writeln!(
+            f,
+            "{bullet} {}{cut}",
+            code_span(line[..line.floor_char_boundary(MAX_SPAN)].trim())
+        )?;
+    }
+    Ok(())
+}
+
+fn write_rest(f: &mut Formatter<'_>, count: usize) -> Result {
+    if count > MAX_LISTED {
+        writeln!(f, "- and {} more", count - MAX_LISTED)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! A judgement as text. Names and messages come from the code under test, so each format escapes them.
+
+mod escape;
+mod github;
+mod junit;
+mod markdown;
+mod text;
+
+use std::fmt;
+
+pub use escape::{printable, quoted};
+
+use crate::{Judgement, Mention, Reason, Verdict};
+
+/// Lists that people read are cut after this many entries.
+const MAX_LISTED: usize = 10;
+
+/// The ways to write a judgement, beside JSON.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// For a terminal, with colours.
+    Text,
+    /// For a pull request or a job's summary.
+    Markdown,
+    /// Workflow commands of GitHub Actions.
+    Github,
+    /// JUnit XML.
+    Junit,
+}
+
+/// `judgement` as JSON, with an escape for each character that a terminal or a log would act on.
+pub fn json(judgement: &Judgement) -> Result<String, serde_json::Error> {
+    let mut json = String::new();
+    for c in serde_json::to_string_pretty(judgement)?.chars() {
+        if c != '\n' && escape::is_unprintable(c) {
+            json += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            json.push(c);
+        }
+    }
+    Ok(json.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b"))
+}
+
+impl Judgement {
+    /// The judgement in `format`.
+    pub fn display(&self, format: Format) -> impl fmt::Display {
+        fmt::from_fn(move |f| match format {
+            Format::Text => text::write(f, self),
+            Format::Markdown => markdown::write(f, self),
+            Format::Github => github::write(f, self),
+            Format::Junit => junit::write(f, self),
+        })
+    }
+
+    /// The verdict as a person says it.
+    fn title(&self) -> &'static str {
+        match self.verdict {
+            Verdict::Proven => "Proven",
+            Verdict::Review if self.review_accepted => "Review, accepted",
+            Verdict::Review => "Review",
+            Verdict::NotProven => "Not proven",
+        }
+    }
+
+    /// What follows the title.
+    fn headline(&self) -> String {
+        match self.verdict {
+            Verdict::Proven if self.needs_red => {
+                format!(
+                    "{} from red to green, and nothing broke.",
+                    tests(self.fixed.len(), "goes", "go")
+                )
+            }
+            Verdict::Proven => {
+                "nothing broke. No red was asked for, so no fix is shown.".to_owned()
+            }
+            Verdict::Review if self.review_accepted => {
+                "a person has to look, and `--accept-review` says that one has.".to_owned()
+            }
+            Verdict::Review => "a person has to look.".to_owned(),
+            Verdict::NotProven => {
+                let mut kinds: Vec<String> = Vec::new();
+                for reason in
+                    self.reasons.iter().filter(|reason| reason.kind.verdict() == Verdict::NotProven)
+                {
+                    kinds.push(reason.kind.to_string().replace('_', " "));
+                }
+                kinds.dedup();
+                format!("{}.", kinds.join(", "))
+            }
+        }
+    }
+
+    /// The reasons, in groups that share their wording.
+    fn grouped_reasons(&self) -> impl Iterator<Item = &[Reason]> {
+        self.reasons.chunk_by(|one, other| one.kind == other.kind && one.detail == other.detail)
+    }
+
+    fn fixed_heading(&self) -> String {
+        if self.reasons.iter().any(|reason| reason.kind == crate::ReasonKind::RedDidNotLoad) {
+            return "Cannot run on the old code, and passes on the new".to_owned();
+        }
+        format!("Fails on the old code and passes on the new, {0} of {0} times each", self.runs)
+    }
+
+    /// The lists that decide nothing, each under its heading.
+    fn asides(&self) -> impl Iterator<Item = (&'static str, &[Mention])> {
+        let asides = [
+            ("Failed before the change too", &self.failed_before[..]),
+            ("Flaky, and left out of the verdict", &self.flaky[..]),
+            ("Removed or skipped, but would still pass", &self.removed[..]),
+        ];
+        asides.into_iter().filter(|(_, mentions)| !mentions.is_empty())
+    }
+
+    fn counts(&self) -> String {
+        let other = if self.fixed.is_empty() { "" } else { "other " };
+        let compared =
+            tests(self.compared, "passes", "pass").replacen("test", &format!("{other}test"), 1);
+        match self.skipped {
+            0 => format!("{compared} before and after."),
+            skipped => format!("{compared} before and after; {skipped} skipped."),
+        }
+    }
+
+    /// What was compared with what, and how.
+    fn provenance(&self) -> String {
+        let setting = &self.setting;
+        let short = |commit: &str| commit.chars().take(10).collect::<String>();
+        let head =
+            if setting.uncommitted { "the working tree".to_owned() } else { short(&setting.head) };
+        let confinement = match setting.confinement {
+            Some(name) => format!("confined by {name}"),
+            None => "unconfined".to_owned(),
+        };
+        format!(
+            "Judged {head} against {} with {}, {confinement}.",
+            short(&setting.base),
+            setting.suites.join(" and ")
+        )
+    }
+}
+
+/// "1 test goes", or "2 tests go".
+fn tests(count: usize, singular_verb: &str, plural_verb: &str) -> String {
+    if count == 1 {
+        format!("1 test {singular_verb}")
+    } else {
+        format!("{count} tests {plural_verb}")
+    }
+}

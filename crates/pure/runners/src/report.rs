@@ -1,0 +1,327 @@
+//! What one run of a test runner showed, in the same terms for every runner.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+use std::sync::{LazyLock, OnceLock};
+
+use indexmap::IndexMap;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::messages;
+
+/// A report may list this many tests.
+const MAX_TESTS: usize = 2_000_000;
+/// Messages are cut shorter once a report holds this many bytes of them.
+const MESSAGE_BUDGET: usize = 4 << 20;
+const LONG_MESSAGE: usize = 1_000;
+const SHORT_MESSAGE: usize = 120;
+
+/// How one test ended. Where a runner says two things of a test, the later variant counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Status {
+    /// It ran, and held.
+    Passed,
+    /// It did not run, or was expected to fail.
+    Skipped,
+    /// It failed, and passed when the runner tried it again.
+    Retried,
+    /// Something that it depends on broke, such as a fixture.
+    Broken,
+    /// An assertion failed, an exception escaped, or the process died in it.
+    Failed,
+}
+
+impl Status {
+    /// Whether the test ran and did not hold at the first attempt.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Retried | Self::Broken | Self::Failed)
+    }
+}
+
+/// One test, or one row of a table of tests.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Test {
+    /// Its name, which no other test of the report has.
+    pub id: String,
+    /// The function that it is a row of. Rows are renumbered and renamed, but this stays.
+    pub function: String,
+    /// What it is loaded with: a file, a Go package, a cargo target or a Java class.
+    pub unit: String,
+    /// How it ended.
+    pub status: Status,
+    /// Why it failed or was skipped.
+    pub message: String,
+}
+
+impl Test {
+    /// The test `unit::name`, which is a function of its own.
+    pub fn new(unit: &str, name: &str, status: Status) -> Self {
+        let id = if unit.is_empty() { name.to_owned() } else { format!("{unit}::{name}") };
+        Self { function: id.clone(), id, unit: unit.to_owned(), status, message: String::new() }
+    }
+
+    /// Makes it a row of the function `unit::name`.
+    #[must_use]
+    pub fn row_of(mut self, name: &str) -> Self {
+        self.function = Self::new(&self.unit, name, self.status).id;
+        self
+    }
+
+    /// Gives it the runner's message.
+    #[must_use]
+    pub fn saying(mut self, message: impl Into<String>) -> Self {
+        self.message = message.into();
+        self
+    }
+
+    /// The name of its function within its unit.
+    pub fn function_name(&self) -> &str {
+        let name = self.function.strip_prefix(&self.unit).and_then(|rest| rest.strip_prefix("::"));
+        name.unwrap_or(&self.function)
+    }
+}
+
+/// Tests that could not be compiled or imported.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoadError {
+    /// Their unit. It is empty where nothing could be loaded.
+    pub unit: String,
+    /// What the compiler or the runner said.
+    pub message: String,
+}
+
+/// Whether the runner got to the end. Of several endings, the later variant counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Ending {
+    /// It reported on all that it had loaded.
+    Complete,
+    /// The process died in a test, which is listed as failed. Later tests were not reached.
+    Crashed,
+    /// It stopped early, and no test can be blamed for certain.
+    CutShort,
+}
+
+/// The results of one run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Report {
+    #[serde(with = "by_id")]
+    tests: IndexMap<String, Test>,
+    /// What could not be loaded.
+    pub load_errors: Vec<LoadError>,
+    ending: Option<Ending>,
+    /// The status that the runner exited with.
+    pub exit_code: Option<i32>,
+    /// The end of what the runner printed.
+    pub output: String,
+    /// Modules that came from outside the tree: each one's path below its import root, and its file.
+    #[serde(skip)]
+    pub outside_modules: BTreeMap<String, String>,
+    #[serde(skip)]
+    repeats: HashMap<String, u32>,
+    #[serde(skip)]
+    message_bytes: usize,
+    #[serde(skip)]
+    rows: OnceLock<HashMap<String, Rows>>,
+}
+
+/// The rows of one function.
+#[derive(Debug, Clone, Default)]
+struct Rows {
+    indices: Vec<usize>,
+    ran: usize,
+    failures: BTreeSet<String>,
+}
+
+impl Report {
+    /// A report of a run in which nothing could be loaded.
+    pub fn unloaded(message: &str) -> Self {
+        let mut report = Self::default();
+        report.fail_to_load("", message);
+        report.end(Ending::Complete);
+        report
+    }
+
+    /// Adds a test. One whose name is taken is numbered, so that two tests never merge.
+    pub fn add(&mut self, mut test: Test) -> Result<(), ReportError> {
+        if self.tests.len() >= MAX_TESTS {
+            return Err(ReportError::TooManyTests(MAX_TESTS));
+        }
+        test.id = without_addresses(test.id);
+        while self.tests.contains_key(&test.id) {
+            let repeat = self.repeats.entry(test.id.clone()).or_insert(1);
+            *repeat += 1;
+            test.id = format!("{} #{repeat}", test.id);
+        }
+        test.message = self.bounded(&test.message);
+        self.rows.take();
+        self.tests.insert(test.id.clone(), test);
+        Ok(())
+    }
+
+    /// Adds a test, or else makes the one of that name as bad as this.
+    pub(crate) fn merge(&mut self, test: Test) -> Result<(), ReportError> {
+        let message = self.bounded(&test.message);
+        match self.tests.get_mut(&test.id) {
+            Some(known) if test.status > known.status => {
+                known.status = test.status;
+                known.message = message;
+            }
+            Some(_) => {}
+            None => self.add(test)?,
+        }
+        Ok(())
+    }
+
+    /// Takes a test out. The last one takes its place in the order.
+    pub(crate) fn remove(&mut self, id: &str) -> Option<Test> {
+        self.rows.take();
+        self.tests.swap_remove(id)
+    }
+
+    pub(crate) fn fail_to_load(&mut self, unit: &str, message: &str) {
+        let message = self.bounded(message);
+        self.load_errors.push(LoadError { unit: unit.to_owned(), message });
+    }
+
+    /// Notes how a part of the run ended.
+    pub fn end(&mut self, ending: Ending) {
+        self.ending = self.ending.max(Some(ending));
+    }
+
+    /// Whether anything was read at all.
+    pub(crate) fn has_ended(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    /// Whether the runner got to the end.
+    pub fn ending(&self) -> Ending {
+        self.ending.unwrap_or(Ending::CutShort)
+    }
+
+    /// The tests, in the order that they were reported.
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.tests.values()
+    }
+
+    /// The test of this name.
+    pub fn get(&self, id: &str) -> Option<&Test> {
+        self.tests.get(id)
+    }
+
+    /// How many tests ended so.
+    pub fn count(&self, status: Status) -> usize {
+        self.tests().filter(|test| test.status == status).count()
+    }
+
+    /// How many rows `function` has.
+    pub fn row_count(&self, function: &str) -> usize {
+        self.row_indices(function).len()
+    }
+
+    /// How many rows of `function` were not skipped.
+    pub fn rows_that_ran(&self, function: &str) -> usize {
+        self.function(function).map_or(0, |rows| rows.ran)
+    }
+
+    /// Whether a row of `function` failed with `message`.
+    pub fn has_failure(&self, function: &str, message: &str) -> bool {
+        self.function(function).is_some_and(|rows| rows.failures.contains(message))
+    }
+
+    /// This report's result for `test`, which belongs to `other`. Where a row's name differs from
+    /// run to run, it is the row in the same place of a table of the same length.
+    pub fn twin(&self, test: &Test, other: &Self) -> Option<&Test> {
+        if let Some(same) = self.get(&test.id) {
+            return Some(same);
+        }
+        let ours = self.row_indices(&test.function);
+        let theirs = other.row_indices(&test.function);
+        if ours.len() != theirs.len() {
+            return None;
+        }
+        let place = theirs.binary_search(&other.tests.get_index_of(&test.id)?).ok()?;
+        let twin = &self.tests[ours[place]];
+        if other.get(&twin.id).is_some() { None } else { Some(twin) }
+    }
+
+    /// Why the tests of `unit` could not be loaded, if they could not.
+    pub fn load_error(&self, unit: &str) -> Option<&LoadError> {
+        self.load_errors.iter().find(|error| crate::path::below(unit, &error.unit).is_some())
+    }
+
+    fn row_indices(&self, function: &str) -> &[usize] {
+        self.function(function).map_or(&[], |rows| &rows.indices)
+    }
+
+    fn function(&self, function: &str) -> Option<&Rows> {
+        let functions = self.rows.get_or_init(|| {
+            let mut functions: HashMap<String, Rows> = HashMap::new();
+            for (index, test) in self.tests().enumerate() {
+                let rows = functions.entry(test.function.clone()).or_default();
+                rows.indices.push(index);
+                rows.ran += usize::from(test.status != Status::Skipped);
+                if test.status.is_failure() {
+                    rows.failures.insert(test.message.clone());
+                }
+            }
+            functions
+        });
+        functions.get(function)
+    }
+
+    fn bounded(&mut self, message: &str) -> String {
+        let limit = if self.message_bytes < MESSAGE_BUDGET { LONG_MESSAGE } else { SHORT_MESSAGE };
+        let message = messages::tidy(message, limit);
+        self.message_bytes += message.len();
+        message
+    }
+}
+
+/// Python prints an object with its address, which would give its test a new name in every run.
+fn without_addresses(id: String) -> String {
+    static ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(" at 0x[0-9a-f]+").ok());
+    match &*ADDRESS {
+        Some(address) if id.contains(" at 0x") => address.replace_all(&id, "").into_owned(),
+        _ => id,
+    }
+}
+
+/// Stores the tests as a list, since each holds its own key.
+mod by_id {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{IndexMap, Test};
+
+    pub(super) fn serialize<S: Serializer>(
+        tests: &IndexMap<String, Test>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(tests.values())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<IndexMap<String, Test>, D::Error> {
+        let tests = Vec::<Test>::deserialize(deserializer)?;
+        Ok(tests.into_iter().map(|test| (test.id.clone(), test)).collect())
+    }
+}
+
+/// A report that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each variant is")]
+pub enum ReportError {
+    #[error("it is cut off")]
+    CutOff,
+    #[error("it is not JUnit XML")]
+    NotJunit,
+    #[error("it lists more than {0} tests")]
+    TooManyTests(usize),
+    #[error("it is not well-formed XML: {0}")]
+    Xml(#[from] quick_xml::Error),
+    #[error("it is not the JSON that the runner writes: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}

@@ -1,0 +1,244 @@
+//! `go test`, through its JSON events.
+
+use std::collections::HashMap;
+use std::io::BufRead;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::{Found, Kind, Place, has_option, without};
+use crate::runner::words;
+use crate::{Ending, Folders, Loan, Machine, Needs, Plan, Project, Report, ReportError, Reports};
+use crate::{Request, Runner, Status, Test, path};
+
+pub(super) const KIND: Kind = Kind { name: "go test", language: "go", find, adopt, needs };
+
+/// Only the start of a test's output is shown.
+const MAX_OUTPUT: usize = 4_000;
+
+fn find(project: &Project, _machine: &dyn Machine) -> Vec<Found> {
+    let modules = project.folders_with(&["go.mod"]).into_iter();
+    let tested =
+        modules.filter(|folder| project.files_in(folder).any(|file| file.ends_with("_test.go")));
+    tested.map(|folder| Found::new(folder, &["go", "test", "./..."])).collect()
+}
+
+fn adopt(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+    let [program, verb, arguments @ ..] = command else { return None };
+    if path::name(program) != "go" || verb != "test" {
+        return None;
+    }
+    let manifest = place.project.text(place.folder, "go.mod");
+    let module = manifest.lines().find_map(|line| line.trim().strip_prefix("module "));
+    Some(Box::new(Go {
+        program: program.clone(),
+        arguments: without(arguments, &["-json", "-failfast"], &["-count"]),
+        module: module.unwrap_or_default().trim().trim_matches('"').to_owned(),
+        folder: place.folder.to_owned(),
+    }))
+}
+
+fn needs(place: &Place<'_>) -> Needs {
+    let machine = place.machine;
+    let modules = match machine.variable("GOMODCACHE") {
+        Some(folder) => folder.into(),
+        None => machine.folder("GOPATH", "go").join("pkg/mod"),
+    };
+    let build_cache = match machine.variable("GOCACHE") {
+        Some(folder) => folder.into(),
+        None => machine.folder("XDG_CACHE_HOME", ".cache").join("go-build"),
+    };
+    let mut needs = Needs {
+        readable: vec![modules],
+        installations: vec!["GOROOT"],
+        variables: vec!["CGO_ENABLED", "GOFLAGS", "GOMODCACHE", "GOPATH"],
+        version: words(["go", "version"]),
+        ..Needs::default()
+    };
+    if machine.exists(&build_cache) {
+        needs.loans.push(Loan::Cache { from: build_cache, to: "go", is_required: false });
+    }
+    needs
+}
+
+#[derive(Debug)]
+struct Go {
+    program: String,
+    arguments: Vec<String>,
+    /// The import path of the module.
+    module: String,
+    folder: String,
+}
+
+impl Runner for Go {
+    fn plan(&self, request: &Request<'_>) -> Plan {
+        // A finding of `go vet` would read as a build that failed.
+        let mut command = words([&self.program, "test", "-json", "-count=1", "-vet=off"]);
+        if !has_option(&self.arguments, &["-run"])
+            && let Some(pattern) = request.selection.pattern()
+        {
+            command.push(format!("-run={pattern}"));
+        }
+        for argument in &self.arguments {
+            match request.selection.units() {
+                Some(packages) if argument == "./..." => command.extend(words(packages)),
+                _ => command.push(argument.clone()),
+            }
+        }
+        Plan::new(command, Reports::Output)
+            .variable("GOCACHE", format!("{}/go", request.folders.cache))
+            .variable("GOPROXY", "off")
+    }
+
+    fn read(
+        &self,
+        source: &mut dyn BufRead,
+        _folders: &Folders,
+        report: &mut Report,
+    ) -> Result<(), ReportError> {
+        let mut stream = Stream::default();
+        for line in source.split(b'\n') {
+            let line = line?;
+            match serde_json::from_slice(&line) {
+                Ok(event) => stream.take(event, report)?,
+                // Before 1.24, Go prints a failed build as plain text.
+                Err(_) => stream.take_text(&String::from_utf8_lossy(&line), report),
+            }
+        }
+        if !stream.packages.is_empty() {
+            report.end(Ending::CutShort);
+        }
+        Ok(())
+    }
+
+    /// Go compiles all the test files of a folder together.
+    fn reaches(&self, file: &str, unit: &str) -> bool {
+        let Some(folder) = path::below(path::parent(file), &self.folder) else { return false };
+        file.ends_with("_test.go") && unit == path::join(&self.module, folder)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    #[serde(default)]
+    package: String,
+    test: Option<String>,
+    #[serde(default)]
+    output: String,
+    import_path: Option<String>,
+    failed_build: Option<String>,
+}
+
+#[derive(Default)]
+struct Stream {
+    /// The packages that have begun and not ended.
+    packages: HashMap<String, Package>,
+    /// What the compiler said, by import path. Plain text is under the empty path.
+    builds: HashMap<String, String>,
+}
+
+#[derive(Default)]
+struct Package {
+    /// The tests that have begun and not ended, with their output.
+    running: IndexMap<String, String>,
+    output: String,
+    has_failed_test: bool,
+    /// Whether the test program got as far as its own `PASS` or `FAIL`.
+    has_summary: bool,
+    has_tests: bool,
+}
+
+impl Stream {
+    fn take(&mut self, event: Event, report: &mut Report) -> Result<(), ReportError> {
+        if let Some(import_path) = event.import_path {
+            append(self.builds.entry(import_path).or_default(), &event.output);
+            return Ok(());
+        }
+        let package = self.packages.entry(event.package.clone()).or_default();
+        let status = match event.action.as_str() {
+            "pass" => Some(Status::Passed),
+            "fail" => Some(Status::Failed),
+            "skip" => Some(Status::Skipped),
+            _ => None,
+        };
+        match (&event.test, status) {
+            (Some(name), Some(status)) => {
+                // A result for a test that never began was printed by the code under test.
+                let Some(output) = package.running.swap_remove(name) else { return Ok(()) };
+                package.has_failed_test |= status == Status::Failed;
+                let message = if status == Status::Passed { String::new() } else { output };
+                report.merge(test(&event.package, name, status).saying(message))?;
+            }
+            (Some(name), None) if event.action == "run" => {
+                package.has_tests = true;
+                package.running.insert(name.clone(), String::new());
+            }
+            (Some(name), None) => {
+                let line = event.output.trim_start();
+                if let Some(output) = package.running.get_mut(name)
+                    && !line.starts_with("=== ")
+                    && !line.starts_with("--- ")
+                {
+                    append(output, line);
+                }
+            }
+            (None, None) => {
+                package.has_summary |= matches!(event.output.as_str(), "PASS\n" | "FAIL\n");
+                append(&mut package.output, &event.output);
+            }
+            (None, Some(status)) => self.end_package(&event, status, report)?,
+        }
+        Ok(())
+    }
+
+    fn end_package(
+        &mut self,
+        event: &Event,
+        status: Status,
+        report: &mut Report,
+    ) -> Result<(), ReportError> {
+        let package = self.packages.remove(&event.package).unwrap_or_default();
+        let has_crashed = package.has_tests && !package.has_summary;
+        let has_culprit = package.has_failed_test || !package.running.is_empty();
+        for (name, output) in package.running {
+            let message = format!("the process ended during this test\n{output}");
+            report.merge(test(&event.package, &name, Status::Failed).saying(message))?;
+        }
+        if status == Status::Failed && !has_culprit && !package.has_tests {
+            let build = self.builds.get(event.failed_build.as_deref().unwrap_or_default());
+            report.fail_to_load(&event.package, build.unwrap_or(&package.output));
+        }
+        report.end(match (has_crashed, has_culprit) {
+            (false, _) => Ending::Complete,
+            (true, true) => Ending::Crashed,
+            (true, false) => Ending::CutShort,
+        });
+        Ok(())
+    }
+
+    fn take_text(&mut self, line: &str, report: &mut Report) {
+        let text = self.builds.entry(String::new()).or_default();
+        let package = line.strip_prefix("FAIL\t").and_then(|rest| rest.split_once(" ["));
+        match package {
+            Some((package, _)) => {
+                report.fail_to_load(package, text);
+                report.end(Ending::Complete);
+            }
+            None => append(text, &format!("{line}\n")),
+        }
+    }
+}
+
+/// Subtests are the rows of their top-level test.
+fn test(package: &str, name: &str, status: Status) -> Test {
+    let function = name.split_once('/').map_or(name, |(function, _)| function);
+    Test::new(package, name, status).row_of(function)
+}
+
+fn append(kept: &mut String, more: &str) {
+    if kept.len() < MAX_OUTPUT {
+        kept.push_str(more);
+    }
+}

@@ -1,0 +1,152 @@
+//! A project's suites of tests: found by their files, or made from a configured command.
+
+use std::collections::BTreeMap;
+
+use crate::invocation::Invocation;
+use crate::runners::{self, Place};
+use crate::{Machine, Needs, Project, ReportFiles, Runner, path};
+
+/// The tests that one command runs.
+#[derive(Debug)]
+pub struct Suite {
+    /// What to call it, such as `pytest in backend`.
+    pub name: String,
+    /// Where in the repository the command runs.
+    pub folder: String,
+    /// The command, before the runner adds to it.
+    pub command: Vec<String>,
+    /// Commands that run once in each tree, before the tests.
+    pub setup: Vec<Vec<String>>,
+    /// Variables that the project's own script sets for the command.
+    pub variables: BTreeMap<String, String>,
+    /// What it needs of the machine.
+    pub needs: Needs,
+    /// Its runner.
+    pub runner: Box<dyn Runner>,
+    language: &'static str,
+}
+
+/// A test command that a person gave.
+#[derive(Debug, Clone, Copy)]
+pub struct Configured<'a> {
+    /// The program and its arguments.
+    pub command: &'a [String],
+    /// Where in the repository it runs.
+    pub folder: &'a str,
+    /// Where it leaves JUnit reports, from that folder.
+    pub junit: Option<&'a str>,
+}
+
+impl Suite {
+    /// The suites of a change from `base` to `head`. The base decides how they are run, so the head
+    /// counts only where it brings the first tests of a language to a folder.
+    pub fn recognise(base: &Project, head: &Project, machine: &dyn Machine) -> Vec<Self> {
+        let mut suites = Self::all_in(base, machine);
+        let known = suites.len();
+        for new in Self::all_in(head, machine) {
+            let old = suites[..known].iter_mut().find(|old| {
+                old.language == new.language && path::below(&new.folder, &old.folder).is_some()
+            });
+            match old {
+                None => suites.push(new),
+                // pytest runs all that unittest does, but unittest would miss the new tests.
+                Some(old)
+                    if old.folder == new.folder && new.runs("pytest") && old.runs("unittest") =>
+                {
+                    *old = new;
+                }
+                Some(_) => {}
+            }
+        }
+        suites
+    }
+
+    /// The suite that a person's command runs.
+    pub fn configured(
+        configured: Configured<'_>,
+        project: &Project,
+        machine: &dyn Machine,
+    ) -> Result<Self, SuiteError> {
+        let folder = path::join(configured.folder, "");
+        if configured.command.is_empty() {
+            return Err(SuiteError::NoCommand);
+        }
+        if folder.starts_with("..") || configured.folder.starts_with('/') {
+            return Err(SuiteError::Outside(configured.folder.to_owned()));
+        }
+        let place = Place { project, machine, folder: &folder };
+        let Some(pattern) = configured.junit else {
+            let suite = Self::adopt(&place, configured.command);
+            return suite.ok_or_else(|| SuiteError::UnknownRunner(configured.command.join(" ")));
+        };
+        if pattern.starts_with('/') || path::join(&folder, pattern).starts_with("..") {
+            return Err(SuiteError::Outside(pattern.to_owned()));
+        }
+        let reports = ReportFiles::new(pattern).map_err(SuiteError::Glob)?;
+        let (runner, needs) = runners::custom::adopt(&place, configured.command, reports);
+        Ok(Self {
+            name: named(path::name(&configured.command[0]), &folder),
+            command: configured.command.to_vec(),
+            folder,
+            setup: Vec::new(),
+            variables: BTreeMap::new(),
+            needs,
+            runner,
+            language: "",
+        })
+    }
+
+    fn all_in(project: &Project, machine: &dyn Machine) -> Vec<Self> {
+        let mut suites = Vec::new();
+        for kind in runners::KINDS {
+            for found in (kind.find)(project, machine) {
+                let place = Place { project, machine, folder: &found.folder };
+                suites.extend(Self::adopt(&place, &found.command));
+            }
+        }
+        suites
+    }
+
+    fn adopt(place: &Place<'_>, command: &[String]) -> Option<Self> {
+        for invocation in Invocation::all_in(command, place) {
+            for kind in runners::KINDS {
+                let Some(runner) = (kind.adopt)(place, &invocation.words) else { continue };
+                return Some(Self {
+                    name: named(kind.name, place.folder),
+                    folder: place.folder.to_owned(),
+                    command: invocation.words,
+                    setup: invocation.setup,
+                    variables: invocation.variables,
+                    needs: (kind.needs)(place),
+                    runner,
+                    language: kind.language,
+                });
+            }
+        }
+        None
+    }
+
+    fn runs(&self, module: &str) -> bool {
+        self.command.iter().any(|word| word == module)
+    }
+}
+
+fn named(runner: &str, folder: &str) -> String {
+    if folder.is_empty() { runner.to_owned() } else { format!("{runner} in {folder}") }
+}
+
+/// A test command that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each variant is")]
+pub enum SuiteError {
+    #[error("the test command is empty")]
+    NoCommand,
+    #[error("`{0}` is not a relative path inside the repository")]
+    Outside(String),
+    #[error(
+        "`{0}` starts no runner that qarail knows, and an exit status does not show which tests ran"
+    )]
+    UnknownRunner(String),
+    #[error("`junit` is not a path or a glob: {0}")]
+    Glob(globset::Error),
+}

@@ -1,0 +1,143 @@
+//! Makes the runs of one suite's experiment.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::available_parallelism;
+
+use futures_util::future::try_join;
+use qarail_proof::experiment::{Purpose, Side, Trial};
+use qarail_repo::scratch::Files;
+use qarail_runners::{Report, Suite};
+use qarail_sandbox::{Limits, Sandbox};
+
+use crate::bench::{Bench, Run};
+use crate::machine::ThisMachine;
+use crate::sides::Sides;
+use crate::surroundings::Surroundings;
+use crate::version::Versions;
+use crate::{Progress, Result};
+
+/// What every run of one suite shares.
+#[derive(Debug)]
+pub(crate) struct Rig<'a> {
+    pub(crate) suite: &'a Suite,
+    pub(crate) limits: Limits,
+    pub(crate) surroundings: Surroundings,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) machine: &'a ThisMachine,
+    pub(crate) versions: &'a Versions,
+}
+
+impl Rig<'_> {
+    /// Whether the old and the new code can run at the same time without meeting. A compiler is
+    /// better off with one tree, in which it builds the dependencies once.
+    fn runs_side_by_side(&self) -> bool {
+        self.sandbox.can_move()
+            && !self.sandbox.access().is_shared()
+            && !self.suite.runner.compiles()
+            && available_parallelism().is_ok_and(|cores| cores.get() > 1)
+    }
+}
+
+/// The new code always runs on `first`, and the old code on `second` where both can run at once.
+#[derive(Debug)]
+pub(crate) struct Benches {
+    pub(crate) first: Bench,
+    pub(crate) second: Bench,
+}
+
+pub(crate) struct Lab<'a> {
+    rig: &'a Rig<'a>,
+    /// These are known only once the base and the head have run.
+    pub(crate) sides: Option<Sides>,
+    progress: Progress<'a>,
+    /// The runs that are under way.
+    running: Mutex<Vec<String>>,
+}
+
+impl<'a> Lab<'a> {
+    pub(crate) fn new(rig: &'a Rig<'a>, progress: Progress<'a>) -> Self {
+        Self { rig, sides: None, progress, running: Mutex::default() }
+    }
+
+    /// Makes the runs of `trials`, and returns each report with its trial.
+    pub(crate) async fn run<'t>(
+        &self,
+        benches: &mut Benches,
+        trials: &'t [Trial],
+    ) -> Result<Vec<(&'t Trial, Report)>> {
+        if !self.rig.runs_side_by_side() {
+            return self.run_on(&mut benches.first, trials.iter().collect()).await;
+        }
+        let (old, new) =
+            trials.iter().partition(|trial| matches!(trial.side, Side::Base | Side::Red));
+        let (mut reports, more) =
+            try_join(self.run_on(&mut benches.second, old), self.run_on(&mut benches.first, new))
+                .await?;
+        reports.extend(more);
+        Ok(reports)
+    }
+
+    async fn run_on<'t>(
+        &self,
+        bench: &mut Bench,
+        trials: Vec<&'t Trial>,
+    ) -> Result<Vec<(&'t Trial, Report)>> {
+        let mut reports = Vec::new();
+        for trial in trials {
+            let has_canary = trial.purpose == Purpose::Canary;
+            if has_canary && self.rig.suite.runner.canary("").is_none() {
+                continue;
+            }
+            let version = match trial.side {
+                Side::Base | Side::Cross => &self.rig.versions.base,
+                Side::Red | Side::Green => &self.rig.versions.head,
+            };
+            let name = format!("the run of {} with {}", self.rig.suite.name, describe(trial.side));
+            let files = self.files(trial.side);
+            let run = Run {
+                name: &name,
+                files,
+                project: &version.project,
+                selection: &trial.selection,
+                has_canary,
+            };
+            for time in 1..=trial.times {
+                let step = match trial.times {
+                    1 => describe(trial.side).to_owned(),
+                    times => format!("{}, repeat {time} of {times}", describe(trial.side)),
+                };
+                self.announce(|running| running.push(step.clone()));
+                let report = bench.run(self.rig, run).await?;
+                self.announce(|running| running.retain(|other| *other != step));
+                reports.push((trial, report));
+            }
+        }
+        Ok(reports)
+    }
+
+    fn files(&self, side: Side) -> &Arc<Files> {
+        match (side, &self.sides) {
+            (Side::Red, Some(sides)) => &sides.red,
+            (Side::Cross, Some(sides)) => &sides.cross,
+            (Side::Base | Side::Red, _) => &self.rig.versions.base.files,
+            (Side::Green | Side::Cross, _) => &self.rig.versions.head.files,
+        }
+    }
+
+    fn announce(&self, change: impl FnOnce(&mut Vec<String>)) {
+        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut running);
+        if !running.is_empty() {
+            (self.progress)(&format!("{}: {}", self.rig.suite.name, running.join("; ")));
+        }
+    }
+}
+
+fn describe(side: Side) -> &'static str {
+    match side {
+        Side::Base => "old tests on old code",
+        Side::Red => "new tests on old code",
+        Side::Green => "new tests on new code",
+        Side::Cross => "old tests on new code",
+    }
+}

@@ -1,0 +1,62 @@
+//! This machine, as the runners and the prover look at it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use qarail_repo::scratch::Source;
+use qarail_runners::Machine;
+
+use crate::Result;
+
+#[derive(Debug)]
+pub(crate) struct ThisMachine {
+    /// The checkout in use comes first.
+    checkouts: Vec<PathBuf>,
+    pub(crate) git_folder: PathBuf,
+    pub(crate) variables: BTreeMap<String, String>,
+}
+
+impl ThisMachine {
+    pub(crate) async fn new(source: &Source, variables: BTreeMap<String, String>) -> Result<Self> {
+        let checkouts = source.checkouts().await?;
+        Ok(Self { checkouts, git_folder: source.common_dir().to_owned(), variables })
+    }
+
+    pub(crate) fn checkout(&self) -> &Path {
+        &self.checkouts[0]
+    }
+
+    /// `path` from the top of the checkout that holds it, if one does.
+    pub(crate) fn in_repository(&self, path: &Path) -> Option<String> {
+        let rests = self.checkouts.iter().filter_map(|root| path.strip_prefix(root).ok());
+        // One worktree may lie inside another.
+        rests.min_by_key(|rest| rest.components().count()).map(|rest| rest.display().to_string())
+    }
+
+    /// Where the results of earlier runs are kept.
+    pub(crate) fn cache_folder(&self) -> PathBuf {
+        self.folder("XDG_CACHE_HOME", ".cache").join("qarail/results")
+    }
+}
+
+impl Machine for ThisMachine {
+    fn checkouts(&self) -> &[PathBuf] {
+        &self.checkouts
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        path.exists()
+    }
+
+    fn list(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        paths.sort();
+        paths
+    }
+}

@@ -1,0 +1,128 @@
+//! How the tests are run. That comes from the base or from the operator, and never from the change.
+
+use std::path::Path;
+use std::time::Duration;
+
+use qarail_config::{Config, Target, TestCommand, Variables};
+use qarail_repo::scratch::{Files, Objects};
+use qarail_runners::{Configured, Machine, Suite, may_hold_runner_settings, runner_settings};
+use qarail_sandbox::Limits;
+
+use crate::Result;
+use crate::error::Problem;
+use crate::version::{Versions, regular_file};
+
+pub(crate) const CONFIG_FILE: &str = "qarail.yaml";
+
+/// A suite, and how long it may take.
+#[derive(Debug)]
+pub(crate) struct TimedSuite {
+    pub(crate) suite: Suite,
+    pub(crate) limits: Limits,
+}
+
+/// The configuration that `files` hold.
+pub(crate) async fn committed_config(objects: &Objects, files: &Files) -> Result<Config> {
+    let entries = Vec::from_iter(regular_file(files, CONFIG_FILE.as_bytes()));
+    let content = objects.read(&entries).await?.concat();
+    Ok(parse(&content).map_err(Problem::Config)?)
+}
+
+fn parse(content: &[u8]) -> Result<Config, qarail_config::ConfigError> {
+    Config::parse(content, &Variables::default())
+}
+
+/// The suites to run: the operator's command, or the configured ones, or those that are recognised.
+pub(crate) fn suites(
+    operators: &TestCommand,
+    target: &Target,
+    versions: &Versions,
+    machine: &dyn Machine,
+) -> Result<Vec<TimedSuite>> {
+    let mut commands: Vec<TestCommand> =
+        target.tests.values().filter(|command| command.service.is_none()).cloned().collect();
+    if commands.is_empty() || !operators.command.is_empty() {
+        commands = vec![operators.clone()];
+    }
+
+    let mut suites = Vec::new();
+    for command in commands {
+        let setup = if operators.setup.is_empty() { &command.setup } else { &operators.setup };
+        let mut limits = Limits::default();
+        if let Some(seconds) = operators.timeout_s.or(command.timeout_s) {
+            limits.time = Duration::from_secs(seconds.get().into());
+            limits.silence = limits.time * 2;
+        }
+        for mut suite in suites_of(&command, versions, machine)? {
+            if !setup.is_empty() {
+                suite.setup = vec![setup.clone()];
+            }
+            suites.push(TimedSuite { suite, limits });
+        }
+    }
+    if suites.is_empty() {
+        return Err(Problem::NoRunner.into());
+    }
+    Ok(suites)
+}
+
+fn suites_of(
+    command: &TestCommand,
+    versions: &Versions,
+    machine: &dyn Machine,
+) -> Result<Vec<Suite>> {
+    let Versions { base, head, .. } = versions;
+    let folder = command.folder.as_deref().unwrap_or_default();
+    if command.command.is_empty() {
+        let mut suites = Suite::recognise(&base.project, &head.project, machine);
+        suites.retain(|suite| folder == "." || plain(&suite.folder).starts_with(plain(folder)));
+        return Ok(suites);
+    }
+    let words: Vec<String> =
+        command.command.iter().filter(|word| *word != "{selector}").cloned().collect();
+    let configured = Configured { command: &words, folder, junit: command.junit.as_deref() };
+    Ok(vec![Suite::configured(configured, &base.project, machine).map_err(Problem::Command)?])
+}
+
+/// The configured folders of tests. One that holds a folder of code does not count.
+pub(crate) fn test_folders(target: &Target) -> Vec<String> {
+    let layout = &target.layout;
+    let mut folders = layout.tests.clone();
+    folders.retain(|tests| {
+        let mut code = layout.backend.iter().chain(&layout.frontend);
+        !code.any(|code| plain(code).starts_with(plain(tests)))
+    });
+    folders.push("qa/repro".to_owned());
+    folders
+}
+
+fn plain(folder: &str) -> &Path {
+    Path::new(folder.trim_start_matches("./"))
+}
+
+/// The files in which the change alters how tests are run.
+pub(crate) async fn changed(objects: &Objects, versions: &Versions) -> Result<Vec<String>> {
+    let is_wanted =
+        |path: &str| path == CONFIG_FILE || may_hold_runner_settings(path, &versions.base.project);
+    let mut changed = Vec::new();
+    for file in versions.read_changed(objects, is_wanted).await? {
+        let old = file.old.unwrap_or_default();
+        let new = file.new.unwrap_or_default();
+        let differs = if file.path == CONFIG_FILE {
+            judging_part(&old) != judging_part(&new)
+        } else {
+            runner_settings(&file.path, &old) != runner_settings(&file.path, &new)
+        };
+        if differs {
+            changed.push(file.path);
+        }
+    }
+    Ok(changed)
+}
+
+/// All that a configuration says about proofs, or `None` if it cannot be read.
+fn judging_part(content: &[u8]) -> Option<impl PartialEq + use<>> {
+    let Config { mut target, thresholds, .. } = parse(content).ok()?;
+    target.tests.retain(|_, command| command.service.is_none());
+    Some((target.tests, target.test_env, target.confinement, thresholds.flake_runs))
+}

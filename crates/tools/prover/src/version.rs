@@ -1,0 +1,157 @@
+//! The two versions of the repository that a proof compares.
+
+use std::sync::Arc;
+
+use qarail_config::Config;
+use qarail_policy::git::CommitId;
+use qarail_repo::scratch::{Entry, Files, Kind, Objects, Source};
+use qarail_runners::Project;
+
+use crate::{Result, Subject, settings};
+
+/// The files of a commit, or of the working tree.
+#[derive(Debug)]
+pub(crate) struct Version {
+    /// For the working tree, the commit that is checked out.
+    pub(crate) commit: CommitId,
+    pub(crate) files: Arc<Files>,
+    pub(crate) project: Project,
+}
+
+impl Version {
+    async fn new(objects: &Objects, commit: CommitId, files: Files) -> Result<Self> {
+        let mut project = Project::new(files.keys().map(|path| text_of(path)));
+        let mut paths = project.files_to_read();
+        paths.retain(|path| regular_file(&files, path.as_bytes()).is_some());
+        let entries: Vec<&Entry> = paths.iter().map(|path| &files[path.as_bytes()]).collect();
+        for (path, content) in paths.iter().zip(objects.read(&entries).await?) {
+            project.supply(path.clone(), &content);
+        }
+        Ok(Self { commit, files: Arc::new(files), project })
+    }
+
+    pub(crate) fn missing_submodule(&self) -> Option<String> {
+        let mut files = self.files.iter();
+        files.find(|(_, entry)| entry.kind == Kind::MissingSubmodule).map(|(path, _)| text_of(path))
+    }
+}
+
+/// The old and the new version.
+#[derive(Debug)]
+pub(crate) struct Versions {
+    pub(crate) base: Version,
+    pub(crate) head: Version,
+    /// Whether the new one has changes that are not committed.
+    pub(crate) is_uncommitted: bool,
+    /// The paths at which the two differ.
+    pub(crate) changed: Vec<Vec<u8>>,
+}
+
+impl Versions {
+    pub(crate) async fn of(
+        subject: &Subject,
+        source: &Source,
+        objects: &Objects,
+        operators: Option<&Config>,
+    ) -> Result<Self> {
+        let (base, head) = match subject {
+            Subject::Commit(revision) => {
+                let head = source.commit(revision).await?;
+                (source.first_parent(&head).await?, head)
+            }
+            Subject::Range { base, head } => {
+                let tips = [source.commit(base).await?];
+                let head = source.commit(head).await?;
+                (source.merge_base(&head, &tips).await?, head)
+            }
+            Subject::WorkingTree => {
+                let head = source.commit("HEAD").await?;
+                let tips = default_tips(source, objects, operators).await?;
+                (source.merge_base(&head, &tips).await?, head)
+            }
+        };
+
+        let base_files = objects.files_of(&base).await?;
+        let mut head_files = objects.files_of(&head).await?;
+        let mut is_uncommitted = false;
+        if *subject == Subject::WorkingTree {
+            let working_files = objects.working_files().await?;
+            is_uncommitted = working_files != head_files;
+            head_files = working_files;
+        }
+        let mut changed = Vec::new();
+        changed.extend(base_files.keys().filter(|path| !head_files.contains_key(*path)).cloned());
+        for (path, entry) in &head_files {
+            if base_files.get(path) != Some(entry) {
+                changed.push(path.clone());
+            }
+        }
+        Ok(Self {
+            base: Version::new(objects, base, base_files).await?,
+            head: Version::new(objects, head, head_files).await?,
+            is_uncommitted,
+            changed,
+        })
+    }
+
+    /// Whether either version has a file at `path`, or below it.
+    pub(crate) fn tracks(&self, path: &str) -> bool {
+        self.base.project.has_any_at(path) || self.head.project.has_any_at(path)
+    }
+
+    /// The old and the new content of each changed file that `is_wanted`.
+    pub(crate) async fn read_changed(
+        &self,
+        objects: &Objects,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<ChangedFile>> {
+        let paths: Vec<&Vec<u8>> =
+            self.changed.iter().filter(|path| is_wanted(&text_of(path))).collect();
+        let sides =
+            |path: &[u8]| [&self.base, &self.head].map(|side| regular_file(&side.files, path));
+        let entries: Vec<&Entry> = paths.iter().flat_map(|path| sides(path)).flatten().collect();
+        let mut contents = objects.read(&entries).await?.into_iter();
+        let mut files = Vec::new();
+        for path in paths {
+            let [old, new] = sides(path).map(|entry| entry.and_then(|_| contents.next()));
+            files.push(ChangedFile { key: path.clone(), path: text_of(path), old, new });
+        }
+        Ok(files)
+    }
+}
+
+/// A file that differs. A side that lacks it, or has a link in its place, has no content.
+#[derive(Debug)]
+pub(crate) struct ChangedFile {
+    /// Its path as git stores it.
+    pub(crate) key: Vec<u8>,
+    pub(crate) path: String,
+    pub(crate) old: Option<Vec<u8>>,
+    pub(crate) new: Option<Vec<u8>>,
+}
+
+/// The change has no say in which branch is the default, so that is read from the branch which
+/// git takes for it.
+async fn default_tips(
+    source: &Source,
+    objects: &Objects,
+    operators: Option<&Config>,
+) -> Result<Vec<CommitId>> {
+    let config = match operators {
+        Some(config) => config.clone(),
+        None => {
+            let tips = source.default_tips("origin", None).await?;
+            let newest = tips.last().ok_or(qarail_repo::RepoError::NoDefaultBranch)?;
+            settings::committed_config(objects, &objects.files_of(newest).await?).await?
+        }
+    };
+    Ok(source.default_tips(&config.vcs.remote, config.target.default_branch.as_deref()).await?)
+}
+
+pub(crate) fn regular_file<'f>(files: &'f Files, path: &[u8]) -> Option<&'f Entry> {
+    files.get(path).filter(|entry| matches!(entry.kind, Kind::File | Kind::Executable))
+}
+
+pub(crate) fn text_of(path: &[u8]) -> String {
+    String::from_utf8_lossy(path).into_owned()
+}
