@@ -8,8 +8,12 @@ use tokio::process::Command;
 
 use crate::{Access, Job, Mount};
 
-const ISOLATION: [&str; 9] = [
-    "--unshare-all",
+/// Control groups stay shared, since Java fails where it cannot find its own among the mounts.
+const ISOLATION: [&str; 12] = [
+    "--unshare-user-try",
+    "--unshare-ipc",
+    "--unshare-pid",
+    "--unshare-uts",
     "--die-with-parent",
     "--new-session",
     // Root could otherwise mount the system again, writable.
@@ -45,8 +49,8 @@ impl Step {
 pub(crate) fn command(program: &Path, access: &Access, job: &Job<'_>) -> io::Result<Command> {
     let mut command = Command::new(program);
     command.args(ISOLATION).env_clear();
-    if access.has_network {
-        command.arg("--share-net");
+    if !access.has_network {
+        command.arg("--unshare-net");
     }
     let mut steps = steps(access, job.mounts)?;
     // A folder has to be in place before what lies in it. Of two steps at one path, the later counts.
@@ -71,10 +75,9 @@ fn steps(access: &Access, mounts: &[Mount]) -> io::Result<Vec<Step>> {
         });
     }
     for path in access.readable.iter().filter(|path| !is_in_sight(path)) {
-        // Programs work out where they are installed from links such as `/bin`.
-        let is_at_root = path.parent() == Some(Path::new("/"));
-        steps.push(match fs::read_link(path) {
-            Ok(target) if is_at_root => Step::new("--symlink", Some(&target), path),
+        // A link stays one, since programs find the rest of their installation through it.
+        steps.push(match path.canonicalize() {
+            Ok(real) if real != *path => Step::new("--symlink", Some(&real), path),
             _ => Step::new("--ro-bind", Some(path), path),
         });
     }

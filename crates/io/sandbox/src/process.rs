@@ -129,9 +129,9 @@ impl Drop for Group {
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each variant is")]
 pub enum RunError {
-    #[error("it was stopped after {} seconds", .0.as_secs())]
+    #[error("it was stopped after {0:.0?}")]
     TooSlow(Duration),
-    #[error("it was stopped after printing nothing for {} seconds", .0.as_secs())]
+    #[error("it was stopped after printing nothing for {0:.0?}")]
     Silent(Duration),
     #[error("it was stopped after printing more than {} MiB of output", .0 >> 20)]
     Flood(u64),

@@ -1,7 +1,6 @@
 //! Chooses how to confine, and runs a job that way.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,13 +10,9 @@ use crate::{Access, Scratch, bubblewrap, leftovers, seatbelt};
 /// What keeps a process in.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Confinement {
-    /// Namespaces: it has a file system, a network and a list of processes of its own.
-    Bubblewrap {
-        /// The path of `bwrap`.
-        program: PathBuf,
-        /// Whether it can make a [`Mount::Overlay`].
-        has_overlays: bool,
-    },
+    /// Namespaces: it has a file system, a network and a list of processes of its own. This is the
+    /// path of `bwrap`.
+    Bubblewrap(PathBuf),
     /// Linux's own rules, which know paths and ports but no hosts.
     Landlock,
     /// The sandbox of macOS.
@@ -77,12 +72,7 @@ impl Sandbox {
     pub async fn best_available(access: Access, scratch: &Scratch) -> Self {
         let mut sandbox =
             Self { confinement: Confinement::None, access, scratch: scratch.folder().to_owned() };
-        let mut candidates = Vec::new();
-        if let Some(program) = bubblewrap::find() {
-            for has_overlays in [true, false] {
-                candidates.push(Confinement::Bubblewrap { program: program.clone(), has_overlays });
-            }
-        }
+        let mut candidates = Vec::from_iter(bubblewrap::find().map(Confinement::Bubblewrap));
         candidates.push(if cfg!(target_os = "macos") {
             Confinement::Seatbelt
         } else {
@@ -90,7 +80,7 @@ impl Sandbox {
         });
         for confinement in candidates {
             let candidate = Self { confinement, ..sandbox.clone() };
-            if candidate.works().await {
+            if candidate.works(&[]).await {
                 sandbox = candidate;
                 break;
             }
@@ -116,12 +106,21 @@ impl Sandbox {
 
     /// Whether a job can see a folder at another path than its own.
     pub fn can_move(&self) -> bool {
-        matches!(self.confinement, Confinement::Bubblewrap { .. })
+        matches!(self.confinement, Confinement::Bubblewrap(_))
     }
 
-    /// Whether it can make a [`Mount::Overlay`].
-    pub fn can_overlay(&self) -> bool {
-        matches!(self.confinement, Confinement::Bubblewrap { has_overlays: true, .. })
+    /// Whether it can make a [`Mount::Overlay`] of each of `originals`. That takes a recent
+    /// bubblewrap and kernel, and file systems that suit.
+    pub async fn can_overlay(&self, originals: &[&Path]) -> bool {
+        let mut mounts = Vec::new();
+        for (index, original) in originals.iter().enumerate() {
+            mounts.push(Mount::Overlay {
+                original: original.to_path_buf(),
+                changes: self.scratch.join(format!("probe/{index}")),
+                at: format!("/probe/{index}").into(),
+            });
+        }
+        self.can_move() && (mounts.is_empty() || self.works(&mounts).await)
     }
 
     /// Whether its jobs could write anything in `folder`.
@@ -135,9 +134,7 @@ impl Sandbox {
     /// Runs `job` to its end, and returns its exit status, or `None` if a signal ended it.
     pub async fn run(&self, job: &Job<'_>) -> Result<Option<i32>, RunError> {
         let command = match &self.confinement {
-            Confinement::Bubblewrap { program, .. } => {
-                bubblewrap::command(program, &self.access, job)?
-            }
+            Confinement::Bubblewrap(program) => bubblewrap::command(program, &self.access, job)?,
             Confinement::Seatbelt => seatbelt::command(&self.access, job),
             Confinement::Landlock | Confinement::None => process::command(job.command, job)?,
         };
@@ -154,29 +151,16 @@ impl Sandbox {
     }
 
     /// A program that is installed may still be forbidden to do its work, so it has to be tried.
-    async fn works(&self) -> bool {
-        let probe = self.scratch.join("probe");
-        let mut mounts = Vec::new();
-        if self.can_overlay() {
-            let original = probe.join("original");
-            mounts.push(Mount::Overlay {
-                original,
-                changes: probe.join("changes"),
-                at: "/probe".into(),
-            });
-        }
+    async fn works(&self, mounts: &[Mount]) -> bool {
+        let path = std::env::var("PATH").unwrap_or_default();
         let job = Job {
             command: &["true".to_owned()],
             folder: Path::new("/"),
-            variables: &BTreeMap::from([(
-                "PATH".to_owned(),
-                std::env::var("PATH").unwrap_or_default() + ":/usr/bin:/bin",
-            )]),
-            mounts: &mounts,
+            variables: &BTreeMap::from([("PATH".to_owned(), format!("/usr/bin:/bin:{path}"))]),
+            mounts,
             limits: Limits { time: Duration::from_secs(20), ..Limits::default() },
-            log: &probe.join("log"),
+            log: &self.scratch.join("probe.log"),
         };
-        fs::create_dir_all(probe.join("original")).is_ok()
-            && matches!(self.run(&job).await, Ok(Some(0)))
+        matches!(self.run(&job).await, Ok(Some(0)))
     }
 }

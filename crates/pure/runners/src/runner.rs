@@ -291,6 +291,8 @@ pub struct Needs {
     pub version: Vec<String>,
     /// Git's patterns for what it builds in the tree, which a repeat on the same code may reuse.
     pub build_outputs: Vec<&'static str>,
+    /// Whether it is Python, which is much quicker where it can keep bytecode beside what it imports.
+    pub writes_bytecode: bool,
 }
 
 /// A file or folder of the person's that the tests get a private view of.
@@ -303,6 +305,8 @@ pub enum Loan {
         /// The path from the top of the tree.
         to: String,
     },
+    /// It stays where it is. Where no private view can be had, it is only read.
+    InPlace(PathBuf),
     /// It appears at `to` in the cache folder.
     Cache {
         /// The person's own.
@@ -312,6 +316,14 @@ pub enum Loan {
         /// Whether the runner cannot do without it. If it can, it is not worth copying.
         is_required: bool,
     },
+}
+
+impl Loan {
+    /// The person's own file or folder.
+    pub fn original(&self) -> &Path {
+        let (Self::Tree { from, .. } | Self::Cache { from, .. } | Self::InPlace(from)) = self;
+        from
+    }
 }
 
 /// `parts` as a command.

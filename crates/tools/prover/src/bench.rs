@@ -217,7 +217,7 @@ impl Bench {
 
     /// Empties the folders of one run, and puts in what it starts with.
     fn refresh_folders(&self, rig: &Rig<'_>, plan: &Plan) -> Result<()> {
-        self.empty(&[EXCHANGE, HOME, TEMP])?;
+        self.empty(&[EXCHANGE, HOME])?;
         remove_tree(&self.log()).map_err(Problem::io(self.log()))?;
         for (name, content) in &plan.files {
             let path = self.folder.join(EXCHANGE).join(name);
@@ -256,6 +256,7 @@ impl Bench {
         folder: &Path,
         plan: &Plan,
     ) -> Result<Option<i32>> {
+        self.empty(&[TEMP])?;
         let mut command = command.to_vec();
         // A program such as `.venv/bin/python` is not in the tree.
         if let Some(program) = command.first_mut().filter(|program| program.contains('/'))
@@ -319,25 +320,24 @@ impl Bench {
             Mount::Folder { real: cache.clone(), at: folders.cache.clone().into() },
         ];
         for (index, loan) in rig.surroundings.loans.iter().enumerate() {
-            let (from, place, at, is_required) = match loan {
-                Loan::Tree { from, to } => (
-                    from,
-                    loans::clear_way(self.tree.folder(), to)?,
+            let original = loan.original();
+            // Where the job sees it, and where a copy has to go if it cannot be mounted.
+            let (at, copy) = match loan {
+                Loan::Tree { to, .. } => (
                     Path::new(&folders.tree).join(to),
-                    true,
+                    Some(loans::clear_way(self.tree.folder(), to)?),
                 ),
-                Loan::Cache { from, to, is_required } => (
-                    from,
-                    loans::clear_way(&cache, to)?,
-                    Path::new(&folders.cache).join(to),
-                    *is_required,
-                ),
+                Loan::Cache { to, is_required, .. } => {
+                    let place = loans::clear_way(&cache, to)?;
+                    (Path::new(&folders.cache).join(to), is_required.then_some(place))
+                }
+                Loan::InPlace(_) => (original.to_owned(), None),
             };
-            if rig.sandbox.can_overlay() && from.is_dir() {
+            if rig.has_overlays && original.is_dir() {
                 let changes = self.folder.join(OVERLAYS).join(index.to_string());
-                mounts.push(Mount::Overlay { original: from.clone(), changes, at });
-            } else if is_required && !place.exists() {
-                loans::copy(from, &place, &rig.surroundings.checkout, Path::new(&folders.tree))?;
+                mounts.push(Mount::Overlay { original: original.to_owned(), changes, at });
+            } else if let Some(copy) = copy.filter(|copy| !copy.exists()) {
+                loans::copy(original, &copy, &rig.surroundings.checkout, Path::new(&folders.tree))?;
             }
         }
         if rig.sandbox.can_move() {

@@ -14,6 +14,7 @@ use walkdir::WalkDir;
 use crate::Result;
 use crate::bench::Bench;
 use crate::lab::Rig;
+use crate::surroundings::Surroundings;
 use crate::version::Version;
 
 /// No entry is used after the day that it was made on, since a test may depend on the date.
@@ -56,7 +57,9 @@ impl Entry {
         add(&(Timestamp::now().as_second() / DAY.as_secs().cast_signed()));
         add(&(&base.commit, base.files.len(), &rig.suite.folder, &rig.suite.setup));
         add(&rig.suite.runner.plan(&request));
-        add(&(rig.sandbox.confinement(), &rig.surroundings, tool_version));
+        let Surroundings { access, loans, path, variables, .. } = &rig.surroundings;
+        add(&(rig.sandbox.confinement(), Vec::from_iter(access.readable()), loans));
+        add(&(path, variables, tool_version));
         let mut installed: Vec<&Path> = needs.readable.iter().map(PathBuf::as_path).collect();
         installed.extend(rig.surroundings.opened.iter().map(PathBuf::as_path));
         for loan in &rig.surroundings.loans {

@@ -36,8 +36,8 @@ pub(crate) enum Problem {
     Unjudged(#[from] Unjudged),
     #[error("no test runner was recognised in this repository")]
     NoRunner,
-    #[error("`{program}` is not installed, and {suite} needs it")]
-    NoProgram { suite: String, program: String },
+    #[error("the tests need the program `{program}`, which is not installed")]
+    NoProgram { program: String },
     #[error("the tests of {suite} need a dependency that is not installed")]
     NoDependency { suite: String },
     #[error("the tests may need the submodule `{0}`, whose commit this checkout lacks")]

@@ -23,6 +23,8 @@ pub(crate) struct Rig<'a> {
     pub(crate) limits: Limits,
     pub(crate) surroundings: Surroundings,
     pub(crate) sandbox: Sandbox,
+    /// Whether the loans can be mounted, and need no copy.
+    pub(crate) has_overlays: bool,
     pub(crate) machine: &'a ThisMachine,
     pub(crate) versions: &'a Versions,
 }

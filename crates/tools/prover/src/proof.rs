@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::path::Path;
 use std::sync::Arc;
 
 use qarail_config::Target;
 use qarail_proof::experiment::{Experiment, Findings, Purpose, Rules, Side, Trial};
 use qarail_proof::{Judgement, Setting};
 use qarail_repo::scratch::{Objects, Source};
-use qarail_runners::{Report, Roles, Selection};
+use qarail_runners::{Loan, Report, Roles, Selection};
 use qarail_sandbox::{Confinement, Sandbox, Scratch};
 
 use crate::bench::Bench;
@@ -67,7 +68,11 @@ pub async fn prove(mut order: Order, progress: Progress<'_>) -> Result<Judgement
     for TimedSuite { suite, limits } in &suites {
         let surroundings = Surroundings::new(suite, &config.target, &versions, &machine)?;
         let sandbox = sandbox.with_access(surroundings.access.clone());
+        let loans = surroundings.loans.iter().map(Loan::original);
+        let folders: Vec<&Path> = loans.filter(|original| original.is_dir()).collect();
+        let has_overlays = sandbox.can_overlay(&folders).await;
         rigs.push(Rig {
+            has_overlays,
             suite,
             limits: *limits,
             surroundings,
@@ -110,7 +115,7 @@ fn scratch(machine: &ThisMachine) -> Result<Scratch> {
 
 fn name_of(confinement: &Confinement) -> Option<&'static str> {
     match confinement {
-        Confinement::Bubblewrap { .. } => Some("bubblewrap"),
+        Confinement::Bubblewrap(_) => Some("bubblewrap"),
         Confinement::Landlock => Some("Landlock"),
         Confinement::Seatbelt => Some("Seatbelt"),
         Confinement::None => None,
@@ -119,7 +124,7 @@ fn name_of(confinement: &Confinement) -> Option<&'static str> {
 
 fn warning_about(confinement: &Confinement) -> Option<&'static str> {
     match confinement {
-        Confinement::Bubblewrap { .. } | Confinement::Seatbelt => None,
+        Confinement::Bubblewrap(_) | Confinement::Seatbelt => None,
         Confinement::Landlock => Some(
             "Landlock limits the network by port only; install bubblewrap to close it altogether",
         ),

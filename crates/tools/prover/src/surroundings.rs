@@ -64,7 +64,26 @@ impl Surroundings {
         }
         surroundings.open(&target.confinement, machine)?;
         surroundings.find_programs(suite, versions, machine)?;
+        if suite.needs.writes_bytecode {
+            surroundings.lend_python_installations();
+        }
         Ok(surroundings)
+    }
+
+    /// An environment that has never run, as one of uv's, has no bytecode. Without a place to write
+    /// it, every run would compile all that it imports.
+    fn lend_python_installations(&mut self) {
+        let mut lent: Vec<&Path> = Vec::new();
+        for folder in self.access.readable() {
+            let is_python = folder.join("pyvenv.cfg").exists()
+                || folder.ends_with(".pyenv")
+                || folder.ends_with("uv/python");
+            let is_real = folder.canonicalize().is_ok_and(|real| real == folder);
+            if is_python && is_real && !lent.iter().any(|outer| folder.starts_with(outer)) {
+                lent.push(folder);
+            }
+        }
+        self.loans.extend(lent.into_iter().map(|folder| Loan::InPlace(folder.to_owned())));
     }
 
     /// Opens what the configuration names.
@@ -146,11 +165,7 @@ impl Surroundings {
         let may_be_found =
             program.contains('/') || !suite.setup.is_empty() || self.path.iter().any(is_in_tree);
         if !may_be_found && self.installed(program, suite, machine).is_none() {
-            return Err(Problem::NoProgram {
-                suite: suite.name.clone(),
-                program: program.to_owned(),
-            }
-            .into());
+            return Err(Problem::NoProgram { program: program.to_owned() }.into());
         }
         Ok(())
     }

@@ -51,7 +51,7 @@ fn assert_closed_until(repository: &Repository, setting: &str, opening: &str) ->
 #[test]
 fn a_write_outside_the_tree() -> Result<()> {
     needs!("python3", "bwrap");
-    let repository = fix_that_runs("pathlib.Path('SCRATCH/home/out/file').write_text('x')")?;
+    let repository = fix_that_runs("__import__('tempfile').mkstemp(dir='SCRATCH/home/out')")?;
     let folder = repository.scratch.home().join("out");
     fs::create_dir(&folder)?;
     for proof in repository.prove_both_ways()? {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import sys
@@ -64,10 +65,22 @@ def _in_tree(path: str) -> str:
     return path
 
 
+def _installed_folders() -> list[str]:
+    """The folders that `.pth` files add to the search path."""
+    folders = []
+    for packages in [entry for entry in sys.path if entry.endswith("-packages")]:
+        for file in glob.glob(os.path.join(glob.escape(packages), "*.pth")):
+            with open(file, encoding="utf-8", errors="replace") as lines:
+                folders += [line.rstrip() for line in lines if line.startswith(os.sep)]
+    return folders
+
+
 def point_imports_at_tree() -> None:
     """Makes an editable install import the tree under test, and not the person's checkout."""
-    moved = [_in_tree(entry) for entry in sys.path if _in_tree(entry) != entry]
     sys.path[:] = [_in_tree(entry) for entry in sys.path]
+    # Python has dropped the entries that it could not see, so they are read again.
+    moved = [_in_tree(entry) for entry in _installed_folders() if _in_tree(entry) != entry]
+    sys.path.extend(entry for entry in moved if entry not in sys.path)
     for name, module in list(sys.modules.items()):
         # setuptools maps each package to its folder in a module of this name.
         mapping = getattr(module, "MAPPING", None) if name.startswith("__editable__") else None
@@ -90,9 +103,11 @@ def report_outside_modules() -> None:
             file = object.__getattribute__(module, "__dict__").get("__file__")
         except AttributeError:
             continue
-        if not isinstance(file, str) or below(os.path.abspath(file), TREE) is not None:
+        if not isinstance(file, str):
             continue
-        if below(file, standard_library) is not None and "-packages" not in file:
+        # A virtual environment may lie inside the tree, and packages inside the standard library.
+        homes = [below(os.path.abspath(file), home) for home in (TREE, standard_library)]
+        if any(rest is not None and "-packages" + os.sep not in rest for rest in homes):
             continue
         ending = "/__init__.py" if os.path.basename(file) == "__init__.py" else ".py"
         modules[name.replace(".", "/") + ending] = file

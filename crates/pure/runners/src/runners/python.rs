@@ -130,6 +130,7 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
         variables: vec!["PYENV_VERSION"],
         version: words([interpreter(machine, folder), "-c", DESCRIBE]),
         build_outputs: vec!["__pycache__"],
+        writes_bytecode: true,
         ..Needs::default()
     };
     if let Some(environment) = environment(machine, folder) {
@@ -162,16 +163,24 @@ impl Imports {
     pub(super) fn of(place: &Place<'_>) -> Self {
         let Place { project, machine, folder } = *place;
         let mut imports = Self {
-            roots: vec![folder.to_owned()],
+            roots: Vec::new(),
             installed: Vec::new(),
             checkouts: machine.checkouts().to_vec(),
         };
-        let src = path::join(folder, "src");
-        let has_modules = project.files_in(&src).any(|file| file.ends_with(".py"));
-        if has_modules && !project.has_in(&src, "__init__.py") {
-            imports.roots.push(src);
+        // A project inside another, such as a folder of benchmarks, imports the outer one.
+        let is_project = |above: &&str| {
+            *above == folder || PROJECT_FILES.iter().any(|name| project.has_in(above, name))
+        };
+        for root in path::upwards(folder).filter(is_project) {
+            imports.roots.push(root.to_owned());
+            let src = path::join(root, "src");
+            let has_modules = project.files_in(&src).any(|file| file.ends_with(".py"));
+            if has_modules && !project.has_in(&src, "__init__.py") {
+                imports.roots.push(src);
+            }
         }
-        for entry in machine.variable("PYTHONPATH").unwrap_or_default().split(':') {
+        let persons = machine.variable("PYTHONPATH").unwrap_or_default().split(':');
+        for entry in persons.filter(|entry| !entry.is_empty()) {
             let in_checkout =
                 machine.checkouts().iter().find_map(|root| path::below(entry, root.to_str()?));
             match in_checkout {

@@ -61,6 +61,11 @@ pub(super) fn is_shared(name: &str) -> bool {
     ["Cargo.toml", "package.json", "pyproject.toml", "setup.cfg", "tox.ini"].contains(&name)
 }
 
+/// Whether a project works the same with an empty file of this name as with none.
+pub(super) fn may_be_empty(name: &str) -> bool {
+    ["pyproject.toml", "setup.cfg", "tox.ini"].contains(&name)
+}
+
 /// Whether the file at `file` may hold settings for the tests that `base` has.
 pub fn may_hold_runner_settings(file: &str, base: &Project) -> bool {
     let name = path::name(file);

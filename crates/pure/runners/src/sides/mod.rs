@@ -170,6 +170,11 @@ fn is_source(file: &str) -> bool {
 /// The [mixed](Role::Mixed) file at `file` with the code of one version and the tests of another.
 /// `None` stands for a version that lacks the file.
 pub fn mix(file: &str, code: Option<&[u8]>, tests: Option<&[u8]>) -> Option<Vec<u8>> {
+    // A version with no such file has no settings in it.
+    if manifest::may_be_empty(path::name(file)) && (code.is_none() || tests.is_none()) {
+        let mixed = mix(file, Some(code.unwrap_or_default()), Some(tests.unwrap_or_default()))?;
+        return if code.is_none() && mixed.is_empty() { None } else { Some(mixed) };
+    }
     let Some(code) = code else {
         // A Rust module does nothing until it is declared, and only tests may declare this one.
         let is_target = ["lib.rs", "main.rs", "build.rs", "mod.rs"].contains(&path::name(file))
