@@ -63,7 +63,12 @@ impl Programs {
 
     /// Built as `cargo install` would, without the features that only tests turn on.
     pub(crate) fn release() -> Result<Self> {
-        let packages = PROGRAMS.iter().flat_map(|package| ["-p", package]);
+        Self::release_of(&PROGRAMS)
+    }
+
+    /// The same, where only some of the programs are needed.
+    pub(crate) fn release_of(programs: &[&str]) -> Result<Self> {
+        let packages = programs.iter().flat_map(|package| ["-p", package]);
         run(cargo().args(["build", "--release", "--locked"]).args(packages))?;
         Ok(Self(target_dir().join("release")))
     }

@@ -4,6 +4,7 @@ mod consumers;
 mod diff;
 mod env;
 mod flow;
+mod prove;
 mod replay;
 mod servers;
 mod team;
@@ -30,6 +31,8 @@ enum Benchmark {
     Servers,
     /// `qarail diff` beside the time it takes to parse both documents
     Diff(diff::Arguments),
+    /// `qarail prove` beside a plain run of the tests, and beside git's checkout
+    Prove,
     /// `find_consumers` beside ripgrep
     Consumers,
     /// `reset` and `spin_up` beside Compose
@@ -48,8 +51,13 @@ enum Benchmark {
 
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
-        let programs = Programs::release()?;
-        match self.benchmark.unwrap_or(Benchmark::Servers) {
+        let benchmark = self.benchmark.unwrap_or(Benchmark::Servers);
+        let programs = match benchmark {
+            Benchmark::Prove => Programs::release_of(&["qarail"])?,
+            _ => Programs::release()?,
+        };
+        match benchmark {
+            Benchmark::Prove => prove::run(&programs),
             Benchmark::Servers => servers::run(&programs).await,
             Benchmark::Diff(arguments) => arguments.run(&programs).await,
             Benchmark::Consumers => consumers::run(&programs).await,

@@ -37,6 +37,9 @@ pub(crate) async fn run() -> Result<()> {
     ])
     .arg(Python::shop()?.interpreter());
     workspace::run(&mut mypy)?;
+    let mut mypy = tools.module("mypy");
+    mypy.args(["--strict", "crates/pure/runners/src/helpers", "--python-executable"]);
+    workspace::run(mypy.arg(Python::shop()?.interpreter()))?;
 
     println!("== the generated docs");
     docs::Arguments { check: true }.run().await

@@ -55,7 +55,7 @@ impl TestReport {
     fn sorted(report: &Report) -> Self {
         let mut sorted = Self::default();
         for test in report.tests() {
-            let id = test.id.clone();
+            let id = test.id.to_string();
             match test.status {
                 Status::Passed => {
                     sorted.passed.insert(id);
@@ -64,10 +64,10 @@ impl TestReport {
                     sorted.skipped.insert(id);
                 }
                 Status::Failed | Status::Retried => {
-                    sorted.failed.insert(id, test.message.clone());
+                    sorted.failed.insert(id, test.message.to_string());
                 }
                 Status::Broken => {
-                    sorted.errors.insert(id, test.message.clone());
+                    sorted.errors.insert(id, test.message.to_string());
                 }
             }
         }

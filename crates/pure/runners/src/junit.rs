@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use quick_xml::Reader;
@@ -69,7 +70,7 @@ struct Document {
     suites: Vec<Rc<str>>,
     case: Option<Case>,
     /// The suite in which each test's name was first seen.
-    first_suites: HashMap<String, Rc<str>>,
+    first_suites: HashMap<Arc<str>, Rc<str>>,
 }
 
 /// The `testcase` that is being read.
@@ -167,7 +168,7 @@ impl Document {
         // pytest's names are unique. Its rerun plugin lists each attempt, and hides those that failed.
         if test.status == Status::Passed {
             test.status = Status::Retried;
-            test.message = "it passed only when the runner tried it again".to_owned();
+            test.message = "it passed only when the runner tried it again".into();
         }
         report.merge(test)
     }
@@ -269,7 +270,7 @@ impl Case {
 }
 
 fn in_suite(suite: &str, mut test: Test) -> Test {
-    test.id = format!("{suite}::{}", test.id);
+    test.id = format!("{suite}::{}", test.id).into();
     test
 }
 

@@ -13,7 +13,7 @@
 //!
 //! let test = report.get("cart::total").ok_or("the test is missing")?;
 //! assert_eq!(test.status, Status::Failed);
-//! assert_eq!(test.message, "41 != 42");
+//! assert_eq!(&*test.message, "41 != 42");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

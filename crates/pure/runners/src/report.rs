@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use indexmap::IndexMap;
 use regex::Regex;
@@ -39,47 +39,53 @@ impl Status {
     }
 }
 
-/// One test, or one row of a table of tests.
+/// One test, or one row of a table of tests. There may be a million, so they share their names.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
     /// Its name, which no other test of the report has.
-    pub id: String,
+    pub id: Arc<str>,
     /// The function that it is a row of. Rows are renumbered and renamed, but this stays.
-    pub function: String,
+    pub function: Arc<str>,
     /// What it is loaded with: a file, a Go package, a cargo target or a Java class.
-    pub unit: String,
+    pub unit: Arc<str>,
     /// How it ended.
     pub status: Status,
     /// Why it failed or was skipped.
-    pub message: String,
+    pub message: Box<str>,
 }
 
 impl Test {
     /// The test `unit::name`, which is a function of its own.
     pub fn new(unit: &str, name: &str, status: Status) -> Self {
-        let id = if unit.is_empty() { name.to_owned() } else { format!("{unit}::{name}") };
-        Self { function: id.clone(), id, unit: unit.to_owned(), status, message: String::new() }
+        let id = full_name(unit, name);
+        Self { function: Arc::clone(&id), id, unit: unit.into(), status, message: Box::default() }
     }
 
     /// Makes it a row of the function `unit::name`.
     #[must_use]
     pub fn row_of(mut self, name: &str) -> Self {
-        self.function = Self::new(&self.unit, name, self.status).id;
+        if name != self.function_name() {
+            self.function = full_name(&self.unit, name);
+        }
         self
     }
 
     /// Gives it the runner's message.
     #[must_use]
-    pub fn saying(mut self, message: impl Into<String>) -> Self {
+    pub fn saying(mut self, message: impl Into<Box<str>>) -> Self {
         self.message = message.into();
         self
     }
 
     /// The name of its function within its unit.
     pub fn function_name(&self) -> &str {
-        let name = self.function.strip_prefix(&self.unit).and_then(|rest| rest.strip_prefix("::"));
+        let name = self.function.strip_prefix(&*self.unit).and_then(|rest| rest.strip_prefix("::"));
         name.unwrap_or(&self.function)
     }
+}
+
+fn full_name(unit: &str, name: &str) -> Arc<str> {
+    if unit.is_empty() { name.into() } else { format!("{unit}::{name}").into() }
 }
 
 /// Tests that could not be compiled or imported.
@@ -106,7 +112,7 @@ pub enum Ending {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Report {
     #[serde(with = "by_id")]
-    tests: IndexMap<String, Test>,
+    tests: IndexMap<Arc<str>, Test>,
     /// What could not be loaded.
     pub load_errors: Vec<LoadError>,
     ending: Option<Ending>,
@@ -118,11 +124,12 @@ pub struct Report {
     #[serde(skip)]
     pub outside_modules: BTreeMap<String, String>,
     #[serde(skip)]
-    repeats: HashMap<String, u32>,
+    repeats: HashMap<Arc<str>, u32>,
     #[serde(skip)]
     message_bytes: usize,
+    /// The functions that have rows. One that is a single test is found among the tests.
     #[serde(skip)]
-    rows: OnceLock<HashMap<String, Rows>>,
+    rows: OnceLock<HashMap<Arc<str>, Rows>>,
 }
 
 /// The rows of one function.
@@ -130,7 +137,7 @@ pub struct Report {
 struct Rows {
     indices: Vec<usize>,
     ran: usize,
-    failures: BTreeSet<String>,
+    failures: BTreeSet<Box<str>>,
 }
 
 impl Report {
@@ -151,9 +158,13 @@ impl Report {
         while self.tests.contains_key(&test.id) {
             let repeat = self.repeats.entry(test.id.clone()).or_insert(1);
             *repeat += 1;
-            test.id = format!("{} #{repeat}", test.id);
+            test.id = format!("{} #{repeat}", test.id).into();
         }
-        test.message = self.bounded(&test.message);
+        if let Some((_, last)) = self.tests.last() {
+            share(&mut test.unit, &last.unit);
+            share(&mut test.function, &last.function);
+        }
+        test.message = self.bounded(&test.message).into();
         self.rows.take();
         self.tests.insert(test.id.clone(), test);
         Ok(())
@@ -165,12 +176,34 @@ impl Report {
         match self.tests.get_mut(&test.id) {
             Some(known) if test.status > known.status => {
                 known.status = test.status;
-                known.message = message;
+                known.message = message.into();
             }
             Some(_) => {}
             None => self.add(test)?,
         }
         Ok(())
+    }
+
+    /// Keeps only the tests that `is_wanted`.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Test) -> bool) {
+        self.rows.take();
+        self.tests.retain(|_, test| is_wanted(test));
+        self.tests.shrink_to_fit();
+    }
+
+    /// Uses the copies of names that `other` holds, so that several large reports fit in memory.
+    pub fn share_names_with(&mut self, other: &Self) {
+        self.rows.take();
+        let mut tests = IndexMap::with_capacity(self.tests.len());
+        for mut test in std::mem::take(&mut self.tests).into_values() {
+            if let Some(twin) = other.get(&test.id) {
+                share(&mut test.id, &twin.id);
+                share(&mut test.function, &twin.function);
+                share(&mut test.unit, &twin.unit);
+            }
+            tests.insert(Arc::clone(&test.id), test);
+        }
+        self.tests = tests;
     }
 
     /// Takes a test out. The last one takes its place in the order.
@@ -216,17 +249,18 @@ impl Report {
 
     /// How many rows `function` has.
     pub fn row_count(&self, function: &str) -> usize {
-        self.row_indices(function).len()
+        self.row_indices(function).len() + usize::from(self.own_result(function).is_some())
     }
 
     /// How many rows of `function` were not skipped.
     pub fn rows_that_ran(&self, function: &str) -> usize {
-        self.function(function).map_or(0, |rows| rows.ran)
+        let has_run = self.own_result(function).is_some_and(|test| test.status != Status::Skipped);
+        self.rows_of(function).map_or(0, |rows| rows.ran) + usize::from(has_run)
     }
 
     /// Whether a row of `function` failed with `message`.
     pub fn has_failure(&self, function: &str, message: &str) -> bool {
-        self.function(function).is_some_and(|rows| rows.failures.contains(message))
+        self.rows_of(function).is_some_and(|rows| rows.failures.contains(message))
     }
 
     /// This report's result for `test`, which belongs to `other`. Where a row's name differs from
@@ -250,15 +284,23 @@ impl Report {
         self.load_errors.iter().find(|error| crate::path::below(unit, &error.unit).is_some())
     }
 
-    fn row_indices(&self, function: &str) -> &[usize] {
-        self.function(function).map_or(&[], |rows| &rows.indices)
+    /// The result of `function` as a whole, which counts as one of its rows.
+    fn own_result(&self, function: &str) -> Option<&Test> {
+        self.get(function).filter(|test| test.id == test.function)
     }
 
-    fn function(&self, function: &str) -> Option<&Rows> {
+    fn row_indices(&self, function: &str) -> &[usize] {
+        self.rows_of(function).map_or(&[], |rows| &rows.indices)
+    }
+
+    fn rows_of(&self, function: &str) -> Option<&Rows> {
         let functions = self.rows.get_or_init(|| {
-            let mut functions: HashMap<String, Rows> = HashMap::new();
+            let mut functions: HashMap<Arc<str>, Rows> = HashMap::new();
             for (index, test) in self.tests().enumerate() {
-                let rows = functions.entry(test.function.clone()).or_default();
+                if test.id == test.function {
+                    continue;
+                }
+                let rows = functions.entry(Arc::clone(&test.function)).or_default();
                 rows.indices.push(index);
                 rows.ran += usize::from(test.status != Status::Skipped);
                 if test.status.is_failure() {
@@ -278,11 +320,17 @@ impl Report {
     }
 }
 
+fn share(name: &mut Arc<str>, other: &Arc<str>) {
+    if name == other {
+        *name = Arc::clone(other);
+    }
+}
+
 /// Python prints an object with its address, which would give its test a new name in every run.
-fn without_addresses(id: String) -> String {
+fn without_addresses(id: Arc<str>) -> Arc<str> {
     static ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(" at 0x[0-9a-f]+").ok());
     match &*ADDRESS {
-        Some(address) if id.contains(" at 0x") => address.replace_all(&id, "").into_owned(),
+        Some(address) if id.contains(" at 0x") => address.replace_all(&id, "").into(),
         _ => id,
     }
 }
@@ -291,10 +339,10 @@ fn without_addresses(id: String) -> String {
 mod by_id {
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use super::{IndexMap, Test};
+    use super::{Arc, IndexMap, Test};
 
     pub(super) fn serialize<S: Serializer>(
-        tests: &IndexMap<String, Test>,
+        tests: &IndexMap<Arc<str>, Test>,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(tests.values())
@@ -302,7 +350,7 @@ mod by_id {
 
     pub(super) fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
-    ) -> Result<IndexMap<String, Test>, D::Error> {
+    ) -> Result<IndexMap<Arc<str>, Test>, D::Error> {
         let tests = Vec::<Test>::deserialize(deserializer)?;
         Ok(tests.into_iter().map(|test| (test.id.clone(), test)).collect())
     }

@@ -66,14 +66,17 @@ pub enum Selection {
 impl Selection {
     /// The units that hold `tests`.
     pub fn units_of<'t>(tests: impl IntoIterator<Item = &'t Test>) -> Self {
-        Self::Units(tests.into_iter().map(|test| test.unit.clone()).collect())
+        Self::Units(tests.into_iter().map(|test| test.unit.to_string()).collect())
     }
 
     /// The functions that `tests` are rows of.
     pub fn functions_of<'t>(tests: impl IntoIterator<Item = &'t Test>) -> Self {
         let mut functions: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for test in tests {
-            functions.entry(test.unit.clone()).or_default().insert(test.function_name().to_owned());
+            functions
+                .entry(test.unit.to_string())
+                .or_default()
+                .insert(test.function_name().to_owned());
         }
         Self::Functions(functions)
     }
@@ -91,9 +94,9 @@ impl Selection {
     pub fn includes(&self, test: &Test) -> bool {
         match self {
             Self::All => true,
-            Self::Units(units) => units.contains(&test.unit),
+            Self::Units(units) => units.contains(&*test.unit),
             Self::Functions(functions) => {
-                functions.get(&test.unit).is_some_and(|names| names.contains(test.function_name()))
+                functions.get(&*test.unit).is_some_and(|names| names.contains(test.function_name()))
             }
         }
     }

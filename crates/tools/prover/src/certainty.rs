@@ -28,10 +28,12 @@ fn check_files(
 ) -> Result<()> {
     let trouble = |report: &Report| {
         let failure =
-            report.tests().find(|test| test.status.is_failure()).map(|test| &test.message);
+            report.tests().find(|test| test.status.is_failure()).map(|test| &*test.message);
         let has_passes = report.count(Status::Passed) > 0;
-        let message = report.load_errors.first().map(|error| &error.message).or(failure);
-        message.cloned().or_else(|| if has_passes { None } else { Some(report.output.clone()) })
+        let message = report.load_errors.first().map(|error| &*error.message).or(failure);
+        message
+            .map(str::to_owned)
+            .or_else(|| if has_passes { None } else { Some(report.output.clone()) })
     };
     if let Some(path) = versions.head.missing_submodule()
         && let Some(message) = trouble(green)
@@ -63,10 +65,11 @@ fn check_dependencies(
 ) -> Result<()> {
     let projects = [&versions.base.project, &versions.head.project];
     let load_errors = green.load_errors.iter().chain(&base.load_errors);
-    let mut messages: Vec<&String> = load_errors.map(|error| &error.message).collect();
+    let mut messages: Vec<&str> = load_errors.map(|error| &*error.message).collect();
+    let has_passes = green.count(Status::Passed) > 0;
     for test in green.tests().filter(|test| test.status.is_failure()) {
         let has_failed_before = base.get(&test.id).is_some_and(|old| old.status.is_failure());
-        if !has_failed_before || green.tests().all(|test| test.status != Status::Passed) {
+        if !has_failed_before || !has_passes {
             messages.push(&test.message);
         }
     }

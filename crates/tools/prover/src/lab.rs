@@ -6,7 +6,7 @@ use std::thread::available_parallelism;
 use futures_util::future::try_join;
 use qarail_proof::experiment::{Purpose, Side, Trial};
 use qarail_repo::scratch::Files;
-use qarail_runners::{Report, Suite};
+use qarail_runners::{CANARY, Report, Selection, Suite};
 use qarail_sandbox::{Limits, Sandbox};
 
 use crate::bench::{Bench, Run};
@@ -61,20 +61,24 @@ impl<'a> Lab<'a> {
         Self { rig, sides: None, progress, running: Mutex::default() }
     }
 
-    /// Makes the runs of `trials`, and returns each report with its trial.
+    /// Makes the runs of `trials`, and returns each report with its trial. `known` is an earlier
+    /// report, whose names they share.
     pub(crate) async fn run<'t>(
         &self,
         benches: &mut Benches,
         trials: &'t [Trial],
+        known: Option<&Report>,
     ) -> Result<Vec<(&'t Trial, Report)>> {
         if !self.rig.runs_side_by_side() {
-            return self.run_on(&mut benches.first, trials.iter().collect()).await;
+            return self.run_on(&mut benches.first, trials.iter().collect(), known).await;
         }
         let (old, new) =
             trials.iter().partition(|trial| matches!(trial.side, Side::Base | Side::Red));
-        let (mut reports, more) =
-            try_join(self.run_on(&mut benches.second, old), self.run_on(&mut benches.first, new))
-                .await?;
+        let (mut reports, more) = try_join(
+            self.run_on(&mut benches.second, old, known),
+            self.run_on(&mut benches.first, new, known),
+        )
+        .await?;
         reports.extend(more);
         Ok(reports)
     }
@@ -83,6 +87,7 @@ impl<'a> Lab<'a> {
         &self,
         bench: &mut Bench,
         trials: Vec<&'t Trial>,
+        known: Option<&Report>,
     ) -> Result<Vec<(&'t Trial, Report)>> {
         let mut reports = Vec::new();
         for trial in trials {
@@ -109,7 +114,15 @@ impl<'a> Lab<'a> {
                     times => format!("{}, repeat {time} of {times}", describe(trial.side)),
                 };
                 self.announce(|running| running.push(step.clone()));
-                let report = bench.run(self.rig, run).await?;
+                let mut report = bench.run(self.rig, run).await?;
+                // A runner may report on more than it was asked for, and reports can be large.
+                if trial.selection != Selection::All {
+                    report
+                        .retain(|test| trial.selection.includes(test) || test.id.contains(CANARY));
+                }
+                if let Some(known) = known.or(reports.first().map(|(_, first)| first)) {
+                    report.share_names_with(known);
+                }
                 self.announce(|running| running.retain(|other| *other != step));
                 reports.push((trial, report));
             }

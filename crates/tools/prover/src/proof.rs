@@ -183,7 +183,9 @@ impl Proof<'_> {
             if trials.is_empty() {
                 return Ok(experiment.conclude()?);
             }
-            for (trial, report) in lab.run(&mut self.benches, &trials).await? {
+            for (trial, report) in
+                lab.run(&mut self.benches, &trials, Some(experiment.green())).await?
+            {
                 experiment.record(trial, report);
             }
         }
@@ -199,9 +201,10 @@ impl Proof<'_> {
             |&side| Trial { side, selection: Selection::All, purpose: Purpose::First, times: 1 };
         let trials: Vec<Trial> = sides.iter().map(whole).collect();
 
+        let reports = lab.run(&mut self.benches, &trials, cached.as_ref()).await?;
         let mut base = cached.unwrap_or_default();
         let mut green = Report::default();
-        for (trial, report) in lab.run(&mut self.benches, &trials).await? {
+        for (trial, report) in reports {
             if trial.side == Side::Green {
                 green = report;
             } else {

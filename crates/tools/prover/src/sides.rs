@@ -66,7 +66,7 @@ impl Sides {
     ) -> Result<Change> {
         let mut units = BTreeSet::new();
         for report in reports {
-            units.extend(report.tests().map(|test| test.unit.as_str()));
+            units.extend(report.tests().map(|test| &*test.unit));
             units.extend(report.load_errors.iter().map(|error| error.unit.as_str()));
         }
         let mut change = Change {

@@ -29,6 +29,28 @@ def test_hangs():
     time.sleep(600)
 "#;
 
+const UNITTESTS: &str = r#"
+import unittest
+
+class Stock(unittest.TestCase):
+    def test_fails(self):
+        self.assertEqual(1, 2)
+
+    @unittest.skip("later")
+    def test_skipped(self):
+        pass
+"#;
+
+/// Writes a folder of reports as Surefire does: one of 20 MB, and one in UTF-16.
+const WRITES_REPORTS: &str = r#"
+import os
+os.makedirs("/tmp/reports", exist_ok=True)
+large = f"<testsuite><testcase name='large'/><system-out>{'x' * 20_000_000}</system-out></testsuite>"
+open("/tmp/reports/TEST-a.xml", "w").write(large)
+thrown = "<testsuite><testcase name='throws'><error type='Null'>no cart</error></testcase></testsuite>"
+open("/tmp/reports/TEST-b.xml", "w", encoding="utf-16").write(thrown)
+"#;
+
 pub(super) async fn what_cannot_judge_is_no_outcome(rig: &Rig<'_>) -> Result<()> {
     let service = with(
         rig.script("sleep infinity"),
@@ -43,10 +65,14 @@ pub(super) async fn what_cannot_judge_is_no_outcome(rig: &Rig<'_>) -> Result<()>
         "hasty": {"service": "app", "command": pytest, "timeout_s": 3},
         "apart": {"service": "tools", "command": with_report, "junit": "/tmp/report.xml"},
         "plain": {"service": "app", "command": ["test", "-e", "{selector}"]},
+        "stock": {"service": "app", "command": ["python", "-B", "-m", "unittest"]},
+        "many": {"service": "app", "command": ["python", "reports.py"], "junit": "/tmp/reports"},
     });
     let target = json!({"tests": tests, "test_env": {"STAGE": "test"}});
     project.write("qarail.yaml", json!({"target": target}).to_string())?;
     project.write("tests/test_all.py", TESTS)?;
+    project.write("stock.py", UNITTESTS)?;
+    project.write("reports.py", WRITES_REPORTS)?;
     project.write("tests/test_none.py", "")?;
     project.write("tests/test_broken.py", "import absent\n")?;
     let launch = project.server(project.programs.server("env")).agent("API");
@@ -59,11 +85,15 @@ pub(super) async fn what_cannot_judge_is_no_outcome(rig: &Rig<'_>) -> Result<()>
         let failed = env.call("run_test", run(name, "all.py::test_fails")).await?;
         mentions(&failed["failures"], &["test_fails", "1 == 2"])?;
     }
-    for (test, outcome) in [("all.py", "passes"), ("absent.py", "fails")] {
-        let ran = env.call("run_test", run("plain", test)).await?;
-        same(&ran["outcome"], outcome)
-            .and_then(|()| mentions(&ran["warnings"], &["exit status"]))?;
+    let stock = |test: &str| json!({"name": "stock", "selector": format!("stock.Stock.{test}")});
+    mentions(&env.call("run_test", stock("test_fails")).await?["failures"], &["1 != 2"])?;
+    for (test, cause) in [("test_skipped", "every test was skipped"), ("test_fials", "broke down")]
+    {
+        mentions(&env.refusal("unavailable", "run_test", stock(test)).await?, &[cause])?;
     }
+    let many = env.call("run_test", json!({"name": "many"})).await?;
+    same(&many["passed"], 1)?;
+    mentions(&many["failures"], &["throws", "no cart"])?;
     for (name, test, code, cause) in [
         ("unit", "none.py", "not_found", "no test was collected"),
         ("unit", "all.py::test_skipped", "unavailable", "every test was skipped"),
@@ -72,6 +102,7 @@ pub(super) async fn what_cannot_judge_is_no_outcome(rig: &Rig<'_>) -> Result<()>
         ("unit", "broken.py", "unavailable", "No module named"),
         ("hasty", "all.py::test_hangs", "timeout", "3 seconds"),
         ("unit", "all.py --pdb", "invalid_argument", "not a test file"),
+        ("plain", "all.py", "unavailable", "writes no report"),
         ("other", "all.py", "not_found", "`unit`"),
     ] {
         mentions(&env.refusal(code, "run_test", run(name, test)).await?, &[cause])?;

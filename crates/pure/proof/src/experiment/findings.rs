@@ -118,7 +118,7 @@ impl Experiment {
         let is_compared = |test: &&Test| {
             test.status == Status::Passed
                 && self.status_before(test) == Some(Status::Passed)
-                && !fixed.contains(test.id.as_str())
+                && !fixed.contains(&*test.id)
         };
         findings.compared = self.green.tests().filter(is_compared).count();
         Ok(findings)
@@ -145,7 +145,7 @@ impl Experiment {
             let is_added =
                 self.green.row_count(&test.function) > self.base.row_count(&test.function);
             let is_changed_module =
-                test.function_name() == "(module)" && self.change.units.contains(&test.unit);
+                test.function_name() == "(module)" && self.change.units.contains(&*test.unit);
             test.status == Status::Skipped
                 && (is_added || is_changed_module)
                 && self
@@ -153,11 +153,11 @@ impl Experiment {
                     .is_none_or(|red| red.status == Status::Skipped)
         };
         let test = self.green.tests().find(is_unrun)?;
-        Some(Unjudged::Skipped { test: test.id.clone(), message: test.message.clone() })
+        Some(Unjudged::Skipped { test: test.id.to_string(), message: test.message.to_string() })
     }
 
     fn judge_loading(&self, findings: &mut Findings) {
-        let old_units: HashSet<&str> = self.base.tests().map(|test| test.unit.as_str()).collect();
+        let old_units: HashSet<&str> = self.base.tests().map(|test| &*test.unit).collect();
         for error in &self.green.load_errors {
             let (kind, detail) = if self.base.load_error(&error.unit).is_some() {
                 findings.failed_before.push(Mention::new(&error.unit, &error.message));

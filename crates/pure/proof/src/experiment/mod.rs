@@ -111,6 +111,11 @@ impl Experiment {
         Ok(Self { rules, change, base, green, runs: Vec::new(), stage: Stage::Compare })
     }
 
+    /// The whole run of the head.
+    pub fn green(&self) -> &Report {
+        &self.green
+    }
+
     /// Takes in the report of one run of `trial`.
     pub fn record(&mut self, trial: &Trial, report: Report) {
         let Trial { side, selection, purpose, .. } = trial.clone();

@@ -59,7 +59,7 @@ impl Experiment {
         let may_be_red = |test: &&Test| match test.status {
             Status::Skipped => self.is_new(test),
             Status::Passed => {
-                let is_changed = self.change.units.contains(&test.unit);
+                let is_changed = self.change.units.contains(&*test.unit);
                 self.rules.needs_red
                     && (is_changed || self.status_before(test) != Some(Status::Passed))
             }
@@ -84,7 +84,7 @@ impl Experiment {
         }
         let is_in_question = |test: &&Test| {
             test.status == Status::Passed
-                && (self.change.units.contains(&test.unit) || self.is_lost(test))
+                && (self.change.units.contains(&*test.unit) || self.is_lost(test))
         };
         Selection::units_of(self.base.tests().filter(is_in_question))
     }
@@ -102,9 +102,9 @@ impl Experiment {
                 let rest = Selection::functions_of(unreached.iter().copied());
                 trials.push(trial(Side::Red, rest, Purpose::First, 1));
             } else if run.report.load_error("").is_some() && has_several_units {
-                let units: BTreeSet<&String> = unreached.iter().map(|test| &test.unit).collect();
+                let units: BTreeSet<&str> = unreached.iter().map(|test| &*test.unit).collect();
                 for unit in units.into_iter().take(MAX_SINGLE_UNITS) {
-                    let selection = Selection::Units([unit.clone()].into());
+                    let selection = Selection::Units([unit.to_owned()].into());
                     trials.push(trial(Side::Red, selection, Purpose::First, 1));
                 }
             }
@@ -158,15 +158,15 @@ impl Experiment {
         let mut tests = fixed.to_vec();
         if !self.rules.needs_red {
             let passed = || self.green.tests().filter(|test| test.status == Status::Passed);
-            tests.extend(passed().filter(|test| self.change.units.contains(&test.unit)));
+            tests.extend(passed().filter(|test| self.change.units.contains(&*test.unit)));
             tests.extend(passed().last());
         }
         let mut units = BTreeSet::new();
         tests.retain(|test| {
             if units.len() < MAX_CANARIES {
-                units.insert(&test.unit);
+                units.insert(&*test.unit);
             }
-            units.contains(&test.unit)
+            units.contains(&*test.unit)
         });
         Selection::functions_of(tests)
     }

@@ -13,7 +13,7 @@ fn read(suite: &str, cases: &str) -> Report {
 }
 
 fn statuses(report: &Report) -> Vec<(&str, Status)> {
-    report.tests().map(|test| (test.id.as_str(), test.status)).collect()
+    report.tests().map(|test| (&*test.id, test.status)).collect()
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_failure_keeps_its_text_where_its_message_says_nothing() {
         ["<failure>3 &lt; 6</failure>", "<failure message='Failed'><![CDATA[3 < 6]]></failure>"]
     {
         let report = read("all", &format!("<testcase name='a'>{failure}</testcase>"));
-        assert_eq!(report.get("a").unwrap().message, "3 < 6");
+        assert_eq!(&*report.get("a").unwrap().message, "3 < 6");
     }
 }
 
