@@ -136,7 +136,9 @@ impl Access {
         // `~/.cargo/bin` and `~/.local/bin` lie beside credentials, and not in an installation.
         let Some(above) = folder.parent() else { return };
         let has_libraries = ["lib", "libexec", "pkg"].iter().any(|name| above.join(name).is_dir());
-        if has_libraries && !above.ends_with(".local") && !self.holds_hidden(above) {
+        // A project of the person's may have a `bin` and a `lib` too.
+        let is_project = [".git", ".env"].iter().any(|name| above.join(name).exists());
+        if has_libraries && !is_project && !above.ends_with(".local") && !self.holds_hidden(above) {
             self.allow_reading(above);
         }
     }

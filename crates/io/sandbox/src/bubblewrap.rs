@@ -1,6 +1,8 @@
 //! Confinement by bubblewrap.
 
 use std::ffi::OsString;
+use std::io::{Seek, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -46,7 +48,12 @@ impl Step {
     }
 }
 
-pub(crate) fn command(program: &Path, access: &Access, job: &Job<'_>) -> io::Result<Command> {
+/// The command, and a file that has to stay open until the command has started.
+pub(crate) fn command(
+    program: &Path,
+    access: &Access,
+    job: &Job<'_>,
+) -> io::Result<(Command, OwnedFd)> {
     let mut command = Command::new(program);
     command.args(ISOLATION).env_clear();
     if !access.has_network {
@@ -58,10 +65,27 @@ pub(crate) fn command(program: &Path, access: &Access, job: &Job<'_>) -> io::Res
     for step in steps {
         command.args(step.option).arg(step.at);
     }
-    command.args(["--remount-ro", "/", "--chdir"]).arg(job.folder).arg("--");
-    // As variables and not as options, which keeps their values out of the list of processes.
-    command.envs(job.variables).args(job.command);
-    Ok(command)
+    let variables = variables(job)?;
+    command.arg("--args").arg(variables.as_raw_fd().to_string());
+    command.args(["--remount-ro", "/", "--chdir"]).arg(job.folder).arg("--").args(job.command);
+    Ok((command, variables))
+}
+
+/// The options that set the job's variables, in an open file that a new process inherits.
+///
+/// bubblewrap itself is not confined, so it must not start with a variable such as `LD_PRELOAD`.
+/// On the command line, their values would show in the list of processes.
+fn variables(job: &Job<'_>) -> io::Result<OwnedFd> {
+    let mut file = tempfile::tempfile_in(job.log.parent().unwrap_or(Path::new(".")))?;
+    for (name, value) in job.variables {
+        // A null byte would begin another option.
+        if name.contains('\0') || value.contains('\0') {
+            return Err(io::Error::other("a variable holds a null byte"));
+        }
+        file.write_all(format!("--setenv\0{name}\0{value}\0").as_bytes())?;
+    }
+    file.rewind()?;
+    Ok(rustix::io::dup(&file)?)
 }
 
 fn steps(access: &Access, mounts: &[Mount]) -> io::Result<Vec<Step>> {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::{fs, io, thread};
 
 use landlock::{
-    ABI, Access as _, AccessFs, AccessNet, NetPort, Ruleset, RulesetAttr, RulesetCreatedAttr,
-    RulesetError, RulesetStatus, Scope, path_beneath_rules,
+    ABI, Access as _, AccessFs, AccessNet, CompatLevel, Compatible, NetPort, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, RulesetError, RulesetStatus, Scope, path_beneath_rules,
 };
 use tokio::process::{Child, Command};
 use tokio::runtime::Handle;
@@ -35,6 +35,12 @@ pub(crate) fn spawn(mut command: Command, access: &Access, mounts: &[Mount]) -> 
     };
     let spawned = thread::scope(|scope| scope.spawn(confine_and_spawn).join());
     spawned.unwrap_or_else(|_| Err(io::Error::other("the confining thread failed")))
+}
+
+/// Whether the kernel can limit UDP, which it learnt after TCP and Unix sockets.
+pub(crate) fn is_complete() -> bool {
+    let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    ruleset.handle_access(AccessNet::ConnectSendUdp).is_ok()
 }
 
 fn restrict(access: &Access, mounts: &[Mount]) -> Result<RulesetStatus, RulesetError> {

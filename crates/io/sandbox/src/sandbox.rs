@@ -104,6 +104,14 @@ impl Sandbox {
         &self.access
     }
 
+    /// Whether the confinement is Landlock on a kernel that cannot limit every kind of socket.
+    pub fn leaves_sockets_open(&self) -> bool {
+        #[cfg(target_os = "linux")]
+        return self.confinement == Confinement::Landlock && !crate::landlock::is_complete();
+        #[cfg(not(target_os = "linux"))]
+        false
+    }
+
     /// Whether a job can see a folder at another path than its own.
     pub fn can_move(&self) -> bool {
         matches!(self.confinement, Confinement::Bubblewrap(_))
@@ -133,8 +141,13 @@ impl Sandbox {
 
     /// Runs `job` to its end, and returns its exit status, or `None` if a signal ended it.
     pub async fn run(&self, job: &Job<'_>) -> Result<Option<i32>, RunError> {
+        let mut inherited = None;
         let command = match &self.confinement {
-            Confinement::Bubblewrap(program) => bubblewrap::command(program, &self.access, job)?,
+            Confinement::Bubblewrap(program) => {
+                let (command, variables) = bubblewrap::command(program, &self.access, job)?;
+                inherited = Some(variables);
+                command
+            }
             Confinement::Seatbelt => seatbelt::command(&self.access, job),
             Confinement::Landlock | Confinement::None => process::command(job.command, job)?,
         };
@@ -147,7 +160,12 @@ impl Sandbox {
             Confinement::Landlock => Err(std::io::ErrorKind::Unsupported.into()),
             _ => command.spawn(),
         };
-        process::run(command, start, mark, job).await
+        let start_and_close = |command| {
+            let child = start(command);
+            drop(inherited);
+            child
+        };
+        process::run(command, start_and_close, mark, job).await
     }
 
     /// A program that is installed may still be forbidden to do its work, so it has to be tried.

@@ -45,7 +45,7 @@ mod wording;
 pub use error::InvalidRequest;
 pub use outcome::{Outcome, Violation};
 pub use request::Method;
-pub use verdict::{Judgement, Mention, Reason, ReasonKind, Setting, Verdict};
+pub use verdict::{ChangedManifests, Judgement, Mention, Reason, ReasonKind, Setting, Verdict};
 
 #[doc(hidden)]
 pub use self::{

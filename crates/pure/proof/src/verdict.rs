@@ -139,6 +139,15 @@ pub struct Setting {
     pub notes: Vec<String>,
 }
 
+/// The files in which a change alters what the tests run with.
+#[derive(Debug, Clone, Default)]
+pub struct ChangedManifests {
+    /// Those that say how tests are run.
+    pub settings: Vec<String>,
+    /// Those that say which dependencies to install.
+    pub dependencies: Vec<String>,
+}
+
 /// A verdict with its evidence.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Judgement {
@@ -170,21 +179,29 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    /// Weighs the findings of every suite together. `changed_settings` are the files in which the
-    /// change alters how tests are run.
+    /// Weighs the findings of every suite together.
     pub fn new(
-        setting: Setting,
+        mut setting: Setting,
         mut findings: Findings,
-        changed_settings: &[String],
+        manifests: &ChangedManifests,
         rules: Rules,
     ) -> Result<Self, Unjudged> {
         let mut reasons = std::mem::take(&mut findings.reasons);
         let mut fixed = std::mem::take(&mut findings.fixed);
         if rules.needs_red && fixed.is_empty() {
             fixed = std::mem::take(&mut findings.weakly_fixed);
-            reasons.extend(findings.without_a_red(&reasons)?);
+            reasons.extend(findings.without_a_red(&reasons, &manifests.dependencies)?);
         }
-        for file in changed_settings {
+        for file in findings.unrun_files() {
+            setting.notes.push(format!("no new test of `{file}` ran"));
+        }
+        for file in &manifests.dependencies {
+            let note = format!(
+                "`{file}` asks for other dependencies now; both sides ran with the installed ones"
+            );
+            setting.notes.push(note);
+        }
+        for file in &manifests.settings {
             let detail = "the change alters how tests are run";
             reasons.push(Reason::new(ReasonKind::SettingsChanged, file, detail, ""));
         }

@@ -30,11 +30,14 @@ mod sides;
 mod suite;
 
 pub use junit::read_junit;
-pub use messages::{lacks_dependency, missing_name, names_in};
+pub use messages::{declared_names, declared_tests, lacks_dependency, missing_name, names_in};
 pub use project::{Machine, NoMachine, Project};
 pub use report::{Ending, LoadError, Report, ReportError, Status, Test};
 pub use runner::{
     CANARY, Exit, Folders, Loan, Needs, Plan, ReportFiles, Reports, Request, Runner, Selection,
 };
-pub use sides::{Role, Roles, may_hold_runner_settings, mix, runner_settings};
+pub use sides::{
+    Role, Roles, installed_dependencies, is_named_as_test, may_hold_runner_settings, mix,
+    runner_settings,
+};
 pub use suite::{Configured, Suite, SuiteError};

@@ -54,6 +54,32 @@ pub fn missing_name(message: &str) -> Option<&str> {
     Some(captures.get(1).or(captures.get(2))?.as_str())
 }
 
+/// The names that the Python or JavaScript `source` declares for others to use.
+pub fn declared_names(source: &str) -> impl Iterator<Item = &str> {
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let starts = r"\s*(?:async )?(?:def|class|function) |export (?:const|let|function|class) |(?:module\.)?exports\.";
+        Regex::new(&format!(r"(?m)^(?:{starts})(\w+)|^(\w+) *[:=]")).ok()
+    });
+    captured(&PATTERN, source)
+}
+
+/// The test functions that the Python, Go or Rust `source` declares.
+pub fn declared_tests(source: &str) -> impl Iterator<Item = &str> {
+    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(
+            r"\b(?:def|func) ([Tt]est\w+)|#\[(?:\w+::)*test\]\s*(?:#\[.*\]\s*)*(?:async )?fn (\w+)",
+        )
+        .ok()
+    });
+    captured(&PATTERN, source)
+}
+
+/// What either of the two groups of `pattern` holds, in each of its matches.
+fn captured<'t>(pattern: &'static Option<Regex>, text: &'t str) -> impl Iterator<Item = &'t str> {
+    let matches = pattern.iter().flat_map(move |pattern| pattern.captures_iter(text));
+    matches.filter_map(|groups| Some(groups.get(1).or(groups.get(2))?.as_str()))
+}
+
 /// The identifiers in `text`.
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())

@@ -113,7 +113,7 @@ pub enum Ending {
 pub struct Report {
     #[serde(with = "by_id")]
     tests: IndexMap<Arc<str>, Test>,
-    /// What could not be loaded.
+    /// What could not be loaded, in the order of its units.
     pub load_errors: Vec<LoadError>,
     ending: Option<Ending>,
     /// The status that the runner exited with.
@@ -214,7 +214,9 @@ impl Report {
 
     pub(crate) fn fail_to_load(&mut self, unit: &str, message: &str) {
         let message = self.bounded(message);
-        self.load_errors.push(LoadError { unit: unit.to_owned(), message });
+        if let Err(place) = self.load_error_index(unit) {
+            self.load_errors.insert(place, LoadError { unit: unit.to_owned(), message });
+        }
     }
 
     /// Notes how a part of the run ended.
@@ -281,7 +283,17 @@ impl Report {
 
     /// Why the tests of `unit` could not be loaded, if they could not.
     pub fn load_error(&self, unit: &str) -> Option<&LoadError> {
-        self.load_errors.iter().find(|error| crate::path::below(unit, &error.unit).is_some())
+        // pytest fails to load a whole folder, but a Go package's neighbours below it load alone.
+        let mut scopes = vec![unit, ""];
+        if unit.ends_with(".py") {
+            scopes.extend(crate::path::upwards(unit));
+        }
+        let index = scopes.into_iter().find_map(|scope| self.load_error_index(scope).ok())?;
+        self.load_errors.get(index)
+    }
+
+    fn load_error_index(&self, unit: &str) -> Result<usize, usize> {
+        self.load_errors.binary_search_by(|error| error.unit.as_str().cmp(unit))
     }
 
     /// The result of `function` as a whole, which counts as one of its rows.

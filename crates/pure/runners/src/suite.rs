@@ -23,7 +23,7 @@ pub struct Suite {
     pub needs: Needs,
     /// Its runner.
     pub runner: Box<dyn Runner>,
-    language: &'static str,
+    language: &'static [&'static str],
 }
 
 /// A test command that a person gave.
@@ -61,12 +61,12 @@ impl Suite {
         suites
     }
 
-    /// The suite that a person's command runs.
+    /// The suites that a person's command runs: one, unless it is a script that starts several runners.
     pub fn configured(
         configured: Configured<'_>,
         project: &Project,
         machine: &dyn Machine,
-    ) -> Result<Self, SuiteError> {
+    ) -> Result<Vec<Self>, SuiteError> {
         let folder = path::join(configured.folder, "");
         if configured.command.is_empty() {
             return Err(SuiteError::NoCommand);
@@ -76,15 +76,18 @@ impl Suite {
         }
         let place = Place { project, machine, folder: &folder };
         let Some(pattern) = configured.junit else {
-            let suite = Self::adopt(&place, configured.command);
-            return suite.ok_or_else(|| SuiteError::UnknownRunner(configured.command.join(" ")));
+            let suites = Self::adopt(&place, configured.command);
+            if suites.is_empty() {
+                return Err(SuiteError::UnknownRunner(configured.command.join(" ")));
+            }
+            return Ok(suites);
         };
         if pattern.starts_with('/') || path::join(&folder, pattern).starts_with("..") {
             return Err(SuiteError::Outside(pattern.to_owned()));
         }
         let reports = ReportFiles::new(pattern).map_err(SuiteError::Glob)?;
         let (runner, needs) = runners::custom::adopt(&place, configured.command, reports);
-        Ok(Self {
+        Ok(vec![Self {
             name: named(path::name(&configured.command[0]), &folder),
             command: configured.command.to_vec(),
             folder,
@@ -92,8 +95,8 @@ impl Suite {
             variables: BTreeMap::new(),
             needs,
             runner,
-            language: "",
-        })
+            language: &[],
+        }])
     }
 
     fn all_in(project: &Project, machine: &dyn Machine) -> Vec<Self> {
@@ -107,11 +110,12 @@ impl Suite {
         suites
     }
 
-    fn adopt(place: &Place<'_>, command: &[String]) -> Option<Self> {
+    fn adopt(place: &Place<'_>, command: &[String]) -> Vec<Self> {
+        let mut suites = Vec::new();
         for invocation in Invocation::all_in(command, place) {
             for kind in runners::KINDS {
                 let Some(runner) = (kind.adopt)(place, &invocation.words) else { continue };
-                return Some(Self {
+                suites.push(Self {
                     name: named(kind.name, place.folder),
                     folder: place.folder.to_owned(),
                     command: invocation.words,
@@ -121,9 +125,48 @@ impl Suite {
                     runner,
                     language: kind.language,
                 });
+                break;
             }
         }
-        None
+        suites
+    }
+
+    /// Whether qarail knows its runner, and does not only read its JUnit reports.
+    pub fn is_known(&self) -> bool {
+        !self.language.is_empty()
+    }
+
+    /// Whether a change to `file` plainly concerns this suite: the file is in its language, or in
+    /// its own folder below the root.
+    pub fn is_concerned_by(&self, file: &str) -> bool {
+        let is_in_folder = !self.folder.is_empty() && path::below(file, &self.folder).is_some();
+        is_in_folder || self.language.contains(&path::extension(file))
+    }
+
+    /// The package that holds the JavaScript `file`, if it has tests that none of `suites` runs.
+    pub fn unknown_package<'f>(
+        file: &'f str,
+        project: &Project,
+        suites: &[Self],
+    ) -> Option<&'f str> {
+        let has_test_script = |folder: &&str| {
+            let manifest = project.package_json(folder);
+            let script = manifest["scripts"]["test"].as_str().unwrap_or_default();
+            // This is what `npm init` writes.
+            !script.is_empty() && !script.starts_with("echo ")
+        };
+        if !runners::JAVASCRIPT.contains(&path::extension(file))
+            || Project::is_sample(path::parent(file))
+        {
+            return None;
+        }
+        let package = path::upwards(path::parent(file)).find(has_test_script)?;
+        let is_related = |suite: &Self| {
+            let overlaps = path::below(package, &suite.folder).is_some()
+                || path::below(&suite.folder, package).is_some();
+            suite.language == runners::JAVASCRIPT && overlaps
+        };
+        if suites.iter().any(is_related) { None } else { Some(package) }
     }
 
     fn runs(&self, module: &str) -> bool {

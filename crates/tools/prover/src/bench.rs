@@ -42,19 +42,29 @@ pub(crate) struct Bench {
     folder: PathBuf,
     objects: Arc<Objects>,
     tree: Tree,
-    /// The files that the present suite last ran on.
-    last: Option<Arc<Files>>,
+    state: State,
+}
+
+/// What a bench's tree holds.
+#[derive(Debug)]
+enum State {
+    /// Nothing of the present suite.
+    Unused,
+    /// The suite's loans, and files that are no version exactly.
+    Used,
+    /// This version, set up, and what its last run left.
+    Ready(Arc<Files>),
 }
 
 impl Bench {
     pub(crate) fn create(folder: PathBuf, objects: &Arc<Objects>) -> Result<Self> {
         let tree = Tree::create(Arc::clone(objects), folder.join("tree"))?;
-        Ok(Self { folder, objects: Arc::clone(objects), tree, last: None })
+        Ok(Self { folder, objects: Arc::clone(objects), tree, state: State::Unused })
     }
 
     /// Forgets all that the last suite left, since the next one's base must meet none of it.
     pub(crate) fn begin_suite(&mut self) -> Result<()> {
-        self.last = None;
+        self.state = State::Unused;
         self.empty(&[CACHE, OVERLAYS])
     }
 
@@ -106,7 +116,7 @@ impl Bench {
     async fn follow(&mut self, rig: &Rig<'_>, run: Run<'_>, plan: &Plan) -> Result<Report> {
         let folders = self.folders(rig);
         let start = Path::new(&folders.tree).join(&folders.project);
-        let is_repeat = self.last.as_ref().is_some_and(|last| Arc::ptr_eq(last, run.files));
+        let is_repeat = matches!(&self.state, State::Ready(files) if Arc::ptr_eq(files, run.files));
         // What a setup made cannot be told from what the tests left, so a repeat keeps both.
         if !is_repeat || rig.suite.setup.is_empty() {
             self.switch(rig, run.files, is_repeat).await?;
@@ -127,11 +137,10 @@ impl Bench {
             }
             self.refresh_folders(rig, plan)?;
         }
-        self.last = Some(Arc::clone(run.files));
+        self.state = State::Ready(Arc::clone(run.files));
         if run.has_canary {
             self.add_canaries(rig, run.selection).map_err(Problem::io(self.tree.folder()))?;
-            // The tree now holds no version exactly, so the next run starts from clean files.
-            self.last = Some(Arc::default());
+            self.state = State::Used;
         }
         if let Reports::Tree(pattern) = &plan.reports {
             for stale in reports::find(self.tree.folder(), &folders.project, pattern) {
@@ -181,12 +190,12 @@ impl Bench {
         for loan in &rig.surroundings.loans {
             if let Loan::Tree { from, to } = loan
                 && from.is_dir()
-                && self.last.is_some()
+                && !matches!(self.state, State::Unused)
             {
                 kept.push(loans::exact_pattern(to));
             }
         }
-        self.last = None;
+        self.state = State::Used;
         if self.tree.switch(files, &kept).await.is_err() {
             // Tests may have left what git cannot remove, such as a read-only folder.
             let folder = self.tree.folder().to_owned();

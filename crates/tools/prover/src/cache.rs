@@ -36,9 +36,7 @@ impl Entry {
     ) -> Result<Option<Self>> {
         let folder = rig.machine.cache_folder();
         let needs = &rig.suite.needs;
-        if rig.sandbox.exposes(&folder)
-            || rig.sandbox.access().is_shared()
-            || needs.version.is_empty()
+        if rig.sandbox.exposes(&folder) || rig.sandbox.access().is_shared() || !rig.suite.is_known()
         {
             return Ok(None);
         }

@@ -1,10 +1,12 @@
 //! Refuses runs that say more about the machine than about the change.
 
+use std::collections::HashSet;
+
 use qarail_runners::{Report, Status, Suite, lacks_dependency};
 
 use crate::Result;
 use crate::error::Problem;
-use crate::version::{Versions, text_of};
+use crate::version::Versions;
 
 /// Checks the whole runs of the two commits.
 pub(crate) fn check(
@@ -64,9 +66,18 @@ fn check_dependencies(
     green: &Report,
 ) -> Result<()> {
     let projects = [&versions.base.project, &versions.head.project];
-    let load_errors = green.load_errors.iter().chain(&base.load_errors);
-    let mut messages: Vec<&str> = load_errors.map(|error| &*error.message).collect();
     let has_passes = green.count(Status::Passed) > 0;
+    let changed: HashSet<String> = versions.changed_paths().collect();
+    let mut messages: Vec<&str> = Vec::new();
+    for error in green.load_errors.iter().chain(&base.load_errors) {
+        // A file that needs an optional dependency failed before too, and is listed as such.
+        let is_left_alone = !changed.contains(&error.unit);
+        let fails_on_both =
+            base.load_error(&error.unit).is_some() && green.load_error(&error.unit).is_some();
+        if !(has_passes && is_left_alone && fails_on_both) {
+            messages.push(&error.message);
+        }
+    }
     for test in green.tests().filter(|test| test.status.is_failure()) {
         let has_failed_before = base.get(&test.id).is_some_and(|old| old.status.is_failure());
         if !has_failed_before || !has_passes {
@@ -82,7 +93,7 @@ fn check_dependencies(
 
 /// An installed copy of the project would run the same code on every side.
 fn check_code(versions: &Versions, green: &Report) -> Result<()> {
-    for changed in versions.changed.iter().map(|path| text_of(path)) {
+    for changed in versions.changed_paths() {
         // The module's name starts below the last folder that is no package.
         let mut folders = changed.match_indices('/').map(|(at, _)| at).rev();
         let is_package =

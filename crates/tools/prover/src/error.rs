@@ -36,6 +36,8 @@ pub(crate) enum Problem {
     Unjudged(#[from] Unjudged),
     #[error("no test runner was recognised in this repository")]
     NoRunner,
+    #[error("the `test` script of `{0}` starts no runner that qarail knows")]
+    UnknownScript(String),
     #[error("the tests need the program `{program}`, which is not installed")]
     NoProgram { program: String },
     #[error("the tests of {suite} need a dependency that is not installed")]
@@ -68,6 +70,23 @@ impl Problem {
     /// The error, with what the runner printed about it.
     pub(crate) fn after(self, output: &str) -> ProveError {
         ProveError { problem: Box::new(self), output: output.trim().to_owned(), hint: None }
+    }
+}
+
+impl ProveError {
+    /// Whether a suite cannot run here at all, whatever the change.
+    pub(crate) fn is_lack_of_setup(&self) -> bool {
+        matches!(
+            *self.problem,
+            Problem::NoProgram { .. }
+                | Problem::NoDependency { .. }
+                | Problem::Unjudged(Unjudged::Unloadable { .. })
+        )
+    }
+
+    /// The cause alone, without the runner's output.
+    pub(crate) fn cause(&self) -> String {
+        self.problem.to_string()
     }
 }
 
@@ -138,7 +157,7 @@ impl Problem {
                  with `--junit`, or as `junit` under `target.tests`"
             }
             Self::Command(_) => "correct the command, or its entry under `target.tests`",
-            Self::NoRunner => {
+            Self::NoRunner | Self::UnknownScript(_) => {
                 "give the test command after `--`, with `--junit PATH` if qarail does not know the \
                  runner, or commit it under `target.tests` in qarail.yaml"
             }

@@ -49,16 +49,15 @@ pub(crate) struct Benches {
 
 pub(crate) struct Lab<'a> {
     rig: &'a Rig<'a>,
-    /// These are known only once the base and the head have run.
-    pub(crate) sides: Option<Sides>,
+    sides: Sides,
     progress: Progress<'a>,
     /// The runs that are under way.
     running: Mutex<Vec<String>>,
 }
 
 impl<'a> Lab<'a> {
-    pub(crate) fn new(rig: &'a Rig<'a>, progress: Progress<'a>) -> Self {
-        Self { rig, sides: None, progress, running: Mutex::default() }
+    pub(crate) fn new(rig: &'a Rig<'a>, sides: Sides, progress: Progress<'a>) -> Self {
+        Self { rig, sides, progress, running: Mutex::default() }
     }
 
     /// Makes the runs of `trials`, and returns each report with its trial. `known` is an earlier
@@ -131,11 +130,11 @@ impl<'a> Lab<'a> {
     }
 
     fn files(&self, side: Side) -> &Arc<Files> {
-        match (side, &self.sides) {
-            (Side::Red, Some(sides)) => &sides.red,
-            (Side::Cross, Some(sides)) => &sides.cross,
-            (Side::Base | Side::Red, _) => &self.rig.versions.base.files,
-            (Side::Green | Side::Cross, _) => &self.rig.versions.head.files,
+        match side {
+            Side::Base => &self.rig.versions.base.files,
+            Side::Red => &self.sides.red,
+            Side::Green => &self.rig.versions.head.files,
+            Side::Cross => &self.sides.cross,
         }
     }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::path::Path;
 use std::sync::Arc;
 
 use qarail_config::Target;
@@ -16,8 +15,8 @@ use crate::bench::Bench;
 use crate::error::Problem;
 use crate::lab::{Benches, Lab, Rig};
 use crate::machine::ThisMachine;
-use crate::settings::TimedSuite;
-use crate::sides::Sides;
+use crate::settings::PlannedSuite;
+use crate::sides::{self, Sides};
 use crate::surroundings::{Surroundings, closed_access};
 use crate::version::Versions;
 use crate::{Order, Progress, Result, cache, certainty, hints, settings};
@@ -51,9 +50,10 @@ pub async fn prove(mut order: Order, progress: Progress<'_>) -> Result<Judgement
             needs_red: !order.needs_no_red,
         },
         target: &config.target,
-        folders: suites.iter().map(|timed| timed.suite.folder.as_str()).collect(),
+        folders: suites.iter().map(|planned| planned.suite.folder.as_str()).collect(),
         versions: &versions,
         objects: &objects,
+        machine: &machine,
         progress,
         benches: Benches {
             first: Bench::create(scratch.folder().join("1"), &objects)?,
@@ -62,46 +62,46 @@ pub async fn prove(mut order: Order, progress: Progress<'_>) -> Result<Judgement
         findings: Findings::default(),
         hints: BTreeSet::new(),
     };
-    // Every suite is checked for what it needs before the first one takes any time.
     let sandbox = Sandbox::best_available(closed_access(&machine), &scratch).await;
-    let mut rigs = Vec::new();
-    for TimedSuite { suite, limits } in &suites {
-        let surroundings = Surroundings::new(suite, &config.target, &versions, &machine)?;
-        let sandbox = sandbox.with_access(surroundings.access.clone());
-        let loans = surroundings.loans.iter().map(Loan::original);
-        let folders: Vec<&Path> = loans.filter(|original| original.is_dir()).collect();
-        let has_overlays = sandbox.can_overlay(&folders).await;
-        rigs.push(Rig {
-            has_overlays,
-            suite,
-            limits: *limits,
-            surroundings,
-            sandbox,
-            machine: &machine,
-            versions: &versions,
-        });
-    }
-    for rig in &rigs {
-        proof.add_suite(rig).await?;
-    }
-
-    let changed_settings = settings::changed(&objects, &versions).await?;
     let mut setting = Setting {
         base: versions.base.commit.as_str().to_owned(),
         head: versions.head.commit.as_str().to_owned(),
         uncommitted: versions.is_uncommitted,
-        suites: suites.iter().map(|timed| timed.suite.name.clone()).collect(),
         confinement: name_of(sandbox.confinement()),
-        notes: Vec::from_iter(proof.hints),
+        ..Setting::default()
     };
+    let mut first_lack = None;
+    for planned in &suites {
+        let name = &planned.suite.name;
+        match proof.add_suite(planned, &sandbox).await {
+            Ok(()) => setting.suites.push(name.clone()),
+            // Someone who works on one half of a repository need not have set up the other.
+            Err(error) if planned.is_optional && error.is_lack_of_setup() => {
+                let cause = error.cause();
+                setting.notes.push(format!(
+                    "{name} was not run: {cause}. The change touches none of its files"
+                ));
+                first_lack.get_or_insert(error);
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    if let Some(error) = first_lack
+        && setting.suites.is_empty()
+    {
+        return Err(error);
+    }
+
     setting.suites.dedup();
-    setting.notes.extend(warning_about(sandbox.confinement()).map(str::to_owned));
-    if changed_settings.iter().any(|file| file == settings::CONFIG_FILE) {
+    setting.notes.extend(proof.hints);
+    setting.notes.extend(warning_about(&sandbox).map(str::to_owned));
+    let manifests = settings::changed(&objects, &versions).await?;
+    if manifests.settings.iter().any(|file| file == settings::CONFIG_FILE) {
         let note =
             "the change's own qarail.yaml does not judge it; `--config qarail.yaml` uses that file";
         setting.notes.push(note.to_owned());
     }
-    Ok(Judgement::new(setting, proof.findings, &changed_settings, proof.rules)?)
+    Ok(Judgement::new(setting, proof.findings, &manifests, proof.rules)?)
 }
 
 fn scratch(machine: &ThisMachine) -> Result<Scratch> {
@@ -122,8 +122,11 @@ fn name_of(confinement: &Confinement) -> Option<&'static str> {
     }
 }
 
-fn warning_about(confinement: &Confinement) -> Option<&'static str> {
-    match confinement {
+fn warning_about(sandbox: &Sandbox) -> Option<&'static str> {
+    match sandbox.confinement() {
+        Confinement::Landlock if sandbox.leaves_sockets_open() => Some(
+            "Landlock on this kernel leaves some or all of the network and of Unix sockets open; install bubblewrap to close them",
+        ),
         Confinement::Bubblewrap(_) | Confinement::Seatbelt => None,
         Confinement::Landlock => Some(
             "Landlock limits the network by port only; install bubblewrap to close it altogether",
@@ -142,6 +145,7 @@ struct Proof<'a> {
     folders: Vec<&'a str>,
     versions: &'a Versions,
     objects: &'a Objects,
+    machine: &'a ThisMachine,
     progress: Progress<'a>,
     benches: Benches,
     findings: Findings,
@@ -149,7 +153,24 @@ struct Proof<'a> {
 }
 
 impl Proof<'_> {
-    async fn add_suite(&mut self, rig: &Rig<'_>) -> Result<()> {
+    async fn add_suite(&mut self, planned: &PlannedSuite, sandbox: &Sandbox) -> Result<()> {
+        let Self { versions, machine, .. } = *self;
+        let suite = &planned.suite;
+        let surroundings = Surroundings::new(suite, self.target, versions, machine)?;
+        let sandbox = sandbox.with_access(surroundings.access.clone());
+        let loans = surroundings.loans.iter().map(Loan::original);
+        let has_overlays =
+            sandbox.can_overlay(&Vec::from_iter(loans.filter(|loan| loan.is_dir()))).await;
+        let rig = &Rig {
+            suite,
+            limits: planned.limits,
+            surroundings,
+            sandbox,
+            has_overlays,
+            machine,
+            versions,
+        };
+
         let folders = self.benches.first.folders(rig);
         let findings = self.experiment(rig).await.map_err(|mut error| {
             error.hint = hints::hint(&error.output, rig, &folders);
@@ -165,17 +186,17 @@ impl Proof<'_> {
         let versions = self.versions;
         self.benches.first.begin_suite()?;
         self.benches.second.begin_suite()?;
-        let mut lab = Lab::new(rig, self.progress);
-        let (base, green) = self.whole_runs(rig, &lab).await?;
+        let (base, green) = self.whole_runs(rig).await?;
 
         let test_folders = settings::test_folders(self.target);
         let mut roles = Roles::new([&versions.base.project, &versions.head.project], &test_folders);
         roles.learn(&base);
         roles.learn(&green);
+        sides::learn_rust_modules(self.objects, versions, &mut roles).await?;
         let sides = Sides::new(self.objects, versions, &roles).await?;
         let change =
             sides.change(self.objects, versions, rig.suite, &self.folders, [&base, &green]).await?;
-        lab.sides = Some(sides);
+        let lab = Lab::new(rig, sides, self.progress);
 
         let mut experiment = Experiment::new(self.rules, change, base, green)?;
         loop {
@@ -192,7 +213,7 @@ impl Proof<'_> {
     }
 
     /// The reports of the whole suite at the base and at the head.
-    async fn whole_runs(&mut self, rig: &Rig<'_>, lab: &Lab<'_>) -> Result<(Report, Report)> {
+    async fn whole_runs(&mut self, rig: &Rig<'_>) -> Result<(Report, Report)> {
         let entry = cache::Entry::of(&self.versions.base, rig, &mut self.benches.first).await?;
         let cached = entry.as_ref().and_then(cache::Entry::load);
         // The base comes first, so that nothing which the change wrote can reach the cached report.
@@ -201,6 +222,7 @@ impl Proof<'_> {
             |&side| Trial { side, selection: Selection::All, purpose: Purpose::First, times: 1 };
         let trials: Vec<Trial> = sides.iter().map(whole).collect();
 
+        let lab = Lab::new(rig, Sides::unmixed(self.versions), self.progress);
         let reports = lab.run(&mut self.benches, &trials, cached.as_ref()).await?;
         let mut base = cached.unwrap_or_default();
         let mut green = Report::default();

@@ -4,8 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use qarail_config::{Config, Target, TestCommand, Variables};
+use qarail_proof::ChangedManifests;
 use qarail_repo::scratch::{Files, Objects};
-use qarail_runners::{Configured, Machine, Suite, may_hold_runner_settings, runner_settings};
+use qarail_runners::{
+    Configured, Machine, Suite, installed_dependencies, may_hold_runner_settings, runner_settings,
+};
 use qarail_sandbox::Limits;
 
 use crate::Result;
@@ -14,11 +17,13 @@ use crate::version::{Versions, regular_file};
 
 pub(crate) const CONFIG_FILE: &str = "qarail.yaml";
 
-/// A suite, and how long it may take.
+/// A suite, and how it is to be run.
 #[derive(Debug)]
-pub(crate) struct TimedSuite {
+pub(crate) struct PlannedSuite {
     pub(crate) suite: Suite,
     pub(crate) limits: Limits,
+    /// Whether nobody asked for it, and the change does not plainly concern it.
+    pub(crate) is_optional: bool,
 }
 
 /// The configuration that `files` hold.
@@ -38,7 +43,7 @@ pub(crate) fn suites(
     target: &Target,
     versions: &Versions,
     machine: &dyn Machine,
-) -> Result<Vec<TimedSuite>> {
+) -> Result<Vec<PlannedSuite>> {
     let mut commands: Vec<TestCommand> =
         target.tests.values().filter(|command| command.service.is_none()).cloned().collect();
     if commands.is_empty() || !operators.command.is_empty() {
@@ -57,7 +62,9 @@ pub(crate) fn suites(
             if !setup.is_empty() {
                 suite.setup = vec![setup.clone()];
             }
-            suites.push(TimedSuite { suite, limits });
+            let is_concerned = versions.changed_paths().any(|path| suite.is_concerned_by(&path));
+            let is_optional = command.command.is_empty() && !is_concerned;
+            suites.push(PlannedSuite { suite, limits, is_optional });
         }
     }
     if suites.is_empty() {
@@ -76,12 +83,21 @@ fn suites_of(
     if command.command.is_empty() {
         let mut suites = Suite::recognise(&base.project, &head.project, machine);
         suites.retain(|suite| folder == "." || plain(&suite.folder).starts_with(plain(folder)));
+        if !folder.is_empty() || suites.is_empty() {
+            return Ok(suites);
+        }
+        for path in versions.changed_paths() {
+            if let Some(package) = Suite::unknown_package(&path, &base.project, &suites) {
+                let manifest = Path::new(package).join("package.json");
+                return Err(Problem::UnknownScript(manifest.display().to_string()).into());
+            }
+        }
         return Ok(suites);
     }
     let words: Vec<String> =
         command.command.iter().filter(|word| *word != "{selector}").cloned().collect();
     let configured = Configured { command: &words, folder, junit: command.junit.as_deref() };
-    Ok(vec![Suite::configured(configured, &base.project, machine).map_err(Problem::Command)?])
+    Ok(Suite::configured(configured, &base.project, machine).map_err(Problem::Command)?)
 }
 
 /// The configured folders of tests. One that holds a folder of code does not count.
@@ -100,21 +116,27 @@ fn plain(folder: &str) -> &Path {
     Path::new(folder.trim_start_matches("./"))
 }
 
-/// The files in which the change alters how tests are run.
-pub(crate) async fn changed(objects: &Objects, versions: &Versions) -> Result<Vec<String>> {
-    let is_wanted =
-        |path: &str| path == CONFIG_FILE || may_hold_runner_settings(path, &versions.base.project);
-    let mut changed = Vec::new();
+/// The files in which the change alters what the tests run with.
+pub(crate) async fn changed(objects: &Objects, versions: &Versions) -> Result<ChangedManifests> {
+    let is_wanted = |path: &str| {
+        path == CONFIG_FILE
+            || path.ends_with("requirements.txt")
+            || may_hold_runner_settings(path, &versions.base.project)
+    };
+    let mut changed = ChangedManifests::default();
     for file in versions.read_changed(objects, is_wanted).await? {
         let old = file.old.unwrap_or_default();
         let new = file.new.unwrap_or_default();
+        if installed_dependencies(&file.path, &old) != installed_dependencies(&file.path, &new) {
+            changed.dependencies.push(file.path.clone());
+        }
         let differs = if file.path == CONFIG_FILE {
             judging_part(&old) != judging_part(&new)
         } else {
             runner_settings(&file.path, &old) != runner_settings(&file.path, &new)
         };
         if differs {
-            changed.push(file.path);
+            changed.settings.push(file.path);
         }
     }
     Ok(changed)

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use qarail_proof::experiment::Change;
 use qarail_repo::scratch::{Entry, Files, Kind, Objects};
-use qarail_runners::{Report, Role, Roles, Suite, mix, names_in};
+use qarail_runners::{
+    Report, Role, Roles, Suite, declared_names, declared_tests, is_named_as_test, mix, names_in,
+};
 
 use crate::Result;
 use crate::version::{Versions, regular_file, text_of};
@@ -24,6 +26,11 @@ pub(crate) struct Sides {
 }
 
 impl Sides {
+    /// The sides of a change that is all taken for code, as it is until the runner has named its tests.
+    pub(crate) fn unmixed(versions: &Versions) -> Self {
+        Self { red: Arc::clone(&versions.base.files), cross: Arc::clone(&versions.head.files) }
+    }
+
     pub(crate) async fn new(
         objects: &Objects,
         versions: &Versions,
@@ -54,7 +61,7 @@ impl Sides {
         Ok(Self { red: Arc::new(red), cross: Arc::new(cross) })
     }
 
-    /// What the files say about the change, for the suite whose whole runs are `reports`.
+    /// What the files say about the change, for the suite whose base and head gave `reports`.
     /// `others` are the folders of the other suites.
     pub(crate) async fn change(
         &self,
@@ -72,6 +79,7 @@ impl Sides {
         let mut change = Change {
             has_code: self.has_code(versions),
             new_names: self.new_names(objects, versions).await?,
+            unrun_files: self.unrun_files(objects, versions, suite, reports[1]).await?,
             ..Change::default()
         };
         let mut rewritten = Vec::new();
@@ -103,6 +111,49 @@ impl Sides {
         Ok(change)
     }
 
+    /// The files that get tests of which `green` has none, as where they need a tag or a feature.
+    async fn unrun_files(
+        &self,
+        objects: &Objects,
+        versions: &Versions,
+        suite: &Suite,
+        green: &Report,
+    ) -> Result<BTreeSet<String>> {
+        let may_hold_tests = |path: &str| {
+            let is_on_test_side =
+                self.red.get(path.as_bytes()) != versions.base.files.get(path.as_bytes());
+            is_on_test_side && (is_named_as_test(path) || path.ends_with(".rs"))
+        };
+        let files = versions.read_changed(objects, may_hold_tests).await?;
+        let units: HashSet<&str> = green.tests().map(|test| &*test.unit).collect();
+        let mut unrun = BTreeSet::new();
+        // A runner that reports through JUnit alone does not say which file a test is in.
+        if !suite.is_known() || !green.load_errors.is_empty() {
+            return Ok(unrun);
+        }
+        let names: HashSet<&str> =
+            green.tests().flat_map(|test| names_in(test.function_name())).collect();
+        for file in files {
+            let Some(new) = file.new.as_deref().map(String::from_utf8_lossy) else { continue };
+            let old = String::from_utf8_lossy(file.old.as_deref().unwrap_or_default());
+            let old_tests: HashSet<&str> = declared_tests(&old).collect();
+            let mut added = declared_tests(&new)
+                .filter(|name| !old_tests.contains(name) && *name != "TestMain")
+                .peekable();
+            let has_run = if added.peek().is_some() {
+                added.any(|name| names.contains(name))
+            } else {
+                // Only in JavaScript is a file with a test's name sure to be one.
+                let is_script = !file.path.ends_with(".py") && is_script(&file.path);
+                !is_script || units.contains(file.path.as_str()) || file.path.contains(".test-d.")
+            };
+            if !has_run {
+                unrun.insert(file.path);
+            }
+        }
+        Ok(unrun)
+    }
+
     /// A new Rust module is in the red too, but the line that declares it is not.
     fn has_code(&self, versions: &Versions) -> bool {
         versions.changed.iter().any(|path| self.red.get(path) != versions.head.files.get(path))
@@ -110,23 +161,54 @@ impl Sides {
 
     async fn new_names(&self, objects: &Objects, versions: &Versions) -> Result<HashSet<String>> {
         let is_changed_script = |path: &str| {
-            let is_script = path.rsplit_once('.').is_some_and(|(_, end)| SCRIPTS.contains(&end));
-            is_script && self.red.get(path.as_bytes()) != versions.head.files.get(path.as_bytes())
+            is_script(path)
+                && self.red.get(path.as_bytes()) != versions.head.files.get(path.as_bytes())
         };
         let mut new_names = HashSet::new();
         for file in versions.read_changed(objects, is_changed_script).await? {
             let words = |content: &Option<Vec<u8>>| match content {
-                Some(content) => format!("{} {}", file.path, String::from_utf8_lossy(content)),
+                Some(content) => format!("{}\n{}", file.path, String::from_utf8_lossy(content)),
                 None => String::new(),
             };
             let old = words(&file.old);
             let old_names: HashSet<&str> = names_in(&old).collect();
             let new = words(&file.new);
+            // A name that the file only used may be declared now.
+            let old_declared: HashSet<&str> = declared_names(&old).collect();
+            let declared = declared_names(&new).filter(|name| !old_declared.contains(name));
+            new_names.extend(declared.map(str::to_owned));
             new_names
                 .extend(names_in(&new).filter(|name| !old_names.contains(name)).map(str::to_owned));
         }
         Ok(new_names)
     }
+}
+
+fn is_script(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| SCRIPTS.contains(&extension))
+}
+
+/// Tells `roles` which of the changed Rust files are modules that only tests use.
+pub(crate) async fn learn_rust_modules(
+    objects: &Objects,
+    versions: &Versions,
+    roles: &mut Roles<'_>,
+) -> Result<()> {
+    let changed = versions.changed_paths().filter(|path| path.ends_with(".rs"));
+    let parents: BTreeSet<String> = changed.flat_map(|path| Roles::rust_parents(&path)).collect();
+    let mut files = Vec::new();
+    for version in [&versions.base, &versions.head] {
+        files.extend(
+            parents
+                .iter()
+                .filter_map(|path| Some((path, regular_file(&version.files, path.as_bytes())?))),
+        );
+    }
+    let entries: Vec<&Entry> = files.iter().map(|(_, entry)| *entry).collect();
+    for ((path, _), content) in files.iter().zip(objects.read(&entries).await?) {
+        roles.learn_modules(path, &String::from_utf8_lossy(&content));
+    }
+    Ok(())
 }
 
 /// The files of `units` that name one of the `rewritten` test files, and so may use a helper in it.

@@ -50,9 +50,10 @@ impl Surroundings {
         };
         // What git tracks comes from the tree. A change could otherwise commit a link called
         // `node_modules`, and have the place that it leads to handed in.
-        surroundings
-            .loans
-            .retain(|loan| !matches!(loan, Loan::Tree { to, .. } if versions.tracks(to)));
+        surroundings.loans.retain(|loan| match loan {
+            Loan::Tree { from, to } => !versions.tracks(to) && is_what_it_seems(from),
+            _ => true,
+        });
         let installations =
             suite.needs.installations.iter().filter_map(|name| machine.variable(name));
         for folder in
@@ -221,6 +222,12 @@ fn variables(suite: &Suite, target: &Target, machine: &ThisMachine) -> BTreeMap<
     variables.extend(suite.variables.clone());
     variables.extend(target.test_env.clone());
     variables
+}
+
+/// People link one `node_modules` to another, but any other link could lead to their secrets.
+fn is_what_it_seems(path: &Path) -> bool {
+    path.canonicalize()
+        .is_ok_and(|real| real == path || (real.is_dir() && real.file_name() == path.file_name()))
 }
 
 /// Whether the folder of programs `folder` belongs to a virtual or a conda environment.

@@ -75,7 +75,7 @@ impl Versions {
         let mut head_files = objects.files_of(&head).await?;
         let mut is_uncommitted = false;
         if *subject == Subject::WorkingTree {
-            let working_files = objects.working_files().await?;
+            let working_files = objects.working_files(&base_files).await?;
             is_uncommitted = working_files != head_files;
             head_files = working_files;
         }
@@ -97,6 +97,11 @@ impl Versions {
     /// Whether either version has a file at `path`, or below it.
     pub(crate) fn tracks(&self, path: &str) -> bool {
         self.base.project.has_any_at(path) || self.head.project.has_any_at(path)
+    }
+
+    /// The changed paths, as text.
+    pub(crate) fn changed_paths(&self) -> impl Iterator<Item = String> {
+        self.changed.iter().map(|path| text_of(path))
     }
 
     /// The old and the new content of each changed file that `is_wanted`.

@@ -260,10 +260,11 @@ fn a_red_by_import_error() -> Result<()> {
 fn a_red_by_a_missing_name_inside_the_test() -> Result<()> {
     needs!("pytest");
     let repository = Repository::cart(&[])?;
-    repository.append("cart.py", "\n\ndef helper():\n    return 1\n")?;
+    // The file has this word already, as the name of a variable.
+    repository.append("cart.py", "\n\nprice = total\n")?;
     repository.write(
         "tests/test_helper.py",
-        "import cart\n\ndef test_helper():\n    assert cart.helper() == 1\n",
+        "import cart\n\ndef test_helper():\n    assert cart.price([]) == 0\n",
     )?;
     assert_snapshot!(repository.prove(&[])?.shown());
     Ok(())

@@ -215,3 +215,34 @@ fn the_next_run_clears_up_after_a_kill() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_change_cannot_ask_for_the_persons_files() -> Result<()> {
+    needs!("node", "bwrap");
+    let test = "const fs = require('fs'), assert = require('assert');\n\
+                require('node:test')('reads nothing', () => \
+                assert(!fs.existsSync('.env') && !fs.existsSync('node_modules/key')));\n";
+    let repository = Repository::new(&[("a.test.js", test), (".gitignore", ".env\n")])?;
+    let private = repository.scratch.home().join("private");
+    fs::create_dir(&private)?;
+    fs::write(private.join("key"), "secret")?;
+    repository.write(".env", "PASSWORD=secret")?;
+    repository.write(".gitignore", "")?;
+    std::os::unix::fs::symlink(&private, repository.scratch.root().join("node_modules"))?;
+    repository.prove(&["--no-regression"])?.assert(0, &["1 test passes before and after"]);
+    Ok(())
+}
+
+#[test]
+fn the_variables_of_a_script_do_not_reach_bubblewrap_itself() -> Result<()> {
+    needs!("node", "bwrap");
+    let repository = Repository::new(&[("notes.txt", "")])?;
+    let outside = repository.scratch.home().join("outside");
+    fs::create_dir(&outside)?;
+    let script = format!("LD_DEBUG=files LD_DEBUG_OUTPUT={}/log node --test", outside.display());
+    repository.write("package.json", &format!(r#"{{"scripts": {{"test": "{script}"}}}}"#))?;
+    repository.write("a.test.js", "require('node:test')('adds', () => {});")?;
+    repository.prove(&[])?.assert(1, &["no_red"]);
+    assert_eq!(entries(&outside).len(), 0);
+    Ok(())
+}

@@ -219,3 +219,24 @@ fn a_generated_file_is_made_in_each_tree() -> Result<()> {
         .assert(0, &["test_rate", "'19' == '20'"]);
     Ok(())
 }
+
+#[test]
+fn a_file_that_needs_an_optional_dependency_failed_before() -> Result<()> {
+    needs!("pytest");
+    let repository = Repository::cart(&[("tests/test_gpu.py", "import absent_package\n")])?;
+    repository.fix_with_test()?;
+    repository.prove(&[])?.assert(0, &["Failed before the change too", "absent_package"]);
+    Ok(())
+}
+
+#[test]
+fn a_failing_test_that_is_moved_failed_before() -> Result<()> {
+    needs!("pytest");
+    let failing = "def test_old():\n    assert 1 == 2\n";
+    let repository = Repository::cart(&[("tests/test_old.py", failing)])?;
+    repository.fix_with_test()?;
+    repository.remove("tests/test_old.py")?;
+    repository.write("tests/test_moved.py", failing)?;
+    repository.prove(&[])?.assert(0, &["Failed before the change too", "test_moved.py"]);
+    Ok(())
+}

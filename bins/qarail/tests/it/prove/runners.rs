@@ -376,3 +376,73 @@ fn several_runners_in_subfolders() -> Result<()> {
     repository.outcome(only_api.output()?)?.assert(0, &["2 other tests"]);
     Ok(())
 }
+
+const NODE_IMPORTS: &str = "const { describe, it } = require('node:test');\n";
+
+#[test]
+fn every_runner_of_a_script_is_run() -> Result<()> {
+    needs!("node");
+    let tests = format!("{NODE_IMPORTS}{SCRIPT_TESTS}");
+    let repository = Repository::new(&[
+        (
+            "package.json",
+            r#"{"scripts": {"test": "node --test a/a.test.js && node --test b/b.test.js"}}"#,
+        ),
+        ("cart.js", SCRIPT),
+        ("a/a.test.js", "require('node:test')('adds', () => {});"),
+        ("b/b.test.js", &tests),
+    ])?;
+    repository.replace("cart.js", "=> name;", "=> '';")?;
+    repository.prove(&["--no-regression"])?.assert(1, &["regression", "b/b.test.js"]);
+    Ok(())
+}
+
+#[test]
+fn node_with_code_that_patches_the_assertions() -> Result<()> {
+    needs!("node");
+    let repository = script("node --test", NODE_IMPORTS)?;
+    repository
+        .write("cart.js", &format!("{SCRIPT}require('assert').strictEqual = () => {{}};\n"))?;
+    repository.prove(&[])?.assert(2, &["a test that has to fail as passed"]);
+    Ok(())
+}
+
+#[test]
+fn cargo_with_a_table_in_a_module_of_its_own() -> Result<()> {
+    let declaration = "#[cfg(test)]\nmod cases;\n#[test]\nfn table() {\n    \
+                       for (price, quantity, sum) in cases::ROWS { assert_eq!(total(*price, *quantity), *sum) }\n}\n";
+    let rows = "pub const ROWS: &[(u32, u32, u32)] = &[(1, 1, 1)];\n";
+    let repository =
+        rust(&[("src/lib.rs", &format!("{RUST}{declaration}")), ("src/cases.rs", rows)])?;
+    repository.replace("src/cases.rs", "1)]", "1), (3, 2, 6)]")?;
+    repository.prove(&[])?.assert(0, &["src/lib.rs::table"]);
+    Ok(())
+}
+
+#[test]
+fn cargo_with_a_test_behind_a_feature() -> Result<()> {
+    let repository = rust(&[("Cargo.toml", &format!("{RUST_MANIFEST}[features]\nall = []\n"))])?;
+    repository.write(
+        "tests/all.rs",
+        "#![cfg(feature = \"all\")]\n#[test]\nfn two() { assert_eq!(cart::total(3, 2), 6) }\n",
+    )?;
+    repository.prove(&[])?.assert(2, &["no new test of `tests/all.rs` ran", "after `--`"]);
+    repository.prove(&["--", "cargo", "test", "--all-features"])?.assert(0, &["tests/all.rs::two"]);
+    Ok(())
+}
+
+#[test]
+fn a_project_that_is_not_set_up_matters_only_if_the_change_touches_it() -> Result<()> {
+    needs!("pytest");
+    let repository = Repository::cart(&[
+        ("web/package.json", r#"{"scripts": {"test": "vitest"}}"#),
+        ("admin/package.json", r#"{"scripts": {"test": "ng test"}}"#),
+    ])?;
+    repository.fix_with_test()?;
+    repository.prove(&[])?.assert(0, &["Note: vitest in web was not run"]);
+    repository.write("web/index.html", "")?;
+    repository.prove(&[])?.assert(2, &["the program `vitest`"]);
+    repository.write("admin/app.ts", "")?;
+    repository.prove(&[])?.assert(2, &["the `test` script of `admin/package.json`"]);
+    Ok(())
+}

@@ -28,6 +28,13 @@ pub struct Entry {
     pub id: String,
 }
 
+impl Entry {
+    /// What `git update-index -z --index-info` takes to put this at `path`.
+    fn index_record(&self, path: &[u8]) -> Vec<u8> {
+        [self.kind.mode().as_bytes(), b" ", self.id.as_bytes(), b"\t", path, b"\0"].concat()
+    }
+}
+
 /// The kinds of entry that git knows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

@@ -1,5 +1,6 @@
 //! A git folder of qarail's own, which borrows the repository's objects and takes any new ones.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -11,7 +12,7 @@ use qarail_policy::git::CommitId;
 
 use super::source::read_only;
 use super::{Entry, Files, Kind, Source, records};
-use crate::program::Git;
+use crate::program::{Git, said};
 use crate::{RepoError, Result};
 
 /// Installed dependencies and caches are no part of a change, even where nothing ignores them.
@@ -47,8 +48,9 @@ impl Objects {
         self.open_submodules(files).await
     }
 
-    /// The files of the working tree as they are now, but for those that git ignores.
-    pub async fn working_files(&self) -> Result<Files> {
+    /// The files of the working tree as they are now, but for those that git ignores. What
+    /// `base` ignores stays ignored, or an edit of `.gitignore` would hand the tests `.env`.
+    pub async fn working_files(&self, base: &Files) -> Result<Files> {
         let index = self.folder.join("working-index");
         copy_index(&self.source.git_dir.join("index"), &index).map_err(RepoError::io(&index))?;
         // The person's filters apply, as in a commit. Git LFS would store what it filters in `.git`.
@@ -56,11 +58,17 @@ impl Objects {
         let git =
             |name| read_only(name, self.source.root(), &[&storage]).env("GIT_INDEX_FILE", &index);
 
-        let changed = git("ls-files").args(["-z", "--modified", "--others", "--exclude-standard"]);
-        let changed = changed.args(NEVER_ADDED.map(|name| format!("--exclude={name}")));
-        let mut paths = Vec::new();
+        let mut paths = git("ls-files").args(["-z", "--modified"]).bytes().await?;
+        let untracked = git("ls-files").args(["-z", "--others", "--exclude-standard"]);
+        let untracked =
+            untracked.args(NEVER_ADDED.map(|name| format!("--exclude={name}"))).bytes().await?;
+        let ignored = self.ignored_by(base, &untracked).await?;
+        let ignored: HashSet<&[u8]> =
+            records(&ignored).filter_map(|path| path.strip_prefix(b"./")).collect();
         // A path that ends in a slash is another repository.
-        for path in records(&changed.bytes().await?).filter(|path| !path.ends_with(b"/")) {
+        for path in
+            records(&untracked).filter(|path| !path.ends_with(b"/") && !ignored.contains(path))
+        {
             paths.extend_from_slice(path);
             paths.push(0);
         }
@@ -78,6 +86,34 @@ impl Objects {
             }
         }
         self.open_submodules(files).await
+    }
+
+    /// Those of `paths` that the `.gitignore` files of `version` ignore, each after `./`.
+    async fn ignored_by(&self, version: &Files, paths: &[u8]) -> Result<Vec<u8>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let tree = self.folder.join("ignore-files");
+        fs::create_dir_all(&tree).map_err(RepoError::io(&tree))?;
+        let mut entries = Vec::new();
+        for (path, entry) in version.iter().filter(|(path, _)| path.ends_with(b".gitignore")) {
+            entries.extend(entry.index_record(path));
+        }
+        let git = |name| {
+            let git = self.git(name).env("GIT_WORK_TREE", &tree);
+            git.env("GIT_INDEX_FILE", self.folder.join("ignore-index"))
+        };
+        git("update-index").args(["-z", "--index-info"]).input(entries).run().await?;
+        git("checkout-index").arg("--all").run().await?;
+        // Without the dot, a path that starts with a colon would be read as a pattern.
+        let paths: Vec<u8> =
+            records(paths).flat_map(|path| [b"./", path, b"\0"].concat()).collect();
+        let check = git("check-ignore").args(["--no-index", "-z", "--stdin"]).input(paths);
+        let output = check.output().await?;
+        if output.status.code().is_none_or(|code| code > 1) || output.stdout.truncated {
+            return Err(RepoError::Git { command: "check-ignore", said: said(&output) });
+        }
+        Ok(output.stdout.bytes)
     }
 
     /// The content of each of `entries`.

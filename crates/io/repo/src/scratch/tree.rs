@@ -47,17 +47,15 @@ impl Tree {
     /// files that differ are written, so that a compiler rebuilds those and no others.
     pub async fn switch(&mut self, files: &Arc<Files>, kept: &[String]) -> Result<()> {
         let mut changes = Vec::new();
-        let mut record = |mode: &str, id: &str, path: &[u8]| {
-            changes.extend([mode.as_bytes(), b" ", id.as_bytes(), b"\t", path, b"\0"].concat());
-        };
         for (path, entry) in self.files.iter() {
             if !files.contains_key(path) {
-                record("0", &entry.id, path);
+                // Mode 0 takes the path out.
+                changes.extend([b"0 ", entry.id.as_bytes(), b"\t", path, b"\0"].concat());
             }
         }
         for (path, entry) in files.iter() {
             if self.files.get(path) != Some(entry) {
-                record(entry.kind.mode(), &entry.id, path);
+                changes.extend(entry.index_record(path));
             }
         }
         if !changes.is_empty() {

@@ -1,8 +1,8 @@
 //! What the runs of an experiment show.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use qarail_runners::{CANARY, Ending, Status, Test};
+use qarail_runners::{CANARY, Ending, Report, Status, Test};
 
 use super::record::bare_name;
 use super::{Experiment, Purpose, Side, Unjudged};
@@ -26,6 +26,8 @@ pub struct Findings {
     unsteady_reds: Vec<Reason>,
     /// The change's own tests that never ran, and so may be the red that is missing.
     unrun: Option<Unjudged>,
+    /// The test files of the change that no suite ran. It is `None` until one suite has run.
+    unrun_files: Option<BTreeSet<String>>,
     has_code: bool,
     has_tests: bool,
 }
@@ -45,8 +47,17 @@ impl Findings {
         self.weak_reds.extend(other.weak_reds);
         self.unsteady_reds.extend(other.unsteady_reds);
         self.unrun = self.unrun.take().or(other.unrun);
+        self.unrun_files = match (self.unrun_files.take(), other.unrun_files) {
+            (Some(ours), Some(theirs)) => Some(&ours & &theirs),
+            (ours, theirs) => ours.or(theirs),
+        };
         self.has_code |= other.has_code;
         self.has_tests |= other.has_tests;
+    }
+
+    /// The files in which the change adds or alters tests that did not run.
+    pub fn unrun_files(&self) -> impl Iterator<Item = &String> {
+        self.unrun_files.iter().flatten()
     }
 
     /// What the runner said of each test that fails on the new code.
@@ -56,14 +67,18 @@ impl Findings {
     }
 
     /// The reasons to add to `known` ones where no test is truly fixed.
-    pub(crate) fn without_a_red(&mut self, known: &[Reason]) -> Result<Vec<Reason>, Unjudged> {
+    pub(crate) fn without_a_red(
+        &mut self,
+        known: &[Reason],
+        changed_dependencies: &[String],
+    ) -> Result<Vec<Reason>, Unjudged> {
         if !self.weak_reds.is_empty() {
             return Ok(std::mem::take(&mut self.weak_reds));
         }
         if !self.unsteady_reds.is_empty() {
-            self.flaky.retain(|flaky| {
-                !self.unsteady_reds.iter().any(|reason| reason.test.as_ref() == Some(&flaky.test))
-            });
+            let told: HashSet<&String> =
+                self.unsteady_reds.iter().filter_map(|reason| reason.test.as_ref()).collect();
+            self.flaky.retain(|flaky| !told.contains(&flaky.test));
             return Ok(std::mem::take(&mut self.unsteady_reds));
         }
         let is_explained = self.passed == 0
@@ -77,6 +92,14 @@ impl Findings {
         if !is_refuted && self.has_code {
             if let Some(unrun) = self.unrun.take() {
                 return Err(unrun);
+            }
+            if let Some(file) = self.unrun_files().next() {
+                return Err(Unjudged::NotRun { file: file.clone() });
+            }
+            if let Some(file) = changed_dependencies.first()
+                && self.has_tests
+            {
+                return Err(Unjudged::Dependencies { file: file.clone() });
             }
             if self.passed == 0 && known.is_empty() {
                 return Err(Unjudged::NothingPassed);
@@ -100,11 +123,12 @@ impl Experiment {
             skipped: self.green.count(Status::Skipped),
             has_code: self.change.has_code,
             has_tests: self.change.has_tests,
-            unrun: self.unrun_test(),
+            unrun: self.skipped_new_test(),
+            unrun_files: Some(self.change.unrun_files.clone()),
             ..Findings::default()
         };
         self.check_canaries()?;
-        self.judge_loading(&mut findings);
+        self.judge_loading(&mut findings)?;
         self.judge_failures(&mut findings);
         let is_refuted = !findings.reasons.is_empty();
         if self.green.ending() != Ending::Complete && !is_refuted {
@@ -134,13 +158,8 @@ impl Experiment {
         Ok(())
     }
 
-    /// A test that the change brings or touches, and that ran on neither side.
-    fn unrun_test(&self) -> Option<Unjudged> {
-        for error in &self.green.load_errors {
-            if self.change.units.contains(&error.unit) {
-                return Some(Unjudged::Unloadable { message: error.message.clone() });
-            }
-        }
+    /// A test that the change brings, and that ran on neither side.
+    fn skipped_new_test(&self) -> Option<Unjudged> {
         let is_unrun = |test: &&Test| {
             let is_added =
                 self.green.row_count(&test.function) > self.base.row_count(&test.function);
@@ -156,10 +175,13 @@ impl Experiment {
         Some(Unjudged::Skipped { test: test.id.to_string(), message: test.message.to_string() })
     }
 
-    fn judge_loading(&self, findings: &mut Findings) {
+    fn judge_loading(&self, findings: &mut Findings) -> Result<(), Unjudged> {
         let old_units: HashSet<&str> = self.base.tests().map(|test| &*test.unit).collect();
         for error in &self.green.load_errors {
             let (kind, detail) = if self.base.load_error(&error.unit).is_some() {
+                if self.change.units.contains(&error.unit) {
+                    return Err(Unjudged::Unloadable { message: error.message.clone() });
+                }
                 findings.failed_before.push(Mention::new(&error.unit, &error.message));
                 continue;
             } else if error.unit.is_empty() || old_units.contains(error.unit.as_str()) {
@@ -169,10 +191,10 @@ impl Experiment {
             };
             findings.reasons.push(Reason::new(kind, &error.unit, detail, &error.message));
         }
-        let has_failure = self.green.tests().any(|test| test.status.is_failure());
-        let is_explained =
-            has_failure || !self.green.load_errors.is_empty() || findings.passed == 0;
-        if self.base.exit_code == Some(0) && self.green.exit_code != Some(0) && !is_explained {
+        if findings.passed > 0
+            && fails_with_no_cause(&self.green)
+            && !fails_with_no_cause(&self.base)
+        {
             let detail = "no test fails, but the runner does, and it did not before";
             findings.reasons.push(Reason::new(
                 ReasonKind::Regression,
@@ -181,6 +203,7 @@ impl Experiment {
                 &self.green.output,
             ));
         }
+        Ok(())
     }
 
     fn judge_failures(&self, findings: &mut Findings) {
@@ -315,4 +338,10 @@ impl Experiment {
             }
         }
     }
+}
+
+/// Whether the runner failed although nothing in its report did, as after an unhandled error.
+fn fails_with_no_cause(report: &Report) -> bool {
+    let has_failure = report.tests().any(|test| test.status.is_failure());
+    report.exit_code != Some(0) && !has_failure && report.load_errors.is_empty()
 }

@@ -76,6 +76,8 @@ pub struct Change {
     pub units: BTreeSet<String>,
     /// Whether it changes something that any test may use, such as a fixture or a data file.
     pub has_support: bool,
+    /// The files in which it adds or alters tests of which the head's run reported none.
+    pub unrun_files: BTreeSet<String>,
     /// The identifiers that the changed code has, and that it did not have before.
     pub new_names: HashSet<String>,
 }
@@ -87,6 +89,8 @@ pub struct Experiment {
     change: Change,
     base: Report,
     green: Report,
+    /// The signatures of the tests that failed at the base, and that the head no longer has there.
+    failures_before: HashSet<String>,
     runs: Vec<Run>,
     stage: Stage,
 }
@@ -108,7 +112,18 @@ impl Experiment {
                 return Err(Unjudged::Unloadable { message: error.message.clone() });
             }
         }
-        Ok(Self { rules, change, base, green, runs: Vec::new(), stage: Stage::Compare })
+        let failures =
+            base.tests().filter(|test| test.status.is_failure() && green.get(&test.id).is_none());
+        let failures_before = failures.map(record::signature).collect();
+        Ok(Self {
+            rules,
+            change,
+            base,
+            green,
+            failures_before,
+            runs: Vec::new(),
+            stage: Stage::Compare,
+        })
     }
 
     /// The whole run of the head.
@@ -135,6 +150,12 @@ pub enum Unjudged {
     NothingPassed,
     #[error("the change's own test `{test}` was skipped, so it shows nothing")]
     Skipped { test: String, message: String },
+    #[error("no new test of `{file}` ran, so the change's own tests show nothing")]
+    NotRun { file: String },
+    #[error(
+        "the change alters the dependencies in `{file}`, and both sides ran with the installed ones"
+    )]
+    Dependencies { file: String },
     #[error("the runner reported a test that has to fail as passed, so no result can be trusted")]
     CanaryPassed,
 }
@@ -145,7 +166,7 @@ impl Unjudged {
         match self {
             Self::Incomplete { output } => output,
             Self::Unloadable { message } | Self::Skipped { message, .. } => message,
-            Self::NothingPassed | Self::CanaryPassed => "",
+            _ => "",
         }
     }
 }
@@ -164,6 +185,13 @@ impl Fault for Unjudged {
             }
             Self::NothingPassed => {
                 "check that the tests run in a fresh clone, or name their command after `--`"
+            }
+            Self::NotRun { .. } => {
+                "if they need a tag, a feature or another command, give the whole command after `--`"
+            }
+            Self::Dependencies { .. } => {
+                "have a person confirm the fix, or give a `--setup` that installs each side's \
+                 dependencies in its tree"
             }
             Self::CanaryPassed => "remove the hook or the patch that changes the results of tests",
         };

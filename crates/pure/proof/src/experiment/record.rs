@@ -100,8 +100,10 @@ impl Experiment {
         if self.first_result(test, Side::Red).is_some_and(|red| red.status == Status::Passed) {
             return false;
         }
-        // A row that was renumbered is known by its message.
-        self.status_before(test).is_some_and(Status::is_failure)
+        // A row that was renumbered, or a test that was moved, is known by its message.
+        let has_moved = self.is_new(test) && self.failures_before.contains(&signature(test));
+        has_moved
+            || self.status_before(test).is_some_and(Status::is_failure)
             || self.base.has_failure(&test.function, &test.message)
     }
 
@@ -125,4 +127,9 @@ impl Experiment {
 /// A test's name without its module or class, which stays the same when the test is moved.
 pub(super) fn bare_name(test: &Test) -> &str {
     test.function_name().rsplit("::").next().unwrap_or_default()
+}
+
+/// What a failing test is known by when it is moved.
+pub(super) fn signature(test: &Test) -> String {
+    format!("{}\n{}", bare_name(test), test.message)
 }

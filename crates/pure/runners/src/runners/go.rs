@@ -11,7 +11,7 @@ use crate::runner::words;
 use crate::{Ending, Folders, Loan, Machine, Needs, Plan, Project, Report, ReportError, Reports};
 use crate::{Request, Runner, Status, Test, path};
 
-pub(super) const KIND: Kind = Kind { name: "go test", language: "go", find, adopt, needs };
+pub(super) const KIND: Kind = Kind { name: "go test", language: super::GO, find, adopt, needs };
 
 /// Only the start of a test's output is shown.
 const MAX_OUTPUT: usize = 4_000;
@@ -74,7 +74,10 @@ impl Runner for Go {
     fn plan(&self, request: &Request<'_>) -> Plan {
         // A finding of `go vet` would read as a build that failed.
         let mut command = words([&self.program, "test", "-json", "-count=1", "-vet=off"]);
+        let needs_every_test =
+            request.selection.functions().is_some_and(|names| names.contains("TestMain"));
         if !has_option(&self.arguments, &["-run"])
+            && !needs_every_test
             && let Some(pattern) = request.selection.pattern()
         {
             command.push(format!("-run={pattern}"));
@@ -209,6 +212,11 @@ impl Stream {
         if status == Status::Failed && !has_culprit && !package.has_tests {
             let build = self.builds.get(event.failed_build.as_deref().unwrap_or_default());
             report.fail_to_load(&event.package, build.unwrap_or(&package.output));
+        }
+        if status == Status::Failed && !has_culprit && package.has_tests && !has_crashed {
+            // Its tests passed, and then `TestMain` failed it, as a check for leaks does.
+            report
+                .merge(test(&event.package, "TestMain", Status::Failed).saying(package.output))?;
         }
         report.end(match (has_crashed, has_culprit) {
             (false, _) => Ending::Complete,

@@ -5,7 +5,7 @@ use crate::runner::words;
 use crate::{Ending, Exit, Loan, Machine, Needs, Plan, Project, Report, ReportFiles, Reports};
 use crate::{Request, Runner, path};
 
-pub(super) const KIND: Kind = Kind { name: "Gradle", language: "java", find, adopt, needs };
+pub(super) const KIND: Kind = Kind { name: "Gradle", language: super::JAVA, find, adopt, needs };
 
 const BUILD_FILES: [&str; 4] =
     ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];

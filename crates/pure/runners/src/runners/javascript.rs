@@ -125,7 +125,22 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
     needs
 }
 
-/// A failing test for a file that imports its runner from `module`, or else uses its globals.
+/// These use whatever the test file itself calls `assert` and `expect`. Where it has no such
+/// thing, they fail all the same.
+const FAILING: [&str; 10] = [
+    "throw new Error('it has to fail')",
+    "assert.ok(false)",
+    "assert.equal(1, 2)",
+    "assert.strictEqual(1, 2)",
+    "assert.deepEqual(1, 2)",
+    "assert.deepStrictEqual(1, 2)",
+    "assert.throws(() => {})",
+    "expect(1).toBe(2)",
+    "expect(1).toEqual(2)",
+    "expect(1).to.equal(2)",
+];
+
+/// Failing tests for a file that imports its runner from `module`, or else uses its globals.
 pub(super) fn canary(source: &str, module: &str) -> String {
     let name = crate::CANARY;
     let mentions = |line: &str| {
@@ -136,9 +151,11 @@ pub(super) fn canary(source: &str, module: &str) -> String {
         Some(_) => format!("import {{ it as {name} }} from '{module}';"),
         None => format!("const {name} = globalThis.it || globalThis.test;"),
     };
-    format!(
-        "\n// @ts-ignore\n;{declaration}\n{name}('{name}', () => {{ throw new Error('{name}'); }});\n"
-    )
+    let mut canary = format!("\n// @ts-ignore\n;{declaration}\n");
+    for (index, statement) in FAILING.iter().enumerate() {
+        canary += &format!("// @ts-ignore\n{name}('{name} {index}', () => {{ {statement}; }});\n");
+    }
+    canary
 }
 
 #[derive(Deserialize)]

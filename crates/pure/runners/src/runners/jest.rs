@@ -8,7 +8,7 @@ use crate::runner::words;
 use crate::{Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner};
 
 pub(super) const KIND: Kind =
-    Kind { name: "jest", language: "javascript", find, adopt, needs: javascript::needs };
+    Kind { name: "jest", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
 
 /// These would keep it running, stop it early, rewrite snapshots, or fail a part of the suite.
 const UNWANTED: [&str; 9] = [

@@ -5,7 +5,7 @@ use crate::runner::words;
 use crate::{Ending, Exit, Machine, Needs, Plan, Project, Report, ReportFiles, Reports, Request};
 use crate::{Runner, path};
 
-pub(super) const KIND: Kind = Kind { name: "Maven", language: "java", find, adopt, needs };
+pub(super) const KIND: Kind = Kind { name: "Maven", language: super::JAVA, find, adopt, needs };
 
 const OPTIONS: [&str; 7] = [
     "--offline",

@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub(super) const KIND: Kind =
-    Kind { name: "mocha", language: "javascript", find, adopt, needs: javascript::needs };
+    Kind { name: "mocha", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
 
 const REPORTER: &str = "mocha-reporter.cjs";
 const UNWANTED_FLAGS: [&str; 7] = ["--bail", "-b", "--watch", "-w", "--parallel", "-p", "--exit"];

@@ -31,16 +31,26 @@ pub(crate) const KINDS: [Kind; 11] = [
     gradle::KIND,
 ];
 
+const PYTHON: &[&str] = &["py", "pyx"];
+const RUST: &[&str] = &["rs"];
+const GO: &[&str] = &["go"];
+const JAVA: &[&str] = &["java", "kt", "groovy", "scala"];
+pub(crate) const JAVASCRIPT: &[&str] =
+    &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "vue", "svelte"];
+
 /// A runner that qarail knows.
 pub(crate) struct Kind {
     pub(crate) name: &'static str,
-    pub(crate) language: &'static str,
+    /// The extensions of the source files of its language.
+    pub(crate) language: &'static [&'static str],
     /// The folders that use it, each with the command that a person would type there.
     pub(crate) find: fn(&Project, &dyn Machine) -> Vec<Found>,
     /// The runner that a command starts, if it is this one.
-    pub(crate) adopt: fn(&Place<'_>, &[String]) -> Option<Box<dyn Runner>>,
+    pub(crate) adopt: Adopt,
     pub(crate) needs: fn(&Place<'_>) -> Needs,
 }
+
+type Adopt = fn(&Place<'_>, &[String]) -> Option<Box<dyn Runner>>;
 
 pub(crate) struct Found {
     pub(crate) folder: String,

@@ -5,7 +5,7 @@ use crate::runner::words;
 use crate::{Exit, Machine, Plan, Project, Report, Reports, Request, Runner, path};
 
 pub(super) const KIND: Kind =
-    Kind { name: "nextest", language: "rust", find, adopt, needs: cargo::needs };
+    Kind { name: "nextest", language: super::RUST, find, adopt, needs: cargo::needs };
 
 const SETTINGS: &str = "nextest.toml";
 const REPORT: &str = "junit.xml";

@@ -10,7 +10,7 @@ use crate::{Folders, Machine, Plan, Project, Report, ReportError, Reports, Reque
 use crate::{events, path};
 
 pub(super) const KIND: Kind =
-    Kind { name: "node:test", language: "javascript", find, adopt, needs: javascript::needs };
+    Kind { name: "node:test", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
 
 const REPORTER: &str = "node-reporter.mjs";
 const UNWANTED_FLAGS: [&str; 3] =

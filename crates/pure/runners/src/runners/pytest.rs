@@ -8,7 +8,7 @@ use crate::runner::words;
 use crate::{Folders, Machine, Plan, Project, Report, ReportError, Request, Runner, events, path};
 
 pub(super) const KIND: Kind =
-    Kind { name: "pytest", language: "python", find, adopt, needs: python::needs };
+    Kind { name: "pytest", language: super::PYTHON, find, adopt, needs: python::needs };
 
 fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
     let folders = python::folders(project);

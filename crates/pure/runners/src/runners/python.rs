@@ -219,12 +219,23 @@ impl Imports {
     }
 }
 
-/// A failing function for pytest, and a failing class for either runner.
+/// A failing function for pytest, and for either runner a failing test for each usual assertion.
 pub(super) fn canary() -> String {
-    format!(
-        "\n\ndef test_{name}():\n    assert 1 == 2\n\n\n\
-         class Test_{name}(__import__('unittest').TestCase):\n    \
-         def test_{name}(self):\n        self.assertEqual(1, 2)\n",
-        name = crate::CANARY
-    )
+    const FAILING: [&str; 8] = [
+        "assertEqual(1, 2)",
+        "assertAlmostEqual(1, 2)",
+        "assertTrue(False)",
+        "assertFalse(True)",
+        "assertIs(1, None)",
+        "assertIsNone(1)",
+        "assertIn(1, [])",
+        "assertRaises(KeyError, int)",
+    ];
+    let name = crate::CANARY;
+    let mut canary = format!("\n\ndef test_{name}():\n    assert 1 == 2\n\n\n");
+    canary += &format!("class Test_{name}(__import__('unittest').TestCase):\n");
+    for (index, assertion) in FAILING.iter().enumerate() {
+        canary += &format!("    def test_{name}_{index}(self):\n        self.{assertion}\n");
+    }
+    canary
 }

@@ -9,7 +9,7 @@ use crate::runner::words;
 use crate::{Folders, Machine, Plan, Project, Report, ReportError, Request, Runner, events, path};
 
 pub(super) const KIND: Kind =
-    Kind { name: "unittest", language: "python", find, adopt, needs: python::needs };
+    Kind { name: "unittest", language: super::PYTHON, find, adopt, needs: python::needs };
 
 const DRIVER: &str = "qarail_unittest.py";
 

@@ -8,7 +8,7 @@ use crate::runner::words;
 use crate::{Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner, path};
 
 pub(super) const KIND: Kind =
-    Kind { name: "vitest", language: "javascript", find, adopt, needs: javascript::needs };
+    Kind { name: "vitest", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
 
 const UNWANTED_FLAGS: [&str; 10] = [
     "run",

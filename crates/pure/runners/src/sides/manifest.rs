@@ -34,10 +34,24 @@ const PACKAGE_SETTINGS: [&str; 3] = ["/jest", "/mocha", "/scripts/test"];
 /// The parts of `Cargo.toml` that only tests use.
 const CARGO_TEST_PARTS: [&[&str]; 2] = [&["dev-dependencies"], &["test"]];
 
-const BUILD_SCRIPTS: [&str; 4] = ["Cargo.toml", "build.gradle", "build.gradle.kts", "pom.xml"];
+const BUILD_SCRIPTS: [&str; 6] = [
+    "vite.config.js",
+    "vite.config.ts",
+    "Cargo.toml",
+    "build.gradle",
+    "build.gradle.kts",
+    "pom.xml",
+];
 
 /// Words of a build script that switch tests off, or change how they run.
-const BUILD_SETTINGS: [&str; 12] = [
+const BUILD_SETTINGS: [&str; 19] = [
+    "overflow-checks",
+    "debug-assertions",
+    "enableAssertions",
+    "<argLine>",
+    "exclude:",
+    "setupFiles",
+    "retry:",
     "skipTests",
     "maven.test",
     "<exclude>",
@@ -110,6 +124,27 @@ pub fn runner_settings(file: &str, content: &[u8]) -> String {
     let lines =
         settings.lines().map(str::trim).filter(|line| !line.is_empty() && !is_comment(line));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// The dependencies that `content`, the file at `file`, asks to have installed. It is empty for a
+/// language whose build fetches them by itself.
+pub fn installed_dependencies(file: &str, content: &[u8]) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(content);
+    let listed = match path::name(file) {
+        "requirements.txt" => text.into_owned(),
+        "package.json" => {
+            let manifest: Value = serde_json::from_str(&text).unwrap_or_default();
+            manifest.get("dependencies").map(Value::to_string).unwrap_or_default()
+        }
+        "pyproject.toml" => {
+            let mut manifest = text.parse::<DocumentMut>().unwrap_or_default();
+            let places: [&[&str]; 2] =
+                [&["project", "dependencies"], &["tool", "poetry", "dependencies"]];
+            places.iter().filter_map(|keys| Some(find(&mut manifest, keys)?.to_string())).collect()
+        }
+        _ => String::new(),
+    };
+    listed.split_whitespace().collect()
 }
 
 /// The shared file `name` as `code` has it, with the parts for tests as `tests` has them.

@@ -8,22 +8,28 @@ mod rust;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub use manifest::{may_hold_runner_settings, runner_settings};
+pub use manifest::{installed_dependencies, may_hold_runner_settings, runner_settings};
 
 use crate::{Project, Report, path};
 
 /// All that is in a folder of one of these names serves tests.
-const TEST_FOLDERS: [&str; 15] = [
+const TEST_FOLDERS: [&str; 21] = [
     "__fixtures__",
     "__mocks__",
     "__snapshots__",
     "__test__",
+    "__testfixtures__",
     "__tests__",
     "integration-tests",
     "integration_tests",
     "test",
     "test-data",
     "test-fixtures",
+    "test-utils",
+    "test_utils",
+    "testcases",
+    "testutil",
+    "testutils",
     "test_data",
     "testfixtures",
     "testdata",
@@ -35,7 +41,14 @@ const TEST_FOLDERS: [&str; 15] = [
 const LIKELY_TEST_FOLDERS: [&str; 6] = ["e2e", "spec", "specs", "t", "testing", "testsuite"];
 
 /// Data in a folder of one of these names serves tests.
-const DATA_FOLDERS: [&str; 4] = ["cassettes", "fixtures", "golden", "snapshots"];
+const DATA_FOLDERS: [&str; 6] =
+    ["cases", "cassettes", "expected", "fixtures", "golden", "snapshots"];
+
+/// A file with one of these extensions holds what a test expects.
+const EXPECTATIONS: [&str; 6] = ["ambr", "expected", "golden", "snap", "stderr", "stdout"];
+
+/// pytest's plugins for these report on every source file as if it were a test.
+const LINTERS: [&str; 7] = ["black", "flake8", "isort", "mypy", "pycodestyle", "pylint", "ruff"];
 
 /// What a file is to the tests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,12 +68,33 @@ pub struct Roles<'a> {
     test_folders: &'a [String],
     /// Files that a runner has shown to be tests, whatever they are called.
     reported: BTreeSet<&'a str>,
+    /// Rust modules that are compiled only for tests, by their paths without `.rs`.
+    test_modules: BTreeSet<String>,
 }
 
 impl<'a> Roles<'a> {
     /// The roles in two versions of a repository, whose configuration names `test_folders`.
     pub fn new(projects: [&'a Project; 2], test_folders: &'a [String]) -> Self {
-        Self { projects, test_folders, reported: BTreeSet::new() }
+        Self { projects, test_folders, reported: BTreeSet::new(), test_modules: BTreeSet::new() }
+    }
+
+    /// The files that may declare the Rust module `file`, or a module around it.
+    pub fn rust_parents(file: &str) -> Vec<String> {
+        let mut parents = Vec::new();
+        for folder in path::upwards(path::parent(file)) {
+            parents.extend(["mod.rs", "lib.rs", "main.rs"].map(|name| path::join(folder, name)));
+            parents.push(format!("{folder}.rs"));
+        }
+        parents
+    }
+
+    /// Counts as tests the modules that the Rust file `file` declares only for tests.
+    pub fn learn_modules(&mut self, file: &str, source: &str) {
+        let is_root = ["mod.rs", "lib.rs", "main.rs"].contains(&path::name(file));
+        let folder = if is_root { path::parent(file) } else { file.trim_end_matches(".rs") };
+        for module in rust::test_modules(source) {
+            self.test_modules.insert(path::join(folder, &module));
+        }
     }
 
     /// Counts the files that hold the tests of `report` as tests.
@@ -72,7 +106,9 @@ impl<'a> Roles<'a> {
                 // A doctest is named after its module, and so is a module that was skipped.
                 "py" => {
                     let name = test.function_name();
-                    name.split('.').any(|part| part == module_name(file)) || name == "(module)"
+                    name.split('.').any(|part| part == module_name(file))
+                        || name == "(module)"
+                        || LINTERS.iter().any(|linter| name.to_lowercase().starts_with(linter))
                 }
                 _ => false,
             };
@@ -89,7 +125,11 @@ impl<'a> Roles<'a> {
         {
             return Role::Test;
         }
-        if self.reported.contains(file) || name.ends_with(".snap") {
+        let mut modules = path::upwards(file.trim_end_matches(".rs"));
+        if file.ends_with(".rs") && modules.any(|module| self.test_modules.contains(module)) {
+            return Role::Test;
+        }
+        if self.reported.contains(file) || EXPECTATIONS.contains(&path::extension(file)) {
             return Role::Test;
         }
         if matches!(path::extension(file), "rs" | "py") || manifest::is_shared(name) {
@@ -111,15 +151,31 @@ impl<'a> Roles<'a> {
             {
                 return true;
             }
-            // A library may ship a package such as `django.test` as part of its code.
-            let is_shipped = self.projects.iter().any(|project| {
-                name == "test" && project.has_in(path::parent(folder), "__init__.py")
-            });
-            if is_shipped || LIKELY_TEST_FOLDERS.contains(&name.as_str()) {
-                let mut files = self.projects.iter().flat_map(|project| project.files_in(folder));
-                return files.any(is_named_as_test) && !file.ends_with(".go");
+            // A library may ship a package such as `django.test` or `numpy.testing` as code.
+            let is_in_package = self
+                .projects
+                .iter()
+                .any(|project| project.has_in(path::parent(folder), "__init__.py"));
+            let holds_a_test = || {
+                self.projects
+                    .iter()
+                    .flat_map(|project| project.files_in(folder))
+                    .any(is_named_as_test)
+            };
+            if LIKELY_TEST_FOLDERS.contains(&name.as_str()) {
+                let is_among_code = is_in_package || folder.split('/').any(|above| above == "src");
+                return !is_among_code && !file.ends_with(".go") && holds_a_test();
             }
-            holds_tests(&name) || (is_data && DATA_FOLDERS.contains(&name.as_str()))
+            if name == "test" && (is_in_package || folder.ends_with("cmd/test")) {
+                return holds_a_test() && !file.ends_with(".go");
+            }
+            // Gradle's other sets of tests are called `integrationTest` and the like.
+            let is_source_set =
+                path::name(path::parent(folder)) == "src" && path::name(folder).ends_with("Test");
+            let is_for_tests = DATA_FOLDERS.contains(&name.as_str())
+                || name.starts_with("test_")
+                || name.starts_with("test-");
+            holds_tests(&name) || is_source_set || (is_data && is_for_tests)
         })
     }
 }
@@ -130,14 +186,14 @@ pub(crate) fn holds_tests(name: &str) -> bool {
 }
 
 /// Whether `file` has a name by which runners find tests.
-pub(crate) fn is_named_as_test(file: &str) -> bool {
+pub fn is_named_as_test(file: &str) -> bool {
     let stem = path::stem(file);
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
     match path::extension(file) {
         "py" => {
             stem.starts_with("test_") || ends_with(&["_test"]) || ["test", "tests"].contains(&stem)
         }
-        "rs" => ends_with(&["_test", "_tests"]) || ["test", "tests"].contains(&stem),
+        "rs" => ends_with(&["_tests"]) || stem == "tests",
         "go" | "exs" | "dart" => ends_with(&["_test"]),
         "rb" => stem.starts_with("test_") || ends_with(&["_test", "_spec"]),
         "c" | "cc" | "cpp" | "sh" | "lua" => {

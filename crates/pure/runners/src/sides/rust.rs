@@ -25,6 +25,15 @@ pub(super) fn mix(code: &str, tests: &str) -> Option<String> {
     Some(apply(code, mixer.edits))
 }
 
+/// The names of the modules that `source` declares only for tests.
+pub(super) fn test_modules(source: &str) -> Vec<String> {
+    let Ok(tokens) = source.trim_start_matches('\u{feff}').parse() else { return Vec::new() };
+    let file = Block::parse(tokens, 0..source.len(), 0);
+    proc_macro2::extra::invalidate_current_thread_spans();
+    let keys = file.items.iter().filter(|item| item.is_test).map(|item| &item.key);
+    keys.filter_map(|key| Some(key.strip_prefix("mod ")?.split(' ').next()?.to_owned())).collect()
+}
+
 /// A file, or the inside of a module, a trait or an `impl`.
 struct Block {
     range: Range<usize>,

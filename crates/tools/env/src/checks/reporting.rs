@@ -55,7 +55,7 @@ impl Reporting {
     fn of_known_runner(words: &[String], folders: Folders) -> Option<Self> {
         let project = Project::default();
         let configured = Configured { command: words, folder: "", junit: None };
-        let suite = Suite::configured(configured, &project, &NoMachine).ok()?;
+        let suite = Suite::configured(configured, &project, &NoMachine).ok()?.pop()?;
         let request = Request {
             selection: &Selection::All,
             project: &project,

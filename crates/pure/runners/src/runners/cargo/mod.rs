@@ -12,7 +12,8 @@ use crate::runner::words;
 use crate::{Folders, Machine, Needs, Plan, Project, Report, ReportError, Reports, Request};
 use crate::{Runner, Selection, path};
 
-pub(super) const KIND: Kind = Kind { name: "cargo test", language: "rust", find, adopt, needs };
+pub(super) const KIND: Kind =
+    Kind { name: "cargo test", language: super::RUST, find, adopt, needs };
 
 /// A unit is the source file of a target, such as `tests/cli.rs`. For doctests it is the file
 /// that holds them, after this.
