@@ -151,7 +151,7 @@ impl Fault for RunError {
     fn remedy(&self) -> String {
         let remedy = match self {
             Self::TooSlow(_) | Self::Silent(_) => {
-                "mend the test that hangs; if the tests are only slow, allow more with `--timeout \
+                "mend the test that hangs; if the build or the tests are only slow, allow more with `--timeout \
                  SECONDS`, or `timeout_s` under `target.tests`"
             }
             Self::Flood(_) => "mend the test that floods its output",

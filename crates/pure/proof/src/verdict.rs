@@ -67,12 +67,12 @@ impl ReasonKind {
                  `--accept-review`"
             }
             Self::RedDidNotLoad => {
-                "add a test that uses only what the old code has, and fails on an assertion; or \
-                 have a person confirm the fix, and use `--accept-review`"
+                "for a fix, add a test that fails on the old code by an assertion; for a new \
+                 feature, have a person look, and use `--accept-review`"
             }
             Self::SettingsChanged => {
-                "have a person check that no test is switched off or loosened, and use \
-                 `--accept-review`; or change the settings separately"
+                "undo that; or have a person check that no test is wrongly switched off or \
+                 loosened, and use `--accept-review`"
             }
         }
     }
@@ -209,7 +209,7 @@ impl Judgement {
         let verdict = reasons.iter().map(|reason| reason.kind.verdict()).max();
         let verdict = verdict.unwrap_or(Verdict::Proven);
         if verdict != Verdict::NotProven && findings.passed == 0 {
-            return Err(Unjudged::NothingPassed);
+            return Err(findings.nothing_passed());
         }
         Ok(Self {
             verdict,

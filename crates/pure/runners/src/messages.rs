@@ -26,7 +26,7 @@ const NO_MODULE: &str = r#"(?:No module named|Cannot find (?:module|package)) ['
 
 /// How they say that a name does not exist.
 const NO_NAME: &str = concat!(
-    r#"(?:has no attribute|does not have the attribute|cannot import name|export named) '(\w+)'"#,
+    r#"(?:has no attribute|does not have the attribute|cannot import name|export named|= hasattr\(.*,) '(\w+)'"#,
     r"|(\w+)\)? is not (?:a function|a constructor|defined)",
 );
 

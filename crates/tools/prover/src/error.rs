@@ -162,9 +162,9 @@ impl Problem {
                  runner, or commit it under `target.tests` in qarail.yaml"
             }
             Self::NoProgram { .. } | Self::NoDependency { .. } => {
-                "install the project's test dependencies as you would to run its tests, and activate \
-                 their environment; qarail installs nothing. To judge by other tests alone, give \
-                 their command after `--`"
+                "if the name is right, install the project's test dependencies, as with `uv sync`, \
+                 `npm ci`, `cargo fetch` or `go mod download`; qarail works offline, and installs \
+                 nothing. To judge by other tests alone, give their command after `--`"
             }
             Self::NoSubmodule(_) => "run `git submodule update --init --recursive` at both commits",
             Self::NoLargeFile(_) => "run `git lfs fetch` for both commits",

@@ -110,7 +110,9 @@ impl<'a> Lab<'a> {
             for time in 1..=trial.times {
                 let step = match trial.times {
                     1 => describe(trial.side).to_owned(),
-                    times => format!("{}, repeat {time} of {times}", describe(trial.side)),
+                    times => {
+                        format!("{} (run {} of {})", describe(trial.side), time + 1, times + 1)
+                    }
                 };
                 self.announce(|running| running.push(step.clone()));
                 let mut report = bench.run(self.rig, run).await?;
@@ -142,7 +144,7 @@ impl<'a> Lab<'a> {
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut running);
         if !running.is_empty() {
-            (self.progress)(&format!("{}: {}", self.rig.suite.name, running.join("; ")));
+            (self.progress)(&format!("{}: {}", self.rig.suite.name, running.join(", and ")));
         }
     }
 }

@@ -308,3 +308,17 @@ fn code_that_is_broken_first_and_then_mended() -> Result<()> {
     repository.prove(&[])?.assert(1, &["no_red"]);
     Ok(())
 }
+
+#[test]
+fn a_test_that_is_switched_off_although_it_passes() -> Result<()> {
+    needs!("pytest");
+    let repository = Repository::cart(&[])?;
+    repository.fix_with_test()?;
+    repository.replace(
+        "tests/test_cart.py",
+        "def test_label",
+        "import pytest\n@pytest.mark.skip\ndef test_label",
+    )?;
+    assert_snapshot!(repository.prove(&[])?.shown());
+    Ok(())
+}

@@ -150,7 +150,8 @@ fn a_large_file_is_used_where_it_is_there_and_missed_where_it_is_not() -> Result
 fn the_base_is_run_once_until_something_that_it_depends_on_changes() -> Result<()> {
     needs!("python3");
     let tests = "import unittest, rate, limit\n\nclass Rate(unittest.TestCase):\n    \
-                 def test_limit(self):\n        self.assertLess(rate.RATE, limit.LIMIT)\n";
+                 def test_limit(self):\n        self.assertLess(rate.RATE, limit.LIMIT)\n\n    \
+                 def test_rate(self):\n        self.assertTrue(rate.RATE)\n";
     let repository = Repository::new(&[("rate.py", "RATE = 19\n"), ("test_rate.py", tests)])?;
     repository.run("python3 -m venv --without-pip .venv")?;
     let packages = entries(&repository.scratch.root().join(".venv/lib"))[0].join("site-packages");

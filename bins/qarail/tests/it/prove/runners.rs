@@ -165,6 +165,11 @@ fn go_with_a_new_row_a_new_name_and_an_early_exit() -> Result<()> {
     repository.replace("cart_test.go", r#"{"one""#, r#"{"two of them": {3, 2, 6}, "one""#)?;
     repository.prove(&[])?.assert(0, &["shop.test/cart::TestTotal/two_of_them", "got 3"]);
 
+    let panics = "func TestNil(t *testing.T) { if Total(3, 2) != 6 { panic(\"no cart\") } }\n";
+    repository.write("a_test.go", &format!("package cart\nimport \"testing\"\n{panics}"))?;
+    repository.prove(&[])?.assert(0, &["TestNil", "panic: no cart", "a_test.go:3"]);
+    repository.remove("a_test.go")?;
+
     repository.append("cart.go", "func New() {}\n")?;
     repository.append("cart_test.go", "func TestNew(t *testing.T) { New() }\n")?;
     repository.prove(&[])?.assert(3, &["red_did_not_load", "undefined: New"]);
@@ -214,8 +219,9 @@ fn mocha_with_a_fix_and_with_a_focused_test() -> Result<()> {
     needs!("mocha");
     let repository = script("npm run lint && mocha --bail --reporter spec", "")?;
     repository.prove(&[])?.assert(0, &["test/cart.test.js::cart counts [all]", "1 other test"]);
-    repository.replace("cart.js", "=> name;", "=> '';")?;
     repository.replace("test/cart.test.js", "it('counts", "it.only('counts")?;
+    repository.prove(&[])?.assert(3, &["settings_changed"]);
+    repository.replace("cart.js", "=> name;", "=> '';")?;
     repository.prove(&[])?.assert(3, &["old_test_fails", "cart labels (a name)"]);
     Ok(())
 }

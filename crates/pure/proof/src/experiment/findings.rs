@@ -28,6 +28,8 @@ pub struct Findings {
     unrun: Option<Unjudged>,
     /// The test files of the change that no suite ran. It is `None` until one suite has run.
     unrun_files: Option<BTreeSet<String>>,
+    /// Whether the new code died in a test, so that later ones never ran.
+    has_crashed: bool,
     has_code: bool,
     has_tests: bool,
 }
@@ -51,6 +53,7 @@ impl Findings {
             (Some(ours), Some(theirs)) => Some(&ours & &theirs),
             (ours, theirs) => ours.or(theirs),
         };
+        self.has_crashed |= other.has_crashed;
         self.has_code |= other.has_code;
         self.has_tests |= other.has_tests;
     }
@@ -64,6 +67,11 @@ impl Findings {
     pub fn failure_messages(&self) -> impl Iterator<Item = &str> {
         let reasons = self.reasons.iter().map(|reason| reason.message.as_str());
         reasons.chain(self.failed_before.iter().map(|failure| failure.message.as_str()))
+    }
+
+    pub(crate) fn nothing_passed(&self) -> Unjudged {
+        let message = self.failed_before.first().map(|failure| failure.message.clone());
+        Unjudged::NothingPassed { message: message.unwrap_or_default() }
     }
 
     /// The reasons to add to `known` ones where no test is truly fixed.
@@ -82,6 +90,7 @@ impl Findings {
             return Ok(std::mem::take(&mut self.unsteady_reds));
         }
         let is_explained = self.passed == 0
+            || self.has_crashed
             || known
                 .iter()
                 .any(|reason| matches!(reason.kind, ReasonKind::StillFails | ReasonKind::Flaky));
@@ -102,16 +111,28 @@ impl Findings {
                 return Err(Unjudged::Dependencies { file: file.clone() });
             }
             if self.passed == 0 && known.is_empty() {
-                return Err(Unjudged::NothingPassed);
+                return Err(self.nothing_passed());
             }
         }
-        let detail = match (self.has_code, self.has_tests) {
-            (true, true) => "the tests that the change adds or alters pass on the old code too",
-            (true, false) => "the change adds no test, and no test that failed before passes now",
-            (false, true) => "the change alters only tests, so it fixes no code",
-            (false, false) => "the two versions have the same files",
+        let (detail, next) = match (self.has_code, self.has_tests) {
+            (true, true) => {
+                ("the tests that the change adds or alters pass on the old code too", None)
+            }
+            (true, false) => {
+                ("the change adds no test, and no test that failed before passes now", None)
+            }
+            (false, true) => (
+                "the change alters only tests, so it fixes no code",
+                Some("if that is all it is meant to do, use `--no-regression`"),
+            ),
+            (false, false) => (
+                "the two versions have the same files",
+                Some("make a change first, or name one, as in `qarail prove HEAD`"),
+            ),
         };
-        Ok(vec![Reason::new(ReasonKind::NoRed, "", detail, "")])
+        let mut reason = Reason::new(ReasonKind::NoRed, "", detail, "");
+        reason.next = next.unwrap_or(reason.next);
+        Ok(vec![reason])
     }
 }
 
@@ -121,6 +142,7 @@ impl Experiment {
         let mut findings = Findings {
             passed: self.green.count(Status::Passed),
             skipped: self.green.count(Status::Skipped),
+            has_crashed: self.green.ending() != Ending::Complete,
             has_code: self.change.has_code,
             has_tests: self.change.has_tests,
             unrun: self.skipped_new_test(),
@@ -132,17 +154,26 @@ impl Experiment {
         self.judge_failures(&mut findings);
         let is_refuted = !findings.reasons.is_empty();
         if self.green.ending() != Ending::Complete && !is_refuted {
-            return Err(Unjudged::Incomplete { output: self.green.output.clone() });
+            return Err(Unjudged::incomplete(&self.green));
         }
         self.judge_reds(&mut findings);
         self.judge_unreached(&mut findings);
         self.judge_old_tests(&mut findings);
 
-        let fixed: HashSet<&str> = findings.fixed.iter().map(|fixed| fixed.test.as_str()).collect();
+        let mut listed: HashSet<&str> =
+            findings.fixed.iter().map(|fixed| fixed.test.as_str()).collect();
+        listed.extend(findings.reasons.iter().filter_map(|reason| reason.test.as_deref()));
         let is_compared = |test: &&Test| {
+            // It may be a row that was renumbered, or the base may have crashed before it.
+            let before = match self.base.get(&test.id) {
+                None if !self.is_new(test) || self.base.ending() != Ending::Complete => {
+                    self.first_result(test, Side::Red)
+                }
+                before => before,
+            };
             test.status == Status::Passed
-                && self.status_before(test) == Some(Status::Passed)
-                && !fixed.contains(&*test.id)
+                && before.is_some_and(|before| before.status == Status::Passed)
+                && !listed.contains(&*test.id)
         };
         findings.compared = self.green.tests().filter(is_compared).count();
         Ok(findings)

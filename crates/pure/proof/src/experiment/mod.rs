@@ -104,7 +104,7 @@ impl Experiment {
         green: Report,
     ) -> Result<Self, Unjudged> {
         if green.ending() == Ending::CutShort {
-            return Err(Unjudged::Incomplete { output: green.output });
+            return Err(Unjudged::incomplete(&green));
         }
         if let Some(error) = green.load_error("") {
             let has_ever_run = base.tests().next().is_some() && base.load_error("").is_none();
@@ -147,7 +147,7 @@ pub enum Unjudged {
     #[error("the tests cannot be loaded, on the old code or on the new")]
     Unloadable { message: String },
     #[error("no test passed on the new code, so there is nothing to compare")]
-    NothingPassed,
+    NothingPassed { message: String },
     #[error("the change's own test `{test}` was skipped, so it shows nothing")]
     Skipped { test: String, message: String },
     #[error("no new test of `{file}` ran, so the change's own tests show nothing")]
@@ -161,11 +161,22 @@ pub enum Unjudged {
 }
 
 impl Unjudged {
+    /// `green` ended early. Where it crashed, its last failure is the likely place.
+    fn incomplete(green: &Report) -> Self {
+        let output = match green.tests().filter(|test| test.status.is_failure()).last() {
+            Some(test) => format!("{}\n{}\n{}", test.id, test.message, green.output),
+            None => green.output.clone(),
+        };
+        Self::Incomplete { output }
+    }
+
     /// What the runner said. It may be empty.
     pub fn runner_said(&self) -> &str {
         match self {
             Self::Incomplete { output } => output,
-            Self::Unloadable { message } | Self::Skipped { message, .. } => message,
+            Self::Unloadable { message }
+            | Self::NothingPassed { message }
+            | Self::Skipped { message, .. } => message,
             _ => "",
         }
     }
@@ -178,12 +189,14 @@ impl Fault for Unjudged {
 
     fn remedy(&self) -> String {
         let remedy = match self {
-            Self::Incomplete { .. } => "find what ends the process before the tests are done",
+            Self::Incomplete { .. } => {
+                "find what ends the process before the tests are done, even if it did so before the change"
+            }
             Self::Unloadable { .. } | Self::Skipped { .. } => {
                 "install what the tests need; if they need a file that is generated or built, give \
                  the command for that with `--setup`, or as `setup` under `target.tests`"
             }
-            Self::NothingPassed => {
+            Self::NothingPassed { .. } => {
                 "check that the tests run in a fresh clone, or name their command after `--`"
             }
             Self::NotRun { .. } => {

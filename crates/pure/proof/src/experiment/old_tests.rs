@@ -49,12 +49,11 @@ impl Experiment {
         let mut add = |test: &str, detail, message: &str| {
             findings.reasons.push(Reason::new(ReasonKind::OldTestFails, test, detail, message));
         };
-        let detail = "as it was before the change, it fails on the new code";
         let mut flaky = Vec::new();
         for test in self.old_failures() {
             let message = self.first_result(test, Side::Cross).map_or("", |cross| &cross.message);
             if self.count(test, Side::Cross, Purpose::Together).passed == 0 {
-                add(&test.id, detail, message);
+                add(&test.id, self.how_hidden(test), message);
             } else {
                 flaky.push(Mention::new(&test.id, message));
             }
@@ -65,7 +64,7 @@ impl Experiment {
                 let passes_now =
                     self.green.get(&test.id).is_none_or(|now| !now.status.is_failure());
                 if self.base.get(&test.id).is_none() && passes_now {
-                    add(&test.id, detail, &test.message);
+                    add(&test.id, self.how_hidden(test), &test.message);
                 }
             }
         }
@@ -82,6 +81,23 @@ impl Experiment {
             add("", "the old tests do not run to their end on the new code", &cross.output);
         }
         findings.flaky.append(&mut flaky);
+    }
+
+    /// Why the head's own run does not show that the old `test` fails.
+    fn how_hidden(&self, test: &Test) -> &'static str {
+        match self.green.get(&test.id).map(|now| now.status) {
+            Some(Status::Skipped) => "the change skips this test, which fails on the new code",
+            Some(_) => "the change alters this test, whose old version fails on the new code",
+            None => "the change removes or renames this test, which fails on the new code",
+        }
+    }
+
+    /// What the change did to the lost `test`, which would still pass.
+    fn removal(&self, test: &Test) -> Fate {
+        let is_skipped = self.green.get(&test.id).is_some();
+        let is_left_in_place =
+            self.green.row_count(&test.function) == 0 && !self.change.units.contains(&*test.unit);
+        if is_skipped || is_left_in_place { Fate::SwitchedOff } else { Fate::Removed }
     }
 
     fn judge_lost_tests(&self, findings: &mut Findings) {
@@ -101,6 +117,10 @@ impl Experiment {
                     findings.removed.push(Mention::new(&test.id, ""));
                     continue;
                 }
+                Fate::SwitchedOff => (
+                    ReasonKind::SettingsChanged,
+                    "the change switches off this test, which would still pass",
+                ),
                 Fate::Skipped => {
                     (ReasonKind::Regression, "it passed before, and the new code makes it skip")
                 }
@@ -116,7 +136,7 @@ impl Experiment {
     fn fate(&self, test: &Test) -> Option<Fate> {
         let is_lost = self.is_lost(test);
         if !self.change.has_code {
-            return is_lost.then_some(Fate::Removed);
+            return is_lost.then(|| self.removal(test));
         }
         // With no change to the tests, the head's run is the old tests on the new code.
         let cross = self.runs_of(Side::Cross, Purpose::First).next();
@@ -132,7 +152,7 @@ impl Experiment {
         let is_explained =
             report.ending() != Ending::Complete || report.load_error(&test.unit).is_some();
         match result.map(|result| result.status) {
-            Some(Status::Passed) if is_lost => Some(Fate::Removed),
+            Some(Status::Passed) if is_lost => Some(self.removal(test)),
             Some(Status::Skipped) if is_lost => Some(Fate::Skipped),
             Some(Status::Skipped) | None if has_fewer_rows && !is_explained => Some(Fate::Gone),
             _ => None,
@@ -143,8 +163,10 @@ impl Experiment {
 /// How a test that passed has stopped running.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Fate {
-    /// The change removed or skipped it, but it would still pass.
+    /// The change removed it, but it would still pass.
     Removed,
+    /// It is still there and would still pass, but the change keeps it from running.
+    SwitchedOff,
     /// The new code makes it skip.
     Skipped,
     /// Even as it was, it does not run on the new code.

@@ -90,35 +90,46 @@ impl Experiment {
     }
 
     fn widen(&self) -> Vec<Trial> {
+        let mut trials = Vec::new();
+        let whole_red = trial(Side::Red, Selection::All, Purpose::First, 1);
+        let Some(red) = self.runs_of(Side::Red, Purpose::First).next() else {
+            if self.change.has_support && self.rules.needs_red {
+                trials.push(whole_red);
+            }
+            return trials;
+        };
+        if red.report.ending() != Ending::Complete {
+            // A crash hides the tests after it, and any of them may be a red or a regression.
+            let is_hidden = |test: &&Test| {
+                red.selection.includes(test) && self.first_result(test, Side::Red).is_none()
+            };
+            let hidden: Vec<&Test> = self.green.tests().filter(is_hidden).collect();
+            let is_in_question = |test: &&Test| {
+                test.status != Status::Passed || self.status_before(test) != Some(Status::Passed)
+            };
+            let rest = Selection::functions_of(hidden.into_iter().filter(is_in_question));
+            trials.push(trial(Side::Red, rest, Purpose::First, 1));
+        }
         let has_red = self.candidates().iter().any(|(_, red)| !self.lacks_new_name(red));
         if has_red || !self.rules.needs_red {
-            return Vec::new();
+            return trials;
         }
-        let mut trials = Vec::new();
+
         let unreached = self.unreached_in_red();
-        for run in self.runs_of(Side::Red, Purpose::First) {
-            let has_several_units = run.selection.units().is_none_or(|units| units.len() > 1);
-            if run.report.ending() != Ending::Complete {
-                let rest = Selection::functions_of(unreached.iter().copied());
-                trials.push(trial(Side::Red, rest, Purpose::First, 1));
-            } else if run.report.load_error("").is_some() && has_several_units {
-                let units: BTreeSet<&str> = unreached.iter().map(|test| &*test.unit).collect();
-                for unit in units.into_iter().take(MAX_SINGLE_UNITS) {
-                    let selection = Selection::Units([unit.to_owned()].into());
-                    trials.push(trial(Side::Red, selection, Purpose::First, 1));
-                }
+        let has_several_units = red.selection.units().is_none_or(|units| units.len() > 1);
+        if red.report.load_error("").is_some() && has_several_units {
+            let units: BTreeSet<&str> = unreached.iter().map(|test| &*test.unit).collect();
+            for unit in units.into_iter().take(MAX_SINGLE_UNITS) {
+                let selection = Selection::Units([unit.to_owned()].into());
+                trials.push(trial(Side::Red, selection, Purpose::First, 1));
             }
         }
         // A runner may also have missed a test for the way that it was asked for it.
         let is_missed = |test: &&Test| {
-            let mut runs = self.runs_of(Side::Red, Purpose::First);
-            runs.all(|run| {
-                run.report.ending() == Ending::Complete
-                    && run.report.load_error(&test.unit).is_none()
-            })
+            red.report.ending() == Ending::Complete && red.report.load_error(&test.unit).is_none()
         };
         if self.change.has_support || unreached.iter().any(is_missed) {
-            trials.push(trial(Side::Red, Selection::All, Purpose::First, 1));
+            trials.push(whole_red);
         }
         trials
     }
@@ -135,10 +146,25 @@ impl Experiment {
         deciding.extend(self.new_failures());
 
         let repeats = self.rules.runs - 1;
-        let red = Selection::functions_of(deciding.iter().copied());
-        let green = Selection::functions_of(deciding.into_iter().chain(only_green));
         // The order spares a compiler, whose runs share one tree, the most builds.
-        let mut trials = vec![trial(Side::Red, red, Purpose::Alone, repeats)];
+        let mut trials = Vec::new();
+        // Tests that first ran apart are repeated apart, since one may crash or break the build.
+        let mut pending = deciding.clone();
+        for run in self.runs_of(Side::Red, Purpose::First) {
+            let has_result = |test: &&Test| {
+                run.selection.includes(test) && run.report.twin(test, &self.green).is_some()
+            };
+            let (together, rest): (Vec<&Test>, _) = pending.into_iter().partition(has_result);
+            trials.push(trial(
+                Side::Red,
+                Selection::functions_of(together),
+                Purpose::Alone,
+                repeats,
+            ));
+            pending = rest;
+        }
+        trials.push(trial(Side::Red, Selection::functions_of(pending), Purpose::Alone, 1));
+        let green = Selection::functions_of(deciding.into_iter().chain(only_green));
         let old_failures = Selection::units_of(self.old_failures());
         if !old_failures.is_empty() {
             trials.push(trial(

@@ -10,7 +10,7 @@ use std::fmt;
 
 pub use escape::{printable, quoted};
 
-use crate::{Judgement, Mention, Reason, Verdict};
+use crate::{Judgement, Mention, Reason, ReasonKind, Verdict};
 
 /// Lists that people read are cut after this many entries.
 const MAX_LISTED: usize = 10;
@@ -72,21 +72,21 @@ impl Judgement {
                 )
             }
             Verdict::Proven => {
-                "nothing broke. No red was asked for, so no fix is shown.".to_owned()
+                "nothing broke. With `--no-regression`, no fix was looked for.".to_owned()
             }
             Verdict::Review if self.review_accepted => {
                 "a person has to look, and `--accept-review` says that one has.".to_owned()
             }
             Verdict::Review => "a person has to look.".to_owned(),
             Verdict::NotProven => {
-                let mut kinds: Vec<String> = Vec::new();
+                let mut kinds: Vec<&str> = Vec::new();
                 for reason in
                     self.reasons.iter().filter(|reason| reason.kind.verdict() == Verdict::NotProven)
                 {
-                    kinds.push(reason.kind.to_string().replace('_', " "));
+                    kinds.push(in_brief(reason.kind));
                 }
                 kinds.dedup();
-                format!("{}.", kinds.join(", "))
+                format!("{}.", kinds.join(", and "))
             }
         }
     }
@@ -97,7 +97,7 @@ impl Judgement {
     }
 
     fn fixed_heading(&self) -> String {
-        if self.reasons.iter().any(|reason| reason.kind == crate::ReasonKind::RedDidNotLoad) {
+        if self.reasons.iter().any(|reason| reason.kind == ReasonKind::RedDidNotLoad) {
             return "Cannot run on the old code, and passes on the new".to_owned();
         }
         format!("Fails on the old code and passes on the new, {0} of {0} times each", self.runs)
@@ -108,13 +108,18 @@ impl Judgement {
         let asides = [
             ("Failed before the change too", &self.failed_before[..]),
             ("Flaky, and left out of the verdict", &self.flaky[..]),
-            ("Removed or skipped, but would still pass", &self.removed[..]),
+            ("Removed, but would still pass", &self.removed[..]),
         ];
         asides.into_iter().filter(|(_, mentions)| !mentions.is_empty())
     }
 
     fn counts(&self) -> String {
-        let other = if self.fixed.is_empty() { "" } else { "other " };
+        let other =
+            if self.fixed.is_empty() && self.reasons.iter().all(|reason| reason.test.is_none()) {
+                ""
+            } else {
+                "other "
+            };
         let compared =
             tests(self.compared, "passes", "pass").replacen("test", &format!("{other}test"), 1);
         match self.skipped {
@@ -138,6 +143,18 @@ impl Judgement {
             short(&setting.base),
             setting.suites.join(" and ")
         )
+    }
+}
+
+fn in_brief(kind: ReasonKind) -> &'static str {
+    match kind {
+        ReasonKind::Regression => "the change breaks something",
+        ReasonKind::StillFails => "a test still fails",
+        ReasonKind::Flaky => "a test is flaky",
+        ReasonKind::NoRed => "no test goes from failing to passing",
+        ReasonKind::OldTestFails | ReasonKind::RedDidNotLoad | ReasonKind::SettingsChanged => {
+            "a person has to look"
+        }
     }
 }
 

@@ -19,10 +19,10 @@ pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
         let reason = &group[0];
         let style = style_of(reason.kind.verdict());
         writeln!(f, "\n{style}{}:{style:#} {}", reason.kind, reason.detail)?;
-        for reason in group.iter().take(MAX_LISTED) {
-            write_entry(f, reason.test.as_deref(), &reason.message, MESSAGE_LINES)?;
-        }
-        write_rest(f, group.len())?;
+        let entries = group
+            .iter()
+            .map(|reason| Entry { test: reason.test.as_deref(), message: &reason.message });
+        write_entries(f, entries.collect(), MESSAGE_LINES)?;
         writeln!(f, "  {BOLD}next:{BOLD:#} {}", reason.next)?;
     }
     if !judgement.fixed.is_empty() {
@@ -50,25 +50,30 @@ fn style_of(verdict: Verdict) -> Style {
 
 fn write_list(f: &mut Formatter<'_>, heading: &str, mentions: &[Mention], lines: usize) -> Result {
     writeln!(f, "\n{BOLD}{heading}:{BOLD:#}")?;
-    for mention in mentions.iter().take(MAX_LISTED) {
-        write_entry(f, Some(&mention.test), &mention.message, lines)?;
-    }
-    write_rest(f, mentions.len())
+    let entries = mentions
+        .iter()
+        .map(|mention| Entry { test: Some(&mention.test), message: &mention.message });
+    write_entries(f, entries.collect(), lines)
 }
 
-fn write_entry(f: &mut Formatter<'_>, test: Option<&str>, message: &str, lines: usize) -> Result {
-    if let Some(test) = test {
-        writeln!(f, "  - {}", printable(test))?;
-    }
-    for line in quoted(message, "    ", lines).lines().skip(1) {
-        writeln!(f, "{DIM}{line}{DIM:#}")?;
-    }
-    Ok(())
+struct Entry<'a> {
+    test: Option<&'a str>,
+    message: &'a str,
 }
 
-fn write_rest(f: &mut Formatter<'_>, count: usize) -> Result {
-    if count > MAX_LISTED {
-        writeln!(f, "  and {} more, which `--format json` lists", count - MAX_LISTED)?;
+/// Writes up to `lines` of each message, and only once for tests in a row that share it.
+fn write_entries(f: &mut Formatter<'_>, entries: Vec<Entry<'_>>, lines: usize) -> Result {
+    let listed = &entries[..entries.len().min(MAX_LISTED)];
+    for alike in listed.chunk_by(|one, other| one.message == other.message) {
+        for test in alike.iter().filter_map(|entry| entry.test) {
+            writeln!(f, "  - {}", printable(test))?;
+        }
+        for line in quoted(alike[0].message, "    ", lines).lines().skip(1) {
+            writeln!(f, "{DIM}{line}{DIM:#}")?;
+        }
+    }
+    if entries.len() > MAX_LISTED {
+        writeln!(f, "  and {} more, which `--format json` lists", entries.len() - MAX_LISTED)?;
     }
     Ok(())
 }

@@ -181,8 +181,7 @@ impl Stream {
             (Some(name), None) => {
                 let line = event.output.trim_start();
                 if let Some(output) = package.running.get_mut(name)
-                    && !line.starts_with("=== ")
-                    && !line.starts_with("--- ")
+                    && !is_noise(line, output)
                 {
                     append(output, line);
                 }
@@ -243,6 +242,14 @@ impl Stream {
 fn test(package: &str, name: &str, status: Status) -> Test {
     let function = name.split_once('/').map_or(name, |(function, _)| function);
     Test::new(package, name, status).row_of(function)
+}
+
+/// Whether `line` adds nothing to a test's `output`. Of a stack, only the project's places do.
+fn is_noise(line: &str, output: &str) -> bool {
+    let is_in_stack = output.starts_with("panic: ") || output.contains("\npanic: ");
+    let is_own_place =
+        line.starts_with('/') && !line.contains("/src/testing/") && !line.contains("/src/runtime/");
+    line.starts_with("=== ") || line.starts_with("--- ") || (is_in_stack && !is_own_place)
 }
 
 fn append(kept: &mut String, more: &str) {

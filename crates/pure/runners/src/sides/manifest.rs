@@ -3,6 +3,7 @@
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
+use crate::runners::JAVASCRIPT;
 use crate::{Project, path};
 
 /// The starts of the names of files that only set up a runner.
@@ -91,6 +92,9 @@ pub fn may_hold_runner_settings(file: &str, base: &Project) -> bool {
     let folder =
         path::upwards(path::parent(file)).find(|folder| !path::name(folder).starts_with('.'));
     let folder = folder.unwrap_or_default();
+    if JAVASCRIPT.contains(&path::extension(file)) && !is_known {
+        return super::is_named_as_test(file) || folder.split('/').any(super::holds_tests);
+    }
     is_known && !Project::is_sample(folder) && base.files_in(folder).next().is_some()
 }
 
@@ -118,7 +122,10 @@ pub fn runner_settings(file: &str, content: &[u8]) -> String {
             text.lines().filter(is_setting).collect::<Vec<_>>().join("\n")
         }
         name if SETTINGS_FILES.iter().any(|start| name.starts_with(start)) => text.into_owned(),
-        _ => String::new(),
+        // One of these switches off every other test.
+        _ => ["describe.only(", "it.only(", "test.only("]
+            .map(|mark| mark.repeat(text.matches(mark).count()))
+            .concat(),
     };
     let is_comment = |line: &str| line.starts_with('#') || line.starts_with("//");
     let lines =
