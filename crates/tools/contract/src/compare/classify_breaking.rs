@@ -67,7 +67,8 @@ impl Tool for ClassifyBreaking {
     type Output = Classification;
 
     async fn run(self, call: &Call) -> Result<Classification, ToolError> {
-        let (name, ruleset) = (self.change.kind.trim(), super::ruleset(self.ruleset, call));
+        let name = self.change.kind.trim();
+        let ruleset = super::ruleset(self.ruleset, call);
         if name.is_empty() {
             let remedy = "pass a change as `diff_openapi` returned it";
             return Err(ToolError::new(Code::InvalidArgument, "`change.kind` is blank", remedy));

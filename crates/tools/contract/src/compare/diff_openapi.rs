@@ -70,9 +70,11 @@ impl Tool for DiffOpenapi {
             }
         };
         let (old, new) = tokio::join!(spec::load(call, old), new);
-        let (old, new) = (old?, new?);
+        let old = old?;
+        let new = new?;
 
-        let (ruleset, call) = (super::ruleset(self.ruleset, call), call.clone());
+        let ruleset = super::ruleset(self.ruleset, call);
+        let call = call.clone();
         let mut report = spec::blocking(move || {
             let mut options = Options::new(ruleset);
             options.endpoint = self.endpoint.as_deref();
@@ -82,16 +84,15 @@ impl Tool for DiffOpenapi {
         })
         .await??;
 
-        report.changes.retain(|change| change.breaking || !self.only_breaking);
+        if self.only_breaking {
+            report.changes.retain(|change| change.breaking);
+        }
         let count = report.changes.len();
-        let asked = report
-            .changes
-            .drain(..)
-            .skip(self.offset)
-            .take(self.limit.map_or(200, Bounded::get) as usize);
+        let limit = self.limit.map_or(200, Bounded::get) as usize;
+        let asked = report.changes.drain(..).skip(self.offset).take(limit);
         report.changes = page::items(asked.map(without_long_witness));
-        let next_offset =
-            Some(self.offset.saturating_add(report.changes.len())).filter(|next| *next < count);
+        let end = self.offset.saturating_add(report.changes.len());
+        let next_offset = if end < count { Some(end) } else { None };
         Ok(Differences { report, next_offset })
     }
 }
@@ -108,7 +109,9 @@ impl fmt::Display for Differences {
         for change in &report.changes {
             write!(f, "\n{change}")?;
         }
-        report.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))?;
+        for warning in &report.warnings {
+            write!(f, "\nwarning: {warning}")?;
+        }
         page::write_more(f, self.next_offset)
     }
 }

@@ -43,13 +43,16 @@ impl OperationArguments {
 
     pub(super) async fn inputs(&self, call: &Call) -> Inputs {
         let mut inputs = Inputs::default();
-        (inputs.query, inputs.headers) = (self.query.clone(), self.headers.clone());
-        (inputs.body, inputs.role) = (self.body.clone(), self.role.clone());
+        inputs.query = self.query.clone();
+        inputs.headers = self.headers.clone();
+        inputs.body = self.body.clone();
+        inputs.role = self.role.clone();
         inputs.path_params.clone_from(&self.path_params);
         let auth = &call.config().target.auth;
         inputs.token_place = auth.token_header.as_deref().map(TokenPlace::header);
         inputs.default_role = auth.default_role().map(String::from);
-        inputs.expected_status = self.expected_status.and_then(|it| it.get().try_into().ok());
+        inputs.expected_status =
+            self.expected_status.and_then(|status| status.get().try_into().ok());
         // A test can be written while the target is down.
         if let Ok(url) = call.target_url().await {
             url.as_url().path().clone_into(&mut inputs.base_path);
@@ -69,9 +72,10 @@ impl OperationArguments {
         // `endpoint` may have its own names for the placeholders.
         let segments = endpoint.trim_end_matches([' ', '/']).rsplit('/');
         for (given, declared) in segments.zip(operation.path.trim_end_matches('/').rsplit('/')) {
-            let [given, declared] = [given, declared].map(|it| it.trim_matches(['{', '}', ':']));
-            if operation.placeholders().any(|it| it == declared)
-                && operation.placeholders().all(|it| it != given)
+            let given = given.trim_matches(['{', '}', ':']);
+            let declared = declared.trim_matches(['{', '}', ':']);
+            if operation.placeholders().any(|name| name == declared)
+                && operation.placeholders().all(|name| name != given)
                 && let Some(value) = inputs.path_params.shift_remove(given)
             {
                 path_params.insert(declared.to_owned(), value);

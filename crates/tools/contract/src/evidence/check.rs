@@ -34,14 +34,14 @@ impl Tool for CheckContract {
     async fn run(self, call: &Call) -> Result<Conformance, ToolError> {
         let spec = self.arguments.load_spec(call).await?;
         match &self.endpoint {
-            Some(endpoint) => self.one(call, &spec, endpoint).await,
+            Some(endpoint) => self.check_one(call, &spec, endpoint).await,
             None => self.sweep(call, &spec).await,
         }
     }
 }
 
 impl CheckContract {
-    async fn one(
+    async fn check_one(
         &self,
         call: &Call,
         spec: &Spec,
@@ -49,14 +49,15 @@ impl CheckContract {
     ) -> Result<Conformance, ToolError> {
         let (operation, inputs) = self.arguments.operation(call, spec, endpoint).await?;
         if !matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS") {
-            // The target would refuse too, but only after the agent had mended its arguments.
+            // The target would refuse too, but only after the agent had corrected its arguments.
             call.permit(ControlEnvironment).map(drop)?;
         }
-        let (target, conditions) = (call.target().await?, call.conditions().await?);
+        let target = call.target().await?;
+        let conditions = call.conditions().await?;
         let mut survey = Survey::new(spec, &target);
         let looked_up = survey.look_up(operation, &inputs).await;
         let run = match (survey.attempt(operation, &inputs).await, looked_up) {
-            // Why the list could not be read says more than that an id is missing.
+            // When an id is missing, the reason that its list was unreadable is the better error.
             (Err(error), Err(cause)) if !error.missing().is_empty() => return Err(cause),
             (run, _) => run?,
         };
@@ -64,8 +65,9 @@ impl CheckContract {
         let mut result = Conformance::default();
         result.add(call, &target, &conditions, run, usize::MAX).await?;
         if let Some(CheckedOperation { status, curl, uri, .. }) = result.checked.first() {
-            (result.status, result.curl, result.uri) =
-                (Some(*status), Some(curl.clone()), Some(uri.clone()));
+            result.status = Some(*status);
+            result.curl = Some(curl.clone());
+            result.uri = Some(uri.clone());
         }
         Ok(result.finished())
     }
@@ -74,23 +76,25 @@ impl CheckContract {
         /// So that one operation's long list leaves room for the others.
         const VIOLATIONS_EACH: usize = 10;
         let OperationArguments { method, body, expected_status, .. } = &self.arguments;
-        let is_get = method.as_ref().is_none_or(|it| it.trim().eq_ignore_ascii_case("GET"));
+        let is_get = method.as_ref().is_none_or(|method| method.trim().eq_ignore_ascii_case("GET"));
         if !is_get || body.is_some() || expected_status.is_some() {
             let message = "a sweep sends GET only, and takes no `body` or `expected_status`";
             let error = ToolError::new(Code::InvalidArgument, message, "name one `endpoint`");
             return Err(error.lacking(["endpoint"]));
         }
-        let (target, conditions) = (call.target().await?, call.conditions().await?);
+        let target = call.target().await?;
+        let conditions = call.conditions().await?;
         let inputs = self.arguments.inputs(call).await;
 
-        let (mut result, mut unjudged) = (Conformance::default(), None);
+        let mut result = Conformance::default();
+        let mut unjudged = None;
         for (operation, run) in Survey::new(spec, &target).sweep(call, &inputs).await? {
             match run {
                 Ok(run) => result.add(call, &target, &conditions, run, VIOLATIONS_EACH).await?,
                 Err(error) => {
                     let endpoint = format!("{} {}", operation.method, operation.path);
                     result.unreached.push(Unreached { endpoint, reason: error.to_string() });
-                    // What lacks only a value, such as an id, was never tried.
+                    // An operation that only lacks a value, such as an id, does not fail the sweep.
                     if error.code() != Code::InvalidArgument || error.missing().is_empty() {
                         unjudged.get_or_insert(error);
                     }

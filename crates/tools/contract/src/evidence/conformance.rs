@@ -9,8 +9,8 @@ use qarail_target::Target;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cut;
 use super::survey::Run;
+use super::truncate_to_fit;
 
 /// The result of [`CheckContract`](super::CheckContract).
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -81,25 +81,26 @@ pub struct Unreached {
 }
 
 impl Conformance {
-    /// Stores the check of `run`, and adds what it found: at most `most` violations.
+    /// Stores the check of `run`, and adds what it found: at most `max_violations` for each step.
     pub(super) async fn add(
         &mut self,
         call: &Call,
         target: &Target<'_>,
         conditions: &Conditions,
         run: Run,
-        most: usize,
+        max_violations: usize,
     ) -> Result<(), ToolError> {
         let kept = call.keep(&run.check, conditions, run.observed).await?;
-        let (endpoint, observed) = (kept.record.check.title, kept.record.observed);
+        let endpoint = kept.record.check.title;
+        let observed = kept.record.observed;
         let mut steps = kept.record.check.steps.iter().zip(&observed);
         // The request to repeat is the one that showed a violation.
-        let telling = steps.clone().find(|(_, observed)| observed.violation_count > 0);
-        if let Some((step, first)) = telling.or_else(|| steps.next()) {
+        let violating = steps.clone().find(|(_, observed)| observed.violation_count > 0);
+        if let Some((step, step_observed)) = violating.or_else(|| steps.next()) {
             self.checked.push(CheckedOperation {
                 endpoint: endpoint.clone(),
                 conforms: kept.record.outcome == Outcome::Passes,
-                status: observed.first().unwrap_or(first).status,
+                status: observed.first().unwrap_or(step_observed).status,
                 curl: target.curl(step),
                 uri: kept.uri,
             });
@@ -111,21 +112,23 @@ impl Conformance {
             }
             self.violation_count += observed.violation_count;
             let placed = |violation| OperationViolation { endpoint: endpoint.clone(), violation };
-            self.violations.extend(observed.violations.into_iter().take(most).map(placed));
+            self.violations
+                .extend(observed.violations.into_iter().take(max_violations).map(placed));
         }
         Ok(())
     }
 
-    /// With its verdict and its counts, and cut to fit a reply.
+    /// Fills in the verdict and the counts, then cuts the lists to fit a reply.
     pub(super) fn finished(mut self) -> Self {
         self.conforms = self.violation_count == 0 && !self.checked.is_empty();
-        (self.checked_count, self.unreached_count) = (self.checked.len(), self.unreached.len());
+        self.checked_count = self.checked.len();
+        self.unreached_count = self.unreached.len();
         self.checked.sort_by_key(|operation| operation.conforms);
         self.truncated = self.violations.len() < self.violation_count;
-        self.truncated |= cut(&mut self.violations, 16_000)
-            | cut(&mut self.checked, 12_000)
-            | cut(&mut self.unreached, 6_000)
-            | cut(&mut self.warnings, 2_000);
+        self.truncated |= truncate_to_fit(&mut self.violations, 16_000);
+        self.truncated |= truncate_to_fit(&mut self.checked, 12_000);
+        self.truncated |= truncate_to_fit(&mut self.unreached, 6_000);
+        self.truncated |= truncate_to_fit(&mut self.warnings, 2_000);
         self
     }
 }
@@ -133,24 +136,33 @@ impl Conformance {
 impl fmt::Display for Conformance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { checked_count, violation_count, unreached_count, .. } = self;
-        if self.uri.is_none() {
+        let is_sweep = self.uri.is_none();
+        if is_sweep {
             write!(f, "Operations checked: {checked_count}. Not reached: {unreached_count}. ")?;
         }
         write!(f, "Violations: {violation_count}.")?;
-        for operation in self.checked.iter().filter(|it| !it.conforms || self.uri.is_some()) {
+        for operation in &self.checked {
+            if is_sweep && operation.conforms {
+                continue;
+            }
             let CheckedOperation { endpoint, uri, curl, .. } = operation;
             let verdict = if operation.conforms { "conforms" } else { "breaks its contract" };
             write!(f, "\n{endpoint} {verdict}. Stored as {uri}")?;
-            let mut violations = self.violations.iter().filter(|it| it.endpoint == *endpoint);
-            violations.try_for_each(|it| write!(f, "\n  {}", it.violation.message))?;
-            if self.uri.is_some() {
+            for found in &self.violations {
+                if found.endpoint == *endpoint {
+                    write!(f, "\n  {}", found.violation.message)?;
+                }
+            }
+            if !is_sweep {
                 write!(f, "\n{curl}")?;
             }
         }
         for Unreached { endpoint, reason } in &self.unreached {
             write!(f, "\n{endpoint} was not reached: {reason}")?;
         }
-        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
+        for warning in &self.warnings {
+            write!(f, "\nWarning: {warning}")?;
+        }
         if self.truncated {
             write!(
                 f,

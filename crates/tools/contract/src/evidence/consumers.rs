@@ -11,7 +11,7 @@ use qarail_policy::Denial;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cut;
+use super::truncate_to_fit;
 use super::walk::walk;
 use crate::spec::{blocking, load};
 
@@ -74,7 +74,8 @@ impl Tool for FindConsumers {
     type Output = Consumers;
 
     async fn run(self, call: &Call) -> Result<Consumers, ToolError> {
-        let (root, layout) = (call.context().root(), &call.config().target.layout);
+        let root = call.context().root();
+        let layout = &call.config().target.layout;
         let (method, path) = split_endpoint(&self.endpoint)?;
         let folder = folder_in(root, self.root.as_deref().unwrap_or_default())?;
         let mut endpoint = Endpoint::new(path.split('?').next().unwrap_or(path));
@@ -83,10 +84,11 @@ impl Tool for FindConsumers {
         let mut warnings = Vec::new();
         match load(call, self.spec.as_deref().unwrap_or(layout.spec())).await {
             Ok(spec) => {
-                // No error, since the endpoint may have been removed. But it may be mistyped.
-                if operations_at(&spec, &endpoint.path).is_empty() {
-                    let unknown = locate(&spec, &endpoint.path, endpoint.method.as_deref()).err();
-                    warnings.extend(unknown.map(|error| error.to_string()));
+                // An unknown endpoint may have been removed or mistyped, so it is only a warning.
+                if operations_at(&spec, &endpoint.path).is_empty()
+                    && let Err(unknown) = locate(&spec, &endpoint.path, endpoint.method.as_deref())
+                {
+                    warnings.push(unknown.to_string());
                 }
                 describe(&mut endpoint, &spec);
             }
@@ -97,13 +99,20 @@ impl Tool for FindConsumers {
         let search = Search::new(&endpoint, field)?;
 
         // Dropped with this future, which ends the walk when the call is cancelled.
-        let waiting = Arc::new(());
-        let (waiter, exclude) = (Arc::downgrade(&waiting), layout.exclude.clone());
-        let (start, walker) = (folder.clone(), search.clone());
-        let walked = blocking(move || walk(&start, exclude, &walker, &waiter)).await?;
-        warnings.extend(walked.failures.iter().take(5).map(|it| format!("not searched: {it}")));
+        let call_guard = Arc::new(());
+        let call_alive = Arc::downgrade(&call_guard);
+        let walked = {
+            let folder = folder.clone();
+            let exclude = layout.exclude.clone();
+            let search = search.clone();
+            blocking(move || walk(&folder, exclude, &search, &call_alive)).await?
+        };
+        for failure in walked.failures.iter().take(5) {
+            warnings.push(format!("not searched: {failure}"));
+        }
 
-        let (mut consumers, mut field_reads) = (Vec::new(), Vec::new());
+        let mut consumers = Vec::new();
+        let mut field_reads = Vec::new();
         for (path, found) in walked.files {
             let file = path.strip_prefix(root).unwrap_or(&path).display().to_string();
             consumers.extend(InFile::each(&file, found.callers));
@@ -112,13 +121,16 @@ impl Tool for FindConsumers {
         consumers.sort_by(|a, b| {
             (search.rank(&a.found), &a.file).cmp(&(search.rank(&b.found), &b.file))
         });
-        let (total, offset) = (consumers.len(), self.offset.unwrap_or(0));
+        let total = consumers.len();
+        let offset = self.offset.unwrap_or(0);
         consumers.drain(..offset.min(total));
-        let next_offset = cut(&mut consumers, 24_000).then(|| offset + consumers.len());
+        let has_more = truncate_to_fit(&mut consumers, 24_000);
+        let next_offset = if has_more { Some(offset + consumers.len()) } else { None };
         field_reads.retain(|read| consumers.iter().any(|caller| caller.file == read.file));
         field_reads.sort_by(|a, b| a.file.cmp(&b.file));
+        let has_more_reads = truncate_to_fit(&mut field_reads, 8_000);
         Ok(Consumers {
-            truncated: cut(&mut field_reads, 8_000) || next_offset.is_some(),
+            truncated: has_more || has_more_reads,
             consumers,
             field_reads,
             total,
@@ -140,23 +152,27 @@ impl<T> InFile<T> {
 fn describe(endpoint: &mut Endpoint, spec: &Spec) {
     let mut operations = operations_at(spec, &endpoint.path);
     // `/orders/7` means `/orders/{id}`, but an `/orders/export` that is gone does not.
-    let is_value = |it: &&str| it.contains('{') || it.starts_with(|c| matches!(c, ':' | '0'..='9'));
+    let is_value = |segment: &&str| {
+        segment.contains('{') || segment.starts_with(|c| matches!(c, ':' | '0'..='9'))
+    };
     let values = endpoint.path.split('/').filter(is_value).count();
     operations.retain(|operation| operation.placeholders().count() <= values);
-    let is_meant = |method: &String| endpoint.method.as_ref().is_none_or(|it| it == method);
+    let is_meant = |method: &String| endpoint.method.as_ref().is_none_or(|asked| asked == method);
     let meant = operations.iter().filter(|operation| is_meant(&operation.method));
     endpoint.operation_ids = meant.filter_map(|operation| operation.id.clone()).collect();
     if let Some(operation) = operations.first() {
         endpoint.prefixes.clone_from(&operation.prefixes);
         endpoint.path.clone_from(&operation.path);
     }
-    endpoint.other_paths = spec.operations().iter().map(|it| it.path.clone()).collect();
+    endpoint.other_paths =
+        spec.operations().iter().map(|operation| operation.path.clone()).collect();
     endpoint.other_paths.dedup();
 }
 
 /// The real path of `folder`, which has to be inside `root`.
 fn folder_in(root: &Path, folder: &str) -> Result<PathBuf, ToolError> {
-    let (path, shown) = (root.join(folder), folder.escape_debug());
+    let path = root.join(folder);
+    let shown = folder.escape_debug();
     let climbs = path.components().any(|part| part == Component::ParentDir);
     match path.canonicalize() {
         Ok(real) if real.starts_with(root) => Ok(real),
@@ -189,7 +205,9 @@ impl fmt::Display for Consumers {
         for InFile { file, found } in &self.field_reads {
             write!(f, "\n{file}:{}  {}", found.line, found.text)?;
         }
-        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
+        for warning in &self.warnings {
+            write!(f, "\nWarning: {warning}")?;
+        }
         match self.next_offset {
             None if self.truncated => write!(f, "\n[Cut. For all reads, search a smaller `root`.]"),
             next => page::write_more(f, next),

@@ -74,7 +74,9 @@ impl Tool for GenerateContractTest {
         let mut setting = TestSetting::default();
         setting.expectation = call.redact(self.expectation.as_deref().unwrap_or_default());
         setting.base_url = call.target_url().await.ok().map(String::from);
-        setting.token_env = auth.token_env.clone().filter(|_| auth.mode == AuthMode::Token);
+        if auth.mode == AuthMode::Token {
+            setting.token_env = auth.token_env.clone();
+        }
         setting.login = login(auth, first.and_then(|step| step.role.as_deref()))?;
         let source = evidence::pytest(&check, &setting);
         let (path, uri) = save(call, &check.title, &source).await?;
@@ -88,7 +90,7 @@ impl Tool for GenerateContractTest {
             uri,
             source: shown.to_owned(),
             truncated: shown.len() < source.len(),
-            expected_status: expected.map_or(200, |it| it.status.min),
+            expected_status: expected.map_or(200, |expected| expected.status.min),
             required_fields,
             required_item_fields,
             warnings,
@@ -96,7 +98,7 @@ impl Tool for GenerateContractTest {
     }
 }
 
-/// The check of `operation` in a form that may be committed, and what had to give way for that.
+/// The check of `operation` without credentials, and warnings of what was guessed or left out.
 async fn portable_check(
     call: &Call,
     spec: &Spec,
@@ -113,16 +115,18 @@ async fn portable_check(
         Err(_) => Ids::default().best_guess(spec, operation),
     };
     inputs.guessed_path_params.retain(|name, _| !inputs.path_params.contains_key(name));
-    let guesses = inputs.guessed_path_params.iter();
-    let guess = |(name, value)| format!("`path_params.{name}` is guessed as {value}");
-    let mut warnings: Vec<_> = guesses.map(guess).collect();
+    let mut warnings = Vec::new();
+    for (name, value) in &inputs.guessed_path_params {
+        warnings.push(format!("`path_params.{name}` is guessed as {value}"));
+    }
 
     let unmasked = evidence::check(spec, operation, &inputs)?;
     let mut check = call.without_credentials(&unmasked)?;
     for (step, unmasked) in check.steps.iter_mut().zip(&unmasked.steps) {
         if step.request != unmasked.request {
             let reason = "a credential in the request had to be masked";
-            step.inconclusive.extend([400, 401, 403, 404, 422].map(|it| (it, reason.to_owned())));
+            step.inconclusive
+                .extend([400, 401, 403, 404, 422].map(|status| (status, reason.to_owned())));
         }
     }
     inputs.withholds_credentials = false;
@@ -153,11 +157,13 @@ async fn save(call: &Call, title: &str, source: &str) -> Result<(String, Artifac
     let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug = words.collect::<Vec<_>>().join("_").to_lowercase();
     let stem = format!("test_contract_{}", page::head(&slug, 150));
-    let (name, folder) = (format!("{stem}.py"), call.context().state_dir().join("generated"));
+    let name = format!("{stem}.py");
+    let folder = call.context().state_dir().join("generated");
 
-    // Begun first, so that two calls do not pick one name.
+    // The transaction is a lock: it keeps two calls from picking the same file name.
     let mut transaction = call.write().await?;
-    let (mut file, mut number) = (folder.join(&name), 1);
+    let mut file = folder.join(&name);
+    let mut number = 1;
     while std::fs::read(&file).is_ok_and(|other| other != source.as_bytes()) {
         number += 1;
         file = folder.join(format!("{stem}_{number}.py"));
@@ -180,7 +186,9 @@ impl fmt::Display for GeneratedTest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Wrote {}, and stored it as {}", self.path, self.uri)?;
         writeln!(f, "It has not been run. For evidence that replays, use `check_contract`.")?;
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}"))?;
+        for warning in &self.warnings {
+            writeln!(f, "Warning: {warning}")?;
+        }
         write!(f, "\n{}", self.source)?;
         if self.truncated {
             write!(f, "\n[Cut. For the rest, read its `uri` with `get_artifact`.]")?;

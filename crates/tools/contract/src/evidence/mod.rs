@@ -14,13 +14,19 @@ pub use conformance::{CheckedOperation, Conformance, OperationViolation, Unreach
 pub use consumers::{Consumers, FindConsumers, InFile};
 pub use generate::{GenerateContractTest, GeneratedTest};
 
-/// Keeps the first item, and as many more as fit in `room` characters of JSON. Says if any went.
-fn cut<T: serde::Serialize>(items: &mut Vec<T>, mut room: usize) -> bool {
-    let fitting = items.iter().take_while(|item| {
-        room = room.saturating_sub(serde_json::to_string(item).map_or(0, |json| json.len()));
-        room > 0
-    });
-    let (before, kept) = (items.len(), fitting.count().max(1));
-    items.truncate(kept);
+/// Keeps as many items as fit in `room` bytes of JSON, and always the first. Returns whether any
+/// were dropped.
+fn truncate_to_fit<T: serde::Serialize>(items: &mut Vec<T>, mut room: usize) -> bool {
+    let mut fitting = 0;
+    for item in items.iter() {
+        let size = serde_json::to_string(item).map_or(0, |json| json.len());
+        if size >= room {
+            break;
+        }
+        room -= size;
+        fitting += 1;
+    }
+    let before = items.len();
+    items.truncate(fitting.max(1));
     items.len() < before
 }

@@ -13,11 +13,11 @@ use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
 /// How long a sweep goes on calling, which leaves time to report before its caller gives up.
-const SWEEP_TIME: Duration = Duration::from_secs(40);
+const SWEEP_TIMEOUT: Duration = Duration::from_secs(40);
 /// How many operations a sweep calls at once.
-const AT_ONCE: usize = 4;
+const MAX_CONCURRENT_CALLS: usize = 4;
 
-/// One spec held against one running application.
+/// Checks a running application against its spec, and remembers the ids that it lists.
 pub(super) struct Survey<'a> {
     spec: &'a Spec,
     target: &'a Target<'a>,
@@ -38,14 +38,14 @@ impl<'a> Survey<'a> {
         Self { spec, target, ids: Ids::default() }
     }
 
-    /// The ids that a check of `operation` would use. It is called only to choose between an
-    /// example and a listed id.
+    /// The ids that a check of `operation` would use. The operation itself is called only when
+    /// there is a choice between an example and a listed id.
     pub(super) async fn best_ids(
         &mut self,
         operation: &Operation,
         inputs: &Inputs,
     ) -> Map<String, Value> {
-        // With no list there is still a guess.
+        // If no list can be read, the spec still gives a guess.
         let _ = self.look_up(operation, inputs).await;
         if self.ids.candidates(operation).len() > 1
             && let Ok(run) = self.attempt(operation, inputs).await
@@ -64,20 +64,23 @@ impl<'a> Survey<'a> {
         operation: &Operation,
         inputs: &Inputs,
     ) -> Result<(), ToolError> {
-        let is_complete = operation.placeholders().all(|it| inputs.path_params.contains_key(it));
+        let is_complete =
+            operation.placeholders().all(|name| inputs.path_params.contains_key(name));
         if is_complete || !matches!(operation.method.as_str(), "GET" | "HEAD") {
             return Ok(());
         }
         let mut for_lists = inputs.clone();
-        (for_lists.query, for_lists.body, for_lists.expected_status) = Default::default();
+        for_lists.query.clear();
+        for_lists.body = None;
+        for_lists.expected_status = None;
         for list in evidence::lists_above(self.spec, operation) {
             let run = self.attempt(list, &narrowed(&for_lists, list)).await?;
-            self.note(list, &run);
+            self.remember_ids(list, &run);
         }
         Ok(())
     }
 
-    /// Checks `operation`, with the next set of ids for as long as the application knows none.
+    /// Checks `operation`, trying the next set of ids whenever the result is inconclusive.
     pub(super) async fn attempt(
         &self,
         operation: &Operation,
@@ -96,7 +99,10 @@ impl<'a> Survey<'a> {
                 }
                 results => results?.into_iter().unzip(),
             };
-            let body = responses.first().filter(|it| it.status < 300).and_then(|it| it.json().ok());
+            let body = match responses.first() {
+                Some(response) if response.status < 300 => response.json().ok(),
+                _ => None,
+            };
             return Ok(Run { check, observed, inputs, body });
         }
     }
@@ -107,22 +113,24 @@ impl<'a> Survey<'a> {
         call: &Call,
         inputs: &Inputs,
     ) -> Result<Vec<(&'a Operation, Result<Run, ToolError>)>, ToolError> {
-        let give_up = Instant::now() + SWEEP_TIME;
+        let deadline = Instant::now() + SWEEP_TIMEOUT;
         let depth = |operation: &Operation| operation.placeholders().count();
         let mut reads: Vec<_> =
-            self.spec.operations().iter().filter(|it| it.method == "GET").collect();
+            self.spec.operations().iter().filter(|operation| operation.method == "GET").collect();
         reads.sort_by_key(|operation| depth(operation));
-        let locked_out = self.log_in(&reads, inputs).await?;
+        let login_error = self.log_in(&reads, inputs).await?;
 
         let mut results = Vec::new();
         for wave in reads.chunk_by(|a, b| depth(a) == depth(b)) {
             call.progress(&format!("checked {} of {} operations", results.len(), reads.len()));
-            let visits = wave.iter().map(|it| self.visit(it, inputs, locked_out.as_ref(), give_up));
+            let visits = wave
+                .iter()
+                .map(|operation| self.visit(operation, inputs, login_error.as_ref(), deadline));
             let visits: Vec<_> = visits.collect();
-            let runs: Vec<_> = stream::iter(visits).buffered(AT_ONCE).collect().await;
+            let runs: Vec<_> = stream::iter(visits).buffered(MAX_CONCURRENT_CALLS).collect().await;
             for (operation, mut run) in wave.iter().zip(runs) {
                 if let Ok(run) = &mut run {
-                    self.note(operation, run);
+                    self.remember_ids(operation, run);
                     run.body = None;
                 }
                 results.push((*operation, run));
@@ -131,8 +139,10 @@ impl<'a> Survey<'a> {
         Ok(results)
     }
 
-    /// Logs in ahead, and returns why that failed: a wrong password is tried once, not once for
-    /// each operation.
+    /// Logs in before the sweep, so that a wrong password is tried once and not for each operation.
+    ///
+    /// A failure of the role that was asked for is an error. A failure of the default role is
+    /// returned as a value, since the unprotected operations can still be checked.
     async fn log_in(
         &self,
         operations: &[&Operation],
@@ -141,7 +151,10 @@ impl<'a> Survey<'a> {
         let is_needed = operations.iter().any(|operation| operation.is_protected());
         match (&inputs.role, &inputs.default_role) {
             (Some(role), _) if role.eq_ignore_ascii_case(ANONYMOUS) => Ok(None),
-            (Some(role), _) => Ok(self.target.log_in(role).await.map(|_| None)?),
+            (Some(role), _) => {
+                self.target.log_in(role).await?;
+                Ok(None)
+            }
             (None, Some(role)) if is_needed => {
                 Ok(self.target.log_in(role).await.err().map(Into::into))
             }
@@ -153,25 +166,29 @@ impl<'a> Survey<'a> {
         &self,
         operation: &Operation,
         inputs: &Inputs,
-        locked_out: Option<&ToolError>,
-        give_up: Instant,
+        login_error: Option<&ToolError>,
+        deadline: Instant,
     ) -> Result<Run, ToolError> {
-        if let Some(error) = locked_out.filter(|_| operation.is_protected()) {
+        if let Some(error) = login_error
+            && operation.is_protected()
+        {
             return Err(error.clone());
         }
-        let late = || {
-            let message = format!("the sweep's {} seconds ran out", SWEEP_TIME.as_secs());
+        let timed_out = || {
+            let message = format!("the sweep's {} seconds ran out", SWEEP_TIMEOUT.as_secs());
             ToolError::new(Code::Timeout, message, "check it alone, with `endpoint`")
         };
-        if Instant::now() >= give_up {
-            return Err(late());
+        if Instant::now() >= deadline {
+            return Err(timed_out());
         }
         let inputs = narrowed(inputs, operation);
-        timeout_at(give_up, self.attempt(operation, &inputs)).await.map_err(|_| late())?
+        timeout_at(deadline, self.attempt(operation, &inputs)).await.map_err(|_| timed_out())?
     }
 
-    fn note(&mut self, operation: &Operation, run: &Run) {
-        if let Some((step, body)) = run.check.steps.first().zip(run.body.as_ref()) {
+    fn remember_ids(&mut self, operation: &Operation, run: &Run) {
+        if let Some(step) = run.check.steps.first()
+            && let Some(body) = &run.body
+        {
             self.ids.note(operation, &run.inputs, step, body);
         }
     }
@@ -182,7 +199,11 @@ impl<'a> Survey<'a> {
 fn narrowed(inputs: &Inputs, operation: &Operation) -> Inputs {
     let mut inputs = inputs.clone();
     inputs.is_role_for_many = true;
-    inputs.path_params.retain(|name, _| operation.placeholders().any(|it| it == name));
-    inputs.query.retain(|name, _| operation.parameters.iter().any(|it| it.name == *name));
+    inputs
+        .path_params
+        .retain(|name, _| operation.placeholders().any(|placeholder| placeholder == name));
+    inputs
+        .query
+        .retain(|name, _| operation.parameters.iter().any(|parameter| parameter.name == *name));
     inputs
 }

@@ -8,8 +8,8 @@ use std::sync::{Weak, mpsc};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use qarail_consumers::{Found, Search};
 
-/// A larger file was written by a program.
-const MAX_FILE: u64 = 2 << 20;
+/// A larger file is taken to be generated, and is not searched.
+const MAX_FILE_BYTES: u64 = 2 << 20;
 
 const EXTENSIONS: &[&str] = &[
     "astro", "bash", "c", "cc", "cjs", "clj", "cljs", "coffee", "cpp", "cs", "cshtml", "cts",
@@ -20,7 +20,7 @@ const EXTENSIONS: &[&str] = &[
 ];
 
 /// Folders of other people's code and of build output, which not every project tells git to ignore.
-const FOREIGN: [&str; 7] =
+const SKIPPED_FOLDERS: [&str; 7] =
     ["node_modules", "vendor", "dist", "build", "venv", "site-packages", "__pycache__"];
 
 /// What a walk found.
@@ -31,17 +31,17 @@ pub(super) struct Walked {
     pub(super) failures: Vec<String>,
 }
 
-/// Searches the source files under `folder`, for as long as the value behind `waiter` lives.
+/// Searches the source files under `folder`, for as long as the value behind `call_alive` lives.
 /// Links are not followed, so it stays under `folder`.
 pub(super) fn walk(
     folder: &Path,
     exclude: Vec<String>,
     search: &Search,
-    waiter: &Weak<()>,
+    call_alive: &Weak<()>,
 ) -> Walked {
     let is_excluded = move |entry: &DirEntry| {
         let excludes = |name: &str| entry.path().ends_with(name);
-        FOREIGN.into_iter().any(excludes) || exclude.iter().any(|name| excludes(name))
+        SKIPPED_FOLDERS.into_iter().any(excludes) || exclude.iter().any(|name| excludes(name))
     };
     // Only when it requires git does the walker leave out the ignore files above a repository.
     let is_in_repository = folder.ancestors().any(|above| above.join(".git").exists());
@@ -55,8 +55,10 @@ pub(super) fn walk(
 
     let (sender, receiver) = mpsc::channel();
     walker.run(|| {
-        // A search of its own, so that threads do not wait for each other's caches.
-        let (sender, search, mut bytes) = (sender.clone(), search.clone(), Vec::new());
+        let sender = sender.clone();
+        // Each thread has its own search, so that none waits for another's caches.
+        let search = search.clone();
+        let mut bytes = Vec::new();
         Box::new(move |entry| {
             let outcome = match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
@@ -69,12 +71,12 @@ pub(super) fn walk(
                 Ok(_) => None,
                 Err(cause) => Some(Err(cause.to_string())),
             };
-            let is_heard = outcome.is_none_or(|outcome| sender.send(outcome).is_ok());
-            if is_heard && waiter.strong_count() > 0 {
-                WalkState::Continue
-            } else {
-                WalkState::Quit
+            if let Some(outcome) = outcome
+                && sender.send(outcome).is_err()
+            {
+                return WalkState::Quit;
             }
+            if call_alive.strong_count() > 0 { WalkState::Continue } else { WalkState::Quit }
         })
     });
     drop(sender);
@@ -91,8 +93,8 @@ pub(super) fn walk(
 
 fn scan(path: &Path, search: &Search, bytes: &mut Vec<u8>) -> io::Result<Found> {
     bytes.clear();
-    if File::open(path)?.take(MAX_FILE + 1).read_to_end(bytes)? as u64 > MAX_FILE {
-        return Err(io::Error::other(format!("it is larger than {MAX_FILE} bytes")));
+    if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(bytes)? as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {MAX_FILE_BYTES} bytes")));
     }
     Ok(search.scan(&encoding_rs::UTF_8.decode(bytes).0))
 }

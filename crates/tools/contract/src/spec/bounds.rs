@@ -18,24 +18,28 @@ pub(super) struct Bounds<'a> {
 
 impl<'a> Bounds<'a> {
     pub(super) fn of(call: &'a Call) -> Self {
-        let (root, state) = (call.context().root(), call.context().state_dir());
+        let root = call.context().root();
+        let state = call.context().state_dir();
         let state = state.canonicalize().unwrap_or_else(|_| state.into());
         let mut landmarks = Landmarks::default();
-        landmarks.reserved.extend(inside(root, &state).map(|state| (state, Reserved::State)));
+        if let Some(state) = inside(root, &state) {
+            landmarks.reserved.push((state, Reserved::State));
+        }
         Self { call, landmarks }
     }
 
-    /// The real path of the file `name`, if it may be read both as it is named and as it is.
+    /// The real path of the file `name`, if policy allows both that path and the name given.
     pub(super) fn file(&self, name: &str) -> Result<PathBuf, ToolError> {
         let path = self.call.context().root().join(name);
-        // Judged by its nearest folder if it is missing, so that nothing is learnt of the outside.
+        // A missing file is judged by its nearest existing folder, so that the error does not
+        // reveal what exists outside the project.
         let real = path.ancestors().find_map(|part| part.canonicalize().ok()).unwrap_or_default();
         self.permit(name, &real)?;
         if Path::new(name).is_relative() {
             self.permit(name, &path)?;
         }
         let unreadable = |cause| LoadError::File(name.into(), cause);
-        // A pipe would never end.
+        // Reading a pipe could block for ever.
         if !path.metadata().map_err(unreadable)?.is_file() {
             return Err(unreadable(io::Error::other("it is not a file")).into());
         }
@@ -67,7 +71,7 @@ impl<'a> Bounds<'a> {
         {
             return Ok(());
         }
-        // The rest of it may hold a credential.
+        // The user name, password and query are left out, since they may hold a credential.
         let address = format!(
             "{}://{}{}",
             url.scheme(),
@@ -91,13 +95,15 @@ fn inside(root: &Path, path: &Path) -> Option<RepoPath> {
 /// Whether `url` is `base` or below it, by whole segments.
 fn is_under(url: &Url, base: &Url) -> bool {
     let folder = base.path().trim_end_matches('/');
-    let Some(rest) = url.path().strip_prefix(folder).filter(|_| url.origin() == base.origin())
-    else {
+    if url.origin() != base.origin() {
+        return false;
+    }
+    let Some(rest) = url.path().strip_prefix(folder) else {
         return false;
     };
-    // Some servers read these as a way up.
-    let may_climb =
-        ["%2f", "%5c", "%2e", "..;"].iter().any(|it| rest.to_ascii_lowercase().contains(it));
+    // Some servers decode these to `/` or `..`, which could lead out of the folder.
+    let rest = rest.to_ascii_lowercase();
+    let may_climb = ["%2f", "%5c", "%2e", "..;"].iter().any(|escape| rest.contains(escape));
     (rest.is_empty() || rest.starts_with('/')) && (folder.is_empty() || !may_climb)
 }
 

@@ -5,7 +5,7 @@ use qarail_context::ToolError;
 use qarail_contract::{Location, SpecError};
 use qarail_fault::{Code, Fault};
 
-/// Why a description could not be had.
+/// Why a description could not be loaded.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum LoadError {
     #[error("cannot read `{0}`: {1}")]

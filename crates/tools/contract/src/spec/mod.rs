@@ -108,7 +108,10 @@ impl Loader<'_> {
             (Some(revision), Some(bounds)) => revision.read(&bounds.committed_file(name)?).await?,
             (Some(revision), None) => revision.read(name).await?,
             (None, bounds) => {
-                let path = bounds.as_ref().map_or(Ok(name.into()), |bounds| bounds.file(name))?;
+                let path = match bounds {
+                    Some(bounds) => bounds.file(name)?,
+                    None => name.into(),
+                };
                 let read = blocking(move || read_file(&path)).await?;
                 read.map_err(|cause| LoadError::File(name.into(), cause))?
             }

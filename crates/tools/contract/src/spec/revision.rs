@@ -40,8 +40,8 @@ impl<'a> Revision<'a> {
     }
 
     pub(super) async fn read(&self, path: &str) -> Result<Vec<u8>, ToolError> {
-        let object =
-            format!("{}:{}{path}", self.commit, if self.is_from_folder { "./" } else { "" });
+        let prefix = if self.is_from_folder { "./" } else { "" };
+        let object = format!("{}:{prefix}{path}", self.commit);
         let output = git(self.folder)
             .args(["cat-file", "blob", &object])
             .max_output(MAX_BYTES + 1)
