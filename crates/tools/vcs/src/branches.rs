@@ -13,8 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::checkout::{Checkout, PATIENCE};
-use crate::text::{given, required, write_skipped};
+use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
+use crate::text::{given, required, write_skipped_hooks};
 use crate::tickets::is_restricted;
 
 const MAX_NAME: usize = 255;
@@ -43,7 +43,7 @@ impl Tool for CurrentBranch {
     type Output = OnBranch;
 
     async fn run(self, call: &Call) -> Result<OnBranch, ToolError> {
-        let checkout = Checkout::informed(call.context()).await?;
+        let checkout = Checkout::open_with_remote_default(call.context()).await?;
         let branch = checkout.repo.head()?.branch;
         let may_work = |branch| checkout.landmarks.may_work_on(call.agent(), branch).is_ok();
         Ok(OnBranch {
@@ -90,7 +90,8 @@ impl Tool for ListBranches {
 
     async fn run(self, call: &Call) -> Result<BranchList, ToolError> {
         let all = Checkout::open(call.context())?.repo.branches()?;
-        let (total, offset) = (all.len(), self.offset.unwrap_or(0));
+        let total = all.len();
+        let offset = self.offset.unwrap_or(0);
         let branches = page::items(all.into_iter().skip(offset).take(500));
         Ok(BranchList { next_offset: page::next_offset(offset, branches.len(), total), branches })
     }
@@ -150,7 +151,7 @@ impl Tool for CreateBranch {
     }
 
     fn deadline(&self) -> Duration {
-        PATIENCE
+        GIT_TOOL_DEADLINE
     }
 
     async fn run(self, call: &Call) -> Result<CheckedOut, ToolError> {
@@ -177,12 +178,14 @@ impl Tool for CreateBranch {
         }
         let permit = call.permit(create)?;
 
-        // Bound first, so that no crash leaves a branch for a restricted ticket free to be pushed.
-        // Making a published branch anew does not free its pull request from the proof.
-        let binding = match earlier.proposal.is_some() && repo.tracked_tip(branch).is_some() {
-            true => Binding { restricted, ..earlier },
-            false => Binding { ticket: self.ticket, restricted, proposal: None, ..earlier },
+        // Making a published branch anew keeps its ticket, so its pull request still needs proof.
+        let is_published = earlier.proposal.is_some() && repo.tracked_tip(branch).is_some();
+        let binding = if is_published {
+            Binding { restricted, ..earlier }
+        } else {
+            Binding { ticket: self.ticket, restricted, proposal: None, ..earlier }
         };
+        // Saved before the branch exists, so that a crash cannot leave restricted work pushable.
         let mut transaction = call.write().await?;
         binding.save(&mut transaction).await?;
         transaction.commit().await?;
@@ -217,7 +220,7 @@ impl Tool for SwitchBranch {
     }
 
     fn deadline(&self) -> Duration {
-        PATIENCE
+        GIT_TOOL_DEADLINE
     }
 
     async fn run(self, call: &Call) -> Result<CheckedOut, ToolError> {
@@ -229,7 +232,7 @@ impl Tool for SwitchBranch {
         let mut switch = git::SwitchBranch::new(landmarks, &branch);
         switch.replaced_config = checkout.replaced_config(&tip)?;
         switch.restricted_work = checkout.restricted_work(&branch).await?;
-        // By git's status, since a file that it ignores belongs to no branch.
+        // Only what git's status lists counts, since an ignored file belongs to no branch.
         let written = Writes::load(call.context()).await?.paths;
         if !written.is_empty() {
             let changed = repo.status().await?.into_iter().map(|file| file.path);
@@ -267,6 +270,6 @@ impl fmt::Display for CheckedOut {
         if self.restricted {
             f.write_str(" It holds work for a restricted ticket, so it cannot be pushed.")?;
         }
-        write_skipped(f, &self.hooks_skipped)
+        write_skipped_hooks(f, &self.hooks_skipped)
     }
 }

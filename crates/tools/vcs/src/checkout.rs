@@ -12,11 +12,12 @@ use tokio::sync::OnceCell;
 
 use crate::provenance::Provenance;
 
-/// The deadline of a tool whose runs of git each have their own, `vcs.timeout_s`.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(3600);
-const REMOTE_PATIENCE: Duration = Duration::from_secs(5);
+/// The deadline of a tool that runs git. It is long, since `vcs.timeout_s` bounds each run of git.
+pub(crate) const GIT_TOOL_DEADLINE: Duration = Duration::from_secs(3600);
+const REMOTE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The remote's answer, which is asked for once where the repository has no note of it.
+/// The remote's default branch. The remote is asked once, and only if the repository lacks the
+/// name.
 #[derive(Default)]
 struct RemoteDefault(OnceCell<Option<String>>);
 
@@ -29,7 +30,7 @@ pub(crate) struct Checkout<'c> {
 }
 
 impl<'c> Checkout<'c> {
-    /// For reading. It never touches the network.
+    /// Opens the checkout for reading. It never touches the network.
     pub(crate) fn open(context: &'c Context) -> Result<Self, ToolError> {
         let repo = checkout::repo(context)?;
 
@@ -40,26 +41,29 @@ impl<'c> Checkout<'c> {
         Ok(Self { context, repo, landmarks, remote_default, _lock: None })
     }
 
-    /// For judging a branch, which needs the name of the real default branch.
-    pub(crate) async fn informed(context: &'c Context) -> Result<Self, ToolError> {
+    /// Opens the checkout for judging a branch, and asks the remote for its default branch if
+    /// needed.
+    pub(crate) async fn open_with_remote_default(context: &'c Context) -> Result<Self, ToolError> {
         let checkout = Self::open(context)?;
         if checkout.remote_default.is_some() || context.agent().policy().branch_patterns.is_empty()
         {
             return Ok(checkout);
         }
-        // Work goes on offline. A push asks again, and does not go on without an answer.
+        // A failure is ignored so that work can go on offline. A push asks again, and needs an
+        // answer.
         let ask = || async {
-            let survey = tokio::time::timeout(REMOTE_PATIENCE, checkout.repo.survey(&[])).await;
+            let survey = tokio::time::timeout(REMOTE_TIMEOUT, checkout.repo.survey(&[])).await;
             survey.ok()?.ok()?.default_branch().map(str::to_owned)
         };
         context.shared::<RemoteDefault>().0.get_or_init(ask).await;
         Self::open(context)
     }
 
-    /// For changing. No other call, in any process, changes the checkout until this is dropped.
+    /// Opens the checkout for changing. No other call, in any process, changes it until this is
+    /// dropped.
     pub(crate) async fn locked(context: &'c Context) -> Result<Self, ToolError> {
         let lock = checkout::lock(context).await?;
-        Ok(Self { _lock: Some(lock), ..Self::informed(context).await? })
+        Ok(Self { _lock: Some(lock), ..Self::open_with_remote_default(context).await? })
     }
 
     /// The file that an agent means by `path`. The name that it used counts for deny rules too.
@@ -67,12 +71,14 @@ impl<'c> Checkout<'c> {
         let file = self.repo.resolve(path)?;
         let names = [self.repo.resolve_entry(path).ok(), path.parse().ok()];
         let names = names.into_iter().flatten().filter(|name| *name != file);
-        self.landmarks.links.extend(names.map(|name| (name, file.clone())));
+        for name in names {
+            self.landmarks.links.push((name, file.clone()));
+        }
         Ok(file)
     }
 
     /// The current branch and its commit, if the agent may work there now.
-    pub(crate) fn workplace(&self) -> Result<(String, CommitId), ToolError> {
+    pub(crate) fn writable_branch(&self) -> Result<(String, CommitId), ToolError> {
         let head = self.repo.head()?;
         if let Some(branch) = &head.branch {
             self.landmarks.may_work_on(self.context.agent(), branch)?;
@@ -82,23 +88,24 @@ impl<'c> Checkout<'c> {
     }
 
     /// The default branch as the checkout knows it.
-    pub(crate) fn trunk(&self) -> Result<Trunk, RepoError> {
+    pub(crate) fn default_branch(&self) -> Result<Trunk, RepoError> {
         self.repo.trunk(self.remote_default.as_deref())
     }
 
-    /// The commits from `trunk` to `head`, and whether any was made for a restricted ticket.
+    /// The commits from `default_branch` to `head`, and whether any was made for a restricted
+    /// ticket.
     pub(crate) async fn history(
         &self,
         head: &CommitId,
-        trunk: &Trunk,
+        default_branch: &Trunk,
     ) -> Result<(History, bool), ToolError> {
-        let mut history = self.repo.history(head, trunk).await?;
+        let mut history = self.repo.history(head, default_branch).await?;
         let mut restricted = false;
         let mut store = self.context.store().read().await?;
         for commit in &mut history.commits {
-            if let Some(made) = store.record::<Provenance>(commit.id.as_str()).await? {
-                restricted |= made.restricted;
-                commit.made_by = Some(made.agent);
+            if let Some(provenance) = store.record::<Provenance>(commit.id.as_str()).await? {
+                restricted |= provenance.restricted;
+                commit.made_by = Some(provenance.agent);
             }
             commit.holds_secret = self.context.redactor().finds_known(&commit.message);
             self.mark_secrets(&mut commit.changes);
@@ -118,7 +125,7 @@ impl<'c> Checkout<'c> {
         if !Spending::is_limited(agent) {
             return Ok(Spending::default());
         }
-        let (history, _) = self.history(head, &self.trunk()?).await?;
+        let (history, _) = self.history(head, &self.default_branch()?).await?;
         Ok(Spending::of(agent, &self.landmarks, &history))
     }
 
@@ -131,8 +138,8 @@ impl<'c> Checkout<'c> {
     /// The config file, if checking out `commit` would bring in a version that is not in force.
     pub(crate) fn replaced_config(&self, commit: &CommitId) -> Result<Option<RepoPath>, ToolError> {
         let Some(config) = self.repo.place(self.context.config_file()) else { return Ok(None) };
-        let trunk = self.trunk().map(|trunk| trunk.tips).unwrap_or_default();
-        for trusted in self.repo.head()?.commit.iter().chain(&trunk) {
+        let default_tips = self.default_branch().map(|branch| branch.tips).unwrap_or_default();
+        for trusted in self.repo.head()?.commit.iter().chain(&default_tips) {
             if self.repo.is_same(&config, commit, trusted)? {
                 return Ok(None);
             }
@@ -142,30 +149,42 @@ impl<'c> Checkout<'c> {
 }
 
 fn landmarks(context: &Context, repo: &Repo) -> Result<Landmarks, RepoError> {
-    let (config, policy) = (context.config(), context.agent().policy());
+    let config = context.config();
+    let policy = context.agent().policy();
     let mut landmarks = Landmarks::default();
     landmarks.default_branches.extend(config.target.default_branch.clone());
     landmarks.default_branches.extend(default_base(context).map(str::to_owned));
     landmarks.remotes = repo.remotes();
     landmarks.tests = config.target.layout.tests.clone();
 
-    let compose = config.target.environment.compose_files().iter();
-    let reserved = [
+    let mut reserved = vec![
         (context.config_file().to_owned(), Reserved::Config),
         (context.state_dir().to_owned(), Reserved::State),
         (repo.common_dir(), Reserved::Git),
         (repo.hooks_folder(), Reserved::Hooks),
     ];
-    let reserved =
-        reserved.into_iter().chain(compose.map(|at| (PathBuf::from(at), Reserved::Compose)));
-    let reserved = reserved.filter_map(|(path, role)| Some((repo.place(&path)?, role)));
-    landmarks.reserved = reserved.filter(|(path, _)| !path.is_root()).collect();
+    for file in config.target.environment.compose_files() {
+        reserved.push((PathBuf::from(file), Reserved::Compose));
+    }
+    for (path, role) in reserved {
+        if let Some(path) = repo.place(&path)
+            && !path.is_root()
+        {
+            landmarks.reserved.push((path, role));
+        }
+    }
 
-    let denied = policy.protected_paths.iter().chain(&policy.forbidden_paths);
-    let denied = denied.filter(|entry| !entry.contains('*'));
-    let denied = denied.filter_map(|entry| entry.parse().ok().zip(repo.place(Path::new(entry))));
+    // A denied path may be a link, and then its target has to be denied too.
     landmarks.links = repo.top_links()?;
-    landmarks.links.extend(denied.filter(|(name, target)| name != target));
+    for entry in policy.protected_paths.iter().chain(&policy.forbidden_paths) {
+        if !entry.contains('*')
+            && let Ok(name) = entry.parse::<RepoPath>()
+            && let Some(target) = repo.place(Path::new(entry))
+            && name != target
+        {
+            landmarks.links.push((name, target));
+        }
+    }
     Ok(landmarks)
 }
 

@@ -13,9 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::checkout::{Checkout, PATIENCE};
+use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::provenance::Provenance;
-use crate::text::{listed, required, write_skipped};
+use crate::text::{listed, required, write_skipped_hooks};
 use crate::tickets::is_restricted;
 
 const MAX_MESSAGE: usize = 20_000;
@@ -76,7 +76,7 @@ impl Tool for Commit {
     }
 
     fn deadline(&self) -> Duration {
-        PATIENCE
+        GIT_TOOL_DEADLINE
     }
 
     async fn run(self, call: &Call) -> Result<Committed, ToolError> {
@@ -84,7 +84,7 @@ impl Tool for Commit {
         let message = without_closing_keywords(&call.redact(message));
         let checkout = Checkout::locked(call.context()).await?;
         let Checkout { context, repo, landmarks, .. } = &checkout;
-        let (branch, head) = checkout.workplace()?;
+        let (branch, head) = checkout.writable_branch()?;
         let written = checkout.uncommitted(&head).await?.into_iter().map(|change| change.path);
         let mut writes = Writes { paths: written.collect() };
         let Selection { asked, files, left } = select(&checkout, &self.paths, &writes).await?;
@@ -106,15 +106,16 @@ impl Tool for Commit {
             let (snapshot, changes, message) = repo.run_commit_hooks(permit).await?;
             permit = judge(snapshot, changes, message)?;
         }
-        let files: Vec<_> = permit.action().changes.iter().map(|at| at.path.clone()).collect();
+        let files: Vec<_> =
+            permit.action().changes.iter().map(|change| change.path.clone()).collect();
         let restricted = is_restricted(context, &branch).await?;
         let agent = call.agent().name();
         let commit = repo.commit(permit, agent).await?;
 
-        // Noted first, so that no call that is cut short leaves restricted work free to be pushed.
-        let made = Provenance { agent: agent.clone(), restricted };
+        // Recorded before the branch moves, so that a crash cannot leave restricted work pushable.
+        let provenance = Provenance { agent: agent.clone(), restricted };
         let mut transaction = call.write().await?;
-        transaction.put_record(commit.id().as_str(), &made).await?;
+        transaction.put_record(commit.id().as_str(), &provenance).await?;
         transaction.commit().await?;
         let sha = repo.advance(commit).await?;
 
@@ -125,13 +126,15 @@ impl Tool for Commit {
         call.record_in(&mut transaction, Kind::Vcs, detail).await?;
         transaction.commit().await?;
 
+        let worktree =
+            if repo.is_linked_worktree() { Some(repo.root().display().to_string()) } else { None };
         Ok(Committed {
             sha,
             branch,
             paths: asked,
             files,
             left,
-            worktree: repo.is_linked_worktree().then(|| repo.root().display().to_string()),
+            worktree,
             hooks_skipped: repo.skipped_hooks(Occasion::Commit),
         })
     }
@@ -160,7 +163,8 @@ async fn select(
     writes: &Writes,
 ) -> Result<Selection, ToolError> {
     let Checkout { context, repo, landmarks, .. } = checkout;
-    let (agent, mut selection) = (context.agent(), Selection::default());
+    let agent = context.agent();
+    let mut selection = Selection::default();
     for path in paths {
         let path = repo.resolve_entry(path)?;
         if repo.is_file(&path) {
@@ -170,14 +174,18 @@ async fn select(
     }
     let changed: Vec<_> = repo.status().await?.into_iter().map(|file| file.path).collect();
     if paths.is_empty() {
-        // Scaffolding is not part of a fix, but it is what is meant when there is nothing else.
+        // Scratch files are not part of a fix, so they are committed only if nothing else changed.
         let (scratch, work): (Vec<_>, Vec<_>) =
             writes.paths.iter().cloned().partition(|path| git::is_scratch(agent.policy(), path));
         let has_work = work.iter().any(|path| changed.binary_search(path).is_ok());
-        for path in scratch.iter().filter(|_| has_work) {
-            selection.leave(path, "it is a scratch file; name it in `paths` to commit it");
+        if has_work {
+            for path in &scratch {
+                selection.leave(path, "it is a scratch file; name it in `paths` to commit it");
+            }
+            selection.asked = work;
+        } else {
+            selection.asked = [scratch, work].concat();
         }
-        selection.asked = if has_work { work } else { [scratch, work].concat() };
     }
 
     let asked = selection.asked.clone();
@@ -202,10 +210,13 @@ async fn select(
             }
         }
     }
-    for path in asked.iter().filter(|at| !changed.iter().any(|path| path.is_within(at))) {
+    for path in &asked {
+        if changed.iter().any(|file| file.is_within(path)) {
+            continue;
+        }
         let is_written = writes.paths.contains(path);
-        selection
-            .leave(path, if is_written { "git ignores it" } else { "git sees no change in it" });
+        let reason = if is_written { "git ignores it" } else { "git sees no change in it" };
+        selection.leave(path, reason);
     }
     match refusal {
         Some(denial) if selection.files.is_empty() => Err(denial.into()),
@@ -233,7 +244,9 @@ impl fmt::Display for Committed {
             write!(f, " in the linked worktree `{worktree}`")?;
         }
         write!(f, ": {}.", listed(&self.files))?;
-        self.left.iter().try_for_each(|file| write!(f, "\n{file}."))?;
-        write_skipped(f, &self.hooks_skipped)
+        for file in &self.left {
+            write!(f, "\n{file}.")?;
+        }
+        write_skipped_hooks(f, &self.hooks_skipped)
     }
 }

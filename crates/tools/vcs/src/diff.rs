@@ -55,7 +55,9 @@ pub struct Patch {
 impl Patch {
     /// The page that starts with `patches`, which are those from `offset` on among `total`.
     pub(crate) fn page(patches: &[String], offset: usize, total: usize, withheld: usize) -> Self {
-        let (mut patch, mut shown, mut notes) = (String::new(), 0, Vec::new());
+        let mut patch = String::new();
+        let mut shown = 0;
+        let mut notes = Vec::new();
         for file in patches {
             if patch.len() + file.len() > page::TEXT && !patch.is_empty() {
                 break;
@@ -99,12 +101,13 @@ impl Tool for Diff {
         }
         let mut deltas = repo.deltas(self.comparison(repo).await?).await?;
         deltas.retain(|delta| {
-            folders.is_empty() || folders.iter().any(|at| delta.path.is_within(at))
+            folders.is_empty() || folders.iter().any(|folder| delta.path.is_within(folder))
         });
         let asked = deltas.len();
         deltas.retain(|delta| may_read(&delta.path).is_ok());
 
-        let (total, offset) = (deltas.len(), self.offset.unwrap_or(0));
+        let total = deltas.len();
+        let offset = self.offset.unwrap_or(0);
         let patches = repo.patches(deltas.split_off(offset.min(total)), page::TEXT).await?;
         Ok(Patch::page(&patches, offset, total, asked - total))
     }
@@ -115,13 +118,17 @@ impl Diff {
     async fn comparison(&self, repo: &Repo) -> Result<Comparison, RepoError> {
         let find = |name: &str| repo.revision(if name.is_empty() { "HEAD" } else { name });
         let base = given(self.revision.as_ref()).unwrap_or_default();
-        let forked = given(self.head.as_ref()).map(|head| (base, head)).or(base.split_once("..."));
-        Ok(match (forked, base.split_once("..")) {
-            (Some((base, head)), _) => since_fork(repo, &find(base)?, find(head)?).await?,
-            (None, Some((old, new))) => Comparison::Commits(find(old)?, find(new)?),
-            (None, None) if base.is_empty() => Comparison::Worktree(repo.head()?.commit),
-            (None, None) => Comparison::Worktree(Some(find(base)?)),
-        })
+        if let Some(head) = given(self.head.as_ref()) {
+            since_fork(repo, &find(base)?, find(head)?).await
+        } else if let Some((base, head)) = base.split_once("...") {
+            since_fork(repo, &find(base)?, find(head)?).await
+        } else if let Some((old, new)) = base.split_once("..") {
+            Ok(Comparison::Commits(find(old)?, find(new)?))
+        } else if base.is_empty() {
+            Ok(Comparison::Worktree(repo.head()?.commit))
+        } else {
+            Ok(Comparison::Worktree(Some(find(base)?)))
+        }
     }
 }
 
@@ -139,7 +146,9 @@ impl fmt::Display for Patch {
         if self.withheld > 0 {
             write!(f, "\n[Files withheld, since they may hold credentials: {}.]", self.withheld)?;
         }
-        self.notes.iter().try_for_each(|note| write!(f, "\n[{note}]"))?;
+        for note in &self.notes {
+            write!(f, "\n[{note}]")?;
+        }
         page::write_more(f, self.next_offset)
     }
 }
@@ -180,17 +189,19 @@ impl Tool for ListChangedFiles {
 
     async fn run(self, call: &Call) -> Result<ChangedFiles, ToolError> {
         let repo = Checkout::open(call.context())?.repo;
-        let [base, head] = [self.base.trim(), self.head.trim()];
+        let base = self.base.trim();
+        let head = self.head.trim();
         let branches = [base, head].into_iter().filter(|name| git::is_branch_name(name));
         let survey = match repo.survey(&branches.collect::<Vec<_>>()).await {
             Err(RepoError::NoRemote(_)) => None,
             survey => Some(survey?),
         };
-        let base = find(&repo, survey.as_ref(), base).await?;
-        let sha = find(&repo, survey.as_ref(), head).await?;
+        let base = find_commit(&repo, survey.as_ref(), base).await?;
+        let sha = find_commit(&repo, survey.as_ref(), head).await?;
         let deltas = repo.deltas(since_fork(&repo, &base, sha.clone()).await?).await?;
 
-        let (count, offset) = (deltas.len(), self.offset.unwrap_or(0));
+        let count = deltas.len();
+        let offset = self.offset.unwrap_or(0);
         let files = page::items(deltas.into_iter().skip(offset).take(1000).map(|delta| delta.path));
         Ok(ChangedFiles {
             next_offset: page::next_offset(offset, files.len(), count),
@@ -201,7 +212,12 @@ impl Tool for ListChangedFiles {
     }
 }
 
-async fn find(repo: &Repo, survey: Option<&Survey>, name: &str) -> Result<CommitId, RepoError> {
+/// The tip of the branch `name` on the remote, or else the local revision of that name.
+async fn find_commit(
+    repo: &Repo,
+    survey: Option<&Survey>,
+    name: &str,
+) -> Result<CommitId, RepoError> {
     if let Some(survey) = survey
         && let Some(tip) = repo.fetch_tip(survey, name).await?
     {

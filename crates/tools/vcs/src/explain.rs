@@ -18,7 +18,8 @@ pub enum Question<'q> {
 /// Answers `question` for the agent of `context` by the rules that the tools apply, and changes and
 /// records nothing. A yes comes with its reason; a no is the error that the agent would get.
 pub async fn explain(context: &Context, question: Question<'_>) -> Result<String, ToolError> {
-    let (agent, name) = (context.agent(), context.agent().name());
+    let agent = context.agent();
+    let name = agent.name();
     match question {
         Question::Write(path) => {
             let mut checkout = Checkout::open(context)?;
@@ -26,28 +27,27 @@ pub async fn explain(context: &Context, question: Question<'_>) -> Result<String
             checkout.landmarks.may_write(agent, &path)?;
             git::WriteFile::ever(agent)?;
             checkout.repo.is_writable(&path, false)?;
-            let cost = match git::is_scratch(agent.policy(), &path) {
-                true => ", and costs no budget",
-                false => "",
-            };
+            let is_scratch = git::is_scratch(agent.policy(), &path);
+            let cost = if is_scratch { ", and costs no budget" } else { "" };
             Ok(format!("`{path}` is within the `write_paths` of agent `{name}`{cost}"))
         }
         Question::Branch(branch) => {
-            Checkout::informed(context).await?.branch_to_publish(Some(branch))?;
+            Checkout::open_with_remote_default(context).await?.branch_to_publish(Some(branch))?;
             Ok(format!("`{branch}` is within the `branch_patterns` of agent `{name}`"))
         }
         Question::Push(branch) => {
             git::Push::ever(agent)?;
-            let checkout = Checkout::informed(context).await?;
+            let checkout = Checkout::open_with_remote_default(context).await?;
             checkout.branch_to_publish(Some(branch))?;
             let allowed = format!("agent `{name}` has `may_open_pr`, and may work on `{branch}`");
             if checkout.repo.tip(branch).is_err() {
                 return Ok(format!("{allowed}; it does not exist, so no commit was judged"));
             }
-            // As last fetched, since asking the remote may mean fetching from it.
-            let mut trunk = checkout.trunk()?;
-            trunk.tips.truncate(1);
-            let push = checkout.permit_push(branch, &trunk).await?.0.redeem();
+            // Use the default branch as last fetched, since asking the remote could fetch from it.
+            let mut default_branch = checkout.default_branch()?;
+            default_branch.tips.truncate(1);
+            let (permit, _) = checkout.permit_push(branch, &default_branch).await?;
+            let push = permit.redeem();
             Ok(format!("{allowed}; commits judged: {}", push.history.commits.len()))
         }
     }

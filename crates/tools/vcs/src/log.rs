@@ -61,8 +61,9 @@ impl Tool for Log {
         let repo = Checkout::open(call.context())?.repo;
         let head = repo.revision(given(self.revision.as_ref()).unwrap_or("HEAD"))?;
         let path = given(self.path.as_ref()).map(|path| repo.resolve_entry(path)).transpose()?;
-        let (limit, offset) =
-            (self.limit.map_or(20, Bounded::get) as usize, self.offset.unwrap_or(0));
+        let limit = self.limit.map_or(20, Bounded::get) as usize;
+        let offset = self.offset.unwrap_or(0);
+        // One more than the limit shows whether there is a next page.
         let found = repo.log(&head, path.filter(|path| !path.is_root()), offset, limit + 1).await?;
 
         let known = offset.saturating_add(found.len());

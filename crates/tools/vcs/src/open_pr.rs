@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::checkout::{Checkout, PATIENCE, default_base};
+use crate::checkout::{Checkout, GIT_TOOL_DEADLINE, default_base};
 use crate::forge::Client;
 use crate::push::is_dry_run;
 use crate::text::{given, listed, required};
@@ -96,41 +96,47 @@ impl Tool for OpenPr {
     }
 
     fn deadline(&self) -> Duration {
-        PATIENCE
+        GIT_TOOL_DEADLINE
     }
 
     async fn run(self, call: &Call) -> Result<OpenedPr, ToolError> {
-        let (context, draft) = (call.context(), self.draft.unwrap_or(true));
+        let context = call.context();
+        let draft = self.draft.unwrap_or(true);
         let title = required("title", &self.title, MAX_TITLE)?;
         let title = call.redact(&title.split_whitespace().collect::<Vec<_>>().join(" "));
         let text = call.redact(required("body", &self.body, MAX_BODY)?);
         OpenPullRequest::may_be(call.agent(), draft)?;
 
-        let mut checkout = Checkout::informed(context).await?;
+        let mut checkout = Checkout::open_with_remote_default(context).await?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
         let ticket = context.tickets()?.get(&self.ticket).await?;
-        let (survey, trunk) = match call.config().vcs.backend {
-            VcsBackend::Local => (None, checkout.trunk()?),
-            _ => checkout
-                .consult_remote(&branch)
-                .await
-                .map(|(survey, trunk)| (Some(survey), trunk))?,
+        let (survey, default_branch) = match call.config().vcs.backend {
+            VcsBackend::Local => (None, checkout.default_branch()?),
+            _ => {
+                let (survey, default_branch) = checkout.consult_remote(&branch).await?;
+                (Some(survey), default_branch)
+            }
         };
-        let mut push = checkout.publication(&branch, &trunk).await?;
+        let mut push = checkout.publication(&branch, &default_branch).await?;
         push.restricted |= ticket.restricted;
         push.standing =
-            gate::standing_at(context, &ticket, (&branch, &push.head), &trunk.name).await?;
+            gate::standing_at(context, &ticket, (&branch, &push.head), &default_branch.name)
+                .await?;
         let proof = inert(gate::statement(&push.standing));
         let mut open = OpenPullRequest::new(push, draft);
         open.names_restricted =
             names_restricted(context, &format!("{title}\n{text}\n{proof}")).await?;
         let permit = call.permit(open)?;
 
-        let (push, dry_run) = (&permit.action().push, is_dry_run(context));
-        let base = given(self.base.as_ref()).or(default_base(context)).unwrap_or(&trunk.name);
+        let push = &permit.action().push;
+        let dry_run = is_dry_run(context);
+        let base =
+            given(self.base.as_ref()).or(default_base(context)).unwrap_or(&default_branch.name);
         let binding = Binding::load(context, &branch).await?;
-        self.is_ready(push, base, &binding, survey.as_ref().filter(|_| !dry_run))?;
-        let description = self.describe(&checkout, &trunk, &text, &proof)?;
+        // The remote is left alone with the `local` backend, and in a dry run.
+        let remote = if dry_run { None } else { survey.as_ref() };
+        self.check_ready(push, base, &binding, remote)?;
+        let description = self.describe(&checkout, &default_branch, &text, &proof)?;
         let mut result = OpenedPr {
             opened: false,
             existing: false,
@@ -148,12 +154,15 @@ impl Tool for OpenPr {
             proof,
             dry_run,
         };
-        if survey.is_some() && !dry_run {
+        if remote.is_some() {
             let client = Client::connect(&checkout).await?;
             let (pull, existing) = client.open(permit, [&result.title, &result.body, base]).await?;
-            let (number, url) = (Some(pull.number), Some(pull.url));
-            let (base, draft) = (pull.base, pull.draft);
-            result = OpenedPr { opened: true, existing, number, url, base, draft, ..result };
+            result.opened = true;
+            result.existing = existing;
+            result.number = Some(pull.number);
+            result.url = Some(pull.url);
+            result.base = pull.base;
+            result.draft = pull.draft;
         }
         record(call, &result, binding).await?;
         Ok(result)
@@ -161,8 +170,8 @@ impl Tool for OpenPr {
 }
 
 impl OpenPr {
-    /// What must hold beside policy. `survey` is the remote that has to have the judged commit.
-    fn is_ready(
+    /// Checks what policy does not. The remote in `survey`, if any, must have the judged commit.
+    fn check_ready(
         &self,
         push: &git::Push<'_>,
         base: &str,
@@ -175,7 +184,9 @@ impl OpenPr {
             let message = format!("`{}` cannot be the base of `{branch}`", base.escape_debug());
             return Err(ToolError::new(Code::InvalidArgument, message, "leave `base` out"));
         }
-        if let Some(bound) = binding.ticket.as_ref().filter(|&bound| *bound != self.ticket) {
+        if let Some(bound) = &binding.ticket
+            && *bound != self.ticket
+        {
             let message = format!("`{branch}` is bound to `{bound}`, not to `{}`", self.ticket);
             return conflict(message, "pass that ticket, or call `create_branch` for this one");
         }
@@ -196,11 +207,11 @@ impl OpenPr {
     fn describe(
         &self,
         checkout: &Checkout<'_>,
-        trunk: &Trunk,
+        default_branch: &Trunk,
         text: &str,
         proof: &str,
     ) -> Result<Description, RepoError> {
-        let template = match trunk.tips.first() {
+        let template = match default_branch.tips.first() {
             Some(tip) => checkout.repo.first_file(tip, Description::TEMPLATES)?,
             None => None,
         };
@@ -238,7 +249,8 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
     let text = format!("{note}\n\n{}", result.proof);
     let noted = call.context().tickets()?.note(call.origin().await?, ticket, &text).await;
     noted.map(drop).map_err(|error| {
-        let (error, remedy) = (ToolError::from(error), "call `open_pr` again; it never opens two");
+        let error = ToolError::from(error);
+        let remedy = "call `open_pr` again; it never opens two";
         ToolError::new(
             error.code(),
             format!("could not note `{note}` on {ticket}: {error}"),
@@ -259,9 +271,10 @@ impl fmt::Display for OpenedPr {
                 write!(f, "Opened {kind} #{number} for {ticket}: {url}")?
             }
             (None, _) => {
-                let why = match self.dry_run {
-                    true => "Dry run: nothing was opened.",
-                    false => "Recorded the branch; the `local` backend opens nothing.",
+                let why = if self.dry_run {
+                    "Dry run: nothing was opened."
+                } else {
+                    "Recorded the branch; the `local` backend opens nothing."
                 };
                 write!(
                     f,

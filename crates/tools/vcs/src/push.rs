@@ -13,8 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::checkout::{Checkout, PATIENCE};
-use crate::text::{given, write_skipped};
+use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
+use crate::text::{given, write_skipped_hooks};
 use crate::tickets::{is_restricted, names_restricted};
 
 /// Publish a branch under the same name. Each of its commits must be within your policy. Once it has a pull request, each push needs a passing `replay`. There is no force-push.
@@ -59,14 +59,14 @@ impl Tool for Push {
     }
 
     fn deadline(&self) -> Duration {
-        PATIENCE
+        GIT_TOOL_DEADLINE
     }
 
     async fn run(self, call: &Call) -> Result<Pushed, ToolError> {
         let mut checkout = Checkout::open(call.context())?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
-        let (survey, trunk) = checkout.consult_remote(&branch).await?;
-        let (permit, ticket) = checkout.permit_push(&branch, &trunk).await?;
+        let (survey, default_branch) = checkout.consult_remote(&branch).await?;
+        let (permit, ticket) = checkout.permit_push(&branch, &default_branch).await?;
         let pushed = Pushed::new(&checkout, permit.action());
         let Pushed { sha, remote, dry_run, .. } = &pushed;
         if !dry_run {
@@ -75,7 +75,10 @@ impl Tool for Push {
         }
         let detail = json!({"action": "push", "branch": branch, "sha": sha, "remote": remote});
         call.record(if *dry_run { Kind::DryRun } else { Kind::Vcs }, detail).await?;
-        if let Some((key, proof)) = ticket.zip(pushed.proof.as_ref()).filter(|_| !dry_run) {
+        if !dry_run
+            && let Some(key) = ticket
+            && let Some(proof) = &pushed.proof
+        {
             let note = format!("Pushed `{branch}` at {sha}.\n\n{proof}");
             call.context().tickets()?.note(call.origin().await?, &key, &note).await?;
         }
@@ -87,9 +90,9 @@ impl Push {
     /// Applies every rule of this push and sends nothing, for a task's verb where there is no forge.
     #[doc(hidden)]
     pub async fn judge_only(self, call: &Call) -> Result<Pushed, ToolError> {
-        let checkout = Checkout::informed(call.context()).await?;
+        let checkout = Checkout::open_with_remote_default(call.context()).await?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
-        let (permit, _) = checkout.permit_push(&branch, &checkout.trunk()?).await?;
+        let (permit, _) = checkout.permit_push(&branch, &checkout.default_branch()?).await?;
         Ok(Pushed::new(&checkout, permit.action()))
     }
 }
@@ -130,7 +133,8 @@ impl Checkout<'_> {
         Ok(branch)
     }
 
-    /// Asks the remote which branch is its default, how far that has come, and what `branch` is there.
+    /// Asks the remote for its default branch and that branch's tip, and judges what `branch` leads
+    /// to there.
     pub(crate) async fn consult_remote(
         &mut self,
         branch: &str,
@@ -138,23 +142,24 @@ impl Checkout<'_> {
         let survey = self.repo.survey(&[branch]).await?;
         self.landmarks.default_branches.extend(survey.default_branch().map(str::to_owned));
         self.landmarks.may_work_on(self.context.agent(), survey.real_branch(branch))?;
-        let trunk = self.repo.remote_trunk(&survey).await?;
-        Ok((survey, trunk))
+        let default_branch = self.repo.remote_trunk(&survey).await?;
+        Ok((survey, default_branch))
     }
 
     /// Judges a push of `branch`, and returns the permit with the branch's ticket.
     pub(crate) async fn permit_push<'p>(
         &'p self,
         branch: &'p str,
-        trunk: &Trunk,
+        default_branch: &Trunk,
     ) -> Result<(Permit<git::Push<'p>>, Option<TicketKey>), ToolError> {
-        let mut push = self.publication(branch, trunk).await?;
+        let mut push = self.publication(branch, default_branch).await?;
         let Binding { ticket, proposal, .. } = Binding::load(self.context, branch).await?;
         push.is_proposed = proposal.is_some();
         push.standing = match &ticket {
             Some(key) if push.is_proposed => {
                 let ticket = self.context.tickets()?.get(key).await?;
-                gate::standing_at(self.context, &ticket, (branch, &push.head), &trunk.name).await?
+                gate::standing_at(self.context, &ticket, (branch, &push.head), &default_branch.name)
+                    .await?
             }
             Some(_) => Standing::Unknown,
             None => Standing::NoTicket,
@@ -166,11 +171,12 @@ impl Checkout<'_> {
     pub(crate) async fn publication<'p>(
         &'p self,
         branch: &'p str,
-        trunk: &Trunk,
+        default_branch: &Trunk,
     ) -> Result<git::Push<'p>, ToolError> {
         let head = self.repo.tip(branch)?;
-        let (history, was_restricted) = self.history(&head, trunk).await?;
-        let messages: Vec<_> = history.commits.iter().map(|at| at.message.as_str()).collect();
+        let (history, was_restricted) = self.history(&head, default_branch).await?;
+        let messages: Vec<_> =
+            history.commits.iter().map(|commit| commit.message.as_str()).collect();
         let restricted = was_restricted
             || is_restricted(self.context, branch).await?
             || is_restricted(self.context, &self.repo.real_branch(branch)).await?
@@ -183,6 +189,6 @@ impl fmt::Display for Pushed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let did = if self.dry_run { "Dry run: nothing was sent. Would push" } else { "Pushed" };
         write!(f, "{did} `{}` at {} to `{}`.", self.branch, self.sha.short(), self.remote)?;
-        write_skipped(f, &self.hooks_skipped)
+        write_skipped_hooks(f, &self.hooks_skipped)
     }
 }

@@ -52,24 +52,35 @@ impl Tool for ReadFile {
         let path = checkout.locate(&self.path)?;
         let permit = call.permit(git::ReadFile::new(&checkout.landmarks, path.clone()))?;
         let bytes = match given(self.revision.as_ref()) {
-            Some(at) => checkout.repo.read_committed(permit, &checkout.repo.revision(at)?)?,
+            Some(name) => checkout.repo.read_committed(permit, &checkout.repo.revision(name)?)?,
             None => checkout.repo.read_file(permit)?,
         };
 
-        let (text, offset) = (String::from_utf8_lossy(&bytes), self.offset.unwrap_or(0));
+        let text = String::from_utf8_lossy(&bytes);
+        let offset = self.offset.unwrap_or(0);
         let rest = &text[page::head(&text, offset).len()..];
         let content = whole_lines(rest, page::TEXT);
         let next_offset = page::next_offset(offset, content.chars().count(), text.chars().count());
-        let (content, truncated) = (content.to_owned(), next_offset.is_some());
-        let lossy = str::from_utf8(&bytes).is_err();
-        Ok(FilePage { path, content, lossy, bytes: bytes.len(), truncated, next_offset })
+        Ok(FilePage {
+            path,
+            content: content.to_owned(),
+            lossy: str::from_utf8(&bytes).is_err(),
+            bytes: bytes.len(),
+            truncated: next_offset.is_some(),
+            next_offset,
+        })
     }
 }
 
-/// Up to `limit` characters of `text`, ending with a line where one ends among them.
+/// Up to `limit` characters of `text`, cut after the last whole line if there is one.
 pub(crate) fn whole_lines(text: &str, limit: usize) -> &str {
     let head = page::head(text, limit);
-    head.rfind('\n').filter(|_| head.len() < text.len()).map_or(head, |end| &head[..=end])
+    if head.len() < text.len()
+        && let Some(end) = head.rfind('\n')
+    {
+        return &head[..=end];
+    }
+    head
 }
 
 impl fmt::Display for FilePage {

@@ -74,7 +74,10 @@ pub struct Budget {
 
 impl Budget {
     pub(crate) fn of(agent: &Agent, spending: &Spending) -> Option<Self> {
-        Spending::is_limited(agent).then(|| Self {
+        if !Spending::is_limited(agent) {
+            return None;
+        }
+        Some(Self {
             files: spending.files(),
             max_files: agent.policy().max_diff_files,
             lines: spending.lines(),
@@ -90,9 +93,12 @@ impl Tool for Status {
 
     async fn run(self, call: &Call) -> Result<StatusReport, ToolError> {
         let checkout = Checkout::open(call.context())?;
-        let (repo, offset) = (&checkout.repo, self.offset.unwrap_or(0));
-        let (head, all) = (repo.head()?, repo.status().await?);
-        let (total, yours) = (all.len(), Writes::load(call.context()).await?.paths);
+        let repo = &checkout.repo;
+        let offset = self.offset.unwrap_or(0);
+        let head = repo.head()?;
+        let all = repo.status().await?;
+        let total = all.len();
+        let yours = Writes::load(call.context()).await?.paths;
         let files = page::items(all.into_iter().skip(offset).map(|file| ChangedFile {
             yours: yours.contains(&file.path),
             path: file.path,
@@ -113,10 +119,13 @@ impl Tool for Status {
     }
 }
 
-/// Whatever keeps this from being counted also refuses a write, which is the place to explain it.
+/// Errors are dropped here, since the same error refuses a write and is explained there.
 async fn budget(checkout: &Checkout<'_>) -> Option<Budget> {
-    let agent = Some(checkout.context.agent()).filter(|agent| Spending::is_limited(agent))?;
-    let (_, head) = checkout.workplace().ok()?;
+    let agent = checkout.context.agent();
+    if !Spending::is_limited(agent) {
+        return None;
+    }
+    let (_, head) = checkout.writable_branch().ok()?;
     let uncommitted = checkout.uncommitted(&head).await.ok()?;
     Budget::of(agent, &checkout.spent(&head).await.ok()?.plus(agent, &uncommitted))
 }
@@ -132,11 +141,17 @@ impl fmt::Display for StatusReport {
         if let Some(operation) = &self.operation {
             write!(f, " A {operation} is in progress.")?;
         }
-        self.budget.iter().try_for_each(|budget| write!(f, "\n{budget}"))?;
+        if let Some(budget) = &self.budget {
+            write!(f, "\n{budget}")?;
+        }
         for file in &self.files {
-            let staged = file.staged.map(|state| format!("{state} (staged)"));
-            let states: Vec<_> =
-                staged.into_iter().chain(file.unstaged.map(|s| s.to_string())).collect();
+            let mut states = Vec::new();
+            if let Some(state) = file.staged {
+                states.push(format!("{state} (staged)"));
+            }
+            if let Some(state) = file.unstaged {
+                states.push(state.to_string());
+            }
             write!(f, "\n{}: {}", states.join(", "), file.path)?;
         }
         page::write_more(f, self.next_offset)
@@ -145,10 +160,13 @@ impl fmt::Display for StatusReport {
 
 impl fmt::Display for Budget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [(self.files, self.max_files, "files"), (self.lines, self.max_lines, "lines")];
-        let parts = parts
-            .iter()
-            .filter_map(|(used, most, unit)| most.map(|most| format!("{used} of {most} {unit}")));
-        write!(f, "Budget used: {}.", parts.collect::<Vec<_>>().join(", "))
+        let mut parts = Vec::new();
+        if let Some(max) = self.max_files {
+            parts.push(format!("{} of {max} files", self.files));
+        }
+        if let Some(max) = self.max_lines {
+            parts.push(format!("{} of {max} lines", self.lines));
+        }
+        write!(f, "Budget used: {}.", parts.join(", "))
     }
 }

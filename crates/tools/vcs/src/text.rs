@@ -35,7 +35,7 @@ pub(crate) fn listed(items: &[impl fmt::Display]) -> String {
     }
 }
 
-pub(crate) fn write_skipped(f: &mut fmt::Formatter<'_>, hooks: &[String]) -> fmt::Result {
+pub(crate) fn write_skipped_hooks(f: &mut fmt::Formatter<'_>, hooks: &[String]) -> fmt::Result {
     if hooks.is_empty() {
         return Ok(());
     }

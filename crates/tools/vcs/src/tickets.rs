@@ -24,12 +24,16 @@ impl Checkout<'_> {
         base: &str,
         start: &CommitId,
     ) -> Result<bool, ToolError> {
-        let current = self.repo.head()?.branch.filter(|_| base == "HEAD");
-        if !is_restricted(self.context, current.as_deref().unwrap_or(base)).await? {
+        let head = self.repo.head()?;
+        let branch = match &head.branch {
+            Some(current) if base == "HEAD" => current,
+            _ => base,
+        };
+        if !is_restricted(self.context, branch).await? {
             return Ok(false);
         }
-        let trunk = self.trunk()?;
-        Ok(!self.repo.history(start, &trunk).await?.commits.is_empty())
+        let default_branch = self.default_branch()?;
+        Ok(!self.repo.history(start, &default_branch).await?.commits.is_empty())
     }
 
     /// The agent's uncommitted writes, if the current branch is restricted and `next` is not.
@@ -69,7 +73,7 @@ pub(crate) async fn names_restricted(context: &Context, text: &str) -> Result<bo
 
 /// Each number in `text`, with each run of words before it that could be a project's key.
 fn candidates(text: &str) -> Vec<(ProjectKey, u64)> {
-    const LONGEST_KEY: usize = 40;
+    const MAX_KEY_LENGTH: usize = 40;
     let is_in_key = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
     let mut found = Vec::new();
     for (at, _) in text.match_indices(|c: char| c.is_ascii_digit()) {
@@ -80,12 +84,15 @@ fn candidates(text: &str) -> Vec<(ProjectKey, u64)> {
         let digits = rest.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
         let Ok(number) = digits.parse() else { continue };
         let before = before.strip_suffix(['-', '_', '/', '.']).unwrap_or(before);
-        let words =
-            before.char_indices().rev().take(LONGEST_KEY).take_while(|&(_, c)| is_in_key(c));
-        let starts = words
-            .map(|(start, _)| start)
-            .filter(|&start| !before[..start].ends_with(|c: char| c.is_ascii_alphanumeric()));
-        found.extend(starts.filter_map(|start| Some((before[start..].parse().ok()?, number))));
+        for (start, c) in before.char_indices().rev().take(MAX_KEY_LENGTH) {
+            if !is_in_key(c) {
+                break;
+            }
+            let starts_word = !before[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
+            if starts_word && let Ok(project) = before[start..].parse() {
+                found.push((project, number));
+            }
+        }
     }
     found
 }

@@ -84,10 +84,14 @@ impl Tool for WriteFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        fits(self.content.len())?;
+        check_size(self.content.len())?;
         let target = Target::to_write(call, &self.path).await?;
-        let (old, new) = (target.read().unwrap_or_default(), self.content.into_bytes());
-        let line_endings_changed = is_crlf(&old).zip(is_crlf(&new)).is_some_and(|(a, b)| a != b);
+        let old = target.read().unwrap_or_default();
+        let new = self.content.into_bytes();
+        let line_endings_changed = match (is_crlf(&old), is_crlf(&new)) {
+            (Some(before), Some(after)) => before != after,
+            _ => false,
+        };
         Ok(Written { line_endings_changed, ..target.write(Self::NAME, Some(new)).await? })
     }
 }
@@ -111,10 +115,16 @@ impl Tool for EditFile {
 impl EditFile {
     /// Works on bytes, so that a byte order mark or another encoding elsewhere in the file survives.
     fn apply(&self, path: &RepoPath, content: &[u8]) -> Result<Vec<u8>, ToolError> {
-        let [old, new] = [&self.old_string, &self.new_string].map(|text| match is_crlf(content) {
-            Some(true) => text.replace("\r\n", "\n").replace('\n', "\r\n"),
-            _ => text.clone(),
-        });
+        let uses_crlf = is_crlf(content) == Some(true);
+        let with_line_endings = |text: &str| {
+            if uses_crlf {
+                text.replace("\r\n", "\n").replace('\n', "\r\n")
+            } else {
+                text.to_owned()
+            }
+        };
+        let old = with_line_endings(&self.old_string);
+        let new = with_line_endings(&self.new_string);
         if old.is_empty() {
             let remedy = "quote the text to replace, or call `write_file`";
             return Err(ToolError::new(Code::InvalidArgument, "`old_string` is empty", remedy));
@@ -126,14 +136,15 @@ impl EditFile {
             let remedy = "call `read_file`, and copy the text with its white space";
             return Err(ToolError::new(Code::NotFound, message, remedy));
         };
-        // Searched again, since two occurrences may overlap.
+        // Search again, since `places` leaves out an occurrence that overlaps the first.
         if !self.replace_all && memmem::find(&content[first + 1..], old.as_bytes()).is_some() {
             let message = format!("`{path}` contains `old_string` {} times", places.len().max(2));
             let remedy = "quote more of the text around it, or pass `replace_all: true`";
             return Err(ToolError::new(Code::Conflict, message, remedy));
         }
-        fits(places.len().saturating_mul(new.len()))?;
-        let (mut edited, mut done) = (Vec::with_capacity(content.len()), 0);
+        check_size(places.len().saturating_mul(new.len()))?;
+        let mut edited = Vec::with_capacity(content.len());
+        let mut done = 0;
         for place in places {
             edited.extend(&content[done..place]);
             edited.extend(new.as_bytes());
@@ -175,7 +186,7 @@ impl<'t> Target<'t> {
         Self::new(call, checkout, path, false)
     }
 
-    /// A link goes itself, and what it leads to stays.
+    /// A link is not followed, so that the link is deleted and not its target.
     async fn to_delete(call: &'t Call, path: &str) -> Result<Self, ToolError> {
         let checkout = Checkout::locked(call.context()).await?;
         let path = checkout.repo.resolve_entry(path)?;
@@ -189,7 +200,7 @@ impl<'t> Target<'t> {
         deleting: bool,
     ) -> Result<Self, ToolError> {
         checkout.landmarks.may_write(call.agent(), &path)?;
-        let (branch, head) = checkout.workplace()?;
+        let (branch, head) = checkout.writable_branch()?;
         checkout.repo.is_writable(&path, deleting)?;
         Ok(Self { call, checkout, path, branch, head })
     }
@@ -201,14 +212,16 @@ impl<'t> Target<'t> {
 
     async fn write(self, action: &str, content: Option<Vec<u8>>) -> Result<Written, ToolError> {
         let Self { call, checkout, path, branch, head } = self;
-        let (agent, spent) = (call.agent(), checkout.spent(&head).await?);
+        let agent = call.agent();
+        let spent = checkout.spent(&head).await?;
         let mut changes = checkout.uncommitted(&head).await?;
         let before = spent.plus(agent, &changes);
         changes.retain(|change| change.path != path);
         changes.extend(checkout.repo.proposed_change(&head, path.clone(), content.clone()).await?);
         let after = spent.plus(agent, &changes);
 
-        let (budget, bytes) = (Budget::of(agent, &after), content.as_ref().map(Vec::len));
+        let budget = Budget::of(agent, &after);
+        let bytes = content.as_ref().map(Vec::len);
         let landmarks = &checkout.landmarks;
         let write = git::WriteFile::new(landmarks, &branch, path.clone(), content, [before, after]);
         let permit = call.permit(write)?;
@@ -224,7 +237,7 @@ impl<'t> Target<'t> {
     }
 }
 
-fn fits(bytes: usize) -> Result<(), ToolError> {
+fn check_size(bytes: usize) -> Result<(), ToolError> {
     if bytes > MAX_WRITE {
         let message = format!("that would write {bytes} bytes, and the limit is {MAX_WRITE}");
         return Err(ToolError::new(Code::Limit, message, "write less; `edit_file` changes a part"));
@@ -249,6 +262,9 @@ impl fmt::Display for Written {
         if self.line_endings_changed {
             f.write_str(" Its line endings changed, so every line may count as changed.")?;
         }
-        self.budget.iter().try_for_each(|budget| write!(f, "\n{budget}"))
+        if let Some(budget) = &self.budget {
+            write!(f, "\n{budget}")?;
+        }
+        Ok(())
     }
 }
