@@ -36,7 +36,8 @@ pub(super) async fn compose(context: &Context) -> Outcome {
 pub(super) async fn answers_and_logs_in(context: &Context) -> (Outcome, Outcome) {
     let target = address(context).await.map(|url| target(context, url));
     let answer = answers(context, target.as_ref()).await;
-    let login = login(context, target.as_ref().filter(|_| answer.is_ok())).await;
+    let running = if answer.is_ok() { target.as_ref() } else { None };
+    let login = login(context, running).await;
     (answer, login)
 }
 
@@ -45,7 +46,8 @@ async fn address(context: &Context) -> Option<WebUrl> {
     let environment = &context.config().target.environment;
     match (context.mode(), &environment.forced_url) {
         (Mode::External, _) | (Mode::Compose, Some(_)) => environment.external_url().cloned(),
-        // With no state folder no stack was started here, and asking could make the folder.
+        // Without a state folder no stack was started here, and asking for its status could create
+        // one.
         (Mode::Compose, None) if context.state_dir().exists() => {
             context.call(Status::default()).await.ok()?.api_url?.parse().ok()
         }
@@ -103,21 +105,21 @@ async fn login(context: &Context, target: Option<&Target<'_>>) -> Outcome {
     };
     needed.sort_unstable();
     needed.dedup();
-    let unset =
-        Vec::from_iter(needed.into_iter().filter(|it| context.variables().get(it).is_none()));
+    let unset: Vec<_> =
+        needed.into_iter().filter(|name| context.variables().get(name).is_none()).collect();
     if !unset.is_empty() {
         let detail = format!("nothing is set in `{}`", unset.join("`, `"));
         return Ok(Verdict::fail(detail, "export each here, and where the MCP client starts"));
     }
-    let Some(target) = target.filter(|_| auth.mode == AuthMode::Login) else {
-        return Ok(match auth.mode {
-            AuthMode::Login => Verdict::skip("the passwords are set, but the app is not up"),
-            _ => Verdict::ok("the token is set; only a call can show that it is valid"),
-        });
+    if auth.mode != AuthMode::Login {
+        return Ok(Verdict::ok("the token is set; only a call can show that it is valid"));
+    }
+    let Some(target) = target else {
+        return Ok(Verdict::skip("the passwords are set, but the app is not up"));
     };
     for role in auth.roles.keys() {
         target.log_in(role).await?;
     }
-    let roles = Vec::from_iter(auth.roles.keys().map(String::as_str));
+    let roles: Vec<_> = auth.roles.keys().map(String::as_str).collect();
     Ok(Verdict::ok(format!("logged in as `{}`", roles.join("`, `"))))
 }

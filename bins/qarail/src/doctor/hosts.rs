@@ -30,11 +30,13 @@ pub(super) async fn git(context: &Context) -> Outcome {
         }
         survey => survey?,
     };
-    let trunk = repo.trunk(survey.default_branch())?.name;
-    if survey.tip(&trunk).is_none() && survey.default_branch() != Some(&trunk) {
-        return Err(RepoError::NoRemoteTrunk(trunk).into());
+    let default_branch = repo.trunk(survey.default_branch())?.name;
+    if survey.tip(&default_branch).is_none() && survey.default_branch() != Some(&default_branch) {
+        return Err(RepoError::NoRemoteTrunk(default_branch).into());
     }
-    Ok(Verdict::ok(format!("the remote `{remote}` answers, and the default branch is `{trunk}`")))
+    Ok(Verdict::ok(format!(
+        "the remote `{remote}` answers, and the default branch is `{default_branch}`"
+    )))
 }
 
 pub(super) async fn tracker(context: &Context) -> Outcome {
@@ -42,7 +44,8 @@ pub(super) async fn tracker(context: &Context) -> Outcome {
     tickets.search_all(&Query::builder().limit(1).build()).await?;
 
     let projects = tickets.projects();
-    let names = Vec::from_iter(projects.iter().map(|project| project.as_str())).join("` and `");
+    let names: Vec<_> = projects.iter().map(|project| project.as_str()).collect();
+    let names = names.join("` and `");
     let backend = format!("{:?}", context.config().tracker.backend).to_lowercase();
     let detail = format!("the {backend} tracker can be searched in `{names}`");
     Ok(if tickets.is_dry_run() {

@@ -14,7 +14,7 @@ pub(crate) use self::project::SERVERS;
 use self::verdict::{Status, Verdict};
 use crate::output::print;
 
-/// In the order of the report.
+/// The names of the checks, in the order in which [`examine`] returns them.
 const CHECKS: [&str; 10] =
     ["config", "servers", "git", "docker", "compose", "spec", "app", "login", "tracker", "forge"];
 
@@ -47,7 +47,7 @@ impl Arguments {
             }
         }
         let has_failed = verdicts.iter().any(|verdict| verdict.status == Status::Fail);
-        Ok(ExitCode::from(u8::from(has_failed)))
+        Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }
 
@@ -63,7 +63,7 @@ async fn examine(context: &Context) -> [Verdict; CHECKS.len()] {
         hosts::tracker(context),
         hosts::forge(context),
     );
-    // One cause is reported once.
+    // When Docker's failure is also why the Compose check failed, report it only once.
     let compose = match (&docker, compose) {
         (Err(cause), Err(same)) if cause.message() == same.message() => {
             Ok(Verdict::skip("it needs Docker and Compose"))

@@ -14,7 +14,8 @@ pub(crate) const SERVERS: [&str; 4] =
     ["qarail-contract-mcp", "qarail-env-mcp", "qarail-tracker-mcp", "qarail-vcs-mcp"];
 
 pub(super) fn config(context: &Context) -> Verdict {
-    let (file, target) = (context.config_file(), &context.config().target);
+    let file = context.config_file();
+    let target = &context.config().target;
     if !file.exists() {
         let detail = format!("there is no `{}`, so every key has its default", file.display());
         return Verdict::warn(detail, "run `qarail init`");
@@ -22,7 +23,8 @@ pub(super) fn config(context: &Context) -> Verdict {
     let Layout { backend, frontend, tests, migrations, docs, .. } = &target.layout;
     let folders = [backend, frontend, tests, migrations, docs].into_iter().flatten();
     let seed = target.environment.seed_sql.as_deref();
-    let paths = folders.map(String::as_str).filter(|it| !it.contains(['*', '?', '['])).chain(seed);
+    let paths =
+        folders.map(String::as_str).filter(|folder| !folder.contains(['*', '?', '['])).chain(seed);
     let absent: Vec<_> = paths.filter(|path| !context.root().join(path).exists()).collect();
     if !absent.is_empty() {
         let detail = format!("it names paths that do not exist: `{}`", absent.join("`, `"));
@@ -37,13 +39,16 @@ pub(super) fn config(context: &Context) -> Verdict {
     Verdict::ok(format!("`{}` is valid", file.display()))
 }
 
-/// A client may be given their whole paths, so this only warns.
+/// A server that is not on the PATH is only a warning, since a client may be given its full path.
 pub(super) async fn servers() -> Verdict {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     let mut lacking = Vec::new();
     for server in SERVERS {
         let output = Command::new(server).arg("--version").output().await;
-        if !output.is_ok_and(|it| it.stdout.text().split_whitespace().any(|it| it == VERSION)) {
+        let has_version = output.is_ok_and(|output| {
+            output.stdout.text().split_whitespace().any(|word| word == VERSION)
+        });
+        if !has_version {
             lacking.push(server);
         }
     }

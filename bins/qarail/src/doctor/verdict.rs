@@ -8,7 +8,7 @@ pub(super) type Outcome = Result<Verdict, ToolError>;
 pub(super) struct Verdict {
     pub(super) status: Status,
     pub(super) detail: String,
-    /// The mend.
+    /// What the operator should do about it.
     pub(super) next: Option<String>,
 }
 
@@ -59,7 +59,7 @@ impl Verdict {
 
 impl From<ToolError> for Verdict {
     fn from(error: ToolError) -> Self {
-        // Remedies are written for an agent, and this reader is the one whom it would ask.
+        // Remedies tell an agent to ask the operator, but here the operator is the reader.
         let next = (error.remedy().replace("ask the operator for", "get"))
             .replace("ask the operator to ", "")
             .replace("ask a person to ", "")

@@ -1,4 +1,4 @@
-//! From `agents/*.yaml` to entries under `agents`. No agent comes out with more than it had.
+//! From `agents/*.yaml` to entries under `agents`. No agent gains a permission.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -8,9 +8,9 @@ use qarail_context::ToolError;
 use qarail_policy::{AgentName, Policy};
 use serde_yaml::{Mapping, Value};
 
-use super::account::{Account, quoted};
 use super::folder::{self, Cause};
-use super::yaml::{self, as_meant, mapping, plain};
+use super::summary::{Summary, quoted};
+use super::yaml::{self, coerce, mapping, to_text};
 
 /// The agents that the original has without a file, and qarail does not.
 pub(super) const BUILT_IN: &str =
@@ -20,32 +20,32 @@ pub(super) const BUILT_IN: &str =
 pub(super) fn convert<'a>(
     files: impl Iterator<Item = &'a PathBuf>,
     overrides: Option<&Value>,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Result<Mapping, ToolError> {
     let stock = Config::parse(b"", &Variables::default())?;
     let mut agents = Agents { stock, entries: Mapping::new(), unused: BTreeSet::new() };
     let overrides = overrides.and_then(Value::as_mapping).cloned().unwrap_or_default();
     let switches: BTreeMap<AgentName, bool> = (overrides.iter())
-        .filter_map(|(name, settings)| Some((plain(name).parse().ok()?, is_enabled(settings)?)))
+        .filter_map(|(name, settings)| Some((to_text(name).parse().ok()?, is_enabled(settings)?)))
         .collect();
 
-    let mut last = None;
+    let mut last_folder = None;
     for file in files {
-        last = file.parent();
+        last_folder = file.parent();
         let mut name = folder::stem(file).parse();
         let added = yaml::read(file).and_then(|settings| {
             if let Some(given) = settings.get("name") {
-                name = Ok(plain(given).parse()?);
+                name = Ok(to_text(given).parse()?);
             }
             let name = name.clone()?;
-            agents.add(&name, settings, switches.get(&name).copied(), file, account)
+            agents.add(&name, settings, switches.get(&name).copied(), file, summary)
         });
         match (added, name) {
             (Ok(()), _) => {}
-            (Err(cause), Err(_)) => account.skip(file, cause),
-            // Left out, it would be the stock agent of that name, which may do more.
+            (Err(cause), Err(_)) => summary.skip(file, cause),
+            // Without an entry it would get the stock policy of that name, which may allow more.
             (Err(cause), Ok(name)) => {
-                account.skip(file, format_args!("{cause}; so {name} may only read"));
+                summary.skip(file, format_args!("{cause}; so {name} may only read"));
                 agents.set(&name, &Policy::default()).map_err(ToolError::internal)?;
             }
         }
@@ -56,15 +56,18 @@ pub(super) fn convert<'a>(
             agents.set(&name, &Policy::default()).map_err(ToolError::internal)?;
         }
     }
-    if let Some(folder) = last.filter(|_| !agents.unused.is_empty()) {
+    if let Some(folder) = last_folder
+        && !agents.unused.is_empty()
+    {
         let keys = quoted(agents.unused);
-        account.leave(folder, format_args!("qarail runs no agents, so it has no {keys}"));
+        summary
+            .not_carried_over(folder, format_args!("qarail runs no agents, so it has no {keys}"));
     }
     Ok(agents.entries)
 }
 
 fn is_enabled(settings: &Value) -> Option<bool> {
-    as_meant(settings.get("enabled")?).as_bool()
+    coerce(settings.get("enabled")?).as_bool()
 }
 
 struct Agents {
@@ -81,27 +84,33 @@ impl Agents {
         settings: Mapping,
         switch: Option<bool>,
         file: &Path,
-        account: &mut Account,
+        summary: &mut Summary,
     ) -> Result<(), Cause> {
         if self.entries.contains_key(name.as_str()) {
             return Err("another file has the same `name`".into());
         }
-        let keys = settings.keys().map(plain);
-        self.unused.extend(keys.filter(|key| !["name", "policy", "enabled"].contains(&&**key)));
+        for key in settings.keys().map(to_text) {
+            if !matches!(key.as_str(), "name" | "policy" | "enabled") {
+                self.unused.insert(key);
+            }
+        }
         let settings = Value::from(settings);
         if !switch.or(is_enabled(&settings)).unwrap_or(true) {
-            account.leave(file, format_args!("{name} is disabled, so it may only read"));
+            summary.not_carried_over(file, format_args!("{name} is disabled, so it may only read"));
             return self.set(name, &Policy::default());
         }
 
         let mut fields = settings.get("policy").cloned().unwrap_or_else(|| Mapping::new().into());
-        for value in fields.as_mapping_mut().into_iter().flat_map(Mapping::values_mut) {
-            *value = as_meant(value);
+        if let Some(fields) = fields.as_mapping_mut() {
+            for value in fields.values_mut() {
+                *value = coerce(value);
+            }
         }
         let mut policy: Policy = serde_path_to_error::deserialize(fields)?;
         // The original had no field for these: it decided by the agent's servers and its name.
         let servers: Option<Vec<String>> = serde_yaml::from_value(settings["mcp_servers"].clone())?;
-        policy.may_control_env = servers.is_some_and(|it| it.iter().any(|it| it == "env_control"));
+        policy.may_control_env =
+            servers.is_some_and(|names| names.iter().any(|server| server == "env_control"));
         policy.require_envelope = policy.may_create_tickets;
         let peer = match name.as_str() {
             "PROOF" => self.stock_policy(&"VERIFIER".parse()?),
@@ -111,7 +120,7 @@ impl Agents {
         policy.transition_statuses = peer.transition_statuses;
         if policy.may_transition_tickets && policy.transition_statuses.is_none() {
             policy.transition_statuses = Some(Vec::new());
-            account.advise(format!(
+            summary.advise(format!(
                 "only FIXER and VERIFIER could move tickets: to let {name}, fill its `transition_statuses`"
             ));
         }
@@ -123,12 +132,13 @@ impl Agents {
         let stock = serde_yaml::to_value(self.stock_policy(name))?;
         let mut fields: Mapping = serde_yaml::from_value(serde_yaml::to_value(policy)?)?;
         fields.retain(|key, value| stock.get(key) != Some(value));
-        // Lifting the list is of no use to an agent that may not move tickets.
+        // Only an agent that may not move tickets has no list here, so the stock list can stay.
         if policy.transition_statuses.is_none() {
             fields.shift_remove("transition_statuses");
         }
         let entry = Value::from(mapping([("policy", fields.into())]));
 
+        // Parsed alone, so that an invalid entry fails this agent and not the whole import.
         let alone = mapping([("agents", mapping([(name.as_str(), entry.clone())]).into())]);
         Config::parse(serde_yaml::to_string(&alone)?.as_bytes(), &Variables::default())?;
         self.entries.insert(name.as_str().into(), entry);

@@ -7,9 +7,9 @@ use qarail_context::{Redactor, ToolError};
 use qarail_store::{ArtifactUri, RunName, Source, Transaction};
 use serde_json::json;
 
-use super::account::Account;
 use super::envelopes::Envelopes;
 use super::folder::{self, Cause, Folder};
+use super::summary::Summary;
 use super::tickets;
 
 const SCHEME: &str = "artifact://";
@@ -28,28 +28,30 @@ pub(super) fn cited(envelopes: &Envelopes, tickets: &[tickets::Found]) -> BTreeS
     cited
 }
 
-/// Goes by what the folder holds, so that no address that an agent wrote is ever used as a path.
+/// Stores the cited artifacts. It walks the folder and not the `cited` addresses, so that no
+/// address that an agent wrote is used as a path.
 pub(super) async fn store(
     transaction: &mut Transaction,
     folder: &Folder,
     mut cited: BTreeSet<String>,
     redactor: &Redactor,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Result<(), ToolError> {
-    let (mut new, mut known, mut uncited) = (0, 0, 0);
+    let mut new = 0;
+    let mut known = 0;
+    let mut uncited = 0;
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    for run in folder.runs(account) {
-        for file in folder::list(&run.join("artifacts"), account) {
+    for run in folder.runs(summary) {
+        for file in folder::list(&run.join("artifacts"), summary) {
             let address = format!("{}/{}", name(&run), name(&file));
             if !cited.remove(&address) {
                 uncited += 1;
                 continue;
             }
-            let (Ok(run), Ok(uri)) = (
-                name(&run).parse::<RunName>(),
-                format!("{SCHEME}{address}").parse::<ArtifactUri>(),
-            ) else {
-                account.skip(&file, "its run's name is too long");
+            let run = name(&run).parse::<RunName>();
+            let uri = format!("{SCHEME}{address}").parse::<ArtifactUri>();
+            let (Ok(run), Ok(uri)) = (run, uri) else {
+                summary.skip(&file, "its run's name is too long");
                 continue;
             };
             if transaction.has_artifact(&uri).await? {
@@ -57,27 +59,28 @@ pub(super) async fn store(
                 continue;
             }
             match content(&file, folder, redactor) {
-                // As an agent's upload, whatever it holds: no server of qarail's ran it.
+                // It counts as an agent's upload, since no qarail server produced it.
                 Ok(content) => {
                     let kept =
                         transaction.put_artifact(&run, uri.name(), &content, Source::Agent).await?;
                     if kept != uri {
-                        account.leave(&file, format_args!("its address is now {kept}"));
+                        summary.not_carried_over(&file, format_args!("its address is now {kept}"));
                     }
                     new += 1;
                 }
-                Err(cause) => account.skip(&file, cause),
+                Err(cause) => summary.skip(&file, cause),
             }
         }
     }
-    account.count("Artifacts", new, known);
+    summary.count("Artifacts", new, known);
     let runs = folder.path().join("runs");
     if uncited > 0 {
         let what = format!("the {uncited} that no envelope or ticket cites");
-        account.leave(&runs.join("*/artifacts"), what);
+        summary.not_carried_over(&runs.join("*/artifacts"), what);
     }
     for address in cited {
-        account.leave(&runs, format_args!("{SCHEME}{address} is cited, but has no file"));
+        summary
+            .not_carried_over(&runs, format_args!("{SCHEME}{address} is cited, but has no file"));
     }
     Ok(())
 }

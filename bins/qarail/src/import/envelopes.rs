@@ -10,9 +10,9 @@ use qarail_policy::ticket::RecordFinding;
 use qarail_store::{Kind, RunName, Transaction, now};
 use serde_json::json;
 
-use super::account::Account;
 use super::folder::{self, Cause, Folder};
 use super::origin;
+use super::summary::Summary;
 
 /// By id.
 pub(super) type Envelopes = BTreeMap<String, Found>;
@@ -23,24 +23,25 @@ pub(super) struct Found {
     file: PathBuf,
 }
 
-/// Also gives the ids of those that were skipped, going by their files' names.
+/// Returns the envelopes, and the ids of the skipped ones as their file names give them.
 pub(super) fn read(
     folder: &Folder,
     redactor: &Redactor,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> (Envelopes, BTreeSet<String>) {
-    let (mut envelopes, mut skipped) = (Envelopes::new(), BTreeSet::new());
-    for run in folder.runs(account) {
-        for file in folder::files(&run.join("envelopes"), "json", account) {
-            match parse(&file, redactor, account) {
+    let mut envelopes = Envelopes::new();
+    let mut skipped = BTreeSet::new();
+    for run in folder.runs(summary) {
+        for file in folder::files(&run.join("envelopes"), "json", summary) {
+            match parse(&file, redactor, summary) {
                 // Runs are named by their time, so the later copy is the one that stays.
                 Ok(found) => {
                     if let Some(earlier) = envelopes.insert(found.envelope.id.clone(), found) {
-                        account.leave(&earlier.file, "a later file has the same `id`");
+                        summary.not_carried_over(&earlier.file, "a later file has the same `id`");
                     }
                 }
                 Err(cause) => {
-                    account.skip(&file, cause);
+                    summary.skip(&file, cause);
                     skipped.insert(folder::stem(&file));
                 }
             }
@@ -49,18 +50,21 @@ pub(super) fn read(
     (envelopes, skipped)
 }
 
-fn parse(file: &Path, redactor: &Redactor, account: &mut Account) -> Result<Found, Cause> {
+fn parse(file: &Path, redactor: &Redactor, summary: &mut Summary) -> Result<Found, Cause> {
     let mut fields = folder::json(file, redactor)?;
     for (field, default) in [("id", json!(folder::stem(file))), ("discovered_at", json!(now()))] {
         if fields[field].is_null() {
             fields[field] = default;
         }
     }
-    // The original let these through, and qarail does not.
+    // The original allowed a blank title or summary, and qarail does not.
     for field in ["title", "summary"] {
         if fields[field].as_str().is_some_and(|text| text.trim().is_empty()) {
             fields[field] = format!("(no {field})").into();
-            account.leave(file, format_args!("its blank `{field}` became {}", fields[field]));
+            summary.not_carried_over(
+                file,
+                format_args!("its blank `{field}` became {}", fields[field]),
+            );
         }
     }
     fields["title"] =
@@ -80,7 +84,7 @@ fn parse(file: &Path, redactor: &Redactor, account: &mut Account) -> Result<Foun
 pub(super) async fn store(
     transaction: &mut Transaction,
     envelopes: &Envelopes,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Result<(), ToolError> {
     let mut in_order: Vec<_> = envelopes.values().collect();
     in_order.sort_by_key(|found| found.envelope.discovered_at);
@@ -94,6 +98,6 @@ pub(super) async fn store(
             new += 1;
         }
     }
-    account.count("Envelopes", new, envelopes.len() - new);
+    summary.count("Envelopes", new, envelopes.len() - new);
     Ok(())
 }

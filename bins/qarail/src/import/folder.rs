@@ -1,12 +1,13 @@
 //! Reading the files of a `.qaas` folder.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use qarail_context::{Code, Redactor, ToolError};
 
-use super::account::Account;
+use super::summary::Summary;
 
 const MAX_BYTES: u64 = 32 << 20;
 
@@ -22,8 +23,9 @@ impl Folder {
             let message = format!("cannot import `{}`: {cause}", path.display());
             ToolError::new(Code::NotFound, message, "give the path of a `.qaas` folder")
         };
-        let inner = Some(path.join(".qaas")).filter(|inner| inner.is_dir());
-        let real = inner.as_deref().unwrap_or(path).canonicalize().map_err(|it| refuse(&it))?;
+        let inner = path.join(".qaas");
+        let folder = if inner.is_dir() { inner.as_path() } else { path };
+        let real = folder.canonicalize().map_err(|cause| refuse(&cause))?;
         if !["config", "tickets", "runs"].iter().any(|part| real.join(part).is_dir()) {
             return Err(refuse(&"it has no `config`, `tickets` or `runs` folder"));
         }
@@ -39,44 +41,49 @@ impl Folder {
         self.0.parent().unwrap_or(&self.0)
     }
 
-    pub(super) fn runs(&self, account: &mut Account) -> Vec<PathBuf> {
-        list(&self.0.join("runs"), account).into_iter().filter(|run| run.is_dir()).collect()
+    pub(super) fn runs(&self, summary: &mut Summary) -> Vec<PathBuf> {
+        list(&self.0.join("runs"), summary).into_iter().filter(|run| run.is_dir()).collect()
     }
 
-    /// Names whatever else the folder holds.
-    pub(super) fn note_the_rest(&self, account: &mut Account) {
+    /// Reports the files and folders that are not imported.
+    pub(super) fn note_the_rest(&self, summary: &mut Summary) {
         if self.0.join(".env").exists() {
-            let file = account.name(&self.0.join(".env"));
-            account.advise(format!("qarail reads no {file}: give the servers its variables"));
+            let file = summary.name(&self.0.join(".env"));
+            summary.advise(format!("qarail reads no {file}: give the servers its variables"));
         }
         let is_among = |path: &Path, names: &[&str]| names.iter().any(|name| path.ends_with(name));
-        for path in list(&self.0, account) {
+        for path in list(&self.0, summary) {
             if !is_among(&path, &["config", "tickets", "runs"]) {
-                account.leave(&path, "qarail has no use for it");
+                summary.not_carried_over(&path, "qarail has no use for it");
             }
         }
-        let mut rest: Vec<_> = (self.runs(account).iter())
-            .flat_map(|run| entries(run).unwrap_or_default())
-            .filter(|path| !is_among(path, &["envelopes", "artifacts"]))
-            .filter_map(|path| Some(self.0.join("runs/*").join(path.file_name()?)))
-            .collect();
-        rest.sort();
-        rest.dedup();
+        // Each name is reported once, however many runs have it.
+        let mut rest = BTreeSet::new();
+        for run in self.runs(summary) {
+            for path in entries(&run).unwrap_or_default() {
+                if !is_among(&path, &["envelopes", "artifacts"])
+                    && let Some(name) = path.file_name()
+                {
+                    rest.insert(self.0.join("runs/*").join(name));
+                }
+            }
+        }
         for path in rest {
-            let why = match path.ends_with("ledger.jsonl") {
-                true => "qarail's ledger holds only what its own servers saw",
-                false => "it describes a run that is over",
+            let why = if path.ends_with("ledger.jsonl") {
+                "qarail's ledger holds only what its own servers saw"
+            } else {
+                "it describes a run that is over"
             };
-            account.leave(&path, why);
+            summary.not_carried_over(&path, why);
         }
     }
 }
 
 /// What `folder` holds, by name. Hidden files are the original's unfinished writes.
-pub(super) fn list(folder: &Path, account: &mut Account) -> Vec<PathBuf> {
+pub(super) fn list(folder: &Path, summary: &mut Summary) -> Vec<PathBuf> {
     entries(folder).unwrap_or_else(|cause| {
         if cause.kind() != io::ErrorKind::NotFound {
-            account.skip(folder, cause);
+            summary.skip(folder, cause);
         }
         Vec::new()
     })
@@ -95,12 +102,12 @@ fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// The files in `folder` that end in `extension`. The original read no others.
-pub(super) fn files(folder: &Path, extension: &str, account: &mut Account) -> Vec<PathBuf> {
-    let (read, others): (Vec<_>, Vec<_>) = (list(folder, account).into_iter())
+pub(super) fn files(folder: &Path, extension: &str, summary: &mut Summary) -> Vec<PathBuf> {
+    let (read, others): (Vec<_>, Vec<_>) = (list(folder, summary).into_iter())
         .filter(|path| !path.is_dir())
         .partition(|path| path.extension().is_some_and(|found| found == extension));
     for path in others {
-        account.leave(&path, format_args!("its name does not end in `.{extension}`"));
+        summary.not_carried_over(&path, format_args!("its name does not end in `.{extension}`"));
     }
     read
 }
@@ -110,18 +117,23 @@ pub(super) fn stem(path: &Path) -> String {
 }
 
 pub(super) fn bytes(path: &Path) -> Result<Vec<u8>, Cause> {
-    match path.metadata()? {
-        found if !found.is_file() => Err("it is not a file".into()),
-        found if found.len() > MAX_BYTES => Err("it is larger than 32 MiB".into()),
-        _ => Ok(fs::read(path)?),
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err("it is not a file".into());
     }
+    if metadata.len() > MAX_BYTES {
+        return Err("it is larger than 32 MiB".into());
+    }
+    Ok(fs::read(path)?)
 }
 
 pub(super) fn text(path: &Path) -> Result<String, Cause> {
-    match encoding_rs::UTF_8.decode(&bytes(path)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        (.., true) => Err("it is not UTF-8".into()),
+    let bytes = bytes(path)?;
+    let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    if had_errors {
+        return Err("it is not UTF-8".into());
     }
+    Ok(text.into_owned())
 }
 
 /// A JSON object, without credentials.

@@ -1,11 +1,13 @@
 //! `qarail import`
+//!
+//! In these modules, "the original" is the program that wrote the `.qaas` folder.
 
-mod account;
 mod agents;
 mod artifacts;
 mod envelopes;
 mod folder;
 mod settings;
+mod summary;
 mod tickets;
 mod yaml;
 
@@ -17,13 +19,13 @@ use qarail_context::{Code, Context, Options, ToolError};
 use qarail_policy::Agent;
 use qarail_store::{Origin, RunName};
 
-use self::account::Account;
 use self::folder::Folder;
+use self::summary::Summary;
 pub(crate) use self::tickets::{PROJECT, SECURITY_PROJECT};
 use crate::output::print;
 
-/// Takes the converted configuration where the project has one of its own.
-const BESIDE: &str = "qarail.imported.yaml";
+/// Where the converted configuration goes when the project has one already.
+const FALLBACK_FILE: &str = "qarail.imported.yaml";
 
 #[derive(clap::Args)]
 #[command(
@@ -43,64 +45,65 @@ impl Arguments {
         let root = options.find_root()?;
         let context = Context::open(options)?;
         let folder = Folder::open(&self.folder.unwrap_or_else(|| root.join(".qaas")))?;
-        let mut account = Account::new(&root);
+        let mut summary = Summary::new(&root);
 
-        let config = settings::convert(&folder, &root, self.target, &mut account)?;
+        let config = settings::convert(&folder, &root, self.target, &mut summary)?;
         let passwords = config.parsed.target.auth.credential_variables();
         for password in passwords.filter_map(|name| context.variables().get(name)) {
             context.redactor().learn(password);
         }
-        let (envelopes, skipped) = envelopes::read(&folder, context.redactor(), &mut account);
+        let (envelopes, skipped) = envelopes::read(&folder, context.redactor(), &mut summary);
         let tickets =
-            tickets::read(&folder, &envelopes, &skipped, context.redactor(), &mut account);
+            tickets::read(&folder, &envelopes, &skipped, context.redactor(), &mut summary);
         let cited = artifacts::cited(&envelopes, &tickets.all);
 
         let mut transaction = context.store().write().await?;
         let earlier = tickets::in_default_projects(&mut transaction).await?;
-        envelopes::store(&mut transaction, &envelopes, &mut account).await?;
-        artifacts::store(&mut transaction, &folder, cited, context.redactor(), &mut account)
+        envelopes::store(&mut transaction, &envelopes, &mut summary).await?;
+        artifacts::store(&mut transaction, &folder, cited, context.redactor(), &mut summary)
             .await?;
-        tickets.store(&mut transaction, &envelopes, &mut account).await?;
+        tickets.store(&mut transaction, &envelopes, &mut summary).await?;
         // Inside the transaction, so that a failure here leaves the store as it was.
-        let placed = place(&config, context.config_file(), &mut account)?;
+        let is_in_force = write_config(&config, context.config_file(), &mut summary)?;
         transaction.commit().await?;
 
-        let in_force = if placed { &config.parsed } else { context.config() };
-        tickets.note_obstacles(in_force, &earlier, &mut account);
-        folder.note_the_rest(&mut account);
-        print(&account)?;
-        Ok(ExitCode::from(u8::from(account.has_skipped())))
+        let in_force = if is_in_force { &config.parsed } else { context.config() };
+        tickets.note_obstacles(in_force, &earlier, &mut summary);
+        folder.note_the_rest(&mut summary);
+        print(&summary)?;
+        Ok(if summary.has_skipped() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }
 
 /// Writes the configuration to `file`, or beside it where that is taken. Returns whether `file` has it.
-fn place(
+fn write_config(
     config: &settings::Converted,
     file: &Path,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Result<bool, ToolError> {
-    let (own, beside) = (account.name(file), file.with_file_name(BESIDE));
+    let own = summary.name(file);
+    let beside = file.with_file_name(FALLBACK_FILE);
     for path in [file, &beside] {
-        let name = account.name(path);
+        let name = summary.name(path);
         if path.symlink_metadata().is_err() {
             qarail_exec::write_atomically(path, config.text.as_bytes()).map_err(|cause| {
                 let message = format!("could not write `{name}`: {cause}");
                 ToolError::new(Code::Unavailable, message, "check the folder's permissions")
             })?;
-            account.did(format!("Wrote the configuration to {name}."));
+            summary.did(format!("Wrote the configuration to {name}."));
         } else if fs::read(path).is_ok_and(|found| found == config.text.as_bytes()) {
-            account.did(format!("The configuration is in {name} already."));
+            summary.did(format!("The configuration is in {name} already."));
         } else {
             continue;
         }
         if path == beside {
-            account.advise(format!(
+            summary.advise(format!(
                 "{own} was left as it is, and is the one in force: copy what you want from {name}"
             ));
         }
         return Ok(path == file);
     }
-    account.skip(&beside, "it holds another configuration; remove it, and import again");
+    summary.skip(&beside, "it holds another configuration; remove it, and import again");
     Ok(false)
 }
 

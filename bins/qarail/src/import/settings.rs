@@ -8,9 +8,9 @@ use qarail_config::{Auth, Config, DiffBudget, Environment, Layout, Target, Thres
 use qarail_context::{Code, ToolError};
 use serde_yaml::{Mapping, Value};
 
-use super::account::{Account, quoted};
 use super::folder::{self, Folder};
-use super::yaml::{self, mapping, plain, sift, sift_section};
+use super::summary::{Summary, quoted};
+use super::yaml::{self, keep_valid_keys, keep_valid_keys_in, mapping, to_text};
 use super::{agents, tickets};
 
 const HEADER: &str =
@@ -30,10 +30,11 @@ pub(super) fn convert(
     folder: &Folder,
     root: &Path,
     target: Option<String>,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Result<Converted, ToolError> {
     let layers = layers(folder);
-    let strongest = |name| layers.iter().rev().map(|layer| layer.join(name)).find(|it| it.exists());
+    let strongest =
+        |name| layers.iter().rev().map(|layer| layer.join(name)).find(|file| file.exists());
     let read = |name| match strongest(name) {
         Some(file) => required(&file).map(|settings| (file, settings)),
         None => Ok(Default::default()),
@@ -41,15 +42,19 @@ pub(super) fn convert(
     let (system_file, mut system) = read("system.yaml")?;
     let (overrides_file, mut overrides) = read("overrides.yaml")?;
 
-    let named = system.shift_remove("target").as_ref().map(plain);
+    let named = system.shift_remove("target").as_ref().map(to_text);
     let named = target.filter(|name| !name.trim().is_empty()).or(named);
     let mut document = mapping([("version", 1.into())]);
-    if let Some(file) = choose_profile(&layers, named.as_deref(), account)? {
-        document.insert("target".into(), profile(&file, folder, root, account)?.into());
+    if let Some(file) = choose_profile(&layers, named.as_deref(), summary)? {
+        document.insert("target".into(), profile(&file, folder, root, summary)?.into());
     }
 
-    let [vcs, tracker] = ["vcs", "tracker"]
-        .map(|key| system.shift_remove(key).map_or_else(|| "local".to_owned(), |it| plain(&it)));
+    let mut take_backend = |key: &str| match system.shift_remove(key) {
+        Some(backend) => to_text(&backend),
+        None => "local".to_owned(),
+    };
+    let vcs = take_backend("vcs");
+    let tracker = take_backend("tracker");
     let mut tracker_section = mapping([("backend", tracker.as_str().into())]);
     if tracker == "local" {
         tracker_section.insert("project".into(), tickets::PROJECT.into());
@@ -60,32 +65,33 @@ pub(super) fn convert(
 
     let mut thresholds = mapping([("max_tickets_per_run", MAX_TICKETS_PER_RUN.into())]);
     for (file, settings) in [(&system_file, &mut system), (&overrides_file, &mut overrides)] {
-        sift_section::<Thresholds>(settings, "thresholds", file, account);
+        keep_valid_keys_in::<Thresholds>(settings, "thresholds", file, summary);
         if let Some(Value::Mapping(given)) = settings.shift_remove("thresholds") {
             thresholds.extend(given);
         }
     }
     document.insert("thresholds".into(), thresholds.into());
     if !system.is_empty() {
-        let keys = quoted(system.keys().map(plain));
-        account.leave(&system_file, format_args!("qarail has no {keys}"));
+        let keys = quoted(system.keys().map(to_text));
+        summary.not_carried_over(&system_file, format_args!("qarail has no {keys}"));
     }
 
     let mut folders: Vec<_> = layers.iter().map(|layer| layer.join("agents")).collect();
-    let for_target = named.iter().flat_map(|name| folders.iter().map(move |it| it.join(name)));
-    folders.extend(for_target.collect::<Vec<_>>());
-    let files = by_stem(&folders, account);
-    if overrides.contains_key("agents") {
-        account.leave(&overrides_file, "of an agent's overrides, all but `enabled`");
+    if let Some(name) = &named {
+        folders.extend(layers.iter().map(|layer| layer.join("agents").join(name)));
     }
-    note_unread(&layers, &folders, account);
-    let agents = agents::convert(files.values(), overrides.get("agents"), account)?;
+    let files = by_stem(&folders, summary);
+    if overrides.contains_key("agents") {
+        summary.not_carried_over(&overrides_file, "of an agent's overrides, all but `enabled`");
+    }
+    note_unread(&layers, &folders, summary);
+    let agents = agents::convert(files.values(), overrides.get("agents"), summary)?;
     let absent = agents::BUILT_IN.split(' ').filter(|name| !agents.contains_key(name));
     let absent = quoted(absent);
     if !absent.is_empty() {
         let what =
             format_args!("the built-in agents {absent}; add any that you use under `agents`");
-        account.leave(&folder.path().join("config"), what);
+        summary.not_carried_over(&folder.path().join("config"), what);
     }
     if !agents.is_empty() {
         document.insert("agents".into(), agents.into());
@@ -103,53 +109,55 @@ fn layers(folder: &Folder) -> Vec<PathBuf> {
     let outer = folder.project().join("config");
     let system = folder::text(&outer.join("system.yaml")).unwrap_or_default();
     let is_the_originals = system.lines().any(|line| line.starts_with("run_modes:"));
-    is_the_originals.then_some(outer).into_iter().chain([folder.path().join("config")]).collect()
+    let inner = folder.path().join("config");
+    if is_the_originals { vec![outer, inner] } else { vec![inner] }
 }
 
 /// The YAML files of `folders`. Of two with one name, the later replaces the earlier.
-fn by_stem(folders: &[PathBuf], account: &mut Account) -> BTreeMap<String, PathBuf> {
-    let files = folders.iter().flat_map(|folder| folder::files(folder, "yaml", account));
+fn by_stem(folders: &[PathBuf], summary: &mut Summary) -> BTreeMap<String, PathBuf> {
+    let files = folders.iter().flat_map(|folder| folder::files(folder, "yaml", summary));
     files.map(|file| (folder::stem(&file), file)).collect()
 }
 
 /// Names what else the `layers` hold, such as prompts, or the agents of other targets.
-fn note_unread(layers: &[PathBuf], agent_folders: &[PathBuf], account: &mut Account) {
+fn note_unread(layers: &[PathBuf], agent_folders: &[PathBuf], summary: &mut Summary) {
     let read = ["system.yaml", "overrides.yaml", "agents", "targets"];
     for layer in layers {
-        let mut unread = folder::list(layer, account);
+        let mut unread = folder::list(layer, summary);
         unread.retain(|path| !read.iter().any(|name| path.ends_with(name)));
-        let agents = folder::list(&layer.join("agents"), account).into_iter();
+        let agents = folder::list(&layer.join("agents"), summary).into_iter();
         unread.extend(agents.filter(|path| path.is_dir() && !agent_folders.contains(path)));
-        unread
-            .iter()
-            .for_each(|path| account.leave(path, "it has no bearing on this target's settings"));
+        for path in &unread {
+            summary.not_carried_over(path, "it has no bearing on this target's settings");
+        }
     }
 }
 
 fn choose_profile(
     layers: &[PathBuf],
     named: Option<&str>,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Result<Option<PathBuf>, ToolError> {
     let folders: Vec<_> = layers.iter().map(|layer| layer.join("targets")).collect();
-    let mut profiles = by_stem(&folders, account);
-    let remedy = match profiles.is_empty() {
-        true => "put the profile in `config/targets`, or stop naming it".to_owned(),
-        false => format!("pass `--target` with one of {}", quoted(profiles.keys())),
+    let mut profiles = by_stem(&folders, summary);
+    let remedy = if profiles.is_empty() {
+        "put the profile in `config/targets`, or stop naming it".to_owned()
+    } else {
+        format!("pass `--target` with one of {}", quoted(profiles.keys()))
     };
     let refuse = |message| ToolError::new(Code::InvalidArgument, message, &remedy);
     let chosen = match named {
-        Some(name) => Some(
-            (profiles.remove(name))
-                .ok_or_else(|| refuse(format!("there is no target profile `{name}`")))?,
-        ),
+        Some(name) => match profiles.remove(name) {
+            Some(file) => Some(file),
+            None => return Err(refuse(format!("there is no target profile `{name}`"))),
+        },
         None if profiles.len() > 1 => {
             return Err(refuse("there are several target profiles, and none is named".to_owned()));
         }
         None => profiles.pop_first().map(|(_, file)| file),
     };
     for file in profiles.values() {
-        account.leave(file, "a configuration has one target");
+        summary.not_carried_over(file, "a configuration has one target");
     }
     Ok(chosen)
 }
@@ -158,15 +166,15 @@ fn profile(
     file: &Path,
     folder: &Folder,
     root: &Path,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Result<Mapping, ToolError> {
     let mut target = mapping([("name", folder::stem(file).into())]);
     target.extend(required(file)?);
-    sift_section::<Layout>(&mut target, "layout", file, account);
-    sift_section::<DiffBudget>(&mut target, "diff_budget", file, account);
-    sift_section::<Environment>(&mut target, "environment", file, account);
-    sift_section::<Auth>(&mut target, "auth", file, account);
-    sift::<Target>(&mut target, "", file, account);
+    keep_valid_keys_in::<Layout>(&mut target, "layout", file, summary);
+    keep_valid_keys_in::<DiffBudget>(&mut target, "diff_budget", file, summary);
+    keep_valid_keys_in::<Environment>(&mut target, "environment", file, summary);
+    keep_valid_keys_in::<Auth>(&mut target, "auth", file, summary);
+    keep_valid_keys::<Target>(&mut target, "", file, summary);
 
     // With no mode the original ran nothing, where qarail would start any compose file.
     let environment = target.entry("environment".into()).or_insert_with(|| Mapping::new().into());
@@ -175,19 +183,26 @@ fn profile(
     }
 
     // A folder outside the root is a copy, whose profile still means this project.
-    let project = Some(folder.project()).filter(|it| it.starts_with(root)).unwrap_or(root);
-    let given = target.get("root").map(plain).unwrap_or_default();
-    let checkout = project.join(&given).canonicalize().ok().filter(|it| it.is_dir());
+    let project = if folder.project().starts_with(root) { folder.project() } else { root };
+    let given = target.get("root").map(to_text).unwrap_or_default();
+    let checkout = project.join(&given).canonicalize().ok().filter(|path| path.is_dir());
     if checkout.is_none() {
-        account.leave(file, format_args!("`root`: there is no folder `{given}` on this machine"));
+        summary.not_carried_over(
+            file,
+            format_args!("`root`: there is no folder `{given}` on this machine"),
+        );
     }
-    match checkout.filter(|checkout| checkout != root) {
-        Some(checkout) => {
-            let inside = checkout.strip_prefix(root).ok().map(|it| it.display().to_string());
-            target.insert("root".into(), inside.unwrap_or(given).into())
-        }
-        None => target.shift_remove("root"),
-    };
+    if let Some(checkout) = checkout
+        && checkout != root
+    {
+        let path = match checkout.strip_prefix(root) {
+            Ok(inside) => inside.display().to_string(),
+            Err(_) => given,
+        };
+        target.insert("root".into(), path.into());
+    } else {
+        target.shift_remove("root");
+    }
     Ok(target)
 }
 

@@ -16,10 +16,10 @@ use qarail_tracker::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::account::{Account, quoted};
 use super::envelopes::Envelopes;
 use super::folder::{self, Cause, Folder};
 use super::origin;
+use super::summary::{Summary, quoted};
 
 /// The original's projects, which could not be configured.
 pub(crate) const PROJECT: &str = "CORVID";
@@ -67,31 +67,36 @@ pub(super) fn read(
     envelopes: &Envelopes,
     skipped_envelopes: &BTreeSet<String>,
     redactor: &Redactor,
-    account: &mut Account,
+    summary: &mut Summary,
 ) -> Tickets {
     let mut tickets = Tickets { all: Vec::new(), highest: 0 };
-    for file in folder::files(&folder.path().join("tickets"), "json", account) {
+    for file in folder::files(&folder.path().join("tickets"), "json", summary) {
         let key = folder::stem(&file).parse::<TicketKey>().ok();
         let number = key.and_then(|key| key.number().try_into().ok());
         tickets.highest = tickets.highest.max(number.unwrap_or(0));
         if file.metadata().is_ok_and(|found| found.len() == 0) {
-            account.leave(&file, "it is empty: its number was taken, and no ticket followed");
+            summary.not_carried_over(
+                &file,
+                "it is empty: its number was taken, and no ticket followed",
+            );
             continue;
         }
         match parse(&file, envelopes, redactor) {
             Ok(found) => {
-                let id = found.ticket.envelope_id.as_ref();
-                if let Some(id) = id.filter(|id| !envelopes.contains_key(*id)) {
-                    // Only that may say that the ticket is restricted.
+                if let Some(id) = &found.ticket.envelope_id
+                    && !envelopes.contains_key(id)
+                {
+                    // The envelope may be all that marks the ticket as restricted.
                     if skipped_envelopes.contains(id) {
-                        account.skip(&file, format_args!("its envelope `{id}` was skipped"));
+                        summary.skip(&file, format_args!("its envelope `{id}` was skipped"));
                         continue;
                     }
-                    account.leave(&file, format_args!("its envelope `{id}` was not found"));
+                    summary
+                        .not_carried_over(&file, format_args!("its envelope `{id}` was not found"));
                 }
                 tickets.all.push(found);
             }
-            Err(cause) => account.skip(&file, cause),
+            Err(cause) => summary.skip(&file, cause),
         }
     }
     tickets.all.sort_by_key(|found| found.ticket.key.number());
@@ -108,11 +113,12 @@ fn parse(file: &Path, envelopes: &Envelopes, redactor: &Redactor) -> Result<Foun
     let report = Report::builder().title(&stored.title).body(&stored.body).build();
     let mut draft = report.draft(&Projects::new(project.clone(), None)?)?;
     // Early releases filed some security findings in the public project.
-    draft.restricted = envelope.is_some_and(|it| it.is_restricted())
+    draft.restricted = envelope.is_some_and(|envelope| envelope.is_restricted())
         || [project.as_str(), &stored.project].contains(&SECURITY_PROJECT);
     draft.identity = stored.envelope_id.clone().unwrap_or(draft.identity);
-    draft.fingerprint = envelope.map(|it| it.fingerprint()).or(stored.fingerprint);
-    (draft.envelope_id, draft.severity) = (stored.envelope_id, stored.severity);
+    draft.fingerprint = envelope.map(|envelope| envelope.fingerprint()).or(stored.fingerprint);
+    draft.envelope_id = stored.envelope_id;
+    draft.severity = stored.severity;
     draft.labels = stored.labels.into_iter().collect();
 
     let mut history = Vec::<Event>::new();
@@ -120,18 +126,22 @@ fn parse(file: &Path, envelopes: &Envelopes, redactor: &Redactor) -> Result<Foun
         event.entry("comment").or_insert_with(|| "".into());
         history.push(serde_path_to_error::deserialize(serde_json::Value::Object(event))?);
     }
-    // The same file has to give the same time, by which a second import knows the ticket.
-    let created_at = stored.created_at.or(history.first().map(|it| it.at)).unwrap_or_default();
+    // A second import recognises the ticket by this time, so it must not come from the clock.
+    let created_at =
+        stored.created_at.or(history.first().map(|event| event.at)).unwrap_or_default();
     let mut ticket = Ticket::open(draft.clone(), stored.key, "", created_at);
     ticket.status = stored.status.unwrap_or(Status::Open);
     ticket.updated_at = stored.updated_at.unwrap_or(created_at);
-    (ticket.reporter, ticket.links, ticket.history) = (stored.reporter, stored.links, history);
+    ticket.reporter = stored.reporter;
+    ticket.links = stored.links;
+    ticket.history = history;
     Ok(Found { ticket, draft, file: file.to_owned() })
 }
 
 /// One of the tickets, if there are any, that were filed while no projects were configured.
 pub(super) async fn in_default_projects(reader: &mut Reader) -> Result<Vec<Ticket>, ToolError> {
-    let (projects, any) = (["QA".parse()?, "SEC".parse()?], Query::builder().limit(1).build());
+    let projects = ["QA".parse()?, "SEC".parse()?];
+    let any = Query::builder().limit(1).build();
     Ok(reader.search_tickets(&projects, &any, true).await?)
 }
 
@@ -140,30 +150,41 @@ impl Tickets {
         &self,
         transaction: &mut Transaction,
         envelopes: &Envelopes,
-        account: &mut Account,
+        summary: &mut Summary,
     ) -> Result<(), ToolError> {
-        let (mut new, mut known) = (0, 0);
-        for found @ Found { ticket, file, .. } in &self.all {
+        let mut new = 0;
+        let mut known = 0;
+        for found in &self.all {
+            let Found { ticket, file, .. } = found;
             match transaction.ticket(&ticket.key).await? {
                 None => {
                     let envelope = ticket.envelope_id.as_ref().and_then(|id| envelopes.get(id));
-                    let run = envelope.map_or_else(|| "import".parse(), |it| Ok(it.run.clone()))?;
+                    let run = match envelope {
+                        Some(envelope) => envelope.run.clone(),
+                        None => "import".parse()?,
+                    };
                     found.add(transaction, &run).await?;
                     new += 1;
                 }
-                Some(had) if (had.created_at, &had.title) != (ticket.created_at, &ticket.title) => {
-                    account.skip(file, format_args!("another ticket has the key {}", had.key));
+                Some(existing)
+                    if existing.created_at != ticket.created_at
+                        || existing.title != ticket.title =>
+                {
+                    summary.skip(file, format_args!("another ticket has the key {}", existing.key));
                 }
-                Some(had) => {
-                    if !had.history.starts_with(&ticket.history) {
-                        account.leave(file, "what has happened to it since it was imported");
+                Some(existing) => {
+                    if !existing.history.starts_with(&ticket.history) {
+                        summary.not_carried_over(
+                            file,
+                            "what has happened to it since it was imported",
+                        );
                     }
                     known += 1;
                 }
             }
         }
         transaction.reserve_ticket_numbers(self.highest).await?;
-        account.count("Tickets", new, known);
+        summary.count("Tickets", new, known);
         Ok(())
     }
 
@@ -172,19 +193,19 @@ impl Tickets {
         &self,
         config: &Config,
         earlier: &[Ticket],
-        account: &mut Account,
+        summary: &mut Summary,
     ) {
         let tickets = || self.all.iter().map(|found| &found.ticket);
         let tracker = &config.tracker;
         let is_served = |project: &&str| {
             let mut served = [&tracker.project, &tracker.security_project].into_iter().flatten();
             tracker.backend == TrackerBackend::Local
-                && served.any(|it| it.eq_ignore_ascii_case(project))
+                && served.any(|name| name.eq_ignore_ascii_case(project))
         };
         let projects = tickets().map(|ticket| ticket.key.project().as_str());
         let unserved: BTreeSet<_> = projects.filter(|project| !is_served(project)).collect();
         if !unserved.is_empty() {
-            account.advise(format!(
+            summary.advise(format!(
                 "no tool reaches the tickets of {} until the configuration names those projects, \
                  as in `tracker: {{backend: local, project: {PROJECT}, security_project: {SECURITY_PROJECT}}}`",
                 quoted(unserved)
@@ -192,12 +213,12 @@ impl Tickets {
         }
         if earlier.iter().any(|ticket| !is_served(&ticket.key.project().as_str())) {
             let advice = "the store has tickets in `QA` or `SEC`, which no tool reaches under this `tracker`";
-            account.advise(advice.to_owned());
+            summary.advise(advice.to_owned());
         }
         let strict = config.agents.iter().filter(|(_, agent)| agent.policy.require_proof);
         let strict = quoted(strict.map(|(name, _)| name));
         if !strict.is_empty() && tickets().any(|ticket| ticket.status.is_open()) {
-            account.advise(format!(
+            summary.advise(format!(
                 "imported tickets cite no check, so {strict} can finish them only with \
                  `require_proof: false`"
             ));
@@ -207,10 +228,12 @@ impl Tickets {
 
 impl Found {
     async fn add(&self, transaction: &mut Transaction, run: &RunName) -> Result<(), ToolError> {
-        let (Self { ticket, draft, .. }, origin) = (self, origin(run));
+        let Self { ticket, draft, .. } = self;
+        let origin = origin(run);
         transaction.add_ticket(ticket).await?;
 
-        // A repeat is known by the filing, even one with no fingerprint or under other projects.
+        // The filing is how a repeat is recognised, even with no fingerprint or under other
+        // projects.
         let mut filing = Filing::builder()
             .id(uuid::Uuid::new_v4().simple().to_string())
             .run(run.as_str())
@@ -219,7 +242,8 @@ impl Found {
             .cap(0)
             .draft(draft.clone())
             .build();
-        (filing.state, filing.key) = (FilingState::Filed, Some(ticket.key.clone()));
+        filing.state = FilingState::Filed;
+        filing.key = Some(ticket.key.clone());
         let permit = Agent::operator().permit(FileTicket::new(0, true))?;
         transaction.add_filing(permit, "local", &filing).await?;
 

@@ -5,15 +5,17 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde_yaml::{Mapping, Value};
 
-use super::account::{Account, quoted};
 use super::folder::{self, Cause};
+use super::summary::{Summary, quoted};
 
 /// A YAML mapping, without the keys that have no value.
 pub(super) fn read(path: &Path) -> Result<Mapping, Cause> {
     fn drop_nulls(value: &mut Value) {
         if let Some(mapping) = value.as_mapping_mut() {
             mapping.retain(|_, value| !value.is_null());
-            mapping.values_mut().for_each(drop_nulls);
+            for value in mapping.values_mut() {
+                drop_nulls(value);
+            }
         }
     }
     let mut document: Value = serde_yaml::from_str(&folder::text(path)?)?;
@@ -23,7 +25,7 @@ pub(super) fn read(path: &Path) -> Result<Mapping, Cause> {
 }
 
 /// The switch or number that the original, with YAML 1.1 and lenient types, took `value` for.
-pub(super) fn as_meant(value: &Value) -> Value {
+pub(super) fn coerce(value: &Value) -> Value {
     let Some(text) = value.as_str().map(str::to_lowercase) else { return value.clone() };
     match text.as_str() {
         "yes" | "on" | "true" => true.into(),
@@ -32,29 +34,31 @@ pub(super) fn as_meant(value: &Value) -> Value {
     }
 }
 
-/// Does what [`sift`] does to the section `name` of `parent`.
-pub(super) fn sift_section<T: DeserializeOwned>(
+/// Does what [`keep_valid_keys`] does to the section `name` of `parent`.
+pub(super) fn keep_valid_keys_in<T: DeserializeOwned>(
     parent: &mut Mapping,
     name: &str,
     file: &Path,
-    account: &mut Account,
+    summary: &mut Summary,
 ) {
     match parent.get_mut(name) {
-        Some(Value::Mapping(section)) => sift::<T>(section, &format!("{name}."), file, account),
+        Some(Value::Mapping(section)) => {
+            keep_valid_keys::<T>(section, &format!("{name}."), file, summary)
+        }
         Some(_) => {
             parent.shift_remove(name);
-            account.skip(file, format_args!("`{name}` is not a mapping"));
+            summary.skip(file, format_args!("`{name}` is not a mapping"));
         }
         None => {}
     }
 }
 
 /// Keeps the keys of `section` that `T`, the same section of `qarail.yaml`, accepts.
-pub(super) fn sift<T: DeserializeOwned>(
+pub(super) fn keep_valid_keys<T: DeserializeOwned>(
     section: &mut Mapping,
     prefix: &str,
     file: &Path,
-    account: &mut Account,
+    summary: &mut Summary,
 ) {
     let mut unknown = Vec::new();
     section.retain(|key, value| {
@@ -62,19 +66,20 @@ pub(super) fn sift<T: DeserializeOwned>(
             serde_yaml::from_value::<T>(Mapping::from_iter([(key.clone(), value.clone())]).into())
         };
         let Err(cause) = attempt(value) else { return true };
-        *value = as_meant(value);
+        *value = coerce(value);
         if attempt(value).is_ok() {
             return true;
         }
-        let key = plain(key);
-        match cause.to_string().starts_with(&format!("unknown field `{key}`")) {
-            true => unknown.push(format!("{prefix}{key}")),
-            false => account.skip(file, format_args!("`{prefix}{key}`: {cause}")),
+        let key = to_text(key);
+        if cause.to_string().starts_with(&format!("unknown field `{key}`")) {
+            unknown.push(format!("{prefix}{key}"));
+        } else {
+            summary.skip(file, format_args!("`{prefix}{key}`: {cause}"));
         }
         false
     });
     if !unknown.is_empty() {
-        account.leave(file, format_args!("qarail has no {}", quoted(unknown)));
+        summary.not_carried_over(file, format_args!("qarail has no {}", quoted(unknown)));
     }
 }
 
@@ -82,8 +87,10 @@ pub(super) fn mapping<const N: usize>(entries: [(&str, Value); N]) -> Mapping {
     entries.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }
 
-/// A scalar as text, though YAML took it for a number.
-pub(super) fn plain(value: &Value) -> String {
-    let written = || serde_yaml::to_string(value).unwrap_or_default();
-    value.as_str().map_or_else(written, str::to_owned).trim().to_owned()
+/// A scalar as text, even if YAML took it for a number.
+pub(super) fn to_text(value: &Value) -> String {
+    match value.as_str() {
+        Some(text) => text.trim().to_owned(),
+        None => serde_yaml::to_string(value).unwrap_or_default().trim().to_owned(),
+    }
 }

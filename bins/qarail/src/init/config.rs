@@ -13,7 +13,10 @@ pub(super) const PASSWORD_VARIABLE: &str = "APP_PASSWORD";
 pub(super) const TOKEN_VARIABLE: &str = "APP_TOKEN";
 
 pub(super) fn write(found: &Found) -> String {
-    let mut target = Vec::from_iter(found.name.iter().map(|it| format!("name: {}", scalar(it))));
+    let mut target = Vec::new();
+    if let Some(name) = &found.name {
+        target.push(format!("name: {}", scalar(name)));
+    }
     target.extend(section("layout", layout(found)));
     target.extend(section("environment", environment(found)));
     target.extend(section("auth", auth(found.login.as_ref())));
@@ -43,8 +46,12 @@ fn layout(found: &Found) -> Vec<String> {
         ("tests", &layout.tests),
         ("migrations", &layout.migrations),
     ];
-    let parts = parts.into_iter().filter(|(_, folders)| !folders.is_empty());
-    let mut lines = Vec::from_iter(parts.map(|(key, folders)| format!("{key}: {}", list(folders))));
+    let mut lines = Vec::new();
+    for (key, folders) in parts {
+        if !folders.is_empty() {
+            lines.push(format!("{key}: {}", list(folders)));
+        }
+    }
     lines.push(match &found.spec {
         Some(spec) => format!("spec: {}  # The published contract.", scalar(spec)),
         None => "# spec: openapi.yaml".to_owned(),
@@ -63,7 +70,9 @@ fn environment(found: &Found) -> Vec<String> {
         let command = found.migrate.as_deref().map_or("[make, migrate]".to_owned(), list);
         lines.push("# Uncomment and check this if the app does not make its own tables.".into());
         lines.push(format!("# migrate: {{service: api, command: {command}}}"));
-        lines.extend(found.seed.iter().map(|file| format!("seed_sql: {}", scalar(file))));
+        if let Some(file) = &found.seed {
+            lines.push(format!("seed_sql: {}", scalar(file)));
+        }
     }
     lines
 }
@@ -78,13 +87,19 @@ fn auth(login: Option<&Login>) -> Vec<String> {
     };
     let usual = Auth::default();
     let mut lines = vec![format!("login_endpoint: {}", scalar(&format!("POST {}", login.path)))];
-    lines.extend(login.is_form.then(|| "encoding: form".to_owned()));
+    if login.is_form {
+        lines.push("encoding: form".to_owned());
+    }
     for (key, value, default) in [
         ("username_field", Some(&login.username_field), usual.username_field),
         ("password_field", Some(&login.password_field), usual.password_field),
         ("token_path", login.token_path.as_ref(), usual.token_path),
     ] {
-        lines.extend(value.filter(|it| **it != default).map(|it| format!("{key}: {}", scalar(it))));
+        if let Some(value) = value
+            && *value != default
+        {
+            lines.push(format!("{key}: {}", scalar(value)));
+        }
     }
     lines.extend([
         "# To log in, uncomment these, name a test account, and set the variable.".to_owned(),
@@ -122,7 +137,8 @@ fn section(key: &str, lines: Vec<String>) -> impl Iterator<Item = String> {
 }
 
 fn list(items: &[String]) -> String {
-    format!("[{}]", Vec::from_iter(items.iter().map(|item| scalar(item))).join(", "))
+    let items: Vec<_> = items.iter().map(|item| scalar(item)).collect();
+    format!("[{}]", items.join(", "))
 }
 
 /// `text` as YAML, in quotes unless it can only be read as itself.

@@ -10,9 +10,9 @@ const MAX_BYTES: u64 = 1 << 20;
 const BOM: &str = "\u{feff}";
 
 pub(super) struct Edit {
-    /// As the user knows the file.
+    /// The path that messages show.
     name: PathBuf,
-    /// Where it is, behind any link.
+    /// The path that is written, with links resolved.
     path: PathBuf,
     change: Change,
 }
@@ -29,7 +29,7 @@ impl Edit {
         Self { name, path: path.to_owned(), change: Change::Keep }
     }
 
-    /// Makes the file, unless anything has its name.
+    /// Creates the file, unless something, even a dangling link, is at `path`.
     pub(super) fn create(folder: &Path, path: &Path, text: String) -> Self {
         let is_free = path.symlink_metadata().is_err();
         let change = if is_free { Change::Create(text) } else { Change::Keep };
@@ -49,12 +49,15 @@ impl Edit {
         };
         let (path, old) = read(folder, name).map_err(|cause| refuse(cause.to_string()))?;
         let text = old.as_deref().unwrap_or_default();
-        let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));
+        let (bom, text) = match text.strip_prefix(BOM) {
+            Some(rest) => (BOM, rest),
+            None => ("", text),
+        };
         let new = format!("{bom}{}", amend(text).map_err(refuse)?);
         let change = match old {
             None => Change::Create(new),
             Some(old) if old == new => Change::Keep,
-            Some(_) if path.metadata().is_ok_and(|it| it.permissions().readonly()) => {
+            Some(_) if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) => {
                 return Err(refuse("it is read-only".to_owned()));
             }
             Some(_) => Change::Update(new),
@@ -95,7 +98,8 @@ impl fmt::Display for Edit {
 fn read(folder: &Path, name: &str) -> io::Result<(PathBuf, Option<String>)> {
     let path = folder.join(name);
     let nearest = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(folder);
-    // A link is followed, so that it stays one; but a cloned project must not aim it elsewhere.
+    // A link is followed so that writing does not replace it. It must stay inside the project, or
+    // a cloned project could have any file overwritten.
     let real = nearest.canonicalize().ok().filter(|real| real.starts_with(folder));
     let real =
         real.ok_or_else(|| io::Error::other("a link leads nowhere, or out of the project"))?;

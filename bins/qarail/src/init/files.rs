@@ -8,9 +8,10 @@ const MAX_DEPTH: usize = 12;
 pub(super) const MAX_FILES: usize = 200_000;
 
 /// Folders of other people's code, which git may not ignore.
-const FOREIGN: &str = "node_modules venv site-packages";
+const DEPENDENCY_FOLDERS: &str = "node_modules venv site-packages";
 /// Folders of build output and samples. Below `src` these are ordinary names, as in `com/example`.
-const ASIDE: &str = "vendor third_party dist build target testdata example examples samples";
+const BUILD_AND_SAMPLE_FOLDERS: &str =
+    "vendor third_party dist build target testdata example examples samples";
 
 /// A file, by its path from the root.
 pub(super) struct File(String);
@@ -25,7 +26,7 @@ impl File {
         self.0.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
 
-    /// In lower case, as are its parts.
+    /// The file's name in lower case.
     pub(super) fn name(&self) -> String {
         self.0.rsplit('/').next().unwrap_or_default().to_lowercase()
     }
@@ -34,13 +35,13 @@ impl File {
     pub(super) fn stem(&self, extensions: &str) -> Option<String> {
         let name = self.name();
         let (stem, extension) = name.rsplit_once('.')?;
-        is_among(extension, extensions).then(|| stem.to_owned())
+        if is_among(extension, extensions) { Some(stem.to_owned()) } else { None }
     }
 
     /// The outermost folder above it that has one of `names`.
     pub(super) fn under(&self, names: &str) -> Option<&str> {
         let mut folders = self.0.match_indices('/').map(|(end, _)| &self.0[..end]);
-        folders.find(|folder| folder.rsplit('/').next().is_some_and(|it| is_among(it, names)))
+        folders.find(|folder| folder.rsplit('/').next().is_some_and(|name| is_among(name, names)))
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -58,9 +59,10 @@ pub(super) fn list(root: &Path) -> Vec<File> {
     let is_own = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_source = entry.path().iter().rev().take(entry.depth()).any(|part| part == "src");
-        let is_aside = is_among(&name, FOREIGN) || (is_among(&name, ASIDE) && !is_source);
+        let is_skipped = is_among(&name, DEPENDENCY_FOLDERS)
+            || (is_among(&name, BUILD_AND_SAMPLE_FOLDERS) && !is_source);
         // Names are printed, and a terminal would obey a control character.
-        !is_aside && !name.contains(char::is_control)
+        !is_skipped && !name.contains(char::is_control)
     };
     // Ignore files above the root are another project's, and might hide the whole of this one.
     let walk = WalkBuilder::new(root)

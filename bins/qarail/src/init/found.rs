@@ -1,4 +1,4 @@
-//! What a project shows of itself. No program is run for it.
+//! Detecting a project's settings from its files, without running any program.
 
 use std::io::Read;
 use std::path::Path;
@@ -87,29 +87,34 @@ impl Found {
     /// Takes the likeliest document that loads, or else one that is named like a spec.
     async fn find_spec(&mut self, context: &Context, files: &[File]) {
         let mut candidates: Vec<_> =
-            files.iter().filter(|it| is_spec(context.root(), it)).collect();
+            files.iter().filter(|file| is_spec(context.root(), file)).collect();
         // JSON beside YAML is usually generated from it.
-        candidates.sort_by_key(|it| (!is_named_as_spec(it), it.depth(), it.stem("json").is_some()));
+        candidates.sort_by_key(|file| {
+            (!is_named_as_spec(file), file.depth(), file.stem("json").is_some())
+        });
+        let Some(likeliest) = candidates.first() else {
+            self.note("there is no OpenAPI document: if the app serves one, save it as `spec`");
+            return;
+        };
+        if is_named_as_spec(likeliest) {
+            self.spec = Some(likeliest.path().to_owned());
+        }
         let mut untried = candidates.iter().map(|file| file.path());
-        self.spec = candidates.first().filter(|it| is_named_as_spec(it)).map(|it| it.path().into());
         for path in untried.by_ref().take(MAX_SPECS_TRIED) {
             match context.call(Inspect(path.to_owned())).await {
                 Ok(inspected) => {
-                    (self.spec, self.login) = (Some(path.to_owned()), inspected.login);
+                    self.spec = Some(path.to_owned());
+                    self.login = inspected.login;
                     break;
                 }
                 Err(error) => self.note(&format!("`{path}` cannot be read: {error}")),
             }
         }
-        match (untried.next(), untried.count()) {
-            _ if candidates.is_empty() => {
-                self.note("there is no OpenAPI document: if the app serves one, save it as `spec`");
+        if let Some(other) = untried.next() {
+            match untried.count() {
+                0 => self.note(&format!("`{other}` could also be the `spec`")),
+                more => self.note(&format!("`{other}` and {more} more could also be the `spec`")),
             }
-            (Some(other), 0) => self.note(&format!("`{other}` could also be the `spec`")),
-            (Some(other), more) => {
-                self.note(&format!("`{other}` and {more} more could also be the `spec`"));
-            }
-            (None, _) => {}
         }
     }
 
@@ -129,12 +134,12 @@ impl Found {
     }
 }
 
-/// The forge takes any host or SSH alias for GitHub's, which is too bold for a guess.
+/// Stricter than [`GitHub::locate`], which accepts any host or SSH alias.
 fn is_github(urls: &[String]) -> bool {
     let is_named = |text: &str| text.to_lowercase().contains("github") || text.contains(".ghe.com");
     GitHub::locate(None, None, urls).is_ok_and(|forge| {
         let host = forge.host();
-        (host == "github.com" || host.ends_with(".ghe.com")) && urls.iter().any(|it| is_named(it))
+        (host == "github.com" || host.ends_with(".ghe.com")) && urls.iter().any(|url| is_named(url))
     })
 }
 
@@ -144,22 +149,26 @@ fn is_named_as_spec(file: &File) -> bool {
 }
 
 fn is_spec(root: &Path, file: &File) -> bool {
-    let declares_version = || {
-        let mut words = file.path().split(|c: char| !c.is_ascii_alphabetic());
-        let is_promising = words.any(|it| is_among(it, "api apis openapi swagger spec contract"));
-        let (mut head, most) =
-            (Vec::new(), if is_promising { PROMISING_BYTES } else { HEAD_BYTES });
-        let read = std::fs::File::open(root.join(file.path()))
-            .and_then(|file| file.take(most).read_to_end(&mut head));
-        let head = encoding_rs::UTF_8.decode(&head).0.replace(['"', '\'', ' '], "");
-        let is_version = |entry: &str| {
-            ["openapi:3.", "swagger:2."].iter().any(|start| entry.trim_start().starts_with(start))
-        };
-        read.is_ok() && head.split(['\n', '{', ',']).any(is_version)
-    };
     file.stem("yaml yml json").is_some()
         && file.under("fixtures").is_none()
-        && (is_named_as_spec(file) || declares_version())
+        && (is_named_as_spec(file) || declares_openapi_version(root, file))
+}
+
+fn declares_openapi_version(root: &Path, file: &File) -> bool {
+    let mut words = file.path().split(|c: char| !c.is_ascii_alphabetic());
+    let is_promising = words.any(|word| is_among(word, "api apis openapi swagger spec contract"));
+    let limit = if is_promising { PROMISING_BYTES } else { HEAD_BYTES };
+    let mut head = Vec::new();
+    let read = std::fs::File::open(root.join(file.path()))
+        .and_then(|file| file.take(limit).read_to_end(&mut head));
+    if read.is_err() {
+        return false;
+    }
+    // Without quotes and spaces, the entry reads the same in JSON and in YAML.
+    let head = encoding_rs::UTF_8.decode(&head).0.replace(['"', '\'', ' '], "");
+    head.split(['\n', '{', ','])
+        .map(str::trim_start)
+        .any(|entry| entry.starts_with("openapi:3.") || entry.starts_with("swagger:2."))
 }
 
 pub(super) fn default_compose_file(root: &Path) -> Option<&'static str> {
@@ -175,11 +184,14 @@ fn compose(root: &Path, files: &[File]) -> Compose {
     let variant = |file: &File| {
         let stem = file.stem("yaml yml")?;
         let rest = stem.trim_start_matches("docker-").strip_prefix("compose")?;
-        let is_live = file.under("prod production staging").is_some();
-        (!is_live).then(|| rest.trim_start_matches(['.', '-']).to_owned())
+        if file.under("prod production staging").is_some() {
+            return None;
+        }
+        Some(rest.trim_start_matches(['.', '-']).to_owned())
     };
     let find = |variants: &str, folder: Option<&str>| {
-        let mut near = files.iter().filter(|file| folder.is_none_or(|it| it == file.folder()));
+        let mut near =
+            files.iter().filter(|file| folder.is_none_or(|folder| folder == file.folder()));
         near.find(|file| variant(file).is_some_and(|variant| is_among(&variant, variants)))
     };
     let base = find("", None);

@@ -34,8 +34,10 @@ impl Arguments {
         let folder = options.find_root()?;
         let context = Context::open(options.clone())?;
 
-        // All is worked out first, so that a file that cannot be used leaves every file as it was.
-        let (mut edits, mut notes) = (Vec::new(), Vec::new());
+        // Every edit is prepared before any is applied, so that one unusable file leaves all
+        // unchanged.
+        let mut edits = Vec::new();
+        let mut notes = Vec::new();
         if context.config_file().exists() {
             edits.push(Edit::keep(&folder, context.config_file()));
         } else {
@@ -57,17 +59,17 @@ impl Arguments {
             edit.apply()?;
             print(format_args!("  {edit}"))?;
         }
-        notes.iter().try_for_each(|note| print(format_args!("note: {note}")))?;
+        for note in &notes {
+            print(format_args!("note: {note}"))?;
+        }
         print(self.next_steps(&config, context.root()))?;
         Ok(ExitCode::SUCCESS)
     }
 
     fn next_steps(&self, config: &Config, root: &Path) -> String {
         let auth = &config.target.auth;
-        let account = match auth.login_path() {
-            Some(_) if auth.mode == AuthMode::None => "Name a test account under `auth`. ",
-            _ => "",
-        };
+        let needs_account = auth.login_path().is_some() && auth.mode == AuthMode::None;
+        let account = if needs_account { "Name a test account under `auth`. " } else { "" };
         format!(
             "\nRead the configuration: what was found is a guess. {account}Then run `qarail doctor`.\n\n\
              {}, and try this prompt:\n\n  {}\n\n\

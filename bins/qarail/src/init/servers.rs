@@ -16,7 +16,7 @@ use crate::doctor::SERVERS;
 
 /// Codex hands a server only the variables that are listed. These reach git and Docker, and keep
 /// a dry run dry.
-const SURROUNDINGS: &str = "SSH_AUTH_SOCK DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG HTTP_PROXY \
+const CODEX_VARIABLES: &str = "SSH_AUTH_SOCK DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG HTTP_PROXY \
     HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy QAAS_TARGET_BASE_URL QARAIL_STATE \
     QARAIL_DRY_RUN QAAS_TRACKER_DRY_RUN";
 
@@ -50,7 +50,8 @@ impl Launch {
         let is_editor = matches!(client, Client::Cursor | Client::Vscode);
         let base = Path::new(if is_editor { "${workspaceFolder}" } else { "." });
         let mut arguments = vec!["--agent".to_owned(), "SOLO".to_owned()];
-        // An editor may start a server anywhere. Others start it here, and it looks upwards.
+        // `--root` is needed where a server would find another root: an editor may start it
+        // anywhere, and one that is started here looks upwards for the top of the repository.
         let top = folder.ancestors().find(|above| above.join(".git").exists());
         if is_editor || top.is_some_and(|top| top != folder) {
             arguments.extend(["--root".to_owned(), base.display().to_string()]);
@@ -59,9 +60,11 @@ impl Launch {
             let file = base.join(file.strip_prefix(folder).unwrap_or(&file));
             arguments.extend(["--config".to_owned(), file.display().to_string()]);
         }
-        let surroundings = SURROUNDINGS.split(' ').filter(|_| client == Client::Codex);
-        let variables = credentials(config).into_iter().chain(surroundings);
-        Self { client, arguments, variables: variables.map(str::to_owned).collect() }
+        let mut variables: Vec<_> = credentials(config).into_iter().map(str::to_owned).collect();
+        if client == Client::Codex {
+            variables.extend(CODEX_VARIABLES.split(' ').map(str::to_owned));
+        }
+        Self { client, arguments, variables }
     }
 
     /// `text` with the servers that it lacks. One that it has, under any name, is left as it is.
@@ -80,7 +83,7 @@ impl Launch {
         }
         let document = CstRootNode::parse(text, &JSONC).map_err(|cause| cause.to_string())?;
         let top = document.object_value_or_create().ok_or("it is not a JSON object")?;
-        let names = top.properties().into_iter().filter_map(|it| it.decoded_name());
+        let names = top.properties().into_iter().filter_map(|property| property.decoded_name());
         if names.filter(|name| name == key).count() > 1 {
             return Err(format!("it has `{key}` twice"));
         }
@@ -89,9 +92,14 @@ impl Launch {
         let command = |server: CstObject| {
             server.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
         };
-        let entries = servers.properties().into_iter();
-        let present = entries.map(|it| (it.decoded_name(), it.object_value().and_then(command)));
-        for (name, command) in missing(&Vec::from_iter(present)) {
+        let mut present = Vec::new();
+        for property in servers.properties() {
+            present.push(ListedServer {
+                name: property.decoded_name(),
+                command: property.object_value().and_then(command),
+            });
+        }
+        for (name, command) in missing(&present) {
             servers.append(name, self.json_entry(command));
         }
         Ok(document.to_string())
@@ -118,16 +126,23 @@ impl Launch {
             let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             format!("{} on line {}", cause.message(), before.split('\n').count())
         })?;
-        let servers = document.get("mcp_servers").and_then(Item::as_table_like);
-        let present = servers.into_iter().flat_map(|it| it.iter()).map(|(name, server)| {
-            (Some(name.to_owned()), server.get("command").and_then(Item::as_str).map(Into::into))
-        });
+        let mut present = Vec::new();
+        if let Some(servers) = document.get("mcp_servers").and_then(Item::as_table_like) {
+            for (name, server) in servers.iter() {
+                present.push(ListedServer {
+                    name: Some(name.to_owned()),
+                    command: server.get("command").and_then(Item::as_str).map(str::to_owned),
+                });
+            }
+        }
 
-        let list = |items: &[String]| Vec::from_iter(items.iter().map(|it| quoted(it))).join(", ");
-        let (arguments, variables) = (list(&self.arguments), list(&self.variables));
+        let list =
+            |items: &[String]| items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", ");
+        let arguments = list(&self.arguments);
+        let variables = list(&self.variables);
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let mut text = text.to_owned();
-        for (name, command) in missing(&Vec::from_iter(present)) {
+        for (name, command) in missing(&present) {
             let gap = match text.chars().next_back() {
                 None => "",
                 Some('\n') => "\n",
@@ -146,19 +161,33 @@ impl Launch {
     }
 }
 
-/// The name and command of each server that is not among the `present` names and commands.
-fn missing(present: &[(Option<String>, Option<String>)]) -> Vec<(&'static str, &'static str)> {
-    let servers = SERVERS.into_iter().map(|command| (command.trim_end_matches("-mcp"), command));
-    let is_missing = |(name, command): &(&str, &str)| {
-        !present.iter().any(|(known, program)| {
-            known.as_deref() == Some(name)
-                || program.as_ref().is_some_and(|program| Path::new(program).ends_with(command))
-        })
-    };
-    servers.filter(is_missing).collect()
+/// A server that a client's settings have already.
+struct ListedServer {
+    name: Option<String>,
+    command: Option<String>,
 }
 
-/// Every server gets them all, since it keeps only those that it knows out of what it writes.
+/// The name and command of each of qarail's servers that is not `present` under either.
+fn missing(present: &[ListedServer]) -> Vec<(&'static str, &'static str)> {
+    let mut missing = Vec::new();
+    for command in SERVERS {
+        let name = command.trim_end_matches("-mcp");
+        let is_present = present.iter().any(|server| {
+            server.name.as_deref() == Some(name)
+                || server
+                    .command
+                    .as_ref()
+                    .is_some_and(|program| Path::new(program).ends_with(command))
+        });
+        if !is_present {
+            missing.push((name, command));
+        }
+    }
+    missing
+}
+
+/// The variables that hold credentials. Every server gets them all, since it can redact only the
+/// values that it knows.
 fn credentials(config: &Config) -> BTreeSet<&str> {
     let auth = &config.target.auth;
     let mut names: BTreeSet<_> = auth.credential_variables().collect();

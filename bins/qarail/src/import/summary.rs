@@ -3,18 +3,18 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-pub(super) struct Account {
+#[derive(Default)]
+pub(super) struct Summary {
     root: PathBuf,
     done: Vec<String>,
     skipped: Vec<String>,
-    left: Vec<String>,
+    not_carried_over: Vec<String>,
     advice: Vec<String>,
 }
 
-impl Account {
+impl Summary {
     pub(super) fn new(root: &Path) -> Self {
-        let (done, skipped, left, advice) = Default::default();
-        Self { root: root.to_owned(), done, skipped, left, advice }
+        Self { root: root.to_owned(), ..Self::default() }
     }
 
     /// `path` as the operator would type it in the root.
@@ -37,8 +37,8 @@ impl Account {
     }
 
     /// Something at `path` has no place in qarail, or had to be changed to get one.
-    pub(super) fn leave(&mut self, path: &Path, what: impl Display) {
-        self.left.push(format!("{}: {what}", self.name(path)));
+    pub(super) fn not_carried_over(&mut self, path: &Path, what: impl Display) {
+        self.not_carried_over.push(format!("{}: {what}", self.name(path)));
     }
 
     /// The operator has something to do.
@@ -51,14 +51,21 @@ impl Account {
     }
 }
 
-impl Display for Account {
+impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.done.join("\n"))?;
-        let lists =
-            [("Skipped", &self.skipped), ("Not carried over", &self.left), ("To do", &self.advice)];
-        for (heading, lines) in lists.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+        let lists = [
+            ("Skipped", &self.skipped),
+            ("Not carried over", &self.not_carried_over),
+            ("To do", &self.advice),
+        ];
+        for (heading, lines) in lists {
+            if lines.is_empty() {
+                continue;
+            }
             write!(f, "\n\n{heading}:")?;
-            // They quote files that agents wrote, which must not steer the terminal.
+            // The lines quote files that agents wrote, and a terminal would obey a control
+            // character.
             for line in lines {
                 write!(f, "\n  {}", line.replace(char::is_control, " "))?;
             }
@@ -67,7 +74,7 @@ impl Display for Account {
     }
 }
 
-/// `a`, `b`, `c`
+/// The `names` in backticks, separated by commas.
 pub(super) fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
     names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
