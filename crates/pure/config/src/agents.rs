@@ -43,14 +43,16 @@ impl Config {
         Ok(Agent::new(name.clone(), policy))
     }
 
-    /// Left as it stands, a misspelt layout token would forbid nothing.
+    /// A misspelt layout token would be read as a literal path, and so would forbid nothing.
     pub(crate) fn refuse_misspelt_tokens(&self) -> Result<(), ConfigError> {
         let tokens = self.target.layout.tokens().map(|(token, _)| token);
         let policies = self.agents.values().map(|agent| &agent.policy);
         let denied = policies
             .flat_map(|policy| policy.protected_paths.iter().chain(&policy.forbidden_paths));
-        for path in denied.filter(|path| path.starts_with('$') && !tokens.contains(&path.as_str()))
-        {
+        for path in denied {
+            if !path.starts_with('$') || tokens.contains(&path.as_str()) {
+                continue;
+            }
             if let Some(token) = qarail_fault::nearest(path, tokens) {
                 let message = format!(
                     "the path `{path}` matches nothing: only `{token}`, alone, is expanded"
@@ -62,14 +64,12 @@ impl Config {
     }
 }
 
-/// Lays the document's agents over the stock ones. A document of the wrong shape is left as it is,
-/// for the typed reading to explain.
+/// Merges the document's agents into the stock ones. A document of the wrong shape is left as it
+/// is, because deserialising it gives a better error.
 pub(crate) fn add_stock(document: &mut Value) -> Result<(), ConfigError> {
-    let Some(agents) = as_mapping(document)
-        .and_then(|document| as_mapping(document.entry("agents".into()).or_insert(Value::Null)))
-    else {
-        return Ok(());
-    };
+    let Some(document) = as_mapping(document) else { return Ok(()) };
+    let agents = document.entry("agents".into()).or_insert(Value::Null);
+    let Some(agents) = as_mapping(agents) else { return Ok(()) };
     let mut merged: Mapping =
         serde_yaml::from_str(include_str!("stock.yaml")).map_err(ConfigError::malformed)?;
     for (key, settings) in std::mem::take(agents) {
@@ -94,9 +94,10 @@ fn overlay(base: &mut Value, over: Value) {
             // `null` lifts a budget. Elsewhere it is what is left when a list's items are commented
             // out, and that must not drop the stock ones.
             let is_budget = |key: &Value| key == "max_diff_files" || key == "max_diff_lines";
-            for (key, value) in
-                over.into_iter().filter(|(key, value)| !value.is_null() || is_budget(key))
-            {
+            for (key, value) in over {
+                if value.is_null() && !is_budget(&key) {
+                    continue;
+                }
                 overlay(base.entry(key).or_insert(Value::Null), value);
             }
         }

@@ -74,23 +74,32 @@ impl Auth {
         }
     }
 
-    pub(crate) fn settle(&self) -> Result<(), ConfigError> {
-        let words: Vec<_> =
-            self.login_endpoint.iter().flat_map(|it| it.split_whitespace()).collect();
-        if words.len() > 2
-            || matches!(words[..], [method, _] if !method.eq_ignore_ascii_case("POST"))
-        {
+    pub(crate) fn validate(&self) -> Result<(), ConfigError> {
+        let endpoint = self.login_endpoint.as_deref().unwrap_or_default();
+        let words: Vec<_> = endpoint.split_whitespace().collect();
+        let is_post = match words[..] {
+            [] | [_] => true,
+            [method, _path] => method.eq_ignore_ascii_case("POST"),
+            _ => false,
+        };
+        if !is_post {
             let message =
                 "`target.auth.login_endpoint` must be `POST /path`: a login is always posted";
             return Err(ConfigError::malformed(message));
         }
-        let (setting, needs) = match self.mode {
-            AuthMode::Login if words.is_empty() => ("mode: login", "target.auth.login_endpoint"),
-            AuthMode::Login if self.roles.is_empty() => ("mode: login", "target.auth.roles"),
-            AuthMode::Token if self.token_env.is_none() => ("mode: token", "target.auth.token_env"),
-            _ => return Ok(()),
-        };
-        Err(ConfigError::Incomplete { setting, needs })
+        let incomplete = |setting, needs| Err(ConfigError::Incomplete { setting, needs });
+        match self.mode {
+            AuthMode::Login if words.is_empty() => {
+                incomplete("mode: login", "target.auth.login_endpoint")
+            }
+            AuthMode::Login if self.roles.is_empty() => {
+                incomplete("mode: login", "target.auth.roles")
+            }
+            AuthMode::Token if self.token_env.is_none() => {
+                incomplete("mode: token", "target.auth.token_env")
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -58,13 +58,15 @@ impl Environment {
 
     /// The mode in force, given whether the root holds one of the default compose files.
     pub fn mode(&self, has_default_compose_file: bool) -> Mode {
-        self.mode.unwrap_or(if has_default_compose_file || self.compose_file.is_some() {
+        if let Some(mode) = self.mode {
+            mode
+        } else if has_default_compose_file || self.compose_file.is_some() {
             Mode::Compose
         } else if self.external_url().is_some() {
             Mode::External
         } else {
             Mode::None
-        })
+        }
     }
 
     /// The address of a target that qarail does not start.
@@ -96,11 +98,13 @@ impl Environment {
         }
     }
 
-    pub(crate) fn settle(&mut self, variables: &Variables) -> Result<(), ConfigError> {
+    pub(crate) fn apply_variables(&mut self, variables: &Variables) -> Result<(), ConfigError> {
         self.forced_url = WebUrl::from_variable(variables, "QAAS_TARGET_BASE_URL")?;
         if self.mode == Some(Mode::External) && self.external_url().is_none() {
-            let (setting, needs) = ("mode: external", "target.environment.api_url");
-            return Err(ConfigError::Incomplete { setting, needs });
+            return Err(ConfigError::Incomplete {
+                setting: "mode: external",
+                needs: "target.environment.api_url",
+            });
         }
         Ok(())
     }

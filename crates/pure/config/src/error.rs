@@ -32,7 +32,8 @@ impl ConfigError {
     }
 }
 
-/// The mend for a common slip. Serde and the YAML parser tell these apart in words only.
+/// How to fix a common mistake. It matches on the message, since the errors of serde and the YAML
+/// parser have no kinds.
 fn hint(message: &str) -> Option<String> {
     const HINTS: [(&str, &str); 10] = [
         ("no-break space", "type an ordinary space there"),
@@ -46,8 +47,11 @@ fn hint(message: &str) -> Option<String> {
         ("while scanning an alias", "put a value that starts with `*` in quotes"),
         ("unknown anchor", "put a value that starts with `*` in quotes"),
     ];
-    let misspelt = nearest_expected(message).map(|name| format!("did you mean `{name}`?"));
-    misspelt.or_else(|| Some(HINTS.iter().find(|(sign, _)| message.contains(sign))?.1.to_owned()))
+    if let Some(name) = nearest_expected(message) {
+        return Some(format!("did you mean `{name}`?"));
+    }
+    let (_, hint) = HINTS.into_iter().find(|(fragment, _)| message.contains(fragment))?;
+    Some(hint.to_owned())
 }
 
 impl Fault for ConfigError {

@@ -5,7 +5,7 @@ use qarail_policy::AgentName;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::parse::choice;
+use crate::parse::enum_from_variable;
 use crate::{Config, ConfigError, Variables, WebUrl};
 
 const URL_VARIABLE: &str = "ROBOCO_ORCHESTRATOR_URL";
@@ -103,7 +103,8 @@ impl FlowRole {
     /// The role that an orchestrator has given this process, in `ROBOCO_AGENT_ROLE`.
     pub fn assigned(variables: &Variables) -> Result<Self, ConfigError> {
         const NAME: &str = "ROBOCO_AGENT_ROLE";
-        choice(variables, NAME)?.ok_or_else(|| ConfigError::variable(NAME, "it is not set"))
+        enum_from_variable(variables, NAME)?
+            .ok_or_else(|| ConfigError::variable(NAME, "it is not set"))
     }
 }
 

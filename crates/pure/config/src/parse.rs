@@ -17,23 +17,25 @@ impl Config {
             serde_yaml::from_str(&text).map_err(|error| not_yaml(&error, &text))?;
         document.apply_merge().map_err(ConfigError::malformed)?;
         refuse_garbled_text(&document, &text)?;
-        let has_empty_key = find(&document, &|value| value.is_null().then_some(())).is_some();
+        let has_empty_key = contains_null(&document);
         agents::add_stock(&mut document)?;
         drop_empty_keys(&mut document);
 
-        let mut config: Self =
-            serde_path_to_error::deserialize(document).map_err(|error| locate(&error, &text))?;
+        let mut config: Self = serde_path_to_error::deserialize(document)
+            .map_err(|error| with_line_number(&error, &text))?;
         if has_empty_key {
             refuse_unknown_empty_key(&text)?;
         }
-        if let Some(version) = config.version.filter(|version| *version != 1) {
+        if let Some(version) = config.version
+            && version != 1
+        {
             return Err(ConfigError::Version(version));
         }
         config.refuse_misspelt_tokens()?;
-        config.target.environment.settle(variables)?;
-        config.target.auth.settle()?;
-        config.vcs.settle(variables)?;
-        config.tracker.settle(variables, &config.vcs)?;
+        config.target.environment.apply_variables(variables)?;
+        config.target.auth.validate()?;
+        config.vcs.apply_variables(variables)?;
+        config.tracker.apply_variables(variables, &config.vcs)?;
         Ok(config)
     }
 }
@@ -42,6 +44,14 @@ fn not_yaml(error: &serde_yaml::Error, text: &str) -> ConfigError {
     let line = text.lines().position(|line| line.contains(NO_BREAK_SPACE));
     let cause = line.map(|index| format!("; line {} has a no-break space", index + 1));
     ConfigError::Malformed(format!("{error}{}", cause.unwrap_or_default()))
+}
+
+fn contains_null(value: &Value) -> bool {
+    match value {
+        Value::Mapping(mapping) => mapping.values().any(contains_null),
+        Value::Sequence(items) => items.iter().any(contains_null),
+        scalar => scalar.is_null(),
+    }
 }
 
 /// The first answer that `test` gives for a scalar in `value`.
@@ -53,7 +63,7 @@ fn find<'v, T>(value: &'v Value, test: &impl Fn(&'v Value) -> Option<T>) -> Opti
     }
 }
 
-/// Read as it stands, a forbidden path that an editor has garbled would forbid nothing.
+/// A forbidden path that an editor has garbled would match no file, and so would forbid nothing.
 fn refuse_garbled_text(document: &Value, text: &str) -> Result<(), ConfigError> {
     let garbled = find(document, &|value| match value.as_str()? {
         value if value.contains(char::REPLACEMENT_CHARACTER) => {
@@ -77,11 +87,13 @@ fn refuse_garbled_text(document: &Value, text: &str) -> Result<(), ConfigError> 
 fn drop_empty_keys(value: &mut Value) {
     if let Value::Mapping(mapping) = value {
         mapping.retain(|_, value| !value.is_null());
-        mapping.values_mut().for_each(drop_empty_keys);
+        for value in mapping.values_mut() {
+            drop_empty_keys(value);
+        }
     }
 }
 
-/// Such a key was dropped before the typed reading could refuse it.
+/// Empty keys are dropped before deserialising, so a misspelt one shows only in the original text.
 fn refuse_unknown_empty_key(text: &str) -> Result<(), ConfigError> {
     let is_unknown = |message: &str| message.contains("unknown field") && !message.contains("`<<`");
     match serde_yaml::from_str::<Config>(text) {
@@ -90,17 +102,22 @@ fn refuse_unknown_empty_key(text: &str) -> Result<(), ConfigError> {
     }
 }
 
-/// A merged document has no lines, so the text is read again to find the same fault there.
-fn locate(error: &serde_path_to_error::Error<serde_yaml::Error>, text: &str) -> ConfigError {
-    let line = serde_yaml::from_str::<Config>(text)
-        .err()
-        .filter(|twin| twin.to_string().contains(&error.inner().to_string()))
-        .and_then(|twin| Some(format!(" at line {}", twin.location()?.line())));
-    ConfigError::Malformed(format!("{error}{}", line.unwrap_or_default()))
+/// The merged document has no line numbers, so this parses the text again to find the same error.
+fn with_line_number(
+    error: &serde_path_to_error::Error<serde_yaml::Error>,
+    text: &str,
+) -> ConfigError {
+    if let Err(in_text) = serde_yaml::from_str::<Config>(text)
+        && in_text.to_string().contains(&error.inner().to_string())
+        && let Some(location) = in_text.location()
+    {
+        return ConfigError::Malformed(format!("{error} at line {}", location.line()));
+    }
+    ConfigError::malformed(error)
 }
 
 /// The setting that the variable `name` chooses, where it is set.
-pub(crate) fn choice<T: DeserializeOwned>(
+pub(crate) fn enum_from_variable<T: DeserializeOwned>(
     variables: &Variables,
     name: &'static str,
 ) -> Result<Option<T>, ConfigError> {

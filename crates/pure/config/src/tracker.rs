@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::parse::choice;
+use crate::parse::enum_from_variable;
 use crate::{ConfigError, Variables, Vcs, WebUrl};
 
 /// Where tickets go.
@@ -37,12 +37,18 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    pub(crate) fn settle(&mut self, variables: &Variables, vcs: &Vcs) -> Result<(), ConfigError> {
-        self.backend = choice(variables, "QAAS_TRACKER")?.unwrap_or(self.backend);
-        let text = |setting: &mut Option<String>, name| {
-            *setting = setting.take().or_else(|| Some(variables.get(name)?.trim().to_owned()));
+    pub(crate) fn apply_variables(
+        &mut self,
+        variables: &Variables,
+        vcs: &Vcs,
+    ) -> Result<(), ConfigError> {
+        self.backend = enum_from_variable(variables, "QAAS_TRACKER")?.unwrap_or(self.backend);
+        let fill_text = |setting: &mut Option<String>, name| {
+            if setting.is_none() {
+                *setting = variables.get(name).map(|value| value.trim().to_owned());
+            }
         };
-        let url = |setting: &mut Option<WebUrl>, name| {
+        let fill_url = |setting: &mut Option<WebUrl>, name| {
             if setting.is_none() {
                 *setting = WebUrl::from_variable(variables, name)?;
             }
@@ -51,15 +57,17 @@ impl Tracker {
         match self.backend {
             TrackerBackend::Local => Ok(()),
             TrackerBackend::Github => {
-                self.api_url = self.api_url.take().or_else(|| vcs.api_url.clone());
-                url(&mut self.api_url, "GITHUB_API_URL")
+                if self.api_url.is_none() {
+                    self.api_url = vcs.api_url.clone();
+                }
+                fill_url(&mut self.api_url, "GITHUB_API_URL")
             }
             TrackerBackend::Jira => {
-                text(&mut self.project, "JIRA_PROJECT_KEY");
-                text(&mut self.security_project, "JIRA_SECURITY_PROJECT_KEY");
-                text(&mut self.issue_type, "JIRA_ISSUE_TYPE");
-                url(&mut self.base_url, "JIRA_BASE_URL")?;
-                url(&mut self.api_url, "JIRA_API_URL")
+                fill_text(&mut self.project, "JIRA_PROJECT_KEY");
+                fill_text(&mut self.security_project, "JIRA_SECURITY_PROJECT_KEY");
+                fill_text(&mut self.issue_type, "JIRA_ISSUE_TYPE");
+                fill_url(&mut self.base_url, "JIRA_BASE_URL")?;
+                fill_url(&mut self.api_url, "JIRA_API_URL")
             }
         }
     }

@@ -3,7 +3,7 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::parse::choice;
+use crate::parse::enum_from_variable;
 use crate::{ConfigError, Variables, WebUrl};
 
 /// Just inside what common clients wait, so that the agent hears which program stalled.
@@ -42,8 +42,8 @@ impl Default for Vcs {
 }
 
 impl Vcs {
-    pub(crate) fn settle(&mut self, variables: &Variables) -> Result<(), ConfigError> {
-        self.backend = choice(variables, "QAAS_VCS")?.unwrap_or(self.backend);
+    pub(crate) fn apply_variables(&mut self, variables: &Variables) -> Result<(), ConfigError> {
+        self.backend = enum_from_variable(variables, "QAAS_VCS")?.unwrap_or(self.backend);
         if self.repository.is_none() {
             self.repository = variables.get("GITHUB_REPOSITORY").map(str::to_owned);
         }

@@ -34,14 +34,15 @@ impl FromStr for WebUrl {
     // The messages leave out the text, which may hold a password.
     fn from_str(text: &str) -> Result<Self, ConfigError> {
         let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let problem = match url {
-            Some(url) if url.username().is_empty() && url.password().is_none() => {
-                return Ok(Self(url));
-            }
-            Some(_) => "an address must not hold credentials",
-            None => "expected an address that starts with http:// or https://",
+        let Some(url) = url else {
+            return Err(ConfigError::malformed(
+                "expected an address that starts with http:// or https://",
+            ));
         };
-        Err(ConfigError::Malformed(problem.to_owned()))
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(ConfigError::malformed("an address must not hold credentials"));
+        }
+        Ok(Self(url))
     }
 }
 
