@@ -105,7 +105,8 @@ impl Command {
             Err(cause) => return Err(CommandError::Io { program, cause }),
         };
 
-        let (mut stdout, mut stderr) = (Captured::default(), Captured::default());
+        let mut stdout = Captured::default();
+        let mut stderr = Captured::default();
         let ended = group.drive(self.input, &mut stdout, &mut stderr, self.max_output);
         match tokio::time::timeout(self.deadline, ended).await {
             Ok(Ok(status)) => Ok(Output { status, stdout, stderr }),
@@ -113,7 +114,7 @@ impl Command {
             Err(_) => Err(CommandError::Timeout {
                 program,
                 after: self.deadline,
-                last_words: last_words(&stdout, &stderr),
+                last_words: output_tail(&stdout, &stderr),
             }),
         }
     }
@@ -127,9 +128,9 @@ struct Group {
 
 impl Group {
     /// How long descendants may hold the pipes after the program itself has exited.
-    const LINGER: Duration = Duration::from_secs(1);
+    const PIPE_TIMEOUT: Duration = Duration::from_secs(1);
     /// How long a program gets to remove its lock files before it is killed.
-    const GRACE: Duration = Duration::from_millis(200);
+    const TERM_TIMEOUT: Duration = Duration::from_millis(200);
 
     fn led_by(leader: Child) -> Self {
         let id = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
@@ -155,7 +156,7 @@ impl Group {
         let read_stderr = capture(self.leader.stderr.take(), stderr, limit);
         let lingered = async {
             self.leader.wait().await?;
-            tokio::time::sleep(Self::LINGER).await;
+            tokio::time::sleep(Self::PIPE_TIMEOUT).await;
             io::Result::Ok(())
         };
         tokio::select! {
@@ -168,14 +169,14 @@ impl Group {
 }
 
 impl Drop for Group {
-    // This blocks, briefly: a task to finish the job would not outlive a server that is exiting.
+    // This blocks briefly, because a background task would be dropped if the server is exiting.
     fn drop(&mut self) {
         let Some(id) = self.id else { return };
         if kill_process_group(id, Signal::TERM).is_err() {
             return;
         }
         let asked = Instant::now();
-        while matches!(self.leader.try_wait(), Ok(None)) && asked.elapsed() < Self::GRACE {
+        while matches!(self.leader.try_wait(), Ok(None)) && asked.elapsed() < Self::TERM_TIMEOUT {
             std::thread::sleep(Duration::from_millis(2));
         }
         let _ = kill_process_group(id, Signal::KILL);
@@ -202,28 +203,30 @@ async fn capture(
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Output {
-    /// Its exit status.
+    /// The exit status of the program itself, whatever became of its descendants.
     pub status: ExitStatus,
-    /// Its standard output.
+    /// The start of its standard output, up to [`Command::max_output`].
     pub stdout: Captured,
-    /// Its standard error.
+    /// The start of its standard error, up to the same limit.
     pub stderr: Captured,
 }
 
 impl Output {
     /// The end of its standard error, or else of its standard output, for an error message.
     pub fn last_words(&self) -> String {
-        last_words(&self.stdout, &self.stderr)
+        output_tail(&self.stdout, &self.stderr)
     }
 }
 
-fn last_words(stdout: &Captured, stderr: &Captured) -> String {
-    const BYTES: usize = 2000;
+fn output_tail(stdout: &Captured, stderr: &Captured) -> String {
+    const MAX_BYTES: usize = 2000;
     let text = if stderr.bytes.trim_ascii().is_empty() { stdout.text() } else { stderr.text() };
-    match text.trim() {
-        "" => "(no output)".to_owned(),
-        text => text[text.ceil_char_boundary(text.len().saturating_sub(BYTES))..].to_owned(),
+    let text = text.trim();
+    if text.is_empty() {
+        return "(no output)".to_owned();
     }
+    let start = text.ceil_char_boundary(text.len().saturating_sub(MAX_BYTES));
+    text[start..].to_owned()
 }
 
 /// A program that did not run to its end.

@@ -32,16 +32,16 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub struct FileLock(File);
 
 impl FileLock {
-    /// Takes the lock at `path`, waiting up to `patience`. `None` means that another still holds it.
-    pub async fn acquire(path: &Path, patience: Duration) -> io::Result<Option<Self>> {
+    /// Takes the lock at `path`, waiting up to `timeout`. `None` means that it is still held.
+    pub async fn acquire(path: &Path, timeout: Duration) -> io::Result<Option<Self>> {
         let file = File::options().create(true).append(true).open(path)?;
-        let give_up = tokio::time::Instant::now() + patience;
+        let deadline = tokio::time::Instant::now() + timeout;
         // Polling, since a thread blocked on the lock could not be cancelled.
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Self(file))),
                 Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) if tokio::time::Instant::now() >= give_up => {
+                Err(TryLockError::WouldBlock) if tokio::time::Instant::now() >= deadline => {
                     return Ok(None);
                 }
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(5)).await,

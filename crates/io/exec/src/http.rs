@@ -42,7 +42,10 @@ impl HttpClient {
         let uri = request.uri();
         let host = uri.host().unwrap_or_default();
         // The origin alone, since a path or a query may hold a credential.
-        let origin = uri.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"));
+        let origin = match uri.port() {
+            Some(port) => format!("{host}:{port}"),
+            None => host.to_owned(),
+        };
         let is_local = uri.scheme_str() == Some("http") && is_loopback(host);
 
         let exchange = async {
@@ -74,15 +77,17 @@ impl HttpClient {
         if let Some(client) = slot.get() {
             return Ok(client);
         }
-        let builder = reqwest::Client::builder()
+        let mut builder = reqwest::Client::builder()
             .user_agent(concat!("qarail/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(Duration::from_secs(10))
             // A kept connection may have died with a restarted server, and a write sent on it
             // would have an unknown outcome.
             .pool_max_idle_per_host(0);
-        let client =
-            if is_local { builder.no_proxy().tls_certs_only([]) } else { builder }.build()?;
+        if is_local {
+            builder = builder.no_proxy().tls_certs_only([]);
+        }
+        let client = builder.build()?;
         Ok(slot.get_or_init(|| client))
     }
 }
@@ -93,7 +98,10 @@ fn is_loopback(host: &str) -> bool {
 }
 
 fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
+    match error.source() {
+        Some(source) => root_cause(source),
+        None => error.to_string(),
+    }
 }
 
 /// A request that got no whole response.
