@@ -1,5 +1,6 @@
-//! How commits stand to one another.
+//! Which commits are ancestors of which.
 
+use gix::{ObjectId, Repository};
 use qarail_policy::git::CommitId;
 
 use crate::repo::{commit_id, object_id};
@@ -9,32 +10,23 @@ use crate::{Repo, RepoError, Result};
 impl Repo {
     /// The best common ancestor of two commits.
     pub async fn merge_base(&self, one: &CommitId, two: &CommitId) -> Result<CommitId> {
-        let (one, two) = (object_id(one)?, object_id(two)?);
+        let one = object_id(one)?;
+        let two = object_id(two)?;
         self.read(move |_, git| commit_id(git.merge_base(one, two)?.ok_or(RepoError::Unrelated)?))
             .await
     }
 
-    /// Whether `head` has been merged into one of `tips`. A squash or a rebase shows as a commit
-    /// there that has every file which the branch changed as the branch has it.
+    /// Whether `head` has been merged into one of `tips`. A squash or a rebase is recognised by a
+    /// commit there in which every file that the branch changed is the same as in `head`.
     pub async fn is_merged(&self, tips: &[CommitId], head: &CommitId) -> Result<bool> {
-        const MAX_COMMITS: usize = 10_000;
         for tip in tips {
             let Ok(base) = self.merge_base(tip, head).await else { continue };
-            let (tip, base, head) = (object_id(tip)?, object_id(&base)?, object_id(head)?);
-            let was_taken = move |_: &Self, git: &gix::Repository| {
-                let changes = diff_trees(git, tree_of(git, base)?, tree_of(git, head)?)?;
-                for commit in git.rev_walk([tip]).with_hidden([base]).all()?.take(MAX_COMMITS) {
-                    let tree = tree_of(git, commit.map_err(RepoError::unreadable)?.id)?;
-                    if changes
-                        .iter()
-                        .all(|(path, [_, new])| entry_at(git, tree, path).ok() == Some(*new))
-                    {
-                        return Ok(true);
-                    }
-                }
-                Ok(false)
-            };
-            if base == head || self.read(was_taken).await? {
+            let tip = object_id(tip)?;
+            let base = object_id(&base)?;
+            let head = object_id(head)?;
+            if base == head
+                || self.read(move |_, git| has_same_changes(git, tip, base, head)).await?
+            {
                 return Ok(true);
             }
         }
@@ -66,4 +58,22 @@ impl Repo {
     pub fn tree(&self, commit: &CommitId) -> Result<String> {
         Ok(tree_of(&self.git(), object_id(commit)?)?.to_string())
     }
+}
+
+/// Whether some commit in `base..tip` has the result of every change from `base` to `head`.
+fn has_same_changes(
+    git: &Repository,
+    tip: ObjectId,
+    base: ObjectId,
+    head: ObjectId,
+) -> Result<bool> {
+    const MAX_COMMITS: usize = 10_000;
+    let changes = diff_trees(git, tree_of(git, base)?, tree_of(git, head)?)?;
+    for commit in git.rev_walk([tip]).with_hidden([base]).all()?.take(MAX_COMMITS) {
+        let tree = tree_of(git, commit.map_err(RepoError::unreadable)?.id)?;
+        if changes.iter().all(|(path, sides)| entry_at(git, tree, path).ok() == Some(sides.new)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -37,7 +37,7 @@ impl Head {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Trunk {
-    /// Its name.
+    /// The short name, such as `main`.
     pub name: String,
     /// The commits that it is known to have reached.
     pub tips: Vec<CommitId>,
@@ -47,13 +47,16 @@ impl Repo {
     /// What is checked out.
     pub fn head(&self) -> Result<Head> {
         let (name, commit) = self.follow("HEAD")?;
-        Ok(Head { branch: (name != "HEAD").then(|| branch_of(&name)), commit })
+        let branch = if name == "HEAD" { None } else { Some(branch_of(&name)) };
+        Ok(Head { branch, commit })
     }
 
     /// The branch that `name` stands for, which is another if `name` is a symbolic ref.
     pub fn real_branch(&self, name: &str) -> String {
-        let followed = self.follow(&format!("refs/heads/{name}"));
-        followed.map_or_else(|_| name.to_owned(), |(name, _)| branch_of(&name))
+        match self.follow(&format!("refs/heads/{name}")) {
+            Ok((target, _)) => branch_of(&target),
+            Err(_) => name.to_owned(),
+        }
     }
 
     /// The commit of the local branch `name`.
@@ -63,7 +66,11 @@ impl Repo {
 
     /// Where the remote's branch `name` stood when it was last fetched or pushed.
     pub fn tracked_tip(&self, name: &str) -> Option<CommitId> {
-        self.commit_at(&self.tracking_ref(name)).filter(|_| name != "HEAD")
+        // The remote's `HEAD` is stored among its branches, but is not one.
+        if name == "HEAD" {
+            return None;
+        }
+        self.commit_at(&self.tracking_ref(name))
     }
 
     /// The commits of the branch `name`: the remote's as last seen, and the local one.
@@ -75,10 +82,12 @@ impl Repo {
     pub fn branches(&self) -> Result<Vec<String>> {
         let git = self.git();
         let references = git.references()?;
-        let branches = references.local_branches()?.map(|branch| {
-            Ok(branch_of(&branch.map_err(RepoError::unreadable)?.name().as_bstr().to_str_lossy()))
-        });
-        branches.collect()
+        let mut branches = Vec::new();
+        for branch in references.local_branches()? {
+            let branch = branch.map_err(RepoError::unreadable)?;
+            branches.push(branch_of(&branch.name().as_bstr().to_str_lossy()));
+        }
+        Ok(branches)
     }
 
     /// The names of the remotes.
@@ -100,6 +109,7 @@ impl Repo {
             return Ok(commit);
         }
         if revision == "HEAD" {
+            // Fails with a better message if the branch has no commit yet.
             self.head()?.attached()?;
         }
         Err(RepoError::NoRevision(revision.to_owned()))
@@ -111,15 +121,17 @@ impl Repo {
         name.strip_prefix(&self.tracking_ref("")).filter(|name| *name != "HEAD").map(str::to_owned)
     }
 
-    /// The default branch as this checkout knows it, given the remote's word on it.
+    /// The default branch as this checkout knows it, given the one that the remote names.
     pub fn trunk(&self, remote_default: Option<&str>) -> Result<Trunk> {
         let named = self.settings.default_branch.as_deref().or(remote_default);
         let candidates = named.map_or(USUAL_TRUNKS.to_vec(), |name| vec![name]);
-        let found = candidates.into_iter().find_map(|name| {
+        for name in candidates {
             let tips = self.tips(name);
-            (!tips.is_empty()).then(|| Trunk { name: name.to_owned(), tips })
-        });
-        found.ok_or_else(|| RepoError::NoTrunk(named.unwrap_or(USUAL_TRUNKS[0]).to_owned()))
+            if !tips.is_empty() {
+                return Ok(Trunk { name: name.to_owned(), tips });
+            }
+        }
+        Err(RepoError::NoTrunk(named.unwrap_or(USUAL_TRUNKS[0]).to_owned()))
     }
 
     /// The default branch, by what this checkout has noted of the remote.
@@ -143,7 +155,10 @@ impl Repo {
 
     /// Refuses while a person's merge, rebase or the like is under way.
     pub fn is_settled(&self) -> Result<()> {
-        self.operation().map_or(Ok(()), |operation| Err(RepoError::InProgress(operation)))
+        match self.operation() {
+            Some(operation) => Err(RepoError::InProgress(operation)),
+            None => Ok(()),
+        }
     }
 
     /// Makes the branch and checks it out.
@@ -188,8 +203,8 @@ impl Repo {
             other.git_dir() != git.git_dir() && head.is_some_and(|head| head.shorten() == branch)
         });
         match holder.as_ref().and_then(|holder| holder.workdir()) {
-            Some(at) => {
-                RepoError::CheckedOutElsewhere { branch: branch.into(), worktree: at.into() }
+            Some(worktree) => {
+                RepoError::CheckedOutElsewhere { branch: branch.into(), worktree: worktree.into() }
             }
             None => error,
         }

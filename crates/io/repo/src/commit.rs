@@ -41,7 +41,7 @@ pub struct NewCommit {
 }
 
 impl NewCommit {
-    /// Its name.
+    /// The hash of the commit, which is already in the object database.
     pub fn id(&self) -> &CommitId {
         &self.id
     }
@@ -63,15 +63,22 @@ impl Repo {
         // Git will not look at a path below a link, not even to find that it is gone.
         let (present, gone): (Vec<_>, Vec<_>) =
             paths.iter().partition(|path| !matches!(self.entry(path), Ok(None)));
-        for (flags, paths) in
-            [(&["--force-remove"][..], gone), (&["--add", "--remove", "--replace"], present)]
-        {
-            if !paths.is_empty() {
-                let update = self.on_index("update-index", &snapshot).args(flags);
-                update.args(["-z", "--stdin"]).input(nul_separated(paths)).run().await?;
-            }
+        self.update_index(&snapshot, &["--force-remove"], gone).await?;
+        self.update_index(&snapshot, &["--add", "--remove", "--replace"], present).await?;
+        self.write_tree(snapshot).await
+    }
+
+    async fn update_index(
+        &self,
+        snapshot: &Snapshot,
+        flags: &[&str],
+        paths: Vec<&RepoPath>,
+    ) -> Result<()> {
+        if !paths.is_empty() {
+            let update = self.on_index("update-index", snapshot).args(flags);
+            update.args(["-z", "--stdin"]).input(nul_separated(paths)).run().await?;
         }
-        self.seal(snapshot).await
+        Ok(())
     }
 
     /// Whether [`run_commit_hooks`](Self::run_commit_hooks) has anything to run.
@@ -96,7 +103,7 @@ impl Repo {
             self.run_hook(hook, args, |git| git.env("GIT_INDEX_FILE", snapshot.index())).await?;
         }
         let message = std::fs::read(&file).map_err(RepoError::io(&file))?;
-        let (snapshot, changes) = self.seal(snapshot).await?;
+        let (snapshot, changes) = self.write_tree(snapshot).await?;
         Ok((snapshot, changes, String::from_utf8_lossy(&message).trim().to_owned()))
     }
 
@@ -122,13 +129,15 @@ impl Repo {
         let NewCommit { id: commit, parent, branch, subject, paths } = commit;
         // The index comes first: should the branch then fail to move, the files are merely staged.
         self.wait_for_index().await?;
-        (self.program("reset").env("GIT_LITERAL_PATHSPECS", "1"))
+        self.program("reset")
+            .env("GIT_LITERAL_PATHSPECS", "1")
             .args(["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit.as_str()])
             .input(nul_separated(&paths))
             .run()
             .await?;
         let reason = format!("commit: {subject}");
-        (self.program("update-ref").args(["--no-deref", "-m", &reason]))
+        self.program("update-ref")
+            .args(["--no-deref", "-m", &reason])
             .args([&format!("refs/heads/{branch}"), commit.as_str(), parent.as_str()])
             .run()
             .await?;
@@ -143,23 +152,27 @@ impl Repo {
         message: &str,
         agent: &AgentName,
     ) -> Result<CommitId> {
-        let (signs, identity) = {
+        let mut identity = Vec::new();
+        let signs = {
             let git = self.git();
             let config = git.config_snapshot();
-            let fallbacks = [
-                ("user.name", format!("qarail {agent}")),
-                ("user.email", "qarail@localhost".into()),
-            ];
-            let unset = fallbacks.into_iter().filter(|(key, _)| config.string(*key).is_none());
-            let identity: Vec<_> = unset.map(|(key, value)| format!("{key}={value}")).collect();
-            (config.try_boolean("commit.gpgSign")?.unwrap_or(false), identity)
+            if config.string("user.name").is_none() {
+                identity.push(format!("user.name=qarail {agent}"));
+            }
+            if config.string("user.email").is_none() {
+                identity.push("user.email=qarail@localhost".to_owned());
+            }
+            config.try_boolean("commit.gpgSign")?.unwrap_or(false)
         };
         let identity: Vec<_> = identity.iter().map(String::as_str).collect();
-        let written = (self.program_with("commit-tree", false, &identity))
-            .args(signs.then_some("--gpg-sign"))
+        let mut command = self.program_with("commit-tree", false, &identity);
+        if signs {
+            command = command.arg("--gpg-sign");
+        }
+        let command = command
             .args(["-p", snapshot.parent.as_str(), &snapshot.tree.to_string()])
             .input(format!("{message}\n"));
-        match written.run().await {
+        match command.run().await {
             Ok(hex) => commit_id(hex),
             Err(RepoError::Git { said, .. }) if signs => Err(RepoError::Signing(said)),
             Err(RepoError::Stalled { after, .. }) if signs => {
@@ -169,7 +182,7 @@ impl Repo {
         }
     }
 
-    async fn seal(&self, mut snapshot: Snapshot) -> Result<(Snapshot, Vec<FileChange>)> {
+    async fn write_tree(&self, mut snapshot: Snapshot) -> Result<(Snapshot, Vec<FileChange>)> {
         let hex = self.on_index("write-tree", &snapshot).run().await?;
         snapshot.tree = ObjectId::from_hex(hex.as_bytes()).map_err(RepoError::unreadable)?;
         self.read(move |_, git| {
@@ -187,7 +200,7 @@ impl Repo {
         git.env("GIT_INDEX_FILE", snapshot.index())
     }
 
-    /// Outwaits the short lock that an editor's `git status` takes.
+    /// Waits briefly for `index.lock` to go, since an editor's `git status` often holds it.
     pub(crate) async fn wait_for_index(&self) -> Result<()> {
         let lock = self.git().git_dir().join("index.lock");
         for _ in 0..20 {
@@ -201,5 +214,10 @@ impl Repo {
 }
 
 fn nul_separated<'p>(paths: impl IntoIterator<Item = &'p RepoPath>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect()
+    let mut bytes = Vec::new();
+    for path in paths {
+        bytes.extend_from_slice(path.as_bytes());
+        bytes.push(0);
+    }
+    bytes
 }

@@ -12,7 +12,7 @@ use gix::worktree::IndexPersistedOrInMemory;
 use qarail_policy::git::{FileChange, RepoPath};
 
 use crate::files::is_executable;
-use crate::tree::{Entry, kind_of};
+use crate::tree::{Entry, Sides, kind_of};
 use crate::{Repo, RepoError, Result};
 
 /// The largest file that is read, compared or judged.
@@ -31,18 +31,18 @@ impl Version {
         if mode.is_commit() {
             return Ok(Self { mode, bytes: format!("Subproject commit {id}\n").into() });
         }
-        fits(path, git.find_header(id)?.size())?;
+        check_size(path, git.find_header(id)?.size())?;
         Ok(Self { mode, bytes: git.find_blob(id)?.take_data() })
     }
 
-    /// Git takes any file with a NUL for binary, which would let one in a comment hide a source
-    /// file from the line budget and from `diff`.
+    /// Stricter than git, for which any NUL makes a file binary. By that rule a NUL in a comment
+    /// would hide a source file from the line budget and from `diff`.
     pub(crate) fn is_binary(&self) -> bool {
         self.bytes.contains(&0) && str::from_utf8(&self.bytes).is_err()
     }
 }
 
-fn fits(path: &RepoPath, size: u64) -> Result<()> {
+fn check_size(path: &RepoPath, size: u64) -> Result<()> {
     if size > MAX_FILE {
         return Err(RepoError::TooLarge { path: path.clone(), limit: MAX_FILE });
     }
@@ -56,7 +56,8 @@ pub(crate) fn bytes_of(version: Option<&Version>) -> &[u8] {
 /// The change from `old` to `new`. A file that is binary throughout counts no lines, but is searched
 /// like any other.
 pub(crate) fn change(path: RepoPath, old: Option<&Version>, new: Option<&Version>) -> FileChange {
-    let [before, after] = [old, new].map(|version| version.map(|version| kind_of(version.mode)));
+    let before = old.map(|version| kind_of(version.mode));
+    let after = new.map(|version| kind_of(version.mode));
     let mut change = FileChange::new(path, before, after);
     let input = InternedInput::new(bytes_of(old), bytes_of(new));
     let diff = Diff::compute(Algorithm::Myers, &input);
@@ -70,13 +71,10 @@ pub(crate) fn change(path: RepoPath, old: Option<&Version>, new: Option<&Version
 }
 
 /// The change between two stored versions of `path`.
-pub(crate) fn stored_change(
-    git: &Repository,
-    path: &RepoPath,
-    sides: [Option<Entry>; 2],
-) -> Result<FileChange> {
-    let [old, new] = sides.map(|side| side.map(|at| Version::stored(git, path, at)).transpose());
-    Ok(change(path.clone(), old?.as_ref(), new?.as_ref()))
+pub(crate) fn stored_change(git: &Repository, path: &RepoPath, sides: Sides) -> Result<FileChange> {
+    let old = sides.old.map(|entry| Version::stored(git, path, entry)).transpose()?;
+    let new = sides.new.map(|entry| Version::stored(git, path, entry)).transpose()?;
+    Ok(change(path.clone(), old.as_ref(), new.as_ref()))
 }
 
 /// Reads working files as git would store them, after line ending conversion and filters.
@@ -107,17 +105,17 @@ impl<'r> Worktree<'r> {
             return Ok(Some(Version { mode: Mode::Link.into(), bytes }));
         }
         if !metadata.is_file() {
-            let head =
-                gix::open(&file).ok().and_then(|nested| Some(nested.head_id().ok()?.detach()));
-            let entry = head.map(|id| Entry { mode: Mode::Commit.into(), id });
-            return entry
-                .map(|entry| Version::stored(self.filters.repo(), path, entry))
-                .transpose();
+            // A folder counts only if it is a repository, which git stores as its HEAD commit.
+            let Ok(nested) = gix::open(&file) else { return Ok(None) };
+            let Ok(head) = nested.head_id() else { return Ok(None) };
+            let entry = Entry { mode: Mode::Commit.into(), id: head.detach() };
+            return Version::stored(self.filters.repo(), path, entry).map(Some);
         }
-        fits(path, metadata.len())?;
-        let is_executable = match self.trusts_modes {
-            true => is_executable(&metadata),
-            false => old.is_some_and(|old| old.mode.is_executable()),
+        check_size(path, metadata.len())?;
+        let is_executable = if self.trusts_modes {
+            is_executable(&metadata)
+        } else {
+            old.is_some_and(|old| old.mode.is_executable())
         };
         let mut version = self.converted(path, &fs::read(&file).map_err(RepoError::io(file))?)?;
         if is_executable {

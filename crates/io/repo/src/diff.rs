@@ -23,7 +23,7 @@ pub enum Comparison {
 /// A file that may differ. One that was staged and then changed back has an empty patch.
 #[derive(Debug, Clone)]
 pub struct Delta {
-    /// Its path.
+    /// The path from the top of the working tree.
     pub path: RepoPath,
     old: Option<Entry>,
     new: Side,
@@ -42,13 +42,11 @@ impl Repo {
             let tree = |commit: &CommitId| tree_of(git, object_id(commit)?);
             match comparison {
                 Comparison::Commits(old, new) => {
-                    let diff = diff_trees(git, tree(&old)?, tree(&new)?)?.into_iter();
-                    let delta = |(path, [old, new]): (_, [_; 2])| Delta {
-                        path,
-                        old,
-                        new: Side::Stored(new),
-                    };
-                    Ok(diff.map(delta).collect())
+                    let mut deltas = Vec::new();
+                    for (path, sides) in diff_trees(git, tree(&old)?, tree(&new)?)? {
+                        deltas.push(Delta { path, old: sides.old, new: Side::Stored(sides.new) });
+                    }
+                    Ok(deltas)
                 }
                 Comparison::Worktree(Some(base)) => working_deltas(repo, git, tree(&base)?),
                 Comparison::Worktree(None) => working_deltas(repo, git, git.empty_tree().id),
@@ -61,7 +59,8 @@ impl Repo {
     pub async fn patches(&self, deltas: Vec<Delta>, enough: usize) -> Result<Vec<String>> {
         self.read(move |repo, git| {
             let mut worktree = Worktree::new(repo, git)?;
-            let (mut patches, mut length) = (Vec::new(), 0);
+            let mut patches = Vec::new();
+            let mut length = 0;
             for delta in &deltas {
                 if length > enough {
                     break;
@@ -92,7 +91,8 @@ impl Repo {
             return Ok(Vec::new());
         }
         self.read(move |repo, git| {
-            let (tree, mut worktree) = (tree_of(git, head)?, Worktree::new(repo, git)?);
+            let tree = tree_of(git, head)?;
+            let mut worktree = Worktree::new(repo, git)?;
             let mut changes = Vec::new();
             for path in paths {
                 let delta = Delta { old: entry_at(git, tree, &path)?, path, new: Side::Working };
@@ -119,8 +119,10 @@ impl Repo {
             let old = old.map(|entry| Version::stored(git, &path, entry)).transpose()?;
             let mut worktree = Worktree::new(repo, git)?;
             let new = content.map(|bytes| worktree.converted(&path, &bytes)).transpose()?;
-            let [before, after] = [&old, &new].map(|side| side.as_ref().map(|side| &side.bytes));
-            Ok((before != after).then(|| change(path, old.as_ref(), new.as_ref())))
+            if old.as_ref().map(|old| &old.bytes) == new.as_ref().map(|new| &new.bytes) {
+                return Ok(None);
+            }
+            Ok(Some(change(path, old.as_ref(), new.as_ref())))
         })
         .await
     }
@@ -128,8 +130,9 @@ impl Repo {
 
 impl Delta {
     fn versions(&self, git: &Repository, worktree: &mut Worktree) -> Result<[Option<Version>; 2]> {
-        let stored =
-            |at: Option<Entry>| at.map(|at| Version::stored(git, &self.path, at)).transpose();
+        let stored = |entry: Option<Entry>| {
+            entry.map(|entry| Version::stored(git, &self.path, entry)).transpose()
+        };
         let new = match self.new {
             Side::Stored(entry) => stored(entry)?,
             Side::Working => worktree.version(&self.path, self.old)?,
@@ -139,12 +142,14 @@ impl Delta {
 }
 
 fn working_deltas(repo: &Repo, git: &Repository, base: ObjectId) -> Result<Vec<Delta>> {
-    let committed = diff_trees(git, base, git.head_tree_id_or_empty()?.detach())?.into_iter();
-    let mut sides: BTreeMap<_, _> =
-        committed.map(|(path, [old, new])| (path, (old, Side::Stored(new)))).collect();
+    let mut deltas = BTreeMap::new();
+    for (path, sides) in diff_trees(git, base, git.head_tree_id_or_empty()?.detach())? {
+        deltas.insert(path.clone(), Delta { path, old: sides.old, new: Side::Stored(sides.new) });
+    }
+    // A file's uncommitted state replaces its committed one.
     for file in status(repo, git)? {
         let old = entry_at(git, base, &file.path)?;
-        sides.insert(file.path, (old, Side::Working));
+        deltas.insert(file.path.clone(), Delta { path: file.path, old, new: Side::Working });
     }
-    Ok(sides.into_iter().map(|(path, (old, new))| Delta { path, old, new }).collect())
+    Ok(deltas.into_values().collect())
 }

@@ -80,7 +80,8 @@ impl Repo {
         permit: Permit<ReadFile<'_>>,
         commit: &CommitId,
     ) -> Result<Vec<u8>> {
-        let (path, git) = (permit.redeem().path, self.git());
+        let path = permit.redeem().path;
+        let git = self.git();
         let entry = entry_at(&git, tree_of(&git, object_id(commit)?)?, &path)?;
         let file = entry.filter(|entry| entry.mode.is_blob());
         let file = file.ok_or_else(|| RepoError::NoFile(path.clone()))?;
@@ -152,14 +153,18 @@ pub(crate) fn is_executable(file: &fs::Metadata) -> bool {
 
 /// Resolves an absolute path as the system would, except that it may lead to nothing yet.
 fn follow(path: &Path, follow_last: bool) -> Option<PathBuf> {
-    let (mut done, mut rest, mut links) = (PathBuf::new(), path.to_owned(), 0);
+    let mut done = PathBuf::new();
+    let mut rest = path.to_owned();
+    let mut links = 0;
     loop {
         let mut components = rest.components();
         let Some(next) = components.next() else { return Some(done) };
         let mut remainder = components.as_path().to_owned();
         match next {
             Component::CurDir => {}
-            Component::ParentDir => drop(done.pop()),
+            Component::ParentDir => {
+                done.pop();
+            }
             next => {
                 done.push(next);
                 let is_last = remainder.as_os_str().is_empty();

@@ -1,4 +1,4 @@
-//! The commits of a branch: for the rules, and for a reader.
+//! The commits of a branch: in full for policy to check, and in summary for the log.
 
 use std::collections::HashSet;
 
@@ -15,11 +15,11 @@ use crate::{Repo, RepoError, Result, Trunk};
 const MAX_COMMITS: usize = 1000;
 const MAX_ADDED_BYTES: usize = 256 << 20;
 
-/// One commit, for a reader.
+/// One commit, as the log shows it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct LogEntry {
-    /// Its name.
+    /// The commit's full hash.
     pub id: CommitId,
     /// Its author's name.
     pub author: String,
@@ -30,11 +30,11 @@ pub struct LogEntry {
 }
 
 impl Repo {
-    /// Everything that `head` has and `trunk` lacks.
-    pub async fn history(&self, head: &CommitId, trunk: &Trunk) -> Result<History> {
+    /// Everything that `head` has and the default branch lacks.
+    pub async fn history(&self, head: &CommitId, default_branch: &Trunk) -> Result<History> {
         let head = object_id(head)?;
-        let trunk = trunk.tips.iter().map(object_id).collect::<Result<Vec<_>>>()?;
-        self.read(move |_, git| history(git, head, &trunk)).await
+        let default_tips = default_branch.tips.iter().map(object_id).collect::<Result<Vec<_>>>()?;
+        self.read(move |_, git| history(git, head, &default_tips)).await
     }
 
     /// The newest `limit` commits from `head` back, after `skip`; with `path`, those that changed it.
@@ -61,19 +61,21 @@ impl Repo {
     }
 }
 
-fn history(git: &Repository, head: ObjectId, trunk: &[ObjectId]) -> Result<History> {
+fn history(git: &Repository, head: ObjectId, default_tips: &[ObjectId]) -> Result<History> {
     let mut history = History::default();
-    let mut shown = HashSet::new();
-    let (mut added_bytes, mut has_merge) = (0, false);
+    let mut listed = HashSet::new();
+    let mut added_bytes = 0;
+    let mut has_merge = false;
     // The commit graph is a cache that anyone with a shell can forge.
-    let walk = git.rev_walk([head]).with_hidden(trunk.iter().copied()).use_commit_graph(false);
+    let walk =
+        git.rev_walk([head]).with_hidden(default_tips.iter().copied()).use_commit_graph(false);
     for info in walk.all()? {
         let commit = info.map_err(RepoError::unreadable)?.object()?;
         has_merge |= commit.parent_ids().nth(1).is_some();
         let mut changes = Vec::new();
         for (change, result) in own_changes(git, &commit)? {
             added_bytes += change.added.len();
-            shown.insert((change.path.clone(), result));
+            listed.insert((change.path.clone(), result));
             changes.push(change);
         }
         let message = commit.message_raw_sloppy().to_str_lossy().into_owned();
@@ -82,9 +84,9 @@ fn history(git: &Repository, head: ObjectId, trunk: &[ObjectId]) -> Result<Histo
             return Err(RepoError::HistoryTooLong(MAX_COMMITS));
         }
     }
-    if has_merge && let Some(base) = git.merge_bases_many(head, trunk)?.first() {
+    if has_merge && let Some(base) = git.merge_bases_many(head, default_tips)?.first() {
         for (path, sides) in diff_trees(git, tree_of(git, base.detach())?, tree_of(git, head)?)? {
-            if !shown.contains(&(path.clone(), sides[1])) {
+            if !listed.contains(&(path.clone(), sides.new)) {
                 history.unlisted.push(stored_change(git, &path, sides)?);
             }
         }
@@ -97,38 +99,43 @@ fn own_changes(git: &Repository, commit: &gix::Commit) -> Result<Vec<(FileChange
     let tree = commit.tree_id()?.detach();
     let from_parent = |parent: gix::Id| diff_trees(git, tree_of(git, parent.detach())?, tree);
     let mut diffs = commit.parent_ids().map(from_parent).collect::<Result<Vec<_>>>()?;
-    let first = diffs.pop().map_or_else(|| diff_trees(git, git.empty_tree().id, tree), Ok)?;
+    let first = match diffs.pop() {
+        Some(diff) => diff,
+        None => diff_trees(git, git.empty_tree().id, tree)?,
+    };
 
     let mut changes = Vec::new();
     for (path, sides) in first {
         let others: Option<Vec<_>> = diffs.iter().map(|diff| diff.get(&path)).collect();
+        // A file that is the same as in one parent came from that parent.
         let Some(others) = others else { continue };
         let mut nearest = stored_change(git, &path, sides)?;
         for &sides in others {
             let change = stored_change(git, &path, sides)?;
             nearest = std::cmp::min_by_key(nearest, change, |change| change.lines);
         }
-        changes.push((nearest, sides[1]));
+        changes.push((nearest, sides.new));
     }
     Ok(changes)
 }
 
 fn touches(git: &Repository, commit: &gix::Commit, path: &RepoPath) -> Result<bool> {
-    let at = |commit: ObjectId| {
+    let entry_in = |commit: ObjectId| {
         let segments = path.as_bytes().split(|&byte| byte == b'/');
         let entry = git.find_commit(commit)?.tree()?.lookup_entry(segments)?;
         Result::<_>::Ok(entry.map(|entry| (entry.mode(), entry.object_id())))
     };
-    let here = at(commit.id)?;
+    let here = entry_in(commit.id)?;
     // A shallow clone lacks the parents of its oldest commits.
     let parents = commit.parent_ids().filter(|parent| git.has_object(parent));
-    let before = parents.map(|parent| at(parent.detach())).collect::<Result<Vec<_>>>()?;
+    let before = parents.map(|parent| entry_in(parent.detach())).collect::<Result<Vec<_>>>()?;
     Ok(if before.is_empty() { here.is_some() } else { !before.contains(&here) })
 }
 
 fn log_entry(commit: &gix::Commit) -> Result<LogEntry> {
     let author = commit.author()?;
-    let date = author.time().map(|at| at.format_or_unix(gix::date::time::format::ISO8601_STRICT));
+    let date =
+        author.time().map(|time| time.format_or_unix(gix::date::time::format::ISO8601_STRICT));
     let subject = commit.message_raw_sloppy().trim().lines().next().unwrap_or_default();
     Ok(LogEntry {
         id: commit_id(commit.id)?,

@@ -25,18 +25,23 @@ impl Repo {
     /// The folder that git takes hooks from.
     pub fn hooks_folder(&self) -> PathBuf {
         let configured = self.git().config_snapshot().trusted_path("core.hooksPath").ok().flatten();
-        configured.map_or_else(|| self.common_dir().join("hooks"), |folder| self.root.join(folder))
+        match configured {
+            Some(folder) => self.root.join(folder),
+            None => self.common_dir().join("hooks"),
+        }
     }
 
     /// The hooks that git would run on `occasion`, and that are turned off here.
     pub fn skipped_hooks(&self, occasion: Occasion) -> Vec<String> {
+        if self.settings.run_hooks {
+            return Vec::new();
+        }
         let hooks: &[&str] = match occasion {
             Occasion::Checkout => &["post-checkout"],
             Occasion::Commit => &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"],
             Occasion::Push => &["pre-push"],
         };
-        let skipped = hooks.iter().filter(|hook| !self.settings.run_hooks && self.has_hook(hook));
-        skipped.map(ToString::to_string).collect()
+        hooks.iter().filter(|hook| self.has_hook(hook)).map(ToString::to_string).collect()
     }
 
     fn has_hook(&self, hook: &str) -> bool {
@@ -48,7 +53,7 @@ impl Repo {
         self.settings.run_hooks && self.has_hook(hook)
     }
 
-    /// Runs `hook` alone, so that a failure or a wait is known to be its own.
+    /// Runs `hook` in a git command of its own, so that a failure or a timeout can be blamed on it.
     pub(crate) async fn run_hook(
         &self,
         hook: &'static str,

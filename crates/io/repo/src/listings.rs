@@ -7,14 +7,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 use gix::bstr::BString;
 use rustix::fs::{AtFlags, Dir, FileType, statat};
 
-/// A folder that changed this lately may change again without its timestamp showing it.
+/// A folder that changed this recently may change again without its timestamp showing it.
 const SETTLED_AFTER_S: i64 = 2;
 
 /// The names in a folder, each with whether it is a folder too.
 pub(crate) type Names = Arc<[(BString, bool)]>;
 
-/// A folder's device, inode and time of last change, which any new or removed name moves on.
-type Stamp = [i128; 4];
+/// Identifies a folder and its contents: adding or removing a name changes the folder's ctime.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Stamp {
+    device: i128,
+    inode: i128,
+    ctime_s: i128,
+    ctime_ns: i128,
+}
 
 pub(crate) type Known = HashMap<Stamp, Names>;
 
@@ -34,11 +40,19 @@ impl Listings {
 
 /// The names in `folder`, from `known` if it has them. What can be trusted later goes into `learnt`.
 pub(crate) fn names(folder: &mut Dir, known: &Known, learnt: &mut Known) -> io::Result<Names> {
-    let (now, stat) = (gix::date::Time::now_utc().seconds, folder.stat()?);
-    let stamp: Stamp =
-        [stat.st_dev.into(), stat.st_ino.into(), stat.st_ctime.into(), stat.st_ctime_nsec.into()];
-    let names = known.get(&stamp).cloned().map_or_else(|| list(folder), Ok)?;
-    if stamp[2] + i128::from(SETTLED_AFTER_S) < now.into() {
+    let now = gix::date::Time::now_utc().seconds;
+    let stat = folder.stat()?;
+    let stamp = Stamp {
+        device: stat.st_dev.into(),
+        inode: stat.st_ino.into(),
+        ctime_s: stat.st_ctime.into(),
+        ctime_ns: stat.st_ctime_nsec.into(),
+    };
+    let names = match known.get(&stamp) {
+        Some(names) => Arc::clone(names),
+        None => list(folder)?,
+    };
+    if stamp.ctime_s + i128::from(SETTLED_AFTER_S) < now.into() {
         learnt.insert(stamp, Arc::clone(&names));
     }
     Ok(names)

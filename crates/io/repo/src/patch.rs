@@ -25,9 +25,8 @@ pub(crate) fn render(path: &RepoPath, old: Option<&Version>, new: Option<&Versio
     if bytes_of(old) == bytes_of(new) {
         return patch;
     }
-    let [from, to] = [("a/", old), ("b/", new)].map(|(side, version)| {
-        version.map_or_else(|| "/dev/null".to_owned(), |_| name(side, path))
-    });
+    let from = if old.is_some() { name("a/", path) } else { "/dev/null".to_owned() };
+    let to = if new.is_some() { name("b/", path) } else { "/dev/null".to_owned() };
     if [old, new].into_iter().flatten().any(Version::is_binary) {
         return format!("{patch}Binary files {from} and {to} differ\n");
     }
@@ -55,14 +54,18 @@ struct Hunks(String);
 impl ConsumeHunk for Hunks {
     type Out = String;
 
-    fn consume_hunk(&mut self, at: HunkHeader, lines: &[(DiffLineKind, &[u8])]) -> io::Result<()> {
+    fn consume_hunk(
+        &mut self,
+        hunk: HunkHeader,
+        lines: &[(DiffLineKind, &[u8])],
+    ) -> io::Result<()> {
         let range = |start: u32, length| match length {
             0 => format!("{},0", start.saturating_sub(1)),
             1 => start.to_string(),
             _ => format!("{start},{length}"),
         };
-        let before = range(at.before_hunk_start, at.before_hunk_len);
-        let after = range(at.after_hunk_start, at.after_hunk_len);
+        let before = range(hunk.before_hunk_start, hunk.before_hunk_len);
+        let after = range(hunk.after_hunk_start, hunk.after_hunk_len);
         writeln!(self.0, "@@ -{before} +{after} @@").map_err(io::Error::other)?;
         for (kind, line) in lines {
             self.0.push(kind.to_prefix());

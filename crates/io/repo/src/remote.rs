@@ -54,12 +54,19 @@ impl Survey {
 impl Repo {
     /// The remote's addresses as the config spells them, and then as git rewrites them.
     pub fn remote_urls(&self) -> Vec<String> {
-        let (git, name) = (self.git(), self.settings.remote.as_str());
+        let git = self.git();
+        let name = self.settings.remote.as_str();
         let remotes = [git.try_find_remote_without_url_rewrite(name), git.try_find_remote(name)];
         let directions = [gix::remote::Direction::Push, gix::remote::Direction::Fetch];
-        let urls =
-            remotes.iter().flatten().flatten().flat_map(|at| directions.map(|to| at.url(to)));
-        urls.flatten().map(|url| url.to_bstring().to_string()).collect()
+        let mut urls = Vec::new();
+        for remote in remotes.iter().flatten().flatten() {
+            for direction in directions {
+                if let Some(url) = remote.url(direction) {
+                    urls.push(url.to_bstring().to_string());
+                }
+            }
+        }
+        urls
     }
 
     /// Asks the remote, at the address that pushes go to, about its default branch and `branches`.
@@ -77,7 +84,8 @@ impl Repo {
         let asked = branches.iter().copied().chain(USUAL_TRUNKS);
         let asked = asked.chain(self.settings.default_branch.as_deref());
         // Only version 2 of the protocol shows symbolic refs other than HEAD.
-        let output = (self.program_with("ls-remote", false, &["protocol.version=2"]))
+        let output = self
+            .program_with("ls-remote", false, &["protocol.version=2"])
             .args(["--symref", "--", &url, "HEAD"])
             .args(asked.map(|branch| format!("refs/heads/{branch}")))
             .output()
@@ -103,7 +111,8 @@ impl Repo {
         let Some(tip) = survey.tip(branch) else { return Ok(None) };
         let id = object_id(tip)?;
         if !self.git().has_object(id) {
-            let output = (self.program("fetch"))
+            let output = self
+                .program("fetch")
                 .args([
                     "--quiet",
                     "--no-tags",
@@ -131,7 +140,8 @@ impl Repo {
             upload.run().await.map_err(|error| RepoError::LargeFiles(error.to_string()))?;
         }
         // On some hosts a push option opens a merge request, or merges it.
-        let pushed = (self.program_with("push", hook, &["push.pushOption="]))
+        let pushed = self
+            .program_with("push", hook, &["push.pushOption="])
             .args(["--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--", &survey.url])
             .arg(format!("{head}:refs/heads/{branch}"))
             .output();
@@ -179,7 +189,8 @@ impl Repo {
             "Permission denied",
             "returned error: 403",
         ];
-        let (remote, said) = (self.settings.remote.clone(), said(output));
+        let remote = self.settings.remote.clone();
+        let said = said(output);
         if NO_ACCESS.iter().any(|sign| said.contains(sign)) {
             return RepoError::Unauthorized { remote, said };
         }
@@ -192,6 +203,7 @@ fn has_large_files(history: &History) -> bool {
     let is_pointer_line = |line: &str| {
         line.starts_with(LFS_POINTER) || line.starts_with("size ") || line.starts_with("version ")
     };
-    let mut added = history.commits.iter().flat_map(|at| &at.changes).map(|change| &change.added);
+    let mut added =
+        history.commits.iter().flat_map(|commit| &commit.changes).map(|change| &change.added);
     added.any(|text| text.contains(LFS_POINTER) && text.lines().all(is_pointer_line))
 }

@@ -13,7 +13,7 @@ use crate::{Listings, RepoError, Result};
 pub struct Settings {
     /// The remote that branches are pushed to.
     pub remote: String,
-    /// The default branch, where the repository's own word on it is not to be taken.
+    /// The default branch, if it is configured. It overrides the one that the remote names.
     pub default_branch: Option<String>,
     /// Whether the repository's hooks run.
     pub run_hooks: bool,
@@ -86,7 +86,7 @@ impl Repo {
         self.git.to_thread_local()
     }
 
-    /// Runs a read that may be slow away from the threads that serve other calls.
+    /// Runs `read` on a blocking thread, so that a slow one does not hold up other calls.
     pub(crate) async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Self, &Repository) -> Result<T> + Send + 'static,

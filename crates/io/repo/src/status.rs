@@ -44,7 +44,7 @@ impl fmt::Display for FileState {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct FileStatus {
-    /// Its path.
+    /// The path from the top of the working tree.
     pub path: RepoPath,
     /// How the index differs from HEAD.
     pub staged: Option<FileState>,
@@ -59,12 +59,20 @@ impl Repo {
     }
 }
 
+#[derive(Default)]
+struct States {
+    staged: Option<FileState>,
+    unstaged: Option<FileState>,
+}
+
 pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
     let mut index = gix::index::File::clone(&**git.index_or_empty()?);
-    let mut files = BTreeMap::<RepoPath, (Option<FileState>, Option<FileState>)>::new();
-    files.extend(staged(git, &index)?.into_iter().map(|(path, state)| (path, (Some(state), None))));
+    let mut files = BTreeMap::<RepoPath, States>::new();
+    for (path, state) in staged(git, &index)? {
+        files.entry(path).or_default().staged = Some(state);
+    }
 
-    // That setting is how git is told of a file system whose folders keep no reliable times.
+    // People turn this setting off on file systems whose folders have unreliable timestamps.
     let listings = match git.config_snapshot().boolean("core.untrackedCache") {
         Some(false) => &Listings::default(),
         _ => &repo.settings.listings,
@@ -72,16 +80,17 @@ pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
     // Should the sweep fail, gix looks at everything, and names the cause if it fails too.
     let unknown = sweep(repo.root(), &mut index, listings).ok();
     for path in untracked(git, &index, unknown)? {
-        files.entry(path).or_default().1 = Some(FileState::Untracked);
+        files.entry(path).or_default().unstaged = Some(FileState::Untracked);
     }
-    let unstaged = (git.status(gix::progress::Discard)?)
+    let unstaged = git
+        .status(gix::progress::Discard)?
         .index(IndexPersistedOrInMemory::InMemory(index))
         .untracked_files(UntrackedFiles::None)
         .into_index_worktree_iter(None)?;
     for change in unstaged {
         let change = change?;
         let Some(summary) = change.summary() else { continue };
-        files.entry(repo_path(change.rela_path())?).or_default().1 = Some(match summary {
+        files.entry(repo_path(change.rela_path())?).or_default().unstaged = Some(match summary {
             Summary::IntentToAdd => FileState::Added,
             Summary::Removed => FileState::Deleted,
             Summary::Conflict => FileState::Conflicted,
@@ -89,7 +98,9 @@ pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
         });
     }
     let files = files.into_iter();
-    Ok(files.map(|(path, (staged, unstaged))| FileStatus { path, staged, unstaged }).collect())
+    Ok(files
+        .map(|(path, States { staged, unstaged })| FileStatus { path, staged, unstaged })
+        .collect())
 }
 
 /// The files that git neither tracks nor ignores, looking only at `unknown` where that is given.
@@ -99,30 +110,34 @@ fn untracked(
     unknown: Option<Vec<(BString, bool)>>,
 ) -> Result<Vec<RepoPath>> {
     /// Beyond this many, matching them costs more than the walk that they save.
-    const FEW: usize = 64;
-    let mut places = Vec::new();
+    const MAX_PATHSPECS: usize = 64;
+    let mut pathspecs = Vec::new();
     if let Some(unknown) = unknown {
         let mut ignores = git.excludes(index, None, Default::default())?;
         for (path, is_folder) in unknown {
             let mode = if is_folder { Mode::DIR } else { Mode::FILE };
-            if !ignores.at_entry(path.as_bstr(), Some(mode)).is_ok_and(|at| at.is_excluded()) {
-                places.push([b":(top,literal)", &path[..]].concat());
+            if !ignores.at_entry(path.as_bstr(), Some(mode)).is_ok_and(|entry| entry.is_excluded())
+            {
+                pathspecs.push([b":(top,literal)", &path[..]].concat());
             }
         }
-        if places.is_empty() {
+        if pathspecs.is_empty() {
             return Ok(Vec::new());
         }
     }
     // On macOS, git and the file system may compose the same accent differently.
-    if places.len() > FEW || !places.iter().all(|place| place.is_ascii()) {
-        places.clear();
+    if pathspecs.len() > MAX_PATHSPECS || !pathspecs.iter().all(|pathspec| pathspec.is_ascii()) {
+        pathspecs.clear();
     }
     let options = git.dirwalk_options()?.emit_untracked(EmissionMode::Matching);
     let mut found = Collect::default();
-    let places = places.iter().map(|place| place.as_bstr());
-    git.dirwalk(index, places, &AtomicBool::new(false), options, &mut found)?;
-    let found = found.unorded_entries.into_iter().map(|(entry, _)| entry);
-    let found = found
-        .filter(|at| at.status == Status::Untracked && at.disk_kind != Some(Kind::Untrackable));
-    found.map(|entry| repo_path(entry.rela_path.as_bstr())).collect()
+    let pathspecs = pathspecs.iter().map(|pathspec| pathspec.as_bstr());
+    git.dirwalk(index, pathspecs, &AtomicBool::new(false), options, &mut found)?;
+    let mut paths = Vec::new();
+    for (entry, _) in found.unorded_entries {
+        if entry.status == Status::Untracked && entry.disk_kind != Some(Kind::Untrackable) {
+            paths.push(repo_path(entry.rela_path.as_bstr())?);
+        }
+    }
+    Ok(paths)
 }

@@ -21,8 +21,13 @@ use crate::staged::children;
 
 const MAX_THREADS: usize = 8;
 
-/// A folder's path, which is empty or ends in a slash, and the entries below it.
-type Folder<'i> = (&'i [u8], &'i [Entry]);
+#[derive(Clone, Copy)]
+struct Folder<'i> {
+    /// Its path, which is empty or ends in a slash.
+    prefix: &'i [u8],
+    /// The index entries below it.
+    entries: &'i [Entry],
+}
 
 #[derive(Default)]
 struct Findings<'i> {
@@ -40,9 +45,13 @@ pub(crate) fn sweep(
     listings: &Listings,
 ) -> io::Result<Vec<(BString, bool)>> {
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let (root, known) = (File::open(root)?, listings.known());
-    let (mut untouched, mut unknown, mut learnt) = (Vec::new(), Vec::new(), Known::new());
-    let mut level: Vec<Folder> = vec![(b"", index.entries())];
+    let root = File::open(root)?;
+    let known = listings.known();
+    let mut untouched = Vec::new();
+    let mut unknown = Vec::new();
+    let mut learnt = Known::new();
+    // The walk is breadth first, and the threads share out the folders of each level.
+    let mut level = vec![Folder { prefix: b"", entries: index.entries() }];
     while !level.is_empty() {
         let next = AtomicUsize::new(0);
         let work = || {
@@ -53,11 +62,11 @@ pub(crate) fn sweep(
             io::Result::Ok(findings)
         };
         let shares = thread::scope(|scope| {
-            let helpers: Vec<_> =
+            let workers: Vec<_> =
                 (1..threads.min(level.len())).map(|_| scope.spawn(work)).collect();
             let own = work();
             let theirs =
-                helpers.into_iter().map(|helper| helper.join().or(Err(io::ErrorKind::Other))?);
+                workers.into_iter().map(|worker| worker.join().or(Err(io::ErrorKind::Other))?);
             theirs.chain([own]).collect::<io::Result<Vec<_>>>()
         })?;
         level = Vec::new();
@@ -79,12 +88,12 @@ fn visit<'i>(
     root: &File,
     index: &'i State,
     known: &Known,
-    (prefix, entries): Folder<'i>,
+    Folder { prefix, entries }: Folder<'i>,
     findings: &mut Findings<'i>,
 ) -> io::Result<()> {
     let tracked = children(index, entries, prefix.len());
     let tracked: HashMap<_, _> =
-        tracked.map(|(name, is_folder, at)| ((name, is_folder), at)).collect();
+        tracked.map(|child| ((child.name, child.is_folder), child.entries)).collect();
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let path = prefix.strip_suffix(b"/").unwrap_or(b".");
     let mut folder = Dir::new(openat(root, path, flags, fs::Mode::empty())?)?;
@@ -93,7 +102,8 @@ fn visit<'i>(
         let stat = || statat(folder.fd()?, name.as_slice(), AtFlags::SYMLINK_NOFOLLOW);
         match tracked.get(&(name.as_bstr(), *is_folder)).copied() {
             Some(entries @ [first, ..]) if *is_folder => {
-                findings.folders.push((&first.path(index)[..=prefix.len() + name.len()], entries));
+                let prefix = &first.path(index)[..=prefix.len() + name.len()];
+                findings.folders.push(Folder { prefix, entries });
             }
             Some([entry]) if stat().is_ok_and(|file| is_untouched(index, entry, &file)) => {
                 findings.untouched.extend(index.entries().element_offset(entry));
@@ -119,7 +129,9 @@ fn is_untouched(index: &State, entry: &Entry, file: &fs::Stat) -> bool {
     };
     let mode = if file.st_mode & 0o100 == 0 { Mode::FILE } else { Mode::FILE_EXECUTABLE };
     FileType::from_raw_mode(file.st_mode).is_file()
-        && (stat, mode, 0) == (entry.stat, entry.mode, entry.stage_raw())
+        && stat == entry.stat
+        && mode == entry.mode
+        && entry.stage_raw() == 0
         && !stat.is_racy(index.timestamp(), Default::default())
         // Git zeroes the size of an entry that it no longer trusts.
         && (stat.size == 0) == entry.id.is_empty_blob()

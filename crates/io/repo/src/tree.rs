@@ -22,24 +22,35 @@ pub(crate) struct Entry {
 
 impl Entry {
     fn new(mode: EntryMode, id: ObjectId) -> Option<Self> {
-        (!mode.is_tree()).then_some(Self { mode, id })
+        if mode.is_tree() { None } else { Some(Self { mode, id }) }
     }
 }
 
 pub(crate) fn kind_of(mode: EntryMode) -> EntryKind {
-    match mode {
-        mode if mode.is_blob() => EntryKind::File,
-        mode if mode.is_link() => EntryKind::Link,
-        _ => EntryKind::Submodule,
+    if mode.is_blob() {
+        EntryKind::File
+    } else if mode.is_link() {
+        EntryKind::Link
+    } else {
+        EntryKind::Submodule
     }
 }
 
-/// Each path at which two trees differ, with what it held before and after.
-pub(crate) type TreeDiff = BTreeMap<RepoPath, [Option<Entry>; 2]>;
+/// What a path held before and after a change.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Sides {
+    pub(crate) old: Option<Entry>,
+    pub(crate) new: Option<Entry>,
+}
+
+/// Each path at which two trees differ.
+pub(crate) type TreeDiff = BTreeMap<RepoPath, Sides>;
 
 pub(crate) fn diff_trees(git: &Repository, old: ObjectId, new: ObjectId) -> Result<TreeDiff> {
-    let (old, new) = (git.find_tree(old)?, git.find_tree(new)?);
-    let [old, new] = [&old, &new].map(|tree| TreeRefIter::from_bytes(&tree.data, tree.id.kind()));
+    let old = git.find_tree(old)?;
+    let new = git.find_tree(new)?;
+    let old = TreeRefIter::from_bytes(&old.data, old.id.kind());
+    let new = TreeRefIter::from_bytes(&new.data, new.id.kind());
     let mut recorder = Recorder::default();
     gix::diff::tree(old, new, State::default(), &git.objects, &mut recorder)
         .map_err(RepoError::unreadable)?;
@@ -48,16 +59,21 @@ pub(crate) fn diff_trees(git: &Repository, old: ObjectId, new: ObjectId) -> Resu
     for change in recorder.records {
         let (path, sides) = match change {
             Change::Addition { path, entry_mode, oid, .. } => {
-                (path, [None, Entry::new(entry_mode, oid)])
+                (path, Sides { old: None, new: Entry::new(entry_mode, oid) })
             }
             Change::Deletion { path, entry_mode, oid, .. } => {
-                (path, [Entry::new(entry_mode, oid), None])
+                (path, Sides { old: Entry::new(entry_mode, oid), new: None })
             }
             Change::Modification { path, previous_entry_mode, previous_oid, entry_mode, oid } => {
-                (path, [Entry::new(previous_entry_mode, previous_oid), Entry::new(entry_mode, oid)])
+                let old = Entry::new(previous_entry_mode, previous_oid);
+                (path, Sides { old, new: Entry::new(entry_mode, oid) })
             }
         };
-        if sides != [None, None] && diff.insert(repo_path(path.as_ref())?, sides).is_some() {
+        // A change to a folder itself; its files have records of their own.
+        if sides.old.is_none() && sides.new.is_none() {
+            continue;
+        }
+        if diff.insert(repo_path(path.as_ref())?, sides).is_some() {
             return Err(RepoError::Unreadable(format!("a tree holds `{path}` twice")));
         }
     }
@@ -93,13 +109,15 @@ impl Repo {
         let git = self.git();
         let root = tree_of(&git, object_id(commit)?)?;
         let find = |path: &&str| {
-            let id = path.split('/').try_fold(root, |tree, name| {
-                let tree = git.find_tree(tree).ok()?;
+            let mut id = root;
+            for name in path.split('/') {
+                let tree = git.find_tree(id).ok()?;
                 let mut entries = tree.iter().flatten().filter(|entry| !entry.mode().is_link());
-                let entry = entries.find(|e| e.filename().eq_ignore_ascii_case(name.as_bytes()))?;
-                Some(entry.object_id())
-            });
-            Some(git.find_blob(id?).ok()?.take_data())
+                let entry =
+                    entries.find(|entry| entry.filename().eq_ignore_ascii_case(name.as_bytes()))?;
+                id = entry.object_id();
+            }
+            Some(git.find_blob(id).ok()?.take_data())
         };
         Ok(paths.iter().find_map(find))
     }
