@@ -65,7 +65,7 @@ pub fn main(tools: Toolset) -> ExitCode {
             runtime.block_on(async { Ok(run(tools, arguments, program::signalled()?).await) });
         // This drops every task, which ends their subprocesses. It cannot wait for ever: a thread
         // that is blocked on reading input never returns.
-        runtime.shutdown_timeout(stdio::LAST_MOMENT);
+        runtime.shutdown_timeout(stdio::SHUTDOWN_TIMEOUT);
         code
     });
     served.unwrap_or_else(|cause| {
@@ -80,12 +80,17 @@ async fn run(
     stop: impl Future<Output = ExitCode>,
 ) -> ExitCode {
     let Arguments { mut options, agent, http, command, .. } = arguments;
-    if let (None, Some(address)) = (&command, &http.address) {
+    if command.is_none()
+        && let Some(address) = &http.address
+    {
         let served = async {
             let context = open(&tools, options, Clients::Many)?;
             http::serve(tools, context, address, &http, stop).await
         };
-        return served.await.map_or_else(|error| give_up(&error), |()| ExitCode::SUCCESS);
+        return match served.await {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => log_failure(&error),
+        };
     }
     options.agent = agent;
     tokio::select! {
@@ -96,10 +101,11 @@ async fn run(
 
 fn open(tools: &Toolset, options: Options, clients: Clients) -> Result<Context, ToolError> {
     let context = Context::open(options)?;
-    tools.may_start(&context, clients).map(|()| context)
+    tools.may_start(&context, clients)?;
+    Ok(context)
 }
 
-fn give_up(error: &ToolError) -> ExitCode {
+fn log_failure(error: &ToolError) -> ExitCode {
     tracing::error!("{error}; {}", error.remedy());
     ExitCode::FAILURE
 }
@@ -108,7 +114,7 @@ async fn run_for_one_agent(tools: Toolset, options: Options, command: Option<Com
     let outcome = match command {
         None => match Server::new(tools, options) {
             Ok(server) => return stdio::serve(server).await,
-            Err(error) => return give_up(&error),
+            Err(error) => return log_failure(&error),
         },
         Some(Command::Tools) => open(&tools, options, Clients::One)
             .map(|context| json!(render::tools(tools.declarations(Some(&context))))),
@@ -118,7 +124,10 @@ async fn run_for_one_agent(tools: Toolset, options: Options, command: Option<Com
         Ok(value) => (value, ExitCode::SUCCESS),
         Err(error) => (json!(error), ExitCode::FAILURE),
     };
-    writeln!(std::io::stdout(), "{printed:#}").map_or(ExitCode::FAILURE, |()| code)
+    match writeln!(std::io::stdout(), "{printed:#}") {
+        Ok(()) => code,
+        Err(_) => ExitCode::FAILURE,
+    }
 }
 
 async fn call(

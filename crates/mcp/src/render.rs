@@ -11,7 +11,7 @@ use rmcp::model::{
 use serde_json::{Value, json};
 
 /// A string at least this long is not repeated in the JSON when the text shows it.
-const LONG: usize = 200;
+const MIN_LONG_STRING: usize = 200;
 
 /// What the JSON may take of a reply that has to be cut.
 const JSON_SHARE: usize = 40_000;
@@ -46,10 +46,10 @@ pub(crate) fn prompt_text(prompt: &Prompt, text: String) -> GetPromptResult {
 /// The text, then the same result as JSON, since many clients drop structured content.
 pub(crate) fn success(reply: Reply) -> CallToolResult {
     let Reply { mut text, mut value, more, .. } = reply;
-    let mut json = unshown(&value, &text).to_string();
+    let mut json = without_shown_strings(&value, &text).to_string();
     if length(&text) + length(&json) > MAX_REPLY {
         let was_shortened = shorten(&mut value, JSON_SHARE);
-        json = unshown(&value, head(&text, MAX_REPLY - JSON_SHARE)).to_string();
+        json = without_shown_strings(&value, head(&text, MAX_REPLY - JSON_SHARE)).to_string();
         let what = if was_shortened { "The text and the JSON were" } else { "The text was" };
         let notice = format!("\n[{what} cut to fit {MAX_REPLY} characters. For the rest, {more}.]");
         let room = MAX_REPLY.saturating_sub(length(&json) + length(&notice));
@@ -62,10 +62,11 @@ pub(crate) fn success(reply: Reply) -> CallToolResult {
 }
 
 pub(crate) fn failure(error: &ToolError) -> CallToolResult {
-    const PART: usize = 8_000;
+    const MAX_PART: usize = 8_000;
     let mut value = json!(error);
     let notice = if shorten(&mut value, JSON_SHARE) { "\n[This error was cut.]" } else { "" };
-    let (message, remedy) = (head(error.message(), PART), head(error.remedy(), PART));
+    let message = head(error.message(), MAX_PART);
+    let remedy = head(error.remedy(), MAX_PART);
     let code = head(value["error"].as_str().unwrap_or_default(), 100);
     let text = format!("{code}: {message}\nNext: {remedy}{notice}");
     CallToolResult::error(vec![ContentBlock::text(text), ContentBlock::text(value.to_string())])
@@ -76,10 +77,11 @@ fn length(text: &str) -> usize {
 }
 
 /// `value` without the long strings among its own keys that `text` shows whole.
-fn unshown(value: &Value, text: &str) -> Value {
+fn without_shown_strings(value: &Value, text: &str) -> Value {
     let Value::Object(members) = value else { return value.clone() };
-    let is_shown =
-        |member: &Value| member.as_str().is_some_and(|s| s.len() >= LONG && text.contains(s));
+    let is_shown = |member: &Value| {
+        member.as_str().is_some_and(|s| s.len() >= MIN_LONG_STRING && text.contains(s))
+    };
     let kept = members.iter().filter(|(_, member)| !is_shown(member));
     Value::Object(kept.map(|(key, member)| (key.clone(), member.clone())).collect())
 }
@@ -111,8 +113,12 @@ fn cut_largest(value: &mut Value, excess: usize) {
     match value {
         Value::String(text) => *text = head(text, kept(length(text))).to_owned(),
         Value::Array(items) if items.len() > 1 => items.truncate(kept(items.len()).max(1)),
-        Value::Array(items) => items.iter_mut().for_each(|only| cut_largest(only, excess)),
-        // So many keys are a map's, which no schema requires.
+        Value::Array(items) => {
+            if let Some(only) = items.first_mut() {
+                cut_largest(only, excess);
+            }
+        }
+        // An object with this many keys is a map, so no schema requires any of them.
         Value::Object(members) if members.len() > MANY_KEYS => {
             let count = kept(members.len());
             *members = std::mem::take(members).into_iter().take(count).collect();
@@ -151,9 +157,9 @@ mod tests {
         let patch = "+ line\n".repeat(100);
         let value = json!({"patch": patch, "lines": 100, "file": "a.py"});
         assert_eq!(
-            unshown(&value, &format!("a.py\n{patch}")),
+            without_shown_strings(&value, &format!("a.py\n{patch}")),
             json!({"lines": 100, "file": "a.py"})
         );
-        assert_eq!(unshown(&value, "a.py"), value);
+        assert_eq!(without_shown_strings(&value, "a.py"), value);
     }
 }

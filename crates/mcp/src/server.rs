@@ -29,7 +29,10 @@ impl Server {
 
     pub(crate) fn new(tools: Toolset, options: Options) -> Result<Self, ToolError> {
         let context = match Context::open(options.clone()) {
-            Ok(context) => tools.may_start(&context, Clients::One).map(|()| context.into())?,
+            Ok(context) => {
+                tools.may_start(&context, Clients::One)?;
+                OnceLock::from(context)
+            }
             Err(error) => {
                 tracing::error!("{error}; {}", error.remedy());
                 OnceLock::new()
@@ -50,11 +53,11 @@ impl Server {
     }
 
     fn instructions(&self) -> String {
-        let particular = self.context().ok().and_then(|context| self.tools.instructions(context));
-        let standing = match self.context() {
+        let from_tools = self.context().ok().and_then(|context| self.tools.instructions(context));
+        let status = match self.context() {
             // The server's purpose and the agent's policy are about tools that are not there.
             Ok(context) if self.tools.is_narrowed(context) => {
-                return particular.unwrap_or_default();
+                return from_tools.unwrap_or_default();
             }
             Ok(context) => {
                 let agent = context.agent();
@@ -68,8 +71,8 @@ impl Server {
             }
             Err(error) => format!("Every call will fail until this is mended: {error}"),
         };
-        let particular = particular.map(|text| format!(" {text}")).unwrap_or_default();
-        format!("{} {standing}{particular}", self.tools.purpose())
+        let from_tools = from_tools.map(|text| format!(" {text}")).unwrap_or_default();
+        format!("{} {status}{from_tools}", self.tools.purpose())
     }
 }
 
@@ -96,8 +99,8 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
         let context = self.context().ok();
-        let Some(prompt) = self.tools.prompts(context).iter().find(|it| it.name == asked.name)
-        else {
+        let prompts = self.tools.prompts(context);
+        let Some(prompt) = prompts.iter().find(|prompt| prompt.name == asked.name) else {
             let message = format!(
                 "there is no prompt `{}`; list the server's prompts",
                 head(&asked.name, 128)
@@ -145,7 +148,11 @@ impl ServerHandler for Server {
                 outcome = &mut outcome => break outcome,
             }
         };
-        Ok(outcome.map_or_else(|error| render::failure(&error), render::success).into())
+        let result = match outcome {
+            Ok(reply) => render::success(reply),
+            Err(error) => render::failure(&error),
+        };
+        Ok(result.into())
     }
 }
 

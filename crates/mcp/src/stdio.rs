@@ -14,10 +14,10 @@ use tokio::sync::oneshot;
 use crate::server::Server;
 
 /// How long calls in flight get to answer once the input has closed.
-const LAST_CALLS: Duration = Duration::from_secs(1);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How long the runtime gets to drop its tasks: enough to stop a subprocess that resists.
-pub(crate) const LAST_MOMENT: Duration = Duration::from_millis(500);
+pub(crate) const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Serves until the client goes away.
 pub(crate) async fn serve(server: Server) -> ExitCode {
@@ -38,7 +38,7 @@ pub(crate) async fn serve(server: Server) -> ExitCode {
     // Left alone, rmcp would wait five seconds for calls whose answers nobody may read.
     let overdue = async {
         let _ = on_close.await;
-        tokio::time::sleep(LAST_CALLS).await;
+        tokio::time::sleep(DRAIN_TIMEOUT).await;
     };
     tokio::select! {
         _ = service.waiting() => {}
@@ -61,6 +61,7 @@ impl AsyncRead for Input {
     ) -> Poll<io::Result<()>> {
         let room = buffer.remaining();
         let read = ready!(Pin::new(&mut self.stdin).poll_read(context, buffer));
+        // Reading nothing into a buffer with room is the end of input. Dropping the sender says so.
         if room > 0 && buffer.remaining() == room {
             self.closed = None;
         }

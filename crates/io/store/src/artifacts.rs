@@ -29,13 +29,14 @@ impl FromStr for ArtifactUri {
     type Err = InvalidName;
 
     fn from_str(text: &str) -> Result<Self, InvalidName> {
-        let parts = text.trim().strip_prefix("artifact://").and_then(|rest| rest.rsplit_once('/'));
-        parts
-            .and_then(|(run, name)| Some(Self { run: run.parse().ok()?, name: name.to_owned() }))
-            .ok_or_else(|| InvalidName {
-                text: text.to_owned(),
-                expected: "an address of the form artifact://RUN/NAME",
-            })
+        let invalid = || InvalidName {
+            text: text.to_owned(),
+            expected: "an address of the form artifact://RUN/NAME",
+        };
+        let path = text.trim().strip_prefix("artifact://").ok_or_else(invalid)?;
+        let (run, name) = path.rsplit_once('/').ok_or_else(invalid)?;
+        let run = run.parse().map_err(|_| invalid())?;
+        Ok(Self { run, name: name.to_owned() })
     }
 }
 
@@ -119,7 +120,7 @@ impl Transaction {
         content: &[u8],
         source: Source,
     ) -> Result<ArtifactUri> {
-        let asked_name = plain(name);
+        let asked_name = safe_name(name);
         let digest = hex::encode(Sha256::digest(content));
         let same = sqlx::query_scalar(
             "SELECT name FROM artifacts
@@ -133,9 +134,9 @@ impl Transaction {
             return Ok(ArtifactUri { run: run.clone(), name });
         }
 
-        let namesakes =
+        let same_name =
             sqlx::query_scalar("SELECT COUNT(*) FROM artifacts WHERE run = $1 AND asked_name = $2");
-        let mut number = self.count(namesakes.bind(run.as_str()).bind(asked_name.as_str())).await?;
+        let mut number = self.count(same_name.bind(run.as_str()).bind(asked_name.as_str())).await?;
         loop {
             number += 1;
             let name = numbered(&asked_name, number);
@@ -159,7 +160,7 @@ impl Transaction {
 }
 
 /// A name that is safe as a file name and in an address.
-fn plain(name: &str) -> String {
+fn safe_name(name: &str) -> String {
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !".-_".contains(c), "_");
     match name.trim_start_matches('.') {
         "" => "artifact".to_owned(),
@@ -168,8 +169,10 @@ fn plain(name: &str) -> String {
 }
 
 fn numbered(name: &str, number: u32) -> String {
+    if number == 1 {
+        return name.to_owned();
+    }
     match name.rsplit_once('.') {
-        _ if number == 1 => name.to_owned(),
         Some((stem, extension)) => format!("{stem}-{number:02}.{extension}"),
         None => format!("{name}-{number:02}"),
     }

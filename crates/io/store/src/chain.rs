@@ -1,4 +1,5 @@
-//! The ledger's hash chain. It has no key: it shows that a ledger is the one whose head was noted.
+//! The ledger's hash chain. The hashes are not keyed, so anyone who can write to the store can
+//! rebuild the chain. That shows only against a head that was recorded somewhere else.
 
 use std::fmt;
 
@@ -8,7 +9,7 @@ use sha2::{Digest, Sha256};
 use crate::error::Result;
 use crate::{Reader, RunName};
 
-/// An entry's columns. The hash is of these very strings, whatever they parse as.
+/// An entry's columns. The hash covers the stored text, not the values that it parses to.
 pub(crate) struct Row {
     pub(crate) seq: i64,
     pub(crate) at: String,
@@ -80,7 +81,8 @@ impl Reader {
     /// Checks the chain of `run`. A cut-off tail leaves a sound chain, and shows only in that an
     /// `earlier_head` is no longer in it.
     pub async fn audit(&mut self, run: &RunName, earlier_head: Option<&str>) -> Result<Audit> {
-        let (mut audit, mut after) = (Audit::default(), i64::MIN);
+        let mut audit = Audit::default();
+        let mut after = i64::MIN;
         loop {
             let rows = self.rows(run, after, 1000).await?;
             if rows.is_empty() {
@@ -91,13 +93,14 @@ impl Reader {
                 if row.seq > next {
                     return Ok(Audit { flaw: Some(Flaw::Missing(next)), ..audit });
                 }
-                if row.seq < next
-                    || row.hash(run, audit.head.as_deref().unwrap_or_default()) != hash
-                {
+                let previous = audit.head.as_deref().unwrap_or_default();
+                if row.seq < next || row.hash(run, previous) != hash {
                     return Ok(Audit { flaw: Some(Flaw::Altered(row.seq)), ..audit });
                 }
                 audit.has_earlier_head |= earlier_head == Some(&hash);
-                (audit.entries, audit.head, after) = (next, Some(hash), next);
+                audit.entries = next;
+                audit.head = Some(hash);
+                after = next;
             }
         }
     }

@@ -16,7 +16,8 @@ use crate::{Location, Reader, Store};
 /// use meanwhile, and `to` gets all or nothing. Returns the number of rows.
 pub async fn copy(from: Location, to: Location) -> Result<u64> {
     let needs_folder = matches!(to, Location::Folder(_));
-    let (from, to) = (Store::new(from, PathBuf::new()), Store::new(to, PathBuf::new()));
+    let from = Store::new(from, PathBuf::new());
+    let to = Store::new(to, PathBuf::new());
     let mut source = from.snapshot().await?;
     if is_empty(&mut source).await? {
         return Err(StoreError::NothingToCopy);
@@ -25,7 +26,8 @@ pub async fn copy(from: Location, to: Location) -> Result<u64> {
     if !is_empty(&mut transaction).await? {
         return Err(StoreError::NotEmpty);
     }
-    let (source, target) = (source.connection(), transaction.connection());
+    let source = source.connection();
+    let target = transaction.connection();
     if let Some(run) = meta(source, CURRENT).await? {
         set_meta(target, CURRENT, &run).await?;
     }

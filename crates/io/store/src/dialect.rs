@@ -9,10 +9,10 @@ use crate::error::{Result, StoreError};
 use crate::schema;
 
 /// How long a writer waits for the others.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long a call waits for a database that is down.
-const CONNECTING: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -30,14 +30,14 @@ impl Dialect {
         sqlx::any::install_default_drivers();
         let pool = AnyPoolOptions::new()
             .max_connections(connections)
-            .acquire_timeout(if self == Self::Postgres { CONNECTING } else { PATIENCE })
+            .acquire_timeout(if self == Self::Postgres { CONNECT_TIMEOUT } else { LOCK_TIMEOUT })
             .idle_timeout(None)
             .max_lifetime(None)
             // The pool tests a connection on its return, so only one that has lain idle can be dead.
             .test_before_acquire(false)
-            .before_acquire(move |connection, kept| {
+            .before_acquire(move |connection, metadata| {
                 let may_be_dead =
-                    self == Self::Postgres && kept.idle_for > Duration::from_millis(100);
+                    self == Self::Postgres && metadata.idle_for > Duration::from_millis(100);
                 Box::pin(async move { Ok(!may_be_dead || connection.ping().await.is_ok()) })
             })
             .after_connect(move |connection, _| {
@@ -50,14 +50,15 @@ impl Dialect {
         Ok(pool)
     }
 
-    /// None of these may read the database: the pool would retry a damaged one, and hide the cause.
+    /// Statements for each new connection. They must not read the database: if it is damaged, the
+    /// pool would retry until it timed out, and hide the cause.
     fn settings(self) -> String {
-        let patience = PATIENCE.as_millis();
+        let millis = LOCK_TIMEOUT.as_millis();
         match self {
-            Self::Sqlite => format!("PRAGMA busy_timeout = {patience}"),
-            // The second frees the write lock of a server whose machine has vanished.
+            Self::Sqlite => format!("PRAGMA busy_timeout = {millis}"),
+            // The idle timeout frees the write lock of a server whose machine has gone away.
             Self::Postgres => format!(
-                "SET lock_timeout = {patience}; SET idle_in_transaction_session_timeout = {patience};
+                "SET lock_timeout = {millis}; SET idle_in_transaction_session_timeout = {millis};
                  SET default_transaction_isolation = 'read committed'"
             ),
         }
@@ -118,7 +119,7 @@ impl Dialect {
         }
     }
 
-    /// Schemas are written for SQLite, in types that PostgreSQL has twins of.
+    /// Schemas are written for SQLite, using only types that PostgreSQL has equivalents of.
     pub(crate) fn translate(self, schema: &str) -> String {
         match self {
             Self::Sqlite => schema.to_owned(),
@@ -133,7 +134,7 @@ impl Dialect {
         }
     }
 
-    /// What has to follow rows that were inserted with their own ids.
+    /// Moves PostgreSQL's sequences past the ids of copied rows, so that new rows get fresh ones.
     pub(crate) async fn skip_used_ids(
         self,
         connection: &mut AnyConnection,
@@ -157,28 +158,32 @@ impl Dialect {
 /// Whether the PostgreSQL database at `url` holds a store. This connects without the pool, which
 /// would try again and again and then give no cause.
 pub(crate) async fn probe(url: &str) -> Result<bool> {
-    // sqlx passes over any other, so a misspelt `sslmode` would turn verification off in silence.
+    // sqlx ignores unknown parameters, so a misspelt `sslmode` would silently skip verification.
     const PARAMETERS: &str = "application_name dbname host hostaddr options password port \
                               sslcert sslkey sslmode sslrootcert user";
     if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
         return Err(StoreError::Url);
     }
-    let parameters = url.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));
-    let mut names = parameters.filter_map(|parameter| Some(parameter.split_once('=')?.0));
-    if let Some(name) = names.find(|name| !PARAMETERS.split(' ').any(|known| known == *name)) {
-        return Err(StoreError::Parameter { name: name.to_owned(), known: PARAMETERS });
+    if let Some((_, query)) = url.split_once('?') {
+        for parameter in query.split('&') {
+            if let Some((name, _)) = parameter.split_once('=')
+                && !PARAMETERS.split(' ').any(|known| known == name)
+            {
+                return Err(StoreError::Parameter { name: name.to_owned(), known: PARAMETERS });
+            }
+        }
     }
 
     sqlx::any::install_default_drivers();
-    let look = async {
+    let has_store = async {
         let mut connection = AnyConnection::connect(url).await?;
         let meta =
             sqlx::query(Dialect::Postgres.find_meta()).fetch_optional(&mut connection).await?;
         connection.close().await.map(|()| meta.is_some())
     };
-    match tokio::time::timeout(CONNECTING, look).await {
+    match tokio::time::timeout(CONNECT_TIMEOUT, has_store).await {
         Ok(Err(sqlx::Error::Configuration(_))) => Err(StoreError::Url),
         Ok(found) => Ok(found?),
-        Err(_) => Err(StoreError::Unreachable(format!("no connection within {CONNECTING:?}"))),
+        Err(_) => Err(StoreError::Unreachable(format!("no connection within {CONNECT_TIMEOUT:?}"))),
     }
 }

@@ -41,7 +41,7 @@ impl From<sqlx::Error> for StoreError {
         const SQLITE_BUSY: i32 = 5;
         const POSTGRES_LOCK_NOT_AVAILABLE: &str = "55P03";
         const POSTGRES_BAD_CHARACTER: &str = "22021";
-        // PostgreSQL's codes have five characters. The low byte of SQLite's is their plain form.
+        // PostgreSQL's codes have five characters. SQLite's have the primary code in the low byte.
         let is_lock = |code: &str| match code.parse::<i32>() {
             Ok(number) if code.len() < 5 => number & 0xff == SQLITE_BUSY,
             _ => code == POSTGRES_LOCK_NOT_AVAILABLE,

@@ -27,8 +27,8 @@ impl Reader {
              ORDER BY position",
         );
         // Neither ever holds a NUL, and PostgreSQL refuses to look for one.
-        let [identity, fingerprint] = [identity, fingerprint]
-            .map(|text| text.filter(|text| !text.contains('\0')).unwrap_or_default());
+        let identity = identity.filter(|text| !text.contains('\0')).unwrap_or_default();
+        let fingerprint = fingerprint.filter(|text| !text.contains('\0')).unwrap_or_default();
         let query = query.bind(identity).bind(fingerprint);
         self.bodies(query.bind(tracker).bind(FilingState::Void.to_string())).await
     }
@@ -38,25 +38,25 @@ impl Reader {
         let query = sqlx::query_scalar(
             "SELECT body FROM filings WHERE tracker = $1 AND state IN ($2, $3) ORDER BY position",
         );
-        let [sending, in_doubt] =
-            [FilingState::Sending, FilingState::InDoubt].map(|it| it.to_string());
+        let sending = FilingState::Sending.to_string();
+        let in_doubt = FilingState::InDoubt.to_string();
         self.bodies(query.bind(tracker).bind(sending).bind(in_doubt)).await
     }
 
-    /// How many places `agent` has taken under its cap in `run`. Only a dry run counts those that
-    /// dry runs took.
+    /// How many filings count against the cap of `agent` in `run`. Rehearsed ones count only in a
+    /// dry run.
     pub async fn count_filings(
         &mut self,
         run: &RunName,
         agent: &AgentName,
         is_dry_run: bool,
     ) -> Result<u32> {
-        let free = if is_dry_run { FilingState::Void } else { FilingState::Rehearsed };
+        let uncounted = if is_dry_run { FilingState::Void } else { FilingState::Rehearsed };
         let query = sqlx::query_scalar(
             "SELECT COUNT(*) FROM filings WHERE run = $1 AND agent = $2 AND state NOT IN ($3, $4)",
         );
         let query = query.bind(run.as_str()).bind(agent.as_str());
-        self.count(query.bind(FilingState::Void.to_string()).bind(free.to_string())).await
+        self.count(query.bind(FilingState::Void.to_string()).bind(uncounted.to_string())).await
     }
 }
 

@@ -68,7 +68,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// The origin with these fields.
+    /// Describes one call of `tool` by `agent`.
     pub fn new(run: RunName, agent: AgentName, tool: &'static str, correlation_id: String) -> Self {
         Self { run, agent, tool, correlation_id }
     }
@@ -84,13 +84,13 @@ pub struct Entry {
     pub at: String,
     /// The name of its [`Kind`], which may be one from a later release.
     pub kind: String,
-    /// The run.
+    /// The run whose ledger holds it.
     pub run: RunName,
-    /// The agent.
+    /// The agent that made the call.
     pub agent: String,
-    /// The tool.
+    /// The tool that was called.
     pub tool: String,
-    /// The call.
+    /// Shared by the call's entries, its log lines and its error.
     pub correlation_id: String,
     /// The particulars, which depend on the kind.
     pub detail: Value,
@@ -101,12 +101,14 @@ pub struct Entry {
 impl Reader {
     /// Up to `limit` entries of `run`, from the one after `after`.
     pub async fn ledger(&mut self, run: &RunName, after: i64, limit: u32) -> Result<Vec<Entry>> {
-        let entry = |(row, hash): (Row, String)| {
+        let mut entries = Vec::new();
+        for (row, hash) in self.rows(run, after, limit).await? {
             let Row { seq, at, kind, agent, tool, correlation_id, detail } = row;
-            let (run, detail) = (run.clone(), serde_json::from_str(&detail)?);
-            Ok(Entry { seq, at, kind, run, agent, tool, correlation_id, detail, hash })
-        };
-        self.rows(run, after, limit).await?.into_iter().map(entry).collect()
+            let run = run.clone();
+            let detail = serde_json::from_str(&detail)?;
+            entries.push(Entry { seq, at, kind, run, agent, tool, correlation_id, detail, hash });
+        }
+        Ok(entries)
     }
 
     /// The same entries as they are stored, each with its hash.

@@ -19,10 +19,14 @@ impl Location {
     pub fn password(&self) -> Option<&str> {
         let Self::Url(url) = self else { return None };
         let mut parameters = url.split(['?', '&']).skip(1);
-        parameters.find_map(|parameter| parameter.strip_prefix("password=")).or_else(|| {
-            let (login, _) = url.split_once("://")?.1.rsplit_once('@')?;
-            Some(login.split_once(':')?.1)
-        })
+        if let Some(password) = parameters.find_map(|parameter| parameter.strip_prefix("password="))
+        {
+            return Some(password);
+        }
+        let (_scheme, rest) = url.split_once("://")?;
+        let (login, _host) = rest.rsplit_once('@')?;
+        let (_user, password) = login.split_once(':')?;
+        Some(password)
     }
 
     pub(crate) fn dialect(&self) -> Dialect {

@@ -17,7 +17,7 @@ pub(crate) const CURRENT: &str = "current_run";
 pub struct RunName(String);
 
 impl RunName {
-    /// The name.
+    /// The name, without the white space that was around it.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -54,7 +54,7 @@ impl fmt::Display for RunName {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Run {
-    /// Its name.
+    /// The name, which is unique in the store.
     pub name: RunName,
     /// When it began.
     pub started_at: String,
@@ -65,7 +65,8 @@ pub struct Run {
 impl Reader {
     /// The run that servers use unless told another. It is `default` until one is started.
     pub async fn current_run(&mut self) -> Result<RunName> {
-        Ok(RunName(meta(self.connection(), CURRENT).await?.unwrap_or_else(|| "default".to_owned())))
+        let name = meta(self.connection(), CURRENT).await?;
+        Ok(RunName(name.unwrap_or_else(|| "default".to_owned())))
     }
 
     /// Every run, oldest first.

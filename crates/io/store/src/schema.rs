@@ -23,7 +23,7 @@ pub(crate) async fn bring_up_to_date(pool: &AnyPool) -> Result<()> {
     }
     let dialect = Dialect::of(&connection);
     if dialect == Dialect::Sqlite {
-        // Kept in the file, and what lets readers go on beside a writer.
+        // WAL lets readers work beside a writer. The mode is stored in the file, so once is enough.
         sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *connection).await?;
     }
     drop(connection);

@@ -12,9 +12,9 @@ use sqlx::AnyPool;
 use tokio::sync::{OnceCell, Semaphore};
 
 use crate::Location;
-use crate::dialect::{Dialect, PATIENCE, probe};
+use crate::dialect::{Dialect, LOCK_TIMEOUT, probe};
 use crate::error::{Result, StoreError};
-use crate::transaction::{Link, Reader, Transaction};
+use crate::transaction::{Handle, Reader, Transaction};
 
 /// A store. Nothing is opened before it is used, and nothing is made before the first write.
 #[derive(Debug)]
@@ -23,9 +23,9 @@ pub struct Store {
     location: Location,
     pool: OnceCell<AnyPool>,
     /// An empty store in memory, which answers reads until the real one exists.
-    blank: OnceCell<AnyPool>,
+    empty_pool: OnceCell<AnyPool>,
     /// This process's writers queue here, in order, and leave the other connections to readers.
-    turns: Arc<Semaphore>,
+    writer_slots: Arc<Semaphore>,
     folder_made: OnceCell<()>,
 }
 
@@ -38,12 +38,16 @@ impl Store {
 
     /// The store at `location`. Where that is a URL, this machine's own files go in `folder`.
     pub fn new(location: Location, folder: PathBuf) -> Self {
+        let folder = match &location {
+            Location::Folder(own) => own.clone(),
+            Location::Url(_) => folder,
+        };
         Self {
-            folder: if let Location::Folder(own) = &location { own.clone() } else { folder },
-            turns: Arc::new(Semaphore::new(location.dialect().writers())),
+            folder,
+            writer_slots: Arc::new(Semaphore::new(location.dialect().writers())),
             location,
             pool: OnceCell::new(),
-            blank: OnceCell::new(),
+            empty_pool: OnceCell::new(),
             folder_made: OnceCell::new(),
         }
     }
@@ -58,7 +62,8 @@ impl Store {
         if self.location.dialect() == Dialect::Sqlite {
             return Ok(String::new());
         }
-        // Kept as a link, which appears together with its text, so that racing processes agree.
+        // The id is the target of a symbolic link. A link is created with its target in one step,
+        // so processes that race to create it all read the same id.
         let link = self.folder.join("machine");
         let id = link.read_link().or_else(|_| {
             make_folder(&self.folder)?;
@@ -66,13 +71,13 @@ impl Store {
             let made = std::os::unix::fs::symlink(format!("{random:016x}"), &link);
             link.read_link().map_err(|unread| made.err().unwrap_or(unread))
         });
-        let id = id.map_err(|cause| self.unusable(cause))?;
+        let id = id.map_err(|cause| self.folder_error(cause))?;
         Ok(format!("{}:", id.display()))
     }
 
     /// Reads what has been committed. Writers do not hold this up.
     pub async fn read(&self) -> Result<Reader> {
-        Ok(Reader(Link::Plain(self.pool_to_read().await?.acquire().await?)))
+        Ok(Reader(Handle::Plain(self.pool_to_read().await?.acquire().await?)))
     }
 
     /// Starts a transaction, waiting for other writers. Hold none across a subprocess or a request.
@@ -80,17 +85,19 @@ impl Store {
         self.folder_made
             .get_or_try_init(|| async { make_folder(&self.folder) })
             .await
-            .map_err(|cause| self.unusable(cause))?;
+            .map_err(|cause| self.folder_error(cause))?;
         self.begin().await
     }
 
     /// Starts a transaction without making the folder.
     pub(crate) async fn begin(&self) -> Result<Transaction> {
-        let turn = tokio::time::timeout(PATIENCE, Arc::clone(&self.turns).acquire_owned()).await;
-        let turn = turn.ok().and_then(Result::ok).ok_or(StoreError::Locked)?;
+        let acquire = Arc::clone(&self.writer_slots).acquire_owned();
+        let Ok(Ok(slot)) = tokio::time::timeout(LOCK_TIMEOUT, acquire).await else {
+            return Err(StoreError::Locked);
+        };
         let begin = self.location.dialect().begin_writing();
         let transaction = self.pool().await?.begin_with(begin).await?;
-        Ok(Transaction { reader: Reader(Link::InTransaction(transaction)), _turn: turn })
+        Ok(Transaction { reader: Reader(Handle::InTransaction(transaction)), _writer_slot: slot })
     }
 
     /// Reads the store as it is at one moment, however long that takes.
@@ -99,10 +106,10 @@ impl Store {
             return self.read().await;
         }
         let begin = self.location.dialect().begin_snapshot();
-        Ok(Reader(Link::InTransaction(self.pool().await?.begin_with(begin).await?)))
+        Ok(Reader(Handle::InTransaction(self.pool().await?.begin_with(begin).await?)))
     }
 
-    fn unusable(&self, cause: io::Error) -> StoreError {
+    fn folder_error(&self, cause: io::Error) -> StoreError {
         StoreError::Folder { folder: self.folder.clone(), cause }
     }
 
@@ -110,12 +117,16 @@ impl Store {
         self.folder.join("qarail.db")
     }
 
-    /// Only a store that is known to be absent is an empty one: one that cannot be seen is an error.
+    /// A store that cannot be reached is an error, so that it is never mistaken for an empty one.
     async fn exists(&self) -> Result<bool> {
+        if self.pool.initialized() {
+            return Ok(true);
+        }
         match &self.location {
-            _ if self.pool.initialized() => Ok(true),
             Location::Url(url) => probe(url).await,
-            Location::Folder(_) => self.file().try_exists().map_err(|cause| self.unusable(cause)),
+            Location::Folder(_) => {
+                self.file().try_exists().map_err(|cause| self.folder_error(cause))
+            }
         }
     }
 
@@ -123,7 +134,7 @@ impl Store {
         if self.exists().await? {
             self.pool.get_or_try_init(|| self.open()).await
         } else {
-            self.blank.get_or_try_init(|| Dialect::Sqlite.connect("sqlite::memory:", 1)).await
+            self.empty_pool.get_or_try_init(|| Dialect::Sqlite.connect("sqlite::memory:", 1)).await
         }
     }
 
@@ -150,7 +161,7 @@ impl Store {
         loop {
             match self.location.dialect().connect(&url, CONNECTIONS).await {
                 // SQLite does not wait when two processes give a new file its journal mode at once.
-                Err(StoreError::Locked) if started.elapsed() < PATIENCE => {
+                Err(StoreError::Locked) if started.elapsed() < LOCK_TIMEOUT => {
                     tokio::time::sleep(Duration::from_millis(10)).await;
                 }
                 result => return result,

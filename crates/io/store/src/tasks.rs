@@ -99,8 +99,8 @@ impl Transaction {
 
     /// Stores `task`, and adds what has happened to it to its history. Returns those events.
     pub async fn save_task(&mut self, task: &mut Task) -> Result<Vec<Event>> {
-        // A task that cannot be started yet is no one's to find.
-        let holder = task.holder.as_ref().filter(|_| task.waits_for.is_empty());
+        // A task that still waits for others is indexed with no holder, so no agent is offered it.
+        let holder = if task.waits_for.is_empty() { task.holder.as_ref() } else { None };
         sqlx::query(
             "INSERT INTO tasks (number, status, queue, holder, claimed, priority, updated_at, body)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8)

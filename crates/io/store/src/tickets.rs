@@ -15,7 +15,7 @@ const ENVELOPE: &str = "envelope";
 const FINGERPRINT: &str = "fingerprint";
 const WORD: &str = "word";
 
-/// The highest number that no new ticket may have, though no stored one has it.
+/// New tickets are numbered above this, even if no stored ticket has reached it.
 #[derive(Default, Serialize, Deserialize)]
 struct Reserved(u32);
 
@@ -49,7 +49,7 @@ impl Sql {
 
     /// Starts from the tickets that hold `needle`'s trigrams, and returns the column to order by.
     ///
-    /// This alone is SQLite's own. It only narrows: a store without it gives the same answers.
+    /// Only SQLite has this index. It narrows the search, and never changes the answer.
     fn start_from_trigrams(&mut self, needle: &str) -> &'static str {
         let start = needle.chars().take(32).collect::<String>();
         self.push(
@@ -76,22 +76,31 @@ impl Reader {
         query: &Query,
         restricted_too: bool,
     ) -> Result<Vec<Ticket>> {
-        let (needle, label) = (query.needle(), query.label.as_ref().map(|it| it.to_lowercase()));
-        let terms =
+        let needle = query.needle();
+        let label = query.label.as_ref().map(|label| label.to_lowercase());
+        let filters =
             [(ENVELOPE, &query.envelope_id), (FINGERPRINT, &query.fingerprint), (LABEL, &label)];
-        let terms: Vec<_> =
-            terms.iter().filter_map(|(kind, term)| Some([*kind, term.as_deref()?])).collect();
+        let mut terms = Vec::new();
+        for (kind, term) in filters {
+            if let Some(term) = term {
+                terms.push([kind, term.as_str()]);
+            }
+        }
         // No term holds a NUL, and PostgreSQL refuses to look for one.
         if terms.iter().any(|[_, term]| term.contains('\0')) {
             return Ok(Vec::new());
         }
 
-        // The rarest filter leads, in the order of the result, so that the query ends at the limit.
+        // Start from the most selective filter and read it in the order of the result, so that the
+        // database can stop at the limit.
         let mut sql = Sql::default();
         sql.push("SELECT t.body FROM ", &[]);
         let has_trigrams = Dialect::of(self.connection()) == Dialect::Sqlite;
-        let long_needle = needle.as_deref().filter(|it| has_trigrams && it.chars().count() >= 3);
-        let order = match (terms.first(), long_needle) {
+        let indexed_needle = match needle.as_deref() {
+            Some(needle) if has_trigrams && needle.chars().count() >= 3 => Some(needle),
+            _ => None,
+        };
+        let order = match (terms.first(), indexed_needle) {
             (None | Some([LABEL, _]), Some(needle)) => sql.start_from_trigrams(needle),
             (Some(term), _) => {
                 let from = "ticket_terms leader CROSS JOIN tickets t
@@ -117,15 +126,21 @@ impl Reader {
             sql.push(" AND t.status = ?", &[&status.to_string()]);
         }
         sql.push(" AND t.project IN (''", &[]);
-        projects.iter().for_each(|project| sql.push(", ?", &[project.as_str()]));
-        let (restricted, limit) = (u8::from(restricted_too), query.limit);
+        for project in projects {
+            sql.push(", ?", &[project.as_str()]);
+        }
+        let restricted = u8::from(restricted_too);
+        let limit = query.limit;
         sql.push(
             &format!(") AND t.restricted <= {restricted} ORDER BY {order} DESC LIMIT {limit}"),
             &[],
         );
 
-        let select = sqlx::query_scalar(sqlx::AssertSqlSafe(sql.text));
-        self.bodies(sql.values.into_iter().fold(select, |select, value| select.bind(value))).await
+        let mut select = sqlx::query_scalar(sqlx::AssertSqlSafe(sql.text));
+        for value in sql.values {
+            select = select.bind(value);
+        }
+        self.bodies(select).await
     }
 
     /// A few tickets whose titles have the most keywords in common with `title`. Each keyword brings
@@ -161,10 +176,13 @@ impl Transaction {
         Ok(project.ticket(next.unsigned_abs().max(u64::from(reserved) + 1)))
     }
 
-    /// Makes new tickets number on after `highest`, at the least.
+    /// Ensures that every new ticket gets a number above `highest`.
     pub async fn reserve_ticket_numbers(&mut self, highest: u32) -> Result<()> {
         let Reserved(reserved) = self.record("").await?.unwrap_or_default();
-        if highest > reserved { self.put_record("", &Reserved(highest)).await } else { Ok(()) }
+        if highest > reserved {
+            self.put_record("", &Reserved(highest)).await?;
+        }
+        Ok(())
     }
 
     /// Stores `ticket` as the newest, under the key that it has. Caps bind
@@ -183,19 +201,31 @@ impl Transaction {
         .fetch_one(self.connection())
         .await?;
 
-        let terms = (ticket.labels.iter().map(|label| (LABEL, label.to_lowercase())))
-            .chain(ticket.envelope_id.clone().map(|id| (ENVELOPE, id)))
-            .chain(ticket.fingerprint.clone().map(|fingerprint| (FINGERPRINT, fingerprint)))
-            .chain(keywords(&ticket.title).into_iter().map(|word| (WORD, word)));
-        let (mut sql, mut start) =
-            (Sql::default(), "INSERT INTO ticket_terms (kind, term, position) VALUES");
+        let mut terms = Vec::new();
+        for label in &ticket.labels {
+            terms.push((LABEL, label.to_lowercase()));
+        }
+        if let Some(id) = &ticket.envelope_id {
+            terms.push((ENVELOPE, id.clone()));
+        }
+        if let Some(fingerprint) = &ticket.fingerprint {
+            terms.push((FINGERPRINT, fingerprint.clone()));
+        }
+        for word in keywords(&ticket.title) {
+            terms.push((WORD, word));
+        }
+
+        let mut sql = Sql::default();
+        let mut start = "INSERT INTO ticket_terms (kind, term, position) VALUES";
         for (kind, term) in terms {
             sql.push(&format!("{start} (?, ?, {position})"), &[kind, &term]);
             start = ",";
         }
         if !sql.values.is_empty() {
-            let insert = sqlx::query(sqlx::AssertSqlSafe(sql.text + " ON CONFLICT DO NOTHING"));
-            let insert = sql.values.into_iter().fold(insert, |insert, value| insert.bind(value));
+            let mut insert = sqlx::query(sqlx::AssertSqlSafe(sql.text + " ON CONFLICT DO NOTHING"));
+            for value in sql.values {
+                insert = insert.bind(value);
+            }
             insert.execute(self.connection()).await?;
         }
         Ok(())

@@ -8,7 +8,7 @@ pub fn now() -> Timestamp {
     now.round(Unit::Microsecond).unwrap_or(now)
 }
 
-/// Of one width, so that times sort as text.
+/// Formats `time` with a fixed width, so that times sort as text.
 pub(crate) fn text(time: Timestamp) -> String {
     format!("{time:.6}")
 }

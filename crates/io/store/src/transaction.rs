@@ -14,10 +14,10 @@ use crate::error::Result;
 
 /// A connection for reading.
 #[derive(Debug)]
-pub struct Reader(pub(crate) Link);
+pub struct Reader(pub(crate) Handle);
 
 #[derive(Debug)]
-pub(crate) enum Link {
+pub(crate) enum Handle {
     Plain(PoolConnection<Any>),
     InTransaction(sqlx::Transaction<'static, Any>),
 }
@@ -25,8 +25,8 @@ pub(crate) enum Link {
 impl Reader {
     pub(crate) fn connection(&mut self) -> &mut AnyConnection {
         match &mut self.0 {
-            Link::Plain(connection) => connection,
-            Link::InTransaction(transaction) => transaction,
+            Handle::Plain(connection) => connection,
+            Handle::InTransaction(transaction) => transaction,
         }
     }
 
@@ -53,13 +53,13 @@ impl Reader {
 #[must_use = "dropping a transaction undoes it"]
 pub struct Transaction {
     pub(crate) reader: Reader,
-    pub(crate) _turn: OwnedSemaphorePermit,
+    pub(crate) _writer_slot: OwnedSemaphorePermit,
 }
 
 impl Transaction {
     /// Makes the writes durable and visible.
     pub async fn commit(self) -> Result<()> {
-        if let Link::InTransaction(transaction) = self.reader.0 {
+        if let Handle::InTransaction(transaction) = self.reader.0 {
             Dialect::of(&transaction).commit(transaction).await?;
         }
         Ok(())

@@ -13,7 +13,9 @@
 //! use qarail_target::Target;
 //!
 //! let reader = Agent::new("READER".parse()?, Policy::default());
-//! let (auth, variables, http) = (Auth::default(), Variables::default(), Default::default());
+//! let auth = Auth::default();
+//! let variables = Variables::default();
+//! let http = Default::default();
 //! let target = Target::builder()
 //!     .url("http://shop.test".parse()?)
 //!     .auth(&auth)

@@ -3,6 +3,7 @@ use qarail_proof::{Method, Request, Response};
 use serde_json::json;
 
 use crate::session::SessionKey;
+use crate::target::Reply;
 use crate::{Session, Target, TargetError};
 
 impl Target<'_> {
@@ -13,7 +14,7 @@ impl Target<'_> {
         Ok(session)
     }
 
-    /// The session of `role`, which is opened if there is none, or only the `stale` one.
+    /// The session of `role`. Logs in if there is none, or if the open one is `stale`.
     pub(crate) async fn session(
         &self,
         role: &str,
@@ -21,7 +22,9 @@ impl Target<'_> {
     ) -> Result<Session, TargetError> {
         // Held while logging in, so that requests which start together share one login.
         let mut sessions = self.sessions.0.lock().await;
-        if let Some(session) = sessions.get(&self.key(role)).filter(|open| Some(*open) != stale) {
+        if let Some(session) = sessions.get(&self.key(role))
+            && Some(session) != stale
+        {
             return Ok(session.clone());
         }
         let session = self.open_session(role).await?;
@@ -31,7 +34,7 @@ impl Target<'_> {
 
     pub(crate) fn key(&self, role: &str) -> SessionKey {
         let role = self.auth.role(role).map_or(role, |(name, _)| name);
-        (self.url.to_string(), role.to_owned())
+        SessionKey { url: self.url.to_string(), role: role.to_owned() }
     }
 
     async fn open_session(&self, role: &str) -> Result<Session, TargetError> {
@@ -60,15 +63,16 @@ impl Target<'_> {
         };
         let mut request = Request::new(Method::Post, path)?;
         request.set_body(&fields, media_type)?;
-        let (response, cookies) = self.exchange(&request).await?;
+        let Reply { response, cookies } = self.exchange(&request).await?;
 
         let mut session = Session { role: role.to_owned(), ..Session::default() };
         session.username = Some(account.username.clone());
         session.accept(cookies);
-        // A form's login commonly sets its cookie and redirects.
-        let (role, status) = (role.to_owned(), response.status);
+        let role = role.to_owned();
+        let status = response.status;
+        // A login form commonly sets its cookie and redirects, which is a success.
         if status >= 400 || (status >= 300 && session.cookies.is_empty()) {
-            // Without the body, which may echo the password.
+            // The error leaves out the body, which may echo the password.
             let variable = account.password_env.clone();
             return Err(TargetError::LoginRefused { role, status, variable });
         }
@@ -81,18 +85,20 @@ impl Target<'_> {
 
     /// Whether `request` goes to the login endpoint, whoever wrote it.
     pub(crate) fn is_login(&self, request: &Request) -> bool {
-        let bare = |request: &Request| {
+        let plain_path = |request: &Request| {
             let path = request.path_and_query().to_ascii_lowercase();
             path.split('?').next().unwrap_or_default().trim_end_matches('/').to_owned()
         };
         let login = self.auth.login_path().and_then(|path| Request::new(Method::Post, path).ok());
-        login.is_some_and(|login| bare(&login) == bare(request))
+        login.is_some_and(|login| plain_path(&login) == plain_path(request))
     }
 
     /// Reports the credentials in the answer to a login.
     pub(crate) fn report_login(&self, response: &Response, cookies: &[(String, String)]) {
-        self.token_in(response).iter().for_each(|token| (self.on_credential)(token));
-        self.report(cookies);
+        if let Some(token) = self.token_in(response) {
+            (self.on_credential)(&token);
+        }
+        self.report_cookies(cookies);
     }
 
     fn token_in(&self, response: &Response) -> Option<String> {

@@ -8,8 +8,11 @@ use tokio::sync::Mutex;
 #[derive(Debug, Default)]
 pub struct Sessions(pub(crate) Mutex<HashMap<SessionKey, Session>>);
 
-/// The target's address, and a role.
-pub(crate) type SessionKey = (String, String);
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SessionKey {
+    pub(crate) url: String,
+    pub(crate) role: String,
+}
 
 /// What a role presents to the target. Its `Debug` form shows no credential.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -32,7 +35,8 @@ impl Session {
         request: &Request,
         place: &TokenPlace,
     ) -> Result<Request, InvalidRequest> {
-        let (mut request, mut cookies) = (request.clone(), self.cookies.clone());
+        let mut request = request.clone();
+        let mut cookies = self.cookies.clone();
         match (place, self.token.as_deref()) {
             (_, None) => {}
             (TokenPlace::Header { name, prefix }, Some(token)) => {
@@ -53,9 +57,10 @@ impl Session {
     }
 
     /// Whether `status`, in answer to `step`, may say that the target has forgotten this session.
-    /// One that works with cookies alone has no challenge to send with a 401, and often says 403.
+    /// A target that uses only cookies has no challenge to send with a 401, so it often sends 403.
     pub(crate) fn may_have_ended(&self, step: &Step, status: u16) -> bool {
-        let is_expected = step.expect.iter().any(|it| it.status == Statuses::only(status));
+        let is_expected =
+            step.expect.iter().any(|expected| expected.status == Statuses::only(status));
         let is_cookie_read = self.token.is_none() && step.request.is_safe();
         status == 401 || (status == 403 && is_cookie_read && !is_expected)
     }

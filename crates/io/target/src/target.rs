@@ -55,7 +55,7 @@ pub struct Exchange {
 }
 
 impl Target<'_> {
-    /// Where it answers.
+    /// The base address, which every request's path is appended to.
     pub fn url(&self) -> &WebUrl {
         &self.url
     }
@@ -74,8 +74,13 @@ impl Target<'_> {
 
     /// Runs `check`, and returns what each step met, with its response.
     pub async fn run(&self, check: &Check) -> Result<Vec<(Observed, Response)>, TargetError> {
-        let exchanges = self.send_all(check, true).await?.into_iter();
-        Ok(exchanges.filter_map(|it| Some((it.observed?, it.response))).collect())
+        let mut results = Vec::new();
+        for exchange in self.send_all(check, true).await? {
+            if let Some(observed) = exchange.observed {
+                results.push((observed, exchange.response));
+            }
+        }
+        Ok(results)
     }
 
     /// Sends the steps of `check` in turn, passing saved values on. The last is judged only if
@@ -88,25 +93,30 @@ impl Target<'_> {
         check: &Check,
         judges_last: bool,
     ) -> Result<Vec<Exchange>, TargetError> {
-        check.steps.iter().try_for_each(|step| self.admit(step))?;
-        let (mut exchanges, mut saved) = (Vec::new(), Saved::default());
+        for step in &check.steps {
+            self.admit(step)?;
+        }
+        let mut exchanges = Vec::new();
+        let mut saved = Saved::default();
         for (number, step) in (1..).zip(&check.steps) {
-            let (asked, step) = (step.request.headers(), saved.fill(step)?);
+            let written_headers = step.request.headers();
+            let step = saved.fill(step)?;
+            // A saved value that fills a credential header has to be redacted from now on.
             for (name, value) in step.request.headers() {
-                if names_credential(name) && asked.get(name) != Some(value) {
+                if names_credential(name) && written_headers.get(name) != Some(value) {
                     (self.on_credential)(value.rsplit(' ').next().unwrap_or(value));
                 }
             }
             let response = self.send(&step).await?;
             let is_judged = judges_last || number < check.steps.len();
-            let observed = is_judged.then(|| step.judge(&response)).transpose()?;
-            let has_failed = observed.as_ref().is_some_and(|it| it.violation_count > 0);
+            let observed = if is_judged { Some(step.judge(&response)?) } else { None };
+            let has_failed = observed.as_ref().is_some_and(|observed| observed.violation_count > 0);
             let taken = saved.take(&step, &response);
             exchanges.push(Exchange { step, response, observed });
-            match taken {
-                Err(_) if has_failed => break,
-                taken => taken?,
+            if taken.is_err() && has_failed {
+                break;
             }
+            taken?;
         }
         Ok(exchanges)
     }
@@ -116,17 +126,18 @@ impl Target<'_> {
     /// After a refusal that may mean that its session has ended, the role logs in once more.
     pub async fn send(&self, step: &Step) -> Result<Response, TargetError> {
         self.admit(step)?;
-        let Some(role) = &step.role else { return Ok(self.deliver(&step.request).await?.0) };
+        let Some(role) = &step.role else { return Ok(self.deliver(&step.request).await?.response) };
         let place = &self.token_place(step);
 
         let session = self.session(role, None).await?;
         let mut reply = self.deliver(&session.sign(&step.request, place)?).await?;
-        if self.auth.mode == AuthMode::Login && session.may_have_ended(step, reply.0.status) {
+        if self.auth.mode == AuthMode::Login && session.may_have_ended(step, reply.response.status)
+        {
             let session = self.session(role, Some(&session)).await?;
             reply = self.deliver(&session.sign(&step.request, place)?).await?;
         }
-        let (response, cookies) = reply;
-        self.report(&cookies);
+        let Reply { response, cookies } = reply;
+        self.report_cookies(&cookies);
         if let Some(session) = self.sessions.0.lock().await.get_mut(&self.key(role)) {
             session.accept(cookies);
         }
@@ -141,8 +152,10 @@ impl Target<'_> {
     }
 
     fn token_place(&self, step: &Step) -> TokenPlace {
-        let configured = self.auth.token_header.as_deref();
-        configured.map_or_else(|| step.token_place.clone(), TokenPlace::header)
+        match self.auth.token_header.as_deref() {
+            Some(header) => TokenPlace::header(header),
+            None => step.token_place.clone(),
+        }
     }
 
     fn admit(&self, step: &Step) -> Result<(), Denial> {
@@ -150,10 +163,13 @@ impl Target<'_> {
     }
 
     pub(crate) fn require_control(&self) -> Result<(), Denial> {
-        self.control.as_ref().map(drop).map_err(Denial::clone)
+        match &self.control {
+            Ok(_) => Ok(()),
+            Err(denial) => Err(denial.clone()),
+        }
     }
 
-    /// As [`exchange`](Self::exchange), for a request whose effect matters if no answer comes.
+    /// Like [`exchange`](Self::exchange), but reports an unanswered write as an unknown outcome.
     async fn deliver(&self, request: &Request) -> Result<Reply, TargetError> {
         self.exchange(request).await.map_err(|error| match error {
             TargetError::Http(cause) if cause.may_have_arrived() && !request.is_safe() => {
@@ -180,7 +196,7 @@ impl Target<'_> {
         for (name, value) in &head.headers {
             let text = String::from_utf8_lossy(value.as_bytes());
             if name == http::header::SET_COOKIE {
-                cookies.extend(cookie(&text));
+                cookies.extend(parse_set_cookie(&text));
             }
             let entry = response.headers.entry(name.to_string());
             entry.and_modify(|all| *all += &format!(", {text}")).or_insert_with(|| text.into());
@@ -188,23 +204,29 @@ impl Target<'_> {
         if self.is_login(request) {
             self.report_login(&response, &cookies);
         }
-        Ok((response, cookies))
+        Ok(Reply { response, cookies })
     }
 
     /// Reports the cookies that a role was given. Those of an anonymous call are nobody's
     /// credential, and often hold plain text, such as the path to return to.
-    pub(crate) fn report(&self, cookies: &[(String, String)]) {
-        let secrets = cookies.iter().filter(|(_, value)| value.len() >= MIN_SECRET_COOKIE);
-        secrets.for_each(|(_, value)| (self.on_credential)(value));
+    pub(crate) fn report_cookies(&self, cookies: &[(String, String)]) {
+        for (_, value) in cookies {
+            if value.len() >= MIN_SECRET_COOKIE {
+                (self.on_credential)(value);
+            }
+        }
     }
 }
 
-/// A response, and the names and values of the cookies that it sets.
-type Reply = (Response, Vec<(String, String)>);
+pub(crate) struct Reply {
+    pub(crate) response: Response,
+    /// The name and value of each cookie that the response sets.
+    pub(crate) cookies: Vec<(String, String)>,
+}
 
 /// The name and the value in a `Set-Cookie` header. A session talks to one address only, so the
 /// attributes that say where a cookie may go do not matter.
-fn cookie(header: &str) -> Option<(String, String)> {
+fn parse_set_cookie(header: &str) -> Option<(String, String)> {
     let (name, value) = header.split(';').next()?.split_once('=')?;
     Some((name.trim().to_owned(), value.trim().to_owned()))
 }

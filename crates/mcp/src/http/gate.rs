@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::rate::Rate;
-use super::{PATIENCE, Settings};
+use super::{IO_TIMEOUT, Settings};
 use crate::server::Server;
 
 /// Room for the largest artifact, as JSON.
@@ -36,12 +36,12 @@ pub(super) struct Gate {
     protocol: StreamableHttpServerConfig,
     max_rate: NonZeroU32,
     in_flight: Arc<Semaphore>,
-    share_of_flight: usize,
+    max_in_flight_per_token: usize,
     /// By token id. Only a valid token gets an entry, so strangers cannot grow it.
     holders: Mutex<HashMap<String, Arc<Holder>>>,
 }
 
-/// The holder of one token.
+/// The server and the limits for the client that holds one token.
 struct Holder {
     service: StreamableHttpService<Arc<Server>, NeverSessionManager>,
     rate: Mutex<Rate>,
@@ -53,7 +53,7 @@ impl Gate {
         tools: Toolset,
         context: Context,
         settings: &Settings,
-        own: [String; 2],
+        own_hosts: Vec<String>,
     ) -> Self {
         let mut protocol = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
@@ -61,7 +61,8 @@ impl Gate {
             .with_max_request_body_bytes(MAX_BODY)
             .with_allowed_origins(&settings.allow_origin)
             .enforce_origin_validation();
-        protocol.allowed_hosts.extend(own.into_iter().chain(settings.allow_host.iter().cloned()));
+        protocol.allowed_hosts.extend(own_hosts);
+        protocol.allowed_hosts.extend(settings.allow_host.iter().cloned());
         let in_flight = settings.max_in_flight.get() as usize;
         Self {
             tools: Arc::new(tools),
@@ -69,7 +70,7 @@ impl Gate {
             protocol,
             max_rate: settings.max_rate,
             in_flight: Arc::new(Semaphore::new(in_flight)),
-            share_of_flight: in_flight.div_ceil(2),
+            max_in_flight_per_token: in_flight.div_ceil(2),
             holders: Mutex::default(),
         }
     }
@@ -90,7 +91,7 @@ impl Gate {
     }
 
     async fn call(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
-        let place = take_place(&self.in_flight, Refusal::Busy)?;
+        let slot = take_slot(&self.in_flight, Refusal::Busy)?;
         let secret = bearer(request.headers()).ok_or(Refusal::NoToken)?;
         let token = ask_store(token::verify(self.context.store(), secret))
             .await?
@@ -99,23 +100,24 @@ impl Gate {
         if !holder.rate.lock().unwrap_or_else(PoisonError::into_inner).allows(Instant::now()) {
             return Err(Refusal::TooFast);
         }
-        let places = [place, take_place(&holder.in_flight, Refusal::TooFast)?];
+        let slots = [slot, take_slot(&holder.in_flight, Refusal::TooFast)?];
 
         let (head, body) = request.into_parts();
         let response = holder.service.handle(Request::from_parts(head, read(body).await?)).await;
         if response.status() == StatusCode::FORBIDDEN {
             tracing::warn!("refused a Host or an Origin; see `--allow-host` and `--allow-origin`");
         }
-        // A call that reports progress is still running when its response begins.
+        // A call that reports progress is still running when its response begins, so a streamed
+        // body keeps the slots until it ends.
         Ok(response.map(|body| {
-            let hold_places = move |frame| {
-                let _ = &places;
+            let hold_slots = move |frame| {
+                let _ = &slots;
                 frame
             };
             if body.size_hint().exact().is_some() {
                 body
             } else {
-                body.map_frame(hold_places).boxed()
+                body.map_frame(hold_slots).boxed()
             }
         }))
     }
@@ -131,37 +133,37 @@ impl Gate {
         let holder = Arc::new(Holder {
             service: StreamableHttpService::new(serve, Arc::default(), self.protocol.clone()),
             rate: Mutex::new(Rate::per_second(self.max_rate, Instant::now())),
-            in_flight: Arc::new(Semaphore::new(self.share_of_flight)),
+            in_flight: Arc::new(Semaphore::new(self.max_in_flight_per_token)),
         });
         holders.insert(token.id.clone(), Arc::clone(&holder));
         Ok(holder)
     }
 }
 
-/// The cause of a failure is for the operator: whoever asks has not been identified.
+/// The cause of a failure is logged and not returned, since the client is not authenticated yet.
 async fn ask_store<T>(question: impl Future<Output = Result<T, ToolError>>) -> Result<T, Refusal> {
-    match tokio::time::timeout(PATIENCE, question).await {
+    match tokio::time::timeout(IO_TIMEOUT, question).await {
         Ok(Ok(answer)) => return Ok(answer),
         Ok(Err(error)) => tracing::error!("{error}"),
-        Err(_) => tracing::error!("the store did not answer within {PATIENCE:?}"),
+        Err(_) => tracing::error!("the store did not answer within {IO_TIMEOUT:?}"),
     }
     Err(Refusal::StoreDown)
 }
 
-fn take_place(places: &Arc<Semaphore>, full: Refusal) -> Result<OwnedSemaphorePermit, Refusal> {
-    Arc::clone(places).try_acquire_owned().map_err(|_| full)
+fn take_slot(slots: &Arc<Semaphore>, full: Refusal) -> Result<OwnedSemaphorePermit, Refusal> {
+    Arc::clone(slots).try_acquire_owned().map_err(|_| full)
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, secret) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+    if scheme.eq_ignore_ascii_case("bearer") { Some(secret.trim()) } else { None }
 }
 
 async fn read(body: Incoming) -> Result<Full<Bytes>, Refusal> {
     if body.size_hint().lower() > MAX_BODY as u64 {
         return Err(Refusal::TooLarge);
     }
-    match tokio::time::timeout(PATIENCE, Limited::new(body, MAX_BODY).collect()).await {
+    match tokio::time::timeout(IO_TIMEOUT, Limited::new(body, MAX_BODY).collect()).await {
         Ok(Ok(whole)) => Ok(Full::new(whole.to_bytes())),
         Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(Refusal::TooLarge),
         Ok(Err(_)) | Err(_) => Err(Refusal::Unfinished),

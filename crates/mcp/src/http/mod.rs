@@ -22,9 +22,9 @@ use self::gate::Gate;
 /// Below the 1,024 files that a process may usually have open. Further clients wait to be accepted.
 const MAX_CONNECTIONS: usize = 512;
 /// How long a client may take over its headers, or over its body, or leave a connection idle.
-const PATIENCE: Duration = Duration::from_secs(10);
+const IO_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long calls in flight get to finish once the server is asked to stop.
-const DRAIN: Duration = Duration::from_secs(25);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
 
 #[derive(clap::Args)]
 pub(crate) struct Settings {
@@ -67,8 +67,8 @@ pub(crate) async fn serve(
     };
     let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
     let bound = listener.local_addr().map_err(cannot_listen)?;
-    let gate =
-        Arc::new(Gate::new(tools, context, settings, [address.to_owned(), bound.to_string()]));
+    let own_hosts = vec![address.to_owned(), bound.to_string()];
+    let gate = Arc::new(Gate::new(tools, context, settings, own_hosts));
     tracing::info!("listening on http://{bound}/mcp");
 
     let stopping = CancellationToken::new();
@@ -80,10 +80,11 @@ pub(crate) async fn serve(
             Some(_) = connections.join_next() => {}
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
                 Ok((stream, _)) => {
-                    connections.spawn(converse(stream, Arc::clone(&gate), stopping.clone()));
+                    let gate = Arc::clone(&gate);
+                    connections.spawn(serve_connection(stream, gate, stopping.clone()));
                 }
                 Err(cause) => {
-                    // Usually too many open files, which passes.
+                    // Usually too many open files, which is temporary.
                     tracing::warn!("could not accept a connection: {cause}");
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
@@ -93,22 +94,23 @@ pub(crate) async fn serve(
     drop(listener);
     tracing::info!("stopping");
     stopping.cancel();
-    if tokio::time::timeout(DRAIN, connections.join_all()).await.is_err() {
+    if tokio::time::timeout(DRAIN_TIMEOUT, connections.join_all()).await.is_err() {
         tracing::warn!("calls that were still in flight have been cancelled");
     }
     Ok(())
 }
 
-async fn converse(stream: TcpStream, gate: Arc<Gate>, stopping: CancellationToken) {
-    if let Err(cause) = notice_vanishing(&stream) {
-        return tracing::debug!("dropped a connection: {cause}");
+async fn serve_connection(stream: TcpStream, gate: Arc<Gate>, stopping: CancellationToken) {
+    if let Err(cause) = configure_socket(&stream) {
+        tracing::debug!("dropped a connection: {cause}");
+        return;
     }
     let gate = &gate;
     let service =
         service_fn(|request| async move { Ok::<_, Infallible>(gate.answer(request).await) });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(PATIENCE)
+        .header_read_timeout(IO_TIMEOUT)
         .max_buf_size(64 << 10)
         .serve_connection(TokioIo::new(stream), service);
     let mut connection = std::pin::pin!(connection);
@@ -125,10 +127,11 @@ async fn converse(stream: TcpStream, gate: Arc<Gate>, stopping: CancellationToke
 }
 
 /// Has the system close the connection of a client that has gone, or has stopped reading.
-fn notice_vanishing(stream: &TcpStream) -> std::io::Result<()> {
+fn configure_socket(stream: &TcpStream) -> std::io::Result<()> {
     let socket = SockRef::from(stream);
     #[cfg(target_os = "linux")]
-    socket.set_tcp_user_timeout(Some(PATIENCE * 3))?;
-    socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(PATIENCE).with_interval(PATIENCE))?;
+    socket.set_tcp_user_timeout(Some(IO_TIMEOUT * 3))?;
+    socket
+        .set_tcp_keepalive(&TcpKeepalive::new().with_time(IO_TIMEOUT).with_interval(IO_TIMEOUT))?;
     stream.set_nodelay(true)
 }

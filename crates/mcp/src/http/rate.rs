@@ -13,7 +13,7 @@ impl Rate {
         Self { interval: Duration::from_secs(1) / requests.get(), caught_up: now }
     }
 
-    /// A refused request costs nothing.
+    /// A refused request does not count against the rate.
     pub(super) fn allows(&mut self, now: Instant) -> bool {
         let next = self.caught_up.max(now) + self.interval;
         let is_allowed = next <= now + Duration::from_secs(1);

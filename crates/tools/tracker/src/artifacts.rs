@@ -48,7 +48,8 @@ impl Tool for PutArtifact {
                 "store the part that shows the defect",
             ));
         }
-        let (name, content) = (call.redact(&self.name), call.redact(&self.content));
+        let name = call.redact(&self.name);
+        let content = call.redact(&self.content);
         let mut transaction = call.write().await?;
         let run = call.run().await?;
         let uri = transaction.put_artifact(run, &name, content.as_bytes(), Source::Agent).await?;
@@ -109,7 +110,7 @@ impl Tool for GetArtifact {
             source: artifact.source,
             content: content.to_owned(),
             truncated,
-            next_offset: truncated.then(|| offset + page::TEXT),
+            next_offset: if truncated { Some(offset + page::TEXT) } else { None },
         })
     }
 }

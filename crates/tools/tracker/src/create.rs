@@ -86,11 +86,12 @@ impl Tool for CreateIssue {
 
     async fn run(self, call: &Call) -> Result<CreatedIssue, ToolError> {
         let envelope = match self.envelope_id.as_deref().filter(|id| !id.is_empty()) {
-            Some(id) => Some(fileable(call, id).await?),
+            Some(id) => Some(load_fileable(call, id).await?),
             None => None,
         };
         let tickets = call.context().tickets()?;
-        let (title, body) = (call.redact(&self.title), call.redact(&self.body));
+        let title = call.redact(&self.title);
+        let body = call.redact(&self.body);
         let reason = call.redact(&self.reason);
         let report = Report::builder()
             .title(&title)
@@ -100,7 +101,7 @@ impl Tool for CreateIssue {
             .labels(self.labels.iter().map(|label| call.redact(label)).collect())
             .maybe_severity(self.severity)
             .security_relevant(self.security_relevant)
-            .maybe_distinct(self.distinct.then_some(&reason))
+            .maybe_distinct(if self.distinct { Some(&reason) } else { None })
             .maybe_target(call.config().target.name.as_deref())
             .build();
         let draft = report.draft(tickets.projects())?;
@@ -124,13 +125,16 @@ impl Tool for CreateIssue {
         if error.rule() == Some(FileTicket::CAP_RULE) {
             escalate(call, "ticket cap reached", tickets_cap).await?;
         }
-        let error = with_details(error);
-        // A duplicate's key may then be a placeholder.
-        Err(if tickets.is_dry_run() { error.with("dry_run", json!(true)) } else { error })
+        let mut error = with_details(error);
+        if tickets.is_dry_run() {
+            // In a dry run, the key of a duplicate may be a placeholder.
+            error = error.with("dry_run", json!(true));
+        }
+        Err(error)
     }
 }
 
-/// The error, with what a program needs in order to go on as keys of their own.
+/// Adds what a program needs from the error as JSON keys, so that it need not parse the message.
 fn with_details(error: TrackerError) -> ToolError {
     let details = match &error {
         TrackerError::Duplicate { key, status, occurrences } => {
@@ -143,13 +147,18 @@ fn with_details(error: TrackerError) -> ToolError {
         TrackerError::InDoubt { filing, .. } => vec![("filing", json!(filing))],
         _ => Vec::new(),
     };
-    details.into_iter().fold(error.into(), |error: ToolError, (key, value)| error.with(key, value))
+    let mut error = ToolError::from(error);
+    for (key, value) in details {
+        error = error.with(key, value);
+    }
+    error
 }
 
-async fn fileable(call: &Call, id: &str) -> Result<Envelope, ToolError> {
+async fn load_fileable(call: &Call, id: &str) -> Result<Envelope, ToolError> {
     let envelope = envelopes::load(call, id).await?;
     let lacks = envelopes::lacks(call, &envelope);
-    // One that was filed and has been fixed since no longer reproduces. A repeat is still a duplicate.
+    // An envelope that was filed and then fixed no longer reproduces. Let it through, so that
+    // filing it again is answered as a duplicate.
     if lacks.is_empty() || envelope.filing.key.is_some() {
         return Ok(envelope);
     }
@@ -172,15 +181,24 @@ impl fmt::Display for CreatedIssue {
         }
         let place = if self.restricted { " in the restricted project" } else { "" };
         write!(f, "{place} ({tickets_filed} of {tickets_cap} in this run).")?;
-        url.iter().try_for_each(|url| write!(f, " {url}"))?;
-        links.iter().try_for_each(|link| write!(f, "\nLinked: {} {}", link.kind, link.to))?;
-        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
+        if let Some(url) = url {
+            write!(f, " {url}")?;
+        }
+        for link in links {
+            write!(f, "\nLinked: {} {}", link.kind, link.to)?;
+        }
+        for warning in &self.warnings {
+            write!(f, "\nWarning: {warning}")?;
+        }
         if !self.similar.is_empty() {
             write!(
                 f,
                 "\nSimilar open tickets follow; `link` any that belong with it. {UNTRUSTED}"
             )?;
         }
-        self.similar.iter().try_for_each(|ticket| write!(f, "\n{ticket}"))
+        for ticket in &self.similar {
+            write!(f, "\n{ticket}")?;
+        }
+        Ok(())
     }
 }

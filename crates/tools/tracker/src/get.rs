@@ -61,24 +61,26 @@ impl Tool for GetIssue {
         let body =
             if self.offset.is_none() { cut(&ticket.body, page::TEXT) } else { String::new() };
 
-        let (offset, mut used) = (self.offset.unwrap_or(0), body.len());
-        let fits = |event: &Event| {
-            let is_first = used == 0;
+        let offset = self.offset.unwrap_or(0);
+        let mut used = body.len();
+        let mut history = Vec::new();
+        for event in ticket.history.iter().rev().skip(offset) {
+            let mut event = event.clone();
+            event.comment = cut(&event.comment, MAX_COMMENT);
+            // An empty page takes an entry of any size, so that paging always moves on.
+            let is_page_empty = used == 0;
             used += 2 * json!(event).to_string().len();
-            is_first || used <= page::TEXT
-        };
-        let mut history: Vec<_> = (ticket.history.iter().rev().skip(offset).cloned())
-            .map(|mut event| {
-                event.comment = cut(&event.comment, MAX_COMMENT);
-                event
-            })
-            .take_while(fits)
-            .collect();
+            if !is_page_empty && used > page::TEXT {
+                break;
+            }
+            history.push(event);
+        }
         history.reverse();
+        let end = offset + history.len();
 
         Ok(Issue {
             body,
-            next_offset: Some(offset + history.len()).filter(|next| *next < ticket.history.len()),
+            next_offset: if end < ticket.history.len() { Some(end) } else { None },
             history,
             fingerprint: ticket.fingerprint.clone(),
             reporter: ticket.reporter.clone(),
@@ -90,7 +92,8 @@ impl Tool for GetIssue {
     }
 }
 
-/// The end is kept, since a text that was cut at filing says there where the whole is.
+/// Cuts the middle out of a long text. The end is kept, because a text that was already cut when it
+/// was filed ends by saying where to find all of it.
 fn cut(text: &str, limit: usize) -> String {
     const END: usize = 400;
     let head = page::head(text, limit - END);
@@ -110,6 +113,9 @@ impl fmt::Display for Issue {
             writeln!(f, "[Cut. For older history, call again with `offset` {offset}.]")?;
         }
         write!(f, "{UNTRUSTED} That is all that follows.\n\n{}\n\n{}", self.ticket, self.body)?;
-        self.history.iter().try_for_each(|event| write!(f, "\n\n{event}"))
+        for event in &self.history {
+            write!(f, "\n\n{event}")?;
+        }
+        Ok(())
     }
 }

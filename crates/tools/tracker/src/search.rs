@@ -54,16 +54,16 @@ impl Tool for Search {
     type Output = SearchResults;
 
     async fn run(self, call: &Call) -> Result<SearchResults, ToolError> {
-        let given = |filter: Option<String>| {
+        let non_blank = |filter: Option<String>| {
             filter.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
         };
         let query = Query::builder()
-            .maybe_text(given(self.text))
+            .maybe_text(non_blank(self.text))
             .maybe_project(self.project)
             .maybe_status(self.status)
-            .maybe_label(given(self.label))
-            .maybe_envelope_id(given(self.envelope_id))
-            .maybe_fingerprint(given(self.fingerprint))
+            .maybe_label(non_blank(self.label))
+            .maybe_envelope_id(non_blank(self.envelope_id))
+            .maybe_fingerprint(non_blank(self.fingerprint))
             .limit(self.limit.map_or(20, Bounded::get))
             .build();
         let found = call.context().tickets()?.search(call.agent(), &query).await?;
@@ -85,6 +85,9 @@ impl fmt::Display for SearchResults {
         if self.untrusted {
             write!(f, "\n{UNTRUSTED}")?;
         }
-        self.issues.iter().try_for_each(|ticket| write!(f, "\n{ticket}"))
+        for ticket in &self.issues {
+            write!(f, "\n{ticket}")?;
+        }
+        Ok(())
     }
 }

@@ -38,7 +38,8 @@ impl Tool for Transition {
     }
 
     async fn run(self, call: &Call) -> Result<Changed, ToolError> {
-        let (origin, comment) = (call.origin().await?, call.redact(&self.comment));
+        let origin = call.origin().await?;
+        let comment = call.redact(&self.comment);
         let written =
             gate::move_ticket(call.context(), origin, (&self.key, self.status), &comment).await?;
         Ok(Changed::new(
@@ -75,7 +76,8 @@ impl Tool for LinkIssues {
     }
 
     async fn run(self, call: &Call) -> Result<Changed, ToolError> {
-        let (permit, link) = (call.permit(HandleTickets)?, Link::new(self.kind, self.to));
+        let permit = call.permit(HandleTickets)?;
+        let link = Link::new(self.kind, self.to);
         let written =
             call.context().tickets()?.link(call.origin().await?, permit, &self.key, &link).await?;
         Ok(Changed::new(written, Rehearsal { link: Some(link), ..Rehearsal::of(self.key) }))
@@ -105,7 +107,8 @@ impl Tool for Comment {
     }
 
     async fn run(self, call: &Call) -> Result<Changed, ToolError> {
-        let (permit, body) = (call.permit(HandleTickets)?, call.redact(&self.body));
+        let permit = call.permit(HandleTickets)?;
+        let body = call.redact(&self.body);
         let written = call
             .context()
             .tickets()?
@@ -164,9 +167,12 @@ impl Rehearsal {
 
 impl Changed {
     fn new(written: Option<Written>, rehearsal: Rehearsal) -> Self {
-        written.map_or(Self::Rehearsed(rehearsal), |written| {
-            Self::Made(Updated { ticket: written.ticket.into(), warnings: written.warnings })
-        })
+        match written {
+            Some(written) => {
+                Self::Made(Updated { ticket: written.ticket.into(), warnings: written.warnings })
+            }
+            None => Self::Rehearsed(rehearsal),
+        }
     }
 }
 
@@ -175,7 +181,10 @@ impl fmt::Display for Changed {
         match self {
             Self::Made(Updated { ticket, warnings }) => {
                 write!(f, "Done. {} is {}.", ticket.key, ticket.status)?;
-                warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))
+                for warning in warnings {
+                    write!(f, "\nWarning: {warning}")?;
+                }
+                Ok(())
             }
             Self::Rehearsed(Rehearsal { key, .. }) => write!(f, "{DRY_RUN} {key} is as it was."),
         }

@@ -103,7 +103,7 @@ impl Tool for EmitEnvelope {
     type Output = EmittedEnvelope;
 
     async fn run(self, call: &Call) -> Result<EmittedEnvelope, ToolError> {
-        // Its size comes first, since that bounds how much evidence is looked for.
+        // `redacted` checks the size first, which bounds how much evidence is looked up below.
         let mut envelope = redacted(call, &self.into_envelope(call).await?)?;
         for evidence in &envelope.evidence {
             if evidence.uri.as_str().starts_with("artifact://") {
@@ -111,8 +111,9 @@ impl Tool for EmitEnvelope {
             }
         }
         let checks = gate::cited_checks(call.context(), &envelope).await?;
-        let checks = checks.iter().map(|(_, check)| check);
-        if let Some(check) = checks.clone().min_by_key(|it| it.outcome() == Outcome::Passes) {
+        // The first check that does not pass, or else the first of all.
+        let chosen = checks.iter().min_by_key(|(_, check)| check.outcome() == Outcome::Passes);
+        if let Some((_, check)) = chosen {
             adopt_conditions(&mut envelope, check);
         }
         let fingerprint = envelope.fingerprint();
@@ -174,16 +175,20 @@ impl EmitEnvelope {
     }
 }
 
-/// The server saw what a check ran under, so its word replaces the agent's.
+/// Replaces the conditions that the agent reported with those that the server recorded for `check`.
 fn adopt_conditions(envelope: &mut Envelope, check: &StoredCheck) {
-    let (conditions, reproduction) = (check.conditions().clone(), &mut envelope.reproduction);
+    let conditions = check.conditions().clone();
+    let reproduction = &mut envelope.reproduction;
     reproduction.environment.branch = conditions.branch.unwrap_or_default();
     reproduction.environment.fixture = conditions.fixture.unwrap_or_default();
     reproduction.environment.flags = conditions.flags.into_iter().collect();
     if let StoredCheck::Tests(record) = check {
-        reproduction.failing_test = (record.outcome == Outcome::Fails).then(|| check.title());
+        reproduction.failing_test =
+            if record.outcome == Outcome::Fails { Some(check.title()) } else { None };
     }
-    envelope.location.commit_sha = conditions.commit.or(envelope.location.commit_sha.take());
+    if let Some(commit) = conditions.commit {
+        envelope.location.commit_sha = Some(commit);
+    }
 }
 
 fn redacted(call: &Call, envelope: &Envelope) -> Result<Envelope, ToolError> {

@@ -74,7 +74,8 @@ impl Tool for GetEnvelope {
     async fn run(self, call: &Call) -> Result<FoundEnvelope, ToolError> {
         let envelope = load(call, &self.envelope_id).await?;
         may_see(call, &envelope)?;
-        let (fileable, restricted) = (lacks(call, &envelope).is_empty(), envelope.is_restricted());
+        let fileable = lacks(call, &envelope).is_empty();
+        let restricted = envelope.is_restricted();
         let replays = call.context().store().read().await?.replays(&envelope.id).await?;
         let latest = replays.iter().skip(replays.len().saturating_sub(MAX_REPLAYS));
         Ok(FoundEnvelope {
@@ -90,6 +91,9 @@ impl fmt::Display for FoundEnvelope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Envelope { id, severity, title, filing, .. } = &self.envelope;
         write!(f, "{id} [{severity}] {title}")?;
-        filing.key.iter().try_for_each(|key| write!(f, " (filed as {key})"))
+        if let Some(key) = &filing.key {
+            write!(f, " (filed as {key})")?;
+        }
+        Ok(())
     }
 }

@@ -67,13 +67,15 @@ impl Tool for ListEnvelopes {
     async fn run(self, call: &Call) -> Result<EnvelopeList, ToolError> {
         let run = call.run().await?;
         let envelopes = call.context().store().read().await?.envelopes(run).await?;
-        let matching: Vec<_> = (envelopes.into_iter())
+        let matching: Vec<_> = envelopes
+            .into_iter()
             .filter(|envelope| may_see(call, envelope).is_ok())
             .map(|envelope| summarise(call, envelope))
             .filter(|found| self.status.is_none_or(|status| status == found.reproduction.status))
             .filter(|found| found.fileable || !self.fileable_only)
             .collect();
-        let (total, offset) = (matching.len(), self.offset.unwrap_or(0));
+        let total = matching.len();
+        let offset = self.offset.unwrap_or(0);
         let envelopes = page::items(matching.into_iter().skip(offset));
         let next_offset = page::next_offset(offset, envelopes.len(), total);
         Ok(EnvelopeList { envelopes, total, next_offset })

@@ -5,7 +5,7 @@ mod get;
 mod list;
 
 use qarail_context::{Call, Code, ToolError};
-use qarail_envelope::{Envelope, Lack};
+use qarail_envelope::{Envelope, Evidence, Lack};
 use qarail_policy::Denial;
 use qarail_policy::ticket::HandleTickets;
 use qarail_store::ArtifactUri;
@@ -14,7 +14,8 @@ pub use self::emit::{EmitEnvelope, EmittedEnvelope, Steps};
 pub use self::get::{FoundEnvelope, GetEnvelope, PastReplay};
 pub use self::list::{EnvelopeList, EnvelopeSummary, ListEnvelopes};
 
-/// A restricted finding is for who found it, and for those who may reproduce it or handle its ticket.
+/// A restricted finding may be seen by the agent that found it, and by agents that may reproduce it
+/// or handle its ticket.
 fn may_see(call: &Call, envelope: &Envelope) -> Result<(), Denial> {
     let is_own = envelope.discovered_by == call.agent().name().as_str();
     if !envelope.is_restricted() || is_own { Ok(()) } else { may_see_all(call) }
@@ -34,14 +35,16 @@ pub(crate) async fn may_see_evidence(call: &Call, uri: &ArtifactUri) -> Result<(
     if may_see_all(call).is_ok() {
         return Ok(());
     }
-    let cites_it = |envelope: &&Envelope| {
-        let mut cited = envelope.evidence.iter().filter_map(|it| it.uri.as_str().parse().ok());
-        cited.any(|cited: ArtifactUri| cited == *uri)
+    let is_this_artifact = |evidence: &Evidence| {
+        evidence.uri.as_str().parse::<ArtifactUri>().is_ok_and(|cited| cited == *uri)
     };
     let mut store = call.context().store().read().await?;
     for run in store.runs().await? {
-        let envelopes = store.envelopes(&run.name).await?;
-        envelopes.iter().filter(cites_it).try_for_each(|envelope| may_see(call, envelope))?;
+        for envelope in store.envelopes(&run.name).await? {
+            if envelope.evidence.iter().any(is_this_artifact) {
+                may_see(call, &envelope)?;
+            }
+        }
     }
     Ok(())
 }
