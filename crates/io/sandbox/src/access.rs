@@ -133,6 +133,12 @@ impl Access {
             return;
         }
         self.allow_reading(folder);
+        // A program of Node needs the packages beside its own.
+        if let Some(packages) =
+            folder.ancestors().filter(|above| above.ends_with("node_modules")).last()
+        {
+            self.allow_reading(packages);
+        }
         // `~/.cargo/bin` and `~/.local/bin` lie beside credentials, and not in an installation.
         let Some(above) = folder.parent() else { return };
         let has_libraries = ["lib", "libexec", "pkg"].iter().any(|name| above.join(name).is_dir());
@@ -168,7 +174,8 @@ impl Access {
         self.has_network || !self.writable.is_empty()
     }
 
-    pub(crate) fn can_read(&self, path: &Path) -> bool {
+    /// Whether it may read `path`, in which no link is left.
+    pub fn can_read(&self, path: &Path) -> bool {
         for above in path.ancestors() {
             if self.readable.contains(above) || self.writable.contains(above) {
                 return true;

@@ -38,6 +38,7 @@ mod process;
 mod sandbox;
 mod scratch;
 mod seatbelt;
+mod usage;
 
 pub use access::Access;
 pub use denial::Denial;

@@ -12,8 +12,8 @@ use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use crate::Job;
 use crate::leftovers::Mark;
+use crate::{Job, usage};
 
 /// When a job is stopped.
 #[derive(Debug, Clone, Copy)]
@@ -65,9 +65,11 @@ pub(crate) async fn run(
     let mut leader = start(command)?;
     let group = Group { id: leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)), mark };
 
+    let excess = usage::excess(leader.id(), job.limits);
     let watched = async {
         let status = tokio::select! {
             status = leader.wait() => status?,
+            excess = excess => return Err(excess),
             copied = log.copy_to_end() => {
                 copied?;
                 leader.wait().await?
@@ -135,6 +137,8 @@ pub enum RunError {
     Silent(Duration),
     #[error("it was stopped after printing more than {} MiB of output", .0 >> 20)]
     Flood(u64),
+    #[error("it was stopped when one process took three quarters of this machine's memory")]
+    Memory,
     #[error("it could not be started: {0}")]
     Io(#[from] io::Error),
 }
@@ -143,7 +147,7 @@ impl Fault for RunError {
     fn code(&self) -> Code {
         match self {
             Self::TooSlow(_) | Self::Silent(_) => Code::Timeout,
-            Self::Flood(_) => Code::Limit,
+            Self::Flood(_) | Self::Memory => Code::Limit,
             Self::Io(_) => Code::Unavailable,
         }
     }
@@ -155,6 +159,7 @@ impl Fault for RunError {
                  SECONDS`, or `timeout_s` under `target.tests`"
             }
             Self::Flood(_) => "mend the test that floods its output",
+            Self::Memory => "mend the test that floods its output or allocates without end",
             Self::Io(_) => {
                 "check that the program can be run, and that the temporary folder has room"
             }

@@ -342,7 +342,14 @@ impl Bench {
                 }
                 Loan::InPlace(_) => (original.to_owned(), None),
             };
-            if rig.has_overlays && original.is_dir() {
+            let real = original.canonicalize()?;
+            if let Some(link) = &copy
+                && original.is_symlink()
+                && rig.sandbox.access().can_read(&real)
+            {
+                // It leads to something installed, whose own links work only from there.
+                symlink(real, link)?;
+            } else if rig.has_overlays && original.is_dir() {
                 let changes = self.folder.join(OVERLAYS).join(index.to_string());
                 mounts.push(Mount::Overlay { original: original.to_owned(), changes, at });
             } else if let Some(copy) = copy.filter(|copy| !copy.exists()) {

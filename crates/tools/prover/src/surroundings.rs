@@ -13,7 +13,18 @@ use crate::machine::ThisMachine;
 use crate::version::Versions;
 
 /// The person's variables that every suite gets.
-const PLAIN_VARIABLES: [&str; 7] = ["LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "SHELL", "TZ", "USER"];
+const PLAIN_VARIABLES: [&str; 10] = [
+    "CC",
+    "CXX",
+    "LD_LIBRARY_PATH",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "LOGNAME",
+    "SHELL",
+    "TZ",
+    "USER",
+];
 
 /// Programs that runners start by name, and that may be links to an installation elsewhere.
 const INTERPRETERS: [&str; 5] = ["java", "node", "python", "python3", "ruby"];
@@ -51,7 +62,9 @@ impl Surroundings {
         // What git tracks comes from the tree. A change could otherwise commit a link called
         // `node_modules`, and have the place that it leads to handed in.
         surroundings.loans.retain(|loan| match loan {
-            Loan::Tree { from, to } => !versions.tracks(to) && is_what_it_seems(from),
+            Loan::Tree { from, to } => {
+                !versions.tracks(to) && is_what_it_seems(from, &surroundings.access)
+            }
             _ => true,
         });
         let installations =
@@ -62,6 +75,13 @@ impl Surroundings {
             if machine.in_repository(folder).is_none_or(|path| !versions.tracks(&path)) {
                 surroundings.access.allow_reading(folder);
             }
+        }
+        let libraries =
+            machine.variable("LD_LIBRARY_PATH").unwrap_or_default().split(':').map(Path::new);
+        for folder in libraries
+            .filter(|folder| folder.is_absolute() && machine.in_repository(folder).is_none())
+        {
+            surroundings.access.allow_reading(folder);
         }
         surroundings.open(&target.confinement, machine)?;
         surroundings.find_programs(suite, versions, machine)?;
@@ -224,10 +244,14 @@ fn variables(suite: &Suite, target: &Target, machine: &ThisMachine) -> BTreeMap<
     variables
 }
 
-/// People link one `node_modules` to another, but any other link could lead to their secrets.
-fn is_what_it_seems(path: &Path) -> bool {
-    path.canonicalize()
-        .is_ok_and(|real| real == path || (real.is_dir() && real.file_name() == path.file_name()))
+/// People link a `node_modules` to another or to the system's, but any other link could lead to
+/// their secrets.
+fn is_what_it_seems(path: &Path, access: &Access) -> bool {
+    path.canonicalize().is_ok_and(|real| {
+        real == path
+            || access.can_read(&real)
+            || (real.is_dir() && real.file_name() == path.file_name())
+    })
 }
 
 /// Whether the folder of programs `folder` belongs to a virtual or a conda environment.

@@ -108,3 +108,15 @@ fn a_base_whose_configuration_is_broken() -> Result<()> {
     repository.prove(&[])?.assert(2, &["the base's qarail.yaml", "`command`", "`--config`"]);
     Ok(())
 }
+
+#[test]
+fn a_flood_that_the_runner_captures() -> Result<()> {
+    needs!("pytest");
+    let repository = Repository::cart(&[])?;
+    repository.append(
+        "tests/test_cart.py",
+        "\ndef test_flood():\n    while True:\n        print('x' * 9999)\n",
+    )?;
+    repository.prove(&[])?.assert(2, &["more than 256 MiB", "floods"]);
+    Ok(())
+}

@@ -36,7 +36,10 @@ fn fix_that_runs(body: &str) -> Result<Repository> {
 fn assert_closed_until(repository: &Repository, setting: &str, opening: &str) -> Result<()> {
     let without_bubblewrap = repository.path_without_bubblewrap()?;
     let config = repository.scratch.home().join("open.yaml");
-    fs::write(&config, format!("target: {{confinement: {{{opening}}}}}"))?;
+    fs::write(
+        &config,
+        format!("thresholds: {{flake_runs: 2}}\ntarget: {{confinement: {{{opening}}}}}"),
+    )?;
     for path in [std::env::var("PATH")?, without_bubblewrap] {
         let prove = |arguments: &[&str]| {
             let mut command = repository.command(arguments);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use insta::assert_snapshot;
 
-use super::{CART, QUANTITY_TEST, Repository};
+use super::{CART, CART_TESTS, QUANTITY_TEST, Repository};
 
 const TABLE: &str = "\
 import pytest
@@ -20,9 +20,10 @@ def test_total(items, expected):
 ";
 
 #[test]
-fn a_new_test() -> Result<()> {
+fn a_new_test_with_no_configuration() -> Result<()> {
     needs!("pytest");
-    let repository = Repository::cart(&[])?;
+    let repository =
+        Repository::with_only(&[("cart.py", CART), ("tests/test_cart.py", CART_TESTS)])?;
     repository.fix_with_test()?;
     assert_snapshot!(repository.prove(&[])?.shown());
     Ok(())

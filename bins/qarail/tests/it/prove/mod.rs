@@ -77,7 +77,12 @@ struct Repository {
 }
 
 impl Repository {
+    /// Unless `files` say otherwise, a deciding test runs only twice on each side, to save time.
     fn new(files: &[(&str, &str)]) -> Result<Self> {
+        Self::with_only(&[&[("qarail.yaml", "thresholds: {flake_runs: 2}\n")], files].concat())
+    }
+
+    fn with_only(files: &[(&str, &str)]) -> Result<Self> {
         let scratch = crate::project::with_files(files)?;
         fs::create_dir(scratch.home().with_file_name("tmp"))?;
         scratch.publish()?;

@@ -253,8 +253,6 @@ fn java(build_file: &str, build: &str) -> Result<Repository> {
         (build_file, build),
         ("src/main/java/shop/Cart.java", JAVA),
         ("src/test/java/shop/CartTest.java", JAVA_TESTS),
-        // A virtual machine takes seconds to start, so there are few repeats.
-        ("qarail.yaml", "thresholds: {flake_runs: 2}"),
     ])?;
     repository.replace(
         "src/main/java/shop/Cart.java",
@@ -309,10 +307,7 @@ fn gradle_with_an_exception_as_the_red() -> Result<()> {
 #[test]
 fn pytest_on_several_processes() -> Result<()> {
     needs!("pytest");
-    let repository = Repository::cart(&[
-        ("pytest.ini", "[pytest]\naddopts = -x -n 2\n"),
-        ("qarail.yaml", "thresholds: {flake_runs: 2}"),
-    ])?;
+    let repository = Repository::cart(&[("pytest.ini", "[pytest]\naddopts = -x -n 2\n")])?;
     repository.fix_with_test()?;
     repository.break_label()?;
     repository

@@ -120,6 +120,24 @@ fn a_shared_cargo_target_folder() -> Result<()> {
 }
 
 #[test]
+fn node_modules_as_a_link_to_installed_packages() -> Result<()> {
+    needs!("mocha", "bwrap");
+    let test = "it('loads', () => require('assert').strictEqual(require('ms')(require('../rate')), '20ms'));";
+    let repository = Repository::new(&[
+        ("package.json", r#"{"scripts": {"test": "mocha"}}"#),
+        ("rate.js", "module.exports = 19;"),
+        ("test/rate.js", test),
+    ])?;
+    let mocha = super::find_program("mocha").unwrap().canonicalize()?;
+    symlink(mocha.ancestors().nth(3).unwrap(), repository.scratch.root().join("node_modules"))?;
+    repository.write("rate.js", "module.exports = 20;")?;
+    for proof in repository.prove_both_ways()? {
+        proof.assert(0, &["test/rate.js::loads", "19ms"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_workspace_package_behind_node_modules() -> Result<()> {
     needs!("node", "bwrap");
     let tests = "const assert = require('assert');\nconst test = require('node:test');\n\

@@ -29,7 +29,7 @@ def is_load_error(test: Any) -> bool:
 def file_of_module(name: str) -> str:
     file = getattr(sys.modules.get(name), "__file__", None)
     if file:
-        return os.path.abspath(file)
+        return os.path.abspath(str(file))
     candidates = [os.path.join(folder, *name.split(".")) + ".py" for folder in sys.path]
     return next((file for file in candidates if os.path.isfile(file)), name)
 
@@ -119,7 +119,7 @@ class Result(unittest.TextTestResult):
 
 
 class Runner(unittest.TextTestRunner):
-    resultclass = Result
+    resultclass: Any = Result
 
     def run(self, test: Any) -> Any:
         for case in flatten(test):

@@ -120,6 +120,10 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
     for above in path::upwards(folder) {
         needs.path.push(path::join(above, "node_modules/.bin").into());
     }
+    // Node also looks in the folders above the checkout.
+    if let Some(checkout) = machine.checkouts().first() {
+        needs.readable.extend(checkout.ancestors().skip(1).map(|above| above.join("node_modules")));
+    }
     let global_folders = machine.variable("NODE_PATH").unwrap_or_default().split(':');
     needs.readable.extend(global_folders.filter(|folder| folder.starts_with('/')).map(Into::into));
     needs
