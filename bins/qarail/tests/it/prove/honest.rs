@@ -241,3 +241,18 @@ fn a_failing_test_that_is_moved_failed_before() -> Result<()> {
     repository.prove(&[])?.assert(0, &["Failed before the change too", "test_moved.py"]);
     Ok(())
 }
+
+#[test]
+fn an_old_test_that_needs_another_file_to_run_first() -> Result<()> {
+    needs!("pytest");
+    let repository = Repository::cart(&[
+        ("tests/test_a.py", "import cart\n\ndef test_open():\n    cart.is_open = True\n"),
+        (
+            "tests/test_cart.py",
+            &format!("import cart\n{CART_TESTS}\ndef test_is_open():\n    assert cart.is_open\n"),
+        ),
+    ])?;
+    repository.fix_with_test()?;
+    repository.prove(&[])?.assert(0, &["1 test goes from red to green"]);
+    Ok(())
+}

@@ -10,8 +10,6 @@ use super::{Experiment, Purpose, Side, Trial};
 const MAX_SINGLE_UNITS: usize = 8;
 /// A canary is put into this many files.
 const MAX_CANARIES: usize = 3;
-/// An old test that fails on the new code is run this many more times.
-const CROSS_REPEATS: u32 = 2;
 /// A test that is flaky on the new code gets this many more chances to be flaky on the old.
 const FLAKY_REPEATS: u32 = 10;
 
@@ -74,7 +72,7 @@ impl Experiment {
         trials
     }
 
-    pub(super) fn needs_cross(&self) -> bool {
+    fn needs_cross(&self) -> bool {
         self.change.has_code && self.change.has_tests && self.green.ending() == Ending::Complete
     }
 
@@ -165,14 +163,11 @@ impl Experiment {
         }
         trials.push(trial(Side::Red, Selection::functions_of(pending), Purpose::Alone, 1));
         let green = Selection::functions_of(deciding.into_iter().chain(only_green));
-        let old_failures = Selection::units_of(self.old_failures());
-        if !old_failures.is_empty() {
-            trials.push(trial(
-                Side::Cross,
-                self.cross_selection(),
-                Purpose::Together,
-                CROSS_REPEATS,
-            ));
+        if !self.old_failures().is_empty() {
+            // The second is for an old test that passes only after those of other files.
+            for selection in [self.cross_selection(), Selection::All] {
+                trials.push(trial(Side::Cross, selection, Purpose::Together, 1));
+            }
         }
         trials.push(trial(Side::Green, green, Purpose::Alone, repeats));
         trials.push(trial(Side::Green, canary, Purpose::Canary, 1));
