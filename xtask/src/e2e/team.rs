@@ -21,7 +21,9 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
 
     for package in ["qarail-tracker-mcp", "qarail"] {
         let mut tests = Command::new(integration_tests(package)?);
-        tests.arg("--quiet").current_dir(workspace::root().join("bins").join(package));
+        // A proof uses no store, and its tests take minutes.
+        tests.args(["--quiet", "--skip", "prove::"]);
+        tests.current_dir(workspace::root().join("bins").join(package));
         workspace::run(tests.env(Scratch::POSTGRES, postgres.url()))?;
         println!("ok  the tests of {package} pass on PostgreSQL");
     }
