@@ -32,7 +32,11 @@ enum Benchmark {
     /// `qarail diff` beside the time it takes to parse both documents
     Diff(diff::Arguments),
     /// `qarail prove` beside a plain run of the tests, and beside git's checkout
-    Prove,
+    Prove {
+        /// How often to measure each figure
+        #[arg(long, default_value_t = 3)]
+        rounds: usize,
+    },
     /// `find_consumers` beside ripgrep
     Consumers,
     /// `reset` and `spin_up` beside Compose
@@ -53,11 +57,11 @@ impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
         let benchmark = self.benchmark.unwrap_or(Benchmark::Servers);
         let programs = match benchmark {
-            Benchmark::Prove => Programs::release_of(&["qarail"])?,
+            Benchmark::Prove { .. } => Programs::release_of(&["qarail"])?,
             _ => Programs::release()?,
         };
         match benchmark {
-            Benchmark::Prove => prove::run(&programs),
+            Benchmark::Prove { rounds } => prove::run(&programs, rounds),
             Benchmark::Servers => servers::run(&programs).await,
             Benchmark::Diff(arguments) => arguments.run(&programs).await,
             Benchmark::Consumers => consumers::run(&programs).await,

@@ -11,7 +11,6 @@ use super::median;
 use crate::python::Python;
 use crate::workspace::{self, Programs};
 
-const ROUNDS: usize = 3;
 const FILES: usize = 50_000;
 const REPORTED_TESTS: usize = 100_000;
 
@@ -26,17 +25,17 @@ struct Project {
     command: Vec<String>,
 }
 
-pub(super) fn run(programs: &Programs) -> Result<()> {
-    println!("median of {ROUNDS} rounds; the goals are 2.5 from cold, and 1.5 for the next commit");
+pub(super) fn run(programs: &Programs, rounds: usize) -> Result<()> {
+    println!("median of {rounds} rounds; the goals are 2.5 from cold, and 1.5 for the next commit");
     println!("{:<34}{:>10}{:>18}{:>18}", "", "plain run", "from cold", "next commit");
     for project in [
         python("pytest, 1,000 tests in 20 files", 20)?,
         python("pytest, the same in one file", 1)?,
         rust(),
     ] {
-        compare_with_plain_run(programs, &project)?;
+        compare_with_plain_run(programs, &project, rounds)?;
     }
-    many_files(programs)?;
+    many_files(programs, rounds)?;
     large_report(programs)
 }
 
@@ -85,11 +84,11 @@ fn rust() -> Project {
     }
 }
 
-fn compare_with_plain_run(programs: &Programs, project: &Project) -> Result<()> {
+fn compare_with_plain_run(programs: &Programs, project: &Project, rounds: usize) -> Result<()> {
     let mut plain = Vec::new();
     let mut cold = Vec::new();
     let mut next = Vec::new();
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         let scratch = Scratch::empty()?;
         for (path, text) in &project.files {
             scratch.write(path, text)?;
@@ -155,7 +154,7 @@ fn prove_the_fix(scratch: &Scratch, programs: &Programs) -> Command {
     prove
 }
 
-fn many_files(programs: &Programs) -> Result<()> {
+fn many_files(programs: &Programs, rounds: usize) -> Result<()> {
     /// The base, the red, the green and the cross.
     const TREES: u32 = 4;
     let scratch = Scratch::empty()?;
@@ -167,7 +166,7 @@ fn many_files(programs: &Programs) -> Result<()> {
 
     let mut checkouts = Vec::new();
     let mut proofs = Vec::new();
-    for round in 0..ROUNDS {
+    for round in 0..rounds {
         let tree = format!("../tree{round}");
         checkouts.push(time(
             scratch.command("git").args(["worktree", "add", "--quiet", "--detach", &tree]),
