@@ -242,7 +242,9 @@ async fn importers(
     let mut importers = Vec::new();
     for ((path, _), content) in paths.iter().zip(objects.read(&entries).await?) {
         let text = String::from_utf8_lossy(&content);
-        if stems.iter().any(|stem| text.contains(stem)) {
+        // A function such as `test_cart_is_empty` does not name the file `test_cart.py`.
+        let mut lines = text.lines().filter(|line| !line.contains("def test"));
+        if lines.any(|line| stems.iter().any(|stem| line.contains(stem))) {
             importers.push(path.clone());
         }
     }
