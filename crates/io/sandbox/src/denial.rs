@@ -32,6 +32,17 @@ pub enum Denial {
     Write(Option<PathBuf>),
 }
 
+/// Whether `message` says that a file does not exist.
+pub fn says_absent(message: &str) -> bool {
+    let lower = message.to_lowercase();
+    ABSENT.iter().any(|phrase| lower.contains(phrase))
+}
+
+/// The words of `message`, without the quotes and punctuation that programs put around a path.
+pub fn words_in(message: &str) -> impl DoubleEndedIterator<Item = &str> {
+    message.split(|c: char| c.is_whitespace() || "'\"`:,()".contains(c))
+}
+
 impl Sandbox {
     /// What the program that printed `message` was refused. `own` are the folders that it had.
     pub fn denial(&self, message: &str, own: &[&Path]) -> Option<Denial> {
@@ -40,7 +51,7 @@ impl Sandbox {
         }
         let lower = message.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
-        let words = message.split(|c: char| c.is_whitespace() || "'\"`:,()".contains(c));
+        let words = words_in(message);
         let mut paths =
             words.filter(|word| word.starts_with('/') && !word.starts_with("//")).map(Path::new);
         let outside = paths.rfind(|path| !own.iter().any(|folder| path.starts_with(folder)));

@@ -41,7 +41,7 @@ mod seatbelt;
 mod usage;
 
 pub use access::Access;
-pub use denial::Denial;
+pub use denial::{Denial, says_absent, words_in};
 pub use process::{Limits, RunError};
 pub use sandbox::{Confinement, Job, Mount, Sandbox};
 pub use scratch::{Scratch, remove_tree};

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use qarail_runners::{Folders, Machine, names_in};
-use qarail_sandbox::Denial;
+use qarail_sandbox::{Denial, says_absent, words_in};
 
 use crate::lab::Rig;
 
 /// These differ for the tests, but not because they were kept back.
 const REPLACED: [&str; 5] = ["HOME", "PATH", "PWD", "PYTHONPATH", "TMPDIR"];
-const ABSENT: [&str; 4] = ["no such file", "enoent", "not found", "does not exist"];
 
 /// The hint for a failure with `message`, of a run that had `folders`.
 pub(crate) fn hint(message: &str, rig: &Rig<'_>, folders: &Folders) -> Option<String> {
@@ -38,12 +37,10 @@ pub(crate) fn hint(message: &str, rig: &Rig<'_>, folders: &Folders) -> Option<St
 
 /// A file that the test missed, and that the checkout has.
 fn ignored_file(message: &str, rig: &Rig<'_>, folders: &Folders) -> Option<String> {
-    let lower = message.to_lowercase();
-    if !ABSENT.iter().any(|phrase| lower.contains(phrase)) {
+    if !says_absent(message) {
         return None;
     }
-    let words = message.split(|c: char| c.is_whitespace() || "'\"`:,()".contains(c));
-    for word in words.filter(|word| word.contains(['.', '/']) && !word.contains("..")) {
+    for word in words_in(message).filter(|word| word.contains(['.', '/']) && !word.contains("..")) {
         let path = Path::new(&folders.tree).join(&folders.project).join(word);
         let Some(path) = path.strip_prefix(&folders.tree).ok().and_then(Path::to_str) else {
             continue;
