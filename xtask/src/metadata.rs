@@ -30,11 +30,11 @@ pub(crate) fn manifests(arguments: &[&str]) -> Result<Vec<Manifest>> {
     Ok(serde_json::from_str::<Metadata>(&json)?.packages)
 }
 
-/// What `packages` depend on through `edges`, and they themselves, each as `NAME vVERSION [FEATURES]`.
-pub(crate) fn tree(packages: &[&str], edges: &str) -> Result<BTreeSet<String>> {
+/// What `package` depends on through `edges`, and it itself, each as `NAME vVERSION [FEATURES]`.
+pub(crate) fn tree(package: &str, edges: &str) -> Result<BTreeSet<String>> {
     let mut command = cargo();
     command.args(["tree", "--prefix=none", "--format={p} [{f}]", "--edges", edges]);
-    let text = output(command.args(packages.iter().flat_map(|package| ["-p", package])))?;
+    let text = output(command.args(["--package", package]))?;
     let lines = text.lines().filter(|line| !line.is_empty());
     Ok(lines.map(|line| line.trim_end_matches(" (*)").to_owned()).collect())
 }

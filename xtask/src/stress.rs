@@ -1,6 +1,6 @@
 //! The tracker server's stress test at full size. Its tests run a short form.
 
-#[path = "../../bins/qarail-tracker-mcp/tests/it/rig/mod.rs"]
+#[path = "../../bins/qarail/tests/it/tracker_server/rig/mod.rs"]
 mod rig;
 
 use std::time::Instant;

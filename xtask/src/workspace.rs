@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 pub(crate) const SERVERS: [&str; 4] = ["contract", "env", "vcs", "tracker"];
 
-/// The programs that users install. Each is the one binary of the package of its name.
+/// The programs that users install. All are binaries of the package `qarail`.
 pub(crate) const PROGRAMS: [&str; 5] =
     ["qarail", "qarail-contract-mcp", "qarail-env-mcp", "qarail-vcs-mcp", "qarail-tracker-mcp"];
 
@@ -63,13 +63,7 @@ impl Programs {
 
     /// Built as `cargo install` would, without the features that only tests turn on.
     pub(crate) fn release() -> Result<Self> {
-        Self::release_of(&PROGRAMS)
-    }
-
-    /// The same, where only some of the programs are needed.
-    pub(crate) fn release_of(programs: &[&str]) -> Result<Self> {
-        let packages = programs.iter().flat_map(|package| ["-p", package]);
-        run(cargo().args(["build", "--release", "--locked"]).args(packages))?;
+        run(cargo().args(["build", "--release", "--locked", "--package", "qarail"]))?;
         Ok(Self(target_dir().join("release")))
     }
 

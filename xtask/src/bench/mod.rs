@@ -56,10 +56,7 @@ enum Benchmark {
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
         let benchmark = self.benchmark.unwrap_or(Benchmark::Servers);
-        let programs = match benchmark {
-            Benchmark::Prove { .. } => Programs::release_of(&["qarail"])?,
-            _ => Programs::release()?,
-        };
+        let programs = Programs::release()?;
         match benchmark {
             Benchmark::Prove { rounds } => prove::run(&programs, rounds),
             Benchmark::Servers => servers::run(&programs).await,

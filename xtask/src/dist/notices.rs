@@ -8,7 +8,6 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::metadata::{self, Manifest};
-use crate::workspace::PROGRAMS;
 
 const HEAD: &str = "\
 qarail's programs contain the Rust standard library (MIT OR Apache-2.0) and the crates below. Each
@@ -16,7 +15,7 @@ text follows the list of the crates that carry it.
 ";
 
 pub(super) fn text(host: &str) -> Result<String> {
-    let tree = metadata::tree(&PROGRAMS, "normal,no-proc-macro")?;
+    let tree = metadata::tree("qarail", "normal,no-proc-macro")?;
     let is_linked = |package: &&Manifest| {
         let start = format!("{} v{} ", package.name, package.version);
         package.source.is_some() && tree.iter().any(|line| line.starts_with(&start))

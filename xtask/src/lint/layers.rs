@@ -62,7 +62,7 @@ pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
     for member in members.iter().filter(|member| layer(&member.manifest_path).is_some()) {
         let user = Package { name: &member.name, layer: layer(&member.manifest_path) };
         // Asked for alone, a package has the features that a program outside would give it.
-        let tree = metadata::tree(&[user.name], "normal")?;
+        let tree = metadata::tree(user.name, "normal")?;
         let names = tree.iter().filter_map(|line| line.split(' ').next());
         for name in names.filter(|name| *name != user.name) {
             let rule = broken_rule(user, Package { name, layer: layer_of(name) });

@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::Result;
 
 use super::layers::layer;
-use crate::metadata::{self, Manifest};
-use crate::workspace::{LICENCES, PROGRAMS};
+use crate::metadata::Manifest;
+use crate::workspace::LICENCES;
 
 pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
     let mut faults = Vec::new();
@@ -16,16 +16,8 @@ pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
         for licence in LICENCES.into_iter().filter(|licence| !beside(licence).exists()) {
             faults.push(format!("`{name}` has no link to {licence}"));
         }
-        if !PROGRAMS.contains(&name) && !has_example(&fs::read_to_string(beside("src/lib.rs"))?) {
+        if name != "qarail" && !has_example(&fs::read_to_string(beside("src/lib.rs"))?) {
             faults.push(format!("the docs of `{name}` open with no example that runs"));
-        }
-    }
-    let together = metadata::tree(&PROGRAMS, "normal,build")?;
-    for program in PROGRAMS {
-        for odd in metadata::tree(&[program], "normal,build")?.difference(&together) {
-            faults.push(format!(
-                "`{program}` alone builds `{odd}`; add the other programs' features to crates/features"
-            ));
         }
     }
     Ok(faults)

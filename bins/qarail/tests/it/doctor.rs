@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use crate::project::{contents, qarail, shop, with_files};
-use crate::ticket::rig::fake::Fault;
-use crate::ticket::rig::{Backend, Rig};
+use crate::tracker_server::rig::fake::Fault;
+use crate::tracker_server::rig::{Backend, Rig};
 
 const SECRET: &str = "correct-horse-42";
 

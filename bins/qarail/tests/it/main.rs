@@ -1,8 +1,10 @@
-//! The `qarail` binary.
+//! The five programs, as built.
 #![cfg(test)]
 
+mod contract_server;
 mod diff;
 mod doctor;
+mod env_server;
 mod frozen;
 mod import;
 mod init;
@@ -15,3 +17,5 @@ mod state;
 mod surface;
 mod task;
 mod ticket;
+mod tracker_server;
+mod vcs_server;

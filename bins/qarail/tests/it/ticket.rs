@@ -1,8 +1,5 @@
 //! `qarail ticket` and `qarail ledger verify`.
 
-#[path = "../../../qarail-tracker-mcp/tests/it/rig/mod.rs"]
-pub(crate) mod rig;
-
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,8 +9,8 @@ use qarail_tracker_tools::{Comment, CreateIssue, CreatedIssue, Transition};
 use serde_json::{Value, json};
 use sqlx::{AnyConnection, Connection};
 
-use self::rig::fake::Fault;
-use self::rig::{Backend, Rig};
+use crate::tracker_server::rig::fake::Fault;
+use crate::tracker_server::rig::{Backend, Rig};
 
 /// The exit code, and all that was printed.
 async fn qarail(rig: &Rig, arguments: &str) -> Result<(i32, String)> {

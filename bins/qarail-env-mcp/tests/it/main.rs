@@ -1,6 +1,0 @@
-//! The env server's binary, through an MCP client. What needs Docker is in `cargo xtask e2e`.
-#![cfg(test)]
-
-mod calls;
-mod replay;
-mod stack;

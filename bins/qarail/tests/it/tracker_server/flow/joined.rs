@@ -1,0 +1,164 @@
+//! The engine with tickets and the checkout.
+
+use anyhow::Result;
+use qarail_testkit::Scratch;
+use serde_json::{Value, json};
+
+use super::new_task;
+use crate::tracker_server::start;
+
+const TEAM: &str = "
+agents:
+  DEV:
+    flow_role: developer
+    policy:
+      {write_paths: [api], branch_patterns: ['fix/*'], may_open_pr: true, may_transition_tickets: true}
+  TIMID: {flow_role: developer}
+  QA: {flow_role: qa}
+  PM: {flow_role: cell_pm, policy: {may_transition_tickets: true}}
+";
+
+/// A published project with a ticket, on a new branch.
+async fn project() -> Result<Scratch> {
+    let scratch = Scratch::with_config(TEAM)?;
+    scratch.publish()?;
+    let ticket = json!({"title": "No tax is charged", "body": "Totals lack it."});
+    start(&scratch, "SOLO").await?.call("create_issue", ticket).await?;
+    scratch.git(&["switch", "--quiet", "--create", "fix/tax"])?;
+    Ok(scratch)
+}
+
+fn commit(scratch: &Scratch, path: &str, content: &str) -> Result<String> {
+    scratch.write(path, content)?;
+    scratch.git(&["add", path])?;
+    scratch.git(&["commit", "--quiet", "--message", "Charge tax"])?;
+    scratch.git(&["rev-parse", "HEAD"])
+}
+
+async fn ticket_status(scratch: &Scratch) -> Result<Value> {
+    let ticket = scratch.store().read().await?.ticket(&"QA-1".parse()?).await?;
+    Ok(json!(ticket.unwrap().status))
+}
+
+#[tokio::test]
+async fn the_ticket_follows_and_the_reviewer_sees_the_commit_that_was_proposed() -> Result<()> {
+    let scratch = project().await?;
+    let id = new_task(&scratch, Some("QA-1")).await?;
+    let (task, claim) = (json!({"task_id": id}), json!({"task_id": id, "plan": "Add 20%"}));
+    let (dev, qa) = (start(&scratch, "DEV").await?, start(&scratch, "QA").await?);
+    let main = scratch.git(&["rev-parse", "origin/main"])?;
+
+    let claimed = dev.call("i_will_work_on", claim).await?;
+    assert!(claimed["next"].as_str().unwrap().contains("`open_pr`"));
+    assert_eq!(ticket_status(&scratch).await?, "in_progress");
+    dev.refusal("conflict", "open_pr", task.clone()).await?;
+    commit(&scratch, "api/tax.py", "TAX = 0.1\n")?;
+    let opened = dev.call("open_pr", task.clone()).await?;
+    assert_eq!(opened["evidence"]["pull_request"]["opened"], false);
+    assert_eq!(dev.call("open_pr", task.clone()).await?["repeated"], true);
+
+    let head = commit(&scratch, "api/tax.py", "TAX = 0.2\n")?;
+    let stale = dev.refusal("tracing_gap", "i_am_done", task.clone()).await?;
+    assert_eq!(stale["missing"], json!(["NO_PR"]));
+    dev.call("open_pr", task.clone()).await?;
+    dev.call("i_am_done", task.clone()).await?;
+    assert_eq!(ticket_status(&scratch).await?, "in_review");
+
+    commit(&scratch, "api/tax.py", "TAX = 0.3\n")?;
+    let evidence = qa.call("claim_review", task).await?["evidence"].take();
+    assert!(evidence["diff"].as_str().unwrap().contains("+TAX = 0.2"), "{evidence:#}");
+    assert_eq!(
+        (&evidence["head"], &evidence["files_changed"]),
+        (&json!(head), &json!(["api/tax.py"]))
+    );
+
+    let verdict = json!({"task_id": id, "notes": "Right"});
+    qa.call("pass", verdict.clone()).await?;
+    start(&scratch, "PM").await?.call("complete", verdict).await?;
+    assert_eq!(ticket_status(&scratch).await?, "resolved");
+    assert_eq!(scratch.git(&["-C", "../remote.git", "rev-parse", "main"])?, main);
+    Ok(())
+}
+
+#[tokio::test]
+async fn policy_binds_the_ticket_and_the_pull_request() -> Result<()> {
+    let scratch = project().await?;
+    commit(&scratch, "web/page.js", "outside the policy\n")?;
+    for (agent, ticket, rule) in [
+        ("TIMID", Some("QA-1"), "may_open_pr"),
+        ("DEV", None, "write_paths"),
+        ("DEV", Some("QA-1"), "write_paths"),
+    ] {
+        let (client, id) = (start(&scratch, agent).await?, new_task(&scratch, ticket).await?);
+        let claimed = client.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
+        if agent == "TIMID" {
+            assert!(claimed["warning"].as_str().unwrap().contains("may not move tickets"));
+            assert_eq!(ticket_status(&scratch).await?, "open");
+        }
+        let denied = client.refusal("denied", "open_pr", json!({"task_id": id})).await?;
+        assert_eq!(
+            (&denied["rule"], &denied["current_state"]),
+            (&json!(rule), &json!("in_progress"))
+        );
+        client.call("unclaim", json!({"task_id": id})).await?;
+    }
+    assert_eq!(scratch.ledger("denial").await?.len(), 3);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_diff_that_cannot_be_had_does_not_stop_a_review() -> Result<()> {
+    let scratch = project().await?;
+    let id = new_task(&scratch, None).await?;
+    let (dev, task) = (start(&scratch, "DEV").await?, json!({"task_id": id}));
+    dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
+    let head = commit(&scratch, "api/tax.py", "TAX = 0.2\n")?;
+    assert_eq!(dev.call("open_pr", task.clone()).await?["evidence"]["head"], head);
+    dev.call("i_am_done", task.clone()).await?;
+
+    std::fs::remove_dir_all(scratch.root().join(".git"))?;
+    let claimed = start(&scratch, "QA").await?.call("claim_review", task).await?;
+    assert!(claimed["evidence"]["pr_diff_summary"].as_str().unwrap().starts_with("no diff"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_developer_with_two_tasks_is_told_whose_branch_is_whose() -> Result<()> {
+    let scratch = project().await?;
+    let (one, two) = (new_task(&scratch, Some("QA-1")).await?, new_task(&scratch, None).await?);
+    let (dev, qa) = (start(&scratch, "DEV").await?, start(&scratch, "QA").await?);
+    let claim = |id| dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"}));
+    let hand_in = |id| dev.call("i_am_done", json!({"task_id": id}));
+
+    assert!(claim(&one).await?["next"].as_str().unwrap().contains("ticket `QA-1`"));
+    commit(&scratch, "api/tax.py", "TAX = 0.1\n")?;
+    assert!(hand_in(&one).await?["warning"].is_null());
+    claim(&two).await?;
+    assert!(hand_in(&two).await?["warning"].as_str().unwrap().contains("branch of `T-1`"));
+
+    qa.call("claim_review", json!({"task_id": one})).await?;
+    qa.call("fail", json!({"task_id": one, "issues": ["Too low"]})).await?;
+    assert_eq!(ticket_status(&scratch).await?, "in_review");
+    assert!(claim(&one).await?["next"].as_str().unwrap().contains("`fix/tax`"));
+    // The reviewer might not move it, and the developer may.
+    assert_eq!(ticket_status(&scratch).await?, "in_progress");
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_fix_for_a_restricted_ticket_is_neither_advised_nor_allowed_to_be_published()
+-> Result<()> {
+    let scratch = project().await?;
+    let ticket = json!({"title": "Injection", "body": "In the login.", "security_relevant": true});
+    let ticket = start(&scratch, "SOLO").await?.call("create_issue", ticket).await?;
+    let id = new_task(&scratch, ticket["key"].as_str()).await?;
+    let dev = start(&scratch, "DEV").await?;
+    let claimed = dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
+    assert!(claimed["next"].as_str().unwrap().contains("`i_am_done`"));
+
+    commit(&scratch, "api/login.py", "QUOTED = True\n")?;
+    let denied = dev.refusal("denied", "open_pr", json!({"task_id": id})).await?;
+    assert_eq!(denied["rule"], "restricted_ticket");
+    assert!(denied["remediate"].as_str().unwrap().contains("`i_am_done`"));
+    Ok(())
+}

@@ -1,0 +1,16 @@
+//! The vcs server's binary, through an MCP client, on real repositories with a bare remote.
+
+mod branches;
+mod budgets;
+mod commits;
+mod flow;
+mod github;
+mod proof;
+mod pull_requests;
+mod pushes;
+mod random;
+mod reading;
+mod shop;
+mod status;
+mod stopping;
+mod writing;
