@@ -23,7 +23,7 @@ mod token;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use qarail_context::{Options, ToolError, program};
+use qarail_context::{Options, ToolError};
 
 /// Proves fixes, compares API descriptions, and shows and steers what qarail's agents do.
 #[derive(Parser)]
@@ -97,11 +97,11 @@ impl Command {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Arguments { command, options } = program::parse(Arguments::command());
+    let Arguments { command, options } = qarail_program::parse(Arguments::command());
     // Dropping the command on a signal ends its subprocesses, which the signal does not reach.
     let outcome = tokio::select! {
         outcome = command.run(options) => outcome,
-        Some(code) = async { Some(program::signalled().ok()?.await) } => Ok(code),
+        Some(code) = async { Some(qarail_program::signalled().ok()?.await) } => Ok(code),
     };
     outcome.unwrap_or_else(|error| {
         output::complain(&error);

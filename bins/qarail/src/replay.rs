@@ -2,9 +2,10 @@
 
 use std::process::ExitCode;
 
-use qarail_context::{Bounded, Context, Options, ToolError, gate};
+use qarail_checks::Outcome;
+use qarail_context::{Bounded, Context, Options, ToolError};
 use qarail_env_tools::Replay;
-use qarail_proof::Outcome;
+use qarail_prover::checks;
 use qarail_tracker::TicketKey;
 use serde_json::json;
 
@@ -85,7 +86,7 @@ async fn resolved(context: &Context) -> Result<Vec<String>, ToolError> {
                 continue;
             };
             // One that cannot be read is tried too, so that its error is reported.
-            if !gate::cited_checks(context, &envelope).await?.is_empty()
+            if !checks::cited_by(context, &envelope).await?.is_empty()
                 && tickets.get(&key).await.ok().is_none_or(|ticket| ticket.status.is_fixed())
             {
                 keys.push(key.to_string());

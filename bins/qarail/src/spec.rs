@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use qarail_checks::is_json;
 use qarail_context::{Call, Context, Effect, Tool, ToolError};
 use qarail_contract::Spec;
 use qarail_contract::evidence::Shape;
 use qarail_contract::model::{Direction, Operation};
 use qarail_contract_tools::load_confined;
-use qarail_proof::is_json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

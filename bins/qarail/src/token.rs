@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use qarail_context::token::{self, Token};
 use qarail_context::{Context, Options, ToolError};
+use qarail_store::token::{self, Token};
 use serde_json::json;
 
 use crate::output::print;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use qarail_context::{Caller, Clients, Code, Context, Options, ToolError, Toolset, program};
+use qarail_context::{Caller, Clients, Code, Context, Options, ToolError, Toolset};
 use serde_json::{Value, json};
 use tracing::Level;
 
@@ -51,7 +51,7 @@ enum Command {
 /// Runs a server for `tools`, as its command line asks.
 pub fn main(tools: Toolset) -> ExitCode {
     let command = Arguments::command().name(format!("qarail-{}-mcp", tools.name()));
-    let arguments: Arguments = program::parse(command.about(tools.purpose()));
+    let arguments: Arguments = qarail_program::parse(command.about(tools.purpose()));
     let is_shared = arguments.command.is_none() && arguments.http.address.is_some();
     arguments.logging.start(if is_shared { Level::INFO } else { Level::WARN });
 
@@ -61,8 +61,8 @@ pub fn main(tools: Toolset) -> ExitCode {
         runtime.worker_threads(2);
     }
     let served = runtime.enable_all().build().and_then(|runtime| {
-        let code =
-            runtime.block_on(async { Ok(run(tools, arguments, program::signalled()?).await) });
+        let code = runtime
+            .block_on(async { Ok(run(tools, arguments, qarail_program::signalled()?).await) });
         // This drops every task, which ends their subprocesses. It cannot wait for ever: a thread
         // that is blocked on reading input never returns.
         runtime.shutdown_timeout(stdio::SHUTDOWN_TIMEOUT);

@@ -147,7 +147,7 @@ impl Scratch {
 
     /// A new bearer token for the agent `name`.
     pub async fn token(&self, name: &str) -> Result<String> {
-        Ok(qarail_context::token::issue(&self.store(), &name.parse()?).await?)
+        Ok(qarail_store::token::issue(&self.store(), &name.parse()?).await?)
     }
 
     /// The ledger entries of this `kind`, from every run, as `qarail ledger --json` prints them.

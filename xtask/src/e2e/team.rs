@@ -19,14 +19,23 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     println!("ok  writes fail closed while the database is down, and recover by themselves");
     outages::run(programs, 24, 1).await?;
 
-    for package in ["qarail"] {
-        let mut tests = Command::new(integration_tests(package)?);
-        // A proof uses no store, and its tests take minutes.
-        tests.args(["--quiet", "--skip", "prove::", "--skip", "vcs_server::", "--skip", "env_server::", "--skip", "contract_server::"]);
-        tests.current_dir(workspace::root().join("bins").join(package));
-        workspace::run(tests.env(Scratch::POSTGRES, postgres.url()))?;
-        println!("ok  the tests of {package} pass on PostgreSQL");
-    }
+    let package = "qarail";
+    let mut tests = Command::new(integration_tests(package)?);
+    // A proof uses no store, and its tests take minutes.
+    tests.args([
+        "--quiet",
+        "--skip",
+        "prove::",
+        "--skip",
+        "vcs_server::",
+        "--skip",
+        "env_server::",
+        "--skip",
+        "contract_server::",
+    ]);
+    tests.current_dir(workspace::root().join("bins").join(package));
+    workspace::run(tests.env(Scratch::POSTGRES, postgres.url()))?;
+    println!("ok  the tests of {package} pass on PostgreSQL");
     Ok(())
 }
 

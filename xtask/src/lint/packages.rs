@@ -6,9 +6,12 @@ use anyhow::Result;
 
 use super::layers::layer;
 use crate::metadata::Manifest;
-use crate::workspace::LICENCES;
+use crate::workspace::{self, LICENCES};
+
+const INTERNAL: &str = "This crate is internal to qarail";
 
 pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
+    let embedding = fs::read_to_string(workspace::root().join("docs/embedding.md"))?;
     let mut faults = Vec::new();
     for member in members.iter().filter(|member| layer(&member.manifest_path).is_some()) {
         let name = member.name.as_str();
@@ -16,11 +19,24 @@ pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
         for licence in LICENCES.into_iter().filter(|licence| !beside(licence).exists()) {
             faults.push(format!("`{name}` has no link to {licence}"));
         }
-        if name != "qarail" && !has_example(&fs::read_to_string(beside("src/lib.rs"))?) {
+        if name == "qarail" {
+            continue;
+        }
+        let source = fs::read_to_string(beside("src/lib.rs"))?;
+        if !has_example(&source) {
             faults.push(format!("the docs of `{name}` open with no example that runs"));
+        }
+        if is_in_a_table(&embedding, name) == source.contains(INTERNAL) {
+            faults.push(format!(
+                "`{name}` has either to be listed in docs/embedding.md, or to say \"{INTERNAL}\""
+            ));
         }
     }
     Ok(faults)
+}
+
+fn is_in_a_table(page: &str, package: &str) -> bool {
+    page.lines().any(|line| line.starts_with('|') && line.contains(&format!("`{package}`")))
 }
 
 fn has_example(source: &str) -> bool {

@@ -1,10 +1,10 @@
 //! Checks of the application: that it can be started, answers, and lets each role in.
 
+use qarail_checks::{Method, Request, Step};
 use qarail_config::{AuthMode, Mode, WebUrl};
 use qarail_context::{Context, ToolError};
 use qarail_env_tools::{Outline, Status, leftovers};
 use qarail_policy::{Agent, ControlEnvironment};
-use qarail_proof::{Method, Request, Step};
 use qarail_target::Target;
 
 use super::verdict::{Outcome, Verdict};

@@ -1,18 +1,17 @@
 //! Checks of where work goes: the git remote, the tracker and the forge. Each only reads.
 
 use qarail_config::VcsBackend;
-use qarail_context::{Context, checkout};
-use qarail_exec::Command;
-use qarail_repo::RepoError;
+use qarail_context::Context;
+use qarail_repo::{RepoError, require_git};
 use qarail_tracker::Query;
 use qarail_vcs_tools::reach_forge;
 
 use super::verdict::{Outcome, Verdict};
 
 pub(super) async fn git(context: &Context) -> Outcome {
-    Command::new("git").arg("--version").output().await?;
+    require_git().await?;
     let remote = &context.config().vcs.remote;
-    let repo = match checkout::repo(context) {
+    let repo = match context.repo() {
         Err(error @ RepoError::NotACheckout { .. }) => {
             let next = "run `git init` and commit, or give `--root` the top of a checkout";
             return Ok(Verdict::warn(error.to_string(), next));
@@ -30,9 +29,9 @@ pub(super) async fn git(context: &Context) -> Outcome {
         }
         survey => survey?,
     };
-    let default_branch = repo.trunk(survey.default_branch())?.name;
+    let default_branch = repo.default_branch(survey.default_branch())?.name;
     if survey.tip(&default_branch).is_none() && survey.default_branch() != Some(&default_branch) {
-        return Err(RepoError::NoRemoteTrunk(default_branch).into());
+        return Err(RepoError::DefaultBranchNotPushed(default_branch).into());
     }
     Ok(Verdict::ok(format!(
         "the remote `{remote}` answers, and the default branch is `{default_branch}`"

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use qarail_context::ToolError;
-use qarail_context::checkout::Binding;
 use qarail_envelope::Envelope;
 use qarail_flow::{Task, TaskId};
+use qarail_store::Binding;
 use qarail_store::{Entry, Reader, RunName};
 use qarail_tracker::{Ticket, TicketKey};
 

@@ -1,8 +1,9 @@
 //! What a finding cites.
 
+use qarail_checks::ANONYMOUS;
 use qarail_context::{ToolError, page};
 use qarail_envelope::Evidence;
-use qarail_proof::{ANONYMOUS, RecordedCheck, RecordedTests, StoredCheck};
+use qarail_proof::{RecordedCheck, RecordedTests, StoredCheck};
 use qarail_store::{Artifact, Reader, Source};
 
 use super::page::{Block, Line, Tone};

@@ -1,6 +1,7 @@
 //! A finding's replays, and what they prove.
 
-use qarail_proof::{Claim, Outcome, Proof, Replay};
+use qarail_checks::Outcome;
+use qarail_proof::{Claim, Proof, Replay};
 use qarail_tracker::{Event, Ticket};
 
 use super::page::{Block, Line, Step, Tone};

@@ -1,6 +1,6 @@
 //! How times, commits, statuses and outcomes are shown, wherever they stand.
 
-use qarail_proof::Outcome;
+use qarail_checks::Outcome;
 use qarail_tracker::Status;
 
 use super::page::Tone;

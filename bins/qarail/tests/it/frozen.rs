@@ -2,10 +2,11 @@
 //! new field a default, or add a migration. Private records are checked beside their types.
 
 use anyhow::Result;
-use qarail_context::checkout::{Binding, Writes};
-use qarail_context::{Code, Context, Options, token};
+use qarail_context::{Code, Context, Options};
 use qarail_flow::TaskId;
 use qarail_proof::StoredCheck;
+use qarail_store::token;
+use qarail_store::{Binding, Writes};
 use qarail_store::{Source, Stage};
 use qarail_testkit::{FrozenStore, Scratch};
 use qarail_tracker_tools::{CreateIssue, GetIssue, Search};

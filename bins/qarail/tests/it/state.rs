@@ -1,7 +1,8 @@
 //! `qarail run`, `qarail ledger`, `qarail token` and `qarail state`.
 
 use anyhow::{Result, ensure};
-use qarail_context::{Context, Options, token};
+use qarail_context::{Context, Options};
+use qarail_store::token;
 use qarail_testkit::Scratch;
 use qarail_tracker_tools::{CreateIssue, GetArtifact, PutArtifact, Search};
 use serde_json::Value;

@@ -114,7 +114,7 @@ impl Command {
             Err(_) => Err(CommandError::Timeout {
                 program,
                 after: self.deadline,
-                last_words: output_tail(&stdout, &stderr),
+                output_tail: output_tail(&stdout, &stderr),
             }),
         }
     }
@@ -213,7 +213,7 @@ pub struct Output {
 
 impl Output {
     /// The end of its standard error, or else of its standard output, for an error message.
-    pub fn last_words(&self) -> String {
+    pub fn output_tail(&self) -> String {
         output_tail(&self.stdout, &self.stderr)
     }
 }
@@ -238,8 +238,8 @@ pub enum CommandError {
     NotFound { program: String },
     #[error("could not run `{program}`: {cause}")]
     Io { program: String, cause: io::Error },
-    #[error("`{program}` was stopped after {after:.0?}; it last printed: {last_words}")]
-    Timeout { program: String, after: Duration, last_words: String },
+    #[error("`{program}` was stopped after {after:.0?}; it last printed: {output_tail}")]
+    Timeout { program: String, after: Duration, output_tail: String },
 }
 
 impl Fault for CommandError {

@@ -3,7 +3,7 @@
 //! Everything here has a deadline and a bound on its output, and ends when its future is dropped.
 //! Nothing here knows qarail's domain.
 //!
-//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use std::time::Duration;
@@ -25,10 +25,7 @@ mod command;
 mod file;
 mod http;
 
-#[doc(hidden)]
-pub use self::{
-    captured::Captured,
-    command::{Command, CommandError, Output},
-    file::{FileLock, write_atomically},
-    http::{HttpClient, HttpError, Limits},
-};
+pub use captured::Captured;
+pub use command::{Command, CommandError, Output};
+pub use file::{FileLock, write_atomically};
+pub use http::{HttpClient, HttpError, Limits};

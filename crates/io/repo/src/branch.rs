@@ -10,7 +10,7 @@ use crate::repo::commit_id;
 use crate::{Repo, RepoError, Result};
 
 /// Tried in turn where neither the config nor the remote names the default branch.
-pub(crate) const USUAL_TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
+pub(crate) const USUAL_DEFAULT_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
 /// What is checked out.
 #[derive(Debug, Clone)]
@@ -36,7 +36,7 @@ impl Head {
 /// The default branch.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Trunk {
+pub struct DefaultBranch {
     /// The short name, such as `main`.
     pub name: String,
     /// The commits that it is known to have reached.
@@ -122,21 +122,21 @@ impl Repo {
     }
 
     /// The default branch as this checkout knows it, given the one that the remote names.
-    pub fn trunk(&self, remote_default: Option<&str>) -> Result<Trunk> {
+    pub fn default_branch(&self, remote_default: Option<&str>) -> Result<DefaultBranch> {
         let named = self.settings.default_branch.as_deref().or(remote_default);
-        let candidates = named.map_or(USUAL_TRUNKS.to_vec(), |name| vec![name]);
+        let candidates = named.map_or(USUAL_DEFAULT_BRANCHES.to_vec(), |name| vec![name]);
         for name in candidates {
             let tips = self.tips(name);
             if !tips.is_empty() {
-                return Ok(Trunk { name: name.to_owned(), tips });
+                return Ok(DefaultBranch { name: name.to_owned(), tips });
             }
         }
-        Err(RepoError::NoTrunk(named.unwrap_or(USUAL_TRUNKS[0]).to_owned()))
+        Err(RepoError::DefaultBranchMissing(named.unwrap_or(USUAL_DEFAULT_BRANCHES[0]).to_owned()))
     }
 
     /// The default branch, by what this checkout has noted of the remote.
-    pub fn known_trunk(&self) -> Result<Trunk> {
-        self.trunk(self.noted_default_branch().as_deref())
+    pub fn known_default_branch(&self) -> Result<DefaultBranch> {
+        self.default_branch(self.noted_default_branch().as_deref())
     }
 
     /// The merge, rebase or the like that a person has begun here.

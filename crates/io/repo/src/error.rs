@@ -23,6 +23,10 @@ pub enum RepoError {
     InProgress(&'static str),
     #[error("`{}` exists, so git is running or has crashed here", .0.display())]
     Locked(PathBuf),
+    #[error("another call is still changing or testing the checkout")]
+    Busy,
+    #[error("could not lock `{}`: {cause}", path.display())]
+    CannotLock { path: PathBuf, cause: io::Error },
     #[error("the branch `{0}` exists already")]
     BranchExists(String),
     #[error("there is no branch `{0}`")]
@@ -36,7 +40,7 @@ pub enum RepoError {
     #[error("the two revisions have no common ancestor")]
     Unrelated,
     #[error("the default branch `{0}` was not found, so the branch's changes cannot be counted")]
-    NoTrunk(String),
+    DefaultBranchMissing(String),
     #[error("`{}` is in no git checkout: {cause}", folder.display())]
     NoRepository { folder: PathBuf, cause: String },
     #[error("`{}` names no commit{}", revision.escape_debug(), if *is_shallow { " of this shallow clone" } else { "" })]
@@ -87,7 +91,7 @@ pub enum RepoError {
     #[error("the remote `{remote}` did not accept the credentials: {said}")]
     Unauthorized { remote: String, said: String },
     #[error("the remote has no default branch `{0}`, so a push would publish the whole history")]
-    NoRemoteTrunk(String),
+    DefaultBranchNotPushed(String),
     #[error("the push was rejected: the remote's `{0}` has commits that this checkout lacks")]
     Diverged(String),
     #[error("the remote rejected the push: {0}")]
@@ -126,11 +130,14 @@ impl Fault for RepoError {
             NoMergeBase | NoDefaultBranch | MissingObject(_) => Code::NotFound,
             HistoryTooLong(_) | TooLarge { .. } => Code::Limit,
             Detached(_) | Unborn(_) | InProgress(_) | Locked(_) | BranchExists(_) => Code::Conflict,
-            CheckedOutElsewhere { .. } | Unrelated | NoTrunk(_) | Git { .. } => Code::Conflict,
-            Hook { .. } | NoRemoteTrunk(_) | Diverged(_) | Rejected(_) => Code::Conflict,
+            CheckedOutElsewhere { .. } | Unrelated | DefaultBranchMissing(_) | Git { .. } => {
+                Code::Conflict
+            }
+            Hook { .. } | DefaultBranchNotPushed(_) | Diverged(_) | Rejected(_) => Code::Conflict,
             NotACheckout { .. } | Unreadable(_) | Io { .. } | Signing(_) => Code::Unavailable,
             NoRemote(_) | Unreachable { .. } | Unauthorized { .. } => Code::Unavailable,
-            LargeFiles(_) => Code::Unavailable,
+            LargeFiles(_) | CannotLock { .. } => Code::Unavailable,
+            Busy => Code::Conflict,
             Stalled { .. } => Code::Timeout,
             PushUnanswered { .. } => Code::OutcomeUnknown,
             Program(error) => error.code(),
@@ -146,6 +153,8 @@ impl Fault for RepoError {
             }
             Detached(_) => "call `create_branch`, or `switch_branch` for a branch that exists",
             Unborn(_) => "ask a person to make the first commit on the default branch",
+            Busy => "try again once it has ended",
+            CannotLock { .. } => "check that the state folder is writable",
             InProgress(_) => "ask a person to finish or abort it",
             Locked(_) => "try again; if no git is running, a person should delete that file",
             BranchExists(_) => "call `switch_branch` to go on with it, or choose another name",
@@ -155,7 +164,9 @@ impl Fault for RepoError {
             CheckedOutElsewhere { .. } => "call `create_branch` with it as `from_ref`",
             BadRevision(_) | NoRevision(_) => "name a branch, tag or commit; see `list_branches`",
             Unrelated => "name two revisions of one history, or deepen a shallow clone",
-            NoTrunk(_) => "ask the operator to fetch it, or to set `target.default_branch`",
+            DefaultBranchMissing(_) => {
+                "ask the operator to fetch it, or to set `target.default_branch`"
+            }
             NoRepository { .. } => "run it inside the repository, or name that with `--root`",
             UnknownRevision { is_shallow: false, .. } => {
                 "name a branch, tag or commit that `git log --all` shows, or fetch it first"
@@ -183,7 +194,9 @@ impl Fault for RepoError {
             NoRemote(_) => "ask the operator to add it, or to set `vcs.remote`",
             Unreachable { .. } => "check the remote's address and the network, then try again",
             Unauthorized { .. } => "ask the operator to renew git's token or key for this remote",
-            NoRemoteTrunk(_) => "ask a person to push it first, or to set `target.default_branch`",
+            DefaultBranchNotPushed(_) => {
+                "ask a person to push it first, or to set `target.default_branch`"
+            }
             Diverged(_) => {
                 "there is no force-push: push under a new name, or ask a person to merge"
             }

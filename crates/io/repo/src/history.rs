@@ -10,7 +10,7 @@ use qarail_policy::git::{CommitId, FileChange, History, PastCommit, RepoPath};
 use crate::content::stored_change;
 use crate::repo::{commit_id, object_id};
 use crate::tree::{Entry, diff_trees, tree_of};
-use crate::{Repo, RepoError, Result, Trunk};
+use crate::{DefaultBranch, Repo, RepoError, Result};
 
 const MAX_COMMITS: usize = 1000;
 const MAX_ADDED_BYTES: usize = 256 << 20;
@@ -31,7 +31,11 @@ pub struct LogEntry {
 
 impl Repo {
     /// Everything that `head` has and the default branch lacks.
-    pub async fn history(&self, head: &CommitId, default_branch: &Trunk) -> Result<History> {
+    pub async fn history(
+        &self,
+        head: &CommitId,
+        default_branch: &DefaultBranch,
+    ) -> Result<History> {
         let head = object_id(head)?;
         let default_tips = default_branch.tips.iter().map(object_id).collect::<Result<Vec<_>>>()?;
         self.read(move |_, git| history(git, head, &default_tips)).await

@@ -4,8 +4,7 @@
 //! credential helpers work as they do for a person. Each method that changes something takes the
 //! [`Permit`](qarail_policy::Permit) for that change, and reads what to do from the permit.
 //!
-//! The items shown here are the ones that tools take or return. The rest, which the example uses,
-//! serve qarail's own crates: they are hidden, and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_repo::{Repo, Settings};
@@ -33,10 +32,13 @@ mod files;
 mod history;
 mod hooks;
 mod listings;
+mod lock;
+mod memory;
 mod patch;
 mod program;
 mod remote;
 mod repo;
+mod revision;
 pub mod scratch;
 mod staged;
 mod status;
@@ -45,18 +47,18 @@ mod tree;
 
 pub use status::FileState;
 
-#[doc(hidden)]
-pub use self::{
-    branch::{Head, Trunk},
-    commit::{NewCommit, Snapshot},
-    diff::{Comparison, Delta},
-    error::RepoError,
-    history::LogEntry,
-    hooks::Occasion,
-    listings::Listings,
-    remote::Survey,
-    repo::{Repo, Settings},
-    status::FileStatus,
-};
+pub use branch::{DefaultBranch, Head};
+pub use commit::{NewCommit, Snapshot};
+pub use diff::{Comparison, Delta};
+pub use error::RepoError;
+pub use history::LogEntry;
+pub use hooks::Occasion;
+pub use lock::CheckoutLock;
+pub use memory::Memory;
+pub use program::require_git;
+pub use remote::Survey;
+pub use repo::{Repo, Settings};
+pub use revision::Revision;
+pub use status::FileStatus;
 
 type Result<T, E = RepoError> = std::result::Result<T, E>;

@@ -26,7 +26,7 @@ pub(crate) type Known = HashMap<Stamp, Names>;
 
 /// Lets one [`Repo`](crate::Repo) after another skip listing the folders that have not changed.
 #[derive(Debug, Default)]
-pub struct Listings(Mutex<Arc<Known>>);
+pub(crate) struct Listings(Mutex<Arc<Known>>);
 
 impl Listings {
     pub(crate) fn known(&self) -> Arc<Known> {

@@ -96,6 +96,10 @@ impl Git {
         Self { command: self.command.input(bytes), ..self }
     }
 
+    pub(crate) fn max_output(self, bytes: usize) -> Self {
+        Self { command: self.command.max_output(bytes), ..self }
+    }
+
     /// Runs it to its end, however it exits.
     pub(crate) async fn output(self) -> Result<Output> {
         self.command.output().await.map_err(|error| match error {
@@ -119,8 +123,7 @@ impl Git {
     /// Runs it, and returns every byte that it printed if it succeeded.
     pub(crate) async fn bytes(self) -> Result<Vec<u8>> {
         let command = self.name;
-        let git = Self { command: self.command.max_output(MAX_LISTING), ..self };
-        let output = git.output().await?;
+        let output = self.max_output(MAX_LISTING).output().await?;
         if !output.status.success() {
             return Err(RepoError::Git { command, said: said(&output) });
         }
@@ -131,9 +134,15 @@ impl Git {
     }
 }
 
+/// Fails unless the git program can be started.
+pub async fn require_git() -> Result<()> {
+    Command::new("git").arg("--version").output().await?;
+    Ok(())
+}
+
 /// Git's complaint on one line, without its advice, which is for someone who has a shell.
 pub(crate) fn said(output: &Output) -> String {
-    let words = output.last_words();
+    let words = output.output_tail();
     let lines = words.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with("hint:"));
     lines.collect::<Vec<_>>().join(" | ")
 }

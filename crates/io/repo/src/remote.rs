@@ -7,10 +7,10 @@ use qarail_exec::Output;
 use qarail_policy::Permit;
 use qarail_policy::git::{CommitId, History, Push};
 
-use crate::branch::{USUAL_TRUNKS, branch_of};
+use crate::branch::{USUAL_DEFAULT_BRANCHES, branch_of};
 use crate::program::said;
 use crate::repo::object_id;
-use crate::{Repo, RepoError, Result, Trunk};
+use crate::{DefaultBranch, Repo, RepoError, Result};
 
 const LFS_POINTER: &str = "oid sha256:";
 
@@ -81,7 +81,7 @@ impl Repo {
             let said = "git would read its address as the name of another remote".to_owned();
             return Err(RepoError::Unreachable { remote: remote.clone(), said });
         }
-        let asked = branches.iter().copied().chain(USUAL_TRUNKS);
+        let asked = branches.iter().copied().chain(USUAL_DEFAULT_BRANCHES);
         let asked = asked.chain(self.settings.default_branch.as_deref());
         // Only version 2 of the protocol shows symbolic refs other than HEAD.
         let output = self
@@ -97,13 +97,13 @@ impl Repo {
     }
 
     /// The default branch as the remote has it, which is what is public already.
-    pub async fn remote_trunk(&self, survey: &Survey) -> Result<Trunk> {
+    pub async fn remote_default_branch(&self, survey: &Survey) -> Result<DefaultBranch> {
         let named = self.settings.default_branch.as_deref().or(survey.default_branch());
-        let usual = || USUAL_TRUNKS.into_iter().find(|name| survey.tip(name).is_some());
-        let name = named.or_else(usual).unwrap_or(USUAL_TRUNKS[0]);
+        let usual = || USUAL_DEFAULT_BRANCHES.into_iter().find(|name| survey.tip(name).is_some());
+        let name = named.or_else(usual).unwrap_or(USUAL_DEFAULT_BRANCHES[0]);
         let tip = self.fetch_tip(survey, name).await?;
-        let tip = tip.ok_or_else(|| RepoError::NoRemoteTrunk(name.to_owned()))?;
-        Ok(Trunk { name: name.to_owned(), tips: vec![tip] })
+        let tip = tip.ok_or_else(|| RepoError::DefaultBranchNotPushed(name.to_owned()))?;
+        Ok(DefaultBranch { name: name.to_owned(), tips: vec![tip] })
     }
 
     /// The remote's commit for `branch`, fetched if this repository lacks it. No ref moves.

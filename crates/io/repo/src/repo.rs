@@ -5,11 +5,10 @@ use std::time::Duration;
 use gix::{ObjectId, Repository, ThreadSafeRepository};
 use qarail_policy::git::CommitId;
 
-use crate::{Listings, RepoError, Result};
+use crate::{Memory, RepoError, Result};
 
 /// How a [`Repo`] behaves.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Settings {
     /// The remote that branches are pushed to.
     pub remote: String,
@@ -19,8 +18,8 @@ pub struct Settings {
     pub run_hooks: bool,
     /// How long one run of git, with its signer, hook or transfer, may take.
     pub deadline: Duration,
-    /// Share these between calls to make a status quicker.
-    pub listings: Arc<Listings>,
+    /// What earlier work on this checkout has learnt.
+    pub memory: Arc<Memory>,
 }
 
 impl Default for Settings {
@@ -30,7 +29,7 @@ impl Default for Settings {
             default_branch: None,
             run_hooks: false,
             deadline: Duration::from_secs(120),
-            listings: Arc::default(),
+            memory: Arc::default(),
         }
     }
 }

@@ -16,10 +16,11 @@ use qarail_policy::git::RepoPath;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::listings::Listings;
 use crate::staged::staged;
 use crate::sweep::sweep;
 use crate::tree::repo_path;
-use crate::{Listings, Repo, Result};
+use crate::{Repo, Result};
 
 /// How a file differs from its earlier version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -75,7 +76,7 @@ pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
     // People turn this setting off on file systems whose folders have unreliable timestamps.
     let listings = match git.config_snapshot().boolean("core.untrackedCache") {
         Some(false) => &Listings::default(),
-        _ => &repo.settings.listings,
+        _ => &repo.settings.memory.listings,
     };
     // Should the sweep fail, gix looks at everything, and names the cause if it fails too.
     let unknown = sweep(repo.root(), &mut index, listings).ok();

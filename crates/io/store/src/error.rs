@@ -30,6 +30,10 @@ pub enum StoreError {
     NothingToCopy,
     #[error("the store to copy to is not empty")]
     NotEmpty,
+    #[error("no token matches")]
+    NoToken,
+    #[error("the system gave no random bytes: {0}")]
+    NoRandomness(getrandom::Error),
     #[error("the store cannot be used: {0}")]
     Database(String),
     #[error("the store holds something that cannot be read: {0}")]
@@ -76,7 +80,7 @@ impl Fault for StoreError {
         match self {
             Self::Url | Self::Parameter { .. } | Self::Nul => Code::InvalidArgument,
             Self::Unconfirmed(_) => Code::OutcomeUnknown,
-            Self::NothingToCopy => Code::NotFound,
+            Self::NothingToCopy | Self::NoToken => Code::NotFound,
             Self::NotEmpty => Code::Conflict,
             _ => Code::Unavailable,
         }
@@ -91,6 +95,8 @@ impl Fault for StoreError {
             Self::Nul => "leave that character out",
             Self::Unconfirmed(_) => "it may have been stored: look before you repeat it",
             Self::Unreachable(_) => "try again; if it lasts, check the database and the state's URL",
+            Self::NoToken => "see `qarail token list`",
+            Self::NoRandomness(_) => "try again",
             Self::NothingToCopy => "give the state folder itself, such as `.qarail`, or a URL",
             Self::NotEmpty => "copy to a new folder or an empty database; nothing was changed",
             Self::Database(_) | Self::Damaged(_) => {

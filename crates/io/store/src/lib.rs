@@ -5,8 +5,7 @@
 //! before it returns. Queries use only SQL that SQLite and PostgreSQL share, but for the index that
 //! speeds up a search for text.
 //!
-//! The items shown here are the ones that tools take or return. The rest, which the example uses,
-//! serve qarail's own crates: they are hidden, and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_store::{RunName, Source, Store};
@@ -28,6 +27,7 @@
 //! ```
 
 mod artifacts;
+mod bindings;
 mod chain;
 mod copy;
 mod dialect;
@@ -45,24 +45,25 @@ mod store;
 mod tasks;
 mod tickets;
 mod time;
+pub mod token;
 mod transaction;
+mod writes;
 
 pub use artifacts::{ArtifactUri, Source};
 pub use error::InvalidName;
 pub use location::Location;
 pub use runs::RunName;
 
-#[doc(hidden)]
-pub use self::{
-    artifacts::Artifact,
-    chain::{Audit, Flaw},
-    copy::copy,
-    error::StoreError,
-    ledger::{Entry, Kind, Origin},
-    records::Record,
-    runs::Run,
-    stage::Stage,
-    store::Store,
-    time::now,
-    transaction::{Reader, Transaction},
-};
+pub use artifacts::Artifact;
+pub use bindings::{Binding, Proposed};
+pub use chain::{Audit, Flaw};
+pub use copy::copy;
+pub use error::StoreError;
+pub use ledger::{Entry, Kind, Origin};
+pub use records::Record;
+pub use runs::Run;
+pub use stage::Stage;
+pub use store::Store;
+pub use time::now;
+pub use transaction::{Reader, Transaction};
+pub use writes::{CheckoutKey, Writes};

@@ -15,7 +15,6 @@ pub enum Location {
 
 impl Location {
     /// The password in the URL, as it is written there. One in the query outweighs one before the host.
-    #[doc(hidden)]
     pub fn password(&self) -> Option<&str> {
         let Self::Url(url) = self else { return None };
         let mut parameters = url.split(['?', '&']).skip(1);

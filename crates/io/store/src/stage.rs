@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use qarail_proof::Conditions;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,6 +24,22 @@ pub struct Stage {
     pub flags: BTreeMap<String, Value>,
     /// The time that its clock was set to.
     pub clock: Option<String>,
+}
+
+impl Stage {
+    /// What a check that runs now runs under, with `commit` checked out.
+    pub fn into_conditions(self, commit: Option<String>) -> Conditions {
+        let mut conditions = Conditions::default();
+        conditions.commit = commit;
+        conditions.branch = self.branch;
+        conditions.flags = self.flags;
+        conditions.clock = self.clock;
+        if self.fixture.is_some() {
+            conditions.fixture = self.fixture;
+            conditions.pins = self.fixture_pins;
+        }
+        conditions
+    }
 }
 
 impl Record for Stage {

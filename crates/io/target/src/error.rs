@@ -1,8 +1,8 @@
+use qarail_checks::{CannotJudge, InvalidRequest};
 use qarail_config::Auth;
 use qarail_exec::HttpError;
 use qarail_fault::{Code, Fault};
 use qarail_policy::Denial;
-use qarail_proof::{CannotJudge, InvalidRequest};
 
 /// A call that was not made, or a check that could not run. It is never an outcome.
 #[derive(Debug, thiserror::Error)]

@@ -3,13 +3,13 @@
 //! A `Target` sends nothing anywhere but below its one address, and follows no redirect. It logs
 //! in, and sends methods that may change data, only with a permit.
 //!
-//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_config::{Auth, Variables};
 //! use qarail_fault::{Code, Fault};
 //! use qarail_policy::{Agent, ControlEnvironment, Policy};
-//! use qarail_proof::{Method, Request, Step};
+//! use qarail_checks::{Method, Request, Step};
 //! use qarail_target::Target;
 //!
 //! let reader = Agent::new("READER".parse()?, Policy::default());
@@ -35,9 +35,6 @@ mod login;
 mod session;
 mod target;
 
-#[doc(hidden)]
-pub use self::{
-    error::TargetError,
-    session::{Session, Sessions},
-    target::{Exchange, MAX_BODY, Target},
-};
+pub use error::TargetError;
+pub use session::{Logins, Session, Sessions};
+pub use target::{Exchange, MAX_BODY, Target};

@@ -1,5 +1,5 @@
+use qarail_checks::{Method, Request, Response};
 use qarail_config::{AuthMode, Encoding};
-use qarail_proof::{Method, Request, Response};
 use serde_json::json;
 
 use crate::session::SessionKey;

@@ -1,8 +1,23 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
+use std::sync::{Arc, PoisonError};
 
-use qarail_proof::{InvalidRequest, Request, Statuses, Step, TokenPlace};
+use qarail_checks::{InvalidRequest, Request, Statuses, Step, TokenPlace};
+use qarail_policy::AgentName;
 use tokio::sync::Mutex;
+
+/// Every agent's sessions. Each has its own, so that what one does in a session changes no other's
+/// evidence.
+#[derive(Debug, Default)]
+pub struct Logins(std::sync::Mutex<HashMap<AgentName, Arc<Sessions>>>);
+
+impl Logins {
+    /// The sessions of `agent`.
+    pub fn of(&self, agent: &AgentName) -> Arc<Sessions> {
+        let mut logins = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(logins.entry(agent.clone()).or_default())
+    }
+}
 
 /// The sessions that are open, so that a role logs in once and not for every request.
 #[derive(Debug, Default)]

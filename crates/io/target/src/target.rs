@@ -3,10 +3,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bon::Builder;
+use qarail_checks::{
+    Check, Observed, Request, Response, Saved, Step, TokenPlace, names_credential,
+};
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
 use qarail_exec::{HttpClient, Limits};
 use qarail_policy::{ControlEnvironment, Denial, Permit};
-use qarail_proof::{Check, Observed, Request, Response, Saved, Step, TokenPlace, names_credential};
 
 use crate::{Sessions, TargetError};
 
@@ -68,7 +70,7 @@ impl Target<'_> {
 
     /// Forgets the sessions that are open, which the application may have forgotten too.
     #[must_use]
-    pub fn afresh(self) -> Self {
+    pub fn without_sessions(self) -> Self {
         Self { sessions: Arc::default(), ..self }
     }
 

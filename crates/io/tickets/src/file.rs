@@ -42,7 +42,7 @@ impl Tickets<'_> {
     /// Files `draft`, unless a ticket covers it or `agent` has no room under its cap.
     pub async fn file(&self, origin: &Origin, agent: &Agent, mut draft: Draft) -> Result<Filed> {
         let has_envelope = draft.envelope_id.is_some();
-        FileTicket::cap_aside(agent, has_envelope)?;
+        FileTicket::check_all_but_cap(agent, has_envelope)?;
         let mut notice = None;
         if let Some(overflow) = self.overflow(&draft.title, &draft.body) {
             let kept = self.keep(origin, &overflow).await?;

@@ -3,7 +3,7 @@
 //! Each write goes into the ledger with its effect, and honours the dry run. Text must be free of
 //! credentials before it is handed over, and comes back without what a person would not see.
 //!
-//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_config::{Tracker, Variables};
@@ -34,8 +34,9 @@ mod settle;
 mod tickets;
 mod token;
 
-#[doc(hidden)]
-pub use self::{
-    change::Written, error::TrackerError, file::Filed, settle::Settlement, tickets::Tickets,
-    token::github_token,
-};
+pub use change::Written;
+pub use error::TrackerError;
+pub use file::Filed;
+pub use settle::Settlement;
+pub use tickets::Tickets;
+pub use token::github_token;

@@ -14,8 +14,9 @@ use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
 use hyper::{HeaderMap, Request, StatusCode};
-use qarail_context::token::{self, Token};
 use qarail_context::{Code, Context, ToolError, Toolset};
+use qarail_store::StoreError;
+use qarail_store::token::{self, Token};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
@@ -86,7 +87,7 @@ impl Gate {
 
     async fn health(&self) -> Result<Response, Refusal> {
         let store = self.context.store();
-        ask_store(async { Ok(store.read().await?.current_run().await?) }).await?;
+        ask_store(async { store.read().await?.current_run().await }).await?;
         Ok(json_response(StatusCode::OK, &json!({"status": "ok"})))
     }
 
@@ -141,7 +142,7 @@ impl Gate {
 }
 
 /// The cause of a failure is logged and not returned, since the client is not authenticated yet.
-async fn ask_store<T>(question: impl Future<Output = Result<T, ToolError>>) -> Result<T, Refusal> {
+async fn ask_store<T>(question: impl Future<Output = Result<T, StoreError>>) -> Result<T, Refusal> {
     match tokio::time::timeout(IO_TIMEOUT, question).await {
         Ok(Ok(answer)) => return Ok(answer),
         Ok(Err(error)) => tracing::error!("{error}"),

@@ -4,7 +4,7 @@
 //! copy that shares no port or name with any other. The rest of the crate builds the env tools'
 //! commands and reads how they went. Nothing here runs anything.
 //!
-//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_compose::{Isolation, Model, Project};
@@ -30,18 +30,13 @@ mod switches;
 
 use digest::digest;
 
-#[doc(hidden)]
 pub mod plan;
-#[doc(hidden)]
 pub mod postgres;
-#[doc(hidden)]
-pub use self::{
-    container::{Container, Details, Readiness},
-    database::{Database, DatabaseError},
-    error::OutputError,
-    isolate::{Isolated, Isolation},
-    model::{Model, Service},
-    project::Project,
-    secrets::mask_settings,
-    switches::{Clock, ClockError, Switches},
-};
+pub use container::{Container, Details, Readiness};
+pub use database::{Database, DatabaseError};
+pub use error::OutputError;
+pub use isolate::{Isolated, Isolation};
+pub use model::{Model, Service};
+pub use project::Project;
+pub use secrets::mask_settings;
+pub use switches::{Clock, ClockError, Switches};

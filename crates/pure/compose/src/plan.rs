@@ -266,7 +266,7 @@ pub fn projects() -> [Plan; 3] {
 /// Why Compose or Docker failed, as far as its error output tells.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Trouble {
+pub enum KnownFailure {
     /// The engine is stopped, or closed to this user.
     NoEngine,
     /// Something else listens on this host port.
@@ -277,7 +277,7 @@ pub enum Trouble {
     NoService(String),
 }
 
-impl Trouble {
+impl KnownFailure {
     /// Reads the standard error of a failed command.
     pub fn find(stderr: &str) -> Option<Self> {
         let last_line = stderr.trim_end().lines().next_back()?.to_lowercase();
@@ -304,27 +304,33 @@ mod tests {
     #[test]
     fn reads_the_cause_from_the_last_line() {
         let cases = [
-            ("failed to connect to the docker API at unix:///x; check", Some(Trouble::NoEngine)),
-            ("Cannot connect to the Docker daemon at unix:///x.\n", Some(Trouble::NoEngine)),
+            (
+                "failed to connect to the docker API at unix:///x; check",
+                Some(KnownFailure::NoEngine),
+            ),
+            ("Cannot connect to the Docker daemon at unix:///x.\n", Some(KnownFailure::NoEngine)),
             (
                 "Error response from daemon: (3f): Bind for 0.0.0.0:8000 failed: port is already allocated",
-                Some(Trouble::PortInUse(8000)),
+                Some(KnownFailure::PortInUse(8000)),
             ),
             (
                 "proxy: listen tcp4 127.0.0.1:5432: bind: address already in use",
-                Some(Trouble::PortInUse(5432)),
+                Some(KnownFailure::PortInUse(5432)),
             ),
             (
                 "failed to bind host port for 0.0.0.0:80:172.18.0.2:8000/tcp: address already in use",
-                Some(Trouble::PortInUse(80)),
+                Some(KnownFailure::PortInUse(80)),
             ),
-            ("x\ndependency failed to start: container db is unhealthy", Some(Trouble::Dependency)),
-            ("no such service: Web\n", Some(Trouble::NoService("Web".to_owned()))),
+            (
+                "x\ndependency failed to start: container db is unhealthy",
+                Some(KnownFailure::Dependency),
+            ),
+            ("no such service: Web\n", Some(KnownFailure::NoService("Web".to_owned()))),
             ("address already in use\nthe build failed", None),
             ("migrate: error during connection to db", None),
         ];
         for (said, trouble) in cases {
-            assert_eq!(Trouble::find(said), trouble, "{said}");
+            assert_eq!(KnownFailure::find(said), trouble, "{said}");
         }
     }
 

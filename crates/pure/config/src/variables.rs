@@ -13,7 +13,6 @@ impl Variables {
     }
 
     /// Whether a variable with this value counts as set.
-    #[doc(hidden)]
     pub fn counts(value: &str) -> bool {
         let is_unexpanded = value.starts_with("${") && value.ends_with('}');
         !is_unexpanded && !value.trim().is_empty()

@@ -14,7 +14,6 @@ pub struct WebUrl(Url);
 
 impl WebUrl {
     /// The parsed address.
-    #[doc(hidden)]
     pub fn as_url(&self) -> &Url {
         &self.0
     }

@@ -48,9 +48,5 @@ pub use self::model::Spec;
 pub use self::read::{Progress, Sources, Wanted};
 pub use self::report::{Change, Format, Locations, Report, Witness};
 pub use self::sets::Side;
-
-// Hidden: only qarail's own crates need these, so they may change in any release.
-#[doc(hidden)]
 pub mod evidence;
-#[doc(hidden)]
 pub mod model;

@@ -3,6 +3,8 @@
 //! Each crate keeps its own error enum and implements [`Fault`] beside it. The tool layer turns any
 //! `Fault` into the error that an agent sees, so a cause and its next step are written in one place.
 //!
+//! This crate is internal to qarail, and may change in any release.
+//!
 //! ```
 //! use qarail_fault::{Code, Fault};
 //!
@@ -127,7 +129,6 @@ pub trait Fault: std::error::Error {
 }
 
 /// The candidate that `word` most likely misspells, if any is close.
-#[doc(hidden)] // For the wording of qarail's own errors.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const CLOSE: f64 = 0.75;
     let word = word.to_lowercase();
@@ -141,7 +142,6 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// The valid name nearest to the one that serde's "unknown field" or "unknown variant" message
 /// refuses. Serde hands over these facts as text only.
-#[doc(hidden)] // For the wording of qarail's own errors.
 pub fn nearest_expected(message: &str) -> Option<&str> {
     let (_, rest) = message
         .split_once("unknown field `")

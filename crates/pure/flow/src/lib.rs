@@ -3,7 +3,7 @@
 //! `TABLE` decides which verbs a role has, which calls are refused, and what an agent is told to
 //! do next. A `Turn` holds the facts of one call, and applies the table to a `Task`.
 //!
-//! Only qarail's own crates need this one, so its items are hidden and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_config::{Config, Variables};
@@ -40,19 +40,15 @@ mod task;
 mod team;
 mod turn;
 
-#[doc(hidden)]
-pub use self::{
-    hint::Hint,
-    loops::Strike,
-    names::{Status, TaskId, Verb},
-    operator::Order,
-    queue::Queue,
-    refusal::Refusal,
-    request::{Request, Work},
-    table::{Row, TABLE, To, Trigger},
-    task::{Block, Draft, Event, Proposal, Task, Ticket},
-    team::{Member, Team},
-    turn::{Outcome, Turn},
-};
-#[doc(hidden)]
+pub use hint::Hint;
+pub use loops::Strike;
+pub use names::{Status, TaskId, Verb};
+pub use operator::Order;
 pub use qarail_config::FlowRole as Role;
+pub use queue::Queue;
+pub use refusal::Refusal;
+pub use request::{Request, Work};
+pub use table::{Row, TABLE, To, Trigger};
+pub use task::{Block, Draft, Event, Proposal, Task, Ticket};
+pub use team::{Member, Team};
+pub use turn::{Outcome, Turn};

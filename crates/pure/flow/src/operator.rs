@@ -21,7 +21,7 @@ named! {
 
 impl Task {
     /// Carries out the operator's `order`. `note` says why.
-    pub fn obey(
+    pub fn apply_order(
         &mut self,
         order: Order,
         note: &str,

@@ -3,8 +3,7 @@
 //! A `Forge` turns each question into an `Exchange`, which builds a request and reads its reply.
 //! Sending is the caller's work, so another forge joins by implementing that one trait here.
 //!
-//! The items shown here are the ones that tools take or return. The rest, which the example uses,
-//! serve qarail's own crates: they are hidden, and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_forge::{Forge, GitHub};
@@ -26,14 +25,11 @@ mod model;
 
 pub use model::{Check, CheckState, Comment, PullRequest};
 
-#[doc(hidden)]
-pub use self::{
-    description::Description,
-    error::ForgeError,
-    exchange::{Exchange, Step},
-    forge::Forge,
-    github::GitHub,
-    inert::{inert, inert_title, without_closing_keywords},
-    log::{log_tail, visible},
-    model::{FilePatch, Proposal},
-};
+pub use description::Description;
+pub use error::ForgeError;
+pub use exchange::{Exchange, Step};
+pub use forge::Forge;
+pub use github::GitHub;
+pub use inert::{inert, inert_title, without_closing_keywords};
+pub use log::{log_tail, visible};
+pub use model::{FilePatch, Proposal};

@@ -21,7 +21,6 @@ impl Agent {
     }
 
     /// The person who runs the `qarail` command. They may resolve a ticket without proof.
-    #[doc(hidden)]
     pub fn operator() -> Self {
         let policy = Policy {
             may_control_env: true,

@@ -22,17 +22,12 @@ mod environment;
 pub mod git;
 mod permit;
 mod policy;
-mod standing;
+mod proof_status;
 pub mod ticket;
 
 pub use agent::{Agent, AgentName, InvalidAgentName};
+pub use credential::{Credential, find_credentials};
 pub use environment::ControlEnvironment;
 pub use permit::{Action, Denial, Permit};
 pub use policy::Policy;
-
-// Hidden: only qarail's own crates need these, so they may change in any release.
-#[doc(hidden)]
-pub use self::{
-    credential::{Credential, find_credentials},
-    standing::Standing,
-};
+pub use proof_status::ProofStatus;

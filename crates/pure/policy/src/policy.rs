@@ -45,7 +45,6 @@ pub struct Policy {
 impl Policy {
     /// Replaces each write, protected or forbidden path that is exactly `token`, such as
     /// `$backend`, with `folders`.
-    #[doc(hidden)]
     pub fn expand(&mut self, token: &str, folders: &[String]) {
         for paths in [&mut self.write_paths, &mut self.protected_paths, &mut self.forbidden_paths] {
             let mut expanded = Vec::new();
@@ -62,7 +61,6 @@ impl Policy {
     }
 
     /// What this policy grants, as phrases that follow "may".
-    #[doc(hidden)]
     pub fn grants(&self) -> Vec<String> {
         let mut grants = Vec::new();
         if !self.write_paths.is_empty() {

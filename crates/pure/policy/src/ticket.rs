@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::permit::Judge;
 use crate::policy::quoted;
-use crate::{Agent, Denial, Standing};
+use crate::{Agent, Denial, ProofStatus};
 
 /// Where a ticket stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -47,7 +47,6 @@ const CAP_REMEDY: &str = "stop, and report what is left in your final message; a
 
 /// Recording one more envelope in this run.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct RecordFinding {
     recorded: u32,
     cap: u32,
@@ -76,7 +75,6 @@ impl Judge for RecordFinding {
 
 /// Filing one more ticket in this run.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct FileTicket {
     filed: u32,
     has_envelope: bool,
@@ -92,14 +90,14 @@ impl FileTicket {
     }
 
     /// Refuses an agent that may never file.
-    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+    pub fn admit(agent: &Agent) -> Result<(), Denial> {
         let granted = agent.policy().may_create_tickets;
         Denial::unless(granted, agent, "may_create_tickets", "file tickets")
     }
 
     /// Applies every rule of filing except the cap, since a duplicate does not count against it.
-    pub fn cap_aside(agent: &Agent, has_envelope: bool) -> Result<(), Denial> {
-        Self::ever(agent)?;
+    pub fn check_all_but_cap(agent: &Agent, has_envelope: bool) -> Result<(), Denial> {
+        Self::admit(agent)?;
         if agent.policy().require_envelope && !has_envelope {
             let name = agent.name();
             let reason = format!("agent `{name}` may file only findings that have an envelope");
@@ -112,7 +110,7 @@ impl FileTicket {
 
 impl Judge for FileTicket {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
-        Self::cap_aside(agent, self.has_envelope)?;
+        Self::check_all_but_cap(agent, self.has_envelope)?;
         let name = agent.name();
         let cap = agent.policy().max_tickets_per_run;
         if self.filed >= cap {
@@ -125,16 +123,15 @@ impl Judge for FileTicket {
 
 /// Moving a ticket to a status.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct MoveTicket {
     to: Status,
-    standing: Standing,
+    proof_status: ProofStatus,
 }
 
 impl MoveTicket {
-    /// A move to `status`. `standing` is judged only if [`Status::is_fixed`] holds for `status`.
-    pub fn new(status: Status, standing: Standing) -> Self {
-        Self { to: status, standing }
+    /// A move to `status`. `proof_status` is judged only if [`Status::is_fixed`] holds for `status`.
+    pub fn new(status: Status, proof_status: ProofStatus) -> Self {
+        Self { to: status, proof_status }
     }
 
     /// The status that the ticket moves to.
@@ -143,7 +140,7 @@ impl MoveTicket {
     }
 
     /// Refuses an agent that may never move a ticket.
-    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+    pub fn admit(agent: &Agent) -> Result<(), Denial> {
         let policy = agent.policy();
         let what = "move tickets";
         Denial::unless(policy.may_transition_tickets, agent, "may_transition_tickets", what)?;
@@ -153,7 +150,7 @@ impl MoveTicket {
 
     /// Refuses an agent that may move no ticket to `status`, however well it is proven.
     pub fn may_reach(agent: &Agent, status: Status) -> Result<(), Denial> {
-        Self::ever(agent)?;
+        Self::admit(agent)?;
         if let Some(allowed) = &agent.policy().transition_statuses
             && !allowed.contains(&status)
         {
@@ -171,7 +168,7 @@ impl Judge for MoveTicket {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         Self::may_reach(agent, self.to)?;
         if self.to.is_fixed() {
-            self.standing.judge(agent)?;
+            self.proof_status.judge(agent)?;
         }
         Ok(())
     }
@@ -220,7 +217,7 @@ mod tests {
     #[test]
     fn moves_are_limited_to_the_listed_statuses() {
         let fixer = json!({"may_transition_tickets": true, "transition_statuses": ["in_review"]});
-        let to = |status| MoveTicket::new(status, Standing::NoCheck);
+        let to = |status| MoveTicket::new(status, ProofStatus::NoCheck);
         assert_eq!(refusal(&fixer, to(Status::InReview)), None);
         assert_eq!(refusal(&fixer, to(Status::Closed)), Some("transition_statuses"));
     }

@@ -1,40 +1,23 @@
-//! Checks as self-contained data, their outcomes, and the rule of red, then green.
+//! The rules of proof: from the results of runs to a verdict.
 //!
-//! A `Check` is a list of requests, each with the role that sends it and the responses that would
-//! satisfy it. It carries its own schemas and names no host, so it can be run again long after the
-//! document that it came from has changed. `Tests` are the other kind of check. A `Claim` that a
-//! commit fixes a finding is judged by the `Replay`s of its checks. This crate only judges: it
-//! sends and runs nothing.
+//! An [`Experiment`](experiment::Experiment) asks for test runs on the old and the new code, and a
+//! [`Judgement`] weighs what they showed. A ticket is judged by a [`Claim`], which pairs a
+//! [`Replay`] of its checks that failed with one that passed. This crate runs nothing.
 //!
-//! The items shown here are the ones that tools take or return. The rest, which the example uses,
-//! serve qarail's own crates: they are hidden, and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
-//! use qarail_proof::{Expected, Method, Request, Response, Statuses, Step};
+//! use qarail_proof::{Claim, Gap};
 //!
-//! let mut expected = Expected::new(Statuses::only(200));
-//! expected.values.insert("/total".into(), 4100.into());
-//! let step = Step::new(Request::new(Method::Get, "/orders/2")?, vec![expected]);
-//!
-//! let observed = step.judge(&Response::new(200, br#"{"total": 5100}"#.to_vec()))?;
-//! assert_eq!(observed.violations[0].message, "`/total`: expected 4100, got 5100");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! let claim = Claim::builder().flake_runs(3).build();
+//! let gaps: Vec<Gap> = claim.prove(&[]).unwrap_err();
+//! assert!(!gaps.is_empty(), "nothing is proven without a replay");
 //! ```
 
-mod check;
-mod curl;
-mod error;
-mod expected;
 pub mod experiment;
-mod judge;
-mod outcome;
-mod passing;
 mod pins;
 mod replay;
-mod request;
-mod response;
 mod rule;
-mod schema;
 mod selector;
 pub mod show;
 mod stored;
@@ -42,25 +25,11 @@ mod test_report;
 mod verdict;
 mod wording;
 
-pub use error::InvalidRequest;
-pub use outcome::{Outcome, Violation};
-pub use request::Method;
+pub use pins::{Pins, TestFiles, digest, pin};
+pub use replay::{Replay, Revision, Tally};
+pub use rule::{Claim, Gap, Proof};
+pub use selector::{InvalidSelector, Selector};
+pub use stored::{Conditions, RecordedCheck, RecordedTests, StoredCheck, Tests};
+pub use test_report::{TestReport, UnjudgedTests};
 pub use verdict::{ChangedManifests, Judgement, Mention, Reason, ReasonKind, Setting, Verdict};
-
-#[doc(hidden)]
-pub use self::{
-    check::{ANONYMOUS, Check, Step, TokenPlace},
-    error::CannotJudge,
-    expected::{Content, Expected, Header, Statuses},
-    outcome::Observed,
-    passing::Saved,
-    pins::{Pins, TestFiles, digest, pin},
-    replay::{Replay, Revision, Tally},
-    request::{Request, names_credential, scalar_text},
-    response::{Response, is_json},
-    rule::{Claim, Gap, Proof},
-    selector::{InvalidSelector, Selector},
-    stored::{Conditions, RecordedCheck, RecordedTests, StoredCheck, Tests},
-    test_report::TestReport,
-    wording::{NOT_VERIFIED, Subject},
-};
+pub use wording::{NOT_VERIFIED, Subject};

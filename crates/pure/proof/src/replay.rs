@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use qarail_policy::git::CommitId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, Observed, Outcome, Pins, RecordedTests, TestReport};
+use crate::{Pins, RecordedTests, TestReport};
+use qarail_checks::{Check, Observed, Outcome};
 
 /// One replay of all the checks that an envelope cites.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, bon::Builder)]

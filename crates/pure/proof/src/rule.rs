@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use qarail_policy::git::CommitId;
 
-use crate::{Outcome, Replay};
+use crate::Replay;
+use qarail_checks::Outcome;
 
 /// That a commit fixes a finding.
 #[derive(Debug, Clone, Copy, bon::Builder)]

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::check::Version;
-use crate::{Check, Observed, Outcome, Pins, Selector};
+use crate::{Pins, Selector};
+use qarail_checks::{Check, Observed, Outcome, Version};
 
 /// A check that an envelope can cite.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use qarail_fault::{Code, Fault};
 use qarail_runners::{Ending, Report, Status};
 use serde::{Deserialize, Serialize};
-
-use crate::{CannotJudge, Outcome};
 
 /// How each test of one run ended. The values are the runner's messages.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,7 +23,7 @@ pub struct TestReport {
 
 impl TestReport {
     /// Sorts the tests of a run that can be judged. It fails if `failed` is not empty.
-    pub fn judged(report: &Report) -> Result<Self, CannotJudge> {
+    pub fn judged(report: &Report) -> Result<Self, UnjudgedTests> {
         /// What pytest and unittest end with when they find no test.
         const NO_TESTS: i32 = 5;
 
@@ -33,23 +32,18 @@ impl TestReport {
             return Ok(sorted);
         }
         if let Some((test, message)) = sorted.errors.first_key_value() {
-            return Err(CannotJudge::TestError { test: test.clone(), message: message.clone() });
+            return Err(UnjudgedTests::TestError { test: test.clone(), message: message.clone() });
         }
         let code = report.exit_code.unwrap_or(-1);
         if report.ending() != Ending::Complete || !matches!(code, 0 | NO_TESTS) {
-            return Err(CannotJudge::Crashed { code });
+            return Err(UnjudgedTests::Crashed { code });
         }
         match (sorted.passed.len(), sorted.skipped.len()) {
-            (0, 0) => Err(CannotJudge::NoTests),
-            (0, _) => Err(CannotJudge::AllSkipped),
+            (0, 0) => Err(UnjudgedTests::NoTests),
+            (0, _) => Err(UnjudgedTests::AllSkipped),
             _ if code == 0 => Ok(sorted),
-            _ => Err(CannotJudge::Crashed { code }),
+            _ => Err(UnjudgedTests::Crashed { code }),
         }
-    }
-
-    /// Whether the run passed or failed.
-    pub fn outcome(&self) -> Outcome {
-        if self.failed.is_empty() { Outcome::Passes } else { Outcome::Fails }
     }
 
     fn sorted(report: &Report) -> Self {
@@ -76,5 +70,42 @@ impl TestReport {
             sorted.errors.insert(unit.to_owned(), error.message.clone());
         }
         sorted
+    }
+}
+
+/// A run that shows neither that its tests pass nor that they fail.
+#[derive(Debug, Clone, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each field is")]
+pub enum UnjudgedTests {
+    #[error("unable to judge: no test was collected")]
+    NoTests,
+    #[error("unable to judge: every test was skipped")]
+    AllSkipped,
+    #[error("unable to judge: `{test}` broke down, which is no failure: {message}")]
+    TestError { test: String, message: String },
+    #[error("unable to judge: the runner ended with status {code}, and no test failed")]
+    Crashed { code: i32 },
+    #[error("unable to judge: the JUnit report cannot be read: {cause}")]
+    Report { cause: String },
+}
+
+impl Fault for UnjudgedTests {
+    fn code(&self) -> Code {
+        match self {
+            Self::NoTests => Code::NotFound,
+            _ => Code::Unavailable,
+        }
+    }
+
+    fn remedy(&self) -> String {
+        match self {
+            Self::NoTests => "name a file or a test that exists, as the runner would be given it",
+            Self::AllSkipped => "see to whatever the tests need in order to run",
+            Self::TestError { .. } | Self::Crashed { .. } => {
+                "mend the cause, which the runner's output shows; only a failed assertion counts"
+            }
+            Self::Report { .. } => "ask the operator to check `junit` under `target.tests`",
+        }
+        .to_owned()
     }
 }

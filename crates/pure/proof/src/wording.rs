@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use qarail_policy::Standing;
+use qarail_policy::ProofStatus;
 
-use crate::{Gap, Outcome, Proof, Replay};
+use crate::{Gap, Proof, Replay};
+use qarail_checks::Outcome;
 
 /// What a pull request or a ticket says in place of a proof.
 pub const NOT_VERIFIED: &str =
@@ -21,20 +22,20 @@ pub struct Subject<'a> {
     /// The branch that holds the fix. With none, the target is external.
     pub branch: Option<&'a str>,
     /// The default branch.
-    pub trunk: &'a str,
+    pub default_branch: &'a str,
 }
 
 impl Subject<'_> {
     /// What policy is told of a claim that was so judged.
-    pub fn standing(&self, judged: Result<Proof<'_>, Vec<Gap>>) -> Standing {
+    pub fn proof_status(&self, judged: Result<Proof<'_>, Vec<Gap>>) -> ProofStatus {
         match judged {
-            Ok(proof) => Standing::Proven(self.markdown(proof)),
+            Ok(proof) => ProofStatus::Proven(self.markdown(proof)),
             Err(gaps) => {
                 let (reasons, missing): (Vec<_>, _) =
                     gaps.iter().map(|it| self.explain(it)).unzip();
                 let reason =
                     format!("`{}` is not proven fixed: {}", self.ticket, reasons.join(", and "));
-                Standing::Unproven { reason, missing }
+                ProofStatus::Unproven { reason, missing }
             }
         }
     }
@@ -64,7 +65,7 @@ impl Subject<'_> {
 
     /// Why `gap` stands, and the calls that close it.
     fn explain(&self, gap: &Gap) -> (String, String) {
-        let Self { ticket, trunk, .. } = self;
+        let Self { ticket, default_branch, .. } = self;
         let replay = format!("replay(ticket=\"{ticket}\")");
         let (at_head, again) = match self.branch {
             Some(branch) => (
@@ -79,9 +80,11 @@ impl Subject<'_> {
                 format!("red: {replay} while the target still has the defect"),
             ),
             Gap::Red => (
-                format!("no replay of the same checks has failed on the code of `{trunk}`"),
                 format!(
-                    "red: {replay} on `{trunk}`; if that lacks the check's test, on a new branch \
+                    "no replay of the same checks has failed on the code of `{default_branch}`"
+                ),
+                format!(
+                    "red: {replay} on `{default_branch}`; if that lacks the check's test, on a new branch \
                      from it with only that test, copied exactly"
                 ),
             ),

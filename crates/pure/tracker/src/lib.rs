@@ -3,8 +3,7 @@
 //! A `Report` is routed and labelled into a `Draft`. Unless an earlier ticket covers it, the
 //! intent to file it is recorded, and a `Ticket` comes of it.
 //!
-//! The items shown here are the ones that tools take or return. The rest, which the example uses,
-//! serve qarail's own crates: they are hidden, and may change in any release.
+//! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
 //! use qarail_tracker::{Projects, Report};
@@ -36,16 +35,12 @@ pub use link::{Link, LinkType};
 pub use qarail_policy::ticket::Status;
 pub use ticket::{Event, Summary};
 
-#[doc(hidden)]
 pub mod hosted;
-#[doc(hidden)]
-pub use self::{
-    draft::{Draft, Report},
-    error::TicketError,
-    filing::{Earlier, Filing, FilingState, Verdict},
-    projects::Projects,
-    query::{Found, Query},
-    similar::{keywords, most_similar},
-    text::{Overflow, check_length},
-    ticket::Ticket,
-};
+pub use draft::{Draft, Report};
+pub use error::TicketError;
+pub use filing::{Earlier, Filing, FilingState, Verdict};
+pub use projects::Projects;
+pub use query::{Found, Query};
+pub use similar::{keywords, most_similar};
+pub use text::{Overflow, check_length};
+pub use ticket::Ticket;

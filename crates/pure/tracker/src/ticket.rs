@@ -164,7 +164,6 @@ pub struct Summary {
     pub updated_at: Timestamp,
 }
 
-#[doc(hidden)]
 impl From<Ticket> for Summary {
     fn from(ticket: Ticket) -> Self {
         Self {

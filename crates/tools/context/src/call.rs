@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
-use qarail_config::{Config, Mode, WebUrl};
-use qarail_fault::Code;
+use qarail_config::Config;
 use qarail_policy::{Action, Agent, Denial, Permit};
-use qarail_store::{Kind, Origin, RunName, Stage, Transaction};
+use qarail_store::{Kind, Origin, RunName, Transaction};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
@@ -26,8 +27,8 @@ struct Inner {
 impl Call {
     pub(crate) fn new(context: &Context, tool: &'static str, caller: Caller) -> Self {
         let correlation_id = uuid::Uuid::new_v4().to_string();
-        let (context, origin) = (context.clone(), OnceCell::new());
-        Self(Arc::new(Inner { context, caller, tool, correlation_id, origin }))
+        let context = context.clone();
+        Self(Arc::new(Inner { context, caller, tool, correlation_id, origin: OnceCell::new() }))
     }
 
     /// The project, the store and the rest.
@@ -56,16 +57,23 @@ impl Call {
         self.context().redactor().text(text)
     }
 
+    /// `original` with no credential in any of its text.
+    pub fn redacted<T: Serialize + DeserializeOwned>(&self, original: &T) -> Result<T, ToolError> {
+        let mut value = serde_json::to_value(original).map_err(ToolError::internal)?;
+        self.context().redactor().value(&mut value);
+        serde_json::from_value(value).map_err(ToolError::internal)
+    }
+
     /// Tells a waiting caller what is happening.
     pub fn progress(&self, message: &str) {
         self.0.caller.report(&self.redact(message));
     }
 
     /// Who is calling what, in which run. The run is looked up once for each call.
-    #[doc(hidden)] // For the crates that write to the ledger themselves.
     pub async fn origin(&self) -> Result<&Origin, ToolError> {
         let look_up = || async {
-            let (run, agent) = (self.context().run().await?, self.agent().name().clone());
+            let run = self.context().run().await?;
+            let agent = self.agent().name().clone();
             Ok(Origin::new(run, agent, self.tool(), self.correlation_id().to_owned()))
         };
         self.0.origin.get_or_try_init(look_up).await
@@ -77,7 +85,6 @@ impl Call {
     }
 
     /// Adds an entry to the ledger.
-    #[doc(hidden)] // Its kinds of entry are those of qarail's own tools.
     pub async fn record(&self, kind: Kind, detail: Value) -> Result<(), ToolError> {
         let mut transaction = self.write().await?;
         self.record_in(&mut transaction, kind, detail).await?;
@@ -85,7 +92,6 @@ impl Call {
     }
 
     /// Starts a transaction on the store.
-    #[doc(hidden)] // The store is not for embedders.
     pub async fn write(&self) -> Result<Transaction, ToolError> {
         // Looked up first, since that needs a connection of its own.
         self.origin().await?;
@@ -93,7 +99,6 @@ impl Call {
     }
 
     /// Adds an entry to the ledger, to be committed together with the effect that it describes.
-    #[doc(hidden)] // The store is not for embedders.
     pub async fn record_in(
         &self,
         transaction: &mut Transaction,
@@ -102,40 +107,6 @@ impl Call {
     ) -> Result<(), ToolError> {
         self.context().redactor().value(&mut detail);
         Ok(transaction.append(self.origin().await?, kind, &detail).await?)
-    }
-
-    /// The key of this checkout's and run's [`Stage`].
-    #[doc(hidden)] // How the env tools key their state.
-    pub async fn stage_key(&self) -> Result<String, ToolError> {
-        Ok(format!("{}\n{}", self.run().await?, self.context().checkout_key()?))
-    }
-
-    /// The state that the env tools have put the application in.
-    #[doc(hidden)] // The env tools own this record.
-    pub async fn stage(&self) -> Result<Stage, ToolError> {
-        let key = self.stage_key().await?;
-        Ok(self.context().store().read().await?.record(&key).await?.unwrap_or_default())
-    }
-
-    /// Where the target's API answers.
-    pub async fn target_url(&self) -> Result<WebUrl, ToolError> {
-        let environment = &self.config().target.environment;
-        let unavailable = |message, remedy| ToolError::new(Code::Unavailable, message, remedy);
-        match (self.context().mode(), &environment.forced_url, environment.external_url()) {
-            (Mode::External, _, Some(url)) | (Mode::Compose, Some(url), _) => Ok(url.clone()),
-            // Never the configured address: that is where the developer's own stack listens.
-            (Mode::Compose, ..) => match self.stage().await?.api_url {
-                Some(url) => Ok(url.parse()?),
-                None => Err(unavailable(
-                    "the application is not running in this run, or publishes no port",
-                    "start it with the env server's `spin_up`",
-                )),
-            },
-            _ => Err(unavailable(
-                "no running application is configured",
-                "ask the operator to set `target.environment.api_url`, or to add a compose file",
-            )),
-        }
     }
 
     pub(crate) fn tool(&self) -> &'static str {

@@ -2,11 +2,14 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use qarail_config::{Config, Environment, Mode, Variables};
 use qarail_exec::HttpClient;
 use qarail_policy::Agent;
-use qarail_store::{Location, RunName, Store};
+use qarail_repo::{Repo, RepoError};
+use qarail_store::{CheckoutKey, Location, RunName, Store, StoreError};
+use qarail_target::Logins;
 use qarail_tickets::{Tickets, TrackerError};
 
 use crate::options::folder;
@@ -29,6 +32,8 @@ struct Project {
     redactor: Redactor,
     store: Store,
     http: HttpClient,
+    logins: Logins,
+    repo_memory: Arc<qarail_repo::Memory>,
     shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -36,10 +41,7 @@ impl Context {
     /// Reads the configuration and finds the agent, `READER` by default. Nothing else is touched,
     /// so this succeeds while git, Docker, the tracker or the store is down.
     pub fn open(mut options: Options) -> Result<Self, ToolError> {
-        let variables = options.variables.take().unwrap_or_else(|| {
-            let as_text = |text: std::ffi::OsString| text.into_string().ok();
-            std::env::vars_os().filter_map(|(k, v)| as_text(k).zip(as_text(v))).collect()
-        });
+        let variables = options.variables.take().unwrap_or_else(process_variables);
         let project = options.find_root()?;
         let (config_file, config) = options.read_config(&project, &variables)?;
         let root = match &config.target.root {
@@ -60,6 +62,8 @@ impl Context {
             config,
             variables,
             http: HttpClient::default(),
+            logins: Logins::default(),
+            repo_memory: Arc::default(),
             shared: Mutex::default(),
         };
         Ok(Self { project: Arc::new(project), agent: Arc::new(agent) })
@@ -72,7 +76,6 @@ impl Context {
     }
 
     /// The same project and run for the person who runs the `qarail` command.
-    #[doc(hidden)] // No policy binds the operator.
     pub fn for_operator(&self) -> Self {
         Self { project: Arc::clone(&self.project), agent: Arc::new(Agent::operator()) }
     }
@@ -83,9 +86,8 @@ impl Context {
     }
 
     /// Names this checkout in the store, among those of every machine that shares it.
-    #[doc(hidden)] // How qarail's own tools key their state.
-    pub fn checkout_key(&self) -> Result<String, ToolError> {
-        Ok(format!("{}{}", self.store().machine()?, self.root().display()))
+    pub fn checkout_key(&self) -> Result<CheckoutKey, StoreError> {
+        self.store().checkout_key(self.root())
     }
 
     /// Where the configuration is read from, whether or not that file exists.
@@ -120,19 +122,33 @@ impl Context {
     }
 
     /// The store.
-    #[doc(hidden)] // The store is not for embedders.
     pub fn store(&self) -> &Store {
         &self.project.store
     }
 
     /// The HTTP client.
-    #[doc(hidden)] // `qarail-exec` is not for embedders.
     pub fn http(&self) -> &HttpClient {
         &self.project.http
     }
 
+    /// Opens the target's repository.
+    pub fn repo(&self) -> Result<Repo, RepoError> {
+        let config = self.config();
+        let settings = qarail_repo::Settings {
+            remote: config.vcs.remote.clone(),
+            default_branch: config.target.default_branch.clone(),
+            run_hooks: config.vcs.run_hooks,
+            deadline: Duration::from_secs(config.vcs.timeout_s.get().into()),
+            memory: Arc::clone(&self.project.repo_memory),
+        };
+        Repo::open(self.root(), settings)
+    }
+
+    pub(crate) fn logins(&self) -> &Logins {
+        &self.project.logins
+    }
+
     /// The configured tracker.
-    #[doc(hidden)] // `qarail-tickets` is not for embedders.
     pub fn tickets(&self) -> Result<Tickets<'_>, TrackerError> {
         Tickets::new(&self.config().tracker, self.variables(), self.store(), self.http())
     }
@@ -154,10 +170,16 @@ impl Context {
 
     /// The project's one value of type `T`, for what tools keep in memory between calls. All agents
     /// of one server share it.
-    #[doc(hidden)] // For qarail's own tools; an embedder has its own memory.
     pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let mut values = self.project.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
         Arc::clone(value).downcast().unwrap_or_default()
     }
+}
+
+/// This process's environment variables, without any that is not Unicode.
+fn process_variables() -> Variables {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
 }

@@ -45,7 +45,6 @@
 mod arguments;
 mod bounded;
 mod call;
-mod checks;
 mod context;
 mod dispatch;
 mod error;
@@ -54,6 +53,7 @@ pub mod page;
 mod prompt;
 mod redact;
 mod schema;
+mod target;
 mod tool;
 mod toolset;
 
@@ -67,19 +67,4 @@ pub use prompt::Prompt;
 pub use qarail_fault::Code;
 pub use redact::Redactor;
 pub use tool::{Effect, Tool};
-pub use toolset::{Declaration, Reply, Toolset};
-
-// Hidden: only qarail's own programs and tools need these, so they may change in any release.
-#[doc(hidden)]
-pub mod checkout;
-#[doc(hidden)]
-pub mod gate;
-#[cfg(feature = "clap")]
-#[doc(hidden)]
-pub mod program;
-#[doc(hidden)]
-pub mod token;
-#[doc(hidden)]
-pub use checks::Kept;
-#[doc(hidden)]
-pub use toolset::Clients;
+pub use toolset::{Clients, Declaration, Reply, Toolset};

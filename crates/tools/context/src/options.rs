@@ -53,7 +53,6 @@ pub struct Options {
 
 impl Options {
     /// The store that these options name. It needs no valid configuration.
-    #[doc(hidden)] // The store is not for embedders.
     pub fn store(&self) -> Result<Store, ToolError> {
         let folder = self.find_root()?.join(".qarail");
         Ok(match self.state.clone() {
@@ -63,7 +62,6 @@ impl Options {
     }
 
     /// The project's folder, as a real, absolute path.
-    #[doc(hidden)] // For the `qarail` command.
     pub fn find_root(&self) -> Result<PathBuf, ToolError> {
         if let Some(root) = &self.root {
             return folder("--root", root);

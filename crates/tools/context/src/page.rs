@@ -33,13 +33,11 @@ pub fn items<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 }
 
 /// Where the page after `shown` items from `offset` starts, if there is one.
-#[doc(hidden)] // How qarail's own tools page.
 pub fn next_offset(offset: usize, shown: usize, total: usize) -> Option<usize> {
     Some(offset.saturating_add(shown)).filter(|&next| next < total)
 }
 
 /// Ends a page's text with how to get the next, if there is one.
-#[doc(hidden)] // How qarail's own tools page.
 pub fn write_more(f: &mut fmt::Formatter<'_>, next_offset: Option<usize>) -> fmt::Result {
     let Some(offset) = next_offset else { return Ok(()) };
     write!(f, "\n[Cut. For the rest, call again with `offset` {offset}.]")

@@ -63,7 +63,6 @@ impl Redactor {
     }
 
     /// Whether `text` holds a known credential.
-    #[doc(hidden)] // For qarail's own tools.
     pub fn finds_known(&self, text: &str) -> bool {
         let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
         known.iter().any(|credential| text.contains(credential))

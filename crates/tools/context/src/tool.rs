@@ -36,19 +36,16 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     }
 
     /// Does what [`admit`](Self::admit) does, for a tool whose users depend on more than policy.
-    #[doc(hidden)] // For the task flow's verbs.
     fn admit_in(context: &Context) -> Result<(), ToolError> {
         Ok(Self::admit(context.agent())?)
     }
 
     /// Whether its calls go in the ledger. One that another system records can do without a store.
-    #[doc(hidden)] // For the task flow's verbs.
     fn is_recorded(_context: &Context) -> bool {
         true
     }
 
     /// Adds what every failure of this tool has, wherever on the path it arose.
-    #[doc(hidden)] // For the task flow's verbs.
     fn complete_error(error: ToolError) -> ToolError {
         error
     }

@@ -138,7 +138,6 @@ impl Toolset {
 }
 
 // Hidden: these join the task flow's bridge to `qarail-mcp`, and change with the two.
-#[doc(hidden)] // For `qarail-mcp` and the task flow.
 impl Toolset {
     /// Keeps the tools added so far only for a context where `holds` does.
     pub fn only_where(mut self, holds: fn(&Context) -> bool) -> Self {

@@ -30,7 +30,6 @@ pub use evidence::{
     GeneratedTest, InFile, OperationArguments, OperationViolation, Unreached,
 };
 use qarail_context::Toolset;
-#[doc(hidden)] // For the `qarail` command. The second reads past every policy.
 pub use spec::{load as load_confined, load_unconfined};
 
 /// The contract server's tools.

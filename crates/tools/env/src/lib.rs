@@ -26,7 +26,6 @@ pub use stack::{
     SetFlag, SpinUp, SpunUp, StackStatus, Status, TearDown, TornDown, WasReset,
 };
 // For the `qarail` command.
-#[doc(hidden)]
 pub use stack::{Leftover, Outline, Outlined, leftovers};
 
 /// The env server's tools.

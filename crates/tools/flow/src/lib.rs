@@ -26,7 +26,6 @@ mod engine;
 mod reply;
 mod verbs;
 
-#[doc(hidden)] // For `qarail task`. No policy binds the operator.
 pub use engine::{NewTask, Operator, Ordered};
 use qarail_context::Toolset;
 pub use reply::Reply;

@@ -4,6 +4,8 @@
 //! prover makes the trees and the runs; every rule about what they show is in `qarail-proof`. It
 //! writes nothing in the repository.
 //!
+//! For tickets, [`checks`] stores the evidence and [`gate`] says whether it proves a fix.
+//!
 //! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
@@ -21,7 +23,9 @@
 mod bench;
 mod cache;
 mod certainty;
+pub mod checks;
 mod error;
+pub mod gate;
 mod hints;
 mod lab;
 mod loans;

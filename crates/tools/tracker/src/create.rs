@@ -81,7 +81,7 @@ impl Tool for CreateIssue {
     type Output = CreatedIssue;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        FileTicket::ever(agent)
+        FileTicket::admit(agent)
     }
 
     async fn run(self, call: &Call) -> Result<CreatedIssue, ToolError> {

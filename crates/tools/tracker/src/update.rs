@@ -1,9 +1,10 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::{Call, Effect, Tool, ToolError, gate};
+use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::ticket::{HandleTickets, MoveTicket};
 use qarail_policy::{Agent, Denial};
+use qarail_prover::gate;
 use qarail_tickets::Written;
 use qarail_tracker::{Link, LinkType, Status, Summary, TicketKey};
 use schemars::JsonSchema;
@@ -34,14 +35,14 @@ impl Tool for Transition {
     type Output = Changed;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        MoveTicket::ever(agent)
+        MoveTicket::admit(agent)
     }
 
     async fn run(self, call: &Call) -> Result<Changed, ToolError> {
         let origin = call.origin().await?;
         let comment = call.redact(&self.comment);
         let written =
-            gate::move_ticket(call.context(), origin, (&self.key, self.status), &comment).await?;
+            gate::move_ticket(call.context(), origin, &self.key, self.status, &comment).await?;
         Ok(Changed::new(
             written,
             Rehearsal { status: Some(self.status), ..Rehearsal::of(self.key) },

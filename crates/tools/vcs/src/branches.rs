@@ -2,11 +2,11 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_context::checkout::{Binding, Writes};
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::git::{self, CommitId};
 use qarail_policy::{Agent, Denial};
 use qarail_repo::{Occasion, RepoError};
+use qarail_store::Binding;
 use qarail_store::Kind;
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
@@ -16,6 +16,7 @@ use serde_json::json;
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::text::{given, required, write_skipped_hooks};
 use crate::tickets::is_restricted;
+use crate::writes;
 
 const MAX_NAME: usize = 255;
 
@@ -147,7 +148,7 @@ impl Tool for CreateBranch {
     type Output = CheckedOut;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::CreateBranch::ever(agent)
+        git::CreateBranch::admit(agent)
     }
 
     fn deadline(&self) -> Duration {
@@ -165,7 +166,7 @@ impl Tool for CreateBranch {
         }
         let base = given(self.from_ref.as_ref()).unwrap_or("HEAD");
         let start = repo.revision(base)?;
-        let earlier = Binding::load(call.context(), branch).await?;
+        let earlier = call.context().store().binding(branch).await?;
         let mut restricted =
             earlier.restricted || checkout.builds_on_restricted(base, &start).await?;
         if let Some(key) = &self.ticket {
@@ -187,7 +188,7 @@ impl Tool for CreateBranch {
         };
         // Saved before the branch exists, so that a crash cannot leave restricted work pushable.
         let mut transaction = call.write().await?;
-        binding.save(&mut transaction).await?;
+        transaction.put_binding(&binding).await?;
         transaction.commit().await?;
 
         repo.create_branch(permit).await?;
@@ -216,7 +217,7 @@ impl Tool for SwitchBranch {
     type Output = CheckedOut;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::SwitchBranch::ever(agent)
+        git::SwitchBranch::admit(agent)
     }
 
     fn deadline(&self) -> Duration {
@@ -233,7 +234,7 @@ impl Tool for SwitchBranch {
         switch.replaced_config = checkout.replaced_config(&tip)?;
         switch.restricted_work = checkout.restricted_work(&branch).await?;
         // Only what git's status lists counts, since an ignored file belongs to no branch.
-        let written = Writes::load(call.context()).await?.paths;
+        let written = writes::own(call.context()).await?.paths;
         if !written.is_empty() {
             let changed = repo.status().await?.into_iter().map(|file| file.path);
             switch.uncommitted = changed.filter(|path| written.contains(path)).collect();
@@ -247,7 +248,7 @@ impl Tool for SwitchBranch {
 async fn checked_out(checkout: &Checkout<'_>) -> Result<CheckedOut, ToolError> {
     let Checkout { context, repo, landmarks, .. } = checkout;
     let (branch, sha) = repo.head()?.attached()?;
-    let binding = Binding::load(context, &branch).await?;
+    let binding = context.store().binding(&branch).await?;
     Ok(CheckedOut {
         sha,
         base: None,

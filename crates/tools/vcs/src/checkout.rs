@@ -3,39 +3,31 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use qarail_context::checkout::{self, Writes};
 use qarail_context::{Context, ToolError};
-use qarail_exec::FileLock;
 use qarail_policy::git::{CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending};
-use qarail_repo::{Repo, RepoError, Trunk};
-use tokio::sync::OnceCell;
+use qarail_repo::CheckoutLock;
+use qarail_repo::{DefaultBranch, Repo, RepoError};
 
 use crate::provenance::Provenance;
+use crate::writes;
 
 /// The deadline of a tool that runs git. It is long, since `vcs.timeout_s` bounds each run of git.
 pub(crate) const GIT_TOOL_DEADLINE: Duration = Duration::from_secs(3600);
-const REMOTE_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// The remote's default branch. The remote is asked once, and only if the repository lacks the
-/// name.
-#[derive(Default)]
-struct RemoteDefault(OnceCell<Option<String>>);
 
 pub(crate) struct Checkout<'c> {
     pub(crate) context: &'c Context,
     pub(crate) repo: Repo,
     pub(crate) landmarks: Landmarks,
     remote_default: Option<String>,
-    _lock: Option<FileLock>,
+    _lock: Option<CheckoutLock>,
 }
 
 impl<'c> Checkout<'c> {
     /// Opens the checkout for reading. It never touches the network.
     pub(crate) fn open(context: &'c Context) -> Result<Self, ToolError> {
-        let repo = checkout::repo(context)?;
-
-        let asked = || context.shared::<RemoteDefault>().0.get().cloned().flatten();
-        let remote_default = repo.noted_default_branch().or_else(asked);
+        let repo = context.repo()?;
+        let remote_default =
+            repo.noted_default_branch().or_else(|| repo.remembered_remote_default());
         let mut landmarks = landmarks(context, &repo)?;
         landmarks.default_branches.extend(remote_default.clone());
         Ok(Self { context, repo, landmarks, remote_default, _lock: None })
@@ -49,20 +41,14 @@ impl<'c> Checkout<'c> {
         {
             return Ok(checkout);
         }
-        // A failure is ignored so that work can go on offline. A push asks again, and needs an
-        // answer.
-        let ask = || async {
-            let survey = tokio::time::timeout(REMOTE_TIMEOUT, checkout.repo.survey(&[])).await;
-            survey.ok()?.ok()?.default_branch().map(str::to_owned)
-        };
-        context.shared::<RemoteDefault>().0.get_or_init(ask).await;
+        checkout.repo.ask_remote_default().await;
         Self::open(context)
     }
 
     /// Opens the checkout for changing. No other call, in any process, changes it until this is
     /// dropped.
     pub(crate) async fn locked(context: &'c Context) -> Result<Self, ToolError> {
-        let lock = checkout::lock(context).await?;
+        let lock = CheckoutLock::acquire(context.state_dir()).await?;
         Ok(Self { _lock: Some(lock), ..Self::open_with_remote_default(context).await? })
     }
 
@@ -88,8 +74,8 @@ impl<'c> Checkout<'c> {
     }
 
     /// The default branch as the checkout knows it.
-    pub(crate) fn default_branch(&self) -> Result<Trunk, RepoError> {
-        self.repo.trunk(self.remote_default.as_deref())
+    pub(crate) fn default_branch(&self) -> Result<DefaultBranch, RepoError> {
+        self.repo.default_branch(self.remote_default.as_deref())
     }
 
     /// The commits from `default_branch` to `head`, and whether any was made for a restricted
@@ -97,7 +83,7 @@ impl<'c> Checkout<'c> {
     pub(crate) async fn history(
         &self,
         head: &CommitId,
-        default_branch: &Trunk,
+        default_branch: &DefaultBranch,
     ) -> Result<(History, bool), ToolError> {
         let mut history = self.repo.history(head, default_branch).await?;
         let mut restricted = false;
@@ -131,7 +117,7 @@ impl<'c> Checkout<'c> {
 
     /// The agent's writes that still differ from `head`.
     pub(crate) async fn uncommitted(&self, head: &CommitId) -> Result<Vec<FileChange>, ToolError> {
-        let paths = Writes::load(self.context).await?.paths;
+        let paths = writes::own(self.context).await?.paths;
         Ok(self.repo.working_changes(head, paths.into_iter().collect()).await?)
     }
 

@@ -2,13 +2,13 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_context::checkout::Writes;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_forge::without_closing_keywords;
 use qarail_policy::git::{self, CommitId, FileChange, RepoPath};
 use qarail_policy::{Agent, Denial};
 use qarail_repo::Occasion;
 use qarail_store::Kind;
+use qarail_store::Writes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -17,6 +17,7 @@ use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::provenance::Provenance;
 use crate::text::{listed, required, write_skipped_hooks};
 use crate::tickets::is_restricted;
+use crate::writes;
 
 const MAX_MESSAGE: usize = 20_000;
 const MAX_LEFT: usize = 20;
@@ -72,7 +73,7 @@ impl Tool for Commit {
     type Output = Committed;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::WriteFile::ever(agent)
+        git::WriteFile::admit(agent)
     }
 
     fn deadline(&self) -> Duration {
@@ -121,7 +122,7 @@ impl Tool for Commit {
 
         let mut transaction = call.write().await?;
         writes.paths.retain(|path| files.binary_search(path).is_err());
-        transaction.put_record(&Writes::key(context)?, &writes).await?;
+        writes::save(context, &mut transaction, &writes).await?;
         let detail = json!({"action": "commit", "branch": branch, "sha": sha, "files": files});
         call.record_in(&mut transaction, Kind::Vcs, detail).await?;
         transaction.commit().await?;
@@ -190,7 +191,7 @@ async fn select(
 
     let asked = selection.asked.clone();
     let is_asked = |path: &RepoPath| asked.iter().any(|folder| path.is_within(folder));
-    let others = Writes::of_others(context).await?;
+    let others = writes::of_others(context).await?;
     let is_ours = |path: &RepoPath| match others.get(path) {
         Some(author) if !writes.paths.contains(path) => Err(Denial::new(
             "another_agents_file",

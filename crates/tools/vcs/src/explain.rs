@@ -25,7 +25,7 @@ pub async fn explain(context: &Context, question: Question<'_>) -> Result<String
             let mut checkout = Checkout::open(context)?;
             let path = checkout.locate(path)?;
             checkout.landmarks.may_write(agent, &path)?;
-            git::WriteFile::ever(agent)?;
+            git::WriteFile::admit(agent)?;
             checkout.repo.is_writable(&path, false)?;
             let is_scratch = git::is_scratch(agent.policy(), &path);
             let cost = if is_scratch { ", and costs no budget" } else { "" };
@@ -36,7 +36,7 @@ pub async fn explain(context: &Context, question: Question<'_>) -> Result<String
             Ok(format!("`{branch}` is within the `branch_patterns` of agent `{name}`"))
         }
         Question::Push(branch) => {
-            git::Push::ever(agent)?;
+            git::Push::admit(agent)?;
             let checkout = Checkout::open_with_remote_default(context).await?;
             checkout.branch_to_publish(Some(branch))?;
             let allowed = format!("agent `{name}` has `may_open_pr`, and may work on `{branch}`");

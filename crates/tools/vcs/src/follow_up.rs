@@ -3,7 +3,6 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::checkout::Binding;
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_forge::{Check, CheckState, Comment, PullRequest, log_tail};
 use qarail_policy::git::{self, RepoPath};
@@ -152,7 +151,7 @@ fn comment_page(call: &Call, comments: Vec<Comment>, offset: usize) -> Vec<Comme
 async fn current_number(checkout: &Checkout<'_>, client: &Client<'_>) -> Result<u64, ToolError> {
     let (branch, _) = checkout.repo.head()?.attached()?;
     let open = client.find(&branch).await?.map(|pull| pull.number);
-    let binding = Binding::load(checkout.context, &branch).await?;
+    let binding = checkout.context.store().binding(&branch).await?;
     let recorded = binding.proposal.and_then(|proposal| proposal.number);
     open.or(recorded).ok_or_else(|| {
         let message = format!("`{branch}` has no pull request");

@@ -41,16 +41,15 @@ mod status;
 mod text;
 mod tickets;
 mod write;
+mod writes;
 
 pub use branches::{
     BranchList, CheckedOut, CreateBranch, CurrentBranch, ListBranches, OnBranch, SwitchBranch,
 };
 pub use commit::{Commit, Committed, LeftFile};
 pub use diff::{ChangedFiles, Diff, ListChangedFiles, Patch};
-#[doc(hidden)] // For `qarail policy`.
 pub use explain::{Question, explain};
 pub use follow_up::{PrDiff, PrStatus, Review};
-#[doc(hidden)] // For `qarail doctor`.
 pub use forge::reach_forge;
 pub use log::{Log, LogEntry, LogPage};
 pub use open_pr::{OpenPr, OpenedPr};

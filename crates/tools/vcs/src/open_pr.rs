@@ -3,13 +3,14 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_config::VcsBackend;
-use qarail_context::checkout::{Binding, Proposed};
-use qarail_context::{Call, Code, Effect, Tool, ToolError, gate};
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_forge::{Description, inert, inert_title};
 use qarail_policy::git::{self, CommitId, OpenPullRequest};
-use qarail_policy::{Agent, Denial, Standing};
-use qarail_repo::{RepoError, Survey, Trunk};
+use qarail_policy::{Agent, Denial, ProofStatus};
+use qarail_prover::gate;
+use qarail_repo::{DefaultBranch, RepoError, Survey};
 use qarail_store::Kind;
+use qarail_store::{Binding, Proposed};
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -92,7 +93,7 @@ impl Tool for OpenPr {
     type Output = OpenedPr;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::Push::ever(agent)
+        git::Push::admit(agent)
     }
 
     fn deadline(&self) -> Duration {
@@ -119,10 +120,9 @@ impl Tool for OpenPr {
         };
         let mut push = checkout.publication(&branch, &default_branch).await?;
         push.restricted |= ticket.restricted;
-        push.standing =
-            gate::standing_at(context, &ticket, (&branch, &push.head), &default_branch.name)
-                .await?;
-        let proof = inert(gate::statement(&push.standing));
+        let at = gate::BranchHead { branch: &branch, head: &push.head };
+        push.proof_status = gate::status_at(context, &ticket, at, &default_branch.name).await?;
+        let proof = inert(gate::statement(&push.proof_status));
         let mut open = OpenPullRequest::new(push, draft);
         open.names_restricted =
             names_restricted(context, &format!("{title}\n{text}\n{proof}")).await?;
@@ -132,7 +132,7 @@ impl Tool for OpenPr {
         let dry_run = is_dry_run(context);
         let base =
             given(self.base.as_ref()).or(default_base(context)).unwrap_or(&default_branch.name);
-        let binding = Binding::load(context, &branch).await?;
+        let binding = context.store().binding(&branch).await?;
         // The remote is left alone with the `local` backend, and in a dry run.
         let remote = if dry_run { None } else { survey.as_ref() };
         self.check_ready(push, base, &binding, remote)?;
@@ -150,7 +150,7 @@ impl Tool for OpenPr {
             title: inert_title(&title),
             body: description.body,
             unfilled: description.unfilled,
-            verified: matches!(push.standing, Standing::Proven(_)),
+            verified: matches!(push.proof_status, ProofStatus::Proven(_)),
             proof,
             dry_run,
         };
@@ -207,7 +207,7 @@ impl OpenPr {
     fn describe(
         &self,
         checkout: &Checkout<'_>,
-        default_branch: &Trunk,
+        default_branch: &DefaultBranch,
         text: &str,
         proof: &str,
     ) -> Result<Description, RepoError> {
@@ -238,7 +238,7 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
     let proposal = Some(Proposed { head: head.clone(), base: base.clone(), number: *number });
     let binding = Binding { ticket: Some(ticket.clone()), proposal, ..binding };
     let mut transaction = call.write().await?;
-    binding.save(&mut transaction).await?;
+    transaction.put_binding(&binding).await?;
     call.record_in(&mut transaction, Kind::Vcs, detail).await?;
     transaction.commit().await?;
 

@@ -2,11 +2,12 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_context::checkout::Binding;
-use qarail_context::{Call, Context, Effect, Tool, ToolError, gate};
+use qarail_context::{Call, Context, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId};
-use qarail_policy::{Agent, Denial, Permit, Standing};
-use qarail_repo::{Occasion, Survey, Trunk};
+use qarail_policy::{Agent, Denial, Permit, ProofStatus};
+use qarail_prover::gate;
+use qarail_repo::{DefaultBranch, Occasion, Survey};
+use qarail_store::Binding;
 use qarail_store::Kind;
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
@@ -55,7 +56,7 @@ impl Tool for Push {
     type Output = Pushed;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::Push::ever(agent)
+        git::Push::admit(agent)
     }
 
     fn deadline(&self) -> Duration {
@@ -88,7 +89,6 @@ impl Tool for Push {
 
 impl Push {
     /// Applies every rule of this push and sends nothing, for a task's verb where there is no forge.
-    #[doc(hidden)]
     pub async fn judge_only(self, call: &Call) -> Result<Pushed, ToolError> {
         let checkout = Checkout::open_with_remote_default(call.context()).await?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
@@ -104,8 +104,8 @@ impl Pushed {
             sha: push.head.clone(),
             remote: checkout.context.config().vcs.remote.clone(),
             commits: push.history.commits.len(),
-            proof: match &push.standing {
-                Standing::Proven(proof) => Some(proof.clone()),
+            proof: match &push.proof_status {
+                ProofStatus::Proven(proof) => Some(proof.clone()),
                 _ => None,
             },
             dry_run: is_dry_run(checkout.context),
@@ -138,11 +138,11 @@ impl Checkout<'_> {
     pub(crate) async fn consult_remote(
         &mut self,
         branch: &str,
-    ) -> Result<(Survey, Trunk), ToolError> {
+    ) -> Result<(Survey, DefaultBranch), ToolError> {
         let survey = self.repo.survey(&[branch]).await?;
         self.landmarks.default_branches.extend(survey.default_branch().map(str::to_owned));
         self.landmarks.may_work_on(self.context.agent(), survey.real_branch(branch))?;
-        let default_branch = self.repo.remote_trunk(&survey).await?;
+        let default_branch = self.repo.remote_default_branch(&survey).await?;
         Ok((survey, default_branch))
     }
 
@@ -150,19 +150,19 @@ impl Checkout<'_> {
     pub(crate) async fn permit_push<'p>(
         &'p self,
         branch: &'p str,
-        default_branch: &Trunk,
+        default_branch: &DefaultBranch,
     ) -> Result<(Permit<git::Push<'p>>, Option<TicketKey>), ToolError> {
         let mut push = self.publication(branch, default_branch).await?;
-        let Binding { ticket, proposal, .. } = Binding::load(self.context, branch).await?;
+        let Binding { ticket, proposal, .. } = self.context.store().binding(branch).await?;
         push.is_proposed = proposal.is_some();
-        push.standing = match &ticket {
+        push.proof_status = match &ticket {
             Some(key) if push.is_proposed => {
                 let ticket = self.context.tickets()?.get(key).await?;
-                gate::standing_at(self.context, &ticket, (branch, &push.head), &default_branch.name)
-                    .await?
+                let at = gate::BranchHead { branch, head: &push.head };
+                gate::status_at(self.context, &ticket, at, &default_branch.name).await?
             }
-            Some(_) => Standing::Unknown,
-            None => Standing::NoTicket,
+            Some(_) => ProofStatus::Unknown,
+            None => ProofStatus::NoTicket,
         };
         Ok((self.context.agent().permit(push)?, ticket))
     }
@@ -171,7 +171,7 @@ impl Checkout<'_> {
     pub(crate) async fn publication<'p>(
         &'p self,
         branch: &'p str,
-        default_branch: &Trunk,
+        default_branch: &DefaultBranch,
     ) -> Result<git::Push<'p>, ToolError> {
         let head = self.repo.tip(branch)?;
         let (history, was_restricted) = self.history(&head, default_branch).await?;

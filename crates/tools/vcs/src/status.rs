@@ -1,7 +1,6 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::checkout::Writes;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::Agent;
 use qarail_policy::git::{CommitId, RepoPath, Spending};
@@ -10,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
+use crate::writes;
 
 /// Show the branch, its changed and untracked files, and what is used of your budgets.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
@@ -98,7 +98,7 @@ impl Tool for Status {
         let head = repo.head()?;
         let all = repo.status().await?;
         let total = all.len();
-        let yours = Writes::load(call.context()).await?.paths;
+        let yours = writes::own(call.context()).await?.paths;
         let files = page::items(all.into_iter().skip(offset).map(|file| ChangedFile {
             yours: yours.contains(&file.path),
             path: file.path,

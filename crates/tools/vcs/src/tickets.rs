@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use qarail_context::checkout::Binding;
 use qarail_context::{Context, ToolError};
 use qarail_policy::git::{CommitId, RepoPath};
 use qarail_tickets::TrackerError;
@@ -12,7 +11,7 @@ use crate::checkout::Checkout;
 
 /// Whether `branch` is bound to a restricted ticket, or names one.
 pub(crate) async fn is_restricted(context: &Context, branch: &str) -> Result<bool, ToolError> {
-    let binding = Binding::load(context, branch).await?;
+    let binding = context.store().binding(branch).await?;
     let bound = binding.ticket.map(|key| key.to_string()).unwrap_or_default();
     Ok(binding.restricted || names_restricted(context, &format!("{branch} {bound}")).await?)
 }

@@ -2,17 +2,18 @@ use std::fmt;
 
 use bon::Builder;
 use memchr::memmem;
-use qarail_context::checkout::Writes;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
 use qarail_store::Kind;
+use qarail_store::Writes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::checkout::Checkout;
 use crate::status::Budget;
+use crate::writes;
 
 /// The most that one call may write, or add to a file.
 const MAX_WRITE: usize = 512_000;
@@ -80,7 +81,7 @@ impl Tool for WriteFile {
     type Output = Written;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::WriteFile::ever(agent)
+        git::WriteFile::admit(agent)
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
@@ -102,7 +103,7 @@ impl Tool for EditFile {
     type Output = Written;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::WriteFile::ever(agent)
+        git::WriteFile::admit(agent)
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
@@ -162,7 +163,7 @@ impl Tool for DeleteFile {
     type Output = Written;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
-        git::WriteFile::ever(agent)
+        git::WriteFile::admit(agent)
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
@@ -228,7 +229,7 @@ impl<'t> Target<'t> {
 
         let mut transaction = call.write().await?;
         let writes = Writes { paths: changes.into_iter().map(|change| change.path).collect() };
-        transaction.put_record(&Writes::key(call.context())?, &writes).await?;
+        writes::save(call.context(), &mut transaction, &writes).await?;
         let detail = json!({"action": action, "path": path, "branch": branch});
         call.record_in(&mut transaction, Kind::Vcs, detail).await?;
         checkout.repo.write_file(permit).await?;

@@ -29,7 +29,7 @@ async fn has_ended(id: &str) -> bool {
 async fn a_deadline_ends_descendants_even_if_they_ignore_the_signal() {
     let command =
         script("trap '' TERM; sleep 600 & echo $!; wait").deadline(Duration::from_secs(1));
-    let Err(CommandError::Timeout { last_words: id, .. }) = command.output().await else {
+    let Err(CommandError::Timeout { output_tail: id, .. }) = command.output().await else {
         panic!("expected a timeout");
     };
     assert!(id.parse::<u32>().is_ok() && has_ended(&id).await, "{id}");

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use qarail_policy::git::CommitId;
 
 use super::GIT_TIMEOUT;
-use crate::branch::USUAL_TRUNKS;
+use crate::branch::USUAL_DEFAULT_BRANCHES;
 use crate::program::{Git, NO_HOOKS, said};
 use crate::repo::commit_id;
 use crate::{RepoError, Result};
@@ -118,7 +118,7 @@ impl Source {
         let noted = self.symbolic_ref(&format!("{remotes}HEAD")).await?;
         let named = name.or(noted.strip_prefix(&remotes));
         let checked_out = self.symbolic_ref("HEAD").await?;
-        for name in named.map_or(USUAL_TRUNKS.to_vec(), |name| vec![name]) {
+        for name in named.map_or(USUAL_DEFAULT_BRANCHES.to_vec(), |name| vec![name]) {
             let mut tips = Vec::from_iter(self.find(&format!("{remotes}{name}")).await?);
             // On the default branch itself, the commits that are not pushed yet are the change.
             let local = format!("refs/heads/{name}");

@@ -1,6 +1,6 @@
 //! Turns an operation into a check that can be run without the document.
 
-use qarail_proof::{
+use qarail_checks::{
     ANONYMOUS, Check, Content, Expected, Header, Method, Statuses, Step, TokenPlace, is_json,
 };
 use serde_json::{Map, Value};

@@ -1,5 +1,5 @@
+use qarail_checks::InvalidRequest;
 use qarail_fault::{Code, Fault};
-use qarail_proof::InvalidRequest;
 
 /// An operation that cannot be found, or made into a check.
 #[derive(Debug, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use qarail_proof::Step;
+use qarail_checks::Step;
 use serde_json::{Map, Value};
 
 use super::Inputs;

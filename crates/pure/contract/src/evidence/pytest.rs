@@ -3,7 +3,7 @@
 //! The program is one fixed text. All that varies goes into one literal, so nothing that an agent or
 //! a document says can become code.
 
-use qarail_proof::Check;
+use qarail_checks::Check;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use qarail_proof::{InvalidRequest, Request, is_json, names_credential, scalar_text};
+use qarail_checks::{InvalidRequest, Request, is_json, names_credential, scalar_text};
 use serde_json::Value;
 
 use super::locate::title;

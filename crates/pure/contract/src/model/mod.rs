@@ -41,7 +41,6 @@ impl Spec {
     }
 
     /// The operations that a client can call, in the order of the document.
-    #[doc(hidden)]
     pub fn operations(&self) -> &[Operation] {
         &self.operations
     }
@@ -54,13 +53,11 @@ impl Spec {
     /// A schema of this description as a JSON Schema 2020-12 that refers to nothing outside itself.
     ///
     /// Properties that do not travel in `direction` (`readOnly`, `writeOnly`) are not required.
-    #[doc(hidden)]
     pub fn json_schema(&self, schema: SchemaId, direction: Direction) -> Value {
         export::whole(self, schema, direction)
     }
 
     /// A small value that the schema allows, if one can be found. It is `null` only as a last resort.
-    #[doc(hidden)]
     pub fn sample(&self, schema: SchemaId, direction: Direction) -> Option<Value> {
         Sets::of_one(self, direction).sample(schema)
     }

@@ -122,6 +122,6 @@ impl World {
     }
 
     pub(crate) fn order(&mut self, order: Order, index: usize) -> Result<(), Refusal> {
-        self.tasks[index].obey(order, "Because", &"PAT".parse().unwrap(), self.now)
+        self.tasks[index].apply_order(order, "Because", &"PAT".parse().unwrap(), self.now)
     }
 }

@@ -22,7 +22,7 @@ pub fn is_branch_name(name: &str) -> bool {
 impl Landmarks {
     /// Judges `branch` as one to create, write on, commit to or publish.
     pub fn may_work_on(&self, agent: &Agent, branch: &str) -> Result<(), Denial> {
-        CreateBranch::ever(agent)?;
+        CreateBranch::admit(agent)?;
         let patterns = &agent.policy().branch_patterns;
         let refuse = |rule, reason: String| {
             let remedy = format!(
@@ -121,7 +121,7 @@ impl<'a> CreateBranch<'a> {
     }
 
     /// Refuses an agent that may work on no branch.
-    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+    pub fn admit(agent: &Agent) -> Result<(), Denial> {
         let granted = !agent.policy().branch_patterns.is_empty();
         Denial::unless(granted, agent, "branch_patterns", "work on branches")
     }
@@ -164,17 +164,17 @@ impl<'a> SwitchBranch<'a> {
     }
 
     /// Refuses an agent that neither works on branches nor runs the code on them.
-    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+    pub fn admit(agent: &Agent) -> Result<(), Denial> {
         if agent.policy().may_control_env {
             return Ok(());
         }
-        CreateBranch::ever(agent)
+        CreateBranch::admit(agent)
     }
 }
 
 impl Judge for SwitchBranch<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
-        Self::ever(agent)?;
+        Self::admit(agent)?;
         check_config_is_kept(self.replaced_config.as_ref())?;
         check_no_restricted_work(&self.restricted_work)?;
         let carried: Vec<_> =

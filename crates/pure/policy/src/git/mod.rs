@@ -3,9 +3,6 @@
 //! A write is judged so that an agent learns early what it cannot do. The rules are enforced at the
 //! commit and the push, which judge what git holds, however it got there.
 //!
-//! The items shown here are the ones that tools take or return. The rest, which the example uses,
-//! serve qarail's own crates: they are hidden, and may change in any release.
-//!
 //! ```
 //! use qarail_policy::git::{Landmarks, RepoPath};
 //! use qarail_policy::{Agent, Policy};
@@ -34,13 +31,10 @@ mod write;
 pub use change::CommitId;
 pub use path::{InvalidPath, RepoPath};
 
-#[doc(hidden)]
-pub use self::{
-    branch::{CreateBranch, SwitchBranch, is_branch_name},
-    budget::Spending,
-    change::{EntryKind, FileChange, History, PastCommit},
-    commit::Commit,
-    landmarks::{Landmarks, Reserved},
-    publish::{OpenPullRequest, Push},
-    write::{ReadFile, WriteFile, is_scratch},
-};
+pub use branch::{CreateBranch, SwitchBranch, is_branch_name};
+pub use budget::Spending;
+pub use change::{EntryKind, FileChange, History, PastCommit};
+pub use commit::Commit;
+pub use landmarks::{Landmarks, Reserved};
+pub use publish::{OpenPullRequest, Push};
+pub use write::{ReadFile, WriteFile, is_scratch};

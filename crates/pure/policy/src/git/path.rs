@@ -38,7 +38,6 @@ impl RepoPath {
     }
 
     /// The bytes that `text` stands for: itself, unless it is in the quoted form.
-    #[doc(hidden)]
     pub fn unquote(text: &str) -> Vec<u8> {
         let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
         quoted.and_then(unescape_octal).unwrap_or_else(|| text.into())

@@ -3,7 +3,7 @@ use qarail_fault::Fault;
 use super::change::check_no_credential;
 use super::{CommitId, FileChange, History, Landmarks, PastCommit, Spending};
 use crate::permit::Judge;
-use crate::{Agent, Denial, Standing};
+use crate::{Agent, Denial, ProofStatus};
 
 /// Publishing a branch at one commit.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub struct Push<'a> {
     /// Whether the branch or one of its commits is bound to a restricted ticket, or names one.
     pub restricted: bool,
     /// How far `head` is proven to fix the branch's ticket.
-    pub standing: Standing,
+    pub proof_status: ProofStatus,
     /// Whether the branch has a pull request, which would show `head` at once.
     pub is_proposed: bool,
 }
@@ -39,16 +39,16 @@ impl<'a> Push<'a> {
             head,
             history,
             restricted,
-            standing: Standing::NoTicket,
+            proof_status: ProofStatus::NoTicket,
             is_proposed: false,
         }
     }
 
     /// Refuses an agent that may never publish.
-    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+    pub fn admit(agent: &Agent) -> Result<(), Denial> {
         let what = "push or open pull requests";
         Denial::unless(agent.policy().may_open_pr, agent, "may_open_pr", what)?;
-        super::CreateBranch::ever(agent)
+        super::CreateBranch::admit(agent)
     }
 
     fn judge_commit(&self, agent: &Agent, commit: &PastCommit) -> Result<(), Denial> {
@@ -72,7 +72,7 @@ impl<'a> Push<'a> {
 
 impl Judge for Push<'_> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
-        Self::ever(agent)?;
+        Self::admit(agent)?;
         self.landmarks.may_work_on(agent, self.branch)?;
         if self.restricted {
             return Err(Denial::new(
@@ -89,8 +89,8 @@ impl Judge for Push<'_> {
             self.judge_change(agent, change).map_err(|denial| in_history("a merge", &denial))?;
         }
         Spending::of(agent, self.landmarks, &self.history).judge(agent)?;
-        if self.is_proposed || self.standing == Standing::NoTicket {
-            self.standing.judge(agent)?;
+        if self.is_proposed || self.proof_status == ProofStatus::NoTicket {
+            self.proof_status.judge(agent)?;
         }
         Ok(())
     }

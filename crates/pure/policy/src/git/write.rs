@@ -59,9 +59,9 @@ impl<'a> WriteFile<'a> {
     }
 
     /// Refuses an agent that may never write.
-    pub fn ever(agent: &Agent) -> Result<(), Denial> {
+    pub fn admit(agent: &Agent) -> Result<(), Denial> {
         check_has_write_paths(agent)?;
-        super::CreateBranch::ever(agent)
+        super::CreateBranch::admit(agent)
     }
 }
 

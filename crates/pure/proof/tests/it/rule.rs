@@ -1,6 +1,6 @@
 //! Red, then green.
 
-use qarail_policy::Standing;
+use qarail_policy::ProofStatus;
 use qarail_policy::git::CommitId;
 use qarail_proof::{Claim, Gap, Replay, Revision, Subject, Tally};
 
@@ -104,19 +104,19 @@ fn red_and_green_are_of_the_same_check() {
 
 #[test]
 fn on_an_external_target_the_latest_replay_counts() {
-    let standing = |runs: &[&str]| {
+    let proof_status = |runs: &[&str]| {
         let replays: Vec<_> = runs
             .iter()
             .map(|runs| changed(replay('2', runs), |it| it.is_external = true))
             .collect();
         assert_eq!(gaps(&replays), [Gap::Red, Gap::Green], "they prove nothing of a commit");
-        let subject = Subject::builder().ticket("QA-1").trunk("main").build();
-        subject.standing(Claim::builder().flake_runs(3).build().prove(&replays))
+        let subject = Subject::builder().ticket("QA-1").default_branch("main").build();
+        subject.proof_status(Claim::builder().flake_runs(3).build().prove(&replays))
     };
-    let Standing::Proven(proof) = standing(&["F", "P"]) else { panic!("not proven") };
+    let ProofStatus::Proven(proof) = proof_status(&["F", "P"]) else { panic!("not proven") };
     assert!(proof.contains("deployment not verified") && proof.contains("`qarail replay QA-1`"));
     assert!(proof.contains("`the check`") && !proof.contains("@all"), "{proof}");
     for runs in [&["P"][..], &["F", "P", "F"]] {
-        assert!(matches!(standing(runs), Standing::Unproven { .. }));
+        assert!(matches!(proof_status(runs), ProofStatus::Unproven { .. }));
     }
 }

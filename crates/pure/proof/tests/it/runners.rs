@@ -1,6 +1,7 @@
 //! Selectors, reports, and the files that a test depends on.
 
-use qarail_proof::{Outcome, Selector, TestFiles, TestReport, pin};
+use qarail_checks::Outcome;
+use qarail_proof::{Selector, TestFiles, TestReport, pin};
 use qarail_runners::{Report, read_junit};
 
 fn selector(text: &str) -> Option<Selector> {
@@ -43,7 +44,8 @@ fn only_a_failed_assertion_fails_and_only_a_test_that_ran_passes() {
         let mut report = Report::default();
         read_junit(&mut xml.as_bytes(), &mut report).map_err(|cause| cause.to_string())?;
         report.exit_code = Some(code);
-        TestReport::judged(&report).map(|run| run.outcome()).map_err(|cause| cause.to_string())
+        let run = TestReport::judged(&report).map_err(|cause| cause.to_string())?;
+        Ok::<_, String>(if run.failed.is_empty() { Outcome::Passes } else { Outcome::Fails })
     };
     let case = |inside| format!("<testcase classname='a' name='b &amp; c'>{inside}</testcase>");
     assert_eq!(judge("<testcase name='a'/>", 0), Ok(Outcome::Passes));

@@ -1,9 +1,9 @@
 use bon::Builder;
+use qarail_checks::TokenPlace;
 use qarail_context::{Bounded, Call, ToolError};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{Inputs, locate};
 use qarail_contract::model::Operation;
-use qarail_proof::TokenPlace;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};

@@ -2,6 +2,7 @@ use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_contract::Spec;
 use qarail_policy::ControlEnvironment;
+use qarail_prover::checks;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -53,7 +54,7 @@ impl CheckContract {
             call.permit(ControlEnvironment).map(drop)?;
         }
         let target = call.target().await?;
-        let conditions = call.conditions().await?;
+        let conditions = checks::conditions(call).await?;
         let mut survey = Survey::new(spec, &target);
         let looked_up = survey.look_up(operation, &inputs).await;
         let run = match (survey.attempt(operation, &inputs).await, looked_up) {
@@ -83,7 +84,7 @@ impl CheckContract {
             return Err(error.lacking(["endpoint"]));
         }
         let target = call.target().await?;
-        let conditions = call.conditions().await?;
+        let conditions = checks::conditions(call).await?;
         let inputs = self.arguments.inputs(call).await;
 
         let mut result = Conformance::default();

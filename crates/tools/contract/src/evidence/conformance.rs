@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use qarail_checks::{Outcome, Violation};
 use qarail_context::{Call, ToolError};
-use qarail_proof::{Conditions, Outcome, Violation};
+use qarail_proof::Conditions;
+use qarail_prover::checks;
 use qarail_store::ArtifactUri;
 use qarail_target::Target;
 use schemars::JsonSchema;
@@ -90,22 +92,22 @@ impl Conformance {
         run: Run,
         max_violations: usize,
     ) -> Result<(), ToolError> {
-        let kept = call.keep(&run.check, conditions, run.observed).await?;
-        let endpoint = kept.record.check.title;
-        let observed = kept.record.observed;
-        let mut steps = kept.record.check.steps.iter().zip(&observed);
+        let saved = checks::save(call, &run.check, conditions, run.observed).await?;
+        let endpoint = saved.record.check.title;
+        let observed = saved.record.observed;
+        let mut steps = saved.record.check.steps.iter().zip(&observed);
         // The request to repeat is the one that showed a violation.
         let violating = steps.clone().find(|(_, observed)| observed.violation_count > 0);
         if let Some((step, step_observed)) = violating.or_else(|| steps.next()) {
             self.checked.push(CheckedOperation {
                 endpoint: endpoint.clone(),
-                conforms: kept.record.outcome == Outcome::Passes,
+                conforms: saved.record.outcome == Outcome::Passes,
                 status: observed.first().unwrap_or(step_observed).status,
                 curl: target.curl(step),
-                uri: kept.uri,
+                uri: saved.uri,
             });
         }
-        self.warnings.extend(kept.warning);
+        self.warnings.extend(saved.warning);
         for observed in observed {
             if observed.empty_collection {
                 self.warnings.push(format!("`{endpoint}` is empty, so no item was checked"));

@@ -2,12 +2,13 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
+use qarail_checks::{Check, Method, Request};
 use qarail_config::{Auth, AuthMode, Encoding};
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs, Login, TestSetting};
 use qarail_contract::model::Operation;
-use qarail_proof::{Check, Method, Request};
+use qarail_prover::checks;
 use qarail_store::{ArtifactUri, Kind, Source};
 use qarail_target::TargetError;
 use schemars::JsonSchema;
@@ -121,7 +122,7 @@ async fn portable_check(
     }
 
     let unmasked = evidence::check(spec, operation, &inputs)?;
-    let mut check = call.without_credentials(&unmasked)?;
+    let mut check = checks::without_credentials(call, &unmasked)?;
     for (step, unmasked) in check.steps.iter_mut().zip(&unmasked.steps) {
         if step.request != unmasked.request {
             let reason = "a credential in the request had to be masked";

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use qarail_checks::{ANONYMOUS, CannotJudge, Check, Observed};
 use qarail_context::{Call, Code, ToolError};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs};
 use qarail_contract::model::Operation;
-use qarail_proof::{ANONYMOUS, CannotJudge, Check, Observed};
 use qarail_target::{Target, TargetError};
 use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};

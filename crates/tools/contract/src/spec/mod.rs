@@ -24,7 +24,6 @@ const FETCH_LIMITS: Limits = Limits::new(Duration::from_secs(30), MAX_BYTES + 1)
 
 /// Loads the description at `address` for a tool: from inside the root, from the target, or from
 /// `contract.allowed_urls`. Anything else is denied before it is touched.
-#[doc(hidden)]
 pub async fn load(call: &Call, address: &str) -> Result<Spec, ToolError> {
     let context = call.context();
     Loader { folder: context.root(), http: context.http(), bounds: Some(Bounds::of(call)) }
@@ -99,7 +98,7 @@ impl Loader<'_> {
     async fn read(
         &self,
         name: &str,
-        revision: Option<&Revision<'_>>,
+        revision: Option<&Revision>,
     ) -> Result<(String, Vec<u8>), ToolError> {
         if is_url(name) {
             return self.fetch(name).await;

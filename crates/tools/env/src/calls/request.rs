@@ -3,8 +3,9 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
+use qarail_checks::{Check, Method, Outcome, Response, Step, Violation};
 use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError, page};
-use qarail_proof::{Check, Method, Outcome, Response, Step, Violation};
+use qarail_prover::checks;
 use qarail_store::{ArtifactUri, Kind};
 use qarail_target::Exchange;
 use schemars::JsonSchema;
@@ -136,9 +137,10 @@ impl Tool for HttpRequest {
         }
         answer.violations = call.redacted(&answer.violations)?;
         if is_check {
-            let kept = call.keep(&check, &call.conditions().await?, observed).await?;
-            (answer.outcome, answer.uri) = (Some(kept.record.outcome), Some(kept.uri));
-            answer.warnings.extend(kept.warning);
+            let saved =
+                checks::save(call, &check, &checks::conditions(call).await?, observed).await?;
+            (answer.outcome, answer.uri) = (Some(saved.record.outcome), Some(saved.uri));
+            answer.warnings.extend(saved.warning);
         }
         Ok(answer)
     }

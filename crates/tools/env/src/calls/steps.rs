@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use bon::Builder;
-use qarail_context::{Bounded, Code, ToolError};
-use qarail_proof::{
+use qarail_checks::{
     ANONYMOUS, Content, Expected, Header, Method, Request, Statuses, Step, scalar_text,
 };
+use qarail_context::{Bounded, Code, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

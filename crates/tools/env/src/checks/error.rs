@@ -1,7 +1,7 @@
 use std::io;
 
 use qarail_fault::{Code, Fault};
-use qarail_proof::CannotJudge;
+use qarail_proof::UnjudgedTests;
 
 use crate::stack::quoted;
 
@@ -25,7 +25,7 @@ pub(super) enum CheckError {
     #[error("`{0}` is not a test that `generate_contract_test` wrote")]
     NotGenerated(String),
     #[error("{cause}. The runner last printed:\n{output}")]
-    Unjudged { cause: CannotJudge, output: String },
+    Unjudged { cause: UnjudgedTests, output: String },
     #[error("the tests were stopped after {seconds} seconds")]
     Slow { seconds: u64 },
     #[error("the test file `{0}` is not in this checkout")]

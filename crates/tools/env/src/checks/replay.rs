@@ -2,12 +2,15 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
+use qarail_checks::Outcome;
 use qarail_config::Mode;
-use qarail_context::gate::At;
-use qarail_context::{Bounded, Call, Effect, Tool, ToolError, checkout, gate, page};
+use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
 use qarail_envelope::{Envelope, ReproductionStatus};
-use qarail_policy::{Agent, ControlEnvironment, Denial, Standing};
-use qarail_proof::{self as proof, Outcome, Tally};
+use qarail_policy::{Agent, ControlEnvironment, Denial, ProofStatus};
+use qarail_proof::{self as proof, Tally};
+use qarail_prover::checks;
+use qarail_prover::gate;
+use qarail_prover::gate::At;
 use qarail_store::Kind;
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
@@ -140,7 +143,7 @@ impl Replay {
         };
         let envelope = context.store().read().await?.envelope(&id).await?;
         let envelope = envelope.ok_or(CheckError::NoEnvelope(id))?;
-        let checks = gate::cited_checks(context, &envelope).await?;
+        let checks = checks::cited_by(context, &envelope).await?;
         if checks.is_empty() {
             return Err(CheckError::NoCheck(subject).into());
         }
@@ -172,11 +175,12 @@ async fn record(call: &Call, id: &str, replay: &proof::Replay) -> Result<Replaye
         .map(|it| At::Head(it.branch.as_deref().unwrap_or("HEAD"), &it.commit));
     let at = if replay.is_external { Some(At::Target(None)) } else { head };
     if let Some((key, at)) = ticket.as_ref().zip(at).filter(|_| !red) {
-        let trunk = checkout::repo(call.context()).and_then(|repo| repo.known_trunk());
-        let trunk = trunk.map_or_else(|_| "the default branch".to_owned(), |trunk| trunk.name);
-        match gate::judge(call.context(), key, &replays, at, &trunk) {
-            Standing::Proven(proof) => result.proof = Some(proof),
-            Standing::Unproven { missing, .. } => result.missing = missing,
+        let default_branch = call.context().repo().and_then(|repo| repo.known_default_branch());
+        let default_branch = default_branch
+            .map_or_else(|_| "the default branch".to_owned(), |default_branch| default_branch.name);
+        match gate::judge(call.context(), key, &replays, at, &default_branch) {
+            ProofStatus::Proven(proof) => result.proof = Some(proof),
+            ProofStatus::Unproven { missing, .. } => result.missing = missing,
             _ => {}
         }
     }

@@ -1,7 +1,7 @@
 //! How a test command in a container is made to report on each test.
 
 use qarail_exec::Captured;
-use qarail_proof::CannotJudge;
+use qarail_proof::UnjudgedTests;
 use qarail_runners::{
     Configured, Exit, Folders, NoMachine, Plan, Project, Report, ReportFiles, Reports, Request,
     Runner, Selection, Suite, read_junit,
@@ -83,8 +83,8 @@ impl Reporting {
         &self,
         sources: &[Captured],
         exit: &Exit<'_>,
-    ) -> Result<Report, CannotJudge> {
-        let unreadable = |cause: &dyn ToString| CannotJudge::Report { cause: cause.to_string() };
+    ) -> Result<Report, UnjudgedTests> {
+        let unreadable = |cause: &dyn ToString| UnjudgedTests::Report { cause: cause.to_string() };
         let mut report = Report::default();
         for source in sources {
             if source.truncated {

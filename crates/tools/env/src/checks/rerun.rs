@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use qarail_context::{Call, ToolError, checkout};
+use qarail_context::{Call, ToolError};
 use qarail_exec::FileLock;
 use qarail_proof::{self as proof, Conditions, Pins, Revision, StoredCheck, Tally, digest};
+use qarail_repo::CheckoutLock;
 use qarail_store::{ArtifactUri, now};
 
 use super::error::CheckError;
@@ -22,7 +23,7 @@ pub(super) async fn rerun(
     runs: u32,
 ) -> Result<proof::Replay, ToolError> {
     let context = call.context();
-    let _lock = checkout::lock(context).await?;
+    let _lock = CheckoutLock::acquire(context.state_dir()).await?;
     let worktree = Worktree::find(context).await?;
     if let Some(dirt) = worktree.as_ref().map(Worktree::dirt).filter(|dirt| !dirt.is_empty()) {
         return Err(CheckError::Dirty(dirt).into());
@@ -78,7 +79,7 @@ impl<'a> Application<'a> {
                 StoredCheck::Requests(record) => {
                     let target = match &logged_in {
                         Some(target) => target,
-                        None => logged_in.insert(self.call.target().await?.afresh()),
+                        None => logged_in.insert(self.call.target().await?.without_sessions()),
                     };
                     let (observed, _): (Vec<_>, Vec<_>) =
                         target.run(&record.check).await?.into_iter().unzip();

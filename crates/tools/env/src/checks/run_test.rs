@@ -3,10 +3,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use bon::Builder;
+use qarail_checks::Outcome;
 use qarail_config::Mode;
-use qarail_context::{Call, Effect, Tool, ToolError, checkout, page};
+use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_proof::{Outcome, RecordedTests, StoredCheck, Tests};
+use qarail_proof::{RecordedTests, StoredCheck, Tests};
+use qarail_prover::checks;
+use qarail_repo::CheckoutLock;
 use qarail_store::{ArtifactUri, Source};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -100,13 +103,13 @@ impl Work for RunTest {
         let (call, context) = (&job.call, job.call.context());
         let mut tests = self.tests(call).await?;
         // So that the files which are pinned are those that run.
-        let _lock = checkout::lock(context).await?;
+        let _lock = CheckoutLock::acquire(context.state_dir()).await?;
         let worktree = Worktree::find(context).await?;
         let pinned = pin_tests(context, worktree.as_ref(), &tests).await?;
         tests.role = tests.role.or_else(|| generated_role(&pinned.text));
 
         let data = job.refresh(worktree.as_ref()).await?;
-        let mut conditions = call.conditions().await?;
+        let mut conditions = checks::conditions(call).await?;
         conditions.pins.extend(pinned.pins);
         let Ran { report, output } = runner::run(&data, &tests).await?;
 
@@ -115,9 +118,10 @@ impl Work for RunTest {
         let record = RecordedTests::new(tests, conditions, failed.clone(), output.clone());
         let (outcome, check) = (record.outcome, StoredCheck::Tests(record));
         let stored = call.redacted(&check)?;
-        let is_whole = stored.conditions() == check.conditions() && stored.title() == check.title();
+        let is_replayable =
+            stored.conditions() == check.conditions() && stored.title() == check.title();
         let mut warnings = Vec::new();
-        if !is_whole {
+        if !is_replayable {
             warnings.push(
                 "a flag or the selector holds a credential, so it cannot be replayed".to_owned(),
             );
@@ -125,7 +129,7 @@ impl Work for RunTest {
         let failures = failed.into_iter().take(MAX_LISTED);
         Ok(TestsRun {
             outcome,
-            uri: call.store_check(&stored, is_whole).await?,
+            uri: checks::store(call, &stored, is_replayable).await?,
             passed: report.passed.len(),
             failed: report.failed.len(),
             errors: report.errors.len(),

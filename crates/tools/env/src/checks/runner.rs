@@ -86,7 +86,7 @@ impl Runner<'_> {
             variables.entry("QAAS_TARGET_BASE_URL".to_owned()).or_insert(url);
         }
         let token = match &tests.role {
-            Some(role) => job.call.target().await?.afresh().log_in(role).await?.token,
+            Some(role) => job.call.target().await?.without_sessions().log_in(role).await?.token,
             None => None,
         };
         let words = reporting.plan.commands.concat();

@@ -121,7 +121,7 @@ impl<'a> Data<'a> {
     pub(super) async fn keep(&mut self, template: &Template, rows: &Rows) -> Result<(), ToolError> {
         let output = self.job.attempt(self.plan(|postgres| postgres.keep(template, rows))?).await?;
         if !output.status.success() {
-            tracing::warn!("no template was kept: {}", self.job.engine.last_words(&output));
+            tracing::warn!("no template was kept: {}", self.job.engine.output_tail(&output));
             self.reopen().await;
         }
         self.cut_off.extend(Report::new(output.stdout.text()).clients().map(str::to_owned));

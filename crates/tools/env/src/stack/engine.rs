@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use qarail_compose::plan::{self, Kind, Plan, Program, Trouble};
+use qarail_compose::plan::{self, Kind, KnownFailure, Plan, Program};
 use qarail_compose::{Project, mask_settings};
 use qarail_context::{Context, ToolError};
 use qarail_exec::{Command, CommandError, Output};
@@ -44,7 +44,9 @@ impl Engine {
         let command = command.deadline(time).max_output(plan.max_output);
         let output = plan.input.into_iter().fold(command, Command::input).output().await?;
         match trouble(&output) {
-            Some(Trouble::NoEngine) => Err(StackError::NoEngine(self.last_words(&output)).into()),
+            Some(KnownFailure::NoEngine) => {
+                Err(StackError::NoEngine(self.output_tail(&output)).into())
+            }
             _ => Ok(output),
         }
     }
@@ -55,7 +57,7 @@ impl Engine {
         if output.status.success() {
             Ok(output)
         } else {
-            Err(StackError::Docker(self.last_words(&output)).into())
+            Err(StackError::Docker(self.output_tail(&output)).into())
         }
     }
 
@@ -81,7 +83,9 @@ impl Engine {
             let output = self.attempt(plan::remove(kind, &names), REMOVAL).await?;
             let left = self.list(project, kind).await?;
             if !left.is_empty() {
-                return Err(StackError::Left { names: left, said: self.last_words(&output) }.into());
+                return Err(
+                    StackError::Left { names: left, said: self.output_tail(&output) }.into()
+                );
             }
             removed.extend(names.iter().map(|name| format!("{} {name}", kind.as_str())));
         }
@@ -94,7 +98,7 @@ impl Engine {
     }
 
     /// The end of what a command printed. A build fails on one stream and says why on the other.
-    pub(super) fn last_words(&self, output: &Output) -> String {
+    pub(super) fn output_tail(&self, output: &Output) -> String {
         let streams =
             [&output.stdout, &output.stderr].map(|stream| self.mask(stream.text().trim()));
         let ends: Vec<_> = streams.iter().map(|text| tail(text, 1500)).collect();
@@ -105,8 +109,8 @@ impl Engine {
     }
 }
 
-pub(super) fn trouble(output: &Output) -> Option<Trouble> {
-    if output.status.success() { None } else { Trouble::find(&output.stderr.text()) }
+pub(super) fn trouble(output: &Output) -> Option<KnownFailure> {
+    if output.status.success() { None } else { KnownFailure::find(&output.stderr.text()) }
 }
 
 /// The last `bytes` of `text`, or a little less.

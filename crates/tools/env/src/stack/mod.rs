@@ -30,7 +30,6 @@ pub use flags::{FlagSet, Flags, GetFlags, SetFlag};
 pub(crate) use job::{AFTERMATH, Job, Work, run};
 pub use leftovers::{Leftover, leftovers};
 pub use logs::{Log, Logs};
-#[doc(hidden)]
 pub use outline::{Outline, Outlined};
 pub use reset::{Reset, WasReset};
 pub use seed::{Seed, Seeded};

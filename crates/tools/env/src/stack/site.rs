@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use qarail_compose::plan::{self, Trouble};
+use qarail_compose::plan::{self, KnownFailure};
 use qarail_compose::{Container, Database, DatabaseError, Details, Model, Project};
 use qarail_config::{Environment, Mode};
 use qarail_context::{Call, Context, ToolError};
@@ -86,13 +86,13 @@ impl Site {
         let files = self.settings().compose_files();
         let output =
             self.engine.attempt(plan::config(&self.project, files, services), GLANCE).await?;
-        if let Some(Trouble::NoService(name)) = engine::trouble(&output) {
+        if let Some(KnownFailure::NoService(name)) = engine::trouble(&output) {
             let all = self.engine.run(plan::services(&self.project, files), GLANCE).await?;
             let known = all.stdout.text().lines().map(str::to_owned).collect();
             return Err(StackError::NoService { name, known }.into());
         }
         if !output.status.success() {
-            return Err(StackError::BrokenProject(self.engine.last_words(&output)).into());
+            return Err(StackError::BrokenProject(self.engine.output_tail(&output)).into());
         }
         let model = Model::parse(&output.stdout.bytes)?;
         self.hide(model.secrets());

@@ -5,8 +5,9 @@ use std::time::{Duration, SystemTime};
 use qarail_compose::plan::{self, Kind};
 use qarail_compose::postgres::{Postgres, Report};
 use qarail_compose::{Container, Model, Readiness};
-use qarail_context::{Bounded, Call, Effect, Tool, ToolError, checkout};
+use qarail_context::{Bounded, Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
+use qarail_repo::CheckoutLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -125,8 +126,10 @@ impl Work for SpinUp {
 
         let (began, context) = (SystemTime::now(), job.call.context());
         // A checkout that git cannot read can still be built.
-        let (turn, worktree) =
-            (checkout::turn(context), Worktree::find(context).await.ok().flatten());
+        let (turn, worktree) = (
+            CheckoutLock::generation(context.state_dir()),
+            Worktree::find(context).await.ok().flatten(),
+        );
         let version = job.version(worktree.as_ref(), &model).await?;
         if version.is_none() || version != job.memo().await?.built {
             job.reload(&model, &before).await?;
@@ -156,7 +159,9 @@ impl Work for SpinUp {
         job.update(|stage, memo| {
             stage.api_url.clone_from(&api_url);
             stage.branch = branch.clone().filter(|_| started.is_ok());
-            memo.built = version.filter(|_| started.is_ok() && turn == checkout::turn(context));
+            memo.built = version.filter(|_| {
+                started.is_ok() && turn == CheckoutLock::generation(context.state_dir())
+            });
             memo.pristine = pristine.map(|mark| Pristine { mark, began });
         })
         .await?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, TcpListener};
 
-use qarail_compose::plan::{self, Trouble};
+use qarail_compose::plan::{self, KnownFailure};
 use qarail_compose::{Container, Isolated, Isolation, Model, Readiness};
 use qarail_config::ServiceCommand;
 use qarail_context::{Code, ToolError};
@@ -87,7 +87,7 @@ impl Job {
         match self.attempt_in(&command.service, &command.command).await {
             Ok(output) if output.status.success() => Ok(()),
             Ok(output) => {
-                let (status, said) = (output.status.to_string(), self.engine.last_words(&output));
+                let (status, said) = (output.status.to_string(), self.engine.output_tail(&output));
                 Err(StackError::Command { what, service, status, said }.into())
             }
             Err(_) if self.time_left().is_zero() => {
@@ -138,11 +138,13 @@ impl Job {
             }
             output => output?,
         };
-        let said = self.engine.last_words(&output);
+        let said = self.engine.output_tail(&output);
         match trouble(&output) {
             _ if output.status.success() => Ok(None),
-            Some(Trouble::Dependency) => Ok(Some(said)),
-            Some(Trouble::PortInUse(port)) if let Some((service, _)) = model.publisher_of(port) => {
+            Some(KnownFailure::Dependency) => Ok(Some(said)),
+            Some(KnownFailure::PortInUse(port))
+                if let Some((service, _)) = model.publisher_of(port) =>
+            {
                 Err(StackError::PortInUse { service: service.to_owned(), port }.into())
             }
             _ => Err(StackError::Docker(said).into()),

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use qarail_context::checkout::{self, Writes};
 use qarail_context::{Context, ToolError};
 use qarail_policy::git::{CommitId, Landmarks, RepoPath, Reserved};
 use qarail_repo::{Comparison, FileState, Repo, RepoError};
@@ -22,7 +21,7 @@ pub(crate) struct Worktree {
 impl Worktree {
     /// `None` where the root is no repository, or has no commit.
     pub(crate) async fn find(context: &Context) -> Result<Option<Self>, ToolError> {
-        let repo = match checkout::repo(context) {
+        let repo = match context.repo() {
             Err(RepoError::NotACheckout { .. }) => return Ok(None),
             repo => repo?,
         };
@@ -35,7 +34,11 @@ impl Worktree {
         landmarks.reserved.extend(own.filter(|(path, _)| !path.is_root()));
 
         // A file that git ignores still goes into a build, so one that an agent wrote counts too.
-        let (own, others) = (Writes::load(context).await?, Writes::of_others(context).await?);
+        let me = context.agent().name();
+        let checkout = context.checkout_key()?;
+        let own = context.store().writes(&checkout, me).await?;
+        let agents: Vec<_> = context.config().agents.keys().filter(|name| *name != me).collect();
+        let others = context.store().authors(&checkout, &agents).await?;
         let written = own.paths.into_iter().chain(others.into_keys()).collect();
         let written = repo.working_changes(&commit, written).await?.into_iter().map(|it| it.path);
         let changed = repo.status().await?.into_iter().map(|file| file.path).chain(written);
@@ -72,7 +75,12 @@ impl Worktree {
     /// `None` where no such place is known, as in a shallow clone.
     pub(crate) async fn changes(&self) -> Result<Option<BTreeSet<String>>, ToolError> {
         let mut bases = Vec::new();
-        for tip in self.repo.known_trunk().into_iter().flat_map(|trunk| trunk.tips) {
+        for tip in self
+            .repo
+            .known_default_branch()
+            .into_iter()
+            .flat_map(|default_branch| default_branch.tips)
+        {
             bases.extend(self.repo.merge_base(&tip, &self.head).await);
         }
         let Some(base) = self.repo.newest(bases).await.pop() else { return Ok(None) };

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use qarail_config::VcsBackend;
-use qarail_context::checkout::repo;
 use qarail_context::page::head;
 use qarail_context::{Call, Code, Context, Tool, ToolError};
 use qarail_flow::{Proposal, Task, Work};
@@ -19,11 +18,11 @@ const DIFF_PATIENCE: Duration = Duration::from_secs(20);
 /// Where the task's branch stands: the one that was proposed, else the one that is checked out.
 /// A task need not have one.
 pub(super) fn work(context: &Context, task: &Task) -> Option<Work> {
-    let repo = repo(context).ok()?;
+    let repo = context.repo().ok()?;
     let (branch, base) = match &task.proposal {
         Some(proposal) => (proposal.work.branch.clone(), proposal.work.base.clone()),
         None => {
-            let base = repo.known_trunk().ok()?.name;
+            let base = repo.known_default_branch().ok()?.name;
             let current = repo.head().ok()?.branch.filter(|branch| *branch != base);
             (current.or_else(|| Some(task.work.as_ref()?.branch.clone()))?, base)
         }
@@ -46,7 +45,7 @@ pub(super) async fn propose(call: &Call, task: &Task) -> Result<Proposal, ToolEr
             VcsBackend::Local => push().judge_only(call).await?,
             _ => run(call, push()).await?,
         };
-        let base = repo(call.context())?.known_trunk()?.name;
+        let base = call.context().repo()?.known_default_branch()?.name;
         let result = json!({
             "opened": false, "branch": pushed.branch, "head": pushed.sha, "dry_run": pushed.dry_run,
             "note": "no pull request was opened, since one answers a ticket and this task has none",
@@ -89,10 +88,10 @@ pub(super) async fn changes(call: &Call, task: &Task) -> Map<String, Value> {
 }
 
 async fn read_changes(call: &Call, work: &Work) -> Result<Map<String, Value>, ToolError> {
-    let repo = repo(call.context())?;
-    let trunk = repo.known_trunk()?;
-    let history = repo.history(&repo.revision(&work.head)?, &trunk).await?;
-    let base = trunk.tips.first().filter(|_| trunk.name == work.base);
+    let repo = call.context().repo()?;
+    let default_branch = repo.known_default_branch()?;
+    let history = repo.history(&repo.revision(&work.head)?, &default_branch).await?;
+    let base = default_branch.tips.first().filter(|_| default_branch.name == work.base);
     let base = base.map_or_else(|| work.base.clone(), ToString::to_string);
     let diff = run(call, Diff::builder().revision(base).head(&work.head).build()).await?;
 

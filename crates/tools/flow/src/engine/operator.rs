@@ -90,14 +90,14 @@ impl Operator {
         let mut books = Books::open(&self.context, &self.origin).await?;
         let mut task = load(&mut books.store, id).await?;
         let ticket_status = task.ticket_status();
-        task.obey(order, &note, me, now())?;
+        task.apply_order(order, &note, me, now())?;
         books.save(&mut task).await?;
 
         let mut doomed = if task.status.is_terminal() { task.children.clone() } else { Vec::new() };
         while let Some(id) = doomed.pop() {
             let mut child = load(&mut books.store, id).await?;
             if !child.status.is_terminal() {
-                child.obey(Order::Cancel, &note, me, now())?;
+                child.apply_order(Order::Cancel, &note, me, now())?;
                 books.save(&mut child).await?;
                 doomed.extend(child.children);
             }

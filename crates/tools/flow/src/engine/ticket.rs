@@ -1,7 +1,8 @@
 //! Keeping a task's ticket in step with it.
 
-use qarail_context::{Context, ToolError, gate};
+use qarail_context::{Context, ToolError};
 use qarail_flow::Task;
+use qarail_prover::gate;
 use qarail_store::Origin;
 use qarail_tracker::{Status, TicketKey};
 
@@ -24,7 +25,7 @@ async fn transition(
     let present = context.tickets()?.get(key).await?.status;
     // Whoever has closed the ticket meanwhile knew better.
     if present != status && present.is_open() {
-        gate::move_ticket(context, origin, (key, status), comment).await?;
+        gate::move_ticket(context, origin, key, status, comment).await?;
     }
     Ok(())
 }

@@ -1,13 +1,15 @@
 use std::fmt;
 
 use bon::Builder;
-use qarail_context::{Call, Code, Effect, Tool, ToolError, gate};
+use qarail_checks::Outcome;
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_envelope::{
     Class, Domain, Envelope, Environment, Evidence, Fraction, Impact, Lack, Location, Owner,
     Severity, Text, Title,
 };
 use qarail_policy::ticket::RecordFinding;
-use qarail_proof::{Outcome, StoredCheck};
+use qarail_proof::StoredCheck;
+use qarail_prover::checks;
 use qarail_store::{Kind, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -110,7 +112,7 @@ impl Tool for EmitEnvelope {
                 artifacts::require(call, &evidence.uri.as_str().parse()?).await?;
             }
         }
-        let checks = gate::cited_checks(call.context(), &envelope).await?;
+        let checks = checks::cited_by(call.context(), &envelope).await?;
         // The first check that does not pass, or else the first of all.
         let chosen = checks.iter().min_by_key(|(_, check)| check.outcome() == Outcome::Passes);
         if let Some((_, check)) = chosen {

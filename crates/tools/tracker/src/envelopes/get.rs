@@ -1,9 +1,10 @@
 use std::fmt;
 
 use bon::Builder;
+use qarail_checks::Outcome;
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_envelope::Envelope;
-use qarail_proof::{Outcome, Replay};
+use qarail_proof::Replay;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -81,7 +81,7 @@ async fn the_token_decides_the_agent_until_it_is_revoked() -> Result<()> {
     );
     assert!(line["duration_ms"].is_number() && !log.contains(&solo_token));
 
-    qarail_context::token::revoke(&scratch.store(), "SOLO").await?;
+    qarail_store::token::revoke(&scratch.store(), "SOLO").await?;
     assert_eq!(post(&server, &solo_token, json!({}), LIST).await?, 401);
     reader.call("search", json!({})).await?;
     Ok(())

@@ -24,7 +24,6 @@ impl fmt::Display for Outcome {
 
 impl Outcome {
     /// The outcome of a check whose steps met `observed`.
-    #[doc(hidden)]
     pub fn of(observed: &[Observed]) -> Self {
         let is_clean = observed.iter().all(|step| step.violation_count == 0);
         if is_clean { Self::Passes } else { Self::Fails }

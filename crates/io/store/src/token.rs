@@ -2,19 +2,17 @@
 //!
 //! A token is 256 random bits, so a plain SHA-256 of it is safe to keep. Nothing else is kept.
 
-use qarail_fault::Code;
 use qarail_policy::AgentName;
-use qarail_store::{Record, Store, now};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::ToolError;
+use crate::error::Result;
+use crate::{Record, Store, StoreError, now, time};
 
 const PREFIX: &str = "qarail_";
 
 /// What is known about a token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Token {
     /// Names it in lists and logs. It is no secret.
     pub id: String,
@@ -34,18 +32,14 @@ fn digest(secret: &str) -> String {
     hex::encode(Sha256::digest(secret))
 }
 
-fn time() -> String {
-    format!("{:.6}", now())
-}
-
 /// Makes a token for `agent`. This is the only time that it can be seen.
-pub async fn issue(store: &Store, agent: &AgentName) -> Result<String, ToolError> {
+pub async fn issue(store: &Store, agent: &AgentName) -> Result<String> {
     let mut bits = [0; 32];
-    getrandom::fill(&mut bits).map_err(ToolError::internal)?;
+    getrandom::fill(&mut bits).map_err(StoreError::NoRandomness)?;
     let secret = format!("{PREFIX}{}", hex::encode(bits));
     let digest = digest(&secret);
     let id = digest[..12].to_owned();
-    let token = Token { id, agent: agent.clone(), created_at: time(), revoked_at: None };
+    let token = Token { id, agent: agent.clone(), created_at: time::text(now()), revoked_at: None };
 
     let mut transaction = store.write().await?;
     transaction.put_record(&digest, &token).await?;
@@ -55,7 +49,7 @@ pub async fn issue(store: &Store, agent: &AgentName) -> Result<String, ToolError
 
 /// The valid token that `secret` is, if it is one. The store is asked each time, so that a
 /// revocation holds at once in every server.
-pub async fn verify(store: &Store, secret: &str) -> Result<Option<Token>, ToolError> {
+pub async fn verify(store: &Store, secret: &str) -> Result<Option<Token>> {
     if !secret.starts_with(PREFIX) {
         return Ok(None);
     }
@@ -64,28 +58,29 @@ pub async fn verify(store: &Store, secret: &str) -> Result<Option<Token>, ToolEr
 }
 
 /// Every token, revoked ones too, oldest first.
-pub async fn list(store: &Store) -> Result<Vec<Token>, ToolError> {
+pub async fn list(store: &Store) -> Result<Vec<Token>> {
     let mut tokens: Vec<Token> = store.read().await?.records().await?.into_values().collect();
     tokens.sort_by(|a, b| a.created_at.cmp(&b.created_at));
     Ok(tokens)
 }
 
 /// Revokes the token that `which` is or is the id of, or every token of the agent that it names.
-pub async fn revoke(store: &Store, which: &str) -> Result<Vec<Token>, ToolError> {
+pub async fn revoke(store: &Store, which: &str) -> Result<Vec<Token>> {
     let which = which.trim();
-    let (as_secret, as_agent) = (digest(which), which.parse::<AgentName>().ok());
+    let as_secret = digest(which);
+    let as_agent = which.parse::<AgentName>().ok();
     let mut transaction = store.write().await?;
     let mut revoked = Vec::new();
     for (key, mut token) in transaction.records::<Token>().await? {
         if key == as_secret || token.id == which || as_agent.as_ref() == Some(&token.agent) {
-            token.revoked_at.get_or_insert_with(time);
+            token.revoked_at.get_or_insert_with(|| time::text(now()));
             transaction.put_record(&key, &token).await?;
             revoked.push(token);
         }
     }
     if revoked.is_empty() {
         // The text is left out: it may be another store's valid token.
-        return Err(ToolError::new(Code::NotFound, "no token matches", "see `qarail token list`"));
+        return Err(StoreError::NoToken);
     }
     transaction.commit().await?;
     Ok(revoked)

@@ -1,6 +1,6 @@
 //! Values that go from one response to the next request.
 
-use qarail_proof::{Expected, Method, Request, Response, Saved, Statuses, Step};
+use qarail_checks::{Expected, Method, Request, Response, Saved, Statuses, Step};
 use serde_json::{Value, json};
 
 fn saved(value: &Value) -> Saved {

@@ -3,7 +3,7 @@ use crate::{Agent, Denial};
 /// How far a ticket is proven to be fixed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Standing {
+pub enum ProofStatus {
     /// The proof was not looked up, so any action that needs it is refused.
     #[default]
     Unknown,
@@ -22,7 +22,7 @@ pub enum Standing {
     Proven(String),
 }
 
-impl Standing {
+impl ProofStatus {
     /// Refuses unless `agent` may call the ticket fixed.
     pub(crate) fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         let name = agent.name();

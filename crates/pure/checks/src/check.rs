@@ -29,7 +29,7 @@ impl Check {
 /// not understand would run a weaker check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
-pub(crate) struct Version;
+pub struct Version;
 
 impl From<Version> for u32 {
     fn from(Version: Version) -> Self {

@@ -62,16 +62,6 @@ pub enum CannotJudge {
     Schema { cause: String },
     #[error("unable to judge: the response has nothing at `{place}` to save")]
     NothingToSave { place: String },
-    #[error("unable to judge: no test was collected")]
-    NoTests,
-    #[error("unable to judge: every test was skipped")]
-    AllSkipped,
-    #[error("unable to judge: `{test}` broke down, which is no failure: {message}")]
-    TestError { test: String, message: String },
-    #[error("unable to judge: the runner ended with status {code}, and no test failed")]
-    Crashed { code: i32 },
-    #[error("unable to judge: the JUnit report cannot be read: {cause}")]
-    Report { cause: String },
 }
 
 impl Fault for CannotJudge {
@@ -79,7 +69,6 @@ impl Fault for CannotJudge {
         match self {
             Self::TooLarge { .. } | Self::TooDeep => Code::Limit,
             Self::Schema { .. } => Code::InvalidArgument,
-            Self::NoTests => Code::NotFound,
             _ => Code::Unavailable,
         }
     }
@@ -93,12 +82,6 @@ impl Fault for CannotJudge {
             }
             Self::Schema { .. } => "mend that schema in the OpenAPI document",
             Self::NothingToSave { .. } => "send that request alone, and see what it answers",
-            Self::NoTests => "name a file or a test that exists, as the runner would be given it",
-            Self::AllSkipped => "see to whatever the tests need in order to run",
-            Self::TestError { .. } | Self::Crashed { .. } => {
-                "mend the cause, which the runner's output shows; only a failed assertion counts"
-            }
-            Self::Report { .. } => "ask the operator to check `junit` under `target.tests`",
         }
         .to_owned()
     }

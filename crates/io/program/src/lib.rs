@@ -1,0 +1,71 @@
+//! What qarail's five programs share: reading the command line, and stopping on a signal.
+//!
+//! This crate is internal to qarail, and may change in any release.
+//!
+//! ```
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! let code = tokio::select! {
+//!     code = qarail_program::signalled()? => code,
+//!     () = async { println!("working") } => std::process::ExitCode::SUCCESS,
+//! };
+//! assert_eq!(code, std::process::ExitCode::SUCCESS);
+//! # Ok::<(), std::io::Error>(())
+//! # })?;
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Arg, Command, FromArgMatches, value_parser};
+use clap_complete::Shell;
+use qarail_config::Variables;
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Reads the command line, or exits.
+pub fn parse<A: FromArgMatches>(command: Command) -> A {
+    let command = command.mut_args(ignore_unset_variable).subcommand(
+        Command::new("completions")
+            .about("Print a script that completes this program's arguments")
+            .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell))),
+    );
+    let matches = command.clone().get_matches();
+    if let Some(completions) = matches.subcommand_matches("completions")
+        && let Some(&shell) = completions.get_one("SHELL")
+    {
+        let code = if print_completions(command, shell).is_ok() { 0 } else { 1 };
+        std::process::exit(code);
+    }
+    A::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
+/// A client may leave `${QARAIL_RUN}` unexpanded. Taken as a name, it would start a run with fresh
+/// caps, so such a value counts as not set.
+fn ignore_unset_variable(option: Arg) -> Arg {
+    match option.get_env().map(std::env::var) {
+        Some(Ok(value)) if !Variables::counts(&value) => option.env(None),
+        _ => option,
+    }
+}
+
+fn print_completions(mut command: Command, shell: Shell) -> io::Result<()> {
+    let name = command.get_name().to_owned();
+    // The script is built in memory, since the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    io::stdout().write_all(&script)
+}
+
+/// Ends when the process is asked to stop, with the shell's code for that: 128 and the signal.
+pub fn signalled() -> io::Result<impl Future<Output = ExitCode>> {
+    let mut hang_up = signal(SignalKind::hangup())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = hang_up.recv() => ExitCode::from(129),
+            _ = interrupt.recv() => ExitCode::from(130),
+            _ = terminate.recv() => ExitCode::from(143),
+        }
+    })
+}

@@ -1,0 +1,78 @@
+//! Which agent wrote each uncommitted file. This belongs to no run, so a new run resets nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use qarail_policy::AgentName;
+use qarail_policy::git::RepoPath;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::{Record, Store, Transaction};
+
+/// The files that one agent has written in one checkout, and has not committed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Writes {
+    /// Their paths.
+    pub paths: BTreeSet<RepoPath>,
+}
+
+impl Record for Writes {
+    const KIND: &'static str = "vcs_writes";
+}
+
+/// Names a checkout among those of every machine that shares the store.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CheckoutKey(String);
+
+impl CheckoutKey {
+    /// The key as it is stored.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn for_agent(&self, agent: &AgentName) -> String {
+        format!("{agent}\n{}", self.0)
+    }
+}
+
+impl Store {
+    /// The key of the checkout at `root` on this machine.
+    pub fn checkout_key(&self, root: &Path) -> Result<CheckoutKey> {
+        Ok(CheckoutKey(format!("{}{}", self.machine()?, root.display())))
+    }
+
+    /// What `agent` has written in `checkout`.
+    pub async fn writes(&self, checkout: &CheckoutKey, agent: &AgentName) -> Result<Writes> {
+        let stored = self.read().await?.record(&checkout.for_agent(agent)).await?;
+        Ok(stored.unwrap_or_default())
+    }
+
+    /// Each file that one of `agents` has written in `checkout`, with that agent.
+    pub async fn authors(
+        &self,
+        checkout: &CheckoutKey,
+        agents: &[&AgentName],
+    ) -> Result<BTreeMap<RepoPath, AgentName>> {
+        let mut authors = BTreeMap::new();
+        for &agent in agents {
+            for path in self.writes(checkout, agent).await?.paths {
+                authors.insert(path, agent.clone());
+            }
+        }
+        Ok(authors)
+    }
+}
+
+impl Transaction {
+    /// Replaces the list of what `agent` has written in `checkout`.
+    pub async fn put_writes(
+        &mut self,
+        checkout: &CheckoutKey,
+        agent: &AgentName,
+        writes: &Writes,
+    ) -> Result<()> {
+        self.put_record(&checkout.for_agent(agent), writes).await
+    }
+}

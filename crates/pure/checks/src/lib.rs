@@ -1,0 +1,38 @@
+//! The language of HTTP checks.
+//!
+//! A [`Check`] is a list of requests, each with the role that sends it and the responses that would
+//! satisfy it. It carries its own schemas and names no host, so it can be run again long after the
+//! document that it came from has changed. This crate only judges: it sends nothing.
+//!
+//! This crate is internal to qarail, and may change in any release.
+//!
+//! ```
+//! use qarail_checks::{Expected, Method, Request, Response, Statuses, Step};
+//!
+//! let mut expected = Expected::new(Statuses::only(200));
+//! expected.values.insert("/total".into(), 4100.into());
+//! let step = Step::new(Request::new(Method::Get, "/orders/2")?, vec![expected]);
+//!
+//! let observed = step.judge(&Response::new(200, br#"{"total": 5100}"#.to_vec()))?;
+//! assert_eq!(observed.violations[0].message, "`/total`: expected 4100, got 5100");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod check;
+mod curl;
+mod error;
+mod expected;
+mod judge;
+mod outcome;
+mod passing;
+mod request;
+mod response;
+mod schema;
+
+pub use check::{ANONYMOUS, Check, Step, TokenPlace, Version};
+pub use error::{CannotJudge, InvalidRequest};
+pub use expected::{Content, Expected, Header, Statuses};
+pub use outcome::{Observed, Outcome, Violation};
+pub use passing::Saved;
+pub use request::{Method, Request, names_credential, scalar_text};
+pub use response::{Response, is_json};

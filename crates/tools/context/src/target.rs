@@ -1,0 +1,68 @@
+//! A call's handle on the running application.
+
+use qarail_config::{Mode, WebUrl};
+use qarail_fault::Code;
+use qarail_policy::ControlEnvironment;
+use qarail_store::Stage;
+use qarail_target::Target;
+
+use crate::{Call, ToolError};
+
+impl Call {
+    /// The running application, as the calling agent may use it.
+    pub async fn target(&self) -> Result<Target<'_>, ToolError> {
+        let context = self.context();
+        Ok(Target::builder()
+            .url(self.target_url().await?)
+            .auth(&self.config().target.auth)
+            .variables(context.variables())
+            .http(context.http())
+            .control(self.permit(ControlEnvironment))
+            .sessions(context.logins().of(self.agent().name()))
+            .on_credential(Box::new(|credential| context.redactor().learn(credential)))
+            .build())
+    }
+
+    /// Where the target's API answers.
+    pub async fn target_url(&self) -> Result<WebUrl, ToolError> {
+        let environment = &self.config().target.environment;
+        let mode = self.context().mode();
+        if mode == Mode::Compose {
+            return self.stack_url().await;
+        }
+        match environment.external_url() {
+            Some(url) if mode == Mode::External => Ok(url.clone()),
+            _ => Err(ToolError::new(
+                Code::Unavailable,
+                "no running application is configured",
+                "ask the operator to set `target.environment.api_url`, or to add a compose file",
+            )),
+        }
+    }
+
+    /// The configured `api_url` is never used here: the developer's own stack listens on it.
+    async fn stack_url(&self) -> Result<WebUrl, ToolError> {
+        if let Some(url) = &self.config().target.environment.forced_url {
+            return Ok(url.clone());
+        }
+        match self.stage().await?.api_url {
+            Some(url) => Ok(url.parse()?),
+            None => Err(ToolError::new(
+                Code::Unavailable,
+                "the application is not running in this run, or publishes no port",
+                "start it with the env server's `spin_up`",
+            )),
+        }
+    }
+
+    /// The state that the env tools have put the application in.
+    pub async fn stage(&self) -> Result<Stage, ToolError> {
+        let key = self.stage_key().await?;
+        Ok(self.context().store().read().await?.record(&key).await?.unwrap_or_default())
+    }
+
+    /// The key of this checkout's and run's [`Stage`].
+    pub async fn stage_key(&self) -> Result<String, ToolError> {
+        Ok(format!("{}\n{}", self.run().await?, self.context().checkout_key()?.as_str()))
+    }
+}
