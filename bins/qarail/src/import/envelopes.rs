@@ -7,7 +7,8 @@ use qarail_context::{Redactor, ToolError};
 use qarail_envelope::Envelope;
 use qarail_policy::Agent;
 use qarail_policy::ticket::RecordFinding;
-use qarail_store::{Kind, RunName, Transaction, now};
+use qarail_store::event::{EnvelopeEvent, Event};
+use qarail_store::{RunName, Transaction, now};
 use serde_json::json;
 
 use super::folder::{self, Cause, Folder};
@@ -93,8 +94,8 @@ pub(super) async fn store(
         if transaction.envelope(&envelope.id).await?.is_none() {
             let permit = Agent::operator().permit(RecordFinding::new(0, u32::MAX))?;
             transaction.add_envelope(permit, envelope).await?;
-            let detail = json!({"action": "imported", "envelope_id": envelope.id});
-            transaction.append(&origin(run), Kind::Envelope, &detail).await?;
+            let event = EnvelopeEvent::Imported { envelope_id: envelope.id.clone() };
+            transaction.append(&origin(run), &Event::Envelope(event)).await?;
             new += 1;
         }
     }

@@ -9,12 +9,12 @@ use qarail_context::{Redactor, ToolError};
 use qarail_envelope::Severity;
 use qarail_policy::Agent;
 use qarail_policy::ticket::FileTicket;
-use qarail_store::{Kind, Reader, RunName, Transaction};
+use qarail_store::event::TicketEvent;
+use qarail_store::{Reader, RunName, Transaction};
 use qarail_tracker::{
     Draft, Event, Filing, FilingState, Link, Projects, Query, Report, Status, Ticket, TicketKey,
 };
 use serde::Deserialize;
-use serde_json::json;
 
 use super::envelopes::Envelopes;
 use super::folder::{self, Cause, Folder};
@@ -247,10 +247,11 @@ impl Found {
         let permit = Agent::operator().permit(FileTicket::new(0, true))?;
         transaction.add_filing(permit, "local", &filing).await?;
 
-        let detail = json!({
-            "action": "imported", "key": ticket.key, "envelope_id": ticket.envelope_id,
-            "restricted": ticket.restricted,
-        });
-        Ok(transaction.append(&origin, Kind::Ticket, &detail).await?)
+        let event = TicketEvent::Imported {
+            key: ticket.key.to_string(),
+            envelope_id: ticket.envelope_id.clone(),
+            restricted: ticket.restricted,
+        };
+        Ok(transaction.append(&origin, &qarail_store::Event::Ticket(event)).await?)
     }
 }

@@ -7,7 +7,7 @@ use qarail_flow::TaskId;
 use qarail_proof::StoredCheck;
 use qarail_store::token;
 use qarail_store::{Binding, Writes};
-use qarail_store::{Source, Stage};
+use qarail_store::{Event, Source, Stage};
 use qarail_testkit::{FrozenStore, Scratch};
 use qarail_tracker_tools::{CreateIssue, GetIssue, Search};
 use sqlx::{AnyConnection, Connection};
@@ -83,6 +83,27 @@ async fn its_tickets_tasks_and_records_are_read_whole() -> Result<()> {
     frozen.check_records::<Binding>().await?;
     frozen.check_records::<Writes>().await?;
     frozen.check_records::<token::Token>().await
+}
+
+#[tokio::test]
+async fn each_entry_of_its_ledger_is_understood_and_written_back_the_same() -> Result<()> {
+    let mut frozen = FrozenStore::open().await?;
+    let store = frozen.scratch().store();
+    let mut reader = store.read().await?;
+
+    let mut written = Vec::new();
+    for run in reader.runs().await? {
+        for entry in reader.ledger(&run.name, 0, u32::MAX).await? {
+            let event = entry.event();
+            assert!(!matches!(event, Event::Unknown { .. }), "{entry:?}");
+            written.push(serde_json::to_string(&event)?);
+        }
+    }
+    // Compared as text, so that the order of the keys counts.
+    let stored = r#"SELECT '{"kind":"' || kind || '","detail":' || detail || '}' FROM ledger
+                    JOIN runs ON runs.name = run ORDER BY runs.id, seq"#;
+    assert_eq!(written, frozen.column(stored).await?);
+    Ok(())
 }
 
 #[tokio::test]

@@ -1,57 +1,13 @@
 //! The ledger: what each agent did or was refused, in order. Entries are only ever added.
 
-use std::fmt;
-
 use qarail_policy::AgentName;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::chain::Row;
 use crate::error::Result;
-use crate::{Reader, RunName, Transaction, now, time};
-
-/// What a ledger entry is about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Kind {
-    /// A call that may change something has begun.
-    ToolCall,
-    /// Such a call failed.
-    ToolError,
-    /// Policy refused a call.
-    Denial,
-    /// A person needs to look.
-    Escalation,
-    /// A write was rehearsed, not made.
-    DryRun,
-    /// An envelope was stored.
-    Envelope,
-    /// An agent stored an artifact.
-    Artifact,
-    /// A ticket was filed or changed.
-    Ticket,
-    /// A filing began, came into doubt, came to nothing or met a duplicate.
-    Filing,
-    /// A file, a branch or a pull request changed.
-    Vcs,
-    /// The environment was changed or called.
-    Env,
-    /// A contract test was generated.
-    ContractTest,
-    /// A check was run and stored.
-    Check,
-    /// A finding's checks were run again.
-    Replay,
-    /// A task was made or changed.
-    Task,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+use crate::event::Stored;
+use crate::{Event, Reader, RunName, Transaction, now, time};
 
 /// The call that an entry comes from.
 #[derive(Debug, Clone)]
@@ -82,7 +38,7 @@ pub struct Entry {
     pub seq: i64,
     /// When it was written.
     pub at: String,
-    /// The name of its [`Kind`], which may be one from a later release.
+    /// The name of its [`Event`]'s variant, which may be one from a later release.
     pub kind: String,
     /// The run whose ledger holds it.
     pub run: RunName,
@@ -92,10 +48,17 @@ pub struct Entry {
     pub tool: String,
     /// Shared by the call's entries, its log lines and its error.
     pub correlation_id: String,
-    /// The particulars, which depend on the kind.
+    /// The rest of its event, for showing as it is. To decide anything, use [`Self::event`].
     pub detail: Value,
     /// A digest of this entry and of all before it in its run.
     pub hash: String,
+}
+
+impl Entry {
+    /// What happened.
+    pub fn event(&self) -> Event {
+        Event::from_stored(&self.kind, &self.detail)
+    }
 }
 
 impl Reader {
@@ -131,8 +94,9 @@ impl Reader {
 }
 
 impl Transaction {
-    /// Adds an entry, beginning its run if this is the first. `detail` must hold no credential.
-    pub async fn append(&mut self, origin: &Origin, kind: Kind, detail: &Value) -> Result<()> {
+    /// Adds an entry, beginning its run if this is the first. `event` must hold no credential.
+    pub async fn append(&mut self, origin: &Origin, event: &Event) -> Result<()> {
+        let Stored { kind, detail } = event.to_stored()?;
         let run = &origin.run;
         let last =
             sqlx::query_as("SELECT seq, hash FROM ledger WHERE run = $1 ORDER BY seq DESC LIMIT 1");
@@ -144,7 +108,7 @@ impl Transaction {
         let row = Row {
             seq: seq.saturating_add(1),
             at: time::text(now()),
-            kind: kind.to_string(),
+            kind,
             agent: origin.agent.as_str().to_owned(),
             tool: origin.tool.to_owned(),
             correlation_id: origin.correlation_id.clone(),

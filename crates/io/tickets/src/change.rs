@@ -2,10 +2,10 @@
 
 use qarail_policy::Permit;
 use qarail_policy::ticket::{HandleTickets, MoveTicket};
-use qarail_store::{Kind, Origin, now};
+use qarail_store::event::{DryRun, Event, TicketComment, TicketEvent, TicketLink, TicketMove};
+use qarail_store::{Origin, now};
 use qarail_tracker::hosted::Attachment;
-use qarail_tracker::{Event, Link, Status, Ticket, TicketError, TicketKey, check_length};
-use serde_json::{Value, json};
+use qarail_tracker::{Link, Status, Ticket, TicketError, TicketKey, check_length};
 
 use crate::edit::{Edit, signed};
 use crate::error::Result;
@@ -116,19 +116,19 @@ impl Tickets<'_> {
             let kept = self.keep(origin, &overflow).await?;
             (_, text) = overflow.cut(&kept);
         }
-        let detail = change.detail(key, &text, self.is_dry_run);
         let Some(ticket) = ticket else {
-            self.record(origin, Kind::DryRun, &detail).await?;
+            self.record(origin, &Event::DryRun(change.rehearsed(key, &text))).await?;
             return Ok(None);
         };
+        let event = Event::Ticket(change.made(key, &text));
         let mut written = match &self.client {
             Some(client) => {
                 let edit = Edit { change, text: signed(origin, &text), whole, other };
                 let written = edit.send(client, ticket).await?;
-                self.record(origin, Kind::Ticket, &detail).await?;
+                self.record(origin, &event).await?;
                 written
             }
-            None => self.change_locally(origin, key, change, &text, &detail).await?,
+            None => self.change_locally(origin, key, change, &text, &event).await?,
         };
         written.ticket = self.shown(written.ticket)?;
         Ok(Some(written))
@@ -140,7 +140,7 @@ impl Tickets<'_> {
         key: &TicketKey,
         change: Change<'_>,
         text: &str,
-        detail: &Value,
+        event: &Event,
     ) -> Result<Written> {
         let mut transaction = self.store.write().await?;
         let ticket = transaction.ticket(key).await?;
@@ -157,14 +157,14 @@ impl Tickets<'_> {
             }
             transaction.update_ticket(&ticket).await?;
         }
-        transaction.append(origin, Kind::Ticket, detail).await?;
+        transaction.append(origin, event).await?;
         transaction.commit().await?;
         Ok(Written { ticket, warnings: Vec::new() })
     }
 
-    async fn record(&self, origin: &Origin, kind: Kind, detail: &Value) -> Result<()> {
+    async fn record(&self, origin: &Origin, event: &Event) -> Result<()> {
         let mut transaction = self.store.write().await?;
-        transaction.append(origin, kind, detail).await?;
+        transaction.append(origin, event).await?;
         Ok(transaction.commit().await?)
     }
 }
@@ -178,9 +178,10 @@ impl Change<'_> {
         text: &str,
         by: Option<&str>,
     ) -> Result<bool, TicketError> {
-        let says_it = |event: &Event| event.comment.trim() == text.trim();
-        let is_repeat =
-            |event: &Event| says_it(event) && (by.is_none() || event.by.as_deref() == by);
+        let says_it = |event: &qarail_tracker::Event| event.comment.trim() == text.trim();
+        let is_repeat = |event: &qarail_tracker::Event| {
+            says_it(event) && (by.is_none() || event.by.as_deref() == by)
+        };
         match *self {
             Self::Move(status) if status == ticket.status => {
                 Err(TicketError::SameStatus { key: ticket.key.clone(), status })
@@ -192,20 +193,29 @@ impl Change<'_> {
         }
     }
 
-    fn detail(&self, key: &TicketKey, text: &str, is_dry_run: bool) -> Value {
-        let action = |rehearsed, made| if is_dry_run { rehearsed } else { made };
-        match self {
-            Self::Move(status) => {
-                let action = action("transition", "transitioned");
-                json!({"action": action, "key": key, "status": status, "comment": text})
+    fn made(&self, key: &TicketKey, text: &str) -> TicketEvent {
+        let key = key.to_string();
+        let comment = text.to_owned();
+        match *self {
+            Self::Move(status) => TicketEvent::Transitioned(TicketMove { key, status, comment }),
+            Self::Link(link) => {
+                TicketEvent::Linked(TicketLink { key, to: link.to.to_string(), kind: link.kind })
             }
-            Self::Link(Link { kind, to, .. }) => {
-                json!({"action": action("link", "linked"), "key": key, "to": to, "type": kind})
+            Self::Comment => TicketEvent::Commented(TicketComment { key, comment }),
+            Self::Note => TicketEvent::Noted(TicketComment { key, comment }),
+        }
+    }
+
+    fn rehearsed(&self, key: &TicketKey, text: &str) -> DryRun {
+        let key = key.to_string();
+        let comment = text.to_owned();
+        match *self {
+            Self::Move(status) => DryRun::Transition(TicketMove { key, status, comment }),
+            Self::Link(link) => {
+                DryRun::Link(TicketLink { key, to: link.to.to_string(), kind: link.kind })
             }
-            Self::Comment => {
-                json!({"action": action("comment", "commented"), "key": key, "comment": text})
-            }
-            Self::Note => json!({"action": action("note", "noted"), "key": key, "comment": text}),
+            Self::Comment => DryRun::Comment(TicketComment { key, comment }),
+            Self::Note => DryRun::Note(TicketComment { key, comment }),
         }
     }
 }

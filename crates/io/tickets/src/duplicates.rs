@@ -2,10 +2,10 @@
 
 use std::num::NonZeroU32;
 
-use qarail_store::{Kind, Origin, Reader, Record};
+use qarail_store::event::{DryRun, Duplicate, Event, FilingEvent};
+use qarail_store::{Origin, Reader, Record};
 use qarail_tracker::{Draft, Earlier, Filing, FilingState, Query, Status, TicketKey};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::error::Result;
 use crate::{Tickets, TrackerError};
@@ -101,11 +101,17 @@ impl Tickets<'_> {
                 transaction.update_envelope(&envelope).await?;
             }
         }
-        let kind = if self.is_dry_run { Kind::DryRun } else { Kind::Filing };
-        let detail = json!({
-            "action": "duplicate", "key": key, "envelope_id": draft.envelope_id, "occurrences": count,
-        });
-        transaction.append(origin, kind, &detail).await?;
+        let duplicate = Duplicate {
+            key: key.to_string(),
+            envelope_id: draft.envelope_id.clone(),
+            occurrences: count.get(),
+        };
+        let event = if self.is_dry_run {
+            Event::DryRun(DryRun::Duplicate(duplicate))
+        } else {
+            Event::Filing(FilingEvent::Duplicate(duplicate))
+        };
+        transaction.append(origin, &event).await?;
         transaction.commit().await?;
         Ok(TrackerError::Duplicate { key, status, occurrences: count.get() })
     }

@@ -8,16 +8,16 @@ use std::collections::HashSet;
 
 use qarail_policy::Agent;
 use qarail_policy::ticket::FileTicket;
-use qarail_store::{ArtifactUri, Kind, Origin, Source, Transaction, now};
+use qarail_store::event::{ArtifactEvent, DryRun, Event, FilingEvent, NewTicket};
+use qarail_store::{ArtifactUri, Origin, Source, Transaction, now};
 use qarail_tracker::hosted::{Attachment, Creation, HostedError};
 use qarail_tracker::{
     Draft, Filing, FilingState, Link, LinkType, Overflow, Ticket, TicketKey, Verdict,
 };
-use serde_json::json;
 
 use crate::client::Client;
 use crate::error::Result;
-use crate::settle::{detail, stamp};
+use crate::settle::stamp;
 use crate::{Tickets, TrackerError};
 
 /// Rehearsed tickets are numbered from here.
@@ -118,9 +118,11 @@ impl Tickets<'_> {
         filing: Filing,
         creation: Creation,
     ) -> Result<(Ticket, Vec<String>)> {
-        let intent =
-            json!({"action": filing.state, "filing": filing.id, "project": filing.draft.project});
-        transaction.append(origin, Kind::Filing, &intent).await?;
+        let intent = FilingEvent::Sending {
+            filing: filing.id.clone(),
+            project: filing.draft.project.to_string(),
+        };
+        transaction.append(origin, &Event::Filing(intent)).await?;
         transaction.commit().await?;
 
         let (key, url, mut warnings) = match client.hosted.create(client, creation).await {
@@ -174,9 +176,8 @@ impl Tickets<'_> {
         let mut transaction = self.store.write().await?;
         let uri = transaction.put_artifact(&origin.run, &name, content, Source::Agent).await?;
         if !self.is_dry_run {
-            transaction
-                .append(origin, Kind::Artifact, &json!({"uri": uri, "bytes": content.len()}))
-                .await?;
+            let event = ArtifactEvent::Text { uri: uri.to_string(), bytes: content.len() };
+            transaction.append(origin, &Event::Artifact(event)).await?;
             transaction.commit().await?;
         }
         Ok(uri.to_string())
@@ -213,9 +214,12 @@ async fn rehearse(
         opened(&filing, filing.draft.project.ticket(PLACEHOLDERS + u64::from(filing.count)));
     (filing.state, filing.key) = (FilingState::Rehearsed, Some(ticket.key.clone()));
     transaction.update_filing(&filing).await?;
-    let mut detail = detail("create_issue", &filing);
-    (detail["title"], detail["labels"]) = (json!(ticket.title), json!(ticket.labels));
-    transaction.append(origin, Kind::DryRun, &detail).await?;
+    let event = DryRun::CreateIssue {
+        ticket: NewTicket::new(&filing, &ticket.key),
+        title: ticket.title.clone(),
+        labels: ticket.labels.clone(),
+    };
+    transaction.append(origin, &Event::DryRun(event)).await?;
     transaction.commit().await?;
     Ok(ticket)
 }

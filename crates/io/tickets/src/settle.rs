@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use qarail_store::{Kind, Origin, Transaction, now};
+use qarail_store::event::{Event, FilingEvent, NewTicket, TicketEvent};
+use qarail_store::{Origin, Transaction, now};
 use qarail_tracker::{Filing, FilingState, LinkType, Status, TicketError, TicketKey};
-use serde_json::{Value, json};
 
 use crate::client::Client;
 use crate::error::Result;
@@ -89,15 +89,18 @@ impl Tickets<'_> {
         }
     }
 
-    /// Moves the filing `id` to `state`, unless someone has ended it meanwhile.
+    /// Moves the filing `id` to `state`, which is in doubt or void, unless someone has ended it meanwhile.
     pub(crate) async fn mark(&self, origin: &Origin, id: &str, state: FilingState) -> Result<()> {
         let mut transaction = self.store.write().await?;
         if let Some(mut filing) = transaction.filing(id).await?.filter(|it| it.state.is_pending()) {
             filing.state = state;
             transaction.update_filing(&filing).await?;
-            transaction
-                .append(origin, Kind::Filing, &json!({"action": state, "filing": id}))
-                .await?;
+            let event = if state == FilingState::Void {
+                FilingEvent::Void { filing: filing.id }
+            } else {
+                FilingEvent::InDoubt { filing: filing.id }
+            };
+            transaction.append(origin, &Event::Filing(event)).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -186,14 +189,6 @@ pub(crate) async fn stamp(
     let mut origin = origin.clone();
     origin.run = filing.run.parse().unwrap_or(origin.run);
     origin.agent = filing.agent.parse().unwrap_or(origin.agent);
-    Ok(transaction.append(&origin, Kind::Ticket, &detail("created", &filing)).await?)
-}
-
-pub(crate) fn detail(action: &str, filing: &Filing) -> Value {
-    let Filing { id, key, draft, count, cap, regression_of, .. } = filing;
-    json!({
-        "action": action, "key": key, "project": draft.project, "severity": draft.severity,
-        "restricted": draft.restricted, "envelope_id": draft.envelope_id, "count": count,
-        "cap": cap, "filing": id, "distinct": draft.distinct, "regression_of": regression_of,
-    })
+    let event = TicketEvent::Created(NewTicket::new(&filing, key));
+    Ok(transaction.append(&origin, &Event::Ticket(event)).await?)
 }

@@ -2,10 +2,9 @@ use std::sync::Arc;
 
 use qarail_config::Config;
 use qarail_policy::{Action, Agent, Denial, Permit};
-use qarail_store::{Kind, Origin, RunName, Transaction};
+use qarail_store::{Event, Origin, RunName, Transaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::{Caller, Context, ToolError};
@@ -85,9 +84,9 @@ impl Call {
     }
 
     /// Adds an entry to the ledger.
-    pub async fn record(&self, kind: Kind, detail: Value) -> Result<(), ToolError> {
+    pub async fn record(&self, event: Event) -> Result<(), ToolError> {
         let mut transaction = self.write().await?;
-        self.record_in(&mut transaction, kind, detail).await?;
+        self.record_in(&mut transaction, event).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -102,11 +101,10 @@ impl Call {
     pub async fn record_in(
         &self,
         transaction: &mut Transaction,
-        kind: Kind,
-        mut detail: Value,
+        event: Event,
     ) -> Result<(), ToolError> {
-        self.context().redactor().value(&mut detail);
-        Ok(transaction.append(self.origin().await?, kind, &detail).await?)
+        let event = event.redacted(|value| self.context().redactor().value(value))?;
+        Ok(transaction.append(self.origin().await?, &event).await?)
     }
 
     pub(crate) fn tool(&self) -> &'static str {

@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use qarail_fault::Code;
-use qarail_store::Kind;
-use serde_json::json;
+use qarail_store::Event;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Call, Context, Effect, Tool, ToolError};
@@ -77,7 +76,7 @@ pub(crate) async fn dispatch<T: Tool>(
             if is_recorded && T::EFFECT != Effect::Reads {
                 // Written ahead: an effect that cannot be recorded is not attempted, and one that
                 // is cut short by a crash still leaves a trace.
-                call.record(Kind::ToolCall, json!({})).await?;
+                call.record(Event::ToolCall {}).await?;
                 is_announced = true;
             }
             // Boxed, since some tools' futures are too large to be moved about on the stack.
@@ -125,18 +124,18 @@ fn panicked(tool: &str, panic: &dyn Any) -> ToolError {
 }
 
 async fn record_failure(call: &Call, error: &ToolError, is_announced: bool) {
-    let reason = crate::page::head(error.message(), 2000);
-    let (kind, detail) = match error.code() {
+    let reason = crate::page::head(error.message(), 2000).to_owned();
+    let event = match error.code() {
         Code::Denied | Code::NotAuthorized => {
-            (Kind::Denial, json!({"reason": reason, "rule": error.rule()}))
+            Event::Denial { reason, rule: error.rule().map(str::to_owned) }
         }
-        code if is_announced => (Kind::ToolError, json!({"error": code, "reason": reason})),
+        code if is_announced => Event::ToolError { error: code.to_string(), reason },
         _ => return,
     };
     // The agent needs its own error more than the store's, and will not wait for ever.
-    let recorded = tokio::time::timeout(Duration::from_secs(15), call.record(kind, detail)).await;
+    let recorded = tokio::time::timeout(Duration::from_secs(15), call.record(event)).await;
     if !matches!(recorded, Ok(Ok(()))) {
-        tracing::error!(correlation_id = call.correlation_id(), "could not record a {kind}");
+        tracing::error!(correlation_id = call.correlation_id(), "could not record a failure");
     }
 }
 

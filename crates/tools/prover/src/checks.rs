@@ -6,8 +6,8 @@ use qarail_context::{Call, Code, Context, ToolError};
 use qarail_envelope::Envelope;
 use qarail_proof::{Conditions, RecordedCheck, StoredCheck};
 use qarail_repo::Revision;
-use qarail_store::{ArtifactUri, Kind, Source};
-use serde_json::json;
+use qarail_store::event::{ArtifactEvent, CheckRun, Event};
+use qarail_store::{ArtifactUri, Source};
 
 const MAX_NAME_BYTES: usize = 150;
 
@@ -72,15 +72,19 @@ pub async fn store(
     let content = serde_json::to_vec_pretty(check).map_err(ToolError::internal)?;
     let title = check.title();
     let name = file_name(&title);
-    let (source, kind) =
-        if is_replayable { (Source::Check, Kind::Check) } else { (Source::Server, Kind::Artifact) };
+    let source = if is_replayable { Source::Check } else { Source::Server };
 
     let mut transaction = call.write().await?;
     let uri = transaction.put_artifact(call.run().await?, &name, &content, source).await?;
-    let detail = json!({
-        "uri": uri, "title": title, "outcome": check.outcome(), "commit": check.conditions().commit,
-    });
-    call.record_in(&mut transaction, kind, detail).await?;
+    let run = CheckRun {
+        uri: uri.to_string(),
+        title: title.to_string(),
+        outcome: check.outcome(),
+        commit: check.conditions().commit.clone(),
+    };
+    let event =
+        if is_replayable { Event::Check(run) } else { Event::Artifact(ArtifactEvent::Check(run)) };
+    call.record_in(&mut transaction, event).await?;
     transaction.commit().await?;
     Ok(uri)
 }

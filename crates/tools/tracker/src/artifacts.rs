@@ -2,10 +2,10 @@ use std::fmt;
 
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
-use qarail_store::{Artifact, ArtifactUri, Kind, Source};
+use qarail_store::event::{ArtifactEvent, Event};
+use qarail_store::{Artifact, ArtifactUri, Source};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::envelopes;
 
@@ -53,8 +53,8 @@ impl Tool for PutArtifact {
         let mut transaction = call.write().await?;
         let run = call.run().await?;
         let uri = transaction.put_artifact(run, &name, content.as_bytes(), Source::Agent).await?;
-        let detail = json!({"uri": uri, "bytes": content.len()});
-        call.record_in(&mut transaction, Kind::Artifact, detail).await?;
+        let event = ArtifactEvent::Text { uri: uri.to_string(), bytes: content.len() };
+        call.record_in(&mut transaction, Event::Artifact(event)).await?;
         transaction.commit().await?;
         Ok(StoredArtifact { uri })
     }

@@ -31,9 +31,8 @@ pub use envelopes::{
 };
 pub use get::{GetIssue, Issue};
 use qarail_context::{Call, ToolError, Toolset};
-use qarail_store::Kind;
+use qarail_store::event::{Escalation, Event};
 pub use search::{Search, SearchResults};
-use serde_json::json;
 pub use update::{Changed, Comment, LinkIssues, Rehearsal, Transition, Updated};
 
 /// Goes before any text that comes from a tracker.
@@ -61,5 +60,5 @@ pub fn toolset() -> Toolset {
 
 /// An agent at its cap has probably gone wrong in a way that a person should look at.
 async fn escalate(call: &Call, reason: &str, cap: u32) -> Result<(), ToolError> {
-    call.record(Kind::Escalation, json!({"reason": reason, "cap": cap})).await
+    call.record(Event::Escalation(Escalation::Cap { reason: reason.to_owned(), cap })).await
 }

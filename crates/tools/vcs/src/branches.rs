@@ -7,11 +7,10 @@ use qarail_policy::git::{self, CommitId};
 use qarail_policy::{Agent, Denial};
 use qarail_repo::{Occasion, RepoError};
 use qarail_store::Binding;
-use qarail_store::Kind;
+use qarail_store::event::{Event, VcsEvent};
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::text::{given, required, write_skipped_hooks};
@@ -192,10 +191,12 @@ impl Tool for CreateBranch {
         transaction.commit().await?;
 
         repo.create_branch(permit).await?;
-        let detail = json!({
-            "action": "create_branch", "branch": branch, "base": base, "ticket": binding.ticket,
-        });
-        call.record(Kind::Vcs, detail).await?;
+        let event = VcsEvent::CreateBranch {
+            branch: branch.to_owned(),
+            base: base.to_owned(),
+            ticket: binding.ticket.as_ref().map(ToString::to_string),
+        };
+        call.record(Event::Vcs(event)).await?;
         Ok(CheckedOut { base: Some(base.to_owned()), ..checked_out(&checkout).await? })
     }
 }
@@ -240,7 +241,7 @@ impl Tool for SwitchBranch {
             switch.uncommitted = changed.filter(|path| written.contains(path)).collect();
         }
         repo.switch_branch(call.permit(switch)?).await?;
-        call.record(Kind::Vcs, json!({"action": "switch_branch", "branch": branch})).await?;
+        call.record(Event::Vcs(VcsEvent::SwitchBranch { branch: branch.clone() })).await?;
         checked_out(&checkout).await
     }
 }

@@ -7,11 +7,10 @@ use qarail_forge::without_closing_keywords;
 use qarail_policy::git::{self, CommitId, FileChange, RepoPath};
 use qarail_policy::{Agent, Denial};
 use qarail_repo::Occasion;
-use qarail_store::Kind;
 use qarail_store::Writes;
+use qarail_store::event::{Event, VcsEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::provenance::Provenance;
@@ -123,8 +122,12 @@ impl Tool for Commit {
         let mut transaction = call.write().await?;
         writes.paths.retain(|path| files.binary_search(path).is_err());
         writes::save(context, &mut transaction, &writes).await?;
-        let detail = json!({"action": "commit", "branch": branch, "sha": sha, "files": files});
-        call.record_in(&mut transaction, Kind::Vcs, detail).await?;
+        let event = VcsEvent::Commit {
+            branch: branch.clone(),
+            sha: sha.to_string(),
+            files: files.iter().map(ToString::to_string).collect(),
+        };
+        call.record_in(&mut transaction, Event::Vcs(event)).await?;
         transaction.commit().await?;
 
         let worktree =

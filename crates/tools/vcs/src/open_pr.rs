@@ -9,12 +9,11 @@ use qarail_policy::git::{self, CommitId, OpenPullRequest};
 use qarail_policy::{Agent, Denial, ProofStatus};
 use qarail_prover::gate;
 use qarail_repo::{DefaultBranch, RepoError, Survey};
-use qarail_store::Kind;
+use qarail_store::event::{DryRun, Event, PullRequest, VcsEvent};
 use qarail_store::{Binding, Proposed};
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE, default_base};
 use crate::forge::Client;
@@ -227,19 +226,26 @@ impl OpenPr {
 
 async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), ToolError> {
     let OpenedPr { branch, head, base, ticket, number, url, .. } = result;
-    let detail = json!({
-        "action": "open_pr", "branch": branch, "head": head, "base": base, "ticket": ticket,
-        "number": number, "url": url, "opened": result.opened, "existing": result.existing,
-        "verified": result.verified, "proof": result.proof,
-    });
+    let pull_request = PullRequest {
+        branch: branch.clone(),
+        head: head.to_string(),
+        base: base.clone(),
+        ticket: ticket.to_string(),
+        number: *number,
+        url: url.clone(),
+        opened: result.opened,
+        existing: result.existing,
+        verified: result.verified,
+        proof: result.proof.clone(),
+    };
     if result.dry_run {
-        return call.record(Kind::DryRun, detail).await;
+        return call.record(Event::DryRun(DryRun::OpenPr(pull_request))).await;
     }
     let proposal = Some(Proposed { head: head.clone(), base: base.clone(), number: *number });
     let binding = Binding { ticket: Some(ticket.clone()), proposal, ..binding };
     let mut transaction = call.write().await?;
     transaction.put_binding(&binding).await?;
-    call.record_in(&mut transaction, Kind::Vcs, detail).await?;
+    call.record_in(&mut transaction, Event::Vcs(VcsEvent::OpenPr(pull_request))).await?;
     transaction.commit().await?;
 
     let note = match url {

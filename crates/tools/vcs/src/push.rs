@@ -8,11 +8,10 @@ use qarail_policy::{Agent, Denial, Permit, ProofStatus};
 use qarail_prover::gate;
 use qarail_repo::{DefaultBranch, Occasion, Survey};
 use qarail_store::Binding;
-use qarail_store::Kind;
+use qarail_store::event::{self, DryRun, Event, VcsEvent};
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::text::{given, write_skipped_hooks};
@@ -74,8 +73,14 @@ impl Tool for Push {
             call.progress(&format!("pushing `{branch}` to `{remote}`"));
             checkout.repo.push(permit, &survey).await?;
         }
-        let detail = json!({"action": "push", "branch": branch, "sha": sha, "remote": remote});
-        call.record(if *dry_run { Kind::DryRun } else { Kind::Vcs }, detail).await?;
+        let push =
+            event::Push { branch: branch.clone(), sha: sha.to_string(), remote: remote.clone() };
+        let event = if *dry_run {
+            Event::DryRun(DryRun::Push(push))
+        } else {
+            Event::Vcs(VcsEvent::Push(push))
+        };
+        call.record(event).await?;
         if !dry_run
             && let Some(key) = ticket
             && let Some(proof) = &pushed.proof

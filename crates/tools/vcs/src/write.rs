@@ -5,11 +5,10 @@ use memchr::memmem;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
-use qarail_store::Kind;
 use qarail_store::Writes;
+use qarail_store::event::{Event, FileChange, VcsEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::checkout::Checkout;
 use crate::status::Budget;
@@ -93,7 +92,7 @@ impl Tool for WriteFile {
             (Some(before), Some(after)) => before != after,
             _ => false,
         };
-        Ok(Written { line_endings_changed, ..target.write(Self::NAME, Some(new)).await? })
+        Ok(Written { line_endings_changed, ..target.write(VcsEvent::WriteFile, Some(new)).await? })
     }
 }
 
@@ -109,7 +108,7 @@ impl Tool for EditFile {
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
         let target = Target::to_write(call, &self.path).await?;
         let edited = self.apply(&target.path, &target.read()?)?;
-        target.write(Self::NAME, Some(edited)).await
+        target.write(VcsEvent::EditFile, Some(edited)).await
     }
 }
 
@@ -167,7 +166,7 @@ impl Tool for DeleteFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        Target::to_delete(call, &self.path).await?.write(Self::NAME, None).await
+        Target::to_delete(call, &self.path).await?.write(VcsEvent::DeleteFile, None).await
     }
 }
 
@@ -211,7 +210,11 @@ impl<'t> Target<'t> {
         Ok(self.checkout.repo.read_file(self.call.permit(read)?)?)
     }
 
-    async fn write(self, action: &str, content: Option<Vec<u8>>) -> Result<Written, ToolError> {
+    async fn write(
+        self,
+        event: fn(FileChange) -> VcsEvent,
+        content: Option<Vec<u8>>,
+    ) -> Result<Written, ToolError> {
         let Self { call, checkout, path, branch, head } = self;
         let agent = call.agent();
         let spent = checkout.spent(&head).await?;
@@ -230,8 +233,8 @@ impl<'t> Target<'t> {
         let mut transaction = call.write().await?;
         let writes = Writes { paths: changes.into_iter().map(|change| change.path).collect() };
         writes::save(call.context(), &mut transaction, &writes).await?;
-        let detail = json!({"action": action, "path": path, "branch": branch});
-        call.record_in(&mut transaction, Kind::Vcs, detail).await?;
+        let change = FileChange { path: path.to_string(), branch: branch.clone() };
+        call.record_in(&mut transaction, Event::Vcs(event(change))).await?;
         checkout.repo.write_file(permit).await?;
         transaction.commit().await?;
         Ok(Written { path, branch, bytes, line_endings_changed: false, budget })

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use qarail_context::{Call, Caller, Code, Context, Effect, Options, Tool, ToolError, Toolset};
 use qarail_policy::ControlEnvironment;
-use qarail_store::Kind;
+use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -60,7 +60,10 @@ impl Tool for Act {
         match self.how {
             Some(How::Hang) => std::future::pending().await,
             Some(How::Panic) => panic!("{words}"),
-            None => call.record(Kind::Env, json!({"words": words})).await?,
+            None => {
+                let event = EnvEvent::SetFlag { key: "words".to_owned(), value: json!(words) };
+                call.record(Event::Env(event)).await?;
+            }
         }
         Ok(Said { words })
     }
@@ -100,7 +103,7 @@ async fn a_rust_caller_gets_the_ledger_and_redaction() {
     assert_eq!(*heard.lock().unwrap(), ["it is [redacted]"]);
     assert_eq!(
         json!(ledger(&context).await),
-        json!([["tool_call", {}], ["env", {"words": "it is [redacted]"}]])
+        json!([["tool_call", {}], ["env", {"action": "set_flag", "key": "words", "value": "it is [redacted]"}]])
     );
 }
 

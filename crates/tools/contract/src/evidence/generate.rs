@@ -9,11 +9,10 @@ use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs, Login, TestSetting};
 use qarail_contract::model::Operation;
 use qarail_prover::checks;
-use qarail_store::{ArtifactUri, Kind, Source};
+use qarail_store::{ArtifactUri, Event, Source};
 use qarail_target::TargetError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::OperationArguments;
 use super::survey::Survey;
@@ -177,8 +176,12 @@ async fn save(call: &Call, title: &str, source: &str) -> Result<(String, Artifac
 
     let run = call.run().await?;
     let uri = transaction.put_artifact(run, &name, source.as_bytes(), Source::Server).await?;
-    let detail = json!({"endpoint": title, "path": path, "uri": uri});
-    call.record_in(&mut transaction, Kind::ContractTest, detail).await?;
+    let event = Event::ContractTest {
+        endpoint: title.to_owned(),
+        path: path.clone(),
+        uri: uri.to_string(),
+    };
+    call.record_in(&mut transaction, event).await?;
     transaction.commit().await?;
     Ok((path, uri))
 }

@@ -4,10 +4,9 @@ use std::fmt;
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_store::Kind;
+use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 /// Log in to the running app as a configured role, and get its token or cookies for use elsewhere.
 /// `http_request` and `check_contract` take a `role` and log in by themselves.
@@ -53,7 +52,8 @@ impl Tool for Impersonate {
         let target = call.target().await?;
         let session = target.log_in(&self.role).await?;
         let (role, email) = (session.role, session.username);
-        call.record(Kind::Env, json!({"action": Self::NAME, "role": role, "email": email})).await?;
+        let event = EnvEvent::Impersonate { role: role.clone(), email: email.clone() };
+        call.record(Event::Env(event)).await?;
         Ok(Impersonated {
             role,
             mode: if email.is_some() { "login" } else { "token" }.to_owned(),

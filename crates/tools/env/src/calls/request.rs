@@ -6,11 +6,12 @@ use bon::Builder;
 use qarail_checks::{Check, Method, Outcome, Response, Step, Violation};
 use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError, page};
 use qarail_prover::checks;
-use qarail_store::{ArtifactUri, Kind};
+use qarail_store::ArtifactUri;
+use qarail_store::event::{EnvEvent, Event};
 use qarail_target::Exchange;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::{EarlierRequest, Expect};
 
@@ -100,12 +101,13 @@ impl Tool for HttpRequest {
         let exchanges = target.send_all(&check, is_check).await?;
         // As they were asked for, since a saved value may be a secret.
         for (step, Exchange { response, .. }) in check.steps.iter().zip(&exchanges) {
-            let (method, path) = (step.request.method(), step.request.path());
-            let detail = json!({
-                "action": Self::NAME, "method": method, "path": path, "role": step.role,
-                "status": response.status,
-            });
-            call.record(Kind::Env, detail).await?;
+            let event = EnvEvent::HttpRequest {
+                method: step.request.method().to_string(),
+                path: step.request.path().to_owned(),
+                role: step.role.clone(),
+                status: response.status,
+            };
+            call.record(Event::Env(event)).await?;
         }
 
         let Exchange { step, response, .. } =

@@ -11,11 +11,10 @@ use qarail_proof::{self as proof, Tally};
 use qarail_prover::checks;
 use qarail_prover::gate;
 use qarail_prover::gate::At;
-use qarail_store::Kind;
+use qarail_store::event::{self, Event};
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::error::CheckError;
 use super::rerun::{Cited, rerun};
@@ -160,12 +159,19 @@ async fn record(call: &Call, id: &str, replay: &proof::Replay) -> Result<Replaye
     note_on(&mut envelope, replay);
     transaction.update_envelope(&envelope).await?;
     transaction.add_replay(id, replay).await?;
-    let Replayed { ticket, outcome, runs, flake_rate, commit, branch, red, .. } = &result;
-    let detail = json!({
-        "envelope_id": id, "ticket": ticket, "outcome": outcome, "runs": runs, "flake_rate": flake_rate,
-        "commit": commit, "branch": branch, "red": red, "altered": replay.altered,
-    });
-    call.record_in(&mut transaction, Kind::Replay, detail).await?;
+    let Replayed { ticket, red, .. } = &result;
+    let summary = event::Replay {
+        envelope_id: id.to_owned(),
+        ticket: ticket.clone(),
+        outcome: result.outcome,
+        runs: result.runs,
+        flake_rate: result.flake_rate,
+        commit: result.commit.clone(),
+        branch: result.branch.clone(),
+        red: *red,
+        altered: replay.altered.iter().cloned().collect(),
+    };
+    call.record_in(&mut transaction, Event::Replay(summary)).await?;
     let replays = transaction.replays(id).await?;
     transaction.commit().await?;
 

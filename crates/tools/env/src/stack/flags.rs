@@ -4,6 +4,7 @@ use std::fmt;
 use qarail_compose::Switches;
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
+use qarail_store::event::EnvEvent;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -49,7 +50,7 @@ impl Tool for SetFlag {
 
     async fn run(self, call: &Call) -> Result<FlagSet, ToolError> {
         let suits_flagd = Switches::suits_flagd(&self.value);
-        let entry = Some(json!({"action": Self::NAME, "key": self.key, "value": self.value}));
+        let entry = Some(EnvEvent::SetFlag { key: self.key.clone(), value: self.value.clone() });
         let change = Change { flags: vec![(self.key, self.value)], entry, ..Change::default() };
         let flags = change.apply(call, call.permit(ControlEnvironment)?).await?.flags;
 

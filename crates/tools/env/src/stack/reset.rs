@@ -6,10 +6,10 @@ use qarail_compose::{Database, DatabaseError};
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_proof::Conditions;
-use qarail_store::Kind;
+use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::data::{self, Data, Rows};
 use super::error::StackError;
@@ -91,9 +91,12 @@ impl Work for Reset {
         let flags = self.flags.into_iter().flatten().collect();
         let change = Change { clears_flags, flags, clock: Some(clock), entry: None };
         let was_reset = Data::open(job).await?.reset(fixture.as_ref(), change).await?;
-        let WasReset { flags, clock, .. } = &was_reset;
-        let entry = json!({"action": Self::NAME, "fixture": name, "flags": flags, "clock": clock});
-        call.record(Kind::Env, entry).await?;
+        let event = EnvEvent::Reset {
+            fixture: name,
+            flags: was_reset.flags.clone(),
+            clock: was_reset.clock.clone(),
+        };
+        call.record(Event::Env(event)).await?;
         Ok(was_reset)
     }
 }

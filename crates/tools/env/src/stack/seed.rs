@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_store::Kind;
+use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::data::{Data, Rows};
 use super::fixture::{Fixture, Loader, note_loaded};
@@ -82,8 +81,8 @@ impl Work for Seed {
         };
 
         job.update(|stage, memo| note_loaded(stage, memo, Some(&fixture))).await?;
-        let entry = json!({"action": Self::NAME, "fixture": self.fixture, "rows": rows_affected});
-        job.call.record(Kind::Env, entry).await?;
+        let event = EnvEvent::Seed { fixture: self.fixture.clone(), rows: rows_affected.clone() };
+        job.call.record(Event::Env(event)).await?;
         let path = match fixture.loader {
             Loader::Sql { path, .. } => Some(path.display().to_string()),
             Loader::Command(_) => None,

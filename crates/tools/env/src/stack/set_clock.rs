@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use qarail_compose::{Clock, Container, plan};
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
+use qarail_store::event::EnvEvent;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::engine::GLANCE;
 use super::site::Site;
@@ -50,7 +50,7 @@ impl Tool for SetClock {
 
     async fn run(self, call: &Call) -> Result<ClockSet, ToolError> {
         let clock: Clock = self.iso_timestamp.parse()?;
-        let entry = Some(json!({"action": Self::NAME, "clock": clock.to_string()}));
+        let entry = Some(EnvEvent::SetClock { clock: clock.to_string() });
         let change = Change { clock: Some(clock), entry, ..Change::default() };
         let stage = change.apply(call, call.permit(ControlEnvironment)?).await?;
 

@@ -8,9 +8,9 @@ use qarail_compose::{Container, Model, Readiness};
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_repo::CheckoutLock;
+use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::engine::GLANCE;
 use super::error::StackError;
@@ -141,10 +141,12 @@ impl Work for SpinUp {
             started = job.start(start) => started,
             () = tear_down::is_asked_for(job) => Err(StackError::TornDown.into()),
         };
-        let problem = started.as_ref().err().map(|error| error.message().lines().next());
-        let services = Vec::from_iter(model.services().keys());
-        let entry = json!({"action": Self::NAME, "services": services, "problem": problem});
-        job.call.record(qarail_store::Kind::Env, entry).await?;
+        let problem = started.as_ref().err().and_then(|error| error.message().lines().next());
+        let event = EnvEvent::SpinUp {
+            services: model.services().keys().cloned().collect(),
+            problem: problem.map(str::to_owned),
+        };
+        job.call.record(Event::Env(event)).await?;
 
         // Even a failed start may have moved or stopped the API.
         let containers = match &started {

@@ -11,7 +11,8 @@ use qarail_context::{Call, Context, ToolError};
 use qarail_exec::{FileLock, write_atomically};
 use qarail_policy::{ControlEnvironment, Permit};
 use qarail_proof::Conditions;
-use qarail_store::{Kind, Stage};
+use qarail_store::Stage;
+use qarail_store::event::{EnvEvent, Event};
 use serde_json::Value;
 
 use super::error::StackError;
@@ -31,7 +32,7 @@ pub(super) struct Change {
     /// The time that it is to be from this moment.
     pub(super) clock: Option<Clock>,
     /// What the ledger is told.
-    pub(super) entry: Option<Value>,
+    pub(super) entry: Option<EnvEvent>,
 }
 
 impl Change {
@@ -66,7 +67,7 @@ impl Change {
         }
         transaction.put_record(&key, &stage).await?;
         if let Some(entry) = self.entry {
-            call.record_in(&mut transaction, Kind::Env, entry).await?;
+            call.record_in(&mut transaction, Event::Env(entry)).await?;
         }
 
         // Before the commit, so that the store never claims what the files were not told.

@@ -4,10 +4,10 @@ use std::time::Duration;
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_exec::FileLock;
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_store::{Kind, Stage};
+use qarail_store::Stage;
+use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::error::StackError;
 use super::job::{self, Job, Work};
@@ -61,7 +61,7 @@ impl Work for TearDown {
             job.update(forget).await?;
         }
         let removed = removed?;
-        job.call.record(Kind::Env, json!({"action": Self::NAME, "removed": removed})).await?;
+        job.call.record(Event::Env(EnvEvent::TearDown { removed: removed.clone() })).await?;
         Ok(TornDown { removed })
     }
 }

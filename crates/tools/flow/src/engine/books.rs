@@ -1,7 +1,7 @@
 use qarail_context::{Context, ToolError};
 use qarail_flow::{Event, Task};
-use qarail_store::{Kind, Origin, Transaction, now};
-use serde_json::json;
+use qarail_store::event::{Escalation, TaskChange};
+use qarail_store::{Origin, Transaction, now};
 
 /// A transaction in which every change to a task also reaches the ledger.
 pub(super) struct Books<'a> {
@@ -18,15 +18,20 @@ impl<'a> Books<'a> {
     pub(super) async fn save(&mut self, task: &mut Task) -> Result<Vec<Event>, ToolError> {
         let events = self.store.save_task(task).await?;
         for event in &events {
-            let (kind, reason) = match event.is_alarm() {
-                true => (Kind::Escalation, Some(&event.text)),
-                false => (Kind::Task, None),
+            let mut change = TaskChange {
+                action: event.action.clone(),
+                task: task.id.to_string(),
+                status: event.status.to_string(),
+                holder: task.holder.as_ref().map(ToString::to_string),
+                reason: None,
             };
-            let detail = json!({
-                "action": event.action, "task": task.id, "status": event.status,
-                "holder": task.holder, "reason": reason,
-            });
-            self.store.append(self.origin, kind, &detail).await?;
+            let entry = if event.is_alarm() {
+                change.reason = Some(event.text.clone());
+                qarail_store::Event::Escalation(Escalation::Task(change))
+            } else {
+                qarail_store::Event::Task(change)
+            };
+            self.store.append(self.origin, &entry).await?;
         }
         if events.last().is_some_and(|event| Some(&event.by) != task.holder.as_ref()) {
             self.start_lease(task).await?;

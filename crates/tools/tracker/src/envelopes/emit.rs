@@ -10,7 +10,8 @@ use qarail_envelope::{
 use qarail_policy::ticket::RecordFinding;
 use qarail_proof::StoredCheck;
 use qarail_prover::checks;
-use qarail_store::{Kind, now};
+use qarail_store::event::{EnvelopeEvent, Event};
+use qarail_store::now;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -133,11 +134,14 @@ impl Tool for EmitEnvelope {
             }
         };
         transaction.add_envelope(permit, &envelope).await?;
-        let detail = json!({
-            "envelope_id": envelope.id, "domain": envelope.domain, "severity": envelope.severity,
-            "confidence": envelope.confidence, "fingerprint": fingerprint,
-        });
-        call.record_in(&mut transaction, Kind::Envelope, detail).await?;
+        let event = EnvelopeEvent::Recorded {
+            envelope_id: envelope.id.clone(),
+            domain: envelope.domain.to_string(),
+            severity: envelope.severity.to_string(),
+            confidence: envelope.confidence.get(),
+            fingerprint: fingerprint.clone(),
+        };
+        call.record_in(&mut transaction, Event::Envelope(event)).await?;
         transaction.commit().await?;
 
         let lacks: Vec<_> = lacks(call, &envelope).iter().map(Lack::to_string).collect();
