@@ -1,9 +1,10 @@
-//! The first two invariants of `docs/architecture.md`: which crate may know which.
+//! The layer rules of `docs/architecture.md`: which crate may know which.
 
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::sources;
 use crate::metadata::{self, Manifest};
 use crate::workspace;
 
@@ -13,7 +14,8 @@ const LAYERS: [&str; 5] = ["crates/pure", "crates/io", "crates/tools", "crates/m
 const IO_CRATES: [&str; 10] =
     ["axum", "gix", "hyper", "ignore", "mio", "reqwest", "rustix", "sqlx", "tempfile", "tokio"];
 
-const ENGINE_USERS: [&str; 3] = ["qarail-contract-tools", "qarail-contract-mcp", "qarail"];
+const ENGINE_USERS: [&str; 2] = ["qarail-contract-tools", "qarail"];
+const MCP_USERS: [&str; 2] = ["qarail-mcp", "qarail"];
 
 /// The verb `open_pr` runs the vcs tool, so that there is one gate and not two.
 const FLOW_ON_VCS: (&str, &str) = ("qarail-flow-tools", "qarail-vcs-tools");
@@ -37,20 +39,22 @@ impl Package<'_> {
 
 /// The rule that is broken where `user` links `used`, directly or not.
 fn broken_rule(user: Package, used: Package) -> Option<&'static str> {
-    let rules = [
-        (used.layer > user.layer, "dependencies point up the list of layers only"),
-        (user.is_in("crates/pure") && IO_CRATES.contains(&used.name), "a pure crate links no I/O"),
-        (
-            user.is_toolset() && used.is_toolset() && (user.name, used.name) != FLOW_ON_VCS,
-            "one set of tools never depends on another, except flow on vcs",
-        ),
-        (
-            used.name == "qarail-contract" && !ENGINE_USERS.contains(&user.name),
-            "only the contract server and `qarail` link the diff engine",
-        ),
-        (used.name == "rmcp" && !user.name.ends_with("-mcp"), "only the MCP layer knows MCP"),
-    ];
-    rules.into_iter().find_map(|(is_broken, rule)| is_broken.then_some(rule))
+    if used.layer > user.layer {
+        return Some("dependencies point up the list of layers only");
+    }
+    if user.is_in("crates/pure") && IO_CRATES.contains(&used.name) {
+        return Some("a pure crate links no I/O");
+    }
+    if user.is_toolset() && used.is_toolset() && (user.name, used.name) != FLOW_ON_VCS {
+        return Some("one set of tools never depends on another, except flow on vcs");
+    }
+    if used.name == "qarail-contract" && !ENGINE_USERS.contains(&user.name) {
+        return Some("only the contract tools and the programs link the diff engine");
+    }
+    if used.name == "rmcp" && !MCP_USERS.contains(&user.name) {
+        return Some("only the MCP layer knows MCP");
+    }
+    None
 }
 
 pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
@@ -59,19 +63,26 @@ pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
         layer(&member.manifest_path)
     };
     let mut faults = Vec::new();
-    for member in members.iter().filter(|member| layer(&member.manifest_path).is_some()) {
+    for member in members {
         let user = Package { name: &member.name, layer: layer(&member.manifest_path) };
-        // Asked for alone, a package has the features that a program outside would give it.
-        let tree = metadata::tree(user.name, "normal")?;
-        let names = tree.iter().filter_map(|line| line.split(' ').next());
-        for name in names.filter(|name| *name != user.name) {
-            let rule = broken_rule(user, Package { name, layer: layer_of(name) });
-            faults.extend(rule.map(|rule| format!("`{}` links `{name}`, but {rule}", user.name)));
+        if user.layer.is_none() {
+            continue;
         }
-        if user.is_in("crates/pure") && member.manifest_path.with_file_name("clippy.toml").exists()
-        {
+        // Asked for alone, a package has the features that a program outside would give it.
+        for line in metadata::tree(user.name, "normal")? {
+            let name = line.split(' ').next().unwrap_or_default();
+            let used = Package { name, layer: layer_of(name) };
+            if used.name != user.name
+                && let Some(rule) = broken_rule(user, used)
+            {
+                faults.push(format!("`{}` links `{name}`, but {rule}", user.name));
+            }
+        }
+        let beside = |file: &str| member.manifest_path.with_file_name(file);
+        if user.is_in("crates/pure") && beside("clippy.toml").exists() {
             faults.push(format!("`{}` has a clippy.toml, which hides the bans on I/O", user.name));
         }
+        faults.extend(sources::faults(&beside("src"))?);
     }
     faults.dedup();
     Ok(faults)
@@ -92,7 +103,7 @@ mod tests {
         for (user, used, is_broken) in [
             (ours("qarail-store", 1), ours("qarail-policy", 0), false),
             (ours("qarail-store", 1), theirs("tokio"), false),
-            (ours("qarail-contract-mcp", 4), ours("qarail-contract", 0), false),
+            (ours("qarail", 4), ours("qarail-contract", 0), false),
             (ours("qarail-store", 1), ours("qarail-context", 2), true),
             (ours("qarail-contract", 0), theirs("tokio"), true),
             (ours("qarail-contract", 0), theirs("reqwest"), true),
@@ -100,7 +111,8 @@ mod tests {
             (ours("qarail-env-tools", 2), ours("qarail-vcs-tools", 2), true),
             (ours("qarail-flow-tools", 2), ours("qarail-vcs-tools", 2), false),
             (ours("qarail-flow-tools", 2), ours("qarail-tracker-tools", 2), true),
-            (ours("qarail-env-mcp", 4), ours("qarail-contract", 0), true),
+            (ours("qarail-env-tools", 2), ours("qarail-contract", 0), true),
+            (ours("qarail-stack", 1), ours("qarail-context", 2), true),
             (ours("qarail-context", 2), theirs("rmcp"), true),
         ] {
             assert_eq!(

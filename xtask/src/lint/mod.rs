@@ -2,6 +2,7 @@
 
 mod layers;
 mod packages;
+mod sources;
 
 use anyhow::{Context, Result, ensure};
 
