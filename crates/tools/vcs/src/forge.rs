@@ -23,6 +23,13 @@ pub(crate) struct Client<'c> {
     token: String,
 }
 
+/// What a new pull request says, and the branch that it is meant for.
+pub(crate) struct Contents<'a> {
+    pub(crate) title: &'a str,
+    pub(crate) body: &'a str,
+    pub(crate) base: &'a str,
+}
+
 enum Failure {
     Forge(ForgeError),
     Http(qarail_exec::HttpError),
@@ -45,7 +52,8 @@ impl From<Failure> for ToolError {
 
 impl<'c> Client<'c> {
     pub(crate) async fn connect(checkout: &Checkout<'c>) -> Result<Self, ToolError> {
-        let (context, vcs) = (checkout.context, &checkout.context.config().vcs);
+        let context = checkout.context;
+        let vcs = &checkout.context.config().vcs;
         if vcs.backend != VcsBackend::Github {
             return Err(ToolError::new(
                 Code::Unavailable,
@@ -76,12 +84,13 @@ impl<'c> Client<'c> {
 
     /// Every page of the answer to `exchange`.
     pub(crate) async fn all<T>(&self, exchange: Exchange<Vec<T>>) -> Result<Vec<T>, ToolError> {
-        let (mut items, mut next) = (Vec::new(), Some(exchange));
+        let mut items = Vec::new();
+        let mut next = Some(exchange);
         for _ in 0..=MAX_PAGES {
             let Some(exchange) = next else { return Ok(items) };
-            let page;
-            (page, next) = self.page(exchange).await?;
+            let (page, following) = self.page(exchange).await?;
             items.extend(page);
+            next = following;
         }
         let message = format!("the forge's answer has more than {MAX_PAGES} pages");
         Err(ToolError::new(Code::Limit, message, "read it on the forge itself"))
@@ -96,14 +105,19 @@ impl<'c> Client<'c> {
     pub(crate) async fn open(
         &self,
         permit: Permit<OpenPullRequest<'_>>,
-        [title, body, base]: [&str; 3],
+        contents: Contents<'_>,
     ) -> Result<(PullRequest, bool), ToolError> {
         let OpenPullRequest { push, draft, .. } = permit.redeem();
         if let Some(open) = self.find(push.branch).await? {
             return Ok((open, true));
         }
-        let [title, body, base, branch] = [title, body, base, push.branch].map(str::to_owned);
-        let proposal = Proposal { title, body, branch, base, draft };
+        let proposal = Proposal {
+            title: contents.title.to_owned(),
+            body: contents.body.to_owned(),
+            branch: push.branch.to_owned(),
+            base: contents.base.to_owned(),
+            draft,
+        };
         let failure = match self.page(self.forge.open(&proposal)).await {
             Ok((opened, _)) => return Ok((opened, false)),
             Err(failure) => failure,

@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE, default_base};
-use crate::forge::Client;
+use crate::forge::{Client, Contents};
 use crate::push::is_dry_run;
 use crate::text::{given, listed, required};
 use crate::tickets::names_restricted;
@@ -155,7 +155,8 @@ impl Tool for OpenPr {
         };
         if remote.is_some() {
             let client = Client::connect(&checkout).await?;
-            let (pull, existing) = client.open(permit, [&result.title, &result.body, base]).await?;
+            let contents = Contents { title: &result.title, body: &result.body, base };
+            let (pull, existing) = client.open(permit, contents).await?;
             result.opened = true;
             result.existing = existing;
             result.number = Some(pull.number);

@@ -227,7 +227,8 @@ impl<'t> Target<'t> {
         let budget = Budget::of(agent, &after);
         let bytes = content.as_ref().map(Vec::len);
         let landmarks = &checkout.landmarks;
-        let write = git::WriteFile::new(landmarks, &branch, path.clone(), content, [before, after]);
+        let spending = git::SpendingChange { before, after };
+        let write = git::WriteFile::new(landmarks, &branch, path.clone(), content, spending);
         let permit = call.permit(write)?;
 
         let mut transaction = call.write().await?;

@@ -37,4 +37,4 @@ pub use change::{EntryKind, FileChange, History, PastCommit};
 pub use commit::Commit;
 pub use landmarks::{Landmarks, Reserved};
 pub use publish::{OpenPullRequest, Push};
-pub use write::{ReadFile, WriteFile, is_scratch};
+pub use write::{ReadFile, SpendingChange, WriteFile, is_scratch};

@@ -42,20 +42,28 @@ pub struct WriteFile<'a> {
     pub path: RepoPath,
     /// Its new bytes. `None` deletes it.
     pub content: Option<Vec<u8>>,
-    before: Spending,
-    after: Spending,
+    spending: SpendingChange,
+}
+
+/// What a branch has spent of its budget, without a write and with it.
+#[derive(Debug)]
+pub struct SpendingChange {
+    /// Without the write.
+    pub before: Spending,
+    /// With it.
+    pub after: Spending,
 }
 
 impl<'a> WriteFile<'a> {
-    /// A write on `branch` that takes the branch's spending from `before` to `after`.
+    /// A write to `path` while `branch` is checked out.
     pub fn new(
         landmarks: &'a Landmarks,
         branch: &'a str,
         path: RepoPath,
         content: Option<Vec<u8>>,
-        [before, after]: [Spending; 2],
+        spending: SpendingChange,
     ) -> Self {
-        Self { landmarks, branch, path, content, before, after }
+        Self { landmarks, branch, path, content, spending }
     }
 
     /// Refuses an agent that may never write.
@@ -70,7 +78,7 @@ impl Judge for WriteFile<'_> {
         self.landmarks.may_write(agent, &self.path)?;
         self.landmarks.may_work_on(agent, self.branch)?;
         // Only growth is refused, so that an agent that is over budget can shrink its change.
-        self.after.judge_growth(agent, &self.before)
+        self.spending.after.judge_growth(agent, &self.spending.before)
     }
 }
 
