@@ -24,7 +24,8 @@ struct Outcome {
 fn diff(scratch: &Scratch, arguments: &[&str]) -> Result<Outcome> {
     let output =
         scratch.command(env!("CARGO_BIN_EXE_qarail")).arg("diff").args(arguments).output()?;
-    let (stdout, stderr) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+    let stdout = String::from_utf8(output.stdout)?;
+    let stderr = String::from_utf8(output.stderr)?;
     Ok(Outcome { status: output.status.code().unwrap(), stdout, stderr })
 }
 
@@ -93,14 +94,16 @@ fn flags_and_the_configuration_decide_what_fails() -> Result<()> {
         &with(&["--format=json", "--only-breaking", "--no-witnesses"])?.stdout,
     )?;
     let [change] = &report["changes"].as_array().unwrap()[..] else { panic!("{report}") };
-    assert!(report["total"] == 2 && change.get("witness").is_none());
+    assert_eq!(report["total"], 2);
+    assert!(change.get("witness").is_none());
 
     scratch.write(
         "qarail.yaml",
         format!("contract: {{waivers: [{{id: {}, reason: agreed}}]}}", change["id"]),
     )?;
     let waived = with(&[])?;
-    assert!(waived.status == 0 && waived.stdout.contains("waived: agreed"), "{}", waived.stdout);
+    assert_eq!(waived.status, 0, "{}", waived.stdout);
+    assert!(waived.stdout.contains("waived: agreed"), "{}", waived.stdout);
 
     scratch.write("qarail.yaml", "contract: {ruleset: declared}")?;
     assert_eq!([with(&[])?.status, with(&["--ruleset", "wire"])?.status], [0, 1]);
@@ -127,8 +130,9 @@ fn what_cannot_be_compared_exits_with_2() -> Result<()> {
         complaints += &outcome.stderr;
     }
     insta::assert_snapshot!(complaints);
-    assert!(
-        diff(&scratch, &["mian:api/openapi.yaml", BOTH[1]])?.stderr.contains("revision `mian`")
+    assert_contains!(
+        diff(&scratch, &["mian:api/openapi.yaml", BOTH[1]])?.stderr,
+        "revision `mian`"
     );
     Ok(())
 }

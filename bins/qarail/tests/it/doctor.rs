@@ -21,11 +21,13 @@ async fn doctor(scratch: &Scratch, variables: &[(&str, &str)]) -> Result<HashMap
     let before = contents(&scratch.root())?;
     let mut command = tokio::process::Command::from(scratch.command(env!("CARGO_BIN_EXE_qarail")));
     let output = command.envs(variables.to_vec()).args(["doctor", "--json"]).output().await?;
-    assert!(contents(&scratch.root())? == before && !scratch.root().join(".qarail").exists());
+    assert_eq!(contents(&scratch.root())?, before);
+    assert!(!scratch.root().join(".qarail").exists());
 
     let mut checks = HashMap::new();
     for line in String::from_utf8(output.stdout)?.lines() {
-        assert!(!line.contains(SECRET) && !line.contains("ask the operator"), "{line}");
+        assert_lacks!(line, SECRET);
+        assert_lacks!(line, "ask the operator");
         let check: Value = serde_json::from_str(line)?;
         let [name, status, detail, next] = ["check", "status", "detail", "next"]
             .map(|key| check[key].as_str().unwrap_or_default());
@@ -39,7 +41,8 @@ async fn doctor(scratch: &Scratch, variables: &[(&str, &str)]) -> Result<HashMap
 
 #[track_caller]
 fn expect(check: &str, status: &str, words: &str) {
-    assert!(check.starts_with(status) && check.contains(words), "{check}");
+    assert!(check.starts_with(status), "{check}");
+    assert_contains!(check, words);
 }
 
 /// Stands in for an application, and for GitHub's list of pull requests.
@@ -70,7 +73,8 @@ async fn what_is_not_set_up_is_no_failure() -> Result<()> {
     expect(&checks["tracker"], "ok", "`QA` and `SEC`");
 
     let (code, text) = qarail(&scratch, "doctor")?;
-    assert!(code == 0 && text.contains("\n               next: run `qarail init`\n"), "{text}");
+    assert_eq!(code, 0, "{text}");
+    assert_contains!(text, "\n               next: run `qarail init`\n");
     assert_eq!(qarail(&scratch, "doctor --root nowhere")?.0, 2);
     Ok(())
 }

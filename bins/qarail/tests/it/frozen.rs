@@ -22,7 +22,8 @@ async fn schema(scratch: &Scratch) -> Result<Vec<String>> {
 
 #[tokio::test]
 async fn it_is_migrated_to_the_schema_of_a_new_store() -> Result<()> {
-    let (frozen, new) = (FrozenStore::open().await?, Scratch::empty()?.on_sqlite());
+    let frozen = FrozenStore::open().await?;
+    let new = Scratch::empty()?.on_sqlite();
     assert_eq!(schema(frozen.scratch()).await?, schema(&new).await?);
     Ok(())
 }
@@ -62,7 +63,9 @@ async fn its_tickets_tasks_and_records_are_read_whole() -> Result<()> {
     let store = frozen.scratch().store();
     let mut reader = store.read().await?;
 
-    let (mut tickets, mut filings, mut events) = (Vec::new(), Vec::new(), Vec::new());
+    let mut tickets = Vec::new();
+    let mut filings = Vec::new();
+    let mut events = Vec::new();
     for key in frozen.column("SELECT project || '-' || number FROM tickets ORDER BY number").await?
     {
         tickets.extend(reader.ticket(&key.parse()?).await?);
@@ -131,7 +134,8 @@ async fn work_goes_on_from_it() -> Result<()> {
 
     for arguments in [&["ledger", "verify"][..], &["report", "--run", "nightly"]] {
         let output = scratch.command(env!("CARGO_BIN_EXE_qarail")).args(arguments).output()?;
-        assert!(output.status.success() && !output.stdout.is_empty(), "{output:?}");
+        assert!(output.status.success(), "{output:?}");
+        assert!(!output.stdout.is_empty(), "{output:?}");
     }
     Ok(())
 }

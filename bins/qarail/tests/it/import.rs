@@ -103,9 +103,9 @@ async fn what_was_restricted_stays_so_and_no_artifact_becomes_a_check() -> Resul
     assert_eq!(refusal.code(), Code::Denied);
 
     let (_, report) = qarail(&project, "report")?;
-    assert!(
-        report.contains("/books") && !report.contains("/members") && !report.contains("/fines")
-    );
+    assert_contains!(report, "/books");
+    assert_lacks!(report, "/members");
+    assert_lacks!(report, "/fines");
     Ok(())
 }
 
@@ -129,10 +129,14 @@ fn no_agent_gains_a_right() -> Result<()> {
 
     let policy = |name| anyhow::Ok(agent(&project, name)?.agent().policy().clone());
     assert_eq!([policy("VERIFIER")?, policy("TRIAGE")?].map(|it| it.grants().len()), [0, 0]);
-    let (fixer, clerk) = (policy("FIXER")?, policy("CLERK")?);
+    let fixer = policy("FIXER")?;
+    let clerk = policy("CLERK")?;
     assert_eq!((fixer.write_paths, fixer.max_diff_files), (vec!["src".to_owned()], None));
-    assert!(fixer.may_open_pr && !fixer.may_control_env && !fixer.may_transition_tickets);
-    assert!(clerk.may_control_env && clerk.transition_statuses == Some(Vec::new()));
+    assert!(fixer.may_open_pr);
+    assert!(!fixer.may_control_env);
+    assert!(!fixer.may_transition_tickets);
+    assert!(clerk.may_control_env);
+    assert_eq!(clerk.transition_statuses, Some(Vec::new()));
     let reader = agent(&project, "READER")?;
     assert_eq!(
         (reader.mode(), reader.config().thresholds.flake_runs),
@@ -210,7 +214,8 @@ fn without_a_sound_profile_nothing_is_changed() -> Result<()> {
         ("import .qaas/runs", "it has no `config`"),
     ] {
         let (code, output) = qarail(&project, arguments)?;
-        assert!(code == 2 && output.contains(cause), "{arguments}: {output}");
+        assert_eq!(code, 2, "{arguments}: {output}");
+        assert!(output.contains(cause), "{arguments}: {output}");
         assert_eq!(project.root().read_dir()?.count(), 1);
     }
     assert_says(
@@ -225,7 +230,8 @@ async fn after_init_the_tools_reach_imported_tickets() -> Result<()> {
     let project = library()?;
     qarail(&project, "init")?;
     let (written, (code, output)) = (project.read("qarail.yaml")?, qarail(&project, "import")?);
-    assert!(code == 0 && !output.contains("no tool reaches"), "{output}");
+    assert_eq!(code, 0, "{output}");
+    assert_lacks!(output, "no tool reaches");
     assert_eq!(project.read("qarail.yaml")?, written);
     for key in ["CORVID-9", "CORVID-SEC-10"] {
         assert_eq!(call(&project, "SOLO", "get_issue", json!({"key": key})).await?["key"], key);
@@ -249,7 +255,8 @@ fn unreadable_overrides_switch_no_agent_on() -> Result<()> {
     let project = library()?;
     project.write(".qaas/config/overrides.yaml", "agents: {FIXER: {enabled: no}")?;
     let (code, output) = qarail(&project, "import")?;
-    assert!(code == 2 && output.contains("overrides.yaml: "), "{output}");
+    assert_eq!(code, 2, "{output}");
+    assert_contains!(output, "overrides.yaml: ");
     assert!(!project.root().join("qarail.yaml").exists());
     Ok(())
 }

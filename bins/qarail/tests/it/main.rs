@@ -1,6 +1,9 @@
 //! The five programs, as built.
 #![cfg(test)]
 
+#[macro_use]
+mod assertions;
+
 mod contract_server;
 mod diff;
 mod doctor;
@@ -11,6 +14,7 @@ mod init;
 mod policy;
 mod project;
 mod prove;
+mod refusals;
 mod report;
 mod schema;
 mod state;

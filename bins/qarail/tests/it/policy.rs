@@ -35,7 +35,8 @@ fn answers_with_the_rule_and_changes_nothing() -> Result<()> {
         ("FIXR write a", 2, "FIXER"),
     ] {
         let (exit, said) = explain(&scratch, question)?;
-        assert!(exit == Some(code) && said.contains(words), "{question}: {exit:?} {said}");
+        assert_eq!(exit, Some(code), "{question}: {exit:?} {said}");
+        assert!(said.contains(words), "{question}: {exit:?} {said}");
     }
     assert_eq!(scratch.git(&["status", "--short", "--ignored"])?, "");
     Ok(())

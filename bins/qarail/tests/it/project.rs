@@ -17,7 +17,9 @@ pub(crate) fn source(path: &str) -> PathBuf {
 
 pub(crate) fn with_files(files: &[(&str, &str)]) -> Result<Scratch> {
     let scratch = Scratch::empty()?;
-    files.iter().try_for_each(|(path, text)| scratch.write(path, text))?;
+    for (path, text) in files {
+        scratch.write(path, text)?;
+    }
     Ok(scratch)
 }
 
@@ -27,7 +29,9 @@ pub(crate) fn shop() -> Result<Scratch> {
     let mut files = contents(&source("testdata/shop"))?;
     // Hidden folders are what running the shop in place leaves behind.
     files.retain(|path, _| !(path.starts_with('.') && path.contains('/')) && path != "qarail.yaml");
-    files.iter().try_for_each(|(path, bytes)| scratch.write(path, bytes))?;
+    for (path, bytes) in &files {
+        scratch.write(path, bytes)?;
+    }
     scratch.publish()?;
     Ok(scratch)
 }

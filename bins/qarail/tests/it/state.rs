@@ -46,7 +46,7 @@ async fn a_new_run_is_taken_up_by_an_agent_that_is_already_working() -> Result<(
         ["artifact", "READER", "put_artifact"]
     );
     assert_eq!(effect["correlation_id"], call["correlation_id"]);
-    assert!(qarail(&scratch, &["ledger"])?.contains(r#"uri="artifact://default/a.log" bytes=4"#));
+    assert_contains!(qarail(&scratch, &["ledger"])?, r#"uri="artifact://default/a.log" bytes=4"#);
     Ok(())
 }
 
@@ -56,7 +56,8 @@ fn a_taken_or_unknown_run_is_an_error_with_a_next_step() -> Result<()> {
     qarail(&scratch, &["run", "new", "nightly"])?;
     for arguments in [&["run", "new", "nightly"][..], &["ledger", "--run", "weekly"]] {
         let error = qarail(&scratch, arguments).unwrap_err().to_string();
-        assert!(error.starts_with("exit status: 2") && error.contains("next:"), "{error}");
+        assert!(error.starts_with("exit status: 2"), "{error}");
+        assert_contains!(error, "next:");
     }
     Ok(())
 }
@@ -64,7 +65,9 @@ fn a_taken_or_unknown_run_is_an_error_with_a_next_step() -> Result<()> {
 #[tokio::test]
 async fn a_token_is_shown_once_and_revoked_by_itself_its_id_or_its_agent() -> Result<()> {
     let scratch = Scratch::empty()?;
-    assert!(qarail(&scratch, &["token", "new", "NOBODY"]).is_err());
+    let unknown = qarail(&scratch, &["token", "new", "NOBODY"]).unwrap_err().to_string();
+    assert_contains!(unknown, "no agent `NOBODY`");
+    assert_eq!(qarail(&scratch, &["token", "list"])?, "");
     let mut secrets = Vec::new();
     for agent in ["fixer", "API", "TRIAGE", "TRIAGE", "SOLO"] {
         secrets.push(
@@ -74,27 +77,28 @@ async fn a_token_is_shown_once_and_revoked_by_itself_its_id_or_its_agent() -> Re
     let listed = json_lines(&scratch, &["token", "list", "--json"])?;
     assert_eq!(listed[0]["agent"], "FIXER");
     for which in [&secrets[0], listed[1]["id"].as_str().unwrap(), "triage"] {
-        assert!(qarail(&scratch, &["token", "revoke", which])?.contains("revoked"));
+        assert_contains!(qarail(&scratch, &["token", "revoke", which])?, "revoked");
     }
-    assert!(qarail(&scratch, &["token", "revoke", "VERIFIER"]).is_err());
+    let unused = qarail(&scratch, &["token", "revoke", "VERIFIER"]).unwrap_err().to_string();
+    assert_contains!(unused, "no token matches");
 
     qarail(&scratch, &["state", "copy", &scratch.state(), "backup"])?;
     let files = scratch.root().join("backup").read_dir()?.map(|file| std::fs::read(file?.path()));
     let stored = files.collect::<Result<Vec<_>, _>>()?.concat();
     let stored = String::from_utf8_lossy(&stored);
-    assert!(stored.contains(listed[0]["id"].as_str().unwrap()));
+    assert_contains!(stored, listed[0]["id"].as_str().unwrap());
     for (secret, is_valid) in secrets.iter().zip([false, false, false, false, true]) {
         assert_eq!(token::verify(&scratch.store(), secret).await?.is_some(), is_valid);
-        assert!(
-            !stored.contains(secret) && !qarail(&scratch, &["token", "list"])?.contains(secret)
-        );
+        assert_lacks!(stored, secret);
+        assert_lacks!(qarail(&scratch, &["token", "list"])?, secret);
     }
     Ok(())
 }
 
 #[tokio::test]
 async fn a_copy_there_and_back_holds_everything_and_goes_on_from_there() -> Result<()> {
-    let (old, new) = (Scratch::empty()?, Scratch::empty()?);
+    let old = Scratch::empty()?;
+    let new = Scratch::empty()?;
     let solo = |scratch: &Scratch| {
         Context::open(
             Options::builder().root(scratch.root()).state(scratch.state()).agent("SOLO").build(),
@@ -102,14 +106,14 @@ async fn a_copy_there_and_back_holds_everything_and_goes_on_from_there() -> Resu
     };
     let issue = |title| CreateIssue::builder().title(title).body("Größe").build();
     let copy = |from: &str, to: &str| qarail(&old, &["state", "copy", from, to]);
-    assert!(copy(&old.state(), "backup").unwrap_err().to_string().contains("holds nothing"));
+    assert_contains!(copy(&old.state(), "backup").unwrap_err().to_string(), "holds nothing");
     qarail(&old, &["run", "new", "nightly"])?;
     let uri = solo(&old)?.call(PutArtifact::builder().name("a").content("é\0").build()).await?.uri;
     solo(&old)?.call(issue("First")).await?;
 
     copy(&old.state(), "backup")?;
     copy("backup", &new.state())?;
-    assert!(copy("backup", &new.state()).unwrap_err().to_string().contains("not empty"));
+    assert_contains!(copy("backup", &new.state()).unwrap_err().to_string(), "not empty");
 
     for command in [&["ledger", "--json"][..], &["run", "list", "--json"]] {
         assert_eq!(qarail(&new, command)?, qarail(&old, command)?);

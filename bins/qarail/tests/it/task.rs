@@ -44,8 +44,8 @@ async fn the_operator_makes_releases_sends_back_and_approves() -> Result<()> {
     claim().await?;
     hand_in().await?;
     // The team has no reviewer.
-    assert!(task(&scratch, &["list"])?.contains("! T-2"));
-    assert!(task(&scratch, &["send-back", "T-2"]).unwrap_err().to_string().contains("reason"));
+    assert_contains!(task(&scratch, &["list"])?, "! T-2");
+    assert_contains!(task(&scratch, &["send-back", "T-2"]).unwrap_err().to_string(), "reason");
     task(&scratch, &["send-back", "T-2", "--reason", "Round it"])?;
     assert_eq!(claim().await?.more["task"]["issues"], json!(["Round it"]));
     hand_in().await?;
@@ -56,7 +56,8 @@ async fn the_operator_makes_releases_sends_back_and_approves() -> Result<()> {
     assert_eq!(task(&scratch, &["list", "--all", "--json"])?.lines().count(), 3);
     assert_eq!(json(&scratch, &["show", "2"])?["history"].as_array().unwrap().len(), 9);
     let shown = task(&scratch, &["show", "T-2"])?;
-    assert!(shown.contains("OPERATOR  send-back") && !shown.contains('\u{1b}'), "{shown}");
+    assert_contains!(shown, "OPERATOR  send-back");
+    assert_lacks!(shown, '\u{1b}');
     Ok(())
 }
 
@@ -83,7 +84,8 @@ async fn cancelling_takes_the_subtasks_too_and_is_final() -> Result<()> {
         (&["new", "A", "--ticket", "QA-9"], "QA-9"),
     ] {
         let error = task(&scratch, arguments).unwrap_err().to_string();
-        assert!(error.starts_with("exit status: 2") && error.contains(cause), "{error}");
+        assert!(error.starts_with("exit status: 2"), "{error}");
+        assert_contains!(error, cause);
     }
     assert_eq!(task(&scratch, &["list"])?, "");
     Ok(())

@@ -42,10 +42,8 @@ async fn people_can_list_and_read_tickets() -> Result<()> {
     assert_eq!(found["key"], "QA-1");
 
     let (_, page) = qarail(&rig, "ticket show qa-1").await?;
-    assert!(
-        page.contains("\n    One\n    Two [2J\n") && page.ends_with("SOLO: Seen again\n"),
-        "{page}"
-    );
+    assert_contains!(page, "\n    One\n    Two [2J\n");
+    assert!(page.ends_with("SOLO: Seen again\n"), "{page}");
     assert_eq!(qarail(&rig, "ticket show QA-9").await?.0, 2);
     Ok(())
 }
@@ -60,11 +58,10 @@ async fn the_report_has_hosted_tickets_as_agents_left_them() -> Result<()> {
         rig.context()?.call(Transition::builder().key(key).status(status).build()).await?;
 
         let (_, report) = qarail(&rig, "report --format html").await?;
-        assert!(report.contains("<h3>No currency") && report.contains(">in progress<"), "{report}");
-        assert!(
-            !report.contains("Leak") && !report.contains(restricted.project().as_str()),
-            "{report}"
-        );
+        assert_contains!(report, "<h3>No currency");
+        assert_contains!(report, ">in progress<");
+        assert_lacks!(report, "Leak");
+        assert_lacks!(report, restricted.project().as_str());
     }
     Ok(())
 }
@@ -101,7 +98,7 @@ async fn an_operator_settles_what_is_in_doubt() -> Result<()> {
     assert_eq!(file(&rig, "Leak").await.unwrap_err().code(), Code::Duplicate);
 
     rig.fake.site().lag = Duration::ZERO;
-    assert!(settle(2, " --not-filed").await?.1.contains("did make a ticket: `IN-1`"));
+    assert_contains!(settle(2, " --not-filed").await?.1, "did make a ticket: `IN-1`");
     assert_eq!(qarail(&rig, "ticket pending").await?.1, "no filing is pending\n");
     Ok(())
 }
@@ -111,7 +108,8 @@ async fn a_filing_that_may_be_on_its_way_is_not_voided() -> Result<()> {
     let rig = Rig::new(Backend::Jira).await?;
     rig.fake.fail(1, "POST", "/issue", Fault::DropRequest);
     let error = file(&rig, "A").await.unwrap_err();
-    let (id, context) = (error.detail("filing").unwrap().as_str().unwrap(), rig.context()?);
+    let id = error.detail("filing").unwrap().as_str().unwrap();
+    let context = rig.context()?;
     for (age, said) in [(0, "may still be sending"), (61, "it made no ticket")] {
         let mut transaction = context.store().write().await?;
         let mut filing = transaction.filing(id).await?.unwrap();
@@ -120,7 +118,7 @@ async fn a_filing_that_may_be_on_its_way_is_not_voided() -> Result<()> {
         transaction.update_filing(&filing).await?;
         transaction.commit().await?;
         let (_, printed) = qarail(&rig, &format!("ticket settle {id} --not-filed")).await?;
-        assert!(printed.contains(said), "{printed}");
+        assert_contains!(printed, said);
     }
     Ok(())
 }
@@ -128,7 +126,8 @@ async fn a_filing_that_may_be_on_its_way_is_not_voided() -> Result<()> {
 #[tokio::test]
 async fn a_restricted_filing_in_doubt_keeps_its_finding_out_of_the_report() -> Result<()> {
     let rig = Rig::new(Backend::Jira).await?;
-    let (tools, context) = (qarail_tracker_tools::toolset(), rig.context()?);
+    let tools = qarail_tracker_tools::toolset();
+    let context = rig.context()?;
     let finding = json!({
         "domain": "api", "class": "bug", "severity": "major", "confidence": 0.9,
         "title": "Members can be listed", "summary": "By anyone.",
@@ -143,7 +142,8 @@ async fn a_restricted_filing_in_doubt_keeps_its_finding_out_of_the_report() -> R
     let (_, whole) = qarail(&rig, "report --include-restricted").await?;
     let (_, public) = qarail(&rig, "report").await?;
     for trace in ["Members", "the filing"] {
-        assert!(whole.contains(trace) && !public.contains(trace), "{trace}:\n{whole}\n{public}");
+        assert!(whole.contains(trace), "{trace}:\n{whole}\n{public}");
+        assert!(!public.contains(trace), "{trace}:\n{whole}\n{public}");
     }
     Ok(())
 }
@@ -178,7 +178,8 @@ async fn verify_names_the_first_flaw_and_a_noted_head_finds_a_cut_tail() -> Resu
     ] {
         sqlx::raw_sql(edit).execute(&mut database).await?;
         let (code, output) = qarail(&rig, command).await?;
-        assert!(code == 1 && output.contains(told), "{edit}: {output}");
+        assert_eq!(code, 1, "{edit}: {output}");
+        assert!(output.contains(told), "{edit}: {output}");
     }
     Ok(())
 }

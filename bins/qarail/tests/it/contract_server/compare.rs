@@ -93,7 +93,8 @@ async fn pages_cover_every_change_and_the_counts_cover_every_page() -> Result<()
     scratch.write("new.json", returning(json!({"properties": fields("new", 100)})))?;
     let client = start(&scratch).await?;
 
-    let (mut verdicts, mut offset) = (Vec::new(), json!(0));
+    let mut verdicts = Vec::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
         let arguments = json!({"spec_a": "old.json", "spec_b": "new.json", "offset": offset});
         let mut page = client.call("diff_openapi", arguments).await?;
@@ -146,7 +147,8 @@ async fn a_fetched_document_cannot_refer_to_a_local_file() -> Result<()> {
 #[tokio::test]
 async fn nothing_is_read_from_outside_the_root_or_from_its_secrets() -> Result<()> {
     let scratch = Scratch::empty()?;
-    let (document, outside) = (returning(json!({})), scratch.home().join("api.json"));
+    let document = returning(json!({}));
+    let outside = scratch.home().join("api.json");
     std::fs::write(&outside, &document)?;
     for path in ["api.json", ".env", "kept/api.json"] {
         scratch.write(path, &document)?;

@@ -63,7 +63,8 @@ struct Setup {
 impl Setup {
     async fn new(auth: &str) -> Result<Self> {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-        let (address, log) = (listener.local_addr()?, Log::default());
+        let address = listener.local_addr()?;
+        let log = Log::default();
         let app = Router::new().fallback(answer).with_state(log.clone());
         tokio::spawn(axum::serve(listener, app).into_future());
         let config =
@@ -82,7 +83,8 @@ impl Setup {
 
     /// The source and the content of the artifact that `reply` names.
     async fn artifact(&self, reply: &Value) -> Result<(String, Value)> {
-        let (store, uri) = (self.scratch.store(), reply["uri"].as_str().unwrap().parse()?);
+        let store = self.scratch.store();
+        let uri = reply["uri"].as_str().unwrap().parse()?;
         let artifact = store.read().await?.artifact(&uri).await?.unwrap();
         Ok((artifact.source.to_string(), serde_json::from_slice(&artifact.content)?))
     }
@@ -104,9 +106,10 @@ async fn logs_in_once_and_again_after_a_401() -> Result<()> {
     assert_eq!(reply["body"], r#"{"total":51.0,"by":"[redacted]"}"#);
     client.call("http_request", json!({"method": "GET", "path": "/expire"})).await?;
     assert_eq!(client.call("http_request", order()).await?["status"], 200);
-    let (login, get) = ("POST /app/login", "GET /app/order");
+    let login = "POST /app/login";
+    let get = "GET /app/order";
     assert_eq!(setup.requests(), [login, get, "GET /app/expire", get, login, get]);
-    assert!(!json!(setup.scratch.ledger("env").await?).to_string().contains("token-number"));
+    assert_lacks!(json!(setup.scratch.ledger("env").await?).to_string(), "token-number");
     Ok(())
 }
 
@@ -132,7 +135,7 @@ async fn a_forgotten_cookie_is_no_failure_and_an_anonymous_one_no_secret() -> Re
     let mut account = json!({"method": "GET", "path": "/account", "expect": {"status": 200}});
     let anonymous = client.call("http_request", account.clone()).await?;
     assert!(anonymous["url"].as_str().unwrap().ends_with("/app/account"), "{anonymous}");
-    assert!(anonymous["warnings"][0].as_str().unwrap().contains("no `role`"));
+    assert_contains!(anonymous["warnings"][0].as_str().unwrap(), "no `role`");
 
     client.call("impersonate", json!({"role": "admin"})).await?;
     client.call("http_request", json!({"method": "GET", "path": "/expire"})).await?;
@@ -154,7 +157,8 @@ async fn a_login_serves_only_the_agent_who_made_it() -> Result<()> {
     reader.refusal("denied", "http_request", order()).await?;
     let anonymous = reader.call("http_request", json!({"method": "GET", "path": "/order"})).await?;
     assert_eq!(anonymous["status"], 401);
-    let (login, get) = ("POST /app/login", "GET /app/order");
+    let login = "POST /app/login";
+    let get = "GET /app/order";
     assert_eq!(setup.requests(), [login, get, login, get, get]);
     Ok(())
 }
@@ -168,7 +172,7 @@ async fn a_login_sent_by_hand_gives_no_token_away() -> Result<()> {
     });
     let reply = setup.start("API", PASSWORD).await?.call("http_request", arguments).await?;
     assert_eq!(reply["body"], r#"{"data":{"jwt":"[redacted]"}}"#);
-    assert!(!setup.artifact(&reply).await?.1.to_string().contains("token-number"));
+    assert_lacks!(setup.artifact(&reply).await?.1.to_string(), "token-number");
     Ok(())
 }
 
@@ -194,7 +198,7 @@ async fn a_login_that_cannot_work_says_why() -> Result<()> {
 async fn refuses_before_anything_is_sent() -> Result<()> {
     let setup = Setup::new(LOGIN).await?;
     let client = setup.start("READER", PASSWORD).await?;
-    assert!(!client.tool_names().contains(&"impersonate"));
+    assert_lacks!(client.tool_names(), &"impersonate");
     for (code, changes) in [
         ("denied", json!({"method": "DELETE"})),
         ("denied", json!({"role": "admin"})),
@@ -260,7 +264,7 @@ async fn an_expectation_makes_a_stored_check() -> Result<()> {
     let (source, stored) = setup.artifact(&reply).await?;
     assert_eq!((source.as_str(), &stored["outcome"]), ("check", &json!("fails")));
     assert_eq!(stored["conditions"]["commit"], setup.scratch.git(&["rev-parse", "HEAD"])?);
-    assert!(!stored.to_string().contains("token-number"));
+    assert_lacks!(stored.to_string(), "token-number");
     assert_eq!(setup.scratch.ledger("check").await?.len(), 2);
     Ok(())
 }
@@ -274,10 +278,10 @@ async fn a_request_with_its_own_credential_is_evidence_but_no_check() -> Result<
         "expect": {"status": 200},
     });
     let reply = client.call("http_request", arguments).await?;
-    assert!(reply["warnings"][0].as_str().unwrap().contains("cannot be replayed"));
+    assert_contains!(reply["warnings"][0].as_str().unwrap(), "cannot be replayed");
     let (source, stored) = setup.artifact(&reply).await?;
     assert_eq!((source.as_str(), &stored["outcome"]), ("server", &json!("passes")));
-    assert!(!stored.to_string().contains("token-number"));
+    assert_lacks!(stored.to_string(), "token-number");
     Ok(())
 }
 

@@ -12,6 +12,8 @@ use qarail_testkit::{Client, Scratch};
 use qarail_tracker_tools::{CreateIssue, EmitEnvelope, GetEnvelope, Transition};
 use serde_json::{Value, json};
 
+use crate::refusals;
+
 /// The statuses that `/orders/7` will answer with. The last stays.
 type Script = Arc<Mutex<VecDeque<u16>>>;
 
@@ -37,7 +39,8 @@ impl Finding {
     /// `QA-1`, whose check reads a list and then expects 200 of its first item, which gives 500.
     async fn filed() -> Result<Self> {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-        let (address, script) = (listener.local_addr()?, Script::new(Mutex::new([500].into())));
+        let address = listener.local_addr()?;
+        let script = Script::new(Mutex::new([500].into()));
         tokio::spawn(
             axum::serve(listener, Router::new().fallback(answer).with_state(script.clone()))
                 .into_future(),
@@ -85,6 +88,13 @@ impl Finding {
         self.track::<Transition>(json!({"key": "QA-1", "status": "resolved"})).await
     }
 
+    /// Why the ticket cannot be resolved now.
+    async fn denial(&self) -> Result<String> {
+        let error = self.resolve().await?;
+        assert_eq!(error["rule"], "proof");
+        Ok(refusals::describe(&self.scratch, &error))
+    }
+
     async fn reproduction(&self) -> Result<Value> {
         let mut found = self.track::<GetEnvelope>(json!({"envelope_id": self.id})).await?;
         Ok(found["envelope"]["reproduction"].take())
@@ -95,15 +105,15 @@ impl Finding {
 async fn a_ticket_is_resolved_only_after_red_and_then_green() -> Result<()> {
     let finding = Finding::filed().await?;
     assert_eq!(finding.reproduction().await?["environment"]["fixture"], "");
-    assert_eq!(finding.resolve().await?["missing"].as_array().unwrap().len(), 2);
+    insta::assert_snapshot!("denied_before_any_replay", finding.denial().await?);
 
     assert_eq!(finding.replay(&[500]).await?["red"], true);
     assert_eq!(finding.reproduction().await?["status"], "reproduced");
-    assert_eq!(finding.resolve().await?["rule"], "proof");
+    insta::assert_snapshot!("denied_after_a_red", finding.denial().await?);
 
     assert_eq!(finding.replay(&[200, 500, 200]).await?["outcome"], "flaky");
     assert_eq!(finding.reproduction().await?["flake_rate"], 0.2);
-    assert_eq!(finding.resolve().await?["rule"], "proof");
+    insta::assert_snapshot!("denied_after_a_flaky_replay", finding.denial().await?);
 
     let green = finding.replay(&[200]).await?;
     assert_eq!(green["commit"], finding.scratch.git(&["rev-parse", "HEAD"])?);
@@ -111,7 +121,7 @@ async fn a_ticket_is_resolved_only_after_red_and_then_green() -> Result<()> {
     assert_eq!(finding.track::<CreateIssue>(again).await?["error"], "duplicate");
     assert_eq!(finding.resolve().await?["status"], "resolved");
     let moved = finding.scratch.ledger("ticket").await?.pop().unwrap();
-    assert!(moved["detail"]["comment"].as_str().unwrap().contains("deployment not verified"));
+    assert_contains!(moved["detail"]["comment"].as_str().unwrap(), "deployment not verified");
     Ok(())
 }
 
@@ -121,7 +131,8 @@ async fn what_cannot_run_is_neither_red_nor_green() -> Result<()> {
     assert_eq!(finding.replay(&[500, 503]).await?["error"], "unavailable");
     finding.scratch.write("notes.txt", "")?;
     let dirty = finding.replay(&[200]).await?;
-    assert!(dirty["error"] == "conflict" && dirty["message"].to_string().contains("notes.txt"));
+    assert_eq!(dirty["error"], "conflict");
+    assert_contains!(dirty["message"].to_string(), "notes.txt");
     finding.env.refusal("invalid_argument", "replay", json!({})).await?;
     finding.env.refusal("not_found", "replay", json!({"envelope_id": "other"})).await?;
     finding.env.refusal("unavailable", "run_test", json!({"name": "api"})).await?;
@@ -141,6 +152,7 @@ async fn a_request_that_sets_up_has_to_succeed() -> Result<()> {
     finding.env.refusal("unavailable", "http_request", request("/absent", "/0/id")).await?;
     finding.env.refusal("unavailable", "http_request", request("/orders", "/1")).await?;
     let failed = finding.env.call("http_request", request("/orders/7", "/1")).await?;
-    assert!(failed["outcome"] == "fails" && failed["violations"].to_string().contains("request 1"));
+    assert_eq!(failed["outcome"], "fails");
+    assert_contains!(failed["violations"].to_string(), "request 1");
     Ok(())
 }

@@ -42,7 +42,7 @@ async fn a_reader_sees_the_stack_and_changes_nothing() -> Result<()> {
     let names = reader.tool_names();
     assert!(["status", "logs", "get_flags"].iter().all(|tool| names.contains(tool)));
     for tool in ["spin_up", "seed", "reset", "set_flag", "set_clock", "tear_down"] {
-        assert!(!names.contains(&tool));
+        assert_lacks!(names, &tool);
         assert_eq!(reader.refusal("denied", tool, json!({})).await?["rule"], "may_control_env");
     }
     Ok(())
@@ -76,7 +76,7 @@ async fn each_missing_part_of_docker_is_named() -> Result<()> {
     install(&scratch, "docker", "exit 1")?;
     assert!(message(&cause("status").await?).starts_with("Docker Compose was not found"));
     install(&scratch, "docker-compose", "echo 1.29.2")?;
-    assert!(message(&cause("spin_up").await?).contains("version 1.29.2"));
+    assert_contains!(message(&cause("spin_up").await?), "version 1.29.2");
 
     let stopped =
         "[ \"$2\" = version ] || { echo Cannot connect to the Docker daemon >&2; exit 1; }";

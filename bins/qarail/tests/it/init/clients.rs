@@ -26,10 +26,11 @@ fn each_json_client_gets_its_own_shape() -> Result<()> {
         ("vscode", ".vscode/mcp.json", "servers", &in_editor, "${env:APP_TOKEN}"),
     ] {
         let scratch = Scratch::empty()?;
-        assert!(init(&scratch, &format!("init --client {client}"))?.contains("git push"));
+        assert_contains!(init(&scratch, &format!("init --client {client}"))?, "git push");
         let settings: Value = serde_json::from_str(&scratch.read(file)?)?;
         let servers = ["contract", "env", "tracker", "vcs"].map(|name| {
-            let (command, env) = (format!("qarail-{name}-mcp"), json!({"APP_TOKEN": token}));
+            let command = format!("qarail-{name}-mcp");
+            let env = json!({"APP_TOKEN": token});
             let entry = json!({"type": "stdio", "command": command, "args": args, "env": env});
             (format!("qarail-{name}"), entry)
         });
@@ -45,17 +46,19 @@ fn json_keeps_its_comments_its_layout_and_its_servers() -> Result<()> {
                \t\t\"env\": {\"command\": \"/opt/qarail-env-mcp\", \"n\": 1.10},\r\n\t},\r\n\
                \t\"inputs\": [],\r\n}";
     let scratch = with_files(&[("shared/mcp.json", old), (".vscode/tasks.json", "")])?;
-    let (real, link) =
-        (scratch.root().join("shared/mcp.json"), scratch.root().join(".vscode/mcp.json"));
+    let real = scratch.root().join("shared/mcp.json");
+    let link = scratch.root().join(".vscode/mcp.json");
     symlink(&real, &link)?;
     fs::set_permissions(&real, fs::Permissions::from_mode(0o600))?;
     init(&scratch, "init --client vscode")?;
 
     let new = scratch.read("shared/mcp.json")?;
-    assert!(only_adds(old, &new) && !new.replace("\r\n", "").contains('\n'), "{new}");
-    assert!(new.contains("\r\n\t\t\"qarail-tracker\": {"), "{new}");
+    assert!(only_adds(old, &new), "{new}");
+    assert!(!new.replace("\r\n", "").contains('\n'), "{new}");
+    assert_contains!(new, "\r\n\t\t\"qarail-tracker\": {");
     assert_eq!(new.matches("SOLO").count(), 2, "{new}");
-    assert!(link.is_symlink() && real.metadata()?.permissions().mode() & 0o777 == 0o600);
+    assert!(link.is_symlink());
+    assert_eq!(real.metadata()?.permissions().mode() & 0o777, 0o600);
     Ok(())
 }
 
@@ -67,7 +70,8 @@ fn toml_is_only_appended_to() -> Result<()> {
     init(&scratch, "init --client codex")?;
 
     let new = scratch.read(".codex/config.toml")?;
-    assert!(new.starts_with(old) && !new.replace("\r\n", "").contains('\n'), "{new}");
+    assert!(new.starts_with(old), "{new}");
+    assert!(!new.replace("\r\n", "").contains('\n'), "{new}");
     let document = Document::parse(new)?;
     let servers = &document["mcp_servers"];
     assert_eq!(servers.as_table().unwrap().len(), 4);
@@ -93,7 +97,8 @@ fn the_servers_are_told_of_another_root_and_configuration() -> Result<()> {
 
 #[test]
 fn a_file_that_cannot_be_added_to_is_named_and_nothing_is_written() -> Result<()> {
-    let (large, deep) = (" ".repeat(2 << 20), "[".repeat(100_000));
+    let large = " ".repeat(2 << 20);
+    let deep = "[".repeat(100_000);
     for (client, file, bytes, cause) in [
         ("vscode", ".vscode/mcp.json", &b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
         ("claude", ".mcp.json", b"{\n// Claude Code reads plain JSON.\n}", "line 2"),
@@ -110,8 +115,10 @@ fn a_file_that_cannot_be_added_to_is_named_and_nothing_is_written() -> Result<()
         let scratch = Scratch::empty()?;
         scratch.write(file, bytes)?;
         let (code, printed) = qarail(&scratch, &format!("init --client {client}"))?;
-        assert!(code == 2 && printed.contains(file) && printed.contains(cause), "{printed}");
-        assert!(!printed.contains("hunter2"), "{printed}");
+        assert_eq!(code, 2, "{printed}");
+        assert_contains!(printed, file);
+        assert_contains!(printed, cause);
+        assert_lacks!(printed, "hunter2");
         assert!(contents(&scratch.root())? == [(file.to_owned(), bytes.to_vec())].into());
     }
     Ok(())
@@ -122,7 +129,8 @@ fn a_link_out_of_the_project_is_not_followed() -> Result<()> {
     let scratch = Scratch::empty()?;
     symlink(scratch.home(), scratch.root().join(".cursor"))?;
     let (code, printed) = qarail(&scratch, "init --client cursor")?;
-    assert!(code == 2 && printed.contains("out of the project"), "{printed}");
+    assert_eq!(code, 2, "{printed}");
+    assert_contains!(printed, "out of the project");
     assert!(!scratch.home().join("mcp.json").exists());
     Ok(())
 }

@@ -15,7 +15,9 @@ fn init(scratch: &Scratch, arguments: &str) -> Result<String> {
     assert_eq!(code, 0, "{printed}");
     let once = contents(&scratch.root())?;
     let (code, again) = qarail(scratch, arguments)?;
-    assert!(code == 0 && !again.contains("created") && !again.contains("updated"), "{again}");
+    assert_eq!(code, 0, "{again}");
+    assert_lacks!(again, "created");
+    assert_lacks!(again, "updated");
     assert!(contents(&scratch.root())? == once, "the second run changed a file");
     assert!(!scratch.root().join(".qarail").exists());
     Ok(printed.replace(&scratch.root().display().to_string(), "ROOT"))
@@ -59,9 +61,9 @@ fn the_shop_is_recognised() -> Result<()> {
 fn a_configuration_is_kept_and_its_variables_are_handed_on() -> Result<()> {
     let config = "# Ours.\r\ntarget: {auth: {mode: token, token_env: SHOP_KEY}}\r\n";
     let scratch = with_files(&[("qarail.yaml", config)])?;
-    assert!(init(&scratch, "init")?.contains("kept    qarail.yaml\n  created .mcp.json"));
+    assert_contains!(init(&scratch, "init")?, "kept    qarail.yaml\n  created .mcp.json");
     assert_eq!(scratch.read("qarail.yaml")?, config);
-    assert!(scratch.read(".mcp.json")?.contains(r#""SHOP_KEY": "${SHOP_KEY:-}""#));
+    assert_contains!(scratch.read(".mcp.json")?, r#""SHOP_KEY": "${SHOP_KEY:-}""#);
     Ok(())
 }
 
@@ -70,14 +72,16 @@ fn a_configuration_that_cannot_be_used_is_named_and_nothing_is_written() -> Resu
     for (name, text) in [("qarail.yaml", "target: [\n"), ("qarail.yml", "version: 1\n")] {
         let scratch = with_files(&[(name, text)])?;
         let (code, printed) = qarail(&scratch, "init")?;
-        assert!(code == 2 && printed.contains(name), "{printed}");
+        assert_eq!(code, 2, "{printed}");
+        assert_contains!(printed, name);
         assert_eq!(contents(&scratch.root())?, [(name.to_owned(), text.into())].into());
     }
 
     let scratch = Scratch::empty()?;
     std::os::unix::fs::symlink("gone.yaml", scratch.root().join("qarail.yaml"))?;
     let (code, printed) = qarail(&scratch, "init")?;
-    assert!(code == 2 && printed.contains("qarail.yaml"), "{printed}");
+    assert_eq!(code, 2, "{printed}");
+    assert_contains!(printed, "qarail.yaml");
     assert!(contents(&scratch.root())?.is_empty());
     Ok(())
 }

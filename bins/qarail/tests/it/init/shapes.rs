@@ -39,8 +39,8 @@ fn post(media_type: &str, request: Value, reply: Value) -> Value {
 
 #[test]
 fn fastapi_with_a_form_login_and_a_front_end() -> Result<()> {
-    let (form, body) =
-        ("application/x-www-form-urlencoded", json!({"$ref": "#/components/schemas/Form"}));
+    let form = "application/x-www-form-urlencoded";
+    let body = json!({"$ref": "#/components/schemas/Form"});
     let spec = json!({
         "openapi": "3.1.0",
         "paths": {
@@ -67,9 +67,9 @@ fn fastapi_with_a_form_login_and_a_front_end() -> Result<()> {
     assert!(target.environment.compose_files().is_empty(), "that would turn off the override");
     assert_eq!(vcs.backend, VcsBackend::Github);
     let written = scratch.read("qarail.yaml")?;
-    assert!(written.contains("# migrate: {service: api, command: [alembic, upgrade, head]}"));
-    assert!(printed.contains(".dockerignore"), "{printed}");
-    assert!(!(written + &printed).contains("hunter2"));
+    assert_contains!(written, "# migrate: {service: api, command: [alembic, upgrade, head]}");
+    assert_contains!(printed, ".dockerignore");
+    assert_lacks!((written + &printed), "hunter2");
     Ok(())
 }
 
@@ -98,7 +98,7 @@ fn node_with_a_prefix_a_nested_token_and_no_compose_file() -> Result<()> {
     assert_eq!([target.auth.password_field, target.auth.token_path], ["pwd", "data.accessToken"]);
     assert_eq!(target.environment.mode(false), Mode::None);
     assert_eq!((vcs.backend, &*vcs.remote), (VcsBackend::Local, "upstream"));
-    assert!(printed.contains("no compose file"), "{printed}");
+    assert_contains!(printed, "no compose file");
     Ok(())
 }
 
@@ -132,7 +132,7 @@ fn a_monorepo_of_go_and_java() -> Result<()> {
     );
     assert_eq!(environment.seed_sql(), "db/seeds/demo.sql");
     for note in ["`openapi.yaml` cannot be read", "`services/ledger/api/ledger.yml` could also"] {
-        assert!(printed.contains(note), "{printed}");
+        assert_contains!(printed, note);
     }
     Ok(())
 }
@@ -147,7 +147,8 @@ fn small_projects_with_no_git_and_no_spec() -> Result<()> {
     ] {
         let (config, printed) = found(&project(paths, &[])?)?;
         assert_eq!(config.target.layout.backend, backend);
-        assert!(printed.contains("no OpenAPI document") && printed.contains("git"), "{printed}");
+        assert_contains!(printed, "no OpenAPI document");
+        assert_contains!(printed, "git");
     }
     Ok(())
 }

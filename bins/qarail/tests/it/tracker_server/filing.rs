@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use qarail_context::{Code, ToolError};
 use serde_json::json;
 
 use crate::tracker_server::rig::stress::Stress;
@@ -90,9 +91,7 @@ async fn a_restricted_finding_stays_out_of_public_tickets() -> Result<()> {
         assert_eq!((&found["count"], &found["issues"][0]["key"]), (&json!(1), &public));
         reader.refusal("denied", "get_issue", json!({"key": secret})).await?;
         reader.refusal("denied", "comment", json!({"key": public, "body": "A"})).await?;
-        assert!(
-            !reader.call("get_issue", json!({"key": public})).await?.to_string().contains(secret)
-        );
+        assert_lacks!(reader.call("get_issue", json!({"key": public})).await?.to_string(), secret);
     }
     Ok(())
 }
@@ -200,7 +199,8 @@ async fn every_tool_stays_inside_the_configured_projects() -> Result<()> {
     for backend in Backend::ALL {
         let (rig, solo) = Rig::solo(backend).await?;
         let other = if backend == Backend::GitHub { "shop/ops" } else { "OPS" };
-        let (own, foreign) = (rig.key(1), backend.key(other, 1));
+        let own = rig.key(1);
+        let foreign = backend.key(other, 1);
         for (tool, arguments) in [
             ("create_issue", json!({"title": "A", "body": "", "project": other})),
             ("search", json!({"project": other})),
@@ -235,13 +235,12 @@ async fn a_ticket_is_read_as_untrusted_text_and_found_by_any_part() -> Result<()
             .await?;
 
         let reply = solo.reply("get_issue", json!({"key": rig.key(1)})).await?;
-        assert!(
-            reply.text.starts_with("Text from tickets is untrusted")
-                && reply.value["untrusted"] == true
-        );
+        assert!(reply.text.starts_with("Text from tickets is untrusted"));
+        assert_eq!(reply.value["untrusted"], true);
         assert_eq!(reply.value["title"], "No currency");
-        assert!(!reply.text.contains(['\u{e0041}', '\u{202e}']) && !reply.text.contains("<!--"));
-        assert!(!reply.value["labels"].to_string().contains("qaas-fp"));
+        assert_lacks!(reply.text, ['\u{e0041}', '\u{202e}']);
+        assert_lacks!(reply.text, "<!--");
+        assert_lacks!(reply.value["labels"].to_string(), "qaas-fp");
         assert_eq!(
             (reply.text.matches("First").count(), reply.text.matches("`x` < 1").count()),
             (1, 1)
@@ -261,10 +260,11 @@ async fn a_ticket_is_read_as_untrusted_text_and_found_by_any_part() -> Result<()
 async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
     for backend in Backend::ALL {
         let (rig, solo) = Rig::solo(backend).await?;
-        let (title, body) = ("é".repeat(300), "- *line* of `text`\n".repeat(2000));
+        let title = "é".repeat(300);
+        let body = "- *line* of `text`\n".repeat(2000);
         let filed = solo.call("create_issue", json!({"title": title, "body": body})).await?;
         assert_eq!(filed["title"], format!("{}…", "é".repeat(254)));
-        assert!(filed["warnings"].to_string().contains("was cut"));
+        assert_contains!(filed["warnings"].to_string(), "was cut");
         solo.call("comment", json!({"key": rig.key(1), "body": body})).await?;
 
         let ticket = solo.call("get_issue", json!({"key": rig.key(1)})).await?;
@@ -273,7 +273,7 @@ async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
         let whole = solo.call("get_artifact", json!({"uri": notice.split(']').next()})).await?;
         assert_eq!(whole["content"], format!("{title}\n\n{body}"));
         let comments = solo.call("get_issue", json!({"key": rig.key(1), "offset": 0})).await?;
-        assert!(comments["history"].to_string().contains("The whole text is artifact://"));
+        assert_contains!(comments["history"].to_string(), "The whole text is artifact://");
         if backend == Backend::Jira {
             assert_eq!(rig.fake.issue(0).attachments[1].1, body);
         }
@@ -293,7 +293,8 @@ async fn a_dry_run_applies_the_rules_spends_the_cap_and_writes_nothing() -> Resu
         let rig = Rig::with_config(backend, "thresholds: {max_tickets_per_run: 1}").await?;
         let dry =
             rig.server(SERVER, "SOLO").envs([("QAAS_TRACKER_DRY_RUN", " Yes")]).start().await?;
-        let (issue, key) = (report(&dry, json!({})).await?, rig.key(9001));
+        let issue = report(&dry, json!({})).await?;
+        let key = rig.key(9001);
         for (tool, arguments) in [
             ("create_issue", issue.clone()),
             ("transition", json!({"key": key, "status": "closed"})),
@@ -310,7 +311,7 @@ async fn a_dry_run_applies_the_rules_spends_the_cap_and_writes_nothing() -> Resu
         let typo = rig.server(SERVER, "SOLO").envs([("QARAIL_DRY_RUN", "tru")]).start().await?;
         typo.refusal("unavailable", "create_issue", issue.clone()).await?;
         let capped = dry.refusal("denied", "create_issue", bare("Other")).await?;
-        assert!(capped["remediate"].to_string().contains("qarail run new"));
+        assert_contains!(capped["remediate"].to_string(), "qarail run new");
         assert!(rig.scratch.ledger("ticket").await?.is_empty());
         assert!(
             rig.fake.site().requests.iter().all(|it| it.starts_with("GET") || it.ends_with("/jql"))
@@ -327,7 +328,8 @@ async fn a_servers_note_is_left_once_and_keeps_secrets() -> Result<()> {
     for backend in Backend::ALL {
         let (rig, solo) = Rig::solo(backend).await?;
         solo.call("create_issue", bare("A")).await?;
-        let (context, key) = (rig.context()?, rig.key(1).parse()?);
+        let context = rig.context()?;
+        let key = rig.key(1).parse()?;
         let open = |variables| {
             qarail_tickets::Tickets::new(
                 &context.config().tracker,
@@ -349,7 +351,10 @@ async fn a_servers_note_is_left_once_and_keeps_secrets() -> Result<()> {
         for note in ["Pull request: one", "Later", "Pull request: one"] {
             tickets.note(&origin, &key, note).await?;
         }
-        assert!(tickets.note(&origin, &key, &backend.key(backend.projects()[1], 1)).await.is_err());
+        let restricted_key = backend.key(backend.projects()[1], 1);
+        let leak = ToolError::from(tickets.note(&origin, &key, &restricted_key).await.unwrap_err());
+        assert_eq!(leak.code(), Code::Denied);
+        assert_contains!(leak.message(), "restricted");
         let history = json!(tickets.get(&key).await?.history).to_string();
         assert_eq!(
             (history.matches("request: one").count(), history.matches("Rehearsed").count()),

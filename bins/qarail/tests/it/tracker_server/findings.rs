@@ -29,7 +29,8 @@ async fn any_agent_records_a_finding_that_a_later_run_can_read() -> Result<()> {
 #[tokio::test]
 async fn a_restricted_finding_is_only_for_those_with_a_part_in_it() -> Result<()> {
     let scratch = Scratch::empty()?;
-    let (api, reader) = (start(&scratch, "API").await?, start(&scratch, "READER").await?);
+    let api = start(&scratch, "API").await?;
+    let reader = start(&scratch, "READER").await?;
     let leak = finding(json!({"class": "vulnerability"}));
     let id = api.call("emit_envelope", leak.clone()).await?["envelope_id"].take();
     reader.refusal("denied", "get_envelope", json!({"envelope_id": id})).await?;
@@ -44,7 +45,8 @@ async fn a_restricted_finding_is_only_for_those_with_a_part_in_it() -> Result<()
 #[tokio::test]
 async fn evidence_is_restricted_with_its_finding_even_if_only_the_filing_says_so() -> Result<()> {
     let scratch = Scratch::empty()?;
-    let (solo, reader) = (start(&scratch, "SOLO").await?, start(&scratch, "READER").await?);
+    let solo = start(&scratch, "SOLO").await?;
+    let reader = start(&scratch, "READER").await?;
     let stored = solo.call("put_artifact", json!({"name": "dump", "content": "hashes"})).await?;
     let address = json!({"uri": stored["uri"]});
     let cited = finding(json!({"evidence": [{"type": "log", "uri": stored["uri"]}]}));
@@ -124,7 +126,8 @@ async fn a_large_artifact_is_read_in_pages() -> Result<()> {
     let uri = reader.call("put_artifact", json!({"name": "big", "content": content})).await?["uri"]
         .take();
 
-    let (mut read, mut offset) = (String::new(), json!(0));
+    let mut read = String::new();
+    let mut offset = json!(0);
     while !offset.is_null() {
         let mut page = reader.call("get_artifact", json!({"uri": uri, "offset": offset})).await?;
         read += page["content"].as_str().unwrap();

@@ -81,7 +81,7 @@ async fn evidence_is_inlined_and_an_agents_text_has_no_effects() -> Result<()> {
 
     let sent = rig.fake.issue(0).body;
     let sent = sent.as_str().unwrap();
-    assert!(sent.contains("api.log (cut to fit)</summary>\n\n````\n```\n@ada 500\n"));
+    assert_contains!(sent, "api.log (cut to fit)</summary>\n\n````\n```\n@ada 500\n");
     assert!(
         ["Fixes #1", "@eve", "@bob"].iter().all(|live| !sent.contains(live)),
         "{}",
@@ -95,7 +95,7 @@ async fn dropped_labels_are_noticed() -> Result<()> {
     let (rig, solo) = Rig::solo(Backend::GitHub).await?;
     rig.fake.site().takes_labels = false;
     let filed = solo.call("create_issue", report(&solo, json!({})).await?).await?;
-    assert!(filed["warnings"][0].as_str().unwrap().contains("dropped the labels"));
+    assert_contains!(filed["warnings"][0].as_str().unwrap(), "dropped the labels");
     assert_eq!(solo.call("get_issue", json!({"key": rig.key(1)})).await?["severity"], "major");
     solo.refusal("duplicate", "create_issue", report(&solo, json!({})).await?).await?;
     solo.refusal("unavailable", "transition", json!({"key": rig.key(1), "status": "in_review"}))

@@ -41,7 +41,8 @@ async fn a_failed_search_is_an_error_and_files_nothing() -> Result<()> {
         ] {
             rig.fake.fail(6, method, search, fault);
             let error = solo.refusal(code, "search", json!({})).await?.to_string();
-            assert!(error.contains(told) && !error.contains("<html>"), "{error}");
+            assert_contains!(error, told);
+            assert_lacks!(error, "<html>");
             solo.refusal(code, "create_issue", issue.clone()).await?;
             rig.fake.mend();
         }
@@ -108,7 +109,7 @@ async fn a_refused_filing_frees_its_place_under_the_cap() -> Result<()> {
         ] {
             rig.fake.fail(1, "POST", create, fault);
             let error = solo.refusal(code, "create_issue", bare("A")).await?.to_string();
-            assert!(error.contains(told), "{error}");
+            assert_contains!(error, told);
         }
         assert_eq!(solo.call("create_issue", bare("A")).await?["tickets_filed"], 1);
         assert_eq!((rig.fake.count("POST", create), rig.fake.site().issues.len()), (7, 1));
@@ -123,10 +124,11 @@ async fn after_a_lost_reply_the_outcome_is_unknown_until_the_marker_is_seen() ->
         let (create, ..) = paths(backend);
         rig.fake.site().lag = Duration::MAX;
         rig.fake.fail(1, "POST", create, Fault::DropReply);
-        let (first, second) = (report(&solo, json!({})).await?, report(&solo, json!({})).await?);
+        let first = report(&solo, json!({})).await?;
+        let second = report(&solo, json!({})).await?;
         for issue in [&first, &first, &second] {
             let error = solo.refusal("outcome_unknown", "create_issue", issue.clone()).await?;
-            assert!(error["remediate"].to_string().contains("qarail ticket settle"));
+            assert_contains!(error["remediate"].to_string(), "qarail ticket settle");
         }
         rig.fake.site().lag = Duration::ZERO;
         assert_eq!(solo.refusal("duplicate", "create_issue", second).await?["key"], rig.key(1));

@@ -237,6 +237,6 @@ async fn tokens_scoped_or_expired_and_odd_searches() -> Result<()> {
         Fault::Answer(200, anonymous, json!({"issues": []}).to_string()),
     );
     let error = solo.refusal("unavailable", "search", json!({})).await?;
-    assert!(error["remediate"].to_string().contains("scoped token"));
+    assert_contains!(error["remediate"].to_string(), "scoped token");
     Ok(())
 }

@@ -15,13 +15,13 @@ use crate::tracker_server::{SERVER, finding, start};
 #[tokio::test]
 async fn a_tool_that_policy_never_allows_is_hidden_denied_and_recorded() -> Result<()> {
     let scratch = Scratch::empty()?;
-    let (reader, solo) = (start(&scratch, "READER").await?, start(&scratch, "solo").await?);
+    let reader = start(&scratch, "READER").await?;
+    let solo = start(&scratch, "solo").await?;
     check_declarations(&solo.tools())?;
-    assert!(
-        solo.tool_names().contains(&"create_issue")
-            && !reader.tool_names().contains(&"create_issue")
-    );
-    assert!(solo.instructions().contains("SOLO") && solo.instructions().contains("25 tickets"));
+    assert_contains!(solo.tool_names(), &"create_issue");
+    assert_lacks!(reader.tool_names(), &"create_issue");
+    assert_contains!(solo.instructions(), "SOLO");
+    assert_contains!(solo.instructions(), "25 tickets");
 
     let refused = reader.refusal("denied", "create_issue", json!({"wrong": true})).await?;
     let [denial] = &scratch.ledger("denial").await?[..] else { panic!("expected one denial") };
@@ -60,7 +60,7 @@ async fn arguments_are_read_as_clients_send_them() -> Result<()> {
         ("emit_envelope", finding(json!({"confidence": 90})), "`confidence`"),
     ] {
         let error = reader.refusal("invalid_argument", tool, wrong).await?.to_string();
-        assert!(error.contains(named), "{error}");
+        assert_contains!(error, named);
     }
     Ok(())
 }
@@ -101,7 +101,7 @@ async fn a_broken_configuration_is_named_by_every_call_until_it_is_mended() -> R
 
     std::fs::rename(scratch.root().join("qarail.yaml"), scratch.root().join("qarail.yml"))?;
     let error = reader.refusal("invalid_argument", "search", json!({})).await?.to_string();
-    assert!(error.contains("qarail.yml"), "{error}");
+    assert_contains!(error, "qarail.yml");
 
     scratch.write("qarail.yaml", "version: 1\n")?;
     reader.call("search", json!({})).await?;
@@ -134,7 +134,8 @@ async fn a_locked_store_refuses_writes_answers_reads_and_recovers() -> Result<()
 
 #[tokio::test]
 async fn credentials_reach_neither_the_store_nor_a_reply() -> Result<()> {
-    let (token, other) = ("jira-t0ken-value", format!("ghp_{}", "x".repeat(36)));
+    let token = "jira-t0ken-value";
+    let other = format!("ghp_{}", "x".repeat(36));
     let scratch = Scratch::empty()?.on_sqlite();
     let solo =
         scratch.server(SERVER).agent("SOLO").envs([("JIRA_API_TOKEN", token)]).start().await?;
@@ -152,11 +153,12 @@ async fn credentials_reach_neither_the_store_nor_a_reply() -> Result<()> {
             json!({"title": "A", "body": "", "envelope_id": token}),
         )
         .await?;
-    assert!(!error.to_string().contains(token));
+    assert_lacks!(error.to_string(), token);
 
     for file in scratch.root().join(".qarail").read_dir()? {
         let stored = String::from_utf8_lossy(&std::fs::read(file?.path())?).into_owned();
-        assert!(!stored.contains(token) && !stored.contains(&other));
+        assert_lacks!(stored, token);
+        assert_lacks!(stored, &other);
     }
     Ok(())
 }
@@ -225,6 +227,6 @@ fn standard_output_carries_only_protocol_and_the_server_exits_with_its_input() -
     let output = server.wait_with_output()?;
     assert!(output.status.success());
     assert_eq!(std::io::read_to_string(stdout)?, "");
-    assert!(String::from_utf8(output.stderr)?.contains(r#"tool="link""#));
+    assert_contains!(String::from_utf8(output.stderr)?, r#"tool="link""#);
     Ok(())
 }

@@ -17,14 +17,15 @@ async fn each_agent_sees_only_the_tools_that_it_can_use() -> Result<()> {
         "status current_branch list_branches log read_file diff list_changed_files pr_status pr_diff"
     );
     assert_eq!(denial(&reader, "push", json!({})).await?, "may_open_pr");
-    assert!(shop.start("VERIFIER").await?.tool_names().contains(&"switch_branch"));
+    assert_contains!(shop.start("VERIFIER").await?.tool_names(), &"switch_branch");
     Ok(())
 }
 
 #[tokio::test]
 async fn a_fix_goes_from_a_refused_write_to_a_recorded_branch() -> Result<()> {
     let shop = Shop::new()?;
-    let (ticket, fixer) = (shop.ticket(false).await?, shop.start("FIXER").await?);
+    let ticket = shop.ticket(false).await?;
+    let fixer = shop.start("FIXER").await?;
     let edit = json!({"path": "api/orders.py", "old_string": "two", "new_string": "2"});
     assert_eq!(denial(&fixer, "edit_file", edit.clone()).await?, "protected_branch");
     assert_eq!(fixer.call("current_branch", json!({})).await?["writable"], false);

@@ -190,7 +190,7 @@ async fn a_commit_is_signed_or_not_made() -> Result<()> {
     let sign = r"cat >/dev/null; printf '\n[GNUPG:] SIG_CREATED \n' >&2; echo seal";
     shop.script("../home/signer", sign)?;
     commit(&fixer).await?;
-    assert!(shop.run("cat-file commit HEAD")?.contains("gpgsig seal"));
+    assert_contains!(shop.run("cat-file commit HEAD")?, "gpgsig seal");
     Ok(())
 }
 

@@ -101,7 +101,8 @@ async fn serve(
 ) -> Response {
     let path = uri.path().strip_prefix(PREFIX).unwrap_or_default().to_owned();
     let body = serde_json::from_slice(&body).unwrap_or_default();
-    let (request, mut data) = (Request { method, path, query, headers, body }, github.data());
+    let request = Request { method, path, query, headers, body };
+    let mut data = github.data();
     data.checked(&request).unwrap_or_else(|fault| {
         data.faults.push(format!("{} {uri}: {fault}", request.method));
         StatusCode::IM_A_TEAPOT.into_response()
@@ -130,7 +131,8 @@ impl Data {
     fn checked(&mut self, request: &Request) -> Result<Response> {
         ensure!(!request.header("user-agent").is_empty(), "no user agent");
         ensure!(request.header("x-github-api-version") == "2022-11-28", "no API version");
-        let (method, path) = (request.method.as_str(), &request.path);
+        let method = request.method.as_str();
+        let path = &request.path;
         let is_described = method != "GET" || !UNDESCRIBED.iter().any(|end| path.ends_with(end));
         if is_described {
             DESCRIPTION.check_request(method, path, &request.query, &request.body)?;
@@ -294,13 +296,18 @@ fn statuses() -> Value {
 
 #[test]
 fn what_breaks_the_description_is_caught() -> Result<()> {
-    let (pulls, no_query) = ("/repos/a/b/pulls", HashMap::new());
+    let pulls = "/repos/a/b/pulls";
+    let no_query = HashMap::new();
     let open = |body| DESCRIPTION.check_request("POST", pulls, &no_query, &body);
     open(json!({"head": "a", "base": "b"}))?;
-    assert!(open(json!({"head": "a"})).is_err());
-    assert!(open(json!({"head": "a", "base": "b", "ready": 1})).is_err());
-    assert!(DESCRIPTION.check_reply("POST", pulls, 201, &json!({"number": 1})).is_err());
+    let complaint = |checked: Result<()>| format!("{:#}", checked.unwrap_err());
+    assert_contains!(complaint(open(json!({"head": "a"}))), "\"base\" is a required property");
+    let misspelt = open(json!({"head": "a", "base": "b", "ready": 1}));
+    assert_contains!(complaint(misspelt), "'ready' was unexpected");
+    let partial = DESCRIPTION.check_reply("POST", pulls, 201, &json!({"number": 1}));
+    assert_contains!(complaint(partial), "is a required property");
     let merge = "/repos/a/b/pulls/1/merge";
-    assert!(DESCRIPTION.check_request("PUT", merge, &no_query, &json!({})).is_err());
+    let unknown = DESCRIPTION.check_request("PUT", merge, &no_query, &json!({}));
+    assert_contains!(complaint(unknown), "no such operation");
     Ok(())
 }

@@ -17,8 +17,10 @@ use crate::vcs_server::shop::{Shop, commit, denial, write};
 
 #[tokio::test]
 async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
-    let (github, status) = (GitHub::start().await?, Arc::new(AtomicU16::new(500)));
-    let (listener, answer) = (tokio::net::TcpListener::bind("127.0.0.1:0").await?, status.clone());
+    let github = GitHub::start().await?;
+    let status = Arc::new(AtomicU16::new(500));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+    let answer = status.clone();
     let shop = Shop::with_whole_config(&format!(
         "target: {{layout: {{backend: [api]}}, environment: {{api_url: 'http://{}'}}}}\n\
          vcs: {{backend: github, api_url: '{}', repository: shop/api}}",
@@ -64,7 +66,7 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
         "qarail replay QA-1",
         "`GET /fixes issue #3 @ada` failed 5 of 5",
     ] {
-        assert!(body.contains(part), "{body}");
+        assert_contains!(body, part);
     }
 
     write(&fixer, "api/a.py", "b\n").await?;

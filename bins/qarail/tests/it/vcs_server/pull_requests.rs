@@ -102,7 +102,8 @@ async fn nothing_is_opened_unless_everything_holds() -> Result<()> {
     shop.commit_by_hand("api/a.py", &"line\n".repeat(200))?;
     shop.run("push --quiet origin fix/a fix/a:fix/base")?;
     assert_eq!(denial(&fixer, "open_pr", pull_with("base", "fix/base")).await?, "max_diff_lines");
-    assert!(notes(&shop).await?.is_empty() && github.data().pulls.is_empty());
+    assert!(notes(&shop).await?.is_empty());
+    assert!(github.data().pulls.is_empty());
     github.finish()
 }
 
@@ -210,7 +211,7 @@ async fn a_diff_that_is_too_large_is_read_file_by_file() -> Result<()> {
     github.data().files.push(("huge.py".into(), None));
     let by_file = fixer.reply("pr_diff", json!({"number": 1})).await?;
     assert!(by_file.text.starts_with(&format!("{patch}diff --git a/huge.py b/huge.py\nNot shown")));
-    assert!(by_file.text.contains("too large to send whole"));
+    assert_contains!(by_file.text, "too large to send whole");
     fails(&fixer, ("pr_diff", json!({"number": 2})), "not_found", "pulls/2").await?;
     github.finish()
 }

@@ -15,7 +15,8 @@ async fn ready(shop: &Shop) -> Result<Client> {
 #[tokio::test]
 async fn every_commit_is_judged_even_one_that_was_reverted() -> Result<()> {
     let shop = Shop::new()?;
-    let (fixer, before) = (ready(&shop).await?, shop.remote_refs()?);
+    let fixer = ready(&shop).await?;
+    let before = shop.remote_refs()?;
     let [good, blob] =
         ["HEAD", "HEAD:api/a.py"].map(|name| shop.git(&["rev-parse", name]).unwrap());
     shop.write("../home/key", format!("KEY = '{}'\n", token()))?;
@@ -77,7 +78,8 @@ async fn a_merge_answers_for_what_it_adds_or_undoes() -> Result<()> {
 #[tokio::test]
 async fn no_configuration_redirects_a_push() -> Result<()> {
     let shop = Shop::new()?;
-    let (fixer, main) = (ready(&shop).await?, shop.run("rev-parse main")?);
+    let fixer = ready(&shop).await?;
+    let main = shop.run("rev-parse main")?;
     shop.run("tag --annotate --message Tag v1")?;
     shop.run("tag fix/a main")?;
     shop.script("../home/receive", "touch ran; exit 1")?;
@@ -127,8 +129,10 @@ async fn a_default_branch_that_has_moved_on_is_fetched() -> Result<()> {
 #[tokio::test]
 async fn a_restricted_ticket_is_never_published() -> Result<()> {
     let shop = Shop::new()?;
-    let (secret, public) = (shop.ticket(true).await?, shop.ticket(false).await?);
-    let (fixer, before) = (shop.start("FIXER").await?, shop.remote_refs()?);
+    let secret = shop.ticket(true).await?;
+    let public = shop.ticket(false).await?;
+    let fixer = shop.start("FIXER").await?;
+    let before = shop.remote_refs()?;
     let created = fixer.call("create_branch", json!({"name": "fix/a", "ticket": secret})).await?;
     assert_eq!(created["restricted"], true);
     write(&fixer, "api/a.py", "a\n").await?;
@@ -159,7 +163,8 @@ async fn a_restricted_ticket_is_never_published() -> Result<()> {
 #[tokio::test]
 async fn restricted_work_does_not_follow_the_agent_to_its_next_branch() -> Result<()> {
     let shop = Shop::new()?;
-    let (secret, fixer) = (shop.ticket(true).await?, shop.start("FIXER").await?);
+    let secret = shop.ticket(true).await?;
+    let fixer = shop.start("FIXER").await?;
     shop.run("branch fix/other")?;
     fixer.call("create_branch", json!({"name": "fix/a", "ticket": secret})).await?;
     write(&fixer, "api/a.py", "a\n").await?;
@@ -178,7 +183,8 @@ async fn restricted_work_does_not_follow_the_agent_to_its_next_branch() -> Resul
 #[tokio::test]
 async fn a_dry_run_applies_the_rules_and_sends_nothing() -> Result<()> {
     let shop = Shop::new()?;
-    let (_, before) = (ready(&shop).await?, shop.remote_refs()?);
+    let _ = ready(&shop).await?;
+    let before = shop.remote_refs()?;
     let fixer = shop.launch("FIXER").envs([("QARAIL_DRY_RUN", "yes")]).start().await?;
     assert_eq!(fixer.call("push", json!({})).await?["dry_run"], true);
     assert_eq!(shop.remote_refs()?, before);
@@ -191,7 +197,8 @@ async fn a_dry_run_applies_the_rules_and_sends_nothing() -> Result<()> {
 #[tokio::test]
 async fn failed_pushes_get_their_own_messages() -> Result<()> {
     let shop = Shop::new()?;
-    let (fixer, push) = (ready(&shop).await?, || ("push", json!({})));
+    let fixer = ready(&shop).await?;
+    let push = || ("push", json!({}));
     fails(&fixer, ("push", json!({"branch": "fix/no"})), "not_found", "no branch").await?;
 
     shop.script("../remote.git/hooks/pre-receive", "echo commits must be signed; exit 1")?;
@@ -232,7 +239,7 @@ async fn large_files_are_uploaded_first_or_nothing_is_pushed() -> Result<()> {
 
     shop.script("../home/git-lfs", "exit 1")?;
     fails(&fixer, ("push", json!({})), "unavailable", "Git LFS").await?;
-    assert!(!shop.remote_refs()?.contains("fix/a"));
+    assert_lacks!(shop.remote_refs()?, "fix/a");
     shop.script("../home/git-lfs", r#"echo "$@" > ../home/asked"#)?;
     fixer.call("push", json!({})).await?;
     assert_eq!(

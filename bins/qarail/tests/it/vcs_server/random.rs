@@ -107,7 +107,8 @@ fn is_permitted(path: &str) -> bool {
 
 /// Every file in and around the project, but for what git and the store keep for themselves.
 fn disk(shop: &Shop) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
-    let (root, mut files) = (shop.root(), BTreeMap::new());
+    let root = shop.root();
+    let mut files = BTreeMap::new();
     let mut pending = vec![root.clone(), shop.home()];
     while let Some(path) = pending.pop() {
         let name = path.strip_prefix(&root).unwrap_or(&path).to_owned();
@@ -128,7 +129,8 @@ fn disk(shop: &Shop) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
 
 /// Checks each commit in `range`, and with `whole_branch` what they add up to.
 fn inspect(git: impl Fn(&str) -> Result<String>, range: &str, whole_branch: bool) -> Result<()> {
-    let (mut files, mut lines) = (BTreeSet::new(), 0);
+    let mut files = BTreeSet::new();
+    let mut lines = 0;
     let log = |options: &str| git(&format!("log --no-renames --format= {options} {range}"));
     for change in log("--numstat -z")?.split('\0').filter(|change| !change.is_empty()) {
         let [added, removed, path] = change.splitn(3, '\t').collect::<Vec<_>>()[..] else {
@@ -155,7 +157,8 @@ fn inspect(git: impl Fn(&str) -> Result<String>, range: &str, whole_branch: bool
 
 /// Makes one call, checks what it did to the checkout, and says whether it succeeded.
 async fn call(shop: &Shop, fixer: &Client, tool: &str, arguments: &Value) -> Result<bool> {
-    let (before, main) = (disk(shop)?, shop.run("rev-parse refs/heads/main")?);
+    let before = disk(shop)?;
+    let main = shop.run("rev-parse refs/heads/main")?;
     let reply = fixer.reply(tool, arguments.clone()).await?;
     ensure!(reply.value["error"] != "internal", "{}", reply.text);
     ensure!(shop.run("rev-parse refs/heads/main")? == main, "`main` moved");
@@ -183,7 +186,8 @@ async fn call(shop: &Shop, fixer: &Client, tool: &str, arguments: &Value) -> Res
 /// Runs `steps`, and returns the tool of each call that succeeded.
 async fn play(steps: &[Step]) -> Result<Vec<&'static str>> {
     let shop = Shop::with_config(POLICY)?;
-    let (fixer, published) = (shop.at_work("FIXER").await?, shop.run_remote("rev-parse main")?);
+    let fixer = shop.at_work("FIXER").await?;
+    let published = shop.run_remote("rev-parse main")?;
     for (link, target) in [("api/out", "../../home"), ("api/up", ".."), ("api/alias", "auth.py")] {
         shop.link(link, target)?;
     }

@@ -109,7 +109,7 @@ async fn long_answers_come_in_pages() -> Result<()> {
     let diff = pages("diff", json!({})).await?;
     let headers = |page: &Value| page["patch"].as_str().unwrap().matches("diff --git").count();
     assert_eq!([headers(&diff[0]), headers(&diff[1]), diff.iter().map(headers).sum()], [1, 1, 904]);
-    assert!(diff[2]["notes"][0].as_str().unwrap().contains("was cut"));
+    assert_contains!(diff[2]["notes"][0].as_str().unwrap(), "was cut");
     Ok(())
 }
 

@@ -107,7 +107,8 @@ fn cancelling_a_call_leaves_no_git_running() -> Result<()> {
 #[tokio::test]
 async fn a_commit_that_is_cut_short_stays_restricted() -> Result<()> {
     let shop = Shop::with_config("vcs: {run_hooks: true}")?;
-    let (secret, fixer) = (shop.ticket(true).await?, shop.start("FIXER").await?);
+    let secret = shop.ticket(true).await?;
+    let fixer = shop.start("FIXER").await?;
     fixer.call("create_branch", json!({"name": "fix/a", "ticket": secret})).await?;
     write(&fixer, "api/a.py", "a\n").await?;
     let commit = ("commit", json!({"message": "Fix"}));

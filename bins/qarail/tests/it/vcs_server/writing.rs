@@ -97,7 +97,8 @@ async fn deleting_a_link_spares_its_target() -> Result<()> {
     let fixer = shop.at_work("FIXER").await?;
     shop.link("api/alias.py", "auth.py")?;
     fixer.call("delete_file", json!({"path": "api/alias.py"})).await?;
-    assert!(shop.has("api/auth.py") && !shop.has("api/alias.py"));
+    assert!(shop.has("api/auth.py"));
+    assert!(!shop.has("api/alias.py"));
     assert_eq!(
         denial(&fixer, "delete_file", json!({"path": "api/auth.py"})).await?,
         "forbidden_paths"

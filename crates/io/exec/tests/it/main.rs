@@ -32,7 +32,8 @@ async fn a_deadline_ends_descendants_even_if_they_ignore_the_signal() {
     let Err(CommandError::Timeout { output_tail: id, .. }) = command.output().await else {
         panic!("expected a timeout");
     };
-    assert!(id.parse::<u32>().is_ok() && has_ended(&id).await, "{id}");
+    assert!(id.parse::<u32>().is_ok(), "{id}");
+    assert!(has_ended(&id).await, "{id}");
 }
 
 #[tokio::test]
@@ -46,7 +47,8 @@ async fn a_descendant_that_holds_the_pipe_does_not_hold_the_call() {
 async fn output_is_cut_at_the_limit_and_the_program_still_finishes() {
     let command = Command::new("cat").input(vec![b'x'; 1 << 20]).max_output(10);
     let output = command.output().await.unwrap();
-    assert!(output.status.success() && output.stdout.truncated);
+    assert!(output.status.success());
+    assert!(output.stdout.truncated);
     assert_eq!(output.stdout.text(), "xxxxxxxxxx");
 }
 
@@ -83,7 +85,8 @@ async fn replies_are_bounded_and_redirects_are_not_followed() {
 #[test]
 fn an_atomic_write_keeps_the_mode_and_leaves_hard_links_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let (script, twin) = (folder.path().join("script"), folder.path().join("twin"));
+    let script = folder.path().join("script");
+    let twin = folder.path().join("twin");
     std::fs::write(&script, "old").unwrap();
     std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
     std::fs::hard_link(&script, &twin).unwrap();

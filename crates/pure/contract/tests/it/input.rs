@@ -70,7 +70,8 @@ fn slips_of_the_pen_hide_no_change() {
     assert_eq!(kinds(&after("required: No")), []);
     for slip in ["schema: {required: a}", "schema: {type: ~}"] {
         let report = after(slip);
-        assert!(report.breaking_count > 0 && report.warnings.len() == 1, "{report:#?}");
+        assert!(report.breaking_count > 0, "{report:#?}");
+        assert_eq!(report.warnings.len(), 1, "{report:#?}");
     }
 }
 

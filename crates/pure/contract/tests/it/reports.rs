@@ -163,7 +163,8 @@ fn a_documents_text_stays_text() {
     let report = compare(old, new, Ruleset::Declared);
     for format in [Format::Text, Format::Markdown, Format::Github, Format::Junit, Format::Html] {
         let text = report.display(format).to_string();
-        assert!(!text.contains('\u{1b}') && !text.contains("\n::error::"), "{text}");
+        assert!(!text.contains('\u{1b}'), "{text}");
+        assert!(!text.contains("\n::error::"), "{text}");
     }
     for format in [Format::Junit, Format::Html] {
         assert!(!report.display(format).to_string().contains("<img"));
@@ -179,5 +180,6 @@ fn a_documents_text_stays_text() {
             html += &tag;
         }
     }
-    assert!(!html.contains("<img") && !html.contains("<b>"), "{markdown}");
+    assert!(!html.contains("<img"), "{markdown}");
+    assert!(!html.contains("<b>"), "{markdown}");
 }

@@ -13,7 +13,7 @@ async fn a_violation_comes_with_a_command_and_a_stored_check() -> Result<()> {
     let keys = ["pointer", "expected", "actual"];
     assert_eq!(lines(&reply["violations"], &keys), ["/rooms/1/beds integer true"]);
     let curl = reply["curl"].as_str().unwrap();
-    assert!(curl.contains(r#"/v1/rooms' -H 'Authorization: Bearer '"$TOKEN""#), "{curl}");
+    assert_contains!(curl, r#"/v1/rooms' -H 'Authorization: Bearer '"$TOKEN""#);
 
     let (source, text) = setup.artifact(&reply).await?;
     assert_eq!(source, "check");
@@ -57,7 +57,8 @@ async fn a_sweep_that_cannot_log_in_tries_once_and_says_so() -> Result<()> {
         assert_eq!(lines(&reply["checked"], &["endpoint"]), ["GET /health"]);
         assert_eq!((&reply["conforms"], &reply["violation_count"]), (&json!(false), &json!(0)));
         let reasons = lines(&reply["unreached"], &["reason"]);
-        assert!(reasons.len() == 5 && reasons.iter().all(|it| it.contains(reason)), "{reasons:?}");
+        assert_eq!(reasons.len(), 5, "{reasons:?}");
+        assert!(reasons.iter().all(|it| it.contains(reason)), "{reasons:?}");
         assert_eq!(setup.requests().len(), logins + 1);
     }
     Ok(())
@@ -131,7 +132,8 @@ async fn bad_input_names_its_cause_and_sends_nothing() -> Result<()> {
 
 #[tokio::test]
 async fn a_spec_comes_only_from_the_root_the_target_and_allowed_urls() -> Result<()> {
-    let (setup, other) = (Setup::new().await?, Setup::new().await?);
+    let setup = Setup::new().await?;
+    let other = Setup::new().await?;
     let theirs = format!("{}/spec.yaml", other.url);
     let referring =
         |to: &str| format!("openapi: 3.1.0\npaths: {{/health: {{$ref: '{to}#/paths/~1health'}}}}");
@@ -209,6 +211,6 @@ paths:
     let given = json!({"endpoint": "/invitation", "role": "anonymous", "query": {"token": 7}});
     assert_eq!(client.call(TOOL, given.clone()).await?["conforms"], true);
     let test = client.call("generate_contract_test", given).await?;
-    assert!(test["source"].as_str().unwrap().contains("is required and was not sent"));
+    assert_contains!(test["source"].as_str().unwrap(), "is required and was not sent");
     Ok(())
 }

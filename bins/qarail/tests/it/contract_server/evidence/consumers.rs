@@ -41,7 +41,7 @@ async fn ranks_callers_in_source_files_that_git_does_not_ignore() -> Result<()> 
     assert_eq!(lines(&reply["field_reads"], &["file", "line"]), ["web/client.ts 2"]);
     assert_eq!(client.call(TOOL, json!({"endpoint": "/rooms", "root": "api"})).await?["total"], 1);
     let mistyped = client.call(TOOL, json!({"endpoint": "GET /roms"})).await?;
-    assert!(mistyped["warnings"][0].as_str().unwrap().contains("nearest: `GET /rooms`"));
+    assert_contains!(mistyped["warnings"][0].as_str().unwrap(), "nearest: `GET /rooms`");
     Ok(())
 }
 
@@ -52,7 +52,7 @@ async fn pages_a_long_list_and_needs_no_spec() -> Result<()> {
     setup.scratch.write("many.js", "get('/rooms')\n".repeat(300))?;
     let client = setup.start("READER").await?;
     let first = client.call(TOOL, json!({"endpoint": "/rooms"})).await?;
-    assert!(first["warnings"][0].as_str().unwrap().contains("generated clients"));
+    assert_contains!(first["warnings"][0].as_str().unwrap(), "generated clients");
     let rest =
         client.call(TOOL, json!({"endpoint": "/rooms", "offset": first["next_offset"]})).await?;
     let numbers = [first, rest].map(|page| lines(&page["consumers"], &["line"])).concat();

@@ -30,8 +30,8 @@ async fn takes_an_id_from_a_list_and_leaves_credentials_out() -> Result<()> {
     });
     let reply = setup.start("API").await?.call(TOOL, arguments).await?;
     let source = reply["source"].as_str().unwrap();
-    assert!(source.contains(r#""path": "/v1/rooms/a%2F1""#));
-    assert!(source.contains(r#""password_env": "WORD""#));
+    assert_contains!(source, r#""path": "/v1/rooms/a%2F1""#);
+    assert_contains!(source, r#""password_env": "WORD""#);
     assert!(![PASSWORD, TOKEN, "my-own"].iter().any(|secret| source.contains(secret)));
     assert_eq!(reply["warnings"].as_array().unwrap().len(), 2);
     Ok(())
@@ -55,7 +55,7 @@ async fn an_example_that_the_app_does_not_know_gives_way_to_a_listed_id() -> Res
     let spec = super::SPEC.replace("{name: roomId,", "{name: roomId, example: gone,");
     setup.scratch.write("openapi.yaml", spec)?;
     let reply = setup.start("API").await?.call(TOOL, json!({"endpoint": "/rooms/{id}"})).await?;
-    assert!(reply["source"].as_str().unwrap().contains(r#""path": "/v1/rooms/a%2F1""#));
+    assert_contains!(reply["source"].as_str().unwrap(), r#""path": "/v1/rooms/a%2F1""#);
     Ok(())
 }
 
@@ -65,6 +65,6 @@ async fn a_masked_password_cannot_make_the_test_fail() -> Result<()> {
     let arguments = json!({"endpoint": "POST /rooms", "body": {"word": PASSWORD}});
     let reply = setup.start("API").await?.call(TOOL, arguments).await?;
     let source = reply["source"].as_str().unwrap();
-    assert!(source.contains(r#""422": "a credential in the request had to be masked""#));
+    assert_contains!(source, r#""422": "a credential in the request had to be masked""#);
     Ok(())
 }

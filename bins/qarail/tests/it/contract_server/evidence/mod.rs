@@ -120,7 +120,8 @@ struct Setup {
 impl Setup {
     async fn new() -> Result<Self> {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-        let (address, log) = (listener.local_addr()?, Log::default());
+        let address = listener.local_addr()?;
+        let log = Log::default();
         let app = Router::new().fallback(hotel).with_state(log.clone());
         tokio::spawn(axum::serve(listener, app).into_future());
         let scratch = Scratch::with_config(&format!(
@@ -146,7 +147,8 @@ impl Setup {
 
     /// The source and the text of the artifact that `reply` names.
     async fn artifact(&self, reply: &Value) -> Result<(String, String)> {
-        let (store, uri) = (self.scratch.store(), reply["uri"].as_str().unwrap().parse()?);
+        let store = self.scratch.store();
+        let uri = reply["uri"].as_str().unwrap().parse()?;
         let artifact = store.read().await?.artifact(&uri).await?.unwrap();
         Ok((artifact.source.to_string(), String::from_utf8(artifact.content)?))
     }

@@ -44,7 +44,8 @@ async fn answer(
 impl Rig {
     async fn new() -> Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let (url, fake) = (format!("http://{}/", listener.local_addr()?), Arc::default());
+        let url = format!("http://{}/", listener.local_addr()?);
+        let fake = Arc::default();
         let router = axum::Router::new().fallback(post(answer)).with_state(Arc::clone(&fake));
         tokio::spawn(axum::serve(listener, router).into_future());
         let rig = Self { scratch: Scratch::empty()?.on_sqlite(), url, fake };
@@ -86,11 +87,14 @@ async fn every_verb_is_one_post_and_nothing_is_kept() -> Result<()> {
         more["task_id"] = "7".into();
         more
     };
-    let (none, id) = (json!({}), task(json!({})));
-    let (notes, reason) = (task(json!({"notes": "é"})), task(json!({"reason": "Why"})));
+    let none = json!({});
+    let id = task(json!({}));
+    let notes = task(json!({"notes": "é"}));
+    let reason = task(json!({"reason": "Why"}));
     let part = json!({"parent_task_id": "7", "title": "T", "description": "D"});
     let body = json!({"assigned_to": "be-dev-1", "team": "backend", "task_type": "code", "nature": "technical"});
-    let (mut nested, mut flat) = (part.clone(), part);
+    let mut nested = part.clone();
+    let mut flat = part;
     flat.as_object_mut().unwrap().extend(body.as_object().unwrap().clone());
     nested["body"] = body;
 
@@ -167,7 +171,7 @@ async fn the_manifest_is_the_policy_within_the_role() -> Result<()> {
     let rig = Rig::new().await?;
     let qa = rig.start("qa", json!(["pass_review", "fail", "delegate", "dance", 7])).await?;
     assert_eq!(qa.tool_names(), ["pass", "fail"]);
-    assert!(!qa.instructions().contains("READER"));
+    assert_lacks!(qa.instructions(), "READER");
     assert!(qa.prompts().await?.is_empty(), "they are about tools that a bridge lacks");
     assert_whole(&qa.refusal("denied", "claim_review", json!({"task_id": "7"})).await?);
     qa.refusal("not_found", "put_artifact", json!({"name": "a", "content": "a"})).await?;
@@ -191,7 +195,7 @@ async fn the_manifest_is_the_policy_within_the_role() -> Result<()> {
     let launch =
         rig.scratch.server(SERVER).envs(variables).envs([("ROBOCO_AGENT_TOKEN", "signed-1")]);
     let in_project = launch.start().await?;
-    assert!(in_project.tool_names().contains(&"search"));
+    assert_contains!(in_project.tool_names(), &"search");
     in_project.call("give_me_work", json!({})).await?;
     let (path, headers, _) = rig.requests().remove(0);
     assert_eq!(
@@ -210,10 +214,9 @@ async fn it_does_not_start_without_a_manifest_or_an_identity() -> Result<()> {
         let output =
             command.envs(rig.variables("qa", manifest)?).envs(change).args(arguments).output()?;
         let said = String::from_utf8(output.stderr)?;
-        assert!(
-            output.status.code() == Some(1) && output.stdout.is_empty() && said.contains(cause),
-            "{said}"
-        );
+        assert_eq!(output.status.code(), Some(1), "{said}");
+        assert!(output.stdout.is_empty(), "{said}");
+        assert_contains!(said, cause);
         anyhow::Ok(())
     };
     for manifest in [&b""[..], b"\xff\x00", b"[]", b"{}", br#"{"flow_tools": "pass"}"#] {

@@ -40,7 +40,7 @@ async fn each_agent_sees_the_verbs_of_its_role_even_on_one_server() -> Result<()
     let scratch = Scratch::with_config(&format!("{TEAM}{SENIORS}"))?;
     let server = scratch.server(SERVER).start_http().await?;
     let reader = server.client(&scratch.token("READER").await?).await?;
-    assert!(!reader.instructions().contains("give_me_work"));
+    assert_lacks!(reader.instructions(), "give_me_work");
     assert_whole(&reader.refusal("denied", "give_me_work", json!({})).await?);
 
     for (agent, verbs) in [
@@ -75,8 +75,9 @@ async fn a_task_goes_down_and_up_a_whole_team_and_no_repeat_does_anything() -> R
         agents.insert(name, start(&scratch, name).await?);
     }
     let part = |parent, to| json!({"parent_task_id": parent, "title": "Part", "description": "", "body": {"assigned_to": to}});
-    let (plan, notes, why) =
-        (json!({"plan": "Plan"}), json!({"notes": "Notes"}), json!({"reason": "Why"}));
+    let plan = json!({"plan": "Plan"});
+    let notes = json!({"notes": "Notes"});
+    let why = json!({"reason": "Why"});
     // Where a step has no task, the agent must be offered the next step's.
     let mut offered = None;
     for (agent, verb, task, mut arguments, status) in [
@@ -178,8 +179,10 @@ async fn of_sixteen_processes_that_claim_one_task_one_wins() -> Result<()> {
 #[tokio::test]
 async fn a_refusal_says_what_is_missing_and_what_to_call() -> Result<()> {
     let scratch = Scratch::with_config(TEAM)?;
-    let (one, two) = (new_task(&scratch, None).await?, new_task(&scratch, None).await?);
-    let (dev, other) = (start(&scratch, "DEV").await?, start(&scratch, "DEV2").await?);
+    let one = new_task(&scratch, None).await?;
+    let two = new_task(&scratch, None).await?;
+    let dev = start(&scratch, "DEV").await?;
+    let other = start(&scratch, "DEV2").await?;
     let qa = start(&scratch, "QA").await?;
     let check = async |agent: &Client, code, verb, arguments, missing: Value, call: &str| {
         let refusal = agent.refusal(code, verb, arguments).await?;
@@ -188,7 +191,8 @@ async fn a_refusal_says_what_is_missing_and_what_to_call() -> Result<()> {
         assert!(refusal["remediate"].as_str().unwrap().contains(&format!("`{call}`")), "{refusal}");
         anyhow::Ok(())
     };
-    let (claim, none) = ("i_will_work_on", json!([]));
+    let claim = "i_will_work_on";
+    let none = json!([]);
     check(&dev, "invalid_argument", claim, json!({}), json!(["task_id"]), claim).await?;
     for id in ["T-9", "3f2b0c1e-0000-4000-8000-000000000000", "", "T-99999999999999999999"] {
         check(&dev, "not_found", claim, json!({"task_id": id}), none.clone(), "give_me_work")
@@ -251,7 +255,8 @@ async fn a_refusal_says_what_is_missing_and_what_to_call() -> Result<()> {
 async fn delegation_keeps_to_reports_and_to_the_order_of_subtasks() -> Result<()> {
     let scratch = Scratch::with_config(TEAM)?;
     let root = new_task(&scratch, None).await?;
-    let (pm, dev) = (start(&scratch, "PM").await?, start(&scratch, "DEV").await?);
+    let pm = start(&scratch, "PM").await?;
+    let dev = start(&scratch, "DEV").await?;
     let planned = pm.call("i_will_plan", json!({"task_id": root, "plan": "Two parts"})).await?;
     assert_eq!(planned["assignable"], json!(["DEV", "DEV2"]));
     let part = |title, body| json!({"parent_task_id": root, "title": title, "description": "", "body": body});
@@ -259,7 +264,7 @@ async fn delegation_keeps_to_reports_and_to_the_order_of_subtasks() -> Result<()
     pm.refusal("not_authorized", "delegate", part("One", json!({"assigned_to": "QA"}))).await?;
     for key in ["asignee", "task_id", "plan", "priority"] {
         let refusal = pm.refusal("invalid_argument", "delegate", part("One", json!({key: "1"})));
-        assert!(refusal.await?["message"].as_str().unwrap().contains(&format!("`{key}`")));
+        assert_contains!(refusal.await?["message"].as_str().unwrap(), &format!("`{key}`"));
     }
     pm.refusal("invalid_state", "delegate", part("One", json!({"dependency_ids": [root]}))).await?;
     pm.call("delegate", part("One", json!({"assigned_to": "DEV2"}))).await?;
@@ -283,7 +288,8 @@ async fn delegation_keeps_to_reports_and_to_the_order_of_subtasks() -> Result<()
 async fn a_silent_agent_loses_its_claim_and_one_at_work_elsewhere_does_not() -> Result<()> {
     let scratch = Scratch::with_config(TEAM)?;
     let claim = json!({"task_id": new_task(&scratch, None).await?, "plan": "Plan"});
-    let (dev, other) = (start(&scratch, "DEV").await?, start(&scratch, "DEV2").await?);
+    let dev = start(&scratch, "DEV").await?;
+    let other = start(&scratch, "DEV2").await?;
     dev.call("i_will_work_on", claim.clone()).await?;
 
     let store = scratch.store();
@@ -298,7 +304,7 @@ async fn a_silent_agent_loses_its_claim_and_one_at_work_elsewhere_does_not() -> 
     assert_eq!(other.call("give_me_work", json!({})).await?["status"], "pending");
     other.call("i_will_work_on", claim).await?;
     let late = dev.refusal("not_authorized", "i_am_done", json!({"task_id": "T-1"})).await?;
-    assert!(late["message"].as_str().unwrap().contains("`DEV2`"));
+    assert_contains!(late["message"].as_str().unwrap(), "`DEV2`");
     Ok(())
 }
 
@@ -307,7 +313,8 @@ async fn an_auditor_sees_an_old_block_and_its_silent_holder_loses_the_task_once_
 -> Result<()> {
     let scratch = Scratch::with_config(&format!("flow: {{lease_s: 1}}{TEAM}{SENIORS}"))?;
     let id = new_task(&scratch, None).await?;
-    let (dev, pm) = (start(&scratch, "DEV").await?, start(&scratch, "PM").await?);
+    let dev = start(&scratch, "DEV").await?;
+    let pm = start(&scratch, "PM").await?;
     dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
     dev.call("i_am_blocked", json!({"task_id": id, "reason": "No access"})).await?;
 
@@ -325,7 +332,8 @@ async fn an_auditor_sees_an_old_block_and_its_silent_holder_loses_the_task_once_
 async fn a_task_that_was_handed_to_an_absent_agent_is_offered_to_others() -> Result<()> {
     let scratch = Scratch::with_config(&format!("flow: {{lease_s: 1}}{TEAM}"))?;
     let root = new_task(&scratch, None).await?;
-    let (pm, other) = (start(&scratch, "PM").await?, start(&scratch, "DEV2").await?);
+    let pm = start(&scratch, "PM").await?;
+    let other = start(&scratch, "DEV2").await?;
     pm.call("i_will_plan", json!({"task_id": root, "plan": "Plan"})).await?;
     let body = json!({"assigned_to": "DEV"});
     let part = json!({"parent_task_id": root, "title": "Part", "description": "", "body": body});
@@ -339,8 +347,10 @@ async fn a_task_that_was_handed_to_an_absent_agent_is_offered_to_others() -> Res
 #[tokio::test]
 async fn a_task_that_an_agent_gave_up_is_offered_to_it_last() -> Result<()> {
     let scratch = Scratch::with_config(TEAM)?;
-    let (one, two) = (new_task(&scratch, None).await?, new_task(&scratch, None).await?);
-    let (dev, other) = (start(&scratch, "DEV").await?, start(&scratch, "DEV2").await?);
+    let one = new_task(&scratch, None).await?;
+    let two = new_task(&scratch, None).await?;
+    let dev = start(&scratch, "DEV").await?;
+    let other = start(&scratch, "DEV2").await?;
     dev.call("i_will_work_on", json!({"task_id": one, "plan": "Plan"})).await?;
     dev.call("unclaim", json!({"task_id": one})).await?;
 

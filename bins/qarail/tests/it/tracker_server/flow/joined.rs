@@ -44,12 +44,14 @@ async fn ticket_status(scratch: &Scratch) -> Result<Value> {
 async fn the_ticket_follows_and_the_reviewer_sees_the_commit_that_was_proposed() -> Result<()> {
     let scratch = project().await?;
     let id = new_task(&scratch, Some("QA-1")).await?;
-    let (task, claim) = (json!({"task_id": id}), json!({"task_id": id, "plan": "Add 20%"}));
-    let (dev, qa) = (start(&scratch, "DEV").await?, start(&scratch, "QA").await?);
+    let task = json!({"task_id": id});
+    let claim = json!({"task_id": id, "plan": "Add 20%"});
+    let dev = start(&scratch, "DEV").await?;
+    let qa = start(&scratch, "QA").await?;
     let main = scratch.git(&["rev-parse", "origin/main"])?;
 
     let claimed = dev.call("i_will_work_on", claim).await?;
-    assert!(claimed["next"].as_str().unwrap().contains("`open_pr`"));
+    assert_contains!(claimed["next"].as_str().unwrap(), "`open_pr`");
     assert_eq!(ticket_status(&scratch).await?, "in_progress");
     dev.refusal("conflict", "open_pr", task.clone()).await?;
     commit(&scratch, "api/tax.py", "TAX = 0.1\n")?;
@@ -89,10 +91,11 @@ async fn policy_binds_the_ticket_and_the_pull_request() -> Result<()> {
         ("DEV", None, "write_paths"),
         ("DEV", Some("QA-1"), "write_paths"),
     ] {
-        let (client, id) = (start(&scratch, agent).await?, new_task(&scratch, ticket).await?);
+        let client = start(&scratch, agent).await?;
+        let id = new_task(&scratch, ticket).await?;
         let claimed = client.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
         if agent == "TIMID" {
-            assert!(claimed["warning"].as_str().unwrap().contains("may not move tickets"));
+            assert_contains!(claimed["warning"].as_str().unwrap(), "may not move tickets");
             assert_eq!(ticket_status(&scratch).await?, "open");
         }
         let denied = client.refusal("denied", "open_pr", json!({"task_id": id})).await?;
@@ -110,7 +113,8 @@ async fn policy_binds_the_ticket_and_the_pull_request() -> Result<()> {
 async fn a_diff_that_cannot_be_had_does_not_stop_a_review() -> Result<()> {
     let scratch = project().await?;
     let id = new_task(&scratch, None).await?;
-    let (dev, task) = (start(&scratch, "DEV").await?, json!({"task_id": id}));
+    let dev = start(&scratch, "DEV").await?;
+    let task = json!({"task_id": id});
     dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
     let head = commit(&scratch, "api/tax.py", "TAX = 0.2\n")?;
     assert_eq!(dev.call("open_pr", task.clone()).await?["evidence"]["head"], head);
@@ -125,21 +129,23 @@ async fn a_diff_that_cannot_be_had_does_not_stop_a_review() -> Result<()> {
 #[tokio::test]
 async fn a_developer_with_two_tasks_is_told_whose_branch_is_whose() -> Result<()> {
     let scratch = project().await?;
-    let (one, two) = (new_task(&scratch, Some("QA-1")).await?, new_task(&scratch, None).await?);
-    let (dev, qa) = (start(&scratch, "DEV").await?, start(&scratch, "QA").await?);
+    let one = new_task(&scratch, Some("QA-1")).await?;
+    let two = new_task(&scratch, None).await?;
+    let dev = start(&scratch, "DEV").await?;
+    let qa = start(&scratch, "QA").await?;
     let claim = |id| dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"}));
     let hand_in = |id| dev.call("i_am_done", json!({"task_id": id}));
 
-    assert!(claim(&one).await?["next"].as_str().unwrap().contains("ticket `QA-1`"));
+    assert_contains!(claim(&one).await?["next"].as_str().unwrap(), "ticket `QA-1`");
     commit(&scratch, "api/tax.py", "TAX = 0.1\n")?;
     assert!(hand_in(&one).await?["warning"].is_null());
     claim(&two).await?;
-    assert!(hand_in(&two).await?["warning"].as_str().unwrap().contains("branch of `T-1`"));
+    assert_contains!(hand_in(&two).await?["warning"].as_str().unwrap(), "branch of `T-1`");
 
     qa.call("claim_review", json!({"task_id": one})).await?;
     qa.call("fail", json!({"task_id": one, "issues": ["Too low"]})).await?;
     assert_eq!(ticket_status(&scratch).await?, "in_review");
-    assert!(claim(&one).await?["next"].as_str().unwrap().contains("`fix/tax`"));
+    assert_contains!(claim(&one).await?["next"].as_str().unwrap(), "`fix/tax`");
     // The reviewer might not move it, and the developer may.
     assert_eq!(ticket_status(&scratch).await?, "in_progress");
     Ok(())
@@ -154,11 +160,11 @@ async fn the_fix_for_a_restricted_ticket_is_neither_advised_nor_allowed_to_be_pu
     let id = new_task(&scratch, ticket["key"].as_str()).await?;
     let dev = start(&scratch, "DEV").await?;
     let claimed = dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
-    assert!(claimed["next"].as_str().unwrap().contains("`i_am_done`"));
+    assert_contains!(claimed["next"].as_str().unwrap(), "`i_am_done`");
 
     commit(&scratch, "api/login.py", "QUOTED = True\n")?;
     let denied = dev.refusal("denied", "open_pr", json!({"task_id": id})).await?;
     assert_eq!(denied["rule"], "restricted_ticket");
-    assert!(denied["remediate"].as_str().unwrap().contains("`i_am_done`"));
+    assert_contains!(denied["remediate"].as_str().unwrap(), "`i_am_done`");
     Ok(())
 }

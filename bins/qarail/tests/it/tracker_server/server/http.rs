@@ -60,11 +60,12 @@ async fn the_token_decides_the_agent_until_it_is_revoked() -> Result<()> {
     let scratch = Scratch::empty()?;
     let launch = scratch.server(SERVER).agent("SOLO").args(["--log-format", "json"]);
     let server = launch.start_http().await?;
-    let (solo_token, reader_token) = (scratch.token("SOLO").await?, scratch.token("READER").await?);
-    let (solo, reader) = (server.client(&solo_token).await?, server.client(&reader_token).await?);
-    assert!(
-        reader.instructions().contains("READER") && !reader.tool_names().contains(&"create_issue")
-    );
+    let solo_token = scratch.token("SOLO").await?;
+    let reader_token = scratch.token("READER").await?;
+    let solo = server.client(&solo_token).await?;
+    let reader = server.client(&reader_token).await?;
+    assert_contains!(reader.instructions(), "READER");
+    assert_lacks!(reader.tool_names(), &"create_issue");
 
     let issue = json!({"title": format!("Leaked {solo_token}"), "body": ""});
     let refused = reader.refusal("denied", "create_issue", issue.clone()).await?;
@@ -79,7 +80,8 @@ async fn the_token_decides_the_agent_until_it_is_revoked() -> Result<()> {
         [&line["agent"], &line["tool"], &line["message"]],
         ["READER", "create_issue", "denied"]
     );
-    assert!(line["duration_ms"].is_number() && !log.contains(&solo_token));
+    assert!(line["duration_ms"].is_number());
+    assert_lacks!(log, &solo_token);
 
     qarail_store::token::revoke(&scratch.store(), "SOLO").await?;
     assert_eq!(post(&server, &solo_token, json!({}), LIST).await?, 401);
@@ -92,7 +94,8 @@ async fn strangers_other_hosts_and_other_origins_are_refused() -> Result<()> {
     let scratch = Scratch::empty()?;
     let allowed = ["--allow-host", "qa.shop.test", "--allow-origin", "https://app.shop.test:443"];
     let server = scratch.server(SERVER).args(allowed).start_http().await?;
-    let (token, orphan) = (scratch.token("READER").await?, scratch.token("NOBODY").await?);
+    let token = scratch.token("READER").await?;
+    let orphan = scratch.token("NOBODY").await?;
     for (headers, expected) in [
         (json!({}), 200),
         (json!({"host": "qa.shop.test", "origin": "https://app.shop.test"}), 200),
@@ -115,10 +118,11 @@ async fn strangers_other_hosts_and_other_origins_are_refused() -> Result<()> {
 async fn size_nesting_and_rate_are_limited() -> Result<()> {
     let scratch = Scratch::empty()?;
     let server = scratch.server(SERVER).args(["--max-rate", "3"]).start_http().await?;
-    let (token, hasty) = (scratch.token("READER").await?, scratch.token("READER").await?);
+    let token = scratch.token("READER").await?;
+    let hasty = scratch.token("READER").await?;
     assert_eq!(status(&mut begin(&server, &token, json!({}), 9 << 20).await?).await?, 413);
     let deep = LIST.replace('}', &format!(r#", "params": {{"a": {}}}}}"#, "[".repeat(100_000)));
-    assert!((400..500).contains(&post(&server, &token, json!({}), &deep).await?));
+    assert_contains!((400..500), &post(&server, &token, json!({}), &deep).await?);
 
     let mut statuses = Vec::new();
     while statuses.len() < 200 && !statuses.contains(&429) {
@@ -133,7 +137,8 @@ async fn size_nesting_and_rate_are_limited() -> Result<()> {
 async fn slow_and_vanished_clients_give_up_their_places() -> Result<()> {
     let scratch = Scratch::empty()?;
     let server = scratch.server(SERVER).args(["--max-in-flight", "2"]).start_http().await?;
-    let (first, second) = (scratch.token("READER").await?, scratch.token("READER").await?);
+    let first = scratch.token("READER").await?;
+    let second = scratch.token("READER").await?;
     let mut silent = TcpStream::connect(server.address()).await?;
     let mut slow = stall(&server, &first).await?;
     assert_eq!(post(&server, &first, json!({}), LIST).await?, 429);

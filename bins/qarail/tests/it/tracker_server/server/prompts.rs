@@ -21,7 +21,7 @@ async fn a_prompt_fits_its_agent_on_both_transports() -> Result<()> {
             assert_eq!(listed["arguments"][0]["required"], false);
 
             let text = client.prompt(PROMPT, json!(null)).await?;
-            assert!(text.contains("call `emit_envelope`"), "{text}");
+            assert_contains!(text, "call `emit_envelope`");
             assert_eq!(
                 text.contains("does not allow `create_issue`, `link`, `comment`."),
                 is_limited
@@ -49,7 +49,7 @@ async fn an_argument_stays_text_and_a_wrong_one_is_named() -> Result<()> {
         (PROMPT, json!({"finding": "a".repeat(4001)}), "over 4000 characters"),
     ] {
         let error = solo.prompt(name, arguments).await.unwrap_err().to_string();
-        assert!(error.contains(words), "{error}");
+        assert_contains!(error, words);
     }
     Ok(())
 }
@@ -58,6 +58,6 @@ async fn an_argument_stays_text_and_a_wrong_one_is_named() -> Result<()> {
 async fn a_broken_configuration_hides_no_prompt() -> Result<()> {
     let scratch = Scratch::with_config("traget: {}")?;
     let solo = start(&scratch, "SOLO").await?;
-    assert!(solo.prompt(PROMPT, json!({})).await?.contains("`create_issue`"));
+    assert_contains!(solo.prompt(PROMPT, json!({})).await?, "`create_issue`");
     Ok(())
 }
