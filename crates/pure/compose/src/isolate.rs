@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::model::{Service, escape};
 use crate::{Model, Project, Switches};
@@ -61,7 +61,7 @@ impl Model {
         let project = isolation.project;
         let mut document = self.document.clone();
         for (name, service) in &self.services {
-            let entry = &mut document["services"][name];
+            let entry = field(field(&mut document, "services"), name);
             // The model holds only the services that were chosen.
             remove(entry, "profiles");
             label(entry, project);
@@ -80,8 +80,8 @@ impl Model {
                 if resource.external {
                     continue;
                 }
-                let entry = &mut document[section][key];
-                entry["name"] = isolated_name(project, key).into();
+                let entry = field(field(&mut document, section), key);
+                *field(entry, "name") = isolated_name(project, key).into();
                 label(entry, project);
             }
         }
@@ -169,7 +169,7 @@ impl Model {
             for (key, attachment) in networks {
                 let is_external = self.networks.get(key).is_some_and(|network| network.external);
                 if !is_external {
-                    append(&mut attachment["aliases"], alias.as_str().into());
+                    append(field(attachment, "aliases"), alias.as_str().into());
                 }
             }
         }
@@ -259,9 +259,31 @@ fn preload_faketime(service: &Service, entry: &mut Value) {
 }
 
 fn label(entry: &mut Value, project: &Project) {
-    for (label, value) in project.labels() {
-        entry["labels"][label] = escape(value).into();
+    let labels = field(entry, "labels");
+    if let Value::Array(list) = labels {
+        *labels = labels_by_name(list);
     }
+    for (name, value) in project.labels() {
+        *field(labels, name) = escape(value).into();
+    }
+}
+
+/// Compose also allows labels as a list, in which each is `name=value` or only a name.
+fn labels_by_name(list: &[Value]) -> Value {
+    let mut labels = Map::new();
+    for label in list.iter().filter_map(Value::as_str) {
+        let (name, value) = label.split_once('=').unwrap_or((label, ""));
+        labels.insert(name.to_owned(), value.into());
+    }
+    Value::Object(labels)
+}
+
+/// The field `key` of `entry`, which becomes an object if it is none. Indexing would panic then.
+fn field<'a>(entry: &'a mut Value, key: &str) -> &'a mut Value {
+    if !entry.is_object() {
+        *entry = Value::Object(Map::new());
+    }
+    &mut entry[key]
 }
 
 fn append(list: &mut Value, item: Value) {
@@ -350,6 +372,17 @@ mod tests {
         let api = &isolated["services"]["api"];
         assert_eq!(api["volumes"][0]["source"], "/src/$$hop/switches");
         assert_eq!(api["labels"]["qarail.root"], "/src/$$hop");
+    }
+
+    #[test]
+    fn labels_in_a_list_are_kept() {
+        let entry = json!({"labels": ["team=a=b", "beta"]});
+        let document = json!({"services": {"api": entry}, "volumes": {"data": entry}});
+        let (isolated, _) = isolate(document, |_| {});
+        let labels =
+            json!({"team": "a=b", "beta": "", "qarail.root": "/src/$$hop", "qarail.run": "run"});
+        assert_eq!(isolated["services"]["api"]["labels"], labels);
+        assert_eq!(isolated["volumes"]["data"]["labels"], labels);
     }
 
     #[test]
