@@ -58,7 +58,7 @@ pub use memory::Memory;
 pub use program::require_git;
 pub use remote::Survey;
 pub use repo::{Repo, Settings};
-pub use revision::Revision;
+pub use revision::{Revision, current_branch};
 pub use status::FileStatus;
 
 type Result<T, E = RepoError> = std::result::Result<T, E>;

@@ -12,6 +12,16 @@ use crate::{RepoError, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
+/// The branch that is checked out in the repository that holds `folder`, if there is one.
+pub async fn current_branch(folder: &Path) -> Option<String> {
+    let git = Git::new("branch", folder, TIMEOUT, &[]).args(["--show-current"]);
+    let output = git.output().await.ok()?;
+    match output.stdout.text().trim() {
+        "" => None,
+        name => Some(name.to_owned()),
+    }
+}
+
 /// A commit that is looked up once, so that all files come from it even if a branch moves.
 #[derive(Debug)]
 pub struct Revision {

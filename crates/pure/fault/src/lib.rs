@@ -126,6 +126,11 @@ pub trait Fault: std::error::Error {
     fn rule(&self) -> Option<&'static str> {
         None
     }
+
+    /// Further keys for the error's JSON, so that a program need not read the message.
+    fn details(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 }
 
 /// The candidate that `word` most likely misspells, if any is close.

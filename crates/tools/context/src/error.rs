@@ -114,6 +114,9 @@ impl<F: Fault> From<F> for ToolError {
         let mut error = Self::new(fault.code(), fault.to_string(), fault.remedy());
         error.0.missing = fault.missing();
         error.0.rule = fault.rule();
+        for (key, value) in fault.details() {
+            error = error.with(key, value);
+        }
         error
     }
 }
