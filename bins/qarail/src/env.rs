@@ -3,8 +3,9 @@
 use std::process::ExitCode;
 
 use qarail_context::{Context, Options, ToolError};
-use qarail_env_tools::{Leftover, leftovers};
-use serde_json::json;
+use qarail_env_tools::leftovers;
+use qarail_stack::Leftover;
+use serde_json::{Value, json};
 
 use crate::output::{complain, print};
 
@@ -37,62 +38,80 @@ impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         let context = Context::open(options)?;
         let run = context.run().await?;
-        let is_current =
-            |stack: &Leftover| stack.root() == context.root() && stack.run() == run.as_str();
+        let is_ours = |stack: &Leftover<'_>| stack.root() == context.root();
+        let is_current = |stack: &Leftover<'_>| is_ours(stack) && stack.run() == run.as_str();
         let mut stacks = leftovers(&context).await?;
         match self.command {
             Command::List { json } => {
                 if stacks.is_empty() && !json {
                     print("no stacks")?;
                 }
-                stacks.iter().try_for_each(|stack| list(stack, is_current(stack), json))?;
+                for stack in &stacks {
+                    if json {
+                        print(to_json(stack, is_current(stack)))?;
+                    } else {
+                        print(to_line(stack, is_current(stack)))?;
+                    }
+                }
                 Ok(ExitCode::SUCCESS)
             }
             Command::Prune { all, dry_run } => {
-                // A folder that cannot be looked at is not known to be gone.
-                let is_gone = |stack: &Leftover| matches!(stack.root().try_exists(), Ok(false));
-                stacks.retain(|it| {
-                    (it.root() == context.root() || is_gone(it)) && (all || !is_current(it))
-                });
+                stacks.retain(|stack| is_ours(stack) || is_checkout_gone(stack));
+                if !all {
+                    stacks.retain(|stack| !is_current(stack));
+                }
                 prune(stacks, dry_run).await
             }
         }
     }
 }
 
-fn list(stack: &Leftover, is_current: bool, as_json: bool) -> Result<(), ToolError> {
-    let (project, run, root) = (stack.project(), stack.run(), stack.root().display().to_string());
-    let (running, containers) = (stack.running(), stack.containers());
-    if as_json {
-        return print(json!({
-            "project": project,
-            "run": run,
-            "root": root,
-            "containers": containers,
-            "running": running,
-            "current": is_current,
-        }));
-    }
-    let mark = if is_current { '*' } else { ' ' };
-    print(format_args!("{mark} {project}  {running} of {containers} running  {run}  {root}"))
+/// A folder that cannot be looked at is not known to be gone.
+fn is_checkout_gone(stack: &Leftover<'_>) -> bool {
+    matches!(stack.root().try_exists(), Ok(false))
 }
 
-async fn prune(stacks: Vec<Leftover>, is_dry_run: bool) -> Result<ExitCode, ToolError> {
+fn to_json(stack: &Leftover<'_>, is_current: bool) -> Value {
+    json!({
+        "project": stack.name(),
+        "run": stack.run(),
+        "root": stack.root().display().to_string(),
+        "containers": stack.container_count(),
+        "running": stack.running_count(),
+        "current": is_current,
+    })
+}
+
+fn to_line(stack: &Leftover<'_>, is_current: bool) -> String {
+    let mark = if is_current { '*' } else { ' ' };
+    format!(
+        "{mark} {}  {} of {} running  {}  {}",
+        stack.name(),
+        stack.running_count(),
+        stack.container_count(),
+        stack.run(),
+        stack.root().display(),
+    )
+}
+
+async fn prune(stacks: Vec<Leftover<'_>>, is_dry_run: bool) -> Result<ExitCode, ToolError> {
     if stacks.is_empty() {
         print("nothing to remove")?;
     }
     let mut code = ExitCode::SUCCESS;
     for stack in stacks {
-        let name =
-            format!("{} (run {} of {})", stack.project(), stack.run(), stack.root().display());
+        let name = format!("{} (run {} of {})", stack.name(), stack.run(), stack.root().display());
         if is_dry_run {
             print(format_args!("would remove {name}"))?;
-        } else if let Err(error) = stack.remove().await {
-            print(format_args!("kept {name}"))?;
-            complain(&error);
-            code = ExitCode::from(2);
-        } else {
-            print(format_args!("removed {name}"))?;
+            continue;
+        }
+        match stack.remove().await {
+            Ok(()) => print(format_args!("removed {name}"))?,
+            Err(error) => {
+                print(format_args!("kept {name}"))?;
+                complain(&error.into());
+                code = ExitCode::from(2);
+            }
         }
     }
     Ok(code)

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use qarail_checks::Outcome;
 use qarail_context::{Bounded, Context, Options, ToolError};
-use qarail_env_tools::Replay;
+use qarail_env_tools::{Replay, Replayed};
 use qarail_prover::checks;
 use qarail_tracker::TicketKey;
 use serde_json::json;
@@ -31,65 +31,100 @@ impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         let context = Context::open(options)?.for_operator();
         let runs = self.runs.map(Bounded::try_from).transpose()?;
-        let findings = match self.finding {
-            Some(finding) => vec![finding],
+        let findings = match &self.finding {
+            Some(finding) => vec![finding.clone()],
             None => resolved(&context).await?,
         };
-        let (mut failed, mut unrun) = (0, 0);
+        let mut counts = Counts::default();
         for finding in &findings {
-            let replay = Replay::builder().maybe_runs(runs);
-            // An id may happen to read as a key.
-            let is_id = context.store().read().await?.envelope(finding).await?.is_some();
-            let replay = match finding.parse::<TicketKey>() {
-                Ok(key) if !is_id => replay.ticket(key).build(),
-                _ => replay.envelope_id(finding).build(),
-            };
+            let mut replay = replay_of(&context, finding).await?;
+            replay.runs = runs;
             match context.call(replay).await {
                 Ok(replayed) => {
-                    failed += usize::from(replayed.outcome != Outcome::Passes);
-                    if self.json { print(json!(replayed))? } else { print(replayed)? }
+                    if replayed.outcome == Outcome::Passes {
+                        counts.passed += 1;
+                    } else {
+                        counts.failed += 1;
+                    }
+                    self.print_result(&replayed)?;
                 }
                 Err(error) => {
-                    unrun += 1;
-                    if self.json {
-                        print(json!(error.with("finding", finding.as_str())))?;
-                    } else {
-                        print(format_args!("{finding} could not run."))?;
-                        complain(&error);
-                    }
+                    counts.not_run += 1;
+                    self.print_error(finding, error)?;
                 }
             }
         }
         if self.resolved && !self.json {
-            let passed = findings.len() - failed - unrun;
+            let Counts { passed, failed, not_run } = counts;
             print(format_args!(
-                "Resolved tickets: {passed} pass, {failed} fail, {unrun} could not run."
+                "Resolved tickets: {passed} pass, {failed} fail, {not_run} could not run."
             ))?;
         }
-        Ok(ExitCode::from(match (failed, unrun) {
-            (0, 0) => 0,
-            (0, _) => 2,
-            _ => 1,
-        }))
+        Ok(counts.exit_code())
     }
+
+    fn print_result(&self, replayed: &Replayed) -> Result<(), ToolError> {
+        if self.json { print(json!(replayed)) } else { print(replayed) }
+    }
+
+    fn print_error(&self, finding: &str, error: ToolError) -> Result<(), ToolError> {
+        if self.json {
+            return print(json!(error.with("finding", finding)));
+        }
+        print(format_args!("{finding} could not run."))?;
+        complain(&error);
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Counts {
+    passed: usize,
+    failed: usize,
+    not_run: usize,
+}
+
+impl Counts {
+    fn exit_code(&self) -> ExitCode {
+        if self.failed > 0 {
+            ExitCode::from(1)
+        } else if self.not_run > 0 {
+            ExitCode::from(2)
+        } else {
+            ExitCode::SUCCESS
+        }
+    }
+}
+
+/// The replay of `finding`, which is a ticket's key or an envelope's id.
+async fn replay_of(context: &Context, finding: &str) -> Result<Replay, ToolError> {
+    // The store is asked first, since an id may happen to look like a key.
+    let is_id = context.store().read().await?.envelope(finding).await?.is_some();
+    Ok(match finding.parse::<TicketKey>() {
+        Ok(key) if !is_id => Replay::builder().ticket(key).build(),
+        _ => Replay::builder().envelope_id(finding).build(),
+    })
 }
 
 /// The keys of the fixed tickets that cite a check, oldest first. They are found from the store,
 /// since a hosted tracker's search lags and gives only so many.
 async fn resolved(context: &Context) -> Result<Vec<String>, ToolError> {
-    let (tickets, mut keys) = (context.tickets()?, Vec::new());
+    let tickets = context.tickets()?;
     let runs = context.store().read().await?.runs().await?;
+    let mut keys = Vec::new();
     for run in runs {
         let envelopes = context.store().read().await?.envelopes(&run.name).await?;
         for envelope in envelopes {
             let Some(key) = envelope.filing.key.as_ref().and_then(|key| key.parse().ok()) else {
                 continue;
             };
-            // One that cannot be read is tried too, so that its error is reported.
-            if !checks::cited_by(context, &envelope).await?.is_empty()
-                && tickets.get(&key).await.ok().is_none_or(|ticket| ticket.status.is_fixed())
-            {
-                keys.push(key.to_string());
+            if checks::cited_by(context, &envelope).await?.is_empty() {
+                continue;
+            }
+            match tickets.get(&key).await {
+                Ok(ticket) if !ticket.status.is_fixed() => {}
+                // A ticket that cannot be read is replayed too, so that its error is reported.
+                Ok(_) | Err(_) => keys.push(key.to_string()),
             }
         }
     }

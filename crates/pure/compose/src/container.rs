@@ -90,6 +90,16 @@ impl Container {
         self.state == "running"
     }
 
+    /// Whether it was made but never started, as while Compose waits for a dependency.
+    pub fn is_unstarted(&self) -> bool {
+        self.state == "created"
+    }
+
+    /// Whether it has exited, and Docker is about to start it again.
+    pub fn is_restarting(&self) -> bool {
+        self.state == "restarting"
+    }
+
     /// The host's port for the container's TCP port `target`.
     pub fn host_port(&self, target: u16) -> Option<u16> {
         self.publisher(target).map(|publisher| publisher.published_port)

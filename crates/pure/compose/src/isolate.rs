@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use crate::model::{Service, escape};
-use crate::{Model, Project, Switches};
+use crate::{Model, Project, SwitchFiles};
 
-/// Where the folder of [`Switches`] appears in every container.
+/// Where the folder of [`SwitchFiles`] appears in every container.
 const SWITCHES: &str = "/qarail";
 /// Debian's and Ubuntu's place for it. The loader fills in `$LIB`.
 const LIBFAKETIME: &str = "/usr/$$LIB/faketime/libfaketime.so.1";
@@ -241,8 +241,8 @@ fn mount_switches(entry: &mut Value, folder: &Path) {
     let mount = json!({"type": "bind", "source": source, "target": SWITCHES, "read_only": true});
     append(&mut entry["volumes"], mount);
     let variables = &mut entry["environment"];
-    variables["QARAIL_FLAGS_FILE"] = format!("{SWITCHES}/{}", Switches::FLAGS_FILE).into();
-    variables["QARAIL_FLAGD_FILE"] = format!("{SWITCHES}/{}", Switches::FLAGD_FILE).into();
+    variables["QARAIL_FLAGS_FILE"] = format!("{SWITCHES}/{}", SwitchFiles::FLAGS_FILE).into();
+    variables["QARAIL_FLAGD_FILE"] = format!("{SWITCHES}/{}", SwitchFiles::FLAGD_FILE).into();
 }
 
 fn preload_faketime(service: &Service, entry: &mut Value) {
@@ -252,7 +252,8 @@ fn preload_faketime(service: &Service, entry: &mut Value) {
         Some(own) => format!("{own}:{LIBFAKETIME}").into(),
         None => LIBFAKETIME.into(),
     };
-    variables["FAKETIME_TIMESTAMP_FILE"] = format!("{SWITCHES}/{}", Switches::FAKETIME_FILE).into();
+    variables["FAKETIME_TIMESTAMP_FILE"] =
+        format!("{SWITCHES}/{}", SwitchFiles::FAKETIME_FILE).into();
     variables["FAKETIME_NO_CACHE"] = "1".into();
     // libfaketime would prefer this variable to the file.
     remove(variables, "FAKETIME");

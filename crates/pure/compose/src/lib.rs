@@ -1,7 +1,7 @@
 //! What to ask of Docker Compose, and what its answers mean.
 //!
 //! Compose itself resolves a project's files into a `Model`. `Model::isolate` turns that into a
-//! copy that shares no port or name with any other. The rest of the crate builds the env tools'
+//! copy that shares no port or name with any other. The rest of the crate builds a stack's
 //! commands and reads how they went. Nothing here runs anything.
 //!
 //! This crate is internal to qarail, and may change in any release.
@@ -39,4 +39,4 @@ pub use isolate::{Isolated, Isolation};
 pub use model::{Model, Service};
 pub use project::Project;
 pub use secrets::mask_settings;
-pub use switches::{Clock, ClockError, Switches};
+pub use switches::{Clock, ClockError, SwitchFiles};

@@ -10,12 +10,12 @@ use serde_json::{Map, Value, json};
 
 /// The flags and the clock, as the files that containers read.
 #[derive(Debug, Clone, Copy)]
-pub struct Switches<'a> {
+pub struct SwitchFiles<'a> {
     flags: &'a BTreeMap<String, Value>,
     clock: Clock,
 }
 
-impl<'a> Switches<'a> {
+impl<'a> SwitchFiles<'a> {
     /// The file that holds `{"flags": {...}, "clock": ...}`.
     pub const FLAGS_FILE: &'static str = "flags.json";
     pub(crate) const FLAGD_FILE: &'static str = "flagd.json";
@@ -147,7 +147,8 @@ mod tests {
     fn libfaketime_is_given_an_offset() {
         let flags = BTreeMap::new();
         let now = "2030-06-02T00:00:00Z".parse().unwrap();
-        let offset = |clock: &str| Switches::new(&flags, clock.parse().unwrap()).clock_file(now).1;
+        let offset =
+            |clock: &str| SwitchFiles::new(&flags, clock.parse().unwrap()).clock_file(now).1;
         assert_eq!(
             ["real", "2030-06-01", "2030-06-03"].map(offset),
             ["+0\n", "-86400\n", "+86400\n"]
@@ -157,7 +158,7 @@ mod tests {
     #[test]
     fn flagd_gets_the_flags_that_it_has_types_for() {
         let flags = serde_json::from_value(json!({"off": false, "size": 3, "list": [1]})).unwrap();
-        let files = Switches::new(&flags, Clock::Real).flag_files();
+        let files = SwitchFiles::new(&flags, Clock::Real).flag_files();
         let [plain, flagd] = files.map(|(_, text)| serde_json::from_str::<Value>(&text).unwrap());
         assert_eq!(plain, json!({"flags": flags, "clock": null}));
         assert_eq!(

@@ -16,17 +16,22 @@
 
 mod calls;
 mod checks;
+mod environment;
+mod jobs;
 mod stack;
+mod text;
+mod worktree;
 
 pub use calls::{Answer, EarlierRequest, Expect, HttpRequest, Impersonate, Impersonated};
 pub use checks::{Replay, Replayed, ReplayedCheck, RunTest, TestFailure, TestsRun};
-use qarail_context::Toolset;
-pub use stack::{
+pub use environment::{
     ClockSet, FlagSet, Flags, GetFlags, Log, Logs, Reset, Seed, Seeded, ServiceStatus, SetClock,
     SetFlag, SpinUp, SpunUp, StackStatus, Status, TearDown, TornDown, WasReset,
 };
-// For the `qarail` command.
-pub use stack::{Leftover, Outline, Outlined, leftovers};
+// These are for the `qarail` command.
+pub use environment::{Outline, Outlined};
+use qarail_context::Toolset;
+pub use stack::leftovers;
 
 /// The env server's tools.
 pub fn toolset() -> Toolset {

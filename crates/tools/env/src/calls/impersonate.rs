@@ -51,12 +51,14 @@ impl Tool for Impersonate {
     async fn run(self, call: &Call) -> Result<Impersonated, ToolError> {
         let target = call.target().await?;
         let session = target.log_in(&self.role).await?;
-        let (role, email) = (session.role, session.username);
+        let role = session.role;
+        let email = session.username;
         let event = EnvEvent::Impersonate { role: role.clone(), email: email.clone() };
         call.record(Event::Env(event)).await?;
+        let mode = if email.is_some() { "login" } else { "token" };
         Ok(Impersonated {
             role,
-            mode: if email.is_some() { "login" } else { "token" }.to_owned(),
+            mode: mode.to_owned(),
             email,
             token: session.token,
             cookies: session.cookies,

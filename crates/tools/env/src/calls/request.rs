@@ -3,7 +3,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_checks::{Check, Method, Outcome, Response, Step, Violation};
+use qarail_checks::{Check, Method, Observed, Outcome, Response, Violation};
 use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError, page};
 use qarail_prover::checks;
 use qarail_store::ArtifactUri;
@@ -13,12 +13,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{EarlierRequest, Expect};
+use super::steps::{EarlierRequest, Expect};
 
 const MAX_BEFORE: usize = 10;
+const DEFAULT_TIMEOUT_S: u32 = 15;
 /// The most characters of a body, and of one header, in the result.
-const SHOWN_BODY: usize = 20_000;
-const SHOWN_HEADER: usize = 1_000;
+const MAX_BODY_LENGTH: usize = 20_000;
+const MAX_HEADER_LENGTH: usize = 1_000;
 
 /// Call the running app. Any status is a result; redirects are not followed. With `expect` it is a
 /// check: stored, with a `uri` to cite as `test_output` evidence.
@@ -88,119 +89,141 @@ impl Tool for HttpRequest {
     type Output = Answer;
 
     fn deadline(&self) -> Duration {
-        // Two logins and two requests at worst. Each reports its own timeout more exactly.
+        // At worst each request is sent twice, after a login each time. Those have timeouts of
+        // their own, whose errors say more, so this one must come later.
         let requests = self.before.len().min(MAX_BEFORE) as u32 + 1;
-        self.patience() * 4 * requests + Duration::from_secs(10)
+        self.timeout() * 4 * requests + Duration::from_secs(10)
     }
 
     async fn run(self, call: &Call) -> Result<Answer, ToolError> {
-        let (method, is_check, patience) = (self.method, self.expect.is_some(), self.patience());
-        let title = format!("{method} {}", self.path.trim().split('?').next().unwrap_or_default());
-        let (check, target) =
-            (Check::new(title, self.steps()?), call.target().await?.within(patience));
+        let is_check = self.expect.is_some();
+        let timeout = self.timeout();
+        let check = self.into_check()?;
+        let target = call.target().await?.within(timeout);
         let exchanges = target.send_all(&check, is_check).await?;
-        // As they were asked for, since a saved value may be a secret.
-        for (step, Exchange { response, .. }) in check.steps.iter().zip(&exchanges) {
-            let event = EnvEvent::HttpRequest {
-                method: step.request.method().to_string(),
-                path: step.request.path().to_owned(),
-                role: step.role.clone(),
-                status: response.status,
-            };
-            call.record(Event::Env(event)).await?;
-        }
+        record_requests(call, &check, &exchanges).await?;
 
-        let Exchange { step, response, .. } =
-            exchanges.last().ok_or_else(|| ToolError::internal("nothing was sent"))?;
-        let url = format!("{}{}", target.url(), step.request.path_and_query());
-        let mut answer = Answer::new(call, step.request.method(), url, response);
+        let last = exchanges.last().ok_or_else(|| ToolError::internal("nothing was sent"))?;
+        let request = &last.step.request;
+        let url = format!("{}{}", target.url(), request.path_and_query());
+        let mut answer = Answer::new(call, request.method(), url, &last.response);
         if exchanges.len() < check.steps.len() {
             let number = exchanges.len();
             answer
                 .warnings
                 .push(format!("request {number} of `before` failed, and this is its response"));
         }
-        let is_turned_away = step.role.is_none() && matches!(response.status, 401 | 403);
-        let observed: Vec<_> = exchanges.into_iter().filter_map(|it| it.observed).collect();
-        if is_check && is_turned_away && observed.last().is_some_and(|it| it.violation_count > 0) {
+        let lacked_login = last.step.role.is_none() && matches!(last.response.status, 401 | 403);
+
+        let observed: Vec<_> =
+            exchanges.into_iter().filter_map(|exchange| exchange.observed).collect();
+        answer.violations = call.redacted(&violations(&check, &observed))?;
+        if !is_check {
+            return Ok(answer);
+        }
+        if lacked_login && observed.last().is_some_and(|last| last.violation_count > 0) {
             answer.warnings.push("the call was refused, and it named no `role`".to_owned());
         }
-        for (number, step) in (1..).zip(&observed) {
-            let lead = if number < check.steps.len() {
-                format!("request {number} of `before`: ")
-            } else {
-                String::new()
-            };
-            let shown = step.violations.iter().cloned();
-            answer.violations.extend(shown.map(|mut it| {
-                it.message.insert_str(0, &lead);
-                it
-            }));
-        }
-        answer.violations = call.redacted(&answer.violations)?;
-        if is_check {
-            let saved =
-                checks::save(call, &check, &checks::conditions(call).await?, observed).await?;
-            (answer.outcome, answer.uri) = (Some(saved.record.outcome), Some(saved.uri));
-            answer.warnings.extend(saved.warning);
+        let conditions = checks::conditions(call).await?;
+        let saved = checks::save(call, &check, &conditions, observed).await?;
+        answer.outcome = Some(saved.record.outcome);
+        answer.uri = Some(saved.uri);
+        if let Some(warning) = saved.warning {
+            answer.warnings.push(warning);
         }
         Ok(answer)
     }
 }
 
 impl HttpRequest {
-    fn patience(&self) -> Duration {
-        Duration::from_secs(self.timeout_s.map_or(15, Bounded::get).into())
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_s.map_or(DEFAULT_TIMEOUT_S, Bounded::get).into())
     }
 
-    /// The steps of its check, the call's own request last.
-    fn steps(self) -> Result<Vec<Step>, ToolError> {
-        if self.before.len() > MAX_BEFORE {
+    /// The requests of `before` and then its own, as the steps of a check.
+    fn into_check(self) -> Result<Check, ToolError> {
+        let Self { method, path, role, headers, query, body, expect, before, .. } = self;
+        if before.len() > MAX_BEFORE {
             let message = format!("`before` has more than {MAX_BEFORE} requests");
             return Err(ToolError::new(Code::Limit, message, "set the rest up with a fixture"));
         }
-        let Self { method, path, role, headers, query, body, expect, before, .. } = self;
-        let last = EarlierRequest {
-            method,
-            path,
-            role,
-            headers,
-            query,
-            body,
-            expect,
-            save: BTreeMap::new(),
-        };
-        let mut steps =
-            before.iter().map(EarlierRequest::setting_up).collect::<Result<Vec<_>, _>>()?;
-        steps.push(last.step()?);
-        Ok(steps)
+        let path_without_query = path.trim().split('?').next().unwrap_or_default();
+        let title = format!("{method} {path_without_query}");
+
+        let mut steps = Vec::new();
+        for request in &before {
+            steps.push(request.setup_step()?);
+        }
+        let save = BTreeMap::new();
+        steps.push(
+            EarlierRequest { method, path, role, headers, query, body, expect, save }.step()?,
+        );
+        Ok(Check::new(title, steps))
     }
+}
+
+/// Adds each request that was sent to the ledger. It goes in as the agent wrote it, since a saved
+/// value that was filled in may be a secret.
+async fn record_requests(
+    call: &Call,
+    check: &Check,
+    exchanges: &[Exchange],
+) -> Result<(), ToolError> {
+    for (step, exchange) in check.steps.iter().zip(exchanges) {
+        let event = EnvEvent::HttpRequest {
+            method: step.request.method().to_string(),
+            path: step.request.path().to_owned(),
+            role: step.role.clone(),
+            status: exchange.response.status,
+        };
+        call.record(Event::Env(event)).await?;
+    }
+    Ok(())
+}
+
+/// The violations of every step. Those of a request in `before` say which it was.
+fn violations(check: &Check, observed: &[Observed]) -> Vec<Violation> {
+    let mut violations = Vec::new();
+    for (number, step) in (1..).zip(observed) {
+        for mut violation in step.violations.iter().cloned() {
+            if number < check.steps.len() {
+                violation.message = format!("request {number} of `before`: {}", violation.message);
+            }
+            violations.push(violation);
+        }
+    }
+    violations
 }
 
 impl Answer {
     fn new(call: &Call, method: Method, url: String, response: &Response) -> Self {
-        // Redacted before it is cut, since half a credential would not be recognised.
-        let shown = |text: &str, limit| {
-            page::head(&call.redact(page::head(text, 2 * limit + 4_000)), limit).to_owned()
-        };
-        let headers = response.headers.iter();
+        let mut headers = BTreeMap::new();
+        for (name, value) in &response.headers {
+            headers.insert(name.clone(), redacted_head(call, value, MAX_HEADER_LENGTH));
+        }
+        let location = response.header("location");
         let body = String::from_utf8_lossy(&response.body);
         Self {
             method,
             url,
             status: response.status,
-            headers: headers
-                .map(|(name, text)| (name.clone(), shown(text, SHOWN_HEADER)))
-                .collect(),
-            location: response.header("location").map(|text| shown(text, SHOWN_HEADER)),
-            truncated: page::head(&body, SHOWN_BODY).len() < body.len(),
-            body: shown(&body, SHOWN_BODY),
+            headers,
+            location: location.map(|location| redacted_head(call, location, MAX_HEADER_LENGTH)),
+            truncated: page::head(&body, MAX_BODY_LENGTH).len() < body.len(),
+            body: redacted_head(call, &body, MAX_BODY_LENGTH),
             outcome: None,
             violations: Vec::new(),
             uri: None,
             warnings: Vec::new(),
         }
     }
+}
+
+/// The first `limit` characters of `text`, without credentials.
+fn redacted_head(call: &Call, text: &str, limit: usize) -> String {
+    // Far more is redacted than is kept, since a credential that is cut would not be recognised.
+    let redacted = call.redact(page::head(text, 2 * limit + 4_000));
+    page::head(&redacted, limit).to_owned()
 }
 
 impl fmt::Display for Answer {
@@ -212,13 +235,17 @@ impl fmt::Display for Answer {
         if let (Some(outcome), Some(uri)) = (self.outcome, &self.uri) {
             writeln!(f, "The check {outcome}. Stored as {uri}")?;
         }
-        self.violations.iter().try_for_each(|it| writeln!(f, "- {}", it.message))?;
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}"))?;
+        for violation in &self.violations {
+            writeln!(f, "- {}", violation.message)?;
+        }
+        for warning in &self.warnings {
+            writeln!(f, "Warning: {warning}")?;
+        }
         write!(f, "\n{}", self.body)?;
         if self.truncated {
             write!(
                 f,
-                "\n[Cut at {SHOWN_BODY} characters. Ask the app for less, such as one page.]"
+                "\n[Cut at {MAX_BODY_LENGTH} characters. Ask the app for less, such as one page.]"
             )?;
         }
         Ok(())

@@ -62,21 +62,28 @@ pub struct Expect {
 impl EarlierRequest {
     pub(super) fn step(&self) -> Result<Step, ToolError> {
         let mut request = Request::new(self.method, self.path.trim())?;
-        self.query.iter().try_for_each(|(name, value)| request.add_query(name, value))?;
-        self.headers.iter().try_for_each(|(name, value)| request.set_header(name, value))?;
+        for (name, value) in &self.query {
+            request.add_query(name, value)?;
+        }
+        for (name, value) in &self.headers {
+            request.set_header(name, value)?;
+        }
         if let Some(body) = &self.body {
             request.set_body(body, "application/json")?;
         }
-        let expected = self.expect.as_ref().map(Expect::expected).transpose()?;
-        let mut step = Step::new(request, Vec::from_iter(expected));
+        let expected = match &self.expect {
+            Some(expect) => vec![expect.expected()?],
+            None => Vec::new(),
+        };
+        let mut step = Step::new(request, expected);
         step.role = self.role.clone().filter(|role| !role.eq_ignore_ascii_case(ANONYMOUS));
         step.save.clone_from(&self.save);
         Ok(step)
     }
 
-    /// Its step, which has to succeed unless it expects otherwise. A check whose setting up went
-    /// wrong unseen would pass for no reason.
-    pub(super) fn setting_up(&self) -> Result<Step, ToolError> {
+    /// Its step, which has to succeed unless it expects otherwise. If the setup could fail
+    /// unnoticed, the check might pass without testing anything.
+    pub(super) fn setup_step(&self) -> Result<Step, ToolError> {
         let mut step = self.step()?;
         if step.expect.is_empty() {
             step.expect.push(Expected::new(Statuses { min: 200, max: 399 }));
@@ -88,32 +95,42 @@ impl EarlierRequest {
 
 impl Expect {
     fn expected(&self) -> Result<Expected, ToolError> {
-        let invalid = |message, remedy| Err(ToolError::new(Code::InvalidArgument, message, remedy));
-        if self.status.is_none() && self.headers.is_empty() && self.json.is_empty() {
-            return invalid(
-                "`expect` expects nothing".into(),
-                "give `status`, `headers` or `json`",
-            );
-        }
-        if let Some(key) = self.json.keys().find(|key| !key.is_empty() && !key.starts_with('/')) {
-            let message = format!("`{}` is not a JSON pointer", key.escape_debug());
-            return invalid(message, "write it as `/items/0/total`");
-        }
+        self.validate()?;
         let status = self.status.and_then(|status| u16::try_from(status.get()).ok());
-        let mut expected =
-            Expected::new(status.map_or(Statuses { min: 100, max: 499 }, Statuses::only));
+        let statuses = match status {
+            Some(status) => Statuses::only(status),
+            None => Statuses { min: 100, max: 499 },
+        };
+        let mut expected = Expected::new(statuses);
         expected.values.extend(self.json.clone());
         for (name, value) in &self.headers {
             if value.is_null() {
-                expected.headers.push(Header::new(name, false, false.into()));
+                // No value fits the schema `false`, so the header has to be absent.
+                expected.headers.push(Header::new(name, false, Value::Bool(false)));
             } else if name.eq_ignore_ascii_case("content-type") {
-                // As a media type, so that an added `charset` is no failure.
-                expected.content.push(Content::new(&scalar_text(name, value)?, true.into()));
+                // It is compared as a media type, so that an added `charset` is no failure.
+                expected.content.push(Content::new(&scalar_text(name, value)?, Value::Bool(true)));
             } else {
                 let schema = json!({"const": scalar_text(name, value)?});
                 expected.headers.push(Header::new(name, true, schema));
             }
         }
         Ok(expected)
+    }
+
+    fn validate(&self) -> Result<(), ToolError> {
+        if self.status.is_none() && self.headers.is_empty() && self.json.is_empty() {
+            let remedy = "give `status`, `headers` or `json`";
+            return Err(ToolError::new(Code::InvalidArgument, "`expect` expects nothing", remedy));
+        }
+        if let Some(key) = self.json.keys().find(|key| !key.is_empty() && !key.starts_with('/')) {
+            let message = format!("`{}` is not a JSON pointer", key.escape_debug());
+            return Err(ToolError::new(
+                Code::InvalidArgument,
+                message,
+                "write it as `/items/0/total`",
+            ));
+        }
+        Ok(())
     }
 }

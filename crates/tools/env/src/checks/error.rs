@@ -2,10 +2,9 @@ use std::io;
 
 use qarail_fault::{Code, Fault};
 use qarail_proof::UnjudgedTests;
+use qarail_stack::quoted;
 
-use crate::stack::quoted;
-
-/// Why a check could not run. None of these is ever an outcome.
+/// Why a check could not run. None of these counts as failing or as passing.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum CheckError {
     #[error("no test command is configured")]
@@ -40,13 +39,16 @@ pub(super) enum CheckError {
     NoEnvelope(String),
     #[error("{0} cites no check, so there is nothing to replay")]
     NoCheck(String),
-    #[error("the working tree is dirty, so no commit would be tested: {} not committed", listed(.0))]
+    #[error("the working tree is dirty, so no commit would be tested: {} not committed", with_verb(.0))]
     Dirty(Vec<String>),
-    #[error("{0} changed during the replay, so it does not count")]
-    Disturbed(&'static str),
+    #[error("the checkout changed during the replay, so it does not count")]
+    CheckoutChanged,
+    #[error("a flag or the clock changed during the replay, so it does not count")]
+    SwitchesChanged,
 }
 
-fn listed(paths: &[String]) -> String {
+/// The first few `paths` as the subject of a sentence, with its verb.
+fn with_verb(paths: &[String]) -> String {
     const SHOWN: usize = 10;
     match paths {
         [one] => format!("`{one}` is"),
@@ -59,15 +61,18 @@ impl Fault for CheckError {
     fn code(&self) -> Code {
         match self {
             Self::Unjudged { cause, .. } => cause.code(),
-            Self::NoService(_) | Self::NoReport(_) => Code::Unavailable,
-            Self::NoCommands | Self::NoStack | Self::Unreadable { .. } => Code::Unavailable,
+            Self::NoService(_)
+            | Self::NoReport(_)
+            | Self::NoCommands
+            | Self::NoStack
+            | Self::Unreadable { .. } => Code::Unavailable,
             Self::NoCommand { .. } | Self::TestGone(_) | Self::NoEnvelope(_) => Code::NotFound,
             Self::NoSelector(_) | Self::NotGenerated(_) | Self::WhichFinding | Self::NoCheck(_) => {
                 Code::InvalidArgument
             }
             Self::Slow { .. } => Code::Timeout,
             Self::LargeTests { .. } => Code::Limit,
-            Self::Dirty(_) | Self::Disturbed(_) => Code::Conflict,
+            Self::Dirty(_) | Self::CheckoutChanged | Self::SwitchesChanged => Code::Conflict,
         }
     }
 
@@ -102,7 +107,9 @@ impl Fault for CheckError {
                  cite its `uri` in a new envelope"
             }
             Self::Dirty(_) => "commit or undo those changes, or have git ignore what is generated",
-            Self::Disturbed(_) => "leave it alone until the replay has ended, and replay again",
+            Self::CheckoutChanged | Self::SwitchesChanged => {
+                "leave it alone until the replay has ended, and replay again"
+            }
         };
         remedy.to_owned()
     }

@@ -1,7 +1,9 @@
 //! Running the application's tests, and running any check again.
 
 mod error;
+mod generated;
 mod pins;
+mod recording;
 mod replay;
 mod reporting;
 mod rerun;

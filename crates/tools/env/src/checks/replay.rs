@@ -5,28 +5,29 @@ use bon::Builder;
 use qarail_checks::Outcome;
 use qarail_config::Mode;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
-use qarail_envelope::{Envelope, ReproductionStatus};
+use qarail_envelope::Envelope;
 use qarail_policy::{Agent, ControlEnvironment, Denial, ProofStatus};
 use qarail_proof::{self as proof, Tally};
 use qarail_prover::checks;
-use qarail_prover::gate;
-use qarail_prover::gate::At;
-use qarail_store::event::{self, Event};
+use qarail_stack::{LockedStack, quoted};
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
+use super::recording::{self, Recorded};
 use super::rerun::{Cited, rerun};
-use crate::stack::{self, Job, Work, quoted};
+use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work};
+use crate::text;
 
 const MAX_LISTED: usize = 20;
-const SHOWN_REASON: usize = 300;
+const MAX_REASON_LENGTH: usize = 300;
+const SHORT_COMMIT_LENGTH: usize = 10;
 
 /// Run a finding's checks again on the committed code: rebuilds, and restores their fixture, flags
 /// and clock. Proof of a fix is a replay that fails on the default branch's code (tests may be
 /// added), and one that passes at the head of the fix.
-#[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema, Builder)]
 #[serde(default, deny_unknown_fields)]
 #[builder(on(String, into))]
 #[non_exhaustive]
@@ -85,6 +86,8 @@ pub struct ReplayedCheck {
     pub reasons: Vec<String>,
 }
 
+static JOBS: Jobs<Replay> = Jobs::new();
+
 impl Tool for Replay {
     const NAME: &str = "replay";
     const EFFECT: Effect = Effect::Overwrites;
@@ -96,27 +99,25 @@ impl Tool for Replay {
     }
 
     fn deadline(&self) -> Duration {
-        stack::LONGEST + stack::AFTERMATH
+        MAX_JOB_TIME + REPORT_GRACE
     }
 
     async fn run(self, call: &Call) -> Result<Replayed, ToolError> {
-        // Looked up first, so that no stack is built for a finding that cannot be replayed.
-        let (envelope, checks) = self.finding(call).await?;
+        // The finding is looked up first, so that no stack is built if it cannot be replayed.
+        let finding = self.finding(call).await?;
         if call.context().mode() != Mode::External {
-            return Ok(stack::run(call, self, stack::LONGEST).await?.output);
+            return Ok(JOBS.run(call, self, MAX_JOB_TIME).await?.output);
         }
-        // Nothing puts its data back, so a second write might fail for that reason alone.
-        let writes = checks.iter().any(|(_, check)| !check.only_reads());
+        // Nothing restores an external target's data, so a repeated write might fail for that alone.
+        let writes = finding.checks.iter().any(|(_, check)| !check.only_reads());
         let runs = if writes && self.runs.is_none() { 1 } else { self.runs(call) };
-        record(call, &envelope.id, &rerun(call, None, &checks, runs).await?).await
+        finding.replay(call, None, runs).await
     }
 }
 
 impl Work for Replay {
-    async fn perform(self, job: &Job) -> Result<Replayed, ToolError> {
-        let (envelope, checks) = self.finding(&job.call).await?;
-        let replay = rerun(&job.call, Some(job), &checks, self.runs(&job.call)).await?;
-        record(&job.call, &envelope.id, &replay).await
+    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<Replayed, ToolError> {
+        self.finding(call).await?.replay(call, Some(locked), self.runs(call)).await
     }
 }
 
@@ -125,140 +126,110 @@ impl Replay {
         self.runs.map_or(call.config().thresholds.flake_runs.max(1), Bounded::get)
     }
 
-    async fn finding(&self, call: &Call) -> Result<(Envelope, Vec<Cited>), ToolError> {
+    async fn finding(&self, call: &Call) -> Result<Finding, ToolError> {
         let context = call.context();
-        let id = self.envelope_id.as_deref().map(str::trim).filter(|id| !id.is_empty());
-        let (id, subject) = match (&self.ticket, id) {
-            (Some(key), _) => {
-                let ticket = context.tickets()?.get_for(call.agent(), key).await?;
-                if id.is_some() && id != ticket.envelope_id.as_deref() {
-                    return Err(CheckError::WhichFinding.into());
-                }
-                let subject = format!("ticket `{key}`");
-                (ticket.envelope_id.ok_or_else(|| CheckError::NoCheck(subject.clone()))?, subject)
-            }
-            (None, Some(id)) => (id.replace('\0', ""), format!("envelope `{id}`")),
-            (None, None) => return Err(CheckError::WhichFinding.into()),
+        let id = self.find_envelope_id(call).await?;
+        let Some(envelope) = context.store().read().await?.envelope(&id).await? else {
+            return Err(CheckError::NoEnvelope(id).into());
         };
-        let envelope = context.store().read().await?.envelope(&id).await?;
-        let envelope = envelope.ok_or(CheckError::NoEnvelope(id))?;
         let checks = checks::cited_by(context, &envelope).await?;
         if checks.is_empty() {
+            let subject = match &self.ticket {
+                Some(key) => format!("ticket `{key}`"),
+                None => format!("envelope `{id}`"),
+            };
             return Err(CheckError::NoCheck(subject).into());
         }
-        Ok((envelope, checks))
+        Ok(Finding { envelope, checks })
     }
-}
 
-/// Stores `replay` with the envelope `id` and in the ledger, and says where the proof stands.
-async fn record(call: &Call, id: &str, replay: &proof::Replay) -> Result<Replayed, ToolError> {
-    let mut transaction = call.write().await?;
-    let envelope = transaction.envelope(id).await?;
-    let mut envelope = envelope.ok_or_else(|| CheckError::NoEnvelope(id.to_owned()))?;
-    let mut result = Replayed::new(&envelope, replay);
-    note_on(&mut envelope, replay);
-    transaction.update_envelope(&envelope).await?;
-    transaction.add_replay(id, replay).await?;
-    let Replayed { ticket, red, .. } = &result;
-    let summary = event::Replay {
-        envelope_id: id.to_owned(),
-        ticket: ticket.clone(),
-        outcome: result.outcome,
-        runs: result.runs,
-        flake_rate: result.flake_rate,
-        commit: result.commit.clone(),
-        branch: result.branch.clone(),
-        red: *red,
-        altered: replay.altered.iter().cloned().collect(),
-    };
-    call.record_in(&mut transaction, Event::Replay(summary)).await?;
-    let replays = transaction.replays(id).await?;
-    transaction.commit().await?;
-
-    let head = replay
-        .revision
-        .as_ref()
-        .map(|it| At::Head(it.branch.as_deref().unwrap_or("HEAD"), &it.commit));
-    let at = if replay.is_external { Some(At::Target(None)) } else { head };
-    if let Some((key, at)) = ticket.as_ref().zip(at).filter(|_| !red) {
-        let default_branch = call.context().repo().and_then(|repo| repo.known_default_branch());
-        let default_branch = default_branch
-            .map_or_else(|_| "the default branch".to_owned(), |default_branch| default_branch.name);
-        match gate::judge(call.context(), key, &replays, at, &default_branch) {
-            ProofStatus::Proven(proof) => result.proof = Some(proof),
-            ProofStatus::Unproven { missing, .. } => result.missing = missing,
-            _ => {}
+    /// The id of the envelope that the arguments name. Both may be given if they agree.
+    async fn find_envelope_id(&self, call: &Call) -> Result<String, ToolError> {
+        let given = self.envelope_id.as_deref().map(str::trim).filter(|id| !id.is_empty());
+        let Some(key) = &self.ticket else {
+            // PostgreSQL refuses text with a NUL in it.
+            return Ok(given.ok_or(CheckError::WhichFinding)?.replace('\0', ""));
+        };
+        let ticket = call.context().tickets()?.get_for(call.agent(), key).await?;
+        if given.is_some() && given != ticket.envelope_id.as_deref() {
+            return Err(CheckError::WhichFinding.into());
         }
+        Ok(ticket.envelope_id.ok_or_else(|| CheckError::NoCheck(format!("ticket `{key}`")))?)
     }
-    Ok(result)
 }
 
-/// Sets the envelope's reproduction to what `replay` found, unless that says nothing of the finding.
-fn note_on(envelope: &mut Envelope, replay: &proof::Replay) {
-    let (revision, reproduction) = (replay.revision.as_ref(), &mut envelope.reproduction);
-    let status = match replay.outcome() {
-        Outcome::Fails => ReproductionStatus::Reproduced,
-        Outcome::Flaky => ReproductionStatus::Flaky,
-        Outcome::Passes => ReproductionStatus::NotReproducible,
-    };
-    // A finding must stay fileable when its fix is tried before it is filed.
-    let may_be_fixed = reproduction.status != ReproductionStatus::Unattempted
-        || (!replay.is_external && revision.is_some_and(|it| !it.is_baseline));
-    let is_early_fix =
-        replay.outcome() == Outcome::Passes && envelope.filing.key.is_none() && may_be_fixed;
-    if is_early_fix || !replay.altered.is_empty() {
-        return;
-    }
-    reproduction.status = status;
-    reproduction.flake_rate = replay.flake_rate().try_into().unwrap_or_default();
-    reproduction.verified_by = Some(replay.agent.clone());
-    if let Some(revision) = revision {
-        envelope.location.commit_sha = Some(revision.commit.to_string());
+/// An envelope, and the checks that it cites.
+struct Finding {
+    envelope: Envelope,
+    checks: Vec<Cited>,
+}
+
+impl Finding {
+    async fn replay(
+        &self,
+        call: &Call,
+        locked: Option<&LockedStack<'_>>,
+        runs: u32,
+    ) -> Result<Replayed, ToolError> {
+        let replay = rerun(call, locked, &self.checks, runs).await?;
+        let recorded = recording::record(call, &self.envelope.id, &replay).await?;
+        Ok(Replayed::new(&self.envelope.id, &replay, recorded))
     }
 }
 
 impl Replayed {
-    fn new(envelope: &Envelope, replay: &proof::Replay) -> Self {
+    fn new(envelope_id: &str, replay: &proof::Replay, recorded: Recorded) -> Self {
         let mut tallies: Vec<_> = replay.checks.iter().collect();
         tallies.sort_by_key(|tally| tally.outcome() == Outcome::Passes);
-        let altered = quoted(replay.altered.iter().take(MAX_LISTED));
-        let warnings = [
-            replay.is_external.then(|| {
-                "the target is external: deployment not verified, and no state restored".to_owned()
-            }),
-            (!altered.is_empty()).then(|| {
-                format!(
-                    "this is not the check that was cited, and proves nothing: {altered} changed"
-                )
-            }),
-        ];
         let revision = replay.revision.as_ref();
-        Self {
-            envelope_id: envelope.id.clone(),
-            ticket: envelope.filing.key.clone(),
+        let mut replayed = Self {
+            envelope_id: envelope_id.to_owned(),
+            ticket: recorded.ticket,
             outcome: replay.outcome(),
             runs: replay.runs(),
             flake_rate: replay.flake_rate(),
-            commit: revision.map(|it| it.commit.to_string()),
-            branch: revision.and_then(|it| it.branch.clone()),
+            commit: revision.map(|revision| revision.commit.to_string()),
+            branch: revision.and_then(|revision| revision.branch.clone()),
             checks: tallies.into_iter().take(MAX_LISTED).map(ReplayedCheck::new).collect(),
             red: replay.is_red(),
             proof: None,
             missing: Vec::new(),
-            warnings: warnings.into_iter().flatten().collect(),
+            warnings: warnings(replay),
+        };
+        match recorded.proof_status {
+            Some(ProofStatus::Proven(proof)) => replayed.proof = Some(proof),
+            Some(ProofStatus::Unproven { missing, .. }) => replayed.missing = missing,
+            _ => {}
         }
+        replayed
     }
+}
+
+fn warnings(replay: &proof::Replay) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if replay.is_external {
+        warnings.push(
+            "the target is external: deployment not verified, and no state restored".to_owned(),
+        );
+    }
+    if !replay.altered.is_empty() {
+        let altered = quoted(replay.altered.iter().take(MAX_LISTED));
+        warnings.push(format!(
+            "this is not the check that was cited, and proves nothing: {altered} changed"
+        ));
+    }
+    warnings
 }
 
 impl ReplayedCheck {
     fn new(tally: &Tally) -> Self {
-        let reasons = tally.reasons.iter().map(|it| page::head(it, SHOWN_REASON).to_owned());
+        let shorten = |reason: &String| page::head(reason, MAX_REASON_LENGTH).to_owned();
         Self {
             uri: tally.uri.clone(),
             title: tally.title.clone(),
             outcome: tally.outcome(),
             failures: tally.failures,
-            reasons: reasons.collect(),
+            reasons: tally.reasons.iter().map(shorten).collect(),
         }
     }
 }
@@ -268,17 +239,23 @@ impl fmt::Display for Replayed {
         let subject = self.ticket.as_ref().unwrap_or(&self.envelope_id);
         let verb = if self.outcome == Outcome::Flaky { "is " } else { "" };
         write!(f, "{subject} {verb}{}", self.outcome)?;
-        self.commit.iter().try_for_each(|commit| write!(f, " at {}", page::head(commit, 10)))?;
+        if let Some(commit) = &self.commit {
+            write!(f, " at {}", page::head(commit, SHORT_COMMIT_LENGTH))?;
+        }
         f.write_str(if self.red { ". This is the red for a proof." } else { "." })?;
         for ReplayedCheck { title, failures, reasons, .. } in &self.checks {
             write!(f, "\n- {title}: {failures} of {} runs failed", self.runs)?;
-            reasons
-                .first()
-                .iter()
-                .try_for_each(|it| write!(f, ": {}", it.lines().next().unwrap_or_default()))?;
+            if let Some(reason) = reasons.first() {
+                write!(f, ": {}", reason.lines().next().unwrap_or_default())?;
+            }
         }
-        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}."))?;
-        self.missing.iter().try_for_each(|step| write!(f, "\nThe proof lacks {step}"))?;
-        self.proof.iter().try_for_each(|proof| write!(f, "\n{proof}"))
+        text::write_warnings(f, &self.warnings)?;
+        for step in &self.missing {
+            write!(f, "\nThe proof lacks {step}")?;
+        }
+        if let Some(proof) = &self.proof {
+            write!(f, "\n{proof}")?;
+        }
+        Ok(())
     }
 }

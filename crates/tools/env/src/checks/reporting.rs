@@ -10,7 +10,7 @@ use qarail_runners::{
 const PYTEST_REPORT: &str = "junit.xml";
 
 /// The variables of a plan that say where a runner keeps its files. In a container the image decides.
-const PLACES: [&str; 7] = [
+const FOLDER_VARIABLES: [&str; 7] = [
     "CARGO_BUILD_BUILD_DIR",
     "CARGO_NET_OFFLINE",
     "CARGO_TARGET_DIR",
@@ -20,6 +20,7 @@ const PLACES: [&str; 7] = [
     "RUSTC_WRAPPER",
 ];
 
+/// A test command that is made to report, and how its reports are read.
 pub(super) struct Reporting {
     pub(super) plan: Plan,
     pub(super) folders: Folders,
@@ -28,22 +29,26 @@ pub(super) struct Reporting {
 }
 
 impl Reporting {
-    /// `None` is for a command that starts no known runner and has no `junit`.
-    pub(super) fn of(
+    /// Returns `None` for a command that starts no known runner and has no `junit`.
+    pub(super) fn new(
         mut words: Vec<String>,
         junit: Option<&str>,
         folders: &Folders,
     ) -> Option<Self> {
         let folders = Folders { cache: "/tmp".to_owned(), ..folders.clone() };
-        let pytest = words.iter().position(|word| word.rsplit('/').next() == Some("pytest"));
-        let reports = match (junit, pytest) {
+        let pytest_position =
+            words.iter().position(|word| word.rsplit('/').next() == Some("pytest"));
+        let reports = match (junit, pytest_position) {
             (Some(pattern), _) => Reports::Tree(ReportFiles::new(pattern).ok()?),
             // Stored checks know pytest's tests by the names in its own report.
-            (None, Some(at)) => {
-                words.insert(at + 1, format!("--junitxml={}/{PYTEST_REPORT}", folders.exchange));
+            (None, Some(position)) => {
+                words.insert(
+                    position + 1,
+                    format!("--junitxml={}/{PYTEST_REPORT}", folders.exchange),
+                );
                 Reports::Exchange(PYTEST_REPORT)
             }
-            (None, None) => return Self::of_known_runner(&words, folders),
+            (None, None) => return Self::for_known_runner(&words, folders),
         };
         Some(Self {
             plan: Plan { commands: vec![words], reports, ..Plan::default() },
@@ -52,7 +57,7 @@ impl Reporting {
         })
     }
 
-    fn of_known_runner(words: &[String], folders: Folders) -> Option<Self> {
+    fn for_known_runner(words: &[String], folders: Folders) -> Option<Self> {
         let project = Project::default();
         let configured = Configured { command: words, folder: "", junit: None };
         let suite = Suite::configured(configured, &project, &NoMachine).ok()?.pop()?;
@@ -63,22 +68,24 @@ impl Reporting {
             is_serial: false,
         };
         let mut plan = suite.runner.plan(&request);
-        plan.variables.retain(|name, _| !PLACES.contains(&name.as_str()));
+        plan.variables.retain(|name, _| !FOLDER_VARIABLES.contains(&name.as_str()));
         plan.variables.extend(suite.variables);
 
         // A wrapper such as `uv run` is what finds the runner in a container, so it stays.
         let wrapper = words.strip_suffix(&suite.command[..]).unwrap_or_default();
         let mut command = [wrapper, &plan.commands.concat()].concat();
-        // The image may count on downloading its dependencies.
+        // The image may need to download its dependencies, so only the user's `--offline` stays.
         command.retain(|word| word != "--offline" || words.contains(word));
         if plan.reports == Reports::Output {
             // Docker delivers the two streams apart, and such a report needs their lines in order.
-            command.splice(0..0, ["sh", "-c", r#"exec "$@" 2>&1"#, "sh"].map(str::to_owned));
+            let merge_streams = ["sh", "-c", r#"exec "$@" 2>&1"#, "sh"].map(str::to_owned);
+            command = [merge_streams.to_vec(), command].concat();
         }
         plan.commands = vec![command];
         Some(Self { plan, folders, runner: Some(suite.runner) })
     }
 
+    /// Reads the reports in `sources` as one.
     pub(super) fn read(
         &self,
         sources: &[Captured],

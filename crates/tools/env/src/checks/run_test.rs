@@ -1,30 +1,34 @@
+use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
 use std::time::Duration;
 
 use bon::Builder;
 use qarail_checks::Outcome;
 use qarail_config::Mode;
-use qarail_context::{Call, Effect, Tool, ToolError, page};
+use qarail_context::{Call, Context, Effect, Tool, ToolError, page};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_proof::{RecordedTests, StoredCheck, Tests};
+use qarail_proof::{Conditions, RecordedTests, StoredCheck, Tests};
 use qarail_prover::checks;
 use qarail_repo::CheckoutLock;
-use qarail_store::{ArtifactUri, Source};
+use qarail_stack::LockedStack;
+use qarail_store::ArtifactUri;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
+use super::generated::{self, GeneratedTest};
 use super::pins::pin_tests;
-use super::runner::{self, Ran};
-use crate::stack::{self, Job, Work, Worktree};
+use super::runner::{self, TestRun};
+use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout};
+use crate::stack;
+use crate::worktree::{self, Worktree};
 
-const MAX_LISTED: usize = 30;
-const SHOWN_MESSAGE: usize = 500;
+const MAX_FAILURES: usize = 30;
+const MAX_MESSAGE_LENGTH: usize = 500;
 
 /// Run the project's tests in their container, rebuilt from the working tree. It is a check, with a
 /// `uri` to cite as `test_output` evidence. Tests that cannot judge give an error.
-#[derive(Debug, Deserialize, JsonSchema, Builder)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
 #[non_exhaustive]
@@ -72,6 +76,8 @@ pub struct TestFailure {
     pub message: String,
 }
 
+static JOBS: Jobs<RunTest> = Jobs::new();
+
 impl Tool for RunTest {
     const NAME: &str = "run_test";
     const EFFECT: Effect = Effect::Overwrites;
@@ -83,103 +89,103 @@ impl Tool for RunTest {
     }
 
     fn deadline(&self) -> Duration {
-        stack::LONGEST + stack::AFTERMATH
+        MAX_JOB_TIME + REPORT_GRACE
     }
 
     async fn run(self, call: &Call) -> Result<TestsRun, ToolError> {
-        // What is wrong with the call is said before the stack is waited for.
-        self.tests(call).await?;
-        let patience = runner::patience(runner::command(call.context(), &self.name)?);
+        // The arguments are validated first, so that a mistake does not wait for the stack.
+        self.tests(call.context()).await?;
+        let command = runner::command(call.context(), &self.name)?;
         if call.context().mode() == Mode::None {
             return Err(CheckError::NoStack.into());
         }
-        let time = (stack::usual_time(call) + patience).min(stack::LONGEST);
-        Ok(stack::run(call, self, time).await?.output)
+        let timeout = (startup_timeout(call) + runner::timeout(command)).min(MAX_JOB_TIME);
+        Ok(JOBS.run(call, self, timeout).await?.output)
     }
 }
 
 impl Work for RunTest {
-    async fn perform(self, job: &Job) -> Result<TestsRun, ToolError> {
-        let (call, context) = (&job.call, job.call.context());
-        let mut tests = self.tests(call).await?;
-        // So that the files which are pinned are those that run.
+    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<TestsRun, ToolError> {
+        let context = call.context();
+        let mut tests = self.tests(context).await?;
+        // The checkout is locked so that the files which are pinned are those that run.
         let _lock = CheckoutLock::acquire(context.state_dir()).await?;
         let worktree = Worktree::find(context).await?;
         let pinned = pin_tests(context, worktree.as_ref(), &tests).await?;
-        tests.role = tests.role.or_else(|| generated_role(&pinned.text));
+        if tests.role.is_none() {
+            // A generated test cannot log in by itself, as no password goes into the container.
+            tests.role = generated::role(&pinned.text);
+        }
 
-        let data = job.refresh(worktree.as_ref()).await?;
+        let source = worktree::source(context, worktree.as_ref()).await;
+        let mut attempts = Vec::new();
+        let running = locked.refresh(&source, &mut attempts).await;
+        stack::record_starts(call, attempts).await?;
+        let running = running?;
+
         let mut conditions = checks::conditions(call).await?;
         conditions.pins.extend(pinned.pins);
-        let Ran { report, output } = runner::run(&data, &tests).await?;
-
-        let mut failed = call.redacted(&report.failed)?;
-        failed.values_mut().for_each(|it| *it = page::head(it, SHOWN_MESSAGE).to_owned());
-        let record = RecordedTests::new(tests, conditions, failed.clone(), output.clone());
-        let (outcome, check) = (record.outcome, StoredCheck::Tests(record));
-        let stored = call.redacted(&check)?;
-        let is_replayable =
-            stored.conditions() == check.conditions() && stored.title() == check.title();
-        let mut warnings = Vec::new();
-        if !is_replayable {
-            warnings.push(
-                "a flag or the selector holds a credential, so it cannot be replayed".to_owned(),
-            );
-        }
-        let failures = failed.into_iter().take(MAX_LISTED);
-        Ok(TestsRun {
-            outcome,
-            uri: checks::store(call, &stored, is_replayable).await?,
-            passed: report.passed.len(),
-            failed: report.failed.len(),
-            errors: report.errors.len(),
-            skipped: report.skipped.len(),
-            failures: failures.map(|(test, message)| TestFailure { test, message }).collect(),
-            output,
-            warnings,
-        })
+        let run = runner::run(call, &running, &tests).await?;
+        store(call, tests, conditions, run).await
     }
 }
 
 impl RunTest {
-    async fn tests(&self, call: &Call) -> Result<Tests, ToolError> {
-        let mut selector = self.selector.clone().filter(|text| !text.trim().is_empty());
-        let mut source = None;
-        if let Some(text) = &mut selector
-            && let Some((name, content)) = generated(call, text.trim()).await?
-        {
-            (*text, source) = (name, Some(String::from_utf8_lossy(&content).into_owned()));
+    /// The tests that the arguments ask for.
+    async fn tests(&self, context: &Context) -> Result<Tests, ToolError> {
+        let mut tests = Tests::new(&self.name, None);
+        tests.role = self.role.clone();
+        let Some(selector) = self.selector.as_ref().filter(|text| !text.trim().is_empty()) else {
+            return Ok(tests);
+        };
+        match GeneratedTest::find(context, selector.trim()).await? {
+            Some(test) => {
+                tests.selector = Some(test.file_name.try_into()?);
+                tests.source = Some(test.source);
+            }
+            None => tests.selector = Some(selector.clone().try_into()?),
         }
-        let mut tests = Tests::new(&self.name, selector.map(TryInto::try_into).transpose()?);
-        (tests.role, tests.source) = (self.role.clone(), source);
         Ok(tests)
     }
 }
 
-/// The name and the content of the generated test at `place`, if that is where it points.
-async fn generated(call: &Call, place: &str) -> Result<Option<(String, Vec<u8>)>, ToolError> {
-    let context = call.context();
-    let (path, folder) = (context.root().join(place), context.state_dir().join("generated"));
-    let content = if let Ok(uri) = place.parse::<ArtifactUri>() {
-        let artifact = context.store().read().await?.artifact(&uri).await?;
-        artifact.filter(|it| it.source == Source::Server).map(|it| it.content)
-    } else if path.parent() == Some(&folder) {
-        std::fs::read(&path).ok()
-    } else {
-        return Ok(None);
-    };
-    let name = Path::new(place).file_name().unwrap_or_default().display().to_string();
-    let content = content.filter(|_| name.ends_with(".py"));
-    let content =
-        content.ok_or_else(|| CheckError::NotGenerated(place.escape_debug().to_string()))?;
-    Ok(Some((name, content)))
-}
+/// Stores `run` as a check, and describes it.
+async fn store(
+    call: &Call,
+    tests: Tests,
+    conditions: Conditions,
+    run: TestRun,
+) -> Result<TestsRun, ToolError> {
+    let TestRun { report, output } = run;
+    // The messages are redacted before they are cut, as half a credential would not be recognised.
+    let mut failed: BTreeMap<String, String> = call.redacted(&report.failed)?;
+    for message in failed.values_mut() {
+        *message = page::head(message, MAX_MESSAGE_LENGTH).to_owned();
+    }
+    let record = RecordedTests::new(tests, conditions, failed.clone(), output.clone());
+    let outcome = record.outcome;
+    let check = StoredCheck::Tests(record);
 
-/// The role that a generated test in `text` logs in as. Its password stays out of the container.
-fn generated_role(text: &str) -> Option<String> {
-    let (_, contract) = text.split_once("Generated by qarail")?;
-    let (_, role) = contract.split_once(r#""role": ""#)?;
-    Some(role.split_once('"')?.0.to_owned())
+    let redacted = call.redacted(&check)?;
+    let is_replayable =
+        redacted.conditions() == check.conditions() && redacted.title() == check.title();
+    let mut warnings = Vec::new();
+    if !is_replayable {
+        warnings
+            .push("a flag or the selector holds a credential, so it cannot be replayed".to_owned());
+    }
+    let failures = failed.into_iter().map(|(test, message)| TestFailure { test, message });
+    Ok(TestsRun {
+        outcome,
+        uri: checks::store(call, &redacted, is_replayable).await?,
+        passed: report.passed.len(),
+        failed: report.failed.len(),
+        errors: report.errors.len(),
+        skipped: report.skipped.len(),
+        failures: failures.take(MAX_FAILURES).collect(),
+        output,
+        warnings,
+    })
 }
 
 impl fmt::Display for TestsRun {
@@ -190,8 +196,12 @@ impl fmt::Display for TestsRun {
             "The check {outcome}: {failed} failed, {passed} passed, {skipped} skipped, {errors} broke \
              down. Stored as {uri}"
         )?;
-        self.failures.iter().try_for_each(|it| writeln!(f, "- {}", it.test))?;
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}."))?;
+        for failure in &self.failures {
+            writeln!(f, "- {}", failure.test)?;
+        }
+        for warning in &self.warnings {
+            writeln!(f, "Warning: {warning}.")?;
+        }
         write!(f, "\n{}", self.output)
     }
 }

@@ -1,122 +1,114 @@
 //! Running a configured test command in its service's container.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use qarail_compose::plan::{self, Kind};
 use qarail_config::TestCommand;
-use qarail_context::{Code, Context, ToolError};
+use qarail_context::{Call, Code, Context, ToolError};
 use qarail_exec::Captured;
 use qarail_proof::{TestReport, Tests};
 use qarail_runners::{Exit, Folders, Reports};
+use qarail_stack::{RunningStack, ServiceContainer, TestOutput, TestProcess, tail};
 
 use super::error::CheckError;
 use super::reporting::Reporting;
-use crate::stack::{Data, GLANCE, running, tail};
 
 const PLACEHOLDER: &str = "{selector}";
-const SHOWN_OUTPUT: usize = 6_000;
+const DEFAULT_TIMEOUT_S: u32 = 300;
+const MAX_OUTPUT_BYTES: usize = 6_000;
 
 /// A run of tests that could be judged.
 #[derive(Debug)]
-pub(super) struct Ran {
+pub(super) struct TestRun {
     pub(super) report: TestReport,
     /// The end of what the runner printed.
     pub(super) output: String,
 }
 
+/// Runs `tests`, in a temporary container if their service has none running.
+pub(super) async fn run(
+    call: &Call,
+    running: &RunningStack<'_>,
+    tests: &Tests,
+) -> Result<TestRun, ToolError> {
+    let command = command(call.context(), &tests.name)?;
+    let Some(service) = &command.service else {
+        return Err(CheckError::NoService(tests.name.clone()).into());
+    };
+    running.locked().report(format!("running `{}`", tests.title()));
+    let container = running.container(service).await?;
+    let outcome = Runner { call, running, container: &container, command, tests }.run().await;
+    match &outcome {
+        Err(error) if error.code() == Code::Timeout => container.close_and_end_commands().await?,
+        _ => container.close().await?,
+    }
+    outcome
+}
+
+/// The test command `name` of the configuration.
 pub(super) fn command<'a>(context: &'a Context, name: &str) -> Result<&'a TestCommand, CheckError> {
-    let all = &context.config().target.tests;
-    all.get(name).ok_or_else(|| match all.is_empty() {
-        true => CheckError::NoCommands,
-        false => {
-            CheckError::NoCommand { name: name.to_owned(), known: all.keys().cloned().collect() }
-        }
+    let commands = &context.config().target.tests;
+    if commands.is_empty() {
+        return Err(CheckError::NoCommands);
+    }
+    commands.get(name).ok_or_else(|| CheckError::NoCommand {
+        name: name.to_owned(),
+        known: commands.keys().cloned().collect(),
     })
 }
 
 /// How long one run of `command` may take.
-pub(super) fn patience(command: &TestCommand) -> Duration {
-    Duration::from_secs(command.timeout_s.map_or(300, |seconds| seconds.get().into()))
-}
-
-/// Runs `tests`, in a container of their own if their service has none running.
-pub(super) async fn run(data: &Data<'_>, tests: &Tests) -> Result<Ran, ToolError> {
-    let (job, command) = (data.job, command(data.job.call.context(), &tests.name)?);
-    let service =
-        command.service.as_deref().ok_or_else(|| CheckError::NoService(tests.name.clone()))?;
-    job.step(format!("running `{}`", tests.title()));
-    let Some(container) = running(&data.containers, service) else {
-        let id = job.start_idle(service).await?;
-        let ran = Runner { data, command, id: &id }.run(tests).await;
-        job.engine.run(plan::remove(Kind::Container, [&id]), GLANCE).await?;
-        return ran;
-    };
-    let ran = Runner { data, command, id: &container.id }.run(tests).await;
-    if ran.as_ref().is_err_and(|error| error.code() == Code::Timeout) {
-        // Ending `docker exec` does not end what it started.
-        data.restart(vec![container]).await?;
-    }
-    ran
+pub(super) fn timeout(command: &TestCommand) -> Duration {
+    let seconds = command.timeout_s.map_or(DEFAULT_TIMEOUT_S, |seconds| seconds.get());
+    Duration::from_secs(seconds.into())
 }
 
 struct Runner<'a> {
-    data: &'a Data<'a>,
+    call: &'a Call,
+    running: &'a RunningStack<'a>,
+    container: &'a ServiceContainer<'a>,
     command: &'a TestCommand,
-    id: &'a str,
+    tests: &'a Tests,
 }
 
 impl Runner<'_> {
-    async fn run(&self, tests: &Tests) -> Result<Ran, ToolError> {
-        let job = self.data.job;
-        let mut selector = tests.selector.as_ref().map(ToString::to_string);
-        if let (Some(source), Some(name)) = (&tests.source, &mut selector) {
-            *name = format!("/tmp/{name}");
-            job.run(plan::write(self.id, name, source.as_bytes())).await?;
-        }
+    async fn run(&self) -> Result<TestRun, ToolError> {
+        let name = &self.tests.name;
+        let selector = self.place_selected_tests().await?;
         let words = with_selector(&self.command.command, selector.as_deref())
-            .ok_or_else(|| CheckError::NoSelector(tests.name.clone()))?;
-        let reporting = Reporting::of(words, self.command.junit.as_deref(), &self.folders().await?)
-            .ok_or_else(|| CheckError::NoReport(tests.name.clone()))?;
+            .ok_or_else(|| CheckError::NoSelector(name.clone()))?;
+        let reporting =
+            Reporting::new(words, self.command.junit.as_deref(), &self.folders().await?)
+                .ok_or_else(|| CheckError::NoReport(name.clone()))?;
         self.prepare(&reporting).await?;
 
-        let mut variables = reporting.plan.variables.clone();
-        variables.extend(job.call.config().target.test_env.clone());
-        if let Some(url) = job.inner_api_url(&self.data.model) {
-            variables.entry("QAAS_TARGET_BASE_URL".to_owned()).or_insert(url);
-        }
-        let token = match &tests.role {
-            Some(role) => job.call.target().await?.without_sessions().log_in(role).await?.token,
-            None => None,
-        };
-        let words = reporting.plan.commands.concat();
-        let time = patience(self.command).min(job.time_left());
-        let output =
-            match job.engine.attempt(plan::test(self.id, &variables, token, words), time).await {
-                Err(error) if error.code() == Code::Timeout => {
-                    return Err(CheckError::Slow { seconds: time.as_secs() }.into());
-                }
-                output => output?,
-            };
-
-        let printed = job.engine.mask(&(output.stdout.text() + output.stderr.text()));
-        let shown = tail(printed.trim(), SHOWN_OUTPUT).to_owned();
+        let TestOutput { exit_code, stdout, printed } = self.execute(&reporting).await?;
+        let output = tail(printed.trim(), MAX_OUTPUT_BYTES).to_owned();
         let sources = match &reporting.plan.reports {
-            Reports::Output => vec![output.stdout],
+            Reports::Output => vec![stdout],
             _ => self.fetch_reports(&reporting).await?,
         };
-        let exit = Exit { code: output.status.code(), output: &shown };
+        let exit = Exit { code: exit_code, output: &output };
         match reporting.read(&sources, &exit).and_then(|report| TestReport::judged(&report)) {
-            Ok(report) => Ok(Ran { report, output: shown }),
-            Err(cause) => Err(CheckError::Unjudged { cause, output: shown }.into()),
+            Ok(report) => Ok(TestRun { report, output }),
+            Err(cause) => Err(CheckError::Unjudged { cause, output }.into()),
         }
+    }
+
+    /// Copies a generated test into the container, and returns the selector as the runner needs it.
+    async fn place_selected_tests(&self) -> Result<Option<String>, ToolError> {
+        let Some(selector) = &self.tests.selector else { return Ok(None) };
+        let Some(source) = &self.tests.source else { return Ok(Some(selector.to_string())) };
+        let path = format!("/tmp/{selector}");
+        self.container.write_file(&path, source).await?;
+        Ok(Some(path))
     }
 
     /// The folders of a run in the container. Its working folder stands for the tree.
     async fn folders(&self) -> Result<Folders, ToolError> {
-        let working = self.data.job.run(plan::exec(self.id, ["pwd"])).await?;
         Ok(Folders {
-            tree: working.stdout.text().trim_end().to_owned(),
+            tree: self.container.working_folder().await?,
             exchange: format!("/tmp/qarail-{}", uuid::Uuid::new_v4()),
             ..Folders::default()
         })
@@ -124,48 +116,68 @@ impl Runner<'_> {
 
     /// Removes old reports, which a run that ran nothing would leave in place, and adds the helpers.
     async fn prepare(&self, reporting: &Reporting) -> Result<(), ToolError> {
-        let job = self.data.job;
-        let stale = self.list_reports(reporting).await?;
-        if !stale.is_empty() {
-            let remove = ["rm", "-f", "--"].into_iter().chain(stale.iter().map(String::as_str));
-            job.run(plan::exec(self.id, remove)).await?;
+        let Reporting { plan, folders, .. } = reporting;
+        self.container.remove_files(&self.reports_in_tree(reporting).await?).await?;
+        if matches!(plan.reports, Reports::Exchange(_)) || !plan.files.is_empty() {
+            self.container.make_folder(&folders.exchange).await?;
         }
-        if matches!(reporting.plan.reports, Reports::Exchange(_))
-            || !reporting.plan.files.is_empty()
-        {
-            job.run(plan::exec(self.id, ["mkdir", &reporting.folders.exchange])).await?;
-        }
-        for (name, content) in &reporting.plan.files {
-            let path = format!("{}/{name}", reporting.folders.exchange);
-            job.run(plan::write(self.id, &path, content.as_bytes())).await?;
+        for (name, content) in &plan.files {
+            self.container.write_file(&format!("{}/{name}", folders.exchange), content).await?;
         }
         Ok(())
     }
 
+    async fn execute(&self, reporting: &Reporting) -> Result<TestOutput, ToolError> {
+        let token = match &self.tests.role {
+            Some(role) => self.call.target().await?.without_sessions().log_in(role).await?.token,
+            None => None,
+        };
+        let timeout = timeout(self.command).min(self.running.locked().time_left());
+        let process = TestProcess {
+            command: reporting.plan.commands.concat(),
+            variables: self.variables(reporting),
+            token,
+            timeout,
+        };
+        match self.container.run_tests(process).await {
+            Ok(output) => Ok(output),
+            Err(error) if error.is_timeout() => {
+                Err(CheckError::Slow { seconds: timeout.as_secs() }.into())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn variables(&self, reporting: &Reporting) -> BTreeMap<String, String> {
+        let mut variables = reporting.plan.variables.clone();
+        variables.extend(self.call.config().target.test_env.clone());
+        if let Some(url) = self.running.inner_api_url() {
+            variables.entry("QAAS_TARGET_BASE_URL".to_owned()).or_insert(url);
+        }
+        variables
+    }
+
     /// The reports that the container holds in places of the project's choosing.
-    async fn list_reports(&self, reporting: &Reporting) -> Result<Vec<String>, ToolError> {
+    async fn reports_in_tree(&self, reporting: &Reporting) -> Result<Vec<String>, ToolError> {
         let Reports::Tree(files) = &reporting.plan.reports else { return Ok(Vec::new()) };
         if files.start().ends_with(".xml") {
             return Ok(vec![files.start().to_owned()]);
         }
-        let start = Path::new(".").join(files.start()).display().to_string();
-        let found =
-            self.data.job.attempt(plan::exec(self.id, ["find", &start, "-type", "f"])).await?;
-        let found = found.stdout.text();
-        let found = files.among(found.lines().map(|path| path.trim_start_matches("./")));
-        Ok(found.into_iter().map(str::to_owned).collect())
+        let folder = Path::new(".").join(files.start()).display().to_string();
+        let found = self.container.find_files(&folder).await?;
+        let reports = files.among(found.iter().map(|path| path.trim_start_matches("./")));
+        Ok(reports.into_iter().map(str::to_owned).collect())
     }
 
     async fn fetch_reports(&self, reporting: &Reporting) -> Result<Vec<Captured>, ToolError> {
-        let mut paths = self.list_reports(reporting).await?;
+        let mut paths = self.reports_in_tree(reporting).await?;
         if let Reports::Exchange(name) = reporting.plan.reports {
             paths.push(format!("{}/{name}", reporting.folders.exchange));
         }
         let mut reports = Vec::new();
         for path in paths {
-            let cat = self.data.job.attempt(plan::read(self.id, &path)).await?;
-            if cat.status.success() {
-                reports.push(cat.stdout);
+            if let Some(report) = self.container.read_file(&path).await? {
+                reports.push(report);
             }
         }
         Ok(reports)
@@ -178,5 +190,9 @@ fn with_selector(command: &[String], selector: Option<&str>) -> Option<Vec<Strin
         let selector = selector?;
         return Some(command.iter().map(|word| word.replace(PLACEHOLDER, selector)).collect());
     }
-    Some(command.iter().cloned().chain(selector.map(str::to_owned)).collect())
+    let mut words = command.to_vec();
+    if let Some(selector) = selector {
+        words.push(selector.to_owned());
+    }
+    Some(words)
 }

@@ -1,0 +1,55 @@
+//! The code that a stack is built from, and how to tell that it has changed.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use crate::Result;
+
+/// What the caller knows of the code in the stack's root.
+#[derive(Debug, Clone, Default)]
+pub struct Source {
+    /// The branch that is checked out.
+    pub branch: Option<String>,
+    /// With none, as outside a repository, the stack never counts as up to date.
+    pub files: Option<Files>,
+}
+
+/// The files of a checkout at one moment.
+#[derive(Debug, Clone)]
+pub struct Files {
+    /// The id of the commit's tree.
+    pub tree: String,
+    /// The paths that differ from that tree, relative to the root.
+    pub uncommitted_paths: Vec<String>,
+    /// The [generation](qarail_repo::CheckoutLock::generation) of the checkout's lock just before
+    /// that moment. If it changes during a build, what was built is not known.
+    pub lock_generation: Option<SystemTime>,
+}
+
+/// What shows that a file has changed, without reading it.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Stamp {
+    path: PathBuf,
+    size: u64,
+    pub(crate) modified: SystemTime,
+}
+
+/// The stamp of each file at or under `paths` that git does not ignore.
+pub(crate) async fn stamps(paths: BTreeSet<PathBuf>) -> Result<BTreeSet<Stamp>> {
+    let walk =
+        move || paths.iter().flat_map(ignore::Walk::new).flatten().filter_map(stamp).collect();
+    Ok(tokio::task::spawn_blocking(walk).await?)
+}
+
+fn stamp(entry: ignore::DirEntry) -> Option<Stamp> {
+    let metadata = entry.metadata().ok()?;
+    if !metadata.is_file() {
+        return None;
+    }
+    Some(Stamp {
+        path: entry.into_path(),
+        size: metadata.len(),
+        modified: metadata.modified().ok()?,
+    })
+}
