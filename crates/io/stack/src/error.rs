@@ -42,6 +42,8 @@ pub enum StackError {
     TornDown,
     #[error("there is no service `{name}`; there are {}", quoted(known))]
     NoService { name: String, known: Vec<String> },
+    #[error("Docker failed: {0}")]
+    UpFailed(String),
     #[error("service `{service}` needs host port {port}, which something else is using")]
     PortInUse { service: String, port: u16 },
     #[error("service `{}` {}; it last printed:\n{}", .0.service, .0.description, .0.log)]
@@ -130,6 +132,11 @@ impl StackError {
         self.code() == Code::Timeout
     }
 
+    /// Whether the application itself would not start, so that starting it with no data may help.
+    pub(crate) fn is_failed_start(&self) -> bool {
+        matches!(self, Self::UpFailed(_) | Self::ServiceFailed(_) | Self::CommandFailed { .. })
+    }
+
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::File { path: path.into(), cause }
     }
@@ -151,6 +158,7 @@ impl Fault for StackError {
             | Self::OldCompose(_)
             | Self::NoEngine(_)
             | Self::Docker(_)
+            | Self::UpFailed(_)
             | Self::Down
             | Self::ServiceFailed(_)
             | Self::CommandFailed { .. }
@@ -198,7 +206,9 @@ impl Fault for StackError {
             Self::BrokenProject(_) | Self::EmptyProject => {
                 "ask the operator to mend the compose file; `docker compose config` checks it"
             }
-            Self::Docker(_) => "mend what it names, then try again; `status` shows what is up",
+            Self::Docker(_) | Self::UpFailed(_) => {
+                "mend what it names, then try again; `status` shows what is up"
+            }
             Self::NotRemoved { .. } => "stop whatever else uses them, then try again",
 
             Self::Down | Self::DatabaseDown(_) | Self::TornDown => "call `spin_up`",

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use qarail_compose::plan::Plan;
 use qarail_exec::{FileLock, Output};
-use qarail_fault::{Code, Fault};
 use qarail_policy::{ControlEnvironment, Permit};
 use qarail_store::Stage;
 use tokio::sync::watch;
@@ -117,7 +116,7 @@ impl<'a> LockedStack<'a> {
     ) -> Result<RunningStack<'_>> {
         let was_up = self.records().stage().await?.api_url.is_some();
         match self.refresh(source, attempts).await {
-            Err(error) if was_up && error.code() == Code::Unavailable => {
+            Err(error) if was_up && error.is_failed_start() => {
                 self.compose().remove().await?;
                 self.refresh(source, attempts).await
             }
@@ -157,5 +156,94 @@ impl<'a> LockedStack<'a> {
     /// Runs `plan`, which must succeed in the time that is left.
     pub(crate) async fn run(&self, plan: Plan) -> Result<Output> {
         self.compose().engine.run(plan, self.time_left()).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::sync::Arc;
+
+    use qarail_config::{Environment, Variables};
+    use qarail_exec::HttpClient;
+    use qarail_policy::Agent;
+    use qarail_store::Store;
+
+    use super::*;
+    use crate::{Host, Redact, Settings, StackError};
+
+    #[derive(Debug)]
+    struct NoSecrets;
+
+    impl Redact for NoSecrets {
+        fn learn(&self, _secret: &str) {}
+
+        fn redact(&self, text: &str) -> String {
+            text.to_owned()
+        }
+    }
+
+    struct FailedRefresh {
+        error: StackError,
+        was_removed: bool,
+    }
+
+    /// Refreshes a stack that was up, with a Compose whose command `failing` fails.
+    async fn refresh_or_remake(failing: &str) -> FailedRefresh {
+        // `sh` stands in for `docker`, so each subcommand is the script of that name in the root.
+        let variables = Variables::from_iter([("QAAS_DOCKER_BIN", "sh")]);
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        let model = r#"{"services": {"api": {}}}"#;
+        let compose =
+            format!("case $* in *' config '*) echo '{model}';; *' {failing} '*) exit 1;; esac");
+        fs::write(root.join("compose"), compose).unwrap();
+        // Only a removal lists networks.
+        fs::write(root.join("network"), ": > removed").unwrap();
+        for subcommand in ["container", "volume", "image"] {
+            fs::write(root.join(subcommand), "").unwrap();
+        }
+
+        let host = Host {
+            variables: &variables,
+            store: &Store::in_folder(root.join("state")),
+            http: &HttpClient::default(),
+            redactor: Arc::new(NoSecrets),
+        };
+        let settings = Settings {
+            root,
+            run: "run",
+            stage_key: "run".to_owned(),
+            environment: &Environment::default(),
+            backend_folders: &[],
+        };
+        let stack = Stack::open(host, settings).await.unwrap();
+        let url = Some("http://127.0.0.1:9".to_owned());
+        stack.records.update(|stage, _| stage.api_url = url).await.unwrap();
+        let job = Job {
+            name: "test",
+            deadline: Instant::now() + Duration::from_secs(60),
+            progress: watch::Sender::default(),
+        };
+        let permit = Agent::operator().permit(ControlEnvironment).unwrap();
+        let locked = LockedStack::acquire(stack, permit, job).await.unwrap();
+
+        let error =
+            locked.refresh_or_remake(&Source::default(), &mut Vec::new()).await.unwrap_err();
+        FailedRefresh { error, was_removed: root.join("removed").exists() }
+    }
+
+    #[tokio::test]
+    async fn a_stack_that_will_not_start_is_remade() {
+        let FailedRefresh { error, was_removed } = refresh_or_remake("up").await;
+        assert!(matches!(error, StackError::UpFailed(_)), "{error}");
+        assert!(was_removed);
+    }
+
+    #[tokio::test]
+    async fn a_stack_is_kept_when_docker_only_fails_to_list_it() {
+        let FailedRefresh { error, was_removed } = refresh_or_remake("ps").await;
+        assert!(matches!(error, StackError::Docker(_)), "{error}");
+        assert!(!was_removed);
     }
 }

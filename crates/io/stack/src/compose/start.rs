@@ -69,7 +69,7 @@ pub(crate) async fn start(locked: &LockedStack<'_>, start: Start<'_>) -> Result<
             Up::AllStarted => return Ok(containers),
             // The dependency that Compose gave up on has come up since.
             Up::HeldBack(_) if round < MAX_ROUNDS => {}
-            Up::HeldBack(output) => return Err(StackError::Docker(output)),
+            Up::HeldBack(output) => return Err(StackError::UpFailed(output)),
         }
     }
 }
@@ -119,7 +119,7 @@ async fn up(
         {
             Err(StackError::PortInUse { service: service.to_owned(), port })
         }
-        _ => Err(StackError::Docker(compose.engine.output_tail(&output))),
+        _ => Err(StackError::UpFailed(compose.engine.output_tail(&output))),
     }
 }
 
