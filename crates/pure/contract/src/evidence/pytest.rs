@@ -3,12 +3,11 @@
 //! The program is one fixed text. All that varies goes into one literal, so nothing that an agent or
 //! a document says can become code.
 
-use qarail_checks::Check;
+use qarail_checks::{Check, GENERATED_ASSIGNMENT};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 const PROGRAM: &str = include_str!("contract_test.py");
-const PLACEHOLDER: &str = "CONTRACT: dict[str, Any] = {}";
 
 /// What a test needs beside its check. It names variables, and holds no credential.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -61,8 +60,9 @@ pub fn pytest(check: &Check, setting: &TestSetting) -> String {
     });
     let contract =
         json!({"title": check.title, "setting": setting, "steps": Value::from_iter(steps)});
-    let assignment = PLACEHOLDER.replace("{}", &literal(&contract, 0));
-    PROGRAM.replacen(PLACEHOLDER, &assignment, 1)
+    let placeholder = format!("{GENERATED_ASSIGNMENT}{{}}");
+    let assignment = format!("{GENERATED_ASSIGNMENT}{}", literal(&contract, 0));
+    PROGRAM.replacen(&placeholder, &assignment, 1)
 }
 
 /// `value` as a Python literal in ASCII, to stand `depth` levels in.
@@ -105,4 +105,34 @@ fn string(text: &str) -> String {
         _ => format!("\\U{:08x}", u32::from(c)),
     });
     format!("\"{}\"", escaped.collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use qarail_checks::{Method, Request, Step, generated_role};
+
+    use super::*;
+
+    fn source(roles: &[Option<&str>]) -> String {
+        let mut steps = Vec::new();
+        for role in roles {
+            let mut step = Step::new(Request::new(Method::Get, "/orders").unwrap(), Vec::new());
+            step.role = role.map(str::to_owned);
+            steps.push(step);
+        }
+        pytest(&Check::new("GET /orders".to_owned(), steps), &TestSetting::default())
+    }
+
+    #[test]
+    fn the_role_is_read_back_as_it_was_written() {
+        assert_eq!(generated_role(&source(&[None, Some("gérant")])).as_deref(), Some("gérant"));
+        assert_eq!(generated_role(&source(&[None])), None);
+    }
+
+    #[test]
+    fn the_role_is_found_whatever_the_docstring_says() {
+        let source = source(&[Some("admin")]);
+        let (_, code) = source.split_once("from __future__").unwrap();
+        assert_eq!(generated_role(code).as_deref(), Some("admin"));
+    }
 }

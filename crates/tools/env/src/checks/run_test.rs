@@ -3,7 +3,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_checks::Outcome;
+use qarail_checks::{Outcome, generated_role};
 use qarail_config::Mode;
 use qarail_context::{Call, Context, Effect, Tool, ToolError, page};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
-use super::generated::{self, GeneratedTest};
+use super::generated::GeneratedTest;
 use super::pins::pin_tests;
 use super::runner::{self, TestRun};
 use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout};
@@ -114,7 +114,7 @@ impl Work for RunTest {
         let pinned = pin_tests(context, worktree.as_ref(), &tests).await?;
         if tests.role.is_none() {
             // A generated test cannot log in by itself, as no password goes into the container.
-            tests.role = generated::role(&pinned.text);
+            tests.role = generated_role(&pinned.text);
         }
 
         let source = worktree::source(context, worktree.as_ref()).await;
