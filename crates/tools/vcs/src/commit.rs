@@ -96,8 +96,11 @@ impl Tool for Commit {
             }
             checkout.mark_secrets(&mut changes);
             let spent = spent.clone();
-            Ok(call
-                .permit(git::Commit::new(landmarks, &branch, snapshot, message, changes, spent))?)
+            let mut commit =
+                git::Commit::new(landmarks, &branch, snapshot, message, changes, spent);
+            // The agent's own text is masked already, but a hook may have added to it.
+            commit.message_holds_secret = context.redactor().finds_known(&commit.message);
+            Ok(call.permit(commit)?)
         };
         let (snapshot, changes) = repo.stage(&head, &files).await?;
         let mut permit = judge(snapshot, changes, message)?;

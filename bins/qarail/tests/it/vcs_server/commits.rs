@@ -176,6 +176,19 @@ async fn hooks_that_run_are_judged_too() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_hook_cannot_put_a_known_credential_in_the_message() -> Result<()> {
+    let shop = Shop::with_config("vcs: {run_hooks: true}")?;
+    let fixer = shop.launch("FIXER").envs([("SHOP_TOKEN", "tok-4711-x")]).start().await?;
+    fixer.call("create_branch", json!({"name": "fix/a"})).await?;
+    write(&fixer, "api/a.py", "a\n").await?;
+    shop.script(".git/hooks/commit-msg", r#"echo "Checked with $SHOP_TOKEN" >> "$1""#)?;
+
+    assert_eq!(denial(&fixer, "commit", of(&[])).await?, "credentials");
+    assert_eq!(shop.run("rev-list --count HEAD")?, "1");
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_commit_is_signed_or_not_made() -> Result<()> {
     let shop = Shop::new()?;
     shop.run("config commit.gpgSign true")?;

@@ -17,6 +17,8 @@ pub struct Commit<'a, S> {
     pub snapshot: S,
     /// The commit's message.
     pub message: String,
+    /// Whether the message holds the value of one of the server's own credentials.
+    pub message_holds_secret: bool,
     /// How the snapshot differs from the branch's head.
     pub changes: Vec<FileChange>,
     spent: Spending,
@@ -32,7 +34,7 @@ impl<'a, S> Commit<'a, S> {
         changes: Vec<FileChange>,
         spent: Spending,
     ) -> Self {
-        Self { landmarks, branch, snapshot, message, changes, spent }
+        Self { landmarks, branch, snapshot, message, message_holds_secret: false, changes, spent }
     }
 }
 
@@ -43,7 +45,7 @@ impl<S> Judge for Commit<'_, S> {
             self.landmarks.may_write(agent, &change.path)?;
             change.judge_content()?;
         }
-        check_no_credential(&self.message, false, "the message")?;
+        check_no_credential(&self.message, self.message_holds_secret, "the message")?;
         self.spent.plus(agent, &self.changes).judge(agent)
     }
 }
