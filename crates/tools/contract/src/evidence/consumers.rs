@@ -107,9 +107,7 @@ impl Tool for FindConsumers {
             let search = search.clone();
             blocking(move || walk(&folder, exclude, &search, &call_alive)).await?
         };
-        for failure in walked.failures.iter().take(5) {
-            warnings.push(format!("not searched: {failure}"));
-        }
+        warnings.extend(not_searched(walked.failures));
 
         let mut consumers = Vec::new();
         let mut field_reads = Vec::new();
@@ -146,6 +144,21 @@ impl<T> InFile<T> {
     fn each(file: &str, found: Vec<T>) -> impl Iterator<Item = Self> {
         found.into_iter().map(|found| Self { file: file.to_owned(), found })
     }
+}
+
+/// A warning for each of the first few `failures`, and one that counts the rest.
+fn not_searched(mut failures: Vec<String>) -> Vec<String> {
+    const SHOWN: usize = 5;
+    // The walk's threads report in no fixed order.
+    failures.sort();
+    let mut warnings = Vec::new();
+    for failure in failures.iter().take(SHOWN) {
+        warnings.push(format!("not searched: {failure}"));
+    }
+    if failures.len() > SHOWN {
+        warnings.push(format!("not searched: {} more", failures.len() - SHOWN));
+    }
+    warnings
 }
 
 /// Adds what `spec` knows about `endpoint`, which may well have been removed from it.

@@ -61,6 +61,22 @@ async fn pages_a_long_list_and_needs_no_spec() -> Result<()> {
 }
 
 #[tokio::test]
+async fn counts_the_unsearched_files_that_it_does_not_name() -> Result<()> {
+    let setup = Setup::new().await?;
+    let too_large = " ".repeat(3 << 20);
+    for number in 1..=7 {
+        setup.scratch.write(&format!("web/{number}.js"), &too_large)?;
+    }
+    let client = setup.start("READER").await?;
+    let reply = client.call(TOOL, json!({"endpoint": "/rooms"})).await?;
+    let warnings = reply["warnings"].as_array().unwrap();
+    assert_eq!(warnings.len(), 6, "{warnings:?}");
+    assert_contains!(warnings[0].as_str().unwrap(), "web/1.js: it is larger than");
+    assert_eq!(warnings[5], "not searched: 2 more");
+    Ok(())
+}
+
+#[tokio::test]
 async fn stays_inside_the_root() -> Result<()> {
     let setup = Setup::new().await?;
     std::fs::write(setup.scratch.home().join("private.js"), "get('/rooms')")?;
