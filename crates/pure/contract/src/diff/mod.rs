@@ -16,6 +16,7 @@ mod operations;
 mod pairs;
 mod security;
 mod values;
+mod waivers;
 mod witness;
 
 use std::fmt::Write;
@@ -32,7 +33,7 @@ use self::operations::{Site, Survey, template};
 use self::pairs::Step;
 use self::witness::Witnesses;
 use crate::model::Spec;
-use crate::report::{Change, Locations, Report, Witness, waive};
+use crate::report::{Change, Locations, Report, Witness};
 use crate::sets::Side;
 
 /// How many of the operations that a change reaches are named.
@@ -90,7 +91,8 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
     for (_, change) in &mut changes {
         change.id = identify(change, &mut repeats);
     }
-    let stale = waive(changes.iter_mut().map(|(_, change)| change), options.waivers, options.today);
+    let stale =
+        waivers::apply(options.waivers, options.today, &mut changes, &writer.survey.operations);
 
     let witnesses = Witnesses::new(specs);
     let shown = changes.into_iter().filter_map(|(cause, mut change)| {

@@ -8,8 +8,7 @@ mod text;
 
 use std::fmt;
 
-use jiff::civil::Date;
-use qarail_rules::{Kind, Ruleset, Waiver};
+use qarail_rules::{Kind, Ruleset};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -255,46 +254,6 @@ impl Witness {
             None => text,
         }
     }
-}
-
-/// Marks the breaking changes that waivers accept, and says which waivers have gone stale.
-pub(crate) fn waive<'c>(
-    changes: impl Iterator<Item = &'c mut Change>,
-    waivers: &[Waiver],
-    today: Option<Date>,
-) -> Vec<String> {
-    let mut breaking: Vec<_> = changes.filter(|change| change.breaking).collect();
-    let mut stale = Vec::new();
-    for waiver in waivers {
-        if let Some(expiry) = waiver.expires()
-            && today.is_none_or(|today| today > expiry)
-        {
-            stale.push(format!("stale waiver `{waiver}`: it expired on {expiry}"));
-            continue;
-        }
-        let mut is_used = false;
-        for change in &mut breaking {
-            if waiver.covers(&change.id, change.kind, &change.method, &change.path) {
-                change.waived = Some(waiver.reason().into());
-                is_used = true;
-            }
-        }
-        if !is_used {
-            let mut warning = format!("stale waiver `{waiver}`: it matches no breaking change");
-            if let Some(change) = breaking.iter().find(|change| covers_affected(waiver, change)) {
-                let Change { method, path, .. } = change;
-                warning += &format!("; one that reaches it is listed under `{method} {path}`");
-            }
-            stale.push(warning);
-        }
-    }
-    stale
-}
-
-/// Whether the waiver would cover the change if it were listed under another operation it reaches.
-fn covers_affected(waiver: &Waiver, change: &Change) -> bool {
-    let mut affected = change.affects.iter().filter_map(|name| name.split_once(' '));
-    affected.any(|(method, path)| waiver.covers(&change.id, change.kind, method, path))
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -132,6 +132,26 @@ fn a_waiver_on_a_path_that_is_only_reached_says_where_the_change_is_listed() {
 }
 
 #[test]
+fn a_waiver_on_a_reached_path_gets_its_hint_however_many_are_reached() {
+    let document = |states: &[&str]| {
+        let body = json!({"content": {"application/json": {"schema": {"$ref": "#/$defs/State"}}}});
+        let mut document = json!({"openapi": "3.1.0", "$defs": {"State": {"enum": states}}});
+        for number in 10..70 {
+            document["paths"][format!("/{number}")] = json!({"get": {"responses": {"200": body}}});
+        }
+        spec(document)
+    };
+    let waivers: Vec<Waiver> =
+        serde_yaml::from_str("[{kind: response_enum_widened, path: /69, reason: r}]").unwrap();
+    let mut options = Options::new(Ruleset::Wire);
+    options.waivers = &waivers;
+
+    let report = diff(&document(&["new"]), &document(&["new", "used"]), &options).unwrap();
+    assert_eq!(report.changes[0].affected_count, 60);
+    assert!(report.warnings[0].ends_with("is listed under `GET /10`"), "{:?}", report.warnings);
+}
+
+#[test]
 fn a_backtick_in_a_value_does_not_end_its_quotation() {
     let [old, new] =
         [json!(["a"]), json!(["a", "b`c"])].map(|values| returning(&json!({"enum": values})));
