@@ -4,7 +4,7 @@ use qarail_config::VcsBackend;
 use qarail_context::Context;
 use qarail_repo::{RepoError, require_git};
 use qarail_tracker::Query;
-use qarail_vcs_tools::reach_forge;
+use qarail_vcs_tools::check_forge;
 
 use super::verdict::{Outcome, Verdict};
 
@@ -21,16 +21,16 @@ pub(super) async fn git(context: &Context) -> Outcome {
     if repo.head()?.commit.is_none() {
         return Ok(Verdict::warn("the repository has no commit", "make the first one"));
     }
-    let survey = match repo.survey(&[]).await {
+    let refs = match repo.remote_refs(&[]).await {
         Err(error @ RepoError::NoRemote(_)) => {
             let next =
                 "add it with `git remote add`, or set `vcs.remote`; until then nothing is pushed";
             return Ok(Verdict::warn(error.to_string(), next));
         }
-        survey => survey?,
+        refs => refs?,
     };
-    let default_branch = repo.default_branch(survey.default_branch())?.name;
-    if survey.tip(&default_branch).is_none() && survey.default_branch() != Some(&default_branch) {
+    let default_branch = repo.default_branch(refs.default_branch())?.name;
+    if refs.tip(&default_branch).is_none() && refs.default_branch() != Some(&default_branch) {
         return Err(RepoError::DefaultBranchNotPushed(default_branch).into());
     }
     Ok(Verdict::ok(format!(
@@ -62,6 +62,6 @@ pub(super) async fn forge(context: &Context) -> Outcome {
     if context.config().vcs.backend == VcsBackend::Local {
         return Ok(Verdict::skip("`vcs.backend` is `local`, which opens no pull requests"));
     }
-    let host = reach_forge(context).await?;
+    let host = check_forge(context).await?;
     Ok(Verdict::ok(format!("the token can read the repository's pull requests on {host}")))
 }

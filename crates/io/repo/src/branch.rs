@@ -154,7 +154,7 @@ impl Repo {
     }
 
     /// Refuses while a person's merge, rebase or the like is under way.
-    pub fn is_settled(&self) -> Result<()> {
+    pub fn check_no_operation(&self) -> Result<()> {
         match self.operation() {
             Some(operation) => Err(RepoError::InProgress(operation)),
             None => Ok(()),
@@ -188,7 +188,7 @@ impl Repo {
     }
 
     async fn switch(&self) -> Result<Git> {
-        self.is_settled()?;
+        self.check_no_operation()?;
         self.wait_for_index().await?;
         // Git would otherwise overwrite an ignored file, such as `.env`, that the other branch tracks.
         let flags = ["--quiet", "--no-recurse-submodules", "--no-overwrite-ignore"];

@@ -29,6 +29,15 @@ impl Snapshot {
     }
 }
 
+/// What is ready to be judged, and then committed.
+#[derive(Debug)]
+pub struct Staged {
+    /// The tree that the commit would have.
+    pub snapshot: Snapshot,
+    /// How that tree differs from its parent's.
+    pub changes: Vec<FileChange>,
+}
+
 /// A permitted commit that no branch holds yet.
 #[derive(Debug)]
 #[must_use]
@@ -48,12 +57,8 @@ impl NewCommit {
 }
 
 impl Repo {
-    /// Stages `paths` as they are in the working tree on top of `parent`, and says what changed.
-    pub async fn stage(
-        &self,
-        parent: &CommitId,
-        paths: &[RepoPath],
-    ) -> Result<(Snapshot, Vec<FileChange>)> {
+    /// Stages `paths` as they are in the working tree on top of `parent`.
+    pub async fn stage(&self, parent: &CommitId, paths: &[RepoPath]) -> Result<Staged> {
         self.wait_for_index().await?;
         let scratch = tempfile::tempdir().map_err(RepoError::io(std::env::temp_dir()))?;
         let tree = tree_of(&self.git(), object_id(parent)?)?;
@@ -87,11 +92,11 @@ impl Repo {
     }
 
     /// Runs the hooks that come before a commit. They may change the files and the message, so
-    /// this spends the permit, and what it returns has to be judged again.
+    /// this spends the permit. It returns both, to be judged again.
     pub async fn run_commit_hooks(
         &self,
         permit: Permit<Commit<'_, Snapshot>>,
-    ) -> Result<(Snapshot, Vec<FileChange>, String)> {
+    ) -> Result<(Staged, String)> {
         let Commit { snapshot, message, .. } = permit.redeem();
         let file = snapshot.scratch.path().join("COMMIT_EDITMSG");
         std::fs::write(&file, format!("{message}\n")).map_err(RepoError::io(&file))?;
@@ -103,8 +108,8 @@ impl Repo {
             self.run_hook(hook, args, |git| git.env("GIT_INDEX_FILE", snapshot.index())).await?;
         }
         let message = std::fs::read(&file).map_err(RepoError::io(&file))?;
-        let (snapshot, changes) = self.write_tree(snapshot).await?;
-        Ok((snapshot, changes, String::from_utf8_lossy(&message).trim().to_owned()))
+        let staged = self.write_tree(snapshot).await?;
+        Ok((staged, String::from_utf8_lossy(&message).trim().to_owned()))
     }
 
     /// Writes the commit, signed if git's config says so.
@@ -165,7 +170,7 @@ impl Repo {
             config.try_boolean("commit.gpgSign")?.unwrap_or(false)
         };
         let identity: Vec<_> = identity.iter().map(String::as_str).collect();
-        let mut command = self.program_with("commit-tree", false, &identity);
+        let mut command = self.program_with("commit-tree", &identity);
         if signs {
             command = command.arg("--gpg-sign");
         }
@@ -182,21 +187,21 @@ impl Repo {
         }
     }
 
-    async fn write_tree(&self, mut snapshot: Snapshot) -> Result<(Snapshot, Vec<FileChange>)> {
+    async fn write_tree(&self, mut snapshot: Snapshot) -> Result<Staged> {
         let hex = self.on_index("write-tree", &snapshot).run().await?;
         snapshot.tree = ObjectId::from_hex(hex.as_bytes()).map_err(RepoError::unreadable)?;
         self.read(move |_, git| {
             let parent = tree_of(git, object_id(&snapshot.parent)?)?;
             let diff = diff_trees(git, parent, snapshot.tree)?;
             let changes = diff.iter().map(|(path, sides)| stored_change(git, path, *sides));
-            Ok((snapshot, changes.collect::<Result<_>>()?))
+            Ok(Staged { snapshot, changes: changes.collect::<Result<_>>()? })
         })
         .await
     }
 
     fn on_index(&self, command: &'static str, snapshot: &Snapshot) -> Git {
         // A split index would leave its other half in the repository.
-        let git = self.program_with(command, false, &["core.splitIndex=false"]);
+        let git = self.program_with(command, &["core.splitIndex=false"]);
         git.env("GIT_INDEX_FILE", snapshot.index())
     }
 

@@ -93,19 +93,33 @@ impl Repo {
         matches!(self.entry(path), Ok(Some((_, found))) if !found.is_dir())
     }
 
-    /// Refuses a write, or with `deleting` a deletion, that cannot be done at `path`.
-    pub fn is_writable(&self, path: &RepoPath, deleting: bool) -> Result<()> {
+    /// Fails unless `path` is a regular file, or nothing is there yet.
+    pub fn check_writable(&self, path: &RepoPath) -> Result<()> {
+        self.check_not_nested(path)?;
+        match self.entry(path)? {
+            Some((_, found)) if !found.is_file() => Err(RepoError::NotAFile(path.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails unless `path` is a regular file or a link.
+    pub fn check_deletable(&self, path: &RepoPath) -> Result<()> {
+        self.check_not_nested(path)?;
+        match self.entry(path)? {
+            Some((_, found)) if found.is_file() || found.is_symlink() => Ok(()),
+            Some(_) => Err(RepoError::NotAFile(path.clone())),
+            None => Err(RepoError::NoFile(path.clone())),
+        }
+    }
+
+    /// Fails if `path` lies in a submodule or another repository.
+    fn check_not_nested(&self, path: &RepoPath) -> Result<()> {
         let file = self.absolute(path);
         let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != &*self.root);
         if !path.is_root() && folders.any(|folder| folder.join(".git").exists()) {
             return Err(RepoError::Nested(path.clone()));
         }
-        match self.entry(path)? {
-            Some((_, found)) if found.is_file() || (deleting && found.is_symlink()) => Ok(()),
-            Some(_) => Err(RepoError::NotAFile(path.clone())),
-            None if deleting => Err(RepoError::NoFile(path.clone())),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     /// Replaces or deletes a file in one step. It keeps its mode, and its other hard links keep the

@@ -9,10 +9,10 @@ use crate::files::is_executable;
 use crate::program::Git;
 use crate::{Repo, RepoError, Result};
 
-/// Something that git has hooks for.
+/// A step at which git runs hooks.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
-pub enum Occasion {
+pub enum HookTrigger {
     /// Checking out a branch.
     Checkout,
     /// Committing.
@@ -31,15 +31,17 @@ impl Repo {
         }
     }
 
-    /// The hooks that git would run on `occasion`, and that are turned off here.
-    pub fn skipped_hooks(&self, occasion: Occasion) -> Vec<String> {
+    /// The hooks that git would run on `trigger`, and that are turned off here.
+    pub fn skipped_hooks(&self, trigger: HookTrigger) -> Vec<String> {
         if self.settings.run_hooks {
             return Vec::new();
         }
-        let hooks: &[&str] = match occasion {
-            Occasion::Checkout => &["post-checkout"],
-            Occasion::Commit => &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"],
-            Occasion::Push => &["pre-push"],
+        let hooks: &[&str] = match trigger {
+            HookTrigger::Checkout => &["post-checkout"],
+            HookTrigger::Commit => {
+                &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"]
+            }
+            HookTrigger::Push => &["pre-push"],
         };
         hooks.iter().filter(|hook| self.has_hook(hook)).map(ToString::to_string).collect()
     }
@@ -63,7 +65,7 @@ impl Repo {
         if !self.runs_hook(hook) {
             return Ok(());
         }
-        let git = self.program_with("hook", true, &[]).args(["run", hook, "--"]).args(args);
+        let git = self.program_with_hooks("hook", &[]).args(["run", hook, "--"]).args(args);
         match set_up(git).run().await {
             Ok(_) => Ok(()),
             Err(RepoError::Git { said, .. }) => Err(RepoError::Hook { hook, said }),

@@ -45,20 +45,18 @@ mod status;
 mod sweep;
 mod tree;
 
-pub use status::FileState;
-
 pub use branch::{DefaultBranch, Head};
-pub use commit::{NewCommit, Snapshot};
+pub use commit::{NewCommit, Snapshot, Staged};
 pub use diff::{Comparison, Delta};
 pub use error::RepoError;
 pub use history::LogEntry;
-pub use hooks::Occasion;
+pub use hooks::HookTrigger;
 pub use lock::CheckoutLock;
 pub use memory::Memory;
 pub use program::require_git;
-pub use remote::Survey;
+pub use remote::RemoteRefs;
 pub use repo::{Repo, Settings};
 pub use revision::{Revision, current_branch};
-pub use status::FileStatus;
+pub use status::{FileState, FileStatus};
 
 type Result<T, E = RepoError> = std::result::Result<T, E>;

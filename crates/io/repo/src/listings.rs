@@ -10,8 +10,14 @@ use rustix::fs::{AtFlags, Dir, FileType, statat};
 /// A folder that changed this recently may change again without its timestamp showing it.
 const SETTLED_AFTER_S: i64 = 2;
 
-/// The names in a folder, each with whether it is a folder too.
-pub(crate) type Names = Arc<[(BString, bool)]>;
+/// Something that a folder holds.
+#[derive(Debug)]
+pub(crate) struct Listed {
+    pub(crate) name: BString,
+    pub(crate) is_folder: bool,
+}
+
+pub(crate) type Listing = Arc<[Listed]>;
 
 /// Identifies a folder and its contents: adding or removing a name changes the folder's ctime.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -22,24 +28,29 @@ pub(crate) struct Stamp {
     ctime_ns: i128,
 }
 
-pub(crate) type Known = HashMap<Stamp, Names>;
+pub(crate) type ListingsByStamp = HashMap<Stamp, Listing>;
 
 /// Lets one [`Repo`](crate::Repo) after another skip listing the folders that have not changed.
 #[derive(Debug, Default)]
-pub(crate) struct Listings(Mutex<Arc<Known>>);
+pub(crate) struct Listings(Mutex<Arc<ListingsByStamp>>);
 
 impl Listings {
-    pub(crate) fn known(&self) -> Arc<Known> {
+    pub(crate) fn known(&self) -> Arc<ListingsByStamp> {
         Arc::clone(&self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub(crate) fn replace(&self, known: Known) {
+    pub(crate) fn replace(&self, known: ListingsByStamp) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(known);
     }
 }
 
-/// The names in `folder`, from `known` if it has them. What can be trusted later goes into `learnt`.
-pub(crate) fn names(folder: &mut Dir, known: &Known, learnt: &mut Known) -> io::Result<Names> {
+/// What `folder` holds, from `known` if it has not changed. The listing goes into `fresh` if the
+/// next walk can trust it.
+pub(crate) fn listing(
+    folder: &mut Dir,
+    known: &ListingsByStamp,
+    fresh: &mut ListingsByStamp,
+) -> io::Result<Listing> {
     let now = gix::date::Time::now_utc().seconds;
     let stat = folder.stat()?;
     let stamp = Stamp {
@@ -48,17 +59,17 @@ pub(crate) fn names(folder: &mut Dir, known: &Known, learnt: &mut Known) -> io::
         ctime_s: stat.st_ctime.into(),
         ctime_ns: stat.st_ctime_nsec.into(),
     };
-    let names = match known.get(&stamp) {
-        Some(names) => Arc::clone(names),
+    let listing = match known.get(&stamp) {
+        Some(listing) => Arc::clone(listing),
         None => list(folder)?,
     };
     if stamp.ctime_s + i128::from(SETTLED_AFTER_S) < now.into() {
-        learnt.insert(stamp, Arc::clone(&names));
+        fresh.insert(stamp, Arc::clone(&listing));
     }
-    Ok(names)
+    Ok(listing)
 }
 
-fn list(folder: &mut Dir) -> io::Result<Names> {
+fn list(folder: &mut Dir) -> io::Result<Listing> {
     let mut names = Vec::new();
     while let Some(entry) = folder.read().transpose()? {
         let name = entry.file_name();
@@ -69,7 +80,7 @@ fn list(folder: &mut Dir) -> io::Result<Names> {
             kind => kind,
         };
         if ![c".", c"..", c".git"].contains(&name) {
-            names.push((name.to_bytes().into(), kind.is_dir()));
+            names.push(Listed { name: name.to_bytes().into(), is_folder: kind.is_dir() });
         }
     }
     Ok(names.into())

@@ -22,8 +22,8 @@ impl Repo {
         // A failure is ignored so that work can go on offline. A push asks again, and needs an
         // answer.
         let ask = || async {
-            let survey = tokio::time::timeout(REMOTE_TIMEOUT, self.survey(&[])).await;
-            survey.ok()?.ok()?.default_branch().map(str::to_owned)
+            let refs = tokio::time::timeout(REMOTE_TIMEOUT, self.remote_refs(&[])).await;
+            refs.ok()?.ok()?.default_branch().map(str::to_owned)
         };
         self.settings.memory.remote_default.get_or_init(ask).await;
     }

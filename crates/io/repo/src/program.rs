@@ -47,16 +47,17 @@ pub(crate) struct Git {
 impl Repo {
     /// `git NAME`, with no hook.
     pub(crate) fn program(&self, name: &'static str) -> Git {
-        self.program_with(name, false, &[])
+        self.program_with(name, &[])
     }
 
-    /// `git NAME` with `config` laid over the repository's, and with its hooks if `hooks`.
-    pub(crate) fn program_with(&self, name: &'static str, hooks: bool, config: &[&str]) -> Git {
-        let mut config = config.to_vec();
-        if !hooks {
-            config.push(NO_HOOKS);
-        }
-        Git::new(name, &self.root, self.settings.deadline, &config)
+    /// `git NAME` with `config` laid over the repository's, and with no hook.
+    pub(crate) fn program_with(&self, name: &'static str, config: &[&str]) -> Git {
+        self.program_with_hooks(name, &[config, &[NO_HOOKS]].concat())
+    }
+
+    /// Like [`program_with`](Self::program_with), but git runs the repository's hooks.
+    pub(crate) fn program_with_hooks(&self, name: &'static str, config: &[&str]) -> Git {
+        Git::new(name, &self.root, self.settings.deadline, config)
     }
 }
 

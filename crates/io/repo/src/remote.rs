@@ -14,15 +14,17 @@ use crate::{DefaultBranch, Repo, RepoError, Result};
 
 const LFS_POINTER: &str = "oid sha256:";
 
-/// What the remote itself says about some of its branches. Tracking refs may be stale, or forged.
+/// What the remote itself says about some of its branches. It is asked because tracking refs may be
+/// stale, or forged.
 #[derive(Debug, Clone)]
-pub struct Survey {
+pub struct RemoteRefs {
     url: String,
     tips: BTreeMap<String, CommitId>,
+    /// Each symbolic ref, with the branch that it points to.
     aliases: BTreeMap<String, String>,
 }
 
-impl Survey {
+impl RemoteRefs {
     /// The branch that the remote's HEAD names.
     pub fn default_branch(&self) -> Option<&str> {
         self.aliases.get("HEAD").map(String::as_str)
@@ -39,15 +41,15 @@ impl Survey {
     }
 
     fn parse(url: String, listing: &str) -> Self {
-        let mut survey = Self { url, tips: BTreeMap::new(), aliases: BTreeMap::new() };
+        let mut refs = Self { url, tips: BTreeMap::new(), aliases: BTreeMap::new() };
         for (value, name) in listing.lines().filter_map(|line| line.split_once('\t')) {
             if let Some(target) = value.strip_prefix("ref: ") {
-                survey.aliases.insert(name.to_owned(), branch_of(target));
+                refs.aliases.insert(name.to_owned(), branch_of(target));
             } else if let Some(tip) = CommitId::from_hex(value) {
-                survey.tips.insert(name.to_owned(), tip);
+                refs.tips.insert(name.to_owned(), tip);
             }
         }
-        survey
+        refs
     }
 }
 
@@ -70,7 +72,7 @@ impl Repo {
     }
 
     /// Asks the remote, at the address that pushes go to, about its default branch and `branches`.
-    pub async fn survey(&self, branches: &[&str]) -> Result<Survey> {
+    pub async fn remote_refs(&self, branches: &[&str]) -> Result<RemoteRefs> {
         let remote = &self.settings.remote;
         let url = match self.program("remote").args(["get-url", "--push", "--", remote]).run().await
         {
@@ -85,7 +87,7 @@ impl Repo {
         let asked = asked.chain(self.settings.default_branch.as_deref());
         // Only version 2 of the protocol shows symbolic refs other than HEAD.
         let output = self
-            .program_with("ls-remote", false, &["protocol.version=2"])
+            .program_with("ls-remote", &["protocol.version=2"])
             .args(["--symref", "--", &url, "HEAD"])
             .args(asked.map(|branch| format!("refs/heads/{branch}")))
             .output()
@@ -93,22 +95,22 @@ impl Repo {
         if !output.status.success() {
             return Err(self.unreachable(&output));
         }
-        Ok(Survey::parse(url, &output.stdout.text()))
+        Ok(RemoteRefs::parse(url, &output.stdout.text()))
     }
 
     /// The default branch as the remote has it, which is what is public already.
-    pub async fn remote_default_branch(&self, survey: &Survey) -> Result<DefaultBranch> {
-        let named = self.settings.default_branch.as_deref().or(survey.default_branch());
-        let usual = || USUAL_DEFAULT_BRANCHES.into_iter().find(|name| survey.tip(name).is_some());
+    pub async fn remote_default_branch(&self, refs: &RemoteRefs) -> Result<DefaultBranch> {
+        let named = self.settings.default_branch.as_deref().or(refs.default_branch());
+        let usual = || USUAL_DEFAULT_BRANCHES.into_iter().find(|name| refs.tip(name).is_some());
         let name = named.or_else(usual).unwrap_or(USUAL_DEFAULT_BRANCHES[0]);
-        let tip = self.fetch_tip(survey, name).await?;
+        let tip = self.fetch_tip(refs, name).await?;
         let tip = tip.ok_or_else(|| RepoError::DefaultBranchNotPushed(name.to_owned()))?;
         Ok(DefaultBranch { name: name.to_owned(), tips: vec![tip] })
     }
 
     /// The remote's commit for `branch`, fetched if this repository lacks it. No ref moves.
-    pub async fn fetch_tip(&self, survey: &Survey, branch: &str) -> Result<Option<CommitId>> {
-        let Some(tip) = survey.tip(branch) else { return Ok(None) };
+    pub async fn fetch_tip(&self, refs: &RemoteRefs, branch: &str) -> Result<Option<CommitId>> {
+        let Some(tip) = refs.tip(branch) else { return Ok(None) };
         let id = object_id(tip)?;
         if !self.git().has_object(id) {
             let output = self
@@ -120,7 +122,7 @@ impl Repo {
                     "--no-recurse-submodules",
                     "--refmap=",
                 ])
-                .args(["--no-write-fetch-head", "--no-auto-gc", "--", &survey.url])
+                .args(["--no-write-fetch-head", "--no-auto-gc", "--", &refs.url])
                 .arg(format!("refs/heads/{branch}"))
                 .output()
                 .await?;
@@ -132,25 +134,32 @@ impl Repo {
     }
 
     /// Moves the remote's branch forward to the judged commit, and makes it the branch's upstream.
-    pub async fn push(&self, permit: Permit<Push<'_>>, survey: &Survey) -> Result<()> {
+    pub async fn push(&self, permit: Permit<Push<'_>>, refs: &RemoteRefs) -> Result<()> {
         let Push { branch, head, history, .. } = permit.redeem();
-        let hook = self.runs_hook("pre-push");
+        let runs_hook = self.runs_hook("pre-push");
         if has_large_files(&history) {
             let upload = self.program("lfs").args(["push", &self.settings.remote, head.as_str()]);
             upload.run().await.map_err(|error| RepoError::LargeFiles(error.to_string()))?;
         }
         // On some hosts a push option opens a merge request, or merges it.
-        let pushed = self
-            .program_with("push", hook, &["push.pushOption="])
-            .args(["--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--", &survey.url])
+        let config = ["push.pushOption="];
+        let push = if runs_hook {
+            self.program_with_hooks("push", &config)
+        } else {
+            self.program_with("push", &config)
+        };
+        let pushed = push
+            .args(["--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--", &refs.url])
             .arg(format!("{head}:refs/heads/{branch}"))
             .output();
         let output = pushed.await.map_err(|error| match error {
-            RepoError::Stalled { after, .. } => RepoError::PushUnanswered { after, hook },
+            RepoError::Stalled { after, .. } => {
+                RepoError::PushUnanswered { after, hook: runs_hook }
+            }
             error => error,
         })?;
         if !output.status.success() {
-            return Err(self.refusal(branch, &output, hook));
+            return Err(self.push_error(branch, &output, runs_hook));
         }
         // The push is done; a locked config is no reason to report otherwise.
         let _ = self.track(branch, &head).await;
@@ -167,14 +176,14 @@ impl Repo {
         Ok(())
     }
 
-    fn refusal(&self, branch: &str, output: &Output, hook: bool) -> RepoError {
+    fn push_error(&self, branch: &str, output: &Output, ran_hook: bool) -> RepoError {
         let report = output.stdout.text();
         let verdict = report.lines().find(|line| line.starts_with("!\t"));
         match verdict.and_then(|line| line.rsplit('\t').next()) {
             Some(why) if why.starts_with("[rejected]") => RepoError::Diverged(branch.to_owned()),
             Some(why) => RepoError::Rejected(format!("{why}: {}", said(output))),
             // Git exits with 128 when the transfer fails.
-            None if hook && output.status.code() == Some(1) => {
+            None if ran_hook && output.status.code() == Some(1) => {
                 RepoError::Hook { hook: "pre-push", said: said(output) }
             }
             None => self.unreachable(output),

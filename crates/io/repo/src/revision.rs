@@ -44,7 +44,7 @@ impl Revision {
         Ok(Self { commit: commit_id(output.stdout.text())?, folder })
     }
 
-    /// The commit's id.
+    /// The commit that the name meant when it was looked up.
     pub fn commit(&self) -> &CommitId {
         &self.commit
     }
@@ -57,6 +57,6 @@ impl Revision {
             .max_output(limit)
             .output()
             .await?;
-        Ok(output.status.success().then_some(output.stdout.bytes))
+        if output.status.success() { Ok(Some(output.stdout.bytes)) } else { Ok(None) }
     }
 }

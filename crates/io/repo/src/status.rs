@@ -3,7 +3,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 use gix::Repository;
-use gix::bstr::{BString, ByteSlice};
+use gix::bstr::ByteSlice;
 use gix::dir::entry::{Kind, Status};
 use gix::dir::walk::EmissionMode;
 use gix::dir::walk::delegate::Collect;
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::listings::Listings;
 use crate::staged::staged;
-use crate::sweep::sweep;
+use crate::sweep::{Unindexed, sweep};
 use crate::tree::repo_path;
 use crate::{Repo, Result};
 
@@ -79,8 +79,8 @@ pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
         _ => &repo.settings.memory.listings,
     };
     // Should the sweep fail, gix looks at everything, and names the cause if it fails too.
-    let unknown = sweep(repo.root(), &mut index, listings).ok();
-    for path in untracked(git, &index, unknown)? {
+    let unindexed = sweep(repo.root(), &mut index, listings).ok();
+    for path in untracked(git, &index, unindexed)? {
         files.entry(path).or_default().unstaged = Some(FileState::Untracked);
     }
     let unstaged = git
@@ -104,18 +104,18 @@ pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
         .collect())
 }
 
-/// The files that git neither tracks nor ignores, looking only at `unknown` where that is given.
+/// The files that git neither tracks nor ignores, looking only at `unindexed` where that is given.
 fn untracked(
     git: &Repository,
     index: &State,
-    unknown: Option<Vec<(BString, bool)>>,
+    unindexed: Option<Vec<Unindexed>>,
 ) -> Result<Vec<RepoPath>> {
     /// Beyond this many, matching them costs more than the walk that they save.
     const MAX_PATHSPECS: usize = 64;
     let mut pathspecs = Vec::new();
-    if let Some(unknown) = unknown {
+    if let Some(unindexed) = unindexed {
         let mut ignores = git.excludes(index, None, Default::default())?;
-        for (path, is_folder) in unknown {
+        for Unindexed { path, is_folder } in unindexed {
             let mode = if is_folder { Mode::DIR } else { Mode::FILE };
             if !ignores.at_entry(path.as_bstr(), Some(mode)).is_ok_and(|entry| entry.is_excluded())
             {

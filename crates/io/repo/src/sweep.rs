@@ -16,7 +16,7 @@ use gix::index::entry::{Flags, Mode, Stat};
 use gix::index::{Entry, State};
 use rustix::fs::{self, AtFlags, Dir, FileType, OFlags, openat, statat};
 
-use crate::listings::{Known, Listings, names};
+use crate::listings::{Listed, Listings, ListingsByStamp, listing};
 use crate::staged::children;
 
 const MAX_THREADS: usize = 8;
@@ -29,27 +29,32 @@ struct Folder<'i> {
     entries: &'i [Entry],
 }
 
+/// A file or folder that the index does not have, and so is untracked or ignored.
+pub(crate) struct Unindexed {
+    pub(crate) path: BString,
+    pub(crate) is_folder: bool,
+}
+
 #[derive(Default)]
 struct Findings<'i> {
     untouched: Vec<usize>,
-    unknown: Vec<(BString, bool)>,
+    unindexed: Vec<Unindexed>,
     folders: Vec<Folder<'i>>,
-    learnt: Known,
+    fresh: ListingsByStamp,
 }
 
-/// Marks each untouched file's entry as up to date. Returns what the index does not have, with
-/// whether it is a folder.
+/// Marks each untouched file's entry as up to date, and returns what the index does not have.
 pub(crate) fn sweep(
     root: &Path,
     index: &mut State,
     listings: &Listings,
-) -> io::Result<Vec<(BString, bool)>> {
+) -> io::Result<Vec<Unindexed>> {
     let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let root = File::open(root)?;
     let known = listings.known();
     let mut untouched = Vec::new();
-    let mut unknown = Vec::new();
-    let mut learnt = Known::new();
+    let mut unindexed = Vec::new();
+    let mut fresh = ListingsByStamp::new();
     // The walk is breadth first, and the threads share out the folders of each level.
     let mut level = vec![Folder { prefix: b"", entries: index.entries() }];
     while !level.is_empty() {
@@ -72,22 +77,22 @@ pub(crate) fn sweep(
         level = Vec::new();
         for findings in shares {
             untouched.extend(findings.untouched);
-            unknown.extend(findings.unknown);
+            unindexed.extend(findings.unindexed);
             level.extend(findings.folders);
-            learnt.extend(findings.learnt);
+            fresh.extend(findings.fresh);
         }
     }
-    listings.replace(learnt);
+    listings.replace(fresh);
     for position in untouched {
         index.entries_mut()[position].flags |= Flags::UPTODATE;
     }
-    Ok(unknown)
+    Ok(unindexed)
 }
 
 fn visit<'i>(
     root: &File,
     index: &'i State,
-    known: &Known,
+    known: &ListingsByStamp,
     Folder { prefix, entries }: Folder<'i>,
     findings: &mut Findings<'i>,
 ) -> io::Result<()> {
@@ -98,7 +103,7 @@ fn visit<'i>(
     let path = prefix.strip_suffix(b"/").unwrap_or(b".");
     let mut folder = Dir::new(openat(root, path, flags, fs::Mode::empty())?)?;
 
-    for (name, is_folder) in names(&mut folder, known, &mut findings.learnt)?.iter() {
+    for Listed { name, is_folder } in listing(&mut folder, known, &mut findings.fresh)?.iter() {
         let stat = || statat(folder.fd()?, name.as_slice(), AtFlags::SYMLINK_NOFOLLOW);
         match tracked.get(&(name.as_bstr(), *is_folder)).copied() {
             Some(entries @ [first, ..]) if *is_folder => {
@@ -109,13 +114,17 @@ fn visit<'i>(
                 findings.untouched.extend(index.entries().element_offset(entry));
             }
             Some(_) => {}
-            None => findings.unknown.push(([prefix, name].concat().into(), *is_folder)),
+            None => {
+                let path = [prefix, name].concat().into();
+                findings.unindexed.push(Unindexed { path, is_folder: *is_folder });
+            }
         }
     }
     Ok(())
 }
 
-/// The strictest reading of git's test, whatever the config relaxes.
+/// Whether `file` still matches its entry. This compares every field that git can, even those
+/// that git's config says to ignore.
 fn is_untouched(index: &State, entry: &Entry, file: &fs::Stat) -> bool {
     // The index keeps the low 32 bits of each field.
     let stat = Stat {

@@ -5,7 +5,7 @@ use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::git::{self, CommitId};
 use qarail_policy::{Agent, Denial};
-use qarail_repo::{Occasion, RepoError};
+use qarail_repo::{HookTrigger, RepoError};
 use qarail_store::Binding;
 use qarail_store::event::{Event, VcsEvent};
 use qarail_tracker::TicketKey;
@@ -257,7 +257,7 @@ async fn checked_out(checkout: &Checkout<'_>) -> Result<CheckedOut, ToolError> {
         ticket: binding.ticket,
         // The branch is checked out even if the tracker is down. A push asks again.
         restricted: is_restricted(context, &branch).await.unwrap_or(binding.restricted),
-        hooks_skipped: repo.skipped_hooks(Occasion::Checkout),
+        hooks_skipped: repo.skipped_hooks(HookTrigger::Checkout),
         branch,
     })
 }

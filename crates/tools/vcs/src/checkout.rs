@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use qarail_context::{Context, ToolError};
 use qarail_policy::git::{CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending};
-use qarail_repo::CheckoutLock;
-use qarail_repo::{DefaultBranch, Repo, RepoError};
+use qarail_repo::{CheckoutLock, DefaultBranch, Repo, RepoError};
 
 use crate::provenance::Provenance;
 use crate::writes;
@@ -20,6 +19,12 @@ pub(crate) struct Checkout<'c> {
     pub(crate) landmarks: Landmarks,
     remote_default: Option<String>,
     _lock: Option<CheckoutLock>,
+}
+
+pub(crate) struct BranchHistory {
+    pub(crate) history: History,
+    /// Whether any of its commits was made for a restricted ticket.
+    pub(crate) restricted: bool,
 }
 
 impl<'c> Checkout<'c> {
@@ -69,7 +74,7 @@ impl<'c> Checkout<'c> {
         if let Some(branch) = &head.branch {
             self.landmarks.may_work_on(self.context.agent(), branch)?;
         }
-        self.repo.is_settled()?;
+        self.repo.check_no_operation()?;
         Ok(head.attached()?)
     }
 
@@ -78,13 +83,12 @@ impl<'c> Checkout<'c> {
         self.repo.default_branch(self.remote_default.as_deref())
     }
 
-    /// The commits from `default_branch` to `head`, and whether any was made for a restricted
-    /// ticket.
+    /// The commits from `default_branch` to `head`, with what the store knows about them.
     pub(crate) async fn history(
         &self,
         head: &CommitId,
         default_branch: &DefaultBranch,
-    ) -> Result<(History, bool), ToolError> {
+    ) -> Result<BranchHistory, ToolError> {
         let mut history = self.repo.history(head, default_branch).await?;
         let mut restricted = false;
         let mut store = self.context.store().read().await?;
@@ -96,7 +100,7 @@ impl<'c> Checkout<'c> {
             commit.holds_secret = self.context.redactor().finds_known(&commit.message);
             self.mark_secrets(&mut commit.changes);
         }
-        Ok((history, restricted))
+        Ok(BranchHistory { history, restricted })
     }
 
     pub(crate) fn mark_secrets(&self, changes: &mut [FileChange]) {
@@ -111,7 +115,7 @@ impl<'c> Checkout<'c> {
         if !Spending::is_limited(agent) {
             return Ok(Spending::default());
         }
-        let (history, _) = self.history(head, &self.default_branch()?).await?;
+        let history = self.history(head, &self.default_branch()?).await?.history;
         Ok(Spending::of(agent, &self.landmarks, &history))
     }
 

@@ -4,9 +4,9 @@ use std::time::Duration;
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_forge::without_closing_keywords;
-use qarail_policy::git::{self, CommitId, FileChange, RepoPath};
+use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
-use qarail_repo::Occasion;
+use qarail_repo::{HookTrigger, Staged};
 use qarail_store::Writes;
 use qarail_store::event::{Event, VcsEvent};
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::provenance::Provenance;
-use crate::text::{listed, required, write_skipped_hooks};
+use crate::text::{required, short_list, write_skipped_hooks};
 use crate::tickets::is_restricted;
 use crate::writes;
 
@@ -90,7 +90,8 @@ impl Tool for Commit {
         let Selection { asked, files, left } = select(&checkout, &self.paths, &writes).await?;
 
         let spent = checkout.spent(&head).await?;
-        let judge = |snapshot, mut changes: Vec<FileChange>, message| {
+        let judge = |staged: Staged, message: String| {
+            let Staged { snapshot, mut changes } = staged;
             if changes.is_empty() {
                 return Err(nothing_to_commit(&left));
             }
@@ -102,12 +103,11 @@ impl Tool for Commit {
             commit.message_holds_secret = context.redactor().finds_known(&commit.message);
             Ok(call.permit(commit)?)
         };
-        let (snapshot, changes) = repo.stage(&head, &files).await?;
-        let mut permit = judge(snapshot, changes, message)?;
+        let mut permit = judge(repo.stage(&head, &files).await?, message)?;
         if repo.has_commit_hooks() {
             call.progress("running the commit hooks");
-            let (snapshot, changes, message) = repo.run_commit_hooks(permit).await?;
-            permit = judge(snapshot, changes, message)?;
+            let (staged, message) = repo.run_commit_hooks(permit).await?;
+            permit = judge(staged, message)?;
         }
         let files: Vec<_> =
             permit.action().changes.iter().map(|change| change.path.clone()).collect();
@@ -142,15 +142,19 @@ impl Tool for Commit {
             files,
             left,
             worktree,
-            hooks_skipped: repo.skipped_hooks(Occasion::Commit),
+            hooks_skipped: repo.skipped_hooks(HookTrigger::Commit),
         })
     }
 }
 
+/// Which files go into a commit.
 #[derive(Default)]
 struct Selection {
+    /// The files and folders that the agent named, or else those that it wrote.
     asked: Vec<RepoPath>,
+    /// The changed files among them that may be committed.
     files: Vec<RepoPath>,
+    /// The first of those that were left out.
     left: Vec<LeftFile>,
 }
 
@@ -198,7 +202,7 @@ async fn select(
     let asked = selection.asked.clone();
     let is_asked = |path: &RepoPath| asked.iter().any(|folder| path.is_within(folder));
     let others = writes::of_others(context).await?;
-    let is_ours = |path: &RepoPath| match others.get(path) {
+    let check_author = |path: &RepoPath| match others.get(path) {
         Some(author) if !writes.paths.contains(path) => Err(Denial::new(
             "another_agents_file",
             format!("`{path}` is the uncommitted work of agent `{author}`"),
@@ -208,7 +212,7 @@ async fn select(
     };
     let mut refusal = None;
     for path in changed.iter().filter(|path| is_asked(path)) {
-        match landmarks.may_write(agent, path).and_then(|()| is_ours(path)) {
+        match landmarks.may_write(agent, path).and_then(|()| check_author(path)) {
             Ok(()) => selection.files.push(path.clone()),
             Err(denial) if asked.contains(path) => return Err(denial.into()),
             Err(denial) => {
@@ -250,7 +254,7 @@ impl fmt::Display for Committed {
         if let Some(worktree) = &self.worktree {
             write!(f, " in the linked worktree `{worktree}`")?;
         }
-        write!(f, ": {}.", listed(&self.files))?;
+        write!(f, ": {}.", short_list(&self.files))?;
         for file in &self.left {
             write!(f, "\n{file}.")?;
         }

@@ -3,7 +3,7 @@ use std::fmt;
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::git::{self, CommitId, RepoPath};
-use qarail_repo::{Comparison, Repo, RepoError, Survey};
+use qarail_repo::{Comparison, RemoteRefs, Repo, RepoError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -192,12 +192,12 @@ impl Tool for ListChangedFiles {
         let base = self.base.trim();
         let head = self.head.trim();
         let branches = [base, head].into_iter().filter(|name| git::is_branch_name(name));
-        let survey = match repo.survey(&branches.collect::<Vec<_>>()).await {
+        let refs = match repo.remote_refs(&branches.collect::<Vec<_>>()).await {
             Err(RepoError::NoRemote(_)) => None,
-            survey => Some(survey?),
+            refs => Some(refs?),
         };
-        let base = find_commit(&repo, survey.as_ref(), base).await?;
-        let sha = find_commit(&repo, survey.as_ref(), head).await?;
+        let base = find_commit(&repo, refs.as_ref(), base).await?;
+        let sha = find_commit(&repo, refs.as_ref(), head).await?;
         let deltas = repo.deltas(since_fork(&repo, &base, sha.clone()).await?).await?;
 
         let count = deltas.len();
@@ -215,11 +215,11 @@ impl Tool for ListChangedFiles {
 /// The tip of the branch `name` on the remote, or else the local revision of that name.
 async fn find_commit(
     repo: &Repo,
-    survey: Option<&Survey>,
+    refs: Option<&RemoteRefs>,
     name: &str,
 ) -> Result<CommitId, RepoError> {
-    if let Some(survey) = survey
-        && let Some(tip) = repo.fetch_tip(survey, name).await?
+    if let Some(refs) = refs
+        && let Some(tip) = repo.fetch_tip(refs, name).await?
     {
         return Ok(tip);
     }

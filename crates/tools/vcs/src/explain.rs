@@ -26,7 +26,7 @@ pub async fn explain(context: &Context, question: Question<'_>) -> Result<String
             let path = checkout.locate(path)?;
             checkout.landmarks.may_write(agent, &path)?;
             git::WriteFile::admit(agent)?;
-            checkout.repo.is_writable(&path, false)?;
+            checkout.repo.check_writable(&path)?;
             let is_scratch = git::is_scratch(agent.policy(), &path);
             let cost = if is_scratch { ", and costs no budget" } else { "" };
             Ok(format!("`{path}` is within the `write_paths` of agent `{name}`{cost}"))

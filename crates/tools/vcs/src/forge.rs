@@ -30,6 +30,13 @@ pub(crate) struct Contents<'a> {
     pub(crate) base: &'a str,
 }
 
+/// A pull request that is open on the forge.
+pub(crate) struct Opened {
+    pub(crate) pull_request: PullRequest,
+    /// Whether it was open before this call.
+    pub(crate) existing: bool,
+}
+
 enum Failure {
     Forge(ForgeError),
     Http(qarail_exec::HttpError),
@@ -101,15 +108,15 @@ impl<'c> Client<'c> {
         Ok(self.one(self.forge.find(branch)).await?.into_iter().find(|pull| pull.branch == branch))
     }
 
-    /// Opens the permitted pull request, or finds the one that is open. Says whether it was found.
+    /// Opens the permitted pull request, or finds the one that is open.
     pub(crate) async fn open(
         &self,
         permit: Permit<OpenPullRequest<'_>>,
         contents: Contents<'_>,
-    ) -> Result<(PullRequest, bool), ToolError> {
+    ) -> Result<Opened, ToolError> {
         let OpenPullRequest { push, draft, .. } = permit.redeem();
-        if let Some(open) = self.find(push.branch).await? {
-            return Ok((open, true));
+        if let Some(pull_request) = self.find(push.branch).await? {
+            return Ok(Opened { pull_request, existing: true });
         }
         let proposal = Proposal {
             title: contents.title.to_owned(),
@@ -119,9 +126,10 @@ impl<'c> Client<'c> {
             draft,
         };
         let failure = match self.page(self.forge.open(&proposal)).await {
-            Ok((opened, _)) => return Ok((opened, false)),
+            Ok((pull_request, _)) => return Ok(Opened { pull_request, existing: false }),
             Err(failure) => failure,
         };
+        // Another call may have opened it meanwhile, or this one may have without hearing so.
         let lost_race = matches!(failure, Failure::Forge(ForgeError::AlreadyOpen));
         let lost_reply = match &failure {
             Failure::Forge(error) => {
@@ -130,9 +138,9 @@ impl<'c> Client<'c> {
             Failure::Http(error) => error.may_have_arrived(),
         };
         if (lost_race || lost_reply)
-            && let Ok(Some(open)) = self.find(push.branch).await
+            && let Ok(Some(pull_request)) = self.find(push.branch).await
         {
-            return Ok((open, lost_race));
+            return Ok(Opened { pull_request, existing: lost_race });
         }
         let error = ToolError::from(failure);
         if !lost_reply {
@@ -146,6 +154,7 @@ impl<'c> Client<'c> {
         ))
     }
 
+    /// One page of the answer, and the exchange that fetches the next page if there is one.
     async fn page<T>(
         &self,
         mut exchange: Exchange<T>,
@@ -169,7 +178,7 @@ impl<'c> Client<'c> {
 }
 
 /// Makes one read of the forge for `qarail doctor`, and returns its host.
-pub async fn reach_forge(context: &Context) -> Result<String, ToolError> {
+pub async fn check_forge(context: &Context) -> Result<String, ToolError> {
     let client = Client::connect(&Checkout::open(context)?).await?;
     client.find("main").await?;
     Ok(client.forge.host().to_owned())

@@ -8,7 +8,7 @@ use qarail_forge::{Description, inert, inert_title};
 use qarail_policy::git::{self, CommitId, OpenPullRequest};
 use qarail_policy::{Agent, Denial, ProofStatus};
 use qarail_prover::gate;
-use qarail_repo::{DefaultBranch, RepoError, Survey};
+use qarail_repo::{DefaultBranch, RemoteRefs, RepoError};
 use qarail_store::event::{DryRun, Event, PullRequest, VcsEvent};
 use qarail_store::{Binding, Proposed};
 use qarail_tracker::TicketKey;
@@ -16,9 +16,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE, default_base};
-use crate::forge::{Client, Contents};
+use crate::forge::{Client, Contents, Opened};
 use crate::push::is_dry_run;
-use crate::text::{given, listed, required};
+use crate::text::{given, required, short_list};
 use crate::tickets::names_restricted;
 
 const MAX_TITLE: usize = 240;
@@ -105,19 +105,19 @@ impl Tool for OpenPr {
         let title = required("title", &self.title, MAX_TITLE)?;
         let title = call.redact(&title.split_whitespace().collect::<Vec<_>>().join(" "));
         let text = call.redact(required("body", &self.body, MAX_BODY)?);
-        OpenPullRequest::may_be(call.agent(), draft)?;
+        OpenPullRequest::check_draft(call.agent(), draft)?;
 
         let mut checkout = Checkout::open_with_remote_default(context).await?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
         let ticket = context.tickets()?.get(&self.ticket).await?;
-        let (survey, default_branch) = match call.config().vcs.backend {
+        let (refs, default_branch) = match call.config().vcs.backend {
             VcsBackend::Local => (None, checkout.default_branch()?),
             _ => {
-                let (survey, default_branch) = checkout.consult_remote(&branch).await?;
-                (Some(survey), default_branch)
+                let (refs, default_branch) = checkout.consult_remote(&branch).await?;
+                (Some(refs), default_branch)
             }
         };
-        let mut push = checkout.publication(&branch, &default_branch).await?;
+        let mut push = checkout.push_action(&branch, &default_branch).await?;
         push.restricted |= ticket.restricted;
         let at = gate::BranchHead { branch: &branch, head: &push.head };
         push.proof_status = gate::status_at(context, &ticket, at, &default_branch.name).await?;
@@ -133,7 +133,7 @@ impl Tool for OpenPr {
             given(self.base.as_ref()).or(default_base(context)).unwrap_or(&default_branch.name);
         let binding = context.store().binding(&branch).await?;
         // The remote is left alone with the `local` backend, and in a dry run.
-        let remote = if dry_run { None } else { survey.as_ref() };
+        let remote = if dry_run { None } else { refs.as_ref() };
         self.check_ready(push, base, &binding, remote)?;
         let description = self.describe(&checkout, &default_branch, &text, &proof)?;
         let mut result = OpenedPr {
@@ -156,7 +156,7 @@ impl Tool for OpenPr {
         if remote.is_some() {
             let client = Client::connect(&checkout).await?;
             let contents = Contents { title: &result.title, body: &result.body, base };
-            let (pull, existing) = client.open(permit, contents).await?;
+            let Opened { pull_request: pull, existing } = client.open(permit, contents).await?;
             result.opened = true;
             result.existing = existing;
             result.number = Some(pull.number);
@@ -170,13 +170,13 @@ impl Tool for OpenPr {
 }
 
 impl OpenPr {
-    /// Checks what policy does not. The remote in `survey`, if any, must have the judged commit.
+    /// Checks what policy does not. The remote in `refs`, if any, must have the judged commit.
     fn check_ready(
         &self,
         push: &git::Push<'_>,
         base: &str,
         binding: &Binding,
-        survey: Option<&Survey>,
+        refs: Option<&RemoteRefs>,
     ) -> Result<(), ToolError> {
         let branch = push.branch;
         let conflict = |message, remedy| Err(ToolError::new(Code::Conflict, message, remedy));
@@ -194,7 +194,7 @@ impl OpenPr {
             let message = format!("`{branch}` has no commits that the default branch lacks");
             return conflict(message, "call `commit` and `push` first");
         }
-        if survey.is_some_and(|survey| survey.tip(branch) != Some(&push.head)) {
+        if refs.is_some_and(|refs| refs.tip(branch) != Some(&push.head)) {
             let message = format!("the remote does not have `{branch}` at {}", push.head.short());
             return Err(
                 ToolError::new(Code::Conflict, message, "call `push` first").lacking(["push"])
@@ -255,15 +255,13 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
     };
     let text = format!("{note}\n\n{}", result.proof);
     let noted = call.context().tickets()?.note(call.origin().await?, ticket, &text).await;
-    noted.map(drop).map_err(|error| {
+    if let Err(error) = noted {
         let error = ToolError::from(error);
+        let message = format!("could not note `{note}` on {ticket}: {error}");
         let remedy = "call `open_pr` again; it never opens two";
-        ToolError::new(
-            error.code(),
-            format!("could not note `{note}` on {ticket}: {error}"),
-            remedy,
-        )
-    })
+        return Err(ToolError::new(error.code(), message, remedy));
+    }
+    Ok(())
 }
 
 impl fmt::Display for OpenedPr {
@@ -290,7 +288,7 @@ impl fmt::Display for OpenedPr {
             }
         }
         if !self.unfilled.is_empty() {
-            write!(f, "\nLeft as the template has them: {}.", listed(&self.unfilled))?;
+            write!(f, "\nLeft as the template has them: {}.", short_list(&self.unfilled))?;
         }
         Ok(())
     }

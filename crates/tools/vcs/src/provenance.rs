@@ -2,7 +2,8 @@ use qarail_policy::AgentName;
 use qarail_store::Record;
 use serde::{Deserialize, Serialize};
 
-/// A commit that qarail made, under its id. Unlike an author's name, a shell cannot set this.
+/// The record of a commit that qarail made, stored under the commit's id. The commit's author is
+/// not used, since anyone with a shell can set that.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Provenance {
     pub(crate) agent: AgentName,

@@ -6,14 +6,14 @@ use qarail_context::{Call, Context, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId};
 use qarail_policy::{Agent, Denial, Permit, ProofStatus};
 use qarail_prover::gate;
-use qarail_repo::{DefaultBranch, Occasion, Survey};
+use qarail_repo::{DefaultBranch, HookTrigger, RemoteRefs};
 use qarail_store::Binding;
 use qarail_store::event::{self, DryRun, Event, VcsEvent};
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
+use crate::checkout::{BranchHistory, Checkout, GIT_TOOL_DEADLINE};
 use crate::text::{given, write_skipped_hooks};
 use crate::tickets::{is_restricted, names_restricted};
 
@@ -65,13 +65,13 @@ impl Tool for Push {
     async fn run(self, call: &Call) -> Result<Pushed, ToolError> {
         let mut checkout = Checkout::open(call.context())?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
-        let (survey, default_branch) = checkout.consult_remote(&branch).await?;
+        let (refs, default_branch) = checkout.consult_remote(&branch).await?;
         let (permit, ticket) = checkout.permit_push(&branch, &default_branch).await?;
         let pushed = Pushed::new(&checkout, permit.action());
         let Pushed { sha, remote, dry_run, .. } = &pushed;
         if !dry_run {
             call.progress(&format!("pushing `{branch}` to `{remote}`"));
-            checkout.repo.push(permit, &survey).await?;
+            checkout.repo.push(permit, &refs).await?;
         }
         let push =
             event::Push { branch: branch.clone(), sha: sha.to_string(), remote: remote.clone() };
@@ -114,7 +114,7 @@ impl Pushed {
                 _ => None,
             },
             dry_run: is_dry_run(checkout.context),
-            hooks_skipped: checkout.repo.skipped_hooks(Occasion::Push),
+            hooks_skipped: checkout.repo.skipped_hooks(HookTrigger::Push),
         }
     }
 }
@@ -130,7 +130,10 @@ impl Checkout<'_> {
     pub(crate) fn branch_to_publish(&self, asked: Option<&str>) -> Result<String, ToolError> {
         let branch = match asked {
             Some(branch) => branch.to_owned(),
-            None => self.repo.head()?.attached()?.0,
+            None => {
+                let (current, _) = self.repo.head()?.attached()?;
+                current
+            }
         };
         for name in [&branch, &self.repo.real_branch(&branch)] {
             self.landmarks.may_work_on(self.context.agent(), name)?;
@@ -143,12 +146,12 @@ impl Checkout<'_> {
     pub(crate) async fn consult_remote(
         &mut self,
         branch: &str,
-    ) -> Result<(Survey, DefaultBranch), ToolError> {
-        let survey = self.repo.survey(&[branch]).await?;
-        self.landmarks.default_branches.extend(survey.default_branch().map(str::to_owned));
-        self.landmarks.may_work_on(self.context.agent(), survey.real_branch(branch))?;
-        let default_branch = self.repo.remote_default_branch(&survey).await?;
-        Ok((survey, default_branch))
+    ) -> Result<(RemoteRefs, DefaultBranch), ToolError> {
+        let refs = self.repo.remote_refs(&[branch]).await?;
+        self.landmarks.default_branches.extend(refs.default_branch().map(str::to_owned));
+        self.landmarks.may_work_on(self.context.agent(), refs.real_branch(branch))?;
+        let default_branch = self.repo.remote_default_branch(&refs).await?;
+        Ok((refs, default_branch))
     }
 
     /// Judges a push of `branch`, and returns the permit with the branch's ticket.
@@ -157,7 +160,7 @@ impl Checkout<'_> {
         branch: &'p str,
         default_branch: &DefaultBranch,
     ) -> Result<(Permit<git::Push<'p>>, Option<TicketKey>), ToolError> {
-        let mut push = self.publication(branch, default_branch).await?;
+        let mut push = self.push_action(branch, default_branch).await?;
         let Binding { ticket, proposal, .. } = self.context.store().binding(branch).await?;
         push.is_proposed = proposal.is_some();
         push.proof_status = match &ticket {
@@ -173,13 +176,14 @@ impl Checkout<'_> {
     }
 
     /// Every fact that publishing `branch` is judged on, for a push and a pull request alike.
-    pub(crate) async fn publication<'p>(
+    pub(crate) async fn push_action<'p>(
         &'p self,
         branch: &'p str,
         default_branch: &DefaultBranch,
     ) -> Result<git::Push<'p>, ToolError> {
         let head = self.repo.tip(branch)?;
-        let (history, was_restricted) = self.history(&head, default_branch).await?;
+        let BranchHistory { history, restricted: was_restricted } =
+            self.history(&head, default_branch).await?;
         let messages: Vec<_> =
             history.commits.iter().map(|commit| commit.message.as_str()).collect();
         let restricted = was_restricted

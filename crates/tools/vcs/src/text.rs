@@ -26,7 +26,7 @@ pub(crate) fn required<'v>(name: &str, value: &'v str, limit: usize) -> Result<&
 }
 
 /// The first few of `items`, for a sentence.
-pub(crate) fn listed(items: &[impl fmt::Display]) -> String {
+pub(crate) fn short_list(items: &[impl fmt::Display]) -> String {
     const SHOWN: usize = 20;
     let shown: Vec<_> = items.iter().take(SHOWN).map(|item| format!("`{item}`")).collect();
     match items.len().saturating_sub(SHOWN) {
@@ -39,5 +39,5 @@ pub(crate) fn write_skipped_hooks(f: &mut fmt::Formatter<'_>, hooks: &[String]) 
     if hooks.is_empty() {
         return Ok(());
     }
-    write!(f, "\nHooks skipped, since `vcs.run_hooks` is off: {}.", listed(hooks))
+    write!(f, "\nHooks skipped, since `vcs.run_hooks` is off: {}.", short_list(hooks))
 }

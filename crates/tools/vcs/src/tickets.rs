@@ -56,10 +56,12 @@ pub(crate) async fn names_restricted(context: &Context, text: &str) -> Result<bo
         return Ok(false);
     }
     let tickets = context.tickets()?;
-    let keys: HashSet<_> = (candidates.into_iter())
-        .filter(|(project, _)| tickets.projects().admit(project).is_ok())
-        .map(|(project, number)| project.ticket(number))
-        .collect();
+    let mut keys = HashSet::new();
+    for (project, number) in candidates {
+        if tickets.projects().admit(&project).is_ok() {
+            keys.insert(project.ticket(number));
+        }
+    }
     for key in keys {
         match tickets.get(&key).await {
             Ok(ticket) if ticket.restricted => return Ok(true),

@@ -85,14 +85,14 @@ impl Tool for WriteFile {
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
         check_size(self.content.len())?;
-        let target = Target::to_write(call, &self.path).await?;
-        let old = target.read().unwrap_or_default();
+        let file = WritableFile::to_write(call, &self.path).await?;
+        let old = file.read().unwrap_or_default();
         let new = self.content.into_bytes();
         let line_endings_changed = match (is_crlf(&old), is_crlf(&new)) {
             (Some(before), Some(after)) => before != after,
             _ => false,
         };
-        Ok(Written { line_endings_changed, ..target.write(VcsEvent::WriteFile, Some(new)).await? })
+        Ok(Written { line_endings_changed, ..file.write(VcsEvent::WriteFile, Some(new)).await? })
     }
 }
 
@@ -106,9 +106,9 @@ impl Tool for EditFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        let target = Target::to_write(call, &self.path).await?;
-        let edited = self.apply(&target.path, &target.read()?)?;
-        target.write(VcsEvent::EditFile, Some(edited)).await
+        let file = WritableFile::to_write(call, &self.path).await?;
+        let edited = self.apply(&file.path, &file.read()?)?;
+        file.write(VcsEvent::EditFile, Some(edited)).await
     }
 }
 
@@ -166,42 +166,40 @@ impl Tool for DeleteFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        Target::to_delete(call, &self.path).await?.write(VcsEvent::DeleteFile, None).await
+        WritableFile::to_delete(call, &self.path).await?.write(VcsEvent::DeleteFile, None).await
     }
 }
 
 /// A file that the agent may change, budgets aside.
-struct Target<'t> {
-    call: &'t Call,
-    checkout: Checkout<'t>,
+struct WritableFile<'c> {
+    call: &'c Call,
+    checkout: Checkout<'c>,
     path: RepoPath,
     branch: String,
     head: CommitId,
 }
 
-impl<'t> Target<'t> {
-    async fn to_write(call: &'t Call, path: &str) -> Result<Self, ToolError> {
+impl<'c> WritableFile<'c> {
+    async fn to_write(call: &'c Call, path: &str) -> Result<Self, ToolError> {
         let mut checkout = Checkout::locked(call.context()).await?;
         let path = checkout.locate(path)?;
-        Self::new(call, checkout, path, false)
+        let file = Self::new(call, checkout, path)?;
+        file.checkout.repo.check_writable(&file.path)?;
+        Ok(file)
     }
 
     /// A link is not followed, so that the link is deleted and not its target.
-    async fn to_delete(call: &'t Call, path: &str) -> Result<Self, ToolError> {
+    async fn to_delete(call: &'c Call, path: &str) -> Result<Self, ToolError> {
         let checkout = Checkout::locked(call.context()).await?;
         let path = checkout.repo.resolve_entry(path)?;
-        Self::new(call, checkout, path, true)
+        let file = Self::new(call, checkout, path)?;
+        file.checkout.repo.check_deletable(&file.path)?;
+        Ok(file)
     }
 
-    fn new(
-        call: &'t Call,
-        checkout: Checkout<'t>,
-        path: RepoPath,
-        deleting: bool,
-    ) -> Result<Self, ToolError> {
+    fn new(call: &'c Call, checkout: Checkout<'c>, path: RepoPath) -> Result<Self, ToolError> {
         checkout.landmarks.may_write(call.agent(), &path)?;
         let (branch, head) = checkout.writable_branch()?;
-        checkout.repo.is_writable(&path, deleting)?;
         Ok(Self { call, checkout, path, branch, head })
     }
 
@@ -210,6 +208,7 @@ impl<'t> Target<'t> {
         Ok(self.checkout.repo.read_file(self.call.permit(read)?)?)
     }
 
+    /// Gives the file `content`, or deletes it if that is `None`, and records that as `event`.
     async fn write(
         self,
         event: fn(FileChange) -> VcsEvent,

@@ -12,7 +12,8 @@ pub struct Landmarks {
     pub reserved: Vec<(RepoPath, Reserved)>,
     /// The folders that hold its tests.
     pub tests: Vec<String>,
-    /// Links and their targets. A rule that refuses a link refuses its target too.
+    /// Symbolic links, each as its own path and its target. A rule that refuses a link refuses its
+    /// target too.
     pub links: Vec<(RepoPath, RepoPath)>,
 }
 

@@ -28,13 +28,11 @@ mod path;
 mod publish;
 mod write;
 
-pub use change::CommitId;
-pub use path::{InvalidPath, RepoPath};
-
 pub use branch::{CreateBranch, SwitchBranch, is_branch_name};
 pub use budget::Spending;
-pub use change::{EntryKind, FileChange, History, PastCommit};
+pub use change::{CommitId, EntryKind, FileChange, History, PastCommit};
 pub use commit::Commit;
 pub use landmarks::{Landmarks, Reserved};
+pub use path::{InvalidPath, RepoPath};
 pub use publish::{OpenPullRequest, Push};
 pub use write::{ReadFile, SpendingChange, WriteFile, is_scratch};

@@ -126,7 +126,7 @@ impl<'a> OpenPullRequest<'a> {
     }
 
     /// Refuses a pull request that is not a draft, unless `agent` may open one.
-    pub fn may_be(agent: &Agent, draft: bool) -> Result<(), Denial> {
+    pub fn check_draft(agent: &Agent, draft: bool) -> Result<(), Denial> {
         if draft || agent.policy().may_open_ready_pr {
             return Ok(());
         }
@@ -146,6 +146,6 @@ impl Judge for OpenPullRequest<'_> {
             let remedy = "take out its key, and whatever tells of it";
             return Err(Denial::new("restricted_ticket", reason, remedy));
         }
-        Self::may_be(agent, self.draft)
+        Self::check_draft(agent, self.draft)
     }
 }

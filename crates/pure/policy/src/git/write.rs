@@ -48,9 +48,9 @@ pub struct WriteFile<'a> {
 /// What a branch has spent of its budget, without a write and with it.
 #[derive(Debug)]
 pub struct SpendingChange {
-    /// Without the write.
+    /// What is spent now.
     pub before: Spending,
-    /// With it.
+    /// What would be spent once the file is written.
     pub after: Spending,
 }
 

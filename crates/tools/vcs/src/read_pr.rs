@@ -1,4 +1,4 @@
-//! Reading a pull request once it is open.
+//! The `pr_diff` and `pr_status` tools, which read a pull request once it is open.
 
 use std::fmt;
 
