@@ -30,7 +30,7 @@ pub use evidence::{
     GeneratedTest, InFile, OperationArguments, OperationViolation, Unreached,
 };
 use qarail_context::Toolset;
-pub use spec::{load as load_confined, load_unconfined};
+pub use spec::{load_confined, load_unconfined};
 
 /// The contract server's tools.
 pub fn toolset() -> Toolset {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use qarail_rules::Kind;
 
-use super::finding::{Facet, Finding, Lead, Surplus, Topic, only_on, quoted, sender};
+use super::finding::{Facet, Finding, Lead, Surplus, Topic, only_on, quoted_value, sender};
 use super::pairs::{Comparison, Step};
 use super::values::{describe, type_name};
 use crate::model::schema::{Limit, Name, Type};
@@ -305,7 +305,7 @@ fn limit_changes(unshared: &Unshared<'_>) -> Vec<String> {
                 let (keyword, value) = limit.spelling();
                 let shown = match value.as_str() {
                     Some(text) => format!("`{text}`"),
-                    None => quoted(&value),
+                    None => quoted_value(&value),
                 };
                 values.entry(keyword).or_default()[side] = Some(shown);
             }

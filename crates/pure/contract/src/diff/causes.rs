@@ -7,7 +7,7 @@ use qarail_rules::{Kind, Ruleset};
 use rustc_hash::FxBuildHasher;
 
 use super::finding::{Finding, Role};
-use super::operations::Survey;
+use super::operations::Differences;
 use super::pairs::Node;
 use crate::model::{Direction, Origin};
 use crate::sets::Side;
@@ -43,7 +43,7 @@ pub(super) struct Cause {
 /// The way from an operation to a finding.
 #[derive(Clone)]
 pub(super) enum Route {
-    /// An index into the survey's remarks.
+    /// An index into [`Differences::remarks`].
     Remark(usize),
     Schema {
         entry: usize,
@@ -80,7 +80,7 @@ struct Walk {
     successors: Vec<Vec<usize>>,
 }
 
-impl Survey<'_> {
+impl Differences<'_> {
     pub(super) fn node(&self, direction: Direction, node: usize) -> &Node {
         &self.graphs[direction as usize].nodes[node]
     }

@@ -247,7 +247,7 @@ pub(super) fn listing(items: &[String]) -> String {
 }
 
 /// A value between backticks, cut short if it is long.
-pub(super) fn quoted(value: &serde_json::Value) -> String {
+pub(super) fn quoted_value(value: &serde_json::Value) -> String {
     const SHOWN: usize = 80;
     // A backtick of its own would end the quotation.
     let text = value.to_string().replace('`', r"\u0060");

@@ -4,13 +4,13 @@ use qarail_rules::Kind;
 
 use super::finding::{Facet, Finding, Role, Surplus, Topic, only_on, sender};
 use super::matching::{Match, Matching};
-use super::operations::{Site, Survey};
+use super::operations::{Differences, Site};
 use super::pairs::Notation;
 use crate::model::schema::Type;
 use crate::model::{Content, Direction, Operation, Parameter, Place, Response, SchemaId, Style};
 use crate::sets::{Side, Term};
 
-impl Survey<'_> {
+impl Differences<'_> {
     pub(super) fn parameters(
         &mut self,
         site: &Site,

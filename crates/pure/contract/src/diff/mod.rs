@@ -1,8 +1,8 @@
 //! Comparing two descriptions.
 //!
-//! A [`Survey`] pairs their operations and the schemas in them, and notes each difference where it
-//! finds it. Findings with one cause are then merged, traced back to the operations that they reach,
-//! judged under a ruleset, and given witnesses.
+//! [`Differences`] pairs their operations and the schemas in them, and notes each difference where
+//! it finds it. Findings with one cause are then merged, traced back to the operations that they
+//! reach, judged under a ruleset, and given witnesses.
 
 mod alternatives;
 mod cases;
@@ -29,7 +29,7 @@ use sha2::{Digest, Sha256};
 use self::causes::{Cause, Route};
 pub use self::endpoint::UnknownEndpoint;
 use self::finding::Finding;
-use self::operations::{Site, Survey, template};
+use self::operations::{Differences, Site, template};
 use self::pairs::Step;
 use self::witness::Witnesses;
 use crate::model::Spec;
@@ -66,18 +66,18 @@ impl Options<'_> {
 /// Finds what changed from `old` to `new`, breaking changes first.
 pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, UnknownEndpoint> {
     let specs = [old, new];
-    let survey = Survey::of(specs, options.today);
+    let differences = Differences::of(specs, options.today);
     let asked = match options.endpoint {
-        Some(endpoint) => Some(endpoint::select(endpoint, &survey.operations)?),
+        Some(endpoint) => Some(endpoint::select(endpoint, &differences.operations)?),
         None => None,
     };
-    let causes = survey.causes(options.ruleset, asked.as_deref());
-    let names = survey
+    let causes = differences.causes(options.ruleset, asked.as_deref());
+    let names = differences
         .operations
         .iter()
         .map(|operation| format!("{} {}", operation.method, operation.path))
         .collect();
-    let mut writer = Writer { specs, survey, names, ruleset: options.ruleset };
+    let mut writer = Writer { specs, differences, names, ruleset: options.ruleset };
 
     // Ids and waivers go by the whole diff, so that narrowing it changes neither.
     let mut changes = Vec::new();
@@ -91,8 +91,12 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
     for (_, change) in &mut changes {
         change.id = identify(change, &mut repeats);
     }
-    let stale =
-        waivers::apply(options.waivers, options.today, &mut changes, &writer.survey.operations);
+    let stale = waivers::apply(
+        options.waivers,
+        options.today,
+        &mut changes,
+        &writer.differences.operations,
+    );
 
     let witnesses = Witnesses::new(specs);
     let shown = changes.into_iter().filter_map(|(cause, mut change)| {
@@ -114,7 +118,7 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
 /// Puts causes into words.
 struct Writer<'a> {
     specs: [&'a Spec; 2],
-    survey: Survey<'a>,
+    differences: Differences<'a>,
     /// Each operation as `GET /path`.
     names: Vec<String>,
     ruleset: Ruleset,
@@ -134,7 +138,7 @@ impl Writer<'_> {
             Some(name) => format!("{name}.{field}"),
             None => field,
         };
-        let operation = self.survey.operations[site.operation];
+        let operation = self.differences.operations[site.operation];
         let [old, new] = Side::BOTH
             .map(|side| Some(self.specs[side].locate(finding.at[side].or(site.at[side])?)));
         let affects =
@@ -158,12 +162,12 @@ impl Writer<'_> {
     fn follow(&self, route: &Route) -> (&Site, &Finding, [bool; 2]) {
         match route {
             Route::Remark(index) => {
-                let (site, finding) = &self.survey.remarks[*index];
+                let (site, finding) = &self.differences.remarks[*index];
                 (site, finding, [true; 2])
             }
             Route::Schema { entry, end, finding, .. } => {
-                let findings = &self.survey.node(end.direction, end.node).findings;
-                (&self.survey.entries[*entry].site, &findings[*finding], end.counted)
+                let findings = &self.differences.node(end.direction, end.node).findings;
+                (&self.differences.entries[*entry].site, &findings[*finding], end.counted)
             }
         }
     }
@@ -173,7 +177,7 @@ impl Writer<'_> {
         let mut field = String::new();
         if let Route::Schema { hops, end, .. } = route {
             for hop in hops {
-                let node = self.survey.node(end.direction, hop.node);
+                let node = self.differences.node(end.direction, hop.node);
                 push_step(&mut field, &node.edges[hop.edge].step);
             }
         }
@@ -187,10 +191,10 @@ impl Writer<'_> {
         let Route::Schema { entry, hops, end, finding: place } = route else { return None };
         let (site, finding, counted) = self.follow(route);
         let (_, side) = finding.judge(site.role, counted, self.ruleset)?;
-        let notation = self.survey.entries[*entry].notation;
-        let graph = self.survey.graph(end.direction);
+        let notation = self.differences.entries[*entry].notation;
+        let graph = self.differences.graph(end.direction);
         let value = graph.candidate(hops, end.node, *place, side, notation)?;
-        witnesses.confirm(&self.survey.entries[*entry], value, side)
+        witnesses.confirm(&self.differences.entries[*entry], value, side)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::model::{Direction, Operation, Origin, SchemaId, Spec};
 use crate::sets::Side;
 
 /// The differences between two documents, before they are traced to their causes.
-pub(super) struct Survey<'a> {
+pub(super) struct Differences<'a> {
     /// Every operation of either document, sorted; as the old one has it, if it does.
     pub(super) operations: Vec<&'a Operation>,
     /// For requests and for responses.
@@ -49,10 +49,10 @@ impl Site {
     }
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Differences<'a> {
     pub(super) fn of(specs: [&'a Spec; 2], today: Option<Date>) -> Self {
         let graphs = Graph::of_both(specs);
-        let mut survey =
+        let mut differences =
             Self { operations: vec![], graphs, entries: vec![], remarks: vec![], today };
         // Operations are paired by their address as written, then by the address under any server
         // with its placeholders unnamed, and last by the path alone.
@@ -71,16 +71,16 @@ impl<'a> Survey<'a> {
             endpoints.chain(webhooks.all().map(|pair| (pair, Direction::Response))).collect();
         all.sort_by_key(|(pair, _)| (&pair.first().path, &pair.first().method));
         for (operation, (pair, direction)) in all.into_iter().enumerate() {
-            survey.operations.push(pair.first());
+            differences.operations.push(pair.first());
             let label = match direction {
                 Direction::Request => String::new(),
                 Direction::Response => "webhook".into(),
             };
             let at = pair.each().map(|operation| Some(operation?.origin));
             let site = Site { operation, label, name: None, role: Role::body(direction), at };
-            survey.operation(&site, pair, direction);
+            differences.operation(&site, pair, direction);
         }
-        survey
+        differences
     }
 
     pub(super) fn graph(&mut self, direction: Direction) -> &mut Graph<'a> {
@@ -99,6 +99,7 @@ impl<'a> Survey<'a> {
 
     /// `direction` is the way that the operation's request travels.
     fn operation(&mut self, site: &Site, pair: Match<'a, Operation>, direction: Direction) {
+        // An endpoint has no label, so that its parts read "200 response" and the like.
         let whole = &if site.label.is_empty() {
             site.part("operation", site.role, site.at)
         } else {

@@ -7,7 +7,7 @@ use qarail_rules::Kind;
 use serde_json::Value;
 
 use super::alternatives::Paired;
-use super::finding::{Facet, Finding, Surplus, listing, quoted};
+use super::finding::{Facet, Finding, Surplus, listing, quoted_value};
 use super::pairs::{Comparison, Notation, Pair, Step};
 use crate::model::Direction;
 use crate::model::schema::{Name, Type};
@@ -214,7 +214,7 @@ impl Comparison<'_, '_> {
             surplus.add_to(&mut gap.surplus);
             gap.has_types |= !other.has(case.ty) && (case.values.is_none() || !value.is_null());
             let is_whole_type = case.values.is_none() && !other.has(case.ty);
-            labels.push(if is_whole_type { case.ty.to_string() } else { quoted(value) });
+            labels.push(if is_whole_type { case.ty.to_string() } else { quoted_value(value) });
         }
         labels.sort();
         gap.labels.sort();
@@ -284,7 +284,7 @@ impl Comparison<'_, '_> {
             [old, new].map(|shape| shape.default.as_ref().filter(|(value, _)| !value.is_null()));
         let values = defaults.map(|default| default.map(|(value, _)| value));
         if self.graph.direction == Direction::Request && values[Side::Old] != values[Side::New] {
-            let [before, after] = values.map(|value| value.map_or("none".into(), quoted));
+            let [before, after] = values.map(|value| value.map_or("none".into(), quoted_value));
             let at = Side::BOTH
                 .map(|side| defaults[side].map(|(_, origin)| *origin).or(shapes[side].origin));
             let text = format!("changed its default from {before} to {after}");
@@ -338,7 +338,7 @@ fn describe_alternative(case: &Case) -> String {
     let limits = case
         .limits()
         .map(|limit| limit.spelling())
-        .map(|(key, value)| format!("`{key}` {}", quoted(&value)));
+        .map(|(key, value)| format!("`{key}` {}", quoted_value(&value)));
     match &names.chain(limits).take(3).collect::<Vec<_>>()[..] {
         [] => format!("another kind of {}", type_name(case)),
         traits => format!("the {} with {}", type_name(case), traits.join(", ")),

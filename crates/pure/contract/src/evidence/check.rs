@@ -13,7 +13,6 @@ use crate::model::{Direction, Operation, Place, Response, Scheme, Spec};
 
 /// What a caller says about a check. What is left out comes from the document.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Inputs {
     /// Values for the path's placeholders.
     pub path_params: Map<String, Value>,
@@ -104,15 +103,27 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
     Ok(Check::new(title(operation), steps))
 }
 
-/// The properties that a body must have, and those that each item of its collection must have.
-pub fn required_fields(expected: &Expected) -> (Vec<String>, Vec<String>) {
+/// The properties that a response must have.
+#[derive(Debug, Default)]
+pub struct RequiredFields {
+    /// Those of the body itself.
+    pub of_body: Vec<String>,
+    /// Those of each item, if the body is a collection.
+    pub of_items: Vec<String>,
+}
+
+/// What the first schema of `expected` requires.
+pub fn required_fields(expected: &Expected) -> RequiredFields {
     let Some(content) = expected.content.iter().find(|content| content.schema.is_object()) else {
-        return Default::default();
+        return RequiredFields::default();
     };
     let shape = Shape::of(&content.schema);
     let list = content.collection.as_deref().map(|pointer| pointer.trim_start_matches('/'));
     let items = list.and_then(|name| shape.collection(name));
-    (shape.required(), items.map(|(_, items)| items.required()).unwrap_or_default())
+    RequiredFields {
+        of_body: shape.required(),
+        of_items: items.map(|(_, items)| items.required()).unwrap_or_default(),
+    }
 }
 
 fn expectations(

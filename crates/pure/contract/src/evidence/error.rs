@@ -4,15 +4,14 @@ use qarail_fault::{Code, Fault};
 /// An operation that cannot be found, or made into a check.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each is")]
-#[non_exhaustive]
 pub enum EvidenceError {
     #[error("`{0}` is not an endpoint")]
     NotAnEndpoint(String),
     #[error("`endpoint` names the method `{0}`, and `method` names `{1}`")]
     TwoMethods(String, String),
-    #[error("`{spec}` has no operation `{endpoint}`; the nearest: {}", listed(nearest))]
+    #[error("`{spec}` has no operation `{endpoint}`; the nearest: {}", list_or_none(nearest))]
     Unknown { spec: String, endpoint: String, nearest: Vec<String> },
-    #[error("`{endpoint}` declares no status {status}, only {}", listed(declared))]
+    #[error("`{endpoint}` declares no status {status}, only {}", list_or_none(declared))]
     Undeclared { endpoint: String, status: String, declared: Vec<String> },
     #[error("`{endpoint}` has no path parameter `{name}`")]
     UnknownParameter { endpoint: String, name: String },
@@ -22,7 +21,7 @@ pub enum EvidenceError {
     Request(#[from] InvalidRequest),
 }
 
-fn listed(items: &[String]) -> String {
+fn list_or_none(items: &[String]) -> String {
     if items.is_empty() { "none".to_owned() } else { format!("`{}`", items.join("`, `")) }
 }
 

@@ -20,8 +20,9 @@ struct Seen {
 }
 
 impl Ids {
-    /// Takes note of `body`, the answer to `step`, which called `operation` with `inputs`.
-    pub fn note(&mut self, operation: &Operation, inputs: &Inputs, step: &Step, body: &Value) {
+    /// Remembers the first item that `body` lists. It is the answer to `step`, which called
+    /// `operation` with `inputs`.
+    pub fn remember(&mut self, operation: &Operation, inputs: &Inputs, step: &Step, body: &Value) {
         // The list is where the document says, or else the first property that holds a list of
         // objects, or else the body itself.
         let declared = step.expect.iter().flat_map(|expected| &expected.content);

@@ -7,9 +7,8 @@
 //! let text = "openapi: 3.1.0\npaths: {'/orders/{id}': {get: {responses: {'200': {}}}}}";
 //! let spec = Spec::parse("openapi.yaml", text.as_bytes())?;
 //!
-//! let mut inputs = Inputs::default();
 //! let (operation, path_params) = locate(&spec, "GET /orders/7", None)?;
-//! inputs.path_params = path_params;
+//! let inputs = Inputs { path_params, ..Inputs::default() };
 //! assert_eq!(check(&spec, operation, &inputs)?.steps[0].request.path_and_query(), "/orders/7");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -22,7 +21,7 @@ mod pytest;
 mod request;
 mod shape;
 
-pub use check::{Inputs, check, required_fields};
+pub use check::{Inputs, RequiredFields, check, required_fields};
 pub use error::EvidenceError;
 pub use ids::{Ids, lists_above};
 pub use locate::{locate, operations_at, split_endpoint};

@@ -11,7 +11,6 @@ const PROGRAM: &str = include_str!("contract_test.py");
 
 /// What a test needs beside its check. It names variables, and holds no credential.
 #[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
 pub struct TestSetting {
     /// Why the test was written.
     pub expectation: String,
@@ -25,7 +24,6 @@ pub struct TestSetting {
 
 /// How a test logs in.
 #[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
 pub struct Login {
     /// The path that is sent a POST.
     pub path: String,

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Report, Verdict, escaped};
+use super::{Note, Report, Verdict, escaped};
 
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
     for change in &report.changes {
@@ -17,7 +17,7 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
             write!(f, "file={},line={},", property(&at.file), at.line)?;
         }
         let mut text = format!("{} {}: {}", change.method, change.path, change.detail);
-        for (heading, note) in change.notes() {
+        for Note { heading, text: note, .. } in change.notes() {
             text += &format!("\n{heading}: {note}");
         }
         writeln!(f, "title={} ({})::{}", change.kind, change.id, message(&text))?;

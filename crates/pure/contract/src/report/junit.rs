@@ -2,7 +2,7 @@
 
 use std::fmt::{Formatter, Result};
 
-use super::{Report, Verdict, markup};
+use super::{Note, Report, Verdict, markup};
 
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
     // Some CI systems take a report without tests for a failure, so an empty one gets a passing test.
@@ -38,7 +38,7 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
                     change.kind,
                     markup(change.kind.reason())
                 )?;
-                for (heading, note) in change.notes() {
+                for Note { heading, text: note, .. } in change.notes() {
                     write!(f, "\n{heading}: {}", markup(&note))?;
                 }
                 writeln!(f, "</failure></testcase>")?;

@@ -2,7 +2,7 @@
 
 use std::fmt::{Formatter, Result, Write};
 
-use super::{Change, Report, Verdict, counted, inline};
+use super::{Change, Note, Report, Verdict, counted, inline};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const BUDGET: usize = 60_000;
@@ -57,9 +57,8 @@ fn item(change: &Change) -> String {
         code(change.kind.as_str()),
         code(&change.id)
     );
-    for (heading, note) in change.notes() {
-        let is_value = change.witness.as_ref().is_some_and(|witness| witness.heading() == heading);
-        let note = if is_value { code(&note) } else { prose(&note) };
+    for Note { heading, text, is_value } in change.notes() {
+        let note = if is_value { code(&text) } else { prose(&text) };
         item += &format!("  - {heading}: {note}\n");
     }
     item

@@ -183,6 +183,14 @@ impl Verdict {
     }
 }
 
+/// A line below a change's detail.
+struct Note {
+    heading: &'static str,
+    text: String,
+    /// Whether `text` is a JSON value rather than a sentence.
+    is_value: bool,
+}
+
 impl Change {
     fn verdict(&self) -> Verdict {
         if !self.breaking {
@@ -208,17 +216,24 @@ impl Change {
         }
     }
 
-    /// What the plain formats print below the detail, each under a heading.
-    fn notes(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let others = self.affected_count.saturating_sub(1);
-        let reach = if others > 0 {
-            Some(("also reaches", counted(others, "other operation")))
-        } else {
-            None
-        };
-        let witness = self.witness.as_ref().map(|witness| (witness.heading(), witness.excerpt()));
-        let waiver = self.waived.clone().map(|reason| ("waived", reason));
-        [witness, reach, waiver].into_iter().flatten()
+    /// What the plain formats print below the detail.
+    fn notes(&self) -> Vec<Note> {
+        let mut notes = Vec::new();
+        if let Some(witness) = &self.witness {
+            notes.push(Note {
+                heading: witness.heading(),
+                text: witness.excerpt(),
+                is_value: true,
+            });
+        }
+        if self.affected_count > 1 {
+            let text = counted(self.affected_count - 1, "other operation");
+            notes.push(Note { heading: "also reaches", text, is_value: false });
+        }
+        if let Some(reason) = &self.waived {
+            notes.push(Note { heading: "waived", text: reason.clone(), is_value: false });
+        }
+        notes
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::{Formatter, Result};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Report, Verdict, inline};
+use super::{Note, Report, Verdict, inline};
 
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -> Result {
     let paint = |style: Style| if is_coloured { style } else { Style::new() };
@@ -27,7 +27,7 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -
             let verdict = change.verdict().as_str();
             let tint = tint(change.verdict());
             writeln!(f, "  {tint}{verdict:10}{tint:#}  {}", inline(&change.detail))?;
-            for (heading, note) in change.notes() {
+            for Note { heading, text: note, .. } in change.notes() {
                 writeln!(f, "{:14}{dim}{heading}:{dim:#} {}", "", inline(&note))?;
             }
             let line = change.line();

@@ -65,11 +65,11 @@ impl Tool for DiffOpenapi {
         let old = self.spec_a.as_deref().unwrap_or(call.config().target.layout.spec());
         let new = async {
             match &self.spec_b {
-                Some(address) => spec::load(call, address).await,
-                None => spec::load(call, &spec::live_address(call).await?).await,
+                Some(address) => spec::load_confined(call, address).await,
+                None => spec::load_confined(call, &spec::live_address(call).await?).await,
             }
         };
-        let (old, new) = tokio::join!(spec::load(call, old), new);
+        let (old, new) = tokio::join!(spec::load_confined(call, old), new);
         let old = old?;
         let new = new?;
 

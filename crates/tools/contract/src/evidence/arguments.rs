@@ -38,26 +38,28 @@ pub struct OperationArguments {
 impl OperationArguments {
     pub(super) async fn load_spec(&self, call: &Call) -> Result<Spec, ToolError> {
         let published = call.config().target.layout.spec();
-        crate::spec::load(call, self.spec.as_deref().unwrap_or(published)).await
+        crate::spec::load_confined(call, self.spec.as_deref().unwrap_or(published)).await
     }
 
     pub(super) async fn inputs(&self, call: &Call) -> Inputs {
-        let mut inputs = Inputs::default();
-        inputs.query = self.query.clone();
-        inputs.headers = self.headers.clone();
-        inputs.body = self.body.clone();
-        inputs.role = self.role.clone();
-        inputs.path_params.clone_from(&self.path_params);
         let auth = &call.config().target.auth;
-        inputs.token_place = auth.token_header.as_deref().map(TokenPlace::header);
-        inputs.default_role = auth.default_role().map(String::from);
-        inputs.expected_status =
-            self.expected_status.and_then(|status| status.get().try_into().ok());
-        // A test can be written while the target is down.
-        if let Ok(url) = call.target_url().await {
-            url.as_url().path().clone_into(&mut inputs.base_path);
+        let base_path = match call.target_url().await {
+            Ok(url) => url.as_url().path().to_owned(),
+            // A test can be written while the target is down.
+            Err(_) => String::new(),
+        };
+        Inputs {
+            path_params: self.path_params.clone(),
+            query: self.query.clone(),
+            headers: self.headers.clone(),
+            body: self.body.clone(),
+            role: self.role.clone(),
+            default_role: auth.default_role().map(String::from),
+            token_place: auth.token_header.as_deref().map(TokenPlace::header),
+            expected_status: self.expected_status.and_then(|status| status.get().try_into().ok()),
+            base_path,
+            ..Inputs::default()
         }
-        inputs
     }
 
     /// The operation at `endpoint`, and what to call it with.

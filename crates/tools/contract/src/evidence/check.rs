@@ -6,7 +6,7 @@ use qarail_prover::checks;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::survey::Survey;
+use super::checker::Checker;
 use super::{CheckedOperation, Conformance, OperationArguments, Unreached};
 
 /// Call the running app (see `spin_up`) and check status, headers and body against its OpenAPI spec;
@@ -55,9 +55,9 @@ impl CheckContract {
         }
         let target = call.target().await?;
         let conditions = checks::conditions(call).await?;
-        let mut survey = Survey::new(spec, &target);
-        let looked_up = survey.look_up(operation, &inputs).await;
-        let run = match (survey.attempt(operation, &inputs).await, looked_up) {
+        let mut checker = Checker::new(spec, &target);
+        let lists_read = checker.read_lists(operation, &inputs).await;
+        let run = match (checker.check(operation, &inputs).await, lists_read) {
             // When an id is missing, the reason that its list was unreadable is the better error.
             (Err(error), Err(cause)) if !error.missing().is_empty() => return Err(cause),
             (run, _) => run?,
@@ -89,7 +89,7 @@ impl CheckContract {
 
         let mut result = Conformance::default();
         let mut unjudged = None;
-        for (operation, run) in Survey::new(spec, &target).sweep(call, &inputs).await? {
+        for (operation, run) in Checker::new(spec, &target).sweep(call, &inputs).await? {
             match run {
                 Ok(run) => result.add(call, &target, &conditions, run, VIOLATIONS_EACH).await?,
                 Err(error) => {
@@ -103,7 +103,7 @@ impl CheckContract {
             }
         }
         match unjudged {
-            // A target that is down must not look like a broken contract, nor like a kept one.
+            // A target that is down says nothing about the contract, either way.
             Some(error) if result.checked.is_empty() => Err(error),
             Some(_) => Ok(Conformance { conforms: false, ..result.finished() }),
             None => Ok(result.finished()),

@@ -11,7 +11,7 @@ use qarail_target::Target;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::survey::Run;
+use super::checker::Run;
 use super::truncate_to_fit;
 
 /// The result of [`CheckContract`](super::CheckContract).

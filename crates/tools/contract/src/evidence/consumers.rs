@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::truncate_to_fit;
 use super::walk::walk;
-use crate::spec::{blocking, load};
+use crate::spec::{blocking, load_confined};
 
 /// Find the code that calls an endpoint, likeliest first: URLs however they are interpolated or
 /// concatenated, and generated clients by operationId. Heuristic: no hit does not prove no caller.
@@ -82,7 +82,7 @@ impl Tool for FindConsumers {
         endpoint.method = method;
 
         let mut warnings = Vec::new();
-        match load(call, self.spec.as_deref().unwrap_or(layout.spec())).await {
+        match load_confined(call, self.spec.as_deref().unwrap_or(layout.spec())).await {
             Ok(spec) => {
                 // An unknown endpoint may have been removed or mistyped, so it is only a warning.
                 if operations_at(&spec, &endpoint.path).is_empty()

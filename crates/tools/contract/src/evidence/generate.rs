@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::OperationArguments;
-use super::survey::Survey;
+use super::checker::Checker;
 
 /// Generate a pytest file that makes `check_contract`'s check of one operation. It is kept outside
 /// git; give its `path` to `run_test`. FAILED means a broken contract, and ERROR no verdict.
@@ -71,19 +71,17 @@ impl Tool for GenerateContractTest {
 
         let auth = &call.config().target.auth;
         let first = check.steps.first();
-        let mut setting = TestSetting::default();
-        setting.expectation = call.redact(self.expectation.as_deref().unwrap_or_default());
-        setting.base_url = call.target_url().await.ok().map(String::from);
-        if auth.mode == AuthMode::Token {
-            setting.token_env = auth.token_env.clone();
-        }
-        setting.login = login(auth, first.and_then(|step| step.role.as_deref()))?;
+        let setting = TestSetting {
+            expectation: call.redact(self.expectation.as_deref().unwrap_or_default()),
+            base_url: call.target_url().await.ok().map(String::from),
+            token_env: if auth.mode == AuthMode::Token { auth.token_env.clone() } else { None },
+            login: login(auth, first.and_then(|step| step.role.as_deref()))?,
+        };
         let source = evidence::pytest(&check, &setting);
         let (path, uri) = save(call, &check.title, &source).await?;
 
         let expected = first.and_then(|step| step.expect.first());
-        let (required_fields, required_item_fields) =
-            expected.map(evidence::required_fields).unwrap_or_default();
+        let required = expected.map(evidence::required_fields).unwrap_or_default();
         let shown = page::head(&source, page::TEXT);
         Ok(GeneratedTest {
             path,
@@ -91,8 +89,8 @@ impl Tool for GenerateContractTest {
             source: shown.to_owned(),
             truncated: shown.len() < source.len(),
             expected_status: expected.map_or(200, |expected| expected.status.min),
-            required_fields,
-            required_item_fields,
+            required_fields: required.of_body,
+            required_item_fields: required.of_items,
             warnings,
         })
     }
@@ -110,7 +108,7 @@ async fn portable_check(
     inputs.guessed_path_params = match call.target().await {
         Ok(target) => {
             let target = target.within(Duration::from_secs(3));
-            Survey::new(spec, &target).best_ids(operation, &inputs).await
+            Checker::new(spec, &target).best_ids(operation, &inputs).await
         }
         Err(_) => Ids::default().best_guess(spec, operation),
     };
@@ -141,15 +139,15 @@ fn login(auth: &Auth, role: Option<&str>) -> Result<Option<Login>, TargetError> 
         return Ok(None);
     };
     let (_, account) = auth.role(role).ok_or_else(|| TargetError::unknown_role(auth, role))?;
-    let mut login = Login::default();
-    login.path = Request::new(Method::Post, path)?.path_and_query();
-    login.form = auth.encoding == Encoding::Form;
-    login.username_field.clone_from(&auth.username_field);
-    login.password_field.clone_from(&auth.password_field);
-    login.token_path.clone_from(&auth.token_path);
-    login.username.clone_from(&account.username);
-    login.password_env.clone_from(&account.password_env);
-    Ok(Some(login))
+    Ok(Some(Login {
+        path: Request::new(Method::Post, path)?.path_and_query(),
+        form: auth.encoding == Encoding::Form,
+        username_field: auth.username_field.clone(),
+        password_field: auth.password_field.clone(),
+        token_path: auth.token_path.clone(),
+        username: account.username.clone(),
+        password_env: account.password_env.clone(),
+    }))
 }
 
 /// Writes the test as a new file and as an artifact, and returns where each is.

@@ -2,10 +2,10 @@
 
 mod arguments;
 mod check;
+mod checker;
 mod conformance;
 mod consumers;
 mod generate;
-mod survey;
 mod walk;
 
 pub use arguments::OperationArguments;

@@ -24,7 +24,7 @@ const FETCH_LIMITS: Limits = Limits::new(Duration::from_secs(30), MAX_BYTES + 1)
 
 /// Loads the description at `address` for a tool: from inside the root, from the target, or from
 /// `contract.allowed_urls`. Anything else is denied before it is touched.
-pub async fn load(call: &Call, address: &str) -> Result<Spec, ToolError> {
+pub async fn load_confined(call: &Call, address: &str) -> Result<Spec, ToolError> {
     let context = call.context();
     Loader { folder: context.root(), http: context.http(), bounds: Some(Bounds::of(call)) }
         .load(address)

@@ -18,7 +18,7 @@ const SWEEP_TIMEOUT: Duration = Duration::from_secs(40);
 const MAX_CONCURRENT_CALLS: usize = 4;
 
 /// Checks a running application against its spec, and remembers the ids that it lists.
-pub(super) struct Survey<'a> {
+pub(super) struct Checker<'a> {
     spec: &'a Spec,
     target: &'a Target<'a>,
     ids: Ids,
@@ -33,7 +33,7 @@ pub(super) struct Run {
     body: Option<Value>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Checker<'a> {
     pub(super) fn new(spec: &'a Spec, target: &'a Target<'a>) -> Self {
         Self { spec, target, ids: Ids::default() }
     }
@@ -46,9 +46,9 @@ impl<'a> Survey<'a> {
         inputs: &Inputs,
     ) -> Map<String, Value> {
         // If no list can be read, the spec still gives a guess.
-        let _ = self.look_up(operation, inputs).await;
+        let _ = self.read_lists(operation, inputs).await;
         if self.ids.candidates(operation).len() > 1
-            && let Ok(run) = self.attempt(operation, inputs).await
+            && let Ok(run) = self.check(operation, inputs).await
         {
             return run.inputs.guessed_path_params;
         }
@@ -59,7 +59,7 @@ impl<'a> Survey<'a> {
     /// way: nothing is changed or deleted just because it came first in a list.
     ///
     /// It stops at the first list that cannot be read.
-    pub(super) async fn look_up(
+    pub(super) async fn read_lists(
         &mut self,
         operation: &Operation,
         inputs: &Inputs,
@@ -74,14 +74,14 @@ impl<'a> Survey<'a> {
         for_lists.body = None;
         for_lists.expected_status = None;
         for list in evidence::lists_above(self.spec, operation) {
-            let run = self.attempt(list, &narrowed(&for_lists, list)).await?;
+            let run = self.check(list, &narrowed(&for_lists, list)).await?;
             self.remember_ids(list, &run);
         }
         Ok(())
     }
 
     /// Checks `operation`, trying the next set of ids whenever the result is inconclusive.
-    pub(super) async fn attempt(
+    pub(super) async fn check(
         &self,
         operation: &Operation,
         inputs: &Inputs,
@@ -123,11 +123,11 @@ impl<'a> Survey<'a> {
         let mut results = Vec::new();
         for wave in reads.chunk_by(|a, b| depth(a) == depth(b)) {
             call.progress(&format!("checked {} of {} operations", results.len(), reads.len()));
-            let visits = wave
-                .iter()
-                .map(|operation| self.visit(operation, inputs, login_error.as_ref(), deadline));
-            let visits: Vec<_> = visits.collect();
-            let runs: Vec<_> = stream::iter(visits).buffered(MAX_CONCURRENT_CALLS).collect().await;
+            let checks = wave.iter().map(|operation| {
+                self.check_in_sweep(operation, inputs, login_error.as_ref(), deadline)
+            });
+            let checks: Vec<_> = checks.collect();
+            let runs: Vec<_> = stream::iter(checks).buffered(MAX_CONCURRENT_CALLS).collect().await;
             for (operation, mut run) in wave.iter().zip(runs) {
                 if let Ok(run) = &mut run {
                     self.remember_ids(operation, run);
@@ -162,7 +162,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    async fn visit(
+    async fn check_in_sweep(
         &self,
         operation: &Operation,
         inputs: &Inputs,
@@ -182,14 +182,14 @@ impl<'a> Survey<'a> {
             return Err(timed_out());
         }
         let inputs = narrowed(inputs, operation);
-        timeout_at(deadline, self.attempt(operation, &inputs)).await.map_err(|_| timed_out())?
+        timeout_at(deadline, self.check(operation, &inputs)).await.map_err(|_| timed_out())?
     }
 
     fn remember_ids(&mut self, operation: &Operation, run: &Run) {
         if let Some(step) = run.check.steps.first()
             && let Some(body) = &run.body
         {
-            self.ids.note(operation, &run.inputs, step, body);
+            self.ids.remember(operation, &run.inputs, step, body);
         }
     }
 }
