@@ -6,7 +6,7 @@ use qarail_policy::AgentName;
 
 use crate::refusal::listed;
 use crate::request::non_blank;
-use crate::{Block, Draft, Refusal, Request, Row, Status, Task, TaskId, To, Turn, Verb};
+use crate::{Action, Block, Draft, Refusal, Request, Row, Status, Task, TaskId, To, Turn, Verb};
 
 impl Turn<'_> {
     pub(crate) fn perform(&self, row: &Row, task: &mut Task, verb: Verb, request: &Request) {
@@ -83,7 +83,7 @@ impl Turn<'_> {
             Verb::Unclaim => task.holder = None,
             _ => {}
         }
-        task.log(me, verb.as_str(), &request.text(), self.now);
+        task.log(me, Action::Verb(verb), &request.text(), self.now);
         if verb == Verb::Fail || (task.status == Status::Blocked && from != Status::Blocked) {
             self.count_round(task);
         }
@@ -115,7 +115,7 @@ impl Turn<'_> {
         parent.delegated.insert(request.receipt(Verb::Delegate), child.id);
         parent.issues.clear();
         parent.loops.reset_rounds();
-        parent.log(me, Verb::Delegate.as_str(), &child.id.to_string(), self.now);
+        parent.log(me, Action::Verb(Verb::Delegate), &child.id.to_string(), self.now);
         Ok(child)
     }
 

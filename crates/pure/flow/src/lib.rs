@@ -27,6 +27,7 @@
 //! ```
 
 mod effect;
+mod event;
 mod gate;
 mod hint;
 mod loops;
@@ -40,15 +41,16 @@ mod task;
 mod team;
 mod turn;
 
+pub use event::{Action, Event};
 pub use hint::Hint;
 pub use loops::Strike;
-pub use names::{Status, TaskId, Verb};
+pub use names::{Notice, Status, TaskId, Verb};
 pub use operator::Order;
 pub use qarail_config::FlowRole as Role;
 pub use queue::Queue;
 pub use refusal::Refusal;
 pub use request::{Request, Work};
 pub use table::{Row, TABLE, To, Trigger};
-pub use task::{Block, Draft, Event, Proposal, Task, Ticket};
+pub use task::{Block, Draft, Proposal, Task, Ticket};
 pub use team::{Member, Team};
 pub use turn::{Outcome, Turn};

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use qarail_policy::AgentName;
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Row, Task, Trigger, Turn, Verb, Work};
+use crate::{Action, Block, Notice, Row, Task, Trigger, Turn, Verb, Work};
 
 const ALERT_AT_ROUND: u32 = 3;
 const LAST_ROUND: u32 = 5;
@@ -114,7 +114,7 @@ impl Turn<'_> {
         let rounds = task.loops.rounds;
         let cause = format!("{rounds} blocks or failed reviews with no new work between them");
         if rounds == ALERT_AT_ROUND {
-            task.log(&self.member.name, "alert", &cause, self.now);
+            task.log(&self.member.name, Action::Notice(Notice::Alert), &cause, self.now);
         } else if rounds > LAST_ROUND {
             self.halt(task, cause);
         }
@@ -129,7 +129,7 @@ impl Turn<'_> {
         };
         task.move_to(row.to);
         task.holder = None;
-        task.log(&self.member.name, "halt", &reason, self.now);
+        task.log(&self.member.name, Action::Notice(Notice::Halt), &reason, self.now);
         task.block =
             Some(Block { reason, from, raised_by: self.member.role, needs_operator: true });
     }

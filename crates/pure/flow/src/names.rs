@@ -80,6 +80,16 @@ impl Verb {
 }
 
 named! {
+    /// Something that happens to a task by itself, without a verb or an order.
+    Notice {
+        New = "new",
+        Lapse = "lapse",
+        Alert = "alert",
+        Halt = "halt",
+    }
+}
+
+named! {
     /// Where a task stands.
     Status {
         Pending = "pending",

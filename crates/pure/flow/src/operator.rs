@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::loops::Loops;
 use crate::names::named;
 use crate::request::{check_limits, non_blank};
-use crate::{Refusal, Row, Task, Trigger};
+use crate::{Action, Notice, Refusal, Row, Task, Trigger};
 
 named! {
     /// A command of the operator.
@@ -50,7 +50,7 @@ impl Task {
             Order::Release => self.loops = Loops::default(),
             Order::Approve | Order::Cancel => {}
         }
-        self.log(by, order.as_str(), note, now);
+        self.log(by, Action::Order(order), note, now);
         Ok(())
     }
 
@@ -60,7 +60,7 @@ impl Task {
             && let Some(holder) = self.holder.take()
         {
             self.move_to(row.to);
-            self.log(&holder, "lapse", "", now);
+            self.log(&holder, Action::Notice(Notice::Lapse), "", now);
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::loops::Loops;
 use crate::request::{Work, check_limits};
-use crate::{Refusal, Role, Status, TaskId, Verb};
+use crate::{Action, Event, Notice, Refusal, Role, Status, TaskId, Verb};
 
 const MAX_TITLE: usize = 200;
 const LOWEST_PRIORITY: u8 = 3;
@@ -117,7 +117,7 @@ pub struct Task {
     pub draft: Draft,
     /// The task that it is part of.
     pub parent: Option<TaskId>,
-    /// Its subtasks.
+    /// The subtasks that were delegated from it, oldest first.
     pub children: Vec<TaskId>,
     /// The open tasks that must end before it can start.
     pub waits_for: BTreeSet<TaskId>,
@@ -171,6 +171,22 @@ impl Proposal {
     pub fn new(work: Work, result: Value) -> Self {
         Self { work, result }
     }
+
+    /// Whether both put the same commit in the same pull request.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.work == other.work && self.destination() == other.destination()
+    }
+
+    fn destination(&self) -> Destination {
+        Destination::deserialize(&self.result).unwrap_or_default()
+    }
+}
+
+/// The part of a proposal's result that says where the commit went.
+#[derive(Default, PartialEq, Deserialize)]
+struct Destination {
+    number: Option<u64>,
+    dry_run: Option<bool>,
 }
 
 /// Why a task is blocked, and where it was.
@@ -185,22 +201,6 @@ pub struct Block {
     pub(crate) raised_by: Role,
     /// Whether only the operator can lift it.
     pub needs_operator: bool,
-}
-
-/// One step in a task's history.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Event {
-    /// When it happened.
-    pub at: Timestamp,
-    /// Who did it.
-    pub by: AgentName,
-    /// A verb, an operator's command, or `new`, `lapse`, `alert` or `halt`.
-    pub action: String,
-    /// The status that it left the task in.
-    pub status: Status,
-    /// The plan, notes, issues or reason that came with it.
-    pub text: String,
 }
 
 impl Task {
@@ -234,7 +234,7 @@ impl Task {
             delegated: BTreeMap::new(),
             events: Vec::new(),
         };
-        task.log(&by, "new", "", now);
+        task.log(&by, Action::Notice(Notice::New), "", now);
         Ok(task)
     }
 
@@ -280,21 +280,14 @@ impl Task {
         !self.children.is_empty() || self.meant_for == Some(Role::CellPm)
     }
 
-    pub(crate) fn log(&mut self, by: &AgentName, action: &str, text: &str, at: Timestamp) {
+    pub(crate) fn log(&mut self, by: &AgentName, action: Action, text: &str, at: Timestamp) {
         self.events.push(Event {
             at,
             by: by.clone(),
-            action: action.to_owned(),
+            action,
             status: self.status,
             text: text.to_owned(),
         });
         self.updated_at = at;
-    }
-}
-
-impl Event {
-    /// Whether a person needs to look.
-    pub fn is_alarm(&self) -> bool {
-        matches!(self.action.as_str(), "alert" | "halt" | "escalate_to_ceo")
     }
 }

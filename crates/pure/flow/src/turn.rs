@@ -137,10 +137,7 @@ impl<'a> Turn<'a> {
         if verb == Verb::OpenPr
             && let Some(new) = &request.proposal
         {
-            let Some(old) = &task.proposal else { return false };
-            return old.work == new.work
-                && old.result["number"] == new.result["number"]
-                && old.result["dry_run"] == new.result["dry_run"];
+            return task.proposal.as_ref().is_some_and(|old| old.is_same_as(new));
         }
         verb.is_claim() && task.is_claimed() && task.is_held_by(&self.member.name)
     }

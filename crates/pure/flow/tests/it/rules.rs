@@ -2,7 +2,7 @@
 
 use qarail_fault::Code;
 use qarail_flow::Verb::*;
-use qarail_flow::{Order, Proposal, Queue, Refusal, Status, Strike, Work};
+use qarail_flow::{Action, Notice, Order, Proposal, Queue, Refusal, Status, Strike, Verb, Work};
 use serde_json::json;
 
 use crate::world::{SMALL_TEAM, WHOLE_TEAM, World};
@@ -43,7 +43,7 @@ fn rounds_without_new_work_alert_once_and_then_stop_for_the_operator() {
     world.play(&[("DEV", IAmBlocked), ("PM", Unblock)].repeat(5));
     world.play(&[("DEV", IAmBlocked)]);
     let alarms = world.tasks[0].take_events().into_iter().filter(|event| event.is_alarm());
-    assert_eq!(alarms.map(|event| event.action).collect::<Vec<_>>(), ["alert", "halt"]);
+    assert_eq!(alarms.map(|event| event.action.to_string()).collect::<Vec<_>>(), ["alert", "halt"]);
     assert_eq!(world.tasks[0].queue(), Some(Queue::Operator));
     assert_eq!(world.tasks[0].holder, None);
     let refused = world.apply(&world.member("PM"), Unblock, 0, &world.request(json!({})));
@@ -196,5 +196,17 @@ fn a_parent_does_not_move_the_ticket_back_under_its_subtasks() {
     for verb in [Delegate, IAmIdle, Resume, Unclaim] {
         world.play(&[("PM", verb)]);
         assert_eq!(world.tasks[0].ticket_status(), None, "{verb}");
+    }
+}
+
+#[test]
+fn every_action_is_stored_as_its_name_and_read_back() {
+    let verbs = Verb::ALL.iter().copied().map(Action::Verb);
+    let orders = Order::ALL.iter().copied().map(Action::Order);
+    let notices = Notice::ALL.iter().copied().map(Action::Notice);
+    for action in verbs.chain(orders).chain(notices) {
+        let stored = json!(action);
+        assert_eq!(stored, action.to_string());
+        assert_eq!(serde_json::from_value::<Action>(stored).unwrap(), action);
     }
 }

@@ -19,7 +19,7 @@ impl<'a> Books<'a> {
         let events = self.store.save_task(task).await?;
         for event in &events {
             let mut change = TaskChange {
-                action: event.action.clone(),
+                action: event.action.to_string(),
                 task: task.id.to_string(),
                 status: event.status.to_string(),
                 holder: task.holder.as_ref().map(ToString::to_string),
