@@ -31,10 +31,7 @@ impl Arguments {
         options.find_root()?;
         let verdicts = match Context::open(options) {
             Ok(context) => examine(&context).await,
-            Err(error) => CHECKS.map(|check| match check {
-                "config" => error.clone().into(),
-                _ => Verdict::skip("it needs the configuration"),
-            }),
+            Err(error) => without_config(error),
         };
         for (check, Verdict { status, detail, next }) in CHECKS.iter().zip(&verdicts) {
             if self.json {
@@ -49,6 +46,13 @@ impl Arguments {
         let has_failed = verdicts.iter().any(|verdict| verdict.status == Status::Fail);
         Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
+}
+
+/// The verdicts when the configuration cannot be read: the first check fails, and no other is made.
+fn without_config(error: ToolError) -> [Verdict; CHECKS.len()] {
+    let mut verdicts = CHECKS.map(|_| Verdict::skip("it needs the configuration"));
+    verdicts[0] = error.into();
+    verdicts
 }
 
 /// A verdict for each of [`CHECKS`]. They are made side by side, so their waits do not add up.

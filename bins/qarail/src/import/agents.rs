@@ -25,9 +25,14 @@ pub(super) fn convert<'a>(
     let stock = Config::parse(b"", &Variables::default())?;
     let mut agents = Agents { stock, entries: Mapping::new(), unused: BTreeSet::new() };
     let overrides = overrides.and_then(Value::as_mapping).cloned().unwrap_or_default();
-    let switches: BTreeMap<AgentName, bool> = (overrides.iter())
-        .filter_map(|(name, settings)| Some((to_text(name).parse().ok()?, is_enabled(settings)?)))
-        .collect();
+    let mut switches = BTreeMap::new();
+    for (name, settings) in &overrides {
+        if let Ok(name) = to_text(name).parse::<AgentName>()
+            && let Some(is_on) = is_enabled(settings)
+        {
+            switches.insert(name, is_on);
+        }
+    }
 
     let mut last_folder = None;
     for file in files {

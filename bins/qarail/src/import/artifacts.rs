@@ -10,12 +10,12 @@ use serde_json::json;
 use super::envelopes::Envelopes;
 use super::folder::{self, Cause, Folder};
 use super::summary::Summary;
-use super::tickets;
+use super::tickets::ImportedTicket;
 
 const SCHEME: &str = "artifact://";
 
 /// The addresses, as `RUN/NAME`, that stand anywhere in an envelope or a ticket.
-pub(super) fn cited(envelopes: &Envelopes, tickets: &[tickets::Found]) -> BTreeSet<String> {
+pub(super) fn cited(envelopes: &Envelopes, tickets: &[ImportedTicket]) -> BTreeSet<String> {
     let envelopes = envelopes.values().map(|found| json!(found.envelope));
     let mut cited = BTreeSet::new();
     for citing in envelopes.chain(tickets.iter().map(|found| json!(found.ticket))) {

@@ -15,10 +15,10 @@ use super::folder::{self, Cause, Folder};
 use super::origin;
 use super::summary::Summary;
 
-/// By id.
-pub(super) type Envelopes = BTreeMap<String, Found>;
+/// The envelopes that were read, each under its id.
+pub(super) type Envelopes = BTreeMap<String, ImportedEnvelope>;
 
-pub(super) struct Found {
+pub(super) struct ImportedEnvelope {
     pub(super) envelope: Envelope,
     pub(super) run: RunName,
     file: PathBuf,
@@ -51,7 +51,11 @@ pub(super) fn read(
     (envelopes, skipped)
 }
 
-fn parse(file: &Path, redactor: &Redactor, summary: &mut Summary) -> Result<Found, Cause> {
+fn parse(
+    file: &Path,
+    redactor: &Redactor,
+    summary: &mut Summary,
+) -> Result<ImportedEnvelope, Cause> {
     let mut fields = folder::json(file, redactor)?;
     for (field, default) in [("id", json!(folder::stem(file))), ("discovered_at", json!(now()))] {
         if fields[field].is_null() {
@@ -79,7 +83,7 @@ fn parse(file: &Path, redactor: &Redactor, summary: &mut Summary) -> Result<Foun
     let run: RunName = envelope.run_id.parse()?;
     envelope.run_id = run.to_string();
     envelope.dedupe.fingerprint = Some(envelope.fingerprint());
-    Ok(Found { envelope, run, file: file.to_owned() })
+    Ok(ImportedEnvelope { envelope, run, file: file.to_owned() })
 }
 
 pub(super) async fn store(
@@ -90,7 +94,7 @@ pub(super) async fn store(
     let mut in_order: Vec<_> = envelopes.values().collect();
     in_order.sort_by_key(|found| found.envelope.discovered_at);
     let mut new = 0;
-    for Found { envelope, run, .. } in in_order {
+    for ImportedEnvelope { envelope, run, .. } in in_order {
         if transaction.envelope(&envelope.id).await?.is_none() {
             let permit = Agent::operator().permit(RecordFinding::new(0, u32::MAX))?;
             transaction.add_envelope(permit, envelope).await?;

@@ -49,15 +49,15 @@ struct Stored {
     updated_at: Option<Timestamp>,
 }
 
-pub(super) struct Found {
+pub(super) struct ImportedTicket {
     pub(super) ticket: Ticket,
     draft: Draft,
     file: PathBuf,
 }
 
 pub(super) struct Tickets {
-    /// By number.
-    pub(super) all: Vec<Found>,
+    /// Sorted by number.
+    pub(super) all: Vec<ImportedTicket>,
     /// The highest number in a file's name, whether or not that file could be read.
     highest: u32,
 }
@@ -103,7 +103,7 @@ pub(super) fn read(
     tickets
 }
 
-fn parse(file: &Path, envelopes: &Envelopes, redactor: &Redactor) -> Result<Found, Cause> {
+fn parse(file: &Path, envelopes: &Envelopes, redactor: &Redactor) -> Result<ImportedTicket, Cause> {
     let stored: Stored = serde_path_to_error::deserialize(folder::json(file, redactor)?)?;
     let project = stored.key.project();
     u32::try_from(stored.key.number()).map_err(|_| "its number is too large")?;
@@ -135,7 +135,7 @@ fn parse(file: &Path, envelopes: &Envelopes, redactor: &Redactor) -> Result<Foun
     ticket.reporter = stored.reporter;
     ticket.links = stored.links;
     ticket.history = history;
-    Ok(Found { ticket, draft, file: file.to_owned() })
+    Ok(ImportedTicket { ticket, draft, file: file.to_owned() })
 }
 
 /// One of the tickets, if there are any, that were filed while no projects were configured.
@@ -155,7 +155,7 @@ impl Tickets {
         let mut new = 0;
         let mut known = 0;
         for found in &self.all {
-            let Found { ticket, file, .. } = found;
+            let ImportedTicket { ticket, file, .. } = found;
             match transaction.ticket(&ticket.key).await? {
                 None => {
                     let envelope = ticket.envelope_id.as_ref().and_then(|id| envelopes.get(id));
@@ -226,7 +226,7 @@ impl Tickets {
     }
 }
 
-impl Found {
+impl ImportedTicket {
     async fn add(&self, transaction: &mut Transaction, run: &RunName) -> Result<(), ToolError> {
         let Self { ticket, draft, .. } = self;
         let origin = origin(run);

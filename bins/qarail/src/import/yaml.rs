@@ -71,6 +71,7 @@ pub(super) fn keep_valid_keys<T: DeserializeOwned>(
             return true;
         }
         let key = to_text(key);
+        // Serde tells an unknown key from a bad value only in its message.
         if cause.to_string().starts_with(&format!("unknown field `{key}`")) {
             unknown.push(format!("{prefix}{key}"));
         } else {

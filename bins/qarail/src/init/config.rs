@@ -1,25 +1,25 @@
 //! The text of a new `qarail.yaml`.
 //!
 //! A comment that starts with a capital is prose. Any other is a setting that works once its `# `
-//! is removed, and stands for what could do harm if it were guessed wrong.
+//! is removed. A setting is commented out in this way if a wrong guess could do harm.
 
 use qarail_config::{Auth, Vcs};
 
-use super::found::{Compose, Found, Remote};
+use super::detect::{Compose, Detected, Remote};
 use crate::spec::Login;
 use crate::{import, schema};
 
 pub(super) const PASSWORD_VARIABLE: &str = "APP_PASSWORD";
 pub(super) const TOKEN_VARIABLE: &str = "APP_TOKEN";
 
-pub(super) fn write(found: &Found) -> String {
+pub(super) fn write(detected: &Detected) -> String {
     let mut target = Vec::new();
-    if let Some(name) = &found.name {
+    if let Some(name) = &detected.name {
         target.push(format!("name: {}", scalar(name)));
     }
-    target.extend(section("layout", layout(found)));
-    target.extend(section("environment", environment(found)));
-    target.extend(section("auth", auth(found.login.as_ref())));
+    target.extend(section("layout", layout(detected)));
+    target.extend(section("environment", environment(detected)));
+    target.extend(section("auth", auth(detected.login.as_ref())));
     target.push("# The test commands that agents may run.".to_owned());
     target.push("# tests: {api: {service: api, command: [pytest, -q]}}".to_owned());
 
@@ -33,13 +33,13 @@ pub(super) fn write(found: &Found) -> String {
     ];
     lines.extend(section("target", target));
     lines.extend(section("contract", vec![ruleset.into()]));
-    lines.extend(section("vcs", vcs(found.remote.as_ref())));
-    lines.extend(section("tracker", tracker(found)));
+    lines.extend(section("vcs", vcs(detected.remote.as_ref())));
+    lines.extend(section("tracker", tracker(detected)));
     lines.join("\n") + "\n"
 }
 
-fn layout(found: &Found) -> Vec<String> {
-    let layout = &found.layout;
+fn layout(detected: &Detected) -> Vec<String> {
+    let layout = &detected.layout;
     let parts = [
         ("backend", &layout.backend),
         ("frontend", &layout.frontend),
@@ -52,25 +52,25 @@ fn layout(found: &Found) -> Vec<String> {
             lines.push(format!("{key}: {}", list(folders)));
         }
     }
-    lines.push(match &found.spec {
+    lines.push(match &detected.spec {
         Some(spec) => format!("spec: {}  # The published contract.", scalar(spec)),
         None => "# spec: openapi.yaml".to_owned(),
     });
     lines
 }
 
-fn environment(found: &Found) -> Vec<String> {
-    let mut lines = vec![match &found.compose {
+fn environment(detected: &Detected) -> Vec<String> {
+    let mut lines = vec![match &detected.compose {
         Compose::Default(file) => format!("mode: compose  # Runs {file}, beside your own stack."),
         Compose::Named(files) => format!("compose_file: {}", list(files)),
         Compose::None => "# api_url: http://127.0.0.1:8000".to_owned(),
     }];
     lines.push("# live_spec: /openapi.json".to_owned());
-    if !matches!(found.compose, Compose::None) {
-        let command = found.migrate.as_deref().map_or("[make, migrate]".to_owned(), list);
+    if !matches!(detected.compose, Compose::None) {
+        let command = detected.migrate.as_deref().map_or("[make, migrate]".to_owned(), list);
         lines.push("# Uncomment and check this if the app does not make its own tables.".into());
         lines.push(format!("# migrate: {{service: api, command: {command}}}"));
-        if let Some(file) = &found.seed {
+        if let Some(file) = &detected.seed {
             lines.push(format!("seed_sql: {}", scalar(file)));
         }
     }
@@ -122,10 +122,10 @@ fn vcs(remote: Option<&Remote>) -> Vec<String> {
     vec![backend.to_owned(), format!("remote: {name}")]
 }
 
-fn tracker(found: &Found) -> Vec<String> {
+fn tracker(detected: &Detected) -> Vec<String> {
     let backend = "backend: local  # `qarail ticket list` shows them; or `jira` or `github`.";
     let mut lines = vec![backend.to_owned()];
-    if found.has_old_tickets {
+    if detected.has_old_tickets {
         lines.push(format!("project: {}  # As in .qaas, for `qarail import`.", import::PROJECT));
         lines.push(format!("security_project: {}", import::SECURITY_PROJECT));
     }
@@ -147,11 +147,11 @@ fn scalar(text: &str) -> String {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./ ".contains(c))
         && !text.ends_with(' ')
         && !super::files::is_among(text, "true false null yes no on off y n");
-    if is_plain { text.to_owned() } else { quoted(text) }
+    if is_plain { text.to_owned() } else { double_quoted(text) }
 }
 
 /// `text` as a string on one line, which YAML and TOML read alike.
-pub(super) fn quoted(text: &str) -> String {
+pub(super) fn double_quoted(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         ' '..='~' => c.to_string(),

@@ -2,9 +2,9 @@
 
 mod client;
 mod config;
+mod detect;
 mod edit;
 mod files;
-mod found;
 mod layout;
 mod servers;
 
@@ -15,8 +15,8 @@ use qarail_config::{AuthMode, Config, Mode};
 use qarail_context::{Context, Options, ToolError};
 
 use self::client::Client;
+use self::detect::Detected;
 use self::edit::Edit;
-use self::found::Found;
 use self::servers::Launch;
 use crate::output::print;
 use crate::schema;
@@ -41,11 +41,11 @@ impl Arguments {
         if context.config_file().exists() {
             edits.push(Edit::keep(&folder, context.config_file()));
         } else {
-            let found = Found::in_project(&context).await;
-            edits.push(Edit::create(&folder, context.config_file(), config::write(&found)));
+            let detected = Detected::in_project(&context).await;
+            edits.push(Edit::create(&folder, context.config_file(), config::write(&detected)));
             let schema = format!("{:#}\n", schema::schema());
             edits.push(Edit::create(&folder, &folder.join(schema::FILE), schema));
-            notes = found.notes;
+            notes = detected.notes;
         }
         let config = match edits[0].text() {
             Some(text) => Config::parse(text.as_bytes(), context.variables())?,
@@ -84,7 +84,7 @@ impl Arguments {
 /// A task that this project has all the parts for.
 fn first_prompt(config: &Config, root: &Path) -> String {
     let has_spec = root.join(config.target.layout.spec()).exists();
-    let is_compose = found::default_compose_file(root).is_some();
+    let is_compose = detect::default_compose_file(root).is_some();
     let (start, task) = match (config.target.environment.mode(is_compose), has_spec) {
         (Mode::None, true) => ("", "compare the OpenAPI document with its last version in git"),
         (Mode::None, false) => ("", "read the code that changed last and look for a defect"),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use toml_edit::{Document, Item};
 
 use super::client::Client;
-use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE, quoted};
+use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE, double_quoted};
 use crate::doctor::SERVERS;
 
 /// Codex hands a server only the variables that are listed. These reach git and Docker, and keep
@@ -136,8 +136,9 @@ impl Launch {
             }
         }
 
-        let list =
-            |items: &[String]| items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", ");
+        let list = |items: &[String]| {
+            items.iter().map(|item| double_quoted(item)).collect::<Vec<_>>().join(", ")
+        };
         let arguments = list(&self.arguments);
         let variables = list(&self.variables);
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };

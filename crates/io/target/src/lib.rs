@@ -37,4 +37,4 @@ mod target;
 
 pub use error::TargetError;
 pub use session::{Logins, Session, Sessions};
-pub use target::{Exchange, MAX_BODY, Target};
+pub use target::{Exchange, Judged, MAX_BODY, Target};

@@ -6,8 +6,8 @@ use qarail_checks::{InvalidRequest, Request, Statuses, Step, TokenPlace};
 use qarail_policy::AgentName;
 use tokio::sync::Mutex;
 
-/// Every agent's sessions. Each has its own, so that what one does in a session changes no other's
-/// evidence.
+/// The sessions of every agent. They are not shared, so that one agent's cookies cannot change the
+/// replies that another gets.
 #[derive(Debug, Default)]
 pub struct Logins(std::sync::Mutex<HashMap<AgentName, Arc<Sessions>>>);
 

@@ -31,7 +31,7 @@ pub struct Target<'a> {
     pub(crate) variables: &'a Variables,
     /// What sends the requests.
     http: &'a HttpClient,
-    /// Policy's answer. A denial is returned by whatever would have needed the permit.
+    /// Whether the agent may log in and change data. A denial is kept until a request needs that.
     control: Result<Permit<ControlEnvironment>, Denial>,
     /// The sessions to use and add to; by default its own.
     #[builder(default)]
@@ -56,6 +56,15 @@ pub struct Exchange {
     pub observed: Option<Observed>,
 }
 
+/// Which steps of a check have their responses judged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Judged {
+    /// Each of them.
+    EveryStep,
+    /// Only those that lead up to the last, whose response is just to be shown.
+    AllButLast,
+}
+
 impl Target<'_> {
     /// The base address, which every request's path is appended to.
     pub fn url(&self) -> &WebUrl {
@@ -77,7 +86,7 @@ impl Target<'_> {
     /// Runs `check`, and returns what each step met, with its response.
     pub async fn run(&self, check: &Check) -> Result<Vec<(Observed, Response)>, TargetError> {
         let mut results = Vec::new();
-        for exchange in self.send_all(check, true).await? {
+        for exchange in self.send_all(check, Judged::EveryStep).await? {
             if let Some(observed) = exchange.observed {
                 results.push((observed, exchange.response));
             }
@@ -85,15 +94,14 @@ impl Target<'_> {
         Ok(results)
     }
 
-    /// Sends the steps of `check` in turn, passing saved values on. The last is judged only if
-    /// `judges_last`.
+    /// Sends the steps of `check` in turn, passing saved values on.
     ///
     /// Nothing is sent unless every step is allowed. It stops at a step that fails and so has no
     /// value to pass on.
     pub async fn send_all(
         &self,
         check: &Check,
-        judges_last: bool,
+        judged: Judged,
     ) -> Result<Vec<Exchange>, TargetError> {
         for step in &check.steps {
             self.admit(step)?;
@@ -110,7 +118,7 @@ impl Target<'_> {
                 }
             }
             let response = self.send(&step).await?;
-            let is_judged = judges_last || number < check.steps.len();
+            let is_judged = judged == Judged::EveryStep || number < check.steps.len();
             let observed = if is_judged { Some(step.judge(&response)?) } else { None };
             let has_failed = observed.as_ref().is_some_and(|observed| observed.violation_count > 0);
             let taken = saved.take(&step, &response);

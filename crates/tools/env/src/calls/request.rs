@@ -8,7 +8,7 @@ use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError, page};
 use qarail_prover::checks;
 use qarail_store::ArtifactUri;
 use qarail_store::event::{EnvEvent, Event};
-use qarail_target::Exchange;
+use qarail_target::{Exchange, Judged};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -97,10 +97,11 @@ impl Tool for HttpRequest {
 
     async fn run(self, call: &Call) -> Result<Answer, ToolError> {
         let is_check = self.expect.is_some();
+        let judged = if is_check { Judged::EveryStep } else { Judged::AllButLast };
         let timeout = self.timeout();
         let check = self.into_check()?;
         let target = call.target().await?.within(timeout);
-        let exchanges = target.send_all(&check, is_check).await?;
+        let exchanges = target.send_all(&check, judged).await?;
         record_requests(call, &check, &exchanges).await?;
 
         let last = exchanges.last().ok_or_else(|| ToolError::internal("nothing was sent"))?;

@@ -19,7 +19,7 @@ const PROMISING_BYTES: u64 = 4 << 20;
 const MAX_SPECS_TRIED: usize = 5;
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Detected {
     pub(super) name: Option<String>,
     pub(super) layout: Layout,
     pub(super) spec: Option<String>,
@@ -49,35 +49,36 @@ pub(super) struct Remote {
     pub(super) is_github: bool,
 }
 
-impl Found {
+impl Detected {
     pub(super) async fn in_project(context: &Context) -> Self {
         let root = context.root();
         let mut files = files::list(root);
-        let mut found = Self { layout: Layout::of(&files), ..Self::default() };
+        let mut detected = Self { layout: Layout::of(&files), ..Self::default() };
         if files.len() == MAX_FILES {
-            found.notes.push(format!("only the first {MAX_FILES} files were looked at"));
+            detected.notes.push(format!("only the first {MAX_FILES} files were looked at"));
         }
         files.retain(|file| file.under(TESTS).is_none());
-        found.name = root.file_name().and_then(|name| name.to_str()).map(Into::into);
-        found.compose = compose(root, &files);
-        found.migrate = migrate(root, &files);
-        found.seed = seed(&files).map(|file| file.path().to_owned());
-        found.find_spec(context, &files).await;
-        found.find_remote(root);
-        if matches!(found.compose, Compose::None) {
-            found.note("there is no compose file for development: set `api_url` to a running app");
+        detected.name = root.file_name().and_then(|name| name.to_str()).map(Into::into);
+        detected.compose = compose(root, &files);
+        detected.migrate = migrate(root, &files);
+        detected.seed = seed(&files).map(|file| file.path().to_owned());
+        detected.find_spec(context, &files).await;
+        detected.find_remote(root);
+        if matches!(detected.compose, Compose::None) {
+            detected
+                .note("there is no compose file for development: set `api_url` to a running app");
         }
         let ignored = std::fs::read_to_string(root.join(".dockerignore")).unwrap_or_default();
         if root.join("Dockerfile").exists() && !ignored.contains(".qarail") {
-            found.note("add `.qarail` to .dockerignore, or every start rebuilds the image");
+            detected.note("add `.qarail` to .dockerignore, or every start rebuilds the image");
         }
-        found.has_old_tickets = root.join(".qaas/tickets").is_dir();
+        detected.has_old_tickets = root.join(".qaas/tickets").is_dir();
         if root.join(".qaas").is_dir() {
-            found.note(
+            detected.note(
                 "`qarail import` brings in `.qaas`; to use its settings, delete qarail.yaml first",
             );
         }
-        found
+        detected
     }
 
     fn note(&mut self, note: &str) {
@@ -194,6 +195,7 @@ fn compose(root: &Path, files: &[File]) -> Compose {
             files.iter().filter(|file| folder.is_none_or(|folder| folder == file.folder()));
         near.find(|file| variant(file).is_some_and(|variant| is_among(&variant, variants)))
     };
+    // The plain file is the variant with no name.
     let base = find("", None);
     let local = find("override dev development local", base.map(File::folder));
     let chosen: Vec<_> = base.into_iter().chain(local).map(|file| file.path().into()).collect();
