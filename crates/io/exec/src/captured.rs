@@ -1,3 +1,5 @@
+//! Output that is kept only up to a limit.
+
 use std::borrow::Cow;
 
 /// The first bytes of a stream, up to a limit.

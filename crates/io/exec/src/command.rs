@@ -1,3 +1,5 @@
+//! Running a program, with a deadline and a bound on its output.
+
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;

@@ -1,3 +1,5 @@
+//! Replacing a file in one step, and locking one.
+
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;

@@ -1,3 +1,5 @@
+//! Sending one HTTP request, with a deadline and a bound on the reply.
+
 use std::error::Error;
 use std::sync::OnceLock;
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! What can go wrong with a checkout, and the remedy for each.
+
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! Opening a checkout. The other modules add their methods to [`Repo`].
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! Which files are changed, staged or untracked.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::AtomicBool;

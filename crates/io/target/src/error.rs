@@ -1,3 +1,5 @@
+//! Why a call to the application failed, and the remedy for each cause.
+
 use qarail_checks::{CannotJudge, InvalidRequest};
 use qarail_config::Auth;
 use qarail_exec::HttpError;

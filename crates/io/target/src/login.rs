@@ -1,3 +1,5 @@
+//! Logging in as a role, with a token or a password.
+
 use qarail_checks::{Method, Request, Response};
 use qarail_config::{AuthMode, Encoding};
 use serde_json::json;

@@ -1,3 +1,5 @@
+//! The tokens and cookies that each role holds.
+
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::{Arc, PoisonError};

@@ -1,3 +1,5 @@
+//! Sending requests and checks to the application.
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! The results of a search.
+
 use std::fmt;
 
 use schemars::JsonSchema;

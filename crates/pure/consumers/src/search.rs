@@ -1,3 +1,5 @@
+//! The search of one file: which lines are looked at, and which of them are callers.
+
 use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -1,3 +1,5 @@
+//! Why a description could not be read.
+
 use std::fmt;
 
 use qarail_fault::{Code, Fault};

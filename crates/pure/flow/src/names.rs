@@ -1,3 +1,5 @@
+//! The verbs, statuses and ids of the flow, as they are written in text and in JSON.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -1,3 +1,5 @@
+//! The error for a verb or an order that is not allowed.
+
 use qarail_fault::{Code, Fault};
 
 /// Why a task was left as it was.

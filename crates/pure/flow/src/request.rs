@@ -1,3 +1,5 @@
+//! What an agent passes with a verb, and the limits on it.
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 

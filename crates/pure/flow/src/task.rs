@@ -1,3 +1,5 @@
+//! A task, as it is stored.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;

@@ -1,3 +1,5 @@
+//! The agents that take part in the flow, and their roles.
+
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;

@@ -1,3 +1,5 @@
+//! An agent: a name and a policy.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -1,3 +1,5 @@
+//! Recognising tokens and keys by their shape.
+
 use std::ops::Range;
 use std::sync::LazyLock;
 

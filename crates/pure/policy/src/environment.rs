@@ -1,3 +1,5 @@
+//! The rule for controlling the running application.
+
 use crate::permit::Judge;
 use crate::{Agent, Denial};
 

@@ -1,3 +1,5 @@
+//! How an action is judged, and the two answers: a permit or a denial.
+
 use qarail_fault::{Code, Fault};
 
 use crate::Agent;

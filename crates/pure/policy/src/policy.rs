@@ -1,3 +1,5 @@
+//! The settings under an agent's `policy` in the configuration.
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

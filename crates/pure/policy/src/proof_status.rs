@@ -1,3 +1,5 @@
+//! The rule that a ticket needs proof before it counts as fixed.
+
 use crate::{Agent, Denial};
 
 /// How far a ticket is proven to be fixed.

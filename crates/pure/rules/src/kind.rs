@@ -1,3 +1,5 @@
+//! The table of kinds of change, each with its verdicts and its reason.
+
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;

@@ -1,3 +1,5 @@
+//! The two definitions of a breaking change.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -1,3 +1,5 @@
+//! Breaking changes that the configuration accepts.
+
 use std::fmt;
 
 use jiff::civil::Date;

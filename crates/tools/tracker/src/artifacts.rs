@@ -1,3 +1,5 @@
+//! The `put_artifact` and `get_artifact` tools.
+
 use std::fmt;
 
 use bon::Builder;

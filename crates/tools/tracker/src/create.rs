@@ -1,3 +1,5 @@
+//! The `create_issue` tool.
+
 use std::fmt;
 
 use bon::Builder;

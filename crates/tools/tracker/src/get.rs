@@ -1,3 +1,5 @@
+//! The `get_issue` tool.
+
 use std::fmt;
 
 use bon::Builder;

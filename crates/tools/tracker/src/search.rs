@@ -1,3 +1,5 @@
+//! The `search` tool.
+
 use std::fmt;
 
 use bon::Builder;

@@ -1,3 +1,5 @@
+//! The `transition`, `link` and `comment` tools, which change a ticket that exists.
+
 use std::fmt;
 
 use bon::Builder;

@@ -1,3 +1,5 @@
+//! The `current_branch`, `list_branches`, `create_branch` and `switch_branch` tools.
+
 use std::fmt;
 use std::time::Duration;
 

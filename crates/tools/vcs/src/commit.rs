@@ -1,3 +1,5 @@
+//! The `commit` tool, and how it chooses its files.
+
 use std::fmt;
 use std::time::Duration;
 

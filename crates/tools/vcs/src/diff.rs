@@ -1,3 +1,5 @@
+//! The `diff` and `list_changed_files` tools.
+
 use std::fmt;
 
 use bon::Builder;

@@ -1,3 +1,5 @@
+//! Answers the operator's questions about what an agent may do in the checkout.
+
 use qarail_context::{Context, ToolError};
 use qarail_policy::git;
 

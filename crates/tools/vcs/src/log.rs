@@ -1,3 +1,5 @@
+//! The `log` tool.
+
 use std::fmt;
 
 use bon::Builder;

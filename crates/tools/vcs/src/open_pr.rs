@@ -1,3 +1,5 @@
+//! The `open_pr` tool.
+
 use std::fmt;
 use std::time::Duration;
 

@@ -1,3 +1,5 @@
+//! Which agent made each commit.
+
 use qarail_policy::AgentName;
 use qarail_store::Record;
 use serde::{Deserialize, Serialize};

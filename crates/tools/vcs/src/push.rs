@@ -1,3 +1,5 @@
+//! The `push` tool, and the facts that it and `open_pr` are judged on.
+
 use std::fmt;
 use std::time::Duration;
 

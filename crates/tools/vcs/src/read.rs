@@ -1,3 +1,5 @@
+//! The `read_file` tool.
+
 use std::fmt;
 
 use bon::Builder;

@@ -1,3 +1,5 @@
+//! The `status` tool.
+
 use std::fmt;
 
 use bon::Builder;

@@ -1,3 +1,5 @@
+//! The `write_file`, `edit_file` and `delete_file` tools.
+
 use std::fmt;
 
 use bon::Builder;

@@ -1,3 +1,5 @@
+//! Why an operation could not be made into a check.
+
 use qarail_checks::InvalidRequest;
 use qarail_fault::{Code, Fault};
 

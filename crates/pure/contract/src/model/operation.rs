@@ -1,3 +1,5 @@
+//! An operation, with its parameters, body, responses and security.
+
 use std::collections::BTreeSet;
 use std::fmt;
 

@@ -1,3 +1,5 @@
+//! Rules for the names of branches, and for making and switching them.
+
 use super::{CommitId, Landmarks, RepoPath, glob, is_scratch};
 use crate::permit::Judge;
 use crate::policy::quoted;

@@ -1,3 +1,5 @@
+//! Counting a branch's changed files and lines against an agent's limits.
+
 use std::collections::BTreeSet;
 
 use super::{FileChange, History, Landmarks, RepoPath, is_scratch};

@@ -1,3 +1,5 @@
+//! Rules for making a commit.
+
 use super::change::check_no_credential;
 use super::{FileChange, Landmarks, Spending};
 use crate::permit::Judge;

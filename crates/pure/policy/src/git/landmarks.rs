@@ -1,3 +1,5 @@
+//! The facts about a repository that the rules depend on.
+
 use super::RepoPath;
 
 /// What the rules need to know about one repository.

@@ -1,3 +1,5 @@
+//! Paths inside a repository, and the spellings that mean the same file.
+
 use std::fmt::{self, Write};
 use std::str::FromStr;
 

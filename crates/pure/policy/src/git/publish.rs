@@ -1,3 +1,5 @@
+//! Rules for pushing a branch and opening a pull request.
+
 use qarail_fault::Fault;
 
 use super::change::check_no_credential;

@@ -1,3 +1,5 @@
+//! Rules for reading and writing files.
+
 use super::path::fold;
 use super::{Landmarks, RepoPath, Spending, glob};
 use crate::permit::Judge;

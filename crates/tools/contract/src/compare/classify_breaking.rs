@@ -1,3 +1,5 @@
+//! The `classify_breaking` tool.
+
 use std::fmt;
 
 use bon::Builder;

@@ -1,3 +1,5 @@
+//! The `diff_openapi` tool.
+
 use std::fmt;
 
 use bon::Builder;

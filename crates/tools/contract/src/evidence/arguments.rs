@@ -1,3 +1,5 @@
+//! The arguments that `check_contract` and `generate_contract_test` share.
+
 use bon::Builder;
 use qarail_checks::TokenPlace;
 use qarail_context::{Bounded, Call, ToolError};

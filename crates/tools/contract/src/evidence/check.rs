@@ -1,3 +1,5 @@
+//! The `check_contract` tool.
+
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_contract::Spec;

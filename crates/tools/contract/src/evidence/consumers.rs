@@ -1,3 +1,5 @@
+//! The `find_consumers` tool.
+
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;

@@ -1,3 +1,5 @@
+//! The `generate_contract_test` tool.
+
 use std::fmt;
 use std::time::Duration;
 

@@ -1,3 +1,5 @@
+//! Why a description could not be fetched or opened.
+
 use std::io;
 
 use http::StatusCode;

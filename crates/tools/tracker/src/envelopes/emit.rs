@@ -1,3 +1,5 @@
+//! The `emit_envelope` tool.
+
 use std::fmt;
 
 use bon::Builder;

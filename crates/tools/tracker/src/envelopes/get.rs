@@ -1,3 +1,5 @@
+//! The `get_envelope` tool.
+
 use std::fmt;
 
 use bon::Builder;

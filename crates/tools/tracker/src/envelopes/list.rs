@@ -1,3 +1,5 @@
+//! The `list_envelopes` tool.
+
 use std::fmt;
 
 use bon::Builder;
