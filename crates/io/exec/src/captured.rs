@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 /// The first bytes of a stream, up to a limit.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Captured {
     /// What was kept.
     pub bytes: Vec<u8>,

@@ -203,7 +203,6 @@ async fn capture(
 
 /// How a program ended and what it printed.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Output {
     /// The exit status of the program itself, whatever became of its descendants.
     pub status: ExitStatus,
@@ -234,7 +233,6 @@ fn output_tail(stdout: &Captured, stderr: &Captured) -> String {
 /// A program that did not run to its end.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each field is")]
-#[non_exhaustive]
 pub enum CommandError {
     #[error("the program `{program}` was not found")]
     NotFound { program: String },

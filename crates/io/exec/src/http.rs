@@ -109,7 +109,6 @@ fn root_cause(error: &dyn Error) -> String {
 /// A request that got no whole response.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each field is")]
-#[non_exhaustive]
 pub enum HttpError {
     #[error("could not reach `{origin}`: {cause}")]
     Unreachable { origin: String, cause: String },

@@ -14,7 +14,6 @@ pub(crate) const USUAL_DEFAULT_BRANCHES: [&str; 4] = ["main", "master", "trunk",
 
 /// What is checked out.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Head {
     /// The branch that a commit would move, unless HEAD is detached.
     pub branch: Option<String>,
@@ -35,7 +34,6 @@ impl Head {
 
 /// The default branch.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct DefaultBranch {
     /// The short name, such as `main`.
     pub name: String,

@@ -11,7 +11,6 @@ use qarail_policy::git::RepoPath;
 /// Something that kept the checkout from being read or changed.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each variant and field is")]
-#[non_exhaustive]
 pub enum RepoError {
     #[error("`{}` is not the top of a git checkout: {cause}", root.display())]
     NotACheckout { root: PathBuf, cause: String },

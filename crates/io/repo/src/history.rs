@@ -17,7 +17,6 @@ const MAX_ADDED_BYTES: usize = 256 << 20;
 
 /// One commit, as the log shows it.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct LogEntry {
     /// The commit's full hash.
     pub id: CommitId,

@@ -11,7 +11,6 @@ use crate::{Repo, RepoError, Result};
 
 /// A step at which git runs hooks.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub enum HookTrigger {
     /// Checking out a branch.
     Checkout,

@@ -45,7 +45,6 @@ impl fmt::Display for FileState {
 
 /// A file that differs between HEAD, the index and the working tree.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct FileStatus {
     /// The path from the top of the working tree.
     pub path: RepoPath,

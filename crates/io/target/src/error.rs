@@ -9,7 +9,6 @@ use qarail_policy::Denial;
 /// A call that was not made, or a check that could not run. It is never an outcome.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each is")]
-#[non_exhaustive]
 pub enum TargetError {
     #[error(transparent)]
     Denied(#[from] Denial),

@@ -33,7 +33,6 @@ pub(crate) struct SessionKey {
 
 /// What a role presents to the target. Its `Debug` form shows no credential.
 #[derive(Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Session {
     /// The role, as the configuration spells it.
     pub role: String,

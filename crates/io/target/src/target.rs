@@ -48,7 +48,6 @@ pub struct Target<'a> {
 
 /// One step of a check that was sent.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Exchange {
     /// The step, with saved values filled in.
     pub step: Step,

@@ -10,7 +10,6 @@ use crate::{Notice, Order, Status, Verb};
 
 /// One step in a task's history.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Event {
     /// When it happened.
     pub at: Timestamp,

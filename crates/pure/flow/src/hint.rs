@@ -7,7 +7,6 @@ use crate::{Queue, Request, Role, Status, TABLE, Task, TaskId, Turn, Verb};
 
 /// A call to make next. It prints as advice.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Hint {
     /// The tool to call.
     pub verb: Verb,

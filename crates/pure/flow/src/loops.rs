@@ -45,7 +45,6 @@ impl RefusalLimits {
 
 /// The consequence of a refusal, given the ones before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Strike {
     /// The agent is within the limits.
     Tolerated,

@@ -5,7 +5,6 @@ use qarail_fault::{Code, Fault};
 /// Why a task was left as it was.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
-#[non_exhaustive]
 pub struct Refusal {
     /// What kind of refusal this is.
     pub code: Code,

@@ -48,7 +48,6 @@ pub struct Request {
 
 /// A commit at the head of a branch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Work {
     /// The name of the branch that holds the work.
     pub branch: String,

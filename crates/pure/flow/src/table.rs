@@ -89,7 +89,6 @@ const APPROVAL: &[Gate] = &[NotAuthor, Approver, ChildrenEnded, Notes];
 
 /// One row of [`TABLE`].
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Row {
     /// What sets it off.
     pub trigger: Trigger,
@@ -106,7 +105,6 @@ pub struct Row {
 
 /// What moves a task.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Trigger {
     /// An agent's call.
     Verb(Verb),
@@ -120,7 +118,6 @@ pub enum Trigger {
 
 /// Where a row leads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum To {
     /// To this status.
     Status(Status),

@@ -85,7 +85,6 @@ impl Default for Draft {
 
 /// A ticket, with its evidence as it was when the task was made.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Ticket {
     /// The key that the tracker knows it by, such as `QA-1`.
     pub key: TicketKey,
@@ -106,7 +105,6 @@ impl Ticket {
 
 /// A piece of work that a team shares.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Task {
     /// The id by which verbs and commands name it.
     pub id: TaskId,
@@ -160,7 +158,6 @@ pub struct Task {
 
 /// The outcome of `open_pr`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Proposal {
     /// The commit that was proposed.
     pub work: Work,
@@ -193,7 +190,6 @@ struct Destination {
 
 /// Why a task is blocked, and where it was.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Block {
     /// What stands in the way.
     pub reason: String,

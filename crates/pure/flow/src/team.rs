@@ -47,7 +47,6 @@ impl Team {
 
 /// An agent with a part in the task flow.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Member {
     /// The name under which it holds tasks.
     pub name: AgentName,

@@ -20,7 +20,6 @@ pub struct Turn<'a> {
 
 /// What came of a verb that was not refused.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Outcome {
     /// The task has changed.
     Done,

@@ -34,7 +34,6 @@ static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Text that has the shape of a credential.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Credential {
     /// What it looks like, such as "GitHub token".
     pub kind: &'static str,

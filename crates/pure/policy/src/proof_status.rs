@@ -4,7 +4,6 @@ use crate::{Agent, Denial};
 
 /// How far a ticket is proven to be fixed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ProofStatus {
     /// The proof was not looked up, so any action that needs it is refused.
     #[default]

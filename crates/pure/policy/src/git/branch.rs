@@ -103,7 +103,6 @@ fn check_no_restricted_work(carried: &[RepoPath]) -> Result<(), Denial> {
 
 /// Making a branch and checking it out.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct CreateBranch<'a> {
     landmarks: &'a Landmarks,
     /// The short name of the new branch, without `refs/heads/`.
@@ -140,7 +139,6 @@ impl Judge for CreateBranch<'_> {
 /// Checking out a branch that exists. Even a protected one is allowed, since a checkout does not
 /// change the branch.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct SwitchBranch<'a> {
     landmarks: &'a Landmarks,
     /// The short name of the branch to check out.

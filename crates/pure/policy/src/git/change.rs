@@ -52,7 +52,6 @@ pub enum EntryKind {
 
 /// A change to one path.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FileChange {
     /// The path. A rename is two changes.
     pub path: RepoPath,
@@ -109,7 +108,6 @@ pub(super) fn check_no_credential(
 
 /// A commit that the default branch does not have.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct PastCommit {
     /// The commit's hash, by which a denial points to it.
     pub id: CommitId,
@@ -132,7 +130,6 @@ impl PastCommit {
 
 /// What a branch has done since it left the default branch.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct History {
     /// Its commits, newest first.
     pub commits: Vec<PastCommit>,

@@ -10,7 +10,6 @@ use crate::{Agent, Denial};
 /// `S` is the staged snapshot that the changes were read from. It travels in the permit so that
 /// no other snapshot can be committed under it.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Commit<'a, S> {
     landmarks: &'a Landmarks,
     /// The branch that moves.

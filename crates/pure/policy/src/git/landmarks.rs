@@ -29,7 +29,6 @@ impl Landmarks {
 
 /// A kind of file that no agent may write, whatever its policy says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Reserved {
     /// Git's own files.
     Git,

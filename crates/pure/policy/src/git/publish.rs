@@ -9,7 +9,6 @@ use crate::{Agent, Denial, ProofStatus};
 
 /// Publishing a branch at one commit.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Push<'a> {
     landmarks: &'a Landmarks,
     /// The branch, which has the same name on the remote.
@@ -111,7 +110,6 @@ fn in_history(place: &str, denial: &Denial) -> Denial {
 
 /// Opening a pull request. Every rule of a push applies, since it shows the same commits.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct OpenPullRequest<'a> {
     /// The branch and its commits.
     pub push: Push<'a>,

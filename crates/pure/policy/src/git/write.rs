@@ -11,7 +11,6 @@ const LEAVE_TO_A_PERSON: &str =
 
 /// Showing a file's content to an agent.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct ReadFile<'a> {
     landmarks: &'a Landmarks,
     /// The file, with links resolved.
@@ -36,7 +35,6 @@ impl Judge for ReadFile<'_> {
 
 /// Replacing, making or deleting one file in the working tree.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct WriteFile<'a> {
     landmarks: &'a Landmarks,
     branch: &'a str,
