@@ -19,8 +19,7 @@ fn push(commits: &[PastCommit]) -> &'static str {
     }));
     let mut landmarks = Landmarks::default();
     landmarks.tests.push("tests".into());
-    let mut history = History::default();
-    history.commits = commits.to_vec();
+    let history = History { commits: commits.to_vec(), ..History::default() };
     let head = commits[0].id.clone();
     verdict(fixer.permit(Push::new(&landmarks, "fix/a", head, history, false)))
 }

@@ -65,7 +65,7 @@ async fn counts_the_unsearched_files_that_it_does_not_name() -> Result<()> {
     let setup = Setup::new().await?;
     let too_large = " ".repeat(3 << 20);
     for number in 1..=7 {
-        setup.scratch.write(&format!("web/{number}.js"), &too_large)?;
+        setup.scratch.write(format!("web/{number}.js"), &too_large)?;
     }
     let client = setup.start("READER").await?;
     let reply = client.call(TOOL, json!({"endpoint": "/rooms"})).await?;
