@@ -3,7 +3,7 @@
 use std::fmt;
 
 use qarail_checks::is_json;
-use qarail_context::{Call, Context, Effect, Tool, ToolError};
+use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_contract::Spec;
 use qarail_contract::evidence::Shape;
 use qarail_contract::model::{Direction, Operation};
@@ -32,6 +32,8 @@ const PASSWORDS: [&str; 4] = ["password", "passwd", "pass", "pwd"];
 const TOKENS: [&str; 7] = ["accesstoken", "token", "jwt", "authtoken", "access", "idtoken", "key"];
 
 /// Reads a document within the bounds that agents have, so that what loads here loads for them.
+///
+/// Call it in an unrecorded context: no agent is calling, and a denial must not make the state folder.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Inspect(pub(crate) String);
 
@@ -56,11 +58,6 @@ impl Tool for Inspect {
     const NAME: &str = "inspect";
     const EFFECT: Effect = Effect::Reads;
     type Output = Inspected;
-
-    // No agent is calling, and recording a denial would make the state folder.
-    fn is_recorded(_: &Context) -> bool {
-        false
-    }
 
     async fn run(self, call: &Call) -> Result<Inspected, ToolError> {
         let spec = load_confined(call, &self.0).await?;

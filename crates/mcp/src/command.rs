@@ -1,15 +1,16 @@
 //! The command line that all servers share.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use qarail_context::{Caller, Clients, Code, Context, Options, ToolError, Toolset};
+use qarail_context::{Caller, Clients, Code, Options, Service, ToolError};
 use serde_json::{Value, json};
 use tracing::Level;
 
 use crate::logging::Logging;
-use crate::server::Server;
+use crate::server::{Server, open_context, program_name};
 use crate::{http, render, stdio};
 
 #[derive(Parser)]
@@ -35,6 +36,16 @@ struct Arguments {
     command: Option<Command>,
 }
 
+impl Arguments {
+    /// Where to serve HTTP. A command ignores `--http`, which may come from a variable.
+    fn http_address(&self) -> Option<&str> {
+        match self.command {
+            Some(_) => None,
+            None => self.http.address.as_deref(),
+        }
+    }
+}
+
 #[derive(Subcommand)]
 enum Command {
     /// Print this agent's tools as JSON
@@ -48,106 +59,118 @@ enum Command {
     },
 }
 
-/// Runs a server for `tools`, as its command line asks.
-pub fn main(tools: Toolset) -> ExitCode {
-    let command = Arguments::command().name(format!("qarail-{}-mcp", tools.name()));
-    let arguments: Arguments = qarail_program::parse(command.about(tools.purpose()));
-    let is_shared = arguments.command.is_none() && arguments.http.address.is_some();
-    arguments.logging.start(if is_shared { Level::INFO } else { Level::WARN });
+/// Runs a server, as its command line asks. `service` is usually a
+/// [`Toolset`](qarail_context::Toolset).
+pub fn main(service: impl Service) -> ExitCode {
+    // The rest is not generic, so that it is compiled once here and not again in every server.
+    start(Arc::new(service))
+}
 
-    let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    if !is_shared {
+fn start(service: Arc<dyn Service>) -> ExitCode {
+    let tools = service.toolset();
+    let command = Arguments::command().name(program_name(tools)).about(tools.purpose());
+    let arguments: Arguments = qarail_program::parse(command);
+    let serves_http = arguments.http_address().is_some();
+    arguments.logging.start(if serves_http { Level::INFO } else { Level::WARN });
+
+    match run_in_runtime(service, arguments) {
+        Ok(code) => code,
+        Err(cause) => {
+            tracing::error!("could not start: {cause}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run_in_runtime(service: Arc<dyn Service>, arguments: Arguments) -> io::Result<ExitCode> {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    if arguments.http_address().is_none() {
         // One agent does not need a thread for each core.
-        runtime.worker_threads(2);
+        builder.worker_threads(2);
     }
-    let served = runtime.enable_all().build().and_then(|runtime| {
-        let code = runtime
-            .block_on(async { Ok(run(tools, arguments, qarail_program::signalled()?).await) });
-        // This drops every task, which ends their subprocesses. It cannot wait for ever: a thread
-        // that is blocked on reading input never returns.
-        runtime.shutdown_timeout(stdio::SHUTDOWN_TIMEOUT);
-        code
-    });
-    served.unwrap_or_else(|cause| {
-        tracing::error!("could not start: {cause}");
-        ExitCode::FAILURE
-    })
+    let runtime = builder.enable_all().build()?;
+    let code = runtime.block_on(run_until_signalled(service, arguments));
+    // This drops every task, which ends their subprocesses. It needs a timeout because a thread
+    // that is blocked on reading input never returns.
+    runtime.shutdown_timeout(stdio::SHUTDOWN_TIMEOUT);
+    code
 }
 
-async fn run(
-    tools: Toolset,
+async fn run_until_signalled(
+    service: Arc<dyn Service>,
     arguments: Arguments,
-    stop: impl Future<Output = ExitCode>,
-) -> ExitCode {
-    let Arguments { mut options, agent, http, command, .. } = arguments;
-    if command.is_none()
-        && let Some(address) = &http.address
-    {
-        let served = async {
-            let context = open(&tools, options, Clients::Many)?;
-            http::serve(tools, context, address, &http, stop).await
-        };
-        return match served.await {
-            Ok(()) => ExitCode::SUCCESS,
-            Err(error) => log_failure(&error),
+) -> io::Result<ExitCode> {
+    let signalled = qarail_program::signalled()?;
+    if let Some(address) = arguments.http_address() {
+        let options = arguments.options.clone();
+        return match http::serve(service, options, address, &arguments.http, signalled).await {
+            Ok(()) => Ok(ExitCode::SUCCESS),
+            Err(error) => Ok(log_failure(&error)),
         };
     }
-    options.agent = agent;
+
+    let mut options = arguments.options;
+    options.agent = arguments.agent;
     tokio::select! {
-        code = run_for_one_agent(tools, options, command) => code,
-        code = stop => code,
+        code = run_for_one_agent(service, options, arguments.command) => Ok(code),
+        code = signalled => Ok(code),
     }
 }
 
-fn open(tools: &Toolset, options: Options, clients: Clients) -> Result<Context, ToolError> {
-    let context = Context::open(options)?;
-    tools.may_start(&context, clients)?;
-    Ok(context)
-}
-
-fn log_failure(error: &ToolError) -> ExitCode {
-    tracing::error!("{error}; {}", error.remedy());
-    ExitCode::FAILURE
-}
-
-async fn run_for_one_agent(tools: Toolset, options: Options, command: Option<Command>) -> ExitCode {
-    let outcome = match command {
-        None => match Server::new(tools, options) {
-            Ok(server) => return stdio::serve(server).await,
-            Err(error) => return log_failure(&error),
+async fn run_for_one_agent(
+    service: Arc<dyn Service>,
+    options: Options,
+    command: Option<Command>,
+) -> ExitCode {
+    match command {
+        None => match Server::for_one_agent(service, options) {
+            Ok(server) => stdio::serve(server).await,
+            Err(error) => log_failure(&error),
         },
-        Some(Command::Tools) => open(&tools, options, Clients::One)
-            .map(|context| json!(render::tools(tools.declarations(Some(&context))))),
-        Some(Command::Call { tool, json }) => call(&tools, options, &tool, json.as_deref()).await,
-    };
-    let (printed, code) = match outcome {
-        Ok(value) => (value, ExitCode::SUCCESS),
-        Err(error) => (json!(error), ExitCode::FAILURE),
-    };
-    match writeln!(std::io::stdout(), "{printed:#}") {
-        Ok(()) => code,
-        Err(_) => ExitCode::FAILURE,
+        Some(Command::Tools) => print(list_tools(&*service, options)),
+        Some(Command::Call { tool, json }) => {
+            print(call(&*service, options, &tool, json.as_deref()).await)
+        }
     }
+}
+
+fn list_tools(service: &dyn Service, options: Options) -> Result<Value, ToolError> {
+    let context = open_context(service, options, Clients::One)?;
+    let declarations = service.toolset_in(&context).declarations(Some(&context));
+    Ok(json!(render::tools(declarations)))
 }
 
 async fn call(
-    tools: &Toolset,
+    service: &dyn Service,
     options: Options,
     tool: &str,
     json: Option<&str>,
 ) -> Result<Value, ToolError> {
     let arguments = match json {
-        Some("-") => serde_json::from_reader(std::io::stdin().lock()),
-        json => serde_json::from_str(json.unwrap_or("{}")),
+        Some("-") => serde_json::from_reader(io::stdin().lock()),
+        Some(json) => serde_json::from_str(json),
+        None => Ok(json!({})),
     };
     let arguments = arguments.map_err(|cause| {
         let message = format!("the arguments are not JSON: {cause}");
-        ToolError::new(
-            Code::InvalidArgument,
-            message,
-            r#"pass one object, such as '{"name": "value"}'"#,
-        )
+        let remedy = r#"pass one object, such as '{"name": "value"}'"#;
+        ToolError::new(Code::InvalidArgument, message, remedy)
     })?;
-    let context = open(tools, options, Clients::One)?;
-    Ok(tools.call(&context, Caller::default(), tool, arguments).await?.value)
+    let context = open_context(service, options, Clients::One)?;
+    Ok(service.call_tool(&context, Caller::default(), tool, arguments).await?.value)
+}
+
+/// Prints a result or an error as JSON.
+fn print(outcome: Result<Value, ToolError>) -> ExitCode {
+    let code = if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    let value = outcome.unwrap_or_else(|error| json!(error));
+    match writeln!(io::stdout(), "{value:#}") {
+        Ok(()) => code,
+        Err(_) => ExitCode::FAILURE,
+    }
+}
+
+fn log_failure(error: &ToolError) -> ExitCode {
+    tracing::error!("{error}; {}", error.remedy());
+    ExitCode::FAILURE
 }

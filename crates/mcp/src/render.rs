@@ -13,29 +13,31 @@ use serde_json::{Value, json};
 /// A string at least this long is not repeated in the JSON when the text shows it.
 const MIN_LONG_STRING: usize = 200;
 
-/// What the JSON may take of a reply that has to be cut.
+/// How many characters the JSON may take of a reply that has to be cut.
 const JSON_SHARE: usize = 40_000;
 
 pub(crate) fn tools(declarations: Vec<Declaration>) -> Vec<Tool> {
-    let tool = |declared: Declaration| {
-        let annotations = ToolAnnotations::new()
-            .read_only(declared.effect == Effect::Reads)
-            .destructive(declared.effect == Effect::Overwrites)
-            .idempotent(declared.idempotent)
-            .open_world(declared.open_world);
-        Tool::new(declared.name, declared.description, declared.input_schema)
-            .with_raw_output_schema(Arc::new(declared.output_schema))
-            .with_annotations(annotations)
-    };
     declarations.into_iter().map(tool).collect()
 }
 
+fn tool(declaration: Declaration) -> Tool {
+    let annotations = ToolAnnotations::new()
+        .read_only(declaration.effect == Effect::Reads)
+        .destructive(declaration.effect == Effect::Overwrites)
+        .idempotent(declaration.idempotent)
+        .open_world(declaration.open_world);
+    Tool::new(declaration.name, declaration.description, declaration.input_schema)
+        .with_raw_output_schema(Arc::new(declaration.output_schema))
+        .with_annotations(annotations)
+}
+
 pub(crate) fn prompt(prompt: &Prompt) -> model::Prompt {
-    let argument = |&(name, description): &(&str, &str)| {
-        PromptArgument::new(name).with_description(description).with_required(false)
-    };
-    let arguments = prompt.arguments.iter().map(argument).collect();
-    model::Prompt::new(prompt.name, Some(prompt.description), Some(arguments))
+    let arguments = prompt.arguments.iter().map(|argument| {
+        PromptArgument::new(argument.name)
+            .with_description(argument.description)
+            .with_required(false)
+    });
+    model::Prompt::new(prompt.name, Some(prompt.description), Some(arguments.collect()))
 }
 
 pub(crate) fn prompt_text(prompt: &Prompt, text: String) -> GetPromptResult {
@@ -62,11 +64,12 @@ pub(crate) fn success(reply: Reply) -> CallToolResult {
 }
 
 pub(crate) fn failure(error: &ToolError) -> CallToolResult {
-    const MAX_PART: usize = 8_000;
+    const MAX_PART_CHARACTERS: usize = 8_000;
     let mut value = json!(error);
     let notice = if shorten(&mut value, JSON_SHARE) { "\n[This error was cut.]" } else { "" };
-    let message = head(error.message(), MAX_PART);
-    let remedy = head(error.remedy(), MAX_PART);
+    let message = head(error.message(), MAX_PART_CHARACTERS);
+    let remedy = head(error.remedy(), MAX_PART_CHARACTERS);
+    // The JSON may have an orchestrator's own code in place of ours.
     let code = head(value["error"].as_str().unwrap_or_default(), 100);
     let text = format!("{code}: {message}\nNext: {remedy}{notice}");
     CallToolResult::error(vec![ContentBlock::text(text), ContentBlock::text(value.to_string())])
@@ -80,12 +83,15 @@ fn length(text: &str) -> usize {
 fn without_shown_strings(value: &Value, text: &str) -> Value {
     let Value::Object(members) = value else { return value.clone() };
     let is_shown = |member: &Value| {
-        member.as_str().is_some_and(|s| s.len() >= MIN_LONG_STRING && text.contains(s))
+        member
+            .as_str()
+            .is_some_and(|string| string.len() >= MIN_LONG_STRING && text.contains(string))
     };
     let kept = members.iter().filter(|(_, member)| !is_shown(member));
     Value::Object(kept.map(|(key, member)| (key.clone(), member.clone())).collect())
 }
 
+/// The length of `value` as JSON.
 fn size(value: &Value) -> usize {
     length(&value.to_string())
 }
@@ -93,23 +99,27 @@ fn size(value: &Value) -> usize {
 /// Cuts the ends off lists and strings until `value` fits `limit`, which leaves it true to its
 /// schema. Returns whether anything was cut.
 fn shorten(value: &mut Value, limit: usize) -> bool {
-    let original = size(value);
-    let mut present = original;
-    while present > limit {
-        cut_largest(value, present - limit);
-        let before = std::mem::replace(&mut present, size(value));
-        if present == before {
+    let mut was_cut = false;
+    let mut present_size = size(value);
+    while present_size > limit {
+        cut_largest(value, present_size - limit);
+        let new_size = size(value);
+        if new_size == present_size {
             break;
         }
+        present_size = new_size;
+        was_cut = true;
     }
-    present < original
+    was_cut
 }
 
 /// Takes up to `excess` characters, and at most half, from the largest part of `value`.
 fn cut_largest(value: &mut Value, excess: usize) {
     const MANY_KEYS: usize = 64;
-    let whole = size(value);
-    let kept = |count: usize| count * (whole - excess.min(whole / 2)) / whole;
+    let old_size = size(value);
+    let new_size = old_size - excess.min(old_size / 2);
+    // How many of `count` characters, items or keys to keep, if they are all of about one size.
+    let kept = |count: usize| count * new_size / old_size;
     match value {
         Value::String(text) => *text = head(text, kept(length(text))).to_owned(),
         Value::Array(items) if items.len() > 1 => items.truncate(kept(items.len()).max(1)),

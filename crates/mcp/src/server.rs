@@ -1,9 +1,9 @@
-//! A [`Toolset`] as an MCP server, on any transport.
+//! A [`Service`] as an MCP server, on any transport.
 
 use std::sync::{Arc, OnceLock};
 
 use qarail_context::page::head;
-use qarail_context::{Caller, Clients, Context, Options, ToolError, Toolset};
+use qarail_context::{Caller, Clients, Context, Options, Reply, Service, ToolError, Toolset};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
     Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
@@ -16,21 +16,32 @@ use tokio::sync::mpsc;
 
 use crate::render;
 
+/// The server of one agent.
+///
+/// rmcp's large generic functions are compiled once for each type of handler. So this is `Clone`,
+/// and the HTTP transport uses it as it is, where an `Arc<Server>` would be a second type.
+#[derive(Clone)]
 pub(crate) struct Server {
-    tools: Arc<Toolset>,
+    service: Arc<dyn Service>,
+    /// For opening the context later, if it could not be opened at the start.
     options: Options,
     context: OnceLock<Context>,
 }
 
 impl Server {
-    pub(crate) fn for_context(tools: Arc<Toolset>, context: Context) -> Self {
-        Self { tools, options: Options::default(), context: context.into() }
+    /// A server for the agent of a context that is open already.
+    pub(crate) fn for_context(service: Arc<dyn Service>, context: Context) -> Self {
+        Self { service, options: Options::default(), context: OnceLock::from(context) }
     }
 
-    pub(crate) fn new(tools: Toolset, options: Options) -> Result<Self, ToolError> {
+    /// A server for the agent that `options` names. It starts even if the configuration is broken.
+    pub(crate) fn for_one_agent(
+        service: Arc<dyn Service>,
+        options: Options,
+    ) -> Result<Self, ToolError> {
         let context = match Context::open(options.clone()) {
             Ok(context) => {
-                tools.may_start(&context, Clients::One)?;
+                service.check_start(&context, Clients::One)?;
                 OnceLock::from(context)
             }
             Err(error) => {
@@ -38,7 +49,7 @@ impl Server {
                 OnceLock::new()
             }
         };
-        Ok(Self { tools: Arc::new(tools), options, context })
+        Ok(Self { service, options, context })
     }
 
     /// Clients hide the output of a server that exits. So one with a broken configuration stays up,
@@ -47,38 +58,59 @@ impl Server {
         if let Some(context) = self.context.get() {
             return Ok(context);
         }
-        let context = Context::open(self.options.clone())?;
-        self.tools.may_start(&context, Clients::One)?;
+        let context = open_context(&*self.service, self.options.clone(), Clients::One)?;
         Ok(self.context.get_or_init(|| context))
     }
 
+    /// What to list. While the configuration is broken there is no context, and all is listed.
+    fn toolset(&self, context: Option<&Context>) -> &Toolset {
+        match context {
+            Some(context) => self.service.toolset_in(context),
+            None => self.service.toolset(),
+        }
+    }
+
     fn instructions(&self) -> String {
-        let from_tools = self.context().ok().and_then(|context| self.tools.instructions(context));
-        let status = match self.context() {
-            // The server's purpose and the agent's policy are about tools that are not there.
-            Ok(context) if self.tools.is_narrowed(context) => {
-                return from_tools.unwrap_or_default();
+        match self.context() {
+            Ok(context) => self.service.instructions(context),
+            Err(error) => {
+                let purpose = self.service.toolset().purpose();
+                format!("{purpose} Every call will fail until this is mended: {error}")
             }
-            Ok(context) => {
-                let agent = context.agent();
-                let always = "read, and record findings and artifacts".to_owned();
-                let grants = [vec![always], agent.policy().grants()].concat().join("; ");
-                format!(
-                    "It serves the agent {}, who may {grants}. A `denied` error is final for that \
-                     action: follow its `remediate`, and do not look for a way round it.",
-                    agent.name(),
-                )
+        }
+    }
+
+    /// Makes the call, and passes its progress on to the client while it runs.
+    async fn call_with_progress(
+        &self,
+        call: CallToolRequestParams,
+        request: &RequestContext<RoleServer>,
+    ) -> Result<Reply, ToolError> {
+        let (sender, mut messages) = mpsc::unbounded_channel();
+        let caller =
+            Caller::default().cancelled_by(request.ct.clone()).on_progress(move |message| {
+                // Work in the background may still report after the call has been answered.
+                let _ = sender.send(message.to_owned());
+            });
+        let arguments = call.arguments.map_or(Value::Null, Value::Object);
+        let mut outcome = self.service.call_tool(self.context()?, caller, &call.name, arguments);
+        let mut step = 0.0;
+        loop {
+            tokio::select! {
+                biased;
+                Some(message) = messages.recv() => {
+                    step += 1.0;
+                    notify(request, step, message).await;
+                }
+                outcome = &mut outcome => return outcome,
             }
-            Err(error) => format!("Every call will fail until this is mended: {error}"),
-        };
-        let from_tools = from_tools.map(|text| format!(" {text}")).unwrap_or_default();
-        format!("{} {status}{from_tools}", self.tools.purpose())
+        }
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        let name = format!("qarail-{}-mcp", self.tools.name());
+        let name = program_name(self.service.toolset());
         ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
             .with_server_info(Implementation::new(name, env!("CARGO_PKG_VERSION")))
             .with_instructions(self.instructions())
@@ -89,7 +121,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let prompts = self.tools.prompts(self.context().ok());
+        let prompts = self.toolset(self.context().ok()).prompts();
         Ok(ListPromptsResult::with_all_items(prompts.iter().map(render::prompt).collect()))
     }
 
@@ -99,16 +131,15 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
         let context = self.context().ok();
-        let prompts = self.tools.prompts(context);
-        let Some(prompt) = prompts.iter().find(|prompt| prompt.name == asked.name) else {
-            let message = format!(
-                "there is no prompt `{}`; list the server's prompts",
-                head(&asked.name, 128)
-            );
+        let tools = self.toolset(context);
+        let Some(prompt) = tools.prompts().iter().find(|prompt| prompt.name == asked.name) else {
+            let name = head(&asked.name, 128);
+            let message = format!("there is no prompt `{name}`; list the server's prompts");
             return Err(ErrorData::invalid_params(message, None));
         };
-        let text = self.tools.prompt_text(context, prompt, &asked.arguments.unwrap_or_default());
-        Ok(render::prompt_text(prompt, text.map_err(invalid_params)?).into())
+        let arguments = asked.arguments.unwrap_or_default();
+        let text = tools.prompt_text(context, prompt, &arguments).map_err(invalid_params)?;
+        Ok(render::prompt_text(prompt, text).into())
     }
 
     async fn list_tools(
@@ -116,7 +147,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let declarations = self.tools.declarations(self.context().ok());
+        let context = self.context().ok();
+        let declarations = self.toolset(context).declarations(context);
         Ok(ListToolsResult::with_all_items(render::tools(declarations)))
     }
 
@@ -125,35 +157,32 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if !self.tools.contains(&call.name) {
-            return Err(invalid_params(self.tools.unknown(&call.name)));
+        // MCP makes an unknown tool an error of the protocol, and any other failure a result.
+        let tools = self.service.toolset();
+        if !tools.contains(&call.name) {
+            return Err(invalid_params(tools.no_such_tool(&call.name)));
         }
-        let (progress, mut messages) = mpsc::unbounded_channel();
-        let caller = Caller::default()
-            .cancelled_by(request.ct.clone())
-            .on_progress(move |message| drop(progress.send(message.to_owned())));
-        let arguments = call.arguments.map_or(Value::Null, Value::Object);
-        let outcome =
-            async { self.tools.call(self.context()?, caller, &call.name, arguments).await };
-
-        let mut outcome = std::pin::pin!(outcome);
-        let mut step = 0.0;
-        let outcome = loop {
-            tokio::select! {
-                biased;
-                Some(message) = messages.recv() => {
-                    step += 1.0;
-                    notify(&request, step, message).await;
-                }
-                outcome = &mut outcome => break outcome,
-            }
-        };
-        let result = match outcome {
+        let result = match self.call_with_progress(call, &request).await {
             Ok(reply) => render::success(reply),
             Err(error) => render::failure(&error),
         };
         Ok(result.into())
     }
+}
+
+pub(crate) fn program_name(tools: &Toolset) -> String {
+    format!("qarail-{}-mcp", tools.name())
+}
+
+/// Opens the context, and lets `service` refuse to start in it.
+pub(crate) fn open_context(
+    service: &dyn Service,
+    options: Options,
+    clients: Clients,
+) -> Result<Context, ToolError> {
+    let context = Context::open(options)?;
+    service.check_start(&context, clients)?;
+    Ok(context)
 }
 
 fn invalid_params(error: ToolError) -> ErrorData {

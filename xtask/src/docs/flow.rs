@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
-use qarail_context::Toolset;
 use qarail_flow::{Status, TABLE, To, Trigger, Verb};
 
 use crate::workspace;
@@ -57,7 +56,7 @@ fn statuses() -> Result<String> {
 fn verbs() -> Result<String> {
     let mut text = "\n## Verbs\n\nArguments in **bold** are required.\n\n".to_owned();
     text += "| Verb | Roles | Arguments | Meaning |\n|---|---|---|---|\n";
-    for tool in qarail_flow_tools::add_to(Toolset::new("flow", "")).declarations(None) {
+    for tool in qarail_flow_tools::toolset().declarations(None) {
         let verb = Verb::named(tool.name).context("a tool is no verb")?;
         let rows = TABLE.iter().filter(|row| row.trigger == Trigger::Verb(verb));
         let roles: BTreeSet<_> = rows.flat_map(|row| row.roles).map(ToString::to_string).collect();

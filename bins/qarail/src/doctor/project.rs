@@ -62,7 +62,7 @@ pub(super) async fn servers() -> Verdict {
 pub(super) async fn spec(context: &Context) -> Outcome {
     let path = context.config().target.layout.spec();
     let is_default = path == Layout::default().spec();
-    let inspected = match context.call(Inspect(path.to_owned())).await {
+    let inspected = match context.unrecorded().call(Inspect(path.to_owned())).await {
         Err(error)
             if error.code() == Code::NotFound
                 && is_default

@@ -102,7 +102,7 @@ impl Detected {
         }
         let mut untried = candidates.iter().map(|file| file.path());
         for path in untried.by_ref().take(MAX_SPECS_TRIED) {
-            match context.call(Inspect(path.to_owned())).await {
+            match context.unrecorded().call(Inspect(path.to_owned())).await {
                 Ok(inspected) => {
                     self.spec = Some(path.to_owned());
                     self.login = inspected.login;

@@ -14,7 +14,8 @@ fn the_tools_of_solo_take_under_30_kb_of_a_models_context() -> Result<()> {
         qarail_contract_tools::toolset(),
         qarail_env_tools::toolset(),
         qarail_vcs_tools::toolset(),
-        qarail_flow_tools::add_to(qarail_tracker_tools::toolset()),
+        qarail_tracker_tools::toolset(),
+        qarail_flow_tools::toolset(),
     ];
     let tools = servers.iter().flat_map(|server| server.declarations(Some(&context))).map(|tool| {
         json!({"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema})

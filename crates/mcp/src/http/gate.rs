@@ -4,54 +4,51 @@
 //! token's agent, so nothing that one agent sends can act as another.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
+use hyper::header::AUTHORIZATION;
 use hyper::{HeaderMap, Request, StatusCode};
-use qarail_context::{Code, Context, ToolError, Toolset};
+use qarail_context::{Context, Service};
 use qarail_store::StoreError;
 use qarail_store::token::{self, Token};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::rate::Rate;
+use super::response::{Refusal, Response, json_response};
 use super::{IO_TIMEOUT, Settings};
 use crate::server::Server;
 
 /// Room for the largest artifact, as JSON.
-const MAX_BODY: usize = 8 << 20;
-
-type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
+const MAX_BODY_BYTES: usize = 8 << 20;
 
 pub(super) struct Gate {
-    tools: Arc<Toolset>,
+    service: Arc<dyn Service>,
     context: Context,
     protocol: StreamableHttpServerConfig,
     max_rate: NonZeroU32,
     in_flight: Arc<Semaphore>,
     max_in_flight_per_token: usize,
     /// By token id. Only a valid token gets an entry, so strangers cannot grow it.
-    holders: Mutex<HashMap<String, Arc<Holder>>>,
+    clients: Mutex<HashMap<String, Arc<Client>>>,
 }
 
 /// The server and the limits for the client that holds one token.
-struct Holder {
-    service: StreamableHttpService<Arc<Server>, NeverSessionManager>,
+struct Client {
+    transport: StreamableHttpService<Server, NeverSessionManager>,
     rate: Mutex<Rate>,
     in_flight: Arc<Semaphore>,
 }
 
 impl Gate {
     pub(super) fn new(
-        tools: Toolset,
+        service: Arc<dyn Service>,
         context: Context,
         settings: &Settings,
         own_hosts: Vec<String>,
@@ -59,20 +56,20 @@ impl Gate {
         let mut protocol = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
-            .with_max_request_body_bytes(MAX_BODY)
+            .with_max_request_body_bytes(MAX_BODY_BYTES)
             .with_allowed_origins(&settings.allow_origin)
             .enforce_origin_validation();
         protocol.allowed_hosts.extend(own_hosts);
         protocol.allowed_hosts.extend(settings.allow_host.iter().cloned());
         let in_flight = settings.max_in_flight.get() as usize;
         Self {
-            tools: Arc::new(tools),
+            service,
             context,
             protocol,
             max_rate: settings.max_rate,
             in_flight: Arc::new(Semaphore::new(in_flight)),
             max_in_flight_per_token: in_flight.div_ceil(2),
-            holders: Mutex::default(),
+            clients: Mutex::default(),
         }
     }
 
@@ -92,52 +89,45 @@ impl Gate {
     }
 
     async fn call(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
-        let slot = take_slot(&self.in_flight, Refusal::Busy)?;
+        let server_slot = take_slot(&self.in_flight, Refusal::Busy)?;
         let secret = bearer(request.headers()).ok_or(Refusal::NoToken)?;
-        let token = ask_store(token::verify(self.context.store(), secret))
-            .await?
-            .ok_or(Refusal::NoToken)?;
-        let holder = self.holder(&token)?;
-        if !holder.rate.lock().unwrap_or_else(PoisonError::into_inner).allows(Instant::now()) {
+        let Some(token) = ask_store(token::verify(self.context.store(), secret)).await? else {
+            return Err(Refusal::NoToken);
+        };
+        let client = self.client(&token)?;
+        if !client.rate.lock().unwrap_or_else(PoisonError::into_inner).allows(Instant::now()) {
             return Err(Refusal::TooFast);
         }
-        let slots = [slot, take_slot(&holder.in_flight, Refusal::TooFast)?];
+        let client_slot = take_slot(&client.in_flight, Refusal::TooFast)?;
 
         let (head, body) = request.into_parts();
-        let response = holder.service.handle(Request::from_parts(head, read(body).await?)).await;
+        let request = Request::from_parts(head, read_body(body).await?);
+        let response = client.transport.handle(request).await;
         if response.status() == StatusCode::FORBIDDEN {
             tracing::warn!("refused a Host or an Origin; see `--allow-host` and `--allow-origin`");
         }
-        // A call that reports progress is still running when its response begins, so a streamed
-        // body keeps the slots until it ends.
-        Ok(response.map(|body| {
-            let hold_slots = move |frame| {
-                let _ = &slots;
-                frame
-            };
-            if body.size_hint().exact().is_some() {
-                body
-            } else {
-                body.map_frame(hold_slots).boxed()
-            }
-        }))
+        Ok(hold_while_streaming(response, [server_slot, client_slot]))
     }
 
-    fn holder(&self, token: &Token) -> Result<Arc<Holder>, Refusal> {
-        let mut holders = self.holders.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(holder) = holders.get(&token.id) {
-            return Ok(Arc::clone(holder));
+    fn client(&self, token: &Token) -> Result<Arc<Client>, Refusal> {
+        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(client) = clients.get(&token.id) {
+            return Ok(Arc::clone(client));
         }
         let context = self.context.for_agent(token.agent.as_str()).map_err(|_| Refusal::NoAgent)?;
-        let server = Arc::new(Server::for_context(Arc::clone(&self.tools), context));
-        let serve = move || Ok(Arc::clone(&server));
-        let holder = Arc::new(Holder {
-            service: StreamableHttpService::new(serve, Arc::default(), self.protocol.clone()),
+        let server = Server::for_context(Arc::clone(&self.service), context);
+        let make_server = move || Ok(server.clone());
+        let client = Arc::new(Client {
+            transport: StreamableHttpService::new(
+                make_server,
+                Arc::default(),
+                self.protocol.clone(),
+            ),
             rate: Mutex::new(Rate::per_second(self.max_rate, Instant::now())),
             in_flight: Arc::new(Semaphore::new(self.max_in_flight_per_token)),
         });
-        holders.insert(token.id.clone(), Arc::clone(&holder));
-        Ok(holder)
+        clients.insert(token.id.clone(), Arc::clone(&client));
+        Ok(client)
     }
 }
 
@@ -151,8 +141,22 @@ async fn ask_store<T>(question: impl Future<Output = Result<T, StoreError>>) -> 
     Err(Refusal::StoreDown)
 }
 
-fn take_slot(slots: &Arc<Semaphore>, full: Refusal) -> Result<OwnedSemaphorePermit, Refusal> {
-    Arc::clone(slots).try_acquire_owned().map_err(|_| full)
+fn take_slot(slots: &Arc<Semaphore>, when_full: Refusal) -> Result<OwnedSemaphorePermit, Refusal> {
+    Arc::clone(slots).try_acquire_owned().map_err(|_| when_full)
+}
+
+/// A call that reports progress is still running when its response begins, so a streamed body keeps
+/// the `slots` until it ends.
+fn hold_while_streaming(response: Response, slots: [OwnedSemaphorePermit; 2]) -> Response {
+    if response.body().size_hint().exact().is_some() {
+        return response;
+    }
+    let own_slots = move |frame| {
+        // Naming the slots moves them into this closure, which is dropped with the body.
+        let _ = &slots;
+        frame
+    };
+    response.map(|body| body.map_frame(own_slots).boxed())
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
@@ -160,87 +164,13 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
     if scheme.eq_ignore_ascii_case("bearer") { Some(secret.trim()) } else { None }
 }
 
-async fn read(body: Incoming) -> Result<Full<Bytes>, Refusal> {
-    if body.size_hint().lower() > MAX_BODY as u64 {
+async fn read_body(body: Incoming) -> Result<Full<Bytes>, Refusal> {
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(Refusal::TooLarge);
     }
-    match tokio::time::timeout(IO_TIMEOUT, Limited::new(body, MAX_BODY).collect()).await {
+    match tokio::time::timeout(IO_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
         Ok(Ok(whole)) => Ok(Full::new(whole.to_bytes())),
         Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(Refusal::TooLarge),
         Ok(Err(_)) | Err(_) => Err(Refusal::Unfinished),
     }
-}
-
-enum Refusal {
-    NoRoute,
-    NoToken,
-    NoAgent,
-    TooFast,
-    Busy,
-    TooLarge,
-    Unfinished,
-    StoreDown,
-}
-
-impl Refusal {
-    fn into_response(self) -> Response {
-        use StatusCode as Status;
-        const ASK: &str = "ask the operator for a token from `qarail token new`";
-        const WAIT: &str = "wait a second, then try again";
-        let (status, code, message, remedy) = match self {
-            Self::NoRoute => {
-                (Status::NOT_FOUND, Code::NotFound, "nothing is here", "MCP is at `/mcp`")
-            }
-            Self::NoToken => {
-                (Status::UNAUTHORIZED, Code::Denied, "no valid bearer token was sent", ASK)
-            }
-            Self::NoAgent => (
-                Status::UNAUTHORIZED,
-                Code::Denied,
-                "this server does not know the token's agent",
-                "ask the operator to add that agent to the configuration, and to restart the server",
-            ),
-            Self::TooFast => (
-                Status::TOO_MANY_REQUESTS,
-                Code::Limit,
-                "this token has sent too many requests",
-                WAIT,
-            ),
-            Self::Busy => {
-                (Status::SERVICE_UNAVAILABLE, Code::Limit, "too many requests are in flight", WAIT)
-            }
-            Self::TooLarge => {
-                (Status::PAYLOAD_TOO_LARGE, Code::Limit, "the body is over 8 MiB", "send less")
-            }
-            Self::Unfinished => {
-                (Status::REQUEST_TIMEOUT, Code::Timeout, "the body did not arrive", "send it again")
-            }
-            Self::StoreDown => (
-                Status::SERVICE_UNAVAILABLE,
-                Code::Unavailable,
-                "the store cannot be reached",
-                WAIT,
-            ),
-        };
-        let error = ToolError::new(code, message, remedy);
-        tracing::info!(
-            status = status.as_u16(),
-            correlation_id = error.correlation_id(),
-            "{message}"
-        );
-        let mut response = json_response(status, &json!(error));
-        if status == Status::UNAUTHORIZED {
-            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        } else if remedy == WAIT {
-            response.headers_mut().insert(RETRY_AFTER, 1.into());
-        }
-        response
-    }
-}
-
-fn json_response(status: StatusCode, body: &Value) -> Response {
-    let mut response = Response::new(Full::from(body.to_string()).boxed());
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
 }

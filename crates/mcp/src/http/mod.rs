@@ -2,6 +2,7 @@
 
 mod gate;
 mod rate;
+mod response;
 
 use std::convert::Infallible;
 use std::num::NonZeroU32;
@@ -11,13 +12,14 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use qarail_context::{Code, Context, ToolError, Toolset};
+use qarail_context::{Clients, Code, Options, Service, ToolError};
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use self::gate::Gate;
+use crate::server::open_context;
 
 /// Below the 1,024 files that a process may usually have open. Further clients wait to be accepted.
 const MAX_CONNECTIONS: usize = 512;
@@ -51,26 +53,28 @@ pub(crate) struct Settings {
 
 /// Serves until `stop` ends, and then until the calls in flight have answered.
 pub(crate) async fn serve(
-    tools: Toolset,
-    context: Context,
+    service: Arc<dyn Service>,
+    options: Options,
     address: &str,
     settings: &Settings,
     stop: impl Future,
 ) -> Result<(), ToolError> {
+    let context = open_context(&*service, options, Clients::Many)?;
     let cannot_listen = |cause| {
         let message = format!("cannot listen on `{address}`: {cause}");
-        ToolError::new(
-            Code::Unavailable,
-            message,
-            "give `--http` a free address, such as 127.0.0.1:8700",
-        )
+        let remedy = "give `--http` a free address, such as 127.0.0.1:8700";
+        ToolError::new(Code::Unavailable, message, remedy)
     };
     let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
     let bound = listener.local_addr().map_err(cannot_listen)?;
     let own_hosts = vec![address.to_owned(), bound.to_string()];
-    let gate = Arc::new(Gate::new(tools, context, settings, own_hosts));
+    let gate = Arc::new(Gate::new(service, context, settings, own_hosts));
     tracing::info!("listening on http://{bound}/mcp");
+    accept_until(stop, listener, gate).await;
+    Ok(())
+}
 
+async fn accept_until(stop: impl Future, listener: TcpListener, gate: Arc<Gate>) {
     let stopping = CancellationToken::new();
     let mut connections = JoinSet::new();
     let mut stop = std::pin::pin!(stop);
@@ -97,7 +101,6 @@ pub(crate) async fn serve(
     if tokio::time::timeout(DRAIN_TIMEOUT, connections.join_all()).await.is_err() {
         tracing::warn!("calls that were still in flight have been cancelled");
     }
-    Ok(())
 }
 
 async fn serve_connection(stream: TcpStream, gate: Arc<Gate>, stopping: CancellationToken) {

@@ -1,3 +1,5 @@
+//! The limit on how fast one token may send requests.
+
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
@@ -16,11 +18,11 @@ impl Rate {
     /// A refused request does not count against the rate.
     pub(super) fn allows(&mut self, now: Instant) -> bool {
         let next = self.caught_up.max(now) + self.interval;
-        let is_allowed = next <= now + Duration::from_secs(1);
-        if is_allowed {
-            self.caught_up = next;
+        if next > now + Duration::from_secs(1) {
+            return false;
         }
-        is_allowed
+        self.caught_up = next;
+        true
     }
 }
 

@@ -1,3 +1,5 @@
+//! An integer argument with bounds.
+
 use std::borrow::Cow;
 
 use qarail_fault::Code;
@@ -12,7 +14,7 @@ use crate::ToolError;
 pub struct Bounded<const MIN: u32, const MAX: u32>(u32);
 
 impl<const MIN: u32, const MAX: u32> Bounded<MIN, MAX> {
-    /// The number.
+    /// The number, which is known to be within the bounds.
     pub fn get(self) -> u32 {
         self.0
     }
@@ -22,10 +24,13 @@ impl<const MIN: u32, const MAX: u32> TryFrom<i64> for Bounded<MIN, MAX> {
     type Error = ToolError;
 
     fn try_from(number: i64) -> Result<Self, ToolError> {
-        u32::try_from(number).ok().filter(|n| (MIN..=MAX).contains(n)).map(Self).ok_or_else(|| {
-            let message = format!("`{number}` is not from {MIN} to {MAX}");
-            ToolError::new(Code::InvalidArgument, message, "choose a number in that range")
-        })
+        if let Ok(number) = u32::try_from(number)
+            && (MIN..=MAX).contains(&number)
+        {
+            return Ok(Self(number));
+        }
+        let message = format!("`{number}` is not from {MIN} to {MAX}");
+        Err(ToolError::new(Code::InvalidArgument, message, "choose a number in that range"))
     }
 }
 

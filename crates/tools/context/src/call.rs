@@ -1,3 +1,5 @@
+//! What a tool works with while it runs: permits, redaction, progress and the ledger.
+
 use std::sync::Arc;
 
 use qarail_config::Config;
@@ -9,8 +11,9 @@ use tokio::sync::OnceCell;
 
 use crate::{Caller, Context, ToolError};
 
-/// One call in progress: what a tool works with. A clone may outlive the call, for work that goes
-/// on in the background.
+/// One call in progress, which [`Tool::run`](crate::Tool::run) is given to work with.
+///
+/// A clone may outlive the call, for work that goes on in the background.
 #[derive(Debug, Clone)]
 pub struct Call(Arc<Inner>);
 
@@ -25,17 +28,21 @@ struct Inner {
 
 impl Call {
     pub(crate) fn new(context: &Context, tool: &'static str, caller: Caller) -> Self {
-        let correlation_id = uuid::Uuid::new_v4().to_string();
-        let context = context.clone();
-        Self(Arc::new(Inner { context, caller, tool, correlation_id, origin: OnceCell::new() }))
+        Self(Arc::new(Inner {
+            context: context.clone(),
+            caller,
+            tool,
+            correlation_id: uuid::Uuid::new_v4().to_string(),
+            origin: OnceCell::new(),
+        }))
     }
 
-    /// The project, the store and the rest.
+    /// The project and the agent that the call was made with.
     pub fn context(&self) -> &Context {
         &self.0.context
     }
 
-    /// The configuration.
+    /// The project's configuration.
     pub fn config(&self) -> &Config {
         self.context().config()
     }
@@ -45,7 +52,7 @@ impl Call {
         self.context().agent()
     }
 
-    /// Judges `action` under that agent's policy. A denial that ends the call is recorded.
+    /// Judges `action` under the calling agent's policy. A denial that ends the call is recorded.
     pub fn permit<A: Action>(&self, action: A) -> Result<Permit<A>, Denial> {
         self.agent().permit(action)
     }
@@ -56,7 +63,7 @@ impl Call {
         self.context().redactor().text(text)
     }
 
-    /// `original` with no credential in any of its text.
+    /// A copy of `original` with [`redact`](Self::redact) applied to all of its text.
     pub fn redacted<T: Serialize + DeserializeOwned>(&self, original: &T) -> Result<T, ToolError> {
         let mut value = serde_json::to_value(original).map_err(ToolError::internal)?;
         self.context().redactor().value(&mut value);
@@ -68,6 +75,22 @@ impl Call {
         self.0.caller.report(&self.redact(message));
     }
 
+    /// The id that the call's ledger entries, its log lines and its error share.
+    pub fn correlation_id(&self) -> &str {
+        &self.0.correlation_id
+    }
+
+    pub(crate) fn tool(&self) -> &'static str {
+        self.0.tool
+    }
+
+    pub(crate) fn caller(&self) -> &Caller {
+        &self.0.caller
+    }
+}
+
+/// The store and the ledger. These serve qarail's own tools, and may change in any release.
+impl Call {
     /// Who is calling what, in which run. The run is looked up once for each call.
     pub async fn origin(&self) -> Result<&Origin, ToolError> {
         let look_up = || async {
@@ -92,7 +115,8 @@ impl Call {
 
     /// Starts a transaction on the store.
     pub async fn write(&self) -> Result<Transaction, ToolError> {
-        // Looked up first, since that needs a connection of its own.
+        // Looking up the origin needs a connection of its own, so it must not wait until the
+        // transaction holds one.
         self.origin().await?;
         Ok(self.context().store().write().await?)
     }
@@ -105,18 +129,5 @@ impl Call {
     ) -> Result<(), ToolError> {
         let event = event.redacted(|value| self.context().redactor().value(value))?;
         Ok(transaction.append(self.origin().await?, &event).await?)
-    }
-
-    pub(crate) fn tool(&self) -> &'static str {
-        self.0.tool
-    }
-
-    /// Shared by the call's ledger entries, its log lines and its error.
-    pub fn correlation_id(&self) -> &str {
-        &self.0.correlation_id
-    }
-
-    pub(crate) fn caller(&self) -> &Caller {
-        &self.0.caller
     }
 }

@@ -1,7 +1,7 @@
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
+//! One agent in one project, and the handles on that project's store, repository and tracker.
+
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use qarail_config::{Config, Environment, Mode, Variables};
@@ -12,16 +12,20 @@ use qarail_store::{CheckoutKey, Location, RunName, Store, StoreError};
 use qarail_target::Logins;
 use qarail_tickets::{Tickets, TrackerError};
 
-use crate::options::folder;
+use crate::options::{ConfigFile, real_folder};
 use crate::{Options, Redactor, ToolError};
 
 /// One agent in one project. Clones are cheap, and share everything.
+///
+/// [`open`](Self::open) one, and [`call`](Self::call) tools with it.
 #[derive(Debug, Clone)]
 pub struct Context {
     project: Arc<Project>,
     agent: Arc<Agent>,
+    records_calls: bool,
 }
 
+/// What all the agents of one process share.
 #[derive(Debug)]
 struct Project {
     root: PathBuf,
@@ -34,28 +38,32 @@ struct Project {
     http: HttpClient,
     logins: Logins,
     repo_memory: Arc<qarail_repo::Memory>,
-    shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Context {
+    /// The agent that is used where [`Options`] names none.
+    pub const DEFAULT_AGENT: &str = "READER";
+
     /// Reads the configuration and finds the agent, `READER` by default. Nothing else is touched,
     /// so this succeeds while git, Docker, the tracker or the store is down.
     pub fn open(mut options: Options) -> Result<Self, ToolError> {
         let variables = options.variables.take().unwrap_or_else(process_variables);
-        let project = options.find_root()?;
-        let (config_file, config) = options.read_config(&project, &variables)?;
+        let project_folder = options.find_root()?;
+        let ConfigFile { path, config } = options.read_config(&project_folder, &variables)?;
         let root = match &config.target.root {
-            Some(checkout) => folder("target.root", &project.join(checkout))?,
-            None => project,
+            Some(checkout) => real_folder("target.root", &project_folder.join(checkout))?,
+            None => project_folder,
         };
-        let agent = config.agent(options.agent.as_deref().unwrap_or("READER"))?;
+        let agent = config.agent(options.agent.as_deref().unwrap_or(Self::DEFAULT_AGENT))?;
+
         let redactor = Redactor::new(&variables, config.target.auth.credential_variables());
         if let Some(password) = options.state.as_ref().and_then(Location::password) {
             redactor.learn(password);
         }
+
         let project = Project {
             root,
-            config_file,
+            config_file: path,
             redactor,
             store: options.store()?,
             run: options.run,
@@ -64,20 +72,14 @@ impl Context {
             http: HttpClient::default(),
             logins: Logins::default(),
             repo_memory: Arc::default(),
-            shared: Mutex::default(),
         };
-        Ok(Self { project: Arc::new(project), agent: Arc::new(agent) })
+        Ok(Self { project: Arc::new(project), agent: Arc::new(agent), records_calls: true })
     }
 
     /// The same project and run for the agent `name`, sharing this context's connections.
     pub fn for_agent(&self, name: &str) -> Result<Self, ToolError> {
         let agent = Arc::new(self.config().agent(name)?);
-        Ok(Self { project: Arc::clone(&self.project), agent })
-    }
-
-    /// The same project and run for the person who runs the `qarail` command.
-    pub fn for_operator(&self) -> Self {
-        Self { project: Arc::clone(&self.project), agent: Arc::new(Agent::operator()) }
+        Ok(Self { agent, ..self.clone() })
     }
 
     /// The target's checkout, as a real, absolute path.
@@ -85,23 +87,18 @@ impl Context {
         &self.project.root
     }
 
-    /// Names this checkout in the store, among those of every machine that shares it.
-    pub fn checkout_key(&self) -> Result<CheckoutKey, StoreError> {
-        self.store().checkout_key(self.root())
-    }
-
     /// Where the configuration is read from, whether or not that file exists.
     pub fn config_file(&self) -> &Path {
         &self.project.config_file
     }
 
-    /// The folder for locks and generated files. It exists by the time that a tool runs which does
-    /// more than read.
+    /// The folder for locks and generated files. It is made before any tool runs that can change
+    /// something.
     pub fn state_dir(&self) -> &Path {
         self.project.store.folder()
     }
 
-    /// The configuration.
+    /// The configuration, as it was when the context was opened.
     pub fn config(&self) -> &Config {
         &self.project.config
     }
@@ -116,17 +113,43 @@ impl Context {
         &self.project.variables
     }
 
-    /// Knows the credentials.
+    /// Masks the credentials that the variables hold, and those that have been seen since.
     pub fn redactor(&self) -> &Redactor {
         &self.project.redactor
     }
+}
 
-    /// The store.
+/// These serve qarail's own tools and its command, and may change in any release.
+impl Context {
+    /// The same project and run for the person who runs the `qarail` command, with the operator's
+    /// policy in place of an agent's.
+    pub fn for_operator(&self) -> Self {
+        Self { agent: Arc::new(Agent::operator()), ..self.clone() }
+    }
+
+    /// The same context, except that calls, denials and failures are not written to the ledger.
+    ///
+    /// A tool that does not itself use the store then needs none, and no state folder is made.
+    /// This is for calls that another system records, or that no agent makes.
+    pub fn unrecorded(&self) -> Self {
+        Self { records_calls: false, ..self.clone() }
+    }
+
+    pub(crate) fn records_calls(&self) -> bool {
+        self.records_calls
+    }
+
+    /// The project's database, which is opened on first use.
     pub fn store(&self) -> &Store {
         &self.project.store
     }
 
-    /// The HTTP client.
+    /// Names this checkout in the store, among those of every machine that shares it.
+    pub fn checkout_key(&self) -> Result<CheckoutKey, StoreError> {
+        self.store().checkout_key(self.root())
+    }
+
+    /// The HTTP client, whose connections all calls share.
     pub fn http(&self) -> &HttpClient {
         &self.project.http
     }
@@ -148,15 +171,17 @@ impl Context {
         &self.project.logins
     }
 
-    /// The configured tracker.
+    /// A client of the configured tracker.
     pub fn tickets(&self) -> Result<Tickets<'_>, TrackerError> {
         Tickets::new(&self.config().tracker, self.variables(), self.store(), self.http())
     }
 
-    /// Who runs the target.
+    /// Whether qarail runs the target itself. Unless the configuration says, that depends on
+    /// whether the checkout has a compose file now.
     pub fn mode(&self) -> Mode {
-        let exists = |name: &&str| self.root().join(name).exists();
-        self.config().target.environment.mode(Environment::DEFAULT_COMPOSE_FILES.iter().any(exists))
+        let has_compose_file =
+            Environment::DEFAULT_COMPOSE_FILES.iter().any(|name| self.root().join(name).exists());
+        self.config().target.environment.mode(has_compose_file)
     }
 
     /// The run that was asked for, or else the store's current one, which an operator can change
@@ -166,14 +191,6 @@ impl Context {
             Some(run) => Ok(run.clone()),
             None => Ok(self.store().read().await?.current_run().await?),
         }
-    }
-
-    /// The project's one value of type `T`, for what tools keep in memory between calls. All agents
-    /// of one server share it.
-    pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut values = self.project.shared.lock().unwrap_or_else(PoisonError::into_inner);
-        let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
-        Arc::clone(value).downcast().unwrap_or_default()
     }
 }
 

@@ -1,10 +1,13 @@
+//! The error of a failed call, and the JSON that an agent sees of it.
+
+use std::any::TypeId;
 use std::fmt;
 
 use qarail_fault::{Code, Fault};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::Redactor;
+use crate::{Redactor, Tool};
 
 /// A failed call: its code, its cause and the next step. Any [`Fault`] converts into one.
 ///
@@ -12,34 +15,41 @@ use crate::Redactor;
 #[derive(Debug, Clone)]
 pub struct ToolError(Box<Fields>);
 
+/// Boxed, so that a `Result` with a `ToolError` stays small.
 #[derive(Debug, Clone, Serialize)]
 struct Fields {
-    error: Code,
+    #[serde(rename = "error")]
+    code: Code,
     message: String,
-    remediate: String,
+    #[serde(rename = "remediate")]
+    remedy: String,
     missing: Vec<String>,
     correlation_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     rule: Option<&'static str>,
     #[serde(skip)]
     details: Map<String, Value>,
+    /// The tool that has to be called before a repeat can succeed.
+    #[serde(skip)]
+    needed_tool: Option<TypeId>,
 }
 
 impl ToolError {
     /// `message` is the cause, in one lower-case line; `remedy` is the next step.
     pub fn new(code: Code, message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self(Box::new(Fields {
-            error: code,
+            code,
             message: message.into(),
-            remediate: remedy.into(),
+            remedy: remedy.into(),
             missing: Vec::new(),
             correlation_id: uuid::Uuid::new_v4().to_string(),
             rule: None,
             details: Map::new(),
+            needed_tool: None,
         }))
     }
 
-    /// A fault in qarail itself.
+    /// An error for what should never happen. Its remedy asks for a bug report.
     pub fn internal(cause: impl fmt::Display) -> Self {
         let remedy = "this is a defect in qarail: report it, with the correlation id";
         Self::new(Code::Internal, cause.to_string(), remedy)
@@ -52,8 +62,18 @@ impl ToolError {
         self
     }
 
+    /// Says that a repeat can succeed only after a call of the tool `T`. An agent finds that tool's
+    /// name in `missing`, and a program asks [`needs`](Self::needs).
+    #[must_use]
+    pub fn needing<T: Tool>(mut self) -> Self {
+        self.0.needed_tool = Some(TypeId::of::<T>());
+        self.lacking([T::NAME])
+    }
+
     /// Adds a key to the error's JSON, such as the `key` of the ticket that a duplicate matches.
-    /// It takes the place of a standard key of that name, which lets another system's error through.
+    ///
+    /// It replaces a standard key of the same name, so that another system's error can be passed
+    /// on unchanged.
     #[must_use]
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.0.details.insert(key.to_owned(), value.into());
@@ -62,22 +82,27 @@ impl ToolError {
 
     /// What kind of failure this is.
     pub fn code(&self) -> Code {
-        self.0.error
+        self.0.code
     }
 
-    /// The cause.
+    /// What went wrong, in one line. `Display` gives the same.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
-    /// The next step.
+    /// What to do next. It is `remediate` in the JSON.
     pub fn remedy(&self) -> &str {
-        &self.0.remediate
+        &self.0.remedy
     }
 
     /// What has to be supplied before a repeat can succeed.
     pub fn missing(&self) -> &[String] {
         &self.0.missing
+    }
+
+    /// Whether the call failed only because the tool `T` has to be called first.
+    pub fn needs<T: Tool>(&self) -> bool {
+        self.0.needed_tool == Some(TypeId::of::<T>())
     }
 
     /// The policy rule that refused, where one did.
@@ -90,22 +115,25 @@ impl ToolError {
         self.0.details.get(key)
     }
 
-    /// Finds the call in the ledger and the logs.
+    /// The id under which the ledger and the logs have this call.
     pub fn correlation_id(&self) -> &str {
         &self.0.correlation_id
     }
 
-    /// The error as it leaves the call `correlation_id`.
-    pub(crate) fn leaving(mut self, correlation_id: &str, redactor: &Redactor) -> Self {
+    pub(crate) fn set_correlation_id(&mut self, correlation_id: &str) {
+        self.0.correlation_id = correlation_id.to_owned();
+    }
+
+    pub(crate) fn redact(&mut self, redactor: &Redactor) {
         let fields = &mut *self.0;
-        fields.correlation_id = correlation_id.to_owned();
-        for text in
-            [&mut fields.message, &mut fields.remediate].into_iter().chain(&mut fields.missing)
-        {
-            *text = redactor.text(text);
+        fields.message = redactor.text(&fields.message);
+        fields.remedy = redactor.text(&fields.remedy);
+        for missing in &mut fields.missing {
+            *missing = redactor.text(missing);
         }
-        fields.details.values_mut().for_each(|value| redactor.value(value));
-        self
+        for detail in fields.details.values_mut() {
+            redactor.value(detail);
+        }
     }
 }
 

@@ -3,6 +3,14 @@
 //! A [`Context`] is one agent in one project. [`Context::call`] is the only way to run a [`Tool`],
 //! so a Rust program gets the same policy, ledger and redaction as an MCP client.
 //!
+//! - **To call tools**, open a [`Context`] with [`Options`]. A failure is a [`ToolError`].
+//! - **To write a tool**, implement [`Tool`]. It works with a [`Call`], and [`page`] helps it to
+//!   keep a result small.
+//! - **To call tools by name, with JSON**, put them in a [`Toolset`], which `qarail-mcp` can serve.
+//!
+//! An item that is said to serve qarail's own tools has the types of internal crates, or exists for
+//! their sake, and may change in any release.
+//!
 //! ```
 //! use qarail_context::{Call, Code, Context, Effect, Options, Tool, ToolError};
 //! use qarail_policy::ControlEnvironment;
@@ -45,6 +53,7 @@
 mod arguments;
 mod bounded;
 mod call;
+mod caller;
 mod context;
 mod dispatch;
 mod error;
@@ -53,18 +62,20 @@ pub mod page;
 mod prompt;
 mod redact;
 mod schema;
+mod service;
 mod target;
 mod tool;
 mod toolset;
 
 pub use bounded::Bounded;
 pub use call::Call;
+pub use caller::Caller;
 pub use context::Context;
-pub use dispatch::Caller;
 pub use error::ToolError;
 pub use options::Options;
-pub use prompt::Prompt;
+pub use prompt::{Prompt, PromptArgument};
 pub use qarail_fault::Code;
 pub use redact::Redactor;
+pub use service::{Clients, Service};
 pub use tool::{Effect, Tool};
-pub use toolset::{Clients, Declaration, Reply, Toolset};
+pub use toolset::{Declaration, Reply, Toolset};

@@ -1,3 +1,5 @@
+//! Finding a project's folder, its configuration and its store.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -51,6 +53,14 @@ pub struct Options {
     pub variables: Option<Variables>,
 }
 
+/// A configuration, and the file that it is read from if that exists.
+pub(crate) struct ConfigFile {
+    pub(crate) path: PathBuf,
+    pub(crate) config: Config,
+}
+
+/// These serve the `qarail` command where it needs no [`Context`](crate::Context), and may change in
+/// any release.
 impl Options {
     /// The store that these options name. It needs no valid configuration.
     pub fn store(&self) -> Result<Store, ToolError> {
@@ -64,41 +74,42 @@ impl Options {
     /// The project's folder, as a real, absolute path.
     pub fn find_root(&self) -> Result<PathBuf, ToolError> {
         if let Some(root) = &self.root {
-            return folder("--root", root);
+            return real_folder("--root", root);
         }
-        let here = folder("--root", Path::new("."))?;
+        let here = real_folder("--root", Path::new("."))?;
         // In a linked worktree or a submodule, `.git` is a file.
         let repository = here.ancestors().find(|folder| folder.join(".git").exists());
         Ok(repository.unwrap_or(&here).to_owned())
     }
 
-    /// What the file that [`config`](Self::config) names says, if it names one.
+    /// Reads the file that [`config`](Self::config) names, if it is set.
     pub fn named_config(&self) -> Result<Option<Config>, ToolError> {
         if self.config.is_none() {
             return Ok(None);
         }
-        let (_, config) = self.read_config(&self.find_root()?, &Variables::default())?;
-        Ok(Some(config))
+        let file = self.read_config(&self.find_root()?, &Variables::default())?;
+        Ok(Some(file.config))
     }
 
-    /// The configuration file's path, whether or not it exists, and what it says.
+    /// Reads the configuration. A project that has no file gets the defaults.
     pub(crate) fn read_config(
         &self,
         root: &Path,
         variables: &Variables,
-    ) -> Result<(PathBuf, Config), ToolError> {
+    ) -> Result<ConfigFile, ToolError> {
         let path = self.config.clone().unwrap_or_else(|| root.join(CONFIG_FILE));
-        // A link that leads nowhere is a configuration that has gone missing.
+        // A broken link means that there should be a configuration, so it is an error.
         let is_optional = self.config.is_none() && !path.is_symlink();
         let bytes = match read_small(&path) {
+            Ok(bytes) => bytes,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound && is_optional => {
                 refuse_misnamed_config(root)?;
                 Vec::new()
             }
-            read => read.map_err(|cause| unusable("--config", &path, &cause))?,
+            Err(cause) => return Err(unusable("--config", &path, &cause)),
         };
         match Config::parse(&bytes, variables) {
-            Ok(config) => Ok((path.canonicalize().unwrap_or(path), config)),
+            Ok(config) => Ok(ConfigFile { path: path.canonicalize().unwrap_or(path), config }),
             Err(error) => Err(ToolError::new(
                 error.code(),
                 format!("{}: {error}", path.display()),
@@ -115,7 +126,8 @@ fn read_small(path: &Path) -> io::Result<Vec<u8>> {
     std::fs::read(path)
 }
 
-/// Running on the stock policy while its owner believes it narrowed would fail open.
+/// A misnamed file would be ignored, and agents would get the stock policy while its owner believes
+/// that they are restricted.
 fn refuse_misnamed_config(root: &Path) -> Result<(), ToolError> {
     let near_misses =
         ["qarail.yml", ".qarail.yaml", ".qarail.yml", "Qarail.yaml", "qarail.yaml.txt"];
@@ -130,7 +142,7 @@ fn refuse_misnamed_config(root: &Path) -> Result<(), ToolError> {
 }
 
 /// The real path of a folder that `setting` names.
-pub(crate) fn folder(setting: &str, path: &Path) -> Result<PathBuf, ToolError> {
+pub(crate) fn real_folder(setting: &str, path: &Path) -> Result<PathBuf, ToolError> {
     let real = path.canonicalize().map_err(|cause| unusable(setting, path, &cause))?;
     if !real.is_dir() {
         return Err(unusable(setting, path, &io::ErrorKind::NotADirectory.into()));

@@ -16,25 +16,33 @@ pub const TEXT: usize = 50_000;
 
 /// The first `limit` characters of `text`.
 pub fn head(text: &str, limit: usize) -> &str {
-    text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => &text[..end],
+        None => text,
+    }
 }
 
 /// As many of `items` as fit in a reply that gives each as JSON and as a shorter line of text.
 /// The first is always taken, so that paging ends.
 pub fn items<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    const JSON: usize = 34_000;
-    let mut used = 0;
-    let fits = |item: &T| {
-        let is_first = used == 0;
-        used += serde_json::to_string(item).map_or(1, |json| json.len() + 1);
-        is_first || used <= JSON
-    };
-    items.into_iter().take_while(fits).collect()
+    const MAX_JSON_BYTES: usize = 34_000;
+    let mut page = Vec::new();
+    let mut json_bytes = 0;
+    for item in items {
+        // One more for the comma.
+        json_bytes += serde_json::to_string(&item).map_or(0, |json| json.len()) + 1;
+        if json_bytes > MAX_JSON_BYTES && !page.is_empty() {
+            break;
+        }
+        page.push(item);
+    }
+    page
 }
 
 /// Where the page after `shown` items from `offset` starts, if there is one.
 pub fn next_offset(offset: usize, shown: usize, total: usize) -> Option<usize> {
-    Some(offset.saturating_add(shown)).filter(|&next| next < total)
+    let next = offset.saturating_add(shown);
+    if next < total { Some(next) } else { None }
 }
 
 /// Ends a page's text with how to get the next, if there is one.

@@ -1,3 +1,5 @@
+//! The prompts that a server offers beside its tools.
+
 use qarail_fault::Code;
 use serde_json::{Map, Value};
 
@@ -15,9 +17,19 @@ pub struct Prompt {
     pub name: &'static str,
     /// What it is for, in one line.
     pub description: &'static str,
-    /// The name and description of each argument. All may be left out.
-    pub arguments: Vec<(&'static str, &'static str)>,
+    /// What the user can add to it.
+    pub arguments: Vec<PromptArgument>,
     text: &'static str,
+}
+
+/// An argument of a [`Prompt`]. The user may always leave it out.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct PromptArgument {
+    /// The name that its value is listed under.
+    pub name: &'static str,
+    /// What the user should enter.
+    pub description: &'static str,
 }
 
 impl Prompt {
@@ -28,39 +40,38 @@ impl Prompt {
 
     /// Adds an argument, which the user may leave out. Its value is listed below the text.
     pub fn argument(mut self, name: &'static str, description: &'static str) -> Self {
-        self.arguments.push((name, description));
+        self.arguments.push(PromptArgument { name, description });
         self
     }
 
     /// The text with the user's `arguments`, for an agent that may not use the tools `withheld`.
-    pub(crate) fn render<'a>(
+    pub(crate) fn render(
         &self,
         arguments: &Map<String, Value>,
-        withheld: impl Iterator<Item = &'a str>,
+        withheld: &[&str],
     ) -> Result<String, ToolError> {
         let mut paragraphs = vec![self.text.trim_end().to_owned()];
-        let withheld = withheld.map(|tool| format!("`{tool}`"));
-        let withheld: Vec<_> = withheld.filter(|tool| self.text.contains(tool)).collect();
-        if !withheld.is_empty() {
+        let quoted = withheld.iter().map(|tool| format!("`{tool}`"));
+        let mentioned: Vec<_> = quoted.filter(|tool| self.text.contains(tool)).collect();
+        if !mentioned.is_empty() {
             paragraphs.push(format!(
                 "Your policy does not allow {}. Do what you can without, and report the steps \
                  that are left for another agent.",
-                withheld.join(", "),
+                mentioned.join(", "),
             ));
         }
         for (name, value) in arguments {
-            self.check(name, value)?;
-            // Clients send a field that was left blank as an empty string.
-            if !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()) {
-                // As JSON, so that it cannot pass for one more step.
+            self.check_argument(name, value)?;
+            if !is_blank(value) {
+                // The value is quoted as JSON, so that a model does not take it for one more step.
                 paragraphs.push(format!("The {name}: {value}"));
             }
         }
         Ok(paragraphs.join("\n\n"))
     }
 
-    fn check(&self, name: &str, value: &Value) -> Result<(), ToolError> {
-        let names: Vec<_> = self.arguments.iter().map(|(name, _)| *name).collect();
+    fn check_argument(&self, name: &str, value: &Value) -> Result<(), ToolError> {
+        let names: Vec<_> = self.arguments.iter().map(|argument| argument.name).collect();
         if !names.contains(&name) {
             let message = format!("`{}` has no argument `{}`", self.name, head(name, 128));
             let remedy = match names.as_slice() {
@@ -74,5 +85,14 @@ impl Prompt {
             return Err(ToolError::new(Code::Limit, message, "say the rest in a message"));
         }
         Ok(())
+    }
+}
+
+/// Clients send a field that was left blank as an empty string.
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        _ => false,
     }
 }

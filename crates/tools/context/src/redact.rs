@@ -1,3 +1,5 @@
+//! Masking credentials in results, errors and whatever is stored.
+
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::{LazyLock, PoisonError, RwLock};
@@ -13,9 +15,14 @@ use crate::ToolError;
 
 const MASK: &str = "[redacted]";
 
-/// Credentials that are known by where they stand. The groups are what is kept around them.
+/// A variable whose name ends in one of these is taken to hold a credential.
+const CREDENTIAL_SUFFIXES: [&str; 6] =
+    ["TOKEN", "SECRET", "PASSWORD", "API_KEY", "SECRET_KEY", "ACCESS_KEY"];
+
+/// Matches a password in a URL, the value of an `Authorization` header, and a JSON Web Token.
+/// Groups 1 and 3 are the text to keep before the credential, and group 2 the text after it.
 #[expect(clippy::expect_used, reason = "the pattern is constant, and tests compile it")]
-static IN_CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
+static CREDENTIAL_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     let in_url = r#"(://[^\s/:@"]*:)[^\s/@"]+(@)"#;
     let in_header =
         r#"((?i-u:authorization"?: *"?(?:bearer|basic|token) +))[A-Za-z0-9._~+/=-]{8,}"#;
@@ -25,10 +32,10 @@ static IN_CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Takes credentials out of text.
 ///
-/// Results lose only the values that it knows, so that a file or a patch is shown as it is. What is
-/// stored or sent on also loses whatever has the shape of a credential.
+/// In a tool's result only the values that it knows are masked, so that a file or a patch is shown
+/// as it is. In what is stored or sent elsewhere, whatever looks like a credential is masked too.
 pub struct Redactor {
-    /// Longest first, so that one which contains another goes whole.
+    /// Longest first, so that a credential that contains another is masked whole.
     known: RwLock<Vec<String>>,
 }
 
@@ -36,14 +43,16 @@ impl Redactor {
     /// Knows the variables in `named`, and every variable whose name says that it is a credential.
     pub(crate) fn new<'a>(variables: &Variables, named: impl Iterator<Item = &'a str>) -> Self {
         let redactor = Self { known: RwLock::default() };
-        let is_telling = |name: &str| {
-            ["TOKEN", "SECRET", "PASSWORD", "API_KEY", "SECRET_KEY", "ACCESS_KEY"]
-                .iter()
-                .any(|ending| name.ends_with(ending))
-        };
-        let by_name = variables.iter().filter(|(name, _)| is_telling(name)).map(|(_, value)| value);
-        by_name.for_each(|value| redactor.learn(value));
-        named.filter_map(|name| variables.get(name)).for_each(|value| redactor.learn(value));
+        for (name, value) in variables.iter() {
+            if CREDENTIAL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)) {
+                redactor.learn(value);
+            }
+        }
+        for name in named {
+            if let Some(value) = variables.get(name) {
+                redactor.learn(value);
+            }
+        }
         redactor
     }
 
@@ -75,11 +84,12 @@ impl Redactor {
         let mut masked = String::with_capacity(text.len());
         let mut from = 0;
         for credential in find_credentials(&text) {
-            masked.extend([&text[from..credential.range.start], MASK]);
+            masked.push_str(&text[from..credential.range.start]);
+            masked.push_str(MASK);
             from = credential.range.end;
         }
         masked.push_str(&text[from..]);
-        match IN_CONTEXT.replace_all(&masked, format!("${{1}}${{3}}{MASK}${{2}}")) {
+        match CREDENTIAL_PATTERN.replace_all(&masked, format!("${{1}}${{3}}{MASK}${{2}}")) {
             Cow::Owned(replaced) => replaced,
             Cow::Borrowed(_) => masked,
         }
@@ -87,10 +97,10 @@ impl Redactor {
 
     /// Does what [`text`](Self::text) does to every string in `value`.
     pub fn value(&self, value: &mut Value) {
-        each_string(value, &mut |text| *text = self.text(text));
+        edit_strings(value, &mut |text| *text = self.text(text));
     }
 
-    /// Returns whether anything was masked.
+    /// Masks the known credentials only. Returns whether there was any.
     pub(crate) fn mask_known(&self, text: &mut String) -> bool {
         let mut was_found = false;
         for credential in self.known.read().unwrap_or_else(PoisonError::into_inner).iter() {
@@ -109,7 +119,7 @@ impl Redactor {
     ) -> Result<T, ToolError> {
         let mut value = serde_json::to_value(&output).map_err(ToolError::internal)?;
         let mut was_found = false;
-        each_string(&mut value, &mut |text| was_found |= self.mask_known(text));
+        edit_strings(&mut value, &mut |text| was_found |= self.mask_known(text));
         if was_found {
             serde_json::from_value(value).map_err(ToolError::internal)
         } else {
@@ -118,14 +128,19 @@ impl Redactor {
     }
 }
 
-fn each_string(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
+/// Edits every string in `value`, the keys of objects included.
+fn edit_strings(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
     match value {
         Value::String(text) => edit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
+        Value::Array(items) => {
+            for item in items {
+                edit_strings(item, edit);
+            }
+        }
         Value::Object(members) => {
             for (mut key, mut member) in std::mem::take(members) {
                 edit(&mut key);
-                each_string(&mut member, edit);
+                edit_strings(&mut member, edit);
                 members.insert(key, member);
             }
         }

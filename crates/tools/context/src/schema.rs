@@ -7,28 +7,34 @@ use serde_json::{Map, Value, json};
 
 type Object = Map<String, Value>;
 
+/// What a tool's struct says of the tool.
+pub(crate) struct Input {
+    /// The struct's doc comment.
+    pub(crate) description: String,
+    pub(crate) schema: Object,
+}
+
 /// A tool's description and the schema of its arguments.
 ///
-/// One schema that a strict client rejects fails all its requests, so this has one type for each
-/// property and no references, unions or `additionalProperties`. The server does the refusing.
-pub(crate) fn input<T: JsonSchema>() -> (String, Object) {
-    let mut schema = generate::<T>(SchemaSettings::draft2020_12(), make_plain);
+/// A strict client fails every request if it rejects a single tool's schema. So this has one type
+/// for each property, and no references, unions or `additionalProperties`. The server still refuses
+/// arguments that break the rules left out.
+pub(crate) fn input<T: JsonSchema>() -> Input {
+    let mut schema = generate::<T>(SchemaSettings::draft2020_12(), simplify);
     schema.entry("properties").or_insert_with(|| json!({}));
-    match schema.shift_remove("description") {
-        Some(Value::String(description)) => (description, schema),
-        _ => (String::new(), schema),
-    }
+    let description = match schema.shift_remove("description") {
+        Some(Value::String(description)) => description,
+        _ => String::new(),
+    };
+    Input { description, schema }
 }
 
-/// The schema of a tool's result. It stays open, since a later release may add keys.
+/// The schema of a tool's result. It allows other keys, since a later release may add some.
 pub(crate) fn output<T: JsonSchema>() -> Object {
-    generate::<T>(SchemaSettings::draft2020_12().for_serialize(), |schema| {
-        if schema.get("additionalProperties") == Some(&Value::Bool(false)) {
-            schema.shift_remove("additionalProperties");
-        }
-    })
+    generate::<T>(SchemaSettings::draft2020_12().for_serialize(), allow_other_keys)
 }
 
+/// The schema of `T`, with `edit` applied to it and to every schema inside it.
 fn generate<T: JsonSchema>(mut settings: SchemaSettings, edit: fn(&mut Object)) -> Object {
     settings.inline_subschemas = true;
     settings.meta_schema = None;
@@ -42,7 +48,7 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings, edit: fn(&mut Object)) 
     std::mem::take(generator.into_root_schema_for::<T>().ensure_object())
 }
 
-/// Drops what only Rust cares about, and unwraps doc comments.
+/// Drops what only Rust cares about, and joins the lines of doc comments.
 fn tidy(schema: &mut Object) {
     schema.shift_remove("title");
     schema.shift_remove("format");
@@ -51,10 +57,17 @@ fn tidy(schema: &mut Object) {
     }
 }
 
-fn make_plain(schema: &mut Object) {
+fn allow_other_keys(schema: &mut Object) {
+    if schema.get("additionalProperties") == Some(&Value::Bool(false)) {
+        schema.shift_remove("additionalProperties");
+    }
+}
+
+/// Rewrites or removes what a strict client would reject.
+fn simplify(schema: &mut Object) {
     for keyword in ["anyOf", "oneOf"] {
         if let Some(Value::Array(branches)) = schema.shift_remove(keyword) {
-            for (key, value) in unite(branches) {
+            for (key, value) in merge_branches(branches) {
                 schema.entry(key).or_insert(value);
             }
         }
@@ -62,9 +75,10 @@ fn make_plain(schema: &mut Object) {
     // An optional argument is one that may be left out; `null` is read as that.
     if let Some(Value::Array(types)) = schema.get_mut("type") {
         types.retain(|name| name != "null");
-        match types.as_slice() {
-            [only] => schema["type"] = only.clone(),
-            _ => drop(schema.shift_remove("type")),
+        if let [only] = types.as_slice() {
+            schema["type"] = only.clone();
+        } else {
+            schema.shift_remove("type");
         }
     }
     if let Some(Value::Array(members)) = schema.get_mut("enum") {
@@ -73,33 +87,35 @@ fn make_plain(schema: &mut Object) {
     if schema.get("type").is_some_and(|name| name == "array") {
         schema.entry("items").or_insert_with(|| json!({}));
     }
-    if schema.get("default").is_some_and(says_nothing) {
+    if schema.get("default").is_some_and(is_obvious_default) {
         schema.shift_remove("default");
     }
     schema.shift_remove("additionalProperties");
 }
 
-/// One schema for a union: its only branch beside `null`, an enum of its constants, or anything.
-fn unite(mut branches: Vec<Value>) -> Object {
+/// One schema for a union: its only branch beside `null`, or else an enum of its constants, or else
+/// a schema that allows anything.
+fn merge_branches(mut branches: Vec<Value>) -> Object {
     branches.retain(|branch| branch["type"] != "null");
     if let [Value::Object(only)] = branches.as_mut_slice() {
-        make_plain(only);
+        simplify(only);
         return std::mem::take(only);
     }
-    let constants = |branch: &Value| match &branch["const"] {
-        Value::Null => branch["enum"].as_array().cloned(),
-        constant => Some(vec![constant.clone()]),
-    };
-    match branches.iter().map(constants).collect::<Option<Vec<_>>>() {
-        Some(members) => Object::from_iter([
-            ("type".into(), "string".into()),
-            ("enum".into(), members.concat().into()),
-        ]),
-        None => Object::new(),
+    let mut constants = Vec::new();
+    for branch in &branches {
+        if !branch["const"].is_null() {
+            constants.push(branch["const"].clone());
+        } else if let Some(members) = branch["enum"].as_array() {
+            constants.extend_from_slice(members);
+        } else {
+            return Object::new();
+        }
     }
+    Object::from_iter([("type".into(), "string".into()), ("enum".into(), constants.into())])
 }
 
-fn says_nothing(default: &Value) -> bool {
+/// Whether a model would assume this default anyway, so that stating it only takes up its context.
+fn is_obvious_default(default: &Value) -> bool {
     match default {
         Value::Null | Value::Bool(false) | Value::Object(_) => true,
         Value::String(text) => text.is_empty(),

@@ -8,6 +8,7 @@ use qarail_target::Target;
 
 use crate::{Call, ToolError};
 
+/// The running application. These serve qarail's own tools, and may change in any release.
 impl Call {
     /// The running application, as the calling agent may use it.
     pub async fn target(&self) -> Result<Target<'_>, ToolError> {
@@ -25,13 +26,9 @@ impl Call {
 
     /// Where the target's API answers.
     pub async fn target_url(&self) -> Result<WebUrl, ToolError> {
-        let environment = &self.config().target.environment;
-        let mode = self.context().mode();
-        if mode == Mode::Compose {
-            return self.stack_url().await;
-        }
-        match environment.external_url() {
-            Some(url) if mode == Mode::External => Ok(url.clone()),
+        match (self.context().mode(), self.config().target.environment.external_url()) {
+            (Mode::Compose, _) => self.stack_url().await,
+            (Mode::External, Some(url)) => Ok(url.clone()),
             _ => Err(ToolError::new(
                 Code::Unavailable,
                 "no running application is configured",
@@ -40,7 +37,8 @@ impl Call {
         }
     }
 
-    /// The configured `api_url` is never used here: the developer's own stack listens on it.
+    /// The address of the stack that qarail started. The configured `api_url` is never used for
+    /// it, since the developer's own stack listens there.
     async fn stack_url(&self) -> Result<WebUrl, ToolError> {
         if let Some(url) = &self.config().target.environment.forced_url {
             return Ok(url.clone());

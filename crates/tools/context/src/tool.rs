@@ -1,3 +1,5 @@
+//! The trait with which a tool is declared.
+
 use std::fmt::Display;
 use std::time::Duration;
 
@@ -16,15 +18,15 @@ use crate::{Call, Context, ToolError};
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     /// The name that agents call it by.
     const NAME: &str;
-    /// The most that it can do.
+    /// The most that it can change. A call that can change anything is written to the ledger first.
     const EFFECT: Effect;
     /// Whether a repeat with the same arguments changes nothing more.
     const IDEMPOTENT: bool = matches!(Self::EFFECT, Effect::Reads);
     /// Whether it reaches beyond the checkout and the store.
     const OPEN_WORLD: bool = false;
-    /// Whether handing the agent a credential is its purpose, so that its result is not redacted.
+    /// Whether its purpose is to hand the agent a credential. If so, its result is not redacted.
     const REVEALS_CREDENTIAL: bool = false;
-    /// How to get the rest of a reply that had to be cut.
+    /// How to get the rest of a reply that had to be cut. It follows the words "For the rest,".
     const MORE: &str = "ask for less at a time";
 
     /// The result. Its fields are the structured content, and `Display` is the text for a reader.
@@ -35,35 +37,27 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         Ok(())
     }
 
-    /// Does what [`admit`](Self::admit) does, for a tool whose users depend on more than policy.
+    /// Refuses an agent as [`admit`](Self::admit) does, with the whole context to judge by.
+    ///
+    /// Override this in place of `admit` if the configuration or the variables, and not the policy
+    /// alone, decide who may use the tool. It also runs whenever tools are listed, so keep it quick.
     fn admit_in(context: &Context) -> Result<(), ToolError> {
         Ok(Self::admit(context.agent())?)
     }
 
-    /// Whether its calls go in the ledger. One that another system records can do without a store.
-    fn is_recorded(_context: &Context) -> bool {
-        true
-    }
-
-    /// Adds what every failure of this tool has, wherever on the path it arose.
-    fn complete_error(error: ToolError) -> ToolError {
-        error
-    }
-
-    /// How long the call may take. The default is just inside what common clients wait.
+    /// How long the call may take. The default ends just before common clients give up.
     fn deadline(&self) -> Duration {
         Duration::from_secs(55)
     }
 
-    /// Gathers facts, asks for a permit, acts and records. Call it through [`Context::call`].
+    /// Gathers facts, asks for a permit, acts and records.
     ///
+    /// Do not call this yourself: use [`Context::call`], or [`Call::run_tool`] from another tool.
     /// The future is dropped at the deadline, and when the caller cancels.
-    ///
-    /// [`Context::call`]: crate::Context::call
     fn run(self, call: &Call) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
 }
 
-/// The most that a tool can do.
+/// The most that a tool can change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Effect {

@@ -7,9 +7,10 @@ use qarail_fault::{Code, nearest};
 use serde_json::{Map, Value};
 
 use crate::dispatch::dispatch;
-use crate::{Call, Caller, Context, Effect, Prompt, Tool, ToolError, arguments, schema};
+use crate::page::head;
+use crate::{Caller, Context, Effect, Prompt, Tool, ToolError, arguments, schema};
 
-/// The tools of one server.
+/// Tools and prompts that are listed together, and called by name with JSON arguments.
 #[derive(Debug)]
 #[must_use]
 pub struct Toolset {
@@ -17,91 +18,27 @@ pub struct Toolset {
     purpose: &'static str,
     tools: Vec<Entry>,
     prompts: Vec<Prompt>,
-    start: fn(&Context, Clients) -> Result<(), ToolError>,
-    instructions: fn(&Context) -> Option<String>,
-}
-
-/// How many agents one server process answers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Clients {
-    /// The one that started it.
-    One,
-    /// Whoever has a token.
-    Many,
-}
-
-#[derive(Debug)]
-struct Entry {
-    name: &'static str,
-    exists: fn(&Context) -> bool,
-    admit: fn(&Context) -> Result<(), ToolError>,
-    declare: fn() -> Declaration,
-    input_schema: LazyLock<Value>,
-    call: fn(Call, Value, &Value) -> BoxFuture<'static, Result<Reply, ToolError>>,
-}
-
-impl Entry {
-    fn is_offered(&self, context: Option<&Context>) -> bool {
-        context.is_none_or(|context| (self.exists)(context) && (self.admit)(context).is_ok())
-    }
-}
-
-/// What a client is told about a tool.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Declaration {
-    /// Its name.
-    pub name: &'static str,
-    /// What it does, for a model.
-    pub description: String,
-    /// A JSON Schema of its arguments, plain enough for every client.
-    pub input_schema: Map<String, Value>,
-    /// A JSON Schema of its result.
-    pub output_schema: Map<String, Value>,
-    /// The most that it can do.
-    pub effect: Effect,
-    /// Whether a repeat changes nothing more.
-    pub idempotent: bool,
-    /// Whether it reaches beyond the checkout and the store.
-    pub open_world: bool,
-}
-
-/// A tool's result, without its type.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Reply {
-    /// For a reader.
-    pub text: String,
-    /// For a program. It matches the tool's output schema.
-    pub value: Value,
-    /// How to get the rest, should the reply have to be cut.
-    pub more: &'static str,
 }
 
 impl Toolset {
     /// An empty set. `purpose` tells an agent what the server is for.
     pub fn new(name: &'static str, purpose: &'static str) -> Self {
-        let (tools, prompts) = (Vec::new(), Vec::new());
-        Self { name, purpose, tools, prompts, start: |_, _| Ok(()), instructions: |_| None }
+        Self { name, purpose, tools: Vec::new(), prompts: Vec::new() }
     }
 
     /// Adds the tool `T`.
     pub fn with<T: Tool>(mut self) -> Self {
         self.tools.push(Entry {
             name: T::NAME,
-            exists: |_| true,
             admit: T::admit_in,
             declare: declare::<T>,
-            input_schema: LazyLock::new(|| schema::input::<T>().1.into()),
-            call: |call, arguments, schema| {
-                Box::pin(reply(call, arguments::parse::<T>(arguments, schema)))
-            },
+            input_schema: LazyLock::new(|| schema::input::<T>().schema.into()),
+            call: parse_and_call::<T>,
         });
         self
     }
 
-    /// Adds `prompt`.
+    /// Adds a prompt that clients can offer to their user.
     pub fn with_prompt(mut self, prompt: Prompt) -> Self {
         self.prompts.push(prompt);
         self
@@ -117,7 +54,8 @@ impl Toolset {
         self.purpose
     }
 
-    /// The tools that the agent of `context` can use, or with none all of them, in a stable order.
+    /// The tools that the agent of `context` can use, in the order in which they were added.
+    /// Without a context it gives all of them.
     pub fn declarations(&self, context: Option<&Context>) -> Vec<Declaration> {
         let offered = self.tools.iter().filter(|tool| tool.is_offered(context));
         offered.map(|tool| (tool.declare)()).collect()
@@ -131,59 +69,10 @@ impl Toolset {
         name: &str,
         arguments: Value,
     ) -> Result<Reply, ToolError> {
-        let tool = self.tools.iter().find(|tool| tool.name == name && (tool.exists)(context));
-        let tool = tool.ok_or_else(|| self.unknown(name))?;
-        (tool.call)(Call::new(context, tool.name, caller), arguments, &tool.input_schema).await
-    }
-}
-
-// Hidden: these join the task flow's bridge to `qarail-mcp`, and change with the two.
-impl Toolset {
-    /// Keeps the tools added so far only for a context where `holds` does.
-    pub fn only_where(mut self, holds: fn(&Context) -> bool) -> Self {
-        self.tools.iter_mut().for_each(|tool| tool.exists = holds);
-        self
-    }
-
-    /// Sets what a server checks as it starts. It does not start if that fails.
-    pub fn starting_if(self, start: fn(&Context, Clients) -> Result<(), ToolError>) -> Self {
-        Self { start, ..self }
-    }
-
-    /// Sets what an agent is told beside the server's purpose.
-    pub fn instructing(self, instructions: fn(&Context) -> Option<String>) -> Self {
-        Self { instructions, ..self }
-    }
-
-    /// Runs the check of [`starting_if`](Self::starting_if).
-    pub fn may_start(&self, context: &Context, clients: Clients) -> Result<(), ToolError> {
-        (self.start)(context, clients)
-    }
-
-    /// What [`instructing`](Self::instructing) has to say to the agent of `context`.
-    pub fn instructions(&self, context: &Context) -> Option<String> {
-        (self.instructions)(context)
-    }
-
-    /// Whether [`only_where`](Self::only_where) has left out tools for `context`.
-    pub fn is_narrowed(&self, context: &Context) -> bool {
-        self.tools.iter().any(|tool| !(tool.exists)(context))
-    }
-
-    /// The prompts for `context`. They are about the tools, and go where those are left out.
-    pub fn prompts(&self, context: Option<&Context>) -> &[Prompt] {
-        if context.is_some_and(|context| self.is_narrowed(context)) { &[] } else { &self.prompts }
-    }
-
-    /// The text of `prompt`, for the agent of `context`.
-    pub fn prompt_text(
-        &self,
-        context: Option<&Context>,
-        prompt: &Prompt,
-        arguments: &Map<String, Value>,
-    ) -> Result<String, ToolError> {
-        let withheld = self.tools.iter().filter(|tool| !tool.is_offered(context));
-        prompt.render(arguments, withheld.map(|tool| tool.name))
+        let Some(tool) = self.tools.iter().find(|tool| tool.name == name) else {
+            return Err(self.no_such_tool(name));
+        };
+        (tool.call)(context, caller, arguments, &tool.input_schema).await
     }
 
     /// Whether there is a tool `name`, for any agent.
@@ -191,27 +80,95 @@ impl Toolset {
         self.tools.iter().any(|tool| tool.name == name)
     }
 
-    /// The error for a call to `name`, which is not in this set.
-    pub fn unknown(&self, name: &str) -> ToolError {
+    /// The error for a call to a tool that the server does not have. It suggests a similar name.
+    pub fn no_such_tool(&self, name: &str) -> ToolError {
+        let message = format!("the {} server has no tool `{}`", self.name, head(name, 128));
         let remedy = match nearest(name, self.tools.iter().map(|tool| tool.name)) {
             Some(nearest) if nearest != name => format!("did you mean `{nearest}`?"),
             _ => "list the server's tools".to_owned(),
         };
-        let name = crate::page::head(name, 128);
-        ToolError::new(
-            Code::NotFound,
-            format!("the {} server has no tool `{name}`", self.name),
-            remedy,
-        )
+        ToolError::new(Code::NotFound, message, remedy)
+    }
+
+    /// The prompts, in the order in which they were added.
+    pub fn prompts(&self) -> &[Prompt] {
+        &self.prompts
+    }
+
+    /// The text of `prompt` with the user's `arguments`. It warns the agent of `context` of any
+    /// tool in the text that it may not use.
+    pub fn prompt_text(
+        &self,
+        context: Option<&Context>,
+        prompt: &Prompt,
+        arguments: &Map<String, Value>,
+    ) -> Result<String, ToolError> {
+        let withheld = self.tools.iter().filter(|tool| !tool.is_offered(context));
+        let withheld: Vec<_> = withheld.map(|tool| tool.name).collect();
+        prompt.render(arguments, &withheld)
+    }
+}
+
+/// What a client is told about a tool.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// The name to pass to [`Toolset::call`].
+    pub name: &'static str,
+    /// What it does, for a model.
+    pub description: String,
+    /// A JSON Schema of its arguments, plain enough for every client.
+    pub input_schema: Map<String, Value>,
+    /// A JSON Schema of its result.
+    pub output_schema: Map<String, Value>,
+    /// The most that it can change.
+    pub effect: Effect,
+    /// Whether a repeat changes nothing more.
+    pub idempotent: bool,
+    /// Whether it reaches beyond the checkout and the store.
+    pub open_world: bool,
+}
+
+/// A tool's result, as text and as JSON.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The result for a person or a model to read.
+    pub text: String,
+    /// The result for a program. It matches the tool's output schema.
+    pub value: Value,
+    /// How to get the rest, should the reply have to be cut.
+    pub more: &'static str,
+}
+
+type PendingReply<'a> = BoxFuture<'a, Result<Reply, ToolError>>;
+
+/// A [`Tool`] with its type erased, so that different tools fit in one list.
+#[derive(Debug)]
+struct Entry {
+    name: &'static str,
+    admit: fn(&Context) -> Result<(), ToolError>,
+    declare: fn() -> Declaration,
+    /// Every call's arguments are read against this, so it is generated only once.
+    input_schema: LazyLock<Value>,
+    call: for<'a> fn(&'a Context, Caller, Value, &'a Value) -> PendingReply<'a>,
+}
+
+impl Entry {
+    fn is_offered(&self, context: Option<&Context>) -> bool {
+        match context {
+            Some(context) => (self.admit)(context).is_ok(),
+            None => true,
+        }
     }
 }
 
 fn declare<T: Tool>() -> Declaration {
-    let (description, input_schema) = schema::input::<T>();
+    let input = schema::input::<T>();
     Declaration {
         name: T::NAME,
-        description,
-        input_schema,
+        description: input.description,
+        input_schema: input.schema,
         output_schema: schema::output::<T::Output>(),
         effect: T::EFFECT,
         idempotent: T::IDEMPOTENT,
@@ -219,13 +176,21 @@ fn declare<T: Tool>() -> Declaration {
     }
 }
 
-async fn reply<T: Tool>(call: Call, parsed: Result<T, ToolError>) -> Result<Reply, ToolError> {
-    let output = dispatch(&call, parsed).await?;
-    let value = serde_json::to_value(&output).map_err(ToolError::internal)?;
-    let mut text = output.to_string();
-    if !T::REVEALS_CREDENTIAL {
-        // The text may draw on fields that are not serialised.
-        call.context().redactor().mask_known(&mut text);
-    }
-    Ok(Reply { text, value, more: T::MORE })
+fn parse_and_call<'a, T: Tool>(
+    context: &'a Context,
+    caller: Caller,
+    arguments: Value,
+    input_schema: &'a Value,
+) -> PendingReply<'a> {
+    Box::pin(async move {
+        let parsed = arguments::parse::<T>(arguments, input_schema);
+        let output = dispatch(context, caller, parsed).await?;
+        let value = serde_json::to_value(&output).map_err(ToolError::internal)?;
+        let mut text = output.to_string();
+        if !T::REVEALS_CREDENTIAL {
+            // Only the serialised fields have been redacted, and the text may draw on others.
+            context.redactor().mask_known(&mut text);
+        }
+        Ok(Reply { text, value, more: T::MORE })
+    })
 }

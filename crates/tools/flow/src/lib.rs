@@ -1,5 +1,8 @@
 //! The 22 task verbs. Each is answered by the embedded engine, or passed to an orchestrator.
 //!
+//! A Rust program calls the verbs as it does any tool, and acts as the person in charge with an
+//! [`Operator`]. A server wraps its other tools in a [`FlowService`].
+//!
 //! ```
 //! use qarail_context::{Context, Options};
 //! use qarail_flow_tools::{GiveMeWork, IWillWorkOn};
@@ -24,19 +27,20 @@ mod backend;
 mod bridge;
 mod engine;
 mod reply;
+mod service;
 mod verbs;
 
-pub use engine::{NewTask, Operator, Ordered};
+pub use engine::{NewTask, Operator, OrderOutcome};
 use qarail_context::Toolset;
 pub use reply::Reply;
+pub use service::FlowService;
 pub use verbs::{
     Assignment, ClaimDocTask, ClaimReview, Complete, Delegate, EscalateToCeo, EscalateUp, Fail,
     GiveMeWork, IAmBlocked, IAmDone, IAmIdle, IDocumented, IWillPlan, IWillWorkOn, OpenPr, Pass,
     Resume, SubmitUp, Triage, TriageAll, Unblock, Unclaim,
 };
 
-/// Adds the verbs to `tools`. An agent is offered those of its role, or of its manifest.
-pub fn add_to(tools: Toolset) -> Toolset {
-    let tools = tools.only_where(backend::has_project);
-    verbs::add_to(tools).starting_if(backend::may_start).instructing(backend::instructions)
+/// The verbs alone. An agent is offered those of its role, or of its manifest.
+pub fn toolset() -> Toolset {
+    verbs::add_to(Toolset::new("flow", "Shares tasks among a team of agents."))
 }

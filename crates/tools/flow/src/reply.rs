@@ -1,4 +1,4 @@
-//! The envelope that every verb answers in.
+//! The reply that every verb gives, from the engine and from an orchestrator alike.
 
 use std::fmt;
 
@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 pub struct Reply {
     /// The task's status, or `idle` or `created`.
     pub status: Option<String>,
-    /// The task.
+    /// The task that the reply is about, if any.
     pub task_id: Option<String>,
     /// The call to make next.
     pub next: Option<String>,
@@ -24,11 +24,11 @@ pub struct Reply {
     /// An orchestrator's news for this agent.
     #[serde(deserialize_with = "object_or_null")]
     pub context_briefing: Map<String, Value>,
-    /// Null.
+    /// Always null. A refusal has its code here.
     pub error: Option<String>,
     /// Finds the call in logs.
     pub correlation_id: Option<String>,
-    /// The task's status.
+    /// The task's status. After `delegate`, that of the parent.
     pub current_state: Option<String>,
     /// The verbs that this agent can apply to the task now.
     pub valid_next_verbs: Option<Vec<String>>,
@@ -44,21 +44,25 @@ fn object_or_null<'de, D: Deserializer<'de>>(value: D) -> Result<Map<String, Val
 impl Reply {
     /// Tells the agent of something that did not stop the verb.
     pub(crate) fn warn(&mut self, warning: impl fmt::Display) {
-        let earlier = self.more.get("warning").and_then(Value::as_str);
-        let all = earlier.map_or_else(|| warning.to_string(), |one| format!("{one}; {warning}"));
-        self.more.insert("warning".to_owned(), all.into());
+        let warnings = match self.warning() {
+            Some(earlier) => format!("{earlier}; {warning}"),
+            None => warning.to_string(),
+        };
+        self.set("warning", warnings);
     }
-}
 
-/// Gives a failure the keys of the envelope that it lacks.
-pub(crate) fn as_envelope(error: ToolError) -> ToolError {
-    let blank = json!({
-        "status": null, "task_id": null, "next": null, "evidence": {}, "context_briefing": {},
-        "current_state": null, "valid_next_verbs": null,
-    });
-    blank.as_object().into_iter().flatten().fold(error, |error, (key, value)| {
-        if error.detail(key).is_some() { error } else { error.with(key, value.clone()) }
-    })
+    /// Sets a key that has no field of its own.
+    pub(crate) fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.more.insert(key.to_owned(), value.into());
+    }
+
+    fn warning(&self) -> Option<&str> {
+        self.more.get("warning")?.as_str()
+    }
+
+    fn task_title(&self) -> Option<&str> {
+        self.more.get("task")?["title"].as_str()
+    }
 }
 
 impl fmt::Display for Reply {
@@ -67,12 +71,34 @@ impl fmt::Display for Reply {
             write!(f, "{id}: ")?;
         }
         f.write_str(self.status.as_deref().unwrap_or("done"))?;
-        let title = self.more.get("task").and_then(|task| task["title"].as_str());
-        let warning = self.more.get("warning").and_then(Value::as_str);
-        for (label, text) in [("Task", title), ("Warning", warning), ("Next", self.next.as_deref())]
-        {
-            text.map_or(Ok(()), |text| write!(f, "\n{label}: {text}"))?;
+        if let Some(title) = self.task_title() {
+            write!(f, "\nTask: {title}")?;
+        }
+        if let Some(warning) = self.warning() {
+            write!(f, "\nWarning: {warning}")?;
+        }
+        if let Some(next) = &self.next {
+            write!(f, "\nNext: {next}")?;
         }
         Ok(())
     }
+}
+
+/// Adds the keys of a [`Reply`] that `error` lacks, so that a client can read both in one way.
+pub(crate) fn add_reply_keys(mut error: ToolError) -> ToolError {
+    let blanks = [
+        ("status", Value::Null),
+        ("task_id", Value::Null),
+        ("next", Value::Null),
+        ("evidence", json!({})),
+        ("context_briefing", json!({})),
+        ("current_state", Value::Null),
+        ("valid_next_verbs", Value::Null),
+    ];
+    for (key, blank) in blanks {
+        if error.detail(key).is_none() {
+            error = error.with(key, blank);
+        }
+    }
+    error
 }

@@ -11,10 +11,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Reply, backend, reply};
+use crate::{Reply, backend};
 
-/// Each request and each run of git has a deadline of its own, which this must not cut short.
-const PATIENCE: Duration = Duration::from_secs(2 * 3600);
+/// This is long so that it never cuts short a request or a run of git, which have their own deadlines.
+const VERB_DEADLINE: Duration = Duration::from_secs(2 * 3600);
 
 /// Declares each struct as the tool for the [`Verb`] of the same name.
 macro_rules! verbs {
@@ -39,20 +39,12 @@ macro_rules! verbs {
                     backend::admit(context, Verb::$name)
                 }
 
-                fn is_recorded(context: &Context) -> bool {
-                    !backend::is_remote(context)
-                }
-
-                fn complete_error(error: ToolError) -> ToolError {
-                    reply::as_envelope(error)
-                }
-
                 fn deadline(&self) -> Duration {
-                    PATIENCE
+                    VERB_DEADLINE
                 }
 
                 async fn run(self, call: &Call) -> Result<Reply, ToolError> {
-                    backend::speak(call, Verb::$name, flat(json!(self))?).await
+                    backend::answer(call, Verb::$name, request_body(json!(self))?).await
                 }
             }
         )*
@@ -267,8 +259,9 @@ fn yes() -> bool {
     true
 }
 
-/// The arguments, with the keys of any `body` among them. It cannot overwrite one.
-fn flat(arguments: Value) -> Result<Map<String, Value>, ToolError> {
+/// A verb's arguments as an orchestrator takes them: the keys of `delegate`'s `body` move up beside
+/// the other arguments. A key that would overwrite one of those is refused.
+fn request_body(arguments: Value) -> Result<Map<String, Value>, ToolError> {
     let mut arguments: Map<_, _> =
         serde_json::from_value(arguments).map_err(ToolError::internal)?;
     let Some(Value::Object(body)) = arguments.shift_remove("body") else { return Ok(arguments) };

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE, default_base};
 use crate::forge::{Client, Contents, Opened};
-use crate::push::is_dry_run;
+use crate::push::{Push, is_dry_run};
 use crate::text::{given, required, short_list};
 use crate::tickets::names_restricted;
 
@@ -199,7 +199,7 @@ impl OpenPr {
         if refs.is_some_and(|refs| refs.tip(branch) != Some(&push.head)) {
             let message = format!("the remote does not have `{branch}` at {}", push.head.short());
             return Err(
-                ToolError::new(Code::Conflict, message, "call `push` first").lacking(["push"])
+                ToolError::new(Code::Conflict, message, "call `push` first").needing::<Push>()
             );
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! The qarail MCP server for findings, tickets and tasks.
 
 use qarail_context::Prompt;
+use qarail_flow_tools::FlowService;
 
 fn main() -> std::process::ExitCode {
     let file = Prompt::new(
@@ -9,5 +10,5 @@ fn main() -> std::process::ExitCode {
         include_str!("file_findings.md"),
     )
     .argument("finding", "Only this finding, or the id of its envelope");
-    qarail_mcp::main(qarail_flow_tools::add_to(qarail_tracker_tools::toolset().with_prompt(file)))
+    qarail_mcp::main(FlowService::new(qarail_tracker_tools::toolset().with_prompt(file)))
 }

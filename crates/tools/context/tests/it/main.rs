@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use qarail_context::{Call, Caller, Code, Context, Effect, Options, Tool, ToolError, Toolset};
-use qarail_policy::ControlEnvironment;
+use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,6 +69,43 @@ impl Tool for Act {
     }
 }
 
+/// Runs the tool `Inner` as a step of its own call.
+#[derive(Deserialize, JsonSchema)]
+struct Outer {}
+
+impl Tool for Outer {
+    const NAME: &str = "outer";
+    const EFFECT: Effect = Effect::Adds;
+    type Output = Said;
+
+    async fn run(self, call: &Call) -> Result<Said, ToolError> {
+        call.run_tool(Inner {}).await
+    }
+}
+
+/// Never ends, has a short deadline, and admits only an agent that may control the environment.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Inner {}
+
+impl Tool for Inner {
+    const NAME: &str = "inner";
+    const EFFECT: Effect = Effect::Adds;
+    type Output = Said;
+
+    fn admit(agent: &Agent) -> Result<(), Denial> {
+        agent.permit(ControlEnvironment).map(drop)
+    }
+
+    fn deadline(&self) -> Duration {
+        Duration::from_millis(50)
+    }
+
+    async fn run(self, _: &Call) -> Result<Said, ToolError> {
+        std::future::pending().await
+    }
+}
+
 fn open(agent: &str) -> (TempDir, Context) {
     let root = tempfile::tempdir().unwrap();
     let variables: qarail_config::Variables = [("DB_PASSWORD", PASSWORD)].into_iter().collect();
@@ -85,11 +122,9 @@ async fn ledger(context: &Context) -> Vec<(String, Value)> {
 /// A caller that keeps what it hears.
 fn listener() -> (Caller, Arc<Mutex<Vec<String>>>) {
     let heard = Arc::new(Mutex::new(Vec::new()));
-    let ear = Arc::clone(&heard);
-    (
-        Caller::default().on_progress(move |message| ear.lock().unwrap().push(message.to_owned())),
-        heard,
-    )
+    let messages = Arc::clone(&heard);
+    let keep = move |message: &str| messages.lock().unwrap().push(message.to_owned());
+    (Caller::default().on_progress(keep), heard)
 }
 
 #[tokio::test]
@@ -141,6 +176,50 @@ async fn a_call_ends_at_its_deadline_or_when_cancelled() {
 }
 
 #[tokio::test]
+async fn a_tool_that_another_runs_ends_at_its_own_deadline() {
+    let (_root, context) = open("API");
+    let error = context.call(Outer {}).await.unwrap_err();
+    assert_eq!(error.code(), Code::Timeout);
+    assert_eq!(error.message(), "`inner` was stopped after 50ms");
+}
+
+#[tokio::test]
+async fn a_tool_that_another_runs_must_admit_the_agent() {
+    let (_root, context) = open("READER");
+    let error = context.call(Outer {}).await.unwrap_err();
+    assert_eq!(error.rule(), Some("may_control_env"), "{error}");
+}
+
+#[tokio::test]
+async fn a_denial_comes_before_an_error_in_the_arguments() {
+    let tools = Toolset::new("test", "").with::<Inner>();
+    for (agent, code) in [("READER", Code::Denied), ("API", Code::InvalidArgument)] {
+        let (_root, context) = open(agent);
+        let outcome = tools.call(&context, Caller::default(), "inner", json!({"typo": 1})).await;
+        assert_eq!(outcome.unwrap_err().code(), code, "for {agent}");
+    }
+}
+
+#[tokio::test]
+async fn an_unrecorded_call_makes_no_state_folder() {
+    for (agent, code) in [("READER", Code::Denied), ("API", Code::Timeout)] {
+        let (_root, context) = open(agent);
+        let error = context.unrecorded().call(Outer {}).await.unwrap_err();
+        assert_eq!(error.code(), code, "for {agent}");
+        assert!(!context.state_dir().exists(), "for {agent}");
+    }
+}
+
+#[test]
+fn an_error_needs_a_tool_by_its_type_and_not_by_its_name() {
+    let error = || ToolError::new(Code::Conflict, "it is too soon", "call `act` first");
+    assert!(error().needing::<Act>().needs::<Act>());
+    assert_eq!(error().needing::<Act>().missing(), ["act"]);
+    assert!(!error().needing::<Act>().needs::<Inner>());
+    assert!(!error().lacking(["act"]).needs::<Act>());
+}
+
+#[tokio::test]
 async fn what_cannot_be_recorded_is_not_attempted() {
     for (damage, cause) in [(".qarail", "state folder"), (".qarail/qarail.db", "not a database")] {
         let (root, context) = open("API");
@@ -150,7 +229,8 @@ async fn what_cannot_be_recorded_is_not_attempted() {
 
         let (caller, heard) = listener();
         let error = context.call_for(caller, Act { how: None }).await.unwrap_err();
-        assert!(error.code() == Code::Unavailable && error.message().contains(cause), "{error}");
+        assert_eq!(error.code(), Code::Unavailable, "{error}");
+        assert!(error.message().contains(cause), "{error}");
         assert!(heard.lock().unwrap().is_empty());
         assert_eq!(std::fs::read_to_string(file).unwrap(), "someone's notes, and not a database");
     }

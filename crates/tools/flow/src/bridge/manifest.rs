@@ -1,15 +1,40 @@
 //! The file in which an orchestrator lists an agent's verbs.
 
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
+use qarail_config::Variables;
 use qarail_context::{Code, ToolError};
 use qarail_flow::{Role, Verb};
 use serde_json::Value;
 
+const DEFAULT_PATH: &str = "/app/tool-manifest.json";
 const MAX_BYTES: u64 = 1 << 20;
 
-/// The listed verbs that `role` has. Any other entry is skipped with a warning.
-pub(super) fn read(path: &Path, role: Role) -> Result<Vec<Verb>, ToolError> {
+/// A manifest is the agent's policy. It is read once for each process, so that an agent gains no
+/// verb by editing the file while its server runs.
+static ALREADY_READ: Mutex<Vec<Manifest>> = Mutex::new(Vec::new());
+
+struct Manifest {
+    path: String,
+    role: Role,
+    verbs: Vec<Verb>,
+}
+
+/// The verbs of `role` that the agent's manifest lists.
+pub(super) fn verbs(variables: &Variables, role: Role) -> Result<Vec<Verb>, ToolError> {
+    let path = variables.get("ROBOCO_TOOL_MANIFEST_PATH").unwrap_or(DEFAULT_PATH);
+    let mut manifests = ALREADY_READ.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = manifests.iter().find(|known| known.path == path && known.role == role) {
+        return Ok(known.verbs.clone());
+    }
+    let verbs = read(Path::new(path), role)?;
+    manifests.push(Manifest { path: path.to_owned(), role, verbs: verbs.clone() });
+    Ok(verbs)
+}
+
+/// An entry that is not a verb of `role` is skipped with a warning.
+fn read(path: &Path, role: Role) -> Result<Vec<Verb>, ToolError> {
     let entries = entries(path).map_err(|cause| {
         ToolError::new(
             Code::InvalidArgument,
@@ -34,12 +59,14 @@ pub(super) fn read(path: &Path, role: Role) -> Result<Vec<Verb>, ToolError> {
 }
 
 fn entries(path: &Path) -> Result<Vec<Value>, Box<dyn std::error::Error>> {
-    let about = path.metadata()?;
-    if !about.is_file() || about.len() > MAX_BYTES {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() || metadata.len() > MAX_BYTES {
         return Err("it is not a file of at most 1 MiB".into());
     }
     let bytes = std::fs::read(path)?;
-    let mut manifest: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
+    // Decoding takes care of a byte order mark, which the JSON parser would refuse.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let mut manifest: Value = serde_json::from_str(&text)?;
     match manifest.get_mut("flow_tools").map(Value::take) {
         Some(Value::Array(entries)) => Ok(entries),
         _ => Err("it is not an object with a list `flow_tools`".into()),

@@ -5,7 +5,7 @@ use qarail_flow::{Task, TaskId};
 use qarail_store::{Record, Transaction};
 use serde::{Deserialize, Serialize};
 
-/// The task that a branch was first proposed or handed in for, under the branch's name.
+/// The task that a branch was first proposed or handed in for. Its key is the branch's name.
 #[derive(Serialize, Deserialize)]
 struct Owner {
     task: TaskId,
@@ -15,8 +15,10 @@ impl Record for Owner {
     const KIND: &'static str = "task_branch";
 }
 
-/// Notes whose the branch of `task` is. Returns a warning if it has none, or another open task's.
-pub(super) async fn note(
+/// Records `task` as the owner of its branch.
+///
+/// Returns a warning instead if the task has no branch, or if another open task owns that branch.
+pub(super) async fn claim(
     store: &mut Transaction,
     task: &Task,
 ) -> Result<Option<String>, ToolError> {

@@ -1,101 +1,127 @@
-//! Finding the one task that most needs an agent. Only a task that it can move on is offered.
+//! Finding the one task that most needs an agent.
+//!
+//! A task is due if the agent has a verb that moves it on. Others are passed over.
 
 use qarail_context::ToolError;
 use qarail_flow::{Hint, Queue, Role, Status, Task, TaskId, Verb};
 
-use super::desk::Desk;
+use super::handler::{Handler, TaskTree};
 use super::view;
 use crate::Reply;
 
-/// How far down a queue to look when its head is not for this agent, such as its own work.
-const DEPTH: u32 = 100;
+/// How far down a queue to look when its first task is not for this agent, such as its own work.
+const SEARCH_DEPTH: u32 = 100;
 
-type Found = Option<(Task, Vec<Task>)>;
+/// The order in which tasks are offered, the lowest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// A task that the member has given up comes last, or it would never be offered another.
+    was_given_up: bool,
+    priority: u8,
+    id: TaskId,
+}
 
-impl Desk<'_> {
+impl Handler<'_> {
     pub(super) async fn look_up(mut self, verb: Verb) -> Result<Reply, ToolError> {
-        let found = match self.member.role {
-            Role::Auditor => self.stuck().await?,
-            _ => self.wanted(verb).await?,
-        };
-        let rest = Hint::bare(Verb::IAmIdle).to_string();
-        let reply = match found {
-            None => view::idle(self.member.role, rest),
-            Some((task, children)) => {
-                let mut reply = self.reply(&task, &children);
-                if self.turn(&children).due(&task).is_none() {
-                    reply.next = Some(rest);
+        let go_idle = Hint::bare(Verb::IAmIdle).to_string();
+        let reply = match self.find_task(verb).await? {
+            Some(TaskTree { task, subtasks }) => {
+                let mut reply = self.reply(&task, &subtasks);
+                if !self.is_due(&task, &subtasks) {
+                    reply.next = Some(go_idle);
                 }
                 reply
             }
+            None => view::idle(self.member.role, go_idle),
         };
-        self.books.close().await.map(|()| reply)
+        self.transaction.commit().await?;
+        Ok(reply)
     }
 
-    async fn wanted(&mut self, verb: Verb) -> Result<Found, ToolError> {
-        if verb == Verb::GiveMeWork {
-            let me = self.member.name.clone();
-            let claimed = self.books.store.claimed_tasks(&me).await?;
-            // Even a blocked one, since the agent can take no other.
-            if self.busy_with.is_some() {
-                return Ok(claimed.into_iter().next().map(|task| (task, Vec::new())));
-            }
-            let own = claimed.into_iter().filter(|task| task.status != Status::Blocked);
-            if let Some(found) = self.first_due(own.collect()).await? {
-                return Ok(Some(found));
-            }
-            let assigned = self.books.store.assigned_tasks(&me, 1).await?;
-            if let Some(found) = self.first_due(assigned).await? {
-                return Ok(Some(found));
-            }
+    async fn find_task(&mut self, verb: Verb) -> Result<Option<TaskTree>, ToolError> {
+        if self.member.role == Role::Auditor {
+            return self.stuck_task().await;
         }
-        for group in self.team.queues(self.member.role, verb) {
-            let mut heads = Vec::new();
-            for queue in group {
-                heads.extend(self.head_of(*queue).await?);
+        if verb == Verb::GiveMeWork
+            && let Some(own) = self.own_task().await?
+        {
+            return Ok(Some(own));
+        }
+        for queues in self.team.queues(self.member.role, verb) {
+            let mut candidates = Vec::new();
+            for queue in queues {
+                if let Some(candidate) = self.best_in(*queue).await? {
+                    candidates.push(candidate);
+                }
             }
-            let best = heads.into_iter().min_by_key(|(task, _)| self.rank(task));
-            if best.is_some() {
-                return Ok(best);
+            if let Some(best) = candidates.into_iter().min_by_key(|tree| self.rank(&tree.task)) {
+                return Ok(Some(best));
             }
         }
         Ok(None)
     }
 
-    /// What the member has given up comes last, or it would never be offered anything else.
-    fn rank(&self, task: &Task) -> (bool, u8, TaskId) {
-        (self.turn(&[]).has_given_up(task), task.draft.priority, task.id)
+    /// A task that the member has claimed, or else one that was assigned to it.
+    async fn own_task(&mut self) -> Result<Option<TaskTree>, ToolError> {
+        let mut claimed = self.claimed_tasks().await?;
+        // A busy member can take no other task, so it is shown its own even if that is blocked.
+        if self.busy_with.is_some() {
+            let task = claimed.into_iter().next();
+            return Ok(task.map(|task| TaskTree { task, subtasks: Vec::new() }));
+        }
+        claimed.retain(|task| task.status != Status::Blocked);
+        if let Some(due) = self.first_due(claimed).await? {
+            return Ok(Some(due));
+        }
+        let assigned = self.transaction.store.assigned_tasks(&self.member.name, 1).await?;
+        self.first_due(assigned).await
     }
 
-    async fn head_of(&mut self, queue: Queue) -> Result<Found, ToolError> {
-        let head = self.books.store.queued_tasks(queue, 1).await?;
-        if head.is_empty() {
+    /// The first task of a queue is nearly always the one, so the rest are read only if it is not.
+    async fn best_in(&mut self, queue: Queue) -> Result<Option<TaskTree>, ToolError> {
+        let first = self.transaction.store.queued_tasks(queue, 1).await?;
+        if first.is_empty() {
             return Ok(None);
         }
-        if let Some(found) = self.first_due(head).await?
-            && !self.turn(&[]).has_given_up(&found.0)
+        if let Some(due) = self.first_due(first).await?
+            && !self.has_given_up(&due.task)
         {
-            return Ok(Some(found));
+            return Ok(Some(due));
         }
-        let mut more = self.books.store.queued_tasks(queue, DEPTH).await?;
-        more.sort_by_cached_key(|task| self.rank(task));
-        self.first_due(more).await
+        let mut tasks = self.transaction.store.queued_tasks(queue, SEARCH_DEPTH).await?;
+        tasks.sort_by_cached_key(|task| self.rank(task));
+        self.first_due(tasks).await
     }
 
-    async fn first_due(&mut self, tasks: Vec<Task>) -> Result<Found, ToolError> {
+    async fn first_due(&mut self, tasks: Vec<Task>) -> Result<Option<TaskTree>, ToolError> {
         for task in tasks {
-            let children = self.books.store.subtasks(&task).await?;
-            if self.turn(&children).due(&task).is_some() {
-                return Ok(Some((task, children)));
+            let subtasks = self.transaction.store.subtasks(&task).await?;
+            if self.is_due(&task, &subtasks) {
+                return Ok(Some(TaskTree { task, subtasks }));
             }
         }
         Ok(None)
     }
 
-    /// A task that has been blocked for as long as a lease lasts.
-    async fn stuck(&mut self) -> Result<Found, ToolError> {
-        let stalest = self.books.store.stalest_task(Status::Blocked).await?;
-        let since = self.now - self.team.lease();
-        Ok(stalest.filter(|task| task.updated_at < since).map(|task| (task, Vec::new())))
+    /// A task that has been blocked for longer than a lease lasts.
+    async fn stuck_task(&mut self) -> Result<Option<TaskTree>, ToolError> {
+        match self.transaction.store.stalest_task(Status::Blocked).await? {
+            Some(task) if task.updated_at < self.now - self.team.lease() => {
+                Ok(Some(TaskTree { task, subtasks: Vec::new() }))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn is_due(&self, task: &Task, subtasks: &[Task]) -> bool {
+        self.turn(subtasks).due(task).is_some()
+    }
+
+    fn has_given_up(&self, task: &Task) -> bool {
+        self.turn(&[]).has_given_up(task)
+    }
+
+    fn rank(&self, task: &Task) -> Rank {
+        Rank { was_given_up: self.has_given_up(task), priority: task.draft.priority, id: task.id }
     }
 }

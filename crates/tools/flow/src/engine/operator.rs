@@ -1,4 +1,4 @@
-//! What a person does to tasks. No agent's policy binds it.
+//! What a person does to tasks. No agent's policy or role limits it.
 
 use bon::Builder;
 use qarail_context::{Code, Context, ToolError};
@@ -7,11 +7,11 @@ use qarail_store::{Origin, Reader, now};
 use qarail_tracker::TicketKey;
 use serde_json::{Value, json};
 
-use super::books::Books;
+use super::transaction::TaskTransaction;
 use super::{ticket, view};
 use crate::backend;
 
-/// The person who runs the team.
+/// The person who runs the team, and can make, inspect and overrule its tasks.
 #[derive(Debug)]
 pub struct Operator {
     context: Context,
@@ -43,71 +43,67 @@ pub struct NewTask {
 /// The result of [`Operator::order`].
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Ordered {
+pub struct OrderOutcome {
     /// The task as it is now.
     pub task: Task,
-    /// Why its ticket did not follow, if it should have.
+    /// Why the task's ticket could not be moved with it, if that failed.
     pub warning: Option<String>,
 }
 
 impl Operator {
-    /// The operator of the project of `context`, whose agent plays no part.
+    /// The operator of the project of `context`. It does not matter which agent that is for.
     pub async fn new(context: &Context) -> Result<Self, ToolError> {
         if backend::is_remote(context) {
             let remedy = "manage them there, or set `flow.backend: embedded`";
             return Err(ToolError::new(Code::Conflict, "an orchestrator keeps the tasks", remedy));
         }
         let context = context.for_operator();
-        let (run, id) = (context.run().await?, uuid::Uuid::new_v4().to_string());
-        Ok(Self { origin: Origin::new(run, context.agent().name().clone(), "task", id), context })
+        let run = context.run().await?;
+        let correlation_id = uuid::Uuid::new_v4().to_string();
+        let origin = Origin::new(run, context.agent().name().clone(), "task", correlation_id);
+        Ok(Self { context, origin })
     }
 
     /// Makes a task, which any developer or manager can take.
     pub async fn create(&self, new: NewTask) -> Result<Task, ToolError> {
-        let redact = |text: &String| self.context.redactor().text(text);
-        let mut draft = Draft::new(redact(&new.title));
-        draft.description = redact(&new.description);
-        draft.acceptance_criteria = new.acceptance_criteria.iter().map(redact).collect();
-        draft.priority = new.priority.unwrap_or(draft.priority);
-        if let Some(key) = &new.ticket {
-            draft.ticket = Some(self.ticket(key).await?);
-        }
-        let mut books = Books::open(&self.context, &self.origin).await?;
-        let id = books.store.new_task_id().await?;
+        let draft = self.draft(&new).await?;
+        let mut transaction = TaskTransaction::begin(&self.context, &self.origin).await?;
+        let id = transaction.store.new_task_id().await?;
         let mut task = Task::new(id, draft, self.origin.agent.clone(), now())?;
-        for id in new.after {
-            if !load(&mut books.store, id).await?.status.is_terminal() {
-                task.waits_for.insert(id);
+        for earlier in new.after {
+            if !load(&mut transaction.store, earlier).await?.status.is_terminal() {
+                task.waits_for.insert(earlier);
             }
         }
-        books.save(&mut task).await?;
-        books.close().await.map(|()| task)
+        transaction.save(&mut task).await?;
+        transaction.commit().await?;
+        Ok(task)
     }
 
-    /// Carries out `order`. A task that is cancelled takes its open subtasks with it.
-    pub async fn order(&self, id: TaskId, order: Order, note: &str) -> Result<Ordered, ToolError> {
-        let (me, note) = (&self.origin.agent, self.context.redactor().text(note));
-        let mut books = Books::open(&self.context, &self.origin).await?;
-        let mut task = load(&mut books.store, id).await?;
-        let ticket_status = task.ticket_status();
-        task.apply_order(order, &note, me, now())?;
-        books.save(&mut task).await?;
-
-        let mut doomed = if task.status.is_terminal() { task.children.clone() } else { Vec::new() };
-        while let Some(id) = doomed.pop() {
-            let mut child = load(&mut books.store, id).await?;
-            if !child.status.is_terminal() {
-                child.apply_order(Order::Cancel, &note, me, now())?;
-                books.save(&mut child).await?;
-                doomed.extend(child.children);
-            }
+    /// Carries out `order`. If that ends the task, its open subtasks are cancelled.
+    pub async fn order(
+        &self,
+        id: TaskId,
+        order: Order,
+        note: &str,
+    ) -> Result<OrderOutcome, ToolError> {
+        let note = self.context.redactor().text(note);
+        let mut transaction = TaskTransaction::begin(&self.context, &self.origin).await?;
+        let mut task = load(&mut transaction.store, id).await?;
+        let old_ticket_status = task.ticket_status();
+        task.apply_order(order, &note, &self.origin.agent, now())?;
+        transaction.save(&mut task).await?;
+        if task.status.is_terminal() {
+            self.cancel_subtasks(&mut transaction, &task, &note).await?;
         }
-        books.close().await?;
-        let warning = match task.ticket_status() == ticket_status {
-            true => None,
-            false => ticket::follow(&self.context, &self.origin, &task).await,
+        transaction.commit().await?;
+
+        let warning = if task.ticket_status() == old_ticket_status {
+            None
+        } else {
+            ticket::follow(&self.context, &self.origin, &task).await
         };
-        Ok(Ordered { task, warning })
+        Ok(OrderOutcome { task, warning })
     }
 
     /// The task `id` as agents see it, with its `evidence` and its `history`.
@@ -121,18 +117,57 @@ impl Operator {
         Ok(shown)
     }
 
-    /// A restricted ticket gives its key alone, since every member of the team can read a task.
+    async fn draft(&self, new: &NewTask) -> Result<Draft, ToolError> {
+        let redactor = self.context.redactor();
+        let mut draft = Draft::new(redactor.text(&new.title));
+        draft.description = redactor.text(&new.description);
+        draft.acceptance_criteria =
+            new.acceptance_criteria.iter().map(|criterion| redactor.text(criterion)).collect();
+        if let Some(priority) = new.priority {
+            draft.priority = priority;
+        }
+        if let Some(key) = &new.ticket {
+            draft.ticket = Some(self.ticket(key).await?);
+        }
+        Ok(draft)
+    }
+
+    /// What a task keeps of the ticket `key`.
     async fn ticket(&self, key: &TicketKey) -> Result<Ticket, ToolError> {
         let found = self.context.tickets()?.get(key).await?;
         let mut ticket = Ticket::new(found.key);
-        ticket.restricted = found.restricted;
-        if let Some(id) = found.envelope_id.filter(|_| !found.restricted) {
-            let envelope = self.context.store().read().await?.envelope(&id).await?;
-            let evidence = envelope.into_iter().flat_map(|envelope| envelope.evidence);
-            ticket.evidence = evidence.map(|evidence| evidence.uri.to_string()).collect();
-            ticket.envelope_id = Some(id);
+        // The whole team can read a task, so it keeps only the key of a restricted ticket.
+        if found.restricted {
+            ticket.restricted = true;
+            return Ok(ticket);
         }
+        if let Some(id) = &found.envelope_id
+            && let Some(envelope) = self.context.store().read().await?.envelope(id).await?
+        {
+            ticket.evidence =
+                envelope.evidence.iter().map(|evidence| evidence.uri.to_string()).collect();
+        }
+        ticket.envelope_id = found.envelope_id;
         Ok(ticket)
+    }
+
+    /// Cancels the open subtasks of `parent`, and theirs in turn.
+    async fn cancel_subtasks(
+        &self,
+        transaction: &mut TaskTransaction<'_>,
+        parent: &Task,
+        note: &str,
+    ) -> Result<(), ToolError> {
+        let mut pending = parent.children.clone();
+        while let Some(id) = pending.pop() {
+            let mut subtask = load(&mut transaction.store, id).await?;
+            if !subtask.status.is_terminal() {
+                subtask.apply_order(Order::Cancel, note, &self.origin.agent, now())?;
+                transaction.save(&mut subtask).await?;
+                pending.extend(subtask.children);
+            }
+        }
+        Ok(())
     }
 }
 

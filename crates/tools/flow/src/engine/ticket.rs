@@ -6,13 +6,18 @@ use qarail_prover::gate;
 use qarail_store::Origin;
 use qarail_tracker::{Status, TicketKey};
 
-/// Moves the ticket as the context's agent could by hand. The task has moved already, so a failure is only a
-/// warning, which this returns.
+/// Moves the task's ticket to the status that matches the task, under the policy of the context's
+/// agent. The task has moved already, so a failure is returned as a warning.
 pub(super) async fn follow(context: &Context, origin: &Origin, task: &Task) -> Option<String> {
-    let (key, status) = (&task.draft.ticket.as_ref()?.key, task.ticket_status()?);
+    let key = &task.draft.ticket.as_ref()?.key;
+    let status = task.ticket_status()?;
     let comment = format!("Task {} is now `{}`.", task.id, task.status);
-    let error = transition(context, origin, key, status, &comment).await.err()?;
-    Some(format!("`{key}` was not moved to `{status}`: {error} ({})", error.remedy()))
+    match transition(context, origin, key, status, &comment).await {
+        Ok(()) => None,
+        Err(error) => {
+            Some(format!("`{key}` was not moved to `{status}`: {error} ({})", error.remedy()))
+        }
+    }
 }
 
 async fn transition(
@@ -23,7 +28,7 @@ async fn transition(
     comment: &str,
 ) -> Result<(), ToolError> {
     let present = context.tickets()?.get(key).await?.status;
-    // Whoever has closed the ticket meanwhile knew better.
+    // A ticket that someone has closed in the meantime is not reopened.
     if present != status && present.is_open() {
         gate::move_ticket(context, origin, key, status, comment).await?;
     }

@@ -5,78 +5,117 @@ use serde_json::{Map, Value, json};
 
 use crate::Reply;
 
-pub(super) fn about(turn: &Turn<'_>, team: &Team, task: &Task, children: &[Task]) -> Reply {
-    let status = Some(task.status.to_string());
-    Reply {
+/// A reply that shows `task`, and what the agent whose `turn` it is can do with it.
+pub(super) fn about(turn: &Turn<'_>, team: &Team, task: &Task, subtasks: &[Task]) -> Reply {
+    let mut reply = Reply {
         task_id: Some(task.id.into()),
-        current_state: status.clone(),
-        status,
+        status: Some(task.status.to_string()),
+        current_state: Some(task.status.to_string()),
         next: Some(turn.next(task).to_string()),
         valid_next_verbs: Some(turn.valid_verbs(task).iter().map(Verb::to_string).collect()),
         evidence: evidence(task),
-        more: Map::from_iter([("task".to_owned(), summary(team, task, children))]),
+        ..Reply::default()
+    };
+    reply.set("task", summary(team, task, subtasks));
+    reply
+}
+
+/// A reply with no task in it.
+pub(super) fn idle(role: Role, next: String) -> Reply {
+    let mut verbs = Vec::new();
+    for verb in Verb::ALL {
+        let needs_no_task = verb.is_lookup() || *verb == Verb::IAmIdle;
+        if needs_no_task && verb.is_for(role) {
+            verbs.push(verb.to_string());
+        }
+    }
+    verbs.sort();
+    Reply {
+        status: Some("idle".to_owned()),
+        next: Some(next),
+        valid_next_verbs: Some(verbs),
         ..Reply::default()
     }
 }
 
-pub(super) fn idle(role: Role, next: String) -> Reply {
-    let is_valid =
-        |verb: &&Verb| verb.is_for(role) && (verb.is_lookup() || **verb == Verb::IAmIdle);
-    let mut verbs: Vec<_> = Verb::ALL.iter().filter(is_valid).map(Verb::to_string).collect();
-    verbs.sort();
-    let status = Some("idle".to_owned());
-    Reply { status, next: Some(next), valid_next_verbs: Some(verbs), ..Reply::default() }
-}
-
-/// Turns a reply about a parent into one that announces `child`. The advice stays the parent's.
-pub(super) fn as_created(reply: &mut Reply, team: &Team, child: &Task) {
+/// Turns a reply about a task into one about its new `subtask`. `next` is still about the parent.
+pub(super) fn announce_subtask(reply: &mut Reply, team: &Team, subtask: &Task) {
     reply.status = Some("created".to_owned());
-    reply.task_id = Some(child.id.into());
-    reply.next = reply.next.take().map(|next| format!("when every part is delegated, {next}"));
-    reply.more.insert("task".to_owned(), summary(team, child, &[]));
+    reply.task_id = Some(subtask.id.into());
+    if let Some(next) = &mut reply.next {
+        *next = format!("when every part is delegated, {next}");
+    }
+    reply.set("task", summary(team, subtask, &[]));
 }
 
-pub(super) fn summary(team: &Team, task: &Task, children: &[Task]) -> Value {
-    let (draft, ticket) = (&task.draft, task.draft.ticket.as_ref());
-    let subtask = |child: &Task| json!({"id": child.id, "title": child.draft.title, "status": child.status, "holder": child.holder});
+/// The `task` of a reply.
+pub(super) fn summary(team: &Team, task: &Task, subtasks: &[Task]) -> Value {
+    let draft = &task.draft;
+    let ticket = draft.ticket.as_ref();
+    // While the task is blocked again, the answer to its earlier block would mislead.
+    let unblock_notes = if task.block.is_none() { task.notes.get(&Verb::Unblock) } else { None };
     json!({
-        "id": task.id, "title": draft.title, "status": task.status, "holder": task.holder,
-        "description": draft.description, "acceptance_criteria": draft.acceptance_criteria,
-        "priority": draft.priority, "team": draft.team, "task_type": draft.task_type,
+        "id": task.id,
+        "title": draft.title,
+        "status": task.status,
+        "holder": task.holder,
+        "description": draft.description,
+        "acceptance_criteria": draft.acceptance_criteria,
+        "priority": draft.priority,
+        "team": draft.team,
+        "task_type": draft.task_type,
         "estimated_complexity": draft.estimated_complexity,
         "ticket": ticket.map(|ticket| &ticket.key),
         "restricted": task.is_restricted(),
         "envelope_id": ticket.map(|ticket| &ticket.envelope_id),
         "ticket_evidence": ticket.map(|ticket| &ticket.evidence),
-        "parent_task_id": task.parent, "waits_for": task.waits_for,
-        "subtasks": children.iter().map(subtask).collect::<Value>(),
-        "plan": task.plan, "issues": task.issues,
+        "parent_task_id": task.parent,
+        "waits_for": task.waits_for,
+        "subtasks": subtasks.iter().map(subtask_summary).collect::<Value>(),
+        "plan": task.plan,
+        "issues": task.issues,
         "branch": task.work.as_ref().map(|work| &work.branch),
         "blocked_because": task.block.as_ref().map(|block| &block.reason),
-        "unblock_notes": task.notes.get(&Verb::Unblock).filter(|_| task.block.is_none()),
+        "unblock_notes": unblock_notes,
         "needs_operator": team.needs_operator(task),
-        "created_at": task.created_at, "updated_at": task.updated_at,
+        "created_at": task.created_at,
+        "updated_at": task.updated_at,
     })
 }
 
-/// What is on record of the work. The diff comes from git, and only with a claim.
+fn subtask_summary(subtask: &Task) -> Value {
+    json!({
+        "id": subtask.id,
+        "title": subtask.draft.title,
+        "status": subtask.status,
+        "holder": subtask.holder,
+    })
+}
+
+/// What the store has of the work that was proposed or handed in. The diff is not among it: that is
+/// read from git, and only for a claim.
 pub(super) fn evidence(task: &Task) -> Map<String, Value> {
-    if task.proposal.is_none() && (task.submitter.is_none() || task.status == Status::InProgress) {
-        return Map::new();
-    }
-    let proposed = task.proposal.as_ref().map_or(&Value::Null, |proposal| &proposal.result);
-    let proof = proposed.get("proof").filter(|proof| !proof.is_null());
-    let notes = |verb| task.notes.get(&verb);
+    let is_handed_in = task.submitter.is_some() && task.status != Status::InProgress;
+    let pull_request = match &task.proposal {
+        Some(proposal) => &proposal.result,
+        None if is_handed_in => &Value::Null,
+        None => return Map::new(),
+    };
+    let proof = match &pull_request["proof"] {
+        Value::Null => json!("not verified"),
+        proof => proof.clone(),
+    };
+    let author_notes = task.notes.get(&Verb::IAmDone).or(task.notes.get(&Verb::SubmitUp));
     let entries = [
-        ("pr_number", json!(proposed["number"])),
-        ("pr_url", json!(proposed["url"])),
+        ("pr_number", pull_request["number"].clone()),
+        ("pr_url", pull_request["url"].clone()),
         ("branch", json!(task.work.as_ref().map(|work| &work.branch))),
         ("head", json!(task.work.as_ref().map(|work| &work.head))),
-        ("proof", proof.cloned().unwrap_or_else(|| "not verified".into())),
-        ("dev_summary", json!(notes(Verb::IAmDone).or(notes(Verb::SubmitUp)))),
-        ("qa_notes", json!(notes(Verb::Pass))),
+        ("proof", proof),
+        ("dev_summary", json!(author_notes)),
+        ("qa_notes", json!(task.notes.get(&Verb::Pass))),
         ("documents", json!(task.documents)),
-        ("pull_request", proposed.clone()),
+        ("pull_request", pull_request.clone()),
     ];
     entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }

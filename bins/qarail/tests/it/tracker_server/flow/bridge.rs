@@ -206,6 +206,16 @@ async fn the_manifest_is_the_policy_within_the_role() -> Result<()> {
 }
 
 #[tokio::test]
+async fn editing_the_manifest_gives_a_running_bridge_no_verb() -> Result<()> {
+    let rig = Rig::new().await?;
+    let qa = rig.start("qa", json!(["give_me_work"])).await?;
+    rig.variables("qa", r#"{"flow_tools": ["claim_review"]}"#)?;
+    qa.refusal("denied", "claim_review", json!({"task_id": "7"})).await?;
+    qa.call("give_me_work", json!({})).await?;
+    Ok(())
+}
+
+#[tokio::test]
 async fn it_does_not_start_without_a_manifest_or_an_identity() -> Result<()> {
     let rig = Rig::new().await?;
     let good = br#"{"flow_tools": []}"#.as_slice();
@@ -259,7 +269,7 @@ async fn a_refusal_comes_through_whole() -> Result<()> {
 }
 
 #[tokio::test]
-async fn whatever_else_happens_gives_a_whole_envelope_and_no_second_request() -> Result<()> {
+async fn whatever_else_happens_gives_a_whole_reply_and_no_second_request() -> Result<()> {
     let mut rig = Rig::new().await?;
     rig.scratch.write("qarail.yaml", "flow: {timeout_s: 1}")?;
     let dev = rig.start("developer", json!(["give_me_work", "resume"])).await?;

@@ -10,7 +10,7 @@ use qarail_flow_tools::{NewTask, Operator};
 use qarail_testkit::Scratch;
 use serde_json::Value;
 
-const ENVELOPE: [&str; 9] = [
+const REPLY_KEYS: [&str; 9] = [
     "status",
     "task_id",
     "next",
@@ -22,8 +22,8 @@ const ENVELOPE: [&str; 9] = [
     "valid_next_verbs",
 ];
 
-fn assert_whole(envelope: &Value) {
-    assert!(ENVELOPE.iter().all(|key| envelope.get(key).is_some()), "{envelope:#}");
+fn assert_whole(reply: &Value) {
+    assert!(REPLY_KEYS.iter().all(|key| reply.get(key).is_some()), "{reply:#}");
 }
 
 fn context(scratch: &Scratch, agent: &str) -> Result<Context> {

@@ -1,0 +1,46 @@
+//! The caller's side of a running call: progress and cancellation.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+type Listener = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// How a caller follows a call and ends it early. The default does neither.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Caller {
+    listener: Option<Listener>,
+    cancellation: CancellationToken,
+}
+
+impl Caller {
+    /// Hands each progress message to `listener`.
+    pub fn on_progress(mut self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.listener = Some(Arc::new(listener));
+        self
+    }
+
+    /// Ends the call, with its subprocesses and requests, when `token` is cancelled.
+    pub fn cancelled_by(mut self, token: CancellationToken) -> Self {
+        self.cancellation = token;
+        self
+    }
+
+    pub(crate) fn report(&self, message: &str) {
+        if let Some(listener) = &self.listener {
+            listener(message);
+        }
+    }
+
+    pub(crate) async fn cancelled(&self) {
+        self.cancellation.cancelled().await;
+    }
+}
+
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller").field("cancellation", &self.cancellation).finish_non_exhaustive()
+    }
+}
