@@ -4,9 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
+use insta::assert_snapshot;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use qarail_proof::{Replay, Revision, Tally};
-use qarail_testkit::Scratch;
+use qarail_store::Origin;
+use qarail_testkit::{FrozenStore, Scratch};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::project::{assert_says, call, qarail};
@@ -15,6 +18,21 @@ fn project() -> Result<Scratch> {
     let scratch = Scratch::with_config("target: {name: library}")?;
     scratch.publish()?;
     Ok(scratch)
+}
+
+/// A project whose external target says that loans are due once the flag is set.
+async fn project_with_a_target() -> Result<(Scratch, Arc<AtomicBool>)> {
+    let is_fixed = Arc::new(AtomicBool::new(false));
+    let state = Arc::clone(&is_fixed);
+    let app = axum::Router::new()
+        .fallback(async move || axum::Json(json!({"due": state.load(Ordering::SeqCst)})));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+    let address = listener.local_addr()?;
+    tokio::spawn(axum::serve(listener, app).into_future());
+    let config = format!("target: {{name: library, environment: {{api_url: 'http://{address}'}}}}");
+    let project = Scratch::with_config(&config)?;
+    project.publish()?;
+    Ok((project, is_fixed))
 }
 
 /// Records a finding with a log as its evidence, and files it. `more` adds to the ticket.
@@ -37,6 +55,131 @@ async fn fix(project: &Scratch, branch: &str, ticket: &str, path: &str) -> Resul
     call(project, "SOLO", "create_branch", start).await?;
     call(project, "SOLO", "write_file", json!({"path": path, "content": "fixed\n"})).await?;
     Ok(call(project, "SOLO", "commit", json!({"message": "Mend it"})).await?)
+}
+
+/// Adds entries to `run` as calls of their own. Each is `[tool, kind, detail]`.
+async fn append(project: &Scratch, run: &str, entries: Value) -> Result<()> {
+    let mut transaction = project.store().write().await?;
+    for (index, entry) in entries.as_array().unwrap().iter().enumerate() {
+        let tool = entry[0].as_str().unwrap().to_owned().leak();
+        let origin = Origin::new(run.parse()?, "API".parse()?, tool, format!("{run}-{index}"));
+        let event = serde_json::from_value(json!({"kind": entry[1], "detail": entry[2]}))?;
+        transaction.append(&origin, &event).await?;
+    }
+    Ok(transaction.commit().await?)
+}
+
+/// A defect that is found, fixed and proposed; a security finding that is fixed in private; and a
+/// run with the entries that would need Docker, a forge or a hosted tracker.
+async fn busy_project() -> Result<Scratch> {
+    let (project, is_fixed) = project_with_a_target().await?;
+    let solo = async |tool, arguments| call(&project, "SOLO", tool, arguments).await;
+
+    let request = json!({"method": "GET", "path": "/loans", "expect": {"json": {"/due": true}}});
+    let check = solo("http_request", request).await?["uri"].clone();
+    let finding = json!({
+        "domain": "api", "class": "bug", "severity": "critical", "confidence": 0.9,
+        "title": "Loans never end", "summary": "No loan is `due`.",
+        "location": {"endpoint": "GET /loans"}, "evidence": [{"type": "test_output", "uri": check}],
+    });
+    let id = solo("emit_envelope", finding).await?["envelope_id"].clone();
+    solo("create_issue", json!({"title": "Loans", "body": "Steps", "envelope_id": id})).await?;
+    solo("replay", json!({"ticket": "QA-1", "runs": 2})).await?;
+    fix(&project, "fix/loans", "QA-1", "loans.py").await?;
+    is_fixed.store(true, Ordering::SeqCst);
+    solo("replay", json!({"ticket": "QA-1", "runs": 2})).await?;
+    solo("push", json!({})).await?;
+    solo("open_pr", json!({"title": "End loans", "body": "They end.", "ticket": "QA-1"})).await?;
+    solo("transition", json!({"key": "QA-1", "status": "resolved"})).await?;
+    solo("delete_file", json!({"path": "absent"})).await.unwrap_err();
+    call(&project, "READER", "comment", json!({"key": "QA-1", "body": "Hm"})).await.unwrap_err();
+
+    qarail(&project, "run new security")?;
+    file(&project, "Books lack an author", "author: null", json!({})).await?;
+    solo("http_request", json!({"method": "GET", "path": "/roster"})).await?;
+    solo("put_artifact", json!({"name": "big", "content": "a".repeat(9 << 20)})).await.unwrap_err();
+    let secret = json!({"security_relevant": true});
+    file(&project, "Members can be listed", "password hashes", secret).await?;
+    solo("link", json!({"key": "SEC-3", "to": "QA-2"})).await?;
+    solo("comment", json!({"key": "QA-2", "body": "See SEC-3."})).await.unwrap_err();
+    solo("comment", json!({"key": "QA-2", "body": "Only old books.\nFrom 1900."})).await?;
+    qarail(&project, "task new Mend --ticket SEC-3")?;
+    qarail(&project, "task new Tidy")?;
+    fix(&project, "fix/hide-roster", "SEC-3", "roster.py").await?;
+    solo("push", json!({})).await.unwrap_err();
+
+    let sha = "1234567890".repeat(4);
+    let entries = json!([
+        ["spin_up", "env", {"action": "spin_up", "services": ["api", "db"], "problem": "`db` exited"}],
+        ["seed", "env", {"action": "seed", "fixture": "small", "rows": {"books": 3}}],
+        ["reset", "env", {"action": "reset", "fixture": null, "flags": {}, "clock": null}],
+        ["set_flag", "env", {"action": "set_flag", "key": "beta", "value": ["a", {"b": 1}]}],
+        ["set_flag", "env", {"action": "set_flag", "key": "theme", "value": "dark"}],
+        ["set_clock", "env", {"action": "set_clock", "clock": "real"}],
+        ["impersonate", "env", {"action": "impersonate", "role": "admin", "email": null}],
+        ["tear_down", "env", {"action": "tear_down", "removed": []}],
+        ["generate_contract_test", "contract_test", {"endpoint": "GET /books", "path": "a", "uri": "b"}],
+        ["import", "envelope", {"action": "imported", "envelope_id": id}],
+        ["import", "ticket", {"action": "imported", "key": "OLD-7", "envelope_id": id, "restricted": false}],
+        ["create_issue", "filing", {"action": "sending", "filing": "f1", "project": "QA"}],
+        ["create_issue", "filing", {"action": "in_doubt", "filing": "f1"}],
+        ["create_issue", "filing", {"action": "void", "filing": "f1"}],
+        ["create_issue", "dry_run", {"action": "duplicate", "key": "QA-1", "envelope_id": id, "occurrences": 2}],
+        ["comment", "dry_run", {"action": "comment", "key": "QA-9001", "comment": "Hm"}],
+        ["push", "dry_run", {"action": "push", "branch": "fix/a", "sha": sha, "remote": "origin"}],
+        ["switch_branch", "vcs", {"action": "switch_branch", "branch": "fix/a"}],
+        ["delete_file", "vcs", {"action": "delete_file", "path": "old.py", "branch": "fix/a"}],
+        ["open_pr", "vcs", {
+            "action": "open_pr", "branch": "fix/a", "head": sha, "base": "main", "ticket": "QA-2",
+            "number": 4, "url": "https://forge.test/pull/4", "opened": true, "existing": false,
+            "verified": false, "proof": "",
+        }],
+        ["escalate_to_ceo", "escalation", {
+            "action": "escalate_to_ceo", "task": "T-2", "status": "blocked", "holder": null,
+            "reason": "Who decides?",
+        }],
+    ]);
+    append(&project, "elsewhere", entries).await?;
+    Ok(project)
+}
+
+/// The report without its style sheet. What differs from one test run to the next is replaced.
+fn stable_report(project: &Scratch, options: &str) -> Result<String> {
+    let (code, mut report) = qarail(project, &format!("report {options}"))?;
+    assert_eq!(code, 0, "{report}");
+    for (pattern, stand_in) in [
+        (r"(?s)<style>.*</style>", "<style/>"),
+        (r"(on|from .* to) [0-9-]+ [0-9:]+ UTC", "WHEN"),
+        (r"\d{4}-\d\d-\d\d", "DAY"),
+        (r"\d\d:\d\d(:\d\d)?", "TIME"),
+        (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "ID"),
+        (r"\b[0-9a-f]{40}\b", "COMMIT"),
+        (r"([`>])[0-9a-f]{7}([`<])", "${1}SHORT${2}"),
+    ] {
+        report = Regex::new(pattern)?.replace_all(&report, stand_in).into_owned();
+    }
+    Ok(report)
+}
+
+#[tokio::test]
+async fn the_whole_report_of_a_busy_project() -> Result<()> {
+    let project = busy_project().await?;
+    assert_snapshot!("busy", stable_report(&project, "--format markdown")?);
+    assert_snapshot!("busy_restricted", stable_report(&project, "--include-restricted")?);
+    assert_snapshot!("busy_html", stable_report(&project, "--format html")?);
+    let restricted_html = stable_report(&project, "--format html --include-restricted")?;
+    assert_snapshot!("busy_restricted_html", restricted_html);
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_whole_report_of_the_first_releases_store() -> Result<()> {
+    let frozen = FrozenStore::open().await?;
+    let project = frozen.scratch();
+    assert_snapshot!("release_1", qarail(project, "report")?.1);
+    assert_snapshot!("release_1_restricted", qarail(project, "report --include-restricted")?.1);
+    assert_snapshot!("release_1_html", stable_report(project, "--format html")?);
+    Ok(())
 }
 
 #[tokio::test]
@@ -75,15 +218,7 @@ async fn it_tells_of_findings_tickets_proposals_and_refusals_run_by_run() -> Res
 
 #[tokio::test]
 async fn only_replays_prove_a_fix_and_no_upload_passes_for_a_check() -> Result<()> {
-    let is_fixed = Arc::new(AtomicBool::new(false));
-    let state = Arc::clone(&is_fixed);
-    let app = axum::Router::new()
-        .fallback(async move || axum::Json(json!({"due": state.load(Ordering::SeqCst)})));
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-    let config =
-        format!("target: {{environment: {{api_url: 'http://{}'}}}}", listener.local_addr()?);
-    tokio::spawn(axum::serve(listener, app).into_future());
-    let project = Scratch::with_config(&config)?;
+    let (project, is_fixed) = project_with_a_target().await?;
     let solo = async |tool, arguments| call(&project, "SOLO", tool, arguments).await;
     let says = |phrases: &[&str]| qarail(&project, "report").map(|it| assert_says(&it.1, phrases));
 
