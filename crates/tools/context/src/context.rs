@@ -57,8 +57,8 @@ impl Context {
         let agent = config.agent(options.agent.as_deref().unwrap_or(Self::DEFAULT_AGENT))?;
 
         let redactor = Redactor::new(&variables, config.target.auth.credential_variables());
-        if let Some(password) = options.state.as_ref().and_then(Location::password) {
-            redactor.learn(password);
+        for password in options.state.iter().flat_map(Location::passwords) {
+            redactor.learn(&password);
         }
 
         let project = Project {
