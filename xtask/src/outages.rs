@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
+use qarail_store::Entry;
+use qarail_store::event::{Event, TicketEvent};
 use qarail_testkit::Scratch;
 use qarail_tracker::Query;
 use serde_json::{Value, json};
@@ -150,7 +152,9 @@ async fn check<'a>(scratch: &Scratch, told: &'a [Told]) -> Result<BTreeMap<&'a s
         let flaw = reader.audit(&run.name, None).await?.flaw;
         ensure!(flaw.is_none(), "the ledger of {}: {flaw:?}", run.name);
         let entries = reader.ledger(&run.name, 0, u32::MAX).await?;
-        let filed = entries.iter().filter(|entry| entry.detail["action"] == "created").count();
+        let events = entries.iter().map(Entry::event);
+        let filed =
+            events.filter(|event| matches!(event, Event::Ticket(TicketEvent::Created(_)))).count();
         ensure!(filed <= CAP, "{} overran its cap, with {filed}", run.name);
         recorded += filed;
     }

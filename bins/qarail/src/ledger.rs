@@ -39,7 +39,7 @@ impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         let store = options.store()?;
         let mut reader = store.read().await?;
-        let runs = runs(&mut reader, options.run).await?;
+        let runs = reader.run_names(options.run.as_ref()).await?;
         if let Some(Command::Verify { head }) = self.command {
             return verify(&mut reader, runs, head, self.json).await;
         }
@@ -98,23 +98,6 @@ async fn verify(
         })?;
     }
     Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-/// The run that `--run` names, or else all of them.
-pub(crate) async fn runs(
-    reader: &mut Reader,
-    only: Option<RunName>,
-) -> Result<Vec<RunName>, ToolError> {
-    let all: Vec<_> = reader.runs().await?.into_iter().map(|run| run.name).collect();
-    match only {
-        None => Ok(all),
-        Some(run) if all.contains(&run) => Ok(vec![run]),
-        Some(run) => Err(ToolError::new(
-            Code::NotFound,
-            format!("there is no run `{run}`"),
-            "see `qarail run list`",
-        )),
-    }
 }
 
 /// The details stay JSON, so that an agent's text cannot forge a line or steer the terminal.

@@ -220,7 +220,9 @@ async fn it_tells_of_findings_tickets_proposals_and_refusals_run_by_run() -> Res
 async fn only_replays_prove_a_fix_and_no_upload_passes_for_a_check() -> Result<()> {
     let (project, is_fixed) = project_with_a_target().await?;
     let solo = async |tool, arguments| call(&project, "SOLO", tool, arguments).await;
-    let says = |phrases: &[&str]| qarail(&project, "report").map(|it| assert_says(&it.1, phrases));
+    let says = |phrases: &[&str]| {
+        qarail(&project, "report").map(|(_, report)| assert_says(&report, phrases))
+    };
 
     let request = json!({"method": "GET", "path": "/loans", "expect": {"json": {"/due": true}}});
     let check = solo("http_request", request).await?["uri"].clone();
@@ -265,7 +267,8 @@ async fn a_pass_proves_nothing_without_a_red_on_the_default_branch() -> Result<(
         ("2", 0, false, "[fix proven"),
     ] {
         let mut tally = Tally::new("artifact://default/check.json", "GET /loans");
-        (tally.runs, tally.failures) = (1, failures);
+        tally.runs = 1;
+        tally.failures = failures;
         let revision = Revision::builder()
             .commit(serde_json::from_value(digit.repeat(40).into())?)
             .tree(digit)
@@ -303,7 +306,8 @@ async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result
     call(&project, "SOLO", "push", json!({})).await.unwrap_err();
     fix(&project, "fix/author", "QA-1", "books.py").await?;
 
-    let (id, sha) = (ticket["envelope_id"].as_str().unwrap(), commit["sha"].as_str().unwrap());
+    let id = ticket["envelope_id"].as_str().unwrap();
+    let sha = commit["sha"].as_str().unwrap();
     let traces = [
         "Members",
         "LISTED",
@@ -327,7 +331,7 @@ async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result
             let (_, report) = qarail(&project, &format!("report --format {format}{scope}"))?;
             assert_says(&report, &["Books lack an author", "author: null"]);
             let leaked: Vec<_> =
-                traces.iter().chain([&id]).filter(|it| report.contains(**it)).collect();
+                traces.iter().chain([&id]).filter(|trace| report.contains(**trace)).collect();
             assert!(leaked.is_empty(), "{leaked:?} in:\n{report}");
         }
     }
@@ -335,6 +339,45 @@ async fn a_restricted_finding_leaves_no_trace_unless_it_is_asked_for() -> Result
         &qarail(&project, "report")?.1,
         &["Wrote `books.py`", "Stored `artifact://default/12.log`"],
     );
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_failure_of_an_unknown_tool_is_hidden_where_it_may_have_been_a_probe() -> Result<()> {
+    let project = project()?;
+    let failure =
+        |reason| json!([["explore", "tool_error", {"error": "timeout", "reason": reason}]]);
+    append(&project, "harmless", failure("gave up on /books")).await?;
+    append(&project, "default", failure("gave up on /roster")).await?;
+    let secret = json!({"security_relevant": true});
+    file(&project, "Members can be listed", "password hashes", secret).await?;
+
+    let (_, public) = qarail(&project, "report")?;
+    assert_says(&public, &["`explore` failed: gave up on /books"]);
+    assert!(!public.contains("/roster"), "{public}");
+
+    let (_, whole) = qarail(&project, "report --include-restricted")?;
+    assert_says(&whole, &["`explore` failed: gave up on /roster"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_entry_from_a_later_release_is_treated_as_restricted() -> Result<()> {
+    let project = project()?;
+    let entries = json!([
+        ["seed", "env", {"action": "seed", "fixture": "small", "rows": {}}],
+        ["impersonate", "env", {"action": "impersonate", "role": "admin", "email": null}],
+        ["explore", "exploration", {"reached": "/roster"}],
+    ]);
+    append(&project, "default", entries).await?;
+
+    let (_, public) = qarail(&project, "report")?;
+    assert_says(&public, &["Loaded the fixture `small`"]);
+    assert!(!public.contains("/roster"), "{public}");
+    assert!(!public.contains("admin"), "{public}");
+
+    let (_, whole) = qarail(&project, "report --include-restricted")?;
+    assert_says(&whole, &["Logged in as `admin`", r#"`explore` `{"reached":"/roster"}`"#]);
     Ok(())
 }
 
@@ -351,7 +394,9 @@ async fn an_agents_text_never_becomes_markdown() -> Result<()> {
     assert!(!report.contains(['\u{1b}', '\u{202e}']) && !report.contains("@pat"));
     assert!(!report.contains("#12"));
 
-    let (mut text, mut headings, mut depth) = (String::new(), 0, 0);
+    let mut text = String::new();
+    let mut headings = 0;
+    let mut depth = 0;
     for event in Parser::new_ext(&report, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
         match event {
             Event::Text(part) => text += &part,

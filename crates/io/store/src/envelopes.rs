@@ -1,3 +1,5 @@
+//! Envelopes: the findings that agents record.
+
 use qarail_envelope::Envelope;
 use qarail_policy::ticket::RecordFinding;
 use qarail_policy::{AgentName, Permit};

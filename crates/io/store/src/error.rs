@@ -1,7 +1,11 @@
+//! Why the store cannot be used, and what to do about it.
+
 use std::io;
 use std::path::PathBuf;
 
 use qarail_fault::{Code, Fault};
+
+use crate::RunName;
 
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -30,6 +34,8 @@ pub enum StoreError {
     NothingToCopy,
     #[error("the store to copy to is not empty")]
     NotEmpty,
+    #[error("there is no run `{0}`")]
+    NoRun(RunName),
     #[error("no token matches")]
     NoToken,
     #[error("the system gave no random bytes: {0}")]
@@ -80,7 +86,7 @@ impl Fault for StoreError {
         match self {
             Self::Url | Self::Parameter { .. } | Self::Nul => Code::InvalidArgument,
             Self::Unconfirmed(_) => Code::OutcomeUnknown,
-            Self::NothingToCopy | Self::NoToken => Code::NotFound,
+            Self::NothingToCopy | Self::NoRun(_) | Self::NoToken => Code::NotFound,
             Self::NotEmpty => Code::Conflict,
             _ => Code::Unavailable,
         }
@@ -95,6 +101,7 @@ impl Fault for StoreError {
             Self::Nul => "leave that character out",
             Self::Unconfirmed(_) => "it may have been stored: look before you repeat it",
             Self::Unreachable(_) => "try again; if it lasts, check the database and the state's URL",
+            Self::NoRun(_) => "see `qarail run list`",
             Self::NoToken => "see `qarail token list`",
             Self::NoRandomness(_) => "try again",
             Self::NothingToCopy => "give the state folder itself, such as `.qarail`, or a URL",

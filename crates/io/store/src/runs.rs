@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{InvalidName, Result};
+use crate::error::{InvalidName, Result, StoreError};
 use crate::schema::{meta, set_meta};
 use crate::{Reader, Transaction, now, time};
 
@@ -79,6 +79,16 @@ impl Reader {
         .await?;
         let run = |(name, started_at, entries)| Run { name: RunName(name), started_at, entries };
         Ok(rows.into_iter().map(run).collect())
+    }
+
+    /// The name of every run, oldest first, or `only` that one. It is an error if that does not exist.
+    pub async fn run_names(&mut self, only: Option<&RunName>) -> Result<Vec<RunName>> {
+        let all: Vec<_> = self.runs().await?.into_iter().map(|run| run.name).collect();
+        match only {
+            None => Ok(all),
+            Some(run) if all.contains(run) => Ok(vec![run.clone()]),
+            Some(run) => Err(StoreError::NoRun(run.clone())),
+        }
     }
 }
 

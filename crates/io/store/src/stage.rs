@@ -1,3 +1,5 @@
+//! The record of where the application is, and of the state that it is in.
+
 use std::collections::BTreeMap;
 
 use qarail_proof::Conditions;

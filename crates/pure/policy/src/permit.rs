@@ -51,6 +51,11 @@ pub struct Denial {
 }
 
 impl Denial {
+    /// The rule that keeps a security finding out of public tickets.
+    pub const RESTRICTED_FINDING: &str = "restricted_finding";
+    /// The rule that keeps the work on a restricted ticket from being published.
+    pub const RESTRICTED_TICKET: &str = "restricted_ticket";
+
     /// A refusal under `rule`: the name of a policy field, or of a rule that binds every agent.
     pub fn new(rule: &'static str, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { rule, reason: reason.into(), remedy: remedy.into(), missing: Vec::new() }

@@ -1,4 +1,5 @@
 use qarail_fault::{Code, Fault};
+use qarail_policy::Denial;
 
 use crate::{ProjectKey, Status, TicketKey};
 
@@ -92,7 +93,7 @@ impl Fault for TicketError {
         match self {
             Self::ForeignProject(_) => Some("configured_projects"),
             Self::WouldDisclose { .. } | Self::NoRestrictedProject | Self::NamesRestricted(_) => {
-                Some("restricted_finding")
+                Some(Denial::RESTRICTED_FINDING)
             }
             _ => None,
         }

@@ -79,10 +79,3 @@ pub(crate) fn joined(text: &str, separator: &str) -> String {
 pub(crate) fn digest(parts: &[&str]) -> String {
     hex::encode(Sha256::digest(serde_json::json!(parts).to_string()))
 }
-
-/// `code` in a fence that nothing in it can close.
-pub(crate) fn fenced(language: &str, code: &str) -> String {
-    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{code}\n{fence}")
-}

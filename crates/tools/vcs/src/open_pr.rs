@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_config::VcsBackend;
+use qarail_config::{Mode, VcsBackend};
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_forge::{Description, inert, inert_title};
 use qarail_policy::git::{self, CommitId, OpenPullRequest};
@@ -240,6 +240,7 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
         existing: result.existing,
         verified: result.verified,
         proof: result.proof.clone(),
+        external: Some(call.context().mode() == Mode::External),
     };
     if result.dry_run {
         return call.record(Event::DryRun(DryRun::OpenPr(pull_request))).await;

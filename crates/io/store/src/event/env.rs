@@ -1,3 +1,5 @@
+//! The entries about the environment and the application.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

@@ -110,6 +110,16 @@ pub enum Escalation {
     Cap { reason: String, cap: u32 },
 }
 
+impl Escalation {
+    /// The reason, in words for that person.
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Task(change) => change.reason.as_deref().unwrap_or_default(),
+            Self::Cap { reason, .. } => reason,
+        }
+    }
+}
+
 /// The write that was rehearsed. A ticket's key may be a placeholder.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]

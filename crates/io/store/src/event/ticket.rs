@@ -1,3 +1,5 @@
+//! The entries about tickets and their filing.
+
 use qarail_envelope::Severity;
 use qarail_tracker::{Filing, LinkType, Status, TicketKey};
 use serde::{Deserialize, Serialize};

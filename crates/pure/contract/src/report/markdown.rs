@@ -2,6 +2,8 @@
 
 use std::fmt::{Formatter, Result, Write};
 
+use qarail_markdown::{code_span, escape};
+
 use super::{Change, Note, Report, Verdict, counted, inline};
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -76,25 +78,12 @@ fn prose(text: &str) -> String {
             // Two code spans that touched would run their fences together.
             sentence.push(' ');
         } else {
-            push_escaped(&mut sentence, part);
+            sentence += &escape(&inline(part).to_string());
         }
     }
     sentence.trim().into()
 }
 
-fn push_escaped(out: &mut String, text: &str) {
-    for c in inline(text).to_string().chars() {
-        if r"\*_[]<>&|~#@!$".contains(c) {
-            out.push('\\');
-        }
-        out.push(c);
-    }
-}
-
-/// A code span whose fence is longer than any run of backticks in `text`.
 fn code(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
-    let pad = if longest_run > 0 || text.is_empty() { " " } else { "" };
-    format!("{fence}{pad}{}{pad}{fence}", inline(text))
+    code_span(&inline(text).to_string())
 }

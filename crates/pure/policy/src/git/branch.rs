@@ -98,7 +98,11 @@ fn check_no_restricted_work(carried: &[RepoPath]) -> Result<(), Denial> {
         "your uncommitted changes to {} are for a restricted ticket, and would leave its branch",
         quoted(carried)
     );
-    Err(Denial::new("restricted_ticket", reason, "call `commit` first, or undo those changes"))
+    Err(Denial::new(
+        Denial::RESTRICTED_TICKET,
+        reason,
+        "call `commit` first, or undo those changes",
+    ))
 }
 
 /// Making a branch and checking it out.

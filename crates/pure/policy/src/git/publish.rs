@@ -77,7 +77,7 @@ impl Judge for Push<'_> {
         self.landmarks.may_work_on(agent, self.branch)?;
         if self.restricted {
             return Err(Denial::new(
-                "restricted_ticket",
+                Denial::RESTRICTED_TICKET,
                 format!("publishing `{}` would disclose a restricted ticket", self.branch),
                 "keep the commits local, and report the branch so that a person can release the fix",
             ));
@@ -144,7 +144,7 @@ impl Judge for OpenPullRequest<'_> {
         if self.names_restricted {
             let reason = "the title or the body names a restricted ticket";
             let remedy = "take out its key, and whatever tells of it";
-            return Err(Denial::new("restricted_ticket", reason, remedy));
+            return Err(Denial::new(Denial::RESTRICTED_TICKET, reason, remedy));
         }
         Self::check_draft(agent, self.draft)
     }

@@ -43,11 +43,7 @@ pub fn quoted(text: &str, indentation: &str, max_lines: usize) -> String {
 
 /// `text` as a code span of Markdown, in which nothing is a link, a mention or a tag.
 pub(super) fn code_span(text: &str) -> String {
-    let text = printable(text);
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest + 1);
-    let pad = if longest > 0 || text.trim().is_empty() { " " } else { "" };
-    format!("{fence}{pad}{text}{pad}{fence}")
+    qarail_markdown::code_span(&printable(text))
 }
 
 /// `text` for the content or an attribute of XML.

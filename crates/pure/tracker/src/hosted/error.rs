@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use qarail_fault::{Code, Fault};
+use qarail_policy::Denial;
 
 use crate::{ProjectKey, Status, TicketKey};
 
@@ -133,6 +134,6 @@ impl Fault for HostedError {
     }
 
     fn rule(&self) -> Option<&'static str> {
-        matches!(self, Self::NotPrivate(_)).then_some("restricted_finding")
+        matches!(self, Self::NotPrivate(_)).then_some(Denial::RESTRICTED_FINDING)
     }
 }

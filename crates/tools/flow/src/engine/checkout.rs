@@ -32,7 +32,7 @@ pub(super) async fn propose(call: &Call, task: &Task) -> Result<Proposal, ToolEr
     if task.is_restricted() {
         let reason = format!("publishing the fix for `{}` would disclose its ticket", task.id);
         let remedy = "do not push it: commit it, and call `i_am_done`";
-        return Err(Denial::new("restricted_ticket", reason, remedy).into());
+        return Err(Denial::new(Denial::RESTRICTED_TICKET, reason, remedy).into());
     }
     match &task.draft.ticket {
         Some(ticket) => open_pull_request(call, task, ticket).await,

@@ -1,12 +1,13 @@
 //! New issues. GitHub's API takes no files, so evidence that is text goes in the body.
 
 use qarail_forge::{inert, inert_title};
+use qarail_markdown::code_block;
 use serde_json::{Value, json};
 
 use super::{GitHub, label};
 use crate::hosted::reply::{items, text};
 use crate::hosted::{Attachment, Created, Creation, footer};
-use crate::text::{fenced, head};
+use crate::text::head;
 use crate::{Filing, ProjectKey, tags};
 
 /// The characters for all inlined evidence together.
@@ -66,7 +67,7 @@ fn inlined(file: &Attachment, room: usize) -> Option<String> {
     let whole = str::from_utf8(&file.content).ok().filter(|text| !text.contains('\0'))?;
     let shown = head(whole, room.saturating_sub(file.name.len() + 100));
     let notice = if shown == whole { "" } else { " (cut to fit)" };
-    let (name, code) = (&file.name, fenced("", shown));
+    let (name, code) = (&file.name, code_block("", shown));
     let section = format!("<details><summary>{name}{notice}</summary>\n\n{code}\n\n</details>");
     (section.chars().count() <= room).then_some(section)
 }

@@ -1,9 +1,9 @@
 //! The Atlassian Document Format to Markdown, for an agent to read.
 
+use qarail_markdown::code_block;
 use serde_json::Value;
 
 use crate::hosted::reply::{items, text};
-use crate::text::fenced;
 
 /// The text of `node`. A node of an unknown type gives whatever text is in it.
 pub(super) fn from_adf(node: &Value) -> String {
@@ -26,7 +26,7 @@ pub(super) fn from_adf(node: &Value) -> String {
             let level = attrs["level"].as_u64().unwrap_or(1).clamp(1, 6);
             format!("{} {}", "#".repeat(level as usize), within(""))
         }
-        "codeBlock" => fenced(text(&attrs["language"]), &within("")),
+        "codeBlock" => code_block(text(&attrs["language"]), &within("")),
         "blockquote" => format!("> {}", within("\n\n").replace('\n', "\n> ")),
         "bulletList" | "taskList" | "decisionList" => list(&|_| "- ".to_owned()),
         "orderedList" => {

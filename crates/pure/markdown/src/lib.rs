@@ -1,0 +1,92 @@
+//! Puts other people's text into Markdown, so that it never becomes markup, a link or a mention.
+//!
+//! Control characters are left to the caller, who knows where the Markdown will be shown.
+//!
+//! This crate is internal to qarail, and may change in any release.
+//!
+//! ```
+//! use qarail_markdown::{code_span, escape};
+//!
+//! assert_eq!(escape("*not* bold"), r"\*not\* bold");
+//! assert_eq!(code_span("a ` inside"), "`` a ` inside ``");
+//! ```
+
+/// Invisible, and enough to keep a forge from seeing a mention, or two code spans from merging.
+pub const WORD_JOINER: char = '\u{2060}';
+
+/// `text` as plain words within a line.
+pub fn escape(text: &str) -> String {
+    let text = one_line(text);
+    let mut escaped = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let before = &text[..at];
+        let after = &text[at + c.len_utf8()..];
+        if is_markup(before, c, after) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+
+        // A forge looks for mentions in the rendered text, where no backslash is left.
+        if c == '@' || (c == '#' && after.starts_with(char::is_numeric)) {
+            escaped.push(WORD_JOINER);
+        }
+    }
+    escaped
+}
+
+fn is_markup(before: &str, c: char, after: &str) -> bool {
+    match c {
+        '_' => {
+            let is_inside_a_word =
+                before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+            !is_inside_a_word
+        }
+        // These two would make a link of a bare address.
+        ':' => after.starts_with("//"),
+        '.' => before.ends_with("www"),
+        _ => r"\`*[]<>&|~#$".contains(c),
+    }
+}
+
+/// `text` as code within a line. No backtick in it can end the span.
+pub fn code_span(text: &str) -> String {
+    let fence = fence(text, 1);
+    let needs_padding = text.contains('`') || text.trim().is_empty();
+    let padding = if needs_padding { " " } else { "" };
+    format!("{fence}{padding}{}{padding}{fence}", one_line(text))
+}
+
+/// `text` as a block of code in `language`. No line in it can end the block.
+pub fn code_block(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{text}\n{fence}")
+}
+
+/// At least `min_length` backticks, and more than `text` has in a row.
+fn fence(text: &str, min_length: usize) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(min_length.max(longest_run + 1))
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(['\n', '\r', '\t'], " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_would_be_markup_is_escaped() {
+        assert_eq!(escape("due_date: _now_."), r"due_date: \_now\_.");
+        assert_eq!(escape("http://www.a.test"), r"http\://www\.a.test");
+        assert_eq!(escape("@pat\n#12"), "@\u{2060}pat \\#\u{2060}12");
+    }
+
+    #[test]
+    fn code_cannot_close_its_own_fence() {
+        assert_eq!(code_span("a``b\n\nc"), "``` a``b  c ```");
+        assert_eq!(code_span(""), "`  `");
+        assert_eq!(code_block("text", "```"), "````text\n```\n````");
+    }
+}

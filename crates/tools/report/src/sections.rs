@@ -1,0 +1,59 @@
+//! The report's heading and its sections, in their order.
+
+use qarail_config::{Config, Thresholds};
+use qarail_store::{Reader, StoreError};
+
+use crate::activity::Activity;
+use crate::line::Tone;
+use crate::page::Section;
+use crate::words::day_and_minute;
+use crate::{Scope, findings, pull_requests, tickets, timelines};
+
+pub(crate) fn title(config: &Config) -> String {
+    match &config.target.name {
+        Some(name) => format!("What the agents did in {name}"),
+        None => "What the agents did".to_owned(),
+    }
+}
+
+pub(crate) fn subtitle(activity: &Activity) -> String {
+    let (Some(first), Some(last)) = (activity.entries.first(), activity.entries.last()) else {
+        return "Nothing has been recorded.".to_owned();
+    };
+    let runs = match activity.runs.as_slice() {
+        [run] => format!("The run “{run}”"),
+        runs => format!("{} runs", runs.len()),
+    };
+
+    let start = day_and_minute(&first.at);
+    let end = day_and_minute(&last.at);
+    if start == end {
+        format!("{runs}, on {start} UTC.")
+    } else {
+        format!("{runs}, from {start} to {end} UTC.")
+    }
+}
+
+pub(crate) fn notice(scope: &Scope) -> &'static str {
+    if scope.include_restricted {
+        "This report includes restricted findings. Do not publish it."
+    } else {
+        "Restricted findings, if there are any, are left out."
+    }
+}
+
+pub(crate) async fn all(
+    activity: &Activity,
+    reader: &mut Reader,
+    thresholds: &Thresholds,
+) -> Result<Vec<Section>, StoreError> {
+    let findings = findings::cards(activity, reader, thresholds).await?;
+    Ok(vec![
+        Section::of_cards("Findings", Tone::Busy, findings),
+        Section::of_cards("Tickets", Tone::Busy, tickets::cards(activity)),
+        Section::of_cards("Pull requests", Tone::Good, pull_requests::cards(activity)),
+        Section::of_steps("Escalations", Tone::Warning, timelines::escalations(activity)),
+        Section::of_steps("Denials", Tone::Bad, timelines::denials(activity)),
+        Section::of_cards("Agents", Tone::Busy, timelines::agents(activity)),
+    ])
+}
