@@ -15,7 +15,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_WIDTH: usize = 79;
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-/// A terminal gets one line that is written over, and a log a line for each step.
+/// On a terminal it keeps rewriting one line. In a log it writes a line for each step.
 pub(crate) struct Progress {
     step: Mutex<String>,
     started: Instant,
@@ -38,7 +38,7 @@ impl Progress {
     /// Shows the steps until `work` is done.
     pub(crate) async fn during<T>(&self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
-        let mut logged = String::new();
+        let mut logged_step = String::new();
         let mut logged_at = self.started;
         loop {
             if let Ok(outcome) = tokio::time::timeout(TICK, &mut work).await {
@@ -50,11 +50,12 @@ impl Progress {
             if self.is_terminal {
                 let line: String = line.chars().take(MAX_WIDTH).collect();
                 let _ = write!(io::stderr(), "{CLEAR_LINE}{line}");
-            } else if self.started.elapsed() > QUIET_START
-                && (step != logged || logged_at.elapsed() > LOG_INTERVAL)
-            {
+                continue;
+            }
+            let is_due = step != logged_step || logged_at.elapsed() > LOG_INTERVAL;
+            if is_due && self.started.elapsed() > QUIET_START {
                 let _ = writeln!(io::stderr(), "{line}");
-                logged = step;
+                logged_step = step;
                 logged_at = Instant::now();
             }
         }

@@ -1,4 +1,4 @@
-//! `qarail prove`
+//! `qarail prove`: its arguments, output and exit status. The prover does the work.
 
 use std::env;
 use std::num::NonZeroU32;
@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use qarail_config::TestCommand;
 use qarail_context::{Options, ToolError};
 use qarail_proof::{Judgement, Verdict, show};
-use qarail_prover::{Order, Subject};
+use qarail_prover::{ProofRequest, Revisions};
 
 use crate::output;
 use crate::progress::Progress;
@@ -26,7 +26,7 @@ Examples:
 pub(crate) struct Arguments {
     /// The change [default: the working tree, against its merge base with the default branch]
     #[arg(value_name = "BASE..HEAD | COMMIT")]
-    subject: Option<Subject>,
+    revisions: Option<Revisions>,
 
     /// Ask only that nothing breaks, as for a refactoring
     #[arg(long)]
@@ -57,6 +57,7 @@ pub(crate) struct Arguments {
     command: Vec<String>,
 }
 
+/// A command split into words. clap would take a bare `Vec` for an option that can be repeated.
 #[derive(Clone)]
 struct Words(Vec<String>);
 
@@ -83,30 +84,35 @@ impl Arguments {
         let variables = env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        let order = Order {
+        let request = ProofRequest {
             config: options.named_config()?,
             folder: match options.root {
                 Some(_) => options.find_root()?,
                 None => env::current_dir().unwrap_or_default(),
             },
-            subject: self.subject.unwrap_or_default(),
-            needs_no_red: self.no_regression,
+            revisions: self.revisions.unwrap_or_default(),
+            no_regression: self.no_regression,
             tests,
             variables: variables.collect(),
         };
 
         let progress = Progress::start();
         let announce = |step: &str| progress.set(step);
-        let mut judgement = progress.during(qarail_prover::prove(order, &announce)).await?;
+        let mut judgement = progress.during(qarail_prover::prove(request, &announce)).await?;
         if self.accept_review {
             judgement.accept_review();
         }
         output::print(self.format.render(&judgement)?.trim_end())?;
-        Ok(match judgement.verdict {
-            _ if judgement.passes() => ExitCode::SUCCESS,
-            Verdict::Review => ExitCode::from(3),
-            _ => ExitCode::FAILURE,
-        })
+        Ok(exit_code(&judgement))
+    }
+}
+
+fn exit_code(judgement: &Judgement) -> ExitCode {
+    match judgement.verdict {
+        Verdict::Proven => ExitCode::SUCCESS,
+        Verdict::Review if judgement.review_accepted => ExitCode::SUCCESS,
+        Verdict::Review => ExitCode::from(3),
+        Verdict::NotProven => ExitCode::FAILURE,
     }
 }
 

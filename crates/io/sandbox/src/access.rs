@@ -64,7 +64,7 @@ const HOME_TOOLS: [&str; 16] = [
 /// A link may lead to another this many times.
 const MAX_LINKS: usize = 10;
 
-/// Paths and the network. All that is not named is out of reach.
+/// The paths and the network that a process may use. All that is not named is out of reach.
 #[derive(Debug, Clone, Default)]
 pub struct Access {
     pub(crate) readable: BTreeSet<PathBuf>,
@@ -134,15 +134,15 @@ impl Access {
         }
         self.allow_reading(folder);
         // A program of Node needs the packages beside its own.
-        if let Some(packages) =
-            folder.ancestors().filter(|above| above.ends_with("node_modules")).last()
-        {
+        let outermost = folder.ancestors().filter(|above| above.ends_with("node_modules")).last();
+        if let Some(packages) = outermost {
             self.allow_reading(packages);
         }
+
         // `~/.cargo/bin` and `~/.local/bin` lie beside credentials, and not in an installation.
         let Some(above) = folder.parent() else { return };
         let has_libraries = ["lib", "libexec", "pkg"].iter().any(|name| above.join(name).is_dir());
-        // A project of the person's may have a `bin` and a `lib` too.
+        // A project of the user's may have a `bin` and a `lib` too.
         let is_project = [".git", ".env"].iter().any(|name| above.join(name).exists());
         if has_libraries && !is_project && !above.ends_with(".local") && !self.holds_hidden(above) {
             self.allow_reading(above);
@@ -196,10 +196,13 @@ impl Access {
     /// contents. It is for a confinement that can only allow.
     pub(crate) fn readable_around_hidden(&self) -> Vec<PathBuf> {
         let mut allowed = Vec::new();
-        let real = self.readable.iter().filter_map(|path| path.canonicalize().ok());
-        let mut pending = Vec::from_iter(real.collect::<BTreeSet<_>>());
+        let real: BTreeSet<PathBuf> =
+            self.readable.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let mut pending = Vec::from_iter(real);
         while let Some(path) = pending.pop() {
-            if !self.hidden.iter().any(|hidden| *hidden != path && hidden.starts_with(&path)) {
+            let has_hidden_part =
+                self.hidden.iter().any(|hidden| *hidden != path && hidden.starts_with(&path));
+            if !has_hidden_part {
                 allowed.push(path);
                 continue;
             }

@@ -41,10 +41,12 @@ struct Step {
 }
 
 impl Step {
-    fn new(option: &str, from: Option<&Path>, at: &Path) -> Self {
-        let mut words = vec![OsString::from(option)];
-        words.extend(from.map(OsString::from));
-        Self { at: at.to_owned(), option: words }
+    fn new(option: &str, from: &Path, at: &Path) -> Self {
+        Self { at: at.to_owned(), option: vec![option.into(), from.into()] }
+    }
+
+    fn empty_folder(at: &Path) -> Self {
+        Self { at: at.to_owned(), option: vec!["--tmpfs".into()] }
     }
 }
 
@@ -89,25 +91,26 @@ fn variables(job: &Job<'_>) -> io::Result<OwnedFd> {
 }
 
 fn steps(access: &Access, mounts: &[Mount]) -> io::Result<Vec<Step>> {
-    let is_in_sight = |path: &Path| path.parent().is_some_and(|above| access.can_read(above));
+    let is_in_readable_folder =
+        |path: &Path| path.parent().is_some_and(|above| access.can_read(above));
     let mut steps = Vec::new();
-    for path in access.hidden.iter().filter(|path| is_in_sight(path)) {
+    for path in access.hidden.iter().filter(|path| is_in_readable_folder(path)) {
         steps.push(if path.is_dir() {
-            Step::new("--tmpfs", None, path)
+            Step::empty_folder(path)
         } else {
-            Step::new("--ro-bind", Some(Path::new("/dev/null")), path)
+            Step::new("--ro-bind", Path::new("/dev/null"), path)
         });
     }
-    for path in access.readable.iter().filter(|path| !is_in_sight(path)) {
+    for path in access.readable.iter().filter(|path| !is_in_readable_folder(path)) {
         // A link stays one, since programs find the rest of their installation through it.
         steps.push(match path.canonicalize() {
-            Ok(real) if real != *path => Step::new("--symlink", Some(&real), path),
-            _ => Step::new("--ro-bind", Some(path), path),
+            Ok(real) if real != *path => Step::new("--symlink", &real, path),
+            _ => Step::new("--ro-bind", path, path),
         });
     }
     for mount in mounts {
         match mount {
-            Mount::Folder { real, at } => steps.push(Step::new("--bind", Some(real), at)),
+            Mount::Folder { real, at } => steps.push(Step::new("--bind", real, at)),
             Mount::Overlay { original, changes, at } => {
                 let mut option = vec!["--overlay-src".into(), original.into(), "--overlay".into()];
                 for name in ["files", "work"] {
@@ -119,7 +122,7 @@ fn steps(access: &Access, mounts: &[Mount]) -> io::Result<Vec<Step>> {
         }
     }
     for path in &access.writable {
-        steps.push(Step::new("--bind", Some(path), path));
+        steps.push(Step::new("--bind", path, path));
     }
     Ok(steps)
 }

@@ -51,10 +51,7 @@ impl Sandbox {
         }
         let lower = message.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
-        let words = words_in(message);
-        let mut paths =
-            words.filter(|word| word.starts_with('/') && !word.starts_with("//")).map(Path::new);
-        let outside = paths.rfind(|path| !own.iter().any(|folder| path.starts_with(folder)));
+        let outside = last_path_outside(message, own);
 
         if says(&READ_ONLY) {
             return Some(Denial::Write(outside.map(Path::to_owned)));
@@ -75,4 +72,12 @@ impl Sandbox {
         }
         None
     }
+}
+
+/// The last absolute path in `message` that lies in none of `folders`.
+fn last_path_outside<'m>(message: &'m str, folders: &[&Path]) -> Option<&'m Path> {
+    // What follows the scheme of a URL starts with two slashes.
+    let is_path = |word: &&str| word.starts_with('/') && !word.starts_with("//");
+    let mut paths = words_in(message).filter(is_path).map(Path::new);
+    paths.rfind(|path| !folders.iter().any(|folder| path.starts_with(folder)))
 }

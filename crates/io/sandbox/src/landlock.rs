@@ -15,7 +15,7 @@ use tokio::runtime::Handle;
 use crate::{Access, Mount};
 
 /// An older kernel enforces as much of this as it knows.
-const NEWEST: ABI = ABI::V10;
+const NEWEST_ABI: ABI = ABI::V10;
 
 const DEVICES: [&str; 7] =
     ["/dev/full", "/dev/null", "/dev/ptmx", "/dev/random", "/dev/shm", "/dev/urandom", "/dev/zero"];
@@ -38,7 +38,7 @@ pub(crate) fn spawn(mut command: Command, access: &Access, mounts: &[Mount]) -> 
 }
 
 /// Whether the kernel can limit UDP, which it learnt after TCP and Unix sockets.
-pub(crate) fn is_complete() -> bool {
+pub(crate) fn limits_all_sockets() -> bool {
     let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     ruleset.handle_access(AccessNet::ConnectSendUdp).is_ok()
 }
@@ -57,17 +57,17 @@ fn restrict(access: &Access, mounts: &[Mount]) -> Result<RulesetStatus, RulesetE
     let devices = AccessFs::MakeBlock | AccessFs::MakeChar;
 
     let mut ruleset = Ruleset::default()
-        .handle_access(AccessFs::from_all(NEWEST))?
-        .scope(Scope::from_all(NEWEST))?;
+        .handle_access(AccessFs::from_all(NEWEST_ABI))?
+        .scope(Scope::from_all(NEWEST_ABI))?;
     if !access.has_network {
         ruleset = ruleset.handle_access(sending)?;
     }
     let mut ruleset = ruleset
         .create()?
-        .add_rules(path_beneath_rules(readable, AccessFs::from_read(NEWEST)))?
-        .add_rules(path_beneath_rules(writable, AccessFs::from_all(NEWEST) & !devices))?;
+        .add_rules(path_beneath_rules(readable, AccessFs::from_read(NEWEST_ABI)))?
+        .add_rules(path_beneath_rules(writable, AccessFs::from_all(NEWEST_ABI) & !devices))?;
     if !access.has_network {
-        // Landlock knows no hosts. A test's own server gets a free port, and the person's have theirs.
+        // Landlock knows no hosts. A test's own server gets a free port, and the user's have theirs.
         let taken = ports_in_use();
         for port in FREE_PORTS.filter(|port| !taken.contains(port)) {
             ruleset = ruleset.add_rule(NetPort::new(port, sending))?;
@@ -78,6 +78,7 @@ fn restrict(access: &Access, mounts: &[Mount]) -> Result<RulesetStatus, RulesetE
 
 /// The ports on which a server of this machine listens.
 fn ports_in_use() -> BTreeSet<u16> {
+    // The kernel's states of a TCP socket that listens, and of a UDP socket that is bound.
     const LISTENING: [&str; 2] = ["0A", "07"];
     let mut ports = BTreeSet::new();
     for table in ["tcp", "tcp6", "udp", "udp6"] {
@@ -86,8 +87,9 @@ fn ports_in_use() -> BTreeSet<u16> {
             if let [_, local, _, state, ..] = fields[..]
                 && LISTENING.contains(&state)
                 && let Some((_, port)) = local.rsplit_once(':')
+                && let Ok(port) = u16::from_str_radix(port, 16)
             {
-                ports.extend(u16::from_str_radix(port, 16));
+                ports.insert(port);
             }
         }
     }

@@ -14,42 +14,41 @@ const MAX_ROUNDS: usize = 50;
 
 /// Marks the processes that work in one scratch folder.
 #[derive(Debug)]
-pub(crate) struct Mark(PathBuf);
+pub(crate) struct Marker(PathBuf);
 
-impl Mark {
+impl Marker {
     pub(crate) fn of(scratch: &Path) -> Self {
         Self(scratch.to_owned())
     }
 
-    pub(crate) fn put_on(&self, command: &mut Command) {
+    pub(crate) fn apply_to(&self, command: &mut Command) {
         command.env(VARIABLE, &self.0);
     }
 
-    pub(crate) fn kill_bearers(&self) {
+    pub(crate) fn kill_marked(&self) {
         for _ in 0..MAX_ROUNDS {
-            let bearers = self.bearers();
-            if bearers.is_empty() {
+            let processes = self.marked_processes();
+            if processes.is_empty() {
                 return;
             }
-            for id in bearers {
+            for id in processes {
                 let _ = kill_process(id, Signal::KILL);
             }
             thread::sleep(Duration::from_millis(2));
         }
     }
 
-    fn bearers(&self) -> Vec<Pid> {
+    fn marked_processes(&self) -> Vec<Pid> {
         let wanted = [VARIABLE.as_bytes(), b"=", self.0.as_os_str().as_bytes()].concat();
-        let mut bearers = Vec::new();
+        let mut processes = Vec::new();
         for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-            let Some(id) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else {
-                continue;
-            };
+            let number = entry.file_name().to_str().and_then(|name| name.parse().ok());
+            let Some(id) = number.and_then(Pid::from_raw) else { continue };
             let variables = fs::read(entry.path().join("environ")).unwrap_or_default();
             if variables.split(|&byte| byte == 0).any(|variable| variable == wanted) {
-                bearers.extend(Pid::from_raw(id));
+                processes.push(id);
             }
         }
-        bearers
+        processes
     }
 }

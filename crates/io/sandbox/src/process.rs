@@ -12,7 +12,7 @@ use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use crate::leftovers::Mark;
+use crate::leftovers::Marker;
 use crate::{Job, usage};
 
 /// When a job is stopped.
@@ -44,17 +44,18 @@ pub(crate) fn command(words: &[String], job: &Job<'_>) -> io::Result<Command> {
     Ok(command)
 }
 
+/// Has `start` start `command`, and copies its output to the log of `job` until it ends.
 pub(crate) async fn run(
     mut command: Command,
     start: impl FnOnce(Command) -> io::Result<Child>,
-    mark: Option<Mark>,
+    marker: Option<Marker>,
     job: &Job<'_>,
 ) -> Result<Option<i32>, RunError> {
     // One pipe for both streams keeps their lines in order.
     let (reader, writer) = io::pipe()?;
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).process_group(0);
-    if let Some(mark) = &mark {
-        mark.put_on(&mut command);
+    if let Some(marker) = &marker {
+        marker.apply_to(&mut command);
     }
     let mut log = Log {
         pipe: pipe::Receiver::from_owned_fd(reader.into())?,
@@ -63,13 +64,14 @@ pub(crate) async fn run(
         written: 0,
     };
     let mut leader = start(command)?;
-    let group = Group { id: leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)), mark };
+    let group_id = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+    let group = Group { id: group_id, marker };
 
-    let excess = usage::excess(leader.id(), job.limits);
+    let exceeded = usage::until_exceeded(leader.id(), job.limits);
     let watched = async {
         let status = tokio::select! {
             status = leader.wait() => status?,
-            excess = excess => return Err(excess),
+            error = exceeded => return Err(error),
             copied = log.copy_to_end() => {
                 copied?;
                 leader.wait().await?
@@ -82,7 +84,10 @@ pub(crate) async fn run(
         }
         Ok(status.code())
     };
-    timeout(job.limits.time, watched).await.map_err(|_| RunError::TooSlow(job.limits.time))?
+    match timeout(job.limits.time, watched).await {
+        Ok(ended) => ended,
+        Err(_) => Err(RunError::TimedOut(job.limits.time)),
+    }
 }
 
 struct Log {
@@ -96,14 +101,16 @@ impl Log {
     async fn copy_to_end(&mut self) -> Result<(), RunError> {
         let mut buffer = vec![0; 64 << 10];
         loop {
-            let read = timeout(self.limits.silence, self.pipe.read(&mut buffer)).await;
-            let length = read.map_err(|_| RunError::Silent(self.limits.silence))??;
+            let Ok(read) = timeout(self.limits.silence, self.pipe.read(&mut buffer)).await else {
+                return Err(RunError::Silent(self.limits.silence));
+            };
+            let length = read?;
             if length == 0 {
                 return Ok(());
             }
             self.written += length as u64;
             if self.written > self.limits.output {
-                return Err(RunError::Flood(self.limits.output));
+                return Err(RunError::TooMuchOutput(self.limits.output));
             }
             self.file.write_all(&buffer[..length])?;
         }
@@ -113,7 +120,7 @@ impl Log {
 /// All that a job has started, which ends when this is dropped.
 struct Group {
     id: Option<Pid>,
-    mark: Option<Mark>,
+    marker: Option<Marker>,
 }
 
 impl Drop for Group {
@@ -121,8 +128,8 @@ impl Drop for Group {
         if let Some(id) = self.id {
             let _ = kill_process_group(id, Signal::KILL);
         }
-        if let Some(mark) = &self.mark {
-            mark.kill_bearers();
+        if let Some(marker) = &self.marker {
+            marker.kill_marked();
         }
     }
 }
@@ -132,13 +139,13 @@ impl Drop for Group {
 #[expect(missing_docs, reason = "the messages say what each variant is")]
 pub enum RunError {
     #[error("it was stopped after {0:.0?}")]
-    TooSlow(Duration),
+    TimedOut(Duration),
     #[error("it was stopped after printing nothing for {0:.0?}")]
     Silent(Duration),
     #[error("it was stopped after printing more than {} MiB of output", .0 >> 20)]
-    Flood(u64),
+    TooMuchOutput(u64),
     #[error("it was stopped when one process took three quarters of this machine's memory")]
-    Memory,
+    TooMuchMemory,
     #[error("it could not be started: {0}")]
     Io(#[from] io::Error),
 }
@@ -146,20 +153,20 @@ pub enum RunError {
 impl Fault for RunError {
     fn code(&self) -> Code {
         match self {
-            Self::TooSlow(_) | Self::Silent(_) => Code::Timeout,
-            Self::Flood(_) | Self::Memory => Code::Limit,
+            Self::TimedOut(_) | Self::Silent(_) => Code::Timeout,
+            Self::TooMuchOutput(_) | Self::TooMuchMemory => Code::Limit,
             Self::Io(_) => Code::Unavailable,
         }
     }
 
     fn remedy(&self) -> String {
         let remedy = match self {
-            Self::TooSlow(_) | Self::Silent(_) => {
+            Self::TimedOut(_) | Self::Silent(_) => {
                 "mend the test that hangs; if the build or the tests are only slow, allow more with `--timeout \
                  SECONDS`, or `timeout_s` under `target.tests`"
             }
-            Self::Flood(_) => "mend the test that floods its output",
-            Self::Memory => "mend the test that floods its output or allocates without end",
+            Self::TooMuchOutput(_) => "mend the test that floods its output",
+            Self::TooMuchMemory => "mend the test that floods its output or allocates without end",
             Self::Io(_) => {
                 "check that the program can be run, and that the temporary folder has room"
             }

@@ -1,8 +1,11 @@
 //! Chooses how to confine, and runs a job that way.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use tokio::process::{Child, Command};
 
 use crate::process::{self, Limits, RunError};
 use crate::{Access, Scratch, bubblewrap, leftovers, seatbelt};
@@ -24,7 +27,8 @@ pub enum Confinement {
 /// A folder that a job may write in.
 #[derive(Debug, Clone)]
 pub enum Mount {
-    /// The folder `real` appears at `at`. The two differ only where the sandbox [can move](Sandbox::can_move) folders.
+    /// The folder `real` appears at `at`. The two differ only if the sandbox
+    /// [can mount](Sandbox::can_mount).
     Folder {
         /// Where it is.
         real: PathBuf,
@@ -70,22 +74,25 @@ pub struct Sandbox {
 impl Sandbox {
     /// The strongest confinement that works on this machine, for jobs that work in `scratch`.
     pub async fn best_available(access: Access, scratch: &Scratch) -> Self {
-        let mut sandbox =
-            Self { confinement: Confinement::None, access, scratch: scratch.folder().to_owned() };
-        let mut candidates = Vec::from_iter(bubblewrap::find().map(Confinement::Bubblewrap));
-        candidates.push(if cfg!(target_os = "macos") {
-            Confinement::Seatbelt
+        let mut candidates = Vec::new();
+        if let Some(program) = bubblewrap::find() {
+            candidates.push(Confinement::Bubblewrap(program));
+        }
+        if cfg!(target_os = "macos") {
+            candidates.push(Confinement::Seatbelt);
         } else {
-            Confinement::Landlock
-        });
+            candidates.push(Confinement::Landlock);
+        }
+
+        let unconfined =
+            Self { confinement: Confinement::None, access, scratch: scratch.folder().to_owned() };
         for confinement in candidates {
-            let candidate = Self { confinement, ..sandbox.clone() };
-            if candidate.works(&[]).await {
-                sandbox = candidate;
-                break;
+            let sandbox = Self { confinement, ..unconfined.clone() };
+            if sandbox.works(&[]).await {
+                return sandbox;
             }
         }
-        sandbox
+        unconfined
     }
 
     /// The same confinement with other access.
@@ -107,13 +114,13 @@ impl Sandbox {
     /// Whether the confinement is Landlock on a kernel that cannot limit every kind of socket.
     pub fn leaves_sockets_open(&self) -> bool {
         #[cfg(target_os = "linux")]
-        return self.confinement == Confinement::Landlock && !crate::landlock::is_complete();
+        return self.confinement == Confinement::Landlock && !crate::landlock::limits_all_sockets();
         #[cfg(not(target_os = "linux"))]
         false
     }
 
     /// Whether a job can see a folder at another path than its own.
-    pub fn can_move(&self) -> bool {
+    pub fn can_mount(&self) -> bool {
         matches!(self.confinement, Confinement::Bubblewrap(_))
     }
 
@@ -128,11 +135,11 @@ impl Sandbox {
                 at: format!("/probe/{index}").into(),
             });
         }
-        self.can_move() && (mounts.is_empty() || self.works(&mounts).await)
+        self.can_mount() && (mounts.is_empty() || self.works(&mounts).await)
     }
 
     /// Whether its jobs could write anything in `folder`.
-    pub fn exposes(&self, folder: &Path) -> bool {
+    pub fn can_write_in(&self, folder: &Path) -> bool {
         let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let overlaps =
             |writable: &PathBuf| real.starts_with(writable) || writable.starts_with(&real);
@@ -141,31 +148,41 @@ impl Sandbox {
 
     /// Runs `job` to its end, and returns its exit status, or `None` if a signal ended it.
     pub async fn run(&self, job: &Job<'_>) -> Result<Option<i32>, RunError> {
-        let mut inherited = None;
+        let mut variables_file = None;
         let command = match &self.confinement {
             Confinement::Bubblewrap(program) => {
-                let (command, variables) = bubblewrap::command(program, &self.access, job)?;
-                inherited = Some(variables);
+                let (command, file) = bubblewrap::command(program, &self.access, job)?;
+                variables_file = Some(file);
                 command
             }
             Confinement::Seatbelt => seatbelt::command(&self.access, job),
             Confinement::Landlock | Confinement::None => process::command(job.command, job)?,
         };
-        // Without a list of processes of its own, what it starts has to be found by a mark.
-        let mark = if self.can_move() { None } else { Some(leftovers::Mark::of(&self.scratch)) };
-        let start = |mut command: tokio::process::Command| match self.confinement {
+        // Only bubblewrap ends all that a job has started. Otherwise that has to be searched for.
+        let marker = match self.confinement {
+            Confinement::Bubblewrap(_) => None,
+            _ => Some(leftovers::Marker::of(&self.scratch)),
+        };
+        let start = |command| {
+            let child = self.spawn(command, job);
+            // Any process that started while this was open would inherit it.
+            drop(variables_file);
+            child
+        };
+        process::run(command, start, marker, job).await
+    }
+
+    fn spawn(&self, mut command: Command, job: &Job<'_>) -> io::Result<Child> {
+        match self.confinement {
             #[cfg(target_os = "linux")]
             Confinement::Landlock => crate::landlock::spawn(command, &self.access, job.mounts),
             #[cfg(not(target_os = "linux"))]
-            Confinement::Landlock => Err(std::io::ErrorKind::Unsupported.into()),
+            Confinement::Landlock => {
+                let _ = job;
+                Err(io::ErrorKind::Unsupported.into())
+            }
             _ => command.spawn(),
-        };
-        let start_and_close = |command| {
-            let child = start(command);
-            drop(inherited);
-            child
-        };
-        process::run(command, start_and_close, mark, job).await
+        }
     }
 
     /// A program that is installed may still be forbidden to do its work, so it has to be tried.

@@ -1,4 +1,4 @@
-//! A temporary folder that goes with its processes, even if its owner is killed.
+//! A temporary folder that is removed, and whose processes are ended, even if its owner is killed.
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{io, thread};
 
-use crate::leftovers::Mark;
+use crate::leftovers::Marker;
 
 const PREFIX: &str = "qarail-run-";
 const LOCK: &str = "lock";
@@ -15,7 +15,7 @@ const LOCK: &str = "lock";
 #[derive(Debug)]
 pub struct Scratch {
     folder: PathBuf,
-    /// The system releases this when the process dies, which tells others that the folder is left.
+    /// The system releases this when the process dies, which tells others that the folder is abandoned.
     _lock: File,
 }
 
@@ -27,9 +27,10 @@ impl Scratch {
             if entry.file_name().to_string_lossy().starts_with(PREFIX)
                 && is_abandoned(&entry.path())
             {
-                clear(&entry.path());
+                remove_with_processes(&entry.path());
             }
         }
+
         let mut builder = tempfile::Builder::new();
         let folder = builder.prefix(PREFIX).permissions(Permissions::from_mode(0o700));
         let folder = folder.tempdir_in(parent)?;
@@ -48,19 +49,20 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        clear(&self.folder);
+        remove_with_processes(&self.folder);
     }
 }
 
 fn is_abandoned(folder: &Path) -> bool {
-    let is_ours = fs::symlink_metadata(folder)
-        .is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw());
-    is_ours && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
+    let is_own_folder = fs::symlink_metadata(folder).is_ok_and(|metadata| {
+        metadata.is_dir() && metadata.uid() == rustix::process::geteuid().as_raw()
+    });
+    is_own_folder && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
 }
 
-fn clear(folder: &Path) {
-    Mark::of(folder).kill_bearers();
-    // The lock goes last, so that a clearing which is itself killed is taken up again.
+fn remove_with_processes(folder: &Path) {
+    Marker::of(folder).kill_marked();
+    // The lock goes last, so that the next process finishes the work if this one is killed.
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name() != LOCK {
             let _ = remove_tree(&entry.path());
@@ -76,20 +78,20 @@ pub fn remove_tree(path: &Path) -> io::Result<()> {
     let mut attempt = 1;
     loop {
         let removed = match fs::symlink_metadata(path) {
-            Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+            Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
             Ok(_) => fs::remove_file(path),
             Err(_) => Ok(()),
         };
         if removed.is_ok() || attempt == ATTEMPTS {
             return removed;
         }
-        unlock_folders(path);
+        make_folders_writable(path);
         thread::sleep(Duration::from_millis(20) * (attempt - 1));
         attempt += 1;
     }
 }
 
-fn unlock_folders(top: &Path) {
+fn make_folders_writable(top: &Path) {
     let mut pending = vec![top.to_owned()];
     while let Some(folder) = pending.pop() {
         let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));

@@ -19,21 +19,34 @@ const NO_NETWORK: &str = r#"(deny network-outbound)
 (allow network-outbound (remote ip "localhost:*"))
 "#;
 
+const READ: &str = "file-read-data";
+const READ_AND_WRITE: &str = "file-read-data file-write*";
+
+/// Allows `operations` on `path` and on all below it.
+struct Rule {
+    operations: &'static str,
+    path: PathBuf,
+}
+
 pub(crate) fn command(access: &Access, job: &Job<'_>) -> Command {
-    let mut rules: Vec<(&str, PathBuf)> = Vec::new();
-    rules.extend(access.readable_around_hidden().into_iter().map(|path| ("", path)));
-    rules.extend(access.writable.iter().map(|path| ("file-write*", path.clone())));
+    let mut rules = Vec::new();
+    for path in access.readable_around_hidden() {
+        rules.push(Rule { operations: READ, path });
+    }
+    for path in &access.writable {
+        rules.push(Rule { operations: READ_AND_WRITE, path: path.clone() });
+    }
     for mount in job.mounts {
         if let Mount::Folder { real, .. } = mount {
-            rules.push(("file-write*", real.clone()));
+            rules.push(Rule { operations: READ_AND_WRITE, path: real.clone() });
         }
     }
 
     let mut command = Command::new("/usr/bin/sandbox-exec");
     let mut profile = PROFILE.to_owned();
-    for (index, (writing, path)) in rules.into_iter().enumerate() {
+    for (index, Rule { operations, path }) in rules.into_iter().enumerate() {
         // Paths go in as parameters, so that none can be read as part of the profile.
-        profile += &format!("(allow file-read-data {writing} (subpath (param \"P{index}\")))\n");
+        profile += &format!("(allow {operations} (subpath (param \"P{index}\")))\n");
         let mut parameter = OsString::from(format!("P{index}="));
         parameter.push(path);
         command.arg("-D").arg(parameter);

@@ -31,5 +31,7 @@ pub use rule::{Claim, Gap, Proof};
 pub use selector::{InvalidSelector, Selector};
 pub use stored::{Conditions, RecordedCheck, RecordedTests, StoredCheck, Tests};
 pub use test_report::{TestReport, UnjudgedTests};
-pub use verdict::{ChangedManifests, Judgement, Mention, Reason, ReasonKind, Setting, Verdict};
+pub use verdict::{
+    ChangedManifests, Judgement, ListedTest, Provenance, Reason, ReasonKind, Verdict,
+};
 pub use wording::{NOT_VERIFIED, Subject};

@@ -66,7 +66,7 @@ impl TestReport {
             }
         }
         for error in &report.load_errors {
-            let unit = if error.unit.is_empty() { "the tests" } else { &error.unit };
+            let unit = error.unit.as_deref().unwrap_or("the tests");
             sorted.errors.insert(unit.to_owned(), error.message.clone());
         }
         sorted

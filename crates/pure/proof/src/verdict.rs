@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use qarail_runners::LoadError;
 use serde::Serialize;
 
-use crate::experiment::{Findings, Rules, Unjudged};
+use crate::experiment::{Findings, NoVerdict, Rules};
 
 /// What an experiment showed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -100,23 +101,36 @@ pub struct Reason {
 }
 
 impl Reason {
-    /// A reason about `test`, which is empty for one about the whole change.
-    pub fn new(kind: ReasonKind, test: &str, detail: &'static str, message: &str) -> Self {
-        let test = if test.is_empty() { None } else { Some(test.to_owned()) };
-        Self { kind, test, detail, message: message.to_owned(), next: kind.next_step() }
+    /// A reason about the change as a whole.
+    pub(crate) fn new(kind: ReasonKind, detail: &'static str) -> Self {
+        Self { kind, test: None, detail, message: String::new(), next: kind.next_step() }
+    }
+
+    /// Names the test or the file that it is about.
+    pub(crate) fn about(self, test: &str) -> Self {
+        Self { test: Some(test.to_owned()), ..self }
+    }
+
+    /// Makes it about the tests that `error` kept from loading.
+    pub(crate) fn about_load_error(self, error: &LoadError) -> Self {
+        Self { test: error.unit.clone(), message: error.message.clone(), ..self }
+    }
+
+    pub(crate) fn with_message(self, message: &str) -> Self {
+        Self { message: message.to_owned(), ..self }
     }
 }
 
 /// A test, and what the runner said of it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Mention {
+pub struct ListedTest {
     /// Its name.
     pub test: String,
     /// Why it failed or was skipped.
     pub message: String,
 }
 
-impl Mention {
+impl ListedTest {
     pub(crate) fn new(test: &str, message: &str) -> Self {
         Self { test: test.to_owned(), message: message.to_owned() }
     }
@@ -124,7 +138,7 @@ impl Mention {
 
 /// What was judged, and how.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Setting {
+pub struct Provenance {
     /// The commit of the old code.
     pub base: String,
     /// The commit of the new code.
@@ -155,9 +169,9 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// What was judged.
     #[serde(flatten)]
-    pub setting: Setting,
+    pub provenance: Provenance,
     /// The tests that fail on the old code and pass on the new, each with how it failed.
-    pub fixed: Vec<Mention>,
+    pub fixed: Vec<ListedTest>,
     /// Why the verdict is not `proven`.
     pub reasons: Vec<Reason>,
     /// How many other tests pass both before and after.
@@ -165,11 +179,11 @@ pub struct Judgement {
     /// How many tests the new code skips.
     pub skipped: usize,
     /// The tests that fail both before and after.
-    pub failed_before: Vec<Mention>,
+    pub failed_before: Vec<ListedTest>,
     /// The tests that gave different results on the same code, and decided nothing.
-    pub flaky: Vec<Mention>,
+    pub flaky: Vec<ListedTest>,
     /// The tests that the change removed or skipped, and that would still pass.
-    pub removed: Vec<Mention>,
+    pub removed: Vec<ListedTest>,
     /// How often each deciding test ran on each side.
     pub runs: u32,
     /// Whether a red was asked for.
@@ -181,39 +195,41 @@ pub struct Judgement {
 impl Judgement {
     /// Weighs the findings of every suite together.
     pub fn new(
-        mut setting: Setting,
+        mut provenance: Provenance,
         mut findings: Findings,
         manifests: &ChangedManifests,
         rules: Rules,
-    ) -> Result<Self, Unjudged> {
+    ) -> Result<Self, NoVerdict> {
         let mut reasons = std::mem::take(&mut findings.reasons);
         let mut fixed = std::mem::take(&mut findings.fixed);
         if rules.needs_red && fixed.is_empty() {
             fixed = std::mem::take(&mut findings.weakly_fixed);
-            reasons.extend(findings.without_a_red(&reasons, &manifests.dependencies)?);
+            reasons.extend(findings.explain_missing_red(&reasons, &manifests.dependencies)?);
         }
+
         for file in findings.unrun_files() {
-            setting.notes.push(format!("no new test of `{file}` ran"));
+            provenance.notes.push(format!("no new test of `{file}` ran"));
         }
         for file in &manifests.dependencies {
             let note = format!(
                 "`{file}` asks for other dependencies now; both sides ran with the installed ones"
             );
-            setting.notes.push(note);
+            provenance.notes.push(note);
         }
         for file in &manifests.settings {
             let detail = "the change alters how tests are run";
-            reasons.push(Reason::new(ReasonKind::SettingsChanged, file, detail, ""));
+            reasons.push(Reason::new(ReasonKind::SettingsChanged, detail).about(file));
         }
+
         reasons.sort_by_key(|reason| (reason.kind, reason.detail));
-        let verdict = reasons.iter().map(|reason| reason.kind.verdict()).max();
-        let verdict = verdict.unwrap_or(Verdict::Proven);
+        let worst = reasons.iter().map(|reason| reason.kind.verdict()).max();
+        let verdict = worst.unwrap_or(Verdict::Proven);
         if verdict != Verdict::NotProven && findings.passed == 0 {
             return Err(findings.nothing_passed());
         }
         Ok(Self {
             verdict,
-            setting,
+            provenance,
             fixed,
             reasons,
             compared: findings.compared,

@@ -24,7 +24,7 @@ enum Event {
         #[serde(default)]
         message: String,
     },
-    /// A file could not be loaded.
+    /// A file could not be loaded. The helpers leave its name empty if nothing could be.
     Unloaded { file: String, message: String },
     /// These modules came from outside the tree.
     Outside { modules: BTreeMap<String, String> },
@@ -49,11 +49,13 @@ pub(crate) fn read(
             }
             Event::Test { file, name, function, status, message } => {
                 running = None;
-                report.add(test(&file, &name, function, status).saying(message))?;
+                report.add(test(&file, &name, function, status).with_message(message))?;
+            }
+            Event::Unloaded { file, message } if file.is_empty() => {
+                report.fail_to_load_suite(&message);
             }
             Event::Unloaded { file, message } => {
-                let unit = if file.is_empty() { file } else { folders.unit(&file) };
-                report.fail_to_load(&unit, &message);
+                report.fail_to_load(&folders.unit(&file), &message)
             }
             Event::Outside { modules } => report.outside_modules.extend(modules),
             Event::End { is_complete: true } => ending = Ending::Complete,
@@ -63,7 +65,7 @@ pub(crate) fn read(
     if let Some(test) = running
         && ending != Ending::Complete
     {
-        report.add(test.saying("the process ended during this test"))?;
+        report.add(test.with_message("the process ended during this test"))?;
         ending = Ending::Crashed;
     }
     report.end(ending);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::path;
-use crate::runner::words;
+use crate::plan::words;
 use crate::runners::Place;
 
 /// Scripts may call each other in a circle, so only this many are opened.
@@ -47,8 +47,8 @@ impl Invocation {
         let mut opened = 0;
         let mut pending = vec![Self { words: command.to_vec(), ..Self::default() }];
         while let Some(step) = pending.pop() {
-            let step = step.unwrapped();
-            if step.builds() {
+            let step = step.without_wrappers();
+            if step.is_build_step() {
                 setup.push(step.words);
                 continue;
             }
@@ -56,18 +56,20 @@ impl Invocation {
                 invocations.push(Self { setup: setup.clone(), ..step });
                 continue;
             };
+
             opened += 1;
             if opened > MAX_SCRIPTS {
                 break;
             }
             let script = |name: &str| manifest["scripts"][name].as_str().unwrap_or_default();
-            let mut steps = split(script(&format!("pre{name}")));
-            steps.extend(split(script(name)));
+            let mut steps = split_script(script(&format!("pre{name}")));
+            steps.extend(split_script(script(name)));
             match steps.last_mut() {
                 Some(last) => last.extend_from_slice(arguments),
                 // `yarn jest` starts a program where there is no such script.
                 None => steps.push(step.words[1..].to_vec()),
             }
+            // `pending` is a stack, so the first step goes on last.
             for words in steps.into_iter().rev() {
                 pending.push(Self { words, variables: step.variables.clone(), setup: Vec::new() });
             }
@@ -76,19 +78,22 @@ impl Invocation {
     }
 
     /// The same without wrappers, and with leading `NAME=value` words as variables.
-    fn unwrapped(mut self) -> Self {
+    fn without_wrappers(mut self) -> Self {
         loop {
             if let Some((name, value)) = self.words.first().and_then(|word| assignment(word)) {
                 self.variables.insert(name.to_owned(), value.to_owned());
                 self.words.remove(0);
                 continue;
             }
-            let is_first = |wrapper: &&&[&str]| self.words.starts_with(&words(**wrapper));
-            let Some(wrapper) = WRAPPERS.iter().find(is_first) else { return self };
+            let wrapper =
+                WRAPPERS.into_iter().find(|wrapper| self.words.starts_with(&words(*wrapper)));
+            let Some(wrapper) = wrapper else { return self };
             self.words.drain(..wrapper.len());
+            // The wrapper's own options may take values, so they end only at a known program.
             if self.words.first().is_some_and(|word| word.starts_with('-')) {
                 let is_program = |word: &String| {
-                    PROGRAMS.contains(&path::name(word)) || PACKAGE_MANAGERS.contains(&&**word)
+                    PROGRAMS.contains(&path::name(word))
+                        || PACKAGE_MANAGERS.contains(&word.as_str())
                 };
                 let start = self.words.iter().position(is_program).unwrap_or_default();
                 self.words.drain(..start);
@@ -109,11 +114,13 @@ impl Invocation {
         }
         let (name, arguments) = rest.split_first()?;
         let arguments = arguments.strip_prefix(&["--".to_owned()]).unwrap_or(arguments);
-        Some((if name == "t" { "test" } else { name }, arguments))
+        // `npm t` is short for `npm test`.
+        let name = if name == "t" { "test" } else { name };
+        Some((name, arguments))
     }
 
     /// Whether it makes files that tests run, as opposed to checking style or types.
-    fn builds(&self) -> bool {
+    fn is_build_step(&self) -> bool {
         if let Some((name, _)) = self.script() {
             return name.starts_with("build") || name.starts_with("compile");
         }
@@ -123,7 +130,7 @@ impl Invocation {
 }
 
 /// The commands of a shell script that only chains them.
-fn split(script: &str) -> Vec<Vec<String>> {
+fn split_script(script: &str) -> Vec<Vec<String>> {
     let words =
         shlex::split(&script.replace("&&", " && ").replace("; ", " ; ")).unwrap_or_default();
     let commands = words.split(|word| ["&&", "||", ";", "|"].contains(&word.as_str()));
@@ -133,5 +140,5 @@ fn split(script: &str) -> Vec<Vec<String>> {
 fn assignment(word: &str) -> Option<(&str, &str)> {
     let (name, value) = word.split_once('=')?;
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    is_name.then_some((name, value))
+    if is_name { Some((name, value)) } else { None }
 }

@@ -10,7 +10,7 @@ use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::{Ending, Report, ReportError, Status, Test, path};
+use crate::{Ending, Report, ReportError, Status, Test, is_javascript};
 
 /// Only the start of a failure's text is shown.
 const MAX_TEXT: usize = 4_000;
@@ -32,11 +32,11 @@ pub fn read_junit(source: &mut dyn BufRead, report: &mut Report) -> Result<(), R
         match reader.read_event_into(&mut buffer)? {
             Event::Start(element) => document.open(&element)?,
             Event::End(_) => document.close(report)?,
-            Event::Text(text) => document.take_text(&text),
-            Event::CData(text) => document.take_text(&text),
+            Event::Text(text) => document.add_text(&text),
+            Event::CData(text) => document.add_text(&text),
             Event::GeneralRef(name) => {
                 let reference = format!("&{};", &*name);
-                document.take_text(&unescape(&reference).unwrap_or_default());
+                document.add_text(&unescape(&reference).unwrap_or_default());
             }
             Event::Eof => break,
             _ => {}
@@ -78,8 +78,8 @@ struct Case {
     class: String,
     name: String,
     status: Status,
-    /// Whether a `skipped` was seen, which makes a failure an expected one.
-    is_excused: bool,
+    /// Whether it is marked as still to do, which makes a failure an expected one.
+    is_todo: bool,
     message: String,
     text: String,
     /// Whether its output shows that Rust's harness began, and whether it shows the end too.
@@ -104,14 +104,14 @@ impl Document {
                 Element::Case
             }
             ("system-out", Some(_)) => Element::Output,
-            (name, Some(case)) => case.note(name, element),
+            (name, Some(case)) => case.open_child(name, element),
             _ => Element::Other,
         };
         self.open_elements.push(kind);
         Ok(())
     }
 
-    fn take_text(&mut self, text: &str) {
+    fn add_text(&mut self, text: &str) {
         let Some(case) = &mut self.case else { return };
         match self.open_elements.last() {
             Some(Element::Problem) => {
@@ -128,7 +128,9 @@ impl Document {
 
     fn close(&mut self, report: &mut Report) -> Result<(), ReportError> {
         match self.open_elements.pop() {
-            Some(Element::Suite) => drop(self.suites.pop()),
+            Some(Element::Suite) => {
+                self.suites.pop();
+            }
             Some(Element::Case) => {
                 if let Some(case) = self.case.take() {
                     self.add(case, report)?;
@@ -151,14 +153,23 @@ impl Document {
             report.fail_to_load(unit, &case.full_message());
             return Ok(());
         }
-        let mut test = case.into_test();
+        self.add_test(case.into_test(), suite, report)
+    }
+
+    /// Two tests may have one name, and one test may be listed once for each attempt.
+    fn add_test(
+        &mut self,
+        mut test: Test,
+        suite: Rc<str>,
+        report: &mut Report,
+    ) -> Result<(), ReportError> {
         let Some(first_suite) = self.first_suites.get(&test.id) else {
             self.first_suites.insert(test.id.clone(), suite);
             return report.add(test);
         };
         if *first_suite != suite {
-            if let Some(namesake) = report.remove(&test.id) {
-                report.add(in_suite(first_suite, namesake))?;
+            if let Some(first) = report.remove(&test.id) {
+                report.add(in_suite(first_suite, first))?;
             }
             return report.add(in_suite(&suite, test));
         }
@@ -182,16 +193,18 @@ impl Case {
             ["notrun", "disabled", "skipped", "suppressed", "ignored"].contains(&value.as_str())
         });
         let has_failed = ["fail", "failed"].contains(&attribute(element, "status").as_str());
-        let status = match (has_failed, is_unrun) {
-            (true, _) => Status::Failed,
-            (false, true) => Status::Skipped,
-            (false, false) => Status::Passed,
+        let status = if has_failed {
+            Status::Failed
+        } else if is_unrun {
+            Status::Skipped
+        } else {
+            Status::Passed
         };
         Self {
             class: attribute(element, "classname"),
             name: attribute(element, "name"),
             status,
-            is_excused: false,
+            is_todo: false,
             message: String::new(),
             text: String::new(),
             harness_began: false,
@@ -199,8 +212,7 @@ impl Case {
         }
     }
 
-    /// Takes in an element inside the case.
-    fn note(&mut self, name: &str, element: &BytesStart<'_>) -> Element {
+    fn open_child(&mut self, name: &str, element: &BytesStart<'_>) -> Element {
         let kind = attribute(element, "type");
         let status = match name {
             "failure" => Status::Failed,
@@ -210,7 +222,7 @@ impl Case {
             "error" => Status::Failed,
             "flakyFailure" | "flakyError" => Status::Retried,
             "skipped" => {
-                self.is_excused |= kind == "todo";
+                self.is_todo |= kind == "todo";
                 Status::Skipped
             }
             _ => return Element::Other,
@@ -233,11 +245,7 @@ impl Case {
             .iter()
             .any(|mark| self.name.contains(mark) || self.text.contains(mark));
         // node:test and vitest name such a case after its file.
-        let is_script = matches!(
-            path::extension(&self.name),
-            "js" | "cjs" | "mjs" | "jsx" | "ts" | "cts" | "mts" | "tsx"
-        );
-        let is_from_node = is_script
+        let is_from_node = is_javascript(&self.name)
             && (self.name.starts_with('/')
                 || self.name == self.class
                 || self.message == "test failed");
@@ -256,16 +264,25 @@ impl Case {
     }
 
     fn into_test(self) -> Test {
-        let mut status = if self.is_excused { Status::Skipped } else { self.status };
+        let mut status = if self.is_todo { Status::Skipped } else { self.status };
         let mut message = self.full_message();
         // nextest takes a test that ends its process with status 0 for one that passed.
         if status == Status::Passed && self.harness_began && !self.harness_ended {
             status = Status::Failed;
             message = "the process ended during this test".to_owned();
         }
-        let row = ["[", "(", "/", " with data set "].iter().filter_map(|mark| self.name.find(mark));
-        let function = &self.name[..row.min().filter(|&at| at > 0).unwrap_or(self.name.len())];
-        Test::new(&self.class, &self.name, status).row_of(function).saying(message)
+        Test::new(&self.class, &self.name, status)
+            .row_of(function_of(&self.name))
+            .with_message(message)
+    }
+}
+
+/// `name` without the arguments or the subtest that make it a row of a table.
+fn function_of(name: &str) -> &str {
+    let starts = ["[", "(", "/", " with data set "].into_iter().filter_map(|mark| name.find(mark));
+    match starts.min() {
+        Some(start) if start > 0 => &name[..start],
+        _ => name,
     }
 }
 

@@ -17,27 +17,39 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod canary;
 mod events;
 mod invocation;
 mod junit;
+mod language;
+mod machine;
 mod messages;
+mod needs;
 mod path;
+mod plan;
 mod project;
 mod report;
+mod roles;
 mod runner;
 mod runners;
-mod sides;
+mod selection;
 mod suite;
+mod test;
 
+pub use canary::{CANARY, Canary};
 pub use junit::read_junit;
+pub use language::is_javascript;
+pub use machine::{Machine, NoMachine};
 pub use messages::{declared_names, declared_tests, lacks_dependency, missing_name, names_in};
-pub use project::{Machine, NoMachine, Project};
-pub use report::{Ending, LoadError, Report, ReportError, Status, Test};
-pub use runner::{
-    CANARY, Exit, Folders, Loan, Needs, Plan, ReportFiles, Reports, Request, Runner, Selection,
-};
-pub use sides::{
+pub use needs::{Needs, PrivateView};
+pub use plan::{Folders, Plan, ReportFiles, Reports, Request};
+pub use project::Project;
+pub use report::{Ending, LoadError, Report, ReportError};
+pub use roles::{
     Role, Roles, installed_dependencies, is_named_as_test, may_hold_runner_settings, mix,
     runner_settings,
 };
+pub use runner::{Exit, Runner};
+pub use selection::Selection;
 pub use suite::{Configured, Suite, SuiteError};
+pub use test::{Status, Test};

@@ -1,4 +1,4 @@
-//! What runners and compilers say, which they offer only as text.
+//! Searches what runners and compilers print, and source code, for facts that they offer only as text.
 
 use std::sync::LazyLock;
 
@@ -37,6 +37,7 @@ pub fn lacks_dependency(message: &str, projects: &[&Project]) -> bool {
         return true;
     }
     let Some(module) = missing_module(message) else { return false };
+    // Paths, and the aliases that JavaScript projects give their own folders.
     if module.starts_with(['.', '/', '#', '~']) || module.starts_with("@/") {
         return false;
     }
@@ -48,6 +49,7 @@ pub fn lacks_dependency(message: &str, projects: &[&Project]) -> bool {
 pub fn missing_name(message: &str) -> Option<&str> {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(NO_NAME).ok());
     if let Some(module) = missing_module(message) {
+        // The last name of `shop.cart` or of `./shop/cart.js`.
         return names_in(module).filter(|name| !["js", "mjs", "cjs", "ts"].contains(name)).last();
     }
     let captures = PATTERN.as_ref()?.captures(message)?;
@@ -122,6 +124,8 @@ pub(crate) fn from_first_error(output: &str) -> &str {
         let starts = r"error\b|\[ERROR\]|E  |\S*(?:Error|Exception)\b|\S+: error\b|\* What went";
         Regex::new(&format!("(?m)^ ?(?:{starts})")).ok()
     });
-    let found = ERROR.as_ref().and_then(|error| error.find(output));
-    found.map_or(output, |found| &output[found.start()..])
+    match ERROR.as_ref().and_then(|pattern| pattern.find(output)) {
+        Some(error) => &output[error.start()..],
+        None => output,
+    }
 }

@@ -45,10 +45,13 @@ pub(crate) fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
 
 /// `folder`, and each folder above it up to the root.
 pub(crate) fn upwards(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(
-        Some(folder),
-        |folder| {
-            if folder.is_empty() { None } else { Some(parent(folder)) }
-        },
-    )
+    std::iter::successors(Some(folder), |folder| match *folder {
+        "" => None,
+        folder => Some(parent(folder)),
+    })
+}
+
+/// Each folder above `folder`, up to the root.
+pub(crate) fn above(folder: &str) -> impl Iterator<Item = &str> {
+    upwards(folder).skip(1)
 }

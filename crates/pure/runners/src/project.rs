@@ -1,14 +1,13 @@
-//! What recognising a runner goes by: the repository's files, and what the machine has installed.
+//! One version of a repository's files, from which its runners are recognised.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{path, sides};
+use crate::{path, roles};
 
 /// Projects in folders of these names are other people's, or are samples.
-const NOT_OURS: [&str; 20] = [
+const FOREIGN_FOLDERS: [&str; 20] = [
     "__fixtures__",
     "bench",
     "benches",
@@ -58,7 +57,7 @@ impl Project {
             let name = path::name(file);
             if MANIFESTS.contains(&name) || (name.contains("require") && name.ends_with(".txt")) {
                 files.push(file.to_owned());
-            } else if sides::is_named_as_test(file) && !name.ends_with(".go") {
+            } else if roles::is_named_as_test(file) && !name.ends_with(".go") {
                 let count = sampled.entry(path::parent(file)).or_default();
                 *count += 1;
                 if *count <= SAMPLED_TESTS {
@@ -71,7 +70,7 @@ impl Project {
 
     /// Hands over the content of a file.
     pub fn supply(&mut self, path: String, content: &[u8]) {
-        let (text, ..) = encoding_rs::UTF_8.decode(content);
+        let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(content);
         self.texts.insert(path, text.into_owned());
     }
 
@@ -118,12 +117,14 @@ impl Project {
     fn is_foreign(folder: &str) -> bool {
         // A Java package may be called `example`.
         let outside_packages = folder.split("/java/").next().unwrap_or(folder);
-        outside_packages.split('/').any(|name| name.starts_with('.') || NOT_OURS.contains(&name))
+        outside_packages
+            .split('/')
+            .any(|name| name.starts_with('.') || FOREIGN_FOLDERS.contains(&name))
     }
 
     /// Whether a project in `folder` would be a sample, someone else's, or a fixture of tests.
     pub(crate) fn is_sample(folder: &str) -> bool {
-        Self::is_foreign(folder) || path::parent(folder).split('/').any(sides::holds_tests)
+        Self::is_foreign(folder) || path::parent(folder).split('/').any(roles::holds_tests)
     }
 
     /// The folders that hold a file with one of these `names`, each before those below it.
@@ -140,8 +141,7 @@ impl Project {
     /// The same, without those that lie in another of them.
     pub(crate) fn outermost_folders_with(&self, names: &[&str]) -> Vec<&str> {
         let folders = self.folders_with(names);
-        let is_nested =
-            |folder: &str| path::upwards(folder).skip(1).any(|above| folders.contains(above));
+        let is_nested = |folder: &str| path::above(folder).any(|outer| folders.contains(outer));
         folders.iter().copied().filter(|folder| !is_nested(folder)).collect()
     }
 
@@ -151,63 +151,5 @@ impl Project {
             let is_source = matches!(path::extension(file), "py" | "js" | "mjs" | "cjs" | "ts");
             is_source && (path::stem(file) == name || file.split('/').any(|folder| folder == name))
         })
-    }
-}
-
-/// The machine that the tests will run on.
-pub trait Machine {
-    /// The person's checkouts of the repository, the one in use first.
-    fn checkouts(&self) -> &[PathBuf];
-
-    /// The value of one of the person's variables.
-    fn variable(&self, name: &str) -> Option<&str>;
-
-    /// Whether there is a file or a folder at `path`.
-    fn exists(&self, path: &Path) -> bool;
-
-    /// What `folder` holds.
-    fn list(&self, folder: &Path) -> Vec<PathBuf>;
-
-    /// Whether `program` is on the person's `PATH`.
-    fn has_program(&self, program: &str) -> bool {
-        let folders = self.variable("PATH").unwrap_or_default().split(':');
-        folders.into_iter().any(|folder| self.exists(&Path::new(folder).join(program)))
-    }
-
-    /// The folder that `variable` names, or else `in_home` in the person's home folder.
-    fn folder(&self, variable: &str, in_home: &str) -> PathBuf {
-        self.variable(variable).map_or_else(|| self.in_home(in_home), PathBuf::from)
-    }
-
-    /// `path` in the person's home folder.
-    fn in_home(&self, path: &str) -> PathBuf {
-        Path::new(self.variable("HOME").unwrap_or("/nonexistent")).join(path)
-    }
-
-    /// The ignored file or folder `path` in the first checkout that has it.
-    fn in_checkout(&self, path: &str) -> Option<PathBuf> {
-        self.checkouts().iter().map(|root| root.join(path)).find(|path| self.exists(path))
-    }
-}
-
-/// A machine of which nothing is known, such as a container.
-#[derive(Debug, Clone, Copy)]
-pub struct NoMachine;
-
-impl Machine for NoMachine {
-    fn checkouts(&self) -> &[PathBuf] {
-        &[]
-    }
-
-    fn variable(&self, _name: &str) -> Option<&str> {
-        None
-    }
-
-    fn exists(&self, _path: &Path) -> bool {
-        false
-    }
-
-    fn list(&self, _folder: &Path) -> Vec<PathBuf> {
-        Vec::new()
     }
 }

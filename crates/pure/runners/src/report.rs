@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::messages;
+use crate::{Status, Test, messages, path};
 
 /// A report may list this many tests.
 const MAX_TESTS: usize = 2_000_000;
@@ -17,82 +17,11 @@ const MESSAGE_BUDGET: usize = 4 << 20;
 const LONG_MESSAGE: usize = 1_000;
 const SHORT_MESSAGE: usize = 120;
 
-/// How one test ended. Where a runner says two things of a test, the later variant counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Status {
-    /// It ran, and held.
-    Passed,
-    /// It did not run, or was expected to fail.
-    Skipped,
-    /// It failed, and passed when the runner tried it again.
-    Retried,
-    /// Something that it depends on broke, such as a fixture.
-    Broken,
-    /// An assertion failed, an exception escaped, or the process died in it.
-    Failed,
-}
-
-impl Status {
-    /// Whether the test ran and did not hold at the first attempt.
-    pub fn is_failure(self) -> bool {
-        matches!(self, Self::Retried | Self::Broken | Self::Failed)
-    }
-}
-
-/// One test, or one row of a table of tests. There may be a million, so they share their names.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Test {
-    /// Its name, which no other test of the report has.
-    pub id: Arc<str>,
-    /// The function that it is a row of. Rows are renumbered and renamed, but this stays.
-    pub function: Arc<str>,
-    /// What it is loaded with: a file, a Go package, a cargo target or a Java class.
-    pub unit: Arc<str>,
-    /// How it ended.
-    pub status: Status,
-    /// Why it failed or was skipped.
-    pub message: Box<str>,
-}
-
-impl Test {
-    /// The test `unit::name`, which is a function of its own.
-    pub fn new(unit: &str, name: &str, status: Status) -> Self {
-        let id = full_name(unit, name);
-        Self { function: Arc::clone(&id), id, unit: unit.into(), status, message: Box::default() }
-    }
-
-    /// Makes it a row of the function `unit::name`.
-    #[must_use]
-    pub fn row_of(mut self, name: &str) -> Self {
-        if name != self.function_name() {
-            self.function = full_name(&self.unit, name);
-        }
-        self
-    }
-
-    /// Gives it the runner's message.
-    #[must_use]
-    pub fn saying(mut self, message: impl Into<Box<str>>) -> Self {
-        self.message = message.into();
-        self
-    }
-
-    /// The name of its function within its unit.
-    pub fn function_name(&self) -> &str {
-        let name = self.function.strip_prefix(&*self.unit).and_then(|rest| rest.strip_prefix("::"));
-        name.unwrap_or(&self.function)
-    }
-}
-
-fn full_name(unit: &str, name: &str) -> Arc<str> {
-    if unit.is_empty() { name.into() } else { format!("{unit}::{name}").into() }
-}
-
 /// Tests that could not be compiled or imported.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LoadError {
-    /// Their unit. It is empty where nothing could be loaded.
-    pub unit: String,
+    /// Their unit, or `None` if the whole suite could not be loaded.
+    pub unit: Option<String>,
     /// What the compiler or the runner said.
     pub message: String,
 }
@@ -123,11 +52,12 @@ pub struct Report {
     /// Modules that came from outside the tree: each one's path below its import root, and its file.
     #[serde(skip)]
     pub outside_modules: BTreeMap<String, String>,
+    /// The last number that was given to each name which occurs more than once.
     #[serde(skip)]
     repeats: HashMap<Arc<str>, u32>,
     #[serde(skip)]
     message_bytes: usize,
-    /// The functions that have rows. One that is a single test is found among the tests.
+    /// An index of the functions that have rows, which is built when it is first needed.
     #[serde(skip)]
     rows: OnceLock<HashMap<Arc<str>, Rows>>,
 }
@@ -144,7 +74,7 @@ impl Report {
     /// A report of a run in which nothing could be loaded.
     pub fn unloaded(message: &str) -> Self {
         let mut report = Self::default();
-        report.fail_to_load("", message);
+        report.fail_to_load_suite(message);
         report.end(Ending::Complete);
         report
     }
@@ -165,12 +95,12 @@ impl Report {
             share(&mut test.function, &last.function);
         }
         test.message = self.bounded(&test.message).into();
-        self.rows.take();
+        self.forget_rows();
         self.tests.insert(test.id.clone(), test);
         Ok(())
     }
 
-    /// Adds a test, or else makes the one of that name as bad as this.
+    /// Adds a test. If one of that name is known, the worse of the two results is kept.
     pub(crate) fn merge(&mut self, test: Test) -> Result<(), ReportError> {
         let message = self.bounded(&test.message);
         match self.tests.get_mut(&test.id) {
@@ -186,20 +116,20 @@ impl Report {
 
     /// Keeps only the tests that `is_wanted`.
     pub fn retain(&mut self, is_wanted: impl Fn(&Test) -> bool) {
-        self.rows.take();
+        self.forget_rows();
         self.tests.retain(|_, test| is_wanted(test));
         self.tests.shrink_to_fit();
     }
 
     /// Uses the copies of names that `other` holds, so that several large reports fit in memory.
     pub fn share_names_with(&mut self, other: &Self) {
-        self.rows.take();
+        self.forget_rows();
         let mut tests = IndexMap::with_capacity(self.tests.len());
         for mut test in std::mem::take(&mut self.tests).into_values() {
-            if let Some(twin) = other.get(&test.id) {
-                share(&mut test.id, &twin.id);
-                share(&mut test.function, &twin.function);
-                share(&mut test.unit, &twin.unit);
+            if let Some(same) = other.get(&test.id) {
+                share(&mut test.id, &same.id);
+                share(&mut test.function, &same.function);
+                share(&mut test.unit, &same.unit);
             }
             tests.insert(Arc::clone(&test.id), test);
         }
@@ -208,14 +138,29 @@ impl Report {
 
     /// Takes a test out. The last one takes its place in the order.
     pub(crate) fn remove(&mut self, id: &str) -> Option<Test> {
-        self.rows.take();
+        self.forget_rows();
         self.tests.swap_remove(id)
     }
 
+    /// Notes that `unit` could not be loaded. A runner that names no unit, or the root of the tree,
+    /// means the whole suite.
     pub(crate) fn fail_to_load(&mut self, unit: &str, message: &str) {
+        if unit.is_empty() {
+            self.fail_to_load_suite(message);
+        } else {
+            self.add_load_error(Some(unit), message);
+        }
+    }
+
+    pub(crate) fn fail_to_load_suite(&mut self, message: &str) {
+        self.add_load_error(None, message);
+    }
+
+    /// Only the first error of each unit is kept.
+    fn add_load_error(&mut self, unit: Option<&str>, message: &str) {
         let message = self.bounded(message);
-        if let Err(place) = self.load_error_index(unit) {
-            self.load_errors.insert(place, LoadError { unit: unit.to_owned(), message });
+        if let Err(index) = self.load_error_index(unit) {
+            self.load_errors.insert(index, LoadError { unit: unit.map(str::to_owned), message });
         }
     }
 
@@ -239,12 +184,22 @@ impl Report {
         self.tests.values()
     }
 
+    /// The tests that passed.
+    pub fn passes(&self) -> impl Iterator<Item = &Test> {
+        self.tests().filter(|test| test.status == Status::Passed)
+    }
+
+    /// The tests that ran and did not hold at the first attempt.
+    pub fn failures(&self) -> impl Iterator<Item = &Test> {
+        self.tests().filter(|test| test.status.is_failure())
+    }
+
     /// The test of this name.
     pub fn get(&self, id: &str) -> Option<&Test> {
         self.tests.get(id)
     }
 
-    /// How many tests ended so.
+    /// How many tests have `status`.
     pub fn count(&self, status: Status) -> usize {
         self.tests().filter(|test| test.status == status).count()
     }
@@ -267,7 +222,7 @@ impl Report {
 
     /// This report's result for `test`, which belongs to `other`. Where a row's name differs from
     /// run to run, it is the row in the same place of a table of the same length.
-    pub fn twin(&self, test: &Test, other: &Self) -> Option<&Test> {
+    pub fn counterpart(&self, test: &Test, other: &Self) -> Option<&Test> {
         if let Some(same) = self.get(&test.id) {
             return Some(same);
         }
@@ -276,24 +231,43 @@ impl Report {
         if ours.len() != theirs.len() {
             return None;
         }
-        let place = theirs.binary_search(&other.tests.get_index_of(&test.id)?).ok()?;
-        let twin = &self.tests[ours[place]];
-        if other.get(&twin.id).is_some() { None } else { Some(twin) }
+        let row = theirs.binary_search(&other.tests.get_index_of(&test.id)?).ok()?;
+        let candidate = &self.tests[ours[row]];
+        // A row whose name both reports have is the counterpart of that one.
+        if other.get(&candidate.id).is_some() { None } else { Some(candidate) }
     }
 
     /// Why the tests of `unit` could not be loaded, if they could not.
     pub fn load_error(&self, unit: &str) -> Option<&LoadError> {
-        // pytest fails to load a whole folder, but a Go package's neighbours below it load alone.
-        let mut scopes = vec![unit, ""];
-        if unit.ends_with(".py") {
-            scopes.extend(crate::path::upwards(unit));
+        if let Some(error) = self.load_error_at(Some(unit)).or(self.suite_load_error()) {
+            return Some(error);
         }
-        let index = scopes.into_iter().find_map(|scope| self.load_error_index(scope).ok())?;
-        self.load_errors.get(index)
+        // pytest fails to load a whole folder, but the packages below a Go package load without it.
+        if unit.ends_with(".py") {
+            return path::upwards(unit).find_map(|folder| self.load_error_at(Some(folder)));
+        }
+        None
     }
 
-    fn load_error_index(&self, unit: &str) -> Result<usize, usize> {
-        self.load_errors.binary_search_by(|error| error.unit.as_str().cmp(unit))
+    /// Why no test at all could be loaded, if none could.
+    pub fn suite_load_error(&self) -> Option<&LoadError> {
+        self.load_error_at(None)
+    }
+
+    /// Whether this run could not load the tests that `error`, of any run, is about.
+    pub fn shares_load_error(&self, error: &LoadError) -> bool {
+        match &error.unit {
+            Some(unit) => self.load_error(unit).is_some(),
+            None => self.suite_load_error().is_some(),
+        }
+    }
+
+    fn load_error_at(&self, unit: Option<&str>) -> Option<&LoadError> {
+        self.load_errors.get(self.load_error_index(unit).ok()?)
+    }
+
+    fn load_error_index(&self, unit: Option<&str>) -> Result<usize, usize> {
+        self.load_errors.binary_search_by(|error| error.unit.as_deref().cmp(&unit))
     }
 
     /// The result of `function` as a whole, which counts as one of its rows.
@@ -306,24 +280,33 @@ impl Report {
     }
 
     fn rows_of(&self, function: &str) -> Option<&Rows> {
-        let functions = self.rows.get_or_init(|| {
-            let mut functions: HashMap<Arc<str>, Rows> = HashMap::new();
-            for (index, test) in self.tests().enumerate() {
-                if test.id == test.function {
-                    continue;
-                }
-                let rows = functions.entry(Arc::clone(&test.function)).or_default();
-                rows.indices.push(index);
-                rows.ran += usize::from(test.status != Status::Skipped);
-                if test.status.is_failure() {
-                    rows.failures.insert(test.message.clone());
-                }
-            }
-            functions
-        });
-        functions.get(function)
+        self.rows.get_or_init(|| self.index_rows()).get(function)
     }
 
+    fn index_rows(&self) -> HashMap<Arc<str>, Rows> {
+        let mut functions: HashMap<Arc<str>, Rows> = HashMap::new();
+        for (index, test) in self.tests().enumerate() {
+            if test.id == test.function {
+                continue;
+            }
+            let rows = functions.entry(Arc::clone(&test.function)).or_default();
+            rows.indices.push(index);
+            if test.status != Status::Skipped {
+                rows.ran += 1;
+            }
+            if test.status.is_failure() {
+                rows.failures.insert(test.message.clone());
+            }
+        }
+        functions
+    }
+
+    /// The index of rows is out of date once the tests change.
+    fn forget_rows(&mut self) {
+        self.rows.take();
+    }
+
+    /// Shortens `message`, and counts it against the budget.
     fn bounded(&mut self, message: &str) -> String {
         let limit = if self.message_bytes < MESSAGE_BUDGET { LONG_MESSAGE } else { SHORT_MESSAGE };
         let message = messages::tidy(message, limit);

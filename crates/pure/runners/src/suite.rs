@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::invocation::Invocation;
+use crate::language::Language;
 use crate::runners::{self, Place};
 use crate::{Machine, Needs, Project, ReportFiles, Runner, path};
 
@@ -23,7 +24,8 @@ pub struct Suite {
     pub needs: Needs,
     /// Its runner.
     pub runner: Box<dyn Runner>,
-    language: &'static [&'static str],
+    /// It is not known for a command of which qarail only reads the JUnit reports.
+    language: Option<Language>,
 }
 
 /// A test command that a person gave.
@@ -41,9 +43,9 @@ impl Suite {
     /// The suites of a change from `base` to `head`. The base decides how they are run, so the head
     /// counts only where it brings the first tests of a language to a folder.
     pub fn recognise(base: &Project, head: &Project, machine: &dyn Machine) -> Vec<Self> {
-        let mut suites = Self::all_in(base, machine);
+        let mut suites = Self::found_in(base, machine);
         let known = suites.len();
-        for new in Self::all_in(head, machine) {
+        for new in Self::found_in(head, machine) {
             let old = suites[..known].iter_mut().find(|old| {
                 old.language == new.language && path::below(&new.folder, &old.folder).is_some()
             });
@@ -76,7 +78,7 @@ impl Suite {
         }
         let place = Place { project, machine, folder: &folder };
         let Some(pattern) = configured.junit else {
-            let suites = Self::adopt(&place, configured.command);
+            let suites = Self::started_by(&place, configured.command);
             if suites.is_empty() {
                 return Err(SuiteError::UnknownRunner(configured.command.join(" ")));
             }
@@ -86,44 +88,44 @@ impl Suite {
             return Err(SuiteError::Outside(pattern.to_owned()));
         }
         let reports = ReportFiles::new(pattern).map_err(SuiteError::Glob)?;
-        let (runner, needs) = runners::custom::adopt(&place, configured.command, reports);
         Ok(vec![Self {
-            name: named(path::name(&configured.command[0]), &folder),
+            name: suite_name(path::name(&configured.command[0]), &folder),
             command: configured.command.to_vec(),
-            folder,
+            folder: folder.clone(),
             setup: Vec::new(),
             variables: BTreeMap::new(),
-            needs,
-            runner,
-            language: &[],
+            needs: runners::custom::needs(&place),
+            runner: runners::custom::runner(&place, configured.command, reports),
+            language: None,
         }])
     }
 
-    fn all_in(project: &Project, machine: &dyn Machine) -> Vec<Self> {
+    fn found_in(project: &Project, machine: &dyn Machine) -> Vec<Self> {
         let mut suites = Vec::new();
         for kind in runners::KINDS {
             for found in (kind.find)(project, machine) {
                 let place = Place { project, machine, folder: &found.folder };
-                suites.extend(Self::adopt(&place, &found.command));
+                suites.extend(Self::started_by(&place, &found.command));
             }
         }
         suites
     }
 
-    fn adopt(place: &Place<'_>, command: &[String]) -> Vec<Self> {
+    /// A suite for each known runner that `command` starts.
+    fn started_by(place: &Place<'_>, command: &[String]) -> Vec<Self> {
         let mut suites = Vec::new();
         for invocation in Invocation::all_in(command, place) {
             for kind in runners::KINDS {
-                let Some(runner) = (kind.adopt)(place, &invocation.words) else { continue };
+                let Some(runner) = (kind.from_command)(place, &invocation.words) else { continue };
                 suites.push(Self {
-                    name: named(kind.name, place.folder),
+                    name: suite_name(kind.name, place.folder),
                     folder: place.folder.to_owned(),
                     command: invocation.words,
                     setup: invocation.setup,
                     variables: invocation.variables,
                     needs: (kind.needs)(place),
                     runner,
-                    language: kind.language,
+                    language: Some(kind.language),
                 });
                 break;
             }
@@ -133,14 +135,15 @@ impl Suite {
 
     /// Whether qarail knows its runner, and does not only read its JUnit reports.
     pub fn is_known(&self) -> bool {
-        !self.language.is_empty()
+        self.language.is_some()
     }
 
     /// Whether a change to `file` plainly concerns this suite: the file is in its language, or in
     /// its own folder below the root.
     pub fn is_concerned_by(&self, file: &str) -> bool {
         let is_in_folder = !self.folder.is_empty() && path::below(file, &self.folder).is_some();
-        is_in_folder || self.language.contains(&path::extension(file))
+        let is_in_language = self.language.is_some() && self.language == Language::of(file);
+        is_in_folder || is_in_language
     }
 
     /// The package that holds the JavaScript `file`, if it has tests that none of `suites` runs.
@@ -155,7 +158,7 @@ impl Suite {
             // This is what `npm init` writes.
             !script.is_empty() && !script.starts_with("echo ")
         };
-        if !runners::JAVASCRIPT.contains(&path::extension(file))
+        if Language::of(file) != Some(Language::JavaScript)
             || Project::is_sample(path::parent(file))
         {
             return None;
@@ -164,7 +167,7 @@ impl Suite {
         let is_related = |suite: &Self| {
             let overlaps = path::below(package, &suite.folder).is_some()
                 || path::below(&suite.folder, package).is_some();
-            suite.language == runners::JAVASCRIPT && overlaps
+            suite.language == Some(Language::JavaScript) && overlaps
         };
         if suites.iter().any(is_related) { None } else { Some(package) }
     }
@@ -174,7 +177,7 @@ impl Suite {
     }
 }
 
-fn named(runner: &str, folder: &str) -> String {
+fn suite_name(runner: &str, folder: &str) -> String {
     if folder.is_empty() { runner.to_owned() } else { format!("{runner} in {folder}") }
 }
 

@@ -1,11 +1,11 @@
-//! Why there is no verdict.
+//! The prover's errors: why there is no verdict, and what to do about it.
 
 use std::path::PathBuf;
 use std::{fmt, io};
 
 use qarail_config::ConfigError;
 use qarail_fault::{Code, Fault};
-use qarail_proof::experiment::Unjudged;
+use qarail_proof::experiment::NoVerdict;
 use qarail_proof::show::{printable, quoted};
 use qarail_repo::RepoError;
 use qarail_runners::{ReportError, SuiteError};
@@ -33,7 +33,7 @@ pub(crate) enum Problem {
     #[error(transparent)]
     Command(#[from] SuiteError),
     #[error(transparent)]
-    Unjudged(#[from] Unjudged),
+    NoVerdict(#[from] NoVerdict),
     #[error("no test runner was recognised in this repository")]
     NoRunner,
     #[error("the `test` script of `{0}` starts no runner that qarail knows")]
@@ -55,7 +55,7 @@ pub(crate) enum Problem {
     #[error("the report of {run} cannot be read: {cause}")]
     Report { run: String, cause: ReportError },
     #[error("`target.confinement.{setting}` names `{path}`, which {fault}")]
-    Opening { setting: &'static str, path: String, fault: &'static str },
+    ConfinementPath { setting: &'static str, path: String, fault: &'static str },
     #[error("the temporary folder `{}` lies in the checkout", .0.display())]
     ScratchInCheckout(PathBuf),
     #[error("could not use `{}`: {cause}", path.display())]
@@ -68,19 +68,19 @@ impl Problem {
     }
 
     /// The error, with what the runner printed about it.
-    pub(crate) fn after(self, output: &str) -> ProveError {
+    pub(crate) fn with_output(self, output: &str) -> ProveError {
         ProveError { problem: Box::new(self), output: output.trim().to_owned(), hint: None }
     }
 }
 
 impl ProveError {
-    /// Whether a suite cannot run here at all, whatever the change.
-    pub(crate) fn is_lack_of_setup(&self) -> bool {
+    /// Whether this machine is not set up to run the suite, whatever the change.
+    pub(crate) fn is_missing_setup(&self) -> bool {
         matches!(
             *self.problem,
             Problem::NoProgram { .. }
                 | Problem::NoDependency { .. }
-                | Problem::Unjudged(Unjudged::Unloadable { .. })
+                | Problem::NoVerdict(NoVerdict::Unloadable { .. })
         )
     }
 
@@ -92,7 +92,7 @@ impl ProveError {
 
 impl From<Problem> for ProveError {
     fn from(problem: Problem) -> Self {
-        problem.after("")
+        problem.with_output("")
     }
 }
 
@@ -102,10 +102,10 @@ impl From<RepoError> for ProveError {
     }
 }
 
-impl From<Unjudged> for ProveError {
-    fn from(unjudged: Unjudged) -> Self {
-        let output = unjudged.runner_said().to_owned();
-        Problem::Unjudged(unjudged).after(&output)
+impl From<NoVerdict> for ProveError {
+    fn from(cause: NoVerdict) -> Self {
+        let output = cause.runner_output().to_owned();
+        Problem::NoVerdict(cause).with_output(&output)
     }
 }
 
@@ -128,7 +128,7 @@ impl Fault for ProveError {
             Problem::Repo(error) => error.code(),
             Problem::Config(error) => error.code(),
             Problem::Run { cause, .. } => cause.code(),
-            Problem::Command(_) | Problem::Opening { .. } => Code::InvalidArgument,
+            Problem::Command(_) | Problem::ConfinementPath { .. } => Code::InvalidArgument,
             Problem::NoRunner => Code::NotFound,
             _ => Code::Unavailable,
         }
@@ -147,7 +147,7 @@ impl Problem {
     fn remedy(&self) -> String {
         let remedy = match self {
             Self::Repo(error) => return error.remedy(),
-            Self::Unjudged(error) => return error.remedy(),
+            Self::NoVerdict(error) => return error.remedy(),
             Self::Run { cause, .. } => return cause.remedy(),
             Self::Config(error) => {
                 return format!("{}, or name another file with `--config`", error.remedy());
@@ -175,7 +175,7 @@ impl Problem {
             Self::Report { .. } => {
                 "check that the runner finishes its report, and that `junit` names it"
             }
-            Self::Opening { .. } => "correct that path in the configuration",
+            Self::ConfinementPath { .. } => "correct that path in the configuration",
             Self::ScratchInCheckout(_) => "set `TMPDIR` to a folder outside the repository",
             Self::Io { .. } => {
                 "check that the temporary folder, `TMPDIR`, is writable and has room"

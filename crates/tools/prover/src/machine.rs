@@ -1,4 +1,4 @@
-//! This machine, as the runners and the prover look at it.
+//! Answers the runners' questions about the machine from the real file system and variables.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -27,11 +27,12 @@ impl ThisMachine {
         &self.checkouts[0]
     }
 
-    /// `path` from the top of the checkout that holds it, if one does.
+    /// `path` relative to the checkout that holds it, if one does.
     pub(crate) fn in_repository(&self, path: &Path) -> Option<String> {
-        let rests = self.checkouts.iter().filter_map(|root| path.strip_prefix(root).ok());
-        // One worktree may lie inside another.
-        rests.min_by_key(|rest| rest.components().count()).map(|rest| rest.display().to_string())
+        let candidates = self.checkouts.iter().filter_map(|root| path.strip_prefix(root).ok());
+        // One worktree may lie inside another, and then the inner one counts.
+        let shortest = candidates.min_by_key(|relative| relative.components().count())?;
+        Some(shortest.display().to_string())
     }
 
     /// Where the results of earlier runs are kept.

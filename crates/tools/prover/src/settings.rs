@@ -1,4 +1,5 @@
-//! How the tests are run. That comes from the base or from the operator, and never from the change.
+//! Decides which suites a proof runs, and how. That comes from the base or from the operator, so
+//! that a change cannot loosen the rules that judge it.
 
 use std::path::Path;
 use std::time::Duration;
@@ -22,14 +23,17 @@ pub(crate) const CONFIG_FILE: &str = "qarail.yaml";
 pub(crate) struct PlannedSuite {
     pub(crate) suite: Suite,
     pub(crate) limits: Limits,
-    /// Whether nobody asked for it, and the change does not plainly concern it.
+    /// Whether the proof goes on without it if it cannot run. That holds if it was only recognised,
+    /// and the change touches neither its language nor its folder.
     pub(crate) is_optional: bool,
 }
 
-/// The configuration that `files` hold.
+/// The configuration in `files`, or the default one if they have none.
 pub(crate) async fn committed_config(objects: &Objects, files: &Files) -> Result<Config> {
-    let entries = Vec::from_iter(regular_file(files, CONFIG_FILE.as_bytes()));
-    let content = objects.read(&entries).await?.concat();
+    let content = match regular_file(files, CONFIG_FILE.as_bytes()) {
+        Some(entry) => objects.read(&[entry]).await?.concat(),
+        None => Vec::new(),
+    };
     Ok(parse(&content).map_err(Problem::Config)?)
 }
 
@@ -39,26 +43,32 @@ fn parse(content: &[u8]) -> Result<Config, qarail_config::ConfigError> {
 
 /// The suites to run: the operator's command, or the configured ones, or those that are recognised.
 pub(crate) fn suites(
-    operators: &TestCommand,
+    overrides: &TestCommand,
     target: &Target,
     versions: &Versions,
     machine: &dyn Machine,
 ) -> Result<Vec<PlannedSuite>> {
     let mut commands: Vec<TestCommand> =
         target.tests.values().filter(|command| command.service.is_none()).cloned().collect();
-    if commands.is_empty() || !operators.command.is_empty() {
-        commands = vec![operators.clone()];
+    if commands.is_empty() || !overrides.command.is_empty() {
+        commands = vec![overrides.clone()];
     }
 
     let mut suites = Vec::new();
     for command in commands {
-        let setup = if operators.setup.is_empty() { &command.setup } else { &operators.setup };
+        let setup = if overrides.setup.is_empty() { &command.setup } else { &overrides.setup };
         let mut limits = Limits::default();
-        if let Some(seconds) = operators.timeout_s.or(command.timeout_s) {
+        if let Some(seconds) = overrides.timeout_s.or(command.timeout_s) {
             limits.time = Duration::from_secs(seconds.get().into());
+            // A timeout replaces both limits, so that of silence is put out of reach.
             limits.silence = limits.time * 2;
         }
-        for mut suite in suites_of(&command, versions, machine)? {
+        let found = if command.command.is_empty() {
+            recognised_suites(command.folder.as_deref().unwrap_or_default(), versions, machine)?
+        } else {
+            configured_suites(&command, versions, machine)?
+        };
+        for mut suite in found {
             if !setup.is_empty() {
                 suite.setup = vec![setup.clone()];
             }
@@ -73,31 +83,41 @@ pub(crate) fn suites(
     Ok(suites)
 }
 
-fn suites_of(
-    command: &TestCommand,
+/// The suites that qarail recognises in `folder` and below it.
+fn recognised_suites(
+    folder: &str,
     versions: &Versions,
     machine: &dyn Machine,
 ) -> Result<Vec<Suite>> {
     let Versions { base, head, .. } = versions;
-    let folder = command.folder.as_deref().unwrap_or_default();
-    if command.command.is_empty() {
-        let mut suites = Suite::recognise(&base.project, &head.project, machine);
-        suites.retain(|suite| folder == "." || plain(&suite.folder).starts_with(plain(folder)));
-        if !folder.is_empty() || suites.is_empty() {
-            return Ok(suites);
-        }
+    let mut suites = Suite::recognise(&base.project, &head.project, machine);
+    suites.retain(|suite| folder == "." || as_path(&suite.folder).starts_with(as_path(folder)));
+    if folder.is_empty() && !suites.is_empty() {
+        // The other suites could pass a change to a package whose own tests never ran.
         for path in versions.changed_paths() {
             if let Some(package) = Suite::unknown_package(&path, &base.project, &suites) {
                 let manifest = Path::new(package).join("package.json");
                 return Err(Problem::UnknownScript(manifest.display().to_string()).into());
             }
         }
-        return Ok(suites);
     }
-    let words: Vec<String> =
-        command.command.iter().filter(|word| *word != "{selector}").cloned().collect();
-    let configured = Configured { command: &words, folder, junit: command.junit.as_deref() };
-    Ok(Suite::configured(configured, &base.project, machine).map_err(Problem::Command)?)
+    Ok(suites)
+}
+
+fn configured_suites(
+    command: &TestCommand,
+    versions: &Versions,
+    machine: &dyn Machine,
+) -> Result<Vec<Suite>> {
+    // Only `run_test` fills in the placeholder. A proof starts from the whole suite.
+    let mut words = command.command.clone();
+    words.retain(|word| word != "{selector}");
+    let configured = Configured {
+        command: &words,
+        folder: command.folder.as_deref().unwrap_or_default(),
+        junit: command.junit.as_deref(),
+    };
+    Ok(Suite::configured(configured, &versions.base.project, machine).map_err(Problem::Command)?)
 }
 
 /// The configured folders of tests. One that holds a folder of code does not count.
@@ -106,18 +126,21 @@ pub(crate) fn test_folders(target: &Target) -> Vec<String> {
     let mut folders = layout.tests.clone();
     folders.retain(|tests| {
         let mut code = layout.backend.iter().chain(&layout.frontend);
-        !code.any(|code| plain(code).starts_with(plain(tests)))
+        !code.any(|code| as_path(code).starts_with(as_path(tests)))
     });
     folders.push("qa/repro".to_owned());
     folders
 }
 
-fn plain(folder: &str) -> &Path {
+fn as_path(folder: &str) -> &Path {
     Path::new(folder.trim_start_matches("./"))
 }
 
 /// The files in which the change alters what the tests run with.
-pub(crate) async fn changed(objects: &Objects, versions: &Versions) -> Result<ChangedManifests> {
+pub(crate) async fn changed_manifests(
+    objects: &Objects,
+    versions: &Versions,
+) -> Result<ChangedManifests> {
     let is_wanted = |path: &str| {
         path == CONFIG_FILE
             || path.ends_with("requirements.txt")
@@ -131,7 +154,7 @@ pub(crate) async fn changed(objects: &Objects, versions: &Versions) -> Result<Ch
             changed.dependencies.push(file.path.clone());
         }
         let differs = if file.path == CONFIG_FILE {
-            judging_part(&old) != judging_part(&new)
+            proof_settings(&old) != proof_settings(&new)
         } else {
             runner_settings(&file.path, &old) != runner_settings(&file.path, &new)
         };
@@ -143,7 +166,7 @@ pub(crate) async fn changed(objects: &Objects, versions: &Versions) -> Result<Ch
 }
 
 /// All that a configuration says about proofs, or `None` if it cannot be read.
-fn judging_part(content: &[u8]) -> Option<impl PartialEq + use<>> {
+fn proof_settings(content: &[u8]) -> Option<impl PartialEq + use<>> {
     let Config { mut target, thresholds, .. } = parse(content).ok()?;
     target.tests.retain(|_, command| command.service.is_none());
     Some((target.tests, target.test_env, target.confinement, thresholds.flake_runs))

@@ -1,4 +1,4 @@
-//! The two versions of the repository that a proof compares.
+//! Reads from git the two versions of the repository that a proof compares, and how they differ.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use qarail_policy::git::CommitId;
 use qarail_repo::scratch::{Entry, Files, Kind, Objects, Source};
 use qarail_runners::Project;
 
-use crate::{Result, Subject, settings};
+use crate::{Result, Revisions, settings};
 
 /// The files of a commit, or of the working tree.
 #[derive(Debug)]
@@ -31,8 +31,9 @@ impl Version {
     }
 
     pub(crate) fn missing_submodule(&self) -> Option<String> {
-        let mut files = self.files.iter();
-        files.find(|(_, entry)| entry.kind == Kind::MissingSubmodule).map(|(path, _)| text_of(path))
+        let (path, _) =
+            self.files.iter().find(|(_, entry)| entry.kind == Kind::MissingSubmodule)?;
+        Some(text_of(path))
     }
 }
 
@@ -49,24 +50,24 @@ pub(crate) struct Versions {
 
 impl Versions {
     pub(crate) async fn of(
-        subject: &Subject,
+        revisions: &Revisions,
         source: &Source,
         objects: &Objects,
-        operators: Option<&Config>,
+        operators_config: Option<&Config>,
     ) -> Result<Self> {
-        let (base, head) = match subject {
-            Subject::Commit(revision) => {
+        let (base, head) = match revisions {
+            Revisions::Commit(revision) => {
                 let head = source.commit(revision).await?;
                 (source.first_parent(&head).await?, head)
             }
-            Subject::Range { base, head } => {
+            Revisions::Range { base, head } => {
                 let tips = [source.commit(base).await?];
                 let head = source.commit(head).await?;
                 (source.merge_base(&head, &tips).await?, head)
             }
-            Subject::WorkingTree => {
+            Revisions::WorkingTree => {
                 let head = source.commit("HEAD").await?;
-                let tips = default_tips(source, objects, operators).await?;
+                let tips = default_tips(source, objects, operators_config).await?;
                 (source.merge_base(&head, &tips).await?, head)
             }
         };
@@ -74,18 +75,12 @@ impl Versions {
         let base_files = objects.files_of(&base).await?;
         let mut head_files = objects.files_of(&head).await?;
         let mut is_uncommitted = false;
-        if *subject == Subject::WorkingTree {
+        if *revisions == Revisions::WorkingTree {
             let working_files = objects.working_files(&base_files).await?;
             is_uncommitted = working_files != head_files;
             head_files = working_files;
         }
-        let mut changed = Vec::new();
-        changed.extend(base_files.keys().filter(|path| !head_files.contains_key(*path)).cloned());
-        for (path, entry) in &head_files {
-            if base_files.get(path) != Some(entry) {
-                changed.push(path.clone());
-            }
-        }
+        let changed = changed_between(&base_files, &head_files);
         Ok(Self {
             base: Version::new(objects, base, base_files).await?,
             head: Version::new(objects, head, head_files).await?,
@@ -99,7 +94,6 @@ impl Versions {
         self.base.project.has_any_at(path) || self.head.project.has_any_at(path)
     }
 
-    /// The changed paths, as text.
     pub(crate) fn changed_paths(&self) -> impl Iterator<Item = String> {
         self.changed.iter().map(|path| text_of(path))
     }
@@ -112,14 +106,26 @@ impl Versions {
     ) -> Result<Vec<ChangedFile>> {
         let paths: Vec<&Vec<u8>> =
             self.changed.iter().filter(|path| is_wanted(&text_of(path))).collect();
-        let sides =
-            |path: &[u8]| [&self.base, &self.head].map(|side| regular_file(&side.files, path));
-        let entries: Vec<&Entry> = paths.iter().flat_map(|path| sides(path)).flatten().collect();
+        let mut entries = Vec::new();
+        for path in &paths {
+            for version in [&self.base, &self.head] {
+                if let Some(entry) = regular_file(&version.files, path) {
+                    entries.push(entry);
+                }
+            }
+        }
+
+        // One call of git reads them all, in the order of `entries`.
         let mut contents = objects.read(&entries).await?.into_iter();
+        let mut next_content = |version: &Version, path: &[u8]| {
+            regular_file(&version.files, path)?;
+            contents.next()
+        };
         let mut files = Vec::new();
         for path in paths {
-            let [old, new] = sides(path).map(|entry| entry.and_then(|_| contents.next()));
-            files.push(ChangedFile { key: path.clone(), path: text_of(path), old, new });
+            let old = next_content(&self.base, path);
+            let new = next_content(&self.head, path);
+            files.push(ChangedFile { git_path: path.clone(), path: text_of(path), old, new });
         }
         Ok(files)
     }
@@ -128,21 +134,33 @@ impl Versions {
 /// A file that differs. A side that lacks it, or has a link in its place, has no content.
 #[derive(Debug)]
 pub(crate) struct ChangedFile {
-    /// Its path as git stores it.
-    pub(crate) key: Vec<u8>,
+    /// The path's own bytes, which may not be UTF-8.
+    pub(crate) git_path: Vec<u8>,
     pub(crate) path: String,
     pub(crate) old: Option<Vec<u8>>,
     pub(crate) new: Option<Vec<u8>>,
 }
 
-/// The change has no say in which branch is the default, so that is read from the branch which
-/// git takes for it.
+/// The paths that `new` deletes, and then those that it adds or alters.
+fn changed_between(old: &Files, new: &Files) -> Vec<Vec<u8>> {
+    let mut changed: Vec<Vec<u8>> =
+        old.keys().filter(|path| !new.contains_key(*path)).cloned().collect();
+    for (path, entry) in new {
+        if old.get(path) != Some(entry) {
+            changed.push(path.clone());
+        }
+    }
+    changed
+}
+
+/// The newest commits of the default branch. A change must not choose its own base, so the
+/// setting that names that branch is read from the branch which git takes for the default.
 async fn default_tips(
     source: &Source,
     objects: &Objects,
-    operators: Option<&Config>,
+    operators_config: Option<&Config>,
 ) -> Result<Vec<CommitId>> {
-    let config = match operators {
+    let config = match operators_config {
         Some(config) => config.clone(),
         None => {
             let tips = source.default_tips("origin", None).await?;
@@ -153,6 +171,7 @@ async fn default_tips(
     Ok(source.default_tips(&config.vcs.remote, config.target.default_branch.as_deref()).await?)
 }
 
+/// The entry at `path`, unless it is a link or a submodule.
 pub(crate) fn regular_file<'f>(files: &'f Files, path: &[u8]) -> Option<&'f Entry> {
     files.get(path).filter(|entry| matches!(entry.kind, Kind::File | Kind::Executable))
 }

@@ -1,12 +1,13 @@
 //! The experiment on one suite: which runs a verdict needs, and what they show.
 //!
 //! It starts from whole runs of the base and of the head. The caller then makes the runs that
-//! [`Experiment::next_trials`] asks for until it asks for none, and reads the [`Findings`].
+//! [`Experiment::next_runs`] asks for until it asks for none, and reads the [`Findings`].
 
+mod conclude;
 mod findings;
 mod old_tests;
 mod plan;
-mod record;
+mod results;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -15,7 +16,7 @@ use qarail_fault::{Code, Fault};
 use qarail_runners::{Ending, Report, Selection};
 
 use self::plan::Stage;
-use self::record::Run;
+use self::results::Run;
 
 /// Which code meets which tests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,7 +46,7 @@ pub enum Purpose {
 
 /// A run that is wanted.
 #[derive(Debug, Clone)]
-pub struct Trial {
+pub struct RunRequest {
     /// The code and the tests.
     pub side: Side,
     /// The tests to run.
@@ -54,6 +55,17 @@ pub struct Trial {
     pub purpose: Purpose,
     /// How often to make it.
     pub times: u32,
+}
+
+impl RunRequest {
+    /// Asks for a single run.
+    pub fn once(side: Side, selection: Selection, purpose: Purpose) -> Self {
+        Self { side, selection, purpose, times: 1 }
+    }
+
+    fn times(self, times: u32) -> Self {
+        Self { times, ..self }
+    }
 }
 
 /// What a verdict asks for.
@@ -89,8 +101,9 @@ pub struct Experiment {
     change: Change,
     base: Report,
     green: Report,
-    /// The signatures of the tests that failed at the base, and that the head no longer has there.
-    failures_before: HashSet<String>,
+    /// The signatures of the tests that failed at the base, and whose names the head lacks. They
+    /// may have been moved.
+    vanished_failures: HashSet<String>,
     runs: Vec<Run>,
     stage: Stage,
 }
@@ -102,25 +115,24 @@ impl Experiment {
         change: Change,
         base: Report,
         green: Report,
-    ) -> Result<Self, Unjudged> {
+    ) -> Result<Self, NoVerdict> {
         if green.ending() == Ending::CutShort {
-            return Err(Unjudged::incomplete(&green));
+            return Err(NoVerdict::incomplete(&green));
         }
-        if let Some(error) = green.load_error("") {
-            let has_ever_run = base.tests().next().is_some() && base.load_error("").is_none();
+        if let Some(error) = green.suite_load_error() {
+            let has_ever_run = base.tests().next().is_some() && base.suite_load_error().is_none();
             if !has_ever_run {
-                return Err(Unjudged::Unloadable { message: error.message.clone() });
+                return Err(NoVerdict::Unloadable { message: error.message.clone() });
             }
         }
-        let failures =
-            base.tests().filter(|test| test.status.is_failure() && green.get(&test.id).is_none());
-        let failures_before = failures.map(record::signature).collect();
+        let vanished = base.failures().filter(|test| green.get(&test.id).is_none());
+        let vanished_failures = vanished.map(results::signature).collect();
         Ok(Self {
             rules,
             change,
             base,
             green,
-            failures_before,
+            vanished_failures,
             runs: Vec::new(),
             stage: Stage::Compare,
         })
@@ -131,9 +143,9 @@ impl Experiment {
         &self.green
     }
 
-    /// Takes in the report of one run of `trial`.
-    pub fn record(&mut self, trial: &Trial, report: Report) {
-        let Trial { side, selection, purpose, .. } = trial.clone();
+    /// Takes in the report of one run that `request` asked for.
+    pub fn record(&mut self, request: &RunRequest, report: Report) {
+        let RunRequest { side, selection, purpose, .. } = request.clone();
         self.runs.push(Run { side, selection, purpose, report });
     }
 }
@@ -141,7 +153,7 @@ impl Experiment {
 /// Runs that allow no verdict.
 #[derive(Debug, Clone, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each variant and field is")]
-pub enum Unjudged {
+pub enum NoVerdict {
     #[error("the run on the new code ended early, so its report is not complete")]
     Incomplete { output: String },
     #[error("the tests cannot be loaded, on the old code or on the new")]
@@ -160,10 +172,10 @@ pub enum Unjudged {
     CanaryPassed,
 }
 
-impl Unjudged {
+impl NoVerdict {
     /// `green` ended early. Where it crashed, its last failure is the likely place.
     fn incomplete(green: &Report) -> Self {
-        let output = match green.tests().filter(|test| test.status.is_failure()).last() {
+        let output = match green.failures().last() {
             Some(test) => format!("{}\n{}\n{}", test.id, test.message, green.output),
             None => green.output.clone(),
         };
@@ -171,18 +183,18 @@ impl Unjudged {
     }
 
     /// What the runner said. It may be empty.
-    pub fn runner_said(&self) -> &str {
+    pub fn runner_output(&self) -> &str {
         match self {
             Self::Incomplete { output } => output,
             Self::Unloadable { message }
             | Self::NothingPassed { message }
             | Self::Skipped { message, .. } => message,
-            _ => "",
+            Self::NotRun { .. } | Self::Dependencies { .. } | Self::CanaryPassed => "",
         }
     }
 }
 
-impl Fault for Unjudged {
+impl Fault for NoVerdict {
     fn code(&self) -> Code {
         Code::Unavailable
     }

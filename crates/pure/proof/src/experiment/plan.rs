@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use qarail_runners::{Ending, Selection, Status, Test};
 
-use super::{Experiment, Purpose, Side, Trial};
+use super::results::Run;
+use super::{Experiment, Purpose, RunRequest, Side};
 
 /// Where one broken file stops a whole run, this many are tried one by one.
 const MAX_SINGLE_UNITS: usize = 8;
@@ -22,54 +23,69 @@ pub(super) enum Stage {
     /// Repeat the tests that decide.
     Repeat,
     /// Look into those whose repeats disagreed with their first run.
-    Settle,
+    Recheck,
     Done,
+}
+
+impl Stage {
+    fn next(self) -> Self {
+        match self {
+            Self::Compare => Self::Widen,
+            Self::Widen => Self::Repeat,
+            Self::Repeat => Self::Recheck,
+            Self::Recheck | Self::Done => Self::Done,
+        }
+    }
 }
 
 impl Experiment {
     /// The runs to make next, in any order or side by side. With none, the experiment is over.
-    pub fn next_trials(&mut self) -> Vec<Trial> {
+    pub fn next_runs(&mut self) -> Vec<RunRequest> {
         // Code that does not build needs no further look.
-        if self.green.load_error("").is_some() {
+        if self.green.suite_load_error().is_some() {
             return Vec::new();
         }
         loop {
-            let (mut trials, next) = match self.stage {
-                Stage::Compare => (self.compare(), Stage::Widen),
-                Stage::Widen => (self.widen(), Stage::Repeat),
-                Stage::Repeat => (self.repeat(), Stage::Settle),
-                Stage::Settle => (self.settle(), Stage::Done),
+            let mut requests = match self.stage {
+                Stage::Compare => self.compare(),
+                Stage::Widen => self.widen(),
+                Stage::Repeat => self.repeat(),
+                Stage::Recheck => self.recheck(),
                 Stage::Done => return Vec::new(),
             };
-            self.stage = next;
-            trials.retain(|trial| {
+            self.stage = self.stage.next();
+            requests.retain(|request| {
                 // With no change to the code, a red would be the green again.
-                let is_pointless = trial.side == Side::Red && !self.change.has_code;
-                !trial.selection.is_empty() && !is_pointless
+                let is_pointless = request.side == Side::Red && !self.change.has_code;
+                !request.selection.is_empty() && !is_pointless
             });
-            if !trials.is_empty() {
-                return trials;
+            if !requests.is_empty() {
+                return requests;
             }
         }
     }
 
-    fn compare(&self) -> Vec<Trial> {
-        let may_be_red = |test: &&Test| match test.status {
+    fn compare(&self) -> Vec<RunRequest> {
+        let mut requests = Vec::new();
+        if self.needs_cross() {
+            requests.push(RunRequest::once(Side::Cross, self.cross_selection(), Purpose::First));
+        }
+        let tests = self.green.tests().filter(|test| self.needs_result_on_old_code(test));
+        requests.push(first_red(Selection::units_of(tests)));
+        requests
+    }
+
+    /// Whether the verdict may depend on how the head's `test` ends on the old code.
+    fn needs_result_on_old_code(&self, test: &Test) -> bool {
+        match test.status {
             Status::Skipped => self.is_new(test),
             Status::Passed => {
                 let is_changed = self.change.units.contains(&*test.unit);
-                self.rules.needs_red
-                    && (is_changed || self.status_before(test) != Some(Status::Passed))
+                let has_passed_before = self.status_before(test) == Some(Status::Passed);
+                self.rules.needs_red && (is_changed || !has_passed_before)
             }
-            _ => true,
-        };
-        let red = Selection::units_of(self.green.tests().filter(may_be_red));
-        let mut trials = Vec::new();
-        if self.needs_cross() {
-            trials.push(trial(Side::Cross, self.cross_selection(), Purpose::First, 1));
+            Status::Retried | Status::Broken | Status::Failed => true,
         }
-        trials.push(trial(Side::Red, red, Purpose::First, 1));
-        trials
     }
 
     fn needs_cross(&self) -> bool {
@@ -80,163 +96,173 @@ impl Experiment {
         if self.change.has_support || self.base.ending() != Ending::Complete {
             return Selection::All;
         }
-        let is_in_question = |test: &&Test| {
-            test.status == Status::Passed
-                && (self.change.units.contains(&*test.unit) || self.is_lost(test))
-        };
-        Selection::units_of(self.base.tests().filter(is_in_question))
+        let is_in_question =
+            |test: &&Test| self.change.units.contains(&*test.unit) || self.is_lost(test);
+        Selection::units_of(self.base.passes().filter(is_in_question))
     }
 
-    fn widen(&self) -> Vec<Trial> {
-        let mut trials = Vec::new();
-        let whole_red = trial(Side::Red, Selection::All, Purpose::First, 1);
-        let Some(red) = self.runs_of(Side::Red, Purpose::First).next() else {
+    fn widen(&self) -> Vec<RunRequest> {
+        let mut requests = Vec::new();
+        let Some(red) = self.first_run(Side::Red) else {
             if self.change.has_support && self.rules.needs_red {
-                trials.push(whole_red);
+                requests.push(first_red(Selection::All));
             }
-            return trials;
+            return requests;
         };
         if red.report.ending() != Ending::Complete {
-            // A crash hides the tests after it, and any of them may be a red or a regression.
-            let is_hidden = |test: &&Test| {
-                red.selection.includes(test) && self.first_result(test, Side::Red).is_none()
-            };
-            let hidden: Vec<&Test> = self.green.tests().filter(is_hidden).collect();
-            let is_in_question = |test: &&Test| {
-                test.status != Status::Passed || self.status_before(test) != Some(Status::Passed)
-            };
-            let rest = Selection::functions_of(hidden.into_iter().filter(is_in_question));
-            trials.push(trial(Side::Red, rest, Purpose::First, 1));
+            requests.push(first_red(self.hidden_by_crash(red)));
         }
-        let has_red = self.candidates().iter().any(|(_, red)| !self.lacks_new_name(red));
+        let has_red = self.candidates().iter().any(|candidate| !self.lacks_new_name(candidate.red));
         if has_red || !self.rules.needs_red {
-            return trials;
+            return requests;
         }
 
         let unreached = self.unreached_in_red();
         let has_several_units = red.selection.units().is_none_or(|units| units.len() > 1);
-        if red.report.load_error("").is_some() && has_several_units {
+        if red.report.suite_load_error().is_some() && has_several_units {
             let units: BTreeSet<&str> = unreached.iter().map(|test| &*test.unit).collect();
             for unit in units.into_iter().take(MAX_SINGLE_UNITS) {
-                let selection = Selection::Units([unit.to_owned()].into());
-                trials.push(trial(Side::Red, selection, Purpose::First, 1));
+                requests.push(first_red(Selection::Units([unit.to_owned()].into())));
             }
         }
-        // A runner may also have missed a test for the way that it was asked for it.
+        // A runner may also have missed a test because of the way that it was asked for it.
         let is_missed = |test: &&Test| {
             red.report.ending() == Ending::Complete && red.report.load_error(&test.unit).is_none()
         };
         if self.change.has_support || unreached.iter().any(is_missed) {
-            trials.push(whole_red);
+            requests.push(first_red(Selection::All));
         }
-        trials
+        requests
     }
 
-    fn repeat(&self) -> Vec<Trial> {
-        let mut deciding: Vec<&Test> =
-            self.candidates().into_iter().map(|(test, _)| test).collect();
+    /// The tests that `red` ended before it reached, and that may be a red or a regression.
+    fn hidden_by_crash(&self, red: &Run) -> Selection {
+        let mut hidden = Vec::new();
+        for test in self.green.tests() {
+            if !red.selection.includes(test) || self.first_result(test, Side::Red).is_some() {
+                continue;
+            }
+            if test.status != Status::Passed || self.status_before(test) != Some(Status::Passed) {
+                hidden.push(test);
+            }
+        }
+        Selection::functions_of(hidden)
+    }
+
+    fn repeat(&self) -> Vec<RunRequest> {
+        let fixed: Vec<&Test> = self.candidates().iter().map(|candidate| candidate.green).collect();
         let mut only_green = Vec::new();
-        if deciding.is_empty() {
+        if fixed.is_empty() {
             only_green = self.unreached_in_red();
             only_green.retain(|test| self.is_new(test));
         }
-        let canary = self.canary_selection(&[&deciding[..], &only_green].concat());
-        deciding.extend(self.new_failures());
+        let canary = self.canary_selection(&[&fixed[..], &only_green].concat());
+        let deciding = [fixed, self.new_failures()].concat();
 
-        let repeats = self.rules.runs - 1;
-        // The order spares a compiler, whose runs share one tree, the most builds.
-        let mut trials = Vec::new();
-        // Tests that first ran apart are repeated apart, since one may crash or break the build.
-        let mut pending = deciding.clone();
-        for run in self.runs_of(Side::Red, Purpose::First) {
-            let has_result = |test: &&Test| {
-                run.selection.includes(test) && run.report.twin(test, &self.green).is_some()
-            };
-            let (together, rest): (Vec<&Test>, _) = pending.into_iter().partition(has_result);
-            trials.push(trial(
-                Side::Red,
-                Selection::functions_of(together),
-                Purpose::Alone,
-                repeats,
-            ));
-            pending = rest;
-        }
-        trials.push(trial(Side::Red, Selection::functions_of(pending), Purpose::Alone, 1));
-        let green = Selection::functions_of(deciding.into_iter().chain(only_green));
+        // Red, cross and then green is the order that costs the fewest builds in a shared tree.
+        let mut requests = self.red_repeats(&deciding);
         if !self.old_failures().is_empty() {
             // The second is for an old test that passes only after those of other files.
             for selection in [self.cross_selection(), Selection::All] {
-                trials.push(trial(Side::Cross, selection, Purpose::Together, 1));
+                requests.push(RunRequest::once(Side::Cross, selection, Purpose::Together));
             }
         }
-        trials.push(trial(Side::Green, green, Purpose::Alone, repeats));
-        trials.push(trial(Side::Green, canary, Purpose::Canary, 1));
-        trials
+        let green = Selection::functions_of(deciding.into_iter().chain(only_green));
+        requests.push(RunRequest::once(Side::Green, green, Purpose::Alone).times(self.repeats()));
+        requests.push(RunRequest::once(Side::Green, canary, Purpose::Canary));
+        requests
+    }
+
+    /// Tests that first ran apart are repeated apart, since one may crash or break the build.
+    fn red_repeats(&self, tests: &[&Test]) -> Vec<RunRequest> {
+        let mut requests = Vec::new();
+        let mut pending = tests.to_vec();
+        for run in self.runs_of(Side::Red, Purpose::First) {
+            let has_result = |test: &mut &Test| {
+                run.selection.includes(test) && run.report.counterpart(test, &self.green).is_some()
+            };
+            let together = Selection::functions_of(pending.extract_if(.., has_result));
+            requests
+                .push(RunRequest::once(Side::Red, together, Purpose::Alone).times(self.repeats()));
+        }
+        let never_reached = Selection::functions_of(pending);
+        requests.push(RunRequest::once(Side::Red, never_reached, Purpose::Alone));
+        requests
     }
 
     /// The tests to run a canary after: those whose passing would decide the verdict.
     fn canary_selection(&self, fixed: &[&Test]) -> Selection {
         let mut tests = fixed.to_vec();
         if !self.rules.needs_red {
-            let passed = || self.green.tests().filter(|test| test.status == Status::Passed);
-            tests.extend(passed().filter(|test| self.change.units.contains(&*test.unit)));
-            tests.extend(passed().last());
+            tests
+                .extend(self.green.passes().filter(|test| self.change.units.contains(&*test.unit)));
+            if let Some(last) = self.green.passes().last() {
+                tests.push(last);
+            }
         }
+
         let mut units = BTreeSet::new();
-        tests.retain(|test| {
+        for test in &tests {
             if units.len() < MAX_CANARIES {
                 units.insert(&*test.unit);
             }
-            units.contains(&*test.unit)
-        });
-        Selection::functions_of(tests)
+        }
+        Selection::functions_of(tests.into_iter().filter(|test| units.contains(&*test.unit)))
     }
 
-    fn settle(&self) -> Vec<Trial> {
-        let mut trials = Vec::new();
+    fn recheck(&self) -> Vec<RunRequest> {
+        let mut requests = self.recheck_candidates();
+        requests.extend(self.recheck_failures());
+        requests
+    }
+
+    /// If no fix was confirmed alone, a test may need the others of its unit to run with it.
+    fn recheck_candidates(&self) -> Vec<RunRequest> {
         let candidates = self.candidates();
-        let depends_on_others = |test: &Test| {
+        if candidates.iter().any(|candidate| self.is_confirmed(candidate.green)) {
+            return Vec::new();
+        }
+        let depends_on_others = |test: &&Test| {
             self.count(test, Side::Red, Purpose::Alone).failed == 0
                 || self.count(test, Side::Green, Purpose::Alone).passed == 0
         };
-        if !candidates.iter().any(|(test, _)| self.is_confirmed(test)) {
-            let tests = candidates.iter().map(|(test, _)| *test);
-            let units = Selection::units_of(tests.filter(|test| depends_on_others(test)));
-            for side in [Side::Red, Side::Green] {
-                trials.push(trial(side, units.clone(), Purpose::Together, self.rules.runs - 1));
-            }
-        }
+        let tests = candidates.iter().map(|candidate| candidate.green);
+        let units = Selection::units_of(tests.filter(depends_on_others));
+        vec![
+            RunRequest::once(Side::Red, units.clone(), Purpose::Together).times(self.repeats()),
+            RunRequest::once(Side::Green, units, Purpose::Together).times(self.repeats()),
+        ]
+    }
 
+    /// A failure that did not always repeat may be flaky on the old code too, or may be caused by
+    /// another test.
+    fn recheck_failures(&self) -> Vec<RunRequest> {
         let mut fails_only_among_others = false;
-        let mut unsteady = Vec::new();
+        let mut flaky = Vec::new();
         for test in self.new_failures() {
             let green = self.count(test, Side::Green, Purpose::Alone);
             if green.failed == 0 {
                 fails_only_among_others = true;
             } else if green.passed > 0 && !self.has_failed_on_old_code(test) {
-                unsteady.push(test);
+                flaky.push(test);
             }
         }
-        trials.push(trial(
-            Side::Red,
-            Selection::functions_of(unsteady),
-            Purpose::Alone,
-            FLAKY_REPEATS,
-        ));
+
+        let flaky = Selection::functions_of(flaky);
+        let mut requests =
+            vec![RunRequest::once(Side::Red, flaky, Purpose::Alone).times(FLAKY_REPEATS)];
         if fails_only_among_others {
-            trials.push(trial(Side::Green, Selection::All, Purpose::Together, 1));
+            requests.push(RunRequest::once(Side::Green, Selection::All, Purpose::Together));
         }
-        trials
+        requests
     }
 
-    pub(super) fn has_failed_on_old_code(&self, test: &Test) -> bool {
-        self.status_before(test).is_some_and(Status::is_failure)
-            || [Purpose::First, Purpose::Alone]
-                .into_iter()
-                .any(|purpose| self.count(test, Side::Red, purpose).failed > 0)
+    /// How often a deciding test has to run again after its first run.
+    pub(super) fn repeats(&self) -> u32 {
+        self.rules.runs - 1
     }
 }
 
-fn trial(side: Side, selection: Selection, purpose: Purpose, times: u32) -> Trial {
-    Trial { side, selection, purpose, times }
+fn first_red(selection: Selection) -> RunRequest {
+    RunRequest::once(Side::Red, selection, Purpose::First)
 }

@@ -9,12 +9,12 @@ use crate::{Judgement, Verdict};
 pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
     let mut summary = format!("{}: {}", judgement.title(), judgement.headline());
     for fixed in judgement.fixed.iter().take(MAX_LISTED) {
-        summary +=
-            &format!("\n{}: {}", fixed.test, fixed.message.lines().next().unwrap_or_default());
+        let first_line = fixed.message.lines().next().unwrap_or_default();
+        summary += &format!("\n{}: {first_line}", fixed.test);
     }
-    for line in [judgement.counts(), judgement.provenance()].iter().chain(&judgement.setting.notes)
-    {
-        summary += &format!("\n{line}");
+    summary += &format!("\n{}\n{}", judgement.counts(), judgement.provenance_line());
+    for note in &judgement.provenance.notes {
+        summary += &format!("\n{note}");
     }
     let level = if judgement.passes() { "notice" } else { "error" };
     writeln!(f, "::{level} title=qarail prove::{}", workflow_message(&summary))?;

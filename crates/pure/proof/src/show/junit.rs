@@ -16,35 +16,25 @@ pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
     writeln!(f, r#"  <testsuite name="{}" {counts}>"#, judgement.verdict)?;
 
     let summary = format!("{}: {}", judgement.title(), judgement.headline());
-    let output = xml(&format!("{summary}\n{}\n{}", judgement.counts(), judgement.provenance()));
-    write_case(
-        f,
-        "qarail prove",
-        "the tests were compared",
-        &format!("<system-out>{output}</system-out>"),
-    )?;
+    let output = format!("{summary}\n{}\n{}", judgement.counts(), judgement.provenance_line());
+    write_case(f, "qarail prove", "the tests were compared", &system_out(&output))?;
     for fixed in &judgement.fixed {
-        write_case(
-            f,
-            "fixed",
-            &fixed.test,
-            &format!("<system-out>{}</system-out>", xml(&fixed.message)),
-        )?;
+        write_case(f, "fixed", &fixed.test, &system_out(&fixed.message))?;
     }
     for reason in &judgement.reasons {
         let element = if judgement.passes() { "skipped" } else { "failure" };
         let text = xml(format!("{}\nNext: {}", reason.message, reason.next).trim_start());
         let inside = format!(r#"<{element} message="{}">{text}</{element}>"#, xml(reason.detail));
-        write_case(
-            f,
-            &reason.kind.to_string(),
-            reason.test.as_deref().unwrap_or("the change"),
-            &inside,
-        )?;
+        let name = reason.test.as_deref().unwrap_or("the change");
+        write_case(f, &reason.kind.to_string(), name, &inside)?;
     }
     writeln!(f, "  </testsuite>\n</testsuites>")
 }
 
 fn write_case(f: &mut Formatter<'_>, class: &str, name: &str, inside: &str) -> Result {
     writeln!(f, r#"    <testcase classname="{class}" name="{}">{inside}</testcase>"#, xml(name))
+}
+
+fn system_out(text: &str) -> String {
+    format!("<system-out>{}</system-out>", xml(text))
 }

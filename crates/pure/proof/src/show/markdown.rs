@@ -1,10 +1,10 @@
-//! For a pull request or a job's summary.
+//! A judgement as Markdown, for a pull request or a job's summary.
 
 use std::fmt::{Formatter, Result};
 
 use super::MAX_LISTED;
 use super::escape::code_span;
-use crate::{Judgement, Mention};
+use crate::{Judgement, ListedTest};
 
 /// With these, the longest judgement still fits in a comment on GitHub.
 const MAX_SPAN: usize = 150;
@@ -24,23 +24,23 @@ pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
     if !judgement.fixed.is_empty() {
         write_list(f, &judgement.fixed_heading(), &judgement.fixed)?;
     }
-    for (heading, mentions) in judgement.asides() {
-        write_list(f, heading, mentions)?;
+    for (heading, listed) in judgement.other_lists() {
+        write_list(f, heading, listed)?;
     }
     writeln!(f, "\n{}", judgement.counts())?;
     // These hold the names of the project's folders and files.
-    for note in &judgement.setting.notes {
+    for note in &judgement.provenance.notes {
         writeln!(f, "\nNote: {}", code_span(&note.replace('`', "'")))?;
     }
-    writeln!(f, "\n{}", code_span(&judgement.provenance()))
+    writeln!(f, "\n{}", code_span(&judgement.provenance_line()))
 }
 
-fn write_list(f: &mut Formatter<'_>, heading: &str, mentions: &[Mention]) -> Result {
+fn write_list(f: &mut Formatter<'_>, heading: &str, listed: &[ListedTest]) -> Result {
     writeln!(f, "\n{heading}:\n")?;
-    for mention in mentions.iter().take(MAX_LISTED) {
-        write_entry(f, Some(&mention.test), &mention.message)?;
+    for entry in listed.iter().take(MAX_LISTED) {
+        write_entry(f, Some(&entry.test), &entry.message)?;
     }
-    write_rest(f, mentions.len())
+    write_rest(f, listed.len())
 }
 
 fn write_entry(f: &mut Formatter<'_>, test: Option<&str>, message: &str) -> Result {
@@ -48,11 +48,8 @@ fn write_entry(f: &mut Formatter<'_>, test: Option<&str>, message: &str) -> Resu
     for (index, line) in lines.enumerate() {
         let bullet = if index == 0 { "-" } else { "  -" };
         let cut = if line.len() > MAX_SPAN { "…" } else { "" };
-        writeln!(
-            f,
-            "{bullet} {}{cut}",
-            code_span(line[..line.floor_char_boundary(MAX_SPAN)].trim())
-        )?;
+        let span = code_span(line[..line.floor_char_boundary(MAX_SPAN)].trim());
+        writeln!(f, "{bullet} {span}{cut}")?;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use std::fmt;
 
 pub use escape::{printable, quoted};
 
-use crate::{Judgement, Mention, Reason, ReasonKind, Verdict};
+use crate::{Judgement, ListedTest, Reason, ReasonKind, Verdict};
 
 /// Lists that people read are cut after this many entries.
 const MAX_LISTED: usize = 10;
@@ -66,10 +66,11 @@ impl Judgement {
     fn headline(&self) -> String {
         match self.verdict {
             Verdict::Proven if self.needs_red => {
-                format!(
-                    "{} from red to green, and nothing broke.",
-                    tests(self.fixed.len(), "goes", "go")
-                )
+                let tests_go = match self.fixed.len() {
+                    1 => "1 test goes".to_owned(),
+                    count => format!("{count} tests go"),
+                };
+                format!("{tests_go} from red to green, and nothing broke.")
             }
             Verdict::Proven => {
                 "nothing broke. With `--no-regression`, no fix was looked for.".to_owned()
@@ -79,11 +80,11 @@ impl Judgement {
             }
             Verdict::Review => "a person has to look.".to_owned(),
             Verdict::NotProven => {
-                let mut kinds: Vec<&str> = Vec::new();
-                for reason in
-                    self.reasons.iter().filter(|reason| reason.kind.verdict() == Verdict::NotProven)
-                {
-                    kinds.push(in_brief(reason.kind));
+                let mut kinds = Vec::new();
+                for reason in &self.reasons {
+                    if reason.kind.verdict() == Verdict::NotProven {
+                        kinds.push(in_brief(reason.kind));
+                    }
                 }
                 kinds.dedup();
                 format!("{}.", kinds.join(", and "))
@@ -104,24 +105,23 @@ impl Judgement {
     }
 
     /// The lists that decide nothing, each under its heading.
-    fn asides(&self) -> impl Iterator<Item = (&'static str, &[Mention])> {
-        let asides = [
+    fn other_lists(&self) -> impl Iterator<Item = (&'static str, &[ListedTest])> {
+        let lists = [
             ("Failed before the change too", &self.failed_before[..]),
             ("Flaky, and left out of the verdict", &self.flaky[..]),
             ("Removed, but would still pass", &self.removed[..]),
         ];
-        asides.into_iter().filter(|(_, mentions)| !mentions.is_empty())
+        lists.into_iter().filter(|(_, listed)| !listed.is_empty())
     }
 
     fn counts(&self) -> String {
-        let other =
-            if self.fixed.is_empty() && self.reasons.iter().all(|reason| reason.test.is_none()) {
-                ""
-            } else {
-                "other "
-            };
-        let compared =
-            tests(self.compared, "passes", "pass").replacen("test", &format!("{other}test"), 1);
+        let names_tests =
+            !self.fixed.is_empty() || self.reasons.iter().any(|reason| reason.test.is_some());
+        let noun = if names_tests { "other test" } else { "test" };
+        let compared = match self.compared {
+            1 => format!("1 {noun} passes"),
+            count => format!("{count} {noun}s pass"),
+        };
         match self.skipped {
             0 => format!("{compared} before and after."),
             skipped => format!("{compared} before and after; {skipped} skipped."),
@@ -129,20 +129,21 @@ impl Judgement {
     }
 
     /// What was compared with what, and how.
-    fn provenance(&self) -> String {
-        let setting = &self.setting;
+    fn provenance_line(&self) -> String {
+        let provenance = &self.provenance;
         let short = |commit: &str| commit.chars().take(10).collect::<String>();
-        let head =
-            if setting.uncommitted { "the working tree".to_owned() } else { short(&setting.head) };
-        let confinement = match setting.confinement {
+        let head = if provenance.uncommitted {
+            "the working tree".to_owned()
+        } else {
+            short(&provenance.head)
+        };
+        let confinement = match provenance.confinement {
             Some(name) => format!("confined by {name}"),
             None => "unconfined".to_owned(),
         };
-        format!(
-            "Judged {head} against {} with {}, {confinement}.",
-            short(&setting.base),
-            setting.suites.join(" and ")
-        )
+        let base = short(&provenance.base);
+        let suites = provenance.suites.join(" and ");
+        format!("Judged {head} against {base} with {suites}, {confinement}.")
     }
 }
 
@@ -155,14 +156,5 @@ fn in_brief(kind: ReasonKind) -> &'static str {
         ReasonKind::OldTestFails | ReasonKind::RedDidNotLoad | ReasonKind::SettingsChanged => {
             "a person has to look"
         }
-    }
-}
-
-/// "1 test goes", or "2 tests go".
-fn tests(count: usize, singular_verb: &str, plural_verb: &str) -> String {
-    if count == 1 {
-        format!("1 test {singular_verb}")
-    } else {
-        format!("{count} tests {plural_verb}")
     }
 }

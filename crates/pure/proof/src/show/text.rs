@@ -1,11 +1,11 @@
-//! For a terminal: the verdict, then the evidence, then how it was got.
+//! A judgement for a terminal: the verdict, then the evidence, then how it was got.
 
 use std::fmt::{Formatter, Result};
 
 use anstyle::{AnsiColor, Style};
 
 use super::{MAX_LISTED, printable, quoted};
-use crate::{Judgement, Mention, Verdict};
+use crate::{Judgement, ListedTest, Verdict};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -28,15 +28,15 @@ pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
     if !judgement.fixed.is_empty() {
         write_list(f, &judgement.fixed_heading(), &judgement.fixed, MESSAGE_LINES)?;
     }
-    for (heading, mentions) in judgement.asides() {
-        write_list(f, heading, mentions, 1)?;
+    for (heading, listed) in judgement.other_lists() {
+        write_list(f, heading, listed, 1)?;
     }
 
     writeln!(f, "\n{}", judgement.counts())?;
-    for note in &judgement.setting.notes {
+    for note in &judgement.provenance.notes {
         writeln!(f, "{BOLD}Note:{BOLD:#} {}", printable(note))?;
     }
-    writeln!(f, "{DIM}{}{DIM:#}", printable(&judgement.provenance()))
+    writeln!(f, "{DIM}{}{DIM:#}", printable(&judgement.provenance_line()))
 }
 
 fn style_of(verdict: Verdict) -> Style {
@@ -48,11 +48,10 @@ fn style_of(verdict: Verdict) -> Style {
     colour.on_default().bold()
 }
 
-fn write_list(f: &mut Formatter<'_>, heading: &str, mentions: &[Mention], lines: usize) -> Result {
+fn write_list(f: &mut Formatter<'_>, heading: &str, listed: &[ListedTest], lines: usize) -> Result {
     writeln!(f, "\n{BOLD}{heading}:{BOLD:#}")?;
-    let entries = mentions
-        .iter()
-        .map(|mention| Entry { test: Some(&mention.test), message: &mention.message });
+    let entries =
+        listed.iter().map(|entry| Entry { test: Some(&entry.test), message: &entry.message });
     write_entries(f, entries.collect(), lines)
 }
 
@@ -63,8 +62,8 @@ struct Entry<'a> {
 
 /// Writes up to `lines` of each message, and only once for tests in a row that share it.
 fn write_entries(f: &mut Formatter<'_>, entries: Vec<Entry<'_>>, lines: usize) -> Result {
-    let listed = &entries[..entries.len().min(MAX_LISTED)];
-    for alike in listed.chunk_by(|one, other| one.message == other.message) {
+    let shown = &entries[..entries.len().min(MAX_LISTED)];
+    for alike in shown.chunk_by(|one, other| one.message == other.message) {
         for test in alike.iter().filter_map(|entry| entry.test) {
             writeln!(f, "  - {}", printable(test))?;
         }

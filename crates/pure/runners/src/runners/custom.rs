@@ -1,14 +1,19 @@
 //! Any other runner, through a command that writes JUnit XML.
 
+use super::python::Imports;
 use super::{KINDS, Place};
-use crate::{Needs, Plan, ReportFiles, Reports, Request, Runner};
+use crate::{Needs, Plan, PrivateView, ReportFiles, Reports, Request, Runner};
 
-pub(crate) fn adopt(
+pub(crate) fn runner(
     place: &Place<'_>,
     command: &[String],
     reports: ReportFiles,
-) -> (Box<dyn Runner>, Needs) {
-    // The command may start any of the known tools.
+) -> Box<dyn Runner> {
+    Box::new(Custom { command: command.to_vec(), reports, python: Imports::of(place) })
+}
+
+/// The command may start any of the known tools, so it gets what each of them needs.
+pub(crate) fn needs(place: &Place<'_>) -> Needs {
     let mut needs = Needs::default();
     for kind in KINDS {
         let more = (kind.needs)(place);
@@ -20,31 +25,33 @@ pub(crate) fn adopt(
                 needs.path.push(folder);
             }
         }
-        for loan in more.loans {
-            if matches!(loan, crate::Loan::Tree { .. }) && !needs.loans.contains(&loan) {
-                needs.loans.push(loan);
+        for view in more.private_views {
+            if matches!(view, PrivateView::Tree { .. }) && !needs.private_views.contains(&view) {
+                needs.private_views.push(view);
             }
         }
     }
-    let python = super::python::Imports::of(place);
-    (Box::new(Custom { command: command.to_vec(), reports, python }), needs)
+    needs
 }
 
 #[derive(Debug)]
 struct Custom {
     command: Vec<String>,
     reports: ReportFiles,
-    python: super::python::Imports,
+    python: Imports,
 }
 
 impl Runner for Custom {
     /// Nothing is known of how it selects tests, so it always runs them all.
     fn plan(&self, request: &Request<'_>) -> Plan {
         let folders = request.folders;
-        Plan::new(self.command.clone(), Reports::Tree(self.reports.clone()))
+        let mut plan = Plan::new(self.command.clone(), Reports::Tree(self.reports.clone()))
             .variable("PYTHONPATH", self.python.search_path(folders).join(":"))
             .variable("CARGO_TARGET_DIR", format!("{}/cargo", folders.cache))
-            .variable("GOCACHE", format!("{}/go", folders.cache))
-            .variable("MAVEN_OPTS", format!("-Duser.home={}", folders.home))
+            .variable("GOCACHE", format!("{}/go", folders.cache));
+        if let Some(home) = &folders.home {
+            plan = plan.variable("MAVEN_OPTS", format!("-Duser.home={home}"));
+        }
+        plan
     }
 }

@@ -6,24 +6,28 @@ use std::io::BufRead;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::{Found, Kind, Place, has_option, without};
-use crate::runner::words;
-use crate::{Ending, Folders, Loan, Machine, Needs, Plan, Project, Report, ReportError, Reports};
+use super::{Detected, Kind, Place, has_option, without};
+use crate::language::Language;
+use crate::plan::words;
+use crate::{
+    Ending, Folders, Machine, Needs, Plan, PrivateView, Project, Report, ReportError, Reports,
+};
 use crate::{Request, Runner, Status, Test, path};
 
-pub(super) const KIND: Kind = Kind { name: "go test", language: super::GO, find, adopt, needs };
+pub(super) const KIND: Kind =
+    Kind { name: "go test", language: Language::Go, find, from_command, needs };
 
 /// Only the start of a test's output is shown.
 const MAX_OUTPUT: usize = 4_000;
 
-fn find(project: &Project, _machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, _machine: &dyn Machine) -> Vec<Detected> {
     let modules = project.folders_with(&["go.mod"]).into_iter();
     let tested =
         modules.filter(|folder| project.files_in(folder).any(|file| file.ends_with("_test.go")));
-    tested.map(|folder| Found::new(folder, &["go", "test", "./..."])).collect()
+    tested.map(|folder| Detected::new(folder, &["go", "test", "./..."])).collect()
 }
 
-fn adopt(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let [program, verb, arguments @ ..] = command else { return None };
     if path::name(program) != "go" || verb != "test" {
         return None;
@@ -56,7 +60,11 @@ fn needs(place: &Place<'_>) -> Needs {
         ..Needs::default()
     };
     if machine.exists(&build_cache) {
-        needs.loans.push(Loan::Cache { from: build_cache, to: "go", is_required: false });
+        needs.private_views.push(PrivateView::Cache {
+            from: build_cache,
+            to: "go",
+            is_required: false,
+        });
     }
     needs
 }
@@ -74,6 +82,7 @@ impl Runner for Go {
     fn plan(&self, request: &Request<'_>) -> Plan {
         // A finding of `go vet` would read as a build that failed.
         let mut command = words([&self.program, "test", "-json", "-count=1", "-vet=off"]);
+        // `TestMain` fails only after the tests that it wraps.
         let needs_every_test =
             request.selection.functions().is_some_and(|names| names.contains("TestMain"));
         if !has_option(&self.arguments, &["-run"])
@@ -103,9 +112,9 @@ impl Runner for Go {
         for line in source.split(b'\n') {
             let line = line?;
             match serde_json::from_slice(&line) {
-                Ok(event) => stream.take(event, report)?,
+                Ok(event) => stream.read_event(event, report)?,
                 // Before 1.24, Go prints a failed build as plain text.
-                Err(_) => stream.take_text(&String::from_utf8_lossy(&line), report),
+                Err(_) => stream.read_text(&String::from_utf8_lossy(&line), report),
             }
         }
         if !stream.packages.is_empty() {
@@ -138,8 +147,10 @@ struct Event {
 struct Stream {
     /// The packages that have begun and not ended.
     packages: HashMap<String, Package>,
-    /// What the compiler said, by import path. Plain text is under the empty path.
+    /// What the compiler said, by import path.
     builds: HashMap<String, String>,
+    /// The lines that are no events. Before Go 1.24, the compiler's are among them.
+    plain_text: Option<String>,
 }
 
 #[derive(Default)]
@@ -154,7 +165,7 @@ struct Package {
 }
 
 impl Stream {
-    fn take(&mut self, event: Event, report: &mut Report) -> Result<(), ReportError> {
+    fn read_event(&mut self, event: Event, report: &mut Report) -> Result<(), ReportError> {
         if let Some(import_path) = event.import_path {
             append(self.builds.entry(import_path).or_default(), &event.output);
             return Ok(());
@@ -172,7 +183,7 @@ impl Stream {
                 let Some(output) = package.running.swap_remove(name) else { return Ok(()) };
                 package.has_failed_test |= status == Status::Failed;
                 let message = if status == Status::Passed { String::new() } else { output };
-                report.merge(test(&event.package, name, status).saying(message))?;
+                report.merge(test(&event.package, name, status).with_message(message))?;
             }
             (Some(name), None) if event.action == "run" => {
                 package.has_tests = true;
@@ -203,30 +214,37 @@ impl Stream {
     ) -> Result<(), ReportError> {
         let package = self.packages.remove(&event.package).unwrap_or_default();
         let has_crashed = package.has_tests && !package.has_summary;
-        let has_culprit = package.has_failed_test || !package.running.is_empty();
+        let has_failure = package.has_failed_test || !package.running.is_empty();
         for (name, output) in package.running {
             let message = format!("the process ended during this test\n{output}");
-            report.merge(test(&event.package, &name, Status::Failed).saying(message))?;
+            report.merge(test(&event.package, &name, Status::Failed).with_message(message))?;
         }
-        if status == Status::Failed && !has_culprit && !package.has_tests {
-            let build = self.builds.get(event.failed_build.as_deref().unwrap_or_default());
+        if status == Status::Failed && !has_failure && !package.has_tests {
+            let build = match &event.failed_build {
+                Some(import_path) => self.builds.get(import_path),
+                None => self.plain_text.as_ref(),
+            };
             report.fail_to_load(&event.package, build.unwrap_or(&package.output));
         }
-        if status == Status::Failed && !has_culprit && package.has_tests && !has_crashed {
+        if status == Status::Failed && !has_failure && package.has_tests && !has_crashed {
             // Its tests passed, and then `TestMain` failed it, as a check for leaks does.
-            report
-                .merge(test(&event.package, "TestMain", Status::Failed).saying(package.output))?;
+            let main = test(&event.package, "TestMain", Status::Failed);
+            report.merge(main.with_message(package.output))?;
         }
-        report.end(match (has_crashed, has_culprit) {
-            (false, _) => Ending::Complete,
-            (true, true) => Ending::Crashed,
-            (true, false) => Ending::CutShort,
-        });
+
+        let ending = if !has_crashed {
+            Ending::Complete
+        } else if has_failure {
+            Ending::Crashed
+        } else {
+            Ending::CutShort
+        };
+        report.end(ending);
         Ok(())
     }
 
-    fn take_text(&mut self, line: &str, report: &mut Report) {
-        let text = self.builds.entry(String::new()).or_default();
+    fn read_text(&mut self, line: &str, report: &mut Report) {
+        let text = self.plain_text.get_or_insert_default();
         let package = line.strip_prefix("FAIL\t").and_then(|rest| rest.split_once(" ["));
         match package {
             Some((package, _)) => {

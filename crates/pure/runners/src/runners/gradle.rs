@@ -1,11 +1,15 @@
 //! Gradle, through its JUnit reports.
 
-use super::{Found, Kind, Place, maven};
-use crate::runner::words;
-use crate::{Ending, Exit, Loan, Machine, Needs, Plan, Project, Report, ReportFiles, Reports};
+use super::{Detected, Kind, Place, maven};
+use crate::language::Language;
+use crate::plan::words;
+use crate::{
+    Ending, Exit, Machine, Needs, Plan, PrivateView, Project, Report, ReportFiles, Reports,
+};
 use crate::{Request, Runner, path};
 
-pub(super) const KIND: Kind = Kind { name: "Gradle", language: super::JAVA, find, adopt, needs };
+pub(super) const KIND: Kind =
+    Kind { name: "Gradle", language: Language::Java, find, from_command, needs };
 
 const BUILD_FILES: [&str; 4] =
     ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
@@ -27,7 +31,7 @@ gradle.taskGraph.whenReady { graph ->
 }
 ";
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     // The wrapper works only if it has downloaded Gradle before.
     let has_downloads =
         machine.exists(&machine.folder("GRADLE_USER_HOME", ".gradle").join("wrapper"));
@@ -36,16 +40,14 @@ fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
         let has_tests = project.files_in(folder).any(|file| file.contains("src/test/"));
         if has_tests && !project.has_in(folder, "pom.xml") {
             let has_wrapper = has_downloads && project.has_in(folder, "gradlew");
-            found.push(Found::new(
-                folder,
-                &[if has_wrapper { "./gradlew" } else { "gradle" }, "test"],
-            ));
+            let program = if has_wrapper { "./gradlew" } else { "gradle" };
+            found.push(Detected::new(folder, &[program, "test"]));
         }
     }
     found
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     if !["gradle", "gradlew"].contains(&path::name(command.first()?)) {
         return None;
     }
@@ -66,7 +68,7 @@ fn needs(place: &Place<'_>) -> Needs {
     for to in ["gradle/caches/modules-2", "gradle/wrapper", "gradle/jdks"] {
         let from = home.join(to.trim_start_matches("gradle/"));
         if machine.exists(&from) {
-            needs.loans.push(Loan::Cache { from, to, is_required: true });
+            needs.private_views.push(PrivateView::Cache { from, to, is_required: true });
         }
     }
     needs
@@ -86,19 +88,20 @@ impl Runner for Gradle {
         let classes = maven::classes(request).unwrap_or_default();
         let classes: Vec<String> = classes.iter().map(|class| format!("'{class}'")).collect();
         let reports = ReportFiles::known("**/build/test-results/**/TEST-*.xml");
-        let plan = Plan::new(command, Reports::Tree(reports))
+        let mut plan = Plan::new(command, Reports::Tree(reports))
             .file(INIT_SCRIPT, SETTINGS.replace("CLASSES", &classes.join(", ")));
-        match folders.home.as_str() {
-            "" => plan,
-            _ => plan.variable("GRADLE_USER_HOME", format!("{}/gradle", folders.cache)),
+        // A container keeps the Gradle folder of its image, which holds the dependencies.
+        if folders.home.is_some() {
+            plan = plan.variable("GRADLE_USER_HOME", format!("{}/gradle", folders.cache));
         }
+        plan
     }
 
     fn finish(&self, exit: &Exit<'_>, report: &mut Report) {
         if exit.output.contains("'Gradle Test Executor") && exit.code != Some(0) {
             report.end(Ending::CutShort);
         } else if exit.code != Some(0) {
-            exit.blame_the_build(report);
+            exit.record_build_failure(report);
         } else if exit.output.contains("BUILD SUCCESSFUL") {
             report.end(Ending::Complete);
         }

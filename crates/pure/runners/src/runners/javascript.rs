@@ -4,11 +4,13 @@ use std::io::BufRead;
 
 use serde::Deserialize;
 
-use super::{Found, Kind, Place};
+use super::{Detected, Kind, Place};
 use crate::invocation::Invocation;
-use crate::runner::words;
-use crate::{Ending, Folders, Loan, Machine, Needs, Project, Report, ReportError, Status, Test};
-use crate::{path, sides};
+use crate::plan::words;
+use crate::{
+    Ending, Folders, Machine, Needs, PrivateView, Project, Report, ReportError, Status, Test,
+};
+use crate::{path, roles};
 
 const KINDS: [Kind; 4] =
     [super::jest::KIND, super::vitest::KIND, super::mocha::KIND, super::node::KIND];
@@ -23,16 +25,18 @@ pub(super) fn find(
     machine: &dyn Machine,
     name: &str,
     bare_command: &[&str],
-) -> Vec<Found> {
+) -> Vec<Detected> {
     let mut folders = project.folders_with(&["package.json"]);
     folders.insert("");
     let mut found = Vec::new();
     for folder in folders {
         let place = Place { project, machine, folder };
         match scripted_runner(&place) {
-            Some(scripted) if scripted == name => found.push(Found::new(folder, &["npm", "test"])),
+            Some(scripted) if scripted == name => {
+                found.push(Detected::new(folder, &["npm", "test"]))
+            }
             None if implied_runner(&place) == Some(name) => {
-                found.push(Found::new(folder, bare_command));
+                found.push(Detected::new(folder, bare_command));
             }
             _ => {}
         }
@@ -42,22 +46,26 @@ pub(super) fn find(
 
 /// The runner that the package's `test` script starts.
 fn scripted_runner(place: &Place<'_>) -> Option<&'static str> {
-    Invocation::all_in(&words(["npm", "test"]), place).iter().find_map(|invocation| {
-        let kind = KINDS.iter().find(|kind| (kind.adopt)(place, &invocation.words).is_some())?;
-        Some(kind.name)
-    })
+    for invocation in Invocation::all_in(&words(["npm", "test"]), place) {
+        for kind in KINDS {
+            if (kind.from_command)(place, &invocation.words).is_some() {
+                return Some(kind.name);
+            }
+        }
+    }
+    None
 }
 
 /// The runner that the package's dependencies, settings or tests point to.
 fn implied_runner(place: &Place<'_>) -> Option<&'static str> {
-    let Place { project, machine, folder } = *place;
-    let above = path::upwards(folder).skip(1);
-    if above
-        .into_iter()
-        .any(|folder| scripted_runner(&Place { project, machine, folder }).is_some())
-    {
-        return None;
+    let Place { project, folder, .. } = *place;
+    // The script of a package around this one may run these tests already.
+    for outer in path::above(folder) {
+        if scripted_runner(&Place { folder: outer, ..*place }).is_some() {
+            return None;
+        }
     }
+
     // The tests of inner packages are theirs to run.
     let is_own = |file: &str| {
         let mut folders = path::upwards(path::parent(file));
@@ -66,12 +74,13 @@ fn implied_runner(place: &Place<'_>) -> Option<&'static str> {
     let is_test = |file: &str| {
         let is_script =
             matches!(path::extension(file), "js" | "cjs" | "mjs" | "jsx" | "ts" | "tsx");
-        let is_in_tests = path::parent(file).split('/').any(sides::holds_tests);
-        is_script && (is_in_tests || sides::is_named_as_test(file))
+        let is_in_tests = path::parent(file).split('/').any(roles::holds_tests);
+        is_script && (is_in_tests || roles::is_named_as_test(file))
     };
     if !project.files_in(folder).any(|file| is_test(file) && is_own(file)) {
         return None;
     }
+
     let manifest = project.package_json(folder);
     for (name, settings) in
         [("vitest", "vitest.config."), ("jest", "jest.config."), ("mocha", ".mocharc.")]
@@ -83,11 +92,11 @@ fn implied_runner(place: &Place<'_>) -> Option<&'static str> {
         }
     }
     let mut tests = project.texts_in(folder).filter(|(file, _)| is_test(file) && is_own(file));
-    tests.any(|(_, text)| text.contains("node:test")).then_some("node:test")
+    if tests.any(|(_, text)| text.contains("node:test")) { Some("node:test") } else { None }
 }
 
-/// Whether `command` starts one of `names`: by itself, or as a script that `node` is given.
-/// The answer is where the runner's own arguments begin.
+/// Where the runner's own arguments begin, if `command` starts one of `names`: by itself, or as a
+/// script that `node` is given.
 pub(super) fn arguments_at(command: &[String], names: &[&str]) -> Option<usize> {
     let is_runner = |word: &String| names.contains(&path::stem(word));
     let first = command.first()?;
@@ -114,7 +123,7 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
     for package in packages {
         let to = path::join(package, "node_modules");
         if let Some(from) = machine.in_checkout(&to) {
-            needs.loans.push(Loan::Tree { from, to });
+            needs.private_views.push(PrivateView::Tree { from, to });
         }
     }
     for above in path::upwards(folder) {
@@ -124,42 +133,9 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
     if let Some(checkout) = machine.checkouts().first() {
         needs.readable.extend(checkout.ancestors().skip(1).map(|above| above.join("node_modules")));
     }
-    let global_folders = machine.variable("NODE_PATH").unwrap_or_default().split(':');
+    let global_folders = machine.search_path("NODE_PATH");
     needs.readable.extend(global_folders.filter(|folder| folder.starts_with('/')).map(Into::into));
     needs
-}
-
-/// These use whatever the test file itself calls `assert` and `expect`. Where it has no such
-/// thing, they fail all the same.
-const FAILING: [&str; 10] = [
-    "throw new Error('it has to fail')",
-    "assert.ok(false)",
-    "assert.equal(1, 2)",
-    "assert.strictEqual(1, 2)",
-    "assert.deepEqual(1, 2)",
-    "assert.deepStrictEqual(1, 2)",
-    "assert.throws(() => {})",
-    "expect(1).toBe(2)",
-    "expect(1).toEqual(2)",
-    "expect(1).to.equal(2)",
-];
-
-/// Failing tests for a file that imports its runner from `module`, or else uses its globals.
-pub(super) fn canary(source: &str, module: &str) -> String {
-    let name = crate::CANARY;
-    let mentions = |line: &str| {
-        line.contains(&format!("'{module}'")) || line.contains(&format!("\"{module}\""))
-    };
-    let declaration = match source.lines().find(|line| mentions(line)) {
-        Some(line) if line.contains("require") => format!("const {name} = require('{module}').it;"),
-        Some(_) => format!("import {{ it as {name} }} from '{module}';"),
-        None => format!("const {name} = globalThis.it || globalThis.test;"),
-    };
-    let mut canary = format!("\n// @ts-ignore\n;{declaration}\n");
-    for (index, statement) in FAILING.iter().enumerate() {
-        canary += &format!("// @ts-ignore\n{name}('{name} {index}', () => {{ {statement}; }});\n");
-    }
-    canary
 }
 
 #[derive(Deserialize)]
@@ -213,7 +189,7 @@ pub(super) fn read_json(
                 _ => Status::Skipped,
             };
             let message = failures.into_iter().next().unwrap_or_default();
-            report.add(Test::new(&unit, result.full_name.trim(), status).saying(message))?;
+            report.add(Test::new(&unit, result.full_name.trim(), status).with_message(message))?;
         }
     }
     report.end(if json.was_interrupted { Ending::CutShort } else { Ending::Complete });

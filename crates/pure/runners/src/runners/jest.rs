@@ -3,12 +3,20 @@
 use std::io::BufRead;
 
 use super::javascript::{self, JSON_REPORT};
-use super::{Found, Kind, Place, has_option, without};
-use crate::runner::words;
-use crate::{Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner};
+use super::{Detected, Kind, Place, has_option, without};
+use crate::language::Language;
+use crate::plan::words;
+use crate::{
+    Canary, Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner,
+};
 
-pub(super) const KIND: Kind =
-    Kind { name: "jest", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
+pub(super) const KIND: Kind = Kind {
+    name: "jest",
+    language: Language::JavaScript,
+    find,
+    from_command,
+    needs: javascript::needs,
+};
 
 /// These would keep it running, stop it early, rewrite snapshots, or fail a part of the suite.
 const UNWANTED: [&str; 9] = [
@@ -23,11 +31,11 @@ const UNWANTED: [&str; 9] = [
     "--onlyChanged",
 ];
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     javascript::find(project, machine, KIND.name, &["jest"])
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     javascript::arguments_at(command, &["jest"])?;
     Some(Box::new(Jest { command: without(command, &UNWANTED, &["--outputFile"]) }))
 }
@@ -66,8 +74,8 @@ impl Runner for Jest {
         javascript::read_json(source, folders, report)
     }
 
-    fn canary(&self, source: &str) -> Option<String> {
-        Some(javascript::canary(source, "@jest/globals"))
+    fn canary(&self) -> Option<Canary> {
+        Some(Canary::JavaScript { runner_module: "@jest/globals" })
     }
 
     fn compiles(&self) -> bool {

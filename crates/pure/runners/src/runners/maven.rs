@@ -1,11 +1,13 @@
 //! Maven, through Surefire's reports.
 
-use super::{Found, Kind, Place};
-use crate::runner::words;
+use super::{Detected, Kind, Place};
+use crate::language::Language;
+use crate::plan::words;
 use crate::{Ending, Exit, Machine, Needs, Plan, Project, Report, ReportFiles, Reports, Request};
 use crate::{Runner, path};
 
-pub(super) const KIND: Kind = Kind { name: "Maven", language: super::JAVA, find, adopt, needs };
+pub(super) const KIND: Kind =
+    Kind { name: "Maven", language: Language::Java, find, from_command, needs };
 
 const OPTIONS: [&str; 7] = [
     "--offline",
@@ -20,18 +22,19 @@ const OPTIONS: [&str; 7] = [
     "-Daether.enhancedLocalRepository.trackingFilename=_untracked",
 ];
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     let mut found = Vec::new();
     for folder in project.outermost_folders_with(&["pom.xml"]) {
         // The wrapper works only if it has downloaded Maven before.
         let has_wrapper =
             project.has_in(folder, "mvnw") && machine.exists(&machine.in_home(".m2/wrapper"));
-        found.push(Found::new(folder, &[if has_wrapper { "./mvnw" } else { "mvn" }, "test"]));
+        let program = if has_wrapper { "./mvnw" } else { "mvn" };
+        found.push(Detected::new(folder, &[program, "test"]));
     }
     found
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     if !["mvn", "mvnw"].contains(&path::name(command.first()?)) {
         return None;
     }
@@ -52,14 +55,18 @@ fn needs(place: &Place<'_>) -> Needs {
 /// Whether the class `unit`, or the class around it, is the one that `file` declares.
 pub(super) fn declares(file: &str, unit: &str) -> bool {
     let class = unit.rsplit('.').next().unwrap_or(unit);
-    let is_source = matches!(path::extension(file), "java" | "kt" | "groovy" | "scala");
+    let is_source = Language::of(file) == Some(Language::Java);
     is_source && class.split('$').next() == Some(path::stem(file))
 }
 
 /// The classes to run, unless the report gave one a name that is no class's.
 pub(super) fn classes<'r>(request: &Request<'r>) -> Option<Vec<&'r str>> {
     let is_class = |unit: &&str| unit.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
-    let units = request.selection.units().filter(|units| units.iter().all(is_class))?;
+    let units = request.selection.units()?;
+    if !units.iter().all(is_class) {
+        return None;
+    }
+    // A nested class, `Outer$Inner`, runs with the class around it.
     Some(units.into_iter().filter_map(|unit| unit.split('$').next()).collect())
 }
 
@@ -78,19 +85,19 @@ impl Runner for Maven {
             command.push(format!("-Dtest={}*", classes.join("*,")));
         }
         let reports = ReportFiles::known("**/target/{surefire,failsafe}-reports/TEST-*.xml");
-        let plan = Plan::new(command, Reports::Tree(reports));
-        match request.folders.home.as_str() {
-            "" => plan,
+        let mut plan = Plan::new(command, Reports::Tree(reports));
+        if let Some(home) = &request.folders.home {
             // Java does not take the home folder from `HOME`.
-            home => plan.variable("MAVEN_OPTS", format!("-Duser.home={home}")),
+            plan = plan.variable("MAVEN_OPTS", format!("-Duser.home={home}"));
         }
+        plan
     }
 
     fn finish(&self, exit: &Exit<'_>, report: &mut Report) {
         if exit.output.contains("The forked VM terminated without properly saying goodbye") {
             report.end(Ending::CutShort);
         } else if exit.code != Some(0) {
-            exit.blame_the_build(report);
+            exit.record_build_failure(report);
         } else if exit.output.contains("BUILD SUCCESS") {
             report.end(Ending::Complete);
         }

@@ -2,24 +2,30 @@
 
 use std::io::BufRead;
 
-use super::{Found, Kind, Place, has_option, javascript, without};
-use crate::runner::words;
+use super::{Detected, Kind, Place, has_option, javascript, without};
+use crate::language::Language;
+use crate::plan::words;
 use crate::{
-    Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner, events,
+    Canary, Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner, events,
 };
 
-pub(super) const KIND: Kind =
-    Kind { name: "mocha", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
+pub(super) const KIND: Kind = Kind {
+    name: "mocha",
+    language: Language::JavaScript,
+    find,
+    from_command,
+    needs: javascript::needs,
+};
 
 const REPORTER: &str = "mocha-reporter.cjs";
 const UNWANTED_FLAGS: [&str; 7] = ["--bail", "-b", "--watch", "-w", "--parallel", "-p", "--exit"];
 const UNWANTED_OPTIONS: [&str; 3] = ["--reporter", "-R", "--retries"];
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     javascript::find(project, machine, KIND.name, &["mocha"])
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let at = javascript::arguments_at(command, &["mocha", "_mocha"])?;
     let arguments = without(&command[at..], &UNWANTED_FLAGS, &UNWANTED_OPTIONS);
     Some(Box::new(Mocha { command: [&command[..at], &arguments].concat() }))
@@ -54,8 +60,8 @@ impl Runner for Mocha {
         events::read(source, folders, report)
     }
 
-    fn canary(&self, source: &str) -> Option<String> {
-        Some(javascript::canary(source, "mocha"))
+    fn canary(&self) -> Option<Canary> {
+        Some(Canary::JavaScript { runner_module: "mocha" })
     }
 
     fn compiles(&self) -> bool {

@@ -15,6 +15,9 @@ mod python;
 mod unittest;
 mod vitest;
 
+pub(crate) use cargo::DOCTESTS;
+
+use crate::language::Language;
 use crate::{Machine, Needs, Project, Runner};
 
 pub(crate) const KINDS: [Kind; 11] = [
@@ -31,35 +34,28 @@ pub(crate) const KINDS: [Kind; 11] = [
     gradle::KIND,
 ];
 
-const PYTHON: &[&str] = &["py", "pyx"];
-const RUST: &[&str] = &["rs"];
-const GO: &[&str] = &["go"];
-const JAVA: &[&str] = &["java", "kt", "groovy", "scala"];
-pub(crate) const JAVASCRIPT: &[&str] =
-    &["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "vue", "svelte"];
-
 /// A runner that qarail knows.
 pub(crate) struct Kind {
     pub(crate) name: &'static str,
-    /// The extensions of the source files of its language.
-    pub(crate) language: &'static [&'static str],
+    pub(crate) language: Language,
     /// The folders that use it, each with the command that a person would type there.
-    pub(crate) find: fn(&Project, &dyn Machine) -> Vec<Found>,
+    pub(crate) find: fn(&Project, &dyn Machine) -> Vec<Detected>,
     /// The runner that a command starts, if it is this one.
-    pub(crate) adopt: Adopt,
+    pub(crate) from_command: FromCommand,
     pub(crate) needs: fn(&Place<'_>) -> Needs,
 }
 
-type Adopt = fn(&Place<'_>, &[String]) -> Option<Box<dyn Runner>>;
+type FromCommand = fn(&Place<'_>, &[String]) -> Option<Box<dyn Runner>>;
 
-pub(crate) struct Found {
+/// A folder that has tests, and the command that runs them.
+pub(crate) struct Detected {
     pub(crate) folder: String,
     pub(crate) command: Vec<String>,
 }
 
-impl Found {
+impl Detected {
     fn new(folder: &str, command: &[&str]) -> Self {
-        Self { folder: folder.to_owned(), command: crate::runner::words(command) }
+        Self { folder: folder.to_owned(), command: crate::plan::words(command) }
     }
 }
 
@@ -75,7 +71,7 @@ fn without(arguments: &[String], flags: &[&str], options: &[&str]) -> Vec<String
     let mut kept = Vec::new();
     let mut arguments = arguments.iter();
     while let Some(argument) = arguments.next() {
-        let name = argument.split_once('=').map_or(argument.as_str(), |(name, _)| name);
+        let name = option_name(argument);
         if options.contains(&argument.as_str()) {
             arguments.next();
         } else if !flags.contains(&name) && !options.contains(&name) {
@@ -87,7 +83,9 @@ fn without(arguments: &[String], flags: &[&str], options: &[&str]) -> Vec<String
 
 /// Whether one of `arguments` is one of `options`, with or without a value after `=`.
 fn has_option(arguments: &[String], options: &[&str]) -> bool {
-    arguments.iter().any(|argument| {
-        options.contains(&argument.split_once('=').map_or(argument.as_str(), |(name, _)| name))
-    })
+    arguments.iter().any(|argument| options.contains(&option_name(argument)))
+}
+
+fn option_name(argument: &str) -> &str {
+    argument.split_once('=').map_or(argument, |(name, _value)| name)
 }

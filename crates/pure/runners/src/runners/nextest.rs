@@ -1,11 +1,12 @@
 //! cargo-nextest, through its JUnit report.
 
-use super::{Found, Kind, Place, cargo, has_option, without};
-use crate::runner::words;
+use super::{Detected, Kind, Place, cargo, has_option, without};
+use crate::language::Language;
+use crate::plan::words;
 use crate::{Exit, Machine, Plan, Project, Report, Reports, Request, Runner, path};
 
 pub(super) const KIND: Kind =
-    Kind { name: "nextest", language: super::RUST, find, adopt, needs: cargo::needs };
+    Kind { name: "nextest", language: Language::Rust, find, from_command, needs: cargo::needs };
 
 const SETTINGS: &str = "nextest.toml";
 const REPORT: &str = "junit.xml";
@@ -17,13 +18,15 @@ pub(super) fn is_used(project: &Project, machine: &dyn Machine, folder: &str) ->
     project.has_in(folder, ".config/nextest.toml") && machine.has_program("cargo-nextest")
 }
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     let folders = cargo::workspaces(project).into_iter();
     let folders = folders.filter(|folder| is_used(project, machine, folder));
-    folders.map(|folder| Found::new(folder, &["cargo", "nextest", "run", "--workspace"])).collect()
+    folders
+        .map(|folder| Detected::new(folder, &["cargo", "nextest", "run", "--workspace"]))
+        .collect()
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let at = command.windows(2).position(|pair| pair[0] == "nextest" && pair[1] == "run")? + 2;
     if !path::name(&command[0]).starts_with("cargo") {
         return None;
@@ -69,7 +72,7 @@ impl Runner for Nextest {
 
     fn finish(&self, exit: &Exit<'_>, report: &mut Report) {
         if !matches!(exit.code, Some(0 | TESTS_FAILED)) {
-            exit.blame_the_build(report);
+            exit.record_build_failure(report);
         }
     }
 }

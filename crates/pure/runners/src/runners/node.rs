@@ -4,13 +4,21 @@ use std::io::BufRead;
 
 use globset::GlobBuilder;
 
-use super::{Found, Kind, Place, javascript, without};
-use crate::runner::words;
-use crate::{Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner};
-use crate::{events, path};
+use super::{Detected, Kind, Place, javascript, without};
+use crate::language::Language;
+use crate::plan::words;
+use crate::{
+    Canary, Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner,
+};
+use crate::{events, is_named_as_test, path};
 
-pub(super) const KIND: Kind =
-    Kind { name: "node:test", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
+pub(super) const KIND: Kind = Kind {
+    name: "node:test",
+    language: Language::JavaScript,
+    find,
+    from_command,
+    needs: javascript::needs,
+};
 
 const REPORTER: &str = "node-reporter.mjs";
 const UNWANTED_FLAGS: [&str; 3] =
@@ -18,7 +26,7 @@ const UNWANTED_FLAGS: [&str; 3] =
 const UNWANTED_OPTIONS: [&str; 2] = ["--test-reporter", "--test-reporter-destination"];
 
 /// node's options whose value may be the next word.
-const TAKE_VALUES: [&str; 11] = [
+const OPTIONS_WITH_VALUES: [&str; 11] = [
     "--require",
     "-r",
     "--import",
@@ -32,11 +40,11 @@ const TAKE_VALUES: [&str; 11] = [
     "--test-timeout",
 ];
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     javascript::find(project, machine, KIND.name, &["node", "--test"])
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let (program, arguments) = command.split_first()?;
     if !["node", "tsx"].contains(&path::name(program)) || !arguments.contains(&"--test".into()) {
         return None;
@@ -44,9 +52,11 @@ fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let mut node = Node { options: vec![program.clone()], files: Vec::new() };
     let mut arguments = without(arguments, &UNWANTED_FLAGS, &UNWANTED_OPTIONS).into_iter();
     while let Some(argument) = arguments.next() {
-        if TAKE_VALUES.contains(&argument.as_str()) {
+        if OPTIONS_WITH_VALUES.contains(&argument.as_str()) {
             node.options.push(argument);
-            node.options.extend(arguments.next());
+            if let Some(value) = arguments.next() {
+                node.options.push(value);
+            }
         } else if argument.starts_with('-') {
             node.options.push(argument);
         } else {
@@ -69,24 +79,32 @@ impl Node {
     fn all_files(&self, request: &Request<'_>) -> Vec<String> {
         let mut files = Vec::new();
         for pattern in &self.files {
-            let glob = GlobBuilder::new(pattern.trim_start_matches("./"));
-            let mut matches = Vec::new();
-            if let Ok(glob) = glob.clone().literal_separator(true).build() {
-                let glob = glob.compile_matcher();
-                let candidates = request.project.files_in(&request.folders.project);
-                let candidates =
-                    candidates.filter_map(|file| path::below(file, &request.folders.project));
-                matches.extend(
-                    candidates.filter(|file| glob.is_match(file)).map(|file| format!("./{file}")),
-                );
-            }
+            let matches = files_matching(pattern, request);
             if matches.is_empty() {
-                matches.push(pattern.clone());
+                files.push(pattern.clone());
+            } else {
+                files.extend(matches);
             }
-            files.append(&mut matches);
         }
         files
     }
+}
+
+fn files_matching(pattern: &str, request: &Request<'_>) -> Vec<String> {
+    let glob = GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
+    let Ok(glob) = glob else { return Vec::new() };
+    let glob = glob.compile_matcher();
+
+    let folder = &request.folders.project;
+    let mut matches = Vec::new();
+    for file in request.project.files_in(folder) {
+        if let Some(file) = path::below(file, folder)
+            && glob.is_match(file)
+        {
+            matches.push(format!("./{file}"));
+        }
+    }
+    matches
 }
 
 impl Runner for Node {
@@ -98,13 +116,13 @@ impl Runner for Node {
         command.push(format!("--test-reporter={}", folders.in_exchange(REPORTER)));
         command.push(format!("--test-reporter-destination={}", folders.in_exchange(events::FILE)));
         // A test that a helper defines is reported with the helper's file, which runs nothing alone.
-        let is_runnable =
-            |unit: &&str| request.project.has(unit) && crate::sides::is_named_as_test(unit);
-        match request.selection.units().filter(|units| units.iter().all(is_runnable)) {
-            Some(units) => {
-                command.extend(units.iter().map(|unit| format!("{}/{unit}", folders.tree)))
-            }
-            None => command.extend(self.all_files(request)),
+        let is_runnable = |unit: &&str| request.project.has(unit) && is_named_as_test(unit);
+        if let Some(units) = request.selection.units()
+            && units.iter().all(is_runnable)
+        {
+            command.extend(units.iter().map(|unit| format!("{}/{unit}", folders.tree)));
+        } else {
+            command.extend(self.all_files(request));
         }
         Plan::new(command, Reports::Exchange(events::FILE))
             .file(REPORTER, include_str!("../helpers/node-reporter.mjs"))
@@ -119,8 +137,8 @@ impl Runner for Node {
         events::read(source, folders, report)
     }
 
-    fn canary(&self, source: &str) -> Option<String> {
-        Some(javascript::canary(source, "node:test"))
+    fn canary(&self) -> Option<Canary> {
+        Some(Canary::JavaScript { runner_module: "node:test" })
     }
 
     fn compiles(&self) -> bool {

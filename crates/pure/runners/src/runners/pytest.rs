@@ -3,43 +3,47 @@
 use std::io::BufRead;
 
 use super::python::{self, Imports};
-use super::{Found, Kind, Place};
-use crate::runner::words;
-use crate::{Folders, Machine, Plan, Project, Report, ReportError, Request, Runner, events, path};
+use super::{Detected, Kind, Place};
+use crate::language::Language;
+use crate::plan::words;
+use crate::{
+    Canary, Folders, Machine, Plan, Project, Report, ReportError, Request, Runner, events, path,
+};
 
 pub(super) const KIND: Kind =
-    Kind { name: "pytest", language: super::PYTHON, find, adopt, needs: python::needs };
+    Kind { name: "pytest", language: Language::Python, find, from_command, needs: python::needs };
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     let folders = python::folders(project);
     let mut found = Vec::new();
     for &folder in folders.iter().filter(|folder| python::uses_pytest(project, folder)) {
         // Outside a virtual environment, `pytest` may have been installed with one of its own.
-        let stands_alone =
+        let is_standalone =
             python::environment(machine, folder).is_none() && machine.has_program("pytest");
-        let mut command = if stands_alone {
+        let mut command = if is_standalone {
             words(["pytest"])
         } else {
             words([python::interpreter(machine, folder), "-m", "pytest"])
         };
+        // A project inside this one is a suite of its own.
         for inner in folders.iter().filter_map(|other| path::below(other, folder)) {
             if !inner.is_empty() {
                 command.push(format!("--ignore={inner}"));
             }
         }
-        found.push(Found { folder: folder.to_owned(), command });
+        found.push(Detected { folder: folder.to_owned(), command });
     }
     found
 }
 
-fn adopt(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let arguments_at = match path::name(command.first()?) {
         "pytest" | "py.test" | "pytest-3" => 1,
         _ => python::module_at(command, "pytest")? + 2,
     };
     let mut command = command.to_vec();
-    let ours = words(["-p", "qarail_pytest", "--continue-on-collection-errors", "--color=no"]);
-    command.splice(arguments_at..arguments_at, ours);
+    let added = words(["-p", "qarail_pytest", "--continue-on-collection-errors", "--color=no"]);
+    command.splice(arguments_at..arguments_at, added);
     Some(Box::new(Pytest { command, imports: Imports::of(place) }))
 }
 
@@ -64,8 +68,8 @@ impl Runner for Pytest {
         events::read(source, folders, report)
     }
 
-    fn canary(&self, _source: &str) -> Option<String> {
-        Some(python::canary())
+    fn canary(&self) -> Option<Canary> {
+        Some(Canary::Python)
     }
 
     fn compiles(&self) -> bool {

@@ -9,9 +9,9 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::Place;
-use crate::runner::words;
-use crate::{Folders, Loan, Machine, Needs, Plan, Project, Reports, Request, Selection};
-use crate::{events, path, sides};
+use crate::plan::words;
+use crate::{Folders, Machine, Needs, Plan, PrivateView, Project, Reports, Request, Selection};
+use crate::{events, path, roles};
 
 const PROJECT_FILES: [&str; 7] = [
     "pyproject.toml",
@@ -27,7 +27,7 @@ const PROJECT_FILES: [&str; 7] = [
 const VERSION_FILES: [&str; 3] = ["_version.py", "version.py", "__version__.py"];
 
 /// Prints the interpreter's version, and when each folder of its packages last changed.
-const DESCRIBE: &str = "import os, sys; print(sys.version, \
+const VERSION_SCRIPT: &str = "import os, sys; print(sys.version, \
     [(p, os.stat(p).st_mtime_ns) for p in sys.path if p.endswith('-packages') and os.path.isdir(p)])";
 
 /// The folders of the Python projects that have tests.
@@ -40,7 +40,7 @@ pub(super) fn folders(project: &Project) -> BTreeSet<&str> {
         }
         // Tests often keep their own requirements, but the project is the folder above them.
         let is_project =
-            |folder: &&str| candidates.contains(folder) && !sides::holds_tests(path::name(folder));
+            |folder: &&str| candidates.contains(folder) && !roles::holds_tests(path::name(folder));
         folders.insert(path::upwards(path::parent(file)).find(is_project).unwrap_or(""));
     }
     for folder in candidates {
@@ -52,7 +52,7 @@ pub(super) fn folders(project: &Project) -> BTreeSet<&str> {
 }
 
 pub(super) fn is_test(file: &str) -> bool {
-    file.ends_with(".py") && sides::is_named_as_test(file)
+    file.ends_with(".py") && roles::is_named_as_test(file)
 }
 
 fn settings<'p>(project: &'p Project, folder: &'p str) -> impl Iterator<Item = &'p str> {
@@ -60,20 +60,20 @@ fn settings<'p>(project: &'p Project, folder: &'p str) -> impl Iterator<Item = &
 }
 
 pub(super) fn uses_pytest(project: &Project, folder: &str) -> bool {
-    let is_pytests = |file: &str| {
+    let is_pytest_file = |file: &str| {
         let name = path::name(file).trim_start_matches('.');
         ["conftest.py", "pytest.ini", "pytest.toml"].contains(&name)
     };
-    let is_written_for_it = |text: &str| {
+    let is_written_for_pytest = |text: &str| {
         let starts = ["import pytest", "from pytest", "def test", "async def test"];
         let has_plain_class = text.contains("\nclass Test") && !text.contains("TestCase");
         has_plain_class
             || text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
     };
-    project.files_in(folder).any(is_pytests)
+    project.files_in(folder).any(is_pytest_file)
         || settings(project, folder).any(|text| text.contains("pytest"))
         || project.texts_in(folder).any(|(file, text)| match path::extension(file) {
-            "py" => is_written_for_it(text),
+            "py" => is_written_for_pytest(text),
             "txt" => text.contains("pytest"),
             _ => false,
         })
@@ -97,12 +97,15 @@ pub(super) fn module_at(command: &[String], module: &str) -> Option<usize> {
 /// The virtual environment of `folder`: the active one, the project's own, or Poetry's.
 pub(super) fn environment(machine: &dyn Machine, folder: &str) -> Option<PathBuf> {
     let mut candidates: Vec<PathBuf> = Vec::new();
-    candidates.extend(machine.variable("VIRTUAL_ENV").map(PathBuf::from));
+    if let Some(active) = machine.variable("VIRTUAL_ENV") {
+        candidates.push(active.into());
+    }
     for checkout in machine.checkouts() {
         for folder in path::upwards(folder) {
             let folder = if folder.is_empty() { checkout.clone() } else { checkout.join(folder) };
-            candidates
-                .extend(machine.variable("UV_PROJECT_ENVIRONMENT").map(|name| folder.join(name)));
+            if let Some(name) = machine.variable("UV_PROJECT_ENVIRONMENT") {
+                candidates.push(folder.join(name));
+            }
             candidates.extend([".venv", "venv", "env"].map(|name| folder.join(name)));
             candidates.extend(poetry_environments(machine, &folder));
         }
@@ -118,7 +121,9 @@ fn poetry_environments(machine: &dyn Machine, project: &Path) -> Vec<PathBuf> {
         machine.folder("XDG_CACHE_HOME", ".cache").join("pypoetry/virtualenvs"),
         machine.in_home("Library/Caches/pypoetry/virtualenvs"),
     ];
-    folders.extend(machine.variable("POETRY_VIRTUALENVS_PATH").map(PathBuf::from));
+    if let Some(folder) = machine.variable("POETRY_VIRTUALENVS_PATH") {
+        folders.push(folder.into());
+    }
     let environments = folders.iter().flat_map(|folder| machine.list(folder));
     environments.filter(|environment| environment.to_string_lossy().contains(&mark)).collect()
 }
@@ -128,7 +133,7 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
     let mut needs = Needs {
         installations: vec!["CONDA_PREFIX", "PYENV_ROOT"],
         variables: vec!["PYENV_VERSION"],
-        version: words([interpreter(machine, folder), "-c", DESCRIBE]),
+        version: words([interpreter(machine, folder), "-c", VERSION_SCRIPT]),
         build_outputs: vec!["__pycache__"],
         writes_bytecode: true,
         ..Needs::default()
@@ -142,7 +147,7 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
         for name in VERSION_FILES {
             let to = path::join(path::parent(package), name);
             if let Some(from) = machine.in_checkout(&to) {
-                needs.loans.push(Loan::Tree { from, to });
+                needs.private_views.push(PrivateView::Tree { from, to });
             }
         }
     }
@@ -154,7 +159,7 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
 pub(super) struct Imports {
     /// Folders of the tree.
     roots: Vec<String>,
-    /// Folders of the person's `PYTHONPATH` outside their checkouts.
+    /// Folders of the user's `PYTHONPATH` outside their checkouts.
     installed: Vec<PathBuf>,
     checkouts: Vec<PathBuf>,
 }
@@ -179,8 +184,8 @@ impl Imports {
                 imports.roots.push(src);
             }
         }
-        let persons = machine.variable("PYTHONPATH").unwrap_or_default().split(':');
-        for entry in persons.filter(|entry| !entry.is_empty()) {
+
+        for entry in machine.search_path("PYTHONPATH").filter(|entry| !entry.is_empty()) {
             let in_checkout =
                 machine.checkouts().iter().find_map(|root| path::below(entry, root.to_str()?));
             match in_checkout {
@@ -194,10 +199,14 @@ impl Imports {
     }
 
     pub(super) fn search_path(&self, folders: &Folders) -> Vec<String> {
-        let in_tree =
-            |root: &String| format!("{}/{root}", folders.tree).trim_end_matches('/').into();
-        let installed = self.installed.iter().map(|folder| folder.display().to_string());
-        self.roots.iter().map(in_tree).chain(installed).collect()
+        let mut search_path = Vec::new();
+        for root in &self.roots {
+            search_path.push(format!("{}/{root}", folders.tree).trim_end_matches('/').to_owned());
+        }
+        for folder in &self.installed {
+            search_path.push(folder.display().to_string());
+        }
+        search_path
     }
 
     /// A plan whose `command` loads one of qarail's Python helpers.
@@ -217,25 +226,4 @@ impl Imports {
             .file("request.json", settings.to_string())
             .variable("PYTHONPATH", search_path.join(":"))
     }
-}
-
-/// A failing function for pytest, and for either runner a failing test for each usual assertion.
-pub(super) fn canary() -> String {
-    const FAILING: [&str; 8] = [
-        "assertEqual(1, 2)",
-        "assertAlmostEqual(1, 2)",
-        "assertTrue(False)",
-        "assertFalse(True)",
-        "assertIs(1, None)",
-        "assertIsNone(1)",
-        "assertIn(1, [])",
-        "assertRaises(KeyError, int)",
-    ];
-    let name = crate::CANARY;
-    let mut canary = format!("\n\ndef test_{name}():\n    assert 1 == 2\n\n\n");
-    canary += &format!("class Test_{name}(__import__('unittest').TestCase):\n");
-    for (index, assertion) in FAILING.iter().enumerate() {
-        canary += &format!("    def test_{name}_{index}(self):\n        self.{assertion}\n");
-    }
-    canary
 }

@@ -4,43 +4,49 @@ use std::collections::BTreeSet;
 use std::io::BufRead;
 
 use super::python::{self, Imports};
-use super::{Found, Kind, Place, without};
-use crate::runner::words;
-use crate::{Folders, Machine, Plan, Project, Report, ReportError, Request, Runner, events, path};
+use super::{Detected, Kind, Place, without};
+use crate::language::Language;
+use crate::plan::words;
+use crate::{
+    Canary, Folders, Machine, Plan, Project, Report, ReportError, Request, Runner, events, path,
+};
 
 pub(super) const KIND: Kind =
-    Kind { name: "unittest", language: super::PYTHON, find, adopt, needs: python::needs };
+    Kind { name: "unittest", language: Language::Python, find, from_command, needs: python::needs };
 
 const DRIVER: &str = "qarail_unittest.py";
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     let folders = python::folders(project);
     let mut found = Vec::new();
     for &folder in folders.iter().filter(|folder| !python::uses_pytest(project, folder)) {
-        let is_ours = |file: &&str| {
+        let is_own_test = |file: &&str| {
             let owner = path::upwards(path::parent(file)).find(|above| folders.contains(above));
             python::is_test(file) && owner == Some(folder)
         };
-        let tests: Vec<&str> = project.own_paths().filter(is_ours).collect();
+        let tests: Vec<&str> = project.own_paths().filter(is_own_test).collect();
         let python = python::interpreter(machine, folder);
         let has_suffixed_names = tests.iter().any(|file| file.ends_with("_test.py"));
         let pattern = if has_suffixed_names { "*test*.py" } else { "test*.py" };
-        for start in starts(project, folder, &tests) {
-            let start = path::below(start, folder).filter(|start| !start.is_empty()).unwrap_or(".");
+        for start in discovery_roots(project, folder, &tests) {
+            let start = match path::below(start, folder) {
+                Some(inner) if !inner.is_empty() => inner,
+                _ => ".",
+            };
             let command = [python, "-m", "unittest", "discover", "-s", start, "-p", pattern];
-            found.push(Found::new(folder, &command));
+            found.push(Detected::new(folder, &command));
         }
     }
     found
 }
 
 /// Discovery enters only packages, so it has to start in each plain folder that leads to tests.
-fn starts<'p>(project: &Project, folder: &'p str, tests: &[&'p str]) -> BTreeSet<&'p str> {
+fn discovery_roots<'p>(project: &Project, folder: &'p str, tests: &[&'p str]) -> BTreeSet<&'p str> {
     let is_start = |above: &&str| *above == folder || !project.has_in(above, "__init__.py");
     tests.iter().filter_map(|file| path::upwards(path::parent(file)).find(is_start)).collect()
 }
 
-fn adopt(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let at = python::module_at(command, "unittest")?;
     Some(Box::new(Unittest {
         interpreter: command[..at].to_vec(),
@@ -73,8 +79,8 @@ impl Runner for Unittest {
         events::read(source, folders, report)
     }
 
-    fn canary(&self, _source: &str) -> Option<String> {
-        Some(python::canary())
+    fn canary(&self) -> Option<Canary> {
+        Some(Canary::Python)
     }
 
     fn compiles(&self) -> bool {

@@ -3,12 +3,20 @@
 use std::io::BufRead;
 
 use super::javascript::{self, JSON_REPORT};
-use super::{Found, Kind, Place, without};
-use crate::runner::words;
-use crate::{Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner, path};
+use super::{Detected, Kind, Place, without};
+use crate::language::Language;
+use crate::plan::words;
+use crate::{
+    Canary, Folders, Machine, Plan, Project, Report, ReportError, Reports, Request, Runner, path,
+};
 
-pub(super) const KIND: Kind =
-    Kind { name: "vitest", language: super::JAVASCRIPT, find, adopt, needs: javascript::needs };
+pub(super) const KIND: Kind = Kind {
+    name: "vitest",
+    language: Language::JavaScript,
+    find,
+    from_command,
+    needs: javascript::needs,
+};
 
 const UNWANTED_FLAGS: [&str; 10] = [
     "run",
@@ -24,11 +32,11 @@ const UNWANTED_FLAGS: [&str; 10] = [
 ];
 const UNWANTED_OPTIONS: [&str; 4] = ["--reporter", "--outputFile", "--bail", "--retry"];
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     javascript::find(project, machine, KIND.name, &["vitest"])
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let (program, arguments) = command.split_at(javascript::arguments_at(command, &["vitest"])?);
     let arguments = without(arguments, &UNWANTED_FLAGS, &UNWANTED_OPTIONS);
     Some(Box::new(Vitest { command: [program, &words(["run"]), &arguments].concat() }))
@@ -64,8 +72,8 @@ impl Runner for Vitest {
         javascript::read_json(source, folders, report)
     }
 
-    fn canary(&self, source: &str) -> Option<String> {
-        Some(javascript::canary(source, "vitest"))
+    fn canary(&self) -> Option<Canary> {
+        Some(Canary::JavaScript { runner_module: "vitest" })
     }
 
     fn compiles(&self) -> bool {

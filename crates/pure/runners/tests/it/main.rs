@@ -3,4 +3,4 @@
 
 mod junit;
 mod recognition;
-mod sides;
+mod roles;

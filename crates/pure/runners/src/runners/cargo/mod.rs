@@ -7,17 +7,21 @@ use std::io::BufRead;
 
 use toml_edit::DocumentMut;
 
-use super::{Found, Kind, Place, has_option, nextest, without};
-use crate::runner::words;
+use super::{Detected, Kind, Place, has_option, nextest, without};
+use crate::language::Language;
+use crate::plan::words;
 use crate::{Folders, Machine, Needs, Plan, Project, Report, ReportError, Reports, Request};
 use crate::{Runner, Selection, path};
 
 pub(super) const KIND: Kind =
-    Kind { name: "cargo test", language: super::RUST, find, adopt, needs };
+    Kind { name: "cargo test", language: Language::Rust, find, from_command, needs };
 
-/// A unit is the source file of a target, such as `tests/cli.rs`. For doctests it is the file
-/// that holds them, after this.
-const DOCTESTS: &str = "doc ";
+/// A unit is the source file of a target, such as `tests/cli.rs`. That of doctests is the file
+/// which holds them, with this prefix.
+pub(crate) const DOCTESTS: &str = "doc ";
+
+/// With this many items, the doctests of their whole file are run.
+const MAX_DOCTEST_FILTERS: usize = 20;
 
 const TARGET_OPTIONS: [&str; 10] = [
     "--lib",
@@ -32,14 +36,14 @@ const TARGET_OPTIONS: [&str; 10] = [
     "--doc",
 ];
 
-fn find(project: &Project, machine: &dyn Machine) -> Vec<Found> {
+fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
     let mut found = Vec::new();
     for folder in workspaces(project) {
         if !nextest::is_used(project, machine, folder) {
-            found.push(Found::new(folder, &["cargo", "test", "--workspace"]));
+            found.push(Detected::new(folder, &["cargo", "test", "--workspace"]));
         } else if project.files_in(folder).any(|file| file.ends_with("src/lib.rs")) {
             // nextest runs no doctests.
-            found.push(Found::new(folder, &["cargo", "test", "--workspace", "--doc"]));
+            found.push(Detected::new(folder, &["cargo", "test", "--workspace", "--doc"]));
         }
     }
     found
@@ -51,12 +55,11 @@ pub(super) fn workspaces(project: &Project) -> Vec<&str> {
         let manifest = project.text(folder, "Cargo.toml").parse::<DocumentMut>();
         manifest.is_ok_and(|manifest| manifest.contains_key("workspace"))
     };
-    let is_root =
-        |folder: &&str| is_workspace(folder) || !path::upwards(folder).skip(1).any(is_workspace);
+    let is_root = |folder: &&str| is_workspace(folder) || !path::above(folder).any(is_workspace);
     project.folders_with(&["Cargo.toml"]).into_iter().filter(is_root).collect()
 }
 
-fn adopt(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
+fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
     let verb = command.iter().skip(1).find(|word| !word.starts_with('+'))?;
     if path::name(&command[0]) != "cargo" || (verb != "test" && verb != "t") {
         return None;
@@ -91,7 +94,7 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
     }
 }
 
-/// A plan that builds in the cache folder, whatever the person's settings say.
+/// A plan that builds in the cache folder, whatever the user's settings say.
 pub(super) fn plan(commands: Vec<Vec<String>>, reports: Reports, folders: &Folders) -> Plan {
     let target = format!("{}/cargo", folders.cache);
     Plan { commands, reports, ..Plan::default() }
@@ -129,16 +132,17 @@ impl Cargo {
 
     /// The commands for a part of the suite. They keep the choice of packages, since another
     /// would change the features of dependencies and build those again.
-    fn narrowed(&self, request: &Request<'_>, units: &[&str]) -> Vec<Vec<String>> {
+    fn commands_for_units(&self, request: &Request<'_>, units: &[&str]) -> Vec<Vec<String>> {
         let (documented, compiled): (Vec<&str>, Vec<&str>) =
             units.iter().partition(|unit| unit.starts_with(DOCTESTS));
         let mut commands = Vec::new();
         if !compiled.is_empty() {
             let targets: BTreeSet<String> =
                 compiled.iter().map(|unit| target_option(unit, request.project)).collect();
+            let has_own_filter = self.harness.iter().any(|word| !word.starts_with('-'));
             let mut filters = Vec::new();
             if let Some(names) = request.selection.functions()
-                && !self.harness.iter().any(|word| !word.starts_with('-'))
+                && !has_own_filter
                 && !names.contains(output::WHOLE_PROGRAM)
             {
                 filters.push("--exact".to_owned());
@@ -158,15 +162,15 @@ impl Cargo {
 fn doctest_filters(selection: &Selection, units: &[&str]) -> Vec<String> {
     let mut filters = Vec::new();
     for &unit in units {
-        let items = match selection {
-            Selection::Functions(functions) => functions.get(unit),
-            _ => None,
-        };
         // rustdoc splits a filter at its spaces.
-        match items.filter(|items| items.len() < 20 && items.iter().all(|item| !item.contains(' ')))
+        if let Selection::Functions(functions) = selection
+            && let Some(items) = functions.get(unit)
+            && items.len() < MAX_DOCTEST_FILTERS
+            && items.iter().all(|item| !item.contains(' '))
         {
-            Some(items) => filters.extend(items.iter().cloned()),
-            None => filters.push(path::name(&unit[DOCTESTS.len()..]).to_owned()),
+            filters.extend(items.iter().cloned());
+        } else {
+            filters.push(path::name(&unit[DOCTESTS.len()..]).to_owned());
         }
     }
     filters
@@ -194,7 +198,7 @@ impl Runner for Cargo {
     fn plan(&self, request: &Request<'_>) -> Plan {
         let commands = match request.selection.units() {
             Some(units) if !has_option(&self.command, &TARGET_OPTIONS) => {
-                self.narrowed(request, &units)
+                self.commands_for_units(request, &units)
             }
             _ => vec![self.command(&[], &[], request.is_serial)],
         };

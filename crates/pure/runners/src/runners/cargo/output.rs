@@ -17,20 +17,22 @@ pub(super) fn read(
     folders: &Folders,
     report: &mut Report,
 ) -> Result<(), ReportError> {
-    let mut reader = Reader { folders, report, units: HashMap::new(), program: None, batch: None };
-    let mut errors = String::new();
+    let mut reader = Reader {
+        folders,
+        report,
+        units: HashMap::new(),
+        build_errors: String::new(),
+        program: None,
+        batch: None,
+    };
     for line in source.split(b'\n') {
         let line = line?;
         let line = String::from_utf8_lossy(&line);
         if line.starts_with("{\"reason\":") {
-            reader.take_build_message(&line, &mut errors)?;
-            continue;
-        }
-        reader.take(line.trim_end_matches('\r'))?;
-        let is_error = !errors.is_empty() || line.starts_with("error");
-        if is_error && reader.program.is_none() && errors.len() < MAX_MESSAGE {
-            errors.push_str(&line);
-            errors.push('\n');
+            reader.read_build_message(&line)?;
+        } else {
+            reader.read_line(line.trim_end_matches('\r'))?;
+            reader.keep_build_error(&line);
         }
     }
     reader.end_program()
@@ -54,6 +56,8 @@ struct Reader<'a> {
     report: &'a mut Report,
     /// The unit of each test program, by the name of its file.
     units: HashMap<String, String>,
+    /// What the compiler has printed since its first error.
+    build_errors: String,
     program: Option<Program>,
     batch: Option<Batch>,
 }
@@ -70,33 +74,47 @@ struct Program {
 #[derive(Default)]
 struct Batch {
     announced: usize,
-    /// Each test that was named, with its result where that came on the same line.
-    tests: Vec<(String, Option<Status>)>,
+    tests: Vec<NamedTest>,
     /// Whether the list of tests is over, and what follows is the output of those that failed.
     is_listing_failures: bool,
     /// The output of each test that failed.
-    failures: Vec<(String, String)>,
+    failures: Vec<FailureOutput>,
     /// The names in the closing list of failures.
     failed: Option<HashSet<String>>,
     /// What was printed that is none of those, such as the cause of an abort.
-    stray: String,
+    other_output: String,
+    /// Whether the line `test result:` was reached.
+    has_summary: bool,
+}
+
+struct NamedTest {
+    name: String,
+    /// Its result, if that came on the same line as its name.
+    status: Option<Status>,
+}
+
+struct FailureOutput {
+    test: String,
+    output: String,
 }
 
 impl Reader<'_> {
-    fn take_build_message(&mut self, line: &str, errors: &mut String) -> Result<(), ReportError> {
+    fn read_build_message(&mut self, line: &str) -> Result<(), ReportError> {
         let Ok(message) = serde_json::from_str::<BuildMessage>(line) else { return Ok(()) };
-        if self.batch.as_ref().is_some_and(|batch| batch.is_listing_failures) {
+        if self.is_in_test_output() {
             return Ok(());
         }
         self.end_program()?;
-        if let (Some(target), Some(executable)) = (message.target, message.executable) {
+        if let Some(target) = message.target
+            && let Some(executable) = message.executable
+        {
             let unit = self.folders.unit(&target.src_path);
             self.units.insert(path::name(&executable).to_owned(), unit);
         }
         match message.success {
             Some(true) => self.report.end(Ending::Complete),
             Some(false) => {
-                self.report.fail_to_load("", &std::mem::take(errors));
+                self.report.fail_to_load_suite(&std::mem::take(&mut self.build_errors));
                 self.report.end(Ending::Complete);
             }
             None => {}
@@ -104,7 +122,20 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn take(&mut self, line: &str) -> Result<(), ReportError> {
+    fn keep_build_error(&mut self, line: &str) {
+        let is_error = !self.build_errors.is_empty() || line.starts_with("error");
+        if is_error && self.program.is_none() && self.build_errors.len() < MAX_MESSAGE {
+            self.build_errors.push_str(line);
+            self.build_errors.push('\n');
+        }
+    }
+
+    /// What a failed test printed may look like anything that cargo prints.
+    fn is_in_test_output(&self) -> bool {
+        self.batch.as_ref().is_some_and(|batch| batch.is_listing_failures)
+    }
+
+    fn read_line(&mut self, line: &str) -> Result<(), ReportError> {
         if let Some(program) = self.program_starting_at(line) {
             self.end_program()?;
             self.program = Some(program);
@@ -120,14 +151,15 @@ impl Reader<'_> {
             return Ok(());
         };
         if batch.is_summary(line) {
-            return self.end_batch(true);
+            batch.has_summary = true;
+            return self.end_batch();
         }
-        batch.take(line);
+        batch.read_line(line);
         Ok(())
     }
 
     fn program_starting_at(&self, line: &str) -> Option<Program> {
-        if self.batch.as_ref().is_some_and(|batch| batch.is_listing_failures) {
+        if self.is_in_test_output() {
             return None;
         }
         let unit = if line.starts_with("   Doc-tests ") {
@@ -142,7 +174,7 @@ impl Reader<'_> {
     }
 
     fn end_program(&mut self) -> Result<(), ReportError> {
-        self.end_batch(false)?;
+        self.end_batch()?;
         if let Some(Program { unit: Some(unit), has_harness: false, has_failed }) =
             self.program.take()
         {
@@ -152,27 +184,29 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn end_batch(&mut self, has_summary: bool) -> Result<(), ReportError> {
+    fn end_batch(&mut self) -> Result<(), ReportError> {
         let Some(batch) = self.batch.take() else { return Ok(()) };
         let unit = self.program.as_ref().and_then(|program| program.unit.as_deref());
-        let mut messages: HashMap<String, String> = batch.failures.into_iter().collect();
+        let has_summary = batch.has_summary;
+        let mut messages: HashMap<String, String> =
+            batch.failures.into_iter().map(|failure| (failure.test, failure.output)).collect();
         let failed = batch.failed.unwrap_or_default();
-        let is_whole = has_summary && batch.tests.len() == batch.announced;
-        let mut ending = if is_whole { Ending::Complete } else { Ending::CutShort };
+        let is_complete = has_summary && batch.tests.len() == batch.announced;
+        let mut ending = if is_complete { Ending::Complete } else { Ending::CutShort };
 
         let mut tests = Vec::new();
         let count = batch.tests.len();
-        for (index, (name, status)) in batch.tests.into_iter().enumerate() {
+        for (index, NamedTest { name, status }) in batch.tests.into_iter().enumerate() {
             let mut message = messages.remove(&name).unwrap_or_default();
             // Run one at a time, a test is named before it starts.
-            let is_culprit = !has_summary && status.is_none() && index + 1 == count;
-            if is_culprit {
-                message = format!("the process ended during this test\n{}", batch.stray);
+            let has_crashed = !has_summary && status.is_none() && index + 1 == count;
+            if has_crashed {
+                message = format!("the process ended during this test\n{}", batch.other_output);
                 ending = Ending::Crashed;
             }
             let status = match status {
                 Some(status) => status,
-                None if is_culprit || failed.contains(&name) => Status::Failed,
+                None if has_crashed || failed.contains(&name) => Status::Failed,
                 None if has_summary => Status::Passed,
                 None => continue,
             };
@@ -180,9 +214,9 @@ impl Reader<'_> {
                 Some(unit) => (0, Test::new(unit, &name, status)),
                 None => doctest(&name, status, self.folders),
             };
-            tests.push((line, test.saying(message)));
+            tests.push((line, test.with_message(message)));
         }
-        // Tests end in any order, and an item's doctests are told apart by theirs in the file.
+        // Tests end in any order, and an item's doctests are told apart by their order in the file.
         tests.sort_by(|(one_line, one), (other_line, other)| {
             (&one.id, one_line).cmp(&(&other.id, other_line))
         });
@@ -195,7 +229,7 @@ impl Reader<'_> {
 }
 
 impl Batch {
-    fn take(&mut self, line: &str) {
+    fn read_line(&mut self, line: &str) {
         if line == "failures:" {
             // The first such line opens the failed tests' output, and the last the list of their names.
             if self.is_listing_failures {
@@ -203,7 +237,7 @@ impl Batch {
             }
             self.is_listing_failures = true;
         } else if self.is_listing_failures {
-            self.take_failure(line);
+            self.read_failure_line(line);
         } else if let Some((name, result)) =
             line.strip_prefix("test ").and_then(|rest| rest.split_once(" ..."))
         {
@@ -215,19 +249,19 @@ impl Batch {
             };
             let suffixes = [" - should panic", " - compile fail", " - compile"];
             let name = suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
-            self.tests.push((name.to_owned(), status));
-            self.stray.clear();
-        } else if self.stray.len() < MAX_MESSAGE {
-            self.stray.push_str(line);
-            self.stray.push('\n');
+            self.tests.push(NamedTest { name: name.to_owned(), status });
+            self.other_output.clear();
+        } else if self.other_output.len() < MAX_MESSAGE {
+            self.other_output.push_str(line);
+            self.other_output.push('\n');
         }
     }
 
-    fn take_failure(&mut self, line: &str) {
+    fn read_failure_line(&mut self, line: &str) {
         if let Some(name) =
             line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"))
         {
-            self.failures.push((name.to_owned(), String::new()));
+            self.failures.push(FailureOutput { test: name.to_owned(), output: String::new() });
             self.failed = None;
             return;
         }
@@ -235,7 +269,7 @@ impl Batch {
             failed.insert(line.trim().to_owned());
             return;
         }
-        let Some((_, output)) = self.failures.last_mut() else { return };
+        let Some(FailureOutput { output, .. }) = self.failures.last_mut() else { return };
         if let Some((_, place)) = line.split_once(" panicked at ")
             && line.starts_with("thread '")
         {
@@ -255,11 +289,12 @@ impl Batch {
         else {
             return false;
         };
-        let counts = counts.split("; ").take(4);
-        let total: usize = counts
-            .filter_map(|count| count.split(' ').next()?.parse::<u32>().ok())
-            .map(|count| count as usize)
-            .sum();
+        // They are of the tests that passed, failed, were ignored and were measured.
+        let mut total = 0;
+        for count in counts.split("; ").take(4) {
+            let number = count.split(' ').next().unwrap_or_default();
+            total += number.parse::<u32>().unwrap_or(0) as usize;
+        }
         total == self.announced
     }
 }

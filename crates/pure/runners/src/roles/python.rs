@@ -3,25 +3,28 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Edit, apply};
+use super::mix::{Edit, apply};
 
 /// `code` with the examples of `tests`.
 pub(super) fn mix(code: &str, tests: &str) -> String {
-    let theirs = docstrings(tests);
+    let test_docstrings = docstrings(tests);
     let mut edits = Vec::new();
-    for (owner, ours) in docstrings(code) {
-        let Some(theirs) = theirs.get(&owner) else { continue };
-        let old = &code[ours.range.clone()];
-        let new = &tests[theirs.range.clone()];
+    for (owner, in_code) in docstrings(code) {
+        let Some(in_tests) = test_docstrings.get(&owner) else { continue };
+        let old = &code[in_code.range.clone()];
+        let new = &tests[in_tests.range.clone()];
         if old == new || !(old.contains(">>>") || new.contains(">>>")) {
             continue;
         }
-        let text = match (old, new) {
-            (_, "") => "''".to_owned(),
-            ("", _) => format!("{new}\n{}", ours.indentation),
-            _ => new.to_owned(),
+        let text = if new.is_empty() {
+            // The docstring may be all that its function holds, so a statement has to stay.
+            "''".to_owned()
+        } else if old.is_empty() {
+            format!("{new}\n{}", in_code.indentation)
+        } else {
+            new.to_owned()
         };
-        edits.push(Edit { range: ours.range, text });
+        edits.push(Edit { range: in_code.range, text });
     }
     apply(code, edits)
 }
@@ -32,31 +35,46 @@ struct Docstring<'s> {
     indentation: &'s str,
 }
 
-/// The docstring of the module and of each function and class, by its dotted name and by how many
-/// of that name came before it.
-fn docstrings(source: &str) -> HashMap<(String, usize), Docstring<'_>> {
+/// The module, function or class that a docstring belongs to.
+#[derive(PartialEq, Eq, Hash)]
+struct Owner {
+    /// The names of the definitions that lead to it. The module has none.
+    path: Vec<String>,
+    /// How many with the same path came before it.
+    repeat: usize,
+}
+
+/// A function or a class that is still open.
+struct Scope<'s> {
+    name: &'s str,
+    indentation: usize,
+}
+
+fn docstrings(source: &str) -> HashMap<Owner, Docstring<'_>> {
     let mut docstrings = HashMap::new();
-    let mut seen: HashMap<String, usize> = HashMap::new();
-    // The definitions that the statement is in, each with its indentation.
-    let mut scopes: Vec<(usize, &str)> = Vec::new();
-    let mut owner = Some(String::new());
+    let mut seen: HashMap<Vec<String>, usize> = HashMap::new();
+    let mut scopes: Vec<Scope<'_>> = Vec::new();
+    // The definition whose first statement comes next. At first that is the module.
+    let mut opened = Some(Vec::new());
     for range in statements(source) {
         let statement = source[range.clone()].trim_end();
         let line_start = source[..range.start].rfind('\n').map_or(0, |at| at + 1);
         let indentation = &source[line_start..range.start];
-        if let Some(name) = owner.take() {
+
+        if let Some(path) = opened.take() {
             let is_string = statement.trim_start_matches(['r', 'u', 'R']).starts_with(['"', '\'']);
             let length = if is_string { statement.len() } else { 0 };
-            let count = seen.entry(name.clone()).or_default();
             let docstring = Docstring { range: range.start..range.start + length, indentation };
-            docstrings.insert((name, *count), docstring);
-            *count += 1;
+            let repeat = seen.entry(path.clone()).or_default();
+            docstrings.insert(Owner { path, repeat: *repeat }, docstring);
+            *repeat += 1;
         }
-        scopes.retain(|(depth, _)| *depth < indentation.len());
+
+        scopes.retain(|scope| scope.indentation < indentation.len());
         if let Some(name) = defined_name(statement) {
-            scopes.push((indentation.len(), name));
+            scopes.push(Scope { name, indentation: indentation.len() });
             if statement.lines().last().is_some_and(opens_block) {
-                owner = Some(scopes.iter().map(|(_, name)| *name).collect::<Vec<_>>().join("."));
+                opened = Some(scopes.iter().map(|scope| scope.name.to_owned()).collect());
             }
         }
     }
@@ -93,18 +111,25 @@ fn statements(source: &str) -> Vec<Range<usize>> {
             b'\\' => next += 1,
             b'(' | b'[' | b'{' => depth += 1,
             b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            b'\n' if depth == 0 => statements.extend(start.take().map(|start| start..at)),
+            b'\n' if depth == 0 => {
+                if let Some(start) = start.take() {
+                    statements.push(start..at);
+                }
+            }
             _ => {}
         }
         at = next;
     }
-    statements.extend(start.map(|start| start..source.len()));
+    if let Some(start) = start {
+        statements.push(start..source.len());
+    }
     statements
 }
 
 fn end_of_string(bytes: &[u8], start: usize) -> usize {
     let is_triple = bytes[start..].starts_with(&[bytes[start]; 3]);
-    let quotes = &bytes[start..start + if is_triple { 3 } else { 1 }];
+    let quote_count = if is_triple { 3 } else { 1 };
+    let quotes = &bytes[start..start + quote_count];
     let mut at = start + quotes.len();
     while let Some(&byte) = bytes.get(at) {
         if bytes[at..].starts_with(quotes) {

@@ -19,7 +19,18 @@ pub(super) struct Count {
     pub(super) failed: u32,
 }
 
+/// A test that passes on the new code, and failed in its first run on the old.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Candidate<'a> {
+    pub(super) green: &'a Test,
+    pub(super) red: &'a Test,
+}
+
 impl Experiment {
+    pub(super) fn first_run(&self, side: Side) -> Option<&Run> {
+        self.runs_of(side, Purpose::First).next()
+    }
+
     pub(super) fn runs_of(&self, side: Side, purpose: Purpose) -> impl Iterator<Item = &Run> {
         self.runs.iter().filter(move |run| run.side == side && run.purpose == purpose)
     }
@@ -34,7 +45,7 @@ impl Experiment {
     ) -> impl Iterator<Item = &'a Test> + use<'a, 't> {
         let origin = if side == Side::Cross { &self.base } else { &self.green };
         let runs = self.runs_of(side, purpose).filter(|run| run.selection.includes(test));
-        runs.filter_map(|run| run.report.twin(test, origin))
+        runs.filter_map(|run| run.report.counterpart(test, origin))
     }
 
     pub(super) fn first_result(&self, test: &Test, side: Side) -> Option<&Test> {
@@ -55,7 +66,7 @@ impl Experiment {
 
     /// How the head's `test` ended at the base.
     pub(super) fn status_before(&self, test: &Test) -> Option<Status> {
-        Some(self.base.twin(test, &self.green)?.status)
+        Some(self.base.counterpart(test, &self.green)?.status)
     }
 
     /// Whether the head's `test` belongs to a function that the base lacks.
@@ -63,17 +74,17 @@ impl Experiment {
         self.base.row_count(&test.function) == 0
     }
 
-    /// The tests that failed on the old code and passed on the new, each with its first failure.
-    pub(super) fn candidates(&self) -> Vec<(&Test, &Test)> {
+    /// The tests that may show a fix, if their results repeat.
+    pub(super) fn candidates(&self) -> Vec<Candidate<'_>> {
         let mut candidates = Vec::new();
         if !self.rules.needs_red {
             return candidates;
         }
-        for test in self.green.tests().filter(|test| test.status == Status::Passed) {
+        for test in self.green.passes() {
             if let Some(red) = self.first_result(test, Side::Red)
                 && matches!(red.status, Status::Failed | Status::Broken)
             {
-                candidates.push((test, red));
+                candidates.push(Candidate { green: test, red });
             }
         }
         candidates
@@ -89,10 +100,9 @@ impl Experiment {
         let was_asked_for = |test: &Test| {
             self.runs_of(Side::Red, Purpose::First).any(|run| run.selection.includes(test))
         };
-        let passed = self.green.tests().filter(|test| test.status == Status::Passed);
-        passed
-            .filter(|test| was_asked_for(test) && self.first_result(test, Side::Red).is_none())
-            .collect()
+        let is_unreached =
+            |test: &&Test| was_asked_for(test) && self.first_result(test, Side::Red).is_none();
+        self.green.passes().filter(is_unreached).collect()
     }
 
     /// Whether the head's failing `test` failed in the same way before the change.
@@ -101,7 +111,7 @@ impl Experiment {
             return false;
         }
         // A row that was renumbered, or a test that was moved, is known by its message.
-        let has_moved = self.is_new(test) && self.failures_before.contains(&signature(test));
+        let has_moved = self.is_new(test) && self.vanished_failures.contains(&signature(test));
         has_moved
             || self.status_before(test).is_some_and(Status::is_failure)
             || self.base.has_failure(&test.function, &test.message)
@@ -109,13 +119,19 @@ impl Experiment {
 
     /// The failures on the new code that the change may have caused.
     pub(super) fn new_failures(&self) -> Vec<&Test> {
-        let failures = self.green.tests().filter(|test| test.status.is_failure());
-        failures.filter(|test| !self.failed_before(test)).collect()
+        self.green.failures().filter(|test| !self.failed_before(test)).collect()
+    }
+
+    /// Whether `test` failed in any run on the old code.
+    pub(super) fn has_failed_on_old_code(&self, test: &Test) -> bool {
+        self.status_before(test).is_some_and(Status::is_failure)
+            || self.count(test, Side::Red, Purpose::First).failed > 0
+            || self.count(test, Side::Red, Purpose::Alone).failed > 0
     }
 
     /// Whether every repeat of `test` failed on the old code and passed on the new.
     pub(super) fn is_confirmed(&self, test: &Test) -> bool {
-        let repeats = self.rules.runs - 1;
+        let repeats = self.repeats();
         [Purpose::Alone, Purpose::Together].into_iter().any(|purpose| {
             let red = self.count(test, Side::Red, purpose);
             let green = self.count(test, Side::Green, purpose);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
-use crate::runners::JAVASCRIPT;
+use crate::language::Language;
 use crate::{Project, path};
 
 /// The starts of the names of files that only set up a runner.
@@ -69,9 +69,14 @@ const BUILD_SETTINGS: [&str; 19] = [
 
 pub(super) fn is_runner_file(file: &str) -> bool {
     let name = path::name(file);
-    SETTINGS_FILES.iter().chain(&SUPPORT_FILES).any(|start| name.starts_with(start))
+    is_settings_file(name) || SUPPORT_FILES.iter().any(|start| name.starts_with(start))
 }
 
+fn is_settings_file(name: &str) -> bool {
+    SETTINGS_FILES.iter().any(|start| name.starts_with(start))
+}
+
+/// Whether a file of this name has parts for the build and parts for the tests.
 pub(super) fn is_shared(name: &str) -> bool {
     ["Cargo.toml", "package.json", "pyproject.toml", "setup.cfg", "tox.ini"].contains(&name)
 }
@@ -84,7 +89,7 @@ pub(super) fn may_be_empty(name: &str) -> bool {
 /// Whether the file at `file` may hold settings for the tests that `base` has.
 pub fn may_hold_runner_settings(file: &str, base: &Project) -> bool {
     let name = path::name(file);
-    let is_known = SETTINGS_FILES.iter().any(|start| name.starts_with(start))
+    let is_known = is_settings_file(name)
         || is_shared(name)
         || BUILD_SCRIPTS.contains(&name)
         || file.ends_with(".cargo/config.toml");
@@ -92,7 +97,7 @@ pub fn may_hold_runner_settings(file: &str, base: &Project) -> bool {
     let folder =
         path::upwards(path::parent(file)).find(|folder| !path::name(folder).starts_with('.'));
     let folder = folder.unwrap_or_default();
-    if JAVASCRIPT.contains(&path::extension(file)) && !is_known {
+    if Language::of(file) == Some(Language::JavaScript) && !is_known {
         return super::is_named_as_test(file) || folder.split('/').any(super::holds_tests);
     }
     is_known && !Project::is_sample(folder) && base.files_in(folder).next().is_some()
@@ -121,16 +126,23 @@ pub fn runner_settings(file: &str, content: &[u8]) -> String {
             let is_setting = |line: &&str| BUILD_SETTINGS.iter().any(|word| line.contains(word));
             text.lines().filter(is_setting).collect::<Vec<_>>().join("\n")
         }
-        name if SETTINGS_FILES.iter().any(|start| name.starts_with(start)) => text.into_owned(),
-        // One of these switches off every other test.
-        _ => ["describe.only(", "it.only(", "test.only("]
-            .map(|mark| mark.repeat(text.matches(mark).count()))
-            .concat(),
+        name if is_settings_file(name) => text.into_owned(),
+        _ => focus_marks(&text),
     };
+
     let is_comment = |line: &str| line.starts_with('#') || line.starts_with("//");
     let lines =
         settings.lines().map(str::trim).filter(|line| !line.is_empty() && !is_comment(line));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Each mark in a JavaScript test file that switches off every other test.
+fn focus_marks(source: &str) -> String {
+    let mut marks = String::new();
+    for mark in ["describe.only(", "it.only(", "test.only("] {
+        marks.extend(source.matches(mark));
+    }
+    marks
 }
 
 /// The dependencies that `content`, the file at `file`, asks to have installed. It is empty for a
@@ -231,6 +243,7 @@ fn mix_json(code: &str, tests: &str) -> Option<String> {
     Some(format!("{code:#}\n"))
 }
 
+/// `setup.cfg` or `tox.ini`, split into pytest's sections and the others.
 #[derive(Default)]
 struct Ini {
     pytest: String,
@@ -240,12 +253,12 @@ struct Ini {
 impl Ini {
     fn split(text: &str) -> Self {
         let mut ini = Self::default();
-        let mut is_pytests = false;
+        let mut is_in_pytest_section = false;
         for line in text.lines() {
             if line.starts_with('[') {
-                is_pytests = matches!(line.trim_end(), "[pytest]" | "[tool:pytest]");
+                is_in_pytest_section = matches!(line.trim_end(), "[pytest]" | "[tool:pytest]");
             }
-            let part = if is_pytests { &mut ini.pytest } else { &mut ini.rest };
+            let part = if is_in_pytest_section { &mut ini.pytest } else { &mut ini.rest };
             part.push_str(line);
             part.push('\n');
         }

@@ -2,15 +2,17 @@
 //! old version.
 
 mod manifest;
+mod mix;
 mod python;
 mod rust;
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 pub use manifest::{installed_dependencies, may_hold_runner_settings, runner_settings};
+pub use mix::mix;
 
-use crate::{Project, Report, path};
+use crate::runners::DOCTESTS;
+use crate::{Project, Report, Test, is_javascript, path};
 
 /// All that is in a folder of one of these names serves tests.
 const TEST_FOLDERS: [&str; 21] = [
@@ -57,7 +59,7 @@ pub enum Role {
     Code,
     /// It is a test, or serves one.
     Test,
-    /// It may hold both, as a Rust source file or `pyproject.toml` does. See [`mix`].
+    /// It may hold both, as a Rust source file or `pyproject.toml` does. See [`mix()`].
     Mixed,
 }
 
@@ -98,21 +100,10 @@ impl<'a> Roles<'a> {
     }
 
     /// Counts the files that hold the tests of `report` as tests.
-    pub fn learn(&mut self, report: &'a Report) {
+    pub fn learn_test_files(&mut self, report: &'a Report) {
         for test in report.tests() {
-            let file = test.unit.trim_start_matches("doc ");
-            let holds_code_too = match path::extension(file) {
-                "rs" => true,
-                // A doctest is named after its module, and so is a module that was skipped.
-                "py" => {
-                    let name = test.function_name();
-                    name.split('.').any(|part| part == module_name(file))
-                        || name == "(module)"
-                        || LINTERS.iter().any(|linter| name.to_lowercase().starts_with(linter))
-                }
-                _ => false,
-            };
-            if !holds_code_too {
+            let file = test.unit.trim_start_matches(DOCTESTS);
+            if !may_lie_among_code(test, file) {
                 self.reported.insert(file);
             }
         }
@@ -139,44 +130,59 @@ impl<'a> Roles<'a> {
     }
 
     fn is_in_test_folder(&self, file: &str) -> bool {
-        // A Java package may have any name.
-        let folder = file.split_once("src/main/").map_or(path::parent(file), |(above, _)| above);
-        let is_data = !is_source(file);
-        path::upwards(folder.trim_end_matches('/')).any(|folder| {
-            let name = path::name(folder).to_lowercase();
-            if self
-                .test_folders
-                .iter()
-                .any(|listed| !folder.is_empty() && path::join(listed, "") == folder)
-            {
-                return true;
-            }
-            // A library may ship a package such as `django.test` or `numpy.testing` as code.
-            let is_in_package = self
-                .projects
-                .iter()
-                .any(|project| project.has_in(path::parent(folder), "__init__.py"));
-            let holds_a_test = || {
-                self.projects
-                    .iter()
-                    .flat_map(|project| project.files_in(folder))
-                    .any(is_named_as_test)
-            };
-            if LIKELY_TEST_FOLDERS.contains(&name.as_str()) {
-                let is_among_code = is_in_package || folder.split('/').any(|above| above == "src");
-                return !is_among_code && !file.ends_with(".go") && holds_a_test();
-            }
-            if name == "test" && (is_in_package || folder.ends_with("cmd/test")) {
-                return holds_a_test() && !file.ends_with(".go");
-            }
-            // Gradle's other sets of tests are called `integrationTest` and the like.
-            let is_source_set =
-                path::name(path::parent(folder)) == "src" && path::name(folder).ends_with("Test");
-            let is_for_tests = DATA_FOLDERS.contains(&name.as_str())
-                || name.starts_with("test_")
-                || name.starts_with("test-");
-            holds_tests(&name) || is_source_set || (is_data && is_for_tests)
-        })
+        // A Java package may have any name, so only the folders above `src/main` count.
+        let folder = match file.split_once("src/main/") {
+            Some((above, _package)) => above,
+            None => path::parent(file),
+        };
+        path::upwards(folder.trim_end_matches('/')).any(|folder| self.makes_test_of(folder, file))
+    }
+
+    /// Whether `file` serves tests because it lies in `folder`, or below it.
+    fn makes_test_of(&self, folder: &str, file: &str) -> bool {
+        let is_configured = self.test_folders.iter().any(|listed| path::join(listed, "") == folder);
+        if is_configured && !folder.is_empty() {
+            return true;
+        }
+
+        let name = path::name(folder).to_lowercase();
+        // A library may ship a package such as `django.test` or `numpy.testing` as code.
+        let is_in_package =
+            self.projects.iter().any(|project| project.has_in(path::parent(folder), "__init__.py"));
+        if LIKELY_TEST_FOLDERS.contains(&name.as_str()) {
+            let is_among_code = is_in_package || folder.split('/').any(|above| above == "src");
+            return !is_among_code && !file.ends_with(".go") && self.has_test_in(folder);
+        }
+        if name == "test" && (is_in_package || folder.ends_with("cmd/test")) {
+            return !file.ends_with(".go") && self.has_test_in(folder);
+        }
+
+        // Gradle's other sets of tests are called `integrationTest` and the like.
+        let is_source_set =
+            path::name(path::parent(folder)) == "src" && path::name(folder).ends_with("Test");
+        let holds_test_data = DATA_FOLDERS.contains(&name.as_str())
+            || name.starts_with("test_")
+            || name.starts_with("test-");
+        holds_tests(&name) || is_source_set || (holds_test_data && !is_source(file))
+    }
+
+    fn has_test_in(&self, folder: &str) -> bool {
+        self.projects.iter().any(|project| project.files_in(folder).any(is_named_as_test))
+    }
+}
+
+/// Whether `file` may be code, although a runner has reported `test` in it.
+fn may_lie_among_code(test: &Test, file: &str) -> bool {
+    match path::extension(file) {
+        "rs" => true,
+        "py" => {
+            let name = test.function_name();
+            // A doctest is named after its module.
+            let is_doctest = name.split('.').any(|part| part == module_name(file));
+            let is_lint = LINTERS.iter().any(|linter| name.to_lowercase().starts_with(linter));
+            is_doctest || is_lint || test.is_skipped_module()
+        }
+        _ => false,
     }
 }
 
@@ -199,7 +205,7 @@ pub fn is_named_as_test(file: &str) -> bool {
         "c" | "cc" | "cpp" | "sh" | "lua" => {
             stem.starts_with("test_") || ends_with(&["_test", "_unittest", "_spec"])
         }
-        "js" | "jsx" | "cjs" | "mjs" | "ts" | "tsx" | "cts" | "mts" => {
+        _ if is_javascript(file) => {
             stem == "test"
                 || stem.starts_with("test-")
                 || ends_with(&[".test", "-test", "_test", ".spec", "-spec", ".test-d"])
@@ -221,56 +227,4 @@ fn module_name(file: &str) -> &str {
 
 fn is_source(file: &str) -> bool {
     matches!(path::extension(file), "py" | "rs" | "go" | "js" | "ts" | "rb" | "java" | "kt" | "php")
-}
-
-/// The [mixed](Role::Mixed) file at `file` with the code of one version and the tests of another.
-/// `None` stands for a version that lacks the file.
-pub fn mix(file: &str, code: Option<&[u8]>, tests: Option<&[u8]>) -> Option<Vec<u8>> {
-    // A version with no such file has no settings in it.
-    if manifest::may_be_empty(path::name(file)) && (code.is_none() || tests.is_none()) {
-        let mixed = mix(file, Some(code.unwrap_or_default()), Some(tests.unwrap_or_default()))?;
-        return if code.is_none() && mixed.is_empty() { None } else { Some(mixed) };
-    }
-    let Some(code) = code else {
-        // A Rust module does nothing until it is declared, and only tests may declare this one.
-        let is_target = ["lib.rs", "main.rs", "build.rs", "mod.rs"].contains(&path::name(file))
-            || ["bin", "examples", "benches"].contains(&path::name(path::parent(file)));
-        let is_inert = path::extension(file) == "rs" && !is_target;
-        return if is_inert { tests.map(<[u8]>::to_vec) } else { None };
-    };
-    let (Some(tests), Ok(code_text)) = (tests, str::from_utf8(code)) else {
-        return Some(code.to_vec());
-    };
-    let tests_text = String::from_utf8_lossy(tests);
-    // An editor's byte order mark is no part of either side.
-    let code_text = code_text.trim_start_matches('\u{feff}');
-    let tests_text = tests_text.trim_start_matches('\u{feff}');
-    let mixed = match path::extension(file) {
-        "rs" => rust::mix(code_text, tests_text),
-        "py" => Some(python::mix(code_text, tests_text)),
-        _ => manifest::mix(path::name(file), code_text, tests_text),
-    };
-    match mixed {
-        Some(mixed) if mixed != code_text => Some(mixed.into_bytes()),
-        _ => Some(code.to_vec()),
-    }
-}
-
-/// Replaces a range of a file.
-struct Edit {
-    range: Range<usize>,
-    text: String,
-}
-
-/// `source` after `edits`, which do not overlap.
-fn apply(source: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    let mut edited = String::new();
-    let mut copied = 0;
-    for edit in edits {
-        edited.push_str(source.get(copied..edit.range.start).unwrap_or_default());
-        edited.push_str(&edit.text);
-        copied = copied.max(edit.range.end);
-    }
-    edited + source.get(copied..).unwrap_or_default()
 }

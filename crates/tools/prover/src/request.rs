@@ -1,4 +1,4 @@
-//! What the prover is asked to judge.
+//! What `qarail prove` hands to the prover: the change, and the options of its command line.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -7,18 +7,18 @@ use std::str::FromStr;
 
 use qarail_config::{Config, TestCommand};
 
-/// One request for a proof. All that it says about the tests comes from the operator.
+/// One request for a proof. It comes from the operator, so it overrides the repository's settings.
 #[derive(Debug, Clone, Default)]
-pub struct Order {
+pub struct ProofRequest {
     /// A folder of the repository.
     pub folder: PathBuf,
-    /// The change.
-    pub subject: Subject,
+    /// The old and the new version to compare.
+    pub revisions: Revisions,
     /// Whether the change only has to break nothing, as a refactoring does.
-    pub needs_no_red: bool,
+    pub no_regression: bool,
     /// Replaces the configuration of the base.
     pub config: Option<Config>,
-    /// Each part of this that is set replaces that of the configured commands. Its `command` runs
+    /// Each field that is set here replaces that of the configured commands. Its `command` runs
     /// in [`folder`](Self::folder).
     pub tests: TestCommand,
     /// The operator's variables. The tests get only a few of them.
@@ -27,7 +27,7 @@ pub struct Order {
 
 /// Which change to judge.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Subject {
+pub enum Revisions {
     /// The working tree, against its merge base with the default branch.
     #[default]
     WorkingTree,
@@ -35,14 +35,14 @@ pub enum Subject {
     Commit(String),
     /// `head`, against the merge base of the two.
     Range {
-        /// Where the change is to go.
+        /// The branch or commit that the change is to be merged into.
         base: String,
-        /// Its last commit.
+        /// The change's last commit.
         head: String,
     },
 }
 
-impl FromStr for Subject {
+impl FromStr for Revisions {
     type Err = Infallible;
 
     /// Reads `COMMIT` or `BASE..HEAD`. As in git, a side that is left out is `HEAD`.

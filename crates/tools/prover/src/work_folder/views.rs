@@ -1,4 +1,4 @@
-//! Gives the tests a private view of folders such as `node_modules`, which they write in.
+//! The file operations that put a private view, such as that of `node_modules`, into a work folder.
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 /// Copies `from` to `to`, links as links. One that leads into `checkout` by an absolute path, as
 /// that of a workspace's package may, is made to lead into `tree`.
-pub(crate) fn copy(from: &Path, to: &Path, checkout: &Path, tree: &Path) -> io::Result<()> {
+pub(super) fn copy(from: &Path, to: &Path, checkout: &Path, tree: &Path) -> io::Result<()> {
     let from = from.canonicalize()?;
     for entry in WalkDir::new(&from) {
         let entry = entry?;
@@ -18,11 +18,11 @@ pub(crate) fn copy(from: &Path, to: &Path, checkout: &Path, tree: &Path) -> io::
         if entry.file_type().is_dir() {
             fs::create_dir_all(copy)?;
         } else if entry.file_type().is_symlink() {
-            let target = fs::read_link(entry.path())?;
-            symlink(
-                target.strip_prefix(checkout).map_or(target.clone(), |rest| tree.join(rest)),
-                copy,
-            )?;
+            let mut target = fs::read_link(entry.path())?;
+            if let Ok(in_checkout) = target.strip_prefix(checkout) {
+                target = tree.join(in_checkout);
+            }
+            symlink(target, copy)?;
         } else if entry.file_type().is_file() {
             fs::copy(entry.path(), copy)?;
         }
@@ -30,31 +30,30 @@ pub(crate) fn copy(from: &Path, to: &Path, checkout: &Path, tree: &Path) -> io::
     Ok(())
 }
 
-/// The place `path` below `top`, with real folders leading to it and no link at it.
+/// Returns `top/path`, once only real folders lead to it and it is no link itself.
 ///
 /// The code under test may have left links anywhere in its folders, and qarail must not write
 /// through one.
-pub(crate) fn clear_way(top: &Path, path: &str) -> io::Result<PathBuf> {
-    let place = top.join(path);
-    let mut folder = top.to_owned();
+pub(super) fn prepare_path(top: &Path, path: &str) -> io::Result<PathBuf> {
+    let destination = top.join(path);
+    let mut current = top.to_owned();
     for part in Path::new(path).components() {
-        folder.push(part);
-        let found = fs::symlink_metadata(&folder).ok();
-        if found
-            .as_ref()
-            .is_some_and(|found| found.is_symlink() || (folder != place && !found.is_dir()))
+        current.push(part);
+        let is_parent = current != destination;
+        if let Ok(metadata) = fs::symlink_metadata(&current)
+            && (metadata.is_symlink() || (is_parent && !metadata.is_dir()))
         {
-            remove_tree(&folder)?;
+            remove_tree(&current)?;
         }
-        if folder != place {
-            fs::create_dir_all(&folder)?;
+        if is_parent {
+            fs::create_dir_all(&current)?;
         }
     }
-    Ok(place)
+    Ok(destination)
 }
 
 /// Git's pattern for exactly `path`, from the top of the tree.
-pub(crate) fn exact_pattern(path: &str) -> String {
+pub(super) fn exact_pattern(path: &str) -> String {
     let mut pattern = "/".to_owned();
     for c in path.chars() {
         if "\\*?[ ".contains(c) {
