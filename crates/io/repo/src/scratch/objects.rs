@@ -1,4 +1,4 @@
-//! A git folder of qarail's own, which borrows the repository's objects and takes any new ones.
+//! A git folder of qarail's own, which reads the repository's objects and stores any new ones.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -36,8 +36,8 @@ impl Objects {
         let objects = Self { source: source.clone(), folder };
         let format = format!("--object-format={}", source.object_format);
         objects.git("init").args(["--quiet", "--bare", "--template=", &format]).run().await?;
-        objects.borrow(&source.common_dir().join("objects"))?;
-        objects.borrow(&objects.folder.join("new"))?;
+        objects.add_alternate(&source.common_dir().join("objects"))?;
+        objects.add_alternate(&objects.folder.join("new"))?;
         Ok(objects)
     }
 
@@ -53,25 +53,24 @@ impl Objects {
     pub async fn working_files(&self, base: &Files) -> Result<Files> {
         let index = self.folder.join("working-index");
         copy_index(&self.source.git_dir.join("index"), &index).map_err(RepoError::io(&index))?;
-        // The person's filters apply, as in a commit. Git LFS would store what it filters in `.git`.
+        // The user's filters apply, as in a commit. Git LFS would store what it filters in `.git`.
         let storage = format!("lfs.storage={}", self.folder.join("lfs").display());
         let git =
             |name| read_only(name, self.source.root(), &[&storage]).env("GIT_INDEX_FILE", &index);
 
         let mut paths = git("ls-files").args(["-z", "--modified"]).bytes().await?;
-        let untracked = git("ls-files").args(["-z", "--others", "--exclude-standard"]);
-        let untracked =
-            untracked.args(NEVER_ADDED.map(|name| format!("--exclude={name}"))).bytes().await?;
+        let excludes = NEVER_ADDED.map(|name| format!("--exclude={name}"));
+        let list_untracked = git("ls-files").args(["-z", "--others", "--exclude-standard"]);
+        let untracked = list_untracked.args(excludes).bytes().await?;
         let ignored = self.ignored_by(base, &untracked).await?;
-        let ignored: HashSet<&[u8]> =
-            records(&ignored).filter_map(|path| path.strip_prefix(b"./")).collect();
-        // A path that ends in a slash is another repository.
-        for path in
-            records(&untracked).filter(|path| !path.ends_with(b"/") && !ignored.contains(path))
-        {
-            paths.extend_from_slice(path);
-            paths.push(0);
+        for path in records(&untracked) {
+            let is_other_repository = path.ends_with(b"/");
+            if !is_other_repository && !ignored.contains(path) {
+                paths.extend_from_slice(path);
+                paths.push(0);
+            }
         }
+
         // This must not see the repository's objects, since git touches any that it would have written.
         let update = git("update-index").env("GIT_OBJECT_DIRECTORY", self.folder.join("new"));
         update.args(["--add", "--remove", "--replace", "-z", "--stdin"]).input(paths).run().await?;
@@ -79,19 +78,17 @@ impl Objects {
         let mut files = Files::new();
         for record in records(&git("ls-files").args(["-z", "--stage"]).bytes().await?) {
             if let Some((path, [mode, id, _stage])) = split_record(record) {
-                files.insert(
-                    path.to_vec(),
-                    Entry { kind: Kind::from_mode(mode), id: id.to_owned() },
-                );
+                let entry = Entry { kind: Kind::from_mode(mode), id: id.to_owned() };
+                files.insert(path.to_vec(), entry);
             }
         }
         self.open_submodules(files).await
     }
 
-    /// Those of `paths` that the `.gitignore` files of `version` ignore, each after `./`.
-    async fn ignored_by(&self, version: &Files, paths: &[u8]) -> Result<Vec<u8>> {
+    /// Those of `paths` that the `.gitignore` files of `version` ignore.
+    async fn ignored_by(&self, version: &Files, paths: &[u8]) -> Result<HashSet<Vec<u8>>> {
         if paths.is_empty() {
-            return Ok(Vec::new());
+            return Ok(HashSet::new());
         }
         let tree = self.folder.join("ignore-files");
         fs::create_dir_all(&tree).map_err(RepoError::io(&tree))?;
@@ -105,15 +102,18 @@ impl Objects {
         };
         git("update-index").args(["-z", "--index-info"]).input(entries).run().await?;
         git("checkout-index").arg("--all").run().await?;
+
         // Without the dot, a path that starts with a colon would be read as a pattern.
         let paths: Vec<u8> =
             records(paths).flat_map(|path| [b"./", path, b"\0"].concat()).collect();
         let check = git("check-ignore").args(["--no-index", "-z", "--stdin"]).input(paths);
         let output = check.output().await?;
+        // Status 1 says that none of them is ignored.
         if output.status.code().is_none_or(|code| code > 1) || output.stdout.truncated {
             return Err(RepoError::Git { command: "check-ignore", said: said(&output) });
         }
-        Ok(output.stdout.bytes)
+        let ignored = records(&output.stdout.bytes).filter_map(|path| path.strip_prefix(b"./"));
+        Ok(ignored.map(<[u8]>::to_vec).collect())
     }
 
     /// The content of each of `entries`.
@@ -145,7 +145,7 @@ impl Objects {
         [self.source.common_dir().join("lfs/objects"), self.folder.join("lfs/objects")]
     }
 
-    /// `git NAME` on this folder, with none of the person's settings: no filter, and no change of
+    /// `git NAME` on this folder, with none of the user's settings: no filter, and no change of
     /// line endings that the repository's own attributes do not ask for.
     pub(super) fn git(&self, name: &'static str) -> Git {
         read_only(name, &self.folder, &["core.attributesFile=/dev/null"])
@@ -154,11 +154,13 @@ impl Objects {
             .env("GIT_CONFIG_NOSYSTEM", "1")
     }
 
-    fn borrow(&self, objects: &Path) -> Result<()> {
+    /// Lets git read the objects in the folder `objects` as if they were its own.
+    fn add_alternate(&self, objects: &Path) -> Result<()> {
         let path = self.folder.join("objects/info/alternates");
         let line = [objects.as_os_str().as_bytes(), b"\n"].concat();
-        let file = File::options().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(&line)).map_err(RepoError::io(path))
+        let mut file =
+            File::options().create(true).append(true).open(&path).map_err(RepoError::io(&path))?;
+        file.write_all(&line).map_err(RepoError::io(path))
     }
 
     async fn list(&self, commit: &str, prefix: &[u8], files: &mut Files) -> Result<()> {
@@ -171,18 +173,18 @@ impl Objects {
         Ok(())
     }
 
-    /// Puts the files of each submodule in its place, where the person has its commit.
+    /// Puts the files of each submodule in its place, where the user has its commit.
     async fn open_submodules(&self, mut files: Files) -> Result<Files> {
         let mut tried = Vec::new();
         for _ in 0..MAX_NESTING {
-            let is_new = |(path, entry): &(&Vec<u8>, &Entry)| {
-                entry.kind == Kind::MissingSubmodule && !tried.contains(*path)
-            };
-            let submodules = files.iter().filter(is_new);
-            let submodules: Vec<_> =
-                submodules.map(|(path, entry)| (path.clone(), entry.id.clone())).collect();
+            let mut submodules = Vec::new();
+            for (path, entry) in &files {
+                if entry.kind == Kind::MissingSubmodule && !tried.contains(path) {
+                    submodules.push((path.clone(), entry.id.clone()));
+                }
+            }
             for (path, commit) in submodules {
-                self.borrow_submodule(Path::new(OsStr::from_bytes(&path))).await?;
+                self.add_submodule_objects(Path::new(OsStr::from_bytes(&path))).await?;
                 let has_commit = self.git("cat-file").args(["-e", &commit]).output().await?;
                 if has_commit.status.success() {
                     files.remove(&path);
@@ -194,13 +196,13 @@ impl Objects {
         Ok(files)
     }
 
-    async fn borrow_submodule(&self, path: &Path) -> Result<()> {
+    async fn add_submodule_objects(&self, path: &Path) -> Result<()> {
         for checkout in self.source.checkouts().await? {
             let folder = checkout.join(path);
             if folder.join(".git").exists()
                 && let Ok(submodule) = Source::around(&folder).await
             {
-                self.borrow(&submodule.common_dir().join("objects"))?;
+                self.add_alternate(&submodule.common_dir().join("objects"))?;
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The person's repository, which is only ever read.
+//! The user's repository, which is only ever read.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -25,7 +25,6 @@ pub struct Source {
 impl Source {
     /// The repository whose working tree holds `folder`.
     pub async fn around(folder: &Path) -> Result<Self> {
-        let refuse = |cause: String| RepoError::NoRepository { folder: folder.to_owned(), cause };
         let questions = [
             "--show-toplevel",
             "--absolute-git-dir",
@@ -37,7 +36,10 @@ impl Source {
         let answers: Vec<&OsStr> =
             output.stdout.bytes.split(|&byte| byte == b'\n').map(OsStr::from_bytes).collect();
         let [root, git_dir, common_dir, object_format, is_shallow, _] = answers[..] else {
-            return Err(refuse(said(&output)));
+            return Err(RepoError::NoRepository {
+                folder: folder.to_owned(),
+                cause: said(&output),
+            });
         };
         let real = |path: &OsStr| folder.join(path).canonicalize().map_err(RepoError::io(path));
         Ok(Self {
@@ -111,19 +113,31 @@ impl Source {
         }
     }
 
-    /// The commits that the default branch has reached, on `remote` and here. `name` is the
-    /// branch, where the repository's own word on it is not to be taken.
+    /// The commits that the default branch has reached, on `remote` and here. `name` is that
+    /// branch, if the configuration names it.
     pub async fn default_tips(&self, remote: &str, name: Option<&str>) -> Result<Vec<CommitId>> {
         let remotes = format!("refs/remotes/{remote}/");
-        let noted = self.symbolic_ref(&format!("{remotes}HEAD")).await?;
-        let named = name.or(noted.strip_prefix(&remotes));
+        let remote_head = self.symbolic_ref(&format!("{remotes}HEAD")).await?;
+        let remote_default =
+            remote_head.as_deref().and_then(|target| target.strip_prefix(&remotes));
+        let candidates = match name.or(remote_default) {
+            Some(name) => vec![name],
+            None => USUAL_DEFAULT_BRANCHES.to_vec(),
+        };
+
         let checked_out = self.symbolic_ref("HEAD").await?;
-        for name in named.map_or(USUAL_DEFAULT_BRANCHES.to_vec(), |name| vec![name]) {
-            let mut tips = Vec::from_iter(self.find(&format!("{remotes}{name}")).await?);
+        for name in candidates {
+            let mut tips = Vec::new();
+            if let Some(tip) = self.find(&format!("{remotes}{name}")).await? {
+                tips.push(tip);
+            }
             // On the default branch itself, the commits that are not pushed yet are the change.
             let local = format!("refs/heads/{name}");
-            if tips.is_empty() || checked_out != local {
-                tips.extend(self.find(&local).await?);
+            let is_checked_out = checked_out.as_ref() == Some(&local);
+            if (tips.is_empty() || !is_checked_out)
+                && let Some(tip) = self.find(&local).await?
+            {
+                tips.push(tip);
             }
             if !tips.is_empty() {
                 return Ok(tips);
@@ -138,10 +152,11 @@ impl Source {
         Ok(CommitId::from_hex(output.stdout.text().trim()))
     }
 
-    /// The ref that `name` points to. It is empty if `name` is no symbolic ref.
-    async fn symbolic_ref(&self, name: &str) -> Result<String> {
+    /// The ref that `name` points to, if it is a symbolic ref.
+    async fn symbolic_ref(&self, name: &str) -> Result<Option<String>> {
         let output = self.git("symbolic-ref").args(["--quiet", name]).output().await?;
-        Ok(output.stdout.text().trim().to_owned())
+        let target = output.stdout.text().trim().to_owned();
+        Ok(if target.is_empty() { None } else { Some(target) })
     }
 
     pub(super) fn git(&self, name: &'static str) -> Git {

@@ -1,8 +1,8 @@
 //! A folder that is switched from one version of the files to another.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -38,7 +38,7 @@ impl Tree {
         &self.folder
     }
 
-    /// The files of Git LFS whose content the person has not fetched.
+    /// The files of Git LFS whose content the user has not fetched.
     pub fn missing_large_files(&self) -> &[String] {
         &self.missing_large_files
     }
@@ -84,18 +84,18 @@ impl Tree {
         for path in records(&listing) {
             let file = self.folder.join(OsStr::from_bytes(path));
             let is_link = self.files.get(path).is_some_and(|entry| entry.kind == Kind::Link);
-            let Some(place) = (if is_link { None } else { place_in_store(&file) }) else {
+            if is_link {
+                continue;
+            }
+            let Some(in_store) = path_in_store(&file) else { continue };
+            let stores = self.objects.large_file_stores();
+            let content = stores.iter().find_map(|store| File::open(store.join(&in_store)).ok());
+            let Some(mut content) = content else {
+                self.missing_large_files.push(String::from_utf8_lossy(path).into_owned());
                 continue;
             };
-            let stores = self.objects.large_file_stores();
-            match stores.iter().find_map(|store| fs::File::open(store.join(&place)).ok()) {
-                Some(mut content) => {
-                    let copy = fs::File::create(&file);
-                    let copied = copy.and_then(|mut copy| std::io::copy(&mut content, &mut copy));
-                    copied.map_err(RepoError::io(file))?;
-                }
-                None => self.missing_large_files.push(String::from_utf8_lossy(path).into_owned()),
-            }
+            let mut copy = File::create(&file).map_err(RepoError::io(&file))?;
+            io::copy(&mut content, &mut copy).map_err(RepoError::io(&file))?;
         }
         Ok(())
     }
@@ -107,9 +107,9 @@ impl Tree {
 }
 
 /// Where a store of Git LFS keeps the content that the pointer at `file` stands for.
-fn place_in_store(file: &Path) -> Option<String> {
+fn path_in_store(file: &Path) -> Option<String> {
     let mut pointer = String::new();
-    fs::File::open(file).ok()?.take(MAX_POINTER).read_to_string(&mut pointer).ok()?;
+    File::open(file).ok()?.take(MAX_POINTER).read_to_string(&mut pointer).ok()?;
     let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
     let is_id = id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     if is_id { Some(format!("{}/{}/{id}", &id[..2], &id[2..4])) } else { None }
