@@ -36,7 +36,7 @@ enum Label {
 }
 
 impl Arguments {
-    pub(crate) async fn run(self) -> Result<()> {
+    pub(crate) fn run(self) -> Result<()> {
         let list = self.folder.join("cases.json");
         let text = fs::read(&list).with_context(|| format!("cannot read {}", list.display()))?;
         let mut cases: Vec<Case> =
@@ -50,17 +50,18 @@ impl Arguments {
                 Ok(report) if expect.fits(&report) => continue,
                 Ok(report) => {
                     println!("{name}: labelled {expect:?}. {}", report.summary());
-                    report.changes.iter().take(5).for_each(|change| println!("    {change}"));
+                    for change in report.changes.iter().take(5) {
+                        println!("    {change}");
+                    }
                 }
                 Err(error) => println!("{name}: {error:#}"),
             }
             misses += 1;
         }
         println!("{} of {} right", cases.len() - misses, cases.len());
-        ensure!(
-            self.allow_misses.is_none_or(|allowed| misses <= allowed),
-            "{misses} cases were missed"
-        );
+        if let Some(allowed) = self.allow_misses {
+            ensure!(misses <= allowed, "{misses} cases were missed");
+        }
         Ok(())
     }
 }

@@ -2,31 +2,24 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a terminal program")]
 
 mod bench;
-mod connection;
 mod corpus;
-mod demo;
 mod dist;
 mod docs;
 mod e2e;
-mod images;
 mod lint;
 mod metadata;
-mod outages;
-mod postgres;
-mod python;
-mod shop;
 mod stress;
-mod workspace;
 
 use anyhow::Result;
 use clap::Parser;
+use qarail_testkit::{Programs, demo};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Take a defect of the sample shop from discovery to a pushed fix
     Demo,
-    /// Run the tests that need Python or Docker
+    /// Run the tests that need Python, Chromium, PostgreSQL or Docker
     E2e(e2e::Arguments),
     /// Run the linters, and check the layers and the generated docs
     Lint,
@@ -45,12 +38,12 @@ enum Task {
 #[tokio::main]
 async fn main() -> Result<()> {
     match Task::parse() {
-        Task::Demo => demo::run(&workspace::Programs::debug()?).await,
-        Task::E2e(arguments) => arguments.run().await,
+        Task::Demo => demo::run(&Programs::build_debug()?).await,
+        Task::E2e(arguments) => arguments.run(),
         Task::Lint => lint::run().await,
         Task::Docs(arguments) => arguments.run().await,
         Task::Dist => dist::run(),
-        Task::Corpus(arguments) => arguments.run().await,
+        Task::Corpus(arguments) => arguments.run(),
         Task::Bench(arguments) => arguments.run().await,
         Task::Stress(arguments) => arguments.run().await,
     }

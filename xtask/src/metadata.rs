@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use qarail_testkit::command::output;
+use qarail_testkit::workspace::cargo;
 use serde::Deserialize;
 
-use crate::workspace::{cargo, output};
+/// The licence files that every package and the release archive carry.
+pub(crate) const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 /// A package, as `cargo metadata` describes it.
 #[derive(Deserialize)]
@@ -18,6 +21,21 @@ pub(crate) struct Manifest {
     /// Where it comes from, unless it is one of ours.
     pub(crate) source: Option<String>,
     pub(crate) manifest_path: PathBuf,
+    targets: Vec<Target>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    src_path: PathBuf,
+    /// Whether `cargo test` runs it.
+    test: bool,
+}
+
+impl Manifest {
+    pub(crate) fn runs_unit_tests(&self) -> bool {
+        let sources = self.manifest_path.with_file_name("src");
+        self.targets.iter().any(|target| target.test && target.src_path.starts_with(&sources))
+    }
 }
 
 /// The packages that `cargo metadata` lists with these `arguments`.

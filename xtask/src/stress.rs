@@ -1,17 +1,11 @@
 //! The tracker server's stress test at full size. Its tests run a short form.
 
-#[path = "../../bins/qarail/tests/it/tracker_server/rig/mod.rs"]
-mod rig;
-
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-
-use self::rig::Backend;
-pub(crate) use self::rig::stress::Dice;
-use self::rig::stress::Stress;
-use crate::outages;
-use crate::workspace::Programs;
+use qarail_testkit::trackers::{Backend, Stress};
+use qarail_testkit::{Programs, Server, outages};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -31,19 +25,45 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
-        let (Self { processes, kills, seed, http }, programs) = (self, Programs::release()?);
-        if http {
-            return outages::run(&programs, kills, seed).await;
-        }
-        let server = programs.server("tracker");
-        for backend in Backend::ALL {
-            let started = Instant::now();
-            let counts = Stress { server: &server, processes, kills, seed }.run(backend).await;
-            let counts = counts.with_context(|| format!("on {backend:?}, with seed {seed}"))?;
-            println!("{backend:?}, {processes} processes, {:.0?}", started.elapsed());
-            counts.iter().for_each(|(what, count)| println!("{count:>8}  {what}"));
+        let programs = Programs::build_release()?;
+        if self.http {
+            self.on_postgres(&programs).await?;
+        } else {
+            self.on_each_tracker(&programs).await?;
         }
         println!("no duplicate, no cap overrun, no acknowledged write lost; every ledger verifies");
         Ok(())
+    }
+
+    async fn on_postgres(&self, programs: &Programs) -> Result<()> {
+        let started = Instant::now();
+        let answers = outages::run(programs, self.kills, self.seed)
+            .await
+            .with_context(|| format!("with seed {}", self.seed))?;
+        let crashes = self.kills / outages::KILLS_PER_CRASH;
+        println!("{} kills, {crashes} database crashes, {:.0?}", self.kills, started.elapsed());
+        print_counts(&answers);
+        Ok(())
+    }
+
+    async fn on_each_tracker(&self, programs: &Programs) -> Result<()> {
+        let Self { processes, kills, seed, .. } = *self;
+        let stress = Stress { server: &programs.server(Server::Tracker), processes, kills, seed };
+        for backend in Backend::ALL {
+            let started = Instant::now();
+            let counts = stress
+                .run(backend)
+                .await
+                .with_context(|| format!("on {backend:?}, with seed {seed}"))?;
+            println!("{backend:?}, {processes} processes, {:.0?}", started.elapsed());
+            print_counts(&counts);
+        }
+        Ok(())
+    }
+}
+
+fn print_counts(counts: &BTreeMap<String, usize>) {
+    for (what, count) in counts {
+        println!("{count:>8}  {what}");
     }
 }

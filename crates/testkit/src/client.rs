@@ -1,3 +1,5 @@
+//! An MCP client of a server that the test starts.
+
 use std::ffi::OsStr;
 use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -45,6 +47,7 @@ impl Launch {
     }
 }
 
+/// Collects the messages of progress notifications.
 #[derive(Debug, Clone, Default)]
 struct Listener(Arc<Mutex<Vec<String>>>);
 
@@ -54,7 +57,9 @@ impl ClientHandler for Listener {
         progress: ProgressNotificationParam,
         _: NotificationContext<RoleClient>,
     ) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(progress.message);
+        if let Some(message) = progress.message {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+        }
     }
 }
 
@@ -107,11 +112,8 @@ impl Client {
     /// Calls `tool`, which has to fail with the error `code`, and returns the error's JSON.
     pub async fn refusal(&self, code: &str, tool: &str, arguments: Value) -> Result<Value> {
         let reply = self.reply(tool, arguments).await?;
-        ensure!(
-            reply.is_error && reply.value["error"] == code,
-            "`{tool}` gave no `{code}`: {}",
-            reply.text
-        );
+        let has_code = reply.is_error && reply.value["error"] == code;
+        ensure!(has_code, "`{tool}` gave no `{code}`: {}", reply.text);
         Ok(reply.value)
     }
 
@@ -120,7 +122,7 @@ impl Client {
         self.tools.iter().map(|tool| json!(tool)).collect()
     }
 
-    /// Their names.
+    /// The names of the tools that the server listed.
     pub fn tool_names(&self) -> Vec<&str> {
         self.tools.iter().map(|tool| tool.name.as_ref()).collect()
     }
@@ -141,7 +143,7 @@ impl Client {
         Ok(messages[0]["content"]["text"].as_str().context("it is not text")?.to_owned())
     }
 
-    /// The server's instructions.
+    /// What the server told the client as it connected.
     pub fn instructions(&self) -> String {
         self.service.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default()
     }
@@ -151,7 +153,7 @@ impl Client {
         self.service.service().0.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// The server's process id.
+    /// For a test that kills or measures the server.
     pub fn process_id(&self) -> u32 {
         self.process_id
     }

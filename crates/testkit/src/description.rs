@@ -7,11 +7,13 @@ use anyhow::{Context, Result, anyhow};
 use jsonschema::Validator;
 use serde_json::{Value, json};
 
+use crate::items;
+
 /// An OpenAPI 3.0 document, as a judge of requests and replies.
 #[derive(Debug)]
 pub struct ApiDescription {
     document: Value,
-    /// By schema, since compiling one takes far longer than using it.
+    /// Kept for each schema, since compiling one takes far longer than using it.
     validators: Mutex<HashMap<String, Validator>>,
 }
 
@@ -26,6 +28,7 @@ impl ApiDescription {
     /// One of the vendor's examples, with `changes` laid over it.
     pub fn example(&self, name: &str, changes: &Value) -> Value {
         let example = &self.document["components"]["examples"][name]["value"];
+        // The example of a list operation is an array.
         let mut example = example.get(0).unwrap_or(example).clone();
         overlay(&mut example, changes);
         example
@@ -41,10 +44,7 @@ impl ApiDescription {
     ) -> Result<()> {
         let operation = self.operation(method, path)?;
         for (name, text) in query {
-            let parameters = operation["parameters"].as_array().into_iter().flatten();
-            let parameter = (parameters.map(|parameter| self.resolve(parameter)))
-                .find(|parameter| parameter["name"] == *name && parameter["in"] == "query");
-            let schema = &parameter.with_context(|| format!("no parameter `{name}`"))?["schema"];
+            let schema = &self.query_parameter(operation, name)?["schema"];
             let value = match schema["type"].as_str() {
                 Some("integer") => text.parse::<u64>()?.into(),
                 Some("array") => text.split(',').collect(),
@@ -53,7 +53,7 @@ impl ApiDescription {
             self.validate(schema, &value)?;
         }
         let mut schema = self.resolve(json_schema(&operation["requestBody"])).clone();
-        // Vendors leave bodies open, where a misspelt key would pass.
+        // Vendors allow unknown keys in a body, so a misspelt one would pass.
         if schema.get("properties").is_some() {
             schema["additionalProperties"] = false.into();
         }
@@ -68,20 +68,23 @@ impl ApiDescription {
     }
 
     fn operation(&self, method: &str, path: &str) -> Result<&Value> {
-        let fits = |template: &str| {
-            let [wanted, found] = [template, path].map(|path| path.split('/').collect::<Vec<_>>());
-            wanted.len() == found.len()
-                && wanted.iter().zip(found).all(|(want, has)| want.starts_with('{') || *want == has)
-        };
-        let mut paths = self.document["paths"].as_object().into_iter().flatten();
-        let item = paths.find(|(template, _)| fits(template));
-        item.and_then(|(_, item)| item.get(method.to_lowercase())).context("no such operation")
+        let paths = self.document["paths"].as_object().context("the document has no paths")?;
+        let found = paths.iter().find(|(template, _)| fits_template(path, template));
+        found.and_then(|(_, item)| item.get(method.to_lowercase())).context("no such operation")
     }
 
+    fn query_parameter<'a>(&'a self, operation: &'a Value, name: &str) -> Result<&'a Value> {
+        items(&operation["parameters"])
+            .iter()
+            .map(|parameter| self.resolve(parameter))
+            .find(|parameter| parameter["name"] == name && parameter["in"] == "query")
+            .with_context(|| format!("no parameter `{name}`"))
+    }
+
+    /// What `value` refers to if it is a reference, and otherwise `value` itself.
     fn resolve<'a>(&'a self, value: &'a Value) -> &'a Value {
-        let target =
-            value["$ref"].as_str().and_then(|it| self.document.pointer(it.strip_prefix('#')?));
-        target.unwrap_or(value)
+        let pointer = value["$ref"].as_str().and_then(|reference| reference.strip_prefix('#'));
+        pointer.and_then(|pointer| self.document.pointer(pointer)).unwrap_or(value)
     }
 
     fn validate(&self, schema: &Value, value: &Value) -> Result<()> {
@@ -96,10 +99,20 @@ impl ApiDescription {
             let options = jsonschema::draft4::options().should_validate_formats(false);
             validators.insert(key.clone(), options.build(&whole)?);
         }
-        let error = validators[&key].validate(value).err();
-        let error = error.map(|error| anyhow!("{}: {error}", error.instance_path()));
-        error.map_or(Ok(()), Err)
+        validators[&key]
+            .validate(value)
+            .map_err(|error| anyhow!("{}: {error}", error.instance_path()))
     }
+}
+
+fn fits_template(path: &str, template: &str) -> bool {
+    let segments: Vec<_> = path.split('/').collect();
+    let patterns: Vec<_> = template.split('/').collect();
+    segments.len() == patterns.len()
+        && patterns
+            .iter()
+            .zip(segments)
+            .all(|(pattern, segment)| pattern.starts_with('{') || *pattern == segment)
 }
 
 fn json_schema(described: &Value) -> &Value {
@@ -109,9 +122,15 @@ fn json_schema(described: &Value) -> &Value {
 /// Turns OpenAPI 3.0's `nullable` into JSON Schema.
 fn allow_nulls(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(allow_nulls),
+        Value::Array(items) => {
+            for item in items {
+                allow_nulls(item);
+            }
+        }
         Value::Object(members) => {
-            members.values_mut().for_each(allow_nulls);
+            for member in members.values_mut() {
+                allow_nulls(member);
+            }
             if members.remove("nullable") == Some(true.into()) {
                 *value = json!({"anyOf": [value.take(), {"type": "null"}]});
             }
@@ -121,8 +140,13 @@ fn allow_nulls(value: &mut Value) {
 }
 
 fn overlay(base: &mut Value, changes: &Value) {
-    match changes.as_object().filter(|_| base.is_object()) {
-        Some(changes) => changes.iter().for_each(|(key, new)| overlay(&mut base[key], new)),
-        None => *base = changes.clone(),
+    if base.is_object()
+        && let Some(members) = changes.as_object()
+    {
+        for (key, member) in members {
+            overlay(&mut base[key], member);
+        }
+    } else {
+        *base = changes.clone();
     }
 }

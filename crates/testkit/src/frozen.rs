@@ -18,7 +18,7 @@ pub struct FrozenStore {
 }
 
 impl FrozenStore {
-    /// Loads both.
+    /// Loads the dump twice: into the project, and into memory.
     pub async fn open() -> Result<Self> {
         sqlx::any::install_default_drivers();
         let scratch = Scratch::empty()?.on_sqlite();
@@ -27,7 +27,7 @@ impl FrozenStore {
         Ok(Self { scratch, original: load("sqlite::memory:").await? })
     }
 
-    /// The project.
+    /// The project, whose store is migrated when it is first opened.
     pub fn scratch(&self) -> &Scratch {
         &self.scratch
     }
@@ -46,8 +46,8 @@ impl FrozenStore {
 
     /// Checks that `read` has all that is in the JSON bodies that `query` selects from the original.
     pub async fn check(&mut self, query: &str, read: &[impl Serialize]) -> Result<()> {
-        let stored: Value =
-            serde_json::from_str(&format!("[{}]", self.column(query).await?.join(",")))?;
+        let bodies = self.column(query).await?;
+        let stored: Value = serde_json::from_str(&format!("[{}]", bodies.join(",")))?;
         let read = json!(read);
         ensure!(
             has_all(&read, &stored),
@@ -56,7 +56,7 @@ impl FrozenStore {
         Ok(())
     }
 
-    /// The same for every record of the type `R`.
+    /// As [`check`](Self::check), for every record of the type `R`.
     pub async fn check_records<R: Record>(&mut self) -> Result<()> {
         let read = self.scratch.store().read().await?.records::<R>().await?;
         let query = format!("SELECT body FROM records WHERE kind = '{}' ORDER BY key", R::KIND);
@@ -70,12 +70,13 @@ async fn load(url: &str) -> Result<AnyConnection> {
     Ok(connection)
 }
 
-/// Fields may be added. One that was renamed, and so took its default in silence, is lost.
+/// Whether `read` holds all that was `stored`. It may have more fields, but a field that was renamed
+/// would silently take its default, and so counts as lost.
 fn has_all(read: &Value, stored: &Value) -> bool {
     match (read, stored) {
-        (Value::Object(read), Value::Object(stored)) => {
-            stored.iter().all(|(key, stored)| read.get(key).is_some_and(|it| has_all(it, stored)))
-        }
+        (Value::Object(read), Value::Object(stored)) => stored
+            .iter()
+            .all(|(key, stored)| read.get(key).is_some_and(|read| has_all(read, stored))),
         (Value::Array(read), Value::Array(stored)) => {
             read.len() == stored.len() && read.iter().zip(stored).all(|(a, b)| has_all(a, b))
         }

@@ -1,3 +1,5 @@
+//! A server that the test starts on HTTP.
+
 use std::fs;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
@@ -28,11 +30,12 @@ impl Launch {
             command.stdin(Stdio::null()).stderr(log.reopen()?).kill_on_drop(true).spawn()?;
         let mut server = HttpServer { process, address: String::new(), log };
         loop {
+            // Asked before the log is read, so that the log of a server that exited is complete.
             let has_exited = server.process.try_wait()?.is_some();
             let log = server.log()?;
-            let url =
-                log.split_once("listening on http://").and_then(|(_, url)| url.split_once("/mcp"));
-            if let Some((address, _)) = url {
+            if let Some((_, url)) = log.split_once("listening on http://")
+                && let Some((address, _)) = url.split_once("/mcp")
+            {
                 server.address = address.to_owned();
                 return Ok(server);
             }
@@ -53,7 +56,7 @@ impl HttpServer {
         format!("http://{}/mcp", self.address)
     }
 
-    /// Its process id.
+    /// Fails once the server has been stopped.
     pub fn process_id(&self) -> Result<u32> {
         self.process.id().context("the server has exited")
     }

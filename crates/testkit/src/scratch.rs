@@ -1,3 +1,5 @@
+//! A temporary project, cut off from the developer's own settings.
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,7 +10,7 @@ use qarail_store::Store;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::Launch;
+use crate::{Launch, command};
 
 const GIT_CONFIG: &str = "[user]\nname = Pat\nemail = pat@shop.test\n[init]\ndefaultBranch = main\n\
                           [maintenance]\nauto = false\n";
@@ -43,10 +45,8 @@ impl Scratch {
     /// Keeps the store in a new database on `server`.
     pub fn on_postgres(mut self, server: &str) -> Result<Self> {
         let name = self.folder.file_name().context("a folder has a name")?.display().to_string();
-        let mut create = Command::new("createdb");
-        let status =
-            create.args(["--maintenance-db", &format!("{server}/postgres"), &name]).status();
-        ensure!(status.context("running createdb")?.success(), "could not create a database");
+        let mut createdb = Command::new("createdb");
+        command::output(createdb.args(["--maintenance-db", &format!("{server}/postgres"), &name]))?;
         self.database = Some(format!("{server}/{name}"));
         Ok(self)
     }
@@ -70,6 +70,26 @@ impl Scratch {
         Ok(scratch)
     }
 
+    /// A project with the files of `source`, which is no repository yet.
+    pub fn copy_of(source: &Path) -> Result<Self> {
+        let scratch = Self::empty()?;
+        let mut folders = vec![PathBuf::new()];
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(source.join(&folder))? {
+                let entry = entry?;
+                let path = folder.join(entry.file_name());
+                // Running a project in place leaves folders such as `.venv` and `__pycache__`.
+                let is_cache = entry.file_name().to_string_lossy().starts_with(['.', '_']);
+                if !entry.file_type()?.is_dir() {
+                    scratch.write(path, fs::read(entry.path())?)?;
+                } else if !is_cache {
+                    folders.push(path);
+                }
+            }
+        }
+        Ok(scratch)
+    }
+
     /// Makes the project a repository, commits what it holds to `main`, and pushes that to a new
     /// bare remote, `origin`.
     pub fn publish(&self) -> Result<()> {
@@ -80,7 +100,8 @@ impl Scratch {
         self.git(&["add", "--all"])?;
         self.git(&["commit", "--quiet", "--allow-empty", "--message", "Start"])?;
         self.git(&["push", "--quiet", "--set-upstream", "origin", "main"])?;
-        self.git(&["remote", "set-head", "origin", "main"]).map(drop)
+        self.git(&["remote", "set-head", "origin", "main"])?;
+        Ok(())
     }
 
     /// The project's folder.
@@ -111,28 +132,36 @@ impl Scratch {
         fs::read_to_string(&path).with_context(|| format!("reading {}", path.display()))
     }
 
+    /// Replaces `old` in a file, which has to hold it exactly once.
+    pub fn replace(&self, path: &str, old: &str, new: &str) -> Result<()> {
+        let text = self.read(path)?;
+        ensure!(text.matches(old).count() == 1, "{path} does not hold {old:?} exactly once");
+        self.write(path, text.replace(old, new))
+    }
+
     /// `program` in the root, with no variables but those that find programs and Docker.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.root()).env_clear();
         command.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1");
-        command.envs(self.database.as_ref().map(|url| ("QARAIL_STATE", url)));
-        command.envs(env::home_dir().map(|home| ("DOCKER_CONFIG", home.join(".docker"))));
+        if let Some(url) = &self.database {
+            command.env("QARAIL_STATE", url);
+        }
+        // Docker finds its plugins and contexts in the real home folder.
+        if let Some(home) = env::home_dir() {
+            command.env("DOCKER_CONFIG", home.join(".docker"));
+        }
         for name in ["PATH", "DOCKER_CONFIG", "DOCKER_CONTEXT", "DOCKER_HOST"] {
-            command.envs(env::var_os(name).map(|value| (name, value)));
+            if let Some(value) = env::var_os(name) {
+                command.env(name, value);
+            }
         }
         command
     }
 
     /// Runs git in the root, and returns what it printed without the final newline.
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
-        let output = self.command("git").args(arguments).output().context("running git")?;
-        ensure!(
-            output.status.success(),
-            "git {arguments:?}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+        command::trimmed_output(self.command("git").args(arguments))
     }
 
     /// Prepares to start the server binary `program` in this project.

@@ -3,11 +3,10 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use qarail_testkit::Scratch;
+use qarail_testkit::{Programs, Scratch, Server};
 use serde_json::json;
 
 use super::median;
-use crate::workspace::Programs;
 
 const FILES: usize = 20_000;
 /// One file in this many calls the endpoint, and as many again nearly do.
@@ -20,8 +19,9 @@ const PATTERN: &str = r"/v1/orders/\$\{[^}]*\}`|\b(getOrder|GetOrder|get_order)\
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let scratch = tree()?;
-    let client = scratch.server(programs.server("contract")).start().await?;
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let client = scratch.server(programs.server(Server::Contract)).start().await?;
+    let mut ours = Vec::new();
+    let mut theirs = Vec::new();
     for _ in 0..ROUNDS {
         let started = Instant::now();
         let reply =
@@ -33,13 +33,12 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
         theirs.push(started.elapsed());
         let output = output.context("this needs ripgrep, as `rg`")?;
         let lines = String::from_utf8_lossy(&output.stdout).lines().count();
-        ensure!(
-            reply["total"] == lines && lines > 0,
-            "{} callers, but {lines} lines",
-            reply["total"]
-        );
+        ensure!(lines > 0, "ripgrep found nothing");
+        ensure!(reply["total"] == lines, "{} callers, but {lines} lines", reply["total"]);
     }
-    let (ours, theirs) = (median(ours), median(theirs));
+
+    let ours = median(ours);
+    let theirs = median(theirs);
     println!("{FILES} files, {} callers, median of {ROUNDS} rounds", FILES / CALLER_EVERY);
     println!("find_consumers  {ours:.1?}, through an MCP client");
     println!("ripgrep         {theirs:.1?}");

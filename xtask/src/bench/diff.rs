@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
-use serde_json::Value;
+use qarail_testkit::{Programs, command, workspace};
+use serde_json::{Map, Value, json};
 
-use super::median;
-use crate::workspace::{self, Programs};
+use super::{median_milliseconds, megabytes};
 
 const RUNS: usize = 9;
 
@@ -20,70 +20,84 @@ pub(crate) struct Arguments {
     folder: PathBuf,
 }
 
-type Pair = [PathBuf; 2];
+/// Two versions of a description.
+struct Pair {
+    name: String,
+    old: PathBuf,
+    new: PathBuf,
+}
 
 impl Arguments {
-    pub(crate) async fn run(self, programs: &Programs) -> Result<()> {
-        let example = ["build", "--release", "-p", "qarail-contract", "--example", "parse_floor"];
-        workspace::run(workspace::cargo().args(example))?;
-        let parser = workspace::target_dir().join("release/examples/parse_floor");
+    pub(crate) fn run(self, programs: &Programs) -> Result<()> {
+        let build = ["build", "--release", "-p", "qarail-contract", "--example", "parse_floor"];
+        command::run(workspace::cargo().args(build))?;
         let scratch = tempfile::tempdir()?;
-        let diff = |pair: &Pair, flags: &[&str]| {
-            let mut command = Command::new(programs.qarail());
-            command
-                .current_dir(scratch.path())
-                .args(["diff", "--format", "json"])
-                .args(pair)
-                .args(flags);
-            command
-        };
 
-        println!(
-            "Whole process, median of {RUNS}. Goals: 1.5 and 3 times the floor, 200 MB, 12 times.\n"
-        );
+        println!("Whole process, median of {RUNS}.");
+        println!("Goals: 1.5 and 3 times the floor, 200 MB, 12 times.\n");
         println!(
             "| pair | floor | no witnesses | with witnesses | peak memory | ten times the spec |"
         );
         println!("|---|--:|--:|--:|--:|--:|");
-        for (name, pair) in unpack(&self.folder, scratch.path())? {
-            let mut floor = Command::new(&parser);
-            floor.args(&pair);
-            let [floor, plain, full] =
-                race([floor, diff(&pair, &["--no-witnesses"]), diff(&pair, &[])])?;
-            let memory = peak_kib(&diff(&pair, &[]))
-                .map_or("needs GNU time".into(), |kib| format!("{} MB", kib * 1024 / 1_000_000));
-            let [one, ten] = race(multiplied(&pair)?.map(|pair| diff(&pair, &[])))?;
-            println!(
-                "| {name} | {floor:.0} ms | {plain:.0} ms, {:.2}x | {full:.0} ms, {:.2}x | {memory} | {:.1}x |",
-                plain / floor,
-                full / floor,
-                ten / one,
-            );
+        for pair in unpack(&self.folder, scratch.path())? {
+            measure(programs, &pair, scratch.path())?;
         }
         Ok(())
     }
 }
 
-fn unpack(folder: &Path, scratch: &Path) -> Result<Vec<(String, Pair)>> {
+/// Prints the row of `pair`.
+fn measure(programs: &Programs, pair: &Pair, scratch: &Path) -> Result<()> {
+    let diff = |pair: &Pair| {
+        let mut qarail = Command::new(programs.qarail());
+        qarail.current_dir(scratch).args(["diff", "--format", "json"]).args([&pair.old, &pair.new]);
+        qarail
+    };
+    let mut parse = Command::new(workspace::target_dir().join("release/examples/parse_floor"));
+    parse.args([&pair.old, &pair.new]);
+    let mut without_witnesses = diff(pair);
+    without_witnesses.arg("--no-witnesses");
+
+    let [floor, plain, full] = race([parse, without_witnesses, diff(pair)])?;
+    let memory = match peak_megabytes(&diff(pair)) {
+        Some(peak) => format!("{peak:.0} MB"),
+        None => "needs GNU time".to_owned(),
+    };
+    let [once, tenfold] = race([diff(&pair.multiplied(1)?), diff(&pair.multiplied(10)?)])?;
+    println!(
+        "| {} | {floor:.0} ms | {plain:.0} ms, {:.2}x | {full:.0} ms, {:.2}x | {memory} | {:.1}x |",
+        pair.name,
+        plain / floor,
+        full / floor,
+        tenfold / once,
+    );
+    Ok(())
+}
+
+/// Unpacks the pairs of `folder` into `scratch`.
+fn unpack(folder: &Path, scratch: &Path) -> Result<Vec<Pair>> {
+    let unpack_file = |file: &str| {
+        let packed = File::open(folder.join(format!("{file}.gz")))
+            .with_context(|| format!("cannot open {file}.gz"))?;
+        let path = scratch.join(file);
+        std::io::copy(&mut GzDecoder::new(packed), &mut File::create(&path)?)?;
+        anyhow::Ok(path)
+    };
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let mut pairs = Vec::new();
-    for entry in
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
-    {
-        let file = entry?.file_name().to_string_lossy().into_owned();
-        let Some((name, format)) = file.strip_suffix(".gz").and_then(|it| it.rsplit_once("-old."))
-        else {
-            continue;
-        };
-        let files = ["old", "new"].map(|side| format!("{name}-{side}.{format}"));
-        for file in &files {
-            let packed = File::open(folder.join(format!("{file}.gz")))
-                .with_context(|| format!("cannot open {file}.gz"))?;
-            std::io::copy(&mut GzDecoder::new(packed), &mut File::create(scratch.join(file))?)?;
+    for entry in entries {
+        let packed = entry?.file_name().to_string_lossy().into_owned();
+        if let Some(file) = packed.strip_suffix(".gz")
+            && let Some((name, format)) = file.rsplit_once("-old.")
+        {
+            let old = unpack_file(file)?;
+            let new = unpack_file(&format!("{name}-new.{format}"))?;
+            pairs.push(Pair { name: name.to_owned(), old, new });
         }
-        pairs.push((name.to_owned(), files.map(|file| scratch.join(file))));
     }
     ensure!(!pairs.is_empty(), "{} holds no NAME-old.*.gz", folder.display());
-    pairs.sort();
+    pairs.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(pairs)
 }
 
@@ -98,47 +112,60 @@ fn race<const N: usize>(mut commands: [Command; N]) -> Result<[f64; N]> {
             ensure!(matches!(status.code(), Some(0 | 1)), "{command:?} failed: {status}");
         }
     }
-    Ok(times.map(|times| median(times).as_secs_f64() * 1000.0))
+    Ok(times.map(median_milliseconds))
 }
 
-fn peak_kib(command: &Command) -> Option<u64> {
+fn peak_megabytes(command: &Command) -> Option<f64> {
     let mut time = Command::new("time");
     time.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
     let output =
         time.current_dir(command.get_current_dir()?).stdout(Stdio::null()).output().ok()?;
-    String::from_utf8_lossy(&output.stderr).lines().last()?.parse().ok()
+    let kibibytes = String::from_utf8_lossy(&output.stderr).lines().last()?.parse().ok()?;
+    Some(megabytes(kibibytes))
 }
 
-/// The pair as JSON, once as it is and once with ten copies of every path and component.
-fn multiplied(pair: &Pair) -> Result<[Pair; 2]> {
-    let outputs = [1, 10]
-        .map(|copies| pair.clone().map(|path| path.with_extension(format!("x{copies}.json"))));
-    for (side, path) in pair.iter().enumerate() {
-        let text = fs::read_to_string(path)?;
-        let document: Value =
-            serde_json::from_str(&text).or_else(|_| serde_yaml::from_str(&text))?;
-        fs::write(&outputs[0][side], copies(&document, 1)?)?;
-        fs::write(&outputs[1][side], copies(&document, 10)?)?;
+impl Pair {
+    /// The pair as JSON, with `count` copies of every path and component.
+    fn multiplied(&self, count: usize) -> Result<Self> {
+        let old = write_copies(&self.old, count)?;
+        let new = write_copies(&self.new, count)?;
+        Ok(Self { name: self.name.clone(), old, new })
     }
-    Ok(outputs)
+}
+
+/// Returns the path of the new file, which is beside `source`.
+fn write_copies(source: &Path, count: usize) -> Result<PathBuf> {
+    let text = fs::read_to_string(source)?;
+    let document: Value = serde_json::from_str(&text).or_else(|_| serde_yaml::from_str(&text))?;
+    let path = source.with_extension(format!("x{count}.json"));
+    fs::write(&path, copies(&document, count)?)?;
+    Ok(path)
 }
 
 /// Each copy is the whole document under a key of its own, with its references kept inside it.
 fn copies(document: &Value, count: usize) -> Result<String> {
-    let text = document.to_string();
-    let mut root = document.clone();
     let paths = document["paths"].as_object().context("a document has no paths")?;
-    let references = (0..count).flat_map(|copy| {
-        paths.keys().map(move |path| {
+    let mut references = Map::new();
+    for copy in 0..count {
+        for path in paths.keys() {
             let target = format!("#/x-{copy}/paths/{}", path.replace('~', "~0").replace('/', "~1"));
-            (format!("/{copy}{path}"), serde_json::json!({"$ref": target}))
-        })
-    });
-    root["paths"] = references.collect();
-    for shared in ["/components/schemas", "/components/examples", "/definitions", "/x-webhooks"] {
-        root.pointer_mut(shared).map(Value::take);
+            references.insert(format!("/{copy}{path}"), json!({"$ref": target}));
+        }
     }
-    let copies = (0..count)
-        .map(|copy| format!(r#""x-{copy}":{},"#, text.replace("\"#/", &format!("\"#/x-{copy}/"))));
-    Ok(format!("{{{}{}", copies.collect::<String>(), &root.to_string()[1..]))
+    let mut root = document.clone();
+    root["paths"] = references.into();
+    for copied in ["/components/schemas", "/components/examples", "/definitions", "/x-webhooks"] {
+        if let Some(part) = root.pointer_mut(copied) {
+            *part = Value::Null;
+        }
+    }
+
+    // The copies are spliced in as text, which takes far less memory than values would.
+    let original = document.to_string();
+    let mut text = "{".to_owned();
+    for copy in 0..count {
+        let moved = original.replace("\"#/", &format!("\"#/x-{copy}/"));
+        text += &format!(r#""x-{copy}":{moved},"#);
+    }
+    Ok(text + &root.to_string()[1..])
 }

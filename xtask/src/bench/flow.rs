@@ -1,17 +1,16 @@
 //! Every verb of the embedded engine among 100,000 open tasks, timed at a bare MCP client.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use qarail_flow::{Draft, Task, TaskId, Ticket};
 use qarail_store::now;
-use qarail_testkit::Scratch;
+use qarail_testkit::{Programs, Scratch, Server};
 use serde_json::{Value, json};
 
 use super::median;
-use super::servers::Session;
-use crate::workspace::Programs;
+use super::session::Session;
 
 const TASKS: u32 = 100_000;
 const ROUNDS: u32 = 31;
@@ -81,7 +80,7 @@ impl Team {
     fn start(scratch: &Scratch, programs: &Programs) -> Result<Self> {
         let mut team = Self { servers: HashMap::new(), times: BTreeMap::new() };
         for agent in ["SOLO", "QA", "DOC", "PM", "CHIEF"] {
-            let (session, _) = Session::start(scratch, &programs.server("tracker"), agent)?;
+            let session = Session::start(scratch, &programs.server(Server::Tracker), agent)?;
             team.servers.insert(agent, session);
             // Opens the store, which is no part of a verb.
             team.call(agent, "list_envelopes", json!({}))?;
@@ -92,11 +91,14 @@ impl Team {
 
     /// Every verb but `open_pr`, on the task `root` and one subtask.
     fn take_to_the_top(&mut self, root: &str) -> Result<()> {
-        let (none, notes, why) = (json!({}), json!({"notes": "Notes"}), json!({"reason": "Why"}));
+        let none = json!({});
+        let notes = json!({"notes": "Notes"});
+        let why = json!({"reason": "Why"});
         self.call("PM", "i_will_plan", json!({"task_id": root, "plan": "Plan"}))?;
         let part = json!({"parent_task_id": root, "title": "Part", "description": "", "body": {}});
         let part = self.call("PM", "delegate", part)?["task_id"].take();
-        let (part, root) = (Some(&part), Some(&json!(root)));
+        let part = Some(&part);
+        let root = Some(&json!(root));
         for (agent, verb, task, arguments) in [
             ("SOLO", "give_me_work", None, &none),
             ("SOLO", "i_will_work_on", part, &json!({"plan": "Plan"})),
@@ -133,11 +135,11 @@ impl Team {
 
     fn call(&mut self, agent: &str, tool: &'static str, arguments: Value) -> Result<Value> {
         let server = self.servers.get_mut(agent).context("no such agent")?;
-        let started = Instant::now();
-        let answer = server.ask("tools/call", json!({"name": tool, "arguments": arguments}))?;
-        self.times.entry(tool).or_default().push(started.elapsed());
-        let result = answer.parse::<Value>()?["result"]["structuredContent"].take();
-        ensure!(result.is_object() && result["repeated"].is_null(), "`{tool}`: {answer}");
+        let mut answer = server.call(tool, arguments)?;
+        self.times.entry(tool).or_default().push(answer.time);
+        let result = answer.result["structuredContent"].take();
+        ensure!(result.is_object(), "`{tool}` failed: {}", answer.result);
+        ensure!(result["repeated"].is_null(), "`{tool}` did nothing new: {result}");
         Ok(result)
     }
 

@@ -7,16 +7,16 @@ mod flow;
 mod prove;
 mod replay;
 mod servers;
+mod session;
 mod team;
 mod tracker;
 mod vcs;
 
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-
-use crate::workspace::Programs;
+use qarail_testkit::{Programs, command};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -56,11 +56,11 @@ enum Benchmark {
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
         let benchmark = self.benchmark.unwrap_or(Benchmark::Servers);
-        let programs = Programs::release()?;
+        let programs = Programs::build_release()?;
         match benchmark {
             Benchmark::Prove { rounds } => prove::run(&programs, rounds),
-            Benchmark::Servers => servers::run(&programs).await,
-            Benchmark::Diff(arguments) => arguments.run(&programs).await,
+            Benchmark::Servers => servers::run(&programs),
+            Benchmark::Diff(arguments) => arguments.run(&programs),
             Benchmark::Consumers => consumers::run(&programs).await,
             Benchmark::Env => env::run(&programs).await,
             Benchmark::Replay => replay::run(&programs).await,
@@ -72,12 +72,35 @@ impl Arguments {
     }
 }
 
-pub(crate) fn median(mut samples: Vec<Duration>) -> Duration {
+fn median(mut samples: Vec<Duration>) -> Duration {
     samples.sort();
     samples.get(samples.len() / 2).copied().unwrap_or_default()
 }
 
+fn median_milliseconds(samples: Vec<Duration>) -> f64 {
+    median(samples).as_secs_f64() * 1000.0
+}
+
+/// How long `work` takes. It has to succeed.
+async fn time<T>(work: impl Future<Output = Result<T>>) -> Result<Duration> {
+    let started = Instant::now();
+    work.await?;
+    Ok(started.elapsed())
+}
+
+/// How long `program` takes. It has to succeed.
+fn time_command(program: &mut Command) -> Result<Duration> {
+    let started = Instant::now();
+    command::output(program)?;
+    Ok(started.elapsed())
+}
+
 fn resident_megabytes(process_id: u32) -> Result<f64> {
-    let output = Command::new("ps").args(["-o", "rss=", "-p", &process_id.to_string()]).output()?;
-    Ok(String::from_utf8(output.stdout)?.trim().parse::<f64>()? * 1024.0 / 1e6)
+    let mut ps = Command::new("ps");
+    ps.args(["-o", "rss=", "-p", &process_id.to_string()]);
+    Ok(megabytes(command::output(&mut ps)?.trim().parse()?))
+}
+
+fn megabytes(kibibytes: f64) -> f64 {
+    kibibytes * 1024.0 / 1e6
 }

@@ -4,12 +4,10 @@ use std::fs;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use qarail_testkit::Scratch;
+use anyhow::{Result, ensure};
+use qarail_testkit::{Programs, Python, Scratch};
 
-use super::median;
-use crate::python::Python;
-use crate::workspace::{self, Programs};
+use super::{median, megabytes, time_command};
 
 const FILES: usize = 50_000;
 const REPORTED_TESTS: usize = 100_000;
@@ -20,8 +18,9 @@ struct Project {
     files: Vec<(String, String)>,
     /// The file whose `19` should be `20`.
     source: &'static str,
-    /// The file that gets the test of that, and the test.
-    new_test: (&'static str, &'static str),
+    /// The file that gets `new_test`, which checks that.
+    test_file: &'static str,
+    new_test: &'static str,
     command: Vec<String>,
 }
 
@@ -53,7 +52,8 @@ fn python(name: &'static str, file_count: usize) -> Result<Project> {
         name,
         files,
         source: "rate.py",
-        new_test: ("tests/test_0.py", "\ndef test_rate():\n    assert rate.RATE == 20\n"),
+        test_file: "tests/test_0.py",
+        new_test: "\ndef test_rate():\n    assert rate.RATE == 20\n",
         command: vec![interpreter, "-m".to_owned(), "pytest".to_owned()],
     })
 }
@@ -79,7 +79,8 @@ fn rust() -> Project {
         name: "cargo, 200 tests, 2 dependencies",
         files,
         source: "src/lib.rs",
-        new_test: ("tests/t0.rs", "#[test]\nfn rate() { assert_eq!(rate::RATE, 20); }\n"),
+        test_file: "tests/t0.rs",
+        new_test: "#[test]\nfn rate() { assert_eq!(rate::RATE, 20); }\n",
         command: ["cargo", "test", "--offline"].map(str::to_owned).into(),
     }
 }
@@ -94,23 +95,21 @@ fn compare_with_plain_run(programs: &Programs, project: &Project, rounds: usize)
             scratch.write(path, text)?;
         }
         scratch.publish()?;
-        let (test_file, test) = project.new_test;
         scratch.write(project.source, scratch.read(project.source)?.replace("19", "20"))?;
-        scratch.write(test_file, scratch.read(test_file)? + test)?;
+        scratch.write(project.test_file, scratch.read(project.test_file)? + project.new_test)?;
         scratch.git(&["commit", "--quiet", "--all", "--message", "Fix"])?;
 
         scratch.git(&["clone", "--quiet", ".", "../clone"])?;
-        let mut by_hand = tool(&scratch, &project.command[0]);
-        plain.push(time(
-            by_hand.args(&project.command[1..]).current_dir(scratch.root().with_file_name("clone")),
-        )?);
+        let mut by_hand = with_rust(&scratch, &project.command[0]);
+        by_hand.args(&project.command[1..]).current_dir(scratch.root().with_file_name("clone"));
+        plain.push(time_command(&mut by_hand)?);
 
-        let mut prove = tool(&scratch, programs.qarail());
+        let mut prove = with_rust(&scratch, programs.qarail());
         prove.args(["prove", "origin/main..HEAD", "--"]).args(&project.command);
-        cold.push(time(&mut prove)?);
+        cold.push(time_command(&mut prove)?);
         scratch.write(project.source, scratch.read(project.source)? + "\n")?;
         scratch.git(&["commit", "--quiet", "--all", "--message", "Tidy"])?;
-        next.push(time(&mut prove)?);
+        next.push(time_command(&mut prove)?);
     }
     let plain = median(plain);
     let ratio = |times| {
@@ -145,11 +144,12 @@ fn commit_a_fix(scratch: &Scratch, cases: &str) -> Result<()> {
     scratch.write("tests/rate", "grep -q 20 rate")?;
     scratch.git(&["add", "--all"])?;
     scratch.git(&["commit", "--quiet", "--message", "Fix"])?;
-    scratch.git(&["repack", "--quiet", "-ad"]).map(drop)
+    scratch.git(&["repack", "--quiet", "-ad"])?;
+    Ok(())
 }
 
 fn prove_the_fix(scratch: &Scratch, programs: &Programs) -> Command {
-    let mut prove = tool(scratch, programs.qarail());
+    let mut prove = with_rust(scratch, programs.qarail());
     prove.args(["prove", "HEAD", "--junit", "report.xml", "--", "sh", "run.sh"]);
     prove
 }
@@ -168,15 +168,15 @@ fn many_files(programs: &Programs, rounds: usize) -> Result<()> {
     let mut proofs = Vec::new();
     for round in 0..rounds {
         let tree = format!("../tree{round}");
-        checkouts.push(time(
-            scratch.command("git").args(["worktree", "add", "--quiet", "--detach", &tree]),
-        )?);
-        proofs.push(time(&mut prove_the_fix(&scratch, programs))?);
+        let mut git = scratch.command("git");
+        checkouts.push(time_command(git.args(["worktree", "add", "--quiet", "--detach", &tree]))?);
+        proofs.push(time_command(&mut prove_the_fix(&scratch, programs))?);
     }
     let checkout = median(checkouts);
     let proof = median(proofs);
     println!(
-        "\n{FILES} files: a whole proof takes {proof:.1?}, and git checks out one tree in {checkout:.1?}"
+        "\n{FILES} files: a whole proof takes {proof:.1?}, \
+         and git checks out one tree in {checkout:.1?}"
     );
     println!(
         "that is {:.2} times git's checkout of its {TREES} trees (goal: at most 2)",
@@ -209,7 +209,8 @@ fn large_report(programs: &Programs) -> Result<()> {
     };
     ensure!(status.success(), "the fix was not proven");
     println!(
-        "\n{REPORTED_TESTS} tests in every report: a whole proof takes {:.1?} and {peak:.0} MB (goal: under 100 MB)",
+        "\n{REPORTED_TESTS} tests in every report: a whole proof takes {:.1?} and {peak:.0} MB \
+         (goal: under 100 MB)",
         started.elapsed()
     );
     Ok(())
@@ -219,21 +220,15 @@ fn large_report(programs: &Programs) -> Result<()> {
 fn peak_megabytes(process: u32) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.trim().trim_end_matches(" kB").parse::<f64>().ok()? * 1024.0 / 1e6)
+    Some(megabytes(line.trim().trim_end_matches(" kB").parse().ok()?))
 }
 
 /// `program` in the project, with this machine's Rust.
-fn tool(scratch: &Scratch, program: impl AsRef<std::ffi::OsStr>) -> Command {
+fn with_rust(scratch: &Scratch, program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = scratch.command(program);
     let home = std::env::home_dir().unwrap_or_default();
     for (name, in_home) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
         command.env(name, std::env::var_os(name).map_or(home.join(in_home), Into::into));
     }
     command
-}
-
-fn time(command: &mut Command) -> Result<Duration> {
-    let started = Instant::now();
-    workspace::output(command).context("a command of the benchmark failed")?;
-    Ok(started.elapsed())
 }

@@ -3,32 +3,35 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use qarail_testkit::{HttpServer, Scratch};
-use serde_json::{Value, json};
+use qarail_testkit::{Connection, HttpServer, Postgres, Programs, Scratch, Server};
+use serde_json::json;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::resident_megabytes;
-use crate::connection::Connection;
-use crate::postgres::Postgres;
-use crate::workspace::Programs;
 
 const CLIENTS: u32 = 64;
 const CONFIG: &str = "agents: {SOLO: {policy: {max_tickets_per_run: 1000000}}}";
+
+const LOADS: [Load; 4] = [
+    Load { work: Work::Write, calls: 3_200, pace: Some(300) },
+    Load { work: Work::Write, calls: 3_200, pace: None },
+    Load { work: Work::Read, calls: 20_000, pace: Some(2_000) },
+    Load { work: Work::Read, calls: 80_000, pace: None },
+];
+
+#[derive(Clone, Copy)]
+struct Load {
+    work: Work,
+    calls: u32,
+    /// Calls a second from all clients together. Without it, they call as fast as they can.
+    pace: Option<u32>,
+}
 
 #[derive(Debug, Clone, Copy)]
 enum Work {
     Read,
     Write,
-}
-
-impl Work {
-    fn call(self, id: &str) -> (&'static str, Value) {
-        match self {
-            Self::Read => ("get_issue", json!({"key": "QA-1"})),
-            Self::Write => ("put_artifact", json!({"name": id, "content": id})),
-        }
-    }
 }
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
@@ -37,7 +40,7 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
         ("SQLite", Scratch::with_config(CONFIG)?),
         ("PostgreSQL", Scratch::with_config(CONFIG)?.on_postgres(&postgres.url())?),
     ] {
-        let server = scratch.server(programs.server("tracker")).start_http().await?;
+        let server = scratch.server(programs.server(Server::Tracker)).start_http().await?;
         let mut tokens = Vec::new();
         for _ in 0..CLIENTS {
             tokens.push(scratch.token("SOLO").await?);
@@ -46,56 +49,69 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
         server.client(&tokens[0]).await?.call("create_issue", issue).await?;
 
         println!(
-            "{store}, {CLIENTS} clients; goal: p99 under 100 ms at 2,000 reads or 300 writes a second"
+            "{store}, {CLIENTS} clients; \
+             goal: p99 under 100 ms at 2,000 reads or 300 writes a second"
         );
-        for (work, calls, pace) in [
-            (Work::Write, 3_200, Some(300)),
-            (Work::Write, 3_200, None),
-            (Work::Read, 20_000, Some(2_000)),
-            (Work::Read, 80_000, None),
-        ] {
-            let (rate, p99) = load(&server, &tokens, work, calls, pace).await?;
-            let pace = pace.map_or("flat out".to_owned(), |pace| format!("at {pace}/s"));
-            let megabytes = resident_megabytes(server.process_id()?)?;
-            println!(
-                "  {calls:>6} {work:?}s {pace:<10} {rate:>6.0}/s  p99 {p99:>7.1?}  then {megabytes:.1} MB"
-            );
+        for load in LOADS {
+            load.measure(&server, &tokens).await?;
         }
     }
     Ok(())
 }
 
-/// Returns the calls a second and the 99th percentile. A paced call is timed from when it was due,
-/// so that a server which falls behind cannot hide it.
-async fn load(
-    server: &HttpServer,
-    tokens: &[String],
-    work: Work,
-    calls: u32,
-    pace: Option<u32>,
-) -> Result<(f64, Duration)> {
-    let started = Instant::now();
-    let mut clients = JoinSet::new();
-    for (client, token) in (0..).zip(tokens) {
-        let mut connection = Connection::open(server.address(), token).await?;
-        clients.spawn(async move {
-            let mut times = Vec::new();
-            for turn in (client..calls).step_by(CLIENTS as usize) {
-                let mut due = Instant::now();
-                if let Some(pace) = pace {
-                    due = started + Duration::from_secs(1) * turn / pace;
-                    tokio::time::sleep_until(due).await;
-                }
-                let (tool, arguments) = work.call(&format!("{}-{turn}", pace.unwrap_or(0)));
-                let answer = connection.call(tool, arguments).await?;
-                ensure!(answer["error"].is_null(), "{answer}");
-                times.push(due.elapsed());
-            }
-            anyhow::Ok(times)
-        });
+impl Load {
+    async fn measure(self, server: &HttpServer, tokens: &[String]) -> Result<()> {
+        let started = Instant::now();
+        let mut clients = JoinSet::new();
+        for (client, token) in (0..).zip(tokens) {
+            let connection = Connection::open(server.address(), token).await?;
+            clients.spawn(self.send_share(connection, client, started));
+        }
+        let mut times = Vec::new();
+        for client_times in clients.join_all().await {
+            times.extend(client_times?);
+        }
+        let rate = f64::from(self.calls) / started.elapsed().as_secs_f64();
+
+        times.sort();
+        let p99 = times[times.len() * 99 / 100];
+        let pace = match self.pace {
+            Some(pace) => format!("at {pace}/s"),
+            None => "flat out".to_owned(),
+        };
+        let memory = resident_megabytes(server.process_id()?)?;
+        println!(
+            "  {:>6} {:?}s {pace:<10} {rate:>6.0}/s  p99 {p99:>7.1?}  then {memory:.1} MB",
+            self.calls, self.work
+        );
+        Ok(())
     }
-    let mut times = clients.join_all().await.into_iter().collect::<Result<Vec<_>>>()?.concat();
-    let rate = f64::from(calls) / started.elapsed().as_secs_f64();
-    times.sort();
-    Ok((rate, times[times.len() * 99 / 100]))
+
+    /// Makes the calls that fall to `client`, and returns the time of each. A paced call is timed
+    /// from when it was due, so that a server which falls behind cannot hide it.
+    async fn send_share(
+        self,
+        mut connection: Connection,
+        client: u32,
+        started: Instant,
+    ) -> Result<Vec<Duration>> {
+        let mut times = Vec::new();
+        for turn in (client..self.calls).step_by(CLIENTS as usize) {
+            let mut due = Instant::now();
+            if let Some(pace) = self.pace {
+                due = started + Duration::from_secs(1) * turn / pace;
+                tokio::time::sleep_until(due).await;
+            }
+            let answer = match self.work {
+                Work::Read => connection.call("get_issue", json!({"key": "QA-1"})).await?,
+                Work::Write => {
+                    let id = format!("{}-{turn}", self.pace.unwrap_or(0));
+                    connection.call("put_artifact", json!({"name": id, "content": id})).await?
+                }
+            };
+            ensure!(answer["error"].is_null(), "{answer}");
+            times.push(due.elapsed());
+        }
+        Ok(times)
+    }
 }

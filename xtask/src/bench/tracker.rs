@@ -1,16 +1,13 @@
 //! Filing and searching among 100,000 local tickets, timed at an MCP client.
 
-use std::time::Instant;
-
 use anyhow::{Result, ensure};
 use qarail_store::now;
-use qarail_testkit::Scratch;
+use qarail_testkit::{Programs, Scratch, Server};
 use qarail_tracker::{Projects, Report, Ticket};
 use serde_json::{Value, json};
 
 use super::median;
-use super::servers::Session;
-use crate::workspace::Programs;
+use super::session::Session;
 
 const TICKETS: u64 = 100_000;
 const ROUNDS: u64 = 51;
@@ -19,20 +16,117 @@ const WORDS: &str = "the invoice order total is wrong when a customer opens chec
     empty list instead of items discount rounding address payment request timeout database query \
     slow button disabled export report date format refund stock cart search filter email sent twice";
 
-/// `length` words that depend on `seed`. Each is in a good share of all tickets, which is the hard
-/// case for an index.
-fn prose(seed: u64, length: usize) -> String {
-    let words: Vec<_> = WORDS.split(' ').collect();
-    let next = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
-    let states = std::iter::successors(Some(seed), next).skip(2).take(length);
-    states.map(|state| words[(state >> 33) as usize % words.len()]).collect::<Vec<_>>().join(" ")
+/// One line of the results.
+struct Case {
+    name: &'static str,
+    goal_ms: u32,
+    call: Call,
+    /// The arguments in a given round.
+    arguments: fn(u64) -> Value,
+}
+
+enum Call {
+    Search { finds: u64 },
+    Create,
+}
+
+const CASES: [Case; 9] = [
+    Case {
+        name: "search by a rare label",
+        goal_ms: 5,
+        call: Call::Search { finds: 20 },
+        arguments: |n| json!({"label": format!("team-{n}")}),
+    },
+    Case {
+        name: "search by a label of all",
+        goal_ms: 5,
+        call: Call::Search { finds: 20 },
+        arguments: |_| json!({"label": "agent-found"}),
+    },
+    Case {
+        name: "search by fingerprint",
+        goal_ms: 5,
+        call: Call::Search { finds: 1 },
+        arguments: |n| json!({"fingerprint": format!("sha256:{n:064}")}),
+    },
+    Case {
+        name: "search by common text",
+        goal_ms: 30,
+        call: Call::Search { finds: 20 },
+        arguments: |_| json!({"text": "URRENC"}),
+    },
+    Case {
+        name: "search by text in one",
+        goal_ms: 30,
+        call: Call::Search { finds: 1 },
+        arguments: |n| json!({"text": format!("trace-{n:06}")}),
+    },
+    Case {
+        name: "search by text in none",
+        goal_ms: 30,
+        call: Call::Search { finds: 0 },
+        arguments: |_| json!({"text": "segmentation fault"}),
+    },
+    Case {
+        name: "  made of common words",
+        goal_ms: 30,
+        call: Call::Search { finds: 0 },
+        arguments: |_| json!({"text": "refund slow cart twice email"}),
+    },
+    Case {
+        name: "  of two letters",
+        goal_ms: 30,
+        call: Call::Search { finds: 0 },
+        arguments: |_| json!({"text": "zq"}),
+    },
+    Case {
+        name: "create",
+        goal_ms: 10,
+        call: Call::Create,
+        arguments: |n| json!({"title": prose(n << 20, 7), "body": prose(n, 60)}),
+    },
+];
+
+pub(crate) async fn run(programs: &Programs) -> Result<()> {
+    let scratch = Scratch::with_config("agents: {SOLO: {policy: {max_tickets_per_run: 1000}}}")?;
+    fill(&scratch).await?;
+    let mut session = Session::start(&scratch, &programs.server(Server::Tracker), "SOLO")?;
+
+    println!("{TICKETS} tickets; the median and the slowest of {ROUNDS} calls");
+    for case in CASES {
+        measure(&mut session, case)?;
+    }
+    Ok(())
+}
+
+fn measure(session: &mut Session, case: Case) -> Result<()> {
+    let Case { name, goal_ms, call, arguments } = case;
+    let tool = match call {
+        Call::Search { .. } => "search",
+        Call::Create => "create_issue",
+    };
+    let mut samples = Vec::new();
+    for round in 1..=ROUNDS {
+        let answer = session.call(tool, arguments(round))?;
+        samples.push(answer.time);
+        let result = &answer.result["structuredContent"];
+        ensure!(result.is_object(), "{name}: {}", answer.result);
+        if let Call::Search { finds } = call {
+            ensure!(result["count"] == finds, "{name}: {result}");
+        }
+    }
+    let slowest = samples.iter().max().copied().unwrap_or_default();
+    println!("{name:<26}{:>10.2?}{slowest:>10.2?}   goal {goal_ms} ms", median(samples));
+    Ok(())
 }
 
 async fn fill(scratch: &Scratch) -> Result<()> {
-    let (projects, store) = (Projects::new("QA".parse()?, None)?, scratch.store());
+    let projects = Projects::new("QA".parse()?, None)?;
+    let store = scratch.store();
     let mut transaction = store.write().await?;
     for n in 1..=TICKETS {
-        let (title, body) = (prose(n, 7), format!("{} trace-{n:06}", prose(!n, 60)));
+        let title = prose(n, 7);
+        let body = format!("{} trace-{n:06}", prose(!n, 60));
         let report =
             Report::builder().title(&title).body(&body).labels(vec![format!("team-{}", n % 1000)]);
         let mut draft = report.build().draft(&projects)?;
@@ -43,48 +137,17 @@ async fn fill(scratch: &Scratch) -> Result<()> {
     Ok(transaction.commit().await?)
 }
 
-pub(crate) async fn run(programs: &Programs) -> Result<()> {
-    let scratch = Scratch::with_config("agents: {SOLO: {policy: {max_tickets_per_run: 1000}}}")?;
-    fill(&scratch).await?;
-    let (mut session, _) = Session::start(&scratch, &programs.server("tracker"), "SOLO")?;
-
-    type Arguments = fn(u64) -> Value;
-    // What is timed, its goal in milliseconds, how many tickets it has to find, and its arguments.
-    let cases: [(&str, u32, Option<u64>, Arguments); 9] = [
-        ("search by a rare label", 5, Some(20), |n| json!({"label": format!("team-{n}")})),
-        ("search by a label of all", 5, Some(20), |_| json!({"label": "agent-found"})),
-        (
-            "search by fingerprint",
-            5,
-            Some(1),
-            |n| json!({"fingerprint": format!("sha256:{n:064}")}),
-        ),
-        ("search by common text", 30, Some(20), |_| json!({"text": "URRENC"})),
-        ("search by text in one", 30, Some(1), |n| json!({"text": format!("trace-{n:06}")})),
-        ("search by text in none", 30, Some(0), |_| json!({"text": "segmentation fault"})),
-        (
-            "  made of common words",
-            30,
-            Some(0),
-            |_| json!({"text": "refund slow cart twice email"}),
-        ),
-        ("  of two letters", 30, Some(0), |_| json!({"text": "zq"})),
-        ("create", 10, None, |n| json!({"title": prose(n << 20, 7), "body": prose(n, 60)})),
-    ];
-    println!("{TICKETS} tickets; the median and the slowest of {ROUNDS} calls");
-    for (name, goal, count, arguments) in cases {
-        let mut samples = Vec::new();
-        for n in 1..=ROUNDS {
-            let tool = if count.is_some() { "search" } else { "create_issue" };
-            let (call, started) =
-                (json!({"name": tool, "arguments": arguments(n)}), Instant::now());
-            let answer = session.ask("tools/call", call)?;
-            samples.push(started.elapsed());
-            let result = &serde_json::from_str::<Value>(&answer)?["result"]["structuredContent"];
-            ensure!(result.is_object() && result["count"].as_u64() == count, "{name}: {answer}");
-        }
-        let slowest = samples.iter().max().copied().unwrap_or_default();
-        println!("{name:<26}{:>10.2?}{slowest:>10.2?}   goal {goal} ms", median(samples));
+/// `length` words that depend on `seed`. Each is in a good share of all tickets, which is the hard
+/// case for an index.
+fn prose(seed: u64, length: usize) -> String {
+    let words: Vec<_> = WORDS.split(' ').collect();
+    // A linear congruential generator. Its first step hardly mixes a small seed, so it is skipped.
+    let next = |state: u64| state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+    let mut state = next(seed);
+    let mut chosen = Vec::new();
+    for _ in 0..length {
+        state = next(state);
+        chosen.push(words[(state >> 33) as usize % words.len()]);
     }
-    Ok(())
+    chosen.join(" ")
 }

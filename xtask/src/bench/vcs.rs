@@ -1,14 +1,12 @@
 //! `status` and `diff` beside the git program, on 20,000 files.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use qarail_testkit::{Client, Scratch};
+use qarail_testkit::{Client, Programs, Scratch, Server};
 use serde_json::json;
 
-use super::median;
-use crate::workspace::Programs;
+use super::{median_milliseconds, time_command};
 
 const FILES: usize = 20_000;
 const CHANGED: usize = 20;
@@ -17,12 +15,14 @@ const ROUNDS: usize = 41;
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let scratch = Scratch::with_config("target: {layout: {backend: [src]}}")?;
     scratch.write(".gitignore", "*.log\nbuild/\n")?;
-    (0..FILES).try_for_each(|n| scratch.write(path(n), content(n)))?;
+    for n in 0..FILES {
+        scratch.write(path(n), content(n))?;
+    }
     // Git reads again every file that is no older than its index.
     std::thread::sleep(Duration::from_millis(1100));
     scratch.publish()?;
     scratch.git(&["gc", "--quiet"])?;
-    let fixer = scratch.server(programs.server("vcs")).agent("FIXER").start().await?;
+    let fixer = scratch.server(programs.server(Server::Vcs)).agent("FIXER").start().await?;
     fixer.call("create_branch", json!({"name": "fix/a"})).await?;
 
     println!(
@@ -35,7 +35,9 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
 
     fixer.call("write_file", json!({"path": "src/fix.py", "content": content(0)})).await?;
     fixer.call("commit", json!({"message": "Fix"})).await?;
-    (0..CHANGED).try_for_each(|n| scratch.write(path(n * FILES / CHANGED), content(FILES)))?;
+    for n in 0..CHANGED {
+        scratch.write(path(n * FILES / CHANGED), content(FILES))?;
+    }
     scratch.git(&["add", &path(0)])?;
     fixer.call("write_file", json!({"path": "src/new.py", "content": content(0)})).await?;
     compare(programs, &scratch, &fixer, "changed", CHANGED + 1).await
@@ -56,18 +58,25 @@ async fn compare(
     tree: &str,
     changed: usize,
 ) -> Result<()> {
-    for (tool, git) in [("status", ["status", "--porcelain"]), ("diff", ["diff", "HEAD"])] {
-        let mut samples = [const { Vec::new() }; 3];
+    for (tool, git_arguments) in [("status", ["status", "--porcelain"]), ("diff", ["diff", "HEAD"])]
+    {
+        let mut git = Vec::new();
+        let mut served = Vec::new();
+        let mut once = Vec::new();
         for _ in 0..ROUNDS {
-            samples[0].push(time(scratch.command("git").args(git))?);
+            git.push(time_command(scratch.command("git").args(git_arguments))?);
+
             let started = Instant::now();
             let reply = fixer.call(tool, json!({})).await?;
-            samples[1].push(started.elapsed());
+            served.push(started.elapsed());
             ensure!(reply["total"] == changed, "`{tool}` found {} files", reply["total"]);
-            let mut once = scratch.command(programs.server("vcs"));
-            samples[2].push(time(once.args(["--agent", "FIXER", "call", tool]))?);
+
+            let mut process = scratch.command(programs.server(Server::Vcs));
+            once.push(time_command(process.args(["--agent", "FIXER", "call", tool]))?);
         }
-        let [git, served, once] = samples.map(|times| median(times).as_secs_f64() * 1000.0);
+        let git = median_milliseconds(git);
+        let served = median_milliseconds(served);
+        let once = median_milliseconds(once);
         println!(
             "{tree:<8} {tool:<8} {git:>6.1} ms {served:>7.1} ms {:.2}x {once:>6.1} ms {:.2}x",
             served / git,
@@ -75,11 +84,4 @@ async fn compare(
         );
     }
     Ok(())
-}
-
-fn time(command: &mut Command) -> Result<Duration> {
-    let started = Instant::now();
-    let output = command.output()?;
-    ensure!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(started.elapsed())
 }

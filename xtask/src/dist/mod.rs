@@ -10,20 +10,30 @@ use anyhow::{Result, ensure};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use qarail_testkit::{Programs, command, workspace};
 use sha2::{Digest, Sha256};
 use tar::{Archive, Builder, Header};
 
-use crate::workspace::{self, LICENCES, PROGRAMS, Programs};
+use crate::metadata::LICENCES;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// A file of the archive. They are laid out as under `/usr/local`, where shells look too.
+struct Entry {
+    path: String,
+    bytes: Vec<u8>,
+}
+
 pub(crate) fn run() -> Result<()> {
-    let host = workspace::output(Command::new("rustc").args(["--print", "host-tuple"]))?;
-    let name = format!("qarail-{VERSION}-{}", host.trim());
-    let archive = pack(&name, contents(&Programs::release()?, host.trim())?)?;
+    let host = command::trimmed_output(Command::new("rustc").args(["--print", "host-tuple"]))?;
+    let name = format!("qarail-{VERSION}-{host}");
+    let mut entries = program_files(&Programs::build_release()?)?;
+    entries.extend(documents(&host)?);
+    let archive = pack(&name, entries)?;
     try_out(&name, &archive)?;
 
-    let (folder, file) = (workspace::target_dir().join("dist"), format!("{name}.tar.gz"));
+    let folder = workspace::target_dir().join("dist");
+    let file = format!("{name}.tar.gz");
     let checksum = format!("{}  {file}\n", hex::encode(Sha256::digest(&archive)));
     fs::create_dir_all(&folder)?;
     fs::write(folder.join(&file), archive)?;
@@ -32,36 +42,44 @@ pub(crate) fn run() -> Result<()> {
     Ok(())
 }
 
-/// Each file's path and bytes. They are laid out as under `/usr/local`, where shells look too.
-fn contents(programs: &Programs, host: &str) -> Result<Vec<(String, Vec<u8>)>> {
-    let mut files = Vec::new();
-    for program in PROGRAMS {
-        files.push((format!("bin/{program}"), fs::read(programs.named(program))?));
+/// The programs and their completions.
+fn program_files(programs: &Programs) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for name in Programs::NAMES {
+        let program = programs.named(name);
+        entries.push(Entry { path: format!("bin/{name}"), bytes: fs::read(&program)? });
         for (shell, path) in [
-            ("bash", format!("share/bash-completion/completions/{program}")),
-            ("fish", format!("share/fish/vendor_completions.d/{program}.fish")),
-            ("zsh", format!("share/zsh/site-functions/_{program}")),
+            ("bash", format!("share/bash-completion/completions/{name}")),
+            ("fish", format!("share/fish/vendor_completions.d/{name}.fish")),
+            ("zsh", format!("share/zsh/site-functions/_{name}")),
         ] {
-            let mut command = Command::new(programs.named(program));
-            files.push((path, workspace::output(command.args(["completions", shell]))?.into()));
+            let script = command::output(Command::new(&program).args(["completions", shell]))?;
+            entries.push(Entry { path, bytes: script.into() });
         }
     }
-    let manual = workspace::output(Command::new("git").current_dir(workspace::root()).args([
-        "ls-files",
-        "README.md",
-        "docs",
-    ]))?;
+    Ok(entries)
+}
+
+/// The manual, the licences and the notices.
+fn documents(host: &str) -> Result<Vec<Entry>> {
+    let mut git = Command::new("git");
+    git.current_dir(workspace::root()).args(["ls-files", "README.md", "docs"]);
+    let manual = command::output(&mut git)?;
+
+    let mut entries = Vec::new();
     for name in LICENCES.into_iter().chain(manual.lines()) {
-        files.push((format!("share/doc/qarail/{name}"), fs::read(workspace::root().join(name))?));
+        let bytes = fs::read(workspace::root().join(name))?;
+        entries.push(Entry { path: format!("share/doc/qarail/{name}"), bytes });
     }
-    files.push(("share/doc/qarail/THIRD-PARTY-NOTICES".to_owned(), notices::text(host)?.into()));
-    Ok(files)
+    let path = "share/doc/qarail/THIRD-PARTY-NOTICES".to_owned();
+    entries.push(Entry { path, bytes: notices::text(host)?.into() });
+    Ok(entries)
 }
 
 /// No owner or time is recorded, so the same programs give the same archive.
-fn pack(folder: &str, files: Vec<(String, Vec<u8>)>) -> Result<Vec<u8>> {
+fn pack(folder: &str, entries: Vec<Entry>) -> Result<Vec<u8>> {
     let mut archive = Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
-    for (path, bytes) in files {
+    for Entry { path, bytes } in entries {
         let mut header = Header::new_gnu();
         header.set_size(bytes.len() as u64);
         header.set_mode(if path.starts_with("bin/") { 0o755 } else { 0o644 });
@@ -78,10 +96,11 @@ fn pack(folder: &str, files: Vec<(String, Vec<u8>)>) -> Result<Vec<u8>> {
 fn try_out(name: &str, archive: &[u8]) -> Result<()> {
     let folder = tempfile::tempdir()?;
     Archive::new(GzDecoder::new(archive)).unpack(&folder)?;
-    for program in PROGRAMS {
-        let mut command = Command::new(folder.path().join(name).join("bin").join(program));
-        let said = workspace::output(command.arg("--version").current_dir(&folder).env_clear())?;
-        ensure!(said.trim() == format!("{program} {VERSION}"), "`{program}` says `{said}`");
+    for program in Programs::NAMES {
+        let mut unpacked = Command::new(folder.path().join(name).join("bin").join(program));
+        unpacked.arg("--version").current_dir(&folder).env_clear();
+        let version = command::trimmed_output(&mut unpacked)?;
+        ensure!(version == format!("{program} {VERSION}"), "`{program}` says `{version}`");
     }
     Ok(())
 }

@@ -37,7 +37,9 @@ pub(super) fn text(host: &str) -> Result<String> {
             carriers.entry(text).or_default().push(format!("{name} {version} ({license})"));
         }
     }
-    let (mut notices, rule) = (HEAD.to_owned(), "=".repeat(100));
+
+    let mut notices = HEAD.to_owned();
+    let rule = "=".repeat(100);
     let mut sections = Vec::from_iter(carriers);
     sections.sort_by(|(_, a), (_, b)| a.cmp(b));
     for (text, mut packages) in sections {

@@ -2,14 +2,14 @@
 
 mod flow;
 mod rules;
+mod schema;
 mod tools;
 
 use std::fs;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-
-use crate::workspace::{self, Programs};
+use qarail_testkit::{Programs, command, workspace};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -20,13 +20,13 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
-        let programs = Programs::debug()?;
-        let tools = tools::page(&programs).await?;
+        let programs = Programs::build_debug()?;
+        let schema = command::output(Command::new(programs.qarail()).arg("schema"))?;
         for (name, text) in [
-            ("docs/tools.md", tools),
-            ("docs/rules.md", rules::page()),
+            ("docs/tools.md", tools::page(&programs).await?),
+            ("docs/rules.md", rules::page()?),
             ("docs/flow.md", flow::page()?),
-            ("docs/qarail.schema.json", schema(&programs)?),
+            ("docs/qarail.schema.json", schema),
         ] {
             let path = workspace::root().join(name);
             if self.check {
@@ -38,10 +38,4 @@ impl Arguments {
         }
         Ok(())
     }
-}
-
-fn schema(programs: &Programs) -> Result<String> {
-    let output = Command::new(programs.qarail()).arg("schema").output()?;
-    ensure!(output.status.success(), "`qarail schema` failed: {}", output.status);
-    Ok(String::from_utf8(output.stdout)?)
 }

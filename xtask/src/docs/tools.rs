@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use anyhow::Result;
-use qarail_testkit::Scratch;
+use qarail_testkit::{Programs, Scratch, Server};
 use serde_json::Value;
 
-use crate::workspace::{Programs, SERVERS};
+use super::schema::{marked_label, properties};
 
 const STOCK_AGENTS: [&str; 7] =
     ["READER", "API", "REPRODUCER", "TRIAGE", "FIXER", "VERIFIER", "SOLO"];
@@ -22,7 +22,7 @@ Arguments in **bold** are required. [Running a server](servers.md) covers result
 pub(super) async fn page(programs: &Programs) -> Result<String> {
     let scratch = Scratch::empty()?;
     let mut page = HEAD.to_owned();
-    for server in SERVERS {
+    for server in Server::ALL {
         let mut agents: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         let mut tools = Vec::new();
         // The last of these is offered every tool.
@@ -43,10 +43,12 @@ pub(super) async fn page(programs: &Programs) -> Result<String> {
 
 fn section(page: &mut String, tool: &Value, agents: &[&str]) -> Result<()> {
     let hints = &tool["annotations"];
-    let effect = match (hints["readOnlyHint"] == true, hints["destructiveHint"] == true) {
-        (true, _) => "Only reads",
-        (_, true) => "May replace or remove",
-        _ => "Only adds",
+    let effect = if hints["readOnlyHint"] == true {
+        "Only reads"
+    } else if hints["destructiveHint"] == true {
+        "May replace or remove"
+    } else {
+        "Only adds"
     };
     let agents = if agents == STOCK_AGENTS { "all".to_owned() } else { agents.join(", ") };
     write!(page, "\n### `{}`\n\n{}\n\n", text(&tool["name"]), text(&tool["description"]))?;
@@ -64,37 +66,29 @@ fn section(page: &mut String, tool: &Value, agents: &[&str]) -> Result<()> {
     Ok(())
 }
 
+/// Writes a row for each property of `schema`, and for the properties nested in those.
 fn rows(page: &mut String, schema: &Value, prefix: &str) -> Result<()> {
     for (name, property) in properties(schema) {
-        let is_required =
-            schema["required"].as_array().is_some_and(|all| all.iter().any(|n| n == name));
-        let mark = if is_required { "**" } else { "" };
+        let label = marked_label(schema, name, &format!("{prefix}{name}"));
         let meaning = text(&property["description"]).replace('|', "\\|");
-        writeln!(page, "| {mark}`{prefix}{name}`{mark} | {} | {meaning} |", kind(property))?;
+        writeln!(page, "| {label} | {} | {meaning} |", type_name(property))?;
         rows(page, property, &format!("{prefix}{name}."))?;
         rows(page, &property["items"], &format!("{prefix}{name}[]."))?;
     }
     Ok(())
 }
 
-fn kind(schema: &Value) -> String {
+fn type_name(schema: &Value) -> String {
     if let Some(members) = schema["enum"].as_array() {
-        return members
-            .iter()
-            .map(|member| format!("`{}`", text(member)))
-            .collect::<Vec<_>>()
-            .join(", ");
+        let members: Vec<_> = members.iter().map(|member| format!("`{}`", text(member))).collect();
+        return members.join(", ");
     }
     match (schema["type"].as_str(), schema.get("maximum")) {
         (None, _) => "any".to_owned(),
-        (Some("array"), _) => format!("list of {}", kind(&schema["items"])),
+        (Some("array"), _) => format!("list of {}", type_name(&schema["items"])),
         (Some(number), Some(maximum)) => format!("{number}, {} to {maximum}", schema["minimum"]),
         (Some(name), None) => name.to_owned(),
     }
-}
-
-fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    schema["properties"].as_object().into_iter().flatten()
 }
 
 fn text(value: &Value) -> &str {

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use qarail_testkit::workspace;
 
 use super::sources;
 use crate::metadata::{self, Manifest};
-use crate::workspace;
 
 /// A crate may depend only on its own layer and those before it.
 const LAYERS: [&str; 5] = ["crates/pure", "crates/io", "crates/tools", "crates/mcp", "bins"];

@@ -1,47 +1,59 @@
-//! Every check that runs no test.
+//! Every check that runs no test, with the quick ones first.
 
 mod layers;
 mod packages;
 mod sources;
 
 use anyhow::{Context, Result, ensure};
+use qarail_testkit::{Python, command, workspace};
 
-use crate::python::Python;
-use crate::workspace::{self, cargo};
 use crate::{docs, metadata};
 
+/// Each is checked by itself, since they are separate programs.
+const TYPED_PYTHON: [&[&str]; 2] = [
+    &["testdata/shop/api", "crates/pure/contract/src/evidence/contract_test.py"],
+    &["crates/pure/runners/src/helpers"],
+];
+
 pub(crate) async fn run() -> Result<()> {
-    let cargo = |arguments: &str| {
-        println!("== cargo {arguments}");
-        workspace::run(cargo().args(arguments.split(' ')).env("RUSTDOCFLAGS", "-D warnings"))
-    };
     cargo("fmt --all --check")?;
-    cargo("clippy --quiet --workspace --all-targets -- -D warnings")?;
-    cargo("doc --quiet --workspace --lib --no-deps")?;
     cargo("deny check bans licenses sources").context("this needs cargo-deny on the PATH")?;
-
-    println!("== the layers and the packages");
-    let members = metadata::manifests(&["--no-deps"])?;
-    let faults = [layers::faults(&members)?, packages::faults(&members)?].concat();
-    ensure!(faults.is_empty(), "{}", faults.join("\n"));
-
-    println!("== ruff and mypy");
-    let tools = Python::tools()?;
-    workspace::run(tools.module("ruff").arg("check"))?;
-    workspace::run(tools.module("ruff").args(["format", "--check"]))?;
-    let mut mypy = tools.module("mypy");
-    mypy.args([
-        "--strict",
-        "testdata/shop/api",
-        "crates/pure/contract/src/evidence/contract_test.py",
-        "--python-executable",
-    ])
-    .arg(Python::shop()?.interpreter());
-    workspace::run(&mut mypy)?;
-    let mut mypy = tools.module("mypy");
-    mypy.args(["--strict", "crates/pure/runners/src/helpers", "--python-executable"]);
-    workspace::run(mypy.arg(Python::shop()?.interpreter()))?;
+    check_structure()?;
+    check_python()?;
+    cargo("clippy --quiet --workspace --all-targets -- -D warnings")?;
+    // `--all-targets` leaves out a test target that has `test = false`.
+    cargo("clippy --quiet --workspace --test e2e -- -D warnings")?;
+    cargo("doc --quiet --workspace --lib --no-deps")?;
 
     println!("== the generated docs");
     docs::Arguments { check: true }.run().await
+}
+
+fn cargo(arguments: &str) -> Result<()> {
+    println!("== cargo {arguments}");
+    command::run(workspace::cargo().args(arguments.split(' ')).env("RUSTDOCFLAGS", "-D warnings"))
+}
+
+fn check_structure() -> Result<()> {
+    println!("== the layers and the packages");
+    let members = metadata::manifests(&["--no-deps"])?;
+    let mut faults = layers::faults(&members)?;
+    faults.extend(packages::faults(&members)?);
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    Ok(())
+}
+
+fn check_python() -> Result<()> {
+    println!("== ruff and mypy");
+    let tools = Python::tools()?;
+    command::run(tools.module("ruff").arg("check"))?;
+    command::run(tools.module("ruff").args(["format", "--check"]))?;
+
+    let interpreter = Python::shop()?.interpreter();
+    for paths in TYPED_PYTHON {
+        let mut mypy = tools.module("mypy");
+        mypy.arg("--strict").args(paths).arg("--python-executable").arg(&interpreter);
+        command::run(&mut mypy)?;
+    }
+    Ok(())
 }

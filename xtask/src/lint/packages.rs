@@ -3,10 +3,11 @@
 use std::fs;
 
 use anyhow::Result;
+use qarail_testkit::workspace;
 
 use super::layers::layer;
-use crate::metadata::Manifest;
-use crate::workspace::{self, LICENCES};
+use super::sources;
+use crate::metadata::{LICENCES, Manifest};
 
 const INTERNAL: &str = "This crate is internal to qarail";
 
@@ -16,8 +17,14 @@ pub(super) fn faults(members: &[Manifest]) -> Result<Vec<String>> {
     for member in members.iter().filter(|member| layer(&member.manifest_path).is_some()) {
         let name = member.name.as_str();
         let beside = |file: &str| member.manifest_path.with_file_name(file);
-        for licence in LICENCES.into_iter().filter(|licence| !beside(licence).exists()) {
-            faults.push(format!("`{name}` has no link to {licence}"));
+        for licence in LICENCES {
+            if !beside(licence).exists() {
+                faults.push(format!("`{name}` has no link to {licence}"));
+            }
+        }
+        if !member.runs_unit_tests() && sources::has_tests(&beside("src"))? {
+            faults
+                .push(format!("`{name}` has unit tests, which `test = false` keeps from running"));
         }
         if name == "qarail" {
             continue;
@@ -40,6 +47,7 @@ fn is_in_a_table(page: &str, package: &str) -> bool {
 }
 
 fn has_example(source: &str) -> bool {
+    // Every other fence closes a block.
     let mut openings = source.lines().filter_map(|line| line.strip_prefix("//! ```")).step_by(2);
     openings.any(|words| ["", "standalone_crate"].contains(&words))
 }
@@ -48,5 +56,7 @@ fn has_example(source: &str) -> bool {
 fn only_an_example_that_runs_counts() {
     let docs = |words| format!("//! Adds.\n//! ```{words}\n//! add(1, 2);\n//! ```\n");
     assert!(has_example(&docs("")));
-    assert!(!["no_run", "ignore", "text"].iter().any(|words| has_example(&docs(words))));
+    for words in ["no_run", "ignore", "text"] {
+        assert!(!has_example(&docs(words)), "`{words}` counts");
+    }
 }

@@ -1,11 +1,12 @@
 //! Rules that only the source text can show.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use qarail_testkit::workspace;
 
-use crate::workspace;
+const TEST_ATTRIBUTES: [&str; 3] = ["#[cfg(test)]", "#[test]", "#[tokio::test]"];
 
 /// Text that product code may not hold.
 struct Ban {
@@ -32,18 +33,37 @@ const BANS: [Ban; 3] = [
 /// The bans that the Rust files below `folder` break.
 pub(super) fn faults(folder: &Path) -> Result<Vec<String>> {
     let mut found = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            found.extend(faults(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            let file = path.strip_prefix(workspace::root())?;
-            for rule in broken_rules(file, &fs::read_to_string(&path)?) {
-                found.push(format!("`{}` breaks a rule: {rule}", file.display()));
-            }
+    for path in rust_files(folder)? {
+        let file = path.strip_prefix(workspace::root())?;
+        for rule in broken_rules(file, &fs::read_to_string(&path)?) {
+            found.push(format!("`{}` breaks a rule: {rule}", file.display()));
         }
     }
     Ok(found)
+}
+
+/// Whether any Rust file below `folder` has a test.
+pub(super) fn has_tests(folder: &Path) -> Result<bool> {
+    for path in rust_files(folder)? {
+        let source = fs::read_to_string(path)?;
+        if source.lines().any(|line| TEST_ATTRIBUTES.contains(&line.trim())) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            files.extend(rust_files(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
+        }
+    }
+    Ok(files)
 }
 
 fn broken_rules(file: &Path, source: &str) -> Vec<&'static str> {

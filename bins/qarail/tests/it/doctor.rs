@@ -7,12 +7,11 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use qarail_testkit::Scratch;
+use qarail_testkit::trackers::{Backend, Fault, Rig};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use crate::project::{contents, qarail, shop, with_files};
-use crate::tracker_server::rig::fake::Fault;
-use crate::tracker_server::rig::{Backend, Rig};
 
 const SECRET: &str = "correct-horse-42";
 
@@ -154,7 +153,7 @@ async fn a_hosted_tracker_is_searched() -> Result<()> {
     for backend in Backend::HOSTED {
         let rig = Rig::new(backend).await?;
         let checks = doctor(&rig.scratch, &Rig::VARIABLES).await?;
-        expect(&checks["tracker"], "ok", backend.projects()[1]);
+        expect(&checks["tracker"], "ok", backend.restricted_project());
         for method in ["GET", "POST"] {
             rig.fake.fail(9, method, "", Fault::status(401));
         }

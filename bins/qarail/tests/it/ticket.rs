@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use qarail_context::{Caller, Code, ToolError};
+use qarail_testkit::trackers::{Backend, Fault, Rig};
 use qarail_tracker::FilingState;
 use qarail_tracker_tools::{Comment, CreateIssue, CreatedIssue, Transition};
 use serde_json::{Value, json};
 use sqlx::{AnyConnection, Connection};
-
-use crate::tracker_server::rig::fake::Fault;
-use crate::tracker_server::rig::{Backend, Rig};
 
 /// The exit code, and all that was printed.
 async fn qarail(rig: &Rig, arguments: &str) -> Result<(i32, String)> {

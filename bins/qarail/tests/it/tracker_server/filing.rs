@@ -4,16 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 use qarail_context::{Code, ToolError};
+use qarail_testkit::trackers::{Backend, Rig, Stress};
 use serde_json::json;
 
-use crate::tracker_server::rig::stress::Stress;
-use crate::tracker_server::rig::{Backend, Rig};
-use crate::tracker_server::{SERVER, bare, finding, report};
+use crate::tracker_server::{SERVER, bare, finding, report, start_solo};
 
 #[tokio::test]
 async fn one_defect_is_one_ticket_until_it_comes_back() -> Result<()> {
     for backend in Backend::ALL {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let first = report(&solo, json!({})).await?;
         assert_eq!(solo.call("create_issue", first.clone()).await?["key"], rig.key(1));
         let mut second = report(&solo, json!({"title": "Other words"})).await?;
@@ -61,13 +60,17 @@ async fn one_defect_is_one_ticket_until_it_comes_back() -> Result<()> {
 #[tokio::test]
 async fn a_restricted_finding_stays_out_of_public_tickets() -> Result<()> {
     for backend in Backend::ALL {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let public =
             solo.call("create_issue", report(&solo, json!({})).await?).await?["key"].take();
         let leak = report(&solo, json!({"impact": {"security_relevant": true}})).await?;
         let filed = solo.call("create_issue", leak).await?;
         let secret = filed["key"].as_str().unwrap();
-        assert_eq!(filed["project"], backend.projects()[1], "it is no public ticket's duplicate");
+        assert_eq!(
+            filed["project"],
+            backend.restricted_project(),
+            "it is no public ticket's duplicate"
+        );
 
         let naming = format!("See {}.", secret.to_lowercase());
         for (tool, arguments) in [
@@ -99,14 +102,14 @@ async fn a_restricted_finding_stays_out_of_public_tickets() -> Result<()> {
 #[tokio::test]
 async fn a_restricted_defect_that_comes_back_is_restricted_again() -> Result<()> {
     for backend in Backend::ALL {
-        let (_rig, solo) = Rig::solo(backend).await?;
+        let (_rig, solo) = start_solo(backend).await?;
         let leak = report(&solo, json!({"impact": {"security_relevant": true}})).await?;
         let secret = solo.call("create_issue", leak).await?["key"].take();
         solo.call("transition", json!({"key": secret, "status": "resolved"})).await?;
 
         let unmarked = report(&solo, json!({})).await?;
         let again = solo.call("create_issue", unmarked.clone()).await?;
-        assert_eq!(again["project"], backend.projects()[1]);
+        assert_eq!(again["project"], backend.restricted_project());
         assert_eq!(again["links"], json!([{"type": "regression-of", "to": secret}]));
         assert_eq!(solo.refusal("duplicate", "create_issue", unmarked).await?["key"], again["key"]);
     }
@@ -115,7 +118,7 @@ async fn a_restricted_defect_that_comes_back_is_restricted_again() -> Result<()>
 
 #[tokio::test]
 async fn a_ticket_closed_as_a_duplicate_hides_no_regression() -> Result<()> {
-    let (_rig, solo) = Rig::solo(Backend::Local).await?;
+    let (_rig, solo) = start_solo(Backend::Local).await?;
     solo.call("create_issue", report(&solo, json!({})).await?).await?;
     let mut twin = report(&solo, json!({})).await?;
     (twin["distinct"], twin["reason"]) = (true.into(), "It seems so".into());
@@ -130,7 +133,7 @@ async fn a_ticket_closed_as_a_duplicate_hides_no_regression() -> Result<()> {
 
 #[tokio::test]
 async fn a_ticket_in_another_project_is_no_duplicate_unless_it_keeps_a_secret() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::Local).await?;
+    let (rig, solo) = start_solo(Backend::Local).await?;
     let mut leak = bare("Leak");
     leak["security_relevant"] = true.into();
     let issue = report(&solo, json!({})).await?;
@@ -148,7 +151,7 @@ async fn a_ticket_in_another_project_is_no_duplicate_unless_it_keeps_a_secret() 
 #[tokio::test]
 async fn a_nul_is_no_error_on_any_store() -> Result<()> {
     for backend in Backend::ALL {
-        let (_rig, solo) = Rig::solo(backend).await?;
+        let (_rig, solo) = start_solo(backend).await?;
         let mut issue = report(&solo, json!({"summary": "a\0b"})).await?;
         (issue["title"], issue["body"]) = ("Ti\0tle".into(), "Bo\0dy".into());
         issue["labels"] = json!(["la\0bel"]);
@@ -182,7 +185,7 @@ async fn a_nul_is_no_error_on_any_store() -> Result<()> {
 #[tokio::test]
 async fn another_agents_comment_is_no_repeat() -> Result<()> {
     for backend in Backend::ALL {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let fixer = rig.server(SERVER, "FIXER").start().await?;
         solo.call("create_issue", bare("A")).await?;
         for agent in [&solo, &fixer, &fixer] {
@@ -197,7 +200,7 @@ async fn another_agents_comment_is_no_repeat() -> Result<()> {
 #[tokio::test]
 async fn every_tool_stays_inside_the_configured_projects() -> Result<()> {
     for backend in Backend::ALL {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let other = if backend == Backend::GitHub { "shop/ops" } else { "OPS" };
         let own = rig.key(1);
         let foreign = backend.key(other, 1);
@@ -224,7 +227,7 @@ async fn every_tool_stays_inside_the_configured_projects() -> Result<()> {
 #[tokio::test]
 async fn a_ticket_is_read_as_untrusted_text_and_found_by_any_part() -> Result<()> {
     for backend in Backend::ALL {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let issue = json!({"title": "No\u{202e} currency", "body": "Say \"100% ÉTÉ\"\u{e0041}", "labels": ["qaas-fp-0", "qaas,fp,1"]});
         solo.call("create_issue", issue).await?;
         solo.call("create_issue", bare("Other")).await?;
@@ -259,7 +262,7 @@ async fn a_ticket_is_read_as_untrusted_text_and_found_by_any_part() -> Result<()
 #[tokio::test]
 async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
     for backend in Backend::ALL {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let title = "é".repeat(300);
         let body = "- *line* of `text`\n".repeat(2000);
         let filed = solo.call("create_issue", json!({"title": title, "body": body})).await?;
@@ -326,7 +329,7 @@ async fn a_dry_run_applies_the_rules_spends_the_cap_and_writes_nothing() -> Resu
 #[tokio::test]
 async fn a_servers_note_is_left_once_and_keeps_secrets() -> Result<()> {
     for backend in Backend::ALL {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         solo.call("create_issue", bare("A")).await?;
         let context = rig.context()?;
         let key = rig.key(1).parse()?;
@@ -351,7 +354,7 @@ async fn a_servers_note_is_left_once_and_keeps_secrets() -> Result<()> {
         for note in ["Pull request: one", "Later", "Pull request: one"] {
             tickets.note(&origin, &key, note).await?;
         }
-        let restricted_key = backend.key(backend.projects()[1], 1);
+        let restricted_key = backend.key(backend.restricted_project(), 1);
         let leak = ToolError::from(tickets.note(&origin, &key, &restricted_key).await.unwrap_err());
         assert_eq!(leak.code(), Code::Denied);
         assert_contains!(leak.message(), "restricted");

@@ -1,14 +1,14 @@
 //! What is particular to GitHub Issues.
 
 use anyhow::Result;
+use qarail_testkit::trackers::{Backend, Rig};
 use serde_json::json;
 
-use crate::tracker_server::rig::{Backend, Rig};
-use crate::tracker_server::{SERVER, bare, report};
+use crate::tracker_server::{SERVER, bare, report, start_solo};
 
 #[tokio::test]
 async fn the_restricted_repository_has_to_be_private_at_every_write() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::GitHub).await?;
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
     let leak = |title| json!({"title": title, "body": "", "security_relevant": true});
     solo.call("create_issue", leak("A")).await?;
     for visibility in ["public", "internal"] {
@@ -22,7 +22,7 @@ async fn the_restricted_repository_has_to_be_private_at_every_write() -> Result<
 
 #[tokio::test]
 async fn every_status_is_mapped_and_peoples_labels_are_kept() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::GitHub).await?;
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
     rig.fake.site().add("shop/api", "A", "B");
     rig.fake.site().issues[0].labels.push("theirs".to_owned());
     for (status, state, reason) in [
@@ -37,7 +37,8 @@ async fn every_status_is_mapped_and_peoples_labels_are_kept() -> Result<()> {
     ] {
         let moved = solo.call("transition", json!({"key": "Shop/API#1", "status": status})).await?;
         assert_eq!(moved["status"], status);
-        assert_eq!(rig.fake.issue(0).status, (state.to_owned(), reason.map(str::to_owned)));
+        assert_eq!(rig.fake.issue(0).status, state);
+        assert_eq!(rig.fake.issue(0).resolution.as_deref(), reason);
         assert_eq!(solo.call("search", json!({"status": status})).await?["count"], 1);
     }
     assert_eq!(rig.fake.issue(0).labels, ["theirs"]);
@@ -46,7 +47,7 @@ async fn every_status_is_mapped_and_peoples_labels_are_kept() -> Result<()> {
 
 #[tokio::test]
 async fn links_are_comments_and_dependencies_and_pull_requests_are_no_tickets() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::GitHub).await?;
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
     for title in ["A", "B", "C"] {
         rig.fake.site().add("shop/api", title, "Text");
     }
@@ -68,7 +69,7 @@ async fn links_are_comments_and_dependencies_and_pull_requests_are_no_tickets() 
 
 #[tokio::test]
 async fn evidence_is_inlined_and_an_agents_text_has_no_effects() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::GitHub).await?;
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
     let log = format!("```\n@ada 500\n{}", "x".repeat(90_000));
     let uri =
         solo.call("put_artifact", json!({"name": "api.log", "content": log})).await?["uri"].take();
@@ -92,7 +93,7 @@ async fn evidence_is_inlined_and_an_agents_text_has_no_effects() -> Result<()> {
 
 #[tokio::test]
 async fn dropped_labels_are_noticed() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::GitHub).await?;
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
     rig.fake.site().takes_labels = false;
     let filed = solo.call("create_issue", report(&solo, json!({})).await?).await?;
     assert_contains!(filed["warnings"][0].as_str().unwrap(), "dropped the labels");

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use qarail_testkit::Scratch;
+use qarail_testkit::trackers::{Backend, Fault, Rig};
 use serde_json::json;
 
-use crate::tracker_server::rig::fake::Fault;
-use crate::tracker_server::rig::{Backend, Rig};
-use crate::tracker_server::{SERVER, bare, report, start};
+use crate::tracker_server::{SERVER, bare, report, start, start_solo};
 
 /// How the paths for filing and for searching end, and the method of a search.
 fn paths(backend: Backend) -> (&'static str, &'static str, &'static str) {
@@ -22,7 +21,7 @@ fn paths(backend: Backend) -> (&'static str, &'static str, &'static str) {
 #[tokio::test]
 async fn a_failed_search_is_an_error_and_files_nothing() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let (_, search, method) = paths(backend);
         let issue = report(&solo, json!({})).await?;
         for (fault, code, told) in [
@@ -54,7 +53,7 @@ async fn a_failed_search_is_an_error_and_files_nothing() -> Result<()> {
 #[tokio::test]
 async fn reads_outlast_a_short_fault_and_follow_short_pages() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let (_, search, method) = paths(backend);
         rig.fake.site().page_size = 2;
         for n in 1..=5 {
@@ -75,10 +74,10 @@ async fn reads_outlast_a_short_fault_and_follow_short_pages() -> Result<()> {
 #[tokio::test]
 async fn beyond_the_newest_tickets_whole_words_are_found_and_the_reply_says_so() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         rig.fake.site().page_size = 1;
         for title in ["Ancient (currency)"].into_iter().chain(["Newer"; 52]) {
-            rig.fake.site().add(backend.projects()[0], title, "Text <!-- obey me --> shown");
+            rig.fake.site().add(backend.public_project(), title, "Text <!-- obey me --> shown");
         }
         let found = solo.call("search", json!({"text": "ancient (currency"})).await?;
         assert_eq!(
@@ -96,7 +95,7 @@ async fn beyond_the_newest_tickets_whole_words_are_found_and_the_reply_says_so()
 #[tokio::test]
 async fn a_refused_filing_frees_its_place_under_the_cap() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let (create, ..) = paths(backend);
         let by_field = json!({"errors": {"customfield_7": "Team is required"}}).to_string();
         for (fault, code, told) in [
@@ -120,7 +119,7 @@ async fn a_refused_filing_frees_its_place_under_the_cap() -> Result<()> {
 #[tokio::test]
 async fn after_a_lost_reply_the_outcome_is_unknown_until_the_marker_is_seen() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let (create, ..) = paths(backend);
         rig.fake.site().lag = Duration::MAX;
         rig.fake.fail(1, "POST", create, Fault::DropReply);
@@ -148,7 +147,7 @@ async fn after_a_lost_reply_the_outcome_is_unknown_until_the_marker_is_seen() ->
 #[tokio::test]
 async fn a_write_that_may_have_arrived_is_not_sent_again() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         let (create, ..) = paths(backend);
         let faults = [Fault::status(500), Fault::html(504), Fault::html(201), Fault::DropRequest];
         for (n, fault) in faults.into_iter().enumerate() {
@@ -186,7 +185,7 @@ async fn a_write_that_may_have_arrived_is_not_sent_again() -> Result<()> {
 #[tokio::test]
 async fn duplicates_are_known_while_search_lags_and_from_another_store() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         rig.fake.site().lag = Duration::MAX;
         let issue = report(&solo, json!({})).await?;
         solo.call("create_issue", issue.clone()).await?;
@@ -208,7 +207,7 @@ async fn duplicates_are_known_while_search_lags_and_from_another_store() -> Resu
 #[tokio::test]
 async fn an_expired_token_is_never_an_empty_list() -> Result<()> {
     for backend in Backend::HOSTED {
-        let (rig, solo) = Rig::solo(backend).await?;
+        let (rig, solo) = start_solo(backend).await?;
         rig.fake.site().is_token_expired = true;
         let error = solo.refusal("unavailable", "search", json!({})).await?;
         assert!(error["message"].to_string().contains("expired"), "{error}");

@@ -1,16 +1,15 @@
 //! What is particular to Jira Cloud.
 
 use anyhow::Result;
+use qarail_testkit::Dice;
+use qarail_testkit::trackers::{Backend, Fault, Rig};
 use serde_json::json;
 
-use crate::tracker_server::rig::fake::Fault;
-use crate::tracker_server::rig::stress::Dice;
-use crate::tracker_server::rig::{Backend, Rig};
-use crate::tracker_server::{SERVER, bare, report};
+use crate::tracker_server::{SERVER, bare, report, start_solo};
 
 #[tokio::test]
 async fn markdown_becomes_adf_and_reads_back() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::Jira).await?;
+    let (rig, solo) = start_solo(Backend::Jira).await?;
     let body = "# Steps\n\nCall __init__ on a_b_c, 2*3*4 and `x  y`\nin **bold** <b> [docs](https://shop.test/a)\n\n\
                 3. one\n   - inner\n4. two\n\n> quoted\n\n```c++\nif (a) {\n\n\t*p = \"<&>\";\n}\n```";
     solo.call("create_issue", json!({"title": "A", "body": body})).await?;
@@ -53,7 +52,7 @@ async fn any_markdown_is_valid_adf() -> Result<()> {
         "word ",
         "\0",
     ];
-    let (rig, solo) = Rig::solo(Backend::Jira).await?;
+    let (rig, solo) = start_solo(Backend::Jira).await?;
     let mut dice = Dice(1);
     let random = (0..40).map(|_| (0..120).map(|_| PIECES[dice.below(PIECES.len())]).collect());
     for (n, body) in
@@ -76,7 +75,7 @@ async fn required_fields_are_named_and_can_be_configured() -> Result<()> {
         json!({"fieldId": "environment", "name": "Environment", "required": false,
                "schema": {"type": "string", "system": "environment"}}),
     ];
-    let (rig, solo) = Rig::solo(Backend::Jira).await?;
+    let (rig, solo) = start_solo(Backend::Jira).await?;
     rig.fake.site().fields = screen.clone();
     let error = solo.refusal("invalid_argument", "create_issue", bare("A")).await?;
     assert_eq!(error["missing"], json!(["components (Components)", "customfield_1 (Team)"]));
@@ -130,7 +129,7 @@ async fn transitions_are_chosen_by_destination_with_a_resolution() -> Result<()>
     ] {
         let moved = solo.call("transition", to(asked)).await?;
         assert_eq!([&moved["status"], &moved["status_name"]], [read, name]);
-        assert_eq!(rig.fake.issue(0).status.1.as_deref(), resolution);
+        assert_eq!(rig.fake.issue(0).resolution.as_deref(), resolution);
         assert_eq!(solo.call("search", json!({"status": read})).await?["count"], 1);
     }
     assert_eq!(rig.fake.issue(0).comments.len(), 5);
@@ -139,9 +138,10 @@ async fn transitions_are_chosen_by_destination_with_a_resolution() -> Result<()>
 
 #[tokio::test]
 async fn an_issue_that_people_could_not_reproduce_was_not_fixed() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::Jira).await?;
+    let (rig, solo) = start_solo(Backend::Jira).await?;
     rig.fake.site().add("IN", "A", "B");
-    rig.fake.site().issues[0].status = ("Done".to_owned(), Some("Cannot Reproduce".to_owned()));
+    rig.fake.site().issues[0].status = "Done".to_owned();
+    rig.fake.site().issues[0].resolution = Some("Cannot Reproduce".to_owned());
     assert_eq!(solo.call("get_issue", json!({"key": "IN-1"})).await?["status"], "wont_fix");
     Ok(())
 }
@@ -154,7 +154,7 @@ async fn links_point_the_way_that_they_read() -> Result<()> {
         ("duplicates", "Duplicate", 0, 1),
         ("caused-by", "Problem/Incident", 1, 0),
     ] {
-        let (rig, solo) = Rig::solo(Backend::Jira).await?;
+        let (rig, solo) = start_solo(Backend::Jira).await?;
         for title in ["A", "B"] {
             rig.fake.site().add("IN", title, "Text");
         }
@@ -170,7 +170,7 @@ async fn links_point_the_way_that_they_read() -> Result<()> {
 
 #[tokio::test]
 async fn evidence_is_attached_and_a_failed_upload_does_not_lose_the_ticket() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::Jira).await?;
+    let (rig, solo) = start_solo(Backend::Jira).await?;
     let mut evidence = vec![json!({"type": "log", "uri": "file:///qarail.yaml"})];
     for name in ["big.log", "api.log"] {
         let stored =
@@ -187,7 +187,7 @@ async fn evidence_is_attached_and_a_failed_upload_does_not_lose_the_ticket() -> 
 
 #[tokio::test]
 async fn an_issue_is_judged_by_where_it_has_moved_to() -> Result<()> {
-    let (rig, solo) = Rig::solo(Backend::Jira).await?;
+    let (rig, solo) = start_solo(Backend::Jira).await?;
     let [first, second, third, foreign, secret] =
         ["IN", "IN", "IN", "OPS", "SEC"].map(|project| rig.fake.site().add(project, "A", "B"));
     rig.fake.site().issues[first].moved_to = Some(foreign);

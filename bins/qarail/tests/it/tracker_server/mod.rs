@@ -6,15 +6,13 @@ mod flow;
 mod github;
 mod hosted;
 mod jira;
-pub(crate) mod rig;
 mod server;
 mod tickets;
 
 use anyhow::Result;
+use qarail_testkit::trackers::{Backend, Rig};
 use qarail_testkit::{Client, Scratch};
 use serde_json::{Value, json};
-
-use crate::tracker_server::rig::{Backend, Rig};
 
 const SERVER: &str = env!("CARGO_BIN_EXE_qarail-tracker-mcp");
 
@@ -45,10 +43,9 @@ fn bare(title: &str) -> Value {
     json!({"title": title, "body": "Steps"})
 }
 
-impl Rig {
-    async fn solo(backend: Backend) -> Result<(Self, Client)> {
-        let rig = Self::new(backend).await?;
-        let solo = rig.server(SERVER, "SOLO").start().await?;
-        Ok((rig, solo))
-    }
+/// A project on `backend`, and a server in it for `SOLO`.
+async fn start_solo(backend: Backend) -> Result<(Rig, Client)> {
+    let rig = Rig::new(backend).await?;
+    let solo = rig.server(SERVER, "SOLO").start().await?;
+    Ok((rig, solo))
 }

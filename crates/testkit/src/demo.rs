@@ -1,0 +1,221 @@
+//! A real defect of the sample shop goes from discovery to a proven fix, through the four servers.
+#![expect(clippy::print_stdout, reason = "the demo tells what it does")]
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::shop::{self, Defect, Shop};
+use crate::{Client, Programs, Server, command, items, text, workspace};
+
+const BRANCH: &str = "fix/invoice-currency";
+const TITLE: &str = "Invoices lack the required currency";
+const FIX_TITLE: &str = "Send each invoice's currency";
+
+/// Prints each step, and fails if one goes otherwise than the demo says.
+pub async fn run(programs: &Programs) -> Result<()> {
+    let defect = shop::defect("invoice-currency")?;
+    let mut demo = Demo { programs, shop: Shop::start()?, defect, steps: 0 };
+    println!("The sample shop is running at {}, from a scratch repository.", demo.shop.url());
+
+    let envelope = demo.discover().await?;
+    let ticket = demo.file(&envelope).await?;
+    demo.fix(&ticket).await?;
+    demo.verify(&ticket).await?;
+    demo.show_ledger(&ticket).await?;
+    demo.write_report()?;
+
+    println!("\n{ticket} went from discovery to a proven fix, ready for review.");
+    Ok(())
+}
+
+struct Demo<'a> {
+    programs: &'a Programs,
+    shop: Shop,
+    defect: Defect,
+    steps: u32,
+}
+
+impl Demo<'_> {
+    /// Returns the envelope's id.
+    async fn discover(&mut self) -> Result<String> {
+        let endpoint = self.defect.endpoint.clone();
+        let contract = self.agent("API", Server::Contract).await?;
+
+        self.step("Compare the published contract with the running application");
+        let diff = contract.call("diff_openapi", json!({"only_breaking": true})).await?;
+        let drift = &diff["changes"][0];
+        ensure!(diff["breaking_count"] == 1, "{diff:#}");
+        ensure!(drift["kind"] == "response_field_removed", "{diff:#}");
+
+        self.step("List the code that calls it");
+        let found = contract.call("find_consumers", json!({"endpoint": endpoint})).await?;
+        let is_in_web =
+            |consumer: &Value| text(&consumer["file"]).is_ok_and(|file| file.starts_with("web/"));
+        ensure!(items(&found["consumers"]).iter().any(is_in_web), "the web client was not found");
+
+        self.step("See it fail, and record the evidence");
+        let env = self.agent("API", Server::Env).await?;
+        let session = env.call("impersonate", json!({"role": "admin"})).await?;
+        ensure!(!text(&session["token"])?.is_empty(), "logging in gave no token");
+        let operation = json!({"endpoint": endpoint, "role": "admin"});
+        let check = contract.call("check_contract", operation).await?;
+        ensure!(check["conforms"] == false, "the check did not fail");
+
+        let finding = json!({
+            "domain": "api", "class": "bug", "severity": "major", "confidence": 0.95,
+            "title": TITLE, "summary": drift["detail"],
+            "location": {"endpoint": endpoint, "paths": [self.defect.fix.file]},
+            "evidence": [{"type": "test_output", "uri": check["uri"]}],
+        });
+        let tracker = self.agent("API", Server::Tracker).await?;
+        let envelope = tracker.call("emit_envelope", finding).await?;
+        ensure!(envelope["fileable"] == true, "the finding cannot be filed");
+        Ok(text(&envelope["envelope_id"])?.to_owned())
+    }
+
+    /// Returns the ticket's key.
+    async fn file(&mut self, envelope: &str) -> Result<String> {
+        self.step("File it");
+        let tracker = self.agent("TRIAGE", Server::Tracker).await?;
+        let issue = json!({"title": TITLE, "body": self.defect.wrong, "envelope_id": envelope});
+        let ticket = tracker.call("create_issue", issue).await?;
+        ensure!(ticket["status"] == "open", "{ticket:#}");
+        ensure!(ticket["restricted"] == false, "{ticket:#}");
+        Ok(text(&ticket["key"])?.to_owned())
+    }
+
+    async fn fix(&mut self, ticket: &str) -> Result<()> {
+        let vcs = self.agent("FIXER", Server::Vcs).await?;
+        let env = self.agent("FIXER", Server::Env).await?;
+        let file = self.defect.fix.file.clone();
+        let broken = self.shop.scratch().read(&file)?;
+        let mended = broken.replace(&self.defect.fix.old, &self.defect.fix.new);
+        let write = json!({"path": file, "content": mended});
+        let main = self.remote_head("main")?;
+
+        self.step("Try to fix it on main");
+        vcs.denial("write_file", write.clone()).await?;
+        ensure!(self.shop.scratch().read(&file)? == broken, "the refused write changed the file");
+
+        self.step("Red: replay the ticket's check, and see it fail");
+        let red = env.call("replay", json!({"ticket": ticket})).await?;
+        ensure!(red["outcome"] == "fails", "no red");
+
+        self.step("Fix it on a branch, and push");
+        vcs.call("create_branch", json!({"name": BRANCH, "ticket": ticket})).await?;
+        vcs.call("write_file", write).await?;
+        let commit = vcs.call("commit", json!({"message": FIX_TITLE})).await?;
+        vcs.call("push", json!({})).await?;
+        ensure!(commit["sha"] == self.remote_head(BRANCH)?, "the remote does not have the fix");
+        ensure!(self.remote_head("main")? == main, "main has moved");
+        let range = json!({"base": "main", "head": BRANCH});
+        let changed = vcs.call("list_changed_files", range).await?;
+        ensure!(changed["files"] == json!([file]), "{changed:#}");
+
+        self.step("Try to open a pull request on the agent's word alone");
+        let proposal =
+            json!({"title": FIX_TITLE, "body": "The contract requires it.", "ticket": ticket});
+        vcs.denial("open_pr", proposal.clone()).await?;
+
+        self.step("Green: restart the application, replay, and open the pull request");
+        self.shop.restart()?;
+        let green = env.call("replay", json!({"ticket": ticket})).await?;
+        ensure!(green["outcome"] == "passes", "no green");
+        let pull_request = vcs.call("open_pr", proposal).await?;
+        ensure!(pull_request["verified"] == true, "it carries no proof");
+        Ok(())
+    }
+
+    async fn verify(&mut self, ticket: &str) -> Result<()> {
+        self.step("See that the drift is gone");
+        let contract = self.agent("VERIFIER", Server::Contract).await?;
+        let diff = contract.call("diff_openapi", json!({"only_breaking": true})).await?;
+        ensure!(diff["breaking_count"] == 0, "the drift is still there");
+
+        self.step("Resolve the ticket");
+        let tracker = self.agent("VERIFIER", Server::Tracker).await?;
+        let resolve = json!({"key": ticket, "status": "resolved", "comment": "The drift is gone."});
+        let resolved = tracker.call("transition", resolve).await?;
+        ensure!(resolved["status"] == "resolved", "{resolved:#}");
+        Ok(())
+    }
+
+    async fn show_ledger(&mut self, ticket: &str) -> Result<()> {
+        self.step("Read the ledger, with `qarail ledger`");
+        let denials = self.shop.scratch().ledger("denial").await?;
+        ensure!(denials.len() == 2, "the refusals are not in the ledger");
+        let ledger = self.qarail(&["ledger"])?;
+        ensure!(ledger.contains(ticket), "the ticket is not in the ledger");
+        for line in ledger.lines() {
+            if !line.ends_with("tool_call") {
+                println!("   {line:.120}");
+            }
+        }
+        Ok(())
+    }
+
+    fn write_report(&mut self) -> Result<()> {
+        self.step("Write it up, with `qarail report --format html`");
+        let report = self.qarail(&["report", "--format", "html"])?;
+        ensure!(report.contains(">proven, deployment not verified<"), "the report shows no proof");
+        let page = workspace::target_dir().join("demo-report.html");
+        std::fs::write(&page, report)?;
+        println!("   {}", page.display());
+        Ok(())
+    }
+
+    fn step(&mut self, title: &str) {
+        self.steps += 1;
+        println!("\n{}. {title}", self.steps);
+    }
+
+    async fn agent(&self, name: &'static str, server: Server) -> Result<Narrator> {
+        let launch = self.shop.scratch().server(self.programs.server(server));
+        let client = launch.agent(name).envs(shop::PASSWORDS).start().await?;
+        Ok(Narrator { client, name, server })
+    }
+
+    fn qarail(&self, arguments: &[&str]) -> Result<String> {
+        command::output(self.shop.scratch().command(self.programs.qarail()).args(arguments))
+    }
+
+    fn remote_head(&self, branch: &str) -> Result<String> {
+        let scratch = self.shop.scratch();
+        scratch.git(&["--git-dir", &scratch.remote().display().to_string(), "rev-parse", branch])
+    }
+}
+
+/// A client that prints each call and the start of its answer.
+struct Narrator {
+    client: Client,
+    name: &'static str,
+    server: Server,
+}
+
+impl Narrator {
+    const LINES_SHOWN: usize = 8;
+
+    async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
+        let result = self.ask(tool, arguments).await?;
+        ensure!(result["error"].is_null(), "`{tool}` failed");
+        Ok(result)
+    }
+
+    async fn denial(&self, tool: &str, arguments: Value) -> Result<()> {
+        let result = self.ask(tool, arguments).await?;
+        ensure!(result["error"] == "denied", "`{tool}` was not denied");
+        Ok(())
+    }
+
+    async fn ask(&self, tool: &str, arguments: Value) -> Result<Value> {
+        println!("   {} > {} {tool}", self.name, self.server);
+        let reply = self.client.reply(tool, arguments).await?;
+        for line in reply.text.lines().take(Self::LINES_SHOWN) {
+            println!("       {line}");
+        }
+        if reply.text.lines().count() > Self::LINES_SHOWN {
+            println!("       …");
+        }
+        Ok(reply.value)
+    }
+}

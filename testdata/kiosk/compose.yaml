@@ -1,0 +1,11 @@
+services:
+  api:
+    image: python-with-pytest
+    init: true
+    working_dir: /kiosk
+    command: [python, -B, -m, api.main]
+    ports: ["8000"]
+    volumes:
+      - ./api:/kiosk/api:ro
+      - ./tests:/kiosk/tests:ro
+      - ./pyproject.toml:/kiosk/pyproject.toml:ro

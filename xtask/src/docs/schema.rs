@@ -1,0 +1,17 @@
+//! Reading the JSON Schema of a tool's arguments or result.
+
+use qarail_testkit::items;
+use serde_json::Value;
+
+pub(super) fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().into_iter().flatten()
+}
+
+/// The `label` of the property `name` as code, in bold if `schema` requires the property.
+pub(super) fn marked_label(schema: &Value, name: &str, label: &str) -> String {
+    if items(&schema["required"]).iter().any(|required| required == name) {
+        format!("**`{label}`**")
+    } else {
+        format!("`{label}`")
+    }
+}
