@@ -18,6 +18,12 @@ jobs:
         with:
           components: clippy, rustfmt
       - uses: mamba-org/setup-micromamba@v2
+      - uses: Swatinem/rust-cache@v2
+      - name: Cache the tools and test runners
+        uses: actions/cache@v4
+        with:
+          path: ~/.cache/qarail-ci
+          key: tools-ubuntu-24.04-${{ hashFiles('.ci/*', 'xtask/python/runners.txt') }}
       - run: .ci/run
 
   # Apart from the rest, since it needs the network and can fail with no change to the code.
