@@ -1,4 +1,4 @@
-//! The error codes that every part of qarail reports with.
+//! The error codes that every part of qarail reports with, and helpers for the wording of errors.
 //!
 //! Each crate keeps its own error enum and implements [`Fault`] beside it. The tool layer turns any
 //! `Fault` into the error that an agent sees, so a cause and its next step are written in one place.
@@ -32,9 +32,13 @@
 //! assert_eq!(NoFixture.code().as_str(), "not_found");
 //! ```
 
+mod wording;
+
 use std::fmt;
 
 use serde::{Serialize, Serializer};
+
+pub use wording::{first_chars, nearest, nearest_expected, quoted_list};
 
 /// What kind of failure an error is. Programs branch on this, never on the message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -107,7 +111,7 @@ impl Serialize for Code {
     }
 }
 
-/// An error that knows its code and the way forward.
+/// An error that has a code and a remedy.
 ///
 /// `Display` gives the whole cause: one lower-case line in the user's words, input in backticks.
 pub trait Fault: std::error::Error {
@@ -130,49 +134,5 @@ pub trait Fault: std::error::Error {
     /// Further keys for the error's JSON, so that a program need not read the message.
     fn details(&self) -> Vec<(&'static str, String)> {
         Vec::new()
-    }
-}
-
-/// The candidate that `word` most likely misspells, if any is close.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const CLOSE: f64 = 0.75;
-    let word = word.to_lowercase();
-    candidates
-        .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(&word, &candidate.to_lowercase()), candidate))
-        .filter(|(likeness, _)| *likeness >= CLOSE)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
-}
-
-/// The valid name nearest to the one that serde's "unknown field" or "unknown variant" message
-/// refuses. Serde hands over these facts as text only.
-pub fn nearest_expected(message: &str) -> Option<&str> {
-    let (_, rest) = message
-        .split_once("unknown field `")
-        .or_else(|| message.split_once("unknown variant `"))?;
-    let (unknown, expected) = rest.rsplit_once("`, expected")?;
-    nearest(unknown, expected.split('`').skip(1).step_by(2))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn suggests_only_close_names() {
-        assert_eq!(nearest("Write-Paths", ["write_paths", "scratch_paths"]), Some("write_paths"));
-        assert_eq!(nearest("zebra", ["write_paths", "scratch_paths"]), None);
-    }
-
-    #[test]
-    fn reads_serde_messages() {
-        let message = "vcs: unknown field `remot`, expected one of `backend`, `remote` at line 2";
-        assert_eq!(nearest_expected(message), Some("remote"));
-        assert_eq!(
-            nearest_expected("unknown variant `Jira`, expected `local` or `jira`"),
-            Some("jira")
-        );
-        assert_eq!(nearest_expected("missing field `title`"), None);
     }
 }
