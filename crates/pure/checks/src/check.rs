@@ -32,7 +32,7 @@ impl Check {
 pub struct Version;
 
 impl From<Version> for u32 {
-    fn from(Version: Version) -> Self {
+    fn from(_: Version) -> Self {
         1
     }
 }
@@ -56,14 +56,14 @@ pub struct Step {
     pub role: Option<String>,
     /// Where the role's token goes, unless the configuration says otherwise.
     pub token_place: TokenPlace,
-    /// What is sent.
+    /// What is sent, without the role's token.
     pub request: Request,
     /// The responses that would do. The first that allows the status is the one that applies.
     pub expect: Vec<Expected>,
     /// Unexpected statuses that say nothing about the application, each with the reason. A 404 is
     /// one when the id in the path was a guess.
     pub inconclusive: BTreeMap<u16, String>,
-    /// Whether it only prepares later steps, so that a refusal of it leaves them untried.
+    /// Whether it only prepares later steps, so that the check cannot be judged if it is refused.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sets_up: bool,
     /// The values that later steps use, by name: each a JSON pointer, or the name of a header.
@@ -74,30 +74,32 @@ pub struct Step {
 impl Step {
     /// An anonymous step.
     pub fn new(request: Request, expect: Vec<Expected>) -> Self {
-        let (token_place, inconclusive, save) = Default::default();
-        Self { role: None, token_place, request, expect, inconclusive, sets_up: false, save }
+        Self {
+            role: None,
+            token_place: TokenPlace::default(),
+            request,
+            expect,
+            inconclusive: BTreeMap::new(),
+            sets_up: false,
+            save: BTreeMap::new(),
+        }
     }
 }
 
 /// Where a token travels in a request.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "in", rename_all = "snake_case")]
+#[expect(missing_docs, reason = "each has the name of its header, parameter or cookie")]
 pub enum TokenPlace {
-    /// In a header.
     Header {
-        /// The header's name.
         name: String,
         /// What stands before the token, such as `Bearer` and a space.
         prefix: String,
     },
-    /// In the query.
     Query {
-        /// The parameter's name.
         name: String,
     },
-    /// In a cookie.
     Cookie {
-        /// The cookie's name.
         name: String,
     },
 }
@@ -112,8 +114,9 @@ impl TokenPlace {
 
     /// The name of the header, parameter or cookie.
     pub(crate) fn name(&self) -> &str {
-        let (Self::Header { name, .. } | Self::Query { name } | Self::Cookie { name }) = self;
-        name
+        match self {
+            Self::Header { name, .. } | Self::Query { name } | Self::Cookie { name } => name,
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+//! A step as a command that a person can run.
+
 use crate::{Method, Step, TokenPlace};
 
 impl Step {
@@ -11,23 +13,29 @@ impl Step {
             Method::Head => words.push("--head".to_owned()),
             method => words.push(format!("-X {method}")),
         }
-        words.push(quoted(&format!("{base}{}", request.path_and_query())));
+        words.push(shell_quote(&format!("{base}{}", request.path_and_query())));
         if self.role.is_some() {
-            let (option, lead) = match &self.token_place {
-                TokenPlace::Header { name, prefix } => ("-H", format!("{name}: {prefix}")),
-                TokenPlace::Query { name } => ("--url-query", format!("{name}=")),
-                TokenPlace::Cookie { name } => ("-b", format!("{name}=")),
-            };
-            words.push(format!("{option} {}\"$TOKEN\"", quoted(&lead)));
+            words.push(token_option(&self.token_place));
         }
         for (name, value) in request.headers() {
-            words.push(format!("-H {}", quoted(&format!("{name}: {value}"))));
+            words.push(format!("-H {}", shell_quote(&format!("{name}: {value}"))));
         }
-        words.extend(request.body().map(|body| format!("--data-raw {}", quoted(body))));
+        if let Some(body) = request.body() {
+            words.push(format!("--data-raw {}", shell_quote(body)));
+        }
         words.join(" ")
     }
 }
 
-fn quoted(text: &str) -> String {
+fn token_option(place: &TokenPlace) -> String {
+    let (option, before_token) = match place {
+        TokenPlace::Header { name, prefix } => ("-H", format!("{name}: {prefix}")),
+        TokenPlace::Query { name } => ("--url-query", format!("{name}=")),
+        TokenPlace::Cookie { name } => ("-b", format!("{name}=")),
+    };
+    format!("{option} {}\"$TOKEN\"", shell_quote(&before_token))
+}
+
+fn shell_quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -7,13 +7,13 @@ pub enum InvalidRequest {
     /// The path is, or could be read as, the address of something else.
     #[error("`{}` is not a path inside the target", .0.escape_debug())]
     LeavesTarget(String),
-    /// The header decides where a request goes or where it ends.
+    /// The header could send the request to another host, or change where its body ends.
     #[error("the header `{0}` is set by qarail alone")]
     ReservedHeader(String),
     /// The header has a character that HTTP does not allow there.
     #[error("the header `{}` has a name or a value that HTTP cannot carry", .0.escape_debug())]
     Header(String),
-    /// The value has no one spelling as text.
+    /// The value is an object or a nested list, which has no standard form in a URL or a header.
     #[error("the value of `{}` must be a string, a number or a boolean", .0.escape_debug())]
     NotScalar(String),
     /// The body does not suit its media type.
@@ -26,7 +26,10 @@ pub enum InvalidRequest {
 
 impl Fault for InvalidRequest {
     fn code(&self) -> Code {
-        if self.rule().is_some() { Code::Denied } else { Code::InvalidArgument }
+        match self {
+            Self::LeavesTarget(_) | Self::ReservedHeader(_) => Code::Denied,
+            _ => Code::InvalidArgument,
+        }
     }
 
     fn remedy(&self) -> String {
@@ -41,7 +44,10 @@ impl Fault for InvalidRequest {
     }
 
     fn rule(&self) -> Option<&'static str> {
-        matches!(self, Self::LeavesTarget(_) | Self::ReservedHeader(_)).then_some("target_only")
+        match self {
+            Self::LeavesTarget(_) | Self::ReservedHeader(_) => Some("target_only"),
+            _ => None,
+        }
     }
 }
 

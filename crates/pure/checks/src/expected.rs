@@ -4,6 +4,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::response::without_parameters;
+
 /// One response that would satisfy a step.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -28,17 +30,16 @@ impl Expected {
     }
 }
 
-/// A range of statuses.
+/// A range of statuses that includes both of its ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields are the two ends")]
 pub struct Statuses {
-    /// The lowest.
     pub min: u16,
-    /// The highest.
     pub max: u16,
 }
 
 impl Statuses {
-    /// One status.
+    /// The range that holds `status` and no other.
     pub fn only(status: u16) -> Self {
         Self { min: status, max: status }
     }
@@ -60,9 +61,9 @@ impl fmt::Display for Statuses {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Header {
-    /// Its name, in any case.
+    /// The header's name, which is matched in any case.
     pub name: String,
-    /// Whether it must be there.
+    /// Whether a response without the header is a violation.
     pub required: bool,
     /// A JSON Schema that its text must satisfy, read as a string, a number or a list.
     pub schema: Value,
@@ -81,7 +82,7 @@ impl Header {
 pub struct Content {
     /// In lower case and without parameters. It may be a range, such as `image/*`.
     pub media_type: String,
-    /// A JSON Schema 2020-12 that refers to nothing outside itself. It binds a JSON body only.
+    /// A JSON Schema 2020-12 that refers to nothing outside itself. Only a JSON body is held to it.
     pub schema: Value,
     /// Where the body is a list, or a page of one: the JSON pointer of that list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -91,6 +92,6 @@ pub struct Content {
 impl Content {
     /// A body of `media_type` that satisfies `schema`.
     pub fn new(media_type: &str, schema: Value) -> Self {
-        Self { media_type: crate::response::essence(media_type), schema, collection: None }
+        Self { media_type: without_parameters(media_type), schema, collection: None }
     }
 }

@@ -1,11 +1,11 @@
-//! A response held against what its step expects.
+//! Comparing a response with what its step expects.
 
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
 use crate::outcome::brief;
-use crate::response::{essence, is_json};
+use crate::response::{is_json, without_parameters};
 use crate::schema::Schema;
 use crate::{
     CannotJudge, Content, Expected, Header, Observed, Response, Statuses, Step, Violation,
@@ -15,19 +15,23 @@ use crate::{
 const MAX_VIOLATIONS: usize = 50;
 
 impl Step {
-    /// Holds `response` against what this step expects.
+    /// Compares `response` with what this step expects.
     pub fn judge(&self, response: &Response) -> Result<Observed, CannotJudge> {
         let status = response.status;
-        let mut findings = Findings::default();
+        let mut comparison = Comparison::default();
         match self.expect.iter().find(|expected| expected.status.contains(status)) {
-            Some(expected) => findings.examine(expected, response)?,
-            None => findings.violations.push(self.wrong_status(response)?),
+            Some(expected) => comparison.check_response(expected, response)?,
+            None => comparison.violations.push(self.wrong_status(response)?),
         }
-        let Findings { violations, empty_collection } = findings;
-        let violation_count = violations.len();
-        Ok(Observed { status, violations: varied(violations), violation_count, empty_collection })
+        Ok(Observed {
+            status,
+            violation_count: comparison.violations.len(),
+            violations: varied_sample(comparison.violations),
+            empty_collection: comparison.empty_collection,
+        })
     }
 
+    /// The violation for a status that was not expected, unless that status proves nothing.
     fn wrong_status(&self, response: &Response) -> Result<Violation, CannotJudge> {
         let status = response.status;
         if (502..=504).contains(&status) {
@@ -40,99 +44,94 @@ impl Step {
             let reason = format!("`{}` had to succeed first", self.request.path());
             return Err(CannotJudge::Inconclusive { status, reason });
         }
+
         let allowed: Vec<_> = self.expect.iter().map(|expected| expected.status).collect();
-        let (subject, kind) = match &self.role {
-            None if allowed == [401, 403].map(Statuses::only) => ("an anonymous call", "auth"),
-            _ => ("the status", "status"),
-        };
         let expected = allowed.iter().map(Statuses::to_string).collect::<Vec<_>>().join(" or ");
-        let mut violation = Violation::of(subject, kind, expected, Some(&status.into()));
-        if let (400.., Ok(complaint)) = (status, response.json()) {
-            violation.message += &format!(" with {}", brief(&complaint));
+        let actual = Value::from(status);
+        let expects_refusal = allowed == [Statuses::only(401), Statuses::only(403)];
+        let mut violation = if self.role.is_none() && expects_refusal {
+            Violation::of("an anonymous call", "auth", expected, Some(&actual))
+        } else {
+            Violation::of("the status", "status", expected, Some(&actual))
+        };
+        if status >= 400
+            && let Ok(body) = response.json()
+        {
+            violation.message += &format!(" with {}", brief(&body));
         }
         Ok(violation)
     }
 }
 
+/// What has been found so far in one response.
 #[derive(Default)]
-struct Findings {
+struct Comparison {
     violations: Vec<Violation>,
     empty_collection: bool,
 }
 
-impl Findings {
-    fn examine(&mut self, expected: &Expected, response: &Response) -> Result<(), CannotJudge> {
-        for header in &expected.headers {
-            self.header(header, response.header(&header.name))?;
+impl Comparison {
+    fn check_response(
+        &mut self,
+        expected: &Expected,
+        response: &Response,
+    ) -> Result<(), CannotJudge> {
+        for rule in &expected.headers {
+            self.check_header(rule, response.header(&rule.name))?;
         }
-        let content = self.json_content(&expected.content, response.header("content-type"));
-        if content.is_none() && expected.values.is_empty() {
+        let content_type = response.header("content-type");
+        let content = self.check_content_type(&expected.content, content_type);
+        let json_content = if content_type.is_some_and(is_json) { content } else { None };
+        if json_content.is_none() && expected.values.is_empty() {
             return Ok(());
         }
-        let Some(body) = self.parse(response)? else { return Ok(()) };
-        if let Some(content) = content {
-            self.violations.extend(Schema::new(&content.schema)?.violations(&body)?);
-            let list = content.collection.as_ref().and_then(|at| body.pointer(at)?.as_array());
-            self.empty_collection = list.is_some_and(Vec::is_empty);
+
+        let Some(body) = self.parse_body(response)? else { return Ok(()) };
+        if let Some(content) = json_content {
+            self.check_schema(content, &body)?;
         }
         for (pointer, value) in &expected.values {
-            // JSON Schema's equality, in which 1 and 1.0 are one number.
-            let same = Schema::new(&json!({"const": value}))?;
-            let actual = body.pointer(pointer);
-            if !same.allows(actual.unwrap_or(&Value::Null)) {
-                self.violations.push(Violation::at(pointer, "value", brief(value), actual));
-            }
+            self.check_value(pointer, value, &body)?;
         }
         Ok(())
     }
 
-    fn header(&mut self, rule: &Header, text: Option<&str>) -> Result<(), CannotJudge> {
-        let expected = match text {
-            None if rule.required => {
-                Some(rule.schema.get("const").map_or_else(|| "a value".to_owned(), brief))
-            }
-            None => None,
-            Some(text) => {
-                let schema = Schema::new(&rule.schema)?;
-                if readings(text).iter().any(|reading| schema.allows(reading)) {
-                    return Ok(());
-                }
-                // The reading that comes closest gives the most telling complaint.
-                let mut complaints = Vec::new();
-                for reading in readings(text) {
-                    complaints.extend(schema.violations(&reading)?);
-                }
-                complaints.into_iter().min_by_key(|it| it.kind == "type").map(|it| it.expected)
-            }
-        };
-        let subject = format!("the header `{}`", rule.name.escape_debug());
-        let actual = text.map(Value::from);
-        let violation = |expected| Violation::of(&subject, "header", expected, actual.as_ref());
-        self.violations.extend(expected.map(violation));
+    fn check_header(&mut self, rule: &Header, text: Option<&str>) -> Result<(), CannotJudge> {
+        if let Some(expected) = unmet_expectation(rule, text)? {
+            let subject = format!("the header `{}`", rule.name.escape_debug());
+            let actual = text.map(Value::from);
+            self.violations.push(Violation::of(&subject, "header", expected, actual.as_ref()));
+        }
         Ok(())
     }
 
-    /// The form that the body has, if that is JSON. A form that is not `allowed` is a violation.
-    fn json_content<'a>(
+    /// Returns the one of `allowed` that the `Content-Type` header matches most exactly.
+    fn check_content_type<'a>(
         &mut self,
         allowed: &'a [Content],
         header: Option<&str>,
     ) -> Option<&'a Content> {
-        let actual = essence(header.unwrap_or_default());
-        let family = format!("{}/*", actual.split('/').next().unwrap_or_default());
-        let named = |name: &str| allowed.iter().find(|content| content.media_type == name);
-        let content = named(&actual).or_else(|| named(&family)).or_else(|| named("*/*"));
-        if content.is_none() && !allowed.is_empty() {
-            let names: Vec<_> = allowed.iter().map(|content| content.media_type.as_str()).collect();
-            let (expected, actual) = (names.join(" or "), header.map(Value::from));
-            let subject = "the content type";
-            self.violations.push(Violation::of(subject, "content_type", expected, actual.as_ref()));
+        if allowed.is_empty() {
+            return None;
         }
-        content.filter(|_| is_json(&actual))
+        let media_type = without_parameters(header.unwrap_or_default());
+        let family = format!("{}/*", media_type.split('/').next().unwrap_or_default());
+        for name in [&media_type, &family, "*/*"] {
+            if let Some(content) = allowed.iter().find(|content| content.media_type == name) {
+                return Some(content);
+            }
+        }
+        let names: Vec<_> = allowed.iter().map(|content| content.media_type.as_str()).collect();
+        let expected = names.join(" or ");
+        let actual = header.map(Value::from);
+        let violation =
+            Violation::of("the content type", "content_type", expected, actual.as_ref());
+        self.violations.push(violation);
+        None
     }
 
     /// The body as JSON. One that is not JSON is a violation.
-    fn parse(&mut self, response: &Response) -> Result<Option<Value>, CannotJudge> {
+    fn parse_body(&mut self, response: &Response) -> Result<Option<Value>, CannotJudge> {
         if response.truncated {
             return Err(CannotJudge::TooLarge { limit: response.body.len() });
         }
@@ -140,7 +139,7 @@ impl Findings {
             Ok(body) => return Ok(Some(body)),
             Err(cause) => cause.to_string(),
         };
-        // The parser's own limit, which it reports as text only.
+        // serde_json has no error kind for its limit on nesting.
         if cause.starts_with("recursion limit") {
             return Err(CannotJudge::TooDeep);
         }
@@ -150,24 +149,76 @@ impl Findings {
         self.violations.push(violation);
         Ok(None)
     }
+
+    fn check_schema(&mut self, content: &Content, body: &Value) -> Result<(), CannotJudge> {
+        self.violations.extend(Schema::new(&content.schema)?.violations(body)?);
+        if let Some(pointer) = &content.collection
+            && let Some(Value::Array(items)) = body.pointer(pointer)
+        {
+            self.empty_collection = items.is_empty();
+        }
+        Ok(())
+    }
+
+    fn check_value(
+        &mut self,
+        pointer: &str,
+        expected: &Value,
+        body: &Value,
+    ) -> Result<(), CannotJudge> {
+        // JSON Schema does the comparing, because it takes 1 and 1.0 for the same number.
+        let schema = Schema::new(&json!({"const": expected}))?;
+        let actual = body.pointer(pointer);
+        if !schema.allows(actual.unwrap_or(&Value::Null)) {
+            self.violations.push(Violation::at(pointer, "value", brief(expected), actual));
+        }
+        Ok(())
+    }
 }
 
-/// The values that the text of a header may stand for.
+/// What `rule` expects of a header with this `text`, or `None` if the header satisfies it.
+fn unmet_expectation(rule: &Header, text: Option<&str>) -> Result<Option<String>, CannotJudge> {
+    let Some(text) = text else {
+        if !rule.required {
+            return Ok(None);
+        }
+        return Ok(Some(rule.schema.get("const").map_or_else(|| "a value".to_owned(), brief)));
+    };
+    let schema = Schema::new(&rule.schema)?;
+    let readings = readings(text);
+    if readings.iter().any(|reading| schema.allows(reading)) {
+        return Ok(None);
+    }
+    let mut violations = Vec::new();
+    for reading in &readings {
+        violations.extend(schema.violations(reading)?);
+    }
+    // Most readings have the wrong type, so any other violation tells more.
+    let best = violations.iter().find(|violation| violation.kind != "type").or(violations.first());
+    Ok(best.map(|violation| violation.expected.clone()))
+}
+
+/// The values that a header's text may stand for: a string, JSON, or a list of either.
 fn readings(text: &str) -> [Value; 4] {
     let parsed = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
     let items = || text.split(',').map(str::trim);
     [text.into(), parsed(text), items().collect(), items().map(parsed).collect()]
 }
 
-/// At most [`MAX_VIOLATIONS`], chosen so that one fault in every item of a list hides no other.
-fn varied(mut violations: Vec<Violation>) -> Vec<Violation> {
-    if violations.len() > MAX_VIOLATIONS {
-        let mut repeats = HashMap::new();
-        violations.sort_by_cached_key(|violation| {
-            let place = violation.pointer.replace(|c: char| c.is_ascii_digit(), "");
-            *repeats.entry((place, violation.kind.clone())).and_modify(|n| *n += 1).or_insert(0)
-        });
-        violations.truncate(MAX_VIOLATIONS);
+/// Keeps at most [`MAX_VIOLATIONS`]. The first of each sort comes before any repeat, so that a
+/// fault in every item of a list does not crowd out the others.
+fn varied_sample(violations: Vec<Violation>) -> Vec<Violation> {
+    if violations.len() <= MAX_VIOLATIONS {
+        return violations;
     }
-    violations
+    let mut counts = HashMap::new();
+    let mut numbered = Vec::new();
+    for violation in violations {
+        let without_indices = violation.pointer.replace(|c: char| c.is_ascii_digit(), "");
+        let count = counts.entry((without_indices, violation.kind.clone())).or_insert(0);
+        *count += 1;
+        numbered.push((*count, violation));
+    }
+    numbered.sort_by_key(|(count, _)| *count);
+    numbered.into_iter().take(MAX_VIOLATIONS).map(|(_, violation)| violation).collect()
 }

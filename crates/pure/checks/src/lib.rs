@@ -18,23 +18,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod body;
 mod check;
+mod credentials;
 mod curl;
 mod error;
 mod expected;
 mod generated;
 mod judge;
+mod method;
 mod outcome;
-mod passing;
+mod path;
 mod request;
 mod response;
+mod saved;
 mod schema;
 
 pub use check::{ANONYMOUS, Check, Step, TokenPlace, Version};
+pub use credentials::names_credential;
 pub use error::{CannotJudge, InvalidRequest};
 pub use expected::{Content, Expected, Header, Statuses};
 pub use generated::{GENERATED_ASSIGNMENT, generated_role};
+pub use method::Method;
 pub use outcome::{Observed, Outcome, Violation};
-pub use passing::Saved;
-pub use request::{Method, Request, names_credential, scalar_text};
+pub use request::{Request, scalar_text};
 pub use response::{Response, is_json};
+pub use saved::Saved;

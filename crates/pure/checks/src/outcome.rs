@@ -23,24 +23,24 @@ impl fmt::Display for Outcome {
 }
 
 impl Outcome {
-    /// The outcome of a check whose steps met `observed`.
+    /// The outcome of one run of a check, from what was `observed` at each step.
     pub fn of(observed: &[Observed]) -> Self {
-        let is_clean = observed.iter().all(|step| step.violation_count == 0);
-        if is_clean { Self::Passes } else { Self::Fails }
+        let all_passed = observed.iter().all(|step| step.violation_count == 0);
+        if all_passed { Self::Passes } else { Self::Fails }
     }
 }
 
-/// What one step met.
+/// How the response to one step compared with what was expected.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Observed {
     /// The status of the response.
     pub status: u16,
-    /// How the response differs from what was expected. Of very many, those that differ most.
+    /// How the response differs from what was expected. If there are very many, a varied sample.
     pub violations: Vec<Violation>,
-    /// How many there were in all.
+    /// How many violations there were, including those that were not kept.
     pub violation_count: usize,
-    /// Whether the response was an empty collection, and so put no item to the test.
+    /// Whether the response was an empty collection, so that no item was checked.
     pub empty_collection: bool,
 }
 
@@ -72,10 +72,10 @@ impl Violation {
 
     /// A violation in `subject`, a part of the response that no pointer names.
     pub(crate) fn of(subject: &str, kind: &str, expected: String, actual: Option<&Value>) -> Self {
-        let (actual, shown) = match actual.map(|value| (value, description_if_long(value))) {
-            Some((_, Some(description))) => (description.clone().into(), description),
-            Some((value, None)) => (value.clone(), value.to_string()),
-            None => (Value::Null, "nothing".to_owned()),
+        let shown = actual.map_or_else(|| "nothing".to_owned(), brief);
+        let actual = match actual {
+            Some(value) => description_if_long(value).map_or_else(|| value.clone(), Value::from),
+            None => Value::Null,
         };
         let message = format!("{subject}: expected {expected}, got {shown}");
         Self { kind: kind.to_owned(), pointer: String::new(), expected, actual, message }
@@ -89,12 +89,15 @@ pub(crate) fn brief(value: &Value) -> String {
 
 /// A value is shown whole or not at all, since half a credential would slip past redaction.
 fn description_if_long(value: &Value) -> Option<String> {
-    const LONG: usize = 200;
+    const MAX_BYTES: usize = 200;
+    if value.to_string().len() <= MAX_BYTES {
+        return None;
+    }
     let description = match value {
         Value::String(text) => format!("a string of {} characters", text.chars().count()),
         Value::Array(items) => format!("an array of {} items", items.len()),
         Value::Object(members) => format!("an object with {} properties", members.len()),
         Value::Null | Value::Bool(_) | Value::Number(_) => return None,
     };
-    (value.to_string().len() > LONG).then_some(description)
+    Some(description)
 }

@@ -6,18 +6,18 @@ use serde_json::Value;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Response {
-    /// The status code.
+    /// The HTTP status, such as 200.
     pub status: u16,
     /// By name in lower case. The values of a repeated header are joined with commas.
     pub headers: BTreeMap<String, String>,
     /// As much of the body as was read.
     pub body: Vec<u8>,
-    /// Whether the body went on past that.
+    /// Whether the body was longer than the limit, and so was cut.
     pub truncated: bool,
 }
 
 impl Response {
-    /// A whole response with no headers.
+    /// A response with its whole body and no headers.
     pub fn new(status: u16, body: Vec<u8>) -> Self {
         Self { status, headers: BTreeMap::new(), body, truncated: false }
     }
@@ -29,17 +29,18 @@ impl Response {
 
     /// The body as JSON, whatever its media type.
     pub fn json(&self) -> serde_json::Result<Value> {
-        serde_json::from_slice(self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body))
+        let byte_order_mark = "\u{feff}".as_bytes();
+        serde_json::from_slice(self.body.strip_prefix(byte_order_mark).unwrap_or(&self.body))
     }
 }
 
 /// Whether a body of this media type is JSON.
 pub fn is_json(media_type: &str) -> bool {
-    let essence = essence(media_type);
-    essence.ends_with("/json") || essence.ends_with("+json")
+    let media_type = without_parameters(media_type);
+    media_type.ends_with("/json") || media_type.ends_with("+json")
 }
 
 /// A media type in lower case and without its parameters.
-pub(crate) fn essence(media_type: &str) -> String {
+pub(crate) fn without_parameters(media_type: &str) -> String {
     media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }

@@ -18,55 +18,87 @@ impl Saved {
         }
         let body = response.json().unwrap_or_default();
         for (name, place) in &step.save {
-            let value = match place.is_empty() || place.starts_with('/') {
-                true => body.pointer(place).filter(|value| !value.is_null()).cloned(),
-                false => response.header(place).map(Value::from),
+            let is_pointer = place.is_empty() || place.starts_with('/');
+            let value = if is_pointer {
+                body.pointer(place).filter(|value| !value.is_null()).cloned()
+            } else {
+                response.header(place).map(Value::from)
             };
-            let absent = || CannotJudge::NothingToSave { place: place.escape_debug().to_string() };
-            self.0.insert(name.clone(), value.ok_or_else(absent)?);
+            let Some(value) = value else {
+                return Err(CannotJudge::NothingToSave { place: place.escape_debug().to_string() });
+            };
+            self.0.insert(name.clone(), value);
         }
         Ok(())
     }
 
-    /// `step` with each saved value in the place of its name.
+    /// A copy of `step` in which each `{{name}}` is replaced with its saved value.
     pub fn fill(&self, step: &Step) -> Result<Step, InvalidRequest> {
         let mut step = step.clone();
-        if !self.0.is_empty() {
-            step.request.fill(self)?;
-            let values = step.expect.iter_mut().flat_map(|expected| expected.values.values_mut());
-            values.for_each(|value| self.in_json(value));
+        if self.0.is_empty() {
+            return Ok(step);
+        }
+        step.request.fill(self)?;
+        for expected in &mut step.expect {
+            for value in expected.values.values_mut() {
+                self.fill_json(value);
+            }
         }
         Ok(step)
     }
 
-    /// `text` with each value as `encode` writes it. What a value holds is never read as a name.
-    pub(crate) fn in_text(&self, text: &str, encode: impl Fn(&str) -> String) -> String {
+    /// Replaces each `{{name}}` in `text` with its value.
+    pub(crate) fn fill_text(&self, text: &str) -> String {
+        self.fill_encoded(text, str::to_owned)
+    }
+
+    /// Replaces each `{{name}}` in `text` with its value, passed through `encode`. An unknown name
+    /// stays as it is, and so does a `{{name}}` inside a value.
+    pub(crate) fn fill_encoded(&self, text: &str, encode: impl Fn(&str) -> String) -> String {
         let mut pieces = text.split("{{");
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |filled, piece| {
-            match piece.split_once("}}").and_then(|(name, rest)| Some((self.0.get(name)?, rest))) {
-                Some((Value::String(value), rest)) => filled + &encode(value) + rest,
-                Some((value, rest)) => filled + &encode(&value.to_string()) + rest,
-                None => filled + "{{" + piece,
+        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            if let Some((name, rest)) = piece.split_once("}}")
+                && let Some(value) = self.0.get(name)
+            {
+                filled += &match value {
+                    Value::String(text) => encode(text),
+                    other => encode(&other.to_string()),
+                };
+                filled += rest;
+            } else {
+                filled += "{{";
+                filled += piece;
             }
-        })
+        }
+        filled
     }
 
-    /// The value that the whole of `text` stands for.
-    pub(crate) fn whole(&self, text: &str) -> Option<&Value> {
-        self.0.get(text.strip_prefix("{{")?.strip_suffix("}}")?)
-    }
-
-    /// A string that is only a name becomes that value, whatever its type.
-    pub(crate) fn in_json(&self, value: &mut Value) {
+    /// Fills every string in `value`. One that is a single `{{name}}` becomes the saved value
+    /// itself, so that a number stays a number.
+    pub(crate) fn fill_json(&self, value: &mut Value) {
         match value {
-            Value::String(text) => {
-                *value = (self.whole(text).cloned())
-                    .unwrap_or_else(|| self.in_text(text, str::to_owned).into());
+            Value::String(text) => match self.value_of(text) {
+                Some(saved) => *value = saved.clone(),
+                None => *text = self.fill_text(text),
+            },
+            Value::Array(items) => {
+                for item in items {
+                    self.fill_json(item);
+                }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.in_json(item)),
-            Value::Object(members) => members.values_mut().for_each(|item| self.in_json(item)),
+            Value::Object(members) => {
+                for member in members.values_mut() {
+                    self.fill_json(member);
+                }
+            }
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
+    }
+
+    /// The saved value, if `text` is a single `{{name}}` and nothing else.
+    pub(crate) fn value_of(&self, text: &str) -> Option<&Value> {
+        let name = text.strip_prefix("{{")?.strip_suffix("}}")?;
+        self.0.get(name)
     }
 }

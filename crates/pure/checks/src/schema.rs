@@ -12,8 +12,10 @@ pub(crate) struct Schema(Validator);
 impl Schema {
     pub(crate) fn new(schema: &Value) -> Result<Self, CannotJudge> {
         let options = jsonschema::options().with_draft(Draft::Draft202012).offline();
-        let validator = options.should_validate_formats(true).build(schema);
-        validator.map(Self).map_err(|error| CannotJudge::Schema { cause: error.to_string() })
+        match options.should_validate_formats(true).build(schema) {
+            Ok(validator) => Ok(Self(validator)),
+            Err(error) => Err(CannotJudge::Schema { cause: error.to_string() }),
+        }
     }
 
     pub(crate) fn allows(&self, value: &Value) -> bool {
@@ -29,64 +31,79 @@ impl Schema {
     }
 }
 
-fn explain(error: &ValidationError<'_>, out: &mut Vec<Violation>) -> Result<(), CannotJudge> {
-    let (at, keyword, value) = (error.instance_path(), error.kind().keyword(), error.instance());
-    let mut member = |name: &str, expected: &str| {
-        let pointer = at.join(name);
-        out.push(Violation::at(pointer.as_str(), keyword, expected.to_owned(), value.get(name)));
-    };
+/// Adds the violations that `error` stands for.
+fn explain(
+    error: &ValidationError<'_>,
+    violations: &mut Vec<Violation>,
+) -> Result<(), CannotJudge> {
+    let pointer = error.instance_path().as_str();
     match error.kind() {
         Kind::Required { property } => {
-            member(property.as_str().unwrap_or_default(), "this required property");
+            let name = property.as_str().unwrap_or_default();
+            violations.push(in_property(error, name, "this required property"));
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
-            unexpected.iter().for_each(|name| member(name, "no such property"));
+            for name in unexpected {
+                violations.push(in_property(error, name, "no such property"));
+            }
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context }
-            if let Some(errors) = intended(context, at.as_str()) =>
+            if let Some(errors) = intended_alternative(context, pointer) =>
         {
-            errors.iter().try_for_each(|error| explain(error, out))?;
+            for error in errors {
+                explain(error, violations)?;
+            }
         }
         Kind::BacktrackLimitExceeded { .. } | Kind::Referencing(_) => {
             return Err(CannotJudge::Schema { cause: error.masked().to_string() });
         }
-        kind => out.push(Violation::at(
-            at.as_str(),
-            keyword,
-            expectation(kind, at.as_str()),
-            Some(value),
-        )),
+        kind => {
+            let expected = expectation(kind, pointer);
+            let actual = error.instance();
+            violations.push(Violation::at(pointer, kind.keyword(), expected, Some(actual)));
+        }
     }
     Ok(())
 }
 
-/// The errors of the one alternative that the value at `at` was evidently meant to be: the only one
-/// of its type, or else the only one whose tag it carries.
-fn intended<'a>(
+/// A violation in the property `name` of the object that `error` is about.
+fn in_property(error: &ValidationError<'_>, name: &str, expected: &str) -> Violation {
+    let pointer = error.instance_path().join(name);
+    let actual = error.instance().get(name);
+    Violation::at(pointer.as_str(), error.kind().keyword(), expected.to_owned(), actual)
+}
+
+/// The errors of the alternative that the value at `pointer` was evidently meant to match: the only
+/// one of its type, or else the only one whose tag it carries.
+fn intended_alternative<'a>(
     alternatives: &'a [Vec<ValidationError<'static>>],
-    at: &str,
+    pointer: &str,
 ) -> Option<&'a [ValidationError<'static>]> {
-    let is_other_type = |error: &ValidationError<'_>| is_wrong_type(error, at);
-    let is_other_tag = |error: &ValidationError<'_>| {
-        let parent = error.instance_path().as_str().rsplit_once('/').map(|(parent, _)| parent);
-        matches!(error.kind(), Kind::Enum { .. } | Kind::Constant { .. }) && parent == Some(at)
-    };
-    let mut left: Vec<_> = alternatives.iter().filter(|it| !it.iter().any(is_other_type)).collect();
-    if left.len() > 1 {
-        left.retain(|errors| !errors.iter().any(is_other_tag));
+    let mut candidates: Vec<_> = alternatives.iter().collect();
+    candidates.retain(|errors| !errors.iter().any(|error| is_wrong_type(error, pointer)));
+    if candidates.len() > 1 {
+        candidates.retain(|errors| !errors.iter().any(|error| is_wrong_tag(error, pointer)));
     }
-    if let [only] = left[..] { Some(only) } else { None }
+    if let [only] = candidates[..] { Some(only) } else { None }
 }
 
-fn is_wrong_type(error: &ValidationError<'_>, at: &str) -> bool {
-    matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == at
+/// Whether `error` is about an `enum` or `const` property of the object at `pointer`.
+fn is_wrong_tag(error: &ValidationError<'_>, pointer: &str) -> bool {
+    let parent = error.instance_path().as_str().rsplit_once('/').map(|(parent, _)| parent);
+    matches!(error.kind(), Kind::Enum { .. } | Kind::Constant { .. }) && parent == Some(pointer)
 }
 
-fn expectation(kind: &Kind, at: &str) -> String {
+fn is_wrong_type(error: &ValidationError<'_>, pointer: &str) -> bool {
+    matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == pointer
+}
+
+/// What the schema asks for, in words that follow "expected".
+fn expectation(kind: &Kind, pointer: &str) -> String {
     match kind {
         Kind::Type { kind: TypeKind::Single(only) } => only.to_string(),
         Kind::Type { kind: TypeKind::Multiple(types) } => {
-            types.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(" or ")
+            let names: Vec<_> = types.iter().map(|json_type| json_type.to_string()).collect();
+            names.join(" or ")
         }
         Kind::Enum { options } => format!("one of {}", brief(options)),
         Kind::Constant { expected_value } => brief(expected_value),
@@ -106,18 +123,22 @@ fn expectation(kind: &Kind, at: &str) -> String {
         Kind::UniqueItems => "no repeated item".to_owned(),
         Kind::FalseSchema => "nothing".to_owned(),
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            let types = context.iter().map(|errors| {
-                errors.iter().find(|it| is_wrong_type(it, at)).map(|it| expectation(it.kind(), at))
-            });
-            match types.collect::<Option<Vec<_>>>() {
-                Some(mut types) => {
-                    types.dedup();
-                    types.join(" or ")
-                }
-                None => format!("a match of one of {} alternatives", context.len()),
-            }
+            any_alternative(context, pointer)
         }
         Kind::OneOfMultipleValid { .. } => "a match of one alternative only".to_owned(),
         other => format!("a value that satisfies `{}`", other.keyword()),
     }
+}
+
+/// Names the types of the `alternatives` if the value has none of them, or else counts them.
+fn any_alternative(alternatives: &[Vec<ValidationError<'static>>], pointer: &str) -> String {
+    let mut types = Vec::new();
+    for errors in alternatives {
+        match errors.iter().find(|error| is_wrong_type(error, pointer)) {
+            Some(error) => types.push(expectation(error.kind(), pointer)),
+            None => return format!("a match of one of {} alternatives", alternatives.len()),
+        }
+    }
+    types.dedup();
+    types.join(" or ")
 }

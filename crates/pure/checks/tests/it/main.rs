@@ -1,7 +1,7 @@
 //! Requests that stay on the target, and responses held to what is expected.
 #![cfg(test)]
 
-mod passing;
+mod saved;
 
 use qarail_checks::{
     CannotJudge, Check, Content, Expected, Header, Method, Request, Response, Statuses, Step,
