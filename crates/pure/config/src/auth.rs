@@ -60,16 +60,21 @@ impl Auth {
 
     /// The role `name`, given in any case, under the name that it is configured with.
     pub fn role(&self, name: &str) -> Option<(&str, &Role)> {
-        let alike = || self.roles.iter().find(|(key, _)| key.eq_ignore_ascii_case(name.trim()));
-        self.roles.get_key_value(name).or_else(alike).map(|(name, role)| (name.as_str(), role))
+        let (name, role) = self
+            .roles
+            .get_key_value(name)
+            .or_else(|| self.roles.iter().find(|(key, _)| key.eq_ignore_ascii_case(name.trim())))?;
+        Some((name, role))
     }
 
     /// The role for a call that needs one and names none: `admin`, or else the first by name.
     pub fn default_role(&self) -> Option<&str> {
-        let first = self.roles.keys().next().map(String::as_str);
         match self.mode {
             AuthMode::None => None,
-            AuthMode::Login => self.role("admin").map(|(name, _)| name).or(first),
+            AuthMode::Login => match self.role("admin") {
+                Some((name, _)) => Some(name),
+                None => self.roles.keys().next().map(String::as_str),
+            },
             AuthMode::Token => Some("token"),
         }
     }

@@ -5,7 +5,6 @@ use qarail_policy::AgentName;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::parse::enum_from_variable;
 use crate::{Config, ConfigError, Variables, WebUrl};
 
 const URL_VARIABLE: &str = "ROBOCO_ORCHESTRATOR_URL";
@@ -54,8 +53,10 @@ impl Default for Flow {
 impl Flow {
     /// Whether an orchestrator keeps the tasks.
     pub fn is_remote(&self, variables: &Variables) -> bool {
-        let has_address = self.url.is_some() || variables.get(URL_VARIABLE).is_some();
-        self.backend.map_or(has_address, |backend| backend == FlowBackend::Remote)
+        match self.backend {
+            Some(backend) => backend == FlowBackend::Remote,
+            None => self.url.is_some() || variables.get(URL_VARIABLE).is_some(),
+        }
     }
 
     /// The orchestrator's address. There is no default.
@@ -103,8 +104,7 @@ impl FlowRole {
     /// The role that an orchestrator has given this process, in `ROBOCO_AGENT_ROLE`.
     pub fn assigned(variables: &Variables) -> Result<Self, ConfigError> {
         const NAME: &str = "ROBOCO_AGENT_ROLE";
-        enum_from_variable(variables, NAME)?
-            .ok_or_else(|| ConfigError::variable(NAME, "it is not set"))
+        variables.choice(NAME)?.ok_or_else(|| ConfigError::variable(NAME, "it is not set"))
     }
 }
 

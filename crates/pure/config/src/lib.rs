@@ -22,6 +22,7 @@ mod contract;
 mod environment;
 mod error;
 mod flow;
+mod garbled;
 mod parse;
 mod target;
 mod tracker;

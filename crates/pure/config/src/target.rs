@@ -102,6 +102,7 @@ impl Layout {
         self.spec.as_deref().unwrap_or("openapi.yaml")
     }
 
+    /// Each token that a policy may use, with the folders that it stands for.
     pub(crate) fn tokens(&self) -> [(&'static str, &[String]); 5] {
         [
             ("$backend", &self.backend),

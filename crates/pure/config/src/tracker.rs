@@ -5,7 +5,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::parse::enum_from_variable;
 use crate::{ConfigError, Variables, Vcs, WebUrl};
 
 /// Where tickets go.
@@ -42,35 +41,46 @@ impl Tracker {
         variables: &Variables,
         vcs: &Vcs,
     ) -> Result<(), ConfigError> {
-        self.backend = enum_from_variable(variables, "QAAS_TRACKER")?.unwrap_or(self.backend);
-        let fill_text = |setting: &mut Option<String>, name| {
-            if setting.is_none() {
-                *setting = variables.get(name).map(|value| value.trim().to_owned());
-            }
-        };
-        let fill_url = |setting: &mut Option<WebUrl>, name| {
-            if setting.is_none() {
-                *setting = WebUrl::from_variable(variables, name)?;
-            }
-            Ok(())
-        };
+        if let Some(backend) = variables.choice("QAAS_TRACKER")? {
+            self.backend = backend;
+        }
         match self.backend {
-            TrackerBackend::Local => Ok(()),
+            TrackerBackend::Local => {}
             TrackerBackend::Github => {
                 if self.api_url.is_none() {
                     self.api_url = vcs.api_url.clone();
                 }
-                fill_url(&mut self.api_url, "GITHUB_API_URL")
+                default_url(&mut self.api_url, variables, "GITHUB_API_URL")?;
             }
             TrackerBackend::Jira => {
-                fill_text(&mut self.project, "JIRA_PROJECT_KEY");
-                fill_text(&mut self.security_project, "JIRA_SECURITY_PROJECT_KEY");
-                fill_text(&mut self.issue_type, "JIRA_ISSUE_TYPE");
-                fill_url(&mut self.base_url, "JIRA_BASE_URL")?;
-                fill_url(&mut self.api_url, "JIRA_API_URL")
+                default_text(&mut self.project, variables, "JIRA_PROJECT_KEY");
+                default_text(&mut self.security_project, variables, "JIRA_SECURITY_PROJECT_KEY");
+                default_text(&mut self.issue_type, variables, "JIRA_ISSUE_TYPE");
+                default_url(&mut self.base_url, variables, "JIRA_BASE_URL")?;
+                default_url(&mut self.api_url, variables, "JIRA_API_URL")?;
             }
         }
+        Ok(())
     }
+}
+
+/// Takes `setting` from the variable `name`, unless the file has set it.
+fn default_text(setting: &mut Option<String>, variables: &Variables, name: &str) {
+    if setting.is_none() {
+        *setting = variables.get(name).map(|value| value.trim().to_owned());
+    }
+}
+
+/// Like [`default_text`], for an address.
+fn default_url(
+    setting: &mut Option<WebUrl>,
+    variables: &Variables,
+    name: &'static str,
+) -> Result<(), ConfigError> {
+    if setting.is_none() {
+        *setting = WebUrl::from_variable(variables, name)?;
+    }
+    Ok(())
 }
 
 /// Who keeps the tickets.

@@ -1,6 +1,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+use crate::ConfigError;
+
 /// Environment variables, as a value. Its `Debug` form shows no contents.
 #[derive(Clone, Default)]
 pub struct Variables(BTreeMap<String, String>);
@@ -25,6 +29,17 @@ impl Variables {
             "0" | "false" | "no" | "off" => Some(false),
             _ => None,
         }
+    }
+
+    /// The variant of the enum `T` that the variable `name` names in any case, if it is set.
+    pub(crate) fn choice<T: DeserializeOwned>(
+        &self,
+        name: &'static str,
+    ) -> Result<Option<T>, ConfigError> {
+        let Some(value) = self.get(name) else { return Ok(None) };
+        T::deserialize(value.trim().to_lowercase().into_deserializer())
+            .map(Some)
+            .map_err(|cause: serde::de::value::Error| ConfigError::variable(name, cause))
     }
 
     /// Every variable that is set.

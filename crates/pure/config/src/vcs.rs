@@ -3,7 +3,6 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::parse::enum_from_variable;
 use crate::{ConfigError, Variables, WebUrl};
 
 /// Just inside what common clients wait, so that the agent hears which program stalled.
@@ -43,7 +42,9 @@ impl Default for Vcs {
 
 impl Vcs {
     pub(crate) fn apply_variables(&mut self, variables: &Variables) -> Result<(), ConfigError> {
-        self.backend = enum_from_variable(variables, "QAAS_VCS")?.unwrap_or(self.backend);
+        if let Some(backend) = variables.choice("QAAS_VCS")? {
+            self.backend = backend;
+        }
         if self.repository.is_none() {
             self.repository = variables.get("GITHUB_REPOSITORY").map(str::to_owned);
         }

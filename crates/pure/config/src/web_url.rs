@@ -22,8 +22,9 @@ impl WebUrl {
         variables: &Variables,
         name: &'static str,
     ) -> Result<Option<Self>, ConfigError> {
-        let url = variables.get(name).map(str::parse).transpose();
-        url.map_err(|cause| ConfigError::variable(name, cause))
+        let Some(text) = variables.get(name) else { return Ok(None) };
+        let url = text.parse().map_err(|cause| ConfigError::variable(name, cause))?;
+        Ok(Some(url))
     }
 }
 

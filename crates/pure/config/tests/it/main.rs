@@ -42,6 +42,18 @@ fn an_entry_is_laid_over_its_stock_agent_field_by_field() {
 }
 
 #[test]
+fn a_blank_key_in_a_list_is_unset_in_a_waiver_and_kept_for_jira() {
+    let text = "contract: {waivers: [{id: a1, kind: , expires: , reason: Agreed}]}\n\
+                tracker: {fields: {parents: [{key: }]}}";
+    let config = Config::parse(text.as_bytes(), &Variables::default()).unwrap();
+    assert_eq!(config.contract.waivers[0].expires(), None);
+    assert_eq!(config.tracker.fields["parents"], serde_json::json!([{"key": null}]));
+
+    let complaint = complaint("contract: {waivers: [{id: a1, reason: Agreed, expire: }]}");
+    assert!(complaint.contains("mean `expires`"), "{complaint}");
+}
+
+#[test]
 fn target_and_thresholds_limit_the_agents() {
     let text = "target: {diff_budget: {max_diff_files: 9}}\nthresholds: {max_tickets_per_run: 3}";
     assert_eq!(policy(text, "FIXER").max_diff_files, Some(9));
