@@ -7,9 +7,9 @@
 //! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
-//! use qarail_proof::{Claim, Gap};
+//! use qarail_proof::{Claim, Fix, Gap};
 //!
-//! let claim = Claim::builder().flake_runs(3).build();
+//! let claim = Claim { fix: Fix::OnTarget { checked_out: None }, flake_runs: 3 };
 //! let gaps: Vec<Gap> = claim.prove(&[]).unwrap_err();
 //! assert!(!gaps.is_empty(), "nothing is proven without a replay");
 //! ```
@@ -27,7 +27,7 @@ mod wording;
 
 pub use pins::{Pins, TestFiles, digest, pin};
 pub use replay::{Replay, Revision, Tally};
-pub use rule::{Claim, Gap, Proof};
+pub use rule::{Claim, Fix, Gap, Proof};
 pub use selector::{InvalidSelector, Selector};
 pub use stored::{Conditions, RecordedCheck, RecordedTests, StoredCheck, Tests};
 pub use test_report::{TestReport, UnjudgedTests};

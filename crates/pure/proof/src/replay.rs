@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use qarail_checks::{Check, Observed, Outcome, Violation};
 use qarail_policy::git::CommitId;
 use serde::{Deserialize, Serialize};
 
 use crate::{Pins, RecordedTests, TestReport};
-use qarail_checks::{Check, Observed, Outcome};
+
+/// The most reasons for failure that are kept for one check.
+const MAX_REASONS: usize = 5;
 
 /// One replay of all the checks that an envelope cites.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, bon::Builder)]
@@ -23,28 +26,35 @@ pub struct Replay {
     /// Whether the target is external, and so may run any commit.
     #[builder(default)]
     pub is_external: bool,
-    /// A digest of all the pins that it ran with. Equal ones ran the same checks.
+    /// A digest of all the pins that it ran with. Replays with the same digest ran the same checks.
     #[builder(default)]
     pub pinned: String,
-    /// The pinned files that were neither as the checks had them nor as the default branch has.
+    /// The pinned files that differed both from their pins and from the default branch.
     #[builder(default)]
     pub altered: BTreeSet<String>,
-    /// What came of each check.
+    /// The runs of each check, in the order that the envelope cites them.
     pub checks: Vec<Tally>,
 }
 
 impl Replay {
-    /// What came of it. A check that fails every time outweighs one that fails now and then.
+    /// The worst outcome among its checks. Failing every time is worse than being flaky.
     pub fn outcome(&self) -> Outcome {
-        let any = |outcome| self.checks.iter().any(|check| check.outcome() == outcome);
-        [Outcome::Fails, Outcome::Flaky].into_iter().find(|it| any(*it)).unwrap_or(Outcome::Passes)
+        if self.checks.iter().any(|check| check.outcome() == Outcome::Fails) {
+            Outcome::Fails
+        } else if self.checks.iter().any(|check| check.outcome() == Outcome::Flaky) {
+            Outcome::Flaky
+        } else {
+            Outcome::Passes
+        }
     }
 
-    /// Whether it shows the cited checks failing on code that nobody broke for the purpose.
+    /// Whether it can be the red of a proof: the unaltered checks failed, on code that was not
+    /// broken on purpose.
     pub fn is_red(&self) -> bool {
+        let is_baseline = self.revision.as_ref().is_some_and(|revision| revision.is_baseline);
         self.outcome() != Outcome::Passes
             && self.altered.is_empty()
-            && (self.is_external || self.revision.as_ref().is_some_and(|it| it.is_baseline))
+            && (self.is_external || is_baseline)
     }
 
     /// How often each check ran.
@@ -54,10 +64,15 @@ impl Replay {
 
     /// The share of runs that disagreed with the rest, for the check in which that is largest.
     pub fn flake_rate(&self) -> f64 {
-        let rate = |Tally { runs, failures, .. }: &Tally| {
-            f64::from(runs.saturating_sub(*failures).min(*failures)) / f64::from(*runs.max(&1))
-        };
-        self.checks.iter().map(rate).fold(0.0, f64::max)
+        self.checks.iter().map(Tally::flake_rate).max_by(f64::total_cmp).unwrap_or(0.0)
+    }
+
+    pub(crate) fn commit(&self) -> Option<&CommitId> {
+        self.revision.as_ref().map(|revision| &revision.commit)
+    }
+
+    pub(crate) fn tree(&self) -> Option<&str> {
+        self.revision.as_ref().map(|revision| revision.tree.as_str())
     }
 }
 
@@ -66,7 +81,7 @@ impl Replay {
 #[builder(on(String, into))]
 #[non_exhaustive]
 pub struct Revision {
-    /// The commit.
+    /// What HEAD pointed to.
     pub commit: CommitId,
     /// Its tree, which commits with the same files share.
     pub tree: String,
@@ -74,7 +89,7 @@ pub struct Revision {
     pub branch: Option<String>,
     /// Whether it is code from the default branch's history, with at most test files changed.
     pub is_baseline: bool,
-    /// The test files that it has changed since that history, other than the pinned ones.
+    /// The test files that differ from the default branch's, other than the pinned ones.
     #[builder(default)]
     pub tests: Pins,
 }
@@ -86,7 +101,7 @@ pub struct Revision {
 pub struct Tally {
     /// The check's address.
     pub uri: String,
-    /// What it is about.
+    /// The check's title, such as `GET /orders/{id}`.
     pub title: String,
     /// How often it ran.
     pub runs: u32,
@@ -96,7 +111,7 @@ pub struct Tally {
     pub failed: BTreeSet<String>,
     /// Those that passed in every run.
     pub passed: BTreeSet<String>,
-    /// Why it first failed.
+    /// The messages of the first run that failed.
     pub reasons: Vec<String>,
 }
 
@@ -115,51 +130,86 @@ impl Tally {
         }
     }
 
-    /// Counts a run of the tests of `record` that could be judged.
+    fn flake_rate(&self) -> f64 {
+        let passes = self.runs.saturating_sub(self.failures);
+        let minority = passes.min(self.failures);
+        f64::from(minority) / f64::from(self.runs.max(1))
+    }
+
+    /// Counts one run of the tests of `record`, which ended as `report` says.
     pub fn add_tests(&mut self, record: &RecordedTests, report: TestReport) {
-        let reasons = report.failed.iter().map(|(test, message)| format!("{test}: {message}"));
-        self.add(report.failed.keys().cloned().collect(), report.passed, reasons);
-        // So that leaving out the test that was cited does not let another stand in for it.
-        let cited = record.failed.keys().filter(|name| **name != self.title && self.failures > 0);
-        self.failed.extend(cited.cloned());
-    }
+        let mut run = Run { passed: report.passed, ..Run::default() };
+        for (test, message) in report.failed {
+            run.reasons.push(format!("{test}: {message}"));
+            run.failed.insert(test);
+        }
+        self.add(run);
 
-    /// Counts a run in which the steps of `check` met `observed`.
-    pub fn add_requests(&mut self, check: &Check, observed: &[Observed]) {
-        let (mut failed, mut passed) = (BTreeSet::new(), BTreeSet::new());
-        for (number, (step, observed)) in (1..).zip(check.steps.iter().zip(observed)) {
-            let request =
-                format!("request {number}, {} {}", step.request.method(), step.request.path());
-            // Items count apart, so that emptying a list does not pass for mending what it held.
-            let items = format!("the items of {request}");
-            let is_index = |segment: &str| segment.parse::<usize>().is_ok();
-            if observed.violations.iter().any(|it| it.pointer.split('/').any(is_index)) {
-                failed.insert(items);
-            } else if !observed.empty_collection {
-                passed.insert(items);
+        // The tests that failed when the check was cited count as failed here too, so the green has
+        // to pass them. Otherwise one could be deleted, and another failing test take its place.
+        if self.failures > 0 {
+            for test in record.failed.keys() {
+                if *test != self.title {
+                    self.failed.insert(test.clone());
+                }
             }
-            if observed.violation_count == 0 { &mut passed } else { &mut failed }.insert(request);
         }
-        let violations = observed.iter().flat_map(|step| &step.violations);
-        self.add(failed, passed, violations.map(|violation| violation.message.clone()));
     }
 
-    fn add(
-        &mut self,
-        failed: BTreeSet<String>,
-        mut passed: BTreeSet<String>,
-        reasons: impl Iterator<Item = String>,
-    ) {
-        const MAX_REASONS: usize = 5;
-        if self.runs > 0 {
-            passed.retain(|name| self.passed.contains(name));
+    /// Counts one run of `check`, from what was `observed` at each of its steps.
+    pub fn add_requests(&mut self, check: &Check, observed: &[Observed]) {
+        let mut run = Run::default();
+        for (index, (step, observed)) in check.steps.iter().zip(observed).enumerate() {
+            let request = &step.request;
+            let name = format!("request {}, {} {}", index + 1, request.method(), request.path());
+
+            // The items of a list count as a test of their own, which an empty list does not pass.
+            // Otherwise returning no items would count as fixing them.
+            let items = format!("the items of {name}");
+            if observed.violations.iter().any(is_in_list_item) {
+                run.failed.insert(items);
+            } else if !observed.empty_collection {
+                run.passed.insert(items);
+            }
+
+            if observed.violation_count == 0 {
+                run.passed.insert(name);
+            } else {
+                run.failed.insert(name);
+            }
+            for violation in &observed.violations {
+                run.reasons.push(violation.message.clone());
+            }
         }
-        if self.reasons.is_empty() {
-            self.reasons.extend(reasons.take(MAX_REASONS));
+        self.add(run);
+    }
+
+    fn add(&mut self, mut run: Run) {
+        if self.runs == 0 {
+            self.passed = run.passed;
+        } else {
+            self.passed.retain(|name| run.passed.contains(name));
         }
         self.runs += 1;
-        self.failures += u32::from(!failed.is_empty());
-        self.failed.extend(failed);
-        self.passed = passed;
+        if !run.failed.is_empty() {
+            self.failures += 1;
+            self.failed.extend(run.failed);
+        }
+        if self.reasons.is_empty() {
+            run.reasons.truncate(MAX_REASONS);
+            self.reasons = run.reasons;
+        }
     }
+}
+
+/// The results of one run of a check, by the names of its tests or requests.
+#[derive(Default)]
+struct Run {
+    failed: BTreeSet<String>,
+    passed: BTreeSet<String>,
+    reasons: Vec<String>,
+}
+
+fn is_in_list_item(violation: &Violation) -> bool {
+    violation.pointer.split('/').any(|segment| segment.parse::<usize>().is_ok())
 }

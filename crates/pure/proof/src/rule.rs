@@ -2,30 +2,39 @@
 
 use std::collections::BTreeSet;
 
+use qarail_checks::Outcome;
 use qarail_policy::git::CommitId;
 
 use crate::Replay;
-use qarail_checks::Outcome;
 
-/// That a commit fixes a finding.
-#[derive(Debug, Clone, Copy, bon::Builder)]
-#[non_exhaustive]
+/// The claim that a finding is fixed.
+#[derive(Debug, Clone, Copy)]
 pub struct Claim<'a> {
-    /// The commit. With none, the target is external, and the claim is about whatever it runs.
-    pub head: Option<&'a CommitId>,
-    /// On an external target, the commit that must have been checked out for the latest replay.
-    pub checked_out: Option<&'a CommitId>,
+    /// Where the fix is said to be.
+    pub fix: Fix<'a>,
     /// How many runs a check has to pass where one pass might be luck.
     pub flake_runs: u32,
+}
+
+/// Where a fix is said to be.
+#[derive(Debug, Clone, Copy)]
+pub enum Fix<'a> {
+    /// In this commit, which qarail built and ran itself.
+    InCommit(&'a CommitId),
+    /// In whatever an external target is running.
+    OnTarget {
+        /// If set, the latest replay counts only if this commit was checked out for it.
+        checked_out: Option<&'a CommitId>,
+    },
 }
 
 /// The two replays that show a fix.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Proof<'r> {
-    /// The checks failed before it.
+    /// The replay that failed before the fix.
     pub red: &'r Replay,
-    /// They pass with it.
+    /// The replay that passed with the fix.
     pub green: &'r Replay,
 }
 
@@ -50,37 +59,44 @@ pub enum Gap {
 impl Claim<'_> {
     /// Judges the claim by every replay of the finding, oldest first.
     pub fn prove<'r>(&self, replays: &'r [Replay]) -> Result<Proof<'r>, Vec<Gap>> {
+        let is_external = matches!(self.fix, Fix::OnTarget { .. });
         let replays: Vec<_> =
-            replays.iter().filter(|it| it.is_external == self.head.is_none()).collect();
-        let green = self.green(&replays).map_err(|gap| {
-            let lacks_red = !replays.iter().any(|replay| replay.is_red());
-            lacks_red.then_some(Gap::Red).into_iter().chain([gap]).collect::<Vec<_>>()
-        })?;
-        let proof = pair(&replays, green);
-        // After a merge, people go on changing fixtures and helpers, and no red can be had with
-        // theirs. The proof from before then stands, for as long as the default branch passes.
-        let is_merged =
-            green.revision.as_ref().is_some_and(|it| it.is_baseline && it.tests.is_empty());
-        let earlier = replays.iter().rev().filter(|_| is_merged && !green.is_external);
-        let mut earlier = earlier.filter_map(|replay| {
-            let claim = Claim { head: commit(replay), ..*self };
-            pair(&replays, claim.green(&replays).ok()?).ok()
-        });
-        proof.or_else(|gap| earlier.next().map(|it| Proof { green, ..it }).ok_or(vec![gap]))
+            replays.iter().filter(|replay| replay.is_external == is_external).collect();
+
+        let green = match self.find_green(&replays) {
+            Ok(green) => green,
+            Err(gap) if replays.iter().any(|replay| replay.is_red()) => return Err(vec![gap]),
+            Err(gap) => return Err(vec![Gap::Red, gap]),
+        };
+        let gap = match pair_with_red(&replays, green) {
+            Ok(proof) => return Ok(proof),
+            Err(gap) => gap,
+        };
+        // After a merge, people go on changing fixtures and helpers, and the defect is no longer
+        // there to fail with the new ones. So a proof from before the merge stands, for as long
+        // as the default branch passes.
+        if is_on_default_branch(green)
+            && let Some(earlier) = self.proof_before_merge(&replays)
+        {
+            return Ok(Proof { red: earlier.red, green });
+        }
+        Err(vec![gap])
     }
 
-    fn green<'r>(&self, replays: &[&'r Replay]) -> Result<&'r Replay, Gap> {
-        let is_at_head = |replay: &&Replay| self.head.is_none() || commit(replay) == self.head;
-        let latest = replays.iter().copied().rfind(is_at_head).ok_or(Gap::Green)?;
-        if self.checked_out.is_some() && commit(latest) != self.checked_out {
-            return Err(Gap::Green);
-        }
+    /// The latest replay of the fix, if the fix has passed, and often enough.
+    fn find_green<'r>(&self, replays: &[&'r Replay]) -> Result<&'r Replay, Gap> {
+        let latest = self.latest_replay(replays).ok_or(Gap::Green)?;
         if !latest.altered.is_empty() {
             return Err(Gap::Altered(latest.altered.clone()));
         }
-        // By tree, so that an amended or an empty commit is no new chance.
-        let (same, latest_only) = (same_code(replays, latest), [latest]);
-        let counted = if latest.is_external { &latest_only[..] } else { &same };
+        let counted = match self.fix {
+            // Every replay of the same files counts, so that amending a commit or adding an empty
+            // one does not erase a failure.
+            Fix::InCommit(_) => {
+                replays.iter().copied().filter(|replay| replay.tree() == latest.tree()).collect()
+            }
+            Fix::OnTarget { .. } => vec![latest],
+        };
         if counted.iter().any(|replay| replay.outcome() != Outcome::Passes) {
             return Err(Gap::Failed);
         }
@@ -90,47 +106,96 @@ impl Claim<'_> {
         }
         Ok(latest)
     }
+
+    fn latest_replay<'r>(&self, replays: &[&'r Replay]) -> Option<&'r Replay> {
+        let mut newest_first = replays.iter().rev().copied();
+        match self.fix {
+            Fix::InCommit(commit) => newest_first.find(|replay| replay.commit() == Some(commit)),
+            Fix::OnTarget { checked_out: None } => newest_first.next(),
+            Fix::OnTarget { checked_out: Some(commit) } => {
+                newest_first.next().filter(|replay| replay.commit() == Some(commit))
+            }
+        }
+    }
+
+    /// The proof of the most recently replayed commit that has one.
+    fn proof_before_merge<'r>(&self, replays: &[&'r Replay]) -> Option<Proof<'r>> {
+        for commit in replays.iter().rev().filter_map(|replay| replay.commit()) {
+            let claim = Claim { fix: Fix::InCommit(commit), flake_runs: self.flake_runs };
+            if let Ok(green) = claim.find_green(replays)
+                && let Ok(proof) = pair_with_red(replays, green)
+            {
+                return Some(proof);
+            }
+        }
+        None
+    }
 }
 
-/// The proof that `green` makes with the latest red of the same checks.
-fn pair<'r>(replays: &[&'r Replay], green: &'r Replay) -> Result<Proof<'r>, Gap> {
-    let tests = |replay: &'r Replay| {
-        let revision = replay.revision.iter().filter(|_| !replay.is_external);
-        revision.flat_map(|revision| &revision.tests).collect::<BTreeSet<_>>()
-    };
-    // The application may load a file that is named like a test, and break for that alone.
-    let is_alike =
-        |red: &&'r Replay| red.pinned == green.pinned && tests(red).is_subset(&tests(green));
-    let reds: Vec<_> = replays.iter().copied().filter(|it| it.is_red()).filter(is_alike).collect();
-    let red = reds.last().ok_or(Gap::Red)?;
-
-    let checks = reds.iter().flat_map(|red| red.checks.iter().zip(&green.checks));
-    let not_passed: BTreeSet<_> =
-        checks.flat_map(|(red, green)| red.failed.difference(&green.passed)).cloned().collect();
-    if not_passed.is_empty() { Ok(Proof { red, green }) } else { Err(Gap::NotPassed(not_passed)) }
+/// Pairs `green` with the latest red of the same checks. Whatever failed in any such red has to
+/// have passed in `green`.
+fn pair_with_red<'r>(replays: &[&'r Replay], green: &'r Replay) -> Result<Proof<'r>, Gap> {
+    let mut latest_red = None;
+    let mut not_passed = BTreeSet::new();
+    for &red in replays {
+        if !red.is_red() || !ran_same_checks(red, green) {
+            continue;
+        }
+        for (red_check, green_check) in red.checks.iter().zip(&green.checks) {
+            not_passed.extend(red_check.failed.difference(&green_check.passed).cloned());
+        }
+        latest_red = Some(red);
+    }
+    let red = latest_red.ok_or(Gap::Red)?;
+    if !not_passed.is_empty() {
+        return Err(Gap::NotPassed(not_passed));
+    }
+    Ok(Proof { red, green })
 }
 
-fn commit(replay: &Replay) -> Option<&CommitId> {
-    replay.revision.as_ref().map(|revision| &revision.commit)
+fn ran_same_checks(red: &Replay, green: &Replay) -> bool {
+    // The application may load a file that is named like a test, and break for that reason alone.
+    // So the green must have each test file that the red changed, with the same content.
+    red.pinned == green.pinned && changed_tests(red).is_subset(&changed_tests(green))
 }
 
-fn tree(replay: &Replay) -> Option<&str> {
-    replay.revision.as_ref().map(|revision| revision.tree.as_str())
+/// The path and digest of each changed test file that the application was built with.
+fn changed_tests(replay: &Replay) -> BTreeSet<(&String, &String)> {
+    match &replay.revision {
+        Some(revision) if !replay.is_external => revision.tests.iter().collect(),
+        _ => BTreeSet::new(),
+    }
 }
 
-fn same_code<'r>(replays: &[&'r Replay], one: &Replay) -> Vec<&'r Replay> {
-    replays.iter().copied().filter(|other| tree(other) == tree(one)).collect()
+/// Whether `replay` ran the default branch's own code, with not even a test changed.
+fn is_on_default_branch(replay: &Replay) -> bool {
+    match &replay.revision {
+        Some(revision) if !replay.is_external => revision.is_baseline && revision.tests.is_empty(),
+        _ => false,
+    }
 }
 
-/// Whether the checks have both failed and passed on one piece of code, or have failed one fix
-/// already: each new commit is another throw of the dice.
+/// Whether a single pass might be luck. It might if a check has been flaky, or if an earlier fix
+/// has failed, since an agent could otherwise commit again and again until a flaky check passes.
 fn may_be_luck(replays: &[&Replay]) -> bool {
-    let trees = |outcome| {
-        let known = replays.iter().filter(move |it| !it.is_external && it.outcome() == outcome);
-        known.map(|replay| tree(replay)).collect::<BTreeSet<_>>()
-    };
-    let is_failed_fix =
-        |it: &Replay| !it.is_external && it.outcome() == Outcome::Fails && !it.is_red();
-    replays.iter().any(|replay| replay.flake_rate() > 0.0 || is_failed_fix(replay))
-        || !trees(Outcome::Fails).is_disjoint(&trees(Outcome::Passes))
+    if replays.iter().any(|replay| replay.flake_rate() > 0.0) {
+        return true;
+    }
+    let mut failed_trees = BTreeSet::new();
+    let mut passed_trees = BTreeSet::new();
+    // Nobody knows which code an external target ran.
+    for replay in replays.iter().filter(|replay| !replay.is_external) {
+        match replay.outcome() {
+            // A failure that is not a red is that of an attempted fix.
+            Outcome::Fails if !replay.is_red() => return true,
+            Outcome::Fails => {
+                failed_trees.insert(replay.tree());
+            }
+            Outcome::Passes => {
+                passed_trees.insert(replay.tree());
+            }
+            Outcome::Flaky => {}
+        }
+    }
+    !failed_trees.is_disjoint(&passed_trees)
 }

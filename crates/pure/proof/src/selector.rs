@@ -1,6 +1,6 @@
 use std::fmt;
 
-use qarail_fault::{Code, Fault};
+use qarail_fault::{Code, Fault, first_chars};
 use serde::{Deserialize, Serialize};
 
 const MAX_BYTES: usize = 500;
@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 500;
 pub struct Selector(String);
 
 impl Selector {
-    /// The text.
+    /// The selector as it is passed to the runner.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -29,24 +29,33 @@ impl TryFrom<String> for Selector {
 
     fn try_from(text: String) -> Result<Self, InvalidSelector> {
         let text = text.trim();
-        let start = text.strip_prefix("./").unwrap_or(text);
-        // The parameters of a test's id may hold anything.
-        let place = text.split("::").next().unwrap_or_default();
-        let is_plain = |c: char| c.is_alphanumeric() || " _./-:#[]()@+,".contains(c);
-        let is_valid = (start.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-            || start == "...")
-            && text.len() <= MAX_BYTES
-            && place.chars().all(is_plain)
-            && !place.split(['/', ' ']).any(|segment| segment == "..")
-            && !text.contains(char::is_control)
-            // A configured script may split it into words.
-            && !text.split_whitespace().any(|word| word.starts_with(['-', '@', '/']));
-        if is_valid {
+        if is_safe(text) {
             Ok(Self(text.to_owned()))
         } else {
-            Err(InvalidSelector(text.chars().take(MAX_BYTES).collect()))
+            Err(InvalidSelector(first_chars(text, MAX_BYTES).to_owned()))
         }
     }
+}
+
+fn is_safe(text: &str) -> bool {
+    if text.len() > MAX_BYTES || text.contains(char::is_control) {
+        return false;
+    }
+    // `./...` is how Go names every package.
+    let relative = text.strip_prefix("./").unwrap_or(text);
+    if relative != "..." && !relative.starts_with(|c: char| c.is_alphanumeric() || c == '_') {
+        return false;
+    }
+    // A configured script may split the selector into words, so none may look like an option, a
+    // file of arguments or an absolute path.
+    if text.split_whitespace().any(|word| word.starts_with(['-', '@', '/'])) {
+        return false;
+    }
+    // Only the part before `::` is a path. The parameters of a test's id may hold anything.
+    let path = text.split("::").next().unwrap_or_default();
+    let is_plain = path.chars().all(|c| c.is_alphanumeric() || " _./-:#[]()@+,".contains(c));
+    let climbs = path.split(['/', ' ']).any(|segment| segment == "..");
+    is_plain && !climbs
 }
 
 impl fmt::Display for Selector {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use qarail_checks::{Check, Observed, Outcome, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Pins, Selector};
-use qarail_checks::{Check, Observed, Outcome, Version};
 
 /// A check that an envelope can cite.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,15 +23,16 @@ impl TryFrom<Value> for StoredCheck {
     type Error = serde_json::Error;
 
     fn try_from(value: Value) -> serde_json::Result<Self> {
-        match value.get("tests") {
-            Some(_) => serde_json::from_value(value).map(Self::Tests),
-            None => serde_json::from_value(value).map(Self::Requests),
+        if value.get("tests").is_some() {
+            serde_json::from_value(value).map(Self::Tests)
+        } else {
+            serde_json::from_value(value).map(Self::Requests)
         }
     }
 }
 
 impl StoredCheck {
-    /// What it is about.
+    /// The title of its requests, or the selector of its tests.
     pub fn title(&self) -> String {
         match self {
             Self::Requests(record) => record.check.title.clone(),
@@ -47,7 +48,7 @@ impl StoredCheck {
         }
     }
 
-    /// What came of it then.
+    /// Whether it passed when it was made.
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Requests(record) => record.outcome,
@@ -57,7 +58,10 @@ impl StoredCheck {
 
     /// Whether running it leaves the application's data as it was.
     pub fn only_reads(&self) -> bool {
-        matches!(self, Self::Requests(it) if it.check.steps.iter().all(|step| step.request.is_safe()))
+        match self {
+            Self::Requests(record) => record.check.steps.iter().all(|step| step.request.is_safe()),
+            Self::Tests(_) => false,
+        }
     }
 }
 
@@ -65,18 +69,18 @@ impl StoredCheck {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RecordedCheck {
-    /// What was run.
+    /// The requests, and what was expected of their responses.
     pub check: Check,
     /// The state of the application at the time.
     pub conditions: Conditions,
-    /// What came of it.
+    /// Whether that run passed.
     pub outcome: Outcome,
-    /// What each step met, in order.
+    /// How each step went, in order.
     pub observed: Vec<Observed>,
 }
 
 impl RecordedCheck {
-    /// The record of a run in which the steps of `check` met `observed`.
+    /// Records one run of `check`. The outcome follows from what was `observed`.
     pub fn new(check: Check, conditions: Conditions, observed: Vec<Observed>) -> Self {
         Self { check, conditions, outcome: Outcome::of(&observed), observed }
     }
@@ -103,9 +107,12 @@ impl Tests {
         Self { version: Version, name: name.into(), selector, role: None, source: None }
     }
 
-    /// What they are called.
+    /// The selector, or without one the name of the command.
     pub fn title(&self) -> String {
-        self.selector.as_ref().map_or_else(|| format!("tests {}", self.name), Selector::to_string)
+        match &self.selector {
+            Some(selector) => selector.to_string(),
+            None => format!("tests {}", self.name),
+        }
     }
 }
 
@@ -113,11 +120,11 @@ impl Tests {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RecordedTests {
-    /// What was run.
+    /// The command and the selector, which are enough to run them again.
     pub tests: Tests,
     /// The state of the application, and of the tests' files, at the time.
     pub conditions: Conditions,
-    /// What came of it.
+    /// Whether that run passed.
     pub outcome: Outcome,
     /// The tests that failed, each with the runner's message.
     pub failed: BTreeMap<String, String>,

@@ -6,6 +6,9 @@ use qarail_fault::{Code, Fault};
 use qarail_runners::{Ending, Report, Status};
 use serde::{Deserialize, Serialize};
 
+/// What pytest and unittest exit with when they find no test.
+const EXIT_NO_TESTS: i32 = 5;
+
 /// How each test of one run ended. The values are the runner's messages.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,54 +25,56 @@ pub struct TestReport {
 }
 
 impl TestReport {
-    /// Sorts the tests of a run that can be judged. It fails if `failed` is not empty.
+    /// The results of a run, or the reason why it shows neither a pass nor a failure. The run
+    /// failed if `failed` is not empty.
     pub fn judged(report: &Report) -> Result<Self, UnjudgedTests> {
-        /// What pytest and unittest end with when they find no test.
-        const NO_TESTS: i32 = 5;
-
-        let sorted = Self::sorted(report);
-        if !sorted.failed.is_empty() && report.ending() != Ending::CutShort {
-            return Ok(sorted);
+        let results = Self::by_status(report);
+        if !results.failed.is_empty() && report.ending() != Ending::CutShort {
+            return Ok(results);
         }
-        if let Some((test, message)) = sorted.errors.first_key_value() {
+        if let Some((test, message)) = results.errors.first_key_value() {
             return Err(UnjudgedTests::TestError { test: test.clone(), message: message.clone() });
         }
         let code = report.exit_code.unwrap_or(-1);
-        if report.ending() != Ending::Complete || !matches!(code, 0 | NO_TESTS) {
+        if report.ending() != Ending::Complete || !matches!(code, 0 | EXIT_NO_TESTS) {
             return Err(UnjudgedTests::Crashed { code });
         }
-        match (sorted.passed.len(), sorted.skipped.len()) {
-            (0, 0) => Err(UnjudgedTests::NoTests),
-            (0, _) => Err(UnjudgedTests::AllSkipped),
-            _ if code == 0 => Ok(sorted),
-            _ => Err(UnjudgedTests::Crashed { code }),
+        if results.passed.is_empty() && results.skipped.is_empty() {
+            return Err(UnjudgedTests::NoTests);
         }
+        if results.passed.is_empty() {
+            return Err(UnjudgedTests::AllSkipped);
+        }
+        if code != 0 {
+            return Err(UnjudgedTests::Crashed { code });
+        }
+        Ok(results)
     }
 
-    fn sorted(report: &Report) -> Self {
-        let mut sorted = Self::default();
+    fn by_status(report: &Report) -> Self {
+        let mut results = Self::default();
         for test in report.tests() {
             let id = test.id.to_string();
             match test.status {
                 Status::Passed => {
-                    sorted.passed.insert(id);
+                    results.passed.insert(id);
                 }
                 Status::Skipped => {
-                    sorted.skipped.insert(id);
+                    results.skipped.insert(id);
                 }
                 Status::Failed | Status::Retried => {
-                    sorted.failed.insert(id, test.message.to_string());
+                    results.failed.insert(id, test.message.to_string());
                 }
                 Status::Broken => {
-                    sorted.errors.insert(id, test.message.to_string());
+                    results.errors.insert(id, test.message.to_string());
                 }
             }
         }
         for error in &report.load_errors {
             let unit = error.unit.as_deref().unwrap_or("the tests");
-            sorted.errors.insert(unit.to_owned(), error.message.clone());
+            results.errors.insert(unit.to_owned(), error.message.clone());
         }
-        sorted
+        results
     }
 }
 

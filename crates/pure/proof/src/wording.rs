@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use qarail_checks::Outcome;
 use qarail_policy::ProofStatus;
 
 use crate::{Gap, Proof, Replay};
-use qarail_checks::Outcome;
 
 /// What a pull request or a ticket says in place of a proof.
 pub const NOT_VERIFIED: &str =
@@ -21,122 +21,128 @@ pub struct Subject<'a> {
     pub ticket: &'a str,
     /// The branch that holds the fix. With none, the target is external.
     pub branch: Option<&'a str>,
-    /// The default branch.
+    /// The branch on which the checks have to fail.
     pub default_branch: &'a str,
 }
 
 impl Subject<'_> {
-    /// What policy is told of a claim that was so judged.
+    /// Puts the result of [`Claim::prove`](crate::Claim::prove) into words, for the policy to use.
     pub fn proof_status(&self, judged: Result<Proof<'_>, Vec<Gap>>) -> ProofStatus {
-        match judged {
-            Ok(proof) => ProofStatus::Proven(self.markdown(proof)),
-            Err(gaps) => {
-                let (reasons, missing): (Vec<_>, _) =
-                    gaps.iter().map(|it| self.explain(it)).unzip();
-                let reason =
-                    format!("`{}` is not proven fixed: {}", self.ticket, reasons.join(", and "));
-                ProofStatus::Unproven { reason, missing }
-            }
+        let gaps = match judged {
+            Ok(proof) => return ProofStatus::Proven(self.markdown(proof)),
+            Err(gaps) => gaps,
+        };
+        let reasons: Vec<_> = gaps.iter().map(|gap| self.reason(gap)).collect();
+        ProofStatus::Unproven {
+            reason: format!("`{}` is not proven fixed: {}", self.ticket, reasons.join(", and ")),
+            missing: gaps.iter().map(|gap| self.next_step(gap)).collect(),
         }
     }
 
-    fn markdown(&self, Proof { red, green }: Proof<'_>) -> String {
+    fn markdown(&self, proof: Proof<'_>) -> String {
+        let Proof { red, green } = proof;
         let caveat = if green.is_external { " (deployment not verified)" } else { "" };
         let mut lines = vec![format!("Proof: red, then green{caveat}.\n")];
+
         let failed = red.checks.iter().filter(|check| check.outcome() != Outcome::Passes);
         for check in failed.take(MAX_LISTED) {
-            let (title, reason) =
-                (code(&check.title), code(check.reasons.first().map_or("", |it| it)));
+            let title = code_span(&check.title);
             let count = format!("{} of {} runs", check.failures, check.runs);
-            lines.push(format!("- Red: {title} failed {count} {}: {reason}", place(red)));
+            let reason = code_span(check.reasons.first().map_or("", String::as_str));
+            lines.push(format!("- Red: {title} failed {count} {}: {reason}", where_it_ran(red)));
         }
+
         let checks = match &green.checks[..] {
-            [check] => code(&check.title),
+            [check] => code_span(&check.title),
             checks => format!("all {} checks", checks.len()),
         };
-        lines.push(format!(
-            "- Green: {checks} passed {0} of {0} runs {1}",
-            green.runs(),
-            place(green)
-        ));
-        lines.push(format!("- See it again: {}", code(&format!("qarail replay {}", self.ticket))));
+        let runs = green.runs();
+        let place = where_it_ran(green);
+        lines.push(format!("- Green: {checks} passed {runs} of {runs} runs {place}"));
+
+        let command = code_span(&format!("qarail replay {}", self.ticket));
+        lines.push(format!("- See it again: {command}"));
         lines.join("\n")
     }
 
-    /// Why `gap` stands, and the calls that close it.
-    fn explain(&self, gap: &Gap) -> (String, String) {
+    /// Why `gap` keeps the ticket from being proven.
+    fn reason(&self, gap: &Gap) -> String {
+        match gap {
+            Gap::Red if self.branch.is_none() => "no replay has failed".to_owned(),
+            Gap::Red => format!(
+                "no replay of the same checks has failed on the code of `{}`",
+                self.default_branch
+            ),
+            Gap::Green => format!("this commit has no passing replay {}", self.place_of_fix()),
+            Gap::Failed => format!("a replay did not pass {}", self.place_of_fix()),
+            Gap::Altered(_) => "what passed is not the check that was cited".to_owned(),
+            Gap::NotPassed(_) => {
+                "something that failed was skipped or left out, and has not passed".to_owned()
+            }
+            Gap::Runs(_) => "after what has failed before, so few passes might be luck".to_owned(),
+        }
+    }
+
+    /// The calls that close `gap`.
+    fn next_step(&self, gap: &Gap) -> String {
         let Self { ticket, default_branch, .. } = self;
         let replay = format!("replay(ticket=\"{ticket}\")");
-        let (at_head, again) = match self.branch {
-            Some(branch) => (
-                format!("at the head of `{branch}`"),
-                format!("commit, then {replay} on `{branch}`"),
-            ),
-            None => ("on the target".to_owned(), format!("have it deployed, then {replay}")),
+        let place = self.place_of_fix();
+        let try_again = match self.branch {
+            Some(branch) => format!("commit, then {replay} on `{branch}`"),
+            None => format!("have it deployed, then {replay}"),
         };
         match gap {
-            Gap::Red if self.branch.is_none() => (
-                "no replay has failed".to_owned(),
-                format!("red: {replay} while the target still has the defect"),
+            Gap::Red if self.branch.is_none() => {
+                format!("red: {replay} while the target still has the defect")
+            }
+            Gap::Red => format!(
+                "red: {replay} on `{default_branch}`; if that lacks the check's test, on a new branch \
+                 from it with only that test, copied exactly"
             ),
-            Gap::Red => (
-                format!(
-                    "no replay of the same checks has failed on the code of `{default_branch}`"
-                ),
-                format!(
-                    "red: {replay} on `{default_branch}`; if that lacks the check's test, on a new branch \
-                     from it with only that test, copied exactly"
-                ),
-            ),
-            Gap::Green => (
-                format!("this commit has no passing replay {at_head}"),
-                format!("green: {replay} {at_head}, with the fix in place and nothing uncommitted"),
-            ),
-            Gap::Failed => (
-                format!("a replay did not pass {at_head}"),
-                format!("green: mend the code, {again}"),
-            ),
-            Gap::Altered(files) => (
-                "what passed is not the check that was cited".to_owned(),
-                format!("green: put {} back as the check had it, {again}", listed(files)),
-            ),
-            Gap::NotPassed(tests) => (
-                "something that failed was skipped or left out, and has not passed".to_owned(),
-                format!("green: make {} pass, {again}", listed(tests)),
-            ),
-            Gap::Runs(runs) => (
-                "after what has failed before, so few passes might be luck".to_owned(),
-                format!("green: replay(ticket=\"{ticket}\", runs={runs}) {at_head}"),
-            ),
+            Gap::Green => {
+                format!("green: {replay} {place}, with the fix in place and nothing uncommitted")
+            }
+            Gap::Failed => format!("green: mend the code, {try_again}"),
+            Gap::Altered(files) => {
+                format!("green: put {} back as the check had it, {try_again}", code_spans(files))
+            }
+            Gap::NotPassed(tests) => format!("green: make {} pass, {try_again}", code_spans(tests)),
+            Gap::Runs(runs) => format!("green: replay(ticket=\"{ticket}\", runs={runs}) {place}"),
+        }
+    }
+
+    fn place_of_fix(&self) -> String {
+        match self.branch {
+            Some(branch) => format!("at the head of `{branch}`"),
+            None => "on the target".to_owned(),
         }
     }
 }
 
-fn place(replay: &Replay) -> String {
-    let commit = replay.revision.as_ref().map(|revision| &revision.commit);
-    match (replay.is_external, commit) {
-        (false, Some(commit)) => format!("at {commit}"),
-        (_, Some(commit)) => {
-            format!("on the target at {:.0}, with {commit} checked out", replay.at)
-        }
-        (_, None) => format!("on the target at {:.0}", replay.at),
+fn where_it_ran(replay: &Replay) -> String {
+    match replay.commit() {
+        Some(commit) if !replay.is_external => format!("at {commit}"),
+        Some(commit) => format!("on the target at {:.0}, with {commit} checked out", replay.at),
+        None => format!("on the target at {:.0}", replay.at),
     }
 }
 
-/// `text` as one short span of code, whatever it holds.
-fn code(text: &str) -> String {
-    const LONGEST: usize = 200;
+/// The start of `text` as Markdown code, without any character that could end the span.
+fn code_span(text: &str) -> String {
+    const MAX_CHARS: usize = 200;
     let line = text.lines().next().unwrap_or_default();
     let mut shown: String =
-        line.chars().filter(|c| *c != '`' && !c.is_control()).take(LONGEST).collect();
-    if shown.trim().is_empty() || line.chars().count() > LONGEST {
+        line.chars().filter(|c| *c != '`' && !c.is_control()).take(MAX_CHARS).collect();
+    if shown.trim().is_empty() || line.chars().count() > MAX_CHARS {
         shown.push('…');
     }
     format!("`{shown}`")
 }
 
-fn listed(names: &BTreeSet<String>) -> String {
-    let mut shown: Vec<_> = names.iter().take(MAX_LISTED).map(|name| code(name)).collect();
+/// The first few `names` as code, and a count of the rest.
+fn code_spans(names: &BTreeSet<String>) -> String {
+    let mut shown: Vec<_> = names.iter().take(MAX_LISTED).map(|name| code_span(name)).collect();
     if names.len() > MAX_LISTED {
         shown.push(format!("{} more", names.len() - MAX_LISTED));
     }

@@ -5,7 +5,7 @@ use qarail_context::{Context, ToolError};
 use qarail_policy::ProofStatus;
 use qarail_policy::git::CommitId;
 use qarail_policy::ticket::MoveTicket;
-use qarail_proof::{Claim, NOT_VERIFIED, Replay, Subject};
+use qarail_proof::{Claim, Fix, NOT_VERIFIED, Replay, Subject};
 use qarail_repo::{DefaultBranch, Repo};
 use qarail_store::{Binding, Origin};
 use qarail_tickets::{TrackerError, Written};
@@ -125,12 +125,12 @@ pub fn judge(
     at: At<'_>,
     default_branch: &str,
 ) -> ProofStatus {
-    let (branch, head, checked_out) = match at {
-        At::Head(branch, head) => (Some(branch), Some(head), None),
-        At::Target(checked_out) => (None, None, checked_out),
+    let (branch, fix) = match at {
+        At::Head(branch, head) => (Some(branch), Fix::InCommit(head)),
+        At::Target(checked_out) => (None, Fix::OnTarget { checked_out }),
     };
-    let claim = Claim::builder().maybe_head(head).maybe_checked_out(checked_out);
-    let judged = claim.flake_runs(context.config().thresholds.flake_runs).build().prove(replays);
+    let claim = Claim { fix, flake_runs: context.config().thresholds.flake_runs };
+    let judged = claim.prove(replays);
     Subject::builder()
         .ticket(key)
         .maybe_branch(branch)

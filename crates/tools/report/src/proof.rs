@@ -3,7 +3,7 @@
 use std::ptr;
 
 use qarail_checks::Outcome;
-use qarail_proof::{Claim, Proof, Replay, Revision};
+use qarail_proof::{Claim, Fix, Proof, Replay, Revision};
 use qarail_tracker::Ticket;
 
 use crate::line::{Line, Tone};
@@ -43,9 +43,11 @@ impl Mark {
 /// Asks the rule that guards a pull request about the last commit at which the checks passed.
 pub(crate) fn find(replays: &[Replay], flake_runs: u32) -> Option<Proof<'_>> {
     let last_pass = replays.iter().rfind(|replay| passes(replay))?;
-    let head = tested_revision(last_pass).map(|revision| &revision.commit);
-    let claim = Claim::builder().maybe_head(head).flake_runs(flake_runs).build();
-    claim.prove(replays).ok()
+    let fix = match tested_revision(last_pass) {
+        Some(revision) => Fix::InCommit(&revision.commit),
+        None => Fix::OnTarget { checked_out: None },
+    };
+    Claim { fix, flake_runs }.prove(replays).ok()
 }
 
 /// `None` for a finding that nobody has replayed or called fixed.
