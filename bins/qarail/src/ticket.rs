@@ -3,16 +3,14 @@
 use std::process::ExitCode;
 
 use qarail_context::{Code, Context, Options, ToolError};
+use qarail_policy::Agent;
 use qarail_store::{Origin, now};
-use qarail_tickets::{Settlement, Tickets, TrackerError};
+use qarail_tickets::{Settled, Settlement, Tickets};
 use qarail_tracker::{Filing, FilingState, ProjectKey, Query, Status, Summary, Ticket, TicketKey};
 use qarail_tracker_tools::Transition;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::output::print;
-
-/// A call to `create_issue` is ended at its deadline, so no server sends a filing for longer.
-const SENDING_S: i64 = 60;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -38,7 +36,7 @@ enum Command {
         /// Such as QA-12
         key: TicketKey,
         /// Such as resolved or wont_fix
-        #[arg(value_parser = status)]
+        #[arg(value_parser = parse_status)]
         status: Status,
         /// Why, for the ticket's history
         #[arg(long, default_value = "", hide_default_value = true)]
@@ -67,7 +65,7 @@ struct Filters {
     #[arg(long)]
     project: Option<ProjectKey>,
     /// Only this status, such as open or in_review
-    #[arg(long, value_parser = status)]
+    #[arg(long, value_parser = parse_status)]
     status: Option<Status>,
     /// Only this label
     #[arg(long)]
@@ -77,7 +75,7 @@ struct Filters {
     limit: u32,
 }
 
-fn status(text: &str) -> serde_json::Result<Status> {
+fn parse_status(text: &str) -> serde_json::Result<Status> {
     serde_json::from_value(text.to_lowercase().replace([' ', '-'], "_").into())
 }
 
@@ -87,23 +85,32 @@ impl Arguments {
         let tickets = context.tickets()?;
         match self.command {
             Command::List(filters) => list(&tickets, filters, self.json).await?,
-            Command::Show { key } => {
-                let (ticket, occurrences) =
-                    (tickets.get(&key).await?, tickets.occurrences(&key).await?);
-                let mut json = json!(ticket);
-                json["occurrences"] = occurrences.into();
-                print(if self.json { json.to_string() } else { page(&ticket, occurrences) })?;
-            }
+            Command::Show { key } => show(&tickets, &key, self.json).await?,
             Command::Move { key, status, comment } => {
                 let transition = Transition::builder().key(key).status(status).comment(comment);
                 let moved = context.for_operator().call(transition.build()).await?;
-                if self.json { print(json!(moved))? } else { print(moved)? }
+                if self.json {
+                    print(json!(moved))?;
+                } else {
+                    print(moved)?;
+                }
             }
             Command::Pending => pending(&tickets, self.json).await?,
             Command::Settle { filing, key, not_filed } => {
-                let unsaid = if not_filed { Settlement::NotFiled } else { Settlement::Look };
-                let settlement = key.map_or(unsaid, Settlement::Filed);
-                return settle(&context, &tickets, filing.trim(), settlement, self.json).await;
+                let settlement = match key {
+                    Some(key) => Settlement::Filed(key),
+                    None if not_filed => Settlement::NotFiled,
+                    None => Settlement::Look,
+                };
+                let settled = settle(&context, &tickets, filing.trim(), settlement).await?;
+                if self.json {
+                    print(settled_json(&settled))?;
+                } else {
+                    print(settled_text(&settled))?;
+                }
+                if let Settled::InDoubt = settled {
+                    return Ok(ExitCode::FAILURE);
+                }
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -111,46 +118,76 @@ impl Arguments {
 }
 
 async fn list(tickets: &Tickets<'_>, filters: Filters, as_json: bool) -> Result<(), ToolError> {
-    let Filters { text, project, status, label, limit } = filters;
-    let query = Query::builder().maybe_text(text).maybe_project(project).maybe_status(status);
-    let found = tickets.search_all(&query.maybe_label(label).limit(limit).build()).await?;
-    let may_be_more = found.partial || found.tickets.len() >= limit as usize;
-    if found.tickets.is_empty() && !as_json {
+    let query = Query::builder()
+        .maybe_text(filters.text)
+        .maybe_project(filters.project)
+        .maybe_status(filters.status)
+        .maybe_label(filters.label)
+        .limit(filters.limit)
+        .build();
+    let found = tickets.search_all(&query).await?;
+    if as_json {
+        for ticket in found.tickets {
+            print(json!(Summary::from(ticket)))?;
+        }
+        return Ok(());
+    }
+
+    if found.tickets.is_empty() {
         print("no tickets")?;
     }
-    for ticket in found.tickets.into_iter().map(Summary::from) {
-        let Summary { key, status, severity, title, .. } = &ticket;
-        let (status, severity) = (status.to_string(), severity.map(|it| it.to_string()));
-        let line = format!("{key:<10}  {status:<11}  {:<8}  {title}", severity.unwrap_or_default());
-        print(if as_json { json!(ticket).to_string() } else { line })?;
+    for Ticket { key, status, severity, title, .. } in &found.tickets {
+        let status = status.to_string();
+        let severity = severity.map(|severity| severity.to_string()).unwrap_or_default();
+        print(format_args!("{key:<10}  {status:<11}  {severity:<8}  {title}"))?;
     }
-    if may_be_more && !as_json {
+    if found.partial || found.tickets.len() >= query.limit as usize {
         print("there may be more: add filters or raise --limit")?;
     }
     Ok(())
 }
 
-fn page(ticket: &Ticket, occurrences: u32) -> String {
+async fn show(tickets: &Tickets<'_>, key: &TicketKey, as_json: bool) -> Result<(), ToolError> {
+    let ticket = tickets.get(key).await?;
+    let occurrences = tickets.occurrences(key).await?;
+    if as_json {
+        let mut json = json!(ticket);
+        json["occurrences"] = occurrences.into();
+        print(json)
+    } else {
+        print(ticket_text(&ticket, occurrences))
+    }
+}
+
+fn ticket_text(ticket: &Ticket, occurrences: u32) -> String {
     let links: Vec<_> =
         ticket.links.iter().map(|link| format!("{} {}", link.kind, link.to)).collect();
     let facts = [
-        ("status", Some(ticket.status.to_string())),
-        ("severity", ticket.severity.map(|severity| severity.to_string())),
-        ("restricted", ticket.restricted.then(|| "yes".to_owned())),
-        ("labels", Some(ticket.labels.join(", "))),
-        ("links", Some(links.join(", "))),
-        ("envelope", ticket.envelope_id.clone()),
-        ("occurrences", Some(occurrences.to_string())),
-        ("address", ticket.url.clone()),
+        ("status", ticket.status.to_string()),
+        ("severity", ticket.severity.map(|severity| severity.to_string()).unwrap_or_default()),
+        ("restricted", if ticket.restricted { "yes".to_owned() } else { String::new() }),
+        ("labels", ticket.labels.join(", ")),
+        ("links", links.join(", ")),
+        ("envelope", ticket.envelope_id.clone().unwrap_or_default()),
+        ("occurrences", occurrences.to_string()),
+        ("address", ticket.url.clone().unwrap_or_default()),
     ];
-    let facts = facts.into_iter().filter_map(|(name, value)| {
-        value.filter(|value| !value.is_empty()).map(|value| format!("\n{name:<12}{value}"))
-    });
-    // Indented, so that an agent's text cannot pass for a fact or another entry.
-    let indented = |text: &str| text.replace('\n', "\n    ");
-    let history = ticket.history.iter().map(|event| format!("\n{}", indented(&event.to_string())));
-    let (facts, history): (String, String) = (facts.collect(), history.collect());
-    format!("{}  {}{facts}\n\n    {}\n{history}", ticket.key, ticket.title, indented(&ticket.body))
+    let mut lines = vec![format!("{}  {}", ticket.key, ticket.title)];
+    for (name, value) in facts {
+        if !value.is_empty() {
+            lines.push(format!("{name:<12}{value}"));
+        }
+    }
+    lines.push(format!("\n    {}\n", indent_later_lines(&ticket.body)));
+    for event in &ticket.history {
+        lines.push(indent_later_lines(&event.to_string()));
+    }
+    lines.join("\n")
+}
+
+/// An agent's text is indented, so that it cannot pass for a fact or for an entry of the history.
+fn indent_later_lines(text: &str) -> String {
+    text.replace('\n', "\n    ")
 }
 
 async fn pending(tickets: &Tickets<'_>, as_json: bool) -> Result<(), ToolError> {
@@ -159,16 +196,17 @@ async fn pending(tickets: &Tickets<'_>, as_json: bool) -> Result<(), ToolError> 
         print("no filing is pending")?;
     }
     for Filing { id, state, started_at, run, agent, draft, .. } in filings {
-        let (project, title) = (draft.project, json!(draft.title));
-        print(if as_json {
-            let filing = json!({
+        let project = draft.project;
+        // As JSON, the title is quoted and its control characters are escaped.
+        let title = json!(draft.title);
+        if as_json {
+            print(json!({
                 "id": id, "state": state, "started_at": started_at, "run": run, "agent": agent,
                 "project": project, "title": title, "envelope_id": draft.envelope_id,
-            });
-            filing.to_string()
+            }))?;
         } else {
-            format!("{id}  {started_at:.0}  {state}  {agent}  {project}  {title}")
-        })?;
+            print(format_args!("{id}  {started_at:.0}  {state}  {agent}  {project}  {title}"))?;
+        }
     }
     Ok(())
 }
@@ -178,57 +216,43 @@ async fn settle(
     tickets: &Tickets<'_>,
     filing: &str,
     settlement: Settlement,
-    as_json: bool,
-) -> Result<ExitCode, ToolError> {
+) -> Result<Settled, ToolError> {
     if tickets.is_dry_run() {
-        let message = "a filing cannot be settled in a dry run";
         return Err(ToolError::new(
             Code::Conflict,
-            message,
+            "a filing cannot be settled in a dry run",
             "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN",
         ));
     }
-    if let Settlement::NotFiled = settlement {
-        refuse_in_flight(tickets, filing).await?;
+    let operator = Agent::operator().name().clone();
+    let call_id = format!("{filing}-{}", now().as_second());
+    let origin = Origin::new(context.run().await?, operator, "ticket settle", call_id);
+    Ok(tickets.settle(&origin, filing, settlement).await?)
+}
+
+fn settled_json(settled: &Settled) -> Value {
+    match settled {
+        Settled::Filed { key, warnings } => {
+            json!({"state": FilingState::Filed, "key": key, "warnings": warnings})
+        }
+        Settled::Void => json!({"state": FilingState::Void, "key": null, "warnings": []}),
+        Settled::InDoubt => json!({"state": FilingState::InDoubt, "key": null, "warnings": []}),
     }
-    let operator = qarail_policy::Agent::operator().name().clone();
-    let origin = Origin::new(
-        context.run().await?,
-        operator,
-        "ticket settle",
-        format!("{filing}-{}", now().as_second()),
-    );
-    let (state, key, warnings) = match tickets.settle(&origin, filing, settlement).await {
-        Ok((Some(key), warnings)) => ("filed", Some(key), warnings),
-        Ok((None, warnings)) => ("void", None, warnings),
-        Err(TrackerError::InDoubt { .. }) => ("in_doubt", None, Vec::new()),
-        Err(error) => return Err(error.into()),
-    };
-    print(match (&key, state) {
-        _ if as_json => json!({"state": state, "key": key, "warnings": warnings}).to_string(),
-        (Some(key), _) => {
-            [vec![format!("settled: it made {key}")], warnings].concat().join("\nwarning: ")
+}
+
+fn settled_text(settled: &Settled) -> String {
+    match settled {
+        Settled::Filed { key, warnings } => {
+            let mut text = format!("settled: it made {key}");
+            for warning in warnings {
+                text += &format!("\nwarning: {warning}");
+            }
+            text
         }
-        (None, "void") => {
-            "settled: it made no ticket, and the defect can be filed again".to_owned()
-        }
-        (None, _) => {
+        Settled::Void => "settled: it made no ticket, and the defect can be filed again".to_owned(),
+        Settled::InDoubt => {
             "no ticket shows its marker; look in the tracker, then pass --key or --not-filed"
                 .to_owned()
         }
-    })?;
-    Ok(if state == "in_doubt" { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-}
-
-/// Voiding a filing whose request may yet arrive would let its defect be filed twice.
-async fn refuse_in_flight(tickets: &Tickets<'_>, id: &str) -> Result<(), ToolError> {
-    let is_in_flight = |filing: &Filing| {
-        let age = now().duration_since(filing.started_at).as_secs();
-        filing.id == id && filing.state == FilingState::Sending && age < SENDING_S
-    };
-    if tickets.pending().await?.iter().any(is_in_flight) {
-        let message = "a server may still be sending this filing";
-        return Err(ToolError::new(Code::Conflict, message, "try again in a minute"));
     }
-    Ok(())
 }

@@ -83,6 +83,10 @@ async fn an_operator_settles_what_is_in_doubt() -> Result<()> {
         qarail(&rig, &format!("ticket settle {}{how}", ids[index])).await
     };
     assert_eq!(settle(0, "").await?.0, 1, "an empty search proves nothing");
+    assert_eq!(
+        settle(0, " --json").await?,
+        (1, "{\"state\":\"in_doubt\",\"key\":null,\"warnings\":[]}\n".to_owned())
+    );
     assert_eq!(settle(0, " --not-filed").await?.0, 0);
     assert_eq!(settle(0, " --not-filed").await?.0, 2);
     assert_eq!(file(&rig, "A").await?.tickets_filed, 3);

@@ -4,7 +4,6 @@ use qarail_policy::Permit;
 use qarail_policy::ticket::{HandleTickets, MoveTicket};
 use qarail_store::event::{DryRun, Event, TicketComment, TicketEvent, TicketLink, TicketMove};
 use qarail_store::{Origin, now};
-use qarail_tracker::hosted::Attachment;
 use qarail_tracker::{Link, Status, Ticket, TicketError, TicketKey, check_length};
 
 use crate::edit::{Edit, signed};
@@ -15,13 +14,14 @@ use crate::{Tickets, TrackerError};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Written {
-    /// The ticket.
+    /// The ticket, with the change made.
     pub ticket: Ticket,
     /// What was left undone, and why.
     pub warnings: Vec<String>,
 }
 
-/// One change, as every tracker gets it.
+/// One change to a ticket, on any tracker.
+#[derive(Clone, Copy)]
 pub(crate) enum Change<'a> {
     Move(Status),
     Link(&'a Link),
@@ -91,47 +91,60 @@ impl Tickets<'_> {
         text: &str,
     ) -> Result<Option<Written>> {
         self.projects.admit(key.project())?;
-        // A rehearsal looks nothing up, since its key may be a placeholder.
-        let ticket = if self.is_dry_run { None } else { Some(self.load(key).await?) };
-        let is_restricted =
-            ticket.as_ref().map_or(self.projects.is_restricted(key.project()), |it| it.restricted);
-        let other = match (&change, &ticket) {
-            (Change::Link(link), Some(_)) => Some(self.load(&link.to).await?),
+        if self.is_dry_run {
+            self.change_in_dry_run(origin, key, change, text).await?;
+            return Ok(None);
+        }
+
+        let ticket = self.load(key).await?;
+        let link_target = match change {
+            Change::Link(link) => Some(self.load(&link.to).await?),
             _ => None,
         };
-        if !is_restricted {
+        if !ticket.restricted {
             self.projects.check_public(text)?;
             if let Change::Link(link) = change
-                && other
-                    .as_ref()
-                    .map_or(self.projects.is_restricted(link.to.project()), |it| it.restricted)
+                && link_target.as_ref().is_some_and(|target| target.restricted)
             {
                 return Err(TicketError::NamesRestricted(link.to.to_string()).into());
             }
         }
 
-        let (mut text, mut whole) = (text.to_owned(), None);
-        if let Some(overflow) = self.overflow("", &text) {
-            whole = Some(Attachment::new(&overflow.file_name(), overflow.whole().into()));
-            let kept = self.keep(origin, &overflow).await?;
-            (_, text) = overflow.cut(&kept);
-        }
-        let Some(ticket) = ticket else {
-            self.record(origin, &Event::DryRun(change.rehearsed(key, &text))).await?;
-            return Ok(None);
-        };
-        let event = Event::Ticket(change.made(key, &text));
+        let comment = self.fit_comment(origin, text).await?;
+        let event = Event::Ticket(change.event(key, &comment.text));
         let mut written = match &self.client {
             Some(client) => {
-                let edit = Edit { change, text: signed(origin, &text), whole, other };
+                let text = signed(origin, &comment.text);
+                let edit = Edit { change, text, whole_text: comment.whole_text, link_target };
                 let written = edit.send(client, ticket).await?;
                 self.record(origin, &event).await?;
                 written
             }
-            None => self.change_locally(origin, key, change, &text, &event).await?,
+            None => self.change_locally(origin, key, change, &comment.text, &event).await?,
         };
-        written.ticket = self.shown(written.ticket)?;
+        written.ticket = self.sanitize(written.ticket)?;
         Ok(Some(written))
+    }
+
+    /// A dry run looks no ticket up, since its keys may be placeholders. So the project in a key
+    /// says whether that ticket is restricted.
+    async fn change_in_dry_run(
+        &self,
+        origin: &Origin,
+        key: &TicketKey,
+        change: Change<'_>,
+        text: &str,
+    ) -> Result<()> {
+        if !self.projects.is_restricted(key.project()) {
+            self.projects.check_public(text)?;
+            if let Change::Link(link) = change
+                && self.projects.is_restricted(link.to.project())
+            {
+                return Err(TicketError::NamesRestricted(link.to.to_string()).into());
+            }
+        }
+        let comment = self.fit_comment(origin, text).await?;
+        self.record(origin, &Event::DryRun(change.dry_run_event(key, &comment.text))).await
     }
 
     async fn change_locally(
@@ -171,29 +184,30 @@ impl Tickets<'_> {
 
 impl Change<'_> {
     /// Whether `ticket` still lacks this change, whose text would read there as `text`.
-    /// `by` is its author, unless the text is signed.
+    /// `by` is its author, or `None` if the text itself names the author.
     pub(crate) fn is_needed(
         &self,
         ticket: &Ticket,
         text: &str,
         by: Option<&str>,
     ) -> Result<bool, TicketError> {
-        let says_it = |event: &qarail_tracker::Event| event.comment.trim() == text.trim();
-        let is_repeat = |event: &qarail_tracker::Event| {
-            says_it(event) && (by.is_none() || event.by.as_deref() == by)
-        };
+        let text = text.trim();
         match *self {
             Self::Move(status) if status == ticket.status => {
                 Err(TicketError::SameStatus { key: ticket.key.clone(), status })
             }
             Self::Move(_) => Ok(true),
             Self::Link(link) => Ok(!ticket.links.contains(link)),
-            Self::Comment => Ok(!ticket.history.last().is_some_and(is_repeat)),
-            Self::Note => Ok(!ticket.history.iter().any(says_it)),
+            Self::Comment => {
+                let Some(latest) = ticket.history.last() else { return Ok(true) };
+                let is_same_author = by.is_none() || latest.by.as_deref() == by;
+                Ok(!is_same_author || latest.comment.trim() != text)
+            }
+            Self::Note => Ok(ticket.history.iter().all(|event| event.comment.trim() != text)),
         }
     }
 
-    fn made(&self, key: &TicketKey, text: &str) -> TicketEvent {
+    fn event(&self, key: &TicketKey, text: &str) -> TicketEvent {
         let key = key.to_string();
         let comment = text.to_owned();
         match *self {
@@ -206,7 +220,7 @@ impl Change<'_> {
         }
     }
 
-    fn rehearsed(&self, key: &TicketKey, text: &str) -> DryRun {
+    fn dry_run_event(&self, key: &TicketKey, text: &str) -> DryRun {
         let key = key.to_string();
         let comment = text.to_owned();
         match *self {

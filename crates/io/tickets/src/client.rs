@@ -16,7 +16,7 @@ use crate::github_token;
 const LIMITS: Limits = Limits::new(Duration::from_secs(20), 32 << 20);
 const READ_ATTEMPTS: u32 = 3;
 /// A longer wait is left to the caller, whose own deadline it would use up.
-const MAX_PAUSE: Duration = Duration::from_secs(10);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(10);
 
 /// Where the credential comes from.
 pub(crate) enum Login {
@@ -39,32 +39,43 @@ impl<'a> Client<'a> {
 
     async fn log_in(&self) -> Result<HeaderValue, HostedError> {
         let credential = match &self.login {
-            Login::Basic(encoded) => Some(format!("Basic {encoded}")),
+            Login::Basic(encoded) => format!("Basic {encoded}"),
             Login::GitHub { variables, host } => {
-                github_token(variables, host).await.map(|token| format!("Bearer {token}"))
+                let token = github_token(variables, host).await.ok_or(HostedError::NoToken)?;
+                format!("Bearer {token}")
             }
         };
-        let header = credential.and_then(|credential| HeaderValue::try_from(credential).ok());
-        let mut header = header.ok_or(HostedError::NoToken)?;
+        let mut header = HeaderValue::try_from(credential).map_err(|_| HostedError::NoToken)?;
         header.set_sensitive(true);
         if let Some(check) = self.hosted.login_check() {
-            self.read(&check, &header).await?;
+            self.send_with_retries(&check, &header).await?;
         }
         Ok(header)
     }
 
-    async fn read(&self, request: &Request, login: &HeaderValue) -> Result<Reply, HostedError> {
+    async fn send_with_retries(
+        &self,
+        request: &Request,
+        login: &HeaderValue,
+    ) -> Result<Reply, HostedError> {
         for _ in 1..READ_ATTEMPTS {
-            let reply = self.exchange(request, login).await;
-            match reply.as_ref().err().and_then(HostedError::pause) {
-                Some(pause) if pause <= MAX_PAUSE => tokio::time::sleep(pause).await,
-                _ => return reply,
+            let error = match self.send_once(request, login).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            match error.retry_delay() {
+                Some(delay) if delay <= MAX_RETRY_DELAY => tokio::time::sleep(delay).await,
+                _ => return Err(error),
             }
         }
-        self.exchange(request, login).await
+        self.send_once(request, login).await
     }
 
-    async fn exchange(&self, request: &Request, login: &HeaderValue) -> Result<Reply, HostedError> {
+    async fn send_once(
+        &self,
+        request: &Request,
+        login: &HeaderValue,
+    ) -> Result<Reply, HostedError> {
         let mut request = request.to_http()?;
         request.headers_mut().insert(AUTHORIZATION, login.clone());
         let response = self.http.send(request, LIMITS).await.map_err(|error| match error {
@@ -83,9 +94,9 @@ impl Runner for Client<'_> {
     async fn send(&self, request: Request) -> Result<Reply, HostedError> {
         let login = self.authorization.get_or_try_init(|| self.log_in()).await?;
         if request.is_write() {
-            self.exchange(&request, login).await.map_err(HostedError::after_write)
+            self.send_once(&request, login).await.map_err(HostedError::after_write)
         } else {
-            self.read(&request, login).await
+            self.send_with_retries(&request, login).await
         }
     }
 }

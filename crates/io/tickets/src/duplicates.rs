@@ -8,7 +8,11 @@ use qarail_tracker::{Draft, Earlier, Filing, FilingState, Query, Status, TicketK
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::read::Scope;
 use crate::{Tickets, TrackerError};
+
+/// The most tickets with one fingerprint that a search has to find.
+const MAX_EARLIER: u32 = 50;
 
 /// How often a ticket's defect has been reported, the first time included.
 #[derive(Serialize, Deserialize)]
@@ -33,47 +37,59 @@ impl Tickets<'_> {
         format!("{} {key}", self.name)
     }
 
-    /// The filings that bear on `draft`. A rehearsal bears only on the rehearsals of its own run.
-    pub(crate) async fn filings_like(
+    /// The filings that could make `draft` a duplicate or a regression.
+    pub(crate) async fn related_filings(
         &self,
         reader: &mut Reader,
         origin: &Origin,
         draft: &Draft,
     ) -> Result<Vec<Filing>> {
-        let (identity, fingerprint) = (Some(draft.identity.as_str()), draft.fingerprint.as_deref());
+        let identity = Some(draft.identity.as_str());
+        let fingerprint = draft.fingerprint.as_deref();
         let mut filings = reader.filings_about(&self.name, identity, fingerprint).await?;
-        filings.retain(|filing| {
-            let is_own_rehearsal = self.is_dry_run && filing.run == origin.run.as_str();
-            // The store may serve other projects too, or have done so. What was restricted there
-            // still keeps a draft from being published.
-            let is_in_reach = self.projects.admit(&filing.draft.project).is_ok()
-                || (filing.draft.restricted && !draft.restricted);
-            draft.depends_on(filing)
-                && is_in_reach
-                && (filing.state != FilingState::Rehearsed || is_own_rehearsal)
-        });
+        filings.retain(|filing| self.is_related(filing, origin, draft));
         Ok(filings)
+    }
+
+    fn is_related(&self, filing: &Filing, origin: &Origin, draft: &Draft) -> bool {
+        if !draft.depends_on(filing) {
+            return false;
+        }
+        // What a dry run filed counts only for dry runs within the same run.
+        let is_same_dry_run = self.is_dry_run && filing.run == origin.run.as_str();
+        if filing.state == FilingState::Rehearsed && !is_same_dry_run {
+            return false;
+        }
+        // The store may serve other projects too, or have done so. A filing there counts only if it
+        // was restricted and the draft would make its defect public.
+        let would_disclose = filing.draft.restricted && !draft.restricted;
+        self.projects.admit(&filing.draft.project).is_ok() || would_disclose
     }
 
     /// The tickets of `filings`, and any others with the draft's fingerprint.
     ///
     /// The first are read by key, since a search lags. The search is for what other stores filed.
-    pub(crate) async fn earlier(&self, draft: &Draft, filings: &[Filing]) -> Result<Vec<Earlier>> {
+    pub(crate) async fn earlier_tickets(
+        &self,
+        draft: &Draft,
+        filings: &[Filing],
+    ) -> Result<Vec<Earlier>> {
         let mut earlier = Vec::new();
         for filing in filings {
-            let Some(key) = filing.key.clone() else { continue };
-            earlier.push(match filing.state {
-                FilingState::Rehearsed => Earlier::filed(filing, key, Some(Status::Open)),
-                _ => match self.peek(&key).await? {
-                    Some(ticket) => Earlier::filed(filing, key, None).now(&ticket),
-                    None => Earlier::filed(filing, key, None),
-                },
-            });
+            let Some(key) = &filing.key else { continue };
+            let mut ticket = Earlier::from_filing(filing, key.clone());
+            if filing.state == FilingState::Rehearsed {
+                ticket.status = Some(Status::Open);
+            } else if let Some(current) = self.load_if_reachable(key).await? {
+                ticket.update(&current);
+            }
+            earlier.push(ticket);
         }
         if let Some(fingerprint) = &draft.fingerprint {
-            let query = Query::builder().fingerprint(fingerprint.clone()).limit(50).build();
+            let query =
+                Query::builder().fingerprint(fingerprint.clone()).limit(MAX_EARLIER).build();
             let projects: Vec<_> = self.projects.iter().cloned().collect();
-            for ticket in self.list(&projects, &query, true).await?.tickets {
+            for ticket in self.list(&projects, &query, Scope::All).await?.tickets {
                 if earlier.iter().all(|known| known.key != ticket.key) {
                     earlier.push(self.projects.confine(ticket)?.into());
                 }
@@ -82,7 +98,7 @@ impl Tickets<'_> {
         Ok(earlier)
     }
 
-    /// Counts `draft` as one more occurrence of `ticket`, and returns the answer for its agent.
+    /// Counts `draft` as one more occurrence of `ticket`, and returns the error to give its agent.
     pub(crate) async fn count_duplicate(
         &self,
         origin: &Origin,

@@ -13,38 +13,38 @@ pub(crate) struct Edit<'a> {
     pub(crate) change: Change<'a>,
     pub(crate) text: String,
     /// The text before it was cut, if it was.
-    pub(crate) whole: Option<Attachment>,
-    /// The far end of a link.
-    pub(crate) other: Option<Ticket>,
+    pub(crate) whole_text: Option<Attachment>,
+    /// The ticket that a link leads to.
+    pub(crate) link_target: Option<Ticket>,
 }
 
 impl Edit<'_> {
     pub(crate) async fn send(self, client: &Client<'_>, mut ticket: Ticket) -> Result<Written> {
-        let (Self { change, text, whole, other }, hosted) = (self, &client.hosted);
+        let hosted = &client.hosted;
         let mut warnings = Vec::new();
-        if !change.is_needed(&ticket, &hosted.echo(&text), None)? {
+        if !self.change.is_needed(&ticket, &hosted.as_read_back(&self.text), None)? {
             return Ok(Written { ticket, warnings });
         }
         if ticket.restricted {
             hosted.check_private(client, ticket.key.project()).await?;
         }
-        match (change, other) {
-            (Change::Link(link), Some(other)) => {
-                hosted.link(client, &ticket, link.kind, &other).await?;
+        match self.change {
+            Change::Link(link) if let Some(target) = &self.link_target => {
+                hosted.link(client, &ticket, link.kind, target).await?;
                 ticket.links.push(link.clone());
             }
-            (Change::Move(status), _) => {
+            Change::Move(status) => {
                 ticket = hosted.transition(client, &ticket, status).await?;
-                if !text.is_empty()
-                    && let Err(error) = hosted.comment(client, &ticket.key, &text).await
+                if !self.text.is_empty()
+                    && let Err(error) = hosted.comment(client, &ticket.key, &self.text).await
                 {
                     warnings.push(format!("the ticket moved, and its comment failed: {error}"));
                 }
             }
-            _ => hosted.comment(client, &ticket.key, &text).await?,
+            _ => hosted.comment(client, &ticket.key, &self.text).await?,
         }
-        if let Some(whole) = whole
-            && let Err(error) = hosted.attach(client, &ticket.key, whole).await
+        if let Some(whole_text) = self.whole_text
+            && let Err(error) = hosted.attach(client, &ticket.key, whole_text).await
         {
             warnings.push(format!("attaching the whole text failed: {error}"));
         }
@@ -57,6 +57,7 @@ pub(crate) fn signed(origin: &Origin, text: &str) -> String {
     match text.trim() {
         "" => String::new(),
         text if text.starts_with(char::is_alphabetic) => format!("{}: {text}", origin.agent),
+        // Markdown such as a heading or a fence has to start its own line.
         text => format!("{}:\n\n{text}", origin.agent),
     }
 }

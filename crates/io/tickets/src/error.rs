@@ -1,3 +1,5 @@
+//! Why a call to the configured tracker failed.
+
 use qarail_fault::{Code, Fault};
 use qarail_policy::Denial;
 use qarail_store::StoreError;
@@ -13,12 +15,14 @@ pub(crate) type Result<T, E = TrackerError> = std::result::Result<T, E>;
 pub enum TrackerError {
     #[error("there is no ticket `{0}`")]
     NotFound(TicketKey),
-    #[error("this defect is `{key}` already, which {}", standing(*status))]
+    #[error("this defect is `{key}` already, which {}", describe_status(*status))]
     Duplicate { key: TicketKey, status: Option<Status>, occurrences: u32 },
     #[error("this defect may or may not have been filed: {cause}")]
     InDoubt { filing: String, cause: String },
     #[error("no filing `{0}` is pending")]
     NotPending(String),
+    #[error("a server may still be sending this filing")]
+    StillSending,
     #[error("this filing did make a ticket: `{0}`")]
     WasFiled(TicketKey),
     #[error("the tracker cannot be used without {}", .0.join(", "))]
@@ -37,8 +41,11 @@ pub enum TrackerError {
     Store(#[from] StoreError),
 }
 
-fn standing(status: Option<Status>) -> String {
-    status.map_or_else(|| "can no longer be read".to_owned(), |status| format!("is `{status}`"))
+fn describe_status(status: Option<Status>) -> String {
+    match status {
+        Some(status) => format!("is `{status}`"),
+        None => "can no longer be read".to_owned(),
+    }
 }
 
 impl TrackerError {
@@ -59,7 +66,7 @@ impl Fault for TrackerError {
             Self::NotFound(_) | Self::NotPending(_) => Code::NotFound,
             Self::Duplicate { .. } => Code::Duplicate,
             Self::InDoubt { .. } => Code::OutcomeUnknown,
-            Self::WasFiled(_) => Code::Conflict,
+            Self::StillSending | Self::WasFiled(_) => Code::Conflict,
             _ => self.inner().map_or(Code::Unavailable, Fault::code),
         }
     }
@@ -77,14 +84,16 @@ impl Fault for TrackerError {
                  answer stays the same, an operator decides with `qarail ticket settle {filing}`"
             ),
             Self::NotPending(_) => "see `qarail ticket pending`".to_owned(),
+            Self::StillSending => "try again in a minute".to_owned(),
             Self::WasFiled(_) => "nothing is left to do: it is settled as that ticket".to_owned(),
-            _ => self.inner().map_or_else(
-                || {
-                    "ask the operator to set that, in qarail.yaml or the server's environment"
-                        .into()
-                },
-                Fault::remedy,
-            ),
+            Self::Unset(_) | Self::Setting { .. } | Self::Switch(_) => {
+                "ask the operator to set that, in qarail.yaml or the server's environment"
+                    .to_owned()
+            }
+            Self::Denied(inner) => inner.remedy(),
+            Self::Ticket(inner) => inner.remedy(),
+            Self::Hosted(inner) => inner.remedy(),
+            Self::Store(inner) => inner.remedy(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The configured tracker, behind one set of calls.
 //!
-//! Each write goes into the ledger with its effect, and honours the dry run. Text must be free of
-//! credentials before it is handed over, and comes back without what a person would not see.
+//! Each write is recorded in the ledger, and a dry run only records it. The caller must redact
+//! credentials from any text first. Tickets come back without hidden comments and characters.
 //!
 //! This crate is internal to qarail, and may change in any release.
 //!
@@ -13,7 +13,8 @@
 //!
 //! # tokio::runtime::Runtime::new()?.block_on(async {
 //! # let folder = tempfile::tempdir()?;
-//! let (store, http) = (Store::in_folder(folder.path()), HttpClient::default());
+//! let store = Store::in_folder(folder.path());
+//! let http = HttpClient::default();
 //! let tickets = Tickets::new(&Tracker::default(), &Variables::default(), &store, &http)?;
 //!
 //! let answer = tickets.get(&"QA-1".parse()?).await;
@@ -23,12 +24,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod attachments;
 mod change;
 mod client;
+mod conclude;
 mod duplicates;
 mod edit;
 mod error;
 mod file;
+mod read;
 mod settings;
 mod settle;
 mod tickets;
@@ -37,6 +41,6 @@ mod token;
 pub use change::Written;
 pub use error::TrackerError;
 pub use file::Filed;
-pub use settle::Settlement;
+pub use settle::{Settled, Settlement};
 pub use tickets::Tickets;
 pub use token::github_token;

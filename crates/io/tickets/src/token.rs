@@ -1,3 +1,5 @@
+//! Finding a token for GitHub.
+
 use std::time::Duration;
 
 use qarail_config::Variables;
@@ -11,5 +13,5 @@ pub async fn github_token(variables: &Variables, host: &str) -> Option<String> {
     let gh = Command::new("gh").args(["auth", "token", "--hostname", host]);
     let login = gh.deadline(Duration::from_secs(10)).output().await.ok()?;
     let token = login.stdout.text().trim().to_owned();
-    (login.status.success() && !token.is_empty()).then_some(token)
+    if login.status.success() && !token.is_empty() { Some(token) } else { None }
 }

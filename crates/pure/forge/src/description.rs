@@ -1,3 +1,5 @@
+//! The text of a pull request.
+
 use pulldown_cmark::{Event, Tag};
 
 use crate::inert::{inert, parse};
@@ -30,24 +32,39 @@ impl Description {
     pub fn new(text: &str, template: &str, footer: &str) -> Self {
         let text = inert(text.trim());
         let template = template.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let (mut written, wanted) = (sections(&text), sections(&template));
-        let answers: Vec<_> = (wanted.iter())
-            .map(|wanted| Some(written.remove(written.iter().position(|at| at.answers(wanted))?)))
-            .collect();
-        let mut rest: Vec<_> = written.iter().flat_map(|at| [at.heading, at.text]).collect();
+        let template_sections = sections(&template);
+
+        let mut written = sections(&text);
+        let mut answers = Vec::new();
+        for section in &template_sections {
+            let index = written.iter().position(|written| written.has_title_of(section));
+            answers.push(index.map(|index| written.remove(index)));
+        }
+        let mut rest = Vec::new();
+        for section in written {
+            rest.extend([section.heading, section.text]);
+        }
         rest.retain(|block| !block.is_empty());
 
-        let (mut blocks, mut unfilled) = (Vec::new(), Vec::new());
-        let first = usize::from(wanted.len() > 1);
-        for (index, (section, answer)) in wanted.iter().zip(answers).enumerate() {
+        // Section 0 is what stands before any heading, and is all there is if the template has none.
+        let index_for_rest = if template_sections.len() > 1 { 1 } else { 0 };
+        let mut blocks = Vec::new();
+        let mut unfilled = Vec::new();
+        for (index, (section, answer)) in template_sections.iter().zip(answers).enumerate() {
+            let takes_rest = index == index_for_rest && !rest.is_empty();
             blocks.push(section.heading);
-            blocks.extend(answer.as_ref().map(|answer| answer.text));
-            if index == first && !rest.is_empty() {
-                blocks.append(&mut rest);
-            } else if answer.is_none() && !section.heading.is_empty() {
-                unfilled.push(section.title().to_owned());
+            if let Some(answer) = &answer {
+                blocks.push(answer.text);
             }
-            blocks.extend(answer.is_none().then_some(section.text));
+            if takes_rest {
+                blocks.append(&mut rest);
+            }
+            if answer.is_none() {
+                blocks.push(section.text);
+                if !takes_rest && !section.heading.is_empty() {
+                    unfilled.push(section.title().to_owned());
+                }
+            }
         }
         blocks.extend(["---", footer]);
         blocks.retain(|block| !block.is_empty());
@@ -60,32 +77,46 @@ struct Section<'t> {
     text: &'t str,
 }
 
-impl Section<'_> {
+impl<'t> Section<'t> {
+    fn new(heading: &'t str, text: &'t str) -> Self {
+        Self { heading: heading.trim(), text: text.trim_start_matches('\n').trim_end() }
+    }
+
     fn title(&self) -> &str {
         self.heading.lines().next().unwrap_or_default().trim_matches(['#', ' '])
     }
 
-    fn answers(&self, wanted: &Self) -> bool {
-        let key = |at: &Self| at.title().to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        !key(wanted).is_empty() && key(self) == key(wanted)
+    /// Whether both have a title, and the same one but for case and punctuation.
+    fn has_title_of(&self, other: &Self) -> bool {
+        let letters =
+            |title: &str| title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let own = letters(self.title());
+        !own.is_empty() && own == letters(other.title())
     }
 }
 
-/// The text before the first heading, then each heading with its text.
+/// The text before the first heading, then each heading with its text. A heading inside a list or a
+/// quotation does not start a section.
 fn sections(markdown: &str) -> Vec<Section<'_>> {
-    let (mut sections, mut heading, mut depth) = (Vec::new(), 0..0, 0);
-    let section = |heading: std::ops::Range<usize>, end| Section {
-        text: markdown[heading.end..end].trim_start_matches('\n').trim_end(),
-        heading: markdown[heading].trim(),
-    };
+    let mut sections = Vec::new();
+    let mut heading = "";
+    let mut text_start = 0;
+    let mut depth = 0;
     for (event, range) in parse(markdown) {
-        if depth == 0 && matches!(event, Event::Start(Tag::Heading { .. })) {
-            sections.push(section(std::mem::replace(&mut heading, range.clone()), range.start));
+        match event {
+            Event::Start(tag) => {
+                if depth == 0 && matches!(tag, Tag::Heading { .. }) {
+                    sections.push(Section::new(heading, &markdown[text_start..range.start]));
+                    text_start = range.end;
+                    heading = &markdown[range];
+                }
+                depth += 1;
+            }
+            Event::End(_) => depth -= 1,
+            _ => {}
         }
-        depth += i32::from(matches!(event, Event::Start(_)));
-        depth -= i32::from(matches!(event, Event::End(_)));
     }
-    sections.push(section(heading, markdown.len()));
+    sections.push(Section::new(heading, &markdown[text_start..]));
     sections
 }
 

@@ -1,3 +1,5 @@
+//! Why a call to a forge failed.
+
 use qarail_fault::{Code, Fault};
 
 /// A forge that could not be found, refused a request or gave a reply that cannot be read.

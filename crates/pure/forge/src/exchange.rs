@@ -1,3 +1,5 @@
+//! A conversation with a forge as requests and replies, which the caller carries.
+
 use http::header::{AUTHORIZATION, CONTENT_TYPE, LINK, LOCATION};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
 use url::{Origin, Url};
@@ -12,6 +14,7 @@ type Refusal = fn(&Url, &Response<&[u8]>) -> ForgeError;
 #[must_use]
 pub struct Exchange<T> {
     url: Url,
+    /// The only origin that is sent the token.
     api: Origin,
     headers: Vec<(&'static str, &'static str)>,
     body: Option<Vec<u8>>,
@@ -37,11 +40,11 @@ impl<T> Exchange<T> {
     }
 
     /// Makes it a POST of `json`.
-    pub(crate) fn posting(self, json: &serde_json::Value) -> Self {
+    pub(crate) fn post(self, json: &serde_json::Value) -> Self {
         Self { body: Some(json.to_string().into()), ..self }
     }
 
-    /// Sets a header.
+    /// Sets a header, in place of any of that name.
     pub fn header(mut self, name: &'static str, value: &'static str) -> Self {
         self.headers.retain(|(other, _)| *other != name);
         self.headers.push((name, value));
@@ -57,9 +60,11 @@ impl<T> Exchange<T> {
         if self.body.is_some() {
             request = request.method(Method::POST).header(CONTENT_TYPE, "application/json");
         }
-        if let Some(token) = token.filter(|_| self.url.origin() == self.api) {
-            let bearer = HeaderValue::try_from(format!("Bearer {token}"));
-            let mut bearer = bearer.map_err(|_| ForgeError::Unsendable)?;
+        if let Some(token) = token
+            && self.url.origin() == self.api
+        {
+            let mut bearer = HeaderValue::try_from(format!("Bearer {token}"))
+                .map_err(|_| ForgeError::Unsendable)?;
             bearer.set_sensitive(true);
             request = request.header(AUTHORIZATION, bearer);
         }
@@ -69,29 +74,52 @@ impl<T> Exchange<T> {
     /// Reads the reply to [`request`](Self::request).
     pub fn receive(self, response: &Response<&[u8]>) -> Result<Step<T>, ForgeError> {
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
-        if let Some(location) = header(LOCATION).filter(|_| response.status().is_redirection()) {
-            // Logs are kept in outside storage. Nothing else may lead away from the API.
+        if response.status().is_redirection()
+            && let Some(location) = header(LOCATION)
+        {
+            let url = self.resolve(location)?;
+            // Logs are kept in outside storage, so a download may lead away from the API.
             let is_download = response.status() == StatusCode::FOUND && self.body.is_none();
-            return self.at(location, is_download).map(Step::Moved);
+            let keeps_security = url.scheme() == "https" || url.scheme() == self.url.scheme();
+            if is_download && keeps_security {
+                return Ok(Step::Moved(Self { url, ..self }));
+            }
+            return Ok(Step::Moved(self.within_api(url)?));
         }
         if !response.status().is_success() {
             return Err((self.refusal)(&self.url, response));
         }
         let answer = (self.read)(response.body())?;
-        let links = header(LINK).unwrap_or_default().split('<').filter_map(|l| l.split_once('>'));
-        match links.into_iter().find(|(_, relation)| relation.contains(r#"rel="next""#)) {
-            Some((next, _)) => Ok(Step::Page(answer, self.at(next, false)?)),
-            None => Ok(Step::Done(answer)),
-        }
+        let Some(next) = header(LINK).and_then(next_page) else { return Ok(Step::Done(answer)) };
+        let url = self.resolve(next)?;
+        Ok(Step::Page(answer, self.within_api(url)?))
     }
 
-    fn at(self, address: &str, may_leave: bool) -> Result<Self, ForgeError> {
-        let is_safe = |url: &Url| {
-            let keeps_scheme = ["https", self.url.scheme()].contains(&url.scheme());
-            url.origin() == self.api || (may_leave && keeps_scheme)
-        };
-        let url = self.url.join(address).ok().filter(is_safe);
-        let url = url.ok_or(ForgeError::Unreadable("it points away from the API".to_owned()))?;
+    fn resolve(&self, address: &str) -> Result<Url, ForgeError> {
+        self.url.join(address).map_err(|_| points_away())
+    }
+
+    /// The same exchange with `url`, which must belong to the API.
+    fn within_api(self, url: Url) -> Result<Self, ForgeError> {
+        if url.origin() != self.api {
+            return Err(points_away());
+        }
         Ok(Self { url, ..self })
     }
+}
+
+fn points_away() -> ForgeError {
+    ForgeError::Unreadable("it points away from the API".to_owned())
+}
+
+/// The address that a `Link` header gives for the next page.
+fn next_page(links: &str) -> Option<&str> {
+    for link in links.split('<') {
+        if let Some((address, relation)) = link.split_once('>')
+            && relation.contains(r#"rel="next""#)
+        {
+            return Some(address);
+        }
+    }
+    None
 }

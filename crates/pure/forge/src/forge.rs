@@ -1,3 +1,5 @@
+//! What qarail asks of a service that hosts pull requests.
+
 use crate::{Check, Comment, Exchange, FilePatch, Proposal, PullRequest};
 
 /// One repository on a service that hosts pull requests. There is deliberately no way to merge.
@@ -11,7 +13,7 @@ pub trait Forge: std::fmt::Debug + Send + Sync {
     /// The open pull requests from `branch`.
     fn find(&self, branch: &str) -> Exchange<Vec<PullRequest>>;
 
-    /// One pull request.
+    /// The pull request `number`, whether it is open, closed or merged.
     fn pull_request(&self, number: u64) -> Exchange<PullRequest>;
 
     /// Its whole diff, or [`ForgeError::TooLarge`](crate::ForgeError::TooLarge).

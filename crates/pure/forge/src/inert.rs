@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use regex::{Captures, Regex};
 
-/// Invisible, and enough to break up a mention or a command.
+/// An invisible character, which is enough to break up a mention or a command.
 const JOINER: char = '\u{2060}';
 
+/// A word such as "fixes", then a reference to an issue in any of its spellings.
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) ( (?: \b | _ ) (?: close[sd]? | fix(?:e[sd])? | resolve[sd]? ) [\s:*_~]* )
@@ -29,13 +30,13 @@ pub(crate) fn pattern(source: &str) -> Regex {
 
 /// Rewrites "fixes #1" as "fixes issue #1", which closes nothing.
 ///
-/// Code is no exception, since a description may become a commit message, where none is recognised.
+/// It rewrites code too, since a description may become a commit message, where Markdown means nothing.
 pub fn without_closing_keywords(text: &str) -> String {
-    let apart = |found: &Captures| {
+    let insert_issue = |found: &Captures| {
         let gap = if found[1].ends_with(char::is_whitespace) { "" } else { " " };
         format!("{}{gap}issue {}", &found[1], &found[2])
     };
-    CLOSING.replace_all(text, apart).into_owned()
+    CLOSING.replace_all(text, insert_issue).into_owned()
 }
 
 /// `markdown` with no mention, closing keyword or bot command, and unable to hide what follows it.
@@ -59,27 +60,33 @@ pub(crate) fn parse(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>
     Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter()
 }
 
+/// Applies `rewrite` to each stretch of `text` between its code spans and code blocks.
 fn outside_code(text: &str, rewrite: impl Fn(&str) -> String) -> String {
-    let (mut result, mut done) = (String::new(), 0);
-    for (event, code) in parse(text) {
-        if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) && code.start >= done {
-            result += &rewrite(&text[done..code.start]);
-            result += &text[code.clone()];
-            done = code.end;
+    let mut result = String::new();
+    let mut prose_start = 0;
+    for (event, range) in parse(text) {
+        let is_code = matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
+        if is_code && range.start >= prose_start {
+            result += &rewrite(&text[prose_start..range.start]);
+            prose_start = range.end;
+            result += &text[range];
         }
     }
-    result + &rewrite(&text[done..])
+    result + &rewrite(&text[prose_start..])
 }
 
+/// Closes a code fence that `text` leaves open, which would swallow whatever is put after it.
 fn close_fence(text: String) -> String {
-    let probe = format!("{text}\n\n.");
-    let is_open = |(event, block): &(Event, Range<usize>)| {
-        matches!(event, Event::Start(Tag::CodeBlock(_))) && block.end == probe.len()
-    };
-    let Some((_, block)) = parse(&probe).find(is_open) else { return text };
-    let opening = probe[block].trim_start();
-    let fence = opening.split(|c| !opening.starts_with(c)).next().unwrap_or_default();
-    format!("{text}\n{fence}")
+    // A block is open if a paragraph that is added to the text ends up inside it.
+    let extended = format!("{text}\n\n.");
+    for (event, range) in parse(&extended) {
+        if matches!(event, Event::Start(Tag::CodeBlock(_))) && range.end == extended.len() {
+            let block = extended[range].trim_start();
+            let fence: String = block.chars().take_while(|c| block.starts_with(*c)).collect();
+            return format!("{text}\n{fence}");
+        }
+    }
+    text
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Pull requests: the text that they carry, and the requests and replies of the forges that host them.
 //!
-//! A `Forge` turns each question into an `Exchange`, which builds a request and reads its reply.
-//! Sending is the caller's work, so another forge joins by implementing that one trait here.
+//! A [`Forge`] turns each question into an [`Exchange`], which builds a request and reads its reply.
+//! Sending the request is the caller's work.
 //!
 //! This crate is internal to qarail, and may change in any release.
 //!
@@ -23,8 +23,6 @@ mod inert;
 mod log;
 mod model;
 
-pub use model::{Check, CheckState, Comment, PullRequest};
-
 pub use description::Description;
 pub use error::ForgeError;
 pub use exchange::{Exchange, Step};
@@ -32,4 +30,4 @@ pub use forge::Forge;
 pub use github::GitHub;
 pub use inert::{inert, inert_title, without_closing_keywords};
 pub use log::{log_tail, visible};
-pub use model::{FilePatch, Proposal};
+pub use model::{Check, CheckState, Comment, FilePatch, Proposal, PullRequest};

@@ -13,16 +13,25 @@ const ERROR_MARK: &str = "##[error]";
 static TIME_OR_COLOUR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]"));
 
+/// An HTML comment, or a format or control character other than a line break or a tab.
 static HIDDEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->|[\p{Cf}\p{Cc}--\n\t]"));
 
 /// The lines of a job's log that lead up to its last error. What follows that is only clean-up.
 pub fn log_tail(log: &str) -> String {
-    let error = log.rfind(ERROR_MARK).and_then(|at| Some(at + log[at..].find('\n')?));
-    let mut lines: Vec<_> =
-        log[..error.unwrap_or(log.len())].lines().rev().take(TAIL_LINES).collect();
-    lines.reverse();
-    let tail = visible(&TIME_OR_COLOUR.replace_all(&lines.join("\n"), ""));
-    tail[tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES))..].to_owned()
+    let mut last_lines: Vec<_> = up_to_last_error(log).lines().rev().take(TAIL_LINES).collect();
+    last_lines.reverse();
+    let tail = visible(&TIME_OR_COLOUR.replace_all(&last_lines.join("\n"), ""));
+    let start = tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES));
+    tail[start..].to_owned()
+}
+
+fn up_to_last_error(log: &str) -> &str {
+    if let Some(error_start) = log.rfind(ERROR_MARK)
+        && let Some(error_length) = log[error_start..].find('\n')
+    {
+        return &log[..error_start + error_length];
+    }
+    log
 }
 
 /// `text` without the comments and characters that a person reading it on the forge does not see.

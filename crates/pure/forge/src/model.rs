@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A pull request that is yet to be opened.
 #[derive(Debug, Clone)]
 pub struct Proposal {
-    /// Its title.
+    /// Its title, made safe with [`inert_title`](crate::inert_title).
     pub title: String,
     /// Its description, in Markdown.
     pub body: String,
@@ -16,7 +16,7 @@ pub struct Proposal {
     pub branch: String,
     /// The branch that they are meant for.
     pub base: String,
-    /// Whether it is a draft.
+    /// Whether to open it as a draft, which cannot be merged yet.
     pub draft: bool,
 }
 

@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 
 use qarail_envelope::{Envelope, Evidence, Severity};
+use qarail_fault::first_chars;
 use qarail_forge::visible;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{check_length, digest, head, joined};
+use crate::text::{check_length, digest, hyphenated, one_line};
 use crate::{Overflow, ProjectKey, Projects, TicketError, tags};
 
-const MAX_LABEL: usize = 255;
+const MAX_LABEL_CHARS: usize = 255;
 const MAX_LABELS: usize = 50;
-const SECURITY: &str = "security";
+const MAX_SLUG_CHARS: usize = 64;
+const SECURITY_LABEL: &str = "security";
 
 /// What an agent asks to have filed.
 #[derive(Debug, bon::Builder)]
@@ -57,18 +59,34 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Cuts the title and the body to what fits. The whole is `kept` at that address.
-    pub fn cut(&mut self, overflow: Overflow, kept: String) {
-        (self.title, self.body) = overflow.cut(&kept);
-        self.whole_text = Some(kept);
+    /// Replaces the title and the body with what fits, and notes where the whole text is stored.
+    pub fn cut(&mut self, overflow: &Overflow, whole_text_uri: String) {
+        self.title = overflow.title().to_owned();
+        self.body = overflow.body(&whole_text_uri);
+        self.whole_text = Some(whole_text_uri);
     }
 
     /// Makes it a security finding, whatever its report said.
     pub fn restrict(&mut self, projects: &Projects) -> Result<(), TicketError> {
-        (self.project, self.restricted) = (projects.route(None, true)?, true);
-        self.labels.push(SECURITY.to_owned());
+        self.project = projects.route_restricted(None)?;
+        self.restricted = true;
+        self.labels.push(SECURITY_LABEL.to_owned());
         self.labels.sort();
         self.labels.dedup();
+        Ok(())
+    }
+
+    /// Refuses a draft that names a restricted ticket anywhere.
+    fn check_public(&self, projects: &Projects) -> Result<(), TicketError> {
+        projects.check_public(&self.title)?;
+        projects.check_public(&self.body)?;
+        for label in &self.labels {
+            projects.check_public(label)?;
+        }
+        for evidence in &self.evidence {
+            projects.check_public(evidence.uri.as_str())?;
+            projects.check_public(&evidence.note)?;
+        }
         Ok(())
     }
 }
@@ -83,61 +101,72 @@ impl Report<'_> {
         };
         check_length("title", self.title)?;
         check_length("body", &body)?;
-        let title = joined(self.title, " ");
+        let title = one_line(self.title);
         if visible(&title).is_empty() {
             return Err(TicketError::Blank("title"));
         }
-        let envelope = self.envelope;
-        let secret = self.security_relevant || envelope.is_some_and(Envelope::is_restricted);
-        let project = projects.route(self.project.clone(), secret)?;
-        let restricted = projects.is_restricted(&project);
 
+        let envelope = self.envelope;
+        let project = if self.security_relevant || envelope.is_some_and(Envelope::is_restricted) {
+            projects.route_restricted(self.project.clone())?
+        } else {
+            projects.route_ordinary(self.project.clone())?
+        };
+        let restricted = projects.is_restricted(&project);
+        let envelope_id = envelope.map(|envelope| envelope.id.clone());
         let draft = Draft {
-            identity: envelope.map_or_else(|| digest(&[&title, &body]), |it| it.id.clone()),
+            identity: envelope_id.clone().unwrap_or_else(|| digest(&[&title, &body])),
             project,
             title,
             body,
             labels: self.labels(restricted)?,
-            severity: self.severity.or(envelope.map(|it| it.severity)),
+            severity: self.severity.or(envelope.map(|envelope| envelope.severity)),
             restricted,
-            envelope_id: envelope.map(|it| it.id.clone()),
+            envelope_id,
             fingerprint: envelope.map(Envelope::fingerprint),
             distinct: self.distinct.is_some(),
-            component: envelope.and_then(|it| it.suggested_owner.component.clone()),
-            evidence: envelope.map(|it| it.evidence.clone()).unwrap_or_default(),
+            component: envelope.and_then(|envelope| envelope.suggested_owner.component.clone()),
+            evidence: envelope.map(|envelope| envelope.evidence.clone()).unwrap_or_default(),
             whole_text: None,
         };
         if !restricted {
-            let evidence = draft.evidence.iter().flat_map(|it| [it.uri.as_str(), &it.note]);
-            let texts = [&draft.title, &draft.body].into_iter().chain(&draft.labels);
-            (texts.map(String::as_str).chain(evidence))
-                .try_for_each(|text| projects.check_public(text))?;
+            draft.check_public(projects)?;
         }
         Ok(draft)
     }
 
+    /// The agent's labels, cleaned, together with those that qarail adds. They are sorted.
     fn labels(&self, restricted: bool) -> Result<Vec<String>, TicketError> {
         let found = self.labels.len();
         if found > MAX_LABELS {
-            let (field, unit) = ("labels", "items");
-            return Err(TicketError::TooMuch { field, unit, found, most: MAX_LABELS });
+            return Err(TicketError::TooMuch {
+                field: "labels",
+                unit: "items",
+                found,
+                most: MAX_LABELS,
+            });
         }
-        let own = (self.labels.iter())
-            .map(|label| head(&joined(&visible(label), "-"), MAX_LABEL).to_owned())
-            .filter(|label| !label.is_empty() && !tags::is_reserved(label));
-        let automatic = [
-            Some("agent-found".to_owned()),
-            restricted.then(|| SECURITY.to_owned()),
-            self.target.and_then(repo_label),
-        ];
-        let labels: BTreeSet<_> = own.chain(automatic.into_iter().flatten()).collect();
+        let mut labels = BTreeSet::from(["agent-found".to_owned()]);
+        for label in &self.labels {
+            let label = hyphenated(&visible(label));
+            let label = first_chars(&label, MAX_LABEL_CHARS);
+            if !label.is_empty() && !tags::is_reserved(label) {
+                labels.insert(label.to_owned());
+            }
+        }
+        if restricted {
+            labels.insert(SECURITY_LABEL.to_owned());
+        }
+        if let Some(label) = self.target.and_then(repo_label) {
+            labels.insert(label);
+        }
         Ok(labels.into_iter().collect())
     }
 }
 
 fn repo_label(target: &str) -> Option<String> {
     let name = target.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', " ");
-    let slug = joined(&name, "-");
-    let slug = head(slug.trim_matches('-'), 64);
-    (!slug.is_empty()).then(|| format!("repo-{slug}"))
+    let slug = hyphenated(&name);
+    let slug = first_chars(slug.trim_matches('-'), MAX_SLUG_CHARS);
+    if slug.is_empty() { None } else { Some(format!("repo-{slug}")) }
 }

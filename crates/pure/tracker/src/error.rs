@@ -1,3 +1,5 @@
+//! Why a key, a draft or a change to a ticket is refused.
+
 use qarail_fault::{Code, Fault};
 use qarail_policy::Denial;
 
@@ -60,7 +62,10 @@ pub enum TicketError {
 impl Fault for TicketError {
     fn code(&self) -> Code {
         match self {
-            _ if self.rule().is_some() => Code::Denied,
+            Self::ForeignProject(_)
+            | Self::WouldDisclose { .. }
+            | Self::NoRestrictedProject
+            | Self::NamesRestricted(_) => Code::Denied,
             Self::SameStatus { .. } => Code::Conflict,
             Self::TooMuch { .. } => Code::Limit,
             _ => Code::InvalidArgument,

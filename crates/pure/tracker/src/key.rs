@@ -1,3 +1,5 @@
+//! The keys of projects and tickets.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -32,21 +34,25 @@ impl FromStr for ProjectKey {
     type Err = InvalidKey;
 
     fn from_str(text: &str) -> Result<Self, InvalidKey> {
-        let made_of = |name: &str, marks: &str| {
-            name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
-        };
-        let is_name = |name| made_of(name, "-_.") && !["", ".", ".."].contains(&name);
         let key = text.trim();
         match key.split_once('/') {
-            Some((owner, name)) if is_name(owner) && is_name(name) => {
+            Some((owner, name)) if is_github_name(owner) && is_github_name(name) => {
                 Ok(Self(key.to_ascii_lowercase()))
             }
-            None if key.starts_with(|c: char| c.is_ascii_alphabetic()) && made_of(key, "-_") => {
-                Ok(Self(key.to_ascii_uppercase()))
-            }
+            None if is_plain_key(key) => Ok(Self(key.to_ascii_uppercase())),
             _ => Err(InvalidKey::Project(text.to_owned())),
         }
     }
+}
+
+fn is_github_name(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && !matches!(name, "" | "." | "..")
+}
+
+fn is_plain_key(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_ascii_alphabetic())
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
 impl TryFrom<String> for ProjectKey {
@@ -77,7 +83,7 @@ impl TicketKey {
         &self.project
     }
 
-    /// The number after it.
+    /// The ticket's number within that project.
     pub fn number(&self) -> u64 {
         self.number
     }
@@ -87,12 +93,14 @@ impl FromStr for TicketKey {
     type Err = InvalidKey;
 
     fn from_str(text: &str) -> Result<Self, InvalidKey> {
-        let parts = text.trim().rsplit_once(if text.contains('/') { '#' } else { '-' });
-        parts
-            .and_then(|(project, number)| {
-                Some(Self { project: project.parse().ok()?, number: number.parse().ok()? })
-            })
-            .ok_or_else(|| InvalidKey::Ticket(text.to_owned()))
+        let separator = if text.contains('/') { '#' } else { '-' };
+        if let Some((project, number)) = text.trim().rsplit_once(separator)
+            && let Ok(project) = project.parse()
+            && let Ok(number) = number.parse()
+        {
+            return Ok(Self { project, number });
+        }
+        Err(InvalidKey::Ticket(text.to_owned()))
     }
 }
 

@@ -1,7 +1,8 @@
-//! The rules for tickets, which hold on every tracker, and the hosted trackers' dialects.
+//! The rules for tickets, which hold on every tracker, and the adapters for Jira and GitHub.
 //!
-//! A `Report` is routed and labelled into a `Draft`. Unless an earlier ticket covers it, the
-//! intent to file it is recorded, and a `Ticket` comes of it.
+//! An agent's [`Report`] is given a project and labels, which makes it a [`Draft`]. Unless an
+//! [`Earlier`] ticket covers the draft, a [`Filing`] records the intent to file it, and then it
+//! becomes a [`Ticket`].
 //!
 //! This crate is internal to qarail, and may change in any release.
 //!
@@ -18,8 +19,10 @@
 //! ```
 
 mod draft;
+mod duplicate;
 mod error;
 mod filing;
+pub mod hosted;
 mod key;
 mod link;
 mod projects;
@@ -29,18 +32,15 @@ mod tags;
 mod text;
 mod ticket;
 
-pub use error::InvalidKey;
+pub use draft::{Draft, Report};
+pub use duplicate::{Decision, Earlier};
+pub use error::{InvalidKey, TicketError};
+pub use filing::{Filing, FilingState};
 pub use key::{ProjectKey, TicketKey};
 pub use link::{Link, LinkType};
-pub use qarail_policy::ticket::Status;
-pub use ticket::{Event, Summary};
-
-pub mod hosted;
-pub use draft::{Draft, Report};
-pub use error::TicketError;
-pub use filing::{Earlier, Filing, FilingState, Verdict};
 pub use projects::Projects;
+pub use qarail_policy::ticket::Status;
 pub use query::{Found, Query};
 pub use similar::{keywords, most_similar};
 pub use text::{Overflow, check_length};
-pub use ticket::Ticket;
+pub use ticket::{Event, Summary, Ticket};

@@ -1,3 +1,5 @@
+//! Links between tickets.
+
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -24,20 +26,23 @@ impl Link {
         Self { kind, to }
     }
 
-    /// The comment that stands for this link where a tracker has no such link of its own. A `quiet`
-    /// one has the key as code, so that the tracker shows no back-reference on the other ticket.
-    pub(crate) fn comment(&self, quiet: bool) -> String {
-        let quote = if quiet { "`" } else { "" };
-        format!("{PREFIX}{} {quote}{}{quote}", self.kind, self.to)
+    /// The comment that stands for this link where a tracker has no such link of its own.
+    pub(crate) fn comment(&self) -> String {
+        format!("{PREFIX}{} {}", self.kind, self.to)
     }
 
-    /// Reads what [`comment`](Self::comment) wrote.
+    /// The same comment with the key as code, so that the tracker does not show a back-reference on
+    /// the other ticket.
+    pub(crate) fn one_sided_comment(&self) -> String {
+        format!("{PREFIX}{} `{}`", self.kind, self.to)
+    }
+
+    /// Reads either of those comments.
     pub(crate) fn from_comment(comment: &str) -> Option<Self> {
         let (kind, to) = comment.trim().strip_prefix(PREFIX)?.split_once(' ')?;
-        Some(Self::new(
-            serde_json::from_value(kind.into()).ok()?,
-            to.trim_matches('`').parse().ok()?,
-        ))
+        let kind = serde_json::from_value(kind.into()).ok()?;
+        let to = to.trim_matches('`').parse().ok()?;
+        Some(Self { kind, to })
     }
 }
 

@@ -54,30 +54,29 @@ impl Projects {
     /// Refuses text for a public ticket if it names a restricted one, by key or by address.
     pub fn check_public(&self, text: &str) -> Result<(), TicketError> {
         let Some(project) = &self.restricted else { return Ok(()) };
-        // Markdown's escapes and emphasis do not show either.
-        let (as_shown, as_sent) = (visible(text).replace(['\\', '*', '`'], ""), text);
-        let text = format!("{as_shown}\n{as_sent}").to_ascii_lowercase();
-        let name = project.as_str().to_ascii_lowercase();
-        let ticket_at = |(at, _)| {
-            let (before, after) = (&text[..at], &text[at + name.len()..]);
-            let number = ["-", "#", "/issues/"].iter().find_map(|mark| after.strip_prefix(mark))?;
-            let digits = number.bytes().take(20).take_while(u8::is_ascii_digit).count();
-            let is_word = !before.ends_with(|c: char| c.is_ascii_alphanumeric());
-            (is_word && digits > 0).then(|| text[at..text.len() - number.len() + digits].to_owned())
-        };
-        let named = text.match_indices(&name).find_map(ticket_at);
-        named.map_or(Ok(()), |named| Err(TicketError::NamesRestricted(named)))
+        // A key may be split by hidden characters or Markdown's marks, or sit in a hidden comment.
+        let as_shown = visible(text).replace(['\\', '*', '`'], "");
+        match find_ticket_of(project, &format!("{as_shown}\n{text}")) {
+            Some(named) => Err(TicketError::NamesRestricted(named)),
+            None => Ok(()),
+        }
     }
 
-    pub(crate) fn route(
+    /// The project for an ordinary finding: the one that was `asked` for, or else the public one.
+    pub(crate) fn route_ordinary(
         &self,
         asked: Option<ProjectKey>,
-        secret: bool,
     ) -> Result<ProjectKey, TicketError> {
-        if !secret {
-            let project = asked.unwrap_or_else(|| self.public.clone());
-            return self.admit(&project).map(|()| project);
-        }
+        let project = asked.unwrap_or_else(|| self.public.clone());
+        self.admit(&project)?;
+        Ok(project)
+    }
+
+    /// The project for a security finding, which can only be the restricted one.
+    pub(crate) fn route_restricted(
+        &self,
+        asked: Option<ProjectKey>,
+    ) -> Result<ProjectKey, TicketError> {
         let restricted = self.restricted.clone().ok_or(TicketError::NoRestrictedProject)?;
         match asked {
             Some(asked) if asked != restricted => {
@@ -86,6 +85,29 @@ impl Projects {
             _ => Ok(restricted),
         }
     }
+}
+
+/// The first mention in `text` of a ticket of `project`, in lower case, such as `sec-4` or
+/// `shop/vault/issues/4`.
+fn find_ticket_of(project: &ProjectKey, text: &str) -> Option<String> {
+    const MAX_DIGITS: usize = 20;
+    let name = project.as_str().to_ascii_lowercase();
+    let text = text.to_ascii_lowercase();
+    for (start, _) in text.match_indices(&name) {
+        let is_within_a_word = text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
+        if is_within_a_word {
+            continue;
+        }
+        for separator in ["-", "#", "/issues/"] {
+            let Some(rest) = text[start + name.len()..].strip_prefix(separator) else { continue };
+            let number: String =
+                rest.chars().take_while(char::is_ascii_digit).take(MAX_DIGITS).collect();
+            if !number.is_empty() {
+                return Some(format!("{name}{separator}{number}"));
+            }
+        }
+    }
+    None
 }
 
 #[cfg(test)]

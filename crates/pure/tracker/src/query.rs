@@ -1,3 +1,5 @@
+//! A search for tickets, and what it finds.
+
 use crate::{ProjectKey, Status, Ticket};
 
 /// What a search asks for. A ticket has to match every filter that is set.
@@ -6,11 +8,11 @@ use crate::{ProjectKey, Status, Ticket};
 pub struct Query {
     /// A part of the title or the body, in any case.
     pub text: Option<String>,
-    /// The project.
+    /// Without one, every configured project is searched.
     pub project: Option<ProjectKey>,
-    /// The status.
+    /// The status that a ticket has now.
     pub status: Option<Status>,
-    /// One of the labels.
+    /// A label that it has, in any case.
     pub label: Option<String>,
     /// The envelope that it was filed from.
     pub envelope_id: Option<String>,
@@ -23,12 +25,14 @@ pub struct Query {
 impl Query {
     /// What [`Ticket::haystack`] has to contain, if anything.
     pub fn needle(&self) -> Option<String> {
-        self.text.as_ref().map(|text| fold(text.trim())).filter(|text| !text.is_empty())
+        self.text.as_ref().map(|text| fold_case(text.trim())).filter(|text| !text.is_empty())
     }
 
     /// Whether `ticket` passes every filter.
     pub fn matches(&self, ticket: &Ticket) -> bool {
-        let has_label = |label: &String| ticket.labels.iter().any(|it| fold(it) == fold(label));
+        let has_label = |wanted: &String| {
+            ticket.labels.iter().any(|label| fold_case(label) == fold_case(wanted))
+        };
         self.project.as_ref().is_none_or(|project| project == ticket.key.project())
             && self.status.is_none_or(|status| status == ticket.status)
             && self.label.as_ref().is_none_or(has_label)
@@ -41,13 +45,13 @@ impl Query {
 impl Ticket {
     /// The text that searches look in.
     pub fn haystack(&self) -> String {
-        fold(&format!("{}\n{}", self.title, self.body))
+        fold_case(&format!("{}\n{}", self.title, self.body))
     }
 }
 
-/// Lower case, letter by letter, so that a part folds as it does within the whole. SQL ends text at
-/// a NUL.
-fn fold(text: &str) -> String {
+/// Lowers the case letter by letter. `str::to_lowercase` writes a final sigma differently, so a part
+/// of a word would not match the whole. NUL is dropped, because SQL ends text there.
+fn fold_case(text: &str) -> String {
     let letters = text.chars().filter(|c| *c != '\0').flat_map(char::to_lowercase);
     letters.map(|c| if c == 'ς' { 'σ' } else { c }).collect()
 }

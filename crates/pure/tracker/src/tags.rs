@@ -15,35 +15,60 @@ pub(crate) fn is_reserved(label: &str) -> bool {
     [ENVELOPE, FINGERPRINT, MARKER, STATUS].iter().any(|prefix| label.starts_with(prefix))
 }
 
-/// The one word by which the ticket of `filing` is found when the reply was lost.
+/// The tag by which the ticket of `filing` can be found if the tracker's reply is lost.
 pub(crate) fn marker(filing: &Filing) -> String {
     format!("{MARKER}{}", filing.id)
 }
 
 /// The tags that say what `filing` is about.
-pub(crate) fn of(filing: &Filing) -> Vec<String> {
+pub(crate) fn for_filing(filing: &Filing) -> Vec<String> {
     let draft = &filing.draft;
-    let severity = draft.severity.map(|severity| format!("{SEVERITY}{severity}"));
-    severity.into_iter().chain(finding(&draft.envelope_id, &draft.fingerprint)).collect()
+    let mut tags = Vec::new();
+    if let Some(severity) = draft.severity {
+        tags.push(format!("{SEVERITY}{severity}"));
+    }
+    if let Some(id) = &draft.envelope_id {
+        tags.push(envelope_tag(id));
+    }
+    if let Some(fingerprint) = &draft.fingerprint {
+        tags.push(fingerprint_tag(fingerprint));
+    }
+    tags
 }
 
 /// The labels that a ticket needs to match `query`.
-pub(crate) fn wanted(query: &Query) -> Vec<String> {
-    query.label.iter().cloned().chain(finding(&query.envelope_id, &query.fingerprint)).collect()
+pub(crate) fn for_query(query: &Query) -> Vec<String> {
+    let mut labels = Vec::new();
+    if let Some(label) = &query.label {
+        labels.push(label.clone());
+    }
+    if let Some(id) = &query.envelope_id {
+        labels.push(envelope_tag(id));
+    }
+    if let Some(fingerprint) = &query.fingerprint {
+        labels.push(fingerprint_tag(fingerprint));
+    }
+    labels
 }
 
-fn finding(envelope: &Option<String>, fingerprint: &Option<String>) -> Vec<String> {
-    let digest = fingerprint.iter().map(|it| it.trim_start_matches("sha256:"));
-    let envelope = envelope.iter().map(|id| format!("{ENVELOPE}{id}"));
-    envelope.chain(digest.map(|digest| format!("{FINGERPRINT}{digest}"))).collect()
+fn envelope_tag(id: &str) -> String {
+    format!("{ENVELOPE}{id}")
 }
 
-/// Fills in what `tags` say about `ticket`. Anyone may have written them.
+fn fingerprint_tag(fingerprint: &str) -> String {
+    format!("{FINGERPRINT}{}", fingerprint.trim_start_matches("sha256:"))
+}
+
+/// Fills in what `tags` say about `ticket`. Anyone may have written them, so a malformed one is
+/// ignored.
 pub(crate) fn read(tags: &[String], ticket: &mut Ticket) {
-    let after = |prefix| tags.iter().filter_map(move |tag| tag.strip_prefix(prefix));
-    let is_id = |id: &&str| id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    ticket.severity = after(SEVERITY).find_map(|name| serde_json::from_value(name.into()).ok());
-    ticket.envelope_id = after(ENVELOPE).find(is_id).map(str::to_owned);
-    let digest = after(FINGERPRINT).filter(is_id).find(|digest| digest.len() == 64);
+    let values = |prefix| tags.iter().filter_map(move |tag| tag.strip_prefix(prefix));
+    ticket.severity = values(SEVERITY).find_map(|name| serde_json::from_value(name.into()).ok());
+    ticket.envelope_id = values(ENVELOPE).find(|id| is_id(id)).map(str::to_owned);
+    let digest = values(FINGERPRINT).find(|digest| digest.len() == 64 && is_id(digest));
     ticket.fingerprint = digest.map(|digest| format!("sha256:{digest}"));
+}
+
+fn is_id(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }

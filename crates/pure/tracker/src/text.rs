@@ -1,13 +1,14 @@
 //! Keeping text within a tracker's limits.
 
+use qarail_fault::first_chars;
 use sha2::{Digest, Sha256};
 
 use crate::TicketError;
 
-const MAX_TITLE: usize = 255;
-const MAX_TEXT: usize = 32_000;
-/// Room for the notice, with the artifact's address in it.
-const NOTICE: usize = 400;
+const MAX_TITLE_CHARS: usize = 255;
+const MAX_BODY_CHARS: usize = 32_000;
+/// Room for the notice that a body was cut, with the artifact's address in it.
+const NOTICE_CHARS: usize = 400;
 /// The most that is kept as an artifact.
 const MAX_BYTES: usize = 4 << 20;
 
@@ -28,7 +29,7 @@ pub fn check_length(field: &'static str, text: &str) -> Result<(), TicketError> 
 #[derive(Debug)]
 pub struct Overflow {
     title: String,
-    head: String,
+    start_of_body: String,
     whole: String,
 }
 
@@ -36,18 +37,21 @@ impl Overflow {
     /// `None` if nothing has to be cut. `fits` is the tracker's own limit on `body`, if it has one.
     /// A comment has an empty `title`.
     pub fn of(title: &str, body: &str, fits: impl Fn(&str) -> bool) -> Option<Self> {
-        let is_title_long = head(title, MAX_TITLE) != title;
-        if !is_title_long && head(body, MAX_TEXT) == body && fits(body) {
+        let is_title_long = title.chars().count() > MAX_TITLE_CHARS;
+        if !is_title_long && body.chars().count() <= MAX_BODY_CHARS && fits(body) {
             return None;
         }
-        let lengths: Vec<_> = (1..=MAX_TEXT - NOTICE).collect();
-        let length = lengths.partition_point(|length| fits(head(body, *length)));
-        let (title, whole) = if is_title_long {
-            (format!("{}…", head(title, MAX_TITLE - 1)), format!("{title}\n\n{body}"))
+        // A binary search for the longest start that fits.
+        let lengths: Vec<_> = (1..=MAX_BODY_CHARS - NOTICE_CHARS).collect();
+        let length = lengths.partition_point(|length| fits(first_chars(body, *length)));
+        let start_of_body = first_chars(body, length).to_owned();
+        if is_title_long {
+            let whole = format!("{title}\n\n{body}");
+            let title = format!("{}…", first_chars(title, MAX_TITLE_CHARS - 1));
+            Some(Self { title, start_of_body, whole })
         } else {
-            (title.to_owned(), body.to_owned())
-        };
-        Some(Self { title, head: head(body, length).to_owned(), whole })
+            Some(Self { title: title.to_owned(), start_of_body, whole: body.to_owned() })
+        }
     }
 
     /// The text before it was cut.
@@ -55,25 +59,29 @@ impl Overflow {
         &self.whole
     }
 
-    /// A name for the artifact that keeps the whole. Only who has the text can guess it.
+    /// A name for the artifact that keeps the whole text. It cannot be guessed without that text.
     pub fn file_name(&self) -> String {
-        format!("whole-text-{}.md", head(&digest(&[&self.whole]), 16))
+        format!("whole-text-{}.md", first_chars(&digest(&[&self.whole]), 16))
     }
 
-    /// The title, and the body with a notice that says where the whole is `kept`.
-    pub fn cut(self, kept: &str) -> (String, String) {
-        (self.title, format!("{}\n\n[Cut to fit. The whole text is {kept}]", self.head))
+    pub(crate) fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// As much of the body as fits, and a notice that says where the whole text is stored.
+    pub fn body(&self, whole_text_uri: &str) -> String {
+        format!("{}\n\n[Cut to fit. The whole text is {whole_text_uri}]", self.start_of_body)
     }
 }
 
-/// The first `limit` characters.
-pub(crate) fn head(text: &str, limit: usize) -> &str {
-    text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
+/// The words of `text`, with one space between them.
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The words of `text`, with `separator` between them.
-pub(crate) fn joined(text: &str, separator: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(separator)
+/// The words of `text`, with a hyphen between them.
+pub(crate) fn hyphenated(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join("-")
 }
 
 pub(crate) fn digest(parts: &[&str]) -> String {

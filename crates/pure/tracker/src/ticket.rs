@@ -1,3 +1,5 @@
+//! A ticket and its history, in the same shape for every tracker.
+
 use std::fmt;
 
 use jiff::Timestamp;
@@ -6,14 +8,14 @@ use qarail_forge::visible;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::joined;
+use crate::text::one_line;
 use crate::{Draft, Link, ProjectKey, Status, TicketKey};
 
-/// A ticket, whole.
+/// A ticket with its body and its history.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Ticket {
-    /// Its key.
+    /// Its project and number, such as `QA-12`.
     pub key: TicketKey,
     /// The defect in one line.
     pub title: String,
@@ -25,7 +27,7 @@ pub struct Ticket {
     pub status_name: Option<String>,
     /// Where a person can read it, on a hosted tracker.
     pub url: Option<String>,
-    /// Sorted.
+    /// Its labels, sorted.
     pub labels: Vec<String>,
     /// How much it matters.
     pub severity: Option<Severity>,
@@ -88,26 +90,38 @@ impl Ticket {
 
     /// Adds a comment to the history, and with a `status` moves the ticket there.
     pub fn record(&mut self, status: Option<Status>, comment: &str, by: &str, at: Timestamp) {
-        let (by, comment) = (Some(by.to_owned()), comment.to_owned());
-        self.history.push(Event { at, status, by, comment });
-        self.status = status.unwrap_or(self.status);
+        self.history.push(Event {
+            at,
+            status,
+            by: Some(by.to_owned()),
+            comment: comment.to_owned(),
+        });
+        if let Some(status) = status {
+            self.status = status;
+        }
         self.updated_at = at;
     }
 
     /// The ticket without the comments and characters that a person reading it would not see.
     #[must_use]
     pub fn visible(mut self) -> Self {
-        let lines = [&mut self.title].into_iter().chain(&mut self.labels);
-        for line in lines.chain(&mut self.status_name).chain(&mut self.reporter) {
-            *line = joined(&visible(line), " ");
+        self.title = visible_line(&self.title);
+        for label in &mut self.labels {
+            *label = visible_line(label);
         }
+        self.status_name = self.status_name.as_deref().map(visible_line);
+        self.reporter = self.reporter.as_deref().map(visible_line);
         for event in &mut self.history {
             event.comment = visible(&event.comment);
-            event.by = event.by.as_ref().map(|by| joined(&visible(by), " "));
+            event.by = event.by.as_deref().map(visible_line);
         }
         self.body = visible(&self.body);
         self
     }
+}
+
+fn visible_line(text: &str) -> String {
+    one_line(&visible(text))
 }
 
 /// A move or a comment.
@@ -128,7 +142,9 @@ pub struct Event {
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:.0} {}", self.at, self.by.as_deref().unwrap_or("someone"))?;
-        self.status.iter().try_for_each(|status| write!(f, " [{status}]"))?;
+        if let Some(status) = self.status {
+            write!(f, " [{status}]")?;
+        }
         write!(f, ": {}", self.comment)
     }
 }

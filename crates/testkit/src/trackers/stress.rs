@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
-use qarail_store::Origin;
 use qarail_store::event::{Event, TicketEvent};
+use qarail_store::{Origin, Store};
 use qarail_tickets::{Settlement, Tickets, TrackerError};
 use qarail_tracker::Query;
 use rustix::process::{Pid, Signal, kill_process};
@@ -168,7 +168,7 @@ async fn check(rig: &Rig, log: &mut Log) -> Result<()> {
         context.store(),
         context.http(),
     )?;
-    settle_pending(&tickets, log).await?;
+    settle_pending(context.store(), &tickets, log).await?;
     let filed = read_tracker(rig, &tickets).await?;
     check_tickets(rig.backend, &filed, log)?;
     let entries = check_ledgers(&rig.scratch, filed.len(), CAP).await?;
@@ -182,9 +182,15 @@ async fn check(rig: &Rig, log: &mut Log) -> Result<()> {
 }
 
 /// Settles the filings whose outcome is unknown, as an operator would.
-async fn settle_pending(tickets: &Tickets<'_>, log: &mut Log) -> Result<()> {
+async fn settle_pending(store: &Store, tickets: &Tickets<'_>, log: &mut Log) -> Result<()> {
     let origin = Origin::new("settling".parse()?, "OPERATOR".parse()?, "settle", String::new());
-    for filing in tickets.pending().await? {
+    for mut filing in tickets.pending().await? {
+        // An operator has to wait a minute before voiding a filing that a killed server was sending.
+        filing.started_at -= Duration::from_secs(61);
+        let mut transaction = store.write().await?;
+        transaction.update_filing(&filing).await?;
+        transaction.commit().await?;
+
         match tickets.settle(&origin, &filing.id, Settlement::NotFiled).await {
             Ok(_) => log.count("settled as not filed", 1),
             Err(TrackerError::WasFiled(_)) => log.count("settled as filed", 1),

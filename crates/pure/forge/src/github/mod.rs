@@ -27,18 +27,16 @@ impl GitHub {
         repository: Option<&str>,
         urls: &[String],
     ) -> Result<Self, ForgeError> {
-        let remote = urls.iter().find_map(|url| hosted(url));
+        let remote = urls.iter().find_map(|url| remote_url(url));
         let repository = repository.or(remote.as_ref().map(Url::path));
         let repository = repository.ok_or(ForgeError::UnknownRepository)?;
-        let is_name = |name: &str| {
-            name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
-                && !["", ".", ".."].contains(&name)
-        };
         let path = repository.trim().trim_matches('/');
-        let (owner, name) = (path.strip_suffix(".git").unwrap_or(path).split_once('/'))
-            .filter(|(owner, name)| is_name(owner) && is_name(name))
-            .ok_or_else(|| ForgeError::BadRepository(repository.to_owned()))?;
-        let api = api.or_else(|| api_of(remote.as_ref())).ok_or(ForgeError::Unsendable)?;
+        let path = path.strip_suffix(".git").unwrap_or(path);
+        let (owner, name) = match path.split_once('/') {
+            Some((owner, name)) if is_name(owner) && is_name(name) => (owner, name),
+            _ => return Err(ForgeError::BadRepository(repository.to_owned())),
+        };
+        let api = api.or_else(|| api_url(remote.as_ref())).ok_or(ForgeError::Unsendable)?;
         Ok(Self { api, owner: owner.to_owned(), name: name.to_owned() })
     }
 
@@ -61,9 +59,15 @@ impl GitHub {
     }
 }
 
+fn is_name(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && !matches!(name, "" | "." | "..")
+}
+
 /// A remote's address as a URL, unless it is a folder.
-fn hosted(address: &str) -> Option<Url> {
+fn remote_url(address: &str) -> Option<Url> {
     let url = match address.split_once(':') {
+        // The short form for SSH, as in `git@host:owner/name`.
         Some((host, path)) if !path.starts_with("//") && !host.contains('/') => {
             Url::parse(&format!("ssh://{host}/{path}"))
         }
@@ -72,7 +76,8 @@ fn hosted(address: &str) -> Option<Url> {
     url.ok().filter(|url| url.host_str().is_some())
 }
 
-fn api_of(remote: Option<&Url>) -> Option<Url> {
+/// The API of the GitHub that hosts `remote`, or without one that of github.com.
+fn api_url(remote: Option<&Url>) -> Option<Url> {
     let host = remote.and_then(Url::host_str).unwrap_or(PUBLIC_HOST).to_ascii_lowercase();
     let port = remote.filter(|url| url.scheme() == "https").and_then(Url::port);
     // A name without a dot, or one like `github.com-work`, is an alias from an SSH config.
@@ -96,7 +101,7 @@ impl Forge for GitHub {
         let Proposal { title, body, branch, base, draft } = proposal;
         let json =
             json!({"title": title, "body": body, "head": branch, "base": base, "draft": draft});
-        self.get(&["pulls"], &[], replies::pull_request).posting(&json)
+        self.get(&["pulls"], &[], replies::pull_request).post(&json)
     }
 
     fn find(&self, branch: &str) -> Exchange<Vec<PullRequest>> {
@@ -131,9 +136,11 @@ impl Forge for GitHub {
 
     fn comments(&self, number: u64) -> Vec<Exchange<Vec<Comment>>> {
         let number = number.to_string();
-        [("pulls", "reviews"), ("pulls", "comments"), ("issues", "comments")]
-            .map(|(kind, list)| self.get(&[kind, &number, list], &[FULL_PAGES], replies::comments))
-            .into()
+        vec![
+            self.get(&["pulls", &number, "reviews"], &[FULL_PAGES], replies::comments),
+            self.get(&["pulls", &number, "comments"], &[FULL_PAGES], replies::comments),
+            self.get(&["issues", &number, "comments"], &[FULL_PAGES], replies::comments),
+        ]
     }
 }
 

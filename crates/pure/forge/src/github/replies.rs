@@ -73,25 +73,37 @@ pub(super) fn diff(body: &[u8]) -> Result<Vec<FilePatch>> {
 
 /// The new and the old path in `a/OLD b/NEW`, either of which git may have quoted.
 fn paths(names: &str) -> Vec<String> {
-    let halves = names.split_at_checked(names.len() / 2);
-    let halves = halves.filter(|(old, new)| old.replacen("a/", "b/", 1) == new.trim_start());
-    let split = || names.rfind(" \"b/").or_else(|| names.rfind(" b/")).map(|at| names.split_at(at));
-    let (old, new) = halves.or_else(split).unwrap_or((names, names));
+    let (old, new) = split_names(names);
     let mut paths = vec![new.trim_start().replacen("b/", "", 1), old.replacen("a/", "", 1)];
     paths.dedup();
     paths
 }
 
-pub(super) fn files(body: &[u8]) -> Result<Vec<FilePatch>> {
-    #[derive(Deserialize)]
-    struct File {
-        filename: String,
-        previous_filename: Option<String>,
-        status: String,
-        changes: u64,
-        patch: Option<String>,
+fn split_names(names: &str) -> (&str, &str) {
+    // A path may itself hold ` b/`, so first see whether both halves name the same file.
+    if let Some((old, new)) = names.split_at_checked(names.len() / 2)
+        && old.replacen("a/", "b/", 1) == new.trim_start()
+    {
+        return (old, new);
     }
-    let files = json::<Vec<File>>(body)?.into_iter().map(|file| {
+    match names.rfind(" \"b/").or_else(|| names.rfind(" b/")) {
+        Some(index) => names.split_at(index),
+        None => (names, names),
+    }
+}
+
+#[derive(Deserialize)]
+struct File {
+    filename: String,
+    previous_filename: Option<String>,
+    status: String,
+    changes: u64,
+    patch: Option<String>,
+}
+
+impl From<File> for FilePatch {
+    /// GitHub sends only the hunks, so this adds the header that git would write.
+    fn from(file: File) -> Self {
         let File { filename: new, previous_filename, status, changes, patch } = file;
         let old = previous_filename.as_ref().unwrap_or(&new);
         let from = if status == "added" { "/dev/null".to_owned() } else { format!("a/{old}") };
@@ -101,9 +113,16 @@ pub(super) fn files(body: &[u8]) -> Result<Vec<FilePatch>> {
             None => format!("Not shown: GitHub sent no patch ({status}, {changes} lines changed)"),
         };
         let patch = format!("{FILE_HEADER}a/{old} b/{new}\n{hunks}\n");
-        FilePatch { paths: [new].into_iter().chain(previous_filename).collect(), patch }
-    });
-    Ok(files.collect())
+        let paths = match previous_filename {
+            Some(old) => vec![new, old],
+            None => vec![new],
+        };
+        Self { paths, patch }
+    }
+}
+
+pub(super) fn files(body: &[u8]) -> Result<Vec<FilePatch>> {
+    Ok(json::<Vec<File>>(body)?.into_iter().map(Into::into).collect())
 }
 
 pub(super) fn check_runs(body: &[u8]) -> Result<Vec<Check>> {
@@ -138,7 +157,7 @@ pub(super) fn check_runs(body: &[u8]) -> Result<Vec<Check>> {
             summary: run.output.summary.or(run.output.title).as_deref().map(visible),
             url: run.html_url,
             log_tail: None,
-            job: is_job.then_some(run.id),
+            job: if is_job { Some(run.id) } else { None },
         }
     });
     Ok(checks.collect())

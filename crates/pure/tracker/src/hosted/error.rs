@@ -1,3 +1,5 @@
+//! How a request to a hosted tracker fails, and whether it may be tried again.
+
 use std::time::Duration;
 
 use qarail_fault::{Code, Fault};
@@ -51,7 +53,8 @@ pub enum HostedError {
 }
 
 impl HostedError {
-    /// What this means when it is the answer to a write: only a refusal proves that nothing was done.
+    /// The error as the answer to a write. Only a refusal proves that nothing was done, so any other
+    /// failure leaves the outcome unknown.
     #[must_use]
     pub fn after_write(self) -> Self {
         match self {
@@ -63,12 +66,12 @@ impl HostedError {
     }
 
     /// How long to wait before a read is tried again, if that may help.
-    pub fn pause(&self) -> Option<Duration> {
-        const MOMENT: Duration = Duration::from_millis(100);
+    pub fn retry_delay(&self) -> Option<Duration> {
+        const SHORT_DELAY: Duration = Duration::from_millis(100);
         match self {
             Self::RateLimited { wait } => Some(*wait),
-            Self::Down { wait, .. } => Some(wait.unwrap_or(MOMENT)),
-            Self::Dropped(_) => Some(MOMENT),
+            Self::Down { wait, .. } => Some(wait.unwrap_or(SHORT_DELAY)),
+            Self::Dropped(_) => Some(SHORT_DELAY),
             _ => None,
         }
     }
@@ -91,7 +94,7 @@ impl Fault for HostedError {
     fn remedy(&self) -> String {
         let remedy = match self {
             Self::Unauthorized { remedy } => remedy,
-            Self::NoToken => super::github::LOGIN,
+            Self::NoToken => super::github::LOGIN_REMEDY,
             Self::Forbidden(_) => {
                 "ask the operator for a token that may read and write issues there"
             }
@@ -134,6 +137,9 @@ impl Fault for HostedError {
     }
 
     fn rule(&self) -> Option<&'static str> {
-        matches!(self, Self::NotPrivate(_)).then_some(Denial::RESTRICTED_FINDING)
+        match self {
+            Self::NotPrivate(_) => Some(Denial::RESTRICTED_FINDING),
+            _ => None,
+        }
     }
 }

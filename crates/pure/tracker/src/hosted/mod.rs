@@ -4,11 +4,13 @@
 //! a [`Runner`], which is the caller's: nothing here opens a socket or needs a runtime.
 
 mod error;
+mod footer;
 mod github;
 mod jira;
 mod pages;
 mod reply;
 mod request;
+mod search;
 
 use jiff::Timestamp;
 
@@ -16,11 +18,9 @@ pub use self::error::HostedError;
 use self::error::Result;
 pub use self::github::GitHub;
 pub use self::jira::Jira;
-use self::pages::Pages;
 pub use self::reply::Reply;
 pub use self::request::{Attachment, Request, Runner};
-use crate::text::{head, joined};
-use crate::{Filing, Found, Link, LinkType, ProjectKey, Query, Status, Ticket, TicketKey, tags};
+use crate::{Filing, Link, LinkType, ProjectKey, Status, Ticket, TicketKey};
 
 /// A tracker that someone else runs.
 #[derive(Debug)]
@@ -41,15 +41,7 @@ macro_rules! either {
         }
     };
 }
-
-/// Which of a project's tickets to list, newest first. The tracker may return more than these.
-#[derive(Debug, Default)]
-struct Selection {
-    labels: Vec<String>,
-    is_open: Option<bool>,
-    /// Whole words, for the tracker's index.
-    words: Option<String>,
-}
+use either;
 
 /// The request that files a ticket, once every check that can come before it has passed.
 #[derive(Debug)]
@@ -63,7 +55,7 @@ pub struct Creation {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Created {
-    /// Its key.
+    /// The key that the tracker gave it.
     pub key: TicketKey,
     /// Where a person can read it.
     pub url: String,
@@ -74,10 +66,10 @@ pub struct Created {
 impl Hosted {
     /// Tells this tracker from any other that a store has been used with.
     pub fn name(&self) -> String {
-        either!(self, it => it.name())
+        either!(self, adapter => adapter.name())
     }
 
-    /// A request that fails unless the token is good, where others might not.
+    /// A request that fails if the token is bad. Jira answers many others as for an anonymous user.
     pub fn login_check(&self) -> Option<Request> {
         match self {
             Self::Jira(jira) => Some(jira.api(&["myself"])),
@@ -87,23 +79,24 @@ impl Hosted {
 
     /// Reads what came back for a [`Request`].
     pub fn read(&self, response: &http::Response<Vec<u8>>, now: Timestamp) -> Result<Reply> {
-        let login = match self {
-            Self::Jira(_) => jira::LOGIN,
-            Self::GitHub(_) => github::LOGIN,
+        let login_remedy = match self {
+            Self::Jira(_) => jira::LOGIN_REMEDY,
+            Self::GitHub(_) => github::LOGIN_REMEDY,
         };
-        Reply::read(response, now, login)
+        Reply::read(response, now, login_remedy)
     }
 
     /// Whether the tracker takes `markdown` as a body or a comment, with room for what qarail adds.
     pub fn fits(&self, markdown: &str) -> bool {
-        either!(self, it => it.fits(markdown))
+        either!(self, adapter => adapter.fits(markdown))
     }
 
     /// The ticket `key` with its comments, or the one that it has moved to.
     pub async fn get(&self, runner: &impl Runner, key: &TicketKey) -> Result<Ticket> {
-        let mut ticket = self.peek(runner, key).await?;
-        ticket.history = either!(self, it => it.comments(runner, &ticket.key).await?);
+        let mut ticket = self.get_without_comments(runner, key).await?;
+        ticket.history = either!(self, adapter => adapter.comments(runner, &ticket.key).await?);
         for link in ticket.history.iter().filter_map(|event| Link::from_comment(&event.comment)) {
+            // Jira shows a link of a type that it lacks as `relates`, and the comment corrects that.
             let stand_in = Link::new(LinkType::Relates, link.to.clone());
             ticket.links.retain(|other| *other != link && *other != stand_in);
             ticket.links.push(link);
@@ -111,80 +104,15 @@ impl Hosted {
         Ok(ticket)
     }
 
-    /// The same without the comments, or the links that comments stand for.
-    pub async fn peek(&self, runner: &impl Runner, key: &TicketKey) -> Result<Ticket> {
-        let reply = runner.send(either!(self, it => it.issue(key))).await?;
-        let ticket = either!(self, it => it.ticket(key.project(), &reply.json)?);
+    /// Like [`get`](Self::get), without the comments or the links that comments stand for.
+    pub async fn get_without_comments(
+        &self,
+        runner: &impl Runner,
+        key: &TicketKey,
+    ) -> Result<Ticket> {
+        let reply = runner.send(either!(self, adapter => adapter.issue(key))).await?;
+        let ticket = either!(self, adapter => adapter.ticket(key.project(), &reply.json)?);
         ticket.ok_or_else(|| HostedError::NotFound(format!("`{key}` is a pull request")))
-    }
-
-    /// The tickets of `project` that match `query`.
-    ///
-    /// No tracker finds a part of a word, so the newest tickets are read and matched here. Only
-    /// beyond those is the tracker's index of whole words asked.
-    pub async fn search(
-        &self,
-        runner: &impl Runner,
-        project: &ProjectKey,
-        query: &Query,
-    ) -> Result<Found> {
-        let is_open = query.status.map(Status::is_open);
-        let mut selection = Selection { labels: tags::wanted(query), is_open, words: None };
-        let mut found = self.sift(runner, project, &selection, query).await?;
-        let words = query.needle().map(|text| text.replace(|c: char| !c.is_alphanumeric(), " "));
-        selection.words = words.map(|words| joined(head(&words, 150), " "));
-        if found.partial && selection.words.as_ref().is_some_and(|words| !words.is_empty()) {
-            let mut older = self.sift(runner, project, &selection, query).await?.tickets;
-            older.retain(|ticket| found.tickets.iter().all(|newer| newer.key != ticket.key));
-            found.tickets.extend(older);
-        }
-        Ok(found)
-    }
-
-    async fn sift(
-        &self,
-        runner: &impl Runner,
-        project: &ProjectKey,
-        selection: &Selection,
-        query: &Query,
-    ) -> Result<Found> {
-        let mut pages = self.list(project, selection);
-        let mut tickets = Vec::new();
-        while let Some(page) = pages.next(runner).await? {
-            tickets
-                .extend(self.tickets(project, &page)?.into_iter().filter(|it| query.matches(it)));
-            if tickets.len() >= query.limit as usize {
-                return Ok(Found { tickets, partial: false });
-            }
-        }
-        Ok(Found { tickets, partial: !pages.is_complete() })
-    }
-
-    /// One page of the newest open tickets of `project`.
-    pub async fn newest_open(
-        &self,
-        runner: &impl Runner,
-        project: &ProjectKey,
-    ) -> Result<Vec<Ticket>> {
-        let selection = Selection { is_open: Some(true), ..Selection::default() };
-        let page = self.list(project, &selection).next(runner).await?;
-        self.tickets(project, &page.unwrap_or_default())
-    }
-
-    /// The ticket that carries the marker of `filing`. Finding none does not prove that there is none.
-    pub async fn find(&self, runner: &impl Runner, filing: &Filing) -> Result<Option<Ticket>> {
-        let (project, marker) = (&filing.draft.project, tags::marker(filing));
-        for mut pages in either!(self, it => it.places_to_look(filing)) {
-            while let Some(page) = pages.next(runner).await? {
-                let is_marked =
-                    |it: &Ticket| it.labels.contains(&marker) || it.body.contains(&marker);
-                // The oldest, since a later one can only be a copy.
-                if let Some(ticket) = self.tickets(project, &page)?.into_iter().rfind(is_marked) {
-                    return Ok(Some(ticket));
-                }
-            }
-        }
-        Ok(None)
     }
 
     /// Refuses a restricted `project` that the tracker says is open to the public. Jira does not say.
@@ -212,9 +140,10 @@ impl Hosted {
     pub async fn create(&self, runner: &impl Runner, creation: Creation) -> Result<Created> {
         let Creation { request, project, warnings } = creation;
         let reply = runner.send(request).await?;
-        let created = either!(self, it => it.created(&project, &reply.json));
-        let mut created =
-            created.ok_or(HostedError::Unreadable("it names no ticket").after_write())?;
+        let created = either!(self, adapter => adapter.created(&project, &reply.json));
+        let Some(mut created) = created else {
+            return Err(HostedError::Unreadable("it names no ticket").after_write());
+        };
         created.warnings.extend(warnings);
         Ok(created)
     }
@@ -226,25 +155,27 @@ impl Hosted {
         key: &TicketKey,
         file: Attachment,
     ) -> Result<()> {
-        match self {
-            Self::Jira(jira) => runner.send(jira.attach(key, file)).await.map(drop),
-            Self::GitHub(_) => Ok(()),
+        if let Self::Jira(jira) = self {
+            runner.send(jira.attach(key, file)).await?;
         }
+        Ok(())
     }
 
-    /// Adds a comment.
+    /// Adds a comment, without looking whether the ticket has it already.
     pub async fn comment(
         &self,
         runner: &impl Runner,
         key: &TicketKey,
         markdown: &str,
     ) -> Result<()> {
-        runner.send(either!(self, it => it.comment(key, markdown))).await.map(drop)
+        let request = either!(self, adapter => adapter.comment(key, markdown));
+        runner.send(request).await?;
+        Ok(())
     }
 
     /// What a comment of `markdown` reads as when it comes back.
-    pub fn echo(&self, markdown: &str) -> String {
-        either!(self, it => it.echo(markdown))
+    pub fn as_read_back(&self, markdown: &str) -> String {
+        either!(self, adapter => adapter.as_read_back(markdown))
     }
 
     /// Moves `ticket` to `status`, and returns it as the tracker then has it.
@@ -254,22 +185,30 @@ impl Hosted {
         ticket: &Ticket,
         status: Status,
     ) -> Result<Ticket> {
-        let sent = either!(self, it => it.transition(runner, ticket, status).await);
-        if matches!(sent, Ok(()) | Err(HostedError::OutcomeUnknown(_))) {
-            let now = self.get(runner, &ticket.key).await;
-            let now = now.map_err(|cause| HostedError::OutcomeUnknown(Box::new(cause)))?;
-            // Many workflows have one status for both `resolved` and `closed`.
-            let is_now_fixed = now.status.is_fixed() && !ticket.status.is_fixed();
-            let has_arrived = now.status == status || (is_now_fixed && status.is_fixed());
-            let is_workflows_choice = sent.is_ok() && matches!(self, Self::Jira(_));
-            if has_arrived || is_workflows_choice {
-                return Ok(now);
-            }
+        let sent = either!(self, adapter => adapter.transition(runner, ticket, status).await);
+        let lost_reply = match sent {
+            Ok(()) => None,
+            Err(error @ HostedError::OutcomeUnknown(_)) => Some(error),
+            Err(refusal) => return Err(refusal),
+        };
+
+        let after = self.get(runner, &ticket.key).await;
+        let after = after.map_err(|cause| HostedError::OutcomeUnknown(Box::new(cause)))?;
+        // Many workflows have one status for both `resolved` and `closed`.
+        let became_fixed = after.status.is_fixed() && !ticket.status.is_fixed();
+        if after.status == status || (became_fixed && status.is_fixed()) {
+            return Ok(after);
         }
-        sent?;
-        Err(HostedError::Forbidden(
-            "the tracker took the request and dropped the change".to_owned(),
-        ))
+        if let Some(error) = lost_reply {
+            return Err(error);
+        }
+        match self {
+            // Jira made the transition, and its workflow led somewhere else.
+            Self::Jira(_) => Ok(after),
+            Self::GitHub(_) => Err(HostedError::Forbidden(
+                "the tracker took the request and dropped the change".to_owned(),
+            )),
+        }
     }
 
     /// Links `ticket` to `other`. Where the tracker has no such link, a comment says it.
@@ -280,38 +219,16 @@ impl Hosted {
         kind: LinkType,
         other: &Ticket,
     ) -> Result<()> {
-        // A tracker's own links show at both ends.
-        let is_one_sided = ticket.restricted != other.restricted;
-        let (key, link) = (&ticket.key, Link::new(kind, other.key.clone()));
-        if !is_one_sided && either!(self, it => it.link(runner, key, &link).await?) {
-            return Ok(());
+        let key = &ticket.key;
+        let link = Link::new(kind, other.key.clone());
+        // A tracker's own links show at both ends, which would reveal the restricted ticket.
+        if ticket.restricted != other.restricted {
+            return self.comment(runner, key, &link.one_sided_comment()).await;
         }
-        self.comment(runner, key, &link.comment(is_one_sided)).await
+        let is_exact = either!(self, adapter => adapter.link(runner, key, &link).await?);
+        if !is_exact {
+            self.comment(runner, key, &link.comment()).await?;
+        }
+        Ok(())
     }
-
-    fn list(&self, project: &ProjectKey, selection: &Selection) -> Pages {
-        either!(self, it => it.list(project, selection))
-    }
-
-    fn tickets(&self, project: &ProjectKey, page: &[serde_json::Value]) -> Result<Vec<Ticket>> {
-        let read = |issue| either!(self, it => it.ticket(project, issue)).transpose();
-        page.iter().filter_map(read).collect()
-    }
-}
-
-/// The lines below a ticket's body: its evidence, where `fits` allows, and who filed it.
-fn footer(filing: &Filing, body: &str, fits: impl Fn(&str) -> bool) -> String {
-    let line = |evidence: &qarail_envelope::Evidence| {
-        let address = evidence.uri.as_str().replace('`', "");
-        joined(&format!("- {} `{address}` {}", evidence.kind, evidence.note), " ")
-    };
-    let lines: Vec<_> = filing.draft.evidence.iter().map(line).collect();
-    let evidence = format!("### Evidence\n\n{}\n\n", lines.join("\n"));
-    let is_listed = !lines.is_empty() && fits(&format!("{body}\n\n{evidence}"));
-    let evidence = if is_listed { evidence.as_str() } else { "" };
-    format!(
-        "{evidence}---\n\nFiled by agent {} through qarail: `{}`",
-        filing.agent,
-        tags::marker(filing)
-    )
 }

@@ -8,7 +8,7 @@ use super::error::Result;
 use super::request::Body;
 use super::{HostedError, Reply, Request, Runner};
 
-pub(super) const PAGE: usize = 100;
+pub(super) const PAGE_SIZE: usize = 100;
 /// A walk ends after this many items. Pages may be short, so their number has a wider bound.
 const MAX_ITEMS: usize = 1000;
 const MAX_PAGES: usize = 50;
@@ -30,8 +30,8 @@ pub(super) struct Pages {
     paging: Paging,
     /// A JSON pointer to the items in a reply.
     list: &'static str,
-    cursors: HashSet<String>,
-    keys: HashSet<String>,
+    seen_cursors: HashSet<String>,
+    seen_keys: HashSet<String>,
     count: usize,
     is_complete: bool,
 }
@@ -42,8 +42,8 @@ impl Pages {
             next: Some(first),
             paging,
             list,
-            cursors: HashSet::new(),
-            keys: HashSet::new(),
+            seen_cursors: HashSet::new(),
+            seen_keys: HashSet::new(),
             count: 0,
             is_complete: false,
         }
@@ -65,45 +65,55 @@ impl Pages {
     pub(super) async fn next(&mut self, runner: &impl Runner) -> Result<Option<Vec<Value>>> {
         let Some(request) = self.next.take() else { return Ok(None) };
         let mut reply = runner.send(request.clone()).await?;
-        let Some(Value::Array(page)) = reply.json.pointer_mut(self.list).map(Value::take) else {
+        let Some(Value::Array(mut page)) = reply.json.pointer_mut(self.list).map(Value::take)
+        else {
             return Err(HostedError::Unreadable("it lacks the list that was asked for"));
         };
-        let is_empty = page.is_empty();
         self.count += page.len();
-        // Pages overlap when the list grows meanwhile.
-        let is_new = |item: &Value| {
-            item.get("key")
-                .or(item.get("number"))
-                .is_none_or(|key| self.keys.insert(key.to_string()))
-        };
-        let page: Vec<_> = page.into_iter().filter(is_new).collect();
-        let Some(cursor) = self.cursor(&reply) else {
-            self.is_complete = reply.json["incomplete_results"] != true;
-            return Ok(Some(page));
-        };
-        let has_room = self.count < MAX_ITEMS && self.cursors.len() < MAX_PAGES;
-        if has_room && !is_empty && self.cursors.insert(cursor.clone()) {
-            self.next = Some(self.at(request, cursor));
+
+        match self.next_cursor(&reply) {
+            None => self.is_complete = reply.json["incomplete_results"] != true,
+            Some(cursor) => {
+                let has_room = self.count < MAX_ITEMS && self.seen_cursors.len() < MAX_PAGES;
+                // An empty page or a repeated cursor means that the walk is getting nowhere.
+                if has_room && !page.is_empty() && self.seen_cursors.insert(cursor.clone()) {
+                    self.next = Some(self.with_cursor(request, cursor));
+                }
+            }
         }
+
+        // Pages overlap when the list grows meanwhile.
+        page.retain(|item| match item.get("key").or(item.get("number")) {
+            Some(key) => self.seen_keys.insert(key.to_string()),
+            None => true,
+        });
         Ok(Some(page))
     }
 
-    fn cursor(&self, reply: &Reply) -> Option<String> {
+    fn next_cursor(&self, reply: &Reply) -> Option<String> {
         match self.paging {
-            Paging::Token => Some(reply.json["nextPageToken"].as_str()?.to_owned()),
+            Paging::Token => reply.json["nextPageToken"].as_str().map(str::to_owned),
             Paging::Offset => {
-                (reply.json["total"].as_u64()? > self.count as u64).then(|| self.count.to_string())
+                let total = reply.json["total"].as_u64()?;
+                if total > self.count as u64 { Some(self.count.to_string()) } else { None }
             }
-            // Only the query is taken, so no reply can lead the token to another address.
-            Paging::Link => Some(reply.next.as_ref()?.split_once('?')?.1.to_owned()),
+            Paging::Link => {
+                // Only the query is taken, so no reply can lead the token to another address.
+                let (_, query) = reply.next.as_ref()?.split_once('?')?;
+                Some(query.to_owned())
+            }
         }
     }
 
-    fn at(&self, mut request: Request, cursor: String) -> Request {
-        match (self.paging, &mut request.body) {
-            (Paging::Token, Body::Json(json)) => json["nextPageToken"] = cursor.into(),
-            (Paging::Offset, _) => return request.with("startAt", &cursor),
-            _ => request.url.set_query(Some(&cursor)),
+    fn with_cursor(&self, mut request: Request, cursor: String) -> Request {
+        match self.paging {
+            Paging::Token => {
+                if let Body::Json(json) = &mut request.body {
+                    json["nextPageToken"] = cursor.into();
+                }
+            }
+            Paging::Offset => request = request.with_query("startAt", &cursor),
+            Paging::Link => request.url.set_query(Some(&cursor)),
         }
         request
     }

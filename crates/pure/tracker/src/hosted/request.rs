@@ -46,7 +46,7 @@ impl Attachment {
         Self { name, content }
     }
 
-    /// The file's name.
+    /// The file's name, in which each unusual character has become `_`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -67,15 +67,15 @@ impl Request {
     }
 
     /// Sets a query parameter, in place of any of that name.
-    pub(super) fn with(mut self, name: &str, value: &str) -> Self {
+    pub(super) fn with_query(mut self, name: &str, value: &str) -> Self {
         let others: Vec<_> =
             self.url.query_pairs().into_owned().filter(|(other, _)| other != name).collect();
         self.url.query_pairs_mut().clear().extend_pairs(others).append_pair(name, value);
         self
     }
 
-    /// Makes it a POST that changes nothing.
-    pub(super) fn asking(self, json: Value) -> Self {
+    /// Makes it a POST that changes nothing, such as a search, and so may be repeated.
+    pub(super) fn read_by_post(self, json: Value) -> Self {
         Self { method: Method::POST, body: Body::Json(json), ..self }
     }
 
@@ -94,15 +94,17 @@ impl Request {
 
     /// What goes on the wire.
     pub fn to_http(&self) -> Result<http::Request<Vec<u8>>> {
-        let start = http::Request::builder().method(&self.method).uri(self.url.as_str());
-        let request = self.headers.iter().fold(start, |it, (name, value)| it.header(*name, *value));
+        let mut request = http::Request::builder().method(&self.method).uri(self.url.as_str());
+        for (name, value) in self.headers {
+            request = request.header(*name, *value);
+        }
         let request = match &self.body {
             Body::None => request.body(Vec::new()),
             Body::Json(json) => {
                 request.header(CONTENT_TYPE, "application/json").body(json.to_string().into())
             }
             Body::File(Attachment { name, content }) => {
-                // No content holds its own digest.
+                // The boundary must not occur in the content, and no content holds its own digest.
                 let boundary = digest(&[&String::from_utf8_lossy(content)]);
                 let opening = format!(
                     "--{boundary}\r\nContent-Disposition: form-data; name=\"file\"; \

@@ -13,14 +13,22 @@ use crate::{Status, Ticket};
 /// A label counts only while it agrees with the state, since people close and reopen without it.
 pub(super) fn read(state: &str, reason: &str, labels: &[String]) -> Status {
     let is_open = state == "open";
-    let labelled = |label: &String| serde_json::from_value(label.strip_prefix(STATUS)?.into()).ok();
-    let agreed = labels.iter().filter_map(labelled).find(|it: &Status| it.is_open() == is_open);
-    agreed.unwrap_or(match reason {
-        _ if is_open => Status::Open,
+    for label in labels {
+        if let Some(name) = label.strip_prefix(STATUS)
+            && let Ok(status) = serde_json::from_value::<Status>(name.into())
+            && status.is_open() == is_open
+        {
+            return status;
+        }
+    }
+    if is_open {
+        return Status::Open;
+    }
+    match reason {
         "not_planned" => Status::WontFix,
         "duplicate" => Status::Duplicate,
         _ => Status::Resolved,
-    })
+    }
 }
 
 impl GitHub {
@@ -31,21 +39,27 @@ impl GitHub {
         ticket: &Ticket,
         status: Status,
     ) -> Result<()> {
-        let (state, reason) = match status {
-            _ if status.is_open() => ("open", "reopened"),
-            Status::WontFix => ("closed", "not_planned"),
-            Status::Duplicate => ("closed", "duplicate"),
-            _ => ("closed", "completed"),
+        let key = &ticket.key;
+        let state = if status.is_open() { "open" } else { "closed" };
+        let reason = match status {
+            _ if status.is_open() => "reopened",
+            Status::WontFix => "not_planned",
+            Status::Duplicate => "duplicate",
+            _ => "completed",
         };
-        let (key, own) = (&ticket.key, format!("{STATUS}{status}"));
         let changes_state = ticket.status.is_open() != status.is_open();
-        // GitHub ignores a new reason for an issue that is closed already.
-        if read(state, reason, &[]) != status || (!changes_state && !status.is_open()) {
-            runner.send(self.below(key, &["labels"]).post(json!({"labels": [own]}))).await?;
+
+        // A label is needed if the state and the reason do not tell the status. It is needed too if
+        // the issue stays closed, because GitHub then ignores a new reason.
+        let status_label = format!("{STATUS}{status}");
+        let stays_closed = !changes_state && !status.is_open();
+        if read(state, reason, &[]) != status || stays_closed {
+            let request = self.in_issue(key, &["labels"]);
+            runner.send(request.post(json!({"labels": [status_label]}))).await?;
         }
         for label in &ticket.labels {
-            if label.starts_with(STATUS) && *label != own {
-                let request = self.below(key, &["labels", label]);
+            if label.starts_with(STATUS) && *label != status_label {
+                let request = self.in_issue(key, &["labels", label]);
                 runner.send(request.write(Method::DELETE, Body::None)).await?;
             }
         }

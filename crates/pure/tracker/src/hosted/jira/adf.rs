@@ -6,17 +6,19 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, OffsetIter, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
+use crate::hosted::reply::items;
+
 /// Lists below this depth are kept as they were typed. It also bounds the recursion.
 const MAX_DEPTH: usize = 6;
 
 /// One document of `parts`. Each is parsed alone, so that an open fence cannot swallow the next.
 pub(super) fn document(parts: &[&str]) -> Value {
-    let blocks = |source| {
-        let parser =
-            Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
-        Converter { source, events: parser.into_offset_iter().peekable() }.blocks(0)
-    };
-    let content: Vec<_> = parts.iter().copied().flat_map(blocks).collect();
+    let mut content = Vec::new();
+    for source in parts {
+        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+        let events = Parser::new_ext(source, options).into_offset_iter().peekable();
+        content.extend(Converter { source, events }.blocks(0));
+    }
     json!({"type": "doc", "version": 1, "content": content})
 }
 
@@ -37,7 +39,7 @@ impl Converter<'_> {
             match self.events.next() {
                 Some((Event::Start(tag), range)) => blocks.push(self.block(tag, range, depth)),
                 Some((Event::Rule, _)) if depth == 0 => blocks.push(json!({"type": "rule"})),
-                Some((Event::Rule, range)) => blocks.push(code("", &self.source[range])),
+                Some((Event::Rule, range)) => blocks.push(code_block("", &self.source[range])),
                 _ => break,
             }
         }
@@ -47,16 +49,17 @@ impl Converter<'_> {
         blocks
     }
 
+    /// Converts the block that `tag` starts. ADF allows headings, quotes and tables only at the top.
     fn block(&mut self, tag: Tag<'_>, range: Range<usize>, depth: usize) -> Value {
         match tag {
             Tag::Heading { level, .. } if depth == 0 => {
-                json!({"type": "heading", "attrs": {"level": level as u8}, "content": self.leaf()})
+                json!({"type": "heading", "attrs": {"level": level as u8}, "content": self.inline_block()})
             }
-            Tag::Paragraph | Tag::Heading { .. } => node("paragraph", self.leaf()),
+            Tag::Paragraph | Tag::Heading { .. } => node("paragraph", self.inline_block()),
             Tag::CodeBlock(CodeBlockKind::Fenced(info)) => {
-                code(info.split_whitespace().next().unwrap_or_default(), &self.skip())
+                code_block(info.split_whitespace().next().unwrap_or_default(), &self.finish_block())
             }
-            Tag::CodeBlock(CodeBlockKind::Indented) => code("", &self.skip()),
+            Tag::CodeBlock(CodeBlockKind::Indented) => code_block("", &self.finish_block()),
             Tag::BlockQuote(_) if depth == 0 => node("blockquote", self.blocks(1)),
             Tag::List(None) if depth < MAX_DEPTH => node("bulletList", self.blocks(depth + 1)),
             Tag::List(Some(first)) if depth < MAX_DEPTH => {
@@ -67,21 +70,24 @@ impl Converter<'_> {
             Tag::Table(_) if depth == 0 => node("table", self.blocks(1)),
             Tag::TableHead => {
                 let mut cells = self.blocks(1);
-                cells.iter_mut().for_each(|cell| cell["type"] = "tableHeader".into());
+                for cell in &mut cells {
+                    cell["type"] = "tableHeader".into();
+                }
                 node("tableRow", cells)
             }
             Tag::TableRow => node("tableRow", self.blocks(1)),
             Tag::TableCell => node("tableCell", self.blocks(1)),
             _ => {
-                self.skip();
-                code("", &self.source[range])
+                self.finish_block();
+                code_block("", &self.source[range])
             }
         }
     }
 
     /// Passes to the end of the present block, and returns the text in it.
-    fn skip(&mut self) -> String {
-        let (mut text, mut open) = (String::new(), 1);
+    fn finish_block(&mut self) -> String {
+        let mut text = String::new();
+        let mut open = 1;
         while open > 0 {
             match self.events.next() {
                 Some((Event::Start(_), _)) => open += 1,
@@ -93,25 +99,26 @@ impl Converter<'_> {
         text
     }
 
-    fn leaf(&mut self) -> Vec<Value> {
+    /// The content of a paragraph or a heading, up to its end.
+    fn inline_block(&mut self) -> Vec<Value> {
         let content = self.inline();
-        self.skip();
+        self.finish_block();
         content
     }
 
+    /// The text and spans up to the next event of a block.
     fn inline(&mut self) -> Vec<Value> {
         let mut line = Line::default();
-        // For each open span: whether it added a mark, and the text that closes it.
-        let mut open = Vec::new();
+        let mut open_spans = Vec::new();
         while let Some((event, range)) = self.events.next_if(|(event, _)| is_inline(event)) {
             match event {
-                Event::Text(text) | Event::InlineHtml(text) => line.push(&text, false),
-                Event::Code(text) => line.push(&text, true),
-                Event::Start(tag) => open.push(self.open(&tag, range, &mut line)),
+                Event::Text(text) | Event::InlineHtml(text) => line.push_text(&text),
+                Event::Code(text) => line.push_code(&text),
+                Event::Start(tag) => open_spans.push(self.open_span(&tag, range, &mut line)),
                 Event::End(_) => {
-                    let (has_mark, closing) = open.pop().unwrap_or_default();
-                    line.marks.truncate(line.marks.len() - usize::from(has_mark));
-                    line.push(&closing, false);
+                    if let Some(end) = open_spans.pop() {
+                        line.close_span(end);
+                    }
                 }
                 _ => line.nodes.push(json!({"type": "hardBreak"})),
             }
@@ -119,38 +126,49 @@ impl Converter<'_> {
         line.nodes
     }
 
-    fn open(&self, tag: &Tag<'_>, range: Range<usize>, line: &mut Line) -> (bool, String) {
-        let (kind, width) = match tag {
-            Tag::Link { dest_url: address, .. } | Tag::Image { dest_url: address, .. } => {
-                let is_web = ["https://", "http://"].iter().any(|it| address.starts_with(it));
-                let has_text =
-                    !self.source[range.clone()].trim_start_matches('!').starts_with("[]");
-                if is_web && has_text {
-                    return (
-                        line.mark(json!({"type": "link", "attrs": {"href": **address}})),
-                        String::new(),
-                    );
-                }
-                let is_shown = self.source[range].starts_with('<');
-                return (false, if is_shown { String::new() } else { format!(" ({address})") });
+    fn open_span(&self, tag: &Tag<'_>, range: Range<usize>, line: &mut Line) -> SpanEnd {
+        let before = &self.source[..range.start];
+        let span = &self.source[range];
+        let (mark, delimiter_length) = match tag {
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                return open_link(dest_url, span, line);
             }
             Tag::Strong => ("strong", 2),
-            Tag::Strikethrough => ("strike", 2),
+            Tag::Strikethrough if span.starts_with("~~") => ("strike", 2),
+            Tag::Strikethrough => ("strike", 1),
             _ => ("em", 1),
         };
         // In a defect report, `__init__`, `2*3*4` and `~5~` are far likelier to be code than style.
-        let (before, span) = (&self.source[..range.start], &self.source[range]);
-        let delimiter = if kind == "strike" && !span.starts_with("~~") {
-            "~"
-        } else {
-            span.get(..width).unwrap_or_default()
-        };
+        let delimiter = span.get(..delimiter_length).unwrap_or_default();
         if span.starts_with('_') || delimiter == "~" || before.ends_with(char::is_alphanumeric) {
-            line.push(delimiter, false);
-            return (false, delimiter.to_owned());
+            line.push_text(delimiter);
+            return SpanEnd::Text(delimiter.to_owned());
         }
-        (line.mark(json!({"type": kind})), String::new())
+        line.open_mark(json!({"type": mark}))
     }
+}
+
+/// Only a web address with some text becomes a link. Any other address is written after its text.
+fn open_link(address: &str, span: &str, line: &mut Line) -> SpanEnd {
+    let is_web = address.starts_with("https://") || address.starts_with("http://");
+    let has_text = !span.trim_start_matches('!').starts_with("[]");
+    if is_web && has_text {
+        line.open_mark(json!({"type": "link", "attrs": {"href": address}}))
+    } else if span.starts_with('<') {
+        // The text of `<address>` is the address already.
+        SpanEnd::Nothing
+    } else {
+        SpanEnd::Text(format!(" ({address})"))
+    }
+}
+
+/// What has to be done where a span, such as a link or an emphasis, ends.
+enum SpanEnd {
+    /// Remove the mark that it added.
+    Mark,
+    /// Write this text.
+    Text(String),
+    Nothing,
 }
 
 /// The inline content of one block, and the marks now in force.
@@ -161,26 +179,48 @@ struct Line {
 }
 
 impl Line {
-    /// Returns whether `mark` was added: no type may be there twice.
-    fn mark(&mut self, mark: Value) -> bool {
-        let is_new = self.marks.iter().all(|other| other["type"] != mark["type"]);
-        self.marks.extend(is_new.then_some(mark));
-        is_new
+    fn open_mark(&mut self, mark: Value) -> SpanEnd {
+        // ADF allows each type of mark only once.
+        if self.marks.iter().any(|other| other["type"] == mark["type"]) {
+            return SpanEnd::Nothing;
+        }
+        self.marks.push(mark);
+        SpanEnd::Mark
     }
 
-    fn push(&mut self, text: &str, is_code: bool) {
+    fn close_span(&mut self, end: SpanEnd) {
+        match end {
+            SpanEnd::Mark => {
+                self.marks.pop();
+            }
+            SpanEnd::Text(text) => self.push_text(&text),
+            SpanEnd::Nothing => {}
+        }
+    }
+
+    fn push_text(&mut self, text: &str) {
+        self.push(text, self.marks.clone());
+    }
+
+    fn push_code(&mut self, text: &str) {
+        // ADF allows no mark on code but a link.
+        let mut marks = self.marks.clone();
+        marks.retain(|mark| mark["type"] == "link");
+        marks.push(json!({"type": "code"}));
+        self.push(text, marks);
+    }
+
+    /// Adds `text` to the last node if that has the same marks, or else as a node of its own.
+    fn push(&mut self, text: &str, marks: Vec<Value>) {
         if text.is_empty() {
             return;
         }
-        // Code goes with no mark but a link.
-        let kept = self.marks.iter().filter(|mark| !is_code || mark["type"] == "link").cloned();
-        let marks: Vec<_> = kept.chain(is_code.then(|| json!({"type": "code"}))).collect();
-        let marks = if marks.is_empty() { Value::Null } else { marks.into() };
-        if let Some(last) = self.nodes.last_mut().filter(|last| last["marks"] == marks)
+        if let Some(last) = self.nodes.last_mut()
+            && items(&last["marks"]) == marks
             && let Some(Value::String(earlier)) = last.get_mut("text")
         {
             earlier.push_str(text);
-        } else if marks.is_null() {
+        } else if marks.is_empty() {
             self.nodes.push(json!({"type": "text", "text": text}));
         } else {
             self.nodes.push(json!({"type": "text", "text": text, "marks": marks}));
@@ -202,9 +242,9 @@ fn node(kind: &str, content: Vec<Value>) -> Value {
     json!({"type": kind, "content": content})
 }
 
-fn code(language: &str, text: &str) -> Value {
+fn code_block(language: &str, text: &str) -> Value {
     let mut line = Line::default();
-    line.push(text.strip_suffix('\n').unwrap_or(text), false);
+    line.push_text(text.strip_suffix('\n').unwrap_or(text));
     let mut block = node("codeBlock", line.nodes);
     if !language.is_empty() {
         block["attrs"] = json!({"language": language});

@@ -3,13 +3,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Jira, is_same};
+use super::{Jira, is_same_name};
 use crate::hosted::Runner;
 use crate::hosted::error::Result;
 use crate::hosted::reply::{items, text};
 use crate::{Link, LinkType, TicketKey};
 
-/// Types can be renamed, and their phrases are what says which way they point.
+/// Links are known by their phrases, since a site can rename its types, and only a phrase says which
+/// way a link points.
 const PHRASES: [(LinkType, &[&str]); 6] = [
     (LinkType::Relates, &["relates to", "is related to", "relates"]),
     (LinkType::Duplicates, &["duplicates", "is a duplicate of"]),
@@ -20,8 +21,12 @@ const PHRASES: [(LinkType, &[&str]); 6] = [
 ];
 
 fn meaning(phrase: &Value) -> Option<LinkType> {
-    let says = |phrases: &[&str]| phrases.iter().any(|known| is_same(known, text(phrase)));
-    PHRASES.iter().find(|(_, phrases)| says(phrases)).map(|(kind, _)| *kind)
+    for (kind, phrases) in PHRASES {
+        if phrases.iter().any(|known| is_same_name(known, text(phrase))) {
+            return Some(kind);
+        }
+    }
+    None
 }
 
 /// One entry of an issue's `issuelinks`.
@@ -34,7 +39,7 @@ pub(super) fn read(entry: &Value) -> Option<Link> {
 }
 
 impl Jira {
-    /// Makes the closest link that the site has. Returns whether that says all of `link`.
+    /// Makes the closest link that the site has. Returns whether it has the exact type.
     pub(in crate::hosted) async fn link(
         &self,
         runner: &impl Runner,
@@ -42,23 +47,37 @@ impl Jira {
         link: &Link,
     ) -> Result<bool> {
         let reply = runner.send(self.api(&["issueLinkType"])).await?;
-        let body = |kind| {
-            items(&reply.json["issueLinkTypes"]).iter().find_map(|it| {
-                let ends = [("outward", key, &link.to), ("inward", &link.to, key)];
-                let (_, inward, outward) =
-                    ends.into_iter().find(|(way, ..)| meaning(&it[way]) == Some(kind))?;
-                Some(json!({
-                    "type": {"name": it["name"]},
-                    "inwardIssue": {"key": inward},
-                    "outwardIssue": {"key": outward},
-                }))
-            })
-        };
-        let exact = body(link.kind);
+        let link_types = items(&reply.json["issueLinkTypes"]);
+        let exact = request_body(link_types, key, link.kind, &link.to);
         let is_exact = exact.is_some();
-        if let Some(body) = exact.or_else(|| body(LinkType::Relates)) {
+        let closest = exact.or_else(|| request_body(link_types, key, LinkType::Relates, &link.to));
+        if let Some(body) = closest {
             runner.send(self.api(&["issueLink"]).post(body)).await?;
         }
         Ok(is_exact)
     }
+}
+
+/// The body that makes the link "`from` `kind` `to`", if one of the site's `link_types` says that.
+fn request_body(
+    link_types: &[Value],
+    from: &TicketKey,
+    kind: LinkType,
+    to: &TicketKey,
+) -> Option<Value> {
+    for link_type in link_types {
+        let (inward, outward) = if meaning(&link_type["outward"]) == Some(kind) {
+            (from, to)
+        } else if meaning(&link_type["inward"]) == Some(kind) {
+            (to, from)
+        } else {
+            continue;
+        };
+        return Some(json!({
+            "type": {"name": link_type["name"]},
+            "inwardIssue": {"key": inward},
+            "outwardIssue": {"key": outward},
+        }));
+    }
+    None
 }

@@ -9,17 +9,19 @@ mod workflow;
 use std::collections::HashMap;
 
 use http::Method;
+use qarail_fault::quoted_list;
 use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::error::Result;
-use super::pages::{PAGE, Pages, Paging};
+use super::pages::{PAGE_SIZE, Pages, Paging};
 use super::reply::{items, text, time};
 use super::request::Body;
-use super::{Attachment, HostedError, Request, Runner, Selection};
+use super::search::Selection;
+use super::{Attachment, HostedError, Request, Runner};
 use crate::{Event, Filing, ProjectKey, Status, Ticket, TicketKey, tags};
 
-pub(super) const LOGIN: &str = "ask the operator to check `JIRA_EMAIL` and renew `JIRA_API_TOKEN`; \
+pub(super) const LOGIN_REMEDY: &str = "ask the operator to check `JIRA_EMAIL` and renew `JIRA_API_TOKEN`; \
     a scoped token works only with `tracker.api_url` set to https://api.atlassian.com/ex/jira/CLOUD_ID";
 
 const HEADERS: &[(&str, &str)] =
@@ -60,11 +62,11 @@ impl Jira {
         Request::get(self.api.as_ref().unwrap_or(&self.site), &path, HEADERS)
     }
 
-    fn below(&self, key: &TicketKey, part: &str) -> Request {
+    fn in_issue(&self, key: &TicketKey, part: &str) -> Request {
         self.api(&["issue", &key.to_string(), part])
     }
 
-    fn browse(&self, key: &TicketKey) -> String {
+    fn page_url(&self, key: &TicketKey) -> String {
         format!("{}/browse/{key}", self.site.as_str().trim_end_matches('/'))
     }
 
@@ -72,49 +74,56 @@ impl Jira {
         adf::document(&[markdown]).to_string().encode_utf16().count() <= MAX_DOCUMENT
     }
 
-    pub(super) fn echo(&self, markdown: &str) -> String {
+    pub(super) fn as_read_back(&self, markdown: &str) -> String {
         markdown::from_adf(&adf::document(&[markdown]))
     }
 
     pub(super) fn issue(&self, key: &TicketKey) -> Request {
-        self.api(&["issue", &key.to_string()]).with("fields", FIELDS)
+        self.api(&["issue", &key.to_string()]).with_query("fields", FIELDS)
     }
 
     pub(super) fn list(&self, project: &ProjectKey, selection: &Selection) -> Pages {
-        let mut clauses = vec![format!("project = {}", quoted(project.as_str()))];
-        clauses.extend(selection.labels.iter().map(|label| format!("labels = {}", quoted(label))));
-        clauses.extend(selection.is_open.map(|is_open| {
-            format!("statusCategory {} \"Done\"", if is_open { "!=" } else { "=" })
-        }));
-        // In lower case, as they are, the words cannot be the operators of the text search.
-        clauses.extend(selection.words.iter().map(|words| format!("text ~ {}", quoted(words))));
+        let mut clauses = vec![format!("project = {}", jql_string(project.as_str()))];
+        for label in &selection.labels {
+            clauses.push(format!("labels = {}", jql_string(label)));
+        }
+        if let Some(is_open) = selection.is_open {
+            let operator = if is_open { "!=" } else { "=" };
+            clauses.push(format!("statusCategory {operator} \"Done\""));
+        }
+        if let Some(words) = &selection.words {
+            // The words are in lower case, so none is read as the operator AND, OR or NOT.
+            clauses.push(format!("text ~ {}", jql_string(words)));
+        }
         let jql = format!("{} ORDER BY created DESC", clauses.join(" AND "));
         let fields: Vec<_> = FIELDS.split(',').collect();
-        let search = json!({"jql": jql, "fields": fields, "maxResults": PAGE});
-        Pages::new(self.api(&["search", "jql"]).asking(search), Paging::Token, "/issues")
+        let search = json!({"jql": jql, "fields": fields, "maxResults": PAGE_SIZE});
+        Pages::new(self.api(&["search", "jql"]).read_by_post(search), Paging::Token, "/issues")
     }
 
     /// The marker is a label, and for projects that take none it is in the description too.
-    pub(super) fn places_to_look(&self, filing: &Filing) -> Vec<Pages> {
+    pub(super) fn marker_searches(&self, filing: &Filing) -> Vec<Pages> {
         let by_label = Selection { labels: vec![tags::marker(filing)], ..Selection::default() };
         let by_text = Selection { words: Some(filing.id.clone()), ..Selection::default() };
-        [by_label, by_text].iter().map(|it| self.list(&filing.draft.project, it)).collect()
+        let project = &filing.draft.project;
+        vec![self.list(project, &by_label), self.list(project, &by_text)]
     }
 
     /// The key is the reply's, which for an issue that has moved is not the one asked for.
     pub(super) fn ticket(&self, _: &ProjectKey, issue: &Value) -> Result<Option<Ticket>> {
         let fields = &issue["fields"];
-        let key = text(&issue["key"]).parse().ok().filter(|_| fields["status"].is_object());
-        let key = key.ok_or(HostedError::Unreadable("an issue lacks its key or its status"))?;
+        let (Ok(key), Value::Object(_)) = (text(&issue["key"]).parse(), &fields["status"]) else {
+            return Err(HostedError::Unreadable("an issue lacks its key or its status"));
+        };
         let mut labels: Vec<_> =
-            items(&fields["labels"]).iter().map(|it| text(it).to_owned()).collect();
+            items(&fields["labels"]).iter().map(|label| text(label).to_owned()).collect();
         labels.sort();
         let mut ticket = Ticket {
             title: text(&fields["summary"]).to_owned(),
             body: markdown::from_adf(&fields["description"]),
-            status: self.status(&fields["status"], text(&fields["resolution"]["name"])),
+            status: self.read_status(&fields["status"], text(&fields["resolution"]["name"])),
             status_name: Some(text(&fields["status"]["name"]).to_owned()),
-            url: Some(self.browse(&key)),
+            url: Some(self.page_url(&key)),
             reporter: fields["reporter"]["displayName"].as_str().map(str::to_owned),
             links: items(&fields["issuelinks"]).iter().filter_map(links::read).collect(),
             updated_at: time(&fields["updated"]),
@@ -129,41 +138,43 @@ impl Jira {
         runner: &impl Runner,
         key: &TicketKey,
     ) -> Result<Vec<Event>> {
-        let request = self.below(key, "comment").with("orderBy", "-created");
-        let pages =
-            Pages::new(request.with("maxResults", &PAGE.to_string()), Paging::Offset, "/comments");
+        let request = self
+            .in_issue(key, "comment")
+            .with_query("orderBy", "-created")
+            .with_query("maxResults", &PAGE_SIZE.to_string());
+        let newest_first = Pages::new(request, Paging::Offset, "/comments").all(runner).await?;
         let event = |comment: &Value| Event {
             at: time(&comment["created"]),
             status: None,
             by: comment["author"]["displayName"].as_str().map(str::to_owned),
             comment: markdown::from_adf(&comment["body"]),
         };
-        Ok(pages.all(runner).await?.iter().rev().map(event).collect())
+        Ok(newest_first.iter().rev().map(event).collect())
     }
 
     pub(super) fn comment(&self, key: &TicketKey, markdown: &str) -> Request {
-        self.below(key, "comment").post(json!({"body": adf::document(&[markdown])}))
+        self.in_issue(key, "comment").post(json!({"body": adf::document(&[markdown])}))
     }
 
     pub(super) fn attach(&self, key: &TicketKey, file: Attachment) -> Request {
-        self.below(key, "attachments").write(Method::POST, Body::File(file))
+        self.in_issue(key, "attachments").write(Method::POST, Body::File(file))
     }
 }
 
 /// A JQL string. Quoted, no value can be a keyword or end its clause.
-fn quoted(value: &str) -> String {
+fn jql_string(value: &str) -> String {
     let value = value.replace('\\', "\\\\").replace('"', "\\\"");
     format!("\"{}\"", value.replace(char::is_control, " "))
 }
 
 /// Whether two of Jira's names are the same but for case, spacing and punctuation.
-fn is_same(one: &str, other: &str) -> bool {
+fn is_same_name(one: &str, other: &str) -> bool {
     let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     letters(one) == letters(other)
 }
 
-/// `a`, `b`: the names that Jira offers, for a message.
-fn listed<'a>(names: impl Iterator<Item = &'a Value>) -> String {
-    let names: Vec<_> = names.map(|name| format!("`{}`", text(name).escape_debug())).collect();
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+/// The names that Jira offers, for a message.
+fn offered_names<'a>(names: impl Iterator<Item = &'a Value>) -> String {
+    let list = quoted_list(names.map(|name| text(name).escape_debug()));
+    if list.is_empty() { "none".to_owned() } else { list }
 }

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Jira, is_same, listed};
+use super::{Jira, is_same_name, offered_names};
 use crate::hosted::error::Result;
 use crate::hosted::reply::{items, text};
 use crate::hosted::{HostedError, Runner};
 use crate::{Status, Ticket};
 
-const ALL: [Status; 7] = {
+const ALL_STATUSES: [Status; 7] = {
     use Status::*;
     [Open, InProgress, InReview, Resolved, Closed, WontFix, Duplicate]
 };
@@ -37,74 +37,110 @@ fn usual_names(status: Status) -> &'static [&'static str] {
     }
 }
 
-impl Jira {
-    /// How well `name` fits `status`: lower is better.
-    fn rank(&self, status: Status, name: &str) -> Option<usize> {
-        let configured = self.statuses.get(&status).map(String::as_str);
-        let mut names = configured.into_iter().chain(usual_names(status).iter().copied());
-        names.position(|known| is_same(known, name))
-    }
+/// A transition that leads to the wanted status.
+struct Candidate<'a> {
+    transition: &'a Value,
+    /// The resolution to set, if the transition offers one that stands for the wanted status.
+    resolution: Option<&'a Value>,
+    /// How well the name of the status that it leads to fits, if it does.
+    rank: Option<usize>,
+}
 
-    /// What Jira's `status`, with `resolution`, comes to.
-    pub(super) fn status(&self, status: &Value, resolution: &str) -> Status {
-        let (name, category) = (text(&status["name"]), text(&status["statusCategory"]["key"]));
+impl Jira {
+    /// Reads one of Jira's statuses, with the name of the issue's `resolution`, as one of qarail's.
+    pub(super) fn read_status(&self, jira_status: &Value, resolution: &str) -> Status {
+        let name = text(&jira_status["name"]);
+        let category = text(&jira_status["statusCategory"]["key"]);
         let is_done = category == "done";
-        let declined = [Status::WontFix, Status::Duplicate].into_iter();
-        let by_resolution =
-            declined.filter(|_| is_done).find(|it| self.rank(*it, resolution).is_some());
-        let is_configured =
-            |it: &Status| self.statuses.get(it).is_some_and(|own| is_same(own, name));
-        let is_usual = |it: &Status| it.is_open() != is_done && self.rank(*it, name).is_some();
-        let by_name =
-            ALL.into_iter().find(is_configured).or_else(|| ALL.into_iter().find(is_usual));
-        by_resolution.or(by_name).unwrap_or(match category {
+        if is_done {
+            for declined in [Status::WontFix, Status::Duplicate] {
+                if self.rank(declined, resolution).is_some() {
+                    return declined;
+                }
+            }
+        }
+        for status in ALL_STATUSES {
+            if self.statuses.get(&status).is_some_and(|configured| is_same_name(configured, name)) {
+                return status;
+            }
+        }
+        for status in ALL_STATUSES {
+            let fits_category = status.is_open() != is_done;
+            if fits_category && self.rank(status, name).is_some() {
+                return status;
+            }
+        }
+        match category {
             "done" => Status::Resolved,
             "indeterminate" => Status::InProgress,
             _ => Status::Open,
-        })
+        }
     }
 
+    /// Takes the best of the transitions that Jira offers. They are judged by where they lead, since
+    /// one called "Review" may well close the issue.
     pub(in crate::hosted) async fn transition(
         &self,
         runner: &impl Runner,
         ticket: &Ticket,
         status: Status,
     ) -> Result<()> {
-        let request = self.below(&ticket.key, "transitions");
-        let reply = runner.send(request.clone().with("expand", "transitions.fields")).await?;
+        let request = self.in_issue(&ticket.key, "transitions");
+        let reply = runner.send(request.clone().with_query("expand", "transitions.fields")).await?;
         let offered = items(&reply.json["transitions"]);
-        let Some(body) = self.choose(offered, status) else {
-            let offered = listed(offered.iter().map(|it| &it["to"]["name"]));
+        let best = offered
+            .iter()
+            .filter_map(|transition| self.candidate(transition, status))
+            .min_by_key(|candidate| candidate.rank.unwrap_or(usize::MAX));
+        let Some(best) = best else {
+            let offered = offered_names(offered.iter().map(|transition| &transition["to"]["name"]));
             return Err(HostedError::NoTransition { key: ticket.key.clone(), status, offered });
         };
-        runner.send(request.post(body)).await.map(drop)
+
+        let mut body = json!({"transition": {"id": best.transition["id"]}});
+        if let Some(resolution) = best.resolution {
+            body["fields"] = json!({"resolution": {"id": resolution["id"]}});
+        }
+        runner.send(request.post(body)).await?;
+        Ok(())
     }
 
-    /// The body that takes the best of the `offered` transitions. They are judged by where they
-    /// lead: one called "Review" may well close the issue.
-    fn choose(&self, offered: &[Value], status: Status) -> Option<Value> {
-        let judge = |transition: &Value| {
-            let to = &transition["to"];
-            let resolutions = items(&transition["fields"]["resolution"]["allowedValues"]);
-            let resolution = (resolutions.iter().filter(|_| !status.is_open()))
-                .filter_map(|it| Some((self.rank(status, text(&it["name"]))?, it)))
-                .min_by_key(|(rank, _)| *rank)
-                .map(|(_, resolution)| resolution);
-            let outcome = self.status(to, resolution.map_or("", |it| text(&it["name"])));
-            if outcome != status && !(outcome.is_fixed() && status.is_fixed()) {
-                return None;
-            }
-            let mut body = json!({"transition": {"id": transition["id"]}});
-            if let Some(resolution) = resolution {
-                body["fields"] = json!({"resolution": {"id": resolution["id"]}});
-            }
-            Some((self.rank(status, text(&to["name"])), body))
-        };
+    /// `transition` as a way to `wanted`, if it surely is one.
+    fn candidate<'a>(&self, transition: &'a Value, wanted: Status) -> Option<Candidate<'a>> {
+        let destination = &transition["to"];
+        let resolution = self.best_resolution(transition, wanted);
+        let resolution_name = resolution.map_or("", |resolution| text(&resolution["name"]));
+        let reached = self.read_status(destination, resolution_name);
+        if reached != wanted && !(reached.is_fixed() && wanted.is_fixed()) {
+            return None;
+        }
         // With only its category to go by, a status such as "Blocked" could pass for `in_progress`
-        // and "Shelved" for `resolved`. A resolution that fits settles it.
-        let is_certain =
-            |(rank, body): &(Option<usize>, Value)| rank.is_some() || body.get("fields").is_some();
-        let fitting = offered.iter().filter_map(judge).filter(is_certain);
-        fitting.min_by_key(|(rank, _)| rank.unwrap_or(usize::MAX)).map(|(_, body)| body)
+        // and "Shelved" for `resolved`. So its name or a resolution has to fit too.
+        let rank = self.rank(wanted, text(&destination["name"]));
+        if rank.is_none() && resolution.is_none() {
+            return None;
+        }
+        Some(Candidate { transition, resolution, rank })
+    }
+
+    fn best_resolution<'a>(&self, transition: &'a Value, wanted: Status) -> Option<&'a Value> {
+        if wanted.is_open() {
+            return None;
+        }
+        let mut fitting = Vec::new();
+        for resolution in items(&transition["fields"]["resolution"]["allowedValues"]) {
+            if let Some(rank) = self.rank(wanted, text(&resolution["name"])) {
+                fitting.push((rank, resolution));
+            }
+        }
+        let (_, best) = fitting.into_iter().min_by_key(|(rank, _)| *rank)?;
+        Some(best)
+    }
+
+    /// How well `name` fits `status`, if it does. Lower is better, and the configured name is best.
+    fn rank(&self, status: Status, name: &str) -> Option<usize> {
+        let configured = self.statuses.get(&status).map(String::as_str);
+        let mut names = configured.into_iter().chain(usual_names(status).iter().copied());
+        names.position(|known| is_same_name(known, name))
     }
 }

@@ -1,0 +1,189 @@
+//! Reading and searching tickets.
+
+use std::cmp::Reverse;
+
+use qarail_policy::Agent;
+use qarail_policy::ticket::HandleTickets;
+use qarail_tracker::hosted::HostedError;
+use qarail_tracker::{
+    Draft, FilingState, Found, ProjectKey, Query, Ticket, TicketError, TicketKey, most_similar,
+};
+
+use crate::error::Result;
+use crate::{Tickets, TrackerError};
+
+const MAX_SEARCH_BYTES: usize = 1000;
+
+/// Whether a search returns restricted tickets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    PublicOnly,
+    All,
+}
+
+impl Tickets<'_> {
+    /// The ticket `key`, restricted or not.
+    pub async fn get(&self, key: &TicketKey) -> Result<Ticket> {
+        self.sanitize(self.load(key).await?)
+    }
+
+    /// The ticket `key`, if `agent` may see it.
+    pub async fn get_for(&self, agent: &Agent, key: &TicketKey) -> Result<Ticket> {
+        // Ask before looking, so that the answer does not tell which restricted tickets exist.
+        if self.projects.is_restricted(key.project()) {
+            let _permit = agent.permit(HandleTickets)?;
+        }
+        let ticket = self.get(key).await?;
+        // It may have been moved to the restricted project under a new key.
+        if ticket.restricted {
+            let _permit = agent.permit(HandleTickets)?;
+        }
+        Ok(ticket)
+    }
+
+    /// The tickets that match `query` and that `agent` may see.
+    pub async fn search(&self, agent: &Agent, query: &Query) -> Result<Found> {
+        let scope =
+            if agent.permit(HandleTickets).is_ok() { Scope::All } else { Scope::PublicOnly };
+        self.search_in(scope, query).await
+    }
+
+    /// The tickets that match `query`, restricted or not.
+    pub async fn search_all(&self, query: &Query) -> Result<Found> {
+        self.search_in(Scope::All, query).await
+    }
+
+    async fn search_in(&self, scope: Scope, query: &Query) -> Result<Found> {
+        let mut projects: Vec<_> = self.projects.iter().cloned().collect();
+        if let Some(project) = &query.project {
+            self.projects.admit(project)?;
+            projects = vec![project.clone()];
+        }
+        if scope == Scope::PublicOnly {
+            projects.retain(|project| !self.projects.is_restricted(project));
+        }
+        if let Some(text) = &query.text
+            && text.len() > MAX_SEARCH_BYTES
+        {
+            let found = text.len();
+            let error = TicketError::TooMuch {
+                field: "text",
+                unit: "bytes",
+                found,
+                most: MAX_SEARCH_BYTES,
+            };
+            return Err(error.into());
+        }
+
+        let mut found = self.list(&projects, query, scope).await?;
+        if self.client.is_some() {
+            let unlisted = self.not_yet_listed(&projects, query, &found.tickets).await?;
+            found.tickets.extend(unlisted);
+            found.tickets.sort_by_key(|ticket| Reverse((ticket.created_at, ticket.key.number())));
+            found.tickets.truncate(query.limit as usize);
+        }
+        found.tickets = self.sanitize_all(found.tickets)?;
+        Ok(found)
+    }
+
+    /// What the tracker's own search finds, which may lag behind.
+    pub(crate) async fn list(
+        &self,
+        projects: &[ProjectKey],
+        query: &Query,
+        scope: Scope,
+    ) -> Result<Found> {
+        let mut all = Found::default();
+        let Some(client) = &self.client else {
+            let mut reader = self.store.read().await?;
+            all.tickets = reader.search_tickets(projects, query, scope == Scope::All).await?;
+            return Ok(all);
+        };
+        for project in projects {
+            let mut found = client.hosted.search(client, project, query).await?;
+            found.tickets.retain(|ticket| ticket.key.project() == project);
+            all.tickets.extend(found.tickets);
+            all.partial |= found.partial;
+        }
+        Ok(all)
+    }
+
+    /// The tickets that this store filed for the query's finding, and that the tracker's search has
+    /// not `listed` yet.
+    async fn not_yet_listed(
+        &self,
+        projects: &[ProjectKey],
+        query: &Query,
+        listed: &[Ticket],
+    ) -> Result<Vec<Ticket>> {
+        let envelope_id = query.envelope_id.as_deref();
+        let fingerprint = query.fingerprint.as_deref();
+        let filings =
+            self.store.read().await?.filings_about(&self.name, envelope_id, fingerprint).await?;
+        let mut unlisted = Vec::new();
+        for filing in filings {
+            let Some(key) = filing.key else { continue };
+            if filing.state != FilingState::Filed || listed.iter().any(|ticket| ticket.key == key) {
+                continue;
+            }
+            let Some(mut ticket) = self.load_if_reachable(&key).await? else { continue };
+            // The tracker may have dropped the labels that carry these.
+            ticket.envelope_id = filing.draft.envelope_id;
+            ticket.fingerprint = filing.draft.fingerprint;
+            if projects.contains(ticket.key.project()) && query.matches(&ticket) {
+                unlisted.push(ticket);
+            }
+        }
+        Ok(unlisted)
+    }
+
+    /// The open tickets in the draft's project whose titles are like its own.
+    pub(crate) async fn similar(&self, draft: &Draft) -> Result<Vec<Ticket>> {
+        let mut candidates = match &self.client {
+            Some(client) => client.hosted.newest_open(client, &draft.project).await?,
+            None => self.store.read().await?.tickets_titled_like(&draft.title).await?,
+        };
+        candidates.retain(|ticket| *ticket.key.project() == draft.project);
+        self.sanitize_all(most_similar(&draft.title, candidates))
+    }
+
+    /// The ticket `key` with its text as it was written.
+    pub(crate) async fn load(&self, key: &TicketKey) -> Result<Ticket> {
+        self.projects.admit(key.project())?;
+        let ticket = match &self.client {
+            Some(client) => none_if_gone(client.hosted.get(client, key).await)?,
+            None => self.store.read().await?.ticket(key).await?,
+        };
+        let ticket = ticket.ok_or_else(|| TrackerError::NotFound(key.clone()))?;
+        Ok(self.projects.confine(ticket)?)
+    }
+
+    /// The ticket `key`, perhaps without its history, if it is still in the configured projects.
+    pub(crate) async fn load_if_reachable(&self, key: &TicketKey) -> Result<Option<Ticket>> {
+        if self.projects.admit(key.project()).is_err() {
+            return Ok(None);
+        }
+        let ticket = match &self.client {
+            Some(client) => none_if_gone(client.hosted.get_without_comments(client, key).await)?,
+            None => self.store.read().await?.ticket(key).await?,
+        };
+        Ok(ticket.and_then(|ticket| self.projects.confine(ticket).ok()))
+    }
+
+    /// `ticket` as it may leave this crate: without hidden text, or links that would disclose another.
+    pub(crate) fn sanitize(&self, ticket: Ticket) -> Result<Ticket> {
+        Ok(self.projects.confine(ticket)?.visible())
+    }
+
+    fn sanitize_all(&self, tickets: Vec<Ticket>) -> Result<Vec<Ticket>> {
+        tickets.into_iter().map(|ticket| self.sanitize(ticket)).collect()
+    }
+}
+
+fn none_if_gone(answer: Result<Ticket, HostedError>) -> Result<Option<Ticket>> {
+    match answer {
+        Ok(ticket) => Ok(Some(ticket)),
+        Err(HostedError::NotFound(_) | HostedError::Moved) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
