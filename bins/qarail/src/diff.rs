@@ -59,37 +59,42 @@ impl Arguments {
         let context = Context::open(options)?;
         let load = |address| load_unconfined(context.http(), address);
         let (old, new) = tokio::join!(load(&self.old), load(&self.new));
-        let (old, new) = (old?, new?);
+        let old = old?;
+        let new = new?;
 
         let settings = &context.config().contract;
-        let mut options = qarail_contract::Options::new(
-            self.ruleset.or(settings.ruleset).unwrap_or(Ruleset::Wire),
-        );
+        let ruleset = self.ruleset.or(settings.ruleset).unwrap_or(Ruleset::Wire);
+        let mut options = qarail_contract::Options::new(ruleset);
         options.endpoint = self.endpoint.as_deref();
         options.witnesses = !self.no_witnesses;
         options.waivers = &settings.waivers;
         options.today = Some(TimeZone::UTC.to_datetime(Timestamp::now()).date());
         let mut report = qarail_contract::diff(&old, &new, &options)?;
-        report.changes.retain(|change| change.breaking || !self.only_breaking);
-
-        if matches!(self.format, Format::Github) {
-            for at in report.changes.iter_mut().filter_map(|change| change.location.new.as_mut()) {
-                if let Some(file) = from_root(context.root(), &at.file) {
-                    at.file = file;
-                }
-            }
+        if self.only_breaking {
+            report.changes.retain(|change| change.breaking);
+        }
+        if let Format::Github = self.format {
+            make_paths_relative(&mut report, context.root());
         }
 
         output::print(self.format.render(&report)?.trim_end())?;
         // The process is about to end, and freeing a large model piece by piece takes a while.
         std::mem::forget((old, new));
-        Ok(ExitCode::from(u8::from(report.breaking_count > 0)))
+        Ok(if report.breaking_count > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }
 
 /// GitHub looks for a file from the top of the repository, wherever the job was working.
-fn from_root(root: &Path, file: &str) -> Option<String> {
-    Some(Path::new(file).canonicalize().ok()?.strip_prefix(root).ok()?.to_str()?.into())
+fn make_paths_relative(report: &mut Report, root: &Path) {
+    for change in &mut report.changes {
+        if let Some(location) = &mut change.location.new
+            && let Ok(absolute) = Path::new(&location.file).canonicalize()
+            && let Ok(relative) = absolute.strip_prefix(root)
+            && let Some(relative) = relative.to_str()
+        {
+            location.file = relative.into();
+        }
+    }
 }
 
 impl Format {

@@ -7,7 +7,7 @@ use qarail_env_tools::leftovers;
 use qarail_stack::Leftover;
 use serde_json::{Value, json};
 
-use crate::output::{complain, print};
+use crate::output::{print, print_error};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -109,7 +109,7 @@ async fn prune(stacks: Vec<Leftover<'_>>, is_dry_run: bool) -> Result<ExitCode, 
             Ok(()) => print(format_args!("removed {name}"))?,
             Err(error) => {
                 print(format_args!("kept {name}"))?;
-                complain(&error.into());
+                print_error(&error.into());
                 code = ExitCode::from(2);
             }
         }

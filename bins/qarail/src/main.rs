@@ -101,11 +101,20 @@ async fn main() -> ExitCode {
     // Dropping the command on a signal ends its subprocesses, which the signal does not reach.
     let outcome = tokio::select! {
         outcome = command.run(options) => outcome,
-        Some(code) = async { Some(qarail_program::signalled().ok()?.await) } => Ok(code),
+        Some(code) = signalled() => Ok(code),
     };
-    outcome.unwrap_or_else(|error| {
-        output::complain(&error);
-        // 1 is for an answer of "no", such as a breaking change; 2 is for no answer.
-        ExitCode::from(2)
-    })
+    match outcome {
+        Ok(code) => code,
+        Err(error) => {
+            output::print_error(&error);
+            // 1 is for an answer of "no", such as a breaking change; 2 is for no answer.
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Waits for a signal, and returns the exit code for it. `None` if signals cannot be watched.
+async fn signalled() -> Option<ExitCode> {
+    let signal = qarail_program::signalled().ok()?;
+    Some(signal.await)
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use qarail_context::{Code, ToolError};
 
-/// Prints a line, in colour only on a terminal. A reader that has had enough, like `head`, is no error.
+/// Prints a line, in colour only on a terminal. A pipe that `head` has closed is no error.
 pub(crate) fn print(line: impl Display) -> Result<(), ToolError> {
     match writeln!(anstream::stdout(), "{line}") {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
@@ -20,6 +20,6 @@ pub(crate) fn warn(warning: impl Display) {
     let _ = writeln!(io::stderr(), "warning: {warning}");
 }
 
-pub(crate) fn complain(error: &ToolError) {
+pub(crate) fn print_error(error: &ToolError) {
     let _ = writeln!(io::stderr(), "error: {error}\n next: {}", error.remedy());
 }

@@ -9,7 +9,7 @@ use qarail_prover::checks;
 use qarail_tracker::TicketKey;
 use serde_json::json;
 
-use crate::output::{complain, print};
+use crate::output::{print, print_error};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -50,7 +50,7 @@ impl Arguments {
                 }
                 Err(error) => {
                     counts.not_run += 1;
-                    self.print_error(finding, error)?;
+                    self.print_not_run(finding, error)?;
                 }
             }
         }
@@ -67,12 +67,12 @@ impl Arguments {
         if self.json { print(json!(replayed)) } else { print(replayed) }
     }
 
-    fn print_error(&self, finding: &str, error: ToolError) -> Result<(), ToolError> {
+    fn print_not_run(&self, finding: &str, error: ToolError) -> Result<(), ToolError> {
         if self.json {
             return print(json!(error.with("finding", finding)));
         }
         print(format_args!("{finding} could not run."))?;
-        complain(&error);
+        print_error(&error);
         Ok(())
     }
 }

@@ -45,8 +45,8 @@ async fn start(store: &Store, name: Option<RunName>) -> Result<(), ToolError> {
         Some(name) => name,
         None => {
             let time = now();
-            format!("run-{}-{:06x}", time.strftime("%Y%m%dT%H%M%S"), time.subsec_microsecond())
-                .parse()?
+            let second = time.strftime("%Y%m%dT%H%M%S");
+            format!("run-{second}-{:06x}", time.subsec_microsecond()).parse()?
         }
     };
     let mut transaction = store.write().await?;

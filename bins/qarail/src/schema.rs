@@ -32,22 +32,25 @@ pub(crate) fn schema() -> Value {
 /// The parser takes a key with nothing after it as absent.
 fn allow_blank_keys(schema: &mut Schema) {
     let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
-    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
-    for (name, property) in properties.into_iter().flatten() {
-        if !required.contains(&name.as_str().into()) {
-            allow_null(property);
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        for (name, property) in properties {
+            if !required.iter().any(|required| required == name) {
+                allow_null(property);
+            }
         }
     }
-    schema.get_mut("additionalProperties").into_iter().for_each(allow_null);
+    if let Some(additional) = schema.get_mut("additionalProperties") {
+        allow_null(additional);
+    }
 }
 
 fn allow_null(schema: &mut Value) {
     let Some(keywords) = schema.as_object_mut() else { return };
     if let Some(Value::String(only)) = keywords.get("type") {
         keywords.insert("type".to_owned(), json!([only, "null"]));
-    } else if let Some(named) = keywords.shift_remove("allOf") {
+    } else if let Some(all_of) = keywords.shift_remove("allOf") {
         // Draft 7 wraps a reference in `allOf` where it has a description beside it.
-        keywords.insert("anyOf".to_owned(), json!([named[0], {"type": "null"}]));
+        keywords.insert("anyOf".to_owned(), json!([all_of[0], {"type": "null"}]));
     } else if let Some(reference) = keywords.shift_remove("$ref") {
         keywords.insert("anyOf".to_owned(), json!([{"$ref": reference}, {"type": "null"}]));
     }

@@ -11,7 +11,7 @@ use qarail_contract_tools::load_confined;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-// Each list holds names as `bare` gives them, the likeliest first.
+// Each list holds names as `normalize` gives them, the likeliest first.
 const LOGINS: [&str; 12] = [
     "login",
     "signin",
@@ -31,7 +31,8 @@ const USERS: [&str; 7] =
 const PASSWORDS: [&str; 4] = ["password", "passwd", "pass", "pwd"];
 const TOKENS: [&str; 7] = ["accesstoken", "token", "jwt", "authtoken", "access", "idtoken", "key"];
 
-/// Reads a document within the bounds that agents have, so that what loads here loads for them.
+/// Reads the document at this address. It is a tool so that it has the limits that agents have, and
+/// what loads here also loads for them.
 ///
 /// Call it in an unrecorded context: no agent is calling, and a denial must not make the state folder.
 #[derive(Deserialize, JsonSchema)]
@@ -61,12 +62,10 @@ impl Tool for Inspect {
 
     async fn run(self, call: &Call) -> Result<Inspected, ToolError> {
         let spec = load_confined(call, &self.0).await?;
-        let named = spec.operations().iter().filter_map(|it| Some((rank(it)?, it)));
-        let logins = named.filter_map(|(rank, operation)| Some((rank, login(&spec, operation)?)));
         Ok(Inspected {
             operations: spec.operations().len(),
             warnings: spec.warnings().to_vec(),
-            login: logins.min_by_key(|(rank, it)| (*rank, it.path.len())).map(|(_, login)| login),
+            login: likeliest_login(&spec),
         })
     }
 }
@@ -77,55 +76,91 @@ impl fmt::Display for Inspected {
     }
 }
 
-/// How like a login its name is. Signing up takes the same fields, so those cannot decide.
-fn rank(operation: &Operation) -> Option<usize> {
+/// The login with the likeliest name, and among equals the shortest path.
+fn likeliest_login(spec: &Spec) -> Option<Login> {
+    let mut candidates = Vec::new();
+    for operation in spec.operations() {
+        if let Some(rank) = rank_by_name(operation)
+            && let Some(login) = read_login(spec, operation)
+        {
+            candidates.push((rank, login));
+        }
+    }
+    let (_, login) =
+        candidates.into_iter().min_by_key(|(rank, login)| (*rank, login.path.len()))?;
+    Some(login)
+}
+
+/// The place in [`LOGINS`] of the operation's id or of the end of its path. The name has to decide,
+/// because signing up takes the same fields as logging in.
+fn rank_by_name(operation: &Operation) -> Option<usize> {
     if operation.method != "POST" || operation.placeholders().next().is_some() {
         return None;
     }
-    let last = operation.path.split('/').rfind(|segment| !segment.is_empty());
-    let names = [last, operation.id.as_deref()].into_iter().flatten().map(bare);
-    names.filter_map(|name| LOGINS.iter().position(|word| *word == name)).min()
+    let last_segment = operation.path.split('/').rfind(|segment| !segment.is_empty());
+    let last_segment = normalize(last_segment.unwrap_or_default());
+    let id = normalize(operation.id.as_deref().unwrap_or_default());
+    LOGINS.iter().position(|name| *name == last_segment || *name == id)
 }
 
-fn login(spec: &Spec, operation: &Operation) -> Option<Login> {
+/// `operation` as a login, if its body takes a user's name and a password.
+fn read_login(spec: &Spec, operation: &Operation) -> Option<Login> {
     let bodies = &operation.body.as_ref()?.content;
-    let form = || bodies.iter().find(|it| it.media_type == "application/x-www-form-urlencoded");
-    let body = bodies.iter().find(|it| is_json(&it.media_type)).or_else(form)?;
-    let request = spec.json_schema(body.schema, Direction::Request);
-    let request = Shape::of(&request);
-
-    let successes = operation.responses.iter().filter(|it| it.status.starts_with('2'));
-    let mut replies = successes.flat_map(|response| &response.content);
+    let json = bodies.iter().find(|body| is_json(&body.media_type));
+    let form = bodies.iter().find(|body| body.media_type == "application/x-www-form-urlencoded");
+    let schema = spec.json_schema(json.or(form)?.schema, Direction::Request);
+    let request = Shape::of(&schema);
     Some(Login {
         path: format!("{}{}", operation.prefixes.first()?, operation.path),
-        is_form: !is_json(&body.media_type),
-        username_field: field(&request, &USERS)?.to_owned(),
-        password_field: field(&request, &PASSWORDS)?.to_owned(),
-        token_path: replies.find_map(|reply| {
-            token_path(&Shape::of(&spec.json_schema(reply.schema, Direction::Response)), 2)
-        }),
+        is_form: json.is_none(),
+        username_field: find_field(&request, &USERS)?.to_owned(),
+        password_field: find_field(&request, &PASSWORDS)?.to_owned(),
+        token_path: token_path_in_responses(spec, operation),
     })
+}
+
+fn token_path_in_responses(spec: &Spec, operation: &Operation) -> Option<String> {
+    const MAX_DEPTH: usize = 2;
+    let successes = operation.responses.iter().filter(|response| response.status.starts_with('2'));
+    for body in successes.flat_map(|response| &response.content) {
+        let schema = spec.json_schema(body.schema, Direction::Response);
+        if let Some(path) = token_path(&Shape::of(&schema), MAX_DEPTH) {
+            return Some(path);
+        }
+    }
+    None
 }
 
 /// The dotted path of the token, at most `depth` objects down.
 fn token_path(shape: &Shape<'_>, depth: usize) -> Option<String> {
-    field(shape, &TOKENS).map(str::to_owned).or_else(|| {
-        let below = depth.checked_sub(1)?;
-        let mut properties = shape.properties().into_iter();
-        properties.find_map(|(name, inner)| Some(format!("{name}.{}", token_path(&inner, below)?)))
-    })
+    if let Some(name) = find_field(shape, &TOKENS) {
+        return Some(name.to_owned());
+    }
+    if depth == 0 {
+        return None;
+    }
+    for (name, property) in shape.properties() {
+        if let Some(rest) = token_path(&property, depth - 1) {
+            return Some(format!("{name}.{rest}"));
+        }
+    }
+    None
 }
 
-/// The property that is the first of `words`, and is no object.
-fn field<'a>(shape: &Shape<'a>, words: &[&str]) -> Option<&'a str> {
+/// The name of the property that comes first in `wanted`, and is not itself an object.
+fn find_field<'a>(shape: &Shape<'a>, wanted: &[&str]) -> Option<&'a str> {
     let properties = shape.properties();
-    let named = |word| {
-        properties.iter().find(|(name, it)| bare(name) == word && it.properties().is_empty())
-    };
-    words.iter().copied().find_map(named).map(|(name, _)| *name)
+    for wanted_name in wanted {
+        for (name, property) in &properties {
+            if normalize(name) == *wanted_name && property.properties().is_empty() {
+                return Some(name);
+            }
+        }
+    }
+    None
 }
 
-/// `sign_in`, `sign-in` and `signIn` are one name.
-fn bare(name: &str) -> String {
+/// Makes `sign_in`, `sign-in` and `signIn` the same name.
+fn normalize(name: &str) -> String {
     name.replace(['_', '-'], "").to_lowercase()
 }

@@ -43,7 +43,11 @@ impl Arguments {
             }
             Command::List { json } => {
                 for token in token::list(&options.store()?).await? {
-                    print(if json { json!(token).to_string() } else { line(&token) })?;
+                    if json {
+                        print(json!(token))?;
+                    } else {
+                        print(line(&token))?;
+                    }
                 }
             }
             Command::Revoke { which } => {
@@ -56,7 +60,11 @@ impl Arguments {
     }
 }
 
-fn line(Token { id, agent, created_at, revoked_at, .. }: &Token) -> String {
-    let standing = revoked_at.as_ref().map_or("valid".to_owned(), |at| format!("revoked {at}"));
-    format!("{id}  {agent:<10}  made {created_at}  {standing}")
+fn line(token: &Token) -> String {
+    let Token { id, agent, created_at, .. } = token;
+    let status = match &token.revoked_at {
+        Some(time) => format!("revoked {time}"),
+        None => "valid".to_owned(),
+    };
+    format!("{id}  {agent:<10}  made {created_at}  {status}")
 }
