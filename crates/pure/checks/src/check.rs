@@ -1,3 +1,5 @@
+//! A check as it is stored: a title and its steps.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

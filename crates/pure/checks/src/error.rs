@@ -1,3 +1,5 @@
+//! Why a request cannot be sent, or a response cannot be judged.
+
 use qarail_fault::{Code, Fault};
 
 /// A request that cannot be sent as it was asked for.

@@ -1,3 +1,5 @@
+//! What a step expects of its response: statuses, headers and content.
+
 use std::collections::BTreeMap;
 use std::fmt;
 

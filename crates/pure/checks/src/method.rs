@@ -1,3 +1,5 @@
+//! The HTTP methods that a check may use.
+
 use std::fmt;
 use std::str::FromStr;
 

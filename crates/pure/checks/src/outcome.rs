@@ -1,3 +1,5 @@
+//! What came of running a check, and each way in which a response fell short.
+
 use std::fmt;
 
 use schemars::JsonSchema;

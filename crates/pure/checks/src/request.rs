@@ -1,3 +1,5 @@
+//! The request of a step, and how its values are spelt on the wire.
+
 use std::collections::BTreeMap;
 
 use http::{HeaderName, HeaderValue};

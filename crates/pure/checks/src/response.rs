@@ -1,3 +1,5 @@
+//! A response as it was received, and its media type.
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;

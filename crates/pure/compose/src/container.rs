@@ -1,3 +1,5 @@
+//! Containers as Docker describes them, and whether they are ready.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 

@@ -1,3 +1,5 @@
+//! Finding the database among the services of a project.
+
 use std::path::Path;
 
 use qarail_fault::{Code, Fault};

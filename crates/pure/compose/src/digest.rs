@@ -1,3 +1,5 @@
+//! Short digests for names.
+
 use sha2::{Digest, Sha256};
 
 /// A short digest of `parts`, for names that must change when the parts do.

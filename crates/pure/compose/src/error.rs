@@ -1,3 +1,5 @@
+//! The error for output of Docker that cannot be read.
+
 use qarail_fault::{Code, Fault};
 
 /// Output of Compose or Docker that is not what the command promises.

@@ -1,3 +1,5 @@
+//! Rewriting a project so that it shares nothing with a person's own stack.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;

@@ -1,3 +1,5 @@
+//! A project's services, as `docker compose config` prints them.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;

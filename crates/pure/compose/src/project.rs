@@ -1,3 +1,5 @@
+//! The Compose project of a run, and the commands that act on it.
+
 use std::collections::BTreeSet;
 use std::path::Path;
 

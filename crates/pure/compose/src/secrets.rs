@@ -1,3 +1,5 @@
+//! Finding and masking the secrets in a project's settings.
+
 use std::collections::BTreeSet;
 
 use crate::Model;

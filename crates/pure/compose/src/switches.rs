@@ -1,3 +1,5 @@
+//! The files that set a running application's flags and clock.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;

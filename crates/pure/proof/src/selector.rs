@@ -1,3 +1,5 @@
+//! The text that picks which tests a command runs.
+
 use std::fmt;
 
 use qarail_fault::{Code, Fault, first_chars};

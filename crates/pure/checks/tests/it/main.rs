@@ -21,7 +21,8 @@ fn response(body: &Value) -> Response {
 }
 
 fn messages(step: &Step, response: &Response) -> Vec<String> {
-    step.judge(response).unwrap().violations.into_iter().map(|it| it.message).collect()
+    let observed = step.judge(response).unwrap();
+    observed.violations.into_iter().map(|violation| violation.message).collect()
 }
 
 #[test]
@@ -111,7 +112,8 @@ fn a_header_is_read_as_its_schema_asks() {
         (json!({"type": "integer", "maximum": 9}), "12", false),
         (json!({"maximum": 9, "pattern": "^.$"}), "1", true),
     ] {
-        let (mut step, mut response) = (step(json!(true)), response(&json!(1)));
+        let mut step = step(json!(true));
+        let mut response = response(&json!(1));
         step.expect[0].headers.push(Header::new("X-Count", true, schema));
         response.headers.insert("x-count".into(), text.into());
         assert_eq!(messages(&step, &response).is_empty(), is_allowed, "{text}");

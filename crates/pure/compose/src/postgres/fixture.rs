@@ -1,3 +1,5 @@
+//! Checking an SQL fixture before psql is given it.
+
 use std::fmt;
 use std::ops::Range;
 
