@@ -103,9 +103,10 @@ fn overlay(stock: &mut Value, given: Value) {
                 // `null` lifts a budget. Elsewhere it is what is left when a list's items are
                 // commented out, and that must not drop the stock ones.
                 let is_budget = key == "max_diff_files" || key == "max_diff_lines";
-                if !value.is_null() || is_budget {
-                    overlay(stock.entry(key).or_insert(Value::Null), value);
+                if value.is_null() && !is_budget && stock.contains_key(&key) {
+                    continue;
                 }
+                overlay(stock.entry(key).or_insert(Value::Null), value);
             }
         }
         (Value::Mapping(_), Value::Null) => {}

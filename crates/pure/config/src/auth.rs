@@ -1,3 +1,5 @@
+//! The `target.auth` section: how each role logs in.
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;

@@ -1,3 +1,5 @@
+//! The top level of the file, and the `thresholds` section.
+
 use std::collections::BTreeMap;
 
 use qarail_envelope::Fraction;

@@ -1,3 +1,5 @@
+//! The `contract` section: how API descriptions are found and compared.
+
 use qarail_rules::{Ruleset, Waiver};
 use schemars::JsonSchema;
 use serde::Deserialize;

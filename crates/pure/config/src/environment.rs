@@ -1,3 +1,5 @@
+//! The `target.environment` section: how the application is run and reached.
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;

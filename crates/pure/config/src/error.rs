@@ -1,3 +1,5 @@
+//! Why a configuration is refused, and hints for the common mistakes.
+
 use std::fmt::Display;
 
 use qarail_fault::{Code, Fault, nearest_expected};

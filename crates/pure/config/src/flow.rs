@@ -1,3 +1,5 @@
+//! The `flow` section: where tasks are kept.
+
 use std::fmt;
 use std::num::NonZeroU32;
 

@@ -17,12 +17,14 @@
 
 mod agents;
 mod auth;
+mod blank;
 mod config;
 mod contract;
 mod environment;
 mod error;
 mod flow;
 mod garbled;
+mod line;
 mod parse;
 mod target;
 mod tracker;

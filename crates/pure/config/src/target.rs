@@ -1,3 +1,5 @@
+//! The `target` section: the layout of the project, and how its tests are run.
+
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 

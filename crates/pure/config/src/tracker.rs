@@ -1,3 +1,5 @@
+//! The `tracker` section: where tickets go.
+
 use std::collections::HashMap;
 
 use qarail_policy::ticket::Status;

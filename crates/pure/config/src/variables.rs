@@ -1,3 +1,5 @@
+//! The environment variables, handed in as values.
+
 use std::collections::BTreeMap;
 use std::fmt;
 

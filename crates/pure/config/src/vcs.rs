@@ -1,3 +1,5 @@
+//! The `vcs` section: where branches and pull requests go.
+
 use std::num::NonZeroU16;
 
 use schemars::JsonSchema;

@@ -1,3 +1,5 @@
+//! An `http` or `https` address in a setting.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -116,6 +116,27 @@ fn a_fault_is_named_with_its_line_and_the_nearest_key() {
 }
 
 #[test]
+fn a_fault_has_its_line_whatever_comes_before_it() {
+    let merged =
+        "agents:\n  A: {policy: &base {may_open_pr: true}}\n  B:\n    policy:\n      <<: *base\n";
+    for (text, line) in [
+        (format!("{merged}      may_open_pr: maybe\n"), 6),
+        (format!("{merged}      write_path:\n"), 6),
+        (format!("{merged}thresholdz:\n"), 6),
+        ("vcs:\n  backend:\n  # A comment\n  remot:\n".to_owned(), 4),
+        ("agents:\n  my-fixer:\n    policy:\n      write_path: [a]\n".to_owned(), 4),
+        (
+            "contract:\n  waivers:\n  - {id: a1, reason: Agreed}\n  - id: a2\n    why:\n"
+                .to_owned(),
+            5,
+        ),
+    ] {
+        let complaint = complaint(&text);
+        assert!(complaint.contains(&format!("at line {line};")), "{text}: {complaint}");
+    }
+}
+
+#[test]
 fn variables_override_the_file_unless_blank_or_unexpanded() {
     let parse = |variables: [(&str, &str); 2]| Config::parse(b"", &variables.into_iter().collect());
     let set =
