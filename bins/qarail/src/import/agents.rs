@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use qarail_config::{Config, Variables};
 use qarail_context::ToolError;
+use qarail_fault::quoted_list;
 use qarail_policy::{AgentName, Policy};
 use serde_yaml::{Mapping, Value};
 
 use super::folder::{self, Cause};
-use super::summary::{Summary, quoted};
+use super::summary::Summary;
 use super::yaml::{self, coerce, mapping, to_text};
 
 /// The agents that the original has without a file, and qarail does not.
@@ -64,7 +65,7 @@ pub(super) fn convert<'a>(
     if let Some(folder) = last_folder
         && !agents.unused.is_empty()
     {
-        let keys = quoted(agents.unused);
+        let keys = quoted_list(agents.unused);
         summary
             .not_carried_over(folder, format_args!("qarail runs no agents, so it has no {keys}"));
     }

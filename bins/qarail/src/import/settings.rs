@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use qarail_config::{Auth, Config, DiffBudget, Environment, Layout, Target, Thresholds, Variables};
 use qarail_context::{Code, ToolError};
+use qarail_fault::quoted_list;
 use serde_yaml::{Mapping, Value};
 
 use super::folder::{self, Folder};
-use super::summary::{Summary, quoted};
+use super::summary::Summary;
 use super::yaml::{self, keep_valid_keys, keep_valid_keys_in, mapping, to_text};
 use super::{agents, tickets};
 
@@ -72,7 +73,7 @@ pub(super) fn convert(
     }
     document.insert("thresholds".into(), thresholds.into());
     if !system.is_empty() {
-        let keys = quoted(system.keys().map(to_text));
+        let keys = quoted_list(system.keys().map(to_text));
         summary.not_carried_over(&system_file, format_args!("qarail has no {keys}"));
     }
 
@@ -87,7 +88,7 @@ pub(super) fn convert(
     note_unread(&layers, &folders, summary);
     let agents = agents::convert(files.values(), overrides.get("agents"), summary)?;
     let absent = agents::BUILT_IN.split(' ').filter(|name| !agents.contains_key(name));
-    let absent = quoted(absent);
+    let absent = quoted_list(absent);
     if !absent.is_empty() {
         let what =
             format_args!("the built-in agents {absent}; add any that you use under `agents`");
@@ -143,7 +144,7 @@ fn choose_profile(
     let remedy = if profiles.is_empty() {
         "put the profile in `config/targets`, or stop naming it".to_owned()
     } else {
-        format!("pass `--target` with one of {}", quoted(profiles.keys()))
+        format!("pass `--target` with one of {}", quoted_list(profiles.keys()))
     };
     let refuse = |message| ToolError::new(Code::InvalidArgument, message, &remedy);
     let chosen = match named {

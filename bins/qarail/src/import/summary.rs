@@ -73,8 +73,3 @@ impl Display for Summary {
         Ok(())
     }
 }
-
-/// The `names` in backticks, separated by commas.
-pub(super) fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
-    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
-}

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use qarail_config::{Config, TrackerBackend};
 use qarail_context::{Redactor, ToolError};
 use qarail_envelope::Severity;
+use qarail_fault::quoted_list;
 use qarail_policy::Agent;
 use qarail_policy::ticket::FileTicket;
 use qarail_store::event::TicketEvent;
@@ -19,7 +20,7 @@ use serde::Deserialize;
 use super::envelopes::Envelopes;
 use super::folder::{self, Cause, Folder};
 use super::origin;
-use super::summary::{Summary, quoted};
+use super::summary::Summary;
 
 /// The original's projects, which could not be configured.
 pub(crate) const PROJECT: &str = "CORVID";
@@ -208,7 +209,7 @@ impl Tickets {
             summary.advise(format!(
                 "no tool reaches the tickets of {} until the configuration names those projects, \
                  as in `tracker: {{backend: local, project: {PROJECT}, security_project: {SECURITY_PROJECT}}}`",
-                quoted(unserved)
+                quoted_list(unserved)
             ));
         }
         if earlier.iter().any(|ticket| !is_served(&ticket.key.project().as_str())) {
@@ -216,7 +217,7 @@ impl Tickets {
             summary.advise(advice.to_owned());
         }
         let strict = config.agents.iter().filter(|(_, agent)| agent.policy.require_proof);
-        let strict = quoted(strict.map(|(name, _)| name));
+        let strict = quoted_list(strict.map(|(name, _)| name));
         if !strict.is_empty() && tickets().any(|ticket| ticket.status.is_open()) {
             summary.advise(format!(
                 "imported tickets cite no check, so {strict} can finish them only with \

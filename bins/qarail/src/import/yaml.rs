@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use qarail_fault::quoted_list;
 use serde::de::DeserializeOwned;
 use serde_yaml::{Mapping, Value};
 
 use super::folder::{self, Cause};
-use super::summary::{Summary, quoted};
+use super::summary::Summary;
 
 /// A YAML mapping, without the keys that have no value.
 pub(super) fn read(path: &Path) -> Result<Mapping, Cause> {
@@ -80,7 +81,7 @@ pub(super) fn keep_valid_keys<T: DeserializeOwned>(
         false
     });
     if !unknown.is_empty() {
-        summary.not_carried_over(file, format_args!("qarail has no {}", quoted(unknown)));
+        summary.not_carried_over(file, format_args!("qarail has no {}", quoted_list(unknown)));
     }
 }
 

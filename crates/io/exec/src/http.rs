@@ -94,7 +94,8 @@ impl HttpClient {
     }
 }
 
-fn is_loopback(host: &str) -> bool {
+/// Whether `host`, as a URL spells it, is this machine.
+pub fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }

@@ -4,11 +4,9 @@ use std::process::ExitStatus;
 
 use qarail_compose::{ClockError, DatabaseError, OutputError};
 use qarail_exec::CommandError;
-use qarail_fault::{Code, Fault, nearest};
+use qarail_fault::{Code, Fault, nearest, quoted_list};
 use qarail_store::StoreError;
 use tokio::task::JoinError;
-
-use crate::quoted;
 
 /// Why a stack could not be looked at or changed.
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +28,7 @@ pub enum StackError {
     EmptyProject,
     #[error("Docker failed: {0}")]
     Docker(String),
-    #[error("could not remove {}: {output}", quoted(names))]
+    #[error("could not remove {}: {output}", quoted_list(names))]
     NotRemoved { names: Vec<String>, output: String },
 
     // The stack and its services.
@@ -40,7 +38,7 @@ pub enum StackError {
     Busy,
     #[error("the start was ended by `tear_down`")]
     TornDown,
-    #[error("there is no service `{name}`; there are {}", quoted(known))]
+    #[error("there is no service `{name}`; there are {}", quoted_list(known))]
     NoService { name: String, known: Vec<String> },
     #[error("Docker failed: {0}")]
     UpFailed(String),
@@ -146,7 +144,7 @@ fn there_are(names: &[String]) -> String {
     if names.is_empty() {
         "the target has none".to_owned()
     } else {
-        format!("there are {}", quoted(names))
+        format!("there are {}", quoted_list(names))
     }
 }
 

@@ -66,6 +66,6 @@ pub use settings::{Host, Redact, Settings};
 pub use source::{Files, Source};
 pub use stack::{Activity, Outline, Stack, Status};
 pub use switches::{Change, FlagChange, PendingChange, Switches};
-pub use text::{quoted, tail};
+pub use text::tail;
 
 type Result<T, E = StackError> = std::result::Result<T, E>;

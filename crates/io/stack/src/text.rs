@@ -1,13 +1,5 @@
 //! Small pieces of text for messages, and the rule for names.
 
-use std::fmt::Display;
-
-/// Names for a message: each in backticks, with commas between.
-pub fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
-    let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    names.join(", ")
-}
-
 /// The last `bytes` of `text`, or a little less so that no character is cut.
 pub fn tail(text: &str, bytes: usize) -> &str {
     let start = text.ceil_char_boundary(text.len().saturating_sub(bytes));

@@ -2,10 +2,10 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use qarail_config::{Tracker, TrackerBackend, Variables, WebUrl};
-use qarail_exec::HttpClient;
+use qarail_exec::{HttpClient, is_loopback};
 use qarail_tracker::hosted::{GitHub, Hosted, Jira};
 use qarail_tracker::{ProjectKey, Projects};
-use url::{Host, Url};
+use url::Url;
 
 use crate::TrackerError;
 use crate::client::{Client, Login};
@@ -133,12 +133,7 @@ fn github<'a>(
 /// Refuses an address to which a token would travel in the clear.
 fn secure_url(key: &'static str, url: &WebUrl) -> Result<Url> {
     let url = url.as_url();
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if url.scheme() == "https" || is_loopback {
+    if url.scheme() == "https" || url.host_str().is_some_and(is_loopback) {
         return Ok(url.clone());
     }
     Err(TrackerError::Setting { key, problem: "must start with https://" })

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use qarail_fault::quoted_list;
 use qarail_policy::AgentName;
 
-use crate::refusal::listed;
 use crate::request::non_blank;
 use crate::{Action, Block, Draft, Refusal, Request, Row, Status, Task, TaskId, To, Turn, Verb};
 
@@ -158,7 +158,7 @@ impl Turn<'_> {
             {
                 named.insert(id);
             } else {
-                let siblings = listed(&parent.children);
+                let siblings = quoted_list(&parent.children);
                 return Err(Refusal::invalid_state(format!(
                     "`dependency_ids` may name only earlier subtasks: [{siblings}]"
                 )));

@@ -1,6 +1,7 @@
 //! The conditions that the table names. None changes anything.
 
-use crate::refusal::listed;
+use qarail_fault::quoted_list;
+
 use crate::request::non_blank;
 use crate::{Refusal, Request, Role, Status, Task, Turn, Verb, Work};
 
@@ -70,9 +71,10 @@ impl Gate {
             Self::Suited if !is_work_for(role, task) && !task.is_held_by(me) => {
                 Err(Refusal::forbidden(format!("`{id}` is not work for a `{role}`")))
             }
-            Self::Ready if !task.waits_for.is_empty() => {
-                Err(Refusal::invalid_state(format!("`{id}` waits for {}", listed(&task.waits_for))))
-            }
+            Self::Ready if !task.waits_for.is_empty() => Err(Refusal::invalid_state(format!(
+                "`{id}` waits for {}",
+                quoted_list(&task.waits_for)
+            ))),
             Self::Free => match turn.busy_with {
                 Some(other) if other != id => Err(Refusal::invalid_state(format!(
                     "you hold `{other}`, and may hold one task at a time"
@@ -96,7 +98,7 @@ impl Gate {
                 if open.is_empty() {
                     return Ok(());
                 }
-                let message = format!("`{id}` has open subtasks: {}", listed(&open));
+                let message = format!("`{id}` has open subtasks: {}", quoted_list(&open));
                 Err(Refusal::gap("subtasks not all terminal", message))
             }
             Self::TopLevel if task.parent.is_some() => Err(Refusal::invalid_state(format!(

@@ -62,8 +62,3 @@ impl Fault for Refusal {
         self.missing.clone()
     }
 }
-
-/// Each item in backticks, with commas between.
-pub(crate) fn listed(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    items.into_iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ")
-}

@@ -1,9 +1,8 @@
 //! One agent's call: the facts, and the decision.
 
 use jiff::Timestamp;
-use qarail_fault::Code;
+use qarail_fault::{Code, quoted_list};
 
-use crate::refusal::listed;
 use crate::table::{Course, When};
 use crate::{Member, Refusal, Request, Role, Row, Status, Task, TaskId, Team, Verb};
 
@@ -166,7 +165,7 @@ impl<'a> Turn<'a> {
         let mut from: Vec<_> = Row::of(verb, role).flat_map(|row| row.from).collect();
         from.sort();
         from.dedup();
-        let from = listed(from);
+        let from = quoted_list(from);
         let held = match &task.holder {
             Some(holder) => format!(" and held by `{holder}`"),
             None => String::new(),

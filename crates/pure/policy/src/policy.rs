@@ -1,5 +1,6 @@
 //! The settings under an agent's `policy` in the configuration.
 
+use qarail_fault::quoted_list;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -66,10 +67,10 @@ impl Policy {
     pub fn grants(&self) -> Vec<String> {
         let mut grants = Vec::new();
         if !self.write_paths.is_empty() {
-            grants.push(format!("write in {}", quoted(&self.write_paths)));
+            grants.push(format!("write in {}", quoted_list(&self.write_paths)));
         }
         if !self.branch_patterns.is_empty() {
-            grants.push(format!("work on the branches {}", quoted(&self.branch_patterns)));
+            grants.push(format!("work on the branches {}", quoted_list(&self.branch_patterns)));
         }
         if self.may_open_pr {
             let draft = if self.may_open_ready_pr { "" } else { "draft " };
@@ -83,17 +84,12 @@ impl Policy {
         }
         if self.may_transition_tickets {
             grants.push(match &self.transition_statuses {
-                Some(statuses) => format!("move tickets to {}", quoted(statuses)),
+                Some(statuses) => format!("move tickets to {}", quoted_list(statuses)),
                 None => "move tickets".to_owned(),
             });
         }
         grants
     }
-}
-
-/// Formats `items` for a message: each in backticks, with commas between them.
-pub(crate) fn quoted(items: &[impl std::fmt::Display]) -> String {
-    items.iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ")
 }
 
 #[cfg(test)]

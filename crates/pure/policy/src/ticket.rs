@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use qarail_fault::quoted_list;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::permit::Judge;
-use crate::policy::quoted;
 use crate::{Agent, Denial, ProofStatus};
 
 /// Where a ticket stands.
@@ -157,7 +157,10 @@ impl MoveTicket {
             return Err(Denial::new(
                 "transition_statuses",
                 format!("agent `{}` may not move a ticket to `{status}`", agent.name()),
-                format!("choose among {}, and leave this move to another agent", quoted(allowed)),
+                format!(
+                    "choose among {}, and leave this move to another agent",
+                    quoted_list(allowed)
+                ),
             ));
         }
         Ok(())

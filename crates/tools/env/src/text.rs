@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use qarail_stack::{Rows, quoted};
+use qarail_fault::quoted_list;
+use qarail_stack::Rows;
 use serde_json::{Value, json};
 
 /// Each warning on a new line.
@@ -33,7 +34,7 @@ pub(crate) fn write_loaded(
         write!(f, " Rows affected: {}.", counts.join(", "))?;
     }
     if !restarted.is_empty() {
-        write!(f, " Restarted {}.", quoted(restarted))?;
+        write!(f, " Restarted {}.", quoted_list(restarted))?;
     }
     Ok(())
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use qarail_compose::postgres::Postgres;
 use qarail_compose::{Container, Database, Readiness};
+use qarail_fault::quoted_list;
 use tokio::time::{Instant, sleep};
 
 use super::engine::QUERY_TIMEOUT;
 use super::project::{ComposeProject, Endpoint, running_container};
 use crate::error::ServiceProblem;
-use crate::{LockedStack, Result, Stack, StackError, quoted, tail};
+use crate::{LockedStack, Result, Stack, StackError, tail};
 
 /// Which services are jobs, and which one speaks HTTP, are guesses. They are acted on only so long.
 const GUESS_TIMEOUT: Duration = Duration::from_secs(60);
@@ -75,7 +76,7 @@ pub(super) async fn wait_for(
             if locked.time_left().is_zero() {
                 return Err(blame(locked.compose(), slowest).await);
             }
-            let names = quoted(pending.iter().map(|container| &container.service));
+            let names = quoted_list(pending.iter().map(|container| &container.service));
             locked.report(format!("waiting for {names}"));
         } else if !has_unchecked || Instant::now() >= settled_at {
             return Ok(containers);

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use qarail_compose::plan::{self, KnownFailure};
 use qarail_compose::{Container, Isolated, Model, Readiness};
+use qarail_fault::quoted_list;
 
 use super::command::migrate;
 use super::engine::known_failure;
 use super::project::{ComposeProject, ids};
 use super::ready::{Awaited, blame, wait_for, wait_for_database};
-use crate::{LockedStack, Result, RunningStack, StackError, quoted};
+use crate::{LockedStack, Result, RunningStack, StackError};
 
 /// How often Compose is asked to start the services that it held back.
 const MAX_ROUNDS: u32 = 4;
@@ -86,7 +87,7 @@ pub(crate) async fn restart(running: &RunningStack<'_>, containers: &[&Container
         api: locked.compose().endpoint(&running.model, &running.containers),
         trusts_answer: true,
     };
-    locked.report(format!("restarting {}", quoted(&awaited.services)));
+    locked.report(format!("restarting {}", quoted_list(&awaited.services)));
     locked.run(plan::restart(ids(containers.iter().copied()))).await?;
     wait_for(locked, &awaited).await?;
     Ok(())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use qarail_compose::Database;
 use qarail_compose::postgres::Template;
+use qarail_fault::quoted_list;
 use serde_json::Value;
 
 use super::load::{load, load_and_keep};
@@ -11,7 +12,7 @@ use super::postgres::Server;
 use super::reconnect::reconnect;
 use super::recreate::recreate;
 use super::{Rows, template};
-use crate::{Change, Fixture, Result, RunningStack, StackError, quoted, record};
+use crate::{Change, Fixture, Result, RunningStack, StackError, record};
 
 /// The state that a reset put the application into.
 #[derive(Debug)]
@@ -139,7 +140,7 @@ fn warnings(running: &RunningStack<'_>, cloned: bool) -> Vec<String> {
         warnings.push(format!(
             "the server's other databases were NOT wiped: {}; if the application's is among them, \
              ask the operator to name it in `db_name`",
-            quoted(others)
+            quoted_list(others)
         ));
     }
     warnings

@@ -1,8 +1,9 @@
 //! Rules for the names of branches, and for making and switching them.
 
+use qarail_fault::quoted_list;
+
 use super::{CommitId, Landmarks, RepoPath, glob, is_scratch};
 use crate::permit::Judge;
-use crate::policy::quoted;
 use crate::{Agent, Denial};
 
 const PROTECTED: [&str; 4] = ["main", "master", "trunk", "develop"];
@@ -29,7 +30,7 @@ impl Landmarks {
         let refuse = |rule, reason: String| {
             let remedy = format!(
                 "work on a branch that matches {}: call `create_branch` or `switch_branch`",
-                quoted(patterns)
+                quoted_list(patterns)
             );
             Err(Denial::new(rule, reason, remedy))
         };
@@ -96,7 +97,7 @@ fn check_no_restricted_work(carried: &[RepoPath]) -> Result<(), Denial> {
     }
     let reason = format!(
         "your uncommitted changes to {} are for a restricted ticket, and would leave its branch",
-        quoted(carried)
+        quoted_list(carried)
     );
     Err(Denial::new(
         Denial::RESTRICTED_TICKET,
@@ -188,7 +189,7 @@ impl Judge for SwitchBranch<'_> {
         }
         let reason = format!(
             "your uncommitted changes to {} would be carried onto `{}`, where you may not write",
-            quoted(&carried),
+            quoted_list(&carried),
             self.branch
         );
         Err(Denial::new("branch_patterns", reason, "call `commit` first, or undo those changes"))

@@ -1,9 +1,10 @@
 //! Rules for reading and writing files.
 
+use qarail_fault::quoted_list;
+
 use super::path::fold;
 use super::{Landmarks, RepoPath, Spending, glob};
 use crate::permit::Judge;
-use crate::policy::quoted;
 use crate::{Agent, Denial, Policy};
 
 const LEAVE_TO_A_PERSON: &str =
@@ -107,7 +108,7 @@ impl Landmarks {
         if path.is_root() || !policy.write_paths.iter().any(|entry| grants(entry, path)) {
             let reason = format!("`{path}` is outside the paths that agent `{name}` may write");
             let remedy =
-                format!("write in {}, or {LEAVE_TO_A_PERSON}", quoted(&policy.write_paths));
+                format!("write in {}, or {LEAVE_TO_A_PERSON}", quoted_list(&policy.write_paths));
             return Err(Denial::new("write_paths", reason, remedy));
         }
         Ok(())

@@ -1,15 +1,14 @@
 use std::io;
 
-use qarail_fault::{Code, Fault};
+use qarail_fault::{Code, Fault, quoted_list};
 use qarail_proof::UnjudgedTests;
-use qarail_stack::quoted;
 
 /// Why a check could not run. None of these counts as failing or as passing.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum CheckError {
     #[error("no test command is configured")]
     NoCommands,
-    #[error("there is no test command `{}`; there are {}", name.escape_debug(), quoted(known))]
+    #[error("there is no test command `{}`; there are {}", name.escape_debug(), quoted_list(known))]
     NoCommand { name: String, known: Vec<String> },
     #[error("the test command `{0}` needs a selector")]
     NoSelector(String),
@@ -52,8 +51,8 @@ fn with_verb(paths: &[String]) -> String {
     const SHOWN: usize = 10;
     match paths {
         [one] => format!("`{one}` is"),
-        _ if paths.len() <= SHOWN => format!("{} are", quoted(paths)),
-        _ => format!("{} and {} more are", quoted(&paths[..SHOWN]), paths.len() - SHOWN),
+        _ if paths.len() <= SHOWN => format!("{} are", quoted_list(paths)),
+        _ => format!("{} and {} more are", quoted_list(&paths[..SHOWN]), paths.len() - SHOWN),
     }
 }
 

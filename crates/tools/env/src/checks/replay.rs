@@ -6,10 +6,11 @@ use qarail_checks::Outcome;
 use qarail_config::Mode;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
 use qarail_envelope::Envelope;
+use qarail_fault::quoted_list;
 use qarail_policy::{Agent, ControlEnvironment, Denial, ProofStatus};
 use qarail_proof::{self as proof, Tally};
 use qarail_prover::checks;
-use qarail_stack::{LockedStack, quoted};
+use qarail_stack::LockedStack;
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -213,7 +214,7 @@ fn warnings(replay: &proof::Replay) -> Vec<String> {
         );
     }
     if !replay.altered.is_empty() {
-        let altered = quoted(replay.altered.iter().take(MAX_LISTED));
+        let altered = quoted_list(replay.altered.iter().take(MAX_LISTED));
         warnings.push(format!(
             "this is not the check that was cited, and proves nothing: {altered} changed"
         ));

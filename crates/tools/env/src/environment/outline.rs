@@ -3,7 +3,7 @@
 use std::fmt;
 
 use qarail_context::{Call, Effect, Tool, ToolError};
-use qarail_stack::quoted;
+use qarail_fault::quoted_list;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ impl Tool for Outline {
 
 impl fmt::Display for Outlined {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the services are {}", quoted(&self.services))?;
+        write!(f, "the services are {}", quoted_list(&self.services))?;
         if let Some(api) = &self.api {
             write!(f, ", and `{api}` serves the API")?;
         }

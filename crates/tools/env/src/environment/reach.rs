@@ -1,7 +1,8 @@
 //! How far a change to the flags or the clock has reached.
 
 use qarail_context::{Call, ToolError};
-use qarail_stack::{RunningServices, quoted};
+use qarail_fault::quoted_list;
+use qarail_stack::RunningServices;
 
 use crate::stack;
 
@@ -40,7 +41,7 @@ impl<'a> Reach<'a> {
         }
         format!(
             "It is now in $QARAIL_FLAGS_FILE in {}, and affects only code that reads it.",
-            quoted(names)
+            quoted_list(names)
         )
     }
 }
