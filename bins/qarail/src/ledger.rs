@@ -8,6 +8,9 @@ use serde_json::json;
 
 use crate::output::print;
 
+/// How many entries are read from the store at a time.
+const PAGE_SIZE: u32 = 1000;
+
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -23,16 +26,18 @@ enum Command {
     /// Check each run's hash chain and print its head; exit 1 if an entry was altered or removed
     Verify {
         /// A head printed earlier, which must still be in the ledger; this finds a cut-off tail
-        #[arg(long, value_name = "HASH", value_parser = hash)]
+        #[arg(long, value_name = "HASH", value_parser = parse_hash)]
         head: Option<String>,
     },
 }
 
 /// Half a hash matches no entry, and would pass for a ledger that was cut off.
-fn hash(text: &str) -> Result<String, &'static str> {
+fn parse_hash(text: &str) -> Result<String, &'static str> {
     let hash = text.trim().to_ascii_lowercase();
-    let is_whole = hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_whole.then_some(hash).ok_or("give all 64 hexadecimal digits of a head")
+    if hash.len() != 64 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err("give all 64 hexadecimal digits of a head");
+    }
+    Ok(hash)
 }
 
 impl Arguments {
@@ -44,60 +49,77 @@ impl Arguments {
             return verify(&mut reader, runs, head, self.json).await;
         }
         for run in runs {
-            if !self.json {
-                print(format_args!("run {run}"))?;
-            }
-            let mut after = 0;
-            loop {
-                let entries = reader.ledger(&run, after, 1000).await?;
-                let Some(last) = entries.last() else { break };
-                after = last.seq;
-                for entry in &entries {
-                    print(if self.json { json!(entry).to_string() } else { line(entry) })?;
-                }
-            }
+            print_run(&mut reader, &run, self.json).await?;
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+async fn print_run(reader: &mut Reader, run: &RunName, as_json: bool) -> Result<(), ToolError> {
+    if !as_json {
+        print(format_args!("run {run}"))?;
+    }
+    let mut after = 0;
+    loop {
+        let entries = reader.ledger(run, after, PAGE_SIZE).await?;
+        let Some(last) = entries.last() else { return Ok(()) };
+        after = last.seq;
+        for entry in &entries {
+            if as_json {
+                print(json!(entry))?;
+            } else {
+                print(line(entry))?;
+            }
+        }
     }
 }
 
 async fn verify(
     reader: &mut Reader,
     runs: Vec<RunName>,
-    head: Option<String>,
+    earlier_head: Option<String>,
     as_json: bool,
 ) -> Result<ExitCode, ToolError> {
-    let (mut is_whole, mut has_head) = (true, false);
-    // Else a mistyped `--state` would keep a CI job green.
-    if runs.is_empty() && head.is_none() {
+    // Without this, a mistyped `--state` would keep a CI job green.
+    if runs.is_empty() && earlier_head.is_none() {
         let remedy = "check `--state` and `--root`";
         return Err(ToolError::new(Code::NotFound, "there is no ledger to verify", remedy));
     }
+
+    let mut is_whole = true;
+    let mut has_earlier_head = false;
     for run in runs {
-        let audit = reader.audit(&run, head.as_deref()).await?;
+        let audit = reader.audit(&run, earlier_head.as_deref()).await?;
         is_whole &= audit.flaw.is_none();
-        has_head |= audit.has_earlier_head;
-        let Audit { entries, head, flaw, .. } = audit;
-        print(match flaw {
-            _ if as_json => {
-                json!({"run": run, "entries": entries, "head": head, "flaw": flaw}).to_string()
-            }
-            Some(flaw) => format!("run {run}: {flaw}"),
-            None => format!(
-                "run {run}: {entries} entries, whole, head {}",
-                head.as_deref().unwrap_or("none")
-            ),
-        })?;
+        has_earlier_head |= audit.has_earlier_head;
+        print_audit(&run, &audit, as_json)?;
     }
-    if let Some(head) = head.filter(|_| !has_head) {
+
+    if let Some(head) = earlier_head
+        && !has_earlier_head
+    {
         is_whole = false;
-        print(if as_json {
-            json!({"missing_head": head}).to_string()
+        if as_json {
+            print(json!({"missing_head": head}))?;
         } else {
-            format!("the head {head} is not in the ledger: entries were cut off or rewritten")
-        })?;
+            print(format_args!(
+                "the head {head} is not in the ledger: entries were cut off or rewritten"
+            ))?;
+        }
     }
     Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn print_audit(run: &RunName, audit: &Audit, as_json: bool) -> Result<(), ToolError> {
+    let Audit { entries, head, flaw, .. } = audit;
+    if as_json {
+        print(json!({"run": run, "entries": entries, "head": head, "flaw": flaw}))
+    } else if let Some(flaw) = flaw {
+        print(format_args!("run {run}: {flaw}"))
+    } else {
+        let head = head.as_deref().unwrap_or("none");
+        print(format_args!("run {run}: {entries} entries, whole, head {head}"))
+    }
 }
 
 /// The details stay JSON, so that an agent's text cannot forge a line or steer the terminal.

@@ -1,4 +1,4 @@
-//! The Compose project of a run, and the commands that act on it.
+//! Naming the Compose project of a run, and finding such projects again.
 
 use std::collections::BTreeSet;
 use std::path::Path;
