@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+pub use qarail_fault::first_chars as head;
 use serde::Serialize;
 
 /// The most characters of text in one reply: the text for a reader and the JSON together.
@@ -13,14 +14,6 @@ pub const MAX_REPLY: usize = 60_000;
 /// The most characters of one long string, such as a patch, to put in a reply. A long string that
 /// the text shows whole is not repeated in the JSON beside it.
 pub const TEXT: usize = 50_000;
-
-/// The first `limit` characters of `text`.
-pub fn head(text: &str, limit: usize) -> &str {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => &text[..end],
-        None => text,
-    }
-}
 
 /// As many of `items` as fit in a reply that gives each as JSON and as a shorter line of text.
 /// The first is always taken, so that paging ends.
