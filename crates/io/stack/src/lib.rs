@@ -24,7 +24,6 @@
 //! let settings = Settings {
 //!     root,
 //!     run: "nightly",
-//!     stage_key: "nightly".to_owned(),
 //!     environment: &Environment::default(),
 //!     backend_folders: &[],
 //! };

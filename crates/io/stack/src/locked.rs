@@ -213,7 +213,6 @@ mod tests {
         let settings = Settings {
             root,
             run: "run",
-            stage_key: "run".to_owned(),
             environment: &Environment::default(),
             backend_folders: &[],
         };

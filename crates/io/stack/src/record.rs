@@ -1,5 +1,6 @@
 //! What the store holds of a stack: its [`Stage`], which other crates read, and a record of its own.
 
+use std::path::Path;
 use std::time::SystemTime;
 
 use qarail_compose::Project;
@@ -43,21 +44,27 @@ pub(crate) struct Pristine {
 #[derive(Debug)]
 pub(crate) struct Records<'a> {
     store: &'a Store,
-    key: String,
+    root: &'a Path,
+    run: &'a str,
     project: Project,
 }
 
 impl<'a> Records<'a> {
-    pub(crate) fn new(store: &'a Store, settings: &Settings<'_>) -> Self {
-        Self { store, key: settings.stage_key.clone(), project: settings.project() }
+    pub(crate) fn new(store: &'a Store, settings: &Settings<'a>) -> Self {
+        Self { store, root: settings.root, run: settings.run, project: settings.project() }
+    }
+
+    /// Asked for only when needed: on a shared store, it writes this machine's id to a file.
+    fn key(&self) -> Result<String> {
+        Ok(self.store.stage_key(self.run, self.root)?)
     }
 
     pub(crate) async fn stage(&self) -> Result<Stage> {
-        Ok(self.store.read().await?.record(&self.key).await?.unwrap_or_default())
+        Ok(self.store.read().await?.record(&self.key()?).await?.unwrap_or_default())
     }
 
     pub(crate) async fn record(&self) -> Result<StackRecord> {
-        Ok(self.store.read().await?.record(&self.key).await?.unwrap_or_default())
+        Ok(self.store.read().await?.record(&self.key()?).await?.unwrap_or_default())
     }
 
     /// Changes the stage and the record in one transaction.
@@ -65,13 +72,14 @@ impl<'a> Records<'a> {
         &self,
         change: impl FnOnce(&mut Stage, &mut StackRecord),
     ) -> Result<()> {
+        let key = self.key()?;
         let mut transaction = self.store.write().await?;
-        let mut stage = transaction.record(&self.key).await?.unwrap_or_default();
-        let mut record: StackRecord = transaction.record(&self.key).await?.unwrap_or_default();
+        let mut stage = transaction.record(&key).await?.unwrap_or_default();
+        let mut record: StackRecord = transaction.record(&key).await?.unwrap_or_default();
         record.identity = identity(self.store, &self.project)?;
         change(&mut stage, &mut record);
-        transaction.put_record(&self.key, &stage).await?;
-        transaction.put_record(&self.key, &record).await?;
+        transaction.put_record(&key, &stage).await?;
+        transaction.put_record(&key, &record).await?;
         Ok(transaction.commit().await?)
     }
 }

@@ -16,8 +16,6 @@ pub struct Settings<'a> {
     pub root: &'a Path,
     /// Each run has a stack of its own.
     pub run: &'a str,
-    /// The key under which other crates look for the stack's [`Stage`](qarail_store::Stage).
-    pub stage_key: String,
     /// The configuration's `target.environment`.
     pub environment: &'a Environment,
     /// The folders under the root in which a fixture's command may look for its files.

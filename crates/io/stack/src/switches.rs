@@ -28,7 +28,8 @@ const MAX_FLAGS_KIBIBYTES: usize = 16;
 #[derive(Debug)]
 pub struct Switches<'a> {
     store: &'a Store,
-    stage_key: String,
+    root: &'a Path,
+    run: &'a str,
     folder: StackFolder,
 }
 
@@ -55,9 +56,9 @@ pub enum FlagChange {
 
 impl<'a> Switches<'a> {
     /// The switches of the run that `settings` names.
-    pub fn new(store: &'a Store, settings: &Settings<'_>) -> Self {
+    pub fn new(store: &'a Store, settings: &Settings<'a>) -> Self {
         let folder = StackFolder::new(store, &settings.project());
-        Self { store, stage_key: settings.stage_key.clone(), folder }
+        Self { store, root: settings.root, run: settings.run, folder }
     }
 
     /// Where `flags.json` is on this machine.
@@ -84,8 +85,9 @@ impl<'a> Switches<'a> {
         // Without the lock, the older of two changes could be the last to reach the files.
         let lock = self.folder.lock(Lock::Switches, LOCK_TIMEOUT).await?;
 
+        let stage_key = self.store.stage_key(self.run, self.root)?;
         let mut transaction = self.store.write().await?;
-        let mut stage: Stage = transaction.record(&self.stage_key).await?.unwrap_or_default();
+        let mut stage: Stage = transaction.record(&stage_key).await?.unwrap_or_default();
         match change.flags {
             FlagChange::Keep => {}
             FlagChange::Set(flags) => stage.flags.extend(flags),
@@ -97,7 +99,7 @@ impl<'a> Switches<'a> {
         if let Some(clock) = change.clock {
             stage.clock = clock.fixed().map(|time| time.to_string());
         }
-        transaction.put_record(&self.stage_key, &stage).await?;
+        transaction.put_record(&stage_key, &stage).await?;
         Ok(PendingChange {
             transaction,
             stage,
@@ -119,7 +121,8 @@ impl<'a> Switches<'a> {
     }
 
     async fn stage(&self) -> Result<Stage> {
-        Ok(self.store.read().await?.record(&self.stage_key).await?.unwrap_or_default())
+        let stage_key = self.store.stage_key(self.run, self.root)?;
+        Ok(self.store.read().await?.record(&stage_key).await?.unwrap_or_default())
     }
 }
 

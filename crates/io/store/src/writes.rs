@@ -43,6 +43,11 @@ impl Store {
         Ok(CheckoutKey(format!("{}{}", self.machine()?, root.display())))
     }
 
+    /// The key of the [`Stage`](crate::Stage) of `run` in the checkout at `root`.
+    pub fn stage_key(&self, run: &str, root: &Path) -> Result<String> {
+        Ok(format!("{run}\n{}", self.checkout_key(root)?.as_str()))
+    }
+
     /// What `agent` has written in `checkout`.
     pub async fn writes(&self, checkout: &CheckoutKey, agent: &AgentName) -> Result<Writes> {
         let stored = self.read().await?.record(&checkout.for_agent(agent)).await?;

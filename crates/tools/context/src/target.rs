@@ -60,7 +60,8 @@ impl Call {
     }
 
     /// The key of this checkout's and run's [`Stage`].
-    pub async fn stage_key(&self) -> Result<String, ToolError> {
-        Ok(format!("{}\n{}", self.run().await?, self.context().checkout_key()?.as_str()))
+    async fn stage_key(&self) -> Result<String, ToolError> {
+        let context = self.context();
+        Ok(context.store().stage_key(self.run().await?.as_str(), context.root())?)
     }
 }

@@ -81,7 +81,6 @@ async fn settings(call: &Call) -> Result<Settings<'_>, ToolError> {
     Ok(Settings {
         root: call.context().root(),
         run: call.run().await?.as_str(),
-        stage_key: call.stage_key().await?,
         environment: &target.environment,
         backend_folders: &target.layout.backend,
     })
