@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use qarail_testkit::trackers::{Backend, Stress};
-use qarail_testkit::{Programs, Server, outages};
+use qarail_testkit::{Postgres, Programs, Server, outages};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -37,7 +37,7 @@ impl Arguments {
 
     async fn on_postgres(&self, programs: &Programs) -> Result<()> {
         let started = Instant::now();
-        let answers = outages::run(programs, self.kills, self.seed)
+        let answers = outages::run(programs, &Postgres::start()?, self.kills, self.seed)
             .await
             .with_context(|| format!("with seed {}", self.seed))?;
         let crashes = self.kills / outages::KILLS_PER_CRASH;

@@ -25,14 +25,18 @@ pub const KILLS_PER_CRASH: usize = 10;
 
 /// Kills a server `kills` times. Fails on a duplicate, an overrun cap, a lost write or a broken
 /// ledger, and otherwise returns how often the agents got each answer.
-pub async fn run(programs: &Programs, kills: usize, seed: u64) -> Result<BTreeMap<String, usize>> {
-    let postgres = Postgres::start()?;
+pub async fn run(
+    programs: &Programs,
+    postgres: &Postgres,
+    kills: usize,
+    seed: u64,
+) -> Result<BTreeMap<String, usize>> {
     let config = format!("thresholds: {{max_tickets_per_run: {CAP}}}");
     let scratch = Scratch::with_config(&config)?.on_postgres(&postgres.url())?;
     let token = scratch.token("SOLO").await?;
     let progress = Progress::default();
 
-    let saboteur = Saboteur { programs, postgres: &postgres, scratch: &scratch };
+    let saboteur = Saboteur { programs, postgres, scratch: &scratch };
     let agents = (1..=AGENTS).map(|agent| work(&progress, &token, Dice(seed ^ (agent << 32))));
     let ((), logs) =
         tokio::try_join!(saboteur.run(&progress, kills, Dice(seed)), try_join_all(agents))?;

@@ -14,36 +14,59 @@ use crate::{command, free_port};
 /// PostgreSQL refuses to run as root, so root runs it as `nobody`.
 const NOBODY: u32 = 65534;
 
-/// A real PostgreSQL server on a free loopback port, with TLS. On drop it stops, and its data is
-/// removed.
+/// A real PostgreSQL server on a free loopback port. On drop it stops, and its data is removed.
 #[derive(Debug)]
 pub struct Postgres {
     programs: PathBuf,
     folder: TempDir,
     port: u16,
     as_nobody: bool,
+    setup: Setup,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Setup {
+    Realistic,
+    Quick,
 }
 
 impl Postgres {
     /// The password of its one user, `qarail`.
     pub const PASSWORD: &str = "pg-s3cret-word";
 
-    /// Makes a new cluster, and waits until it accepts connections.
+    /// Makes a new cluster as a team would run it, with TLS, SCRAM and synced writes.
     pub fn start() -> Result<Self> {
+        Self::start_with(Setup::Realistic)
+    }
+
+    /// Makes one without those three. A debug build is slow at TLS and SCRAM, and some tests
+    /// connect hundreds of times. What it has acknowledged still outlives a [`crash`](Self::crash).
+    pub fn start_quick() -> Result<Self> {
+        Self::start_with(Setup::Quick)
+    }
+
+    fn start_with(setup: Setup) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("qarail-postgres-").tempdir()?;
         let as_nobody = folder.path().metadata()?.uid() == 0;
         fs::write(folder.path().join("password"), Self::PASSWORD)?;
         if as_nobody {
             chown(folder.path(), Some(NOBODY), Some(NOBODY))?;
         }
-        let postgres = Self { programs: find_programs()?, folder, port: free_port()?, as_nobody };
+        let postgres =
+            Self { programs: find_programs()?, folder, port: free_port()?, as_nobody, setup };
 
-        let initdb = "-D data -U qarail --pwfile password -A scram-sha-256 -E UTF8 --no-sync";
+        let login = match setup {
+            Setup::Realistic => "scram-sha-256",
+            Setup::Quick => "md5",
+        };
+        let initdb = format!("-D data -U qarail --pwfile password -A {login} -E UTF8 --no-sync");
         postgres.run(postgres.programs.join("initdb"), initdb.split(' '))?;
-        let certify = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost \
-                       -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE \
-                       -keyout data/server.key -out data/server.crt";
-        postgres.run("openssl", certify.split(' '))?;
+        if setup == Setup::Realistic {
+            let certify = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost \
+                           -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE \
+                           -keyout data/server.key -out data/server.crt";
+            postgres.run("openssl", certify.split(' '))?;
+        }
         postgres.resume()?;
         Ok(postgres)
     }
@@ -58,14 +81,18 @@ impl Postgres {
         self.folder.path().join("data/server.crt")
     }
 
-    /// Stops it as a power cut would, with no shutdown checkpoint.
+    /// Stops it at once, with no shutdown checkpoint.
     pub fn crash(&self) -> Result<()> {
         self.pg_ctl(&["stop", "-m", "immediate"])
     }
 
     /// Starts it again on the same port and data.
     pub fn resume(&self) -> Result<()> {
-        let options = format!("-h 127.0.0.1 -p {} -k '' -l -N 400", self.port);
+        let settings = match self.setup {
+            Setup::Realistic => "-c ssl=on",
+            Setup::Quick => "-c fsync=off",
+        };
+        let options = format!("-h 127.0.0.1 -p {} -k '' -N 400 {settings}", self.port);
         self.pg_ctl(&["start", "-l", "log", "-o", &options])
     }
 

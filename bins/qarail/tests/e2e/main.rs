@@ -25,7 +25,7 @@ fn programs() -> Programs {
 }
 
 fn docker() -> Result<Docker> {
-    Docker::new(&programs())
+    Ok(Docker::new(&programs())?.with_rare_health_checks())
 }
 
 /// Asserts that `text`, which may be a JSON value, holds `part`.

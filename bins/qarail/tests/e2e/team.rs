@@ -85,7 +85,7 @@ async fn writes_fail_closed_while_the_database_is_down_and_then_recover() -> Res
 
 #[tokio::test]
 async fn killed_servers_and_database_crashes_lose_nothing() -> Result<()> {
-    outages::run(&programs(), 24, 1).await?;
+    outages::run(&programs(), &Postgres::start_quick()?, 24, 1).await?;
     Ok(())
 }
 
@@ -96,7 +96,7 @@ fn the_tests_of_the_command_and_the_tracker_pass_on_postgresql() -> Result<()> {
     for module in ["prove::", "vcs_server::", "env_server::", "contract_server::"] {
         tests.args(["--skip", module]);
     }
-    let postgres = Postgres::start()?;
+    let postgres = Postgres::start_quick()?;
     let output =
         tests.current_dir(PACKAGE_FOLDER).env(Scratch::POSTGRES, postgres.url()).output()?;
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));

@@ -17,12 +17,22 @@ use crate::{Programs, Scratch, Server, free_port, shop, workspace};
 pub struct Docker {
     programs: Programs,
     images: &'static Images,
+    /// Between two health checks of the shop's services.
+    health_interval_s: u32,
 }
 
 impl Docker {
     /// Fails if no engine is running. The first call on a machine takes minutes, to get the images.
     pub fn new(programs: &Programs) -> Result<Self> {
-        Ok(Self { programs: programs.clone(), images: Images::get()? })
+        Ok(Self { programs: programs.clone(), images: Images::get()?, health_interval_s: 1 })
+    }
+
+    /// Checks the shop's health less often. Each check starts a process in a container, and with
+    /// many stacks side by side, that takes much of a small machine.
+    #[must_use]
+    pub fn with_rare_health_checks(mut self) -> Self {
+        self.health_interval_s = 4;
+        self
     }
 
     /// The images that a project's services can use.
@@ -53,6 +63,11 @@ impl Docker {
         let scratch = Scratch::copy_of(&shop::source())?;
         scratch.replace("Dockerfile", "python:3.12-slim", &self.images.python)?;
         scratch.replace("compose.yaml", "postgres:17", &self.images.postgres)?;
+        let interval = format!("interval: {}s", self.health_interval_s);
+        scratch.write(
+            "compose.yaml",
+            scratch.read("compose.yaml")?.replace("interval: 1s", &interval),
+        )?;
         scratch.publish()?;
 
         let name = format!("shop-{}", free_port()?);

@@ -65,6 +65,7 @@ async fn a_fixture_that_is_refused_changes_nothing() -> Result<()> {
 #[tokio::test]
 async fn a_hung_fixture_is_ended_and_changes_nothing() -> Result<()> {
     let notes = Notes::start().await?;
+    notes.seed().await?;
     let hang = "INSERT INTO notes (body) VALUES ('late'); SELECT pg_sleep(600);";
     notes.project.write("seed/hang.sql", hang)?;
     notes.project.replace("qarail.yaml", r#""seed_sql""#, r#""startup_timeout_s":5,"seed_sql""#)?;
@@ -74,7 +75,7 @@ async fn a_hung_fixture_is_ended_and_changes_nothing() -> Result<()> {
     assert_mentions(&error, "fixture `hang`");
     let sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
     assert_eq!(notes.query(sleeping)?, "0");
-    assert_eq!(notes.app.get("/")?, 0);
+    assert_eq!(notes.app.get("/")?, 2);
     Ok(())
 }
 
@@ -216,7 +217,7 @@ fn postgres(docker: &Docker, volume: &str) -> Value {
             "POSTGRES_PASSWORD": "notes-pass", "POSTGRES_DB": "notes",
             "POSTGRES_INITDB_ARGS": "--no-sync",
         },
-        "healthcheck": {"test": "pg_isready -h 127.0.0.1", "interval": "1s", "start_period": "120s"},
+        "healthcheck": {"test": "pg_isready -h 127.0.0.1", "interval": "2s", "start_period": "120s"},
         "volumes": [volume],
     })
 }
