@@ -14,6 +14,14 @@ pub(crate) fn line_of(path: &Path, text: &str) -> Option<usize> {
         line = child.line;
         rest = child.from_value;
     }
+
+    // A value may stand below its key. A blank one has no line of its own.
+    if let Some(value) = rest.first()
+        && let Kind::Scalar(text) = &value.kind
+        && !matches!(text.as_str(), "" | "~")
+    {
+        return Some(value.line);
+    }
     Some(line)
 }
 
