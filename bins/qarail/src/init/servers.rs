@@ -49,14 +49,17 @@ impl Launch {
     pub(super) fn new(client: Client, folder: &Path, options: &Options, config: &Config) -> Self {
         let is_editor = matches!(client, Client::Cursor | Client::Vscode);
         let base = Path::new(if is_editor { "${workspaceFolder}" } else { "." });
+        // `SOLO` is the stock agent for one person's assistant.
         let mut arguments = vec!["--agent".to_owned(), "SOLO".to_owned()];
         // `--root` is needed where a server would find another root: an editor may start it
         // anywhere, and one that is started here looks upwards for the top of the repository.
-        let top = folder.ancestors().find(|above| above.join(".git").exists());
-        if is_editor || top.is_some_and(|top| top != folder) {
+        let repository = folder.ancestors().find(|above| above.join(".git").exists());
+        let is_in_subfolder = repository.is_some_and(|top| top != folder);
+        if is_editor || is_in_subfolder {
             arguments.extend(["--root".to_owned(), base.display().to_string()]);
         }
         if let Some(file) = options.config.as_ref().and_then(|file| file.canonicalize().ok()) {
+            // A file outside `folder` stays absolute, since `join` then ignores `base`.
             let file = base.join(file.strip_prefix(folder).unwrap_or(&file));
             arguments.extend(["--config".to_owned(), file.display().to_string()]);
         }
@@ -83,20 +86,18 @@ impl Launch {
         }
         let document = CstRootNode::parse(text, &JSONC).map_err(|cause| cause.to_string())?;
         let top = document.object_value_or_create().ok_or("it is not a JSON object")?;
+        // With the key there twice, the client might read the one that was not edited.
         let names = top.properties().into_iter().filter_map(|property| property.decoded_name());
         if names.filter(|name| name == key).count() > 1 {
             return Err(format!("it has `{key}` twice"));
         }
         let servers = top.object_value_or_create(key).ok_or(format!("`{key}` is not an object"))?;
 
-        let command = |server: CstObject| {
-            server.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
-        };
         let mut present = Vec::new();
         for property in servers.properties() {
             present.push(ListedServer {
                 name: property.decoded_name(),
-                command: property.object_value().and_then(command),
+                command: property.object_value().and_then(command_of),
             });
         }
         for (name, command) in missing(&present) {
@@ -136,11 +137,9 @@ impl Launch {
             }
         }
 
-        let list = |items: &[String]| {
-            items.iter().map(|item| double_quoted(item)).collect::<Vec<_>>().join(", ")
-        };
-        let arguments = list(&self.arguments);
-        let variables = list(&self.variables);
+        // The tables are appended as text, so that nothing above them is reformatted.
+        let arguments = toml_list(&self.arguments);
+        let variables = toml_list(&self.variables);
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let mut text = text.to_owned();
         for (name, command) in missing(&present) {
@@ -155,11 +154,21 @@ impl Launch {
             );
             text += &table.replace('\n', newline);
         }
+        // Appending breaks the file if `mcp_servers` is, say, an inline table, so check the result.
         match Document::parse(text.as_str()) {
             Ok(whole) if whole.get("mcp_servers").is_some_and(Item::is_table_like) => Ok(text),
             _ => Err("`mcp_servers` is not written as `[mcp_servers.NAME]` tables".to_owned()),
         }
     }
+}
+
+fn command_of(server: CstObject) -> Option<String> {
+    server.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
+}
+
+/// What goes between the brackets of a TOML array of `items`.
+fn toml_list(items: &[String]) -> String {
+    items.iter().map(|item| double_quoted(item)).collect::<Vec<_>>().join(", ")
 }
 
 /// A server that a client's settings have already.
@@ -168,7 +177,8 @@ struct ListedServer {
     command: Option<String>,
 }
 
-/// The name and command of each of qarail's servers that is not `present` under either.
+/// The name and command of each of qarail's servers that is still to be added. A server counts as
+/// `present` if an entry has its name or runs its program.
 fn missing(present: &[ListedServer]) -> Vec<(&'static str, &'static str)> {
     let mut missing = Vec::new();
     for command in SERVERS {
@@ -193,6 +203,8 @@ fn credentials(config: &Config) -> BTreeSet<&str> {
     let auth = &config.target.auth;
     let mut names: BTreeSet<_> = auth.credential_variables().collect();
     if names.is_empty() {
+        // A new `qarail.yaml` suggests this variable in a comment. Handing it on now means that
+        // uncommenting those lines is enough.
         names.insert(if auth.login_path().is_some() { PASSWORD_VARIABLE } else { TOKEN_VARIABLE });
     }
     if config.vcs.backend == VcsBackend::Github || config.tracker.backend == TrackerBackend::Github

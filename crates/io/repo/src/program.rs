@@ -22,13 +22,16 @@ const REDIRECTS: [&str; 10] = [
     "GIT_CONFIG",
 ];
 
-const UNATTENDED: [(&str, &str); 6] = [
+/// Variables that every run is given.
+const ENVIRONMENT: [(&str, &str); 6] = [
+    // Nobody is there to answer a prompt or close an editor.
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GCM_INTERACTIVE", "never"),
     ("GIT_EDITOR", ":"),
+    // A replacement or a graft would show the rules one history while a push sends another.
     ("GIT_NO_REPLACE_OBJECTS", "1"),
     ("GIT_GRAFT_FILE", ""),
-    // Failures are told apart by git's own words.
+    // Failures are recognised by git's messages, so those must not be translated.
     ("LANGUAGE", "C"),
 ];
 
@@ -52,7 +55,9 @@ impl Repo {
 
     /// `git NAME` with `config` laid over the repository's, and with no hook.
     pub(crate) fn program_with(&self, name: &'static str, config: &[&str]) -> Git {
-        self.program_with_hooks(name, &[config, &[NO_HOOKS]].concat())
+        let mut config = config.to_vec();
+        config.push(NO_HOOKS);
+        self.program_with_hooks(name, &config)
     }
 
     /// Like [`program_with`](Self::program_with), but git runs the repository's hooks.
@@ -76,8 +81,9 @@ impl Git {
         for setting in config {
             command = command.args(["-c", setting]);
         }
-        // A file system monitor is a hook too, and would not outlive this run to be of any use.
-        let command = command.envs(UNATTENDED).args(["-c", "core.fsmonitor=false", name]);
+        // `core.fsmonitor` can name a program to run, as a hook does. A monitor would also end with
+        // this run, before it could save any time.
+        let command = command.envs(ENVIRONMENT).args(["-c", "core.fsmonitor=false", name]);
         Self { name, command }
     }
 
@@ -143,7 +149,13 @@ pub async fn require_git() -> Result<()> {
 
 /// Git's complaint on one line, without its advice, which is for someone who has a shell.
 pub(crate) fn said(output: &Output) -> String {
-    let words = output.output_tail();
-    let lines = words.lines().map(str::trim).filter(|l| !l.is_empty() && !l.starts_with("hint:"));
-    lines.collect::<Vec<_>>().join(" | ")
+    let tail = output.output_tail();
+    let mut lines = Vec::new();
+    for line in tail.lines() {
+        let line = line.trim();
+        if !line.is_empty() && !line.starts_with("hint:") {
+            lines.push(line);
+        }
+    }
+    lines.join(" | ")
 }

@@ -10,10 +10,17 @@ use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::{Reader, Record, Transaction};
 
+// The kinds of row in `ticket_terms`, the table by which tickets are looked up.
 const LABEL: &str = "label";
 const ENVELOPE: &str = "envelope";
 const FINGERPRINT: &str = "fingerprint";
 const WORD: &str = "word";
+
+/// How many tickets [`Reader::tickets_titled_like`] returns at most.
+const MAX_SIMILAR_TICKETS: usize = 10;
+
+/// A store has only one [`Reserved`] record, so its key is empty.
+const RESERVED_KEY: &str = "";
 
 /// New tickets are numbered above this, even if no stored ticket has reached it.
 #[derive(Default, Serialize, Deserialize)]
@@ -23,6 +30,7 @@ impl Record for Reserved {
     const KIND: &'static str = "ticket_numbers";
 }
 
+/// The key's number as the database holds it, in a signed column.
 fn number(key: &TicketKey) -> i64 {
     key.number().try_into().unwrap_or(i64::MAX)
 }
@@ -51,11 +59,14 @@ impl Sql {
     ///
     /// Only SQLite has this index. It narrows the search, and never changes the answer.
     fn start_from_trigrams(&mut self, needle: &str) -> &'static str {
+        // The start of a long needle is enough here, since `LIKE` checks the whole of it later.
         let start = needle.chars().take(32).collect::<String>();
+        // In quotes, FTS5 takes it as plain text and not as a query.
+        let phrase = format!("\"{}\"", start.replace('"', "\"\""));
         self.push(
             "ticket_trigrams CROSS JOIN tickets t
              WHERE ticket_trigrams MATCH ? AND t.position = ticket_trigrams.rowid",
-            &[&format!("\"{}\"", start.replace('"', "\"\""))],
+            &[&phrase],
         );
         "ticket_trigrams.rowid"
     }
@@ -69,7 +80,8 @@ impl Reader {
         Ok(self.bodies(query.bind(number(key)).bind(key.project().as_str())).await?.pop())
     }
 
-    /// The tickets of `projects` that match `query`, newest first.
+    /// The tickets of `projects` that match `query`, newest first. Restricted tickets are left out
+    /// unless `restricted_too` is set.
     pub async fn search_tickets(
         &mut self,
         projects: &[ProjectKey],
@@ -78,6 +90,7 @@ impl Reader {
     ) -> Result<Vec<Ticket>> {
         let needle = query.needle();
         let label = query.label.as_ref().map(|label| label.to_lowercase());
+        // The most selective come first, because the first term leads the search below.
         let filters =
             [(ENVELOPE, &query.envelope_id), (FINGERPRINT, &query.fingerprint), (LABEL, &label)];
         let mut terms = Vec::new();
@@ -92,15 +105,17 @@ impl Reader {
         }
 
         // Start from the most selective filter and read it in the order of the result, so that the
-        // database can stop at the limit.
+        // database can stop at the limit. `CROSS JOIN` keeps SQLite from reordering the tables.
         let mut sql = Sql::default();
         sql.push("SELECT t.body FROM ", &[]);
         let has_trigrams = Dialect::of(self.connection()) == Dialect::Sqlite;
+        // A needle of under three characters has no trigram to look up.
         let indexed_needle = match needle.as_deref() {
             Some(needle) if has_trigrams && needle.chars().count() >= 3 => Some(needle),
             _ => None,
         };
         let order = match (terms.first(), indexed_needle) {
+            // Many tickets share a label, so the text is likely to narrow the search more.
             (None | Some([LABEL, _]), Some(needle)) => sql.start_from_trigrams(needle),
             (Some(term), _) => {
                 let from = "ticket_terms leader CROSS JOIN tickets t
@@ -125,14 +140,16 @@ impl Reader {
         if let Some(status) = query.status {
             sql.push(" AND t.status = ?", &[&status.to_string()]);
         }
+        // The empty name matches no project, and keeps the list valid when `projects` is empty.
         sql.push(" AND t.project IN (''", &[]);
         for project in projects {
             sql.push(", ?", &[project.as_str()]);
         }
-        let restricted = u8::from(restricted_too);
+        // The column holds 1 for a restricted ticket and 0 for a public one.
+        let max_restricted = u8::from(restricted_too);
         let limit = query.limit;
         sql.push(
-            &format!(") AND t.restricted <= {restricted} ORDER BY {order} DESC LIMIT {limit}"),
+            &format!(") AND t.restricted <= {max_restricted} ORDER BY {order} DESC LIMIT {limit}"),
             &[],
         );
 
@@ -146,20 +163,20 @@ impl Reader {
     /// A few tickets whose titles have the most keywords in common with `title`. Each keyword brings
     /// only its newest tickets, so the cost does not grow with the store.
     pub async fn tickets_titled_like(&mut self, title: &str) -> Result<Vec<Ticket>> {
-        let mut shared = BTreeMap::<i64, u32>::new();
+        let mut shared_keywords = BTreeMap::<i64, u32>::new();
         for word in keywords(title) {
             let query = sqlx::query_scalar(
                 "SELECT position FROM ticket_terms WHERE kind = $1 AND term = $2
                  ORDER BY position DESC LIMIT 30",
             );
             for position in query.bind(WORD).bind(word).fetch_all(self.connection()).await? {
-                *shared.entry(position).or_default() += 1;
+                *shared_keywords.entry(position).or_default() += 1;
             }
         }
-        let mut best: Vec<_> = shared.into_iter().collect();
+        let mut best: Vec<_> = shared_keywords.into_iter().collect();
         best.sort_by_key(|(position, count)| Reverse((*count, *position)));
         let mut tickets = Vec::new();
-        for (position, _) in best.into_iter().take(10) {
+        for (position, _) in best.into_iter().take(MAX_SIMILAR_TICKETS) {
             let query = sqlx::query_scalar("SELECT body FROM tickets WHERE position = $1");
             tickets.extend(self.bodies::<Ticket>(query.bind(position)).await?);
         }
@@ -172,21 +189,22 @@ impl Transaction {
     pub async fn next_ticket_key(&mut self, project: &ProjectKey) -> Result<TicketKey> {
         let query = sqlx::query_scalar("SELECT COALESCE(MAX(number), 0) + 1 FROM tickets");
         let next: i64 = query.fetch_one(self.connection()).await?;
-        let Reserved(reserved) = self.record("").await?.unwrap_or_default();
+        let Reserved(reserved) = self.record(RESERVED_KEY).await?.unwrap_or_default();
         Ok(project.ticket(next.unsigned_abs().max(u64::from(reserved) + 1)))
     }
 
-    /// Ensures that every new ticket gets a number above `highest`.
+    /// Ensures that every new ticket gets a number above `highest`. An import uses this, so that
+    /// a key from the earlier tracker is never given to another ticket.
     pub async fn reserve_ticket_numbers(&mut self, highest: u32) -> Result<()> {
-        let Reserved(reserved) = self.record("").await?.unwrap_or_default();
+        let Reserved(reserved) = self.record(RESERVED_KEY).await?.unwrap_or_default();
         if highest > reserved {
-            self.put_record("", &Reserved(highest)).await?;
+            self.put_record(RESERVED_KEY, &Reserved(highest)).await?;
         }
         Ok(())
     }
 
-    /// Stores `ticket` as the newest, under the key that it has. Caps bind
-    /// [`add_filing`](Self::add_filing), not this.
+    /// Stores `ticket` as the newest, under the key that it has. It takes no permit, because an
+    /// agent's cap counts filings, which [`add_filing`](Self::add_filing) stores.
     pub async fn add_ticket(&mut self, ticket: &Ticket) -> Result<()> {
         let position: i64 = sqlx::query_scalar(
             "INSERT INTO tickets (project, number, status, restricted, haystack, body)
@@ -215,19 +233,25 @@ impl Transaction {
             terms.push((WORD, word));
         }
 
+        if terms.is_empty() {
+            return Ok(());
+        }
+
         let mut sql = Sql::default();
-        let mut start = "INSERT INTO ticket_terms (kind, term, position) VALUES";
-        for (kind, term) in terms {
-            sql.push(&format!("{start} (?, ?, {position})"), &[kind, &term]);
-            start = ",";
-        }
-        if !sql.values.is_empty() {
-            let mut insert = sqlx::query(sqlx::AssertSqlSafe(sql.text + " ON CONFLICT DO NOTHING"));
-            for value in sql.values {
-                insert = insert.bind(value);
+        sql.push("INSERT INTO ticket_terms (kind, term, position) VALUES", &[]);
+        for (index, (kind, term)) in terms.into_iter().enumerate() {
+            if index > 0 {
+                sql.push(",", &[]);
             }
-            insert.execute(self.connection()).await?;
+            sql.push(&format!(" (?, ?, {position})"), &[kind, &term]);
         }
+        // Two labels that differ only in case give the same term.
+        sql.push(" ON CONFLICT DO NOTHING", &[]);
+        let mut insert = sqlx::query(sqlx::AssertSqlSafe(sql.text));
+        for value in sql.values {
+            insert = insert.bind(value);
+        }
+        insert.execute(self.connection()).await?;
         Ok(())
     }
 

@@ -83,6 +83,8 @@ impl Tickets<'_> {
         }
     }
 
+    /// Makes `change` on whichever tracker is configured, with `text` as its comment. `None` in a
+    /// dry run.
     async fn change(
         &self,
         origin: &Origin,
@@ -101,6 +103,7 @@ impl Tickets<'_> {
             Change::Link(link) => Some(self.load(&link.to).await?),
             _ => None,
         };
+        // A public ticket must not give away a restricted one, either in its text or by a link.
         if !ticket.restricted {
             self.projects.check_public(text)?;
             if let Change::Link(link) = change
@@ -156,6 +159,7 @@ impl Tickets<'_> {
         event: &Event,
     ) -> Result<Written> {
         let mut transaction = self.store.write().await?;
+        // Read it again inside the transaction, so that another agent's change is not overwritten.
         let ticket = transaction.ticket(key).await?;
         let mut ticket = ticket.ok_or_else(|| TrackerError::NotFound(key.clone()))?;
         let by = origin.agent.as_str();
@@ -183,8 +187,10 @@ impl Tickets<'_> {
 }
 
 impl Change<'_> {
-    /// Whether `ticket` still lacks this change, whose text would read there as `text`.
-    /// `by` is its author, or `None` if the text itself names the author.
+    /// Whether `ticket` still lacks this change. A move to the status that it has is an error.
+    ///
+    /// `text` is the comment as the tracker would give it back. `by` is its author, or `None` on a
+    /// hosted tracker, where all agents share one account and the text itself names the author.
     pub(crate) fn is_needed(
         &self,
         ticket: &Ticket,

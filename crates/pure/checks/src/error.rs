@@ -58,12 +58,16 @@ impl Fault for InvalidRequest {
 #[expect(missing_docs, reason = "the messages say what each field is")]
 #[non_exhaustive]
 pub enum CannotJudge {
+    /// The status is 502, 503 or 504, and the step did not expect it.
     #[error("unable to judge: status {status} says that the application is not serving")]
     NotServing { status: u16 },
+    /// The step lists this status as proving nothing, or it only sets up a later step and was
+    /// turned down.
     #[error("unable to judge: the status is {status}, and {reason}")]
     Inconclusive { status: u16, reason: String },
     #[error("unable to judge: the body was cut off at the limit of {limit} bytes")]
     TooLarge { limit: usize },
+    /// The body is nested beyond serde_json's limit, so it may well be valid JSON.
     #[error("unable to judge: the body is nested more than 127 levels deep")]
     TooDeep,
     #[error("unable to judge: the schema cannot be applied: {cause}")]

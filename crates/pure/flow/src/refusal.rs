@@ -1,4 +1,4 @@
-//! The error for a verb or an order that is not allowed.
+//! The error for an agent's verb or an operator's order that is not allowed.
 
 use qarail_fault::{Code, Fault};
 
@@ -29,7 +29,8 @@ impl Refusal {
         Self::new(Code::NotAuthorized, message)
     }
 
-    /// A refusal for want of something that the agent can supply. `missing` is its token.
+    /// A refusal for want of something that the agent can supply. `missing` is a short name
+    /// for that thing, such as `title` or `NO_COMMITS`.
     pub(crate) fn gap(missing: &str, message: impl Into<String>) -> Self {
         Self { missing: vec![missing.to_owned()], ..Self::new(Code::TracingGap, message) }
     }

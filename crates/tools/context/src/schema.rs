@@ -21,6 +21,7 @@ pub(crate) struct Input {
 /// arguments that break the rules left out.
 pub(crate) fn input<T: JsonSchema>() -> Input {
     let mut schema = generate::<T>(SchemaSettings::draft2020_12(), simplify);
+    // A tool without arguments gets an empty `properties`, which a strict client expects.
     schema.entry("properties").or_insert_with(|| json!({}));
     let description = match schema.shift_remove("description") {
         Some(Value::String(description)) => description,
@@ -39,6 +40,8 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings, edit: fn(&mut Object)) 
     settings.inline_subschemas = true;
     settings.meta_schema = None;
     let transform = RecursiveTransform(move |schema: &mut Schema| {
+        // `true` becomes `{}`, which means the same. `false` is kept, since as an object it would
+        // be `{"not": {}}`.
         if schema.as_bool() != Some(false) {
             edit(schema.ensure_object());
             tidy(schema.ensure_object());
@@ -72,7 +75,7 @@ fn simplify(schema: &mut Object) {
             }
         }
     }
-    // An optional argument is one that may be left out; `null` is read as that.
+    // The schema need not offer `null` for an optional argument, which can simply be left out.
     if let Some(Value::Array(types)) = schema.get_mut("type") {
         types.retain(|name| name != "null");
         if let [only] = types.as_slice() {
@@ -84,6 +87,7 @@ fn simplify(schema: &mut Object) {
     if let Some(Value::Array(members)) = schema.get_mut("enum") {
         members.retain(|member| !member.is_null());
     }
+    // A strict client wants `items` on every array, even if they may be anything.
     if schema.get("type").is_some_and(|name| name == "array") {
         schema.entry("items").or_insert_with(|| json!({}));
     }
@@ -98,6 +102,7 @@ fn simplify(schema: &mut Object) {
 fn merge_branches(mut branches: Vec<Value>) -> Object {
     branches.retain(|branch| branch["type"] != "null");
     if let [Value::Object(only)] = branches.as_mut_slice() {
+        // Its keywords move up into the parent, where the recursive transform will not visit them.
         simplify(only);
         return std::mem::take(only);
     }
@@ -114,7 +119,7 @@ fn merge_branches(mut branches: Vec<Value>) -> Object {
     Object::from_iter([("type".into(), "string".into()), ("enum".into(), constants.into())])
 }
 
-/// Whether a model would assume this default anyway, so that stating it only takes up its context.
+/// Whether a language model would assume this default anyway, so that stating it wastes tokens.
 fn is_obvious_default(default: &Value) -> bool {
     match default {
         Value::Null | Value::Bool(false) | Value::Object(_) => true,

@@ -1,4 +1,6 @@
 //! Checking an SQL fixture before psql is given it.
+//!
+//! psql's own commands are refused because they reach beyond the database: `\!` runs a shell.
 
 use std::fmt;
 use std::ops::Range;
@@ -29,7 +31,7 @@ impl SqlFixture {
             line: text[..at].iter().filter(|byte| **byte == b'\n').count() + 1,
             flaw,
         };
-        let is_dump = text.starts_with(b"--\n-- PostgreSQL database dump\n");
+        let has_dump_header = text.starts_with(b"--\n-- PostgreSQL database dump\n");
         let mut fixture =
             Self { script: text.clone(), is_whole_dump: false, has_exact_counts: true };
         let mut statement = Statement::default();
@@ -50,12 +52,14 @@ impl SqlFixture {
                     let ended = std::mem::take(&mut statement);
                     let start = ended.start.unwrap_or(span.start);
                     let effect = ended.effect();
+                    // More SQL is sent after the fixture, so its last statement has to be closed.
+                    // The `;` goes on a new line, in case the text ends in a `--` comment.
                     if is_at_end && effect != Effect::Needless {
                         fixture.script.extend(b"\n;");
                     }
                     match effect {
                         Effect::Plain => {}
-                        Effect::CreatesTable => fixture.is_whole_dump = is_dump,
+                        Effect::CreatesTable => fixture.is_whole_dump = has_dump_header,
                         Effect::SkewsCounts => fixture.has_exact_counts = false,
                         Effect::Needless => fixture.blank(start..span.end),
                         Effect::EndsTransaction => return Err(fail(start, Flaw::EndsTransaction)),
@@ -79,8 +83,8 @@ impl SqlFixture {
         self.is_whole_dump
     }
 
-    /// Whether the server's counts are those of the rows that it affects. They are not after a
-    /// savepoint is rolled back, since the server counts attempts.
+    /// Whether PostgreSQL's row counts will match what the fixture loads. They are too high after a
+    /// rollback to a savepoint, since PostgreSQL also counts the rows that were undone.
     pub fn has_exact_counts(&self) -> bool {
         self.has_exact_counts
     }
@@ -109,6 +113,10 @@ fn is_harmless(command: &[u8]) -> bool {
     )
 }
 
+fn is_keyword(word: &[u8], keyword: &str) -> bool {
+    word.eq_ignore_ascii_case(keyword.as_bytes())
+}
+
 fn command_name(command: &[u8]) -> String {
     String::from_utf8_lossy(command).chars().take_while(|c| !c.is_whitespace()).take(20).collect()
 }
@@ -132,9 +140,9 @@ enum Effect {
 #[derive(Default)]
 struct Statement<'a> {
     start: Option<usize>,
-    /// Its first words, in upper case.
+    /// Its first three words, in upper case. `ROLLBACK WORK TO` needs that many.
     opening: Vec<String>,
-    last_word: &'a [u8],
+    previous_token: &'a [u8],
     /// Open brackets and function bodies, inside which a `;` ends nothing.
     depth: usize,
     is_from_stdin: bool,
@@ -145,25 +153,28 @@ struct Statement<'a> {
 impl<'a> Statement<'a> {
     fn push(&mut self, token: Token, at: usize, source: &'a [u8]) {
         self.start.get_or_insert(at);
-        let is = |word: &[u8], keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
-        let follows = |first, second| is(self.last_word, first) && is(source, second);
-        let opens_body = follows("BEGIN", "ATOMIC");
-        self.is_from_stdin |= self.depth == 0 && follows("FROM", "STDIN");
-        self.has_body |= opens_body;
-        if token == Token::Mark(b'(') || opens_body || (self.has_body && is(source, "CASE")) {
+        let previous = self.previous_token;
+        // Inside brackets, `FROM stdin` is part of a query and names a table.
+        if self.depth == 0 && is_keyword(previous, "FROM") && is_keyword(source, "STDIN") {
+            self.is_from_stdin = true;
+        }
+        if is_keyword(previous, "BEGIN") && is_keyword(source, "ATOMIC") {
+            self.has_body = true;
             self.depth += 1;
-        } else if token == Token::Mark(b')') || (self.has_body && is(source, "END")) {
+        } else if token == Token::Mark(b'(') || (self.has_body && is_keyword(source, "CASE")) {
+            self.depth += 1;
+        } else if token == Token::Mark(b')') || (self.has_body && is_keyword(source, "END")) {
             self.depth = self.depth.saturating_sub(1);
         }
         if token == Token::Word && self.opening.len() < 3 {
             self.opening.push(String::from_utf8_lossy(source).to_ascii_uppercase());
         }
-        self.last_word = source;
+        self.previous_token = source;
     }
 
     fn effect(&self) -> Effect {
-        // After a COPY, psql takes an empty statement for another COPY, and drops the lines that
-        // follow it.
+        // An empty statement is blanked out. After a COPY, psql would take it for another COPY, and
+        // drop the lines that follow it.
         if self.start.is_none() {
             return Effect::Needless;
         }

@@ -1,4 +1,7 @@
 //! Comparing the parts of a request and of its responses.
+//!
+//! A `direction` is the way that a part travels, not the kind of message that it is in. The API
+//! sends the request of a webhook or a callback, so that request has `Direction::Response`.
 
 use qarail_rules::Kind;
 
@@ -20,12 +23,14 @@ impl Differences<'_> {
         let lists = operations.map(|operation| &operation.parameters[..]);
         let matching = Matching::of(lists).by_side(|side, parameter| {
             let place = parameter.place;
+            // The key is the place, a position in the path, and a name.
             let key = match place {
                 // A path parameter's name is never sent, so it is known by its position.
                 Place::Path if direction == Direction::Request => {
                     let mut placeholders = operations[side].placeholders();
                     (place, placeholders.position(|name| name == parameter.name), String::new())
                 }
+                // This parameter is the whole query string, so its name is not sent either.
                 Place::QueryString => (place, None, String::new()),
                 _ => (place, None, wire_name(parameter)),
             };
@@ -34,8 +39,9 @@ impl Differences<'_> {
         // A path parameter without a placeholder cannot be sent, so adding or removing one is no
         // change. One that both documents have is compared, since the mistake may be in the path.
         let strays = operations.map(|operation| &operation.strays[..]);
-        let strays = Matching::of(strays).by(|stray| [&stray.name]).all();
-        for pair in matching.all().chain(strays.filter(|pair| matches!(pair, Match::Both(_)))) {
+        let stray_pairs = Matching::of(strays).by(|stray| [&stray.name]).all();
+        let shared_strays = stray_pairs.filter(|pair| matches!(pair, Match::Both(_)));
+        for pair in matching.all().chain(shared_strays) {
             let label = format!("{} parameter", pair.first().place);
             self.parameter(site, &label, &pair, direction);
         }
@@ -53,7 +59,7 @@ impl Differences<'_> {
         let at = pair.each().map(|parameter| Some(parameter?.origin));
         let site = owner.part(&format!("{label} `{name}`"), Role::parameter(direction), at);
         let site = Site { name: Some(name.clone()), ..site };
-        let parameters @ [old, new] = match *pair {
+        let parameters = match *pair {
             Match::Both(parameters) => parameters,
             Match::Only(side, only) => {
                 let kind = match (direction, side) {
@@ -70,6 +76,7 @@ impl Differences<'_> {
                 return;
             }
         };
+        let [old, new] = parameters;
         for side in Side::BOTH {
             let own = parameters[side];
             let other = parameters[side.other()];
@@ -84,7 +91,9 @@ impl Differences<'_> {
             for (flag, is_only_here) in flags {
                 if is_only_here {
                     let finding = Finding::new(Facet::Constraint, format!("{verb} `{flag}`"), at);
-                    self.remark(&site, finding.with(side, Surplus { is_sure: true, lead: None }));
+                    // The side with the flag certainly allows values that the other does not.
+                    let surplus = Surplus { is_sure: true, lead: None };
+                    self.remark(&site, finding.with(side, surplus));
                 }
             }
         }
@@ -171,14 +180,19 @@ impl Differences<'_> {
             let others = all[side.other()];
             let status = &only.status;
             let range = others.iter().find(|other| is_in_range(status, &other.status));
-            // Where the old document lists no success, its `default` is what clients expect of one.
-            let is_implied =
+            // `default` normally stands for errors. But if the old document lists no success, its
+            // clients expect a success to look like `default` too.
+            let old_lists_no_success =
                 side == Side::New && !others.iter().any(|other| is_success(&other.status));
-            let falls_back = is_implied || !is_success(status);
-            let fallback = others.iter().find(|other| other.status == "default" && falls_back);
+            let fallback = if old_lists_no_success || !is_success(status) {
+                others.iter().find(|other| other.status == "default")
+            } else {
+                None
+            };
             if let Some(other) = range.or(fallback) {
                 self.response(owner, &label, side.pair(only, other), direction);
             }
+            // `200` that became `2XX`, or the reverse, is still a success that the API may give.
             let is_kept =
                 range.is_some() || others.iter().any(|other| is_in_range(&other.status, status));
             let topic = match side {
@@ -217,28 +231,25 @@ impl Differences<'_> {
 
     fn content(&mut self, site: &Site, all: [&[Content]; 2]) {
         let direction = site.role.direction();
-        // The media type is named only where it makes a difference.
-        let is_plural = all.iter().any(|all| {
-            let mut schemas =
-                all.iter().map(|media| media.schema).filter(|id| *id != SchemaId::ANY);
-            schemas.next().is_some_and(|first| schemas.any(|other| other != first))
-        });
+        // A finding names its media type only where the types differ in their schemas.
+        let names_media_type = has_several_schemas(all[0]) || has_several_schemas(all[1]);
         let matching = Matching::of(all).by(|media| [&media.media_type]);
         for pair in matching.all() {
             let (side, only) = match pair {
                 Match::Both(content) => {
-                    self.media(site, content, is_plural);
+                    self.media(site, content, names_media_type);
                     continue;
                 }
                 Match::Only(side, only) => (side, only),
             };
             let others = all[side.other()];
             let wider = others.iter().filter(|other| covers(&other.media_type, &only.media_type));
+            // The longest range is taken as the most specific: `image/*` comes before `*/*`.
             if let Some(wider) = wider.max_by_key(|other| other.media_type.len()) {
-                self.media(site, side.pair(only, wider), is_plural);
+                self.media(site, side.pair(only, wider), names_media_type);
                 continue;
             }
-            // A client that took any of a range takes the one that is now named.
+            // A client that accepted a range, such as `image/*`, also accepts `image/png`.
             let has_narrower =
                 others.iter().any(|other| covers(&only.media_type, &other.media_type));
             let kind = match (direction, side) {
@@ -257,9 +268,10 @@ impl Differences<'_> {
         }
     }
 
-    fn media(&mut self, owner: &Site, content: [&Content; 2], is_plural: bool) {
+    fn media(&mut self, owner: &Site, content: [&Content; 2], names_media_type: bool) {
         let [old, new] = content;
-        let label = if is_plural { format!("(`{}`)", old.media_type) } else { String::new() };
+        let label =
+            if names_media_type { format!("(`{}`)", old.media_type) } else { String::new() };
         let site = owner.part(&label, owner.role, content.map(|media| Some(media.origin)));
         if old.encodings != new.encodings {
             self.encodings(&site, content);
@@ -304,6 +316,14 @@ fn added_or_removed(side: Side, is_required: bool) -> &'static str {
     if side == Side::New && is_required { "was added, and is required" } else { only_on(side) }
 }
 
+/// Whether the media types in `content` have different schemas. One that allows anything does not
+/// count.
+fn has_several_schemas(content: &[Content]) -> bool {
+    let mut schemas = content.iter().map(|media| media.schema).filter(|id| *id != SchemaId::ANY);
+    let Some(first) = schemas.next() else { return false };
+    schemas.any(|other| other != first)
+}
+
 fn wire_name(parameter: &Parameter) -> String {
     match parameter.place {
         Place::Header => parameter.name.to_ascii_lowercase(),
@@ -316,17 +336,20 @@ fn is_flat(style: &Style) -> bool {
     matches!(style, Style::Named { name, .. } if name != "deepObject")
 }
 
-/// The parts of a style that affect a value of one type. Two styles with the same spelling write
-/// such a value alike.
+/// The name and `explode` flag of a style, reduced to what affects a value of one type. Two styles
+/// with the same spelling write such a value alike.
 fn spelling(style: &Style, ty: Type) -> (&str, bool) {
     match (style, ty) {
         (Style::Media(media_type), _) => (media_type, false),
         (Style::Named { name, explode }, _) => match (name.as_str(), ty) {
+            // `explode` makes no difference to these.
             ("deepObject", Type::Array | Type::Object) | ("simple", Type::Array) => (name, false),
-            ("spaceDelimited" | "pipeDelimited", _) if *explode && ty >= Type::Array => {
+            // Exploded, each item is a pair of its own, and the delimiter is never written.
+            ("spaceDelimited" | "pipeDelimited", Type::Array | Type::Object) if *explode => {
                 ("form", true)
             }
             (_, Type::Array | Type::Object) => (name, *explode),
+            // Only these two put a prefix before a single value.
             ("label" | "matrix", _) => (name, false),
             _ => ("bare", false),
         },
@@ -341,7 +364,8 @@ fn is_in_range(status: &str, range: &str) -> bool {
     range.strip_suffix("XX").is_some_and(|class| status != range && status.starts_with(class))
 }
 
-/// Whether `range`, such as `image/*`, takes in `media_type`. One without parameters takes any.
+/// Whether `range`, such as `image/*`, takes in `media_type`. The parameters of `media_type` are
+/// ignored, so `text/html` takes in `text/html; charset=utf-8`.
 fn covers(range: &str, media_type: &str) -> bool {
     let essence = media_type.split(';').next().unwrap_or_default();
     match range.split_once('*') {

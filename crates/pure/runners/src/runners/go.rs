@@ -34,9 +34,11 @@ fn from_command(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>
     }
     let manifest = place.project.text(place.folder, "go.mod");
     let module = manifest.lines().find_map(|line| line.trim().strip_prefix("module "));
+    // The plan sets `-json` and `-count` itself, and `-failfast` would leave tests unreported.
+    let arguments = without(arguments, &["-json", "-failfast"], &["-count"]);
     Some(Box::new(Go {
         program: program.clone(),
-        arguments: without(arguments, &["-json", "-failfast"], &["-count"]),
+        arguments,
         module: module.unwrap_or_default().trim().trim_matches('"').to_owned(),
         folder: place.folder.to_owned(),
     }))
@@ -80,9 +82,11 @@ struct Go {
 
 impl Runner for Go {
     fn plan(&self, request: &Request<'_>) -> Plan {
-        // A finding of `go vet` would read as a build that failed.
+        // `-count=1` keeps Go from answering with cached results. `go vet` is off, since one of its
+        // findings would read as a build that failed.
         let mut command = words([&self.program, "test", "-json", "-count=1", "-vet=off"]);
-        // `TestMain` fails only after the tests that it wraps.
+        // `-run` cannot select `TestMain`. Its failure, such as a leak, may come from any of the
+        // tests that it wraps, so they all have to run.
         let needs_every_test =
             request.selection.functions().is_some_and(|names| names.contains("TestMain"));
         if !has_option(&self.arguments, &["-run"])
@@ -139,7 +143,9 @@ struct Event {
     test: Option<String>,
     #[serde(default)]
     output: String,
+    /// Set only on the events of a build, which Go reports from 1.24 on.
     import_path: Option<String>,
+    /// The import path whose build made this package fail.
     failed_build: Option<String>,
 }
 
@@ -149,7 +155,7 @@ struct Stream {
     packages: HashMap<String, Package>,
     /// What the compiler said, by import path.
     builds: HashMap<String, String>,
-    /// The lines that are no events. Before Go 1.24, the compiler's are among them.
+    /// The lines that are not JSON events. Before Go 1.24, the compiler's are among them.
     plain_text: Option<String>,
 }
 
@@ -214,19 +220,20 @@ impl Stream {
     ) -> Result<(), ReportError> {
         let package = self.packages.remove(&event.package).unwrap_or_default();
         let has_crashed = package.has_tests && !package.has_summary;
-        let has_failure = package.has_failed_test || !package.running.is_empty();
+        let has_test_to_blame = package.has_failed_test || !package.running.is_empty();
         for (name, output) in package.running {
             let message = format!("the process ended during this test\n{output}");
             report.merge(test(&event.package, &name, Status::Failed).with_message(message))?;
         }
-        if status == Status::Failed && !has_failure && !package.has_tests {
+        let is_unexplained_failure = status == Status::Failed && !has_test_to_blame;
+        if is_unexplained_failure && !package.has_tests {
+            // No test began, so the package failed to build or to start.
             let build = match &event.failed_build {
                 Some(import_path) => self.builds.get(import_path),
                 None => self.plain_text.as_ref(),
             };
             report.fail_to_load(&event.package, build.unwrap_or(&package.output));
-        }
-        if status == Status::Failed && !has_failure && package.has_tests && !has_crashed {
+        } else if is_unexplained_failure && !has_crashed {
             // Its tests passed, and then `TestMain` failed it, as a check for leaks does.
             let main = test(&event.package, "TestMain", Status::Failed);
             report.merge(main.with_message(package.output))?;
@@ -234,7 +241,7 @@ impl Stream {
 
         let ending = if !has_crashed {
             Ending::Complete
-        } else if has_failure {
+        } else if has_test_to_blame {
             Ending::Crashed
         } else {
             Ending::CutShort
@@ -243,6 +250,8 @@ impl Stream {
         Ok(())
     }
 
+    /// Keeps a line of plain text, unless it reports a package as `FAIL\tPACKAGE [build failed]`
+    /// does. Then the text kept so far is the reason.
     fn read_text(&mut self, line: &str, report: &mut Report) {
         let text = self.plain_text.get_or_insert_default();
         let package = line.strip_prefix("FAIL\t").and_then(|rest| rest.split_once(" ["));
@@ -256,18 +265,19 @@ impl Stream {
     }
 }
 
-/// Subtests are the rows of their top-level test.
+/// A subtest such as `TestSum/empty` counts as one row of the function `TestSum`.
 fn test(package: &str, name: &str, status: Status) -> Test {
     let function = name.split_once('/').map_or(name, |(function, _)| function);
     Test::new(package, name, status).row_of(function)
 }
 
-/// Whether `line` adds nothing to a test's `output`. Of a stack, only the project's places do.
+/// Whether `line` adds nothing to a test's `output`. That goes for Go's own progress lines, and for
+/// all of a panic's stack trace except the file paths outside Go's runtime and `testing`.
 fn is_noise(line: &str, output: &str) -> bool {
     let is_in_stack = output.starts_with("panic: ") || output.contains("\npanic: ");
-    let is_own_place =
+    let is_useful_path =
         line.starts_with('/') && !line.contains("/src/testing/") && !line.contains("/src/runtime/");
-    line.starts_with("=== ") || line.starts_with("--- ") || (is_in_stack && !is_own_place)
+    line.starts_with("=== ") || line.starts_with("--- ") || (is_in_stack && !is_useful_path)
 }
 
 fn append(kept: &mut String, more: &str) {
