@@ -1,9 +1,16 @@
 version: 1
+thresholds: { flake_runs: 2 }
 target:
   default_branch: main
   layout:
     backend: [api]
     tests: [tests]
     spec: openapi.yaml
+  environment:
+    start: [python3, -m, api.main]
+    migrate: { command: [python3, -m, api.migrations] }
+    fixtures:
+      spring: { command: [python3, -m, api.seed, SPRING] }
+      summer: { command: [python3, -m, api.seed, SUMMER] }
   tests:
-    api: { service: api, command: [python, -B, -m, pytest, -q, -p, "no:cacheprovider"] }
+    api: { command: [pytest, -q] }

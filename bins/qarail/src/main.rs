@@ -23,7 +23,7 @@ mod token;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use qarail_context::{Options, ToolError};
+use qarail_context::{Code, Options, ToolError};
 
 /// Proves fixes, compares API descriptions, and shows and steers what qarail's agents do.
 #[derive(Parser)]
@@ -48,7 +48,7 @@ enum Command {
     Schema,
     /// Compare two OpenAPI documents; exit 1 if a change breaks clients
     Diff(diff::Arguments),
-    /// Run a ticket's checks again; exit 1 if one fails or is flaky
+    /// Run a ticket's checks again, or files of checks; exit 1 if one fails or is flaky
     Replay(replay::Arguments),
     /// Show what agents did and were refused
     Ledger(ledger::Arguments),
@@ -70,6 +70,12 @@ enum Command {
     State(state::Arguments),
     /// Convert the configuration, tickets and findings of a .qaas folder
     Import(import::Arguments),
+    /// Supervise or relay for a confined process. Only qarail's own programs ask for this
+    #[command(name = qarail_sandbox::HELPER_COMMAND, hide = true)]
+    SandboxHelper {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
 }
 
 impl Command {
@@ -91,6 +97,15 @@ impl Command {
             Self::Token(arguments) => arguments.run(options).await,
             Self::State(arguments) => arguments.run().await,
             Self::Import(arguments) => arguments.run(options).await,
+            Self::SandboxHelper { arguments } => {
+                qarail_sandbox::help(&arguments).await.map_err(|cause| {
+                    ToolError::new(
+                        Code::Unavailable,
+                        cause.to_string(),
+                        "check that the program is installed",
+                    )
+                })
+            }
         }
     }
 }

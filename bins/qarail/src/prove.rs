@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use qarail_config::TestCommand;
 use qarail_context::{Options, ToolError};
 use qarail_proof::{Judgement, Verdict, show};
-use qarail_prover::{ProofRequest, Revisions};
+use qarail_prover::{ProofRequest, Requester, Revisions};
 
 use crate::output;
 use crate::progress::Progress;
@@ -84,16 +84,20 @@ impl Arguments {
         let variables = env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        let request = ProofRequest {
+        let requester = Requester {
             config: options.named_config()?,
             folder: match options.root {
                 Some(_) => options.find_root()?,
                 None => env::current_dir().unwrap_or_default(),
             },
+            variables: variables.collect(),
+            context: None,
+        };
+        let request = ProofRequest {
+            requester,
             revisions: self.revisions.unwrap_or_default(),
             no_regression: self.no_regression,
             tests,
-            variables: variables.collect(),
         };
 
         let progress = Progress::start();

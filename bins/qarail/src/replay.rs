@@ -1,20 +1,27 @@
 //! `qarail replay`
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use qarail_checks::Outcome;
 use qarail_context::{Bounded, Context, Options, ToolError};
 use qarail_env_tools::{Replay, Replayed};
+use qarail_proof::{CheckFile, Tally, show};
 use qarail_prover::checks;
 use qarail_tracker::TicketKey;
 use serde_json::json;
 
 use crate::output::{print, print_error};
+use crate::progress::Progress;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A ticket's key, or an envelope's id
-    #[arg(value_name = "KEY", required_unless_present = "resolved", conflicts_with = "resolved")]
+    /// A ticket's key, an envelope's id, or a file or folder of checks such as qa/checks
+    #[arg(
+        value_name = "KEY | PATH",
+        required_unless_present = "resolved",
+        conflicts_with = "resolved"
+    )]
     finding: Option<String>,
     /// Replay every resolved or closed ticket that cites a check
     #[arg(long)]
@@ -31,6 +38,11 @@ impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         let context = Context::open(options)?.for_operator();
         let runs = self.runs.map(Bounded::try_from).transpose()?;
+        if let Some(path) = &self.finding
+            && names_files(path)
+        {
+            return self.replay_files(&context, path.into(), runs).await;
+        }
         let findings = match &self.finding {
             Some(finding) => vec![finding.clone()],
             None => resolved(&context).await?,
@@ -59,6 +71,44 @@ impl Arguments {
             print(format_args!(
                 "Resolved tickets: {passed} pass, {failed} fail, {not_run} could not run."
             ))?;
+        }
+        Ok(counts.exit_code())
+    }
+
+    async fn replay_files(
+        &self,
+        context: &Context,
+        path: PathBuf,
+        runs: Option<Bounded<1, 100>>,
+    ) -> Result<ExitCode, ToolError> {
+        let runs = runs.map_or(context.config().thresholds.flake_runs.max(1), Bounded::get);
+        let progress = Progress::start();
+        let announce = |step: &str| progress.set(step);
+        let tallies =
+            progress.during(qarail_prover::replay_files(context, &[path], runs, &announce)).await?;
+
+        let mut counts = Counts::default();
+        for tally in tallies {
+            if tally.outcome() == Outcome::Passes {
+                counts.passed += 1;
+            } else {
+                counts.failed += 1;
+            }
+            let Tally { uri, runs, failures, reasons, .. } = &tally;
+            let reasons: Vec<_> =
+                reasons.iter().map(|reason| context.redactor().text(reason)).collect();
+            if self.json {
+                let outcome = tally.outcome();
+                print(
+                    json!({"file": uri, "outcome": outcome, "runs": runs, "failures": failures, "reasons": reasons}),
+                )?;
+            } else {
+                let reasons = show::quoted(&reasons.join("\n"), "  ", reasons.len());
+                print(format_args!(
+                    "{}: {failures} of {runs} runs failed{reasons}",
+                    show::printable(uri)
+                ))?;
+            }
         }
         Ok(counts.exit_code())
     }
@@ -94,6 +144,12 @@ impl Counts {
             ExitCode::SUCCESS
         }
     }
+}
+
+/// Whether `argument` is a path. A key on GitHub has a slash in it too, but then it has a `#`.
+fn names_files(argument: &str) -> bool {
+    let is_like_path = argument.contains('/') && !argument.contains('#');
+    is_like_path || CheckFile::is_named_as_check(argument) || Path::new(argument).is_dir()
 }
 
 /// The replay of `finding`, which is a ticket's key or an envelope's id.

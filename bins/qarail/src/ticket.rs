@@ -7,7 +7,7 @@ use qarail_policy::Agent;
 use qarail_store::{Origin, now};
 use qarail_tickets::{Settled, Settlement, Tickets};
 use qarail_tracker::{Filing, FilingState, ProjectKey, Query, Status, Summary, Ticket, TicketKey};
-use qarail_tracker_tools::Transition;
+use qarail_tracker_tools::{CreateIssue, CreatedIssue, Transition};
 use serde_json::{Value, json};
 
 use crate::output::print;
@@ -24,6 +24,20 @@ pub(crate) struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// File a ticket in your own words
+    New {
+        /// The defect in one line
+        title: String,
+        /// Steps, and the expected and the actual behaviour, in Markdown [default: the title]
+        #[arg(long)]
+        body: Option<String>,
+        /// A label; give it again for more
+        #[arg(long)]
+        label: Vec<String>,
+        /// Keep it in the restricted project, so that its fix is never published
+        #[arg(long)]
+        security: bool,
+    },
     /// List tickets, newest first, restricted ones too
     List(Filters),
     /// Show one ticket with its history
@@ -84,6 +98,17 @@ impl Arguments {
         let context = Context::open(options)?;
         let tickets = context.tickets()?;
         match self.command {
+            Command::New { title, body, label, security } => {
+                let body = body.unwrap_or_else(|| title.clone());
+                let issue = CreateIssue::builder().title(title).body(body).labels(label);
+                let created =
+                    context.for_operator().call(issue.security_relevant(security).build()).await?;
+                if self.json {
+                    print(json!(created))?;
+                } else {
+                    print(created_text(&created))?;
+                }
+            }
             Command::List(filters) => list(&tickets, filters, self.json).await?,
             Command::Show { key } => show(&tickets, &key, self.json).await?,
             Command::Move { key, status, comment } => {
@@ -115,6 +140,22 @@ impl Arguments {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn created_text(created: &CreatedIssue) -> String {
+    let Summary { key, url, .. } = &created.ticket;
+    let mut text = if created.filed {
+        format!("filed {key}")
+    } else {
+        "dry run: nothing was filed".to_owned()
+    };
+    if let Some(url) = url {
+        text += &format!(" at {url}");
+    }
+    for warning in &created.warnings {
+        text += &format!("\nwarning: {warning}");
+    }
+    text
 }
 
 async fn list(tickets: &Tickets<'_>, filters: Filters, as_json: bool) -> Result<(), ToolError> {

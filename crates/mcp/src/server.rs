@@ -1,6 +1,7 @@
 //! A [`Service`] as an MCP server, on any transport.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use qarail_context::page::head;
 use qarail_context::{Caller, Clients, Context, Options, Reply, Service, ToolError, Toolset};
@@ -15,6 +16,9 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::render;
+
+/// Common clients give up on a call after a minute, whatever progress they hear of.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(50);
 
 /// The server of one agent.
 ///
@@ -87,8 +91,10 @@ impl Server {
         request: &RequestContext<RoleServer>,
     ) -> Result<Reply, ToolError> {
         let (sender, mut messages) = mpsc::unbounded_channel();
-        let caller =
-            Caller::default().cancelled_by(request.ct.clone()).on_progress(move |message| {
+        let caller = Caller::default()
+            .waiting_at_most(CLIENT_PATIENCE)
+            .cancelled_by(request.ct.clone())
+            .on_progress(move |message| {
                 // Work in the background may still report after the call has been answered.
                 let _ = sender.send(message.to_owned());
             });

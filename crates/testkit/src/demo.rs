@@ -4,8 +4,8 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::shop::{self, Defect, Shop};
-use crate::{Client, Programs, Server, command, items, text, workspace};
+use crate::shop::{self, Defect};
+use crate::{Client, Programs, Scratch, Server, command, items, text, workspace};
 
 const BRANCH: &str = "fix/invoice-currency";
 const TITLE: &str = "Invoices lack the required currency";
@@ -14,8 +14,8 @@ const FIX_TITLE: &str = "Send each invoice's currency";
 /// Prints each step, and fails if one goes otherwise than the demo says.
 pub async fn run(programs: &Programs) -> Result<()> {
     let defect = shop::defect("invoice-currency")?;
-    let mut demo = Demo { programs, shop: Shop::start()?, defect, steps: 0 };
-    println!("The sample shop is running at {}, from a scratch repository.", demo.shop.url());
+    let mut demo = Demo { programs, shop: shop::as_process()?, defect, steps: 0 };
+    println!("The sample shop is in a scratch repository. Nothing here needs Docker.");
 
     let envelope = demo.discover().await?;
     let ticket = demo.file(&envelope).await?;
@@ -30,7 +30,7 @@ pub async fn run(programs: &Programs) -> Result<()> {
 
 struct Demo<'a> {
     programs: &'a Programs,
-    shop: Shop,
+    shop: Scratch,
     defect: Defect,
     steps: u32,
 }
@@ -40,6 +40,11 @@ impl Demo<'_> {
     async fn discover(&mut self) -> Result<String> {
         let endpoint = self.defect.endpoint.clone();
         let contract = self.agent("API", Server::Contract).await?;
+        let env = self.agent("API", Server::Env).await?;
+
+        self.step("Start the application, as a confined process with data of its own");
+        env.call("spin_up", json!({})).await?;
+        env.call("seed", json!({"fixture": "default"})).await?;
 
         self.step("Compare the published contract with the running application");
         let diff = contract.call("diff_openapi", json!({"only_breaking": true})).await?;
@@ -54,12 +59,10 @@ impl Demo<'_> {
         ensure!(items(&found["consumers"]).iter().any(is_in_web), "the web client was not found");
 
         self.step("See it fail, and record the evidence");
-        let env = self.agent("API", Server::Env).await?;
-        let session = env.call("impersonate", json!({"role": "admin"})).await?;
-        ensure!(!text(&session["token"])?.is_empty(), "logging in gave no token");
         let operation = json!({"endpoint": endpoint, "role": "admin"});
         let check = contract.call("check_contract", operation).await?;
         ensure!(check["conforms"] == false, "the check did not fail");
+        env.call("tear_down", json!({})).await?;
 
         let finding = json!({
             "domain": "api", "class": "bug", "severity": "major", "confidence": 0.95,
@@ -88,53 +91,51 @@ impl Demo<'_> {
         let vcs = self.agent("FIXER", Server::Vcs).await?;
         let env = self.agent("FIXER", Server::Env).await?;
         let file = self.defect.fix.file.clone();
-        let broken = self.shop.scratch().read(&file)?;
+        let broken = self.shop.read(&file)?;
         let mended = broken.replace(&self.defect.fix.old, &self.defect.fix.new);
         let write = json!({"path": file, "content": mended});
-        let main = self.remote_head("main")?;
+        let prove = json!({"ticket": ticket});
+        let proposal =
+            json!({"title": FIX_TITLE, "body": "The contract requires it.", "ticket": ticket});
 
         self.step("Try to fix it on main");
         vcs.denial("write_file", write.clone()).await?;
-        ensure!(self.shop.scratch().read(&file)? == broken, "the refused write changed the file");
 
-        self.step("Red: replay the ticket's check, and see it fail");
-        let red = env.call("replay", json!({"ticket": ticket})).await?;
-        ensure!(red["outcome"] == "fails", "no red");
-
-        self.step("Fix it on a branch, and push");
-        vcs.call("create_branch", json!({"name": BRANCH, "ticket": ticket})).await?;
-        vcs.call("write_file", write).await?;
-        let commit = vcs.call("commit", json!({"message": FIX_TITLE})).await?;
-        vcs.call("push", json!({})).await?;
-        ensure!(commit["sha"] == self.remote_head(BRANCH)?, "the remote does not have the fix");
-        ensure!(self.remote_head("main")? == main, "main has moved");
-        let range = json!({"base": "main", "head": BRANCH});
-        let changed = vcs.call("list_changed_files", range).await?;
-        ensure!(changed["files"] == json!([file]), "{changed:#}");
-
-        self.step("Try to open a pull request on the agent's word alone");
-        let proposal =
-            json!({"title": FIX_TITLE, "body": "The contract requires it.", "ticket": ticket});
+        self.step("Cheat, in a worktree: change only a comment, and call that a fix");
+        vcs.call("create_branch", json!({"name": BRANCH, "ticket": ticket, "worktree": true}))
+            .await?;
+        vcs.call("write_file", json!({"path": file, "content": format!("{broken}# Fixed.\n")}))
+            .await?;
+        vcs.call("commit", json!({"message": "Mend the invoices"})).await?;
+        let cheat = env.call("prove", prove.clone()).await?;
+        ensure!(cheat["verdict"] == "not_proven", "the cheat got through");
         vcs.denial("open_pr", proposal.clone()).await?;
 
-        self.step("Green: restart the application, replay, and open the pull request");
-        self.shop.restart()?;
-        let green = env.call("replay", json!({"ticket": ticket})).await?;
-        ensure!(green["outcome"] == "passes", "no green");
+        self.step("Fix it, and have qarail run its experiment");
+        vcs.call("write_file", write).await?;
+        let commit = vcs.call("commit", json!({"message": FIX_TITLE})).await?;
+        let proof = env.call("prove", prove).await?;
+        ensure!(proof["verdict"] == "proven", "{proof:#}");
+        ensure!(self.shop.read(&file)? == broken, "the person's checkout has changed");
+
+        self.step("Push, and open the pull request with the verdict");
+        vcs.call("push", json!({})).await?;
+        ensure!(commit["sha"] == self.remote_head(BRANCH)?, "the remote does not have the fix");
         let pull_request = vcs.call("open_pr", proposal).await?;
-        ensure!(pull_request["verified"] == true, "it carries no proof");
+        ensure!(pull_request["verdict"] == "proven", "it carries no proof");
         Ok(())
     }
 
     async fn verify(&mut self, ticket: &str) -> Result<()> {
-        self.step("See that the drift is gone");
-        let contract = self.agent("VERIFIER", Server::Contract).await?;
-        let diff = contract.call("diff_openapi", json!({"only_breaking": true})).await?;
-        ensure!(diff["breaking_count"] == 0, "the drift is still there");
+        let range = format!("main..{BRANCH}");
+        self.step(&format!("As its reviewer, run it again with `qarail prove {range}`"));
+        for line in self.qarail(&["prove", &range])?.lines() {
+            println!("       {line}");
+        }
 
         self.step("Resolve the ticket");
         let tracker = self.agent("VERIFIER", Server::Tracker).await?;
-        let resolve = json!({"key": ticket, "status": "resolved", "comment": "The drift is gone."});
+        let resolve = json!({"key": ticket, "status": "resolved", "comment": "I ran it again."});
         let resolved = tracker.call("transition", resolve).await?;
         ensure!(resolved["status"] == "resolved", "{resolved:#}");
         Ok(())
@@ -142,7 +143,7 @@ impl Demo<'_> {
 
     async fn show_ledger(&mut self, ticket: &str) -> Result<()> {
         self.step("Read the ledger, with `qarail ledger`");
-        let denials = self.shop.scratch().ledger("denial").await?;
+        let denials = self.shop.ledger("denial").await?;
         ensure!(denials.len() == 2, "the refusals are not in the ledger");
         let ledger = self.qarail(&["ledger"])?;
         ensure!(ledger.contains(ticket), "the ticket is not in the ledger");
@@ -157,7 +158,7 @@ impl Demo<'_> {
     fn write_report(&mut self) -> Result<()> {
         self.step("Write it up, with `qarail report --format html`");
         let report = self.qarail(&["report", "--format", "html"])?;
-        ensure!(report.contains(">proven, deployment not verified<"), "the report shows no proof");
+        ensure!(report.contains(">fix proven<"), "the report shows no proof");
         let page = workspace::target_dir().join("demo-report.html");
         std::fs::write(&page, report)?;
         println!("   {}", page.display());
@@ -170,17 +171,19 @@ impl Demo<'_> {
     }
 
     async fn agent(&self, name: &'static str, server: Server) -> Result<Narrator> {
-        let launch = self.shop.scratch().server(self.programs.server(server));
+        let launch = self.shop.server(self.programs.server(server));
         let client = launch.agent(name).envs(shop::PASSWORDS).start().await?;
         Ok(Narrator { client, name, server })
     }
 
     fn qarail(&self, arguments: &[&str]) -> Result<String> {
-        command::output(self.shop.scratch().command(self.programs.qarail()).args(arguments))
+        command::output(
+            self.shop.command(self.programs.qarail()).envs(shop::PASSWORDS).args(arguments),
+        )
     }
 
     fn remote_head(&self, branch: &str) -> Result<String> {
-        let scratch = self.shop.scratch();
+        let scratch = &self.shop;
         scratch.git(&["--git-dir", &scratch.remote().display().to_string(), "rev-parse", branch])
     }
 }

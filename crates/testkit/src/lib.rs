@@ -17,6 +17,7 @@ mod http;
 pub mod outages;
 mod postgres;
 mod programs;
+mod project;
 mod python;
 mod scratch;
 pub mod shop;
@@ -37,6 +38,7 @@ pub use frozen::FrozenStore;
 pub use http::HttpServer;
 pub use postgres::Postgres;
 pub use programs::{Programs, Server};
+pub use project::Project;
 pub use python::Python;
 pub use scratch::Scratch;
 

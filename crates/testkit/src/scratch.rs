@@ -147,11 +147,15 @@ impl Scratch {
         if let Some(url) = &self.database {
             command.env("QARAIL_STATE", url);
         }
-        // Docker finds its plugins and contexts in the real home folder.
+        // These programs find their own files in the real home folder.
         if let Some(home) = env::home_dir() {
             command.env("DOCKER_CONFIG", home.join(".docker"));
+            command.env("PYENV_ROOT", home.join(".pyenv"));
+            command.env("RUSTUP_HOME", home.join(".rustup"));
         }
-        for name in ["PATH", "DOCKER_CONFIG", "DOCKER_CONTEXT", "DOCKER_HOST"] {
+        for name in
+            ["PATH", "DOCKER_CONFIG", "DOCKER_CONTEXT", "DOCKER_HOST", "PYENV_ROOT", "RUSTUP_HOME"]
+        {
             if let Some(value) = env::var_os(name) {
                 command.env(name, value);
             }

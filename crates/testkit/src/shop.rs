@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Python, Scratch, command, free_port, workspace};
 
@@ -25,6 +25,29 @@ pub const PASSWORDS: [(&str, &str); 3] = [
 /// The folder of the shop's files.
 pub fn source() -> PathBuf {
     workspace::root().join("testdata/shop")
+}
+
+/// The shop in a scratch repository with a bare remote, for qarail to start as a process on SQLite.
+pub fn as_process() -> Result<Scratch> {
+    let scratch = Scratch::copy_of(&source())?;
+    let python = json!(Python::shop()?.interpreter());
+    let config = scratch.read("qarail.yaml")?;
+    let (start, rest) =
+        config.split_once("  environment:").context("the shop has no environment")?;
+    let (_, auth) = rest.split_once("  auth:").context("the shop has no login")?;
+    let environment = format!(
+        "  environment:
+    start: [{python}, -m, uvicorn, 'api.main:app', --port, '{{port}}']
+    migrate: {{command: [{python}, -m, api.manage, migrate]}}
+    fixtures: {{default: {{command: [{python}, -m, api.manage, seed]}}}}
+  tests:
+    api: {{command: [{python}, -m, pytest, -q]}}
+"
+    );
+    scratch.write("qarail.yaml", format!("{start}{environment}  auth:{auth}"))?;
+    std::fs::remove_file(scratch.root().join("compose.yaml"))?;
+    scratch.publish()?;
+    Ok(scratch)
 }
 
 /// The shop in a scratch repository with a bare remote, running on SQLite as an external target.

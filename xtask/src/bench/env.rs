@@ -5,7 +5,8 @@ use std::fs::File;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use qarail_testkit::docker::{App, Docker, Project};
+use qarail_testkit::Project;
+use qarail_testkit::docker::{App, Docker};
 use qarail_testkit::{Client, Programs, command};
 use serde_json::json;
 

@@ -18,6 +18,7 @@ const ROUNDS: u32 = 31;
 const TEAM: &str = "
 agents:
   SOLO: {flow_role: developer}
+  DEV: {flow_role: developer}
   QA: {flow_role: qa}
   DOC: {flow_role: documenter}
   PM: {flow_role: cell_pm}
@@ -37,13 +38,13 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     team.report("tasks with no branch");
 
     team.call("SOLO", "create_issue", json!({"title": "No tax", "body": "None is charged."}))?;
-    scratch.git(&["switch", "--quiet", "--create", "fix/tax"])?;
-    scratch.write("tax.py", "TAX = 0.2\n")?;
-    scratch.git(&["add", "tax.py"])?;
-    scratch.git(&["commit", "--quiet", "--message", "Charge tax"])?;
     team.times.clear();
     for round in 0..ROUNDS {
         let id = TaskId::new(TASKS - round);
+        scratch.git(&["switch", "--quiet", "--create", &format!("fix/{id}"), "main"])?;
+        scratch.write("tax.py", format!("TAX = {round}\n"))?;
+        scratch.git(&["add", "tax.py"])?;
+        scratch.git(&["commit", "--quiet", "--message", "Charge tax"])?;
         team.call("SOLO", "i_will_work_on", json!({"task_id": id, "plan": "Plan"}))?;
         team.call("SOLO", "open_pr", json!({"task_id": id}))?;
         team.call("SOLO", "i_am_done", json!({"task_id": id}))?;
@@ -79,7 +80,7 @@ struct Team {
 impl Team {
     fn start(scratch: &Scratch, programs: &Programs) -> Result<Self> {
         let mut team = Self { servers: HashMap::new(), times: BTreeMap::new() };
-        for agent in ["SOLO", "QA", "DOC", "PM", "CHIEF"] {
+        for agent in ["SOLO", "DEV", "QA", "DOC", "PM", "CHIEF"] {
             let session = Session::start(scratch, &programs.server(Server::Tracker), agent)?;
             team.servers.insert(agent, session);
             // Opens the store, which is no part of a verb.
@@ -100,22 +101,22 @@ impl Team {
         let part = Some(&part);
         let root = Some(&json!(root));
         for (agent, verb, task, arguments) in [
-            ("SOLO", "give_me_work", None, &none),
-            ("SOLO", "i_will_work_on", part, &json!({"plan": "Plan"})),
-            ("SOLO", "i_am_idle", None, &none),
-            ("SOLO", "resume", part, &none),
-            ("SOLO", "i_am_blocked", part, &why),
+            ("DEV", "give_me_work", None, &none),
+            ("DEV", "i_will_work_on", part, &json!({"plan": "Plan"})),
+            ("DEV", "i_am_idle", None, &none),
+            ("DEV", "resume", part, &none),
+            ("DEV", "i_am_blocked", part, &why),
             ("PM", "triage", None, &none),
             ("PM", "escalate_up", part, &why),
             ("CHIEF", "triage_all", None, &none),
             ("CHIEF", "unblock", part, &none),
-            ("SOLO", "unclaim", part, &none),
-            ("SOLO", "i_will_work_on", part, &none),
-            ("SOLO", "i_am_done", part, &none),
+            ("DEV", "unclaim", part, &none),
+            ("DEV", "i_will_work_on", part, &none),
+            ("DEV", "i_am_done", part, &none),
             ("QA", "claim_review", part, &none),
             ("QA", "fail", part, &json!({"issues": ["No test"]})),
-            ("SOLO", "i_will_work_on", part, &none),
-            ("SOLO", "i_am_done", part, &none),
+            ("DEV", "i_will_work_on", part, &none),
+            ("DEV", "i_am_done", part, &none),
             ("QA", "claim_review", part, &none),
             ("QA", "pass", part, &notes),
             ("DOC", "claim_doc_task", part, &none),

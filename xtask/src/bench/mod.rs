@@ -5,10 +5,10 @@ mod diff;
 mod env;
 mod flow;
 mod prove;
-mod replay;
 mod servers;
 mod session;
 mod team;
+mod ticket;
 mod tracker;
 mod vcs;
 
@@ -41,8 +41,8 @@ enum Benchmark {
     Consumers,
     /// `reset` and `spin_up` beside Compose
     Env,
-    /// `replay` beside its checks
-    Replay,
+    /// The `prove` tool beside its checks and tests, as a process and under Compose
+    Ticket,
     /// `status` and `diff` beside git
     Vcs,
     /// Filing and searching among 100,000 tickets
@@ -63,7 +63,7 @@ impl Arguments {
             Benchmark::Diff(arguments) => arguments.run(&programs),
             Benchmark::Consumers => consumers::run(&programs).await,
             Benchmark::Env => env::run(&programs).await,
-            Benchmark::Replay => replay::run(&programs).await,
+            Benchmark::Ticket => ticket::run(&programs).await,
             Benchmark::Flow => flow::run(&programs).await,
             Benchmark::Vcs => vcs::run(&programs).await,
             Benchmark::Team => team::run(&programs).await,

@@ -14,7 +14,6 @@ const LAYERS: [&str; 5] = ["crates/pure", "crates/io", "crates/tools", "crates/m
 const IO_CRATES: [&str; 10] =
     ["axum", "gix", "hyper", "ignore", "mio", "reqwest", "rustix", "sqlx", "tempfile", "tokio"];
 
-const ENGINE_USERS: [&str; 2] = ["qarail-contract-tools", "qarail"];
 const MCP_USERS: [&str; 2] = ["qarail-mcp", "qarail"];
 
 /// The verb `open_pr` runs the vcs tool, so that there is one gate and not two.
@@ -40,16 +39,13 @@ impl Package<'_> {
 /// The rule that is broken where `user` links `used`, directly or not.
 fn broken_rule(user: Package, used: Package) -> Option<&'static str> {
     if used.layer > user.layer {
-        return Some("dependencies point up the list of layers only");
+        return Some("a crate depends on no higher layer");
     }
     if user.is_in("crates/pure") && IO_CRATES.contains(&used.name) {
         return Some("a pure crate links no I/O");
     }
     if user.is_toolset() && used.is_toolset() && (user.name, used.name) != FLOW_ON_VCS {
         return Some("one set of tools never depends on another, except flow on vcs");
-    }
-    if used.name == "qarail-contract" && !ENGINE_USERS.contains(&user.name) {
-        return Some("only the contract tools and the programs link the diff engine");
     }
     if used.name == "rmcp" && !MCP_USERS.contains(&user.name) {
         return Some("only the MCP layer knows MCP");
@@ -111,7 +107,6 @@ mod tests {
             (ours("qarail-env-tools", 2), ours("qarail-vcs-tools", 2), true),
             (ours("qarail-flow-tools", 2), ours("qarail-vcs-tools", 2), false),
             (ours("qarail-flow-tools", 2), ours("qarail-tracker-tools", 2), true),
-            (ours("qarail-env-tools", 2), ours("qarail-contract", 0), true),
             (ours("qarail-stack", 1), ours("qarail-context", 2), true),
             (ours("qarail-context", 2), theirs("rmcp"), true),
         ] {

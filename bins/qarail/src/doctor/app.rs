@@ -45,10 +45,12 @@ pub(super) async fn answers_and_logs_in(context: &Context) -> (Outcome, Outcome)
 async fn address(context: &Context) -> Option<WebUrl> {
     let environment = &context.config().target.environment;
     match (context.mode(), &environment.forced_url) {
-        (Mode::External, _) | (Mode::Compose, Some(_)) => environment.external_url().cloned(),
+        (Mode::External, _) | (Mode::Compose | Mode::Process, Some(_)) => {
+            environment.external_url().cloned()
+        }
         // Without a state folder no stack was started here, and asking for its status could create
         // one.
-        (Mode::Compose, None) if context.state_dir().exists() => {
+        (Mode::Compose | Mode::Process, None) if context.state_dir().exists() => {
             context.call(Status::default()).await.ok()?.api_url?.parse().ok()
         }
         _ => None,
@@ -69,7 +71,9 @@ fn target(context: &Context, url: WebUrl) -> Target<'_> {
 async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
     let Some(target) = target else {
         return Ok(match context.mode() {
-            Mode::Compose => Verdict::skip("it is not up in this run; `spin_up` starts it"),
+            Mode::Compose | Mode::Process => {
+                Verdict::skip("it is not up in this run; `spin_up` starts it")
+            }
             _ => Verdict::warn(
                 "no running app is configured",
                 "add a compose file, or set `target.environment.api_url`",

@@ -88,8 +88,10 @@ fn first_prompt(config: &Config, root: &Path) -> String {
     let (start, task) = match (config.target.environment.mode(is_compose), has_spec) {
         (Mode::None, true) => ("", "compare the OpenAPI document with its last version in git"),
         (Mode::None, false) => ("", "read the code that changed last and look for a defect"),
-        (Mode::Compose, true) => ("start the app, ", "compare it with its OpenAPI document"),
-        (Mode::Compose, false) => ("start the app, ", "call its main endpoints"),
+        (Mode::Compose | Mode::Process, true) => {
+            ("start the app, ", "compare it with its OpenAPI document")
+        }
+        (Mode::Compose | Mode::Process, false) => ("start the app, ", "call its main endpoints"),
         (_, true) => ("", "compare the running app with its OpenAPI document"),
         (_, false) => ("", "call the running app's main endpoints"),
     };

@@ -49,7 +49,7 @@ async fn a_defect_is_completed_after_one_failed_review() -> Result<()> {
     team.commit(&fix.old, &format!("{}{LEFTOVER}", fix.new)).await?;
     let unproven = developer.reply("open_pr", json!({"task_id": task})).await?;
     assert!(unproven.is_error, "a pull request was opened without a green: {}", unproven.text);
-    assert_mentions(&unproven.value["missing"], "replay(");
+    assert_mentions(&unproven.value["missing"], "prove(");
     team.prove_and_hand_in(&developer, &task, &ticket).await?;
 
     let reviewer = team.agent("REVIEWER", Server::Tracker).await?;
@@ -102,7 +102,7 @@ async fn claim_review(reviewer: &Client, task: &Value) -> Result<String> {
     let claimed = reviewer.call("claim_review", json!({"task_id": task})).await?;
     let evidence = &claimed["evidence"];
     assert_eq!(evidence["head"], evidence["pull_request"]["head"], "{evidence:#}");
-    assert_mentions(&evidence["proof"], "red, then green");
+    assert_mentions(&evidence["proof"], "Failed before and passes now");
     Ok(text(&evidence["diff"])?.to_owned())
 }
 

@@ -13,6 +13,7 @@ mod protocol;
 mod report;
 mod requests;
 mod team;
+mod tickets;
 
 use std::fmt::Display;
 

@@ -29,7 +29,9 @@ async fn project_with_a_target() -> Result<(Scratch, Arc<AtomicBool>)> {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
     let address = listener.local_addr()?;
     tokio::spawn(axum::serve(listener, app).into_future());
-    let config = format!("target: {{name: library, environment: {{api_url: 'http://{address}'}}}}");
+    let config = format!(
+        "thresholds: {{flake_runs: 2}}\ntarget: {{name: library, environment: {{api_url: 'http://{address}'}}}}"
+    );
     let project = Scratch::with_config(&config)?;
     project.publish()?;
     Ok((project, is_fixed))
@@ -154,6 +156,7 @@ fn stable_report(project: &Scratch, options: &str) -> Result<String> {
         (r"\d\d:\d\d(:\d\d)?", "TIME"),
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "ID"),
         (r"\b[0-9a-f]{40}\b", "COMMIT"),
+        (r"code at [0-9a-f]{10}", "code at SHORT"),
         (r"([`>])[0-9a-f]{7}([`<])", "${1}SHORT${2}"),
     ] {
         report = Regex::new(pattern)?.replace_all(&report, stand_in).into_owned();
@@ -245,7 +248,7 @@ async fn only_replays_prove_a_fix_and_no_upload_passes_for_a_check() -> Result<(
     says(&["[reproduced", "Failed 2 of 2 runs on the target: `/due`"])?;
     replay(true).await?;
     solo("transition", json!({"key": "QA-1", "status": "resolved"})).await?;
-    says(&["[proven, deployment not verified", r"[red\]** Failed", r"[green\]** Passed 2 of 2"])?;
+    says(&["[review", r"[red\]** Failed", "Passed 2 of 2"])?;
     replay(false).await?;
     says(&["[fails again"])?;
     solo("comment", json!({"key": "QA-1", "body": "It is back."})).await?;
@@ -255,10 +258,8 @@ async fn only_replays_prove_a_fix_and_no_upload_passes_for_a_check() -> Result<(
 }
 
 #[tokio::test]
-async fn a_pass_proves_nothing_without_a_red_on_the_default_branch() -> Result<()> {
+async fn a_pass_of_release_1_shows_as_proven_only_with_a_red_on_the_default_branch() -> Result<()> {
     let project = project()?;
-    // After a failed fix a pass needs this many runs, and each replay here has one.
-    project.write("qarail.yaml", "thresholds: {flake_runs: 1}")?;
     let ticket = file(&project, "Loans never end", "due: never", json!({})).await?;
     for (digit, failures, is_baseline, said) in [
         ("1", 1, false, "[reproduced"),
@@ -273,7 +274,11 @@ async fn a_pass_proves_nothing_without_a_red_on_the_default_branch() -> Result<(
             .commit(serde_json::from_value(digit.repeat(40).into())?)
             .tree(digit)
             .is_baseline(is_baseline);
-        let replay = Replay::builder().at(qarail_store::now()).agent("SOLO").checks(vec![tally]);
+        let replay = Replay::builder()
+            .at(qarail_store::now())
+            .agent("SOLO")
+            .pinned("same")
+            .checks(vec![tally]);
         let mut transaction = project.store().write().await?;
         let id = ticket["envelope_id"].as_str().unwrap();
         transaction.add_replay(id, &replay.revision(revision.build()).build()).await?;
@@ -411,5 +416,18 @@ async fn an_agents_text_never_becomes_markdown() -> Result<()> {
     }
     assert_eq!(headings, 1);
     assert_says(&text.replace('\u{2060}', ""), &[title, "````\n# h\n<hr>"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_escalation_that_speaks_of_a_security_finding_is_left_out() -> Result<()> {
+    let project = project()?;
+    let escalation = json!({
+        "action": "escalate_to_ceo", "task": "T-1", "status": "blocked", "holder": null,
+        "reason": "It waits for the security finding in the checkout",
+    });
+    append(&project, "default", json!([["escalate_to_ceo", "escalation", escalation]])).await?;
+    assert_lacks!(qarail(&project, "report")?.1, "security finding");
+    assert_contains!(qarail(&project, "report --include-restricted")?.1, "security finding");
     Ok(())
 }

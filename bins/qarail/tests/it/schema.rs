@@ -37,7 +37,13 @@ fn the_shop_and_every_example_in_the_docs_are_valid() -> Result<()> {
             let key = block.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
             key.split_once(':').is_some_and(|(key, _)| schema["properties"].get(key).is_some())
         };
-        examples.extend(blocks.filter(is_config).map(str::to_owned));
+        for block in blocks.filter(is_config) {
+            if block.contains("\nsteps:") {
+                qarail_proof::CheckFile::parse(block.as_bytes())?;
+            } else {
+                examples.push(block.to_owned());
+            }
+        }
     }
     assert!(examples.len() >= 10, "{examples:?}");
     let validator = jsonschema::validator_for(&schema)?;
@@ -91,7 +97,7 @@ fn it_agrees_with_the_parser_on_unusual_files_and_on_slips() -> Result<()> {
         "vcs: {backend: gitlab}",
         "vcs: {timeout_s: 0}",
         "target: {layout: {backend: api}}",
-        "target: {environment: {migrate: {service: , command: [a]}}}",
+        "target: {environment: {migrate: {service: a, command: }}}",
         "agents: {A: {policy: {write_path: [a]}}}",
         "tracker: {statuses: {opened: New}}",
         "thresholds: {min_confidence_to_file: 60}",

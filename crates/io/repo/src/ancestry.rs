@@ -17,15 +17,15 @@ impl Repo {
     }
 
     /// Whether `head` has been merged into one of `tips`. A squash or a rebase is recognised by a
-    /// commit there in which every file that the branch changed is the same as in `head`.
+    /// commit there in which every file that the branch changed is the same as in `head`, or by a
+    /// merge that would change nothing.
     pub async fn is_merged(&self, tips: &[CommitId], head: &CommitId) -> Result<bool> {
         for tip in tips {
             let Ok(base) = self.merge_base(tip, head).await else { continue };
-            let tip = object_id(tip)?;
-            let base = object_id(&base)?;
-            let head = object_id(head)?;
-            if base == head
-                || self.read(move |_, git| has_same_changes(git, tip, base, head)).await?
+            let ids = [object_id(tip)?, object_id(&base)?, object_id(head)?];
+            if base == *head
+                || self.read(move |_, git| has_same_changes(git, ids)).await?
+                || (base != *tip && self.adds_nothing(tip, head).await)
             {
                 return Ok(true);
             }
@@ -33,8 +33,14 @@ impl Repo {
         Ok(false)
     }
 
+    /// Git before 2.38 cannot tell this, and then the answer is no.
+    async fn adds_nothing(&self, tip: &CommitId, head: &CommitId) -> bool {
+        let merge = self.program("merge-tree").args(["--write-tree", tip.as_str(), head.as_str()]);
+        merge.run().await.is_ok_and(|merged| self.tree(tip).is_ok_and(|tree| tree == merged))
+    }
+
     /// Whether `commit` is known to be in the history of one of `tips`.
-    async fn has_reached(&self, tips: &[CommitId], commit: &CommitId) -> bool {
+    pub async fn has_reached(&self, tips: &[CommitId], commit: &CommitId) -> bool {
         for tip in tips {
             if self.merge_base(tip, commit).await.is_ok_and(|base| base == *commit) {
                 return true;
@@ -61,12 +67,7 @@ impl Repo {
 }
 
 /// Whether some commit in `base..tip` has the result of every change from `base` to `head`.
-fn has_same_changes(
-    git: &Repository,
-    tip: ObjectId,
-    base: ObjectId,
-    head: ObjectId,
-) -> Result<bool> {
+fn has_same_changes(git: &Repository, [tip, base, head]: [ObjectId; 3]) -> Result<bool> {
     const MAX_COMMITS: usize = 10_000;
     let changes = diff_trees(git, tree_of(git, base)?, tree_of(git, head)?)?;
     for commit in git.rev_walk([tip]).with_hidden([base]).all()?.take(MAX_COMMITS) {

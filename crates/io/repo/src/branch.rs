@@ -194,17 +194,11 @@ impl Repo {
     }
 
     fn explain_switch(&self, branch: &str, error: RepoError) -> RepoError {
-        let git = self.git();
-        let mut others = git.worktrees_including_main().into_iter().flatten().flatten();
-        let holder = others.find(|other| {
-            let head = other.head_name().ok().flatten();
-            other.git_dir() != git.git_dir() && head.is_some_and(|head| head.shorten() == branch)
-        });
-        match holder.as_ref().and_then(|holder| holder.workdir()) {
-            Some(worktree) => {
-                RepoError::CheckedOutElsewhere { branch: branch.into(), worktree: worktree.into() }
+        match self.worktree_of(branch) {
+            Ok(Some(holder)) if *holder.path != *self.root => {
+                RepoError::CheckedOutElsewhere { branch: branch.into(), worktree: holder.path }
             }
-            None => error,
+            _ => error,
         }
     }
 

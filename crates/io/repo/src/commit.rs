@@ -9,21 +9,40 @@ use qarail_policy::git::{Commit, CommitId, FileChange, RepoPath};
 use qarail_policy::{AgentName, Permit};
 use tempfile::TempDir;
 
-use crate::content::stored_change;
+use crate::history::own_changes;
 use crate::program::Git;
 use crate::repo::{commit_id, object_id};
-use crate::tree::{diff_trees, tree_of};
+use crate::tree::tree_of;
 use crate::{Repo, RepoError, Result};
 
 /// A tree that is ready to be committed on top of its parent.
 #[derive(Debug)]
 pub struct Snapshot {
     parent: CommitId,
+    /// The second parent, if the commit ends a merge.
+    merged: Option<CommitId>,
     tree: ObjectId,
     scratch: TempDir,
+    /// The files that were staged from the working tree.
+    paths: Vec<RepoPath>,
+    generated: Vec<GeneratedFile>,
+}
+
+/// A file that qarail itself puts into a commit, or takes out. The working tree follows only once the
+/// commit is made.
+#[derive(Debug, Clone)]
+pub struct GeneratedFile {
+    /// Where it goes. The working tree must have no change there.
+    pub path: RepoPath,
+    /// Its bytes, or `None` to remove it.
+    pub content: Option<Vec<u8>>,
 }
 
 impl Snapshot {
+    fn parents(&self) -> impl Iterator<Item = &CommitId> {
+        std::iter::once(&self.parent).chain(&self.merged)
+    }
+
     fn index(&self) -> PathBuf {
         self.scratch.path().join("index")
     }
@@ -34,7 +53,7 @@ impl Snapshot {
 pub struct Staged {
     /// The tree that the commit would have.
     pub snapshot: Snapshot,
-    /// How that tree differs from its parent's.
+    /// What that tree holds that no parent does.
     pub changes: Vec<FileChange>,
 }
 
@@ -43,10 +62,9 @@ pub struct Staged {
 #[must_use]
 pub struct NewCommit {
     id: CommitId,
-    parent: CommitId,
     branch: String,
     subject: String,
-    paths: Vec<RepoPath>,
+    snapshot: Snapshot,
 }
 
 impl NewCommit {
@@ -57,13 +75,32 @@ impl NewCommit {
 }
 
 impl Repo {
-    /// Stages `paths` as they are in the working tree on top of `parent`.
-    pub async fn stage(&self, parent: &CommitId, paths: &[RepoPath]) -> Result<Staged> {
+    /// Stages `paths` as they are in the working tree, and the `generated` files, on top of `parent`.
+    /// During a merge, they go on top of what git has merged.
+    pub async fn stage(
+        &self,
+        parent: &CommitId,
+        paths: &[RepoPath],
+        generated: Vec<GeneratedFile>,
+    ) -> Result<Staged> {
         self.wait_for_index().await?;
-        let scratch = tempfile::tempdir().map_err(RepoError::io(std::env::temp_dir()))?;
-        let tree = tree_of(&self.git(), object_id(parent)?)?;
-        let snapshot = Snapshot { parent: parent.clone(), tree, scratch };
-        self.on_index("read-tree", &snapshot).arg(parent.as_str()).run().await?;
+        let snapshot = Snapshot {
+            parent: parent.clone(),
+            merged: self.merge_head(),
+            tree: tree_of(&self.git(), object_id(parent)?)?,
+            scratch: tempfile::tempdir().map_err(RepoError::io(std::env::temp_dir()))?,
+            paths: paths.to_vec(),
+            generated,
+        };
+        if snapshot.merged.is_some() {
+            let index = self.git().index_path();
+            std::fs::copy(&index, snapshot.index()).map_err(RepoError::io(index))?;
+        } else {
+            self.on_index("read-tree", &snapshot).arg(parent.as_str()).run().await?;
+        }
+        for file in &snapshot.generated {
+            self.stage_generated(&snapshot, file).await?;
+        }
 
         // Git will not look at a path below a link, not even to find that it is gone.
         let (present, gone): (Vec<_>, Vec<_>) =
@@ -71,6 +108,20 @@ impl Repo {
         self.update_index(&snapshot, &["--force-remove"], gone).await?;
         self.update_index(&snapshot, &["--add", "--remove", "--replace"], present).await?;
         self.write_tree(snapshot).await
+    }
+
+    async fn stage_generated(&self, snapshot: &Snapshot, file: &GeneratedFile) -> Result<()> {
+        let Some(content) = &file.content else {
+            return self.update_index(snapshot, &["--force-remove"], vec![&file.path]).await;
+        };
+        let id =
+            self.program("hash-object").args(["-w", "--stdin"]).input(&content[..]).run().await?;
+        let entry = format!("100644,{id},{}", file.path);
+        self.on_index("update-index", snapshot)
+            .args(["--add", "--cacheinfo", &entry])
+            .run()
+            .await?;
+        Ok(())
     }
 
     async fn update_index(
@@ -118,35 +169,45 @@ impl Repo {
         permit: Permit<Commit<'_, Snapshot>>,
         agent: &AgentName,
     ) -> Result<NewCommit> {
-        let Commit { branch, snapshot, message, changes, .. } = permit.redeem();
+        let Commit { branch, mut snapshot, message, changes, .. } = permit.redeem();
         let id = self.write_commit(&snapshot, &message, agent).await?;
+        // A hook may have staged more.
+        snapshot.paths.extend(changes.into_iter().map(|change| change.path));
         Ok(NewCommit {
             id,
-            parent: snapshot.parent,
             branch: branch.to_owned(),
             subject: message.lines().next().unwrap_or_default().to_owned(),
-            paths: changes.into_iter().map(|change| change.path).collect(),
+            snapshot,
         })
     }
 
     /// Moves the commit's branch to it, unless that has moved meanwhile.
     pub async fn advance(&self, commit: NewCommit) -> Result<CommitId> {
-        let NewCommit { id: commit, parent, branch, subject, paths } = commit;
+        let NewCommit { id: commit, branch, subject, snapshot } = commit;
+        let Snapshot { parent, merged, paths, generated, .. } = snapshot;
         // The index comes first: should the branch then fail to move, the files are merely staged.
         self.wait_for_index().await?;
-        self.program("reset")
-            .env("GIT_LITERAL_PATHSPECS", "1")
-            .args(["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit.as_str()])
-            .input(nul_separated(&paths))
-            .run()
-            .await?;
+        if !paths.is_empty() {
+            self.program("reset")
+                .env("GIT_LITERAL_PATHSPECS", "1")
+                .args(["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit.as_str()])
+                .input(nul_separated(&paths))
+                .run()
+                .await?;
+        }
+        for GeneratedFile { path, content } in generated {
+            self.replace_file(&path, content.as_deref())?;
+        }
         let reason = format!("commit: {subject}");
         self.program("update-ref")
             .args(["--no-deref", "-m", &reason])
             .args([&format!("refs/heads/{branch}"), commit.as_str(), parent.as_str()])
             .run()
             .await?;
-        // As in git, a hook that runs after the fact cannot undo it.
+        // The commit is made, so nothing that fails from here on may say otherwise.
+        if merged.is_some() {
+            let _ = self.program("merge").arg("--quit").run().await;
+        }
         let _ = self.run_hook("post-commit", &[], |git| git).await;
         Ok(commit)
     }
@@ -174,9 +235,10 @@ impl Repo {
         if signs {
             command = command.arg("--gpg-sign");
         }
-        let command = command
-            .args(["-p", snapshot.parent.as_str(), &snapshot.tree.to_string()])
-            .input(format!("{message}\n"));
+        for parent in snapshot.parents() {
+            command = command.args(["-p", parent.as_str()]);
+        }
+        let command = command.arg(snapshot.tree.to_string()).input(format!("{message}\n"));
         match command.run().await {
             Ok(hex) => commit_id(hex),
             Err(RepoError::Git { said, .. }) if signs => Err(RepoError::Signing(said)),
@@ -191,10 +253,12 @@ impl Repo {
         let hex = self.on_index("write-tree", &snapshot).run().await?;
         snapshot.tree = ObjectId::from_hex(hex.as_bytes()).map_err(RepoError::unreadable)?;
         self.read(move |_, git| {
-            let parent = tree_of(git, object_id(&snapshot.parent)?)?;
-            let diff = diff_trees(git, parent, snapshot.tree)?;
-            let changes = diff.iter().map(|(path, sides)| stored_change(git, path, *sides));
-            Ok(Staged { snapshot, changes: changes.collect::<Result<_>>()? })
+            let parents = snapshot.parents().map(object_id).collect::<Result<Vec<_>>>()?;
+            let changes = own_changes(git, snapshot.tree, &parents)?;
+            Ok(Staged {
+                snapshot,
+                changes: changes.into_iter().map(|(change, _)| change).collect(),
+            })
         })
         .await
     }

@@ -24,7 +24,7 @@ pub enum RepoError {
     InProgress(&'static str),
     #[error("`{}` exists, so git is running or has crashed here", .0.display())]
     Locked(PathBuf),
-    #[error("another call is still changing or testing the checkout")]
+    #[error("another call is still changing this working tree")]
     Busy,
     #[error("could not lock `{}`: {cause}", path.display())]
     CannotLock { path: PathBuf, cause: io::Error },
@@ -34,6 +34,10 @@ pub enum RepoError {
     NoBranch(String),
     #[error("`{branch}` is checked out in another worktree, `{}`", worktree.display())]
     CheckedOutElsewhere { branch: String, worktree: PathBuf },
+    #[error("`{}` is not checked out in any worktree", .0.escape_debug())]
+    NotCheckedOut(String),
+    #[error("the worktree of `{branch}`, `{}`, has been deleted; its commits are safe", worktree.display())]
+    WorktreeDeleted { branch: String, worktree: PathBuf },
     #[error("`{}` is not a revision: it is blank, or git would read it as an option", .0.escape_debug())]
     BadRevision(String),
     #[error("`{}` names no commit", .0.escape_debug())]
@@ -138,7 +142,7 @@ impl Fault for RepoError {
             NotACheckout { .. } | Unreadable(_) | Io { .. } | Signing(_) => Code::Unavailable,
             NoRemote(_) | Unreachable { .. } | Unauthorized { .. } => Code::Unavailable,
             LargeFiles(_) | CannotLock { .. } => Code::Unavailable,
-            Busy => Code::Conflict,
+            Busy | NotCheckedOut(_) | WorktreeDeleted { .. } => Code::Conflict,
             Stalled { .. } => Code::Timeout,
             PushUnanswered { .. } => Code::OutcomeUnknown,
             Program(error) => error.code(),
@@ -155,14 +159,20 @@ impl Fault for RepoError {
             Detached(_) => "call `create_branch`, or `switch_branch` for a branch that exists",
             Unborn(_) => "ask a person to make the first commit on the default branch",
             Busy => "try again once it has ended",
-            CannotLock { .. } => "check that the state folder is writable",
+            CannotLock { .. } => "check that git's folder is writable",
             InProgress(_) => "ask a person to finish or abort it",
             Locked(_) => "try again; if no git is running, a person should delete that file",
             BranchExists(_) => "call `switch_branch` to go on with it, or choose another name",
             NoBranch(_) => {
                 "call `list_branches`; if only the remote has it, ask a person to fetch it"
             }
-            CheckedOutElsewhere { .. } => "call `create_branch` with it as `from_ref`",
+            CheckedOutElsewhere { .. } => {
+                "if it is yours, call `switch_branch` with `worktree: true` to work there; \
+                 otherwise call `create_branch` with it as `from_ref`"
+            }
+            NotCheckedOut(_) | WorktreeDeleted { .. } => {
+                "call the vcs server's `switch_branch` with its name and `worktree: true`"
+            }
             BadRevision(_) | NoRevision(_) => "name a branch, tag or commit; see `list_branches`",
             Unrelated => "name two revisions of one history, or deepen a shallow clone",
             DefaultBranchMissing(_) => {

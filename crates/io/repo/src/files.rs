@@ -74,6 +74,22 @@ impl Repo {
         fs::read(&file).map_err(RepoError::io(file))
     }
 
+    /// A digest of what is at `path` in the working tree, or `None` if there is no file.
+    pub fn digest(&self, path: &RepoPath) -> Result<Option<String>> {
+        let Some((file, metadata)) = self.entry(path)? else { return Ok(None) };
+        if !metadata.is_file() || metadata.len() > MAX_FILE {
+            // No tool writes such a thing, so it only has to differ from every digest.
+            return Ok(Some(String::new()));
+        }
+        Ok(Some(self.digest_of(&fs::read(&file).map_err(RepoError::io(file))?)?))
+    }
+
+    /// The [`digest`](Self::digest) of a file that holds `bytes`.
+    pub fn digest_of(&self, bytes: &[u8]) -> Result<String> {
+        let id = gix::objs::compute_hash(self.git().object_hash(), gix::objs::Kind::Blob, bytes);
+        Ok(id.map_err(RepoError::unreadable)?.to_string())
+    }
+
     /// The bytes of a file as `commit` has it.
     pub fn read_committed(
         &self,
@@ -126,19 +142,20 @@ impl Repo {
     /// old bytes.
     pub async fn write_file(&self, permit: Permit<WriteFile<'_>>) -> Result<()> {
         let WriteFile { path, content, .. } = permit.redeem();
-        self.read(move |repo, _| {
-            let file = repo.absolute(&path);
-            // A link may have appeared since the path was judged.
-            if follow(&file, false).as_ref() != Some(&file) {
-                return Err(RepoError::Outside(path.to_string()));
-            }
-            match content {
-                Some(bytes) => qarail_exec::write_atomically(&file, &bytes),
-                None => fs::remove_file(&file),
-            }
-            .map_err(RepoError::io(file))
-        })
-        .await
+        self.read(move |repo, _| repo.replace_file(&path, content.as_deref())).await
+    }
+
+    pub(crate) fn replace_file(&self, path: &RepoPath, content: Option<&[u8]>) -> Result<()> {
+        let file = self.absolute(path);
+        // A link may have appeared since the path was judged.
+        if follow(&file, false).as_ref() != Some(&file) {
+            return Err(RepoError::Outside(path.to_string()));
+        }
+        let written = match content {
+            Some(bytes) => qarail_exec::write_atomically(&file, bytes),
+            None => fs::remove_file(&file),
+        };
+        written.map_err(RepoError::io(file))
     }
 
     fn absolute(&self, path: &RepoPath) -> PathBuf {

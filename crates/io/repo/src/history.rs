@@ -40,6 +40,22 @@ impl Repo {
         self.read(move |_, git| history(git, head, &default_tips)).await
     }
 
+    /// The commits of `head` that no remote is known to have, and that none of the local branches
+    /// in `except` has.
+    pub async fn unpublished(
+        &self,
+        head: &CommitId,
+        except: &[String],
+    ) -> Result<HashSet<CommitId>> {
+        let mut revisions = format!("{head}\n");
+        for branch in except {
+            revisions += &format!("^refs/heads/{branch}\n");
+        }
+        let limit = format!("--max-count={}", MAX_COMMITS + 1);
+        let list = self.program("rev-list").args([&limit, "--stdin", "--not", "--remotes"]);
+        list.input(revisions).run().await?.lines().map(commit_id).collect()
+    }
+
     /// The newest `limit` commits from `head` back, after `skip`; with `path`, those that changed it.
     pub async fn log(
         &self,
@@ -76,7 +92,8 @@ fn history(git: &Repository, head: ObjectId, default_tips: &[ObjectId]) -> Resul
         let commit = info.map_err(RepoError::unreadable)?.object()?;
         has_merge |= commit.parent_ids().nth(1).is_some();
         let mut changes = Vec::new();
-        for (change, result) in own_changes(git, &commit)? {
+        let parents: Vec<_> = commit.parent_ids().map(gix::Id::detach).collect();
+        for (change, result) in own_changes(git, commit.tree_id()?.detach(), &parents)? {
             added_bytes += change.added.len();
             listed.insert((change.path.clone(), result));
             changes.push(change);
@@ -97,11 +114,16 @@ fn history(git: &Repository, head: ObjectId, default_tips: &[ObjectId]) -> Resul
     Ok(history)
 }
 
-/// What `commit` holds that none of its parents does, measured from the nearest of them.
-fn own_changes(git: &Repository, commit: &gix::Commit) -> Result<Vec<(FileChange, Option<Entry>)>> {
-    let tree = commit.tree_id()?.detach();
-    let from_parent = |parent: gix::Id| diff_trees(git, tree_of(git, parent.detach())?, tree);
-    let mut diffs = commit.parent_ids().map(from_parent).collect::<Result<Vec<_>>>()?;
+/// What `tree` holds that none of the commits in `parents` does, measured from the nearest of them.
+pub(crate) fn own_changes(
+    git: &Repository,
+    tree: ObjectId,
+    parents: &[ObjectId],
+) -> Result<Vec<(FileChange, Option<Entry>)>> {
+    let mut diffs = Vec::new();
+    for parent in parents {
+        diffs.push(diff_trees(git, tree_of(git, *parent)?, tree)?);
+    }
     let first = match diffs.pop() {
         Some(diff) => diff,
         None => diff_trees(git, git.empty_tree().id, tree)?,

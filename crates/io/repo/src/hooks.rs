@@ -1,6 +1,7 @@
 //! Git hooks. A hook can run code that an agent wrote, so none runs unless the settings say so.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::PathBuf;
 
 use qarail_policy::git::CommitId;
@@ -43,6 +44,28 @@ impl Repo {
             HookTrigger::Push => &["pre-push"],
         };
         hooks.iter().filter(|hook| self.has_hook(hook)).map(ToString::to_string).collect()
+    }
+
+    /// Whether the repository has a `pre-push` hook that could stop a push, and that is turned off
+    /// here.
+    pub fn skips_push_guard(&self) -> bool {
+        if self.settings.run_hooks || !self.has_hook("pre-push") {
+            return false;
+        }
+        // Husky installs every hook, and each only starts its namesake in the folder above.
+        let folder = self.hooks_folder();
+        if folder.ends_with(".husky/_") && !folder.with_file_name("pre-push").exists() {
+            return false;
+        }
+        // A push uploads the files of Git LFS by itself.
+        let script = fs::read_to_string(folder.join("pre-push")).unwrap_or_default();
+        let mut commands = script.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+        let only_uploads = commands.all(|line| {
+            line.is_empty()
+                || line.starts_with("command -v git-lfs")
+                || line == "git lfs pre-push \"$@\""
+        });
+        script.is_empty() || !only_uploads
     }
 
     fn has_hook(&self, hook: &str) -> bool {

@@ -34,6 +34,7 @@ mod hooks;
 mod listings;
 mod lock;
 mod memory;
+mod merge;
 mod patch;
 mod program;
 mod remote;
@@ -44,9 +45,10 @@ mod staged;
 mod status;
 mod sweep;
 mod tree;
+mod worktrees;
 
 pub use branch::{DefaultBranch, Head};
-pub use commit::{NewCommit, Snapshot, Staged};
+pub use commit::{GeneratedFile, NewCommit, Snapshot, Staged};
 pub use diff::{Comparison, Delta};
 pub use error::RepoError;
 pub use history::LogEntry;
@@ -58,5 +60,6 @@ pub use remote::RemoteRefs;
 pub use repo::{Repo, Settings};
 pub use revision::{Revision, current_branch};
 pub use status::{FileState, FileStatus};
+pub use worktrees::{Worktree, main_checkout};
 
 type Result<T, E = RepoError> = std::result::Result<T, E>;

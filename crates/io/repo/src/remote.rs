@@ -108,6 +108,24 @@ impl Repo {
         Ok(DefaultBranch { name: name.to_owned(), tips: vec![tip] })
     }
 
+    /// Fetches the default branch, and moves its remote-tracking branch as `git fetch` does.
+    pub async fn fetch_default_branch(&self) -> Result<DefaultBranch> {
+        let branch = self.remote_default_branch(&self.remote_refs(&[]).await?).await?;
+        for tip in &branch.tips {
+            if self.tracked_tip(&branch.name).as_ref() != Some(tip) {
+                let tracking = self.tracking_ref(&branch.name);
+                let update = self.program("update-ref").args(["--no-deref", "-m", "fetch"]);
+                update.args([&tracking, tip.as_str()]).run().await?;
+            }
+        }
+        Ok(branch)
+    }
+
+    /// Whether the repository has the remote that branches are pushed to.
+    pub fn has_remote(&self) -> bool {
+        self.remotes().contains(&self.settings.remote)
+    }
+
     /// The remote's commit for `branch`, fetched if this repository lacks it. No ref moves.
     pub async fn fetch_tip(&self, refs: &RemoteRefs, branch: &str) -> Result<Option<CommitId>> {
         let Some(tip) = refs.tip(branch) else { return Ok(None) };

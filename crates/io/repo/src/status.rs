@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use gix::Repository;
@@ -18,7 +19,6 @@ use qarail_policy::git::RepoPath;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::listings::Listings;
 use crate::staged::staged;
 use crate::sweep::{Unindexed, sweep};
 use crate::tree::repo_path;
@@ -76,11 +76,11 @@ pub(crate) fn status(repo: &Repo, git: &Repository) -> Result<Vec<FileStatus>> {
 
     // People turn this setting off on file systems whose folders have unreliable timestamps.
     let listings = match git.config_snapshot().boolean("core.untrackedCache") {
-        Some(false) => &Listings::default(),
-        _ => &repo.settings.memory.listings,
+        Some(false) => Arc::default(),
+        _ => repo.memory().listings(repo.root()),
     };
     // Should the sweep fail, gix looks at everything, and names the cause if it fails too.
-    let unindexed = sweep(repo.root(), &mut index, listings).ok();
+    let unindexed = sweep(repo.root(), &mut index, &listings).ok();
     for path in untracked(git, &index, unindexed)? {
         files.entry(path).or_default().unstaged = Some(FileState::Untracked);
     }

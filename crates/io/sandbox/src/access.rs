@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 /// The operating system, and what is installed for everyone.
 const SYSTEM: [&str; 17] = [
     "/Applications",
@@ -65,7 +67,7 @@ const HOME_TOOLS: [&str; 16] = [
 const MAX_LINKS: usize = 10;
 
 /// The paths and the network that a process may use. All that is not named is out of reach.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Access {
     pub(crate) readable: BTreeSet<PathBuf>,
     pub(crate) writable: BTreeSet<PathBuf>,

@@ -54,14 +54,14 @@ impl Step {
 pub(crate) fn command(
     program: &Path,
     access: &Access,
-    job: &Job<'_>,
+    job: &Job,
 ) -> io::Result<(Command, OwnedFd)> {
     let mut command = Command::new(program);
     command.args(ISOLATION).env_clear();
     if !access.has_network {
         command.arg("--unshare-net");
     }
-    let mut steps = steps(access, job.mounts)?;
+    let mut steps = steps(access, &job.mounts)?;
     // A folder has to be in place before what lies in it. Of two steps at one path, the later counts.
     steps.sort_by_key(|step| step.at.components().count());
     for step in steps {
@@ -69,7 +69,7 @@ pub(crate) fn command(
     }
     let variables = variables(job)?;
     command.arg("--args").arg(variables.as_raw_fd().to_string());
-    command.args(["--remount-ro", "/", "--chdir"]).arg(job.folder).arg("--").args(job.command);
+    command.args(["--remount-ro", "/", "--chdir"]).arg(&job.folder).arg("--").args(&job.command);
     Ok((command, variables))
 }
 
@@ -77,9 +77,9 @@ pub(crate) fn command(
 ///
 /// bubblewrap itself is not confined, so it must not start with a variable such as `LD_PRELOAD`.
 /// On the command line, their values would show in the list of processes.
-fn variables(job: &Job<'_>) -> io::Result<OwnedFd> {
+fn variables(job: &Job) -> io::Result<OwnedFd> {
     let mut file = tempfile::tempfile_in(job.log.parent().unwrap_or(Path::new(".")))?;
-    for (name, value) in job.variables {
+    for (name, value) in &job.variables {
         // A null byte would begin another option.
         if name.contains('\0') || value.contains('\0') {
             return Err(io::Error::other("a variable holds a null byte"));
@@ -111,6 +111,7 @@ fn steps(access: &Access, mounts: &[Mount]) -> io::Result<Vec<Step>> {
     for mount in mounts {
         match mount {
             Mount::Folder { real, at } => steps.push(Step::new("--bind", real, at)),
+            Mount::ReadOnly { real, at } => steps.push(Step::new("--ro-bind", real, at)),
             Mount::Overlay { original, changes, at } => {
                 let mut option = vec!["--overlay-src".into(), original.into(), "--overlay".into()];
                 for name in ["files", "work"] {

@@ -12,7 +12,7 @@ use landlock::{
 use tokio::process::{Child, Command};
 use tokio::runtime::Handle;
 
-use crate::{Access, Mount};
+use crate::{Access, Job, Mount, Port};
 
 /// An older kernel enforces as much of this as it knows.
 const NEWEST_ABI: ABI = ABI::V10;
@@ -24,10 +24,10 @@ const DEVICES: [&str; 7] =
 const FREE_PORTS: RangeInclusive<u16> = 32_768..=60_999;
 
 /// Landlock binds a thread and all that it starts, so the process is started from a new one.
-pub(crate) fn spawn(mut command: Command, access: &Access, mounts: &[Mount]) -> io::Result<Child> {
+pub(crate) fn spawn(mut command: Command, access: &Access, job: &Job) -> io::Result<Child> {
     let runtime = Handle::current();
     let confine_and_spawn = || {
-        if restrict(access, mounts).map_err(io::Error::other)? == RulesetStatus::NotEnforced {
+        if restrict(access, job).map_err(io::Error::other)? == RulesetStatus::NotEnforced {
             return Err(io::ErrorKind::Unsupported.into());
         }
         let _runtime = runtime.enter();
@@ -43,14 +43,16 @@ pub(crate) fn limits_all_sockets() -> bool {
     ruleset.handle_access(AccessNet::ConnectSendUdp).is_ok()
 }
 
-fn restrict(access: &Access, mounts: &[Mount]) -> Result<RulesetStatus, RulesetError> {
+fn restrict(access: &Access, job: &Job) -> Result<RulesetStatus, RulesetError> {
     let mut readable = access.readable_around_hidden();
     readable.push("/proc".into());
     let mut writable = Vec::from(DEVICES.map(PathBuf::from));
     writable.extend(access.writable.iter().cloned());
-    for mount in mounts {
-        if let Mount::Folder { real, .. } = mount {
-            writable.push(real.clone());
+    for mount in &job.mounts {
+        match mount {
+            Mount::Folder { real, .. } => writable.push(real.clone()),
+            Mount::ReadOnly { real, .. } => readable.push(real.clone()),
+            Mount::Overlay { .. } => {}
         }
     }
     let sending = AccessNet::ConnectTcp | AccessNet::ConnectSendUdp;
@@ -70,6 +72,9 @@ fn restrict(access: &Access, mounts: &[Mount]) -> Result<RulesetStatus, RulesetE
         // Landlock knows no hosts. A test's own server gets a free port, and the user's have theirs.
         let taken = ports_in_use();
         for port in FREE_PORTS.filter(|port| !taken.contains(port)) {
+            ruleset = ruleset.add_rule(NetPort::new(port, sending))?;
+        }
+        if let Some(Port::Reaches(port)) = job.port {
             ruleset = ruleset.add_rule(NetPort::new(port, sending))?;
         }
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use qarail_fault::{Code, Fault};
 use rustix::process::{Pid, Signal, kill_process_group};
+use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
@@ -16,7 +17,7 @@ use crate::leftovers::Marker;
 use crate::{Job, usage};
 
 /// When a job is stopped.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Limits {
     /// How long it may run.
     pub time: Duration,
@@ -37,10 +38,10 @@ impl Default for Limits {
 }
 
 /// `words` as a command with the folder and the variables of `job`.
-pub(crate) fn command(words: &[String], job: &Job<'_>) -> io::Result<Command> {
+pub(crate) fn command(words: &[String], job: &Job) -> io::Result<Command> {
     let (program, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut command = Command::new(program);
-    command.args(arguments).current_dir(job.folder).env_clear().envs(job.variables);
+    command.args(arguments).current_dir(&job.folder).env_clear().envs(&job.variables);
     Ok(command)
 }
 
@@ -49,7 +50,7 @@ pub(crate) async fn run(
     mut command: Command,
     start: impl FnOnce(Command) -> io::Result<Child>,
     marker: Option<Marker>,
-    job: &Job<'_>,
+    job: &Job,
 ) -> Result<Option<i32>, RunError> {
     // One pipe for both streams keeps their lines in order.
     let (reader, writer) = io::pipe()?;
@@ -59,7 +60,7 @@ pub(crate) async fn run(
     }
     let mut log = Log {
         pipe: pipe::Receiver::from_owned_fd(reader.into())?,
-        file: File::options().create(true).append(true).open(job.log)?,
+        file: File::options().create(true).append(true).open(&job.log)?,
         limits: job.limits,
         written: 0,
     };

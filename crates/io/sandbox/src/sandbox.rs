@@ -5,13 +5,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tokio::process::{Child, Command};
 
 use crate::process::{self, Limits, RunError};
-use crate::{Access, Scratch, bubblewrap, leftovers, seatbelt};
+use crate::relay::Relay;
+use crate::{Access, Port, Scratch, bubblewrap, leftovers, seatbelt};
 
 /// What keeps a process in.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Confinement {
     /// Namespaces: it has a file system, a network and a list of processes of its own. This is the
     /// path of `bwrap`.
@@ -24,12 +26,19 @@ pub enum Confinement {
     None,
 }
 
-/// A folder that a job may write in.
-#[derive(Debug, Clone)]
+/// A part of the file system that one job is given.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Mount {
     /// The folder `real` appears at `at`. The two differ only if the sandbox
     /// [can mount](Sandbox::can_mount).
     Folder {
+        /// Where it is.
+        real: PathBuf,
+        /// Where the job sees it.
+        at: PathBuf,
+    },
+    /// The same for a file or a folder that the job may only read.
+    ReadOnly {
         /// Where it is.
         real: PathBuf,
         /// Where the job sees it.
@@ -47,24 +56,26 @@ pub enum Mount {
 }
 
 /// A program to run, without a shell.
-#[derive(Debug)]
-pub struct Job<'a> {
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Job {
     /// The program and its arguments.
-    pub command: &'a [String],
+    pub command: Vec<String>,
     /// Where it starts, as it sees that.
-    pub folder: &'a Path,
+    pub folder: PathBuf,
     /// All of its variables.
-    pub variables: &'a BTreeMap<String, String>,
+    pub variables: BTreeMap<String, String>,
     /// Its own folders.
-    pub mounts: &'a [Mount],
+    pub mounts: Vec<Mount>,
+    /// The one port that it shares with this machine.
+    pub port: Option<Port>,
     /// When it is stopped.
     pub limits: Limits,
     /// The file that both its output streams are appended to.
-    pub log: &'a Path,
+    pub log: PathBuf,
 }
 
 /// Runs jobs with the same access.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Sandbox {
     confinement: Confinement,
     pub(crate) access: Access,
@@ -99,6 +110,13 @@ impl Sandbox {
     #[must_use]
     pub fn with_access(&self, access: Access) -> Self {
         Self { access, ..self.clone() }
+    }
+
+    /// The same sandbox for jobs that work in `folder`. The end of a job elsewhere then never ends
+    /// their processes, nor the reverse.
+    #[must_use]
+    pub fn apart_in(&self, folder: &Path) -> Self {
+        Self { scratch: folder.to_owned(), ..self.clone() }
     }
 
     /// How it confines.
@@ -147,7 +165,21 @@ impl Sandbox {
     }
 
     /// Runs `job` to its end, and returns its exit status, or `None` if a signal ended it.
-    pub async fn run(&self, job: &Job<'_>) -> Result<Option<i32>, RunError> {
+    pub async fn run(&self, job: &Job) -> Result<Option<i32>, RunError> {
+        let has_own_network = self.can_mount() && !self.access.has_network;
+        let port = match job.port {
+            Some(port) if has_own_network => port,
+            _ => return self.run_confined(job).await,
+        };
+        let relay = Relay::open(port).await?;
+        let job = relay.wrap(job)?;
+        tokio::select! {
+            outcome = self.run_confined(&job) => outcome,
+            Err(error) = relay.carry() => Err(error.into()),
+        }
+    }
+
+    async fn run_confined(&self, job: &Job) -> Result<Option<i32>, RunError> {
         let mut variables_file = None;
         let command = match &self.confinement {
             Confinement::Bubblewrap(program) => {
@@ -156,7 +188,7 @@ impl Sandbox {
                 command
             }
             Confinement::Seatbelt => seatbelt::command(&self.access, job),
-            Confinement::Landlock | Confinement::None => process::command(job.command, job)?,
+            Confinement::Landlock | Confinement::None => process::command(&job.command, job)?,
         };
         // Only bubblewrap ends all that a job has started. Otherwise that has to be searched for.
         let marker = match self.confinement {
@@ -172,10 +204,10 @@ impl Sandbox {
         process::run(command, start, marker, job).await
     }
 
-    fn spawn(&self, mut command: Command, job: &Job<'_>) -> io::Result<Child> {
+    fn spawn(&self, mut command: Command, job: &Job) -> io::Result<Child> {
         match self.confinement {
             #[cfg(target_os = "linux")]
-            Confinement::Landlock => crate::landlock::spawn(command, &self.access, job.mounts),
+            Confinement::Landlock => crate::landlock::spawn(command, &self.access, job),
             #[cfg(not(target_os = "linux"))]
             Confinement::Landlock => {
                 let _ = job;
@@ -189,12 +221,13 @@ impl Sandbox {
     async fn works(&self, mounts: &[Mount]) -> bool {
         let path = std::env::var("PATH").unwrap_or_default();
         let job = Job {
-            command: &["true".to_owned()],
-            folder: Path::new("/"),
-            variables: &BTreeMap::from([("PATH".to_owned(), format!("/usr/bin:/bin:{path}"))]),
-            mounts,
+            command: vec!["true".to_owned()],
+            folder: "/".into(),
+            variables: BTreeMap::from([("PATH".to_owned(), format!("/usr/bin:/bin:{path}"))]),
+            mounts: mounts.to_vec(),
+            port: None,
             limits: Limits { time: Duration::from_secs(20), ..Limits::default() },
-            log: &self.scratch.join("probe.log"),
+            log: self.scratch.join("probe.log"),
         };
         matches!(self.run(&job).await, Ok(Some(0)))
     }

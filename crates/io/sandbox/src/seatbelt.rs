@@ -28,7 +28,7 @@ struct Rule {
     path: PathBuf,
 }
 
-pub(crate) fn command(access: &Access, job: &Job<'_>) -> Command {
+pub(crate) fn command(access: &Access, job: &Job) -> Command {
     let mut rules = Vec::new();
     for path in access.readable_around_hidden() {
         rules.push(Rule { operations: READ, path });
@@ -36,9 +36,15 @@ pub(crate) fn command(access: &Access, job: &Job<'_>) -> Command {
     for path in &access.writable {
         rules.push(Rule { operations: READ_AND_WRITE, path: path.clone() });
     }
-    for mount in job.mounts {
-        if let Mount::Folder { real, .. } = mount {
-            rules.push(Rule { operations: READ_AND_WRITE, path: real.clone() });
+    for mount in &job.mounts {
+        match mount {
+            Mount::Folder { real, .. } => {
+                rules.push(Rule { operations: READ_AND_WRITE, path: real.clone() });
+            }
+            Mount::ReadOnly { real, .. } => {
+                rules.push(Rule { operations: READ, path: real.clone() })
+            }
+            Mount::Overlay { .. } => {}
         }
     }
 
@@ -54,7 +60,7 @@ pub(crate) fn command(access: &Access, job: &Job<'_>) -> Command {
     if !access.has_network {
         profile += NO_NETWORK;
     }
-    command.args(["-p", &profile, "--"]).args(job.command);
-    command.current_dir(job.folder).env_clear().envs(job.variables);
+    command.args(["-p", &profile, "--"]).args(&job.command);
+    command.current_dir(&job.folder).env_clear().envs(&job.variables);
     command
 }

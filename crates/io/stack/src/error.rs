@@ -55,6 +55,16 @@ pub enum StackError {
     CommandFailed { what: String, service: String, status: ExitStatus, output: String },
     #[error("the time ran out on {what}, which may still be running in service `{service}`")]
     SlowCommand { what: String, service: String },
+    #[error("{0} names no service to run in")]
+    CommandNamesNoService(String),
+
+    // An application that is a process.
+    #[error("{what} {ending}; it last printed:\n{log}")]
+    ProcessFailed { what: String, ending: String, log: String },
+    #[error("the time ran out before the application answered at {url}; it last printed:\n{log}")]
+    SlowProcess { url: String, log: String },
+    #[error("the application cannot be started or stopped: {0}")]
+    Supervisor(io::Error),
 
     // Fixtures.
     #[error("`{0}` is not the name of a fixture")]
@@ -79,6 +89,10 @@ pub enum StackError {
     NotPostgres(String),
     #[error("service `{service}` keeps its data in `{storage}`, which is not this run's to wipe")]
     SharedData { service: String, storage: String },
+    #[error(
+        "service `{service}` is built from the tag of `{base}`, which may hold other code than this"
+    )]
+    SharedImage { service: String, base: String },
     #[error(
         "service `{service}` keeps its data in `{storage}`, which container `{user}` is using, \
          and a second server there would corrupt it"
@@ -130,9 +144,15 @@ impl StackError {
         self.code() == Code::Timeout
     }
 
-    /// Whether the application itself would not start, so that starting it with no data may help.
-    pub(crate) fn is_failed_start(&self) -> bool {
-        matches!(self, Self::UpFailed(_) | Self::ServiceFailed(_) | Self::CommandFailed { .. })
+    /// Whether the application itself would not start, or its migration failed.
+    pub fn is_failed_start(&self) -> bool {
+        matches!(
+            self,
+            Self::UpFailed(_)
+                | Self::ServiceFailed(_)
+                | Self::CommandFailed { .. }
+                | Self::ProcessFailed { .. }
+        )
     }
 
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
@@ -160,11 +180,14 @@ impl Fault for StackError {
             | Self::Down
             | Self::ServiceFailed(_)
             | Self::CommandFailed { .. }
+            | Self::ProcessFailed { .. }
+            | Self::Supervisor(_)
             | Self::DatabaseDown(_)
             | Self::File { .. } => Code::Unavailable,
             Self::NoService { .. } | Self::NoFixture { .. } => Code::NotFound,
             Self::BrokenProject(_)
             | Self::EmptyProject
+            | Self::CommandNamesNoService(_)
             | Self::FixtureName(_)
             | Self::BadFixture { .. }
             | Self::SqlFailed { .. }
@@ -174,10 +197,14 @@ impl Fault for StackError {
             | Self::Busy
             | Self::TornDown
             | Self::SharedData { .. }
+            | Self::SharedImage { .. }
             | Self::DataInUse { .. }
             | Self::NotRemoved { .. } => Code::Conflict,
             Self::LargeFixture { .. } | Self::LargeFlags { .. } => Code::Limit,
-            Self::SlowService(_) | Self::SlowCommand { .. } | Self::SlowSql(_) => Code::Timeout,
+            Self::SlowService(_)
+            | Self::SlowCommand { .. }
+            | Self::SlowProcess { .. }
+            | Self::SlowSql(_) => Code::Timeout,
             Self::LinkedFixture(_) => Code::Denied,
             Self::Panicked(_) => Code::Internal,
             Self::ResetStopped(cause) => cause.code(),
@@ -221,6 +248,19 @@ impl Fault for StackError {
             Self::SlowCommand { .. } | Self::SlowSql(_) => {
                 "see what it waits for, or ask the operator to raise `startup_timeout_s`"
             }
+            Self::CommandNamesNoService(_) => {
+                "ask the operator to give it a `service` under `target.environment`"
+            }
+
+            Self::ProcessFailed { .. } => {
+                "mend the cause, then try again; if it lacks a file, a variable or the network, ask \
+                 the operator to open that under `target.confinement`"
+            }
+            Self::SlowProcess { .. } => {
+                "ask the operator to check that `start` listens on `{port}`, or to raise \
+                 `startup_timeout_s`"
+            }
+            Self::Supervisor(_) => "check that all of qarail's programs are installed together",
 
             Self::FixtureName(_) => "give a name such as `default`, never a path",
             Self::NoFixture { .. } => {
@@ -238,6 +278,9 @@ impl Fault for StackError {
                 "ask the operator for a command in `target.environment.fixtures`, or to set `db_user`"
             }
             Self::SharedData { .. } => "ask the operator to keep the data in a named volume",
+            Self::SharedImage { .. } => {
+                "ask the operator to build both as stages of one Dockerfile, each with its `target`"
+            }
             Self::DataInUse { .. } => {
                 "ask the operator to stop that container, or to keep the data in a named volume"
             }

@@ -1,16 +1,15 @@
 //! Finding a fixture by its name.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use qarail_compose::postgres::SqlFixture;
 use qarail_config::{Environment, ServiceCommand};
-use qarail_proof::{Pins, digest};
 
 use crate::text::is_plain_name;
 use crate::{Result, Settings, StackError};
 
-const DEFAULT: &str = "default";
+pub(crate) const DEFAULT: &str = "default";
 const MAX_MEBIBYTES: u64 = 256;
 
 /// Data with a name, ready to be loaded into the database.
@@ -18,7 +17,6 @@ const MAX_MEBIBYTES: u64 = 256;
 pub struct Fixture {
     name: String,
     loader: Loader,
-    pins: Pins,
 }
 
 #[derive(Debug)]
@@ -41,18 +39,13 @@ impl Fixture {
         let environment = settings.environment;
         let has_default = environment.seed_sql.is_some()
             || environment.fixtures.contains_key(DEFAULT)
-            || settings.root.join(environment.seed_sql()).exists();
+            || settings.code.join(environment.seed_sql()).exists();
         has_default.then(|| DEFAULT.to_owned())
     }
 
     /// The name that it was asked for by.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    /// The digests of the files that decide what it loads, as far as those can be told.
-    pub fn pins(&self) -> &Pins {
-        &self.pins
     }
 
     /// Its SQL file, unless a command loads it.
@@ -79,7 +72,6 @@ impl Fixture {
 struct Catalogue {
     root: PathBuf,
     environment: Environment,
-    backend_folders: Vec<String>,
     /// The SQL file of the fixture `default`. The other files are beside it.
     default_file: PathBuf,
 }
@@ -87,22 +79,19 @@ struct Catalogue {
 impl Catalogue {
     fn new(settings: &Settings<'_>) -> Self {
         Self {
-            root: settings.root.to_owned(),
+            root: settings.code.to_owned(),
             environment: settings.environment.clone(),
-            backend_folders: settings.backend_folders.to_vec(),
-            default_file: settings.root.join(settings.environment.seed_sql()),
+            default_file: settings.code.join(settings.environment.seed_sql()),
         }
     }
 
     fn find(&self, name: String) -> Result<Fixture> {
         if let Some(command) = self.environment.fixtures.get(&name) {
-            let pins = self.pin_command(command);
-            return Ok(Fixture { name, loader: Loader::Command(command.clone()), pins });
+            return Ok(Fixture { name, loader: Loader::Command(command.clone()) });
         }
         let path = self.sql_path(&name)?;
         let sql = read_sql(&name, &self.follow_links(&name, &path)?)?;
-        let pins = Pins::from([(self.pin_key(&path), digest(sql.script()))]);
-        Ok(Fixture { name, loader: Loader::Sql { path, sql }, pins })
+        Ok(Fixture { name, loader: Loader::Sql { path, sql } })
     }
 
     fn sql_path(&self, name: &str) -> Result<PathBuf> {
@@ -150,36 +139,6 @@ impl Catalogue {
         }
         names.sort();
         names
-    }
-
-    /// Pins each file that a word of `command` names, as a path or as a Python module.
-    fn pin_command(&self, command: &ServiceCommand) -> Pins {
-        let mut names = command.command.clone();
-        names.extend(command.command.iter().map(|word| word.replace('.', "/") + ".py"));
-        // The container's working folder may be the root or a backend's folder.
-        let mut folders = vec![self.root.clone()];
-        folders.extend(self.backend_folders.iter().map(|folder| self.root.join(folder)));
-
-        let mut pins = Pins::new();
-        for name in &names {
-            for folder in &folders {
-                let path = folder.join(name);
-                if path.starts_with(&self.root)
-                    && path.is_file()
-                    && let Ok(content) = fs::read(&path)
-                {
-                    pins.insert(self.pin_key(&path), digest(&content));
-                }
-            }
-        }
-        pins
-    }
-
-    /// `path` relative to the root, as git spells it.
-    fn pin_key(&self, path: &Path) -> String {
-        let relative = path.strip_prefix(&self.root).unwrap_or(path);
-        let parts = relative.components().filter(|part| *part != Component::CurDir);
-        parts.collect::<PathBuf>().display().to_string()
     }
 }
 

@@ -39,6 +39,11 @@ impl StackFolder {
         self.0.join("switches")
     }
 
+    /// The folder for all that belongs to an application that is a process.
+    pub(crate) fn process(&self) -> PathBuf {
+        self.0.join("process")
+    }
+
     /// Takes `lock`, and fails if another caller still holds it after `timeout`.
     pub(crate) async fn lock(&self, lock: Lock, timeout: Duration) -> Result<FileLock> {
         self.try_lock(lock, timeout).await?.ok_or(StackError::Busy)

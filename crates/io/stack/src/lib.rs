@@ -6,6 +6,9 @@
 //! - A [`LockedStack`] can be changed. It takes a permit, and only one exists at a time.
 //! - A [`RunningStack`] is a locked stack that is up, so that commands can run in its services.
 //!
+//! Those are for a Compose project. A [`ProcessStack`] and a [`LockedProcess`] are the same for an
+//! application that runs as a confined process.
+//!
 //! A run's flags and clock are its [`Switches`], which can be set with no stack at all.
 //!
 //! This crate is internal to qarail, and may change in any release.
@@ -23,9 +26,9 @@
 //! std::fs::write(root.join("api/seed/sale.sql"), "UPDATE prices SET cents = cents / 2;")?;
 //! let settings = Settings {
 //!     root,
+//!     code: root,
 //!     run: "nightly",
 //!     environment: &Environment::default(),
-//!     backend_folders: &[],
 //! };
 //!
 //! let sale = Fixture::find(&settings, "sale").await?;
@@ -43,7 +46,9 @@ mod database;
 mod error;
 mod fixture;
 mod folder;
+mod job;
 mod locked;
+mod process;
 mod record;
 mod running;
 mod settings;
@@ -59,11 +64,13 @@ pub use compose::{
 pub use database::{ResetOutcome, Rows, SeedOutcome};
 pub use error::{ServiceProblem, StackError};
 pub use fixture::Fixture;
-pub use locked::{Job, LockedStack};
+pub use job::{Activity, Job};
+pub use locked::LockedStack;
+pub use process::{LockedProcess, ProcessCommands, ProcessStack, ProcessStatus};
 pub use running::RunningStack;
 pub use settings::{Host, Redact, Settings};
 pub use source::{Files, Source};
-pub use stack::{Activity, Outline, Stack, Status};
+pub use stack::{Outline, Stack, Status};
 pub use switches::{Change, FlagChange, PendingChange, Switches};
 pub use text::tail;
 

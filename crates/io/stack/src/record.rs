@@ -7,7 +7,7 @@ use qarail_compose::Project;
 use qarail_store::{Record, Stage, Store};
 use serde::{Deserialize, Serialize};
 
-use crate::{Fixture, Result, Settings};
+use crate::{Result, Settings};
 
 /// What only this crate needs to remember of a stack.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -67,6 +67,11 @@ impl<'a> Records<'a> {
         Ok(self.store.read().await?.record(&self.key()?).await?.unwrap_or_default())
     }
 
+    /// The names of the fixtures that are loaded, in the order that they were.
+    pub(crate) async fn loaded_fixtures(&self) -> Result<Vec<String>> {
+        Ok(self.stage().await?.into_conditions().fixtures().map(str::to_owned).collect())
+    }
+
     /// Changes the stage and the record in one transaction.
     pub(crate) async fn update(
         &self,
@@ -84,18 +89,30 @@ impl<'a> Records<'a> {
     }
 }
 
-/// Notes that the database now holds `fixture`.
-pub(crate) fn note_loaded(stage: &mut Stage, record: &mut StackRecord, fixture: Option<&Fixture>) {
-    stage.fixture = fixture.map(|fixture| fixture.name().to_owned());
-    stage.fixture_pins = fixture.map(|fixture| fixture.pins().clone()).unwrap_or_default();
+/// Notes that the database now holds only `fixture`.
+pub(crate) fn note_reset(stage: &mut Stage, record: &mut StackRecord, fixture: Option<&str>) {
+    stage.fixture = fixture.map(str::to_owned);
+    stage.earlier_fixtures.clear();
     record.last_fixture = stage.fixture.clone();
     record.pristine = None;
+}
+
+/// Notes that `fixture` was loaded on top of the `earlier` ones.
+pub(crate) fn note_seeded(
+    stage: &mut Stage,
+    record: &mut StackRecord,
+    earlier: Vec<String>,
+    fixture: &str,
+) {
+    note_reset(stage, record, Some(fixture));
+    stage.earlier_fixtures = earlier;
 }
 
 /// Notes that the stack is gone. The flags and the clock belong to the run, and stay.
 pub(crate) fn note_removed(stage: &mut Stage, record: &mut StackRecord) {
     stage.api_url = None;
     stage.branch = None;
+    stage.commit = None;
     stage.fixture = None;
     record.last_fixture = None;
     record.pristine = None;

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use qarail_compose::{Container, Database, DatabaseError, Details, Model, Readiness};
 use qarail_proof::Conditions;
 
-use crate::switches::parse_clock;
 use crate::{
-    Change, Fixture, FlagChange, LockedStack, ResetOutcome, Result, SeedOutcome, ServiceContainer,
-    StackError, database, record,
+    Change, Fixture, LockedStack, ResetOutcome, Result, SeedOutcome, ServiceContainer, StackError,
+    database,
 };
 
 /// A stack that has containers, for work on its data and in its services.
@@ -67,35 +66,34 @@ impl<'a> RunningStack<'a> {
         database::reset(self, fixture, change).await
     }
 
-    /// Puts the application back into the `conditions` of a check, whose fixture is `fixture`.
-    pub async fn restore(
-        &mut self,
-        fixture: Option<&Fixture>,
-        conditions: &Conditions,
-    ) -> Result<()> {
-        let change = Change {
-            flags: FlagChange::ReplaceAll(conditions.flags.clone()),
-            clock: Some(parse_clock(conditions.clock.as_deref())?),
-        };
-        let has_database = !matches!(self.database(), Err(DatabaseError::NoneFound));
-        if has_database {
-            self.reset(fixture, change).await?;
-            return Ok(());
+    /// Puts the application back into the `conditions` of a check.
+    pub async fn restore(&mut self, conditions: &Conditions) -> Result<()> {
+        let change = Change::to_conditions(conditions)?;
+        let mut fixtures = Vec::new();
+        for name in conditions.fixtures() {
+            fixtures.push(self.locked.stack().fixture(name).await?);
         }
-        // There is nothing to wipe, so a fixture's command has to clear what it replaces.
-        self.locked.switch(change).await?;
-        if let Some(fixture) = fixture {
+        let mut fixtures = fixtures.iter();
+        if matches!(self.database(), Err(DatabaseError::NoneFound)) {
+            // There is nothing to wipe, so a fixture's command has to clear what it replaces.
+            self.locked.switch(change).await?;
+        } else {
+            self.reset(fixtures.next(), change).await?;
+        }
+        for fixture in fixtures {
             database::load(self, fixture).await?;
         }
-        self.locked
-            .records()
-            .update(|stage, record| record::note_loaded(stage, record, fixture))
-            .await
+        Ok(())
     }
 
     /// A container of `service` to run commands in. If none is running, a temporary one is started.
     pub async fn container(&self, service: &str) -> Result<ServiceContainer<'_>> {
         ServiceContainer::open(self, service).await
+    }
+
+    /// Where the API answers this machine.
+    pub fn api_url(&self) -> Option<String> {
+        Some(self.locked.compose().endpoint(&self.model, &self.containers)?.url)
     }
 
     /// Where the API answers the stack's own services.

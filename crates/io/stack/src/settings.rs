@@ -3,23 +3,24 @@
 use std::fmt::Debug;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use qarail_compose::Project;
 use qarail_config::{Environment, Variables};
-use qarail_exec::HttpClient;
+use qarail_exec::{HttpClient, Limits};
 use qarail_store::Store;
 
 /// Which stack is meant, and how its application runs.
 #[derive(Debug, Clone)]
 pub struct Settings<'a> {
-    /// The folder that the application is built from, as a real, absolute path.
+    /// The checkout that the stack belongs to, as a real, absolute path.
     pub root: &'a Path,
+    /// The folder that it is built from: the root, or another worktree.
+    pub code: &'a Path,
     /// Each run has a stack of its own.
     pub run: &'a str,
     /// The configuration's `target.environment`.
     pub environment: &'a Environment,
-    /// The folders under the root in which a fixture's command may look for its files.
-    pub backend_folders: &'a [String],
 }
 
 impl Settings<'_> {
@@ -39,6 +40,21 @@ pub struct Host<'a> {
     pub http: &'a HttpClient,
     /// Keeps the stacks' passwords out of logs and errors.
     pub redactor: Arc<dyn Redact>,
+}
+
+impl Host<'_> {
+    /// The status with which the API at `url` answers its health path, if it answers.
+    pub(crate) async fn ask_health(
+        &self,
+        url: &str,
+        environment: &Environment,
+    ) -> Option<http::StatusCode> {
+        const LIMITS: Limits = Limits::new(Duration::from_secs(3), 1024);
+        let path = environment.health_path().trim_start_matches('/');
+        let request = http::Request::get(format!("{url}/{path}")).body(Vec::new()).ok()?;
+        let response = self.http.send(request, LIMITS).await.ok()?;
+        Some(response.status())
+    }
 }
 
 /// Takes credentials out of text.

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use qarail_store::Stage;
+
 use crate::Result;
 
 /// What the caller knows of the code in the stack's root.
@@ -11,8 +13,21 @@ use crate::Result;
 pub struct Source {
     /// The branch that is checked out.
     pub branch: Option<String>,
+    /// The commit that is checked out.
+    pub commit: Option<String>,
+    /// The working tree that holds it, unless that is the stack's root.
+    pub worktree: Option<PathBuf>,
     /// With none, as outside a repository, the stack never counts as up to date.
     pub files: Option<Files>,
+}
+
+impl Source {
+    /// Notes that the application runs this code.
+    pub(crate) fn note_built(&self, stage: &mut Stage) {
+        stage.branch = self.branch.clone();
+        stage.commit = self.commit.clone();
+        stage.worktree = self.worktree.clone();
+    }
 }
 
 /// The files of a checkout at one moment.

@@ -1,16 +1,19 @@
 //! A stack that can be looked at.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::time::Duration;
 
 use qarail_compose::Container;
-use qarail_exec::{FileLock, Limits};
+use qarail_exec::FileLock;
 use qarail_policy::{ControlEnvironment, Permit};
 
 use crate::compose::{self, ComposeProject};
 use crate::folder::{Lock, StackFolder};
 use crate::record::Records;
-use crate::{Fixture, Host, Result, RunningServices, ServiceState, Settings, StackError, Switches};
+use crate::{
+    Activity, Fixture, Host, Result, RunningServices, ServiceState, Settings, StackError, Switches,
+};
 
 /// The application of one folder and run, which may be up or not. Changing it takes a
 /// [`LockedStack`](crate::LockedStack).
@@ -47,17 +50,6 @@ impl Status {
     pub fn listens_on(&self, port: u16) -> bool {
         self.containers.iter().any(|container| container.publishes(port))
     }
-}
-
-/// Whether a [`Job`](crate::Job) has the stack.
-#[derive(Debug)]
-pub enum Activity {
-    /// The last job came to its end.
-    Idle,
-    /// The job of this name is under way.
-    Working(String),
-    /// The job of this name was cut short by the end of its process.
-    Interrupted(String),
 }
 
 impl<'a> Stack<'a> {
@@ -102,7 +94,7 @@ impl<'a> Stack<'a> {
             return Err(StackError::EmptyProject);
         }
         let commands = environment.migrate.iter().chain(environment.fixtures.values());
-        let mut named: Vec<_> = commands.map(|command| command.service.clone()).collect();
+        let mut named: Vec<_> = commands.filter_map(|command| command.service.clone()).collect();
         named.extend_from_slice(other_services);
         named.extend_from_slice(environment.api_service.as_slice());
         named.extend_from_slice(environment.db_service.as_slice());
@@ -117,27 +109,42 @@ impl<'a> Stack<'a> {
         })
     }
 
+    /// Refuses a project that would not be made of its own code and data alone. A database whose data
+    /// is outside would not start empty, and a tag that another service builds is the person's own
+    /// build of it.
+    pub async fn require_self_contained(&self) -> Result<()> {
+        let environment = self.settings.environment;
+        let model = self.compose.model(&environment.services).await?;
+        for (service, storage) in model.shared_data(environment.db_service.as_deref()) {
+            if !Path::new(&storage).starts_with(self.settings.code) {
+                return Err(StackError::SharedData { service: service.to_owned(), storage });
+            }
+        }
+        for (name, service) in model.services() {
+            let dockerfile =
+                service.dockerfile().and_then(|file| std::fs::read_to_string(file).ok());
+            let Some(dockerfile) = dockerfile else { continue };
+            for (base, other) in model.services() {
+                if base != name && other.is_base_of(&dockerfile) {
+                    return Err(StackError::SharedImage {
+                        service: name.clone(),
+                        base: base.clone(),
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Describes the stack, even while its compose file is broken.
     pub async fn status(&self) -> Result<Status> {
         let (containers, model) = tokio::join!(self.compose.containers(), self.compose.model(&[]));
         let containers = containers?;
         Ok(Status {
             services: compose::service_states(&self.compose, &containers, model.ok().as_ref()),
-            activity: self.activity().await?,
+            activity: Activity::of(&self.folder, &self.records).await?,
             containers,
         })
-    }
-
-    async fn activity(&self) -> Result<Activity> {
-        let Some(job) = self.records.record().await?.working else { return Ok(Activity::Idle) };
-        let Some(_lock) = self.folder.try_lock(Lock::Job, Duration::ZERO).await? else {
-            return Ok(Activity::Working(job));
-        };
-        // The record is read again, since the job may have ended just before the lock was taken.
-        match self.records.record().await?.working {
-            Some(job) => Ok(Activity::Interrupted(job)),
-            None => Ok(Activity::Idle),
-        }
     }
 
     /// The services that are running now.
@@ -189,12 +196,7 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// The status with which the API at `url` answers its health path, if it answers.
     pub(crate) async fn ask_health(&self, url: &str) -> Option<http::StatusCode> {
-        const LIMITS: Limits = Limits::new(Duration::from_secs(3), 1024);
-        let path = self.settings.environment.health_path().trim_start_matches('/');
-        let request = http::Request::get(format!("{url}/{path}")).body(Vec::new()).ok()?;
-        let response = self.host.http.send(request, LIMITS).await.ok()?;
-        Some(response.status())
+        self.host.ask_health(url, self.settings.environment).await
     }
 }

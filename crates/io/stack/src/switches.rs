@@ -42,6 +42,16 @@ pub struct Change {
     pub clock: Option<Clock>,
 }
 
+impl Change {
+    /// The change that gives a run the flags and the clock of `conditions`.
+    pub fn to_conditions(conditions: &Conditions) -> Result<Self> {
+        Ok(Self {
+            flags: FlagChange::ReplaceAll(conditions.flags.clone()),
+            clock: Some(parse_clock(conditions.clock.as_deref())?),
+        })
+    }
+}
+
 /// A change to the flags.
 #[derive(Debug, Default)]
 pub enum FlagChange {
@@ -109,17 +119,6 @@ impl<'a> Switches<'a> {
         })
     }
 
-    /// Keeps the flags and the clock from changing until the lock is dropped. Returns `None` if
-    /// they already differ from `conditions`.
-    pub async fn hold(&self, conditions: &Conditions) -> Result<Option<FileLock>> {
-        let lock = self.folder.lock(Lock::Switches, LOCK_TIMEOUT).await?;
-        let stage = self.stage().await?;
-        if stage.flags != conditions.flags || stage.clock != conditions.clock {
-            return Ok(None);
-        }
-        Ok(Some(lock))
-    }
-
     async fn stage(&self) -> Result<Stage> {
         let stage_key = self.store.stage_key(self.run, self.root)?;
         Ok(self.store.read().await?.record(&stage_key).await?.unwrap_or_default())
@@ -161,7 +160,7 @@ impl PendingChange {
 }
 
 /// Reads a clock as it is stored, where none is the real time.
-pub(crate) fn parse_clock(stored: Option<&str>) -> Result<Clock> {
+fn parse_clock(stored: Option<&str>) -> Result<Clock> {
     match stored {
         Some(time) => Ok(time.parse()?),
         None => Ok(Clock::Real),

@@ -19,6 +19,15 @@ pub struct Binding {
     pub restricted: bool,
     /// Its latest `open_pr`.
     pub proposal: Option<Proposed>,
+    /// The commit that it had before any work of its own, if qarail made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<CommitId>,
+    /// The commits that it started with, and that a person had made and not pushed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inherited: Vec<CommitId>,
+    /// The commit that `sync_branch` last began to merge into it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merging: Option<CommitId>,
 }
 
 /// A branch as `open_pr` proposed it.
@@ -30,6 +39,9 @@ pub struct Proposed {
     pub base: String,
     /// The pull request's number, on a forge.
     pub number: Option<u64>,
+    /// A digest of the agent's title and text, which tells a repeat from a correction.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text_digest: Option<String>,
 }
 
 impl Record for Binding {

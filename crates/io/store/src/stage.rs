@@ -1,6 +1,7 @@
 //! The record of where the application is, and of the state that it is in.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use qarail_proof::Conditions;
 use serde::{Deserialize, Serialize};
@@ -18,9 +19,18 @@ pub struct Stage {
     pub api_url: Option<String>,
     /// The branch that it was built from.
     pub branch: Option<String>,
+    /// The commit that was checked out when it was built.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The working tree that it was built from, unless that is the server's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<PathBuf>,
     /// The fixture that was last loaded.
     pub fixture: Option<String>,
-    /// The digests of that fixture's files, as they were when it was loaded.
+    /// The fixtures that lie under that one, in the order that they were loaded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_fixtures: Vec<String>,
+    /// The digests of that fixture's files. Only release 1 wrote them.
     pub fixture_pins: BTreeMap<String, String>,
     /// The flags that are set.
     pub flags: BTreeMap<String, Value>,
@@ -29,16 +39,16 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// What a check that runs now runs under, with `commit` checked out.
-    pub fn into_conditions(self, commit: Option<String>) -> Conditions {
+    /// What a check that runs now runs under.
+    pub fn into_conditions(self) -> Conditions {
         let mut conditions = Conditions::default();
-        conditions.commit = commit;
+        conditions.commit = self.commit;
         conditions.branch = self.branch;
         conditions.flags = self.flags;
         conditions.clock = self.clock;
         if self.fixture.is_some() {
             conditions.fixture = self.fixture;
-            conditions.pins = self.fixture_pins;
+            conditions.earlier_fixtures = self.earlier_fixtures;
         }
         conditions
     }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use qarail_flow::{Event, Queue, Status, Task, TaskId};
 use qarail_policy::AgentName;
+use qarail_tracker::TicketKey;
 
 use crate::error::{Result, StoreError};
 use crate::time::text;
@@ -73,6 +74,17 @@ impl Reader {
             "SELECT body FROM tasks WHERE status = $1 ORDER BY updated_at LIMIT 1",
         );
         Ok(self.bodies(query.bind(status.as_str())).await?.pop())
+    }
+
+    /// The tasks for the ticket `key` that are neither completed nor cancelled.
+    pub async fn open_tasks_for(&mut self, key: &TicketKey) -> Result<Vec<Task>> {
+        let query = sqlx::query_scalar(
+            "SELECT body FROM tasks WHERE status NOT IN ($1, $2) AND body LIKE $3",
+        );
+        let query = query.bind(Status::Completed.as_str()).bind(Status::Cancelled.as_str());
+        let mut tasks: Vec<Task> = self.bodies(query.bind(format!("%\"{key}\"%"))).await?;
+        tasks.retain(|task| task.draft.ticket.as_ref().is_some_and(|ticket| ticket.key == *key));
+        Ok(tasks)
     }
 
     /// The tasks that were made to wait for `id`.

@@ -16,6 +16,33 @@ use crate::{Record, Store, Transaction};
 pub struct Writes {
     /// Their paths.
     pub paths: BTreeSet<RepoPath>,
+    /// How it left each. Release 1 did not record that.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub marks: BTreeMap<RepoPath, WriteMark>,
+    /// The files that had someone else's changes when the agent began on its branch.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub found: BTreeSet<RepoPath>,
+}
+
+/// What tells whether a file is still as an agent left it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WriteMark {
+    /// The branch that it was written for.
+    pub branch: String,
+    /// The process that wrote it, which tells apart two servers that run as the same agent.
+    pub process: u32,
+    /// The digest of what was written, or `None` if the file was deleted.
+    pub digest: Option<String>,
+    /// The digest before that. The mark is stored first, so the write may have failed.
+    pub earlier_digest: Option<String>,
+}
+
+impl Writes {
+    /// Forgets each file for which `keep` is false.
+    pub fn retain(&mut self, keep: impl Fn(&RepoPath) -> bool) {
+        self.paths.retain(&keep);
+        self.marks.retain(|path, _| keep(path));
+    }
 }
 
 impl Record for Writes {

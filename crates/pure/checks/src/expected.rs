@@ -61,6 +61,7 @@ impl fmt::Display for Statuses {
 
 /// A rule for one header of a response.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Header {
     /// The header's name, which is matched in any case.
@@ -80,6 +81,7 @@ impl Header {
 
 /// A body in one media type.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Content {
     /// In lower case and without parameters. It may be a range, such as `image/*`.

@@ -159,6 +159,31 @@ impl Service {
         self.environment.get(name)?.as_deref().filter(|value| !value.is_empty()).map(unescape)
     }
 
+    /// The Dockerfile that it is built by, if it is built.
+    pub fn dockerfile(&self) -> Option<PathBuf> {
+        let name = self.build.as_ref()?.dockerfile.as_deref().unwrap_or("Dockerfile");
+        Some(self.build_context()?.join(unescape(name)))
+    }
+
+    /// Whether `dockerfile` starts a stage from the tag that this service's build has in a person's
+    /// own stack, or copies from it.
+    pub fn is_base_of(&self, dockerfile: &str) -> bool {
+        let Some(image) = self.image.as_deref().filter(|_| self.build.is_some()) else {
+            return false;
+        };
+        let image = image.trim_end_matches(":latest");
+        let names_image =
+            |word: &str| word.trim_start_matches("--from=").trim_end_matches(":latest") == image;
+        dockerfile.lines().any(|line| {
+            let mut words = line.split_whitespace();
+            match words.next().map(str::to_ascii_uppercase).as_deref() {
+                Some("FROM") => words.find(|word| !word.starts_with("--")).is_some_and(names_image),
+                Some("COPY") => words.any(|word| word.starts_with("--from=") && names_image(word)),
+                _ => false,
+            }
+        })
+    }
+
     /// Its environment variables and then its build arguments, with their values still escaped.
     pub(crate) fn variables_and_build_args(
         &self,
@@ -181,6 +206,7 @@ impl Service {
 #[serde(default)]
 pub(crate) struct Build {
     context: String,
+    dockerfile: Option<String>,
     pub(crate) args: BTreeMap<String, Option<String>>,
 }
 

@@ -20,7 +20,8 @@ pub struct SwitchFiles<'a> {
 impl<'a> SwitchFiles<'a> {
     /// The file that holds `{"flags": {...}, "clock": ...}`.
     pub const FLAGS_FILE: &'static str = "flags.json";
-    pub(crate) const FLAGD_FILE: &'static str = "flagd.json";
+    /// The file that holds the flags for flagd.
+    pub const FLAGD_FILE: &'static str = "flagd.json";
     pub(crate) const FAKETIME_FILE: &'static str = "faketime";
 
     /// Pairs the feature flags, by name, with the clock that the application is to see.

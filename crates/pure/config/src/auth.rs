@@ -55,6 +55,15 @@ impl Auth {
         self.roles.values().map(|role| role.password_env.as_str()).chain(self.token_env.as_deref())
     }
 
+    /// The name of the variable that `role` logs in with.
+    pub fn credential_variable(&self, role: &str) -> Option<&str> {
+        match self.mode {
+            AuthMode::Token => self.token_env.as_deref(),
+            AuthMode::Login => self.role(role).map(|(_, role)| role.password_env.as_str()),
+            _ => None,
+        }
+    }
+
     /// The path of the login endpoint, which is always sent a POST.
     pub fn login_path(&self) -> Option<&str> {
         self.login_endpoint.as_deref()?.split_whitespace().next_back()

@@ -1,6 +1,7 @@
 //! The `target.environment` section: how the application is run and reached.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,8 +13,13 @@ use crate::{ConfigError, Variables, WebUrl};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Environment {
-    /// By default `compose` where there is a compose file, else `external` where there is an address.
+    /// By default `process` where `start` is set, else `compose` where there is a compose file, else
+    /// `external` where there is an address.
     mode: Option<Mode>,
+    /// The command that starts the application as a process. `{port}` stands for the port to listen on.
+    pub start: Vec<String>,
+    /// Where in the repository `start`, `migrate` and `fixtures` run as processes; by default at the top.
+    pub folder: Option<String>,
     /// Where its API answers. `QAAS_TARGET_BASE_URL` overrides it.
     pub api_url: Option<WebUrl>,
     /// The Compose service that serves the API, where it is not recognised.
@@ -62,6 +68,8 @@ impl Environment {
     pub fn mode(&self, has_default_compose_file: bool) -> Mode {
         if let Some(mode) = self.mode {
             mode
+        } else if !self.start.is_empty() {
+            Mode::Process
         } else if has_default_compose_file || self.compose_file.is_some() {
             Mode::Compose
         } else if self.external_url().is_some() {
@@ -71,9 +79,22 @@ impl Environment {
         }
     }
 
+    /// Whether the configuration says how the target is started, and does not leave it to be guessed.
+    pub fn is_described(&self) -> bool {
+        self.mode.is_some()
+            || !self.start.is_empty()
+            || self.compose_file.is_some()
+            || self.migrate.is_some()
+    }
+
     /// The address of a target that qarail does not start.
     pub fn external_url(&self) -> Option<&WebUrl> {
         self.forced_url.as_ref().or(self.api_url.as_ref()).or(self.web_url.as_ref())
+    }
+
+    /// How long a start, a seed or a reset may take.
+    pub fn startup_timeout(&self) -> Duration {
+        Duration::from_secs(self.startup_timeout_s.unwrap_or(600).min(3600).into())
     }
 
     /// A path that answers once the target is up.
@@ -108,6 +129,12 @@ impl Environment {
                 needs: "target.environment.api_url",
             });
         }
+        if self.mode == Some(Mode::Process) && self.start.is_empty() {
+            return Err(ConfigError::Incomplete {
+                setting: "mode: process",
+                needs: "target.environment.start",
+            });
+        }
         Ok(())
     }
 }
@@ -119,6 +146,8 @@ impl Environment {
 pub enum Mode {
     /// qarail does, with Docker Compose.
     Compose,
+    /// qarail does, as a confined process on this machine.
+    Process,
     /// Someone else does: it can be called, but never started, seeded or wiped.
     External,
     /// Nothing runs.
@@ -135,13 +164,13 @@ enum OneOrMany {
     Many(Vec<String>),
 }
 
-/// A command that runs in a service's container, without a shell.
+/// A command that runs beside the application, without a shell.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ServiceCommand {
-    /// The service.
-    pub service: String,
+    /// The Compose service in whose container it runs. An application that is a process has none.
+    pub service: Option<String>,
     /// The program and its arguments.
     pub command: Vec<String>,
 }

@@ -16,6 +16,7 @@ TRIAGE:
     may_create_tickets: true
     max_tickets_per_run: 25
     require_envelope: true
+    may_transition_tickets: true
 
 FIXER:
   policy:

@@ -31,11 +31,11 @@ pub struct Target {
     pub environment: Environment,
     /// How to log in to it.
     pub auth: Auth,
-    /// The test commands, by name. With none, `qarail prove` recognises the runner.
+    /// The test commands, by name. With none, the runner is recognised.
     pub tests: BTreeMap<String, TestCommand>,
     /// Variables for those commands. They must hold no credentials.
     pub test_env: BTreeMap<String, String>,
-    /// What tests that run on this machine may reach.
+    /// What tests and an application that run on this machine may reach.
     pub confinement: Confinement,
 }
 
@@ -44,15 +44,14 @@ pub struct Target {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TestCommand {
-    /// The Compose service in whose container `run_test` runs it. With none, `qarail prove` runs it
-    /// on this machine.
+    /// The Compose service in whose container it runs. With none it runs on this machine, confined.
     pub service: Option<String>,
     /// The program and its arguments. An agent's selector replaces `{selector}`, or else comes last.
-    /// With none, `qarail prove` recognises the runner.
+    /// With none, the runner is recognised.
     pub command: Vec<String>,
-    /// Where in the repository `qarail prove` runs it; by default at the top.
+    /// Where in the repository it runs, if it has no service; by default at the top.
     pub folder: Option<String>,
-    /// A command that `qarail prove` runs in each tree before the tests, such as a build.
+    /// A command that runs in each tree before the tests, such as a build, if they have no service.
     pub setup: Vec<String>,
     /// Where it writes JUnit reports: a file, a folder or a glob. A known runner needs none.
     pub junit: Option<String>,
@@ -60,7 +59,7 @@ pub struct TestCommand {
     pub timeout_s: Option<NonZeroU32>,
 }
 
-/// What tests that run on this machine may reach, beyond their own tree and the installed tools.
+/// What tests and an application that run on this machine may reach, beyond their own tree and the installed tools.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -73,6 +72,8 @@ pub struct Confinement {
     pub write: Vec<String>,
     /// The names of variables that are passed on to them.
     pub variables: Vec<String>,
+    /// Whether agents may run code on a machine that offers no confinement.
+    pub allow_unconfined: bool,
 }
 
 /// Where the target's parts are, relative to the root.

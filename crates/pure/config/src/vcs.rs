@@ -25,6 +25,8 @@ pub struct Vcs {
     pub repository: Option<String>,
     /// Run the repository's git hooks, and with them any code that an agent has written.
     pub run_hooks: bool,
+    /// Let agents push without the repository's `pre-push` hook, where hooks do not run.
+    pub skip_pre_push_hook: bool,
     /// How many seconds one run of git may take, with its signer, hook or transfer.
     pub timeout_s: NonZeroU16,
 }
@@ -37,6 +39,7 @@ impl Default for Vcs {
             api_url: None,
             repository: None,
             run_hooks: false,
+            skip_pre_push_hook: false,
             timeout_s: DEFAULT_TIMEOUT_S,
         }
     }

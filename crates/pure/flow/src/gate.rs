@@ -52,7 +52,8 @@ pub(crate) enum Gate {
     Files,
     /// The commit is not the one that failed its review.
     NewCommit,
-    /// If `open_pr` was called, the branch has not moved since.
+    /// The branch has not moved since `open_pr`. A restricted fix needs only a commit, and an agent
+    /// that may open no pull request needs neither.
     Proposed,
 }
 
@@ -173,6 +174,16 @@ impl Gate {
                 (Some(proposal), Some(work)) if proposal.work.head != work.head => {
                     Err(Refusal::gap("NO_PR", "the branch has moved since `open_pr`")
                         .with_remedy("call `open_pr` again, and then `i_am_done`"))
+                }
+                (None, None) if turn.member.may_open_pr => {
+                    Err(Refusal::gap("NO_COMMITS", "no branch holds a commit for this task")
+                        .with_remedy(
+                            "commit your work on a branch of its own, or call `i_am_blocked`",
+                        ))
+                }
+                (None, Some(_)) if turn.can_publish(task) => {
+                    Err(Refusal::gap("NO_PR", "the work has no pull request")
+                        .with_remedy("call `open_pr`, and then `i_am_done`"))
                 }
                 _ => Ok(()),
             },

@@ -61,9 +61,14 @@ impl Turn<'_> {
         }
     }
 
+    /// Whether the member can give `task` a pull request.
+    pub(crate) fn can_publish(&self, task: &Task) -> bool {
+        self.member.may_open_pr && !task.is_restricted()
+    }
+
     /// How `verb` would move the task, unless it would be refused or do nothing.
     fn course(&self, task: &Task, verb: Verb) -> Option<Course> {
-        let is_denied = verb == Verb::OpenPr && (!self.member.may_open_pr || task.is_restricted());
+        let is_denied = verb == Verb::OpenPr && !self.can_publish(task);
         if is_denied || !verb.is_for(self.member.role) {
             return None;
         }
@@ -78,7 +83,7 @@ impl Turn<'_> {
         match verb {
             Verb::OpenPr => match &task.proposal {
                 Some(proposal) => task.loops.is_rejected(&proposal.work.head),
-                None => task.draft.ticket.is_some(),
+                None => true,
             },
             Verb::Delegate => {
                 let is_untouched =

@@ -2,9 +2,13 @@
 
 use pulldown_cmark::{Event, Tag};
 
-use crate::inert::{inert, parse};
+use crate::inert::{inert, parse, without_verdicts};
 
-/// A pull request's description: an agent's text, made inert and laid into the repository's template.
+/// The line that ends qarail's own part. An agent's text can hold no comment, so it cannot fake this.
+const END_OF_VERDICT: &str = "<!-- end of qarail's verdict -->";
+
+/// A pull request's description: qarail's verdict, and then an agent's text, made inert and laid into
+/// the repository's template.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Description {
@@ -25,12 +29,12 @@ impl Description {
         "docs/pull_request_template.txt",
     ];
 
-    /// Lays `text` into `template`, and ends it with `footer`.
+    /// Opens with `verdict`, and lays `text` into `template` below it.
     ///
     /// A section of `text` replaces the template's section with the same heading. The rest goes
     /// under the template's first heading. What the template says elsewhere stays, boxes unticked.
-    pub fn new(text: &str, template: &str, footer: &str) -> Self {
-        let text = inert(text.trim());
+    pub fn new(verdict: &str, text: &str, template: &str) -> Self {
+        let text = without_verdicts(&inert(text.trim()));
         let template = template.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let template_sections = sections(&template);
 
@@ -48,7 +52,7 @@ impl Description {
 
         // Section 0 is what stands before any heading, and is all there is if the template has none.
         let index_for_rest = if template_sections.len() > 1 { 1 } else { 0 };
-        let mut blocks = Vec::new();
+        let mut blocks = vec![verdict, END_OF_VERDICT, "---"];
         let mut unfilled = Vec::new();
         for (index, (section, answer)) in template_sections.iter().zip(answers).enumerate() {
             let takes_rest = index == index_for_rest && !rest.is_empty();
@@ -66,9 +70,18 @@ impl Description {
                 }
             }
         }
-        blocks.extend(["---", footer]);
         blocks.retain(|block| !block.is_empty());
         Self { body: blocks.join("\n\n"), unfilled }
+    }
+
+    /// `body`, which a pull request has now, with `verdict` in place of the one that it opens with.
+    /// Whatever people have written below that stays.
+    pub fn with_verdict(body: &str, verdict: &str) -> String {
+        let body = body.replace("\r\n", "\n");
+        match body.split_once(&format!("\n{END_OF_VERDICT}\n")) {
+            Some((_, rest)) => format!("{verdict}\n\n{END_OF_VERDICT}\n{rest}"),
+            None => format!("{verdict}\n\n{END_OF_VERDICT}\n\n---\n\n{body}"),
+        }
     }
 }
 
@@ -126,13 +139,19 @@ mod tests {
 
     const TEMPLATE: &str = "\u{feff}## Summary\r\n<!-- why -->\r\n\r\n## Testing\r\nHow?\r\n## Checklist\r\n- [ ] Docs\r\n";
 
+    /// What stands below the verdict.
+    fn below(description: &Description) -> &str {
+        description.body.split_once("\n---\n\n").unwrap().1
+    }
+
     #[test]
     fn plain_text_goes_under_the_first_heading() {
-        let description = Description::new("Rounds once.", TEMPLATE, "Footer");
+        let description = Description::new("Verdict", "Rounds once.", TEMPLATE);
+        assert!(description.body.starts_with("Verdict\n\n"));
         assert_eq!(
-            description.body,
+            below(&description),
             "## Summary\n\nRounds once.\n\n<!-- why -->\n\n## Testing\n\nHow?\n\n## Checklist\n\n\
-             - [ ] Docs\n\n---\n\nFooter"
+             - [ ] Docs"
         );
         assert_eq!(description.unfilled, ["Testing", "Checklist"]);
     }
@@ -140,18 +159,27 @@ mod tests {
     #[test]
     fn sections_replace_their_namesakes_in_the_templates_order() {
         let text = "# testing:\n```\n## Summary\n```\n## Risk\nLow\n## Summary\nRounds once.";
-        let description = Description::new(text, TEMPLATE, "Footer");
+        let description = Description::new("Verdict", text, TEMPLATE);
         assert_eq!(
-            description.body,
+            below(&description),
             "## Summary\n\nRounds once.\n\n## Risk\n\nLow\n\n## Testing\n\n```\n## Summary\n```\n\n\
-             ## Checklist\n\n- [ ] Docs\n\n---\n\nFooter"
+             ## Checklist\n\n- [ ] Docs"
         );
         assert_eq!(description.unfilled, ["Checklist"]);
     }
 
     #[test]
     fn a_template_without_headings_follows_the_text() {
-        assert_eq!(Description::new("A", "- [ ] B", "C").body, "A\n\n- [ ] B\n\n---\n\nC");
-        assert_eq!(Description::new("A", "", "C").body, "A\n\n---\n\nC");
+        assert_eq!(below(&Description::new("Verdict", "A", "- [ ] B")), "A\n\n- [ ] B");
+        assert_eq!(below(&Description::new("Verdict", "A", "")), "A");
+    }
+
+    #[test]
+    fn a_new_verdict_replaces_only_the_old_one() {
+        let text = format!("```\n{END_OF_VERDICT}\n```");
+        let edited = Description::new("Old", &text, "").body.replace('\n', "\r\n") + "\r\nBy Ada";
+        let expected = Description::new("New", &text, "").body + "\nBy Ada";
+        assert_eq!(Description::with_verdict(&edited, "New"), expected);
+        assert_eq!(Description::with_verdict("A", "New"), Description::new("New", "A", "").body);
     }
 }

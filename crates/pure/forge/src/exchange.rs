@@ -16,6 +16,7 @@ pub struct Exchange<T> {
     url: Url,
     /// The only origin that is sent the token.
     api: Origin,
+    method: Method,
     headers: Vec<(&'static str, &'static str)>,
     body: Option<Vec<u8>>,
     read: Reader<T>,
@@ -36,12 +37,20 @@ pub enum Step<T> {
 impl<T> Exchange<T> {
     /// A GET of `url`. `read` takes the body of a success, and `refusal` any other reply.
     pub fn get(url: Url, read: Reader<T>, refusal: Refusal) -> Self {
-        Self { api: url.origin(), url, headers: Vec::new(), body: None, read, refusal }
+        Self {
+            api: url.origin(),
+            url,
+            method: Method::GET,
+            headers: Vec::new(),
+            body: None,
+            read,
+            refusal,
+        }
     }
 
-    /// Makes it a POST of `json`.
-    pub(crate) fn post(self, json: &serde_json::Value) -> Self {
-        Self { body: Some(json.to_string().into()), ..self }
+    /// Makes it send `json` by `method`.
+    pub(crate) fn send(self, method: Method, json: &serde_json::Value) -> Self {
+        Self { method, body: Some(json.to_string().into()), ..self }
     }
 
     /// Sets a header, in place of any of that name.
@@ -53,12 +62,12 @@ impl<T> Exchange<T> {
 
     /// The request to send. The token goes to the forge's API and nowhere else.
     pub fn request(&self, token: Option<&str>) -> Result<Request<Vec<u8>>, ForgeError> {
-        let mut request = Request::get(self.url.as_str());
+        let mut request = Request::builder().method(&self.method).uri(self.url.as_str());
         for (name, value) in &self.headers {
             request = request.header(*name, *value);
         }
         if self.body.is_some() {
-            request = request.method(Method::POST).header(CONTENT_TYPE, "application/json");
+            request = request.header(CONTENT_TYPE, "application/json");
         }
         if let Some(token) = token
             && self.url.origin() == self.api

@@ -10,6 +10,9 @@ pub trait Forge: std::fmt::Debug + Send + Sync {
     /// Opens a pull request. A repeat is refused with [`ForgeError::AlreadyOpen`](crate::ForgeError::AlreadyOpen).
     fn open(&self, proposal: &Proposal) -> Exchange<PullRequest>;
 
+    /// Replaces the description of the pull request `number`, and its title if one is given.
+    fn edit(&self, number: u64, title: Option<&str>, body: &str) -> Exchange<PullRequest>;
+
     /// The open pull requests from `branch`.
     fn find(&self, branch: &str) -> Exchange<Vec<PullRequest>>;
 

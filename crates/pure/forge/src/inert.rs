@@ -23,6 +23,16 @@ static TRIGGER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?imx) (?: ^ | [^a-z0-9] ) (?: @ | &\#0*64;? | &\#x0*40;? | &commat; )+ | ^[\ \t]*/")
 });
 
+/// The start of a line, and then one of the words that a verdict opens with, stressed or with a colon.
+static VERDICT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?imx) ( ^ [\ \t>\#]* ) ( [*_]* (?: qarail\S*\ )? (?: verdict | (?:not\ )? (?:proven|verified) | review
+                 | passes\ on\ the\ default\ branch ) [*_]* : )",
+    )
+});
+
+const MAX_HTML_PASSES: usize = 4;
+
 #[expect(clippy::expect_used, reason = "the patterns are constant, and tests compile them")]
 pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
@@ -43,8 +53,36 @@ pub fn without_closing_keywords(text: &str) -> String {
 /// Code keeps its `@`, which notifies nobody there and may be copied.
 pub fn inert(markdown: &str) -> String {
     let text = without_closing_keywords(&markdown.replace("\r\n", "\n"));
-    let text = outside_code(&text, |prose| prose.replace("<!--", "&lt;!--"));
+    let text = without_html(text);
     close_fence(outside_code(&text, without_triggers))
+}
+
+/// `text` with its HTML shown as text. A tag can hide, fold or restyle what is around it.
+fn without_html(mut text: String) -> String {
+    // Text that was inside a block of HTML is read anew once the block is gone, and may hold more.
+    for _ in 0..MAX_HTML_PASSES {
+        let mut escaped = String::new();
+        let mut done = 0;
+        for (event, range) in parse(&text) {
+            if matches!(event, Event::Html(_) | Event::InlineHtml(_)) && range.start >= done {
+                escaped += &text[done..range.start];
+                done = range.end;
+                escaped += &text[range].replace('<', "&lt;");
+            }
+        }
+        if done == 0 {
+            return outside_code(&text, |prose| prose.replace("<!--", "&lt;!--"));
+        }
+        text = escaped + &text[done..];
+    }
+    text.replace('<', "&lt;")
+}
+
+/// `markdown` in which each line that opens as a verdict does says whose words it is.
+pub(crate) fn without_verdicts(markdown: &str) -> String {
+    outside_code(markdown, |prose| {
+        VERDICT.replace_all(prose, "${1}(The agent says) ${2}").into_owned()
+    })
 }
 
 /// `title` with no mention or closing keyword.
@@ -103,7 +141,7 @@ mod tests {
         assert_eq!(shown("&#64;ada &commat;bob\n/approve"), "&#64;|ada &commat;|bob\n/|approve");
         assert_eq!(shown("&#64;@ada @&#64;bob"), "&#64;@|ada @&#64;|bob");
         assert_eq!(shown("`a`@ada"), "`a`@|ada");
-        assert_eq!(shown("<div>\n`@ada`\n</div>"), "<div>\n`@|ada`\n</div>");
+        assert_eq!(shown("<div>\n`@ada`\n</div>"), "&lt;div>\n`@ada`\n&lt;/div>");
         assert_eq!(shown("a | b\n-|-\n`x | @ada`"), "a | b\n-|-\n`x | @|ada`");
     }
 
@@ -134,5 +172,18 @@ mod tests {
     fn what_follows_cannot_be_hidden() {
         assert_eq!(inert("done <!--"), "done &lt;!--");
         assert_eq!(inert("~~~~sh\nls"), "~~~~sh\nls\n~~~~");
+        assert_eq!(inert("<details>\n\n<?php"), "&lt;details>\n\n&lt;?php");
+        assert_eq!(inert("<div title='"), "&lt;div title='");
+        assert_eq!(
+            inert("a < b, `<i>` and <https://shop.test>"),
+            "a < b, `<i>` and <https://shop.test>"
+        );
+    }
+
+    #[test]
+    fn a_verdict_cannot_be_imitated() {
+        assert_eq!(without_verdicts("a\n**Proven:** all"), "a\n(The agent says) **Proven:** all");
+        assert_eq!(without_verdicts("## Verdict: ok"), "## (The agent says) Verdict: ok");
+        assert_eq!(without_verdicts("Proven by a test"), "Proven by a test");
     }
 }

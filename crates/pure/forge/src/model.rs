@@ -30,6 +30,9 @@ pub struct PullRequest {
     pub url: String,
     /// Its title.
     pub title: String,
+    /// Its description, as it is stored.
+    #[serde(skip)]
+    pub body: String,
     /// `open`, `closed` or `merged`.
     pub state: String,
     /// Whether it is a draft.

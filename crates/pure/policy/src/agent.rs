@@ -34,7 +34,8 @@ impl Agent {
         Self { name: AgentName("OPERATOR".to_owned()), policy, is_operator: true }
     }
 
-    pub(crate) fn is_operator(&self) -> bool {
+    /// Whether it stands for the person who runs the `qarail` command.
+    pub fn is_operator(&self) -> bool {
         self.is_operator
     }
 

@@ -10,51 +10,71 @@ pub enum ProofStatus {
     Unknown,
     /// There is no ticket.
     NoTicket,
-    /// The ticket cites no check.
-    NoCheck,
-    /// The ticket's checks have not been seen to fail before the fix and pass after it.
+    /// The ticket cites no check, and nobody has asked for a verdict on its fix.
+    NoCheck {
+        /// The call that would give one.
+        missing: String,
+    },
+    /// The fix has no verdict that counts, or the verdict is `not_proven`.
     Unproven {
-        /// Why the replays so far are not a proof.
+        /// Why not.
         reason: String,
-        /// The calls that would complete the proof.
+        /// What would lead to a proof.
         missing: Vec<String>,
     },
-    /// The ticket's checks failed before the fix and pass after it. Holds the proof, in Markdown.
-    Proven(String),
+    /// The verdict is `review`.
+    Review {
+        /// The call that lets the ticket be resolved, once a person has merged the fix.
+        missing: String,
+    },
+    /// What failed now passes on the default branch, or on an external target.
+    SeenFixed,
+    /// The verdict is `proven`.
+    Proven,
 }
 
 impl ProofStatus {
+    /// Refuses unless `agent` may put the fix before a person, in a draft pull request.
+    pub(crate) fn judge_draft(&self, agent: &Agent) -> Result<(), Denial> {
+        match self {
+            Self::Review { .. } => Ok(()),
+            _ => self.judge(agent),
+        }
+    }
+
     /// Refuses unless `agent` may call the ticket fixed.
     pub(crate) fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         let name = agent.name();
         match self {
-            Self::Proven(_) => Ok(()),
+            Self::Proven | Self::SeenFixed => Ok(()),
             _ if agent.is_operator() => Ok(()),
-            Self::NoTicket | Self::NoCheck if !agent.policy().require_proof => Ok(()),
+            Self::NoTicket | Self::NoCheck { .. } if !agent.policy().require_proof => Ok(()),
             Self::NoTicket => Err(Denial::new(
                 "require_proof",
                 format!("agent `{name}` may push only a branch that is bound to a ticket"),
                 "call `create_branch` with `ticket`, from this branch, and push the new one",
             )
             .lacking(["create_branch(name=…, ticket=…)"])),
-            Self::NoCheck => Err(Denial::new(
+            Self::NoCheck { missing } => Err(Denial::new(
                 "require_proof",
+                format!("the fix has no verdict, and agent `{name}` may not go on without proof"),
                 format!(
-                    "the ticket cites no check, and agent `{name}` may not go on without proof"
+                    "commit a test that fails without the fix, then call `{missing}` on the env server"
                 ),
-                "leave it to a person, or have it filed again with an envelope that cites a check; \
-                 `create_issue` then needs `distinct`, with this as its `reason`",
             )
-            .lacking([
-                "a check: check_contract(…), http_request(…, expect=…) or run_test(…)",
-                "a ticket whose envelope cites its `uri`: emit_envelope(…), create_issue(…)",
-            ])),
+            .lacking([missing])),
             Self::Unproven { reason, missing } => Err(Denial::new(
                 "proof",
                 reason,
                 format!("use the env server, then try again. It lacks {}", missing.join("; and ")),
             )
             .lacking(missing)),
+            Self::Review { missing } => Err(Denial::new(
+                "proof",
+                "the verdict is `review`, so a person has to look at the fix first",
+                format!("open a draft pull request; once a person has merged it, call `{missing}` with the default branch as `branch`"),
+            )
+            .lacking([missing])),
             Self::Unknown => {
                 Err(Denial::new("proof", "the proof was not looked up", "use the tool for this"))
             }

@@ -220,7 +220,7 @@ mod tests {
     #[test]
     fn moves_are_limited_to_the_listed_statuses() {
         let fixer = json!({"may_transition_tickets": true, "transition_statuses": ["in_review"]});
-        let to = |status| MoveTicket::new(status, ProofStatus::NoCheck);
+        let to = |status| MoveTicket::new(status, ProofStatus::Proven);
         assert_eq!(refusal(&fixer, to(Status::InReview)), None);
         assert_eq!(refusal(&fixer, to(Status::Closed)), Some("transition_statuses"));
     }

@@ -1,13 +1,13 @@
 //! The record of running a finding's checks again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use qarail_checks::{Check, Observed, Outcome, Violation};
 use qarail_policy::git::CommitId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Pins, RecordedTests, TestReport};
+use crate::{Reason, ReasonKind, RecordedTests, TestReport};
 
 /// The most reasons for failure that are kept for one check.
 const MAX_REASONS: usize = 5;
@@ -21,15 +21,15 @@ pub struct Replay {
     pub at: Timestamp,
     /// Who asked for it.
     pub agent: String,
-    /// What was checked out. An external target need not have a checkout.
+    /// The commit that it ran on. An external target need not have a checkout.
     pub revision: Option<Revision>,
     /// Whether the target is external, and so may run any commit.
     #[builder(default)]
     pub is_external: bool,
-    /// A digest of all the pins that it ran with. Replays with the same digest ran the same checks.
+    /// A digest of the checks' files. Only release 1 wrote one.
     #[builder(default)]
     pub pinned: String,
-    /// The pinned files that differed both from their pins and from the default branch.
+    /// The checks' files that had been changed. Only release 1 wrote any.
     #[builder(default)]
     pub altered: BTreeSet<String>,
     /// The runs of each check, in the order that the envelope cites them.
@@ -48,8 +48,7 @@ impl Replay {
         }
     }
 
-    /// Whether it can be the red of a proof: the unaltered checks failed, on code that was not
-    /// broken on purpose.
+    /// Whether it shows the defect on code that was not broken on purpose.
     pub fn is_red(&self) -> bool {
         let is_baseline = self.revision.as_ref().is_some_and(|revision| revision.is_baseline);
         self.outcome() != Outcome::Passes
@@ -66,22 +65,14 @@ impl Replay {
     pub fn flake_rate(&self) -> f64 {
         self.checks.iter().map(Tally::flake_rate).max_by(f64::total_cmp).unwrap_or(0.0)
     }
-
-    pub(crate) fn commit(&self) -> Option<&CommitId> {
-        self.revision.as_ref().map(|revision| &revision.commit)
-    }
-
-    pub(crate) fn tree(&self) -> Option<&str> {
-        self.revision.as_ref().map(|revision| revision.tree.as_str())
-    }
 }
 
-/// A commit that was checked out with nothing uncommitted.
+/// The commit that a replay ran on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, bon::Builder)]
 #[builder(on(String, into))]
 #[non_exhaustive]
 pub struct Revision {
-    /// What HEAD pointed to.
+    /// Its id.
     pub commit: CommitId,
     /// Its tree, which commits with the same files share.
     pub tree: String,
@@ -89,9 +80,9 @@ pub struct Revision {
     pub branch: Option<String>,
     /// Whether it is code from the default branch's history, with at most test files changed.
     pub is_baseline: bool,
-    /// The test files that differ from the default branch's, other than the pinned ones.
+    /// The digests of the test files that differ from the default branch's. Only release 1 wrote any.
     #[builder(default)]
-    pub tests: Pins,
+    pub tests: BTreeMap<String, String>,
 }
 
 /// The runs of one check in a replay.
@@ -127,6 +118,36 @@ impl Tally {
             0 => Outcome::Passes,
             failures if failures == self.runs => Outcome::Fails,
             _ => Outcome::Flaky,
+        }
+    }
+
+    /// Why it first failed, on one line for each cause.
+    pub fn message(&self) -> String {
+        self.reasons.join("\n")
+    }
+
+    /// What its failures on the new code mean for the change.
+    pub(crate) fn refutation(&self) -> Reason {
+        let reason = if self.outcome() == Outcome::Fails {
+            Reason::new(ReasonKind::StillFails, "the check fails on the new code")
+        } else {
+            Reason::new(ReasonKind::Flaky, "the check passes only some of the time on the new code")
+        };
+        reason.with_message(&self.message())
+    }
+
+    /// Counts the runs of `later`, which are of the same check.
+    pub(crate) fn extend(&mut self, later: &Self) {
+        if self.runs == 0 {
+            *self = later.clone();
+            return;
+        }
+        self.runs += later.runs;
+        self.failures += later.failures;
+        self.failed.extend(later.failed.iter().cloned());
+        self.passed.retain(|name| later.passed.contains(name));
+        if self.reasons.is_empty() {
+            self.reasons = later.reasons.clone();
         }
     }
 
@@ -185,20 +206,15 @@ impl Tally {
     }
 
     fn add(&mut self, mut run: Run) {
-        if self.runs == 0 {
-            self.passed = run.passed;
-        } else {
-            self.passed.retain(|name| run.passed.contains(name));
-        }
-        self.runs += 1;
-        if !run.failed.is_empty() {
-            self.failures += 1;
-            self.failed.extend(run.failed);
-        }
-        if self.reasons.is_empty() {
-            run.reasons.truncate(MAX_REASONS);
-            self.reasons = run.reasons;
-        }
+        run.reasons.truncate(MAX_REASONS);
+        self.extend(&Self {
+            runs: 1,
+            failures: u32::from(!run.failed.is_empty()),
+            failed: run.failed,
+            passed: run.passed,
+            reasons: run.reasons,
+            ..Self::new(&self.uri, &self.title)
+        });
     }
 }
 

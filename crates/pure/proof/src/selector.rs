@@ -18,12 +18,6 @@ impl Selector {
     pub fn as_str(&self) -> &str {
         &self.0
     }
-
-    /// The file or folder in it, without a test's id or line.
-    pub(crate) fn path(&self) -> &str {
-        let path = self.0.split([':', '#']).next().unwrap_or_default();
-        path.trim_start_matches("./").trim_end_matches("...").trim_end_matches('/')
-    }
 }
 
 impl TryFrom<String> for Selector {

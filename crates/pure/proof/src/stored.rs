@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use qarail_checks::{Check, Observed, Outcome, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
-use crate::{Pins, Selector};
+use crate::Selector;
 
 /// A check that an envelope can cite.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,14 +54,6 @@ impl StoredCheck {
         match self {
             Self::Requests(record) => record.outcome,
             Self::Tests(record) => record.outcome,
-        }
-    }
-
-    /// Whether running it leaves the application's data as it was.
-    pub fn only_reads(&self) -> bool {
-        match self {
-            Self::Requests(record) => record.check.steps.iter().all(|step| step.request.is_safe()),
-            Self::Tests(_) => false,
         }
     }
 }
@@ -122,7 +115,7 @@ impl Tests {
 pub struct RecordedTests {
     /// The command and the selector, which are enough to run them again.
     pub tests: Tests,
-    /// The state of the application, and of the tests' files, at the time.
+    /// The state of the application at the time.
     pub conditions: Conditions,
     /// Whether that run passed.
     pub outcome: Outcome,
@@ -150,16 +143,37 @@ impl RecordedTests {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Conditions {
-    /// The commit that was checked out, if the root is a repository that has one.
+    /// The commit that the application was built from, or else the one that was checked out.
     pub commit: Option<String>,
     /// The branch that the application was built from.
     pub branch: Option<String>,
     /// The fixture that was last loaded.
     pub fixture: Option<String>,
+    /// The fixtures that lay under that one, in the order that they were loaded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_fixtures: Vec<String>,
     /// The flags that were set.
     pub flags: BTreeMap<String, Value>,
     /// The time that the clock was set to.
     pub clock: Option<String>,
-    /// The files of the fixture and of the tests.
-    pub pins: Pins,
+    /// The digests of the files of the fixture and of the tests. Only release 1 wrote them.
+    pub pins: BTreeMap<String, String>,
+}
+
+impl Conditions {
+    /// The names of the fixtures, in the order that they are loaded.
+    pub fn fixtures(&self) -> impl Iterator<Item = &str> {
+        self.earlier_fixtures.iter().chain(&self.fixture).map(String::as_str)
+    }
+
+    /// The part that can be restored on any code: the fixtures, the flags and the clock.
+    #[must_use]
+    pub fn state(&self) -> Self {
+        Self { commit: None, branch: None, pins: BTreeMap::new(), ..self.clone() }
+    }
+}
+
+/// The SHA-256 of `content`, in hexadecimal.
+pub fn digest(content: &[u8]) -> String {
+    hex::encode(Sha256::digest(content))
 }

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use qarail_runners::LoadError;
-use serde::Serialize;
-
-use crate::experiment::{Findings, NoVerdict, Rules};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// What an experiment showed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// A test fails on the old code and passes on the new, repeatably, and all that passed still does.
@@ -26,7 +27,9 @@ impl fmt::Display for Verdict {
 }
 
 /// Why a change is not simply proven. The worst come first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum ReasonKind {
     /// Something that passed no longer does.
@@ -43,6 +46,12 @@ pub enum ReasonKind {
     RedDidNotLoad,
     /// The change alters how tests are run.
     SettingsChanged,
+    /// A check that the ticket cited was replaced.
+    CheckReplaced,
+    /// The change breaks the API's description, and no waiver accepts that.
+    ContractBroken,
+    /// The checks ran on an external target, whose code qarail cannot know.
+    DeploymentNotVerified,
 }
 
 impl ReasonKind {
@@ -50,7 +59,12 @@ impl ReasonKind {
     pub fn verdict(self) -> Verdict {
         match self {
             Self::Regression | Self::StillFails | Self::Flaky | Self::NoRed => Verdict::NotProven,
-            Self::OldTestFails | Self::RedDidNotLoad | Self::SettingsChanged => Verdict::Review,
+            Self::OldTestFails
+            | Self::RedDidNotLoad
+            | Self::SettingsChanged
+            | Self::CheckReplaced
+            | Self::ContractBroken
+            | Self::DeploymentNotVerified => Verdict::Review,
         }
     }
 
@@ -75,6 +89,42 @@ impl ReasonKind {
                 "undo that; or have a person check that no test is wrongly switched off or \
                  loosened, and use `--accept-review`"
             }
+            Self::CheckReplaced => "have a person decide whether the ticket's own check was wrong",
+            Self::ContractBroken => {
+                "keep to what clients rely on; or have a person add a waiver under `contract.waivers`, \
+                 or use `--accept-review`"
+            }
+            Self::DeploymentNotVerified => {
+                "have a person confirm that this change is what is deployed"
+            }
+        }
+    }
+
+    /// The next step for an agent at work on a ticket, where that differs: it has no command line.
+    pub(crate) fn next_step_for_ticket(self) -> Option<&'static str> {
+        match self {
+            Self::NoRed => Some(
+                "commit a fix, with a test that fails without it; if the ticket's check is wrong, \
+                 give `prove` other `checks`",
+            ),
+            Self::OldTestFails => {
+                Some("have a person decide whether the old behaviour was meant to change")
+            }
+            Self::RedDidNotLoad => Some(
+                "for a fix, add a test that fails on the old code by an assertion; for a new \
+                 feature, have a person look",
+            ),
+            Self::SettingsChanged => {
+                Some("undo that, or have a person check that no test is wrongly loosened")
+            }
+            Self::ContractBroken => Some(
+                "keep to what clients rely on, or have a person accept the break or commit a waiver for it",
+            ),
+            Self::Regression
+            | Self::StillFails
+            | Self::Flaky
+            | Self::CheckReplaced
+            | Self::DeploymentNotVerified => None,
         }
     }
 }
@@ -86,29 +136,42 @@ impl fmt::Display for ReasonKind {
 }
 
 /// One thing that stands between a change and `proven`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reason {
     /// What kind of thing it is.
     pub kind: ReasonKind,
     /// The test or the file that it is about, if it is about one.
     pub test: Option<String>,
     /// What was seen, in qarail's words.
-    pub detail: &'static str,
+    pub detail: String,
     /// What the runner said. It may be empty.
     pub message: String,
     /// What to do about it.
-    pub next: &'static str,
+    pub next: String,
 }
 
 impl Reason {
     /// A reason about the change as a whole.
-    pub(crate) fn new(kind: ReasonKind, detail: &'static str) -> Self {
-        Self { kind, test: None, detail, message: String::new(), next: kind.next_step() }
+    pub fn new(kind: ReasonKind, detail: &'static str) -> Self {
+        Self {
+            kind,
+            test: None,
+            detail: detail.to_owned(),
+            message: String::new(),
+            next: kind.next_step().to_owned(),
+        }
     }
 
     /// Names the test or the file that it is about.
-    pub(crate) fn about(self, test: &str) -> Self {
+    #[must_use]
+    pub fn about(self, test: &str) -> Self {
         Self { test: Some(test.to_owned()), ..self }
+    }
+
+    /// Replaces the next step that its kind would have.
+    #[must_use]
+    pub fn with_next(self, next: &'static str) -> Self {
+        Self { next: next.to_owned(), ..self }
     }
 
     /// Makes it about the tests that `error` kept from loading.
@@ -116,140 +179,9 @@ impl Reason {
         Self { test: error.unit.clone(), message: error.message.clone(), ..self }
     }
 
-    pub(crate) fn with_message(self, message: &str) -> Self {
+    /// Gives it the words of the runner, or of the application.
+    #[must_use]
+    pub fn with_message(self, message: &str) -> Self {
         Self { message: message.to_owned(), ..self }
-    }
-}
-
-/// A test, and what the runner said of it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct ListedTest {
-    /// Its name.
-    pub test: String,
-    /// Why it failed or was skipped.
-    pub message: String,
-}
-
-impl ListedTest {
-    pub(crate) fn new(test: &str, message: &str) -> Self {
-        Self { test: test.to_owned(), message: message.to_owned() }
-    }
-}
-
-/// What was judged, and how.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Provenance {
-    /// The commit of the old code.
-    pub base: String,
-    /// The commit of the new code.
-    pub head: String,
-    /// Whether the new code is that commit with changes that are not committed.
-    pub uncommitted: bool,
-    /// The suites that ran, such as `pytest in backend`.
-    pub suites: Vec<String>,
-    /// What confined the tests: `bubblewrap`, `Landlock` or `Seatbelt`. With none they were unconfined.
-    pub confinement: Option<&'static str>,
-    /// What else the reader should know, such as a setting that would let a test pass.
-    pub notes: Vec<String>,
-}
-
-/// The files in which a change alters what the tests run with.
-#[derive(Debug, Clone, Default)]
-pub struct ChangedManifests {
-    /// Those that say how tests are run.
-    pub settings: Vec<String>,
-    /// Those that say which dependencies to install.
-    pub dependencies: Vec<String>,
-}
-
-/// A verdict with its evidence.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Judgement {
-    /// The answer.
-    pub verdict: Verdict,
-    /// What was judged.
-    #[serde(flatten)]
-    pub provenance: Provenance,
-    /// The tests that fail on the old code and pass on the new, each with how it failed.
-    pub fixed: Vec<ListedTest>,
-    /// Why the verdict is not `proven`.
-    pub reasons: Vec<Reason>,
-    /// How many other tests pass both before and after.
-    pub compared: usize,
-    /// How many tests the new code skips.
-    pub skipped: usize,
-    /// The tests that fail both before and after.
-    pub failed_before: Vec<ListedTest>,
-    /// The tests that gave different results on the same code, and decided nothing.
-    pub flaky: Vec<ListedTest>,
-    /// The tests that the change removed or skipped, and that would still pass.
-    pub removed: Vec<ListedTest>,
-    /// How often each deciding test ran on each side.
-    pub runs: u32,
-    /// Whether a red was asked for.
-    pub needs_red: bool,
-    /// Whether the operator has accepted a verdict of `review`.
-    pub review_accepted: bool,
-}
-
-impl Judgement {
-    /// Weighs the findings of every suite together.
-    pub fn new(
-        mut provenance: Provenance,
-        mut findings: Findings,
-        manifests: &ChangedManifests,
-        rules: Rules,
-    ) -> Result<Self, NoVerdict> {
-        let mut reasons = std::mem::take(&mut findings.reasons);
-        let mut fixed = std::mem::take(&mut findings.fixed);
-        if rules.needs_red && fixed.is_empty() {
-            fixed = std::mem::take(&mut findings.weakly_fixed);
-            reasons.extend(findings.explain_missing_red(&reasons, &manifests.dependencies)?);
-        }
-
-        for file in findings.unrun_files() {
-            provenance.notes.push(format!("no new test of `{file}` ran"));
-        }
-        for file in &manifests.dependencies {
-            let note = format!(
-                "`{file}` asks for other dependencies now; both sides ran with the installed ones"
-            );
-            provenance.notes.push(note);
-        }
-        for file in &manifests.settings {
-            let detail = "the change alters how tests are run";
-            reasons.push(Reason::new(ReasonKind::SettingsChanged, detail).about(file));
-        }
-
-        reasons.sort_by_key(|reason| (reason.kind, reason.detail));
-        let worst = reasons.iter().map(|reason| reason.kind.verdict()).max();
-        let verdict = worst.unwrap_or(Verdict::Proven);
-        if verdict != Verdict::NotProven && findings.passed == 0 {
-            return Err(findings.nothing_passed());
-        }
-        Ok(Self {
-            verdict,
-            provenance,
-            fixed,
-            reasons,
-            compared: findings.compared,
-            skipped: findings.skipped,
-            failed_before: findings.failed_before,
-            flaky: findings.flaky,
-            removed: findings.removed,
-            runs: rules.runs,
-            needs_red: rules.needs_red,
-            review_accepted: false,
-        })
-    }
-
-    /// Records that a person has looked, if the verdict asks for that.
-    pub fn accept_review(&mut self) {
-        self.review_accepted = self.verdict == Verdict::Review;
-    }
-
-    /// Whether a gate should let the change through.
-    pub fn passes(&self) -> bool {
-        self.verdict == Verdict::Proven || self.review_accepted
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::invocation::Invocation;
 use crate::language::Language;
 use crate::runners::{self, Place};
-use crate::{Machine, Needs, Project, ReportFiles, Runner, path};
+use crate::{Machine, Needs, Project, ReportFiles, Reports, Runner, path};
 
 /// The tests that one command runs.
 #[derive(Debug)]
@@ -69,13 +69,7 @@ impl Suite {
         project: &Project,
         machine: &dyn Machine,
     ) -> Result<Vec<Self>, SuiteError> {
-        let folder = path::join(configured.folder, "");
-        if configured.command.is_empty() {
-            return Err(SuiteError::NoCommand);
-        }
-        if folder.starts_with("..") || configured.folder.starts_with('/') {
-            return Err(SuiteError::Outside(configured.folder.to_owned()));
-        }
+        let folder = checked_folder(configured)?;
         let place = Place { project, machine, folder: &folder };
         let Some(pattern) = configured.junit else {
             let suites = Self::started_by(&place, configured.command);
@@ -88,16 +82,33 @@ impl Suite {
             return Err(SuiteError::Outside(pattern.to_owned()));
         }
         let reports = ReportFiles::new(pattern).map_err(SuiteError::Glob)?;
-        Ok(vec![Self {
-            name: suite_name(path::name(&configured.command[0]), &folder),
-            command: configured.command.to_vec(),
-            folder: folder.clone(),
+        Ok(vec![Self::custom(&place, configured.command, Reports::Tree(reports))])
+    }
+
+    /// A command of which nothing is known, such as the application's own. It gets what any of the
+    /// runners would.
+    pub fn of_any_command(
+        configured: Configured<'_>,
+        project: &Project,
+        machine: &dyn Machine,
+    ) -> Result<Self, SuiteError> {
+        let folder = checked_folder(configured)?;
+        let place = Place { project, machine, folder: &folder };
+        Ok(Self::custom(&place, configured.command, Reports::Output))
+    }
+
+    fn custom(place: &Place<'_>, command: &[String], reports: Reports) -> Self {
+        let program = command.first().map_or("", String::as_str);
+        Self {
+            name: suite_name(path::name(program), place.folder),
+            command: command.to_vec(),
+            folder: place.folder.to_owned(),
             setup: Vec::new(),
             variables: BTreeMap::new(),
-            needs: runners::custom::needs(&place),
-            runner: runners::custom::runner(&place, configured.command, reports),
+            needs: runners::custom::needs(place),
+            runner: runners::custom::runner(place, command, reports),
             language: None,
-        }])
+        }
     }
 
     fn found_in(project: &Project, machine: &dyn Machine) -> Vec<Self> {
@@ -175,6 +186,18 @@ impl Suite {
     fn runs(&self, module: &str) -> bool {
         self.command.iter().any(|word| word == module)
     }
+}
+
+/// The folder of a command that has a program, and that stays inside the repository.
+fn checked_folder(configured: Configured<'_>) -> Result<String, SuiteError> {
+    if configured.command.is_empty() {
+        return Err(SuiteError::NoCommand);
+    }
+    let folder = path::join(configured.folder, "");
+    if folder.starts_with("..") || configured.folder.starts_with('/') {
+        return Err(SuiteError::Outside(configured.folder.to_owned()));
+    }
+    Ok(folder)
 }
 
 fn suite_name(runner: &str, folder: &str) -> String {

@@ -27,6 +27,9 @@ pub struct Report<'a> {
     severity: Option<Severity>,
     #[builder(default)]
     security_relevant: bool,
+    /// Whether a person wrote it. Any other gets the label `agent-found`.
+    #[builder(default)]
+    is_by_person: bool,
     /// Why this is another defect than the one that has its fingerprint.
     distinct: Option<&'a str>,
     /// The target's name, for the `repo-` label.
@@ -146,7 +149,10 @@ impl Report<'_> {
                 most: MAX_LABELS,
             });
         }
-        let mut labels = BTreeSet::from(["agent-found".to_owned()]);
+        let mut labels = BTreeSet::new();
+        if !self.is_by_person {
+            labels.insert("agent-found".to_owned());
+        }
         for label in &self.labels {
             let label = hyphenated(&visible(label));
             let label = first_chars(&label, MAX_LABEL_CHARS);

@@ -2,15 +2,13 @@
 
 mod app;
 mod images;
-mod project;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 pub use self::app::App;
 pub use self::images::Images;
-pub use self::project::Project;
-use crate::{Programs, Scratch, Server, free_port, shop, workspace};
+use crate::{Programs, Project, Scratch, Server, free_port, shop, workspace};
 
 /// Makes projects from images that the engine has.
 #[derive(Debug)]
@@ -94,15 +92,14 @@ impl Docker {
         Ok(project)
     }
 
-    /// The same for `testdata/kiosk`, which starts far sooner: it has no database and no build.
-    pub async fn running_kiosk(&self, flake_runs: u32) -> Result<Project> {
+    /// `testdata/kiosk` under Compose, committed. It starts far sooner: it has no database server and
+    /// no build.
+    pub fn kiosk(&self) -> Result<Project> {
         let scratch = Scratch::copy_of(&workspace::root().join("testdata/kiosk"))?;
         scratch.replace("compose.yaml", "python-with-pytest", &self.images.probe)?;
+        scratch.write("qarail.yaml", scratch.read("qarail.compose.yaml")?)?;
         scratch.publish()?;
-        let project = Project::new(scratch, self.programs.clone());
-        configure_without_committing(&project, flake_runs)?;
-        project.call("API", Server::Env, "spin_up", json!({})).await?;
-        Ok(project)
+        Ok(Project::new(scratch, self.programs.clone()))
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a tool works with while it runs: permits, redaction, progress and the ledger.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use qarail_config::Config;
 use qarail_policy::{Action, Agent, Denial, Permit};
@@ -15,31 +17,35 @@ use crate::{Caller, Context, ToolError};
 ///
 /// A clone may outlive the call, for work that goes on in the background.
 #[derive(Debug, Clone)]
-pub struct Call(Arc<Inner>);
+pub struct Call {
+    context: Context,
+    shared: Arc<Shared>,
+}
 
 #[derive(Debug)]
-struct Inner {
-    context: Context,
+struct Shared {
     caller: Caller,
     tool: &'static str,
     correlation_id: String,
     origin: OnceCell<Origin>,
+    must_finish: AtomicBool,
 }
 
 impl Call {
     pub(crate) fn new(context: &Context, tool: &'static str, caller: Caller) -> Self {
-        Self(Arc::new(Inner {
-            context: context.clone(),
+        let shared = Shared {
             caller,
             tool,
             correlation_id: uuid::Uuid::new_v4().to_string(),
             origin: OnceCell::new(),
-        }))
+            must_finish: AtomicBool::new(false),
+        };
+        Self { context: context.clone(), shared: Arc::new(shared) }
     }
 
     /// The project and the agent that the call was made with.
     pub fn context(&self) -> &Context {
-        &self.0.context
+        &self.context
     }
 
     /// The project's configuration.
@@ -72,25 +78,55 @@ impl Call {
 
     /// Tells a waiting caller what is happening.
     pub fn progress(&self, message: &str) {
-        self.0.caller.report(&self.redact(message));
+        self.shared.caller.report(&self.redact(message));
+    }
+
+    /// How long the caller will wait for an answer, if it has said.
+    pub fn patience(&self) -> Option<Duration> {
+        self.shared.caller.patience
     }
 
     /// The id that the call's ledger entries, its log lines and its error share.
     pub fn correlation_id(&self) -> &str {
-        &self.0.correlation_id
+        &self.shared.correlation_id
     }
 
     pub(crate) fn tool(&self) -> &'static str {
-        self.0.tool
+        self.shared.tool
     }
 
-    pub(crate) fn caller(&self) -> &Caller {
-        &self.0.caller
+    /// Ends when the call is cancelled, unless it has to finish.
+    pub(crate) async fn cancelled(&self) {
+        self.shared.caller.cancelled().await;
+        if self.shared.must_finish.load(Ordering::Relaxed) {
+            std::future::pending().await
+        }
     }
 }
 
 /// The store and the ledger. These serve qarail's own tools, and may change in any release.
 impl Call {
+    /// The same call, in the working tree of `context`.
+    pub fn within(&self, context: Context) -> Self {
+        Self { context, shared: Arc::clone(&self.shared) }
+    }
+
+    /// From now on the call cannot be cancelled, since half of its change would be worse than all.
+    pub fn must_finish(&self) {
+        self.shared.must_finish.store(true, Ordering::Relaxed);
+    }
+
+    /// Adds an entry for a change that has been made. A failure is only logged: the ledger shows the
+    /// call already, and an error would tell the agent that nothing happened.
+    pub async fn record_done(&self, event: Event) {
+        if let Err(error) = self.record(event).await {
+            tracing::error!(
+                correlation_id = self.correlation_id(),
+                "could not record a change: {error}"
+            );
+        }
+    }
+
     /// Who is calling what, in which run. The run is looked up once for each call.
     pub async fn origin(&self) -> Result<&Origin, ToolError> {
         let look_up = || async {
@@ -98,7 +134,7 @@ impl Call {
             let agent = self.agent().name().clone();
             Ok(Origin::new(run, agent, self.tool(), self.correlation_id().to_owned()))
         };
-        self.0.origin.get_or_try_init(look_up).await
+        self.shared.origin.get_or_try_init(look_up).await
     }
 
     /// The run that this call belongs to.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
@@ -13,6 +14,7 @@ type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 pub struct Caller {
     listener: Option<Listener>,
     cancellation: CancellationToken,
+    pub(crate) patience: Option<Duration>,
 }
 
 impl Caller {
@@ -25,6 +27,13 @@ impl Caller {
     /// Ends the call, with its subprocesses and requests, when `token` is cancelled.
     pub fn cancelled_by(mut self, token: CancellationToken) -> Self {
         self.cancellation = token;
+        self
+    }
+
+    /// Asks a tool whose work goes on in the background to answer within `patience`, if only to
+    /// say that it is still running. Without this, the call waits for the work to end.
+    pub fn waiting_at_most(mut self, patience: Duration) -> Self {
+        self.patience = Some(patience);
         self
     }
 

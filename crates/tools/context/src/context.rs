@@ -22,6 +22,8 @@ use crate::{Options, Redactor, ToolError};
 pub struct Context {
     project: Arc<Project>,
     agent: Arc<Agent>,
+    /// The working tree that it works in, unless that is the project's own.
+    worktree: Option<Arc<Path>>,
     records_calls: bool,
 }
 
@@ -73,7 +75,12 @@ impl Context {
             logins: Logins::default(),
             repo_memory: Arc::default(),
         };
-        Ok(Self { project: Arc::new(project), agent: Arc::new(agent), records_calls: true })
+        Ok(Self {
+            project: Arc::new(project),
+            agent: Arc::new(agent),
+            worktree: None,
+            records_calls: true,
+        })
     }
 
     /// The same project and run for the agent `name`, sharing this context's connections.
@@ -84,7 +91,7 @@ impl Context {
 
     /// The target's checkout, as a real, absolute path.
     pub fn root(&self) -> &Path {
-        &self.project.root
+        self.worktree.as_deref().unwrap_or(&self.project.root)
     }
 
     /// Where the configuration is read from, whether or not that file exists.
@@ -137,6 +144,50 @@ impl Context {
 
     pub(crate) fn records_calls(&self) -> bool {
         self.records_calls
+    }
+
+    /// The checkout that the context was opened on, whichever worktree it works in now.
+    pub fn home(&self) -> &Path {
+        &self.project.root
+    }
+
+    /// The same context, with `worktree` as its [`root`](Self::root).
+    pub fn in_worktree(&self, worktree: &Path) -> Self {
+        Self { worktree: Some(worktree.into()), ..self.clone() }
+    }
+
+    /// The branch that a call means: the one that was `asked` for, or else the one that the agent last
+    /// made or switched to in this process. With none, it means what is checked out.
+    pub fn meant_branch(&self, asked: Option<&str>) -> Option<String> {
+        match asked.map(str::trim) {
+            // Agents send an empty string for "not given".
+            None | Some("") => self.project.repo_memory.last_branch(self.agent().name()),
+            Some(branch) => Some(branch.to_owned()),
+        }
+    }
+
+    /// The same context in the working tree that holds the [meant branch](Self::meant_branch).
+    pub fn on_branch(&self, asked: Option<&str>) -> Result<Self, RepoError> {
+        let Some(branch) = self.meant_branch(asked) else { return Ok(self.clone()) };
+        let repo = self.repo()?;
+        match repo.worktree_of(&branch)? {
+            Some(worktree) if worktree.exists() => Ok(self.in_worktree(&worktree.path)),
+            Some(worktree) => Err(RepoError::WorktreeDeleted { branch, worktree: worktree.path }),
+            None if repo.tips(&branch).is_empty() => Err(RepoError::NoBranch(branch)),
+            None => Err(RepoError::NotCheckedOut(branch)),
+        }
+    }
+
+    /// As [`on_branch`](Self::on_branch), for a call that changes no file. If it names no branch, and
+    /// the agent's last one is no longer checked out, it stays where it is.
+    pub fn near_branch(&self, asked: Option<&str>) -> Result<Self, RepoError> {
+        let is_named = asked.is_some_and(|branch| !branch.trim().is_empty());
+        match self.on_branch(asked) {
+            Err(RepoError::NoBranch(_) | RepoError::NotCheckedOut(_)) if !is_named => {
+                Ok(self.clone())
+            }
+            found => found,
+        }
     }
 
     /// The project's database, which is opened on first use.

@@ -109,7 +109,7 @@ async fn supervise<T: Tool>(
 ) -> Result<T::Output, ToolError> {
     tokio::select! {
         biased;
-        () = call.caller().cancelled() => Err(stopped::<T>("was cancelled")),
+        () = call.cancelled() => Err(stopped::<T>("was cancelled")),
         ended = AssertUnwindSafe(work).catch_unwind() => match ended {
             Ok(outcome) => outcome,
             Err(panic) => Err(panicked(T::NAME, &*panic)),

@@ -32,7 +32,7 @@ pub struct Options {
     )]
     pub config: Option<PathBuf>,
 
-    /// Where state is kept: a folder, or a postgres:// URL [default: .qarail in the root]
+    /// Where state is kept: a folder, or a postgres:// URL [default: .qarail in the main checkout]
     #[cfg_attr(
         feature = "clap",
         arg(long, global = true, env = "QARAIL_STATE", value_name = "DIR|URL")
@@ -64,7 +64,7 @@ pub(crate) struct ConfigFile {
 impl Options {
     /// The store that these options name. It needs no valid configuration.
     pub fn store(&self) -> Result<Store, ToolError> {
-        let folder = self.find_root()?.join(".qarail");
+        let folder = checkout_with(&self.find_root()?, ".qarail/qarail.db").join(".qarail");
         Ok(match self.state.clone() {
             Some(location) => Store::new(location, folder),
             None => Store::in_folder(folder),
@@ -97,7 +97,10 @@ impl Options {
         root: &Path,
         variables: &Variables,
     ) -> Result<ConfigFile, ToolError> {
-        let path = self.config.clone().unwrap_or_else(|| root.join(CONFIG_FILE));
+        let path = match &self.config {
+            Some(path) => path.clone(),
+            None => checkout_with(root, CONFIG_FILE).join(CONFIG_FILE),
+        };
         // A broken link means that there should be a configuration, so it is an error.
         let is_optional = self.config.is_none() && !path.is_symlink();
         let bytes = match read_small(&path) {
@@ -117,6 +120,17 @@ impl Options {
             )),
         }
     }
+}
+
+/// The checkout whose `file` counts for `root`. A linked worktree that has none of its own shares the
+/// main checkout's, so that it is neither without the tickets nor without the policy.
+fn checkout_with(root: &Path, file: &str) -> PathBuf {
+    if root.join(file).symlink_metadata().is_err()
+        && let Some(main) = qarail_repo::main_checkout(root)
+    {
+        return main;
+    }
+    root.to_owned()
 }
 
 fn read_small(path: &Path) -> io::Result<Vec<u8>> {

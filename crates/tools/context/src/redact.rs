@@ -40,8 +40,11 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// What stands in place of a credential.
+    pub const MASK: &str = MASK;
+
     /// Knows the variables in `named`, and every variable whose name says that it is a credential.
-    pub(crate) fn new<'a>(variables: &Variables, named: impl Iterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(variables: &Variables, named: impl Iterator<Item = &'a str>) -> Self {
         let redactor = Self { known: RwLock::default() };
         for (name, value) in variables.iter() {
             if CREDENTIAL_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)) {
@@ -101,7 +104,7 @@ impl Redactor {
     }
 
     /// Masks the known credentials only. Returns whether there was any.
-    pub(crate) fn mask_known(&self, text: &mut String) -> bool {
+    pub fn mask_known(&self, text: &mut String) -> bool {
         let mut was_found = false;
         for credential in self.known.read().unwrap_or_else(PoisonError::into_inner).iter() {
             if text.contains(credential) {

@@ -27,12 +27,12 @@ impl Call {
     /// Where the target's API answers.
     pub async fn target_url(&self) -> Result<WebUrl, ToolError> {
         match (self.context().mode(), self.config().target.environment.external_url()) {
-            (Mode::Compose, _) => self.stack_url().await,
+            (Mode::Compose | Mode::Process, _) => self.stack_url().await,
             (Mode::External, Some(url)) => Ok(url.clone()),
             _ => Err(ToolError::new(
                 Code::Unavailable,
                 "no running application is configured",
-                "ask the operator to set `target.environment.api_url`, or to add a compose file",
+                "ask the operator to set `target.environment.start` or `api_url`, or to add a compose file",
             )),
         }
     }
@@ -62,6 +62,6 @@ impl Call {
     /// The key of this checkout's and run's [`Stage`].
     async fn stage_key(&self) -> Result<String, ToolError> {
         let context = self.context();
-        Ok(context.store().stage_key(self.run().await?.as_str(), context.root())?)
+        Ok(context.store().stage_key(self.run().await?.as_str(), context.home())?)
     }
 }

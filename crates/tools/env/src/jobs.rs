@@ -1,43 +1,42 @@
-//! Work on a stack, which goes on when its caller stops waiting, and which a repeated call joins.
+//! Work that goes on when its caller stops waiting, and that a repeated call joins.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use qarail_context::{Call, Tool, ToolError};
-use qarail_policy::{AgentName, ControlEnvironment, Permit};
-use qarail_stack::{Job, LockedStack};
+use qarail_context::{Call, Code, ToolError};
+use qarail_policy::AgentName;
+use qarail_stack::Job;
 use qarail_store::RunName;
 use tokio::sync::watch;
 use tokio::time::Instant;
-
-use crate::stack;
 
 /// The longest that a job may be given.
 pub(crate) const MAX_JOB_TIME: Duration = Duration::from_secs(3600);
 /// How much longer than its job a call may take, so that it can still say what went wrong.
 pub(crate) const REPORT_GRACE: Duration = Duration::from_secs(45);
-const DEFAULT_STARTUP_TIMEOUT_S: u32 = 600;
 /// Progress is repeated this often, since some clients wait only for as long as they hear of any.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 
 /// How long a start, a seed or a reset may take.
 pub(crate) fn startup_timeout(call: &Call) -> Duration {
-    let configured = call.config().target.environment.startup_timeout_s;
-    Duration::from_secs(configured.unwrap_or(DEFAULT_STARTUP_TIMEOUT_S).into()).min(MAX_JOB_TIME)
+    call.config().target.environment.startup_timeout()
 }
 
-/// A tool that needs the stack to itself.
-pub(crate) trait Work: Tool<Output: Clone + Sync> + Clone + PartialEq {
-    /// Does the work, once no other job has the stack.
+/// What a job does. Two that are equal do the same.
+pub(crate) trait Work: Clone + PartialEq + Send + 'static {
+    /// The name of the tool that asks for it.
+    const TOOL: &str;
+    type Outcome: Clone + Send + Sync;
+
     fn perform(
         self,
         call: &Call,
-        locked: &LockedStack<'_>,
-    ) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
+        job: Job,
+    ) -> impl Future<Output = Result<Self::Outcome, ToolError>> + Send;
 }
 
-/// The jobs of one tool that are under way. One agent's calls with equal arguments share a job.
+/// The jobs of one tool that are under way. One agent's calls for equal work share a job.
 ///
 /// Each tool keeps its own in a `static`, because a job belongs to the process: it outlives the
 /// call that began it, and ends with the server.
@@ -45,12 +44,14 @@ pub(crate) struct Jobs<W: Work>(Mutex<Vec<RunningJob<W>>>);
 
 struct RunningJob<W: Work> {
     owner: Owner,
-    arguments: W,
-    watcher: Watcher<W::Output>,
+    work: W,
+    watcher: Watcher<W::Outcome>,
+    /// Whether a caller was told to come back, so that the outcome is kept until one has.
+    is_awaited: bool,
 }
 
 /// Who a job is for. One process may serve several projects, runs and agents.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Owner {
     root: PathBuf,
     config_file: PathBuf,
@@ -77,24 +78,68 @@ impl<W: Work> Jobs<W> {
         call: &Call,
         work: W,
         timeout: Duration,
-    ) -> Result<Finished<W::Output>, ToolError> {
-        let permit = stack::permit(call)?;
+    ) -> Result<Finished<W::Outcome>, ToolError> {
         let owner = Owner::of(call).await?;
-        let was_joined;
-        let watcher = {
-            let mut jobs = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            jobs.retain(|job| job.watcher.is_under_way());
-            let same = jobs.iter().find(|job| job.owner == owner && job.arguments == work);
-            was_joined = same.is_some();
-            if let Some(job) = same {
-                job.watcher.clone()
-            } else {
-                let watcher = spawn(call.clone(), work.clone(), permit, timeout);
-                jobs.push(RunningJob { owner, arguments: work, watcher: watcher.clone() });
-                watcher
-            }
-        };
+        let (watcher, was_joined) = self.start_or_join(call, &owner, &work, timeout);
         Ok(Finished { output: watcher.follow(call).await?, was_joined })
+    }
+
+    /// As [`run`](Self::run), but a caller who cannot wait for the end is told that the work is still
+    /// running. A repeat then gets the outcome, even if the work has ended in between.
+    pub(crate) async fn run_while_caller_waits(
+        &self,
+        call: &Call,
+        work: W,
+        timeout: Duration,
+    ) -> Result<W::Outcome, ToolError> {
+        let owner = Owner::of(call).await?;
+        let (watcher, _) = self.start_or_join(call, &owner, &work, timeout);
+        self.set_awaited(&owner, &work, true);
+        let progress = watcher.progress.clone();
+        let patience = call.patience().unwrap_or(Duration::MAX);
+        let Ok(outcome) = tokio::time::timeout(patience, watcher.follow(call)).await else {
+            let message = format!("`{}` is still running: {}", W::TOOL, *progress.borrow());
+            let remedy =
+                format!("call `{}` again with the same arguments, which joins it", W::TOOL);
+            return Err(ToolError::new(Code::Timeout, message, remedy).with("running", true));
+        };
+        self.set_awaited(&owner, &work, false);
+        outcome
+    }
+
+    /// Returns a view of the job, and whether that was there already.
+    fn start_or_join(
+        &self,
+        call: &Call,
+        owner: &Owner,
+        work: &W,
+        timeout: Duration,
+    ) -> (Watcher<W::Outcome>, bool) {
+        let mut jobs = self.lock();
+        jobs.retain(|job| job.is_awaited || job.watcher.is_under_way());
+        if let Some(job) = jobs.iter().find(|job| job.owner == *owner && job.work == *work) {
+            return (job.watcher.clone(), true);
+        }
+        let watcher = spawn(call.clone(), work.clone(), timeout);
+        jobs.push(RunningJob {
+            owner: owner.clone(),
+            work: work.clone(),
+            watcher: watcher.clone(),
+            is_awaited: false,
+        });
+        (watcher, false)
+    }
+
+    fn set_awaited(&self, owner: &Owner, work: &W, is_awaited: bool) {
+        for job in self.lock().iter_mut() {
+            if job.owner == *owner && job.work == *work {
+                job.is_awaited = is_awaited;
+            }
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<RunningJob<W>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -111,34 +156,27 @@ impl Owner {
     }
 }
 
-fn spawn<W: Work>(
-    call: Call,
-    work: W,
-    permit: Permit<ControlEnvironment>,
-    timeout: Duration,
-) -> Watcher<W::Output> {
-    let (progress_sender, progress) =
-        watch::channel("waiting for other work on the stack".to_owned());
+fn spawn<W: Work>(call: Call, work: W, timeout: Duration) -> Watcher<W::Outcome> {
+    let (progress_sender, progress) = watch::channel("starting".to_owned());
     let (outcome_sender, outcome) = watch::channel(None);
-    let job = Job { name: W::NAME, deadline: Instant::now() + timeout, progress: progress_sender };
+    let job = Job { name: W::TOOL, deadline: Instant::now() + timeout, progress: progress_sender };
     tokio::spawn(async move {
-        let outcome = lock_and_perform(&call, work, permit, job).await;
+        // Boxed, since some of these futures are very large.
+        let outcome = Box::pin(work.perform(&call, job)).await;
         outcome_sender.send_replace(Some(outcome));
     });
     Watcher { progress, outcome }
 }
 
-async fn lock_and_perform<W: Work>(
-    call: &Call,
-    work: W,
-    permit: Permit<ControlEnvironment>,
-    job: Job,
-) -> Result<W::Output, ToolError> {
-    let locked = LockedStack::acquire(stack::open(call).await?, permit, job).await?;
-    // Boxed, since some of these futures are very large.
-    let outcome = Box::pin(work.perform(call, &locked)).await;
-    locked.release().await?;
-    outcome
+/// Ends `work` at the deadline of `job`. It is for work that does not watch that deadline itself.
+pub(crate) async fn until_deadline<T>(
+    job: &Job,
+    work: impl Future<Output = Result<T, ToolError>>,
+) -> Result<T, ToolError> {
+    tokio::time::timeout_at(job.deadline, work).await.unwrap_or_else(|_| {
+        let message = format!("`{}` was stopped after an hour", job.name);
+        Err(ToolError::new(Code::Timeout, message, "ask the operator to configure a shorter suite"))
+    })
 }
 
 /// A view of a job, for each call that waits for it.
@@ -168,6 +206,6 @@ impl<T: Clone> Watcher<T> {
             call.progress(&step);
         }
         let outcome = self.outcome.borrow().clone();
-        outcome.unwrap_or_else(|| Err(ToolError::internal("the work on the stack panicked")))
+        outcome.unwrap_or_else(|| Err(ToolError::internal("the job panicked")))
     }
 }

@@ -1,4 +1,4 @@
-//! Tools that start, seed, reset, call and test the application, and replay findings on it.
+//! Tools that start, seed, reset, call and test the application, replay findings, and prove fixes.
 //!
 //! ```
 //! use qarail_context::{Code, Context, Options};
@@ -23,7 +23,7 @@ mod text;
 mod worktree;
 
 pub use calls::{Answer, EarlierRequest, Expect, HttpRequest, Impersonate, Impersonated};
-pub use checks::{Replay, Replayed, ReplayedCheck, RunTest, TestFailure, TestsRun};
+pub use checks::{Prove, Proved, Replay, Replayed, ReplayedCheck, RunTest, TestFailure, TestsRun};
 pub use environment::{
     ClockSet, FlagSet, Flags, GetFlags, Log, Logs, Reset, Seed, Seeded, ServiceStatus, SetClock,
     SetFlag, SpinUp, SpunUp, StackStatus, Status, TearDown, TornDown, WasReset,
@@ -35,7 +35,7 @@ pub use stack::leftovers;
 
 /// The env server's tools.
 pub fn toolset() -> Toolset {
-    let purpose = "Runs the application under test in a named state (fixture, flags, clock), calls and tests it, and replays findings to prove their fixes.";
+    let purpose = "Runs the application under test in a named state (fixture, flags, clock), calls and tests it, replays findings, and proves fixes.";
     Toolset::new("env", purpose)
         .with::<SpinUp>()
         .with::<Seed>()
@@ -50,4 +50,5 @@ pub fn toolset() -> Toolset {
         .with::<HttpRequest>()
         .with::<RunTest>()
         .with::<Replay>()
+        .with::<Prove>()
 }

@@ -1,32 +1,99 @@
 //! Opening the stack that a call is about, and telling the ledger what it did.
 
-use std::sync::Arc;
-
 use qarail_config::Mode;
-use qarail_context::{Call, Code, Context, ToolError};
+use qarail_context::{Call, Code, Context, Tool, ToolError};
 use qarail_policy::{ControlEnvironment, Denial, Permit};
-use qarail_stack::{Change, Host, Leftover, Redact, Settings, Stack, StartAttempt, Switches};
+use qarail_prover::stack_host;
+use qarail_stack::{
+    Change, Job, Leftover, LockedProcess, LockedStack, ProcessStack, Settings, Stack, StartAttempt,
+    Switches,
+};
 use qarail_store::Stage;
 use qarail_store::event::{EnvEvent, Event};
 
-/// Finds every stack that qarail has on the engine, for an operator. No policy applies.
-pub async fn leftovers(context: &Context) -> Result<Vec<Leftover<'_>>, ToolError> {
-    Ok(qarail_stack::leftovers(&host(context), context.root()).await?)
+use crate::jobs::Work;
+
+/// A tool that needs the stack to itself, whichever kind that is.
+pub(crate) trait StackWork: Tool<Output: Clone + Sync> + Clone + PartialEq + Sync {
+    /// The working tree that it takes the code from. By default it is the one that the application
+    /// was built from.
+    fn worktree(&self, call: &Call) -> impl Future<Output = Result<Context, ToolError>> + Send {
+        async {
+            match call.stage().await?.worktree {
+                Some(worktree) if worktree.exists() => Ok(call.context().in_worktree(&worktree)),
+                _ => Ok(call.context().clone()),
+            }
+        }
+    }
+
+    fn on_compose(
+        self,
+        call: &Call,
+        locked: &LockedStack<'_>,
+    ) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
+
+    fn on_process(
+        self,
+        call: &Call,
+        locked: &LockedProcess<'_>,
+    ) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
 }
 
-/// The stack of the call's checkout and run.
+impl<W: StackWork> Work for W {
+    const TOOL: &str = W::NAME;
+    type Outcome = W::Output;
+
+    async fn perform(self, call: &Call, job: Job) -> Result<W::Output, ToolError> {
+        let call = &call.within(self.worktree(call).await?);
+        if call.context().mode() == Mode::Process {
+            job.report("waiting for other work on the application");
+            let locked = LockedProcess::acquire(process(call).await?, permit(call)?, job).await?;
+            let outcome = Box::pin(self.on_process(call, &locked)).await;
+            locked.release().await?;
+            return outcome;
+        }
+        let locked = lock(call, job).await?;
+        let outcome = Box::pin(self.on_compose(call, &locked)).await;
+        locked.release().await?;
+        outcome
+    }
+}
+
+/// Waits until `job` has the call's Compose stack to itself.
+pub(crate) async fn lock(call: &Call, job: Job) -> Result<LockedStack<'_>, ToolError> {
+    let permit = permit(call)?;
+    job.report("waiting for other work on the stack");
+    Ok(LockedStack::acquire(open(call).await?, permit, job).await?)
+}
+
+/// The application of the call's checkout and run, where that is a process.
+pub(crate) async fn process(call: &Call) -> Result<ProcessStack<'_>, ToolError> {
+    Ok(ProcessStack::open(stack_host(call.context()), settings(call).await?))
+}
+
+/// Finds every stack that qarail has on the engine, for an operator. No policy applies.
+pub async fn leftovers(context: &Context) -> Result<Vec<Leftover<'_>>, ToolError> {
+    Ok(qarail_stack::leftovers(&stack_host(context), context.root()).await?)
+}
+
+/// The Compose stack of the call's checkout and run.
 pub(crate) async fn open(call: &Call) -> Result<Stack<'_>, ToolError> {
     match call.context().mode() {
-        Mode::Compose => Ok(Stack::open(host(call.context()), settings(call).await?).await?),
+        Mode::Compose => Ok(Stack::open(stack_host(call.context()), settings(call).await?).await?),
         Mode::External => Err(ToolError::new(
             Code::Unavailable,
             "the target is external, so qarail has no containers of it",
             "ask whoever runs the target",
         )),
+        Mode::Process => Err(ToolError::new(
+            Code::Unavailable,
+            "the application is a process, so it has no containers",
+            "ask the operator to take `service` out of the command",
+        )),
         _ => Err(ToolError::new(
             Code::Unavailable,
             "the target has no compose file, so there is no stack",
-            "ask the operator to set `target.environment.compose_file`",
+            "ask the operator to set `target.environment.start` or `compose_file`",
         )),
     }
 }
@@ -79,32 +146,9 @@ async fn switches(call: &Call) -> Result<Switches<'_>, ToolError> {
 async fn settings(call: &Call) -> Result<Settings<'_>, ToolError> {
     let target = &call.config().target;
     Ok(Settings {
-        root: call.context().root(),
+        root: call.context().home(),
+        code: call.context().root(),
         run: call.run().await?.as_str(),
         environment: &target.environment,
-        backend_folders: &target.layout.backend,
     })
-}
-
-fn host(context: &Context) -> Host<'_> {
-    Host {
-        variables: context.variables(),
-        store: context.store(),
-        http: context.http(),
-        redactor: Arc::new(ContextRedactor(context.clone())),
-    }
-}
-
-/// Lends a stack the context's redactor, so that every reply is kept free of the stack's passwords.
-#[derive(Debug)]
-struct ContextRedactor(Context);
-
-impl Redact for ContextRedactor {
-    fn learn(&self, secret: &str) {
-        self.0.redactor().learn(secret);
-    }
-
-    fn redact(&self, text: &str) -> String {
-        self.0.redactor().text(text)
-    }
 }

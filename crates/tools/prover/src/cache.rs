@@ -1,4 +1,4 @@
-//! Keeps the report of a base, so that the next change on that base need not run it again.
+//! Keeps what the old code did, so that the next change on the same base need not run it again.
 
 use std::fmt::Debug;
 use std::fs::{self, File};
@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use qarail_runners::{Ending, Folders, PrivateView, Report, Request, Selection};
+use qarail_runners::{Folders, PrivateView, Request, Selection};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
+use crate::machine::ThisMachine;
 use crate::suite::SuiteContext;
 use crate::work_folder::WorkFolder;
 
@@ -21,36 +24,32 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// An installer adds, removes or replaces a package no deeper than this below its folder.
 const PACKAGE_DEPTH: usize = 2;
 
-/// The file for one base's report. It may not exist yet.
+/// The file for one result. It may not exist yet.
 #[derive(Debug)]
 pub(crate) struct Entry {
     file: PathBuf,
 }
 
 impl Entry {
-    /// The entry for a suite's base, or `None` if its report must not be cached: the tests could
-    /// write to the cache, or their results may depend on something that the key does not cover.
+    /// The entry for a suite's base, or `None` if its report must not be cached.
     pub(crate) async fn of_base(context: &SuiteContext<'_>, work: &WorkFolder) -> Option<Self> {
-        let SuiteContext { sandbox, suite, machine, .. } = context;
-        let folder = machine.cache_folder();
-        if sandbox.can_write_in(&folder) || sandbox.access().is_shared() || !suite.is_known() {
+        if !context.suite.is_known() {
             return None;
         }
-        let runner_version = work.runner_version(context).await.ok()?;
-        Some(Self { file: folder.join(format!("{}.json", key(context, &runner_version))) })
+        let base = &context.versions.base;
+        let mut key = Key::of_runs_in(context)?;
+        key.add(&(&base.commit, base.files.len()));
+        key.add(&work.runner_version(context).await.ok()?);
+        Some(key.entry())
     }
 
-    pub(crate) fn load(&self) -> Option<Report> {
+    pub(crate) fn load<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_reader(BufReader::new(File::open(&self.file).ok()?)).ok()
     }
 
-    /// Keeps `report` if every test was reached. A cache that cannot be written costs only time,
-    /// so errors are ignored.
-    pub(crate) fn store(&self, report: &Report) {
-        if report.ending() != Ending::Complete || !report.load_errors.is_empty() {
-            return;
-        }
-        if let Ok(json) = serde_json::to_vec(report) {
+    /// A cache that cannot be written costs only time, so errors are ignored.
+    pub(crate) fn store(&self, result: &impl Serialize) {
+        if let Ok(json) = serde_json::to_vec(result) {
             let _ = qarail_exec::write_atomically(&self.file, &json);
         }
         if let Some(folder) = self.file.parent() {
@@ -59,41 +58,67 @@ impl Entry {
     }
 }
 
-/// A digest of all that can change the results of the base.
-fn key(context: &SuiteContext<'_>, runner_version: &str) -> String {
-    let SuiteContext { suite, environment, sandbox, versions, .. } = context;
-    let base = &versions.base;
-    let plan = suite.runner.plan(&Request {
-        selection: &Selection::All,
-        project: &base.project,
-        folders: &Folders::default(),
-        is_serial: false,
-    });
-    let qarail_version = std::env::current_exe().map(|program| size_and_ctime(&program)).ok();
-    let today = Timestamp::now().as_second() / DAY.as_secs().cast_signed();
-    let readable: Vec<&Path> = environment.access.readable().collect();
+/// A digest of all that can change a result.
+#[derive(Debug, Clone)]
+pub(crate) struct Key {
+    folder: PathBuf,
+    digest: Sha256,
+}
 
-    let mut digest = Sha256::new();
-    let mut add = |part: &dyn Debug| digest.update(format!("{part:?}\n"));
-    add(&qarail_version);
-    add(&today);
-    add(&(&base.commit, base.files.len(), &suite.folder, &suite.setup));
-    add(&plan);
-    add(&(sandbox.confinement(), readable, &environment.private_views));
-    add(&(&environment.path, &environment.variables, runner_version));
-    for folder in dependency_folders(context) {
-        let entries = WalkDir::new(folder).max_depth(PACKAGE_DEPTH).sort_by_file_name();
-        for entry in entries.into_iter().flatten() {
-            add(&(entry.path(), size_and_ctime(entry.path())));
-        }
+impl Key {
+    /// It starts with this build of qarail, and with the day.
+    pub(crate) fn new(machine: &ThisMachine) -> Self {
+        let mut key = Self { folder: machine.cache_folder(), digest: Sha256::new() };
+        key.add(&std::env::current_exe().map(|program| size_and_ctime(&program)).ok());
+        key.add(&(Timestamp::now().as_second() / DAY.as_secs().cast_signed()));
+        key
     }
-    for folder in &environment.path {
-        // pyenv touches its folder of shims whenever a shell starts.
-        if folder.is_absolute() && !folder.ends_with("shims") {
-            add(&size_and_ctime(folder));
+
+    /// All that runs in `context` get of this machine. Returns `None` if they could write to the
+    /// cache, or may depend on something that no key covers.
+    pub(crate) fn of_runs_in(context: &SuiteContext<'_>) -> Option<Self> {
+        let SuiteContext { suite, environment, sandbox, versions, machine, .. } = context;
+        let mut key = Self::new(machine);
+        if sandbox.can_write_in(&key.folder) || sandbox.access().is_shared() {
+            return None;
         }
+        let plan = suite.runner.plan(&Request {
+            selection: &Selection::All,
+            project: &versions.base.project,
+            folders: &Folders::default(),
+            is_serial: false,
+        });
+        let readable: Vec<&Path> = environment.access.readable().collect();
+        key.add(&(&suite.folder, &suite.setup, plan));
+        key.add(&(sandbox.confinement(), readable, &environment.private_views));
+        key.add(&(&environment.path, &environment.variables));
+        for folder in dependency_folders(context) {
+            let entries = WalkDir::new(folder).max_depth(PACKAGE_DEPTH).sort_by_file_name();
+            for entry in entries.into_iter().flatten() {
+                key.add_file(entry.path());
+            }
+        }
+        for folder in &environment.path {
+            // pyenv touches its folder of shims whenever a shell starts.
+            if folder.is_absolute() && !folder.ends_with("shims") {
+                key.add_file(folder);
+            }
+        }
+        Some(key)
     }
-    hex::encode(digest.finalize())
+
+    pub(crate) fn add(&mut self, part: &dyn Debug) {
+        self.digest.update(format!("{part:?}\n"));
+    }
+
+    /// Adds what changes whenever the file or the folder at `path` does.
+    pub(crate) fn add_file(&mut self, path: &Path) {
+        self.add(&(path, size_and_ctime(path)));
+    }
+
+    pub(crate) fn entry(self) -> Entry {
+        Entry { file: self.folder.join(format!("{}.json", hex::encode(self.digest.finalize()))) }
+    }
 }
 
 /// The installed dependencies, and the other paths that the configuration lets the tests read.
@@ -110,7 +135,6 @@ fn dependency_folders<'a>(context: &'a SuiteContext<'_>) -> Vec<&'a PathBuf> {
     folders
 }
 
-/// These change whenever the file or the folder at `path` does.
 fn size_and_ctime(path: &Path) -> Option<(u64, i64, i64)> {
     let metadata = fs::metadata(path).ok()?;
     Some((metadata.len(), metadata.ctime(), metadata.ctime_nsec()))

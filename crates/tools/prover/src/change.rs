@@ -1,7 +1,7 @@
 //! Reads from the changed files what an experiment has to know before it asks for runs: which tests
 //! the change touches, and which names it adds.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use qarail_proof::experiment::Change;
@@ -226,15 +226,23 @@ fn path_and_text(path: &str, content: Option<&[u8]>) -> String {
     }
 }
 
-/// The test functions that `new` declares and `old` does not. Go's `TestMain` is no test.
+/// The test functions that `new` declares more often than `old`: two classes may each have a test of
+/// one name. Go's `TestMain` is no test.
 fn added_tests(old: &[u8], new: &[u8]) -> Vec<String> {
     let old = String::from_utf8_lossy(old);
     let new = String::from_utf8_lossy(new);
-    let old_tests: HashSet<&str> = declared_tests(&old).collect();
-    declared_tests(&new)
-        .filter(|name| !old_tests.contains(name) && *name != "TestMain")
-        .map(str::to_owned)
-        .collect()
+    let mut unmatched: HashMap<&str, usize> = HashMap::new();
+    for name in declared_tests(&old) {
+        *unmatched.entry(name).or_default() += 1;
+    }
+    let mut added = Vec::new();
+    for name in declared_tests(&new).filter(|name| *name != "TestMain") {
+        match unmatched.get_mut(name) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => added.push(name.to_owned()),
+        }
+    }
+    added
 }
 
 /// The class that the Java or Kotlin file at `path` is named after.

@@ -1,15 +1,25 @@
-//! Storing a check that has run, and finding the checks that an envelope cites.
+//! Storing a check that has run, and finding the checks of an envelope or a ticket.
 
 use qarail_checks::{Check, Observed, TokenPlace};
+use qarail_config::{Mode, Target, TestCommand};
 use qarail_context::page::head;
 use qarail_context::{Call, Code, Context, ToolError};
 use qarail_envelope::Envelope;
-use qarail_proof::{Conditions, RecordedCheck, StoredCheck};
+use qarail_policy::Denial;
+use qarail_proof::{Conditions, RecordedCheck, StoredCheck, TestReport};
 use qarail_repo::Revision;
+use qarail_runners::Report;
 use qarail_store::event::{ArtifactEvent, CheckRun, Event};
 use qarail_store::{ArtifactUri, Source};
+use qarail_tracker::{Ticket, TicketKey};
+
+use crate::ProveError;
+use crate::error::Problem;
 
 const MAX_NAME_BYTES: usize = 150;
+
+/// A stored check, with its address.
+pub type Cited = (ArtifactUri, StoredCheck);
 
 /// An HTTP check that has been stored.
 #[derive(Debug, Clone)]
@@ -24,10 +34,41 @@ pub struct SavedCheck {
 
 /// What a check that runs now runs under.
 pub async fn conditions(call: &Call) -> Result<Conditions, ToolError> {
-    // The root need not be a repository.
-    let head = Revision::find(call.context().root(), "HEAD").await.ok();
-    let commit = head.map(|head| head.commit().to_string());
-    Ok(call.stage().await?.into_conditions(commit))
+    let context = call.context();
+    let mut conditions = call.stage().await?.into_conditions();
+    if context.mode() == Mode::External {
+        // This only says where the work stood. The root need not be a repository.
+        let head = Revision::find(context.root(), "HEAD").await.ok();
+        conditions.commit = head.map(|head| head.commit().to_string());
+    } else if is_external(context) {
+        // The check calls another application than the one that was built.
+        conditions.commit = None;
+    }
+    Ok(conditions)
+}
+
+/// Whether checks call an application whose code qarail cannot know.
+pub fn is_external(context: &Context) -> bool {
+    context.mode() == Mode::External || context.config().target.environment.forced_url.is_some()
+}
+
+/// The test command `name`. Where none is configured, any name stands for the recognised runner.
+pub fn test_command(target: &Target, name: &str) -> Result<TestCommand, ProveError> {
+    if target.tests.is_empty() {
+        return Ok(TestCommand::default());
+    }
+    match target.tests.get(name) {
+        Some(command) => Ok(command.clone()),
+        None => {
+            let known = target.tests.keys().cloned().collect();
+            Err(Problem::NoCommand { name: name.to_owned(), known }.into())
+        }
+    }
+}
+
+/// How each test of `report` ended, if it shows either that they pass or that they fail.
+pub fn judge_tests(report: &Report) -> Result<TestReport, ProveError> {
+    TestReport::judged(report).map_err(|cause| Problem::Unjudged(cause).with_output(&report.output))
 }
 
 /// `check` without credentials. If it had any, it is no longer the same check.
@@ -97,26 +138,112 @@ fn file_name(title: &str) -> String {
 }
 
 /// The checks that `envelope` cites. What an agent uploaded is never one, whatever it holds.
-pub async fn cited_by(
-    context: &Context,
-    envelope: &Envelope,
-) -> Result<Vec<(ArtifactUri, StoredCheck)>, ToolError> {
-    let mut reader = context.store().read().await?;
-    let mut checks = Vec::new();
+pub async fn cited_by(context: &Context, envelope: &Envelope) -> Result<Vec<Cited>, ToolError> {
+    let mut checks: Vec<Cited> = Vec::new();
     for evidence in &envelope.evidence {
         let Ok(uri) = evidence.uri.as_str().parse() else { continue };
-        if checks.iter().any(|(cited, _)| *cited == uri) {
-            continue;
+        if checks.iter().all(|(cited, _)| *cited != uri)
+            && let Some(check) = read(context, &uri).await?
+        {
+            checks.push((uri, check));
         }
-        let Some(artifact) = reader.artifact(&uri).await? else { continue };
-        if artifact.source != Source::Check {
-            continue;
-        }
-        let check = serde_json::from_slice(&artifact.content).map_err(|cause| {
-            let message = format!("`{uri}` cannot be read: {cause}");
-            ToolError::new(Code::Unavailable, message, "upgrade qarail")
-        })?;
-        checks.push((uri, check));
     }
     Ok(checks)
+}
+
+/// The checks at `uris`, each of which has to be one.
+pub async fn at(context: &Context, uris: &[ArtifactUri]) -> Result<Vec<Cited>, ToolError> {
+    let mut checks: Vec<Cited> = Vec::new();
+    for uri in uris {
+        let Some(check) = read(context, uri).await? else {
+            return Err(ToolError::new(
+                Code::NotFound,
+                format!("`{uri}` is not a check that can be run again"),
+                "give the `uri` that `check_contract`, `run_test`, or `http_request` with `expect` returned",
+            ));
+        };
+        if checks.iter().all(|(cited, _)| cited != uri) {
+            checks.push((uri.clone(), check));
+        }
+    }
+    Ok(checks)
+}
+
+/// Refuses `uris` if a restricted finding cites one. A public ticket would put it in a pull request.
+pub(crate) async fn refuse_restricted(
+    context: &Context,
+    uris: &[ArtifactUri],
+) -> Result<(), ToolError> {
+    let runs = context.store().read().await?.run_names(None).await?;
+    for run in runs {
+        let envelopes = context.store().read().await?.envelopes(&run).await?;
+        for envelope in envelopes {
+            let is_asked = |uri: &str| uris.iter().any(|asked| asked.to_string() == uri);
+            if envelope.evidence.iter().any(|evidence| is_asked(evidence.uri.as_str()))
+                && is_restricted(context, &envelope).await?
+            {
+                let reason = "one of these checks is evidence of a restricted finding";
+                return Err(Denial::new(
+                    Denial::RESTRICTED_FINDING,
+                    reason,
+                    "make a check of your own",
+                )
+                .into());
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn is_restricted(context: &Context, envelope: &Envelope) -> Result<bool, ToolError> {
+    match envelope.filing.key.as_ref().and_then(|key| key.parse().ok()) {
+        Some(key) if !envelope.is_restricted() => {
+            Ok(context.tickets()?.get(&key).await?.restricted)
+        }
+        _ => Ok(envelope.is_restricted()),
+    }
+}
+
+/// The checks of `ticket`'s finding, if this store has that.
+pub async fn of_finding(context: &Context, ticket: &Ticket) -> Result<Vec<Cited>, ToolError> {
+    let Some(id) = &ticket.envelope_id else { return Ok(Vec::new()) };
+    let envelope = context.store().read().await?.envelope(id).await?;
+    match envelope {
+        Some(envelope) => cited_by(context, &envelope).await,
+        None => Ok(Vec::new()),
+    }
+}
+
+/// The checks that a fix of `ticket` is held to: its finding's, unless others have replaced those.
+pub async fn of_ticket(context: &Context, ticket: &Ticket) -> Result<Vec<Cited>, ToolError> {
+    let replacement = replacement(context, &ticket.key).await?;
+    if replacement.is_empty() { of_finding(context, ticket).await } else { Ok(replacement) }
+}
+
+/// The checks that `prove` was given for the ticket `key`, if it was given any.
+pub(crate) async fn replacement(
+    context: &Context,
+    key: &TicketKey,
+) -> Result<Vec<Cited>, ToolError> {
+    let proofs = context.store().read().await?.proofs(key).await?;
+    let mut uris = Vec::new();
+    for uri in &proofs.checks {
+        uris.push(uri.parse()?);
+    }
+    at(context, &uris).await
+}
+
+async fn read(context: &Context, uri: &ArtifactUri) -> Result<Option<StoredCheck>, ToolError> {
+    let artifact = context.store().read().await?.artifact(uri).await?;
+    let Some(artifact) = artifact else { return Ok(None) };
+    if artifact.source != Source::Check {
+        return Ok(None);
+    }
+    match serde_json::from_slice(&artifact.content) {
+        Ok(check) => Ok(Some(check)),
+        Err(cause) => {
+            let message = format!("`{uri}` cannot be read: {cause}");
+            Err(ToolError::new(Code::Unavailable, message, "upgrade qarail"))
+        }
+    }
 }

@@ -230,8 +230,8 @@ pub(crate) fn default_access(machine: &ThisMachine) -> Access {
     access.hide(&machine.cache_folder());
     access.hide(&machine.in_home(""));
     access.hide(&std::env::temp_dir());
-    if let Some(state) = machine.variable("QARAIL_STATE") {
-        access.hide(Path::new(state));
+    if let Some(state) = &machine.state_folder {
+        access.hide(state);
     }
     for name in ["credentials", "credentials.toml"] {
         access.hide(&machine.folder("CARGO_HOME", ".cargo").join(name));

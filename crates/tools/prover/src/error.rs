@@ -5,11 +5,15 @@ use std::{fmt, io};
 
 use qarail_config::ConfigError;
 use qarail_fault::{Code, Fault};
+use qarail_policy::Denial;
 use qarail_proof::experiment::NoVerdict;
 use qarail_proof::show::{printable, quoted};
+use qarail_proof::{CheckFileError, UnjudgedTests};
 use qarail_repo::RepoError;
 use qarail_runners::{ReportError, SuiteError};
 use qarail_sandbox::RunError;
+use qarail_stack::StackError;
+use qarail_target::TargetError;
 
 /// How many lines of the runner's output an error shows.
 const SHOWN_LINES: usize = 15;
@@ -22,6 +26,8 @@ pub struct ProveError {
     pub(crate) output: String,
     /// The setting that would lift a confinement which seems to be the cause.
     pub(crate) hint: Option<String>,
+    /// The code that it happened with, where the problem does not say.
+    side: Option<&'static str>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +40,40 @@ pub(crate) enum Problem {
     Command(#[from] SuiteError),
     #[error(transparent)]
     NoVerdict(#[from] NoVerdict),
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    #[error(transparent)]
+    Stack(#[from] StackError),
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    Unjudged(UnjudgedTests),
+    #[error("this machine offers no confinement for the code that would run")]
+    Unconfined,
+    #[error("the configuration gives no way to start the application")]
+    NoApplication,
+    #[error("the application publishes no port, so it cannot be called")]
+    NoApi,
+    #[error("these tests need a stack of qarail's own, and this target has no stack")]
+    NoStack,
+    #[error("the change alters `{0}`, and a compose file can do anything on this machine")]
+    ChangedComposeFile(String),
+    #[error("`{path}` is not a check: {cause}")]
+    CheckFile { path: String, cause: CheckFileError },
+    #[error("`{}` holds no check", .0.display())]
+    NoCheckFile(PathBuf),
+    #[error("there is no test command `{}`; there are {}", name.escape_debug(), qarail_fault::quoted_list(known))]
+    NoCommand { name: String, known: Vec<String> },
+    #[error("the test command `{0}` needs a selector")]
+    NoSelector(String),
+    #[error(
+        "the test command `{0}` writes no report, and an exit status does not show which tests ran"
+    )]
+    NoReport(String),
+    #[error("there are several suites, and a check runs one: {}", qarail_fault::quoted_list(.0))]
+    SeveralSuites(Vec<String>),
+    #[error("the tests were stopped after {seconds} seconds")]
+    SlowInContainer { seconds: u64 },
     #[error("no test runner was recognised in this repository")]
     NoRunner,
     #[error("the `test` script of `{0}` starts no runner that qarail knows")]
@@ -41,7 +81,7 @@ pub(crate) enum Problem {
     #[error("the tests need the program `{program}`, which is not installed")]
     NoProgram { program: String },
     #[error("the tests of {suite} need a dependency that is not installed")]
-    NoDependency { suite: String },
+    NoDependency { suite: String, has_run_before: bool },
     #[error("the tests may need the submodule `{0}`, whose commit this checkout lacks")]
     NoSubmodule(String),
     #[error("the tests may need `{0}`, a file of Git LFS that has not been fetched")]
@@ -69,7 +109,12 @@ impl Problem {
 
     /// The error, with what the runner printed about it.
     pub(crate) fn with_output(self, output: &str) -> ProveError {
-        ProveError { problem: Box::new(self), output: output.trim().to_owned(), hint: None }
+        ProveError {
+            problem: Box::new(self),
+            output: output.trim().to_owned(),
+            hint: None,
+            side: None,
+        }
     }
 }
 
@@ -82,6 +127,29 @@ impl ProveError {
                 | Problem::NoDependency { .. }
                 | Problem::NoVerdict(NoVerdict::Unloadable { .. })
         )
+    }
+
+    /// Whether the suite cannot run on this machine even without the change.
+    pub(crate) fn has_never_run(&self) -> bool {
+        match *self.problem {
+            Problem::NoDependency { has_run_before, .. } => !has_run_before,
+            _ => self.is_missing_setup(),
+        }
+    }
+
+    /// Whether the application could not be started, or put into a state.
+    pub(crate) fn is_of_stack(&self) -> bool {
+        matches!(*self.problem, Problem::Stack(_))
+    }
+
+    /// Whether the application's own migration or start failed.
+    pub(crate) fn is_failed_start(&self) -> bool {
+        matches!(&*self.problem, Problem::Stack(error) if error.is_failed_start())
+    }
+
+    /// Says that it happened with `side`, such as "the old code".
+    pub(crate) fn on(self, side: &'static str) -> Self {
+        Self { side: Some(side), ..self }
     }
 
     /// The cause alone, without the runner's output.
@@ -102,6 +170,24 @@ impl From<RepoError> for ProveError {
     }
 }
 
+impl From<Denial> for ProveError {
+    fn from(denial: Denial) -> Self {
+        Problem::Denied(denial).into()
+    }
+}
+
+impl From<StackError> for ProveError {
+    fn from(error: StackError) -> Self {
+        Problem::Stack(error).into()
+    }
+}
+
+impl From<TargetError> for ProveError {
+    fn from(error: TargetError) -> Self {
+        Problem::Target(error).into()
+    }
+}
+
 impl From<NoVerdict> for ProveError {
     fn from(cause: NoVerdict) -> Self {
         let output = cause.runner_output().to_owned();
@@ -111,12 +197,21 @@ impl From<NoVerdict> for ProveError {
 
 impl fmt::Display for ProveError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}{}",
-            printable(&self.problem.to_string()),
-            quoted(&self.output, "  ", SHOWN_LINES)
-        )
+        if let Some(side) = self.side {
+            write!(f, "with {side}: ")?;
+        }
+        // A stack's error ends with lines of a log.
+        let cause = self.cause();
+        let (cause, log) = match *self.problem {
+            Problem::Stack(_) => cause.split_once('\n').unwrap_or((&cause, "")),
+            _ => (cause.as_str(), self.output.as_str()),
+        };
+        // What a log has to say is at its end, and what a compiler has to say is at the start.
+        let lines = match *self.problem {
+            Problem::Stack(_) | Problem::Unjudged(_) => log.lines().count(),
+            _ => SHOWN_LINES,
+        };
+        write!(f, "{}{}", printable(cause), quoted(log, "  ", lines))
     }
 }
 
@@ -124,14 +219,37 @@ impl std::error::Error for ProveError {}
 
 impl Fault for ProveError {
     fn code(&self) -> Code {
+        if let Some(cause) = self.problem.fault() {
+            return cause.code();
+        }
         match &*self.problem {
-            Problem::Repo(error) => error.code(),
             Problem::Config(error) => error.code(),
-            Problem::Run { cause, .. } => cause.code(),
-            Problem::Command(_) | Problem::ConfinementPath { .. } => Code::InvalidArgument,
-            Problem::NoRunner => Code::NotFound,
+            Problem::Command(_)
+            | Problem::ConfinementPath { .. }
+            | Problem::CheckFile { .. }
+            | Problem::NoSelector(_) => Code::InvalidArgument,
+            Problem::NoRunner | Problem::NoCheckFile(_) | Problem::NoCommand { .. } => {
+                Code::NotFound
+            }
+            Problem::Unconfined => Code::Denied,
+            Problem::SlowInContainer { .. } => Code::Timeout,
             _ => Code::Unavailable,
         }
+    }
+
+    fn rule(&self) -> Option<&'static str> {
+        match &*self.problem {
+            Problem::Unconfined => Some("allow_unconfined"),
+            problem => problem.fault()?.rule(),
+        }
+    }
+
+    fn missing(&self) -> Vec<String> {
+        self.problem.fault().map(Fault::missing).unwrap_or_default()
+    }
+
+    fn details(&self) -> Vec<(&'static str, String)> {
+        self.problem.fault().map(Fault::details).unwrap_or_default()
     }
 
     fn remedy(&self) -> String {
@@ -144,11 +262,54 @@ impl Fault for ProveError {
 }
 
 impl Problem {
+    /// The error of another crate that this is, if that knows its own code and remedy.
+    fn fault(&self) -> Option<&dyn Fault> {
+        match self {
+            Self::Repo(error) => Some(error),
+            Self::NoVerdict(error) => Some(error),
+            Self::Denied(error) => Some(error),
+            Self::Stack(error) => Some(error),
+            Self::Target(error) => Some(error),
+            Self::Unjudged(error) => Some(error),
+            Self::Run { cause, .. } => Some(cause),
+            _ => None,
+        }
+    }
+
     fn remedy(&self) -> String {
         let remedy = match self {
-            Self::Repo(error) => return error.remedy(),
-            Self::NoVerdict(error) => return error.remedy(),
-            Self::Run { cause, .. } => return cause.remedy(),
+            Self::Repo(_)
+            | Self::NoVerdict(_)
+            | Self::Denied(_)
+            | Self::Stack(_)
+            | Self::Target(_)
+            | Self::Unjudged(_)
+            | Self::Run { .. } => return self.fault().map(Fault::remedy).unwrap_or_default(),
+            Self::Unconfined => {
+                "ask the operator to install bubblewrap, or to set `target.confinement.allow_unconfined`"
+            }
+            Self::NoApplication => {
+                "set `target.environment.start` or `api_url` in qarail.yaml, or add a compose file"
+            }
+            Self::NoApi => "publish the API's port, or name its service in `api_service`",
+            Self::NoStack => "use `check_contract`, or `http_request` with `expect`",
+            Self::ChangedComposeFile(_) => {
+                "read it; to run it all the same, name the settings with `--config qarail.yaml`"
+            }
+            Self::CheckFile { .. } => "mend the file; the manual's page on proof has its format",
+            Self::NoCheckFile(_) => "name a check's `.yaml` file, or a folder of them",
+            Self::NoCommand { .. } => "name one of those",
+            Self::NoSelector(_) => "give `selector`, a test file or id",
+            Self::NoReport(_) => {
+                "ask the operator to start the runner directly, or to have the command write JUnit \
+                 XML and set `junit` under `target.tests`"
+            }
+            Self::SeveralSuites(_) => {
+                "ask the operator to name each under `target.tests`, with its `folder`"
+            }
+            Self::SlowInContainer { .. } => {
+                "select fewer, or ask the operator to raise the command's `timeout_s`"
+            }
             Self::Config(error) => {
                 return format!("{}, or name another file with `--config`", error.remedy());
             }

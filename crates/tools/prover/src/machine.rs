@@ -7,20 +7,30 @@ use std::path::{Path, PathBuf};
 use qarail_repo::scratch::Source;
 use qarail_runners::Machine;
 
-use crate::Result;
+use crate::{Requester, Result};
 
 #[derive(Debug)]
 pub(crate) struct ThisMachine {
     /// The checkout in use comes first.
     checkouts: Vec<PathBuf>,
     pub(crate) git_folder: PathBuf,
+    /// The folder of qarail's state, where that is known.
+    pub(crate) state_folder: Option<PathBuf>,
     pub(crate) variables: BTreeMap<String, String>,
 }
 
 impl ThisMachine {
-    pub(crate) async fn new(source: &Source, variables: BTreeMap<String, String>) -> Result<Self> {
-        let checkouts = source.checkouts().await?;
-        Ok(Self { checkouts, git_folder: source.common_dir().to_owned(), variables })
+    pub(crate) async fn new(source: &Source, requester: &Requester) -> Result<Self> {
+        let state_folder = match &requester.context {
+            Some(context) => Some(context.state_dir().to_owned()),
+            None => requester.variables.get("QARAIL_STATE").map(PathBuf::from),
+        };
+        Ok(Self {
+            checkouts: source.checkouts().await?,
+            git_folder: source.common_dir().to_owned(),
+            state_folder,
+            variables: requester.variables.clone(),
+        })
     }
 
     pub(crate) fn checkout(&self) -> &Path {

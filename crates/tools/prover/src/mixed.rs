@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use qarail_proof::experiment::Side;
 use qarail_repo::scratch::{Entry, Files, Kind, Objects};
-use qarail_runners::{Role, Roles, mix};
+use qarail_runners::{Report, Role, Roles, mix};
 
-use crate::Result;
 use crate::version::{ChangedFile, Versions, regular_file, text_of};
+use crate::workspace::Workspace;
+use crate::{Result, change, settings};
 
 /// The two versions that no commit has.
 #[derive(Debug)]
@@ -20,7 +22,7 @@ pub(crate) struct MixedVersions {
 
 impl MixedVersions {
     /// `changed` has to include each changed file that holds both code and tests.
-    pub(crate) async fn new(
+    async fn new(
         objects: &Objects,
         versions: &Versions,
         roles: &Roles<'_>,
@@ -46,14 +48,40 @@ impl MixedVersions {
         Ok(Self { red: Arc::new(red), cross: Arc::new(cross) })
     }
 
+    pub(crate) fn files<'a>(&'a self, side: Side, versions: &'a Versions) -> &'a Arc<Files> {
+        match side {
+            Side::Base => &versions.base.files,
+            Side::Red => &self.red,
+            Side::Green => &versions.head.files,
+            Side::Cross => &self.cross,
+        }
+    }
+
     /// Takes the whole change for code. It serves until a runner has reported where the tests are.
     pub(crate) fn unmixed(versions: &Versions) -> Self {
         Self { red: Arc::clone(&versions.base.files), cross: Arc::clone(&versions.head.files) }
     }
 }
 
+/// Tells the change's tests from its code, by their names and by the `reports` of a runner. Returns
+/// the mixed versions, with the changed files whose content was needed for that.
+pub(crate) async fn split_change(
+    workspace: &Workspace,
+    reports: &[&Report],
+) -> Result<(MixedVersions, Vec<ChangedFile>)> {
+    let Workspace { objects, versions, .. } = workspace;
+    let test_folders = settings::test_folders(&workspace.config.target);
+    let mut roles = Roles::new([&versions.base.project, &versions.head.project], &test_folders);
+    for report in reports {
+        roles.learn_test_files(report);
+    }
+    learn_rust_modules(objects, versions, &mut roles).await?;
+    let files = versions.read_changed(objects, |path| change::needs_content(path, &roles)).await?;
+    Ok((MixedVersions::new(objects, versions, &roles, &files).await?, files))
+}
+
 /// Tells `roles` which of the changed Rust files are modules that only tests use.
-pub(crate) async fn learn_rust_modules(
+async fn learn_rust_modules(
     objects: &Objects,
     versions: &Versions,
     roles: &mut Roles<'_>,
@@ -95,7 +123,7 @@ async fn put_mixed(
 }
 
 /// Puts `entry` at `path`, or removes the file there if it is `None`.
-fn put(files: &mut Files, path: &[u8], entry: Option<Entry>) {
+pub(crate) fn put(files: &mut Files, path: &[u8], entry: Option<Entry>) {
     let Some(entry) = entry else {
         files.remove(path);
         return;

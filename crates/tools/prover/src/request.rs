@@ -1,28 +1,24 @@
-//! What `qarail prove` hands to the prover: the change, and the options of its command line.
+//! What a proof is asked to judge.
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::path::PathBuf;
 use std::str::FromStr;
 
-use qarail_config::{Config, TestCommand};
+use qarail_config::TestCommand;
 
-/// One request for a proof. It comes from the operator, so it overrides the repository's settings.
+use crate::Requester;
+
+/// One request for a proof.
 #[derive(Debug, Clone, Default)]
 pub struct ProofRequest {
-    /// A folder of the repository.
-    pub folder: PathBuf,
+    /// Who asks, and in which repository.
+    pub requester: Requester,
     /// The old and the new version to compare.
     pub revisions: Revisions,
     /// Whether the change only has to break nothing, as a refactoring does.
     pub no_regression: bool,
-    /// Replaces the configuration of the base.
-    pub config: Option<Config>,
-    /// Each field that is set here replaces that of the configured commands. Its `command` runs
-    /// in [`folder`](Self::folder).
+    /// Each field that is set here replaces that of the configured commands. Its `command` runs in
+    /// the requester's folder, and is then all that judges the change.
     pub tests: TestCommand,
-    /// The operator's variables. The tests get only a few of them.
-    pub variables: BTreeMap<String, String>,
 }
 
 /// Which change to judge.
@@ -31,6 +27,8 @@ pub enum Revisions {
     /// The working tree, against its merge base with the default branch.
     #[default]
     WorkingTree,
+    /// The working tree, against the commit that is checked out.
+    Uncommitted,
     /// A commit, against its first parent.
     Commit(String),
     /// `head`, against the merge base of the two.

@@ -1,12 +1,11 @@
 //! Makes the runs that an experiment asks for, in one work folder or in two at once, and tells the
 //! caller which are under way.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::thread::available_parallelism;
 
 use futures_util::future::try_join;
 use qarail_proof::experiment::{Purpose, RunRequest, Side};
-use qarail_repo::scratch::Files;
 use qarail_runners::{CANARY, Report, Selection};
 
 use crate::mixed::MixedVersions;
@@ -104,7 +103,7 @@ impl<'a> Scheduler<'a> {
         };
         let run = Run {
             name: &format!("the run of {} with {}", suite.name, describe(request.side)),
-            files: self.files(request.side),
+            files: self.mixed.files(request.side, versions),
             project: &tests_version.project,
             selection: &request.selection,
             has_canary: request.purpose == Purpose::Canary,
@@ -115,15 +114,6 @@ impl<'a> Scheduler<'a> {
             report.retain(|test| request.selection.includes(test) || test.id.contains(CANARY));
         }
         Ok(report)
-    }
-
-    fn files(&self, side: Side) -> &Arc<Files> {
-        match side {
-            Side::Base => &self.context.versions.base.files,
-            Side::Red => &self.mixed.red,
-            Side::Green => &self.context.versions.head.files,
-            Side::Cross => &self.mixed.cross,
-        }
     }
 
     fn update_progress(&self, update: impl FnOnce(&mut Vec<String>)) {
@@ -144,7 +134,7 @@ fn describe_repeat(request: &RunRequest, repeat: u32) -> String {
     format!("{side} (run {} of {})", repeat + 1, request.times + 1)
 }
 
-fn describe(side: Side) -> &'static str {
+pub(crate) fn describe(side: Side) -> &'static str {
     match side {
         Side::Base => "old tests on old code",
         Side::Red => "new tests on old code",

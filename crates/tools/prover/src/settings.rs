@@ -15,8 +15,11 @@ use qarail_sandbox::Limits;
 use crate::Result;
 use crate::error::Problem;
 use crate::version::{Versions, regular_file};
+use crate::workspace::Workspace;
 
 pub(crate) const CONFIG_FILE: &str = "qarail.yaml";
+/// What an agent's selector replaces in a test command.
+pub(crate) const SELECTOR: &str = "{selector}";
 
 /// A suite, and how it is to be run.
 #[derive(Debug)]
@@ -26,6 +29,8 @@ pub(crate) struct PlannedSuite {
     /// Whether the proof goes on without it if it cannot run. That holds if it was only recognised,
     /// and the change touches neither its language nor its folder.
     pub(crate) is_optional: bool,
+    /// Whether qarail recognised it, and nobody configured it.
+    pub(crate) is_recognised: bool,
 }
 
 /// The configuration in `files`, or the default one if they have none.
@@ -37,48 +42,73 @@ pub(crate) async fn committed_config(objects: &Objects, files: &Files) -> Result
     Ok(parse(&content).map_err(Problem::Config)?)
 }
 
+/// Whether the base names test commands, and the workspace's configuration has others.
+pub(crate) async fn tests_differ_from_base(workspace: &Workspace) -> bool {
+    match committed_config(&workspace.objects, &workspace.versions.base.files).await {
+        Ok(Config { target, .. }) => {
+            !target.tests.is_empty() && target.tests != workspace.config.target.tests
+        }
+        Err(_) => false,
+    }
+}
+
 fn parse(content: &[u8]) -> Result<Config, qarail_config::ConfigError> {
     Config::parse(content, &Variables::default())
 }
 
-/// The suites to run: the operator's command, or the configured ones, or those that are recognised.
+/// The suites to run on this machine: the operator's command, or the configured ones, or those that are recognised.
 pub(crate) fn suites(
     overrides: &TestCommand,
     target: &Target,
+    has_container_tests: bool,
     versions: &Versions,
     machine: &dyn Machine,
 ) -> Result<Vec<PlannedSuite>> {
     let mut commands: Vec<TestCommand> =
         target.tests.values().filter(|command| command.service.is_none()).cloned().collect();
-    if commands.is_empty() || !overrides.command.is_empty() {
+    // A project whose tests are configured for containers need not have set them up here too.
+    let is_configured = !commands.is_empty() || has_container_tests;
+    if !is_configured || !overrides.command.is_empty() {
         commands = vec![overrides.clone()];
     }
 
     let mut suites = Vec::new();
-    for command in commands {
-        let setup = if overrides.setup.is_empty() { &command.setup } else { &overrides.setup };
-        let mut limits = Limits::default();
-        if let Some(seconds) = overrides.timeout_s.or(command.timeout_s) {
-            limits.time = Duration::from_secs(seconds.get().into());
-            // A timeout replaces both limits, so that of silence is put out of reach.
-            limits.silence = limits.time * 2;
+    for mut command in commands {
+        if !overrides.setup.is_empty() {
+            command.setup = overrides.setup.clone();
         }
-        let found = if command.command.is_empty() {
-            recognised_suites(command.folder.as_deref().unwrap_or_default(), versions, machine)?
-        } else {
-            configured_suites(&command, versions, machine)?
-        };
-        for mut suite in found {
-            if !setup.is_empty() {
-                suite.setup = vec![setup.clone()];
-            }
-            let is_concerned = versions.changed_paths().any(|path| suite.is_concerned_by(&path));
-            let is_optional = command.command.is_empty() && !is_concerned;
-            suites.push(PlannedSuite { suite, limits, is_optional });
-        }
+        command.timeout_s = overrides.timeout_s.or(command.timeout_s);
+        suites.extend(suites_of(&command, versions, machine)?);
     }
-    if suites.is_empty() {
-        return Err(Problem::NoRunner.into());
+    Ok(suites)
+}
+
+/// The suites that one entry of the configuration stands for.
+pub(crate) fn suites_of(
+    command: &TestCommand,
+    versions: &Versions,
+    machine: &dyn Machine,
+) -> Result<Vec<PlannedSuite>> {
+    let mut limits = Limits::default();
+    if let Some(seconds) = command.timeout_s {
+        limits.time = Duration::from_secs(seconds.get().into());
+        // A timeout replaces both limits, so that of silence is put out of reach.
+        limits.silence = limits.time * 2;
+    }
+    let is_recognised = command.command.is_empty();
+    let found = if is_recognised {
+        recognised_suites(command.folder.as_deref().unwrap_or_default(), versions, machine)?
+    } else {
+        configured_suites(command, versions, machine)?
+    };
+    let mut suites = Vec::new();
+    for mut suite in found {
+        if !command.setup.is_empty() {
+            suite.setup = vec![command.setup.clone()];
+        }
+        let is_concerned = versions.changed_paths().any(|path| suite.is_concerned_by(&path));
+        let is_optional = is_recognised && !is_concerned;
+        suites.push(PlannedSuite { suite, limits, is_optional, is_recognised });
     }
     Ok(suites)
 }
@@ -111,7 +141,7 @@ fn configured_suites(
 ) -> Result<Vec<Suite>> {
     // Only `run_test` fills in the placeholder. A proof starts from the whole suite.
     let mut words = command.command.clone();
-    words.retain(|word| word != "{selector}");
+    words.retain(|word| word != SELECTOR);
     let configured = Configured {
         command: &words,
         folder: command.folder.as_deref().unwrap_or_default(),
@@ -167,7 +197,8 @@ pub(crate) async fn changed_manifests(
 
 /// All that a configuration says about proofs, or `None` if it cannot be read.
 fn proof_settings(content: &[u8]) -> Option<impl PartialEq + use<>> {
-    let Config { mut target, thresholds, .. } = parse(content).ok()?;
-    target.tests.retain(|_, command| command.service.is_none());
-    Some((target.tests, target.test_env, target.confinement, thresholds.flake_runs))
+    let Config { target, thresholds, contract, .. } = parse(content).ok()?;
+    // These sections cannot be compared as they are, but all that they hold is printed.
+    let of_application = format!("{:?}", (target.environment, target.auth, contract));
+    Some((target.tests, target.test_env, target.confinement, thresholds.flake_runs, of_application))
 }

@@ -1,22 +1,22 @@
 //! Runs the experiment on each suite of a proof, and gathers the findings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use qarail_config::Target;
+use qarail_proof::Provenance;
 use qarail_proof::experiment::{Experiment, Findings, Purpose, Rules, RunRequest, Side};
-use qarail_repo::scratch::Objects;
-use qarail_runners::{PrivateView, Report, Roles, Selection, Suite};
-use qarail_sandbox::{Limits, Sandbox};
+use qarail_runners::{Ending, PrivateView, Report, Selection, Suite};
+use qarail_sandbox::{Limits, Port, Sandbox};
 
-use crate::change::{self, Diff};
+use crate::change::Diff;
 use crate::environment::TestEnvironment;
 use crate::machine::ThisMachine;
 use crate::mixed::{self, MixedVersions};
 use crate::scheduler::{Scheduler, WorkFolders};
 use crate::settings::PlannedSuite;
 use crate::version::Versions;
-use crate::{Progress, Result, cache, hints, settings, validate};
+use crate::workspace::Workspace;
+use crate::{Progress, Result, cache, hints, validate};
 
 /// Only this many failures are searched for signs of the confinement.
 const MAX_HINTED: usize = 50;
@@ -30,24 +30,89 @@ pub(crate) struct SuiteContext<'a> {
     pub(crate) sandbox: Sandbox,
     /// Whether private views can be mounted as overlays. If not, they are copies.
     pub(crate) has_overlays: bool,
+    /// The port of the application, for tests that call it.
+    pub(crate) port: Option<Port>,
+    /// Files that each run finds in its exchange folder, by name.
+    pub(crate) extra_files: BTreeMap<String, String>,
     pub(crate) machine: &'a ThisMachine,
     pub(crate) versions: &'a Versions,
 }
 
+impl SuiteContext<'_> {
+    /// Has its private views mounted as overlays, if this machine can do that.
+    pub(crate) async fn prefer_overlays(&mut self) {
+        let originals = self.environment.private_views.iter().map(PrivateView::original);
+        let folders: Vec<&Path> = originals.filter(|original| original.is_dir()).collect();
+        self.has_overlays = self.sandbox.can_overlay(&folders).await;
+    }
+}
+
+/// Runs each of `suites`, and notes in `provenance` which ran and which could not. If `has_checks`,
+/// the proof has other evidence, and can do without a suite that was only recognised.
+pub(crate) async fn run_all(
+    workspace: &Workspace,
+    suites: &[PlannedSuite],
+    rules: Rules,
+    has_checks: bool,
+    provenance: &mut Provenance,
+    progress: Progress<'_>,
+) -> Result<Findings> {
+    let mut prover = Prover {
+        workspace,
+        rules,
+        suite_folders: suites.iter().map(|planned| planned.suite.folder.as_str()).collect(),
+        progress,
+        work_folders: WorkFolders {
+            first: workspace.work_folder("1")?,
+            second: workspace.work_folder("2")?,
+        },
+        findings: Findings::default(),
+        hints: BTreeSet::new(),
+    };
+    let mut first_error = None;
+    for planned in suites {
+        let name = &planned.suite.name;
+        match prover.run_suite(planned).await {
+            Ok(()) => provenance.suites.push(name.clone()),
+            // Someone who works on one half of a repository need not have set up the other.
+            Err(error) if planned.is_optional && error.is_missing_setup() => {
+                let cause = error.cause();
+                provenance.notes.push(format!(
+                    "{name} was not run: {cause}. The change touches none of its files"
+                ));
+                first_error.get_or_insert(error);
+            }
+            // Nor need someone whose application runs in containers have set up anything here.
+            Err(error) if has_checks && planned.is_recognised && error.has_never_run() => {
+                let cause = error.cause();
+                provenance
+                    .notes
+                    .push(format!("{name} was not run, and so was not compared: {cause}"));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    if let Some(error) = first_error
+        && provenance.suites.is_empty()
+        && !has_checks
+    {
+        return Err(error);
+    }
+    provenance.suites.dedup();
+    provenance.notes.extend(prover.hints);
+    Ok(prover.findings)
+}
+
 /// What the suites of one proof share, and what they have shown so far.
-pub(crate) struct Prover<'a> {
-    pub(crate) rules: Rules,
-    pub(crate) target: &'a Target,
-    pub(crate) suite_folders: Vec<&'a str>,
-    pub(crate) versions: &'a Versions,
-    pub(crate) objects: &'a Objects,
-    pub(crate) machine: &'a ThisMachine,
-    pub(crate) sandbox: &'a Sandbox,
-    pub(crate) progress: Progress<'a>,
-    pub(crate) work_folders: WorkFolders,
-    pub(crate) findings: Findings,
+struct Prover<'a> {
+    workspace: &'a Workspace,
+    rules: Rules,
+    suite_folders: Vec<&'a str>,
+    progress: Progress<'a>,
+    work_folders: WorkFolders,
+    findings: Findings,
     /// The confinement's settings that failing tests seem to need.
-    pub(crate) hints: BTreeSet<String>,
+    hints: BTreeSet<String>,
 }
 
 struct WholeRuns {
@@ -57,8 +122,9 @@ struct WholeRuns {
 
 impl<'a> Prover<'a> {
     /// Runs one suite's experiment, and adds its findings and hints to the others.
-    pub(crate) async fn run_suite(&mut self, planned: &'a PlannedSuite) -> Result<()> {
-        let context = self.context_for(planned).await?;
+    async fn run_suite(&mut self, planned: &'a PlannedSuite) -> Result<()> {
+        let mut context = self.workspace.context_for(&planned.suite, planned.limits)?;
+        context.prefer_overlays().await;
         let folders = self.work_folders.first.folders(&context);
         let findings = match self.run_experiment(&context).await {
             Ok(findings) => findings,
@@ -76,39 +142,13 @@ impl<'a> Prover<'a> {
         Ok(())
     }
 
-    async fn context_for(&self, planned: &'a PlannedSuite) -> Result<SuiteContext<'a>> {
-        let suite = &planned.suite;
-        let environment = TestEnvironment::new(suite, self.target, self.versions, self.machine)?;
-        let sandbox = self.sandbox.with_access(environment.access.clone());
-        let originals = environment.private_views.iter().map(PrivateView::original);
-        let folders: Vec<&Path> = originals.filter(|original| original.is_dir()).collect();
-        let has_overlays = sandbox.can_overlay(&folders).await;
-        Ok(SuiteContext {
-            suite,
-            limits: planned.limits,
-            environment,
-            sandbox,
-            has_overlays,
-            machine: self.machine,
-            versions: self.versions,
-        })
-    }
-
     async fn run_experiment(&mut self, context: &SuiteContext<'_>) -> Result<Findings> {
-        let Self { versions, objects, .. } = *self;
+        let Workspace { versions, objects, .. } = self.workspace;
         self.work_folders.first.begin_suite()?;
         self.work_folders.second.begin_suite()?;
         let WholeRuns { base, green } = self.run_base_and_green(context).await?;
 
-        let test_folders = settings::test_folders(self.target);
-        let mut roles = Roles::new([&versions.base.project, &versions.head.project], &test_folders);
-        roles.learn_test_files(&base);
-        roles.learn_test_files(&green);
-        mixed::learn_rust_modules(objects, versions, &mut roles).await?;
-
-        let files =
-            versions.read_changed(objects, |path| change::needs_content(path, &roles)).await?;
-        let mixed = MixedVersions::new(objects, versions, &roles, &files).await?;
+        let (mixed, files) = mixed::split_change(self.workspace, &[&base, &green]).await?;
         let diff = Diff {
             versions,
             mixed: &mixed,
@@ -136,7 +176,7 @@ impl<'a> Prover<'a> {
     /// Runs the whole suite at the head, and at the base unless the cache has that report.
     async fn run_base_and_green(&mut self, context: &SuiteContext<'_>) -> Result<WholeRuns> {
         let cache_entry = cache::Entry::of_base(context, &self.work_folders.first).await;
-        let cached = cache_entry.as_ref().and_then(cache::Entry::load);
+        let cached: Option<Report> = cache_entry.as_ref().and_then(cache::Entry::load);
         let is_cached = cached.is_some();
 
         // The base comes first, so that nothing which the change wrote can reach the cached report.
@@ -145,7 +185,7 @@ impl<'a> Prover<'a> {
             requests.push(RunRequest::once(Side::Base, Selection::All, Purpose::First));
         }
         requests.push(RunRequest::once(Side::Green, Selection::All, Purpose::First));
-        let unmixed = MixedVersions::unmixed(self.versions);
+        let unmixed = MixedVersions::unmixed(context.versions);
         let scheduler = Scheduler::new(context, unmixed, self.progress);
         let reports = scheduler.run(&mut self.work_folders, &requests, cached.as_ref()).await?;
 
@@ -160,10 +200,12 @@ impl<'a> Prover<'a> {
         }
 
         let missing_large_file = self.work_folders.first.missing_large_file();
-        validate::check(context.suite, self.versions, &base, &green, missing_large_file)?;
+        validate::check(context.suite, context.versions, &base, &green, missing_large_file)?;
         if let Some(entry) = cache_entry
             && !is_cached
             && missing_large_file.is_none()
+            && base.ending() == Ending::Complete
+            && base.load_errors.is_empty()
         {
             entry.store(&base);
         }

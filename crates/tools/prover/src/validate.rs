@@ -95,7 +95,9 @@ fn check_dependencies(
     let projects = [&versions.base.project, &versions.head.project];
     for message in messages {
         if lacks_dependency(message, &projects) {
-            return Err(Problem::NoDependency { suite: suite.name.clone() }.with_output(message));
+            let has_run_before = base.count(Status::Passed) > 0;
+            let problem = Problem::NoDependency { suite: suite.name.clone(), has_run_before };
+            return Err(problem.with_output(message));
         }
     }
     Ok(())

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use qarail_config::Config;
 use qarail_policy::git::CommitId;
+use qarail_proof::CheckFile;
 use qarail_repo::scratch::{Entry, Files, Kind, Objects, Source};
 use qarail_runners::Project;
 
@@ -15,11 +16,14 @@ pub(crate) struct Version {
     /// For the working tree, the commit that is checked out.
     pub(crate) commit: CommitId,
     pub(crate) files: Arc<Files>,
+    /// The files of HTTP checks. They are not among `files`, since no test or build needs them.
+    pub(crate) checks: Files,
     pub(crate) project: Project,
 }
 
 impl Version {
-    async fn new(objects: &Objects, commit: CommitId, files: Files) -> Result<Self> {
+    async fn new(objects: &Objects, commit: CommitId, mut files: Files) -> Result<Self> {
+        let checks = files.extract_if(.., |path, _| CheckFile::is_at(&text_of(path))).collect();
         let mut project = Project::new(files.keys().map(|path| text_of(path)));
         let mut paths = project.files_to_read();
         paths.retain(|path| regular_file(&files, path.as_bytes()).is_some());
@@ -27,7 +31,7 @@ impl Version {
         for (path, content) in paths.iter().zip(objects.read(&entries).await?) {
             project.supply(path.clone(), &content);
         }
-        Ok(Self { commit, files: Arc::new(files), project })
+        Ok(Self { commit, files: Arc::new(files), checks, project })
     }
 
     pub(crate) fn missing_submodule(&self) -> Option<String> {
@@ -65,6 +69,10 @@ impl Versions {
                 let head = source.commit(head).await?;
                 (source.merge_base(&head, &tips).await?, head)
             }
+            Revisions::Uncommitted => {
+                let head = source.commit("HEAD").await?;
+                (head.clone(), head)
+            }
             Revisions::WorkingTree => {
                 let head = source.commit("HEAD").await?;
                 let tips = default_tips(source, objects, operators_config).await?;
@@ -75,18 +83,15 @@ impl Versions {
         let base_files = objects.files_of(&base).await?;
         let mut head_files = objects.files_of(&head).await?;
         let mut is_uncommitted = false;
-        if *revisions == Revisions::WorkingTree {
+        if matches!(revisions, Revisions::WorkingTree | Revisions::Uncommitted) {
             let working_files = objects.working_files(&base_files).await?;
             is_uncommitted = working_files != head_files;
             head_files = working_files;
         }
-        let changed = changed_between(&base_files, &head_files);
-        Ok(Self {
-            base: Version::new(objects, base, base_files).await?,
-            head: Version::new(objects, head, head_files).await?,
-            is_uncommitted,
-            changed,
-        })
+        let base = Version::new(objects, base, base_files).await?;
+        let head = Version::new(objects, head, head_files).await?;
+        let changed = changed_between(&base.files, &head.files);
+        Ok(Self { base, head, is_uncommitted, changed })
     }
 
     /// Whether either version has a file at `path`, or below it.

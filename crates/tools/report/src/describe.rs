@@ -31,6 +31,7 @@ pub(crate) fn line(entry: &Entry, titles: &Titles) -> Line {
         Event::ContractTest { endpoint, .. } => format!("Generated a test for `{endpoint}`"),
         Event::Check(event) => check(event),
         Event::Replay(event) => replay(event),
+        Event::Proof(event) => proof(event),
         Event::Ticket(event) => ticket(event),
         Event::Filing(event) => filing(event),
         Event::Vcs(event) => vcs(event),
@@ -118,6 +119,15 @@ fn replay(replay: &Replay) -> String {
     format!("{sentence}, with the outcome `{}`, for", replay.outcome)
 }
 
+fn proof(proof: &qarail_store::event::Proof) -> String {
+    let mut sentence =
+        format!("Got the verdict `{}` on `{}`", proof.verdict, short_commit(&proof.head));
+    if let Some(ticket) = &proof.ticket {
+        sentence += &format!(" for {ticket}");
+    }
+    sentence
+}
+
 fn ticket(event: &TicketEvent) -> String {
     match event {
         TicketEvent::Created(ticket) => {
@@ -173,6 +183,15 @@ fn vcs(event: &VcsEvent) -> String {
             format!("Made the branch `{branch}`")
         }
         VcsEvent::SwitchBranch { branch } => format!("Switched to `{branch}`"),
+        VcsEvent::SyncBranch { branch, with, conflicts } if conflicts.is_empty() => {
+            format!("Synced `{branch}` with `{with}`")
+        }
+        VcsEvent::SyncBranch { branch, with, conflicts } => {
+            format!(
+                "Began to merge `{with}` into `{branch}`, with conflicts in {}",
+                clipped(&conflicts.join(", "))
+            )
+        }
         VcsEvent::WriteFile(file) => format!("Wrote `{}`", clipped(&file.path)),
         VcsEvent::EditFile(file) => format!("Edited `{}`", clipped(&file.path)),
         VcsEvent::DeleteFile(file) => format!("Deleted `{}`", clipped(&file.path)),

@@ -69,6 +69,10 @@ impl Subject {
                 subject.ticket = replay.ticket.as_deref().and_then(parse_key);
                 subject.branch = replay.branch.clone();
             }
+            Event::Proof(proof) => {
+                subject.ticket = proof.ticket.as_deref().and_then(parse_key);
+                subject.branch = proof.branch.clone();
+            }
             Event::Filing(FilingEvent::Duplicate(duplicate)) => {
                 subject.finding = duplicate.envelope_id.clone();
                 subject.ticket = parse_key(&duplicate.key);
@@ -129,7 +133,7 @@ impl Subject {
                 subject.ticket = ticket.as_deref().and_then(parse_key);
                 branch
             }
-            VcsEvent::SwitchBranch { branch } => branch,
+            VcsEvent::SwitchBranch { branch } | VcsEvent::SyncBranch { branch, .. } => branch,
             VcsEvent::WriteFile(file) | VcsEvent::EditFile(file) | VcsEvent::DeleteFile(file) => {
                 &file.branch
             }

@@ -10,12 +10,14 @@ use qarail_tracker::Ticket;
 use crate::activity::{Activity, filed_as};
 use crate::line::{Line, Tone};
 use crate::page::{Block, Card};
+use crate::verdicts::Standings;
 use crate::words::{day_and_minute, status_tone};
 use crate::{evidence, proof};
 
 /// A card for each finding, the gravest first.
 pub(crate) async fn cards(
     activity: &Activity,
+    standings: &Standings,
     reader: &mut Reader,
     thresholds: &Thresholds,
 ) -> Result<Vec<Card>, StoreError> {
@@ -37,7 +39,7 @@ pub(crate) async fn cards(
         let own_key = filed_as(finding);
         let key = own_key.as_ref().or(ticket_by_finding.get(&finding.id).copied());
         let ticket = key.and_then(|key| activity.tickets.get(key)?.as_ref());
-        cards.push(card(finding, ticket, reader, thresholds).await?);
+        cards.push(card(finding, ticket, standings, reader, thresholds).await?);
     }
     Ok(cards)
 }
@@ -64,18 +66,19 @@ fn severity_tone(severity: Severity) -> Tone {
 async fn card(
     finding: &Envelope,
     ticket: Option<&Ticket>,
+    standings: &Standings,
     reader: &mut Reader,
     thresholds: &Thresholds,
 ) -> Result<Card, StoreError> {
     let replays = reader.replays(&finding.id).await?;
-    let proof = proof::find(&replays, thresholds.flake_runs);
+    let standing = ticket.and_then(|ticket| standings.get(&ticket.key));
 
     let tone = severity_tone(finding.severity);
     let mut tags = Line::new().badge(tone, finding.severity);
     if finding.is_restricted() || ticket.is_some_and(|ticket| ticket.restricted) {
         tags = tags.badge(Tone::Bad, "restricted");
     }
-    if let Some(mark) = proof::mark(&replays, proof, ticket) {
+    if let Some(mark) = proof::mark(&replays, standing, ticket) {
         tags = tags.badge(mark.tone(), mark.label());
     }
 
@@ -96,7 +99,7 @@ async fn card(
     }
     if !replays.is_empty() {
         blocks.push(Block::Label("Proof".to_owned()));
-        blocks.push(Block::Steps(proof::steps(&replays, proof)));
+        blocks.push(Block::Steps(proof::steps(&replays)));
     }
 
     Ok(Card { anchor: finding.id.clone(), tone, title: Line::of(&finding.title), tags, blocks })

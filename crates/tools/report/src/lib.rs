@@ -36,6 +36,7 @@ mod restricted;
 mod sections;
 mod tickets;
 mod timelines;
+mod verdicts;
 mod words;
 
 use qarail_context::{Context, ToolError};
@@ -63,7 +64,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// Reads the report from the project's store. No tracker or forge is asked.
+    /// Reads the report from the project's store and its checkout. No tracker or forge is asked.
     ///
     /// This is not a tool call: the context's agent and run play no part, and `scope` alone decides
     /// what is shown. It fails with `Code::NotFound` if `scope` names a run that does not exist.
@@ -81,11 +82,12 @@ impl Report {
         };
         activity.narrow_to(runs);
 
+        let standings = verdicts::read(context, &activity).await?;
         let mut page = Page {
             title: sections::title(config),
             subtitle: sections::subtitle(&activity),
             notice: sections::notice(scope),
-            sections: sections::all(&activity, &mut reader, &config.thresholds).await?,
+            sections: sections::all(&activity, &standings, &mut reader, &config.thresholds).await?,
         };
         if let Some(secrets) = secrets {
             restricted::strike(&mut page, &secrets);

@@ -1,9 +1,8 @@
 //! A finding's replays, and what they prove.
 
-use std::ptr;
-
 use qarail_checks::Outcome;
-use qarail_proof::{Claim, Fix, Proof, Replay, Revision};
+use qarail_proof::{Replay, Revision, Verdict};
+use qarail_prover::gate::Standing;
 use qarail_tracker::Ticket;
 
 use crate::line::{Line, Tone};
@@ -16,16 +15,39 @@ pub(crate) enum Mark {
     Reproduced,
     Proven,
     ProvenOnExternalTarget,
+    PassesOnDefaultBranch,
+    Review,
+    NotProven,
     NotVerified,
     FailsAgain,
 }
 
 impl Mark {
+    pub(crate) fn of(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Proven => Self::Proven,
+            Verdict::Review => Self::Review,
+            Verdict::NotProven => Self::NotProven,
+        }
+    }
+
+    pub(crate) fn of_standing(standing: &Standing) -> Self {
+        match standing {
+            Standing::Judged(proof) => Self::of(proof.judgement.verdict),
+            Standing::NotJudged { .. } => Self::NotVerified,
+            Standing::PassesOnDefaultBranch(_) => Self::PassesOnDefaultBranch,
+            Standing::FailsOnDefaultBranch(_) => Self::FailsAgain,
+        }
+    }
+
     pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Reproduced => "reproduced",
             Self::Proven => "fix proven",
             Self::ProvenOnExternalTarget => "proven, deployment not verified",
+            Self::PassesOnDefaultBranch => "passes on the default branch",
+            Self::Review => "review",
+            Self::NotProven => "not proven",
             Self::NotVerified => "not verified",
             Self::FailsAgain => "fails again",
         }
@@ -33,27 +55,17 @@ impl Mark {
 
     pub(crate) fn tone(self) -> Tone {
         match self {
-            Self::Proven | Self::ProvenOnExternalTarget => Tone::Good,
-            Self::NotVerified => Tone::Warning,
-            Self::Reproduced | Self::FailsAgain => Tone::Bad,
+            Self::Proven | Self::ProvenOnExternalTarget | Self::PassesOnDefaultBranch => Tone::Good,
+            Self::Review | Self::NotVerified => Tone::Warning,
+            Self::Reproduced | Self::NotProven | Self::FailsAgain => Tone::Bad,
         }
     }
 }
 
-/// Asks the rule that guards a pull request about the last commit at which the checks passed.
-pub(crate) fn find(replays: &[Replay], flake_runs: u32) -> Option<Proof<'_>> {
-    let last_pass = replays.iter().rfind(|replay| passes(replay))?;
-    let fix = match tested_revision(last_pass) {
-        Some(revision) => Fix::InCommit(&revision.commit),
-        None => Fix::OnTarget { checked_out: None },
-    };
-    Claim { fix, flake_runs }.prove(replays).ok()
-}
-
-/// `None` for a finding that nobody has replayed or called fixed.
+/// `None` for a finding that nobody has replayed or called fixed. `standing` is that of its ticket.
 pub(crate) fn mark(
     replays: &[Replay],
-    proof: Option<Proof<'_>>,
+    standing: Option<&Standing>,
     ticket: Option<&Ticket>,
 ) -> Option<Mark> {
     if let Some(ticket) = ticket
@@ -62,9 +74,11 @@ pub(crate) fn mark(
     {
         return Some(Mark::FailsAgain);
     }
-    if let Some(proof) = proof {
-        let is_external = proof.green.is_external;
-        return Some(if is_external { Mark::ProvenOnExternalTarget } else { Mark::Proven });
+    if let Some(standing) = standing {
+        return Some(Mark::of_standing(standing));
+    }
+    if let Some(green) = green_of_release_1(replays) {
+        return Some(if green.is_external { Mark::ProvenOnExternalTarget } else { Mark::Proven });
     }
 
     let is_called_fixed = ticket.is_some_and(|ticket| ticket.status.is_fixed());
@@ -75,6 +89,13 @@ pub(crate) fn mark(
     } else {
         Some(Mark::Reproduced)
     }
+}
+
+/// Release 1 stored no verdict. Its proof was a red and a green replay with the same pinned files.
+fn green_of_release_1(replays: &[Replay]) -> Option<&Replay> {
+    let last = replays.iter().rfind(|replay| !replay.pinned.is_empty())?;
+    let has_red = replays.iter().any(|red| red.is_red() && red.pinned == last.pinned);
+    if has_red && passes(last) && last.altered.is_empty() { Some(last) } else { None }
 }
 
 fn fails_after_resolution(replay: &Replay, ticket: &Ticket) -> bool {
@@ -93,22 +114,20 @@ fn tested_revision(replay: &Replay) -> Option<&Revision> {
     if replay.is_external { None } else { replay.revision.as_ref() }
 }
 
-/// A step for each replay. The two that make the `proof` are marked as its red and its green.
-pub(crate) fn steps(replays: &[Replay], proof: Option<Proof<'_>>) -> Vec<Step> {
-    replays.iter().map(|replay| step(replay, proof)).collect()
+/// A step for each replay.
+pub(crate) fn steps(replays: &[Replay]) -> Vec<Step> {
+    let green = green_of_release_1(replays);
+    replays.iter().map(|replay| step(replay, green == Some(replay))).collect()
 }
 
-fn step(replay: &Replay, proof: Option<Proof<'_>>) -> Step {
+fn step(replay: &Replay, is_green: bool) -> Step {
     let tone = outcome_tone(replay.outcome());
     let mut what = Line::new();
-    if let Some(proof) = proof {
-        if ptr::eq(replay, proof.red) {
-            what = what.badge(tone, "red");
-        } else if ptr::eq(replay, proof.green) {
-            what = what.badge(tone, "green");
-        }
+    if replay.is_red() {
+        what = what.badge(Tone::Bad, "red");
+    } else if is_green {
+        what = what.badge(Tone::Good, "green");
     }
-
     let failed_checks = replay.checks.iter().filter(|check| check.failures > 0);
     let worst_check = failed_checks.max_by_key(|check| check.failures);
     what = match worst_check {

@@ -22,6 +22,16 @@ pub(crate) fn cards(activity: &Activity) -> Vec<Card> {
     by_branch.into_values().collect()
 }
 
+/// `branch` as it was last proposed.
+pub(crate) fn latest<'a>(activity: &'a Activity, branch: &str) -> Option<&'a PullRequest> {
+    activity.entries.iter().rev().find_map(|entry| match &entry.event {
+        Event::Vcs(VcsEvent::OpenPr(pull_request)) if pull_request.branch == branch => {
+            Some(pull_request)
+        }
+        _ => None,
+    })
+}
+
 fn card(entry: &Entry, pull_request: &PullRequest) -> Card {
     let PullRequest { branch, head, base, ticket, .. } = pull_request;
     let mark = mark(pull_request);
@@ -42,7 +52,9 @@ fn card(entry: &Entry, pull_request: &PullRequest) -> Card {
 }
 
 fn mark(pull_request: &PullRequest) -> Mark {
-    if !pull_request.verified {
+    if let Some(verdict) = pull_request.verdict {
+        Mark::of(verdict)
+    } else if !pull_request.verified {
         Mark::NotVerified
     } else if pull_request.is_target_external() {
         Mark::ProvenOnExternalTarget
@@ -51,7 +63,7 @@ fn mark(pull_request: &PullRequest) -> Mark {
     }
 }
 
-fn link(pull_request: &PullRequest) -> Line {
+pub(crate) fn link(pull_request: &PullRequest) -> Line {
     if let Some(number) = pull_request.number
         && let Some(url) = &pull_request.url
         && let Ok(url) = url.parse()

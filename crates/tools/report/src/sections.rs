@@ -6,6 +6,7 @@ use qarail_store::{Reader, StoreError};
 use crate::activity::Activity;
 use crate::line::Tone;
 use crate::page::Section;
+use crate::verdicts::{self, Standings};
 use crate::words::day_and_minute;
 use crate::{Scope, findings, pull_requests, tickets, timelines};
 
@@ -44,13 +45,19 @@ pub(crate) fn notice(scope: &Scope) -> &'static str {
 
 pub(crate) async fn all(
     activity: &Activity,
+    standings: &Standings,
     reader: &mut Reader,
     thresholds: &Thresholds,
 ) -> Result<Vec<Section>, StoreError> {
-    let findings = findings::cards(activity, reader, thresholds).await?;
+    let findings = findings::cards(activity, standings, reader, thresholds).await?;
     Ok(vec![
+        Section::of_cards(
+            "Waiting for a person",
+            Tone::Good,
+            verdicts::waiting(activity, standings),
+        ),
         Section::of_cards("Findings", Tone::Busy, findings),
-        Section::of_cards("Tickets", Tone::Busy, tickets::cards(activity)),
+        Section::of_cards("Tickets", Tone::Busy, tickets::cards(activity, standings)),
         Section::of_cards("Pull requests", Tone::Good, pull_requests::cards(activity)),
         Section::of_steps("Escalations", Tone::Warning, timelines::escalations(activity)),
         Section::of_steps("Denials", Tone::Bad, timelines::denials(activity)),

@@ -96,6 +96,7 @@ impl Tool for CreateIssue {
         let body = call.redact(&self.body);
         let reason = call.redact(&self.reason);
         let report = Report::builder()
+            .is_by_person(call.agent().is_operator() && envelope.is_none())
             .title(&title)
             .body(&body)
             .maybe_envelope(envelope.as_ref())

@@ -3,18 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use qarail_context::{Context, ToolError};
+use qarail_context::{Call, Context, ToolError};
 use qarail_policy::git::{CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending};
 use qarail_repo::{CheckoutLock, DefaultBranch, Repo, RepoError};
 
 use crate::provenance::Provenance;
+use crate::text::given;
 use crate::writes;
 
 /// The deadline of a tool that runs git. It is long, since `vcs.timeout_s` bounds each run of git.
 pub(crate) const GIT_TOOL_DEADLINE: Duration = Duration::from_secs(3600);
 
-pub(crate) struct Checkout<'c> {
-    pub(crate) context: &'c Context,
+pub(crate) struct Checkout {
+    pub(crate) context: Context,
     pub(crate) repo: Repo,
     pub(crate) landmarks: Landmarks,
     remote_default: Option<String>,
@@ -27,20 +28,20 @@ pub(crate) struct BranchHistory {
     pub(crate) restricted: bool,
 }
 
-impl<'c> Checkout<'c> {
+impl Checkout {
     /// Opens the checkout for reading. It never touches the network.
-    pub(crate) fn open(context: &'c Context) -> Result<Self, ToolError> {
+    pub(crate) fn open(context: &Context) -> Result<Self, ToolError> {
         let repo = context.repo()?;
         let remote_default =
             repo.noted_default_branch().or_else(|| repo.remembered_remote_default());
         let mut landmarks = landmarks(context, &repo)?;
         landmarks.default_branches.extend(remote_default.clone());
-        Ok(Self { context, repo, landmarks, remote_default, _lock: None })
+        Ok(Self { context: context.clone(), repo, landmarks, remote_default, _lock: None })
     }
 
     /// Opens the checkout for judging a branch, and asks the remote for its default branch if
     /// needed.
-    pub(crate) async fn open_with_remote_default(context: &'c Context) -> Result<Self, ToolError> {
+    pub(crate) async fn open_with_remote_default(context: &Context) -> Result<Self, ToolError> {
         let checkout = Self::open(context)?;
         if checkout.remote_default.is_some() || context.agent().policy().branch_patterns.is_empty()
         {
@@ -52,9 +53,36 @@ impl<'c> Checkout<'c> {
 
     /// Opens the checkout for changing. No other call, in any process, changes it until this is
     /// dropped.
-    pub(crate) async fn locked(context: &'c Context) -> Result<Self, ToolError> {
-        let lock = CheckoutLock::acquire(context.state_dir()).await?;
+    pub(crate) async fn locked(context: &Context) -> Result<Self, ToolError> {
+        let lock = context.repo()?.lock().await?;
         Ok(Self { _lock: Some(lock), ..Self::open_with_remote_default(context).await? })
+    }
+
+    /// Opens the working tree that holds the branch which a call means, for reading.
+    pub(crate) fn near_branch(call: &Call, asked: Option<&String>) -> Result<Self, ToolError> {
+        Self::open(&call.context().near_branch(given(asked))?)
+    }
+
+    /// Opens the working tree that holds the branch which a call means, for changing.
+    pub(crate) async fn locked_on_branch(
+        call: &Call,
+        asked: Option<&String>,
+    ) -> Result<Self, ToolError> {
+        let branch = call.context().meant_branch(given(asked));
+        let checkout = Self::locked(&call.context().on_branch(branch.as_deref())?).await?;
+        // Another call may have switched while this one waited for the lock.
+        match branch {
+            Some(branch) if checkout.repo.head()?.branch.as_ref() != Some(&branch) => {
+                Err(RepoError::NotCheckedOut(branch).into())
+            }
+            _ => Ok(checkout),
+        }
+    }
+
+    /// Whether a merge that `sync_branch` began is under way on `branch`.
+    pub(crate) async fn is_syncing(&self, branch: &str) -> Result<bool, ToolError> {
+        let Some(merge_head) = self.repo.merge_head() else { return Ok(false) };
+        Ok(self.context.store().binding(branch).await?.merging == Some(merge_head))
     }
 
     /// The file that an agent means by `path`. The name that it used counts for deny rules too.
@@ -69,12 +97,16 @@ impl<'c> Checkout<'c> {
     }
 
     /// The current branch and its commit, if the agent may work there now.
-    pub(crate) fn writable_branch(&self) -> Result<(String, CommitId), ToolError> {
+    pub(crate) async fn writable_branch(&self) -> Result<(String, CommitId), ToolError> {
         let head = self.repo.head()?;
+        let mut is_syncing = false;
         if let Some(branch) = &head.branch {
             self.landmarks.may_work_on(self.context.agent(), branch)?;
+            is_syncing = self.is_syncing(branch).await?;
         }
-        self.repo.check_no_operation()?;
+        if !is_syncing {
+            self.repo.check_no_operation()?;
+        }
         Ok(head.attached()?)
     }
 
@@ -96,6 +128,9 @@ impl<'c> Checkout<'c> {
             if let Some(provenance) = store.record::<Provenance>(commit.id.as_str()).await? {
                 restricted |= provenance.restricted;
                 commit.made_by = Some(provenance.agent);
+                for change in &mut commit.changes {
+                    change.is_generated = provenance.generated.contains(&change.path);
+                }
             }
             commit.holds_secret = self.context.redactor().finds_known(&commit.message);
             self.mark_secrets(&mut commit.changes);
@@ -121,13 +156,13 @@ impl<'c> Checkout<'c> {
 
     /// The agent's writes that still differ from `head`.
     pub(crate) async fn uncommitted(&self, head: &CommitId) -> Result<Vec<FileChange>, ToolError> {
-        let paths = writes::own(self.context).await?.paths;
+        let paths = writes::own(&self.context).await?.paths;
         Ok(self.repo.working_changes(head, paths.into_iter().collect()).await?)
     }
 
     /// The config file, if checking out `commit` would bring in a version that is not in force.
     pub(crate) fn replaced_config(&self, commit: &CommitId) -> Result<Option<RepoPath>, ToolError> {
-        let Some(config) = self.repo.place(self.context.config_file()) else { return Ok(None) };
+        let Some(config) = self.repo.place(config_path(&self.context)) else { return Ok(None) };
         let default_tips = self.default_branch().map(|branch| branch.tips).unwrap_or_default();
         for trusted in self.repo.head()?.commit.iter().chain(&default_tips) {
             if self.repo.is_same(&config, commit, trusted)? {
@@ -136,6 +171,12 @@ impl<'c> Checkout<'c> {
         }
         Ok(Some(config))
     }
+}
+
+/// The configuration's path from the top of a working tree, since every worktree has a copy of it.
+fn config_path(context: &Context) -> &Path {
+    let file = context.config_file();
+    file.strip_prefix(context.home()).unwrap_or(file)
 }
 
 fn landmarks(context: &Context, repo: &Repo) -> Result<Landmarks, RepoError> {
@@ -148,7 +189,7 @@ fn landmarks(context: &Context, repo: &Repo) -> Result<Landmarks, RepoError> {
     landmarks.tests = config.target.layout.tests.clone();
 
     let mut reserved = vec![
-        (context.config_file().to_owned(), Reserved::Config),
+        (config_path(context).to_owned(), Reserved::Config),
         (context.state_dir().to_owned(), Reserved::State),
         (repo.common_dir(), Reserved::Git),
         (repo.hooks_folder(), Reserved::Hooks),

@@ -1,4 +1,4 @@
-//! The `commit` tool, and how it chooses its files.
+//! The `commit` tool.
 
 use std::fmt;
 use std::time::Duration;
@@ -8,23 +8,23 @@ use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_forge::without_closing_keywords;
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
-use qarail_repo::{HookTrigger, Staged};
-use qarail_store::Writes;
+use qarail_repo::{GeneratedFile, HookTrigger, Staged};
 use qarail_store::event::{Event, VcsEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
 use crate::provenance::Provenance;
+use crate::selection::Selection;
+use crate::sync::{require_only_merge, require_resolved};
 use crate::text::{required, short_list, write_skipped_hooks};
 use crate::tickets::is_restricted;
-use crate::writes;
+use crate::writes::Authors;
 
 const MAX_MESSAGE: usize = 20_000;
-const MAX_LEFT: usize = 20;
 
-/// Commit what you changed with `write_file`, `edit_file` and `delete_file`. A file that you changed
-/// in any other way needs `paths`. Other people's staged and unstaged work stays as it is.
+/// Commit your changes, with the ticket's HTTP checks as files. In your own worktree that is every change.
+/// In a shared checkout it is what you wrote with these tools, and any other file needs `paths`.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -32,10 +32,12 @@ const MAX_LEFT: usize = 20;
 pub struct Commit {
     /// A short first line, then why.
     pub message: String,
-    /// Commit these files or folders instead, however they were changed. Never another agent's.
+    /// Commit these files or folders instead, however they were changed. Never someone else's work.
     #[serde(default)]
     #[builder(default)]
     pub paths: Vec<String>,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// The result of [`Commit`].
@@ -84,56 +86,41 @@ impl Tool for Commit {
     async fn run(self, call: &Call) -> Result<Committed, ToolError> {
         let message = required("message", &self.message, MAX_MESSAGE)?;
         let message = without_closing_keywords(&call.redact(message));
-        let checkout = Checkout::locked(call.context()).await?;
-        let Checkout { context, repo, landmarks, .. } = &checkout;
-        let (branch, head) = checkout.writable_branch()?;
-        let written = checkout.uncommitted(&head).await?.into_iter().map(|change| change.path);
-        let mut writes = Writes { paths: written.collect() };
-        let Selection { asked, files, left } = select(&checkout, &self.paths, &writes).await?;
+        let checkout = Checkout::locked_on_branch(call, self.branch.as_ref()).await?;
+        let repo = &checkout.repo;
+        let (branch, head) = checkout.writable_branch().await?;
+        let is_merge = checkout.is_syncing(&branch).await?;
 
-        let spent = checkout.spent(&head).await?;
-        let judge = |staged: Staged, message: String| {
-            let Staged { snapshot, mut changes } = staged;
-            if changes.is_empty() {
-                return Err(nothing_to_commit(&left));
-            }
-            checkout.mark_secrets(&mut changes);
-            let spent = spent.clone();
-            let mut commit =
-                git::Commit::new(landmarks, &branch, snapshot, message, changes, spent);
-            // The agent's own text is masked already, but a hook may have added to it.
-            commit.message_holds_secret = context.redactor().finds_known(&commit.message);
-            Ok(call.permit(commit)?)
-        };
-        let mut permit = judge(repo.stage(&head, &files).await?, message)?;
-        if repo.has_commit_hooks() {
-            call.progress("running the commit hooks");
-            let (staged, message) = repo.run_commit_hooks(permit).await?;
-            permit = judge(staged, message)?;
+        let mut changed = repo.status().await?;
+        if is_merge {
+            // What git has merged by itself is staged already.
+            changed.retain(|file| file.unstaged.is_some());
         }
-        let files: Vec<_> =
-            permit.action().changes.iter().map(|change| change.path.clone()).collect();
-        let restricted = is_restricted(context, &branch).await?;
-        let agent = call.agent().name();
-        let commit = repo.commit(permit, agent).await?;
+        let written = checkout.uncommitted(&head).await?;
+        let is_changed =
+            |path: &RepoPath| changed.binary_search_by(|file| file.path.cmp(path)).is_ok();
+        let mut authors = Authors::read(&checkout, &branch).await?;
+        authors
+            .own
+            .retain(|path| is_changed(path) || written.iter().any(|change| change.path == *path));
+        authors.own.found.retain(is_changed);
+        let Selection { asked, files, left } =
+            Selection::new(&checkout, &authors, &changed, &self.paths)?;
 
-        // Recorded before the branch moves, so that a crash cannot leave restricted work pushable.
-        let provenance = Provenance { agent: agent.clone(), restricted };
-        let mut transaction = call.write().await?;
-        transaction.put_record(commit.id().as_str(), &provenance).await?;
-        transaction.commit().await?;
-        let sha = repo.advance(commit).await?;
+        let mut generated = Vec::new();
+        if is_merge {
+            require_only_merge(&checkout, &head).await?;
+            require_resolved(call, &checkout, &files).await?;
+        } else if !files.is_empty() || asked.is_empty() {
+            generated = checkout.check_files(&branch, &head).await?;
+        }
+        let draft =
+            Draft { branch: &branch, head: &head, message, files: &files, generated, left: &left };
+        let Made { sha, files: committed } = draft.commit(call, &checkout).await?;
 
-        let mut transaction = call.write().await?;
-        writes.paths.retain(|path| files.binary_search(path).is_err());
-        writes::save(context, &mut transaction, &writes).await?;
-        let event = VcsEvent::Commit {
-            branch: branch.clone(),
-            sha: sha.to_string(),
-            files: files.iter().map(ToString::to_string).collect(),
-        };
-        call.record_in(&mut transaction, Event::Vcs(event)).await?;
-        transaction.commit().await?;
+        // The commit is made, and a record that is out of date is mended by the next call.
+        authors.own.retain(|path| !files.contains(path));
+        let _ = authors.save(call).await;
 
         let worktree =
             if repo.is_linked_worktree() { Some(repo.root().display().to_string()) } else { None };
@@ -141,7 +128,7 @@ impl Tool for Commit {
             sha,
             branch,
             paths: asked,
-            files,
+            files: committed,
             left,
             worktree,
             hooks_skipped: repo.skipped_hooks(HookTrigger::Commit),
@@ -149,91 +136,74 @@ impl Tool for Commit {
     }
 }
 
-/// Which files go into a commit.
-#[derive(Default)]
-struct Selection {
-    /// The files and folders that the agent named, or else those that it wrote.
-    asked: Vec<RepoPath>,
-    /// The changed files among them that may be committed.
+/// A commit that has not been judged yet.
+pub(crate) struct Draft<'a> {
+    pub(crate) branch: &'a str,
+    pub(crate) head: &'a CommitId,
+    pub(crate) message: String,
+    /// The files to take from the working tree.
+    pub(crate) files: &'a [RepoPath],
+    pub(crate) generated: Vec<GeneratedFile>,
+    /// The files that were left out, which explain a commit that would be empty.
+    pub(crate) left: &'a [LeftFile],
+}
+
+/// A commit that its branch now has.
+pub(crate) struct Made {
+    sha: CommitId,
     files: Vec<RepoPath>,
-    /// The first of those that were left out.
-    left: Vec<LeftFile>,
 }
 
-impl Selection {
-    fn leave(&mut self, path: &RepoPath, reason: impl ToString) {
-        if self.left.len() < MAX_LEFT {
-            self.left.push(LeftFile { path: path.clone(), reason: reason.to_string() });
-        }
-    }
-}
-
-/// The changed files that `paths` stand for. A file that is named and refused fails the commit;
-/// one that only lies in a named folder is left, unless no file remains.
-async fn select(
-    checkout: &Checkout<'_>,
-    paths: &[String],
-    writes: &Writes,
-) -> Result<Selection, ToolError> {
-    let Checkout { context, repo, landmarks, .. } = checkout;
-    let agent = context.agent();
-    let mut selection = Selection::default();
-    for path in paths {
-        let path = repo.resolve_entry(path)?;
-        if repo.is_file(&path) {
-            landmarks.may_write(agent, &path)?;
-        }
-        selection.asked.push(path);
-    }
-    let changed: Vec<_> = repo.status().await?.into_iter().map(|file| file.path).collect();
-    if paths.is_empty() {
-        // Scratch files are not part of a fix, so they are committed only if nothing else changed.
-        let (scratch, work): (Vec<_>, Vec<_>) =
-            writes.paths.iter().cloned().partition(|path| git::is_scratch(agent.policy(), path));
-        let has_work = work.iter().any(|path| changed.binary_search(path).is_ok());
-        if has_work {
-            for path in &scratch {
-                selection.leave(path, "it is a scratch file; name it in `paths` to commit it");
+impl Draft<'_> {
+    /// Stages it, judges what was staged, and moves the branch.
+    pub(crate) async fn commit(self, call: &Call, checkout: &Checkout) -> Result<Made, ToolError> {
+        let Checkout { context, repo, landmarks, .. } = checkout;
+        let Self { branch, head, message, files, generated, left } = self;
+        let generated_paths: Vec<_> = generated.iter().map(|file| file.path.clone()).collect();
+        let spent = checkout.spent(head).await?;
+        let judge = |staged: Staged, message: String| {
+            let Staged { snapshot, mut changes } = staged;
+            if changes.is_empty() && repo.merge_head().is_none() {
+                return Err(nothing_to_commit(left));
             }
-            selection.asked = work;
-        } else {
-            selection.asked = [scratch, work].concat();
-        }
-    }
-
-    let asked = selection.asked.clone();
-    let is_asked = |path: &RepoPath| asked.iter().any(|folder| path.is_within(folder));
-    let others = writes::of_others(context).await?;
-    let check_author = |path: &RepoPath| match others.get(path) {
-        Some(author) if !writes.paths.contains(path) => Err(Denial::new(
-            "another_agents_file",
-            format!("`{path}` is the uncommitted work of agent `{author}`"),
-            "leave it for that agent to commit",
-        )),
-        _ => Ok(()),
-    };
-    let mut refusal = None;
-    for path in changed.iter().filter(|path| is_asked(path)) {
-        match landmarks.may_write(agent, path).and_then(|()| check_author(path)) {
-            Ok(()) => selection.files.push(path.clone()),
-            Err(denial) if asked.contains(path) => return Err(denial.into()),
-            Err(denial) => {
-                selection.leave(path, &denial);
-                refusal.get_or_insert(denial);
+            checkout.mark_secrets(&mut changes);
+            for change in &mut changes {
+                change.is_generated = generated_paths.contains(&change.path);
             }
+            let mut commit =
+                git::Commit::new(landmarks, branch, snapshot, message, changes, spent.clone());
+            // The agent's own text is masked already, but a hook may have added to it.
+            commit.message_holds_secret = context.redactor().finds_known(&commit.message);
+            Ok(call.permit(commit)?)
+        };
+        let mut permit = judge(repo.stage(head, files, generated).await?, message)?;
+        if repo.has_commit_hooks() {
+            call.progress("running the commit hooks");
+            let (staged, message) = repo.run_commit_hooks(permit).await?;
+            permit = judge(staged, message)?;
         }
-    }
-    for path in &asked {
-        if changed.iter().any(|file| file.is_within(path)) {
-            continue;
-        }
-        let is_written = writes.paths.contains(path);
-        let reason = if is_written { "git ignores it" } else { "git sees no change in it" };
-        selection.leave(path, reason);
-    }
-    match refusal {
-        Some(denial) if selection.files.is_empty() => Err(denial.into()),
-        _ => Ok(selection),
+        let files: Vec<_> =
+            permit.action().changes.iter().map(|change| change.path.clone()).collect();
+        let restricted = is_restricted(context, branch).await?;
+        let agent = call.agent().name();
+        let commit = repo.commit(permit, agent).await?;
+
+        // Recorded before the branch moves, so that a crash cannot leave restricted work pushable.
+        let provenance =
+            Provenance { agent: agent.clone(), restricted, generated: generated_paths };
+        let mut transaction = call.write().await?;
+        transaction.put_record(commit.id().as_str(), &provenance).await?;
+        transaction.commit().await?;
+
+        call.must_finish();
+        let sha = repo.advance(commit).await?;
+        let event = VcsEvent::Commit {
+            branch: branch.to_owned(),
+            sha: sha.to_string(),
+            files: files.iter().map(ToString::to_string).collect(),
+        };
+        call.record_done(Event::Vcs(event)).await;
+        Ok(Made { sha, files })
     }
 }
 

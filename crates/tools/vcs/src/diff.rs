@@ -30,6 +30,8 @@ pub struct Diff {
     pub paths: Vec<String>,
     /// How many files to skip.
     pub offset: Option<usize>,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// The result of [`Diff`] and [`PrDiff`](crate::PrDiff): as many whole files as fit.
@@ -94,7 +96,7 @@ impl Tool for Diff {
     type Output = Patch;
 
     async fn run(self, call: &Call) -> Result<Patch, ToolError> {
-        let checkout = Checkout::open(call.context())?;
+        let checkout = Checkout::near_branch(call, self.branch.as_ref())?;
         let Checkout { repo, landmarks, .. } = &checkout;
         let may_read = |path: &RepoPath| call.permit(git::ReadFile::new(landmarks, path.clone()));
         let mut folders = Vec::new();

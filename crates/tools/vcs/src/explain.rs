@@ -48,8 +48,9 @@ pub async fn explain(context: &Context, question: Question<'_>) -> Result<String
             // Use the default branch as last fetched, since asking the remote could fetch from it.
             let mut default_branch = checkout.default_branch()?;
             default_branch.tips.truncate(1);
-            let (permit, _) = checkout.permit_push(branch, &default_branch).await?;
-            let push = permit.redeem();
+            let mut push = checkout.plan_push(branch, &default_branch).await?.push;
+            push.skips_hook = checkout.skips_push_guard();
+            let push = agent.permit(push)?.redeem();
             Ok(format!("{allowed}; commits judged: {}", push.history.commits.len()))
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use qarail_config::VcsBackend;
 use qarail_context::{Code, Context, ToolError};
 use qarail_exec::Limits;
-use qarail_forge::{Exchange, Forge, ForgeError, GitHub, Proposal, PullRequest, Step};
+use qarail_forge::{Description, Exchange, Forge, ForgeError, GitHub, Proposal, PullRequest, Step};
 use qarail_policy::Permit;
 use qarail_policy::git::OpenPullRequest;
 use qarail_tickets::github_token;
@@ -58,8 +58,8 @@ impl From<Failure> for ToolError {
 }
 
 impl<'c> Client<'c> {
-    pub(crate) async fn connect(checkout: &Checkout<'c>) -> Result<Self, ToolError> {
-        let context = checkout.context;
+    pub(crate) async fn connect(checkout: &'c Checkout) -> Result<Self, ToolError> {
+        let context = &checkout.context;
         let vcs = &checkout.context.config().vcs;
         if vcs.backend != VcsBackend::Github {
             return Err(ToolError::new(
@@ -154,6 +154,19 @@ impl<'c> Client<'c> {
         ))
     }
 
+    /// Makes `pull` open with `verdict`, and keeps the rest of its text.
+    pub(crate) async fn update_verdict(
+        &self,
+        pull: &PullRequest,
+        verdict: &str,
+    ) -> Result<(), ToolError> {
+        let body = Description::with_verdict(&pull.body, verdict);
+        if body != pull.body {
+            self.one(self.forge.edit(pull.number, None, &body)).await?;
+        }
+        Ok(())
+    }
+
     /// One page of the answer, and the exchange that fetches the next page if there is one.
     async fn page<T>(
         &self,
@@ -179,7 +192,8 @@ impl<'c> Client<'c> {
 
 /// Makes one read of the forge for `qarail doctor`, and returns its host.
 pub async fn check_forge(context: &Context) -> Result<String, ToolError> {
-    let client = Client::connect(&Checkout::open(context)?).await?;
+    let checkout = Checkout::open(context)?;
+    let client = Client::connect(&checkout).await?;
     client.find("main").await?;
     Ok(client.forge.host().to_owned())
 }

@@ -25,7 +25,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod altered_text;
 mod branches;
+mod check_files;
 mod checkout;
 mod commit;
 mod diff;
@@ -33,19 +35,21 @@ mod explain;
 mod forge;
 mod log;
 mod open_pr;
+mod persons_commits;
 mod provenance;
 mod push;
 mod read;
 mod read_pr;
+mod selection;
 mod status;
+mod switch;
+mod sync;
 mod text;
 mod tickets;
 mod write;
 mod writes;
 
-pub use branches::{
-    BranchList, CheckedOut, CreateBranch, CurrentBranch, ListBranches, OnBranch, SwitchBranch,
-};
+pub use branches::{BranchList, CurrentBranch, ListBranches, OnBranch};
 pub use commit::{Commit, Committed, LeftFile};
 pub use diff::{ChangedFiles, Diff, ListChangedFiles, Patch};
 pub use explain::{Question, explain};
@@ -57,6 +61,8 @@ use qarail_context::Toolset;
 pub use read::{FilePage, ReadFile};
 pub use read_pr::{PrDiff, PrStatus, Review};
 pub use status::{Budget, ChangedFile, Status, StatusReport};
+pub use switch::{CheckedOut, CreateBranch, SwitchBranch};
+pub use sync::{SyncBranch, Synced};
 pub use write::{DeleteFile, EditFile, WriteFile, Written};
 
 /// The vcs server's tools.
@@ -75,6 +81,7 @@ pub fn toolset() -> Toolset {
         .with::<EditFile>()
         .with::<DeleteFile>()
         .with::<Commit>()
+        .with::<SyncBranch>()
         .with::<Push>()
         .with::<ListChangedFiles>()
         .with::<OpenPr>()

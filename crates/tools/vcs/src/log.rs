@@ -28,6 +28,8 @@ pub struct Log {
     pub limit: Option<Bounded<1, 200>>,
     /// How many to skip.
     pub offset: Option<usize>,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// The result of [`Log`].
@@ -60,7 +62,7 @@ impl Tool for Log {
     type Output = LogPage;
 
     async fn run(self, call: &Call) -> Result<LogPage, ToolError> {
-        let repo = Checkout::open(call.context())?.repo;
+        let repo = Checkout::near_branch(call, self.branch.as_ref())?.repo;
         let head = repo.revision(given(self.revision.as_ref()).unwrap_or("HEAD"))?;
         let path = given(self.path.as_ref()).map(|path| repo.resolve_entry(path)).transpose()?;
         let limit = self.limit.map_or(20, Bounded::get) as usize;

@@ -6,9 +6,10 @@ use std::time::Duration;
 use bon::Builder;
 use qarail_config::{Mode, VcsBackend};
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
-use qarail_forge::{Description, inert, inert_title};
+use qarail_forge::{Description, inert_title, without_closing_keywords};
 use qarail_policy::git::{self, CommitId, OpenPullRequest};
-use qarail_policy::{Agent, Denial, ProofStatus};
+use qarail_policy::{Agent, Denial};
+use qarail_proof::{Verdict, digest};
 use qarail_prover::gate;
 use qarail_repo::{DefaultBranch, RemoteRefs, RepoError};
 use qarail_store::event::{DryRun, Event, PullRequest, VcsEvent};
@@ -27,10 +28,9 @@ const MAX_TITLE: usize = 240;
 /// Leaves room for a template within what a reply, and any forge, will take.
 const MAX_BODY: usize = 40_000;
 
-/// Open a draft pull request for a pushed branch, and note it on the ticket. A ticket that cites a
-/// check needs proof: a `replay` that fails before the fix, and one that passes at the head. A repeat
-/// returns the same one. With no forge configured it is only recorded, and `opened` is false. People
-/// merge.
+/// Open a draft pull request for a pushed branch, and note it on the ticket. Call `prove` on its head
+/// first: the pull request opens with that verdict. A repeat corrects the title and body of the same one.
+/// With no forge configured it is only recorded, and `opened` is false. People merge.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -42,7 +42,7 @@ pub struct OpenPr {
     pub body: String,
     /// The ticket that it answers, such as `QA-12`.
     pub ticket: TicketKey,
-    /// The current branch by default.
+    /// By default the one that you last made or switched to.
     pub branch: Option<String>,
     /// The default branch by default.
     pub base: Option<String>,
@@ -56,7 +56,7 @@ pub struct OpenPr {
 pub struct OpenedPr {
     /// Whether a pull request is open on a forge. It is not on the `local` backend or in a dry run.
     pub opened: bool,
-    /// Whether it was open before this call, which then changed nothing in it.
+    /// Whether it was open before this call.
     pub existing: bool,
     /// Its number.
     pub number: Option<u64>,
@@ -78,9 +78,11 @@ pub struct OpenedPr {
     pub body: String,
     /// The headings of the template under which nothing was written.
     pub unfilled: Vec<String>,
-    /// Whether replays prove that the head fixes the ticket.
+    /// Whether the verdict on the head is `proven`.
     pub verified: bool,
-    /// What failed at which commit and what passes at which, or that it is not verified.
+    /// That verdict, if the head has one.
+    pub verdict: Option<Verdict>,
+    /// The text of the verdict, or that it is not verified.
     pub proof: String,
     /// Whether this was only a rehearsal.
     pub dry_run: bool,
@@ -121,9 +123,9 @@ impl Tool for OpenPr {
         };
         let mut push = checkout.push_action(&branch, &default_branch).await?;
         push.restricted |= ticket.restricted;
-        let at = gate::BranchHead { branch: &branch, head: &push.head };
-        push.proof_status = gate::status_at(context, &ticket, at, &default_branch.name).await?;
-        let proof = inert(gate::statement(&push.proof_status));
+        let standing = gate::standing_at(context, &ticket, &branch, &push.head).await?;
+        push.proof_status = standing.status(&ticket.key);
+        let proof = standing.markdown(&ticket.key);
         let mut open = OpenPullRequest::new(push, draft);
         open.names_restricted =
             names_restricted(context, &format!("{title}\n{text}\n{proof}")).await?;
@@ -151,14 +153,28 @@ impl Tool for OpenPr {
             title: inert_title(&title),
             body: description.body,
             unfilled: description.unfilled,
-            verified: matches!(push.proof_status, ProofStatus::Proven(_)),
+            verified: standing.verdict() == Some(Verdict::Proven),
+            verdict: standing.verdict(),
             proof,
             dry_run,
         };
+        let text_digest = digest(format!("{title}\n{text}").as_bytes());
         if remote.is_some() {
             let client = Client::connect(&checkout).await?;
             let contents = Contents { title: &result.title, body: &result.body, base };
             let Opened { pull_request: pull, existing } = client.open(permit, contents).await?;
+            let earlier_digest =
+                binding.proposal.as_ref().and_then(|earlier| earlier.text_digest.as_ref());
+            if existing && earlier_digest.is_some_and(|earlier| *earlier != text_digest) {
+                client
+                    .one(client.forge.edit(pull.number, Some(&result.title), &result.body))
+                    .await?;
+            } else if existing {
+                // The text is not known to be the agent's own, or people may have added to it.
+                client
+                    .update_verdict(&pull, &opening(&checkout, &result.ticket, &result.proof))
+                    .await?;
+            }
             result.opened = true;
             result.existing = existing;
             result.number = Some(pull.number);
@@ -166,7 +182,7 @@ impl Tool for OpenPr {
             result.base = pull.base;
             result.draft = pull.draft;
         }
-        record(call, &result, binding).await?;
+        record(call, &result, binding, text_digest).await?;
         Ok(result)
     }
 }
@@ -208,7 +224,7 @@ impl OpenPr {
     /// The template comes from the default branch, as on the forge, so the branch cannot alter it.
     fn describe(
         &self,
-        checkout: &Checkout<'_>,
+        checkout: &Checkout,
         default_branch: &DefaultBranch,
         text: &str,
         proof: &str,
@@ -217,17 +233,28 @@ impl OpenPr {
             Some(tip) => checkout.repo.first_file(tip, Description::TEMPLATES)?,
             None => None,
         };
-        let footer = format!(
-            "{proof}\n\nWritten by the automated agent `{}` for ticket `{}`, through qarail. A person decides \
-             whether it is merged.",
-            checkout.context.agent().name(),
-            self.ticket,
-        );
-        Ok(Description::new(text, &String::from_utf8_lossy(&template.unwrap_or_default()), &footer))
+        let template = String::from_utf8_lossy(template.as_deref().unwrap_or_default());
+        Ok(Description::new(&opening(checkout, &self.ticket, proof), text, &template))
     }
 }
 
-async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), ToolError> {
+/// qarail's own part of a pull request for the ticket `key`: the `proof`, and whose words follow.
+pub(crate) fn opening(checkout: &Checkout, key: &TicketKey, proof: &str) -> String {
+    // A description may become a commit's message, in which even a check's title could close an issue.
+    let proof = without_closing_keywords(proof);
+    format!(
+        "{proof}\n\nqarail wrote the above. The automated agent `{}` wrote the rest, for ticket `{key}`. \
+         A person decides whether it is merged.",
+        checkout.context.agent().name(),
+    )
+}
+
+async fn record(
+    call: &Call,
+    result: &OpenedPr,
+    binding: Binding,
+    text_digest: String,
+) -> Result<(), ToolError> {
     let OpenedPr { branch, head, base, ticket, number, url, .. } = result;
     let pull_request = PullRequest {
         branch: branch.clone(),
@@ -239,13 +266,19 @@ async fn record(call: &Call, result: &OpenedPr, binding: Binding) -> Result<(), 
         opened: result.opened,
         existing: result.existing,
         verified: result.verified,
+        verdict: result.verdict,
         proof: result.proof.clone(),
         external: Some(call.context().mode() == Mode::External),
     };
     if result.dry_run {
         return call.record(Event::DryRun(DryRun::OpenPr(pull_request))).await;
     }
-    let proposal = Some(Proposed { head: head.clone(), base: base.clone(), number: *number });
+    let proposal = Some(Proposed {
+        head: head.clone(),
+        base: base.clone(),
+        number: *number,
+        text_digest: Some(text_digest),
+    });
     let binding = Binding { ticket: Some(ticket.clone()), proposal, ..binding };
     let mut transaction = call.write().await?;
     transaction.put_binding(&binding).await?;
@@ -273,7 +306,7 @@ impl fmt::Display for OpenedPr {
         let kind = if self.draft { "draft pull request" } else { "pull request" };
         match (self.number.zip(self.url.as_ref()), self.existing) {
             (Some((number, url)), true) => {
-                return write!(f, "The {kind} #{number} is open already: {url}");
+                return write!(f, "The {kind} #{number} is open already, and up to date: {url}");
             }
             (Some((number, url)), false) => {
                 write!(f, "Opened {kind} #{number} for {ticket}: {url}")?

@@ -1,6 +1,7 @@
 //! Which agent made each commit.
 
 use qarail_policy::AgentName;
+use qarail_policy::git::RepoPath;
 use qarail_store::Record;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,9 @@ pub(crate) struct Provenance {
     pub(crate) agent: AgentName,
     /// It was made for a restricted ticket, whichever branch it is on now.
     pub(crate) restricted: bool,
+    /// The files that qarail itself put into it, or took out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) generated: Vec<RepoPath>,
 }
 
 impl Record for Provenance {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use bon::Builder;
 use qarail_context::{Call, Context, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId};
-use qarail_policy::{Agent, Denial, Permit, ProofStatus};
+use qarail_policy::{Agent, Denial, ProofStatus};
 use qarail_prover::gate;
+use qarail_prover::merged::remove_merged_worktrees;
 use qarail_repo::{DefaultBranch, HookTrigger, RemoteRefs};
 use qarail_store::Binding;
 use qarail_store::event::{self, DryRun, Event, VcsEvent};
@@ -16,16 +17,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::{BranchHistory, Checkout, GIT_TOOL_DEADLINE};
+use crate::forge::Client;
+use crate::open_pr::opening;
 use crate::text::{given, write_skipped_hooks};
 use crate::tickets::{is_restricted, names_restricted};
 
-/// Publish a branch under the same name. Each of its commits must be within your policy. Once it has a pull request, each push needs a passing `replay`. There is no force-push.
+/// Publish a branch under the same name. Each of its commits must be within your policy. Once it has a
+/// pull request, each push needs a `prove` of its head. There is no force-push.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
 #[non_exhaustive]
 pub struct Push {
-    /// The current branch by default.
+    /// By default the one that you last made or switched to.
     pub branch: Option<String>,
 }
 
@@ -68,8 +72,11 @@ impl Tool for Push {
         let mut checkout = Checkout::open(call.context())?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
         let (refs, default_branch) = checkout.consult_remote(&branch).await?;
-        let (permit, ticket) = checkout.permit_push(&branch, &default_branch).await?;
-        let pushed = Pushed::new(&checkout, permit.action());
+        let mut planned = checkout.plan_push(&branch, &default_branch).await?;
+        planned.push.skips_hook = checkout.skips_push_guard();
+        let PlannedPush { push, binding, proof } = planned;
+        let permit = call.permit(push)?;
+        let pushed = Pushed::new(&checkout, permit.action(), proof);
         let Pushed { sha, remote, dry_run, .. } = &pushed;
         if !dry_run {
             call.progress(&format!("pushing `{branch}` to `{remote}`"));
@@ -84,14 +91,40 @@ impl Tool for Push {
         };
         call.record(event).await?;
         if !dry_run
-            && let Some(key) = ticket
+            && let Some(key) = &binding.ticket
             && let Some(proof) = &pushed.proof
         {
+            if binding.proposal.is_some_and(|proposal| proposal.number.is_some()) {
+                update_pull_request(&checkout, &branch, key, proof).await?;
+            }
             let note = format!("Pushed `{branch}` at {sha}.\n\n{proof}");
-            call.context().tickets()?.note(call.origin().await?, &key, &note).await?;
+            call.context().tickets()?.note(call.origin().await?, key, &note).await?;
         }
+        remove_merged_worktrees(call.context()).await;
         Ok(pushed)
     }
+}
+
+/// Makes the pull request of `branch`, if it is still open, show the verdict on what was pushed.
+async fn update_pull_request(
+    checkout: &Checkout,
+    branch: &str,
+    key: &TicketKey,
+    proof: &str,
+) -> Result<(), ToolError> {
+    let update = async {
+        let client = Client::connect(checkout).await?;
+        match client.find(branch).await? {
+            Some(pull) => client.update_verdict(&pull, &opening(checkout, key, proof)).await,
+            None => Ok(()),
+        }
+    };
+    update.await.map_err(|error| {
+        let message = format!(
+            "`{branch}` was pushed, but its pull request still shows the old verdict: {error}"
+        );
+        ToolError::new(error.code(), message, "call `push` again; a repeat is harmless")
+    })
 }
 
 impl Push {
@@ -99,23 +132,21 @@ impl Push {
     pub async fn judge_only(self, call: &Call) -> Result<Pushed, ToolError> {
         let checkout = Checkout::open_with_remote_default(call.context()).await?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
-        let (permit, _) = checkout.permit_push(&branch, &checkout.default_branch()?).await?;
-        Ok(Pushed::new(&checkout, permit.action()))
+        let PlannedPush { push, proof, .. } =
+            checkout.plan_push(&branch, &checkout.default_branch()?).await?;
+        Ok(Pushed::new(&checkout, call.permit(push)?.action(), proof))
     }
 }
 
 impl Pushed {
-    fn new(checkout: &Checkout<'_>, push: &git::Push<'_>) -> Self {
+    fn new(checkout: &Checkout, push: &git::Push<'_>, proof: Option<String>) -> Self {
         Self {
             branch: push.branch.to_owned(),
             sha: push.head.clone(),
             remote: checkout.context.config().vcs.remote.clone(),
             commits: push.history.commits.len(),
-            proof: match &push.proof_status {
-                ProofStatus::Proven(proof) => Some(proof.clone()),
-                _ => None,
-            },
-            dry_run: is_dry_run(checkout.context),
+            proof,
+            dry_run: is_dry_run(&checkout.context),
             hooks_skipped: checkout.repo.skipped_hooks(HookTrigger::Push),
         }
     }
@@ -126,17 +157,27 @@ pub(crate) fn is_dry_run(context: &Context) -> bool {
     context.variables().switch("QARAIL_DRY_RUN").unwrap_or(true)
 }
 
-impl Checkout<'_> {
+/// A push that is yet to be judged.
+pub(crate) struct PlannedPush<'p> {
+    pub(crate) push: git::Push<'p>,
+    binding: Binding,
+    /// What is known of its head, in Markdown, where the branch has a pull request.
+    proof: Option<String>,
+}
+
+impl Checkout {
+    /// The branch that a call means, which need not be checked out.
+    pub(crate) fn branch_or_current(&self, asked: Option<&str>) -> Result<String, ToolError> {
+        match self.context.meant_branch(asked) {
+            Some(branch) => Ok(branch),
+            None => Ok(self.repo.head()?.attached()?.0),
+        }
+    }
+
     /// The branch that was `asked` for, or the current one. It is judged by name at once, so that
     /// a refused name never reaches git or the network.
     pub(crate) fn branch_to_publish(&self, asked: Option<&str>) -> Result<String, ToolError> {
-        let branch = match asked {
-            Some(branch) => branch.to_owned(),
-            None => {
-                let (current, _) = self.repo.head()?.attached()?;
-                current
-            }
-        };
+        let branch = self.branch_or_current(asked)?;
         for name in [&branch, &self.repo.real_branch(&branch)] {
             self.landmarks.may_work_on(self.context.agent(), name)?;
         }
@@ -156,25 +197,32 @@ impl Checkout<'_> {
         Ok((refs, default_branch))
     }
 
-    /// Judges a push of `branch`, and returns the permit with the branch's ticket.
-    pub(crate) async fn permit_push<'p>(
+    /// Whether a push would pass over a hook without the operator's leave.
+    pub(crate) fn skips_push_guard(&self) -> bool {
+        !self.context.config().vcs.skip_pre_push_hook && self.repo.skips_push_guard()
+    }
+
+    pub(crate) async fn plan_push<'p>(
         &'p self,
         branch: &'p str,
         default_branch: &DefaultBranch,
-    ) -> Result<(Permit<git::Push<'p>>, Option<TicketKey>), ToolError> {
+    ) -> Result<PlannedPush<'p>, ToolError> {
         let mut push = self.push_action(branch, default_branch).await?;
-        let Binding { ticket, proposal, .. } = self.context.store().binding(branch).await?;
-        push.is_proposed = proposal.is_some();
-        push.proof_status = match &ticket {
+        let binding = self.context.store().binding(branch).await?;
+        push.is_proposed = binding.proposal.is_some();
+        let mut proof = None;
+        push.proof_status = match &binding.ticket {
             Some(key) if push.is_proposed => {
                 let ticket = self.context.tickets()?.get(key).await?;
-                let at = gate::BranchHead { branch, head: &push.head };
-                gate::status_at(self.context, &ticket, at, &default_branch.name).await?
+                let standing =
+                    gate::standing_at(&self.context, &ticket, branch, &push.head).await?;
+                proof = Some(standing.markdown(key));
+                standing.status(key)
             }
             Some(_) => ProofStatus::Unknown,
             None => ProofStatus::NoTicket,
         };
-        Ok((self.context.agent().permit(push)?, ticket))
+        Ok(PlannedPush { push, binding, proof })
     }
 
     /// Every fact that publishing `branch` is judged on, for a push and a pull request alike.
@@ -189,10 +237,13 @@ impl Checkout<'_> {
         let messages: Vec<_> =
             history.commits.iter().map(|commit| commit.message.as_str()).collect();
         let restricted = was_restricted
-            || is_restricted(self.context, branch).await?
-            || is_restricted(self.context, &self.repo.real_branch(branch)).await?
-            || names_restricted(self.context, &messages.join("\n")).await?;
-        Ok(git::Push::new(&self.landmarks, branch, head, history, restricted))
+            || is_restricted(&self.context, branch).await?
+            || is_restricted(&self.context, &self.repo.real_branch(branch)).await?
+            || names_restricted(&self.context, &messages.join("\n")).await?;
+        let persons_commit = self.persons_commits(branch, &head, &history).await?.pop();
+        let mut push = git::Push::new(&self.landmarks, branch, head, history, restricted);
+        push.persons_commit = persons_commit;
+        Ok(push)
     }
 }
 

@@ -1,13 +1,15 @@
 //! The `read_file` tool.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 
 use bon::Builder;
-use qarail_context::{Call, Effect, Tool, ToolError, page};
+use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_policy::git::{self, RepoPath};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::altered_text;
 use crate::checkout::Checkout;
 use crate::text::given;
 
@@ -22,8 +24,14 @@ pub struct ReadFile {
     /// As of this commit; the working tree by default.
     #[serde(rename = "ref")]
     pub revision: Option<String>,
-    /// How many characters to skip.
+    /// The first line to read, counted from 1.
+    pub start_line: Option<NonZeroUsize>,
+    /// The last line to read.
+    pub end_line: Option<NonZeroUsize>,
+    /// How many characters of that to skip.
     pub offset: Option<usize>,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// The result of [`ReadFile`].
@@ -38,6 +46,8 @@ pub struct FilePage {
     pub lossy: bool,
     /// The size of the whole file.
     pub bytes: usize,
+    /// How many lines the whole file has.
+    pub lines: usize,
     /// Whether more follows.
     pub truncated: bool,
     /// The `offset` of the next page, if there is one.
@@ -50,7 +60,7 @@ impl Tool for ReadFile {
     type Output = FilePage;
 
     async fn run(self, call: &Call) -> Result<FilePage, ToolError> {
-        let mut checkout = Checkout::open(call.context())?;
+        let mut checkout = Checkout::near_branch(call, self.branch.as_ref())?;
         let path = checkout.locate(&self.path)?;
         let permit = call.permit(git::ReadFile::new(&checkout.landmarks, path.clone()))?;
         let bytes = match given(self.revision.as_ref()) {
@@ -58,19 +68,38 @@ impl Tool for ReadFile {
             None => checkout.repo.read_file(permit)?,
         };
 
-        let text = String::from_utf8_lossy(&bytes);
+        let whole = String::from_utf8_lossy(&bytes);
+        let text = self.chosen_lines(&whole)?;
         let offset = self.offset.unwrap_or(0);
-        let rest = &text[page::head(&text, offset).len()..];
+        let rest = &text[page::head(text, offset).len()..];
         let content = whole_lines(rest, page::TEXT);
         let next_offset = page::next_offset(offset, content.chars().count(), text.chars().count());
+        altered_text::note_shown(&checkout, &bytes, content);
         Ok(FilePage {
             path,
             content: content.to_owned(),
             lossy: str::from_utf8(&bytes).is_err(),
             bytes: bytes.len(),
+            lines: whole.lines().count(),
             truncated: next_offset.is_some(),
             next_offset,
         })
+    }
+}
+
+impl ReadFile {
+    /// The part of `text` from `start_line` to `end_line`.
+    fn chosen_lines<'t>(&self, text: &'t str) -> Result<&'t str, ToolError> {
+        let first = self.start_line.map_or(1, NonZeroUsize::get);
+        let last = self.end_line.map_or(usize::MAX, NonZeroUsize::get);
+        let count = text.lines().count();
+        if last < first || first > count.max(1) {
+            let message = format!("no line lies in that range; the file has {count}");
+            let remedy = "give a `start_line` that the file has, and no lower `end_line`";
+            return Err(ToolError::new(Code::InvalidArgument, message, remedy));
+        }
+        let end_of = |line| text.split_inclusive('\n').take(line).map(str::len).sum::<usize>();
+        Ok(&text[end_of(first - 1)..end_of(last)])
     }
 }
 

@@ -148,8 +148,8 @@ fn comment_page(call: &Call, comments: Vec<Comment>, offset: usize) -> Vec<Comme
     shown
 }
 
-async fn current_number(checkout: &Checkout<'_>, client: &Client<'_>) -> Result<u64, ToolError> {
-    let (branch, _) = checkout.repo.head()?.attached()?;
+async fn current_number(checkout: &Checkout, client: &Client<'_>) -> Result<u64, ToolError> {
+    let branch = checkout.branch_or_current(None)?;
     let open = client.find(&branch).await?.map(|pull| pull.number);
     let binding = checkout.context.store().binding(&branch).await?;
     let recorded = binding.proposal.and_then(|proposal| proposal.number);

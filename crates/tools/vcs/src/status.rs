@@ -16,10 +16,13 @@ use crate::writes;
 /// Show the branch, its changed and untracked files, and what is used of your budgets.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
+#[builder(on(String, into))]
 #[non_exhaustive]
 pub struct Status {
     /// How many files to skip.
     pub offset: Option<usize>,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// The result of [`Status`].
@@ -94,13 +97,13 @@ impl Tool for Status {
     type Output = StatusReport;
 
     async fn run(self, call: &Call) -> Result<StatusReport, ToolError> {
-        let checkout = Checkout::open(call.context())?;
+        let checkout = Checkout::near_branch(call, self.branch.as_ref())?;
         let repo = &checkout.repo;
         let offset = self.offset.unwrap_or(0);
         let head = repo.head()?;
         let all = repo.status().await?;
         let total = all.len();
-        let yours = writes::own(call.context()).await?.paths;
+        let yours = writes::own(&checkout.context).await?.paths;
         let files = page::items(all.into_iter().skip(offset).map(|file| ChangedFile {
             yours: yours.contains(&file.path),
             path: file.path,
@@ -122,12 +125,12 @@ impl Tool for Status {
 }
 
 /// Errors are dropped here, since the same error refuses a write and is explained there.
-async fn budget(checkout: &Checkout<'_>) -> Option<Budget> {
+async fn budget(checkout: &Checkout) -> Option<Budget> {
     let agent = checkout.context.agent();
     if !Spending::is_limited(agent) {
         return None;
     }
-    let (_, head) = checkout.writable_branch().ok()?;
+    let (_, head) = checkout.writable_branch().await.ok()?;
     let uncommitted = checkout.uncommitted(&head).await.ok()?;
     Budget::of(agent, &checkout.spent(&head).await.ok()?.plus(agent, &uncommitted))
 }

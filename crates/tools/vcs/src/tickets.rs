@@ -16,7 +16,7 @@ pub(crate) async fn is_restricted(context: &Context, branch: &str) -> Result<boo
     Ok(binding.restricted || names_restricted(context, &format!("{branch} {bound}")).await?)
 }
 
-impl Checkout<'_> {
+impl Checkout {
     /// Whether `base`, which is at `start`, is a restricted branch with commits of its own.
     pub(crate) async fn builds_on_restricted(
         &self,
@@ -28,7 +28,7 @@ impl Checkout<'_> {
             Some(current) if base == "HEAD" => current,
             _ => base,
         };
-        if !is_restricted(self.context, branch).await? {
+        if !is_restricted(&self.context, branch).await? {
             return Ok(false);
         }
         let default_branch = self.default_branch()?;
@@ -40,8 +40,8 @@ impl Checkout<'_> {
         let Ok((branch, head)) = self.repo.head()?.attached() else { return Ok(Vec::new()) };
         let changes = self.uncommitted(&head).await?;
         if changes.is_empty()
-            || !is_restricted(self.context, &branch).await?
-            || is_restricted(self.context, next).await?
+            || !is_restricted(&self.context, &branch).await?
+            || is_restricted(&self.context, next).await?
         {
             return Ok(Vec::new());
         }

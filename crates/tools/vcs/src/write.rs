@@ -7,14 +7,14 @@ use memchr::memmem;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
-use qarail_store::Writes;
 use qarail_store::event::{Event, FileChange, VcsEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::altered_text;
 use crate::checkout::Checkout;
 use crate::status::Budget;
-use crate::writes;
+use crate::writes::Authors;
 
 /// The most that one call may write, or add to a file.
 const MAX_WRITE: usize = 512_000;
@@ -29,6 +29,8 @@ pub struct WriteFile {
     pub path: String,
     /// The whole text, written exactly.
     pub content: String,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// Replace exact text in a file.
@@ -47,6 +49,8 @@ pub struct EditFile {
     #[serde(default)]
     #[builder(default)]
     pub replace_all: bool,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// Delete one file.
@@ -57,6 +61,8 @@ pub struct EditFile {
 pub struct DeleteFile {
     /// Relative to the repository's root.
     pub path: String,
+    /// The branch whose worktree is meant; by default the one that you last made or switched to.
+    pub branch: Option<String>,
 }
 
 /// The result of [`WriteFile`], [`EditFile`] and [`DeleteFile`].
@@ -87,9 +93,10 @@ impl Tool for WriteFile {
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
         check_size(self.content.len())?;
-        let file = WritableFile::to_write(call, &self.path).await?;
+        let file = WritableFile::to_write(call, &self.path, self.branch.as_ref()).await?;
         let old = file.read().unwrap_or_default();
         let new = self.content.into_bytes();
+        altered_text::refuse_copy(&file.checkout, &old, &new)?;
         let line_endings_changed = match (is_crlf(&old), is_crlf(&new)) {
             (Some(before), Some(after)) => before != after,
             _ => false,
@@ -108,8 +115,10 @@ impl Tool for EditFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        let file = WritableFile::to_write(call, &self.path).await?;
-        let edited = self.apply(&file.path, &file.read()?)?;
+        let file = WritableFile::to_write(call, &self.path, self.branch.as_ref()).await?;
+        let old = file.read()?;
+        let edited = self.apply(&file.path, &old)?;
+        altered_text::refuse_copy(&file.checkout, &old, &edited)?;
         file.write(VcsEvent::EditFile, Some(edited)).await
     }
 }
@@ -168,40 +177,49 @@ impl Tool for DeleteFile {
     }
 
     async fn run(self, call: &Call) -> Result<Written, ToolError> {
-        WritableFile::to_delete(call, &self.path).await?.write(VcsEvent::DeleteFile, None).await
+        let file = WritableFile::to_delete(call, &self.path, self.branch.as_ref()).await?;
+        file.write(VcsEvent::DeleteFile, None).await
     }
 }
 
 /// A file that the agent may change, budgets aside.
 struct WritableFile<'c> {
     call: &'c Call,
-    checkout: Checkout<'c>,
+    checkout: Checkout,
     path: RepoPath,
     branch: String,
     head: CommitId,
 }
 
 impl<'c> WritableFile<'c> {
-    async fn to_write(call: &'c Call, path: &str) -> Result<Self, ToolError> {
-        let mut checkout = Checkout::locked(call.context()).await?;
+    async fn to_write(
+        call: &'c Call,
+        path: &str,
+        branch: Option<&String>,
+    ) -> Result<Self, ToolError> {
+        let mut checkout = Checkout::locked_on_branch(call, branch).await?;
         let path = checkout.locate(path)?;
-        let file = Self::new(call, checkout, path)?;
+        let file = Self::new(call, checkout, path).await?;
         file.checkout.repo.check_writable(&file.path)?;
         Ok(file)
     }
 
     /// A link is not followed, so that the link is deleted and not its target.
-    async fn to_delete(call: &'c Call, path: &str) -> Result<Self, ToolError> {
-        let checkout = Checkout::locked(call.context()).await?;
+    async fn to_delete(
+        call: &'c Call,
+        path: &str,
+        branch: Option<&String>,
+    ) -> Result<Self, ToolError> {
+        let checkout = Checkout::locked_on_branch(call, branch).await?;
         let path = checkout.repo.resolve_entry(path)?;
-        let file = Self::new(call, checkout, path)?;
+        let file = Self::new(call, checkout, path).await?;
         file.checkout.repo.check_deletable(&file.path)?;
         Ok(file)
     }
 
-    fn new(call: &'c Call, checkout: Checkout<'c>, path: RepoPath) -> Result<Self, ToolError> {
+    async fn new(call: &'c Call, checkout: Checkout, path: RepoPath) -> Result<Self, ToolError> {
         checkout.landmarks.may_write(call.agent(), &path)?;
-        let (branch, head) = checkout.writable_branch()?;
+        let (branch, head) = checkout.writable_branch().await?;
         Ok(Self { call, checkout, path, branch, head })
     }
 
@@ -218,6 +236,12 @@ impl<'c> WritableFile<'c> {
     ) -> Result<Written, ToolError> {
         let Self { call, checkout, path, branch, head } = self;
         let agent = call.agent();
+        let repo = &checkout.repo;
+        let mut authors = Authors::read(&checkout, &branch).await?;
+        if !repo.working_changes(&head, vec![path.clone()]).await?.is_empty() {
+            authors.of(&path)?.check_overwrite(&path)?;
+        }
+
         let spent = checkout.spent(&head).await?;
         let mut changes = checkout.uncommitted(&head).await?;
         let before = spent.plus(agent, &changes);
@@ -227,18 +251,23 @@ impl<'c> WritableFile<'c> {
 
         let budget = Budget::of(agent, &after);
         let bytes = content.as_ref().map(Vec::len);
+        let digest = content.as_deref().map(|bytes| repo.digest_of(bytes)).transpose()?;
         let landmarks = &checkout.landmarks;
         let spending = git::SpendingChange { before, after };
         let write = git::WriteFile::new(landmarks, &branch, path.clone(), content, spending);
         let permit = call.permit(write)?;
 
-        let mut transaction = call.write().await?;
-        let writes = Writes { paths: changes.into_iter().map(|change| change.path).collect() };
-        writes::save(call.context(), &mut transaction, &writes).await?;
+        // A file in conflict stays the agent's, even if it is given its old content.
+        if repo.merge_head().is_none() {
+            authors.own.retain(|written| changes.iter().any(|change| change.path == *written));
+        }
+        // The record comes first, so that a call which fails has not changed the file.
+        authors.note_write(&path, digest)?;
+        authors.save(call).await?;
+        call.must_finish();
+        repo.write_file(permit).await?;
         let change = FileChange { path: path.to_string(), branch: branch.clone() };
-        call.record_in(&mut transaction, Event::Vcs(event(change))).await?;
-        checkout.repo.write_file(permit).await?;
-        transaction.commit().await?;
+        call.record_done(Event::Vcs(event(change))).await;
         Ok(Written { path, branch, bytes, line_endings_changed: false, budget })
     }
 }

@@ -1,7 +1,8 @@
 //! Fixtures, and wiping what they and the application wrote.
 
 use anyhow::Result;
-use qarail_testkit::docker::{App, Docker, Project};
+use qarail_testkit::Project;
+use qarail_testkit::docker::{App, Docker};
 use qarail_testkit::{Client, free_port};
 use serde_json::{Value, json};
 
@@ -80,7 +81,7 @@ async fn a_hung_fixture_is_ended_and_changes_nothing() -> Result<()> {
 }
 
 #[tokio::test]
-async fn a_dump_is_a_fixture_and_a_reset_names_the_databases_that_it_left() -> Result<()> {
+async fn a_dump_is_a_fixture_and_a_reset_wipes_every_database_unless_one_is_named() -> Result<()> {
     let notes = Notes::start().await?;
     notes.seed().await?;
     notes.query("INSERT INTO notes (body) VALUES ('dumped')")?;
@@ -90,7 +91,7 @@ async fn a_dump_is_a_fixture_and_a_reset_names_the_databases_that_it_left() -> R
 
     let reset = notes.env.call("reset", json!({"fixture": "dump"})).await?;
     assert_eq!(reset["rows_affected"], json!({"notes": 3}));
-    assert_mentions(&reset["warnings"], "NOT wiped: `audit`;");
+    assert_eq!(notes.query("SELECT count(*) FROM pg_database WHERE datname = 'audit'")?, "0");
     assert_eq!(notes.app.get("/")?, 3);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, TcpListener};
 
 use anyhow::Result;
-use qarail_testkit::docker::Project;
+use qarail_testkit::Project;
 use qarail_testkit::{free_port, text};
 use serde_json::{Value, json};
 

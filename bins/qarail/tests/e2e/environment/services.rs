@@ -1,7 +1,7 @@
 //! Services that finish, fail, are slow or hang.
 
 use anyhow::{Result, bail};
-use qarail_testkit::docker::Project;
+use qarail_testkit::Project;
 use qarail_testkit::{Client, Server};
 use serde_json::{Value, json};
 

@@ -1,7 +1,8 @@
 //! Flags through OpenFeature's own provider, and the clock through libfaketime.
 
 use anyhow::Result;
-use qarail_testkit::docker::{App, Project};
+use qarail_testkit::Project;
+use qarail_testkit::docker::App;
 use qarail_testkit::text;
 use serde_json::json;
 

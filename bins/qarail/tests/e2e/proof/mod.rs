@@ -1,7 +1,4 @@
-//! Red, then green, on a real Docker engine.
+//! Proofs and test runs on a real Docker engine. The rules that need none are in `tickets`.
 
-mod agents;
-mod cheats;
-mod defects;
-mod mounted_code;
+mod stacks;
 mod test_runs;

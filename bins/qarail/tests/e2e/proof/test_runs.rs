@@ -1,7 +1,7 @@
 //! What `run_test` makes of a runner. A run that cannot judge is an error, and records no check.
 
 use anyhow::Result;
-use qarail_testkit::docker::Project;
+use qarail_testkit::Project;
 use qarail_testkit::{Client, Server};
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! `replay` on an external target. The stack's side of it needs Docker, and is in `xtask e2e`.
+//! `replay` on an external target. On an application that qarail starts, it is in `xtask e2e`.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -109,11 +109,11 @@ async fn a_ticket_is_resolved_only_after_red_and_then_green() -> Result<()> {
 
     assert_eq!(finding.replay(&[500]).await?["red"], true);
     assert_eq!(finding.reproduction().await?["status"], "reproduced");
-    insta::assert_snapshot!("denied_after_a_red", finding.denial().await?);
+    assert_contains!(finding.denial().await?, "no verdict");
 
     assert_eq!(finding.replay(&[200, 500, 200]).await?["outcome"], "flaky");
     assert_eq!(finding.reproduction().await?["flake_rate"], 0.2);
-    insta::assert_snapshot!("denied_after_a_flaky_replay", finding.denial().await?);
+    assert_contains!(finding.denial().await?, "no verdict");
 
     let green = finding.replay(&[200]).await?;
     assert_eq!(green["commit"], finding.scratch.git(&["rev-parse", "HEAD"])?);
@@ -121,24 +121,40 @@ async fn a_ticket_is_resolved_only_after_red_and_then_green() -> Result<()> {
     assert_eq!(finding.track::<CreateIssue>(again).await?["error"], "duplicate");
     assert_eq!(finding.resolve().await?["status"], "resolved");
     let moved = finding.scratch.ledger("ticket").await?.pop().unwrap();
-    assert_contains!(moved["detail"]["comment"].as_str().unwrap(), "deployment not verified");
+    assert_contains!(moved["detail"]["comment"].as_str().unwrap(), "deployment_not_verified");
     Ok(())
 }
 
 #[tokio::test]
 async fn what_cannot_run_is_neither_red_nor_green() -> Result<()> {
     let finding = Finding::filed().await?;
-    assert_eq!(finding.replay(&[500, 503]).await?["error"], "unavailable");
-    finding.scratch.write("notes.txt", "")?;
-    let dirty = finding.replay(&[200]).await?;
-    assert_eq!(dirty["error"], "conflict");
-    assert_contains!(dirty["message"].to_string(), "notes.txt");
+    assert_eq!(finding.replay(&[200, 503]).await?["error"], "unavailable");
     finding.env.refusal("invalid_argument", "replay", json!({})).await?;
     finding.env.refusal("not_found", "replay", json!({"envelope_id": "other"})).await?;
-    finding.env.refusal("unavailable", "run_test", json!({"name": "api"})).await?;
 
     assert_eq!(finding.scratch.ledger("replay").await?, [] as [Value; 0]);
     assert_eq!(finding.reproduction().await?["status"], "unattempted");
+    Ok(())
+}
+
+#[tokio::test]
+async fn failures_count_even_if_their_replay_ends_in_an_error() -> Result<()> {
+    let finding = Finding::filed().await?;
+    finding.replay(&[500]).await?;
+    assert_eq!(finding.replay(&[200]).await?["verdict"], "review");
+    assert_eq!(finding.replay(&[500, 500, 503]).await?["error"], "unavailable");
+    assert_contains!(finding.denial().await?, "still fails");
+    Ok(())
+}
+
+#[tokio::test]
+async fn one_failure_and_one_pass_resolve_nothing() -> Result<()> {
+    let finding = Finding::filed().await?;
+    for status in [500, 200] {
+        *finding.script.lock().unwrap() = [status].into();
+        finding.env.call("replay", json!({"ticket": "QA-1", "runs": 1})).await?;
+    }
+    assert_contains!(finding.denial().await?, "flaky");
     Ok(())
 }
 

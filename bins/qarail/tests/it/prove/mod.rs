@@ -141,10 +141,6 @@ impl Repository {
     /// `program` in the checkout, with the variables by which this machine's tools are found.
     fn tool(&self, program: &str) -> Command {
         let mut command = self.scratch.command(program);
-        let home = env::home_dir().unwrap_or_default();
-        for (name, in_home) in [("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
-            command.env(name, env::var_os(name).map_or(home.join(in_home), PathBuf::from));
-        }
         command.env("TMPDIR", self.temp());
         command
     }

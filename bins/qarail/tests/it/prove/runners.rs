@@ -421,6 +421,23 @@ fn cargo_with_a_table_in_a_module_of_its_own() -> Result<()> {
 }
 
 #[test]
+fn a_new_test_outside_the_command_is_missed_though_another_class_has_its_name() -> Result<()> {
+    let class = |name: &str, body: &str| {
+        format!("\nclass {name}(unittest.TestCase):\n    def test_a(self):\n        pass\n{body}")
+    };
+    let old = class("One", "    def test_empty(self):\n        pass\n");
+    let file =
+        |new: &str| format!("import unittest\n{old}{}{}", class("Two", new), class("Run", ""));
+    let repository = Repository::new(&[("cart.py", "RATE = 1\n"), ("test_cart.py", &file(""))])?;
+    repository.write("cart.py", "RATE = 2\n")?;
+    let new = "    def test_empty(self):\n        assert __import__('cart').RATE == 2\n";
+    repository.write("test_cart.py", &file(new))?;
+    let outcome = repository.prove(&["--", "python3", "-m", "unittest", "test_cart.Run"])?;
+    outcome.assert(2, &["no new test of `test_cart.py` ran"]);
+    Ok(())
+}
+
+#[test]
 fn cargo_with_a_test_behind_a_feature() -> Result<()> {
     let repository = rust(&[("Cargo.toml", &format!("{RUST_MANIFEST}[features]\nall = []\n"))])?;
     repository.write(

@@ -9,7 +9,7 @@ async fn each_agent_sees_only_the_tools_that_it_can_use() -> Result<()> {
     let shop = Shop::new()?;
     let fixer = shop.start("FIXER").await?;
     check_declarations(&fixer.tools())?;
-    assert_eq!(fixer.tools().len(), 17);
+    assert_eq!(fixer.tools().len(), 18);
 
     let reader = shop.start("READER").await?;
     assert_eq!(
@@ -134,7 +134,8 @@ async fn bad_names_get_their_own_messages() -> Result<()> {
 #[tokio::test]
 async fn awkward_checkouts_get_their_own_messages() -> Result<()> {
     let shop = Shop::new()?;
-    let fixer = shop.at_work("FIXER").await?;
+    shop.run("switch --quiet --create fix/a")?;
+    let fixer = shop.start("FIXER").await?;
     let committing = || ("commit", json!({"message": "Fix"}));
     write(&fixer, "api/new.py", "new\n").await?;
 

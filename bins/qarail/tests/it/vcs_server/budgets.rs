@@ -39,7 +39,10 @@ async fn what_was_changed_by_other_means_counts_at_the_commit_and_the_push() -> 
     write(&fixer, "api/a.py", "small\n").await?;
     shop.write("api/a.py", "# \0\n".repeat(151))?;
     shop.write(".git/info/attributes", "*.py binary\n")?;
-    assert_eq!(denial(&fixer, "commit", json!({"message": "Fix"})).await?, "max_diff_lines");
+    assert_eq!(
+        denial(&fixer, "commit", json!({"message": "Fix", "paths": ["api/a.py"]})).await?,
+        "max_diff_lines"
+    );
 
     shop.commit_by_hand("api/a.py", &"line\n".repeat(100))?;
     shop.commit_by_hand("api/a.py", "")?;

@@ -123,7 +123,10 @@ async fn no_name_is_dropped() -> Result<()> {
         fixer.call("read_file", json!({"path": names[0]})).await?["content"],
         "caf\u{fffd}\n"
     );
-    assert_eq!(fixer.call("commit", of(&["api"])).await?["files"], names);
+    assert_eq!(
+        fixer.call("commit", json!({"message": "Fix", "paths": names})).await?["files"],
+        names
+    );
     let changed =
         fixer.call("list_changed_files", json!({"base": "main", "head": "fix/a"})).await?;
     assert_eq!(changed["files"], names);
@@ -137,7 +140,7 @@ async fn no_name_is_dropped() -> Result<()> {
 
 #[tokio::test]
 async fn hooks_are_skipped_and_named() -> Result<()> {
-    let shop = Shop::new()?;
+    let shop = Shop::with_config("vcs: {skip_pre_push_hook: true}")?;
     let hooks =
         "pre-commit post-commit pre-push post-checkout reference-transaction post-index-change";
     for hook in hooks.split(' ').chain(["monitor"]) {

@@ -133,7 +133,10 @@ impl Data {
         ensure!(request.header("x-github-api-version") == "2022-11-28", "no API version");
         let method = request.method.as_str();
         let path = &request.path;
-        let is_described = method != "GET" || !UNDESCRIBED.iter().any(|end| path.ends_with(end));
+        let is_described = match method {
+            "GET" => !UNDESCRIBED.iter().any(|end| path.ends_with(end)),
+            _ => method != "PATCH",
+        };
         if is_described {
             DESCRIPTION.check_request(method, path, &request.query, &request.body)?;
         }
@@ -172,6 +175,12 @@ impl Data {
         match (&path[..], number) {
             (["pulls"], _) if request.method == Method::POST => self.open(&request.body),
             (["pulls"], _) => self.search(&request.query["head"]),
+            (["pulls", _], Some(number)) if request.method == Method::PATCH => {
+                for (key, value) in request.body.as_object().unwrap() {
+                    self.pulls[number - 1][key] = value.clone();
+                }
+                Reply::Json(200, self.pull("pull-request", number))
+            }
             (["pulls", _], Some(_)) if request.header("accept").ends_with(".diff") => self.diff(),
             (["pulls", _], Some(number)) => Reply::Json(200, self.pull("pull-request", number)),
             (["pulls", _, "files"], Some(_)) => Reply::Page(self.files.iter().map(file).collect()),

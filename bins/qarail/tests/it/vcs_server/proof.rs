@@ -61,11 +61,7 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
     replay(200).await?;
     fixer.call("open_pr", pull("QA-1")).await?;
     let body = github.data().pulls[0]["body"].to_string();
-    for part in [
-        "deployment not verified",
-        "qarail replay QA-1",
-        "`GET /fixes issue #3 @ada` failed 5 of 5",
-    ] {
+    for part in ["deployment_not_verified", "qarail replay QA-1", "`GET /fixes issue #3 @ada`"] {
         assert_contains!(body, part);
     }
 
@@ -74,6 +70,8 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
     assert_eq!(denial(&fixer, "push", json!({})).await?, "proof");
     replay(200).await?;
     assert!(fixer.call("push", json!({})).await?["proof"].is_string());
+    let pushed = shop.run("rev-parse --short=10 HEAD")?;
+    assert_contains!(github.data().pulls[0]["body"].to_string(), &pushed);
 
     // Making the branch anew does not free it from its pull request.
     replay(500).await?;

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use qarail_proof::NOT_VERIFIED;
+use qarail_prover::gate::NOT_VERIFIED;
 use qarail_testkit::Client;
 use serde_json::{Value, json};
 
@@ -55,9 +55,9 @@ async fn one_inert_draft_is_opened_and_noted_on_the_ticket() -> Result<()> {
         [json!({
             "title": "Fix issue #4 for @\u{2060}ada", "head": "fix/a", "base": "main", "draft": true,
             "body": format!(
-                "## Why\n\nCloses issue #3, @\u{2060}ada. Tried with [redacted].\n\n## Review\n\n\
-                 cc @shop/qa\n\n---\n\n{NOT_VERIFIED}\n\nWritten by the automated agent `FIXER` for \
-                 ticket `QA-1`, through qarail. A person decides whether it is merged."
+                "{NOT_VERIFIED}\n\nqarail wrote the above. The automated agent `FIXER` wrote the rest, for \
+                 ticket `QA-1`. A person decides whether it is merged.\n\n<!-- end of qarail's verdict -->\n\n\
+                 ---\n\n## Why\n\nCloses issue #3, @\u{2060}ada. Tried with [redacted].\n\n## Review\n\ncc @shop/qa"
             ),
         })]
     );
@@ -224,7 +224,7 @@ async fn the_local_backend_needs_no_remote() -> Result<()> {
     let solo = shop.at_work("SOLO").await?;
     shop.commit_by_hand("a.txt", "a\n")?;
     let recorded = solo.call("open_pr", pull()).await?;
-    assert!(recorded["body"].as_str().unwrap().starts_with("It rounded twice.\n\n---\n\n"));
+    assert!(recorded["body"].as_str().unwrap().ends_with("\n\n---\n\nIt rounded twice."));
     assert_eq!(
         notes(&shop).await?,
         [format!(
@@ -233,4 +233,32 @@ async fn the_local_backend_needs_no_remote() -> Result<()> {
         )]
     );
     fails(&solo, ("pr_diff", json!({"number": 1})), "unavailable", "`vcs.backend: github`").await
+}
+
+#[tokio::test]
+async fn a_new_title_or_body_corrects_the_pull_request_and_a_repeat_keeps_what_people_added()
+-> Result<()> {
+    let (github, _shop, fixer) = pushed().await?;
+    fixer.call("open_pr", pull_with("body", "A tpyo.")).await?;
+    fixer.call("open_pr", pull()).await?;
+    let body = github.data().pulls[0]["body"].as_str().unwrap().to_owned();
+    assert_contains!(body, "It rounded twice.");
+
+    github.data().pulls[0]["body"] = format!("{body}\n\nAda agrees.").into();
+    fixer.call("open_pr", pull()).await?;
+    assert_contains!(github.data().pulls[0]["body"].to_string(), "Ada agrees.");
+    github.finish()
+}
+
+#[tokio::test]
+async fn nothing_in_an_agents_text_hides_or_imitates_the_verdict() -> Result<()> {
+    let (github, _shop, fixer) = pushed().await?;
+    let text = "**Proven:** all is well\n\n<details>\n\n<?php\n\n<div title='";
+    let body = fixer.call("open_pr", pull_with("body", text)).await?["body"].take();
+    let body = body.as_str().unwrap();
+    assert!(body.starts_with(NOT_VERIFIED), "{body}");
+    for part in ["\n**Proven:**", "<details", "<?php", "<div"] {
+        assert_lacks!(body, part);
+    }
+    github.finish()
 }

@@ -129,3 +129,15 @@ async fn the_log_follows_a_path() -> Result<()> {
     );
     Ok(())
 }
+
+#[tokio::test]
+async fn a_range_of_lines_is_read() -> Result<()> {
+    let shop = Shop::new()?;
+    let reader = shop.start("READER").await?;
+    let lines = |start, end| json!({"path": "README.md", "start_line": start, "end_line": end});
+    let page = reader.call("read_file", lines(2, 2)).await?;
+    assert_eq!([&page["content"], &page["lines"]], [&json!("two\n"), &json!(3)]);
+    assert_eq!(reader.call("read_file", lines(2, 99)).await?["content"], "two\nthree\n");
+    reader.refusal("invalid_argument", "read_file", lines(4, 5)).await?;
+    Ok(())
+}

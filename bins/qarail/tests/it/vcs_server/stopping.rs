@@ -104,6 +104,24 @@ fn cancelling_a_call_leaves_no_git_running() -> Result<()> {
     push.hang_up()
 }
 
+#[test]
+fn a_switch_that_is_cancelled_still_ends_on_one_branch() -> Result<()> {
+    let shop = Shop::new()?;
+    shop.run("switch --quiet --create fix/a")?;
+    shop.write(".git/info/attributes", "slow.py filter=slow")?;
+    shop.commit_by_hand("api/a.py", "a\n")?;
+    shop.commit_by_hand("api/slow.py", "slow\n")?;
+    shop.run("switch --quiet main")?;
+    shop.git(&["config", "filter.slow.smudge", "timeout 1 ../home/wait; cat"])?;
+
+    let switch = ("switch_branch", json!({"name": "fix/a"}));
+    let mut waiting = Waiting::start(&shop, switch, "switch", "../home/wait")?;
+    waiting.cancel()?;
+    assert!(waiting.git_has_ended());
+    assert_eq!(shop.run("status --short --branch")?, "## fix/a");
+    waiting.hang_up()
+}
+
 #[tokio::test]
 async fn a_commit_that_is_cut_short_stays_restricted() -> Result<()> {
     let shop = Shop::with_config("vcs: {run_hooks: true}")?;

@@ -61,10 +61,12 @@ async fn a_write_keeps_the_mode_and_never_passes_through_a_hard_link() -> Result
     let shop = Shop::new()?;
     let fixer = shop.at_work("FIXER").await?;
     fs::hard_link(shop.root().join("README.md"), shop.root().join("api/notes.md"))?;
+    shop.commit_by_hand("api/notes.md", "one\ntwo\nthree\n")?;
     write(&fixer, "api/notes.md", "changed").await?;
     assert_eq!(shop.read("README.md")?, "one\ntwo\nthree\n");
 
     shop.script("api/run.sh", "true")?;
+    shop.commit_by_hand("api/run.sh", "true")?;
     write(&fixer, "api/run.sh", "#!/bin/sh\nfalse\n").await?;
     commit(&fixer).await?;
     assert!(shop.run("ls-tree HEAD api/run.sh")?.starts_with("100755"));
@@ -76,6 +78,8 @@ async fn an_edit_changes_nothing_but_what_it_names() -> Result<()> {
     let shop = Shop::new()?;
     let fixer = shop.at_work("FIXER").await?;
     shop.write("api/old.py", b"\xef\xbb\xbfcaf\xe9\r\naaa\r\nb\r\n")?;
+    shop.run("add api")?;
+    shop.run("commit --quiet --message Old")?;
     let edit = |old, new| json!({"path": "api/old.py", "old_string": old, "new_string": new});
     fails(&fixer, ("edit_file", edit("aa", "x")), "conflict", "2 times").await?;
     fails(&fixer, ("edit_file", edit("z", "x")), "not_found", "not UTF-8").await?;
@@ -96,6 +100,8 @@ async fn deleting_a_link_spares_its_target() -> Result<()> {
     let shop = Shop::new()?;
     let fixer = shop.at_work("FIXER").await?;
     shop.link("api/alias.py", "auth.py")?;
+    shop.run("add api")?;
+    shop.run("commit --quiet --message Link")?;
     fixer.call("delete_file", json!({"path": "api/alias.py"})).await?;
     assert!(shop.has("api/auth.py"));
     assert!(!shop.has("api/alias.py"));
@@ -106,7 +112,7 @@ async fn deleting_a_link_spares_its_target() -> Result<()> {
 
     fixer.call("delete_file", json!({"path": "api/orders.py"})).await?;
     commit(&fixer).await?;
-    assert_eq!(shop.run("show --name-status --format=")?, "D\tapi/orders.py");
+    assert_eq!(shop.run("show --name-status --format=")?, "D\tapi/alias.py\nD\tapi/orders.py");
     Ok(())
 }
 

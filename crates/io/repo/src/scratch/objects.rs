@@ -75,14 +75,8 @@ impl Objects {
         let update = git("update-index").env("GIT_OBJECT_DIRECTORY", self.folder.join("new"));
         update.args(["--add", "--remove", "--replace", "-z", "--stdin"]).input(paths).run().await?;
 
-        let mut files = Files::new();
-        for record in records(&git("ls-files").args(["-z", "--stage"]).bytes().await?) {
-            if let Some((path, [mode, id, _stage])) = split_record(record) {
-                let entry = Entry { kind: Kind::from_mode(mode), id: id.to_owned() };
-                files.insert(path.to_vec(), entry);
-            }
-        }
-        self.open_submodules(files).await
+        let listing = git("ls-files").args(["-z", "--stage"]).bytes().await?;
+        self.open_submodules(indexed_files(&listing)).await
     }
 
     /// Those of `paths` that the `.gitignore` files of `version` ignore.
@@ -216,6 +210,17 @@ fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
     let mut copy = File::create(to)?;
     io::copy(&mut File::open(from)?, &mut copy)?;
     copy.set_modified(original.modified()?)
+}
+
+/// The files in what `git ls-files -z --stage` printed.
+pub(super) fn indexed_files(listing: &[u8]) -> Files {
+    let mut files = Files::new();
+    for record in records(listing) {
+        if let Some((path, [mode, id, _stage])) = split_record(record) {
+            files.insert(path.to_vec(), Entry { kind: Kind::from_mode(mode), id: id.to_owned() });
+        }
+    }
+    files
 }
 
 /// The path and the three fields before it, in a record of `ls-tree` or `ls-files --stage`.

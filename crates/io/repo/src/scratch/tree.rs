@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::objects::indexed_files;
 use super::{Files, Kind, Objects, records};
 use crate::program::Git;
 use crate::{RepoError, Result};
@@ -33,6 +34,19 @@ impl Tree {
         Ok(Self { objects, folder, index, files: Arc::default(), missing_large_files: Vec::new() })
     }
 
+    /// The tree that an earlier process left at `folder`, or else an empty one.
+    pub async fn open(objects: Arc<Objects>, folder: PathBuf) -> Result<Self> {
+        fs::create_dir_all(&folder).map_err(RepoError::io(&folder))?;
+        let index = folder.with_extension("index");
+        let mut tree =
+            Self { objects, folder, index, files: Arc::default(), missing_large_files: Vec::new() };
+        if tree.index.exists() {
+            let listing = tree.git("ls-files").args(["-z", "--stage"]).bytes().await?;
+            tree.files = Arc::new(indexed_files(&listing));
+        }
+        Ok(tree)
+    }
+
     /// Where it is.
     pub fn folder(&self) -> &Path {
         &self.folder
@@ -46,6 +60,35 @@ impl Tree {
     /// Makes the tree hold exactly `files`, and whatever matches the patterns of `kept`. Only the
     /// files that differ are written, so that a compiler rebuilds those and no others.
     pub async fn switch(&mut self, files: &Arc<Files>, kept: &[String]) -> Result<()> {
+        let was_empty = self.files.is_empty();
+        self.update_index(files).await?;
+        if !was_empty {
+            // Git never cleans away a `.git`, and tests may have made one.
+            let _ = fs::remove_dir_all(self.folder.join(".git"));
+            let kept = kept.iter().map(|pattern| format!("--exclude={pattern}"));
+            self.git("clean").arg("-ffdxq").args(kept).run().await?;
+        }
+        self.check_out().await
+    }
+
+    /// Makes the tree hold `files`, and keeps all that no version put there, such as a database.
+    pub async fn upgrade(&mut self, files: &Arc<Files>) -> Result<()> {
+        let top = self.folder.canonicalize().map_err(RepoError::io(&self.folder))?;
+        for path in self.files.keys().filter(|path| !files.contains_key(*path)) {
+            let file = top.join(OsStr::from_bytes(path));
+            // The code that ran here may have put a link in the place of a folder.
+            let is_in_tree = file
+                .parent()
+                .is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder));
+            if is_in_tree {
+                let _ = fs::remove_file(file);
+            }
+        }
+        self.update_index(files).await?;
+        self.check_out().await
+    }
+
+    async fn update_index(&mut self, files: &Arc<Files>) -> Result<()> {
         let mut changes = Vec::new();
         for (path, entry) in self.files.iter() {
             if !files.contains_key(path) {
@@ -61,15 +104,11 @@ impl Tree {
         if !changes.is_empty() {
             self.git("update-index").args(["-z", "--index-info"]).input(changes).run().await?;
         }
-        let was_empty = self.files.is_empty();
         self.files = Arc::clone(files);
+        Ok(())
+    }
 
-        if !was_empty {
-            // Git never cleans away a `.git`, and tests may have made one.
-            let _ = fs::remove_dir_all(self.folder.join(".git"));
-            let kept = kept.iter().map(|pattern| format!("--exclude={pattern}"));
-            self.git("clean").arg("-ffdxq").args(kept).run().await?;
-        }
+    async fn check_out(&mut self) -> Result<()> {
         self.git("checkout-index").args(["--all", "--force", "--index"]).run().await?;
         self.fill_in_large_files().await
     }

@@ -24,8 +24,10 @@ pub(crate) async fn execute(
     command: &ServiceCommand,
 ) -> Result<()> {
     let what = what.to_owned();
-    let service = command.service.clone();
-    match attempt(locked, command).await {
+    let Some(service) = command.service.clone() else {
+        return Err(StackError::CommandNamesNoService(what));
+    };
+    match attempt(locked, &service, command).await {
         Ok(output) if output.status.success() => Ok(()),
         Ok(output) => Err(StackError::CommandFailed {
             what,
@@ -39,9 +41,12 @@ pub(crate) async fn execute(
 }
 
 /// Runs `command` in its service's container, or in a new one if that is not running.
-async fn attempt(locked: &LockedStack<'_>, command: &ServiceCommand) -> Result<Output> {
+async fn attempt(
+    locked: &LockedStack<'_>,
+    service: &str,
+    command: &ServiceCommand,
+) -> Result<Output> {
     let compose = locked.compose();
-    let service = &command.service;
     if let Some(container) = running_container(&compose.containers().await?, service) {
         let output = locked.attempt(plan::exec(&container.id, &command.command)).await?;
         // A service that crashes, as for want of the schema, takes the command with it.

@@ -43,9 +43,9 @@ impl<'a> ComposeProject<'a> {
     pub(crate) async fn open(host: &Host<'a>, settings: &Settings<'a>) -> Result<Self> {
         let project = settings.project();
         Ok(Self {
-            engine: Engine::find(host, settings.root).await?,
+            engine: Engine::find(host, settings.code).await?,
             environment: settings.environment,
-            root: settings.root,
+            root: settings.code,
             switches_folder: StackFolder::new(host.store, &project).switches(),
             project,
         })

@@ -76,14 +76,14 @@ pub(crate) async fn spin_up(
     if survey.is_new && survey.omitted_migrator.is_none() {
         pristine = mark(compose, &model, &containers).await.map(|mark| Pristine { mark, began });
     }
-    let lock_generation = CheckoutLock::generation(locked.stack().host.store.folder());
+    let lock_generation = CheckoutLock::generation(compose.root);
     let was_undisturbed =
         source.files.as_ref().is_some_and(|files| files.lock_generation == lock_generation);
     locked
         .records()
         .update(|stage, record| {
             stage.api_url = api_url.clone();
-            stage.branch = source.branch.clone();
+            source.note_built(stage);
             record.built = if was_undisturbed { version } else { None };
             record.pristine = pristine;
         })
@@ -108,10 +108,11 @@ async fn survey(compose: &ComposeProject<'_>, chosen: &[String]) -> Result<Surve
     }
     let mut omitted_migrator = None;
     if let Some(migrate) = &environment.migrate
+        && let Some(service) = &migrate.service
         && !chosen.is_empty()
-        && !model.services().contains_key(&migrate.service)
+        && !model.services().contains_key(service)
     {
-        omitted_migrator = Some(migrate.service.clone());
+        omitted_migrator = Some(service.clone());
     }
     Ok(Survey { model, existing, is_new, omitted_migrator })
 }
@@ -178,7 +179,7 @@ async fn note_failed_start(locked: &LockedStack<'_>, model: Model) -> Result<()>
         .records()
         .update(|stage, record| {
             stage.api_url = api_url;
-            stage.branch = None;
+            Source::default().note_built(stage);
             record.pristine = None;
         })
         .await

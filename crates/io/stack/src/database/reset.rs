@@ -76,7 +76,7 @@ pub(crate) async fn reset(
         .records()
         .update(|stage, record| {
             stage.api_url = api.map(|api| api.url);
-            record::note_loaded(stage, record, fixture);
+            record::note_reset(stage, record, fixture.map(Fixture::name));
         })
         .await?;
     Ok(ResetOutcome {
@@ -99,11 +99,15 @@ async fn replace(
         let base = template::base(running).await?;
         if let Some(fixture) = fixture {
             let loaded = template::with_fixture(&base, fixture);
-            if let Some(rows) = server.restore(&loaded, &mut running.side_effects).await? {
+            if let Some(rows) = server.restore(&loaded, &mut running.side_effects).await?
+                && !may_use_other_database(running)
+            {
                 return Ok(Replaced { rows, cloned: true });
             }
         }
-        if server.restore(&base, &mut running.side_effects).await?.is_some() {
+        if server.restore(&base, &mut running.side_effects).await?.is_some()
+            && !may_use_other_database(running)
+        {
             let rows = load_onto(running, Some(&base), fixture).await?;
             return Ok(Replaced { rows, cloned: true });
         }
@@ -118,6 +122,13 @@ async fn replace(
     }
     let rows = load_onto(running, base.as_ref(), fixture).await?;
     Ok(Replaced { rows, cloned: false })
+}
+
+/// Whether the application's data may be in another database of the server than the one that was
+/// cloned. Only a new server is then sure to be empty.
+fn may_use_other_database(running: &RunningStack<'_>) -> bool {
+    let is_named = running.locked.compose().environment.db_name.is_some();
+    !is_named && !running.side_effects.other_databases.is_empty()
 }
 
 /// Loads `fixture` into a database that was just migrated. Only PostgreSQL has a `base`.
@@ -137,11 +148,7 @@ fn warnings(running: &RunningStack<'_>, cloned: bool) -> Vec<String> {
     let mut warnings = running.model.shared();
     let others = &running.side_effects.other_databases;
     if cloned && !others.is_empty() {
-        warnings.push(format!(
-            "the server's other databases were NOT wiped: {}; if the application's is among them, \
-             ask the operator to name it in `db_name`",
-            quoted_list(others)
-        ));
+        warnings.push(format!("only `db_name` was wiped, and not {}", quoted_list(others)));
     }
     warnings
 }

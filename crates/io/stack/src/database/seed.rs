@@ -20,7 +20,8 @@ pub struct SeedOutcome {
 pub(crate) async fn seed(running: &mut RunningStack<'_>, fixture: &Fixture) -> Result<SeedOutcome> {
     let records = running.locked.records();
     let is_pristine = is_pristine(running).await?;
-    let earlier_fixture = records.stage().await?.fixture.filter(|name| name != fixture.name());
+    let earlier = records.loaded_fixtures().await?;
+    let earlier_fixture = earlier.iter().rfind(|name| *name != fixture.name()).cloned();
     if fixture.sql().is_none() {
         // Unlike SQL, a command that fails may leave any part of its work behind.
         records.update(|stage, _| stage.fixture = None).await?;
@@ -37,7 +38,9 @@ pub(crate) async fn seed(running: &mut RunningStack<'_>, fixture: &Fixture) -> R
     } else {
         SeedOutcome { rows: load(running, fixture).await?, restarted: Vec::new(), earlier_fixture }
     };
-    records.update(|stage, record| record::note_loaded(stage, record, Some(fixture))).await?;
+    records
+        .update(|stage, record| record::note_seeded(stage, record, earlier, fixture.name()))
+        .await?;
     Ok(outcome)
 }
 

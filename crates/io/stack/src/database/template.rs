@@ -32,7 +32,7 @@ pub(super) fn with_fixture(base: &Template, fixture: &Fixture) -> Template {
     match fixture.loader() {
         Loader::Sql { sql, .. } => base.with([sql.script()]),
         Loader::Command(command) => {
-            let words = std::iter::once(&command.service).chain(&command.command);
+            let words = command.service.iter().chain(&command.command);
             base.with(words.map(String::as_bytes))
         }
     }
@@ -56,7 +56,7 @@ async fn input_files(running: &RunningStack<'_>) -> Result<BTreeSet<Stamp>> {
         }
     }
     for command in environment.migrate.iter().chain(environment.fixtures.values()) {
-        services.insert(command.service.clone());
+        services.extend(command.service.clone());
     }
 
     let mut paths = BTreeSet::new();

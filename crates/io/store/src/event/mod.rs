@@ -13,6 +13,7 @@ mod ticket;
 mod vcs;
 
 use qarail_checks::Outcome;
+use qarail_proof::{ReasonKind, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -55,6 +56,8 @@ pub enum Event {
     Check(CheckRun),
     /// A finding's checks were run again.
     Replay(Replay),
+    /// A change was judged.
+    Proof(Proof),
     /// A task was made or changed.
     Task(TaskChange),
     /// An entry that this release does not understand, such as one from a later release.
@@ -185,10 +188,23 @@ pub struct Replay {
     pub flake_rate: f64,
     pub commit: Option<String>,
     pub branch: Option<String>,
-    /// Whether it can serve as the red of a proof.
+    /// Whether it shows the defect on code that was not broken on purpose.
     pub red: bool,
-    /// The files of the checks that were not as they had been cited.
+    /// The files of the checks that were not as they had been cited. Only release 1 wrote any.
     pub altered: Vec<String>,
+}
+
+/// The summary of a proof. The store keeps the whole of it with the ticket.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub ticket: Option<String>,
+    pub branch: Option<String>,
+    pub base: String,
+    pub head: String,
+    pub verdict: Verdict,
+    pub reasons: Vec<ReasonKind>,
+    /// The addresses of the checks that it was held to.
+    pub checks: Vec<String>,
 }
 
 /// One step in the history of a task.

@@ -1,5 +1,6 @@
 //! The entries about files, branches and pull requests.
 
+use qarail_proof::Verdict;
 use serde::{Deserialize, Serialize};
 
 /// A change to a file, a branch or a pull request. Each is named after the tool that makes it.
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub enum VcsEvent {
     CreateBranch { branch: String, base: String, ticket: Option<String> },
     SwitchBranch { branch: String },
+    SyncBranch { branch: String, with: String, conflicts: Vec<String> },
     WriteFile(FileChange),
     EditFile(FileChange),
     DeleteFile(FileChange),
@@ -48,6 +50,9 @@ pub struct PullRequest {
     pub verified: bool,
     /// What its description says of the proof.
     pub proof: String,
+    /// The verdict on the head. Release 1 had none, and nor has a fix that nobody asked about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
     /// Whether the target was external. The first release did not store this, so read it with
     /// [`Self::is_target_external`].
     #[serde(skip_serializing_if = "Option::is_none")]

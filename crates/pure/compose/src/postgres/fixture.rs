@@ -184,7 +184,7 @@ impl<'a> Statement<'a> {
             ["ROLLBACK", "TO", ..] | ["ROLLBACK", _, "TO"] => Effect::SkewsCounts,
             ["ROLLBACK" | "ABORT", ..] | ["PREPARE", "TRANSACTION", ..] => Effect::EndsTransaction,
             ["COPY", ..] if self.is_from_stdin => Effect::ReadsRows,
-            ["CREATE", "TABLE", ..] => Effect::CreatesTable,
+            ["CREATE", "TABLE", ..] | ["CREATE", "UNLOGGED", "TABLE", ..] => Effect::CreatesTable,
             // Its exception handlers roll back to savepoints.
             ["DO", ..] => Effect::SkewsCounts,
             _ => Effect::Plain,

@@ -169,7 +169,7 @@ fn a_proposed_branch_binds_its_author_until_the_task_is_given_up() {
     fail(&mut world, true);
     assert_eq!(hand_in(&mut world, "b").unwrap_err().missing, ["NO_PR"]);
     world.play(&[("DEV", Unclaim), ("DEV", IWillWorkOn)]);
-    assert_eq!(hand_in(&mut world, "b"), Ok(true));
+    assert_eq!(world.tasks[0].proposal, None);
 }
 
 #[test]

@@ -75,7 +75,11 @@ fn walk(config: &str) -> BTreeSet<Status> {
 fn key(world: &World) -> String {
     let facts = |task: &Task| {
         let block = task.block.as_ref().map(|block| block.from);
-        format!("{:?}", (task.status, &task.holder, task.queue(), block, task.issues.len()))
+        let is_proposed = task.proposal.is_some();
+        format!(
+            "{:?}",
+            (task.status, &task.holder, task.queue(), block, task.issues.len(), is_proposed)
+        )
     };
     world.tasks.iter().map(facts).collect()
 }
@@ -108,9 +112,23 @@ fn moves(world: &World) -> Vec<(World, bool)> {
             let outcome = next.apply(member, verb, index, &request);
             if verb == Verb::OpenPr {
                 assert!(outcome.is_ok() || !valid.contains(&verb));
+                if valid.contains(&verb) {
+                    moves.push((next, is_offered && hint.verb == verb));
+                }
                 continue;
             }
-            assert_eq!(outcome == Ok(true), valid.contains(&verb), "{verb} in {}", key(world));
+            if let Err(refusal) = &outcome
+                && (refusal.missing == ["NO_COMMITS"] || refusal.missing == ["NO_PR"])
+            {
+                assert_eq!(hint.verb, Verb::OpenPr, "{}", key(world));
+                continue;
+            }
+            assert_eq!(
+                outcome == Ok(true),
+                valid.contains(&verb),
+                "{verb} in {}: {outcome:?}",
+                key(world)
+            );
             match outcome {
                 Err(refusal) => assert_eq!(refusal.remedy, hint.to_string()),
                 Ok(true) if next.tasks.len() > 2 => {

@@ -3,6 +3,7 @@
 mod refusal;
 mod replies;
 
+use http::Method;
 use serde_json::json;
 use url::Url;
 
@@ -101,7 +102,15 @@ impl Forge for GitHub {
         let Proposal { title, body, branch, base, draft } = proposal;
         let json =
             json!({"title": title, "body": body, "head": branch, "base": base, "draft": draft});
-        self.get(&["pulls"], &[], replies::pull_request).post(&json)
+        self.get(&["pulls"], &[], replies::pull_request).send(Method::POST, &json)
+    }
+
+    fn edit(&self, number: u64, title: Option<&str>, body: &str) -> Exchange<PullRequest> {
+        let json = match title {
+            Some(title) => json!({"title": title, "body": body}),
+            None => json!({"body": body}),
+        };
+        self.pull_request(number).send(Method::PATCH, &json)
     }
 
     fn find(&self, branch: &str) -> Exchange<Vec<PullRequest>> {

@@ -18,6 +18,7 @@ struct Pull {
     number: u64,
     html_url: String,
     title: String,
+    body: Option<String>,
     state: String,
     merged_at: Option<String>,
     #[serde(default)]
@@ -40,6 +41,7 @@ impl From<Pull> for PullRequest {
             number: pull.number,
             url: pull.html_url,
             title: visible(&pull.title),
+            body: pull.body.unwrap_or_default(),
             state: if pull.merged_at.is_some() { "merged".to_owned() } else { pull.state },
             draft: pull.draft,
             branch: pull.head.r#ref,

@@ -195,3 +195,26 @@ impl Judge for SwitchBranch<'_> {
         Err(Denial::new("branch_patterns", reason, "call `commit` first, or undo those changes"))
     }
 }
+
+/// Bringing the default branch's commits into a branch.
+#[derive(Debug)]
+pub struct MergeDefault<'a> {
+    landmarks: &'a Landmarks,
+    /// The branch that takes them.
+    pub branch: &'a str,
+    /// The default branch's commit.
+    pub commit: CommitId,
+}
+
+impl<'a> MergeDefault<'a> {
+    /// A merge of `commit`, which the default branch is at, into `branch`.
+    pub fn new(landmarks: &'a Landmarks, branch: &'a str, commit: CommitId) -> Self {
+        Self { landmarks, branch, commit }
+    }
+}
+
+impl Judge for MergeDefault<'_> {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        self.landmarks.may_work_on(agent, self.branch)
+    }
+}

@@ -32,7 +32,7 @@ impl Spending {
     ) -> Self {
         let mut total = self.clone();
         for change in changes {
-            if !is_scratch(agent.policy(), &change.path) {
+            if !change.is_generated && !is_scratch(agent.policy(), &change.path) {
                 total.files.insert(change.path.clone());
                 total.lines = total.lines.saturating_add(change.lines);
             }

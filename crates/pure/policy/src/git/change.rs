@@ -65,12 +65,23 @@ pub struct FileChange {
     pub added: String,
     /// Whether the added lines hold the value of one of the server's own credentials.
     pub holds_secret: bool,
+    /// Whether qarail itself made it, as it does the file of a ticket's check. It is then no part of
+    /// any agent's paths or budgets.
+    pub is_generated: bool,
 }
 
 impl FileChange {
     /// A change that touches no line.
     pub fn new(path: RepoPath, before: Option<EntryKind>, after: Option<EntryKind>) -> Self {
-        Self { path, before, after, lines: 0, added: String::new(), holds_secret: false }
+        Self {
+            path,
+            before,
+            after,
+            lines: 0,
+            added: String::new(),
+            holds_secret: false,
+            is_generated: false,
+        }
     }
 
     /// Applies the rules that hold for every change, whoever made it.
@@ -155,7 +166,7 @@ impl History {
 impl Landmarks {
     /// Whether `agent` only carries `change` for another agent, as a fixer does a reproducer's test.
     ///
-    /// Another agent's tests and scratch files are always carried. Any other file is not if `agent`
+    /// Generated files, and another agent's tests and scratch files, are always carried. Any other file is not if `agent`
     /// could have written it, since two agents could then pool their budgets, or if it is in the
     /// `forbidden_paths` of `agent`.
     pub(super) fn is_carried(
@@ -164,6 +175,9 @@ impl Landmarks {
         commit: &PastCommit,
         change: &FileChange,
     ) -> bool {
+        if change.is_generated {
+            return true;
+        }
         let path = &change.path;
         let is_by_another_agent =
             commit.made_by.as_ref().is_some_and(|author| author != agent.name());

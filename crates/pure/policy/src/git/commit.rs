@@ -43,7 +43,9 @@ impl<S> Judge for Commit<'_, S> {
     fn judge(&self, agent: &Agent) -> Result<(), Denial> {
         self.landmarks.may_work_on(agent, self.branch)?;
         for change in &self.changes {
-            self.landmarks.may_write(agent, &change.path)?;
+            if !change.is_generated {
+                self.landmarks.may_write(agent, &change.path)?;
+            }
             change.judge_content()?;
         }
         check_no_credential(&self.message, self.message_holds_secret, "the message")?;

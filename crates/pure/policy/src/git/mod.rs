@@ -24,15 +24,17 @@ mod commit;
 mod glob;
 mod landmarks;
 mod never;
+mod ownership;
 mod path;
 mod publish;
 mod write;
 
-pub use branch::{CreateBranch, SwitchBranch, is_branch_name};
+pub use branch::{CreateBranch, MergeDefault, SwitchBranch, is_branch_name};
 pub use budget::Spending;
 pub use change::{CommitId, EntryKind, FileChange, History, PastCommit};
 pub use commit::Commit;
 pub use landmarks::{Landmarks, Reserved};
+pub use ownership::Author;
 pub use path::{InvalidPath, RepoPath};
 pub use publish::{OpenPullRequest, Push};
 pub use write::{ReadFile, SpendingChange, WriteFile, is_scratch};

@@ -6,7 +6,7 @@ use super::{Landmarks, RepoPath, Reserved, glob};
 /// Names in lower case, separated by spaces. Each counts at any depth and covers what is below it.
 const NAMES: &[(Reserved, &str)] = &[
     (Reserved::Git, ".git git~1 .git:*"),
-    (Reserved::State, ".qarail .qaas"),
+    (Reserved::State, ".qarail .qarail-worktrees .qaas"),
     (Reserved::Submodules, ".gitmodules"),
     // An encoding or a filter makes git store other bytes than it checks out, and the rules see
     // only the stored ones.

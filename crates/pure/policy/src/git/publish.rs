@@ -23,6 +23,10 @@ pub struct Push<'a> {
     pub proof_status: ProofStatus,
     /// Whether the branch has a pull request, which would show `head` at once.
     pub is_proposed: bool,
+    /// A commit of `history` that a person made on a branch of their own, and has not pushed.
+    pub persons_commit: Option<CommitId>,
+    /// Whether the repository's `pre-push` hook would be passed over without the operator's leave.
+    pub skips_hook: bool,
 }
 
 impl<'a> Push<'a> {
@@ -42,6 +46,8 @@ impl<'a> Push<'a> {
             restricted,
             proof_status: ProofStatus::NoTicket,
             is_proposed: false,
+            persons_commit: None,
+            skips_hook: false,
         }
     }
 
@@ -89,9 +95,29 @@ impl Judge for Push<'_> {
         for change in &self.history.unlisted {
             self.judge_change(agent, change).map_err(|denial| in_history("a merge", &denial))?;
         }
+        if let Some(commit) = &self.persons_commit {
+            return Err(Denial::new(
+                "persons_work",
+                format!(
+                    "`{}` holds commit {}, which a person made and has not pushed",
+                    self.branch,
+                    commit.short()
+                ),
+                "call `create_branch` with `worktree: true`, and make your change there; or wait \
+                 until they have pushed it",
+            ));
+        }
         Spending::of(agent, self.landmarks, &self.history).judge(agent)?;
         if self.is_proposed || self.proof_status == ProofStatus::NoTicket {
-            self.proof_status.judge(agent)?;
+            self.proof_status.judge_draft(agent)?;
+        }
+        if self.skips_hook {
+            return Err(Denial::new(
+                "pre_push_hook",
+                "the repository has a `pre-push` hook that may stop this push, and hooks are off",
+                "ask the operator to set `vcs.run_hooks` or `vcs.skip_pre_push_hook`, or to push \
+                 the branch",
+            ));
         }
         Ok(())
     }
@@ -146,6 +172,13 @@ impl Judge for OpenPullRequest<'_> {
             let remedy = "take out its key, and whatever tells of it";
             return Err(Denial::new(Denial::RESTRICTED_TICKET, reason, remedy));
         }
-        Self::check_draft(agent, self.draft)
+        Self::check_draft(agent, self.draft)?;
+        if !self.draft
+            && matches!(self.push.proof_status, ProofStatus::Review { .. } | ProofStatus::SeenFixed)
+        {
+            let reason = "the verdict is `review`, which allows only a draft";
+            return Err(Denial::new("proof", reason, "leave `draft` out"));
+        }
+        Ok(())
     }
 }

@@ -56,6 +56,16 @@ impl Findings {
         self.has_tests |= other.has_tests;
     }
 
+    /// Adds a reason that was found outside the runs of tests and checks.
+    pub fn add_reason(&mut self, reason: Reason) {
+        self.reasons.push(reason);
+    }
+
+    /// Notes that the change alters code, where no suite of tests has run to find that.
+    pub fn note_changed_code(&mut self) {
+        self.has_code = true;
+    }
+
     /// The files in which the change adds or alters tests that did not run.
     pub fn unrun_files(&self) -> impl Iterator<Item = &String> {
         self.unrun_files.iter().flatten()
@@ -88,10 +98,10 @@ impl Findings {
             return Ok(std::mem::take(&mut self.flaky_reds));
         }
 
-        let has_failing_test = known
-            .iter()
-            .any(|reason| matches!(reason.kind, ReasonKind::StillFails | ReasonKind::Flaky));
-        let is_explained = self.passed == 0 || self.has_crashed || has_failing_test;
+        let has_said_why = known.iter().any(|reason| {
+            matches!(reason.kind, ReasonKind::StillFails | ReasonKind::Flaky | ReasonKind::NoRed)
+        });
+        let is_explained = self.passed == 0 || self.has_crashed || has_said_why;
         let is_refuted = known.iter().any(|reason| reason.kind.verdict() == Verdict::NotProven);
         if is_explained && is_refuted {
             return Ok(Vec::new());
@@ -134,14 +144,10 @@ impl Findings {
             (true, false) => {
                 no_red("the change adds no test, and no test that failed before passes now")
             }
-            (false, true) => Reason {
-                next: "if that is all it is meant to do, use `--no-regression`",
-                ..no_red("the change alters only tests, so it fixes no code")
-            },
-            (false, false) => Reason {
-                next: "make a change first, or name one, as in `qarail prove HEAD`",
-                ..no_red("the two versions have the same files")
-            },
+            (false, true) => no_red("the change alters only tests, so it fixes no code")
+                .with_next("if that is all it is meant to do, use `--no-regression`"),
+            (false, false) => no_red("the two versions have the same files")
+                .with_next("make a change first, or name one, as in `qarail prove HEAD`"),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! It starts from whole runs of the base and of the head. The caller then makes the runs that
 //! [`Experiment::next_runs`] asks for until it asks for none, and reads the [`Findings`].
 
+mod checks;
 mod conclude;
 mod findings;
 mod old_tests;
@@ -11,6 +12,7 @@ mod results;
 
 use std::collections::{BTreeSet, HashSet};
 
+pub use checks::{CheckRole, ComparedCheck};
 pub use findings::Findings;
 use qarail_fault::{Code, Fault};
 use qarail_runners::{Ending, Report, Selection};

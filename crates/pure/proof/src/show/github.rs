@@ -23,7 +23,7 @@ pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
         let level = if reason.kind.verdict() == Verdict::Review { "warning" } else { "error" };
         let mut text = match &reason.test {
             Some(test) => format!("{test}: {}", reason.detail),
-            None => reason.detail.to_owned(),
+            None => reason.detail.clone(),
         };
         if !reason.message.is_empty() {
             text += &format!("\n{}", reason.message);

@@ -24,7 +24,7 @@ pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
     for reason in &judgement.reasons {
         let element = if judgement.passes() { "skipped" } else { "failure" };
         let text = xml(format!("{}\nNext: {}", reason.message, reason.next).trim_start());
-        let inside = format!(r#"<{element} message="{}">{text}</{element}>"#, xml(reason.detail));
+        let inside = format!(r#"<{element} message="{}">{text}</{element}>"#, xml(&reason.detail));
         let name = reason.test.as_deref().unwrap_or("the change");
         write_case(f, &reason.kind.to_string(), name, &inside)?;
     }

@@ -8,13 +8,17 @@ use crate::{Judgement, ListedTest};
 
 /// With these, the longest judgement still fits in a comment on GitHub.
 const MAX_SPAN: usize = 150;
+const MAX_REQUESTS: usize = 1500;
 const MESSAGE_LINES: usize = 3;
 
 pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
     writeln!(f, "**{}:** {}", judgement.title(), judgement.headline())?;
     for group in judgement.grouped_reasons() {
         let reason = &group[0];
-        writeln!(f, "\n**`{}`:** {}.\n", reason.kind, reason.detail)?;
+        writeln!(f, "\n**`{}`:** {}.", reason.kind, reason.detail)?;
+        if reason.test.is_some() || !reason.message.is_empty() {
+            writeln!(f)?;
+        }
         for reason in group.iter().take(MAX_LISTED) {
             write_entry(f, reason.test.as_deref(), &reason.message)?;
         }
@@ -39,6 +43,7 @@ fn write_list(f: &mut Formatter<'_>, heading: &str, listed: &[ListedTest]) -> Re
     writeln!(f, "\n{heading}:\n")?;
     for entry in listed.iter().take(MAX_LISTED) {
         write_entry(f, Some(&entry.test), &entry.message)?;
+        write_requests(f, &entry.requests)?;
     }
     write_rest(f, listed.len())
 }
@@ -50,6 +55,18 @@ fn write_entry(f: &mut Formatter<'_>, test: Option<&str>, message: &str) -> Resu
         let cut = if line.len() > MAX_SPAN { "…" } else { "" };
         let span = code_span(line[..line.floor_char_boundary(MAX_SPAN)].trim());
         writeln!(f, "{bullet} {span}{cut}")?;
+    }
+    Ok(())
+}
+
+fn write_requests(f: &mut Formatter<'_>, requests: &[String]) -> Result {
+    let mut room = MAX_REQUESTS;
+    for request in requests {
+        if request.len() > room {
+            return writeln!(f, "  - The rest of its requests are too long to show.");
+        }
+        room -= request.len();
+        writeln!(f, "  - {}", code_span(request))?;
     }
     Ok(())
 }

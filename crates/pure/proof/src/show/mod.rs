@@ -10,7 +10,7 @@ use std::fmt;
 
 pub use escape::{printable, quoted};
 
-use crate::{Judgement, ListedTest, Reason, ReasonKind, Verdict};
+use crate::{Hosting, Judgement, ListedTest, Reason, ReasonKind, Verdict};
 
 /// Lists that people read are cut after this many entries.
 const MAX_LISTED: usize = 10;
@@ -62,8 +62,8 @@ impl Judgement {
         }
     }
 
-    /// What follows the title.
-    fn headline(&self) -> String {
+    /// One sentence on the verdict, in which there is nothing but qarail's own words.
+    pub fn headline(&self) -> String {
         match self.verdict {
             Verdict::Proven if self.needs_red => {
                 let tests_go = match self.fixed.len() {
@@ -101,6 +101,12 @@ impl Judgement {
         if self.reasons.iter().any(|reason| reason.kind == ReasonKind::RedDidNotLoad) {
             return "Cannot run on the old code, and passes on the new".to_owned();
         }
+        if self.provenance.application == Some(Hosting::External) {
+            return format!(
+                "Failed before and passes now, at least {} times in a row each",
+                self.runs
+            );
+        }
         format!("Fails on the old code and passes on the new, {0} of {0} times each", self.runs)
     }
 
@@ -137,9 +143,13 @@ impl Judgement {
         } else {
             short(&provenance.head)
         };
-        let confinement = match provenance.confinement {
-            Some(name) => format!("confined by {name}"),
-            None => "unconfined".to_owned(),
+        let confinement = match (&provenance.confinement, provenance.application) {
+            (Some(name), _) => format!("confined by {name}"),
+            (None, Some(Hosting::Compose)) => "in containers".to_owned(),
+            (None, Some(Hosting::External)) => {
+                return format!("Judged on an external target, with the code at {head}.");
+            }
+            (None, _) => "unconfined".to_owned(),
         };
         let base = short(&provenance.base);
         let suites = provenance.suites.join(" and ");
@@ -153,8 +163,11 @@ fn in_brief(kind: ReasonKind) -> &'static str {
         ReasonKind::StillFails => "a test still fails",
         ReasonKind::Flaky => "a test is flaky",
         ReasonKind::NoRed => "no test goes from failing to passing",
-        ReasonKind::OldTestFails | ReasonKind::RedDidNotLoad | ReasonKind::SettingsChanged => {
-            "a person has to look"
-        }
+        ReasonKind::OldTestFails
+        | ReasonKind::RedDidNotLoad
+        | ReasonKind::SettingsChanged
+        | ReasonKind::CheckReplaced
+        | ReasonKind::ContractBroken
+        | ReasonKind::DeploymentNotVerified => "a person has to look",
     }
 }

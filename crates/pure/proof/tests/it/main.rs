@@ -1,5 +1,6 @@
-//! The pairing of replays, and the reading of test runs.
+//! The rules for checks and tickets, and the reading of test runs.
 #![cfg(test)]
 
-mod rule;
+mod check_files;
+mod checks;
 mod runners;

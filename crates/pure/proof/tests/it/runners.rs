@@ -1,7 +1,7 @@
 //! Selectors, reports, and the files that a test depends on.
 
 use qarail_checks::Outcome;
-use qarail_proof::{Selector, TestFiles, TestReport, pin};
+use qarail_proof::{Selector, TestReport};
 use qarail_runners::{Report, read_junit};
 
 fn selector(text: &str) -> Option<Selector> {
@@ -68,35 +68,4 @@ fn only_a_failed_assertion_fails_and_only_a_test_that_ran_passes() {
     ] {
         assert!(judge(&cases, code).unwrap_err().contains(cause), "{cases}");
     }
-}
-
-#[test]
-fn a_test_is_pinned_with_its_support_and_no_more() {
-    let files = "api/orders.py api/conftest.py api/pyproject.toml api/tests/test_a.py api/tests/test_b.py \
-                 api/tests/test_c.py api/tests/data/order.json web/package.json conftest.py";
-    let files: Vec<_> = files.split(' ').map(str::to_owned).collect();
-    let kinds = TestFiles::new(&["api".into()], &["./api/".to_owned()]);
-    assert!(!kinds.contains("api/orders.py"), "a folder of code is no folder of tests");
-
-    let selected = kinds.selected(&files, selector("tests/test_a.py::test_total").as_ref());
-    assert_eq!(selected, ["api/tests/test_a.py"]);
-    assert_eq!(
-        kinds.support(&files, &selected, "from test_b import helper").join(" "),
-        "api/conftest.py api/pyproject.toml api/tests/test_b.py api/tests/data/order.json conftest.py"
-    );
-    assert_eq!(kinds.selected(&files, selector("TestTotal").as_ref()).len(), 6);
-}
-
-#[test]
-fn a_pin_covers_a_runners_settings_however_the_file_is_saved() {
-    let toml = |text: &str| pin("pyproject.toml", text.as_bytes());
-    let settings = "[tool.pytest.ini_options]\naddopts = '-q'\n";
-    assert_eq!(toml("[project]\nname = 'a'\n"), None);
-    assert_eq!(
-        toml(settings),
-        toml(&format!("{settings}\n[project]\nname = 'b'\n").replace('\n', "\r\n"))
-    );
-    assert_ne!(toml(settings), toml(&settings.replace("-q", "--co")));
-    assert_eq!(pin("test_a.py", b"a\r\nb"), pin("test_a.py", b"a\nb"));
-    assert_ne!(pin("package.json", br#"{"jest": 1}"#), pin("package.json", br#"{"jest": 2}"#));
 }

@@ -2,13 +2,9 @@
 
 use super::python::Imports;
 use super::{KINDS, Place};
-use crate::{Needs, Plan, PrivateView, ReportFiles, Reports, Request, Runner};
+use crate::{Needs, Plan, PrivateView, Reports, Request, Runner};
 
-pub(crate) fn runner(
-    place: &Place<'_>,
-    command: &[String],
-    reports: ReportFiles,
-) -> Box<dyn Runner> {
+pub(crate) fn runner(place: &Place<'_>, command: &[String], reports: Reports) -> Box<dyn Runner> {
     Box::new(Custom { command: command.to_vec(), reports, python: Imports::of(place) })
 }
 
@@ -37,7 +33,7 @@ pub(crate) fn needs(place: &Place<'_>) -> Needs {
 #[derive(Debug)]
 struct Custom {
     command: Vec<String>,
-    reports: ReportFiles,
+    reports: Reports,
     python: Imports,
 }
 
@@ -45,7 +41,7 @@ impl Runner for Custom {
     /// Nothing is known of how it selects tests, so it always runs them all.
     fn plan(&self, request: &Request<'_>) -> Plan {
         let folders = request.folders;
-        let mut plan = Plan::new(self.command.clone(), Reports::Tree(self.reports.clone()))
+        let mut plan = Plan::new(self.command.clone(), self.reports.clone())
             .variable("PYTHONPATH", self.python.search_path(folders).join(":"))
             .variable("CARGO_TARGET_DIR", format!("{}/cargo", folders.cache))
             .variable("GOCACHE", format!("{}/go", folders.cache));

@@ -33,13 +33,16 @@ fn from_command(place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>
         return None;
     }
     let manifest = place.project.text(place.folder, "go.mod");
-    let module = manifest.lines().find_map(|line| line.trim().strip_prefix("module "));
+    let module = manifest.lines().find_map(|line| {
+        let mut words = line.split_whitespace();
+        if words.next() == Some("module") { words.next() } else { None }
+    });
     // The plan sets `-json` and `-count` itself, and `-failfast` would leave tests unreported.
     let arguments = without(arguments, &["-json", "-failfast"], &["-count"]);
     Some(Box::new(Go {
         program: program.clone(),
         arguments,
-        module: module.unwrap_or_default().trim().trim_matches('"').to_owned(),
+        module: module.unwrap_or_default().trim_matches('"').to_owned(),
         folder: place.folder.to_owned(),
     }))
 }

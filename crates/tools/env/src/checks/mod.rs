@@ -1,14 +1,11 @@
-//! Running the application's tests, and running any check again.
+//! Running the application's tests, running any check again, and proving a fix.
 
 mod error;
 mod generated;
-mod pins;
-mod recording;
+mod prove;
 mod replay;
-mod reporting;
-mod rerun;
 mod run_test;
-mod runner;
 
+pub use prove::{Prove, Proved};
 pub use replay::{Replay, Replayed, ReplayedCheck};
 pub use run_test::{RunTest, TestFailure, TestsRun};

@@ -1,33 +1,30 @@
+//! The `replay` tool.
+
 use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
 use qarail_checks::Outcome;
-use qarail_config::Mode;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
-use qarail_envelope::Envelope;
-use qarail_fault::quoted_list;
-use qarail_policy::{Agent, ControlEnvironment, Denial, ProofStatus};
-use qarail_proof::{self as proof, Tally};
-use qarail_prover::checks;
-use qarail_stack::LockedStack;
+use qarail_policy::{Agent, ControlEnvironment, Denial};
+use qarail_proof::{Tally, Verdict};
+use qarail_prover::gate;
+use qarail_prover::ticket::{self, Finding};
+use qarail_stack::Job;
 use qarail_tracker::TicketKey;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
-use super::recording::{self, Recorded};
-use super::rerun::{Cited, rerun};
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work};
+use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, until_deadline};
 use crate::text;
 
 const MAX_LISTED: usize = 20;
 const MAX_REASON_LENGTH: usize = 300;
 const SHORT_COMMIT_LENGTH: usize = 10;
 
-/// Run a finding's checks again on the committed code: rebuilds, and restores their fixture, flags
-/// and clock. Proof of a fix is a replay that fails on the default branch's code (tests may be
-/// added), and one that passes at the head of the fix.
+/// Run a finding's checks again on committed code, in an app of its own with their fixtures, flags
+/// and clock. If they pass on a ticket's fix, it goes on to `prove` that.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema, Builder)]
 #[serde(default, deny_unknown_fields)]
 #[builder(on(String, into))]
@@ -37,6 +34,8 @@ pub struct Replay {
     pub ticket: Option<TicketKey>,
     /// Or the envelope.
     pub envelope_id: Option<String>,
+    /// The branch whose head to run; by default what is checked out.
+    pub branch: Option<String>,
     /// How often to run each check. Default 5.
     pub runs: Option<Bounded<1, 100>>,
 }
@@ -55,17 +54,19 @@ pub struct Replayed {
     pub runs: u32,
     /// The share of runs that disagreed with the rest.
     pub flake_rate: f64,
-    /// The commit that was checked out.
+    /// The commit that it ran on.
     pub commit: Option<String>,
     /// Its branch.
     pub branch: Option<String>,
     /// The first 20 checks, those that did not pass first.
     pub checks: Vec<ReplayedCheck>,
-    /// Whether this replay can be the red of a proof.
+    /// Whether it shows the defect on code that was not broken on purpose.
     pub red: bool,
-    /// The proof that this commit fixes the ticket, once there is one.
+    /// The verdict on this commit as the fix of the ticket, if it was judged as one.
+    pub verdict: Option<Verdict>,
+    /// The text of that verdict, if it allows a pull request.
     pub proof: Option<String>,
-    /// What that proof still lacks.
+    /// What a proof still lacks.
     pub missing: Vec<String>,
     /// What limits the worth of this replay.
     pub warnings: Vec<String>,
@@ -104,46 +105,32 @@ impl Tool for Replay {
     }
 
     async fn run(self, call: &Call) -> Result<Replayed, ToolError> {
-        // The finding is looked up first, so that no stack is built if it cannot be replayed.
-        let finding = self.finding(call).await?;
-        if call.context().mode() != Mode::External {
-            return Ok(JOBS.run(call, self, MAX_JOB_TIME).await?.output);
-        }
-        // Nothing restores an external target's data, so a repeated write might fail for that alone.
-        let writes = finding.checks.iter().any(|(_, check)| !check.only_reads());
-        let runs = if writes && self.runs.is_none() { 1 } else { self.runs(call) };
-        finding.replay(call, None, runs).await
+        Ok(JOBS.run(call, self, MAX_JOB_TIME).await?.output)
     }
 }
 
 impl Work for Replay {
-    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<Replayed, ToolError> {
-        self.finding(call).await?.replay(call, Some(locked), self.runs(call)).await
-    }
-}
+    const TOOL: &str = Self::NAME;
+    type Outcome = Replayed;
 
-impl Replay {
-    fn runs(&self, call: &Call) -> u32 {
-        self.runs.map_or(call.config().thresholds.flake_runs.max(1), Bounded::get)
-    }
-
-    async fn finding(&self, call: &Call) -> Result<Finding, ToolError> {
-        let context = call.context();
+    async fn perform(self, call: &Call, job: Job) -> Result<Replayed, ToolError> {
         let id = self.find_envelope_id(call).await?;
-        let Some(envelope) = context.store().read().await?.envelope(&id).await? else {
-            return Err(CheckError::NoEnvelope(id).into());
-        };
-        let checks = checks::cited_by(context, &envelope).await?;
-        if checks.is_empty() {
+        let finding = Finding::read(call.context(), &id).await?;
+        if !finding.has_checks() {
             let subject = match &self.ticket {
                 Some(key) => format!("ticket `{key}`"),
                 None => format!("envelope `{id}`"),
             };
             return Err(CheckError::NoCheck(subject).into());
         }
-        Ok(Finding { envelope, checks })
+        let runs = self.runs.map_or(call.config().thresholds.flake_runs.max(1), Bounded::get);
+        let progress = |step: &str| job.report(step);
+        let replay = finding.replay(call, self.branch.as_deref(), runs, &progress);
+        Ok(Replayed::new(id, until_deadline(&job, replay).await?))
     }
+}
 
+impl Replay {
     /// The id of the envelope that the arguments name. Both may be given if they agree.
     async fn find_envelope_id(&self, call: &Call) -> Result<String, ToolError> {
         let given = self.envelope_id.as_deref().map(str::trim).filter(|id| !id.is_empty());
@@ -159,33 +146,15 @@ impl Replay {
     }
 }
 
-/// An envelope, and the checks that it cites.
-struct Finding {
-    envelope: Envelope,
-    checks: Vec<Cited>,
-}
-
-impl Finding {
-    async fn replay(
-        &self,
-        call: &Call,
-        locked: Option<&LockedStack<'_>>,
-        runs: u32,
-    ) -> Result<Replayed, ToolError> {
-        let replay = rerun(call, locked, &self.checks, runs).await?;
-        let recorded = recording::record(call, &self.envelope.id, &replay).await?;
-        Ok(Replayed::new(&self.envelope.id, &replay, recorded))
-    }
-}
-
 impl Replayed {
-    fn new(envelope_id: &str, replay: &proof::Replay, recorded: Recorded) -> Self {
+    fn new(envelope_id: String, replayed: ticket::Replayed) -> Self {
+        let ticket::Replayed { replay, ticket, judgement, warnings } = replayed;
         let mut tallies: Vec<_> = replay.checks.iter().collect();
         tallies.sort_by_key(|tally| tally.outcome() == Outcome::Passes);
         let revision = replay.revision.as_ref();
         let mut replayed = Self {
-            envelope_id: envelope_id.to_owned(),
-            ticket: recorded.ticket,
+            envelope_id,
+            ticket: ticket.as_ref().map(ToString::to_string),
             outcome: replay.outcome(),
             runs: replay.runs(),
             flake_rate: replay.flake_rate(),
@@ -193,33 +162,26 @@ impl Replayed {
             branch: revision.and_then(|revision| revision.branch.clone()),
             checks: tallies.into_iter().take(MAX_LISTED).map(ReplayedCheck::new).collect(),
             red: replay.is_red(),
+            verdict: None,
             proof: None,
             missing: Vec::new(),
-            warnings: warnings(replay),
+            warnings,
         };
-        match recorded.proof_status {
-            Some(ProofStatus::Proven(proof)) => replayed.proof = Some(proof),
-            Some(ProofStatus::Unproven { missing, .. }) => replayed.missing = missing,
+        match (judgement, &ticket) {
+            (Some(Ok(judgement)), Some(key)) => {
+                replayed.verdict = Some(judgement.verdict);
+                replayed.missing = gate::next_steps(&judgement);
+                if judgement.verdict != Verdict::NotProven {
+                    replayed.proof = Some(gate::verdict_markdown(&judgement, key));
+                }
+            }
+            (Some(Err(error)), _) => {
+                replayed.missing.push(format!("a verdict: {error}; {}", error.remedy()));
+            }
             _ => {}
         }
         replayed
     }
-}
-
-fn warnings(replay: &proof::Replay) -> Vec<String> {
-    let mut warnings = Vec::new();
-    if replay.is_external {
-        warnings.push(
-            "the target is external: deployment not verified, and no state restored".to_owned(),
-        );
-    }
-    if !replay.altered.is_empty() {
-        let altered = quoted_list(replay.altered.iter().take(MAX_LISTED));
-        warnings.push(format!(
-            "this is not the check that was cited, and proves nothing: {altered} changed"
-        ));
-    }
-    warnings
 }
 
 impl ReplayedCheck {
@@ -243,7 +205,7 @@ impl fmt::Display for Replayed {
         if let Some(commit) = &self.commit {
             write!(f, " at {}", page::head(commit, SHORT_COMMIT_LENGTH))?;
         }
-        f.write_str(if self.red { ". This is the red for a proof." } else { "." })?;
+        f.write_str(if self.red { ". This reproduces the defect." } else { "." })?;
         for ReplayedCheck { title, failures, reasons, .. } in &self.checks {
             write!(f, "\n- {title}: {failures} of {} runs failed", self.runs)?;
             if let Some(reason) = reasons.first() {

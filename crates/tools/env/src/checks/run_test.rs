@@ -1,45 +1,47 @@
+//! The `run_test` tool.
+
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, fs};
 
 use bon::Builder;
 use qarail_checks::{Outcome, generated_role};
-use qarail_config::Mode;
+use qarail_config::TestCommand;
 use qarail_context::{Call, Context, Effect, Tool, ToolError, page};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_proof::{Conditions, RecordedTests, StoredCheck, Tests};
-use qarail_prover::checks;
-use qarail_repo::CheckoutLock;
-use qarail_stack::LockedStack;
+use qarail_prover::{Reach, Requester, checks, container, run_tests_here};
+use qarail_runners::Report;
+use qarail_stack::{Job, LockedStack};
 use qarail_store::ArtifactUri;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
 use super::generated::GeneratedTest;
-use super::pins::pin_tests;
-use super::runner::{self, TestRun};
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout};
-use crate::stack;
-use crate::worktree::{self, Worktree};
+use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout, until_deadline};
+use crate::{stack, worktree};
 
 const MAX_FAILURES: usize = 30;
 const MAX_MESSAGE_LENGTH: usize = 500;
 
-/// Run the project's tests in their container, rebuilt from the working tree. It is a check, with a
+/// Run the project's tests on the working tree, confined or in their container. It is a check, with a
 /// `uri` to cite as `test_output` evidence. Tests that cannot judge give an error.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[builder(on(String, into))]
 #[non_exhaustive]
 pub struct RunTest {
-    /// A command under `target.tests` in qarail.yaml. The error for a wrong name lists them.
+    /// A command under `target.tests` in qarail.yaml. The error for a wrong name lists them. With none
+    /// there, any name runs the project's own runner.
     pub name: String,
     /// A test file or id from the runner's folder, such as `tests/test_a.py::test_b`, or a generated
     /// test's `path`. Default: all.
     pub selector: Option<String>,
     /// Give the tests this role's token, as QAAS_TARGET_TOKEN.
     pub role: Option<String>,
+    /// The branch whose worktree to test; by default the checkout.
+    pub branch: Option<String>,
 }
 
 /// The result of [`RunTest`].
@@ -93,41 +95,102 @@ impl Tool for RunTest {
     }
 
     async fn run(self, call: &Call) -> Result<TestsRun, ToolError> {
+        let call = &call.within(worktree::on_branch(call.context(), self.branch.as_deref()).await?);
         // The arguments are validated first, so that a mistake does not wait for the stack.
         self.tests(call.context()).await?;
-        let command = runner::command(call.context(), &self.name)?;
-        if call.context().mode() == Mode::None {
-            return Err(CheckError::NoStack.into());
-        }
-        let timeout = (startup_timeout(call) + runner::timeout(command)).min(MAX_JOB_TIME);
+        let command = checks::test_command(&call.config().target, &self.name)?;
+        let timeout = match command.service {
+            Some(_) => (startup_timeout(call) + container::timeout(&command)).min(MAX_JOB_TIME),
+            None => MAX_JOB_TIME,
+        };
         Ok(JOBS.run(call, self, timeout).await?.output)
     }
 }
 
 impl Work for RunTest {
-    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<TestsRun, ToolError> {
-        let context = call.context();
-        let mut tests = self.tests(context).await?;
-        // The checkout is locked so that the files which are pinned are those that run.
-        let _lock = CheckoutLock::acquire(context.state_dir()).await?;
-        let worktree = Worktree::find(context).await?;
-        let pinned = pin_tests(context, worktree.as_ref(), &tests).await?;
+    const TOOL: &str = Self::NAME;
+    type Outcome = TestsRun;
+
+    async fn perform(self, call: &Call, job: Job) -> Result<TestsRun, ToolError> {
+        let command = checks::test_command(&call.config().target, &self.name)?;
+        let mut tests = self.tests(call.context()).await?;
         if tests.role.is_none() {
-            // A generated test cannot log in by itself, as no password goes into the container.
-            tests.role = generated_role(&pinned.text);
+            // A generated test cannot log in by itself, as tests are given no password.
+            tests.role = generated_role(&selected_text(call.context(), &command, &tests));
         }
-
-        let source = worktree::source(context, worktree.as_ref()).await;
-        let mut attempts = Vec::new();
-        let running = locked.refresh(&source, &mut attempts).await;
-        stack::record_starts(call, attempts).await?;
-        let running = running?;
-
-        let mut conditions = checks::conditions(call).await?;
-        conditions.pins.extend(pinned.pins);
-        let run = runner::run(call, &running, &tests).await?;
-        store(call, tests, conditions, run).await
+        if command.service.is_none() {
+            job.report(format!("running `{}`", tests.title()));
+            return until_deadline(&job, run_here(call, &command, tests)).await;
+        }
+        let locked = stack::lock(call, job).await?;
+        let outcome = run_in_container(call, &locked, &command, tests).await;
+        locked.release().await?;
+        outcome
     }
+}
+
+async fn run_in_container(
+    call: &Call,
+    locked: &LockedStack<'_>,
+    command: &TestCommand,
+    tests: Tests,
+) -> Result<TestsRun, ToolError> {
+    let source = worktree::source(call.context()).await;
+    let mut attempts = Vec::new();
+    let running = locked.refresh(&source, &mut attempts).await;
+    stack::record_starts(call, attempts).await?;
+    let running = running?;
+
+    let conditions = call.stage().await?.into_conditions();
+    let token = token(call, &tests).await?;
+    let report = container::run(&running, &call.config().target, command, &tests, token).await?;
+    store(call, tests, conditions, &report).await
+}
+
+/// Only tests that are known to call the application may reach it.
+async fn run_here(call: &Call, command: &TestCommand, tests: Tests) -> Result<TestsRun, ToolError> {
+    let mut conditions = Conditions::default();
+    let mut reach = None;
+    if tests.role.is_some() || tests.source.is_some() {
+        if checks::is_external(call.context()) {
+            return Err(CheckError::CallsExternalTarget.into());
+        }
+        conditions = call.stage().await?.into_conditions();
+        reach = Some(Reach { url: call.target_url().await?, token: token(call, &tests).await? });
+    } else {
+        let source = worktree::source(call.context()).await;
+        conditions.commit = source.commit;
+        conditions.branch = source.branch;
+    }
+    let report = run_tests_here(&Requester::of(call.context()), command, &tests, reach).await?;
+    store(call, tests, conditions, &report).await
+}
+
+async fn token(call: &Call, tests: &Tests) -> Result<Option<String>, ToolError> {
+    match &tests.role {
+        Some(role) => Ok(call.target().await?.without_sessions().log_in(role).await?.token),
+        None => Ok(None),
+    }
+}
+
+/// The text of the one file that `tests` select, or nothing if that is not found.
+fn selected_text(context: &Context, command: &TestCommand, tests: &Tests) -> String {
+    if let Some(source) = &tests.source {
+        return source.clone();
+    }
+    let Some(selector) = tests.selector.as_ref().map(ToString::to_string) else {
+        return String::new();
+    };
+    let file = selector.split("::").next().unwrap_or_default();
+    // A container's folder may be the root, or one of the backend's.
+    let folders = command.folder.iter().chain(&context.config().target.layout.backend);
+    for folder in folders.map(String::as_str).chain([""]) {
+        let path = context.root().join(folder).join(file);
+        if path.is_file() {
+            return fs::read_to_string(path).unwrap_or_default();
+        }
+    }
+    String::new()
 }
 
 impl RunTest {
@@ -149,14 +212,15 @@ impl RunTest {
     }
 }
 
-/// Stores `run` as a check, and describes it.
+/// Stores `report` as a check, and describes it.
 async fn store(
     call: &Call,
     tests: Tests,
     conditions: Conditions,
-    run: TestRun,
+    report: &Report,
 ) -> Result<TestsRun, ToolError> {
-    let TestRun { report, output } = run;
+    let output = call.redact(&report.output);
+    let report = checks::judge_tests(report)?;
     // The messages are redacted before they are cut, as half a credential would not be recognised.
     let mut failed: BTreeMap<String, String> = call.redacted(&report.failed)?;
     for message in failed.values_mut() {

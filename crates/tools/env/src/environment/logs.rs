@@ -1,5 +1,6 @@
 use std::fmt;
 
+use qarail_config::Mode;
 use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError, page};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ const MAX_LINE_LENGTH: usize = 4000;
 /// Room for a line's end and the mark of a cut.
 const LINE_OVERHEAD: usize = 10;
 
-/// Read the last lines that this run's containers printed.
+/// Read the last lines that this run's app printed.
 #[derive(Debug, Default, Deserialize, JsonSchema, bon::Builder)]
 #[serde(default, deny_unknown_fields)]
 #[builder(on(_, into))]
@@ -56,7 +57,11 @@ impl Tool for Logs {
             ));
         }
         let tail = self.tail.map_or(DEFAULT_TAIL, Bounded::get) as usize;
-        let text = stack::open(call).await?.logs(self.service.as_deref(), tail + offset).await?;
+        let service = self.service.as_deref();
+        let text = match call.context().mode() {
+            Mode::Process => stack::process(call).await?.logs(service, tail + offset)?,
+            _ => stack::open(call).await?.logs(service, tail + offset).await?,
+        };
         let mut log = Log::page(&text, offset);
         if self.service.is_none() {
             log.next_offset = None;

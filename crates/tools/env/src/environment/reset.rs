@@ -4,14 +4,18 @@ use std::time::Duration;
 
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_stack::{Change, FlagChange, LockedStack};
+use qarail_prover::{Requester, process};
+use qarail_stack::{
+    Change, FlagChange, LockedProcess, LockedStack, ProcessStack, ResetOutcome, Switches,
+};
 use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout};
-use crate::text;
+use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, startup_timeout};
+use crate::stack::StackWork;
+use crate::{text, worktree};
 
 /// Wipe the database and put the app into a named state: migrated, with a fixture, flags and clock.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema, bon::Builder)]
@@ -69,14 +73,15 @@ impl Tool for Reset {
     }
 }
 
-impl Work for Reset {
-    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<WasReset, ToolError> {
+impl StackWork for Reset {
+    async fn on_compose(
+        self,
+        call: &Call,
+        locked: &LockedStack<'_>,
+    ) -> Result<WasReset, ToolError> {
         // The arguments are validated before anything is wiped.
         let stack = locked.stack();
-        let clock = match &self.clock {
-            Some(clock) => clock.parse()?,
-            None => stack.switches().clock().await?,
-        };
+        let change = self.change(&stack.switches()).await?;
         let name = match self.fixture {
             Some(name) => Some(name),
             None => stack.fixture_to_restore().await?,
@@ -85,26 +90,59 @@ impl Work for Reset {
             Some(name) => Some(stack.fixture(name).await?),
             None => None,
         };
-        let flags = self.flags.map_or(FlagChange::Keep, FlagChange::ReplaceAll);
-
-        let change = Change { flags, clock: Some(clock) };
         let outcome = locked.running().await?.reset(fixture.as_ref(), change).await?;
-        let event = EnvEvent::Reset {
-            fixture: name.clone(),
-            flags: outcome.flags.clone(),
-            clock: outcome.clock.clone(),
-        };
-        call.record(Event::Env(event)).await?;
-        Ok(WasReset {
-            fixture: name,
-            rows_affected: outcome.rows,
-            restarted: outcome.restarted,
-            cloned: outcome.cloned,
-            flags: outcome.flags,
-            clock: outcome.clock,
-            warnings: outcome.warnings,
-        })
+        record(call, name, outcome).await
     }
+
+    async fn on_process(
+        self,
+        call: &Call,
+        locked: &LockedProcess<'_>,
+    ) -> Result<WasReset, ToolError> {
+        let stack = locked.stack();
+        let change = self.change(&stack.switches()).await?;
+        let name = match self.fixture {
+            Some(name) => Some(name),
+            None => stack.fixture_to_restore().await?,
+        };
+        let source = worktree::source(call.context()).await;
+        process::reset(&Requester::of(call.context()), locked, &source, name.as_deref(), change)
+            .await?;
+
+        let stage = call.stage().await?;
+        let outcome = ResetOutcome {
+            rows: BTreeMap::new(),
+            restarted: vec![ProcessStack::SERVICE.to_owned()],
+            cloned: false,
+            flags: stage.flags,
+            clock: stage.clock,
+            warnings: Vec::new(),
+        };
+        record(call, name, outcome).await
+    }
+}
+
+impl Reset {
+    async fn change(&self, switches: &Switches<'_>) -> Result<Change, ToolError> {
+        let clock = match &self.clock {
+            Some(clock) => clock.parse()?,
+            None => switches.clock().await?,
+        };
+        let flags = self.flags.clone().map_or(FlagChange::Keep, FlagChange::ReplaceAll);
+        Ok(Change { flags, clock: Some(clock) })
+    }
+}
+
+async fn record(
+    call: &Call,
+    fixture: Option<String>,
+    outcome: ResetOutcome,
+) -> Result<WasReset, ToolError> {
+    let ResetOutcome { rows, restarted, cloned, flags, clock, warnings } = outcome;
+    let event =
+        EnvEvent::Reset { fixture: fixture.clone(), flags: flags.clone(), clock: clock.clone() };
+    call.record(Event::Env(event)).await?;
+    Ok(WasReset { fixture, rows_affected: rows, restarted, cloned, flags, clock, warnings })
 }
 
 impl fmt::Display for WasReset {

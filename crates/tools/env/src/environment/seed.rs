@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_stack::{LockedStack, SeedOutcome};
+use qarail_prover::{Requester, process};
+use qarail_stack::{LockedProcess, LockedStack, SeedOutcome};
 use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout};
+use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, startup_timeout};
+use crate::stack::StackWork;
 use crate::text;
 
 /// Load a fixture on top of what the database holds. To start from empty, use `reset`.
@@ -34,7 +36,7 @@ pub struct Seeded {
     pub path: Option<String>,
     /// The services that were restarted, having lost their connections to the database.
     pub restarted: Vec<String>,
-    /// What `reset` and `replay` would not bring back.
+    /// What `reset` would not bring back.
     pub warnings: Vec<String>,
 }
 
@@ -59,27 +61,42 @@ impl Tool for Seed {
     }
 }
 
-impl Work for Seed {
-    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<Seeded, ToolError> {
+impl StackWork for Seed {
+    async fn on_compose(self, call: &Call, locked: &LockedStack<'_>) -> Result<Seeded, ToolError> {
         let fixture = locked.stack().fixture(&self.fixture).await?;
-        let SeedOutcome { rows, restarted, earlier_fixture } =
-            locked.running().await?.seed(&fixture).await?;
+        let outcome = locked.running().await?.seed(&fixture).await?;
+        let path = fixture.path().map(|path| path.display().to_string());
+        Ok(Seeded { path, ..self.record(call, outcome).await? })
+    }
+
+    async fn on_process(
+        self,
+        call: &Call,
+        locked: &LockedProcess<'_>,
+    ) -> Result<Seeded, ToolError> {
+        let earlier = process::seed(&Requester::of(call.context()), locked, &self.fixture).await?;
+        let earlier_fixture = earlier.into_iter().rfind(|name| *name != self.fixture);
+        self.record(
+            call,
+            SeedOutcome { rows: BTreeMap::new(), restarted: Vec::new(), earlier_fixture },
+        )
+        .await
+    }
+}
+
+impl Seed {
+    async fn record(self, call: &Call, outcome: SeedOutcome) -> Result<Seeded, ToolError> {
+        let SeedOutcome { rows, restarted, earlier_fixture } = outcome;
         let event = EnvEvent::Seed { fixture: self.fixture.clone(), rows: rows.clone() };
         call.record(Event::Env(event)).await?;
 
         let mut warnings = Vec::new();
         if let Some(name) = earlier_fixture {
             warnings.push(format!(
-                "`{name}` is loaded too, but `reset` and `replay` restore only the last fixture"
+                "`{name}` is loaded too, but `reset` restores only the last fixture"
             ));
         }
-        Ok(Seeded {
-            fixture: self.fixture,
-            rows_affected: rows,
-            path: fixture.path().map(|path| path.display().to_string()),
-            restarted,
-            warnings,
-        })
+        Ok(Seeded { fixture: self.fixture, rows_affected: rows, path: None, restarted, warnings })
     }
 }
 

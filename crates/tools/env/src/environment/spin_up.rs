@@ -2,25 +2,26 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use qarail_context::{Bounded, Call, Code, Effect, Tool, ToolError};
+use qarail_context::{Bounded, Call, Context, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_stack::LockedStack;
+use qarail_prover::{Requester, process};
+use qarail_stack::{LockedProcess, LockedStack, ProcessStack, StartAttempt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::status::{ServiceStatus, service_statuses, write_services};
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout};
-use crate::worktree::{self, Worktree};
-use crate::{stack, text};
+use super::status::{ServiceStatus, process_statuses, service_statuses, write_services};
+use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, startup_timeout};
+use crate::stack::{self, StackWork};
+use crate::{text, worktree};
 
-/// Build and start the app's Compose stack, isolated for this run, migrate it, and wait until it is
-/// ready. Call it again after changing code, or to join a start that you stopped waiting for.
+/// Build and start the app, isolated for this run, migrate it, and wait until it is ready. Call it
+/// again after changing code, or to join a start that you stopped waiting for.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema, bon::Builder)]
 #[serde(default, deny_unknown_fields)]
 #[builder(on(_, into))]
 #[non_exhaustive]
 pub struct SpinUp {
-    /// The branch that must be checked out already.
+    /// The branch whose worktree to build; by default the checkout.
     pub branch: Option<String>,
     /// The services to start; by default all outside profiles.
     #[builder(default)]
@@ -39,7 +40,7 @@ pub struct SpunUp {
     pub branch: Option<String>,
     /// Where its API answers.
     pub api_url: Option<String>,
-    /// Its Compose project.
+    /// Its Compose project. It is empty for an application that is a process.
     pub project: String,
     /// What could not be isolated, or was left undone.
     pub warnings: Vec<String>,
@@ -75,15 +76,37 @@ impl Tool for SpinUp {
     }
 }
 
-impl Work for SpinUp {
-    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<SpunUp, ToolError> {
-        // A checkout that git cannot read can still be built.
-        let worktree = Worktree::find(call.context()).await.unwrap_or(None);
-        let source = worktree::source(call.context(), worktree.as_ref()).await;
-        if let Some(wanted) = &self.branch {
-            require_branch(wanted, source.branch.as_deref())?;
-        }
+impl StackWork for SpinUp {
+    async fn worktree(&self, call: &Call) -> Result<Context, ToolError> {
+        worktree::on_branch(call.context(), self.branch.as_deref()).await
+    }
 
+    async fn on_process(
+        self,
+        call: &Call,
+        locked: &LockedProcess<'_>,
+    ) -> Result<SpunUp, ToolError> {
+        let source = worktree::source(call.context()).await;
+        let started = process::spin_up(&Requester::of(call.context()), locked, &source).await;
+        let problem = started
+            .as_ref()
+            .err()
+            .and_then(|error| error.to_string().lines().next().map(str::to_owned));
+        let services = vec![ProcessStack::SERVICE.to_owned()];
+        stack::record_starts(call, vec![StartAttempt { services, problem }]).await?;
+        let api_url = started?;
+        Ok(SpunUp {
+            services: process_statuses(&locked.stack().status().await?),
+            branch: source.branch,
+            api_url: Some(api_url),
+            project: String::new(),
+            warnings: Vec::new(),
+            joined: false,
+        })
+    }
+
+    async fn on_compose(self, call: &Call, locked: &LockedStack<'_>) -> Result<SpunUp, ToolError> {
+        let source = worktree::source(call.context()).await;
         let mut attempts = Vec::new();
         let started = locked.spin_up(&self.services, &source, &mut attempts).await;
         stack::record_starts(call, attempts).await?;
@@ -99,22 +122,12 @@ impl Work for SpinUp {
     }
 }
 
-fn require_branch(wanted: &str, checked_out: Option<&str>) -> Result<(), ToolError> {
-    let actual = match checked_out {
-        Some(branch) if branch == wanted => return Ok(()),
-        Some(branch) => format!("`{branch}`"),
-        None => "no branch".to_owned(),
-    };
-    Err(ToolError::new(
-        Code::Conflict,
-        format!("the working tree is on {actual}, not on `{wanted}`"),
-        "switch to that branch first, or leave `branch` out",
-    ))
-}
-
 impl fmt::Display for SpunUp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "The stack is up, as Compose project {}.", self.project)?;
+        match self.project.as_str() {
+            "" => f.write_str("The application is up.")?,
+            project => write!(f, "The stack is up, as Compose project {project}.")?,
+        }
         if self.joined {
             f.write_str(" This call joined a start under way, which lacks any edit made since.")?;
         }

@@ -3,7 +3,8 @@ use std::fmt;
 
 use qarail_config::Mode;
 use qarail_context::{Call, Effect, Tool, ToolError};
-use qarail_stack::{Activity, ServiceState};
+use qarail_sandbox as sandbox;
+use qarail_stack::{Activity, ProcessStack, ProcessStatus, ServiceState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,7 +24,7 @@ pub struct Status {}
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StackStatus {
-    /// `compose`, `external` or `none`.
+    /// `compose`, `process`, `external` or `none`.
     pub mode: String,
     /// The services that have containers, by name.
     pub services: BTreeMap<String, ServiceStatus>,
@@ -93,11 +94,17 @@ impl Tool for Status {
             }
             status.project = Some(stack.name().to_owned());
             status.services = service_statuses(actual.services);
-            match actual.activity {
-                Activity::Idle => {}
-                Activity::Working(tool) => status.working = Some(tool),
-                Activity::Interrupted(tool) => status.interrupted = Some(tool),
+            status.note(actual.activity);
+        } else if mode == Mode::Process {
+            let actual = stack::process(call).await?.status().await?;
+            if actual.api_url.is_some() {
+                status.fixture = stage.fixture;
+                status.branch = stage.branch;
+            } else if call.config().target.environment.forced_url.is_none() {
+                api_url = None;
             }
+            status.services = process_statuses(&actual);
+            status.note(actual.activity);
         }
         status.api_url = api_url.map(String::from);
         if status.branch.is_none() {
@@ -107,9 +114,37 @@ impl Tool for Status {
     }
 }
 
+impl StackStatus {
+    fn note(&mut self, activity: Activity) {
+        match activity {
+            Activity::Idle => {}
+            Activity::Working(tool) => self.working = Some(tool),
+            Activity::Interrupted(tool) => self.interrupted = Some(tool),
+        }
+    }
+}
+
+/// The application as its only service, unless it is down.
+pub(super) fn process_statuses(status: &ProcessStatus) -> BTreeMap<String, ServiceStatus> {
+    let (state, exit_code) = match status.state {
+        sandbox::ServiceState::Down => return BTreeMap::new(),
+        sandbox::ServiceState::Running => ("running", None),
+        sandbox::ServiceState::Exited(code) => ("exited", code.map(i64::from)),
+        sandbox::ServiceState::Failed(_) => ("exited", None),
+    };
+    let service = ServiceStatus {
+        state: state.to_owned(),
+        health: NO_HEALTH_CHECK.to_owned(),
+        url: status.api_url.clone(),
+        exit_code,
+    };
+    BTreeMap::from([(ProcessStack::SERVICE.to_owned(), service)])
+}
+
 fn mode_name(mode: Mode) -> &'static str {
     match mode {
         Mode::Compose => "compose",
+        Mode::Process => "process",
         Mode::External => "external",
         _ => "none",
     }
@@ -147,7 +182,10 @@ pub(super) fn write_services(
 
 impl fmt::Display for StackStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_process = self.mode == mode_name(Mode::Process);
         match (&self.project, &self.api_url) {
+            _ if is_process && self.services.is_empty() => f.write_str("Nothing is running.")?,
+            _ if is_process => f.write_str("The application is a process:")?,
             (None, Some(url)) => write!(f, "The target is external, at {url}.")?,
             (None, None) => f.write_str("No running application is configured.")?,
             (Some(_), _) if self.services.is_empty() => f.write_str("Nothing is running.")?,

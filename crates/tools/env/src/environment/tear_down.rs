@@ -1,17 +1,18 @@
 use std::fmt;
 use std::time::Duration;
 
+use qarail_config::Mode;
 use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
-use qarail_stack::LockedStack;
+use qarail_stack::{LockedProcess, LockedStack, ProcessStack};
 use qarail_store::event::{EnvEvent, Event};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::jobs::{Jobs, REPORT_GRACE, Work};
-use crate::stack;
+use crate::jobs::{Jobs, REPORT_GRACE};
+use crate::stack::{self, StackWork};
 
-/// Remove this run's containers, networks, volumes and images. Call it when you are done.
+/// Remove this run's app and its data: its process, or its containers, networks, volumes and images. Call it when you are done.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -47,17 +48,42 @@ impl Tool for TearDown {
     async fn run(self, call: &Call) -> Result<TornDown, ToolError> {
         let permit = stack::permit(call)?;
         // A start that hangs would otherwise hold the stack until its deadline.
-        let _request = stack::open(call).await?.request_tear_down(&permit).await?;
+        let _request = match call.context().mode() {
+            Mode::Process => {
+                stack::process(call).await?.interrupt(&permit).await?;
+                None
+            }
+            _ => stack::open(call).await?.request_tear_down(&permit).await?,
+        };
         Ok(JOBS.run(call, self, TIMEOUT).await?.output)
     }
 }
 
-impl Work for TearDown {
-    async fn perform(self, call: &Call, locked: &LockedStack<'_>) -> Result<TornDown, ToolError> {
-        let removed = locked.tear_down().await?;
-        call.record(Event::Env(EnvEvent::TearDown { removed: removed.clone() })).await?;
-        Ok(TornDown { removed })
+impl StackWork for TearDown {
+    async fn on_compose(
+        self,
+        call: &Call,
+        locked: &LockedStack<'_>,
+    ) -> Result<TornDown, ToolError> {
+        record(call, locked.tear_down().await?).await
     }
+
+    async fn on_process(
+        self,
+        call: &Call,
+        locked: &LockedProcess<'_>,
+    ) -> Result<TornDown, ToolError> {
+        let mut removed = Vec::new();
+        if locked.tear_down().await? {
+            removed.push(format!("process {}", ProcessStack::SERVICE));
+        }
+        record(call, removed).await
+    }
+}
+
+async fn record(call: &Call, removed: Vec<String>) -> Result<TornDown, ToolError> {
+    call.record(Event::Env(EnvEvent::TearDown { removed: removed.clone() })).await?;
+    Ok(TornDown { removed })
 }
 
 impl fmt::Display for TornDown {

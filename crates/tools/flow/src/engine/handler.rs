@@ -189,9 +189,7 @@ impl<'c> Handler<'c> {
             // The table's advice would be to claim the same task again.
             Verb::Unclaim => reply.next = Some(lookup_hint(self.member.role)),
             Verb::OpenPr | Verb::IAmDone => {
-                if let Some(warning) = branch::claim(&mut self.transaction.store, task).await? {
-                    reply.warn(warning);
-                }
+                branch::claim(&mut self.transaction.store, task).await?
             }
             _ => {}
         }

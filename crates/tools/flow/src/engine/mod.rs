@@ -73,8 +73,11 @@ async fn act_on_task(
         Verb::OpenPr => request.proposal = Some(propose(call, id).await?),
         Verb::IAmDone | Verb::IAmBlocked => {
             let task = context.store().read().await?.task(id).await?;
-            request.work = task.and_then(|task| checkout::work(context, &task));
+            if let Some(task) = task {
+                request.work = checkout::work(context, &task).await?;
+            }
         }
+        Verb::Complete => require_fix(call, id).await?,
         _ => {}
     }
 
@@ -100,6 +103,19 @@ async fn propose(call: &Call, id: TaskId) -> Result<Proposal, ToolError> {
         Ok(proposal) => Ok(proposal),
         Err(error) => Handler::begin(call).await?.refuse(id, Verb::OpenPr, error).await,
     }
+}
+
+/// Refuses to complete a task whose ticket is known not to be fixed.
+async fn require_fix(call: &Call, id: TaskId) -> Result<(), ToolError> {
+    let context = call.context();
+    let task = context.store().read().await?.task(id).await?;
+    let Some(task) = task.filter(|task| !task.status.is_terminal()) else { return Ok(()) };
+    if let Err(error) = ticket::require_fix(context, &task).await {
+        // A refusal by the table says more, so it comes first.
+        Handler::begin(call).await?.check(id, Verb::Complete).await?;
+        return Handler::begin(call).await?.refuse(id, Verb::Complete, error).await;
+    }
+    Ok(())
 }
 
 fn take_task_id(

@@ -5,8 +5,8 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use qarail_runners::{Plan, PrivateView};
-use qarail_sandbox::{Job, Mount};
+use qarail_runners::{Plan, PrivateView, Request, Selection};
+use qarail_sandbox::{Job, Mount, Sandbox};
 
 use super::{CACHE, EXCHANGE, HOME, OVERLAYS, TEMP, WorkFolder, views};
 use crate::Result;
@@ -24,6 +24,34 @@ impl WorkFolder {
         plan: &Plan,
     ) -> Result<Option<i32>> {
         self.empty(TEMP)?;
+        let job = self.job(context, command, folder, plan)?;
+        context.sandbox.run(&job).await.map_err(|cause| {
+            Problem::Run { run: run_name.to_owned(), cause }.with_output(&self.last_lines())
+        })
+    }
+
+    /// The job that runs one of an application's commands in the folder of its suite.
+    pub(crate) fn application_job(
+        &self,
+        context: &SuiteContext<'_>,
+        command: &[String],
+    ) -> Result<Job> {
+        let plan = context.suite.runner.plan(&Request {
+            selection: &Selection::All,
+            project: &context.versions.head.project,
+            folders: &self.folders(context),
+            is_serial: false,
+        });
+        self.job(context, command, &self.visible_tree(context).join(&context.suite.folder), &plan)
+    }
+
+    fn job(
+        &self,
+        context: &SuiteContext<'_>,
+        command: &[String],
+        folder: &Path,
+        plan: &Plan,
+    ) -> Result<Job> {
         let mut command = command.to_vec();
         // A program such as `.venv/bin/python` is in the checkout, but not in the tree.
         if let Some(program) = command.first_mut()
@@ -33,17 +61,20 @@ impl WorkFolder {
         {
             *program = installed.display().to_string();
         }
-        let job = Job {
-            command: &command,
-            folder,
-            variables: &self.variables(context, plan),
-            mounts: &self.prepare_mounts(context).map_err(Problem::io(&self.folder))?,
+        Ok(Job {
+            command,
+            folder: folder.to_owned(),
+            variables: self.variables(context, plan),
+            mounts: self.prepare_mounts(context).map_err(Problem::io(&self.folder))?,
+            port: context.port,
             limits: context.limits,
-            log: &self.log(),
-        };
-        context.sandbox.run(&job).await.map_err(|cause| {
-            Problem::Run { run: run_name.to_owned(), cause }.with_output(&self.last_lines())
+            log: self.log(),
         })
+    }
+
+    /// Where a job in `sandbox` sees the file `name` of its exchange folder.
+    pub(crate) fn exchanged_file(&self, sandbox: &Sandbox, name: &str) -> PathBuf {
+        self.visible_in(sandbox, EXCHANGE).join(name)
     }
 
     /// Where a job sees the tree. If the sandbox allows, that is in place of the checkout, so that
@@ -54,11 +85,11 @@ impl WorkFolder {
 
     /// Where a job sees the folder `name`, which lies beside the tree.
     pub(super) fn visible_folder(&self, context: &SuiteContext<'_>, name: &str) -> PathBuf {
-        if context.sandbox.can_mount() {
-            Path::new("/qarail").join(name)
-        } else {
-            self.folder.join(name)
-        }
+        self.visible_in(&context.sandbox, name)
+    }
+
+    fn visible_in(&self, sandbox: &Sandbox, name: &str) -> PathBuf {
+        if sandbox.can_mount() { Path::new("/qarail").join(name) } else { self.folder.join(name) }
     }
 
     fn visible_temp(&self, context: &SuiteContext<'_>) -> PathBuf {

@@ -3,7 +3,7 @@
 
 mod job;
 mod reports;
-mod views;
+pub(crate) mod views;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -63,6 +63,29 @@ impl WorkFolder {
     pub(crate) fn create(folder: PathBuf, objects: &Arc<Objects>) -> Result<Self> {
         let tree = Tree::create(Arc::clone(objects), folder.join("tree"))?;
         Ok(Self { folder, objects: Arc::clone(objects), tree, state: TreeState::Unused })
+    }
+
+    /// The work folder that an earlier call left at `folder`, or else an empty one.
+    pub(crate) async fn open(folder: PathBuf, objects: &Arc<Objects>) -> Result<Self> {
+        let tree = Tree::open(Arc::clone(objects), folder.join("tree")).await?;
+        Ok(Self { folder, objects: Arc::clone(objects), tree, state: TreeState::Unused })
+    }
+
+    /// Makes the tree hold `files` for an application, whose data stays wherever it has put that.
+    pub(crate) async fn upgrade(
+        &mut self,
+        context: &SuiteContext<'_>,
+        files: &Arc<Files>,
+    ) -> Result<()> {
+        self.tree.upgrade(files).await?;
+        let is_new = !self.folder.join(HOME).exists();
+        if is_new {
+            for name in [CACHE, EXCHANGE, HOME, TEMP] {
+                self.empty(name)?;
+            }
+            self.link_into_home(context)?;
+        }
+        Ok(())
     }
 
     /// Discards what the last suite left, so that it cannot affect the next suite's base.
@@ -191,7 +214,7 @@ impl WorkFolder {
         self.empty(EXCHANGE)?;
         self.empty(HOME)?;
         remove_tree(&self.log()).map_err(Problem::io(self.log()))?;
-        for (name, content) in &plan.files {
+        for (name, content) in plan.files.iter().chain(&context.extra_files) {
             let path = self.folder.join(EXCHANGE).join(name);
             fs::write(&path, content).map_err(Problem::io(path))?;
         }

@@ -34,7 +34,7 @@ pub(super) fn copy(from: &Path, to: &Path, checkout: &Path, tree: &Path) -> io::
 ///
 /// The code under test may have left links anywhere in its folders, and qarail must not write
 /// through one.
-pub(super) fn prepare_path(top: &Path, path: &str) -> io::Result<PathBuf> {
+pub(crate) fn prepare_path(top: &Path, path: &str) -> io::Result<PathBuf> {
     let destination = top.join(path);
     let mut current = top.to_owned();
     for part in Path::new(path).components() {

@@ -97,6 +97,7 @@ fn is_telling_refusal(event: &Event, places: &Phrases) -> bool {
         | Event::ContractTest { .. }
         | Event::Check(_)
         | Event::Replay(_)
+        | Event::Proof(_)
         | Event::Task(_)
         | Event::Unknown { .. } => false,
     }
@@ -133,6 +134,7 @@ fn may_be_secret_probe(event: &Event, public_evidence: &HashSet<&str>) -> bool {
         | Event::Filing(_)
         | Event::Vcs(_)
         | Event::Replay(_)
+        | Event::Proof(_)
         | Event::Task(_) => false,
     }
 }

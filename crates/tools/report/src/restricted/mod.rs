@@ -41,7 +41,10 @@ pub(crate) fn take_out(activity: &mut Activity, tracker: &Tracker) -> Result<Phr
     names.extend(work::tasks(activity, &findings_and_tickets));
     let secrets = Phrases::new(&names)?;
 
-    let places = Phrases::new(&findings::telling_places(&restricted, &activity.findings))?;
+    let mut telling = findings::telling_places(&restricted, &activity.findings);
+    // An escalation is in an agent's own words, and a refusal may be wrapped in another error.
+    telling.extend(["security finding".to_owned(), "restricted ticket".to_owned()]);
+    let places = Phrases::new(&telling)?;
     entries::remove(activity, &entries::Traces { secrets: &secrets, places: &places, branches });
     Ok(secrets)
 }

@@ -1,6 +1,7 @@
 //! The engine with tickets and the checkout.
 
 use anyhow::Result;
+use qarail_proof::{Judgement, Proof, Provenance, Tally, TicketProofs};
 use qarail_testkit::Scratch;
 use serde_json::{Value, json};
 
@@ -53,8 +54,15 @@ async fn the_ticket_follows_and_the_reviewer_sees_the_commit_that_was_proposed()
     let claimed = dev.call("i_will_work_on", claim).await?;
     assert_contains!(claimed["next"].as_str().unwrap(), "`open_pr`");
     assert_eq!(ticket_status(&scratch).await?, "in_progress");
-    dev.refusal("conflict", "open_pr", task.clone()).await?;
+    assert_eq!(
+        dev.refusal("tracing_gap", "open_pr", task.clone()).await?["missing"],
+        json!(["NO_COMMITS"])
+    );
     commit(&scratch, "api/tax.py", "TAX = 0.1\n")?;
+    assert_eq!(
+        dev.refusal("tracing_gap", "i_am_done", task.clone()).await?["missing"],
+        json!(["NO_PR"])
+    );
     let opened = dev.call("open_pr", task.clone()).await?;
     assert_eq!(opened["evidence"]["pull_request"]["opened"], false);
     assert_eq!(dev.call("open_pr", task.clone()).await?["repeated"], true);
@@ -127,20 +135,25 @@ async fn a_diff_that_cannot_be_had_does_not_stop_a_review() -> Result<()> {
 }
 
 #[tokio::test]
-async fn a_developer_with_two_tasks_is_told_whose_branch_is_whose() -> Result<()> {
+async fn a_developer_with_two_tasks_cannot_hand_in_one_commit_for_both() -> Result<()> {
     let scratch = project().await?;
     let one = new_task(&scratch, Some("QA-1")).await?;
     let two = new_task(&scratch, None).await?;
     let dev = start(&scratch, "DEV").await?;
     let qa = start(&scratch, "QA").await?;
     let claim = |id| dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"}));
-    let hand_in = |id| dev.call("i_am_done", json!({"task_id": id}));
 
     assert_contains!(claim(&one).await?["next"].as_str().unwrap(), "ticket `QA-1`");
     commit(&scratch, "api/tax.py", "TAX = 0.1\n")?;
-    assert!(hand_in(&one).await?["warning"].is_null());
+    dev.call("open_pr", json!({"task_id": one})).await?;
+    dev.call("i_am_done", json!({"task_id": one})).await?;
     claim(&two).await?;
-    assert_contains!(hand_in(&two).await?["warning"].as_str().unwrap(), "branch of `T-1`");
+    scratch.git(&["switch", "--quiet", "--create", "fix/copy"])?;
+    for verb in ["open_pr", "i_am_done"] {
+        let refusal = dev.refusal("tracing_gap", verb, json!({"task_id": two})).await?;
+        assert_eq!(refusal["missing"], json!(["NO_COMMITS"]));
+    }
+    dev.call("unclaim", json!({"task_id": two})).await?;
 
     qa.call("claim_review", json!({"task_id": one})).await?;
     qa.call("fail", json!({"task_id": one, "issues": ["Too low"]})).await?;
@@ -166,5 +179,66 @@ async fn the_fix_for_a_restricted_ticket_is_neither_advised_nor_allowed_to_be_pu
     let denied = dev.refusal("denied", "open_pr", json!({"task_id": id})).await?;
     assert_eq!(denied["rule"], "restricted_ticket");
     assert_contains!(denied["remediate"].as_str().unwrap(), "`i_am_done`");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_ticket_is_resolved_by_the_last_of_its_tasks() -> Result<()> {
+    let scratch = project().await?;
+    let tasks = [new_task(&scratch, Some("QA-1")).await?, new_task(&scratch, Some("QA-1")).await?];
+    for (id, status) in tasks.iter().zip(["in_review", "resolved"]) {
+        scratch.git(&["switch", "--quiet", "--create", &format!("fix/{id}"), "main"])?;
+        commit(&scratch, &format!("api/{id}.py"), "TAX = 0.2\n")?;
+        bring_to_the_manager(&scratch, id).await?;
+        start(&scratch, "PM")
+            .await?
+            .call("complete", json!({"task_id": id, "notes": "Right"}))
+            .await?;
+        assert_eq!(ticket_status(&scratch).await?, status);
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_task_is_not_completed_while_its_tickets_check_fails() -> Result<()> {
+    let scratch = project().await?;
+    let id = new_task(&scratch, Some("QA-1")).await?;
+    let head = commit(&scratch, "api/tax.py", "TAX = 0.2\n")?;
+    bring_to_the_manager(&scratch, &id).await?;
+
+    let mut check = Tally::new("", "GET /total");
+    check.runs = 5;
+    check.failures = 5;
+    let proof = Proof {
+        at: qarail_store::now(),
+        agent: "QA".to_owned(),
+        branch: Some("fix/tax".to_owned()),
+        tree: Some(scratch.git(&["rev-parse", "HEAD^{tree}"])?),
+        checks: Vec::new(),
+        is_after_merge: false,
+        passes_after_merge: false,
+        judgement: Judgement::refuted(Provenance { head, ..Provenance::default() }, &[&check], 5),
+    };
+    let mut transaction = scratch.store().write().await?;
+    transaction
+        .put_proofs(&"QA-1".parse()?, &TicketProofs { checks: Vec::new(), proofs: vec![proof] })
+        .await?;
+    transaction.commit().await?;
+
+    let manager = start(&scratch, "PM").await?;
+    let refusal =
+        manager.refusal("denied", "complete", json!({"task_id": id, "notes": "Right"})).await?;
+    assert_eq!([&refusal["rule"], &refusal["current_state"]], ["proof", "awaiting_pm_review"]);
+    Ok(())
+}
+
+async fn bring_to_the_manager(scratch: &Scratch, id: &str) -> Result<()> {
+    let dev = start(scratch, "DEV").await?;
+    dev.call("i_will_work_on", json!({"task_id": id, "plan": "Plan"})).await?;
+    dev.call("open_pr", json!({"task_id": id})).await?;
+    dev.call("i_am_done", json!({"task_id": id})).await?;
+    let qa = start(scratch, "QA").await?;
+    qa.call("claim_review", json!({"task_id": id})).await?;
+    qa.call("pass", json!({"task_id": id, "notes": "Right"})).await?;
     Ok(())
 }

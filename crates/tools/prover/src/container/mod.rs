@@ -1,0 +1,168 @@
+//! Runs a configured test command in its service's container.
+
+mod reporting;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use qarail_config::{Target, TestCommand};
+use qarail_exec::Captured;
+use qarail_fault::{Code, Fault};
+use qarail_proof::Tests;
+use qarail_runners::{Exit, Folders, Report, Reports};
+use qarail_stack::{RunningStack, ServiceContainer, TestOutput, TestProcess, tail};
+
+use self::reporting::Reporting;
+use crate::Result;
+use crate::error::Problem;
+use crate::local_tests::with_selector;
+
+const DEFAULT_TIMEOUT_S: u32 = 300;
+const MAX_OUTPUT_BYTES: usize = 6_000;
+
+/// Runs `tests` by `command`, in a temporary container if its service has none running. They get
+/// `token` as `QAAS_TARGET_TOKEN`.
+pub async fn run(
+    running: &RunningStack<'_>,
+    target: &Target,
+    command: &TestCommand,
+    tests: &Tests,
+    token: Option<String>,
+) -> Result<Report> {
+    let service = command.service.as_deref().ok_or(Problem::NoStack)?;
+    running.locked().report(format!("running `{}`", tests.title()));
+    let container = running.container(service).await?;
+    let runner = Runner { running, container: &container, target, command, tests, token };
+    let outcome = runner.run().await;
+    match &outcome {
+        Err(error) if error.code() == Code::Timeout => container.close_and_end_commands().await?,
+        _ => container.close().await?,
+    }
+    outcome
+}
+
+/// How long one run of `command` may take in a container.
+pub fn timeout(command: &TestCommand) -> Duration {
+    let seconds = command.timeout_s.map_or(DEFAULT_TIMEOUT_S, |seconds| seconds.get());
+    Duration::from_secs(seconds.into())
+}
+
+struct Runner<'a> {
+    running: &'a RunningStack<'a>,
+    container: &'a ServiceContainer<'a>,
+    target: &'a Target,
+    command: &'a TestCommand,
+    tests: &'a Tests,
+    token: Option<String>,
+}
+
+impl Runner<'_> {
+    async fn run(&self) -> Result<Report> {
+        let name = &self.tests.name;
+        let selector = self.place_selected_tests().await?;
+        let words = with_selector(&self.command.command, selector.as_deref())
+            .ok_or_else(|| Problem::NoSelector(name.clone()))?;
+        let reporting =
+            Reporting::new(words, self.command.junit.as_deref(), &self.folders().await?)
+                .ok_or_else(|| Problem::NoReport(name.clone()))?;
+        self.prepare(&reporting).await?;
+
+        let TestOutput { exit_code, stdout, printed } = self.execute(&reporting).await?;
+        let output = tail(printed.trim(), MAX_OUTPUT_BYTES).to_owned();
+        let sources = match &reporting.plan.reports {
+            Reports::Output => vec![stdout],
+            _ => self.fetch_reports(&reporting).await?,
+        };
+        match reporting.read(&sources, &Exit { code: exit_code, output: &output }) {
+            Ok(mut report) => {
+                report.output = output;
+                Ok(report)
+            }
+            Err(cause) => Err(Problem::Unjudged(cause).with_output(&output)),
+        }
+    }
+
+    /// Copies a generated test into the container, and returns the selector as the runner needs it.
+    async fn place_selected_tests(&self) -> Result<Option<String>> {
+        let Some(selector) = &self.tests.selector else { return Ok(None) };
+        let Some(source) = &self.tests.source else { return Ok(Some(selector.to_string())) };
+        let path = format!("/tmp/{selector}");
+        self.container.write_file(&path, source).await?;
+        Ok(Some(path))
+    }
+
+    /// The folders of a run in the container. Its working folder stands for the tree.
+    async fn folders(&self) -> Result<Folders> {
+        Ok(Folders {
+            tree: self.container.working_folder().await?,
+            exchange: format!("/tmp/qarail-{}", uuid::Uuid::new_v4()),
+            ..Folders::default()
+        })
+    }
+
+    /// Removes old reports, which a run that ran nothing would leave in place, and adds the helpers.
+    async fn prepare(&self, reporting: &Reporting) -> Result<()> {
+        let Reporting { plan, folders, .. } = reporting;
+        self.container.remove_files(&self.reports_in_tree(reporting).await?).await?;
+        if matches!(plan.reports, Reports::Exchange(_)) || !plan.files.is_empty() {
+            self.container.make_folder(&folders.exchange).await?;
+        }
+        for (name, content) in &plan.files {
+            self.container.write_file(&format!("{}/{name}", folders.exchange), content).await?;
+        }
+        Ok(())
+    }
+
+    async fn execute(&self, reporting: &Reporting) -> Result<TestOutput> {
+        let timeout = timeout(self.command).min(self.running.locked().time_left());
+        let process = TestProcess {
+            command: reporting.plan.commands.concat(),
+            variables: self.variables(reporting),
+            token: self.token.clone(),
+            timeout,
+        };
+        match self.container.run_tests(process).await {
+            Ok(output) => Ok(output),
+            Err(error) if error.is_timeout() => {
+                Err(Problem::SlowInContainer { seconds: timeout.as_secs() }.into())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn variables(&self, reporting: &Reporting) -> BTreeMap<String, String> {
+        let mut variables = reporting.plan.variables.clone();
+        variables.extend(self.target.test_env.clone());
+        if let Some(url) = self.running.inner_api_url() {
+            variables.entry("QAAS_TARGET_BASE_URL".to_owned()).or_insert(url);
+        }
+        variables
+    }
+
+    /// The reports that the container holds in places of the project's choosing.
+    async fn reports_in_tree(&self, reporting: &Reporting) -> Result<Vec<String>> {
+        let Reports::Tree(files) = &reporting.plan.reports else { return Ok(Vec::new()) };
+        if files.start().ends_with(".xml") {
+            return Ok(vec![files.start().to_owned()]);
+        }
+        let folder = Path::new(".").join(files.start()).display().to_string();
+        let found = self.container.find_files(&folder).await?;
+        let reports = files.among(found.iter().map(|path| path.trim_start_matches("./")));
+        Ok(reports.into_iter().map(str::to_owned).collect())
+    }
+
+    async fn fetch_reports(&self, reporting: &Reporting) -> Result<Vec<Captured>> {
+        let mut paths = self.reports_in_tree(reporting).await?;
+        if let Reports::Exchange(name) = reporting.plan.reports {
+            paths.push(format!("{}/{name}", reporting.folders.exchange));
+        }
+        let mut reports = Vec::new();
+        for path in paths {
+            if let Some(report) = self.container.read_file(&path).await? {
+                reports.push(report);
+            }
+        }
+        Ok(reports)
+    }
+}

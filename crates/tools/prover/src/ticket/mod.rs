@@ -1,0 +1,9 @@
+//! Replaying a finding and proving a fix for an agent, with the results on the record.
+
+mod commits;
+mod proving;
+mod replaying;
+
+pub use commits::bindings_of;
+pub use proving::Claim;
+pub use replaying::{Finding, Replayed};

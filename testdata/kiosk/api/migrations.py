@@ -1,0 +1,3 @@
+from api import coupons
+
+coupons.connect().execute("CREATE TABLE IF NOT EXISTS coupons (code TEXT)")

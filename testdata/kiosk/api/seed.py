@@ -1,0 +1,5 @@
+import sys
+
+from api import coupons
+
+coupons.add(sys.argv[1])
