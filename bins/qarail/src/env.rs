@@ -23,11 +23,14 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Remove the stacks of this checkout's other runs, and of checkouts that are gone
+    /// Remove the stacks of this checkout's other runs that no server uses, and of checkouts that are gone
     Prune {
         /// Remove this run's stack too
         #[arg(long)]
         all: bool,
+        /// Remove the stacks that a server of another run may be using too
+        #[arg(long)]
+        in_use: bool,
         /// Only say what would be removed
         #[arg(long)]
         dry_run: bool,
@@ -55,10 +58,20 @@ impl Arguments {
                 }
                 Ok(ExitCode::SUCCESS)
             }
-            Command::Prune { all, dry_run } => {
+            Command::Prune { all, in_use, dry_run } => {
                 stacks.retain(|stack| is_ours(stack) || is_checkout_gone(stack));
                 if !all {
                     stacks.retain(|stack| !is_current(stack));
+                }
+                let is_kept = |stack: &mut Leftover<'_>| {
+                    !in_use && !is_current(stack) && stack.may_be_in_use()
+                };
+                for stack in stacks.extract_if(.., is_kept) {
+                    print(format_args!(
+                        "kept {}: a server of run {} may be using it; `--in-use` removes it",
+                        stack.name(),
+                        stack.run()
+                    ))?;
                 }
                 prune(stacks, dry_run).await
             }

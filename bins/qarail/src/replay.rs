@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use qarail_checks::Outcome;
-use qarail_context::{Bounded, Context, Options, ToolError};
+use qarail_context::{Bounded, Code, Context, Options, ToolError};
 use qarail_env_tools::{Replay, Replayed};
 use qarail_proof::{CheckFile, Tally, show};
 use qarail_prover::checks;
@@ -29,6 +29,9 @@ pub(crate) struct Arguments {
     /// How often to run each check [default: thresholds.flake_runs]
     #[arg(long, value_name = "N")]
     runs: Option<i64>,
+    /// Send an external target the checks that change its data too
+    #[arg(long)]
+    allow_writes: bool,
     /// Print JSON Lines
     #[arg(long)]
     json: bool,
@@ -36,7 +39,10 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
-        let context = Context::open(options)?.for_operator();
+        let mut context = Context::open(options)?.for_operator().current()?;
+        if self.allow_writes {
+            context = context.allowing_writes();
+        }
         let runs = self.runs.map(Bounded::try_from).transpose()?;
         if let Some(path) = &self.finding
             && names_files(path)
@@ -47,8 +53,17 @@ impl Arguments {
             Some(finding) => vec![finding.clone()],
             None => resolved(&context).await?,
         };
+        if findings.is_empty() {
+            return Err(ToolError::new(
+                Code::NotFound,
+                "this store has no resolved ticket that cites a check, so nothing was replayed",
+                "name the team's store with `--state`, or run the committed checks with `qarail replay qa/checks`",
+            ));
+        }
         let mut counts = Counts::default();
         for finding in &findings {
+            // The output of `--resolved` tends to end up in a public log.
+            let is_withheld = self.resolved && is_restricted(&context, finding).await;
             let mut replay = replay_of(&context, finding).await?;
             replay.runs = runs;
             match context.call(replay).await {
@@ -58,11 +73,19 @@ impl Arguments {
                     } else {
                         counts.failed += 1;
                     }
-                    self.print_result(&replayed)?;
+                    if is_withheld {
+                        self.print_restricted(finding, &replayed.outcome.to_string())?;
+                    } else {
+                        self.print_result(&replayed)?;
+                    }
                 }
                 Err(error) => {
                     counts.not_run += 1;
-                    self.print_not_run(finding, error)?;
+                    if is_withheld {
+                        self.print_restricted(finding, "could not run")?;
+                    } else {
+                        self.print_not_run(finding, error)?;
+                    }
                 }
             }
         }
@@ -117,6 +140,13 @@ impl Arguments {
         if self.json { print(json!(replayed)) } else { print(replayed) }
     }
 
+    fn print_restricted(&self, key: &str, outcome: &str) -> Result<(), ToolError> {
+        if self.json {
+            return print(json!({"ticket": key, "outcome": outcome, "restricted": true}));
+        }
+        print(format_args!("{key} {outcome}. It is restricted; `qarail replay {key}` says more."))
+    }
+
     fn print_not_run(&self, finding: &str, error: ToolError) -> Result<(), ToolError> {
         if self.json {
             return print(json!(error.with("finding", finding)));
@@ -160,6 +190,12 @@ async fn replay_of(context: &Context, finding: &str) -> Result<Replay, ToolError
         Ok(key) if !is_id => Replay::builder().ticket(key).build(),
         _ => Replay::builder().envelope_id(finding).build(),
     })
+}
+
+/// Whether the ticket `key` is restricted, or cannot be seen not to be.
+async fn is_restricted(context: &Context, key: &str) -> bool {
+    let (Ok(tickets), Ok(key)) = (context.tickets(), key.parse()) else { return true };
+    !tickets.get(&key).await.is_ok_and(|ticket| !ticket.restricted)
 }
 
 /// The keys of the fixed tickets that cite a check, oldest first. They are found from the store,

@@ -17,7 +17,7 @@ pub(crate) struct Arguments {
 enum Command {
     /// Copy everything into an empty store; servers may go on using the first meanwhile
     Copy {
-        /// A state folder, such as .qarail, or a postgres:// URL
+        /// A state folder, such as .git/qarail, or a postgres:// URL
         from: Location,
         /// A new folder, or the URL of an empty database
         to: Location,

@@ -182,6 +182,9 @@ async fn list(tickets: &Tickets<'_>, filters: Filters, as_json: bool) -> Result<
         let severity = severity.map(|severity| severity.to_string()).unwrap_or_default();
         print(format_args!("{key:<10}  {status:<11}  {severity:<8}  {title}"))?;
     }
+    for key in &found.unreadable {
+        print(format_args!("{key:<10}  is damaged in the store, and cannot be read"))?;
+    }
     if found.partial || found.tickets.len() >= query.limit as usize {
         print("there may be more: add filters or raise --limit")?;
     }
@@ -240,6 +243,10 @@ async fn pending(tickets: &Tickets<'_>, as_json: bool) -> Result<(), ToolError> 
         let project = draft.project;
         // As JSON, the title is quoted and its control characters are escaped.
         let title = json!(draft.title);
+        let state = match state {
+            FilingState::Filed => "lacks_evidence".to_owned(),
+            state => state.to_string(),
+        };
         if as_json {
             print(json!({
                 "id": id, "state": state, "started_at": started_at, "run": run, "agent": agent,

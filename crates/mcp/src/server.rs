@@ -153,7 +153,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let context = self.context().ok();
+        let current = self.context().ok().and_then(|context| context.current().ok());
+        let context = current.as_ref();
         let declarations = self.toolset(context).declarations(context);
         Ok(ListToolsResult::with_all_items(render::tools(declarations)))
     }

@@ -23,7 +23,9 @@ impl FrozenStore {
         sqlx::any::install_default_drivers();
         let scratch = Scratch::empty()?.on_sqlite();
         scratch.write(".qarail/qarail.db", "")?;
-        load(&format!("sqlite:{}/qarail.db", scratch.state())).await?.close().await?;
+        let mut stored = load(&format!("sqlite:{}/qarail.db", scratch.state())).await?;
+        sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut stored).await?;
+        stored.close().await?;
         Ok(Self { scratch, original: load("sqlite::memory:").await? })
     }
 

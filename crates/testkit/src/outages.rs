@@ -157,7 +157,8 @@ async fn send(report: Report, address: &str, token: &str, log: &mut Log) -> Resu
 async fn check_tickets(scratch: &Scratch, logs: &[Log]) -> Result<usize> {
     let store = scratch.store();
     let everything = Query::builder().limit(u32::MAX).build();
-    let tickets = store.read().await?.search_tickets(&["QA".parse()?], &everything, true).await?;
+    let tickets =
+        store.read().await?.search_tickets(&["QA".parse()?], &everything, true).await?.tickets;
 
     let mut keys = HashMap::new();
     let mut histories = HashMap::new();

@@ -122,7 +122,7 @@ impl Drop for Project {
     fn drop(&mut self) {
         // An application that is a process ends when its folder goes.
         if self.root().join("compose.yaml").exists() {
-            let _ = self.qarail(&["env", "prune", "--all"]);
+            let _ = self.qarail(&["env", "prune", "--all", "--in-use"]);
         }
         if self.has_used_compose.load(Ordering::Relaxed) {
             let _ = self.compose(&["down", "--volumes", "--rmi=local", "--timeout=1"]);

@@ -51,7 +51,7 @@ impl Scratch {
         Ok(self)
     }
 
-    /// Keeps the store in `.qarail`, for a test that looks at its files.
+    /// Keeps the store in its folder, for a test that looks at its files.
     #[must_use]
     pub fn on_sqlite(mut self) -> Self {
         self.database = None;
@@ -60,7 +60,13 @@ impl Scratch {
 
     /// Where the store is, as `--state` takes it.
     pub fn state(&self) -> String {
-        self.database.clone().unwrap_or_else(|| self.root().join(".qarail").display().to_string())
+        self.database.clone().unwrap_or_else(|| self.state_folder().display().to_string())
+    }
+
+    /// The default state folder.
+    pub fn state_folder(&self) -> PathBuf {
+        let git = self.root().join(".git");
+        if git.is_dir() { git.join("qarail") } else { self.root().join(".qarail") }
     }
 
     /// A project that holds only this `qarail.yaml`.
@@ -175,7 +181,7 @@ impl Scratch {
 
     /// The project's store.
     pub fn store(&self) -> Store {
-        Store::new(self.state().into(), self.root().join(".qarail"))
+        Store::new(self.state().into(), self.state_folder())
     }
 
     /// A new bearer token for the agent `name`.

@@ -65,7 +65,8 @@ impl Shop {
     pub fn start() -> Result<Self> {
         let scratch = Scratch::copy_of(&source())?;
         let address = SocketAddr::from((Ipv4Addr::LOCALHOST, free_port()?));
-        let external = format!("mode: external\n    api_url: http://{address}");
+        let external =
+            format!("mode: external\n    allow_writes: true\n    api_url: http://{address}");
         scratch.replace("qarail.yaml", "mode: compose", &external)?;
         scratch.publish()?;
 

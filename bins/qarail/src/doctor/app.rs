@@ -65,6 +65,7 @@ fn target(context: &Context, url: WebUrl) -> Target<'_> {
         .variables(context.variables())
         .http(context.http())
         .control(Agent::operator().permit(ControlEnvironment))
+        .writes(context.write_to_target())
         .build()
 }
 
@@ -97,8 +98,11 @@ async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
 async fn login(context: &Context, target: Option<&Target<'_>>) -> Outcome {
     let auth = &context.config().target.auth;
     let mut needed: Vec<_> = match auth.mode {
-        AuthMode::Login => auth.roles.values().map(|role| &*role.password_env).collect(),
-        AuthMode::Token => auth.token_env.as_deref().into_iter().collect(),
+        AuthMode::Login | AuthMode::Token => auth
+            .role_names()
+            .into_iter()
+            .filter_map(|role| auth.credential_variable(role))
+            .collect(),
         _ if auth.login_path().is_some() || auth.credential_variables().next().is_some() => {
             return Ok(Verdict::warn(
                 "`target.auth` has no `mode`, so every call is anonymous",

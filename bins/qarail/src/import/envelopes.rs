@@ -82,7 +82,7 @@ fn parse(
     }
     let run: RunName = envelope.run_id.parse()?;
     envelope.run_id = run.to_string();
-    envelope.dedupe.fingerprint = Some(envelope.fingerprint());
+    envelope.dedupe.fingerprint = Some(envelope.fingerprint_of_place());
     Ok(ImportedEnvelope { envelope, run, file: file.to_owned() })
 }
 

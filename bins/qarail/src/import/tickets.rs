@@ -143,7 +143,7 @@ fn parse(file: &Path, envelopes: &Envelopes, redactor: &Redactor) -> Result<Impo
 pub(super) async fn in_default_projects(reader: &mut Reader) -> Result<Vec<Ticket>, ToolError> {
     let projects = ["QA".parse()?, "SEC".parse()?];
     let any = Query::builder().limit(1).build();
-    Ok(reader.search_tickets(&projects, &any, true).await?)
+    Ok(reader.search_tickets(&projects, &any, true).await?.tickets)
 }
 
 impl Tickets {

@@ -27,8 +27,7 @@ pub(super) fn write(detected: &Detected) -> String {
         "ruleset: wire  # Old clients must still work; `declared` keeps all that is documented.";
     let mut lines = vec![
         format!("# yaml-language-server: $schema={}", schema::FILE),
-        "# Every key is optional. After a change, run `qarail doctor` and restart the servers."
-            .into(),
+        "# Every key is optional. After a change, run `qarail doctor`.".into(),
         "version: 1".into(),
     ];
     lines.extend(section("target", target));

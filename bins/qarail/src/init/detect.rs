@@ -69,8 +69,10 @@ impl Detected {
                 .note("there is no compose file for development: set `api_url` to a running app");
         }
         let ignored = std::fs::read_to_string(root.join(".dockerignore")).unwrap_or_default();
-        if root.join("Dockerfile").exists() && !ignored.contains(".qarail") {
-            detected.note("add `.qarail` to .dockerignore, or every start rebuilds the image");
+        let ignores_git =
+            ignored.lines().any(|line| line.trim().trim_end_matches(['/', '*']).ends_with(".git"));
+        if root.join("Dockerfile").exists() && !(ignores_git && ignored.contains(".qarail")) {
+            detected.note("add `.git` and `.qarail*` to .dockerignore, or the image may hold tickets and worktrees");
         }
         detected.has_old_tickets = root.join(".qaas/tickets").is_dir();
         if root.join(".qaas").is_dir() {

@@ -84,6 +84,7 @@ async fn its_tickets_tasks_and_records_are_read_whole() -> Result<()> {
 
     frozen.check_records::<Stage>().await?;
     frozen.check_records::<Binding>().await?;
+    frozen.check_records::<qarail_store::Provenance>().await?;
     frozen.check_records::<Writes>().await?;
     frozen.check_records::<token::Token>().await
 }

@@ -13,11 +13,15 @@ const FIXER: &str = "layer: remediation\nrole: Fixes.\nprompt: FIXER.md\nmcp_ser
                      policy: {write_paths: [$backend], branch_patterns: ['fix/*'], may_open_pr: yes}";
 
 fn finding(domain: &str, endpoint: &str) -> Value {
+    let uri = match domain {
+        "security" => format!("artifact://{RUN}/reply.json"),
+        _ => "https://library.test/log".to_owned(),
+    };
     json!({
         "domain": domain, "class": "bug", "severity": "major", "confidence": 0.9,
         "title": format!("{endpoint} is wrong"), "summary": "It is.",
         "location": {"endpoint": endpoint},
-        "evidence": [{"type": "test_output", "uri": format!("artifact://{RUN}/reply.json")}],
+        "evidence": [{"type": "test_output", "uri": uri}],
     })
 }
 

@@ -16,6 +16,7 @@ mod project;
 mod prove;
 mod refusals;
 mod report;
+mod safety;
 mod schema;
 mod state;
 mod surface;

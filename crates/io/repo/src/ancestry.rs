@@ -60,6 +60,48 @@ impl Repo {
         newest
     }
 
+    /// The commits in the history of `head` that are in the history of none of `others`. One of those
+    /// that git no longer has is passed over.
+    pub async fn commits_beyond(
+        &self,
+        head: &CommitId,
+        others: &[CommitId],
+    ) -> Result<Vec<CommitId>> {
+        let head = object_id(head)?;
+        let mut others = others.iter().map(object_id).collect::<Result<Vec<_>>>()?;
+        self.read(move |_, git| {
+            others.retain(|other| git.has_object(other));
+            let walk = git.rev_walk([head]).with_hidden(others).use_commit_graph(false).all()?;
+            walk.map(|commit| commit_id(commit.map_err(RepoError::unreadable)?.id)).collect()
+        })
+        .await
+    }
+
+    /// A name for each version of a file that `commit` brings, which outlasts an amend or a
+    /// cherry-pick. A merge brings none of its own, and an empty file tells nothing.
+    pub async fn new_versions(&self, commit: &CommitId) -> Result<Vec<String>> {
+        let commit = object_id(commit)?;
+        self.read(move |_, git| {
+            let parents: Vec<_> = git
+                .find_commit(commit)
+                .map_err(RepoError::unreadable)?
+                .parent_ids()
+                .map(gix::Id::detach)
+                .collect();
+            let [parent] = parents[..] else { return Ok(Vec::new()) };
+            let mut versions = Vec::new();
+            for sides in
+                diff_trees(git, tree_of(git, parent)?, tree_of(git, commit)?)?.into_values()
+            {
+                if let Some(new) = sides.new.filter(|new| !new.id.is_empty_blob()) {
+                    versions.push(new.id.to_string());
+                }
+            }
+            Ok(versions)
+        })
+        .await
+    }
+
     /// The name of the tree of `commit`, which commits with the same files share.
     pub fn tree(&self, commit: &CommitId) -> Result<String> {
         Ok(tree_of(&self.git(), object_id(commit)?)?.to_string())

@@ -35,7 +35,8 @@ impl Worktree {
     }
 }
 
-fn is_qarails(worktree: &Path) -> bool {
+/// Whether qarail made the working tree whose top is `worktree`.
+pub fn is_qarails(worktree: &Path) -> bool {
     worktree.parent().is_some_and(|folder| folder.ends_with(FOLDER))
 }
 
@@ -156,6 +157,14 @@ impl Repo {
         if !ignore_file.exists() {
             qarail_exec::write_atomically(&ignore_file, b"*\n")
                 .map_err(RepoError::io(&ignore_file))?;
+        }
+
+        // `git clean -x` removes that file and spares the worktrees, which `git add` would then take.
+        let exclude = self.common_dir().join("info/exclude");
+        let rules = fs::read(&exclude).unwrap_or_default();
+        if !rules.contains_str(FOLDER) {
+            let rules = [&rules[..], format!("\n/{FOLDER}/\n").as_bytes()].concat();
+            qarail_exec::write_atomically(&exclude, &rules).map_err(RepoError::io(&exclude))?;
         }
 
         let listed = self.worktrees()?;

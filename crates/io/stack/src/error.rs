@@ -1,8 +1,9 @@
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use qarail_compose::{ClockError, DatabaseError, OutputError};
+use qarail_compose::{ClockError, DatabaseError, Escape, OutputError};
 use qarail_exec::CommandError;
 use qarail_fault::{Code, Fault, nearest, quoted_list};
 use qarail_store::StoreError;
@@ -87,6 +88,10 @@ pub enum StackError {
     DatabaseDown(String),
     #[error("SQL fixtures are for PostgreSQL, and service `{0}` does not run it")]
     NotPostgres(String),
+    #[error("the stack would reach outside this run, so nothing was started: {}", .0.iter().map(Escape::to_string).collect::<Vec<_>>().join("; "))]
+    Escapes(Vec<Escape>),
+    #[error("the mounted `{}` has more than {gibibytes} GiB, which is too much to copy for the run", path.display())]
+    LargeMount { path: PathBuf, gibibytes: u64 },
     #[error("service `{service}` keeps its data in `{storage}`, which is not this run's to wipe")]
     SharedData { service: String, storage: String },
     #[error(
@@ -200,7 +205,10 @@ impl Fault for StackError {
             | Self::SharedImage { .. }
             | Self::DataInUse { .. }
             | Self::NotRemoved { .. } => Code::Conflict,
-            Self::LargeFixture { .. } | Self::LargeFlags { .. } => Code::Limit,
+            Self::Escapes(_) => Code::Denied,
+            Self::LargeFixture { .. } | Self::LargeFlags { .. } | Self::LargeMount { .. } => {
+                Code::Limit
+            }
             Self::SlowService(_)
             | Self::SlowCommand { .. }
             | Self::SlowProcess { .. }
@@ -223,6 +231,18 @@ impl Fault for StackError {
             return format!("did you mean `{nearest}`?");
         }
         let remedy = match self {
+            Self::Escapes(escapes) => {
+                let names: BTreeSet<_> = escapes.iter().map(|escape| &escape.name).collect();
+                return format!(
+                    "give `spin_up` only the `services` that you need, or ask the operator to change that; if \
+                     agents may have all that it reaches, they list {} under `target.environment.share`",
+                    quoted_list(names)
+                );
+            }
+            Self::LargeMount { .. } => {
+                "ask the operator to mount less, to mount it read-only, or to list it under \
+                 `target.environment.share`"
+            }
             Self::NoDocker(_) => "install Docker, or set QAAS_DOCKER_BIN to its program",
             Self::NoCompose | Self::OldCompose(_) => {
                 "install Compose v2 or later: https://docs.docker.com/compose/install/"
@@ -277,9 +297,11 @@ impl Fault for StackError {
             Self::NotPostgres(_) => {
                 "ask the operator for a command in `target.environment.fixtures`, or to set `db_user`"
             }
-            Self::SharedData { .. } => "ask the operator to keep the data in a named volume",
+            Self::SharedData { .. } => {
+                "ask the operator to take it out of `target.environment.share`"
+            }
             Self::SharedImage { .. } => {
-                "ask the operator to build both as stages of one Dockerfile, each with its `target`"
+                "ask the operator to build both as stages of one Dockerfile, each with its `target`; `spin_up` alone also takes `SERVICE.build` under `target.environment.share`"
             }
             Self::DataInUse { .. } => {
                 "ask the operator to stop that container, or to keep the data in a named volume"
@@ -308,6 +330,7 @@ impl Fault for StackError {
     fn rule(&self) -> Option<&'static str> {
         match self {
             Self::LinkedFixture(_) => Some("outside_root"),
+            Self::Escapes(_) => Some("environment.share"),
             _ => None,
         }
     }

@@ -39,6 +39,11 @@ impl StackFolder {
         self.0.join("switches")
     }
 
+    /// The folder for the run's copy of the code that its containers mount.
+    pub(crate) fn copy(&self) -> PathBuf {
+        self.0.join("copy")
+    }
+
     /// The folder for all that belongs to an application that is a process.
     pub(crate) fn process(&self) -> PathBuf {
         self.0.join("process")

@@ -67,6 +67,7 @@ pub use fixture::Fixture;
 pub use job::{Activity, Job};
 pub use locked::LockedStack;
 pub use process::{LockedProcess, ProcessCommands, ProcessStack, ProcessStatus};
+pub use qarail_compose::written::is_compose_file;
 pub use running::RunningStack;
 pub use settings::{Host, Redact, Settings};
 pub use source::{Files, Source};

@@ -93,6 +93,7 @@ impl<'a> Records<'a> {
 pub(crate) fn note_reset(stage: &mut Stage, record: &mut StackRecord, fixture: Option<&str>) {
     stage.fixture = fixture.map(str::to_owned);
     stage.earlier_fixtures.clear();
+    stage.wipes += 1;
     record.last_fixture = stage.fixture.clone();
     record.pristine = None;
 }
@@ -113,6 +114,7 @@ pub(crate) fn note_removed(stage: &mut Stage, record: &mut StackRecord) {
     stage.api_url = None;
     stage.branch = None;
     stage.commit = None;
+    stage.wipes += 1;
     stage.fixture = None;
     record.last_fixture = None;
     record.pristine = None;

@@ -120,20 +120,7 @@ impl<'a> Stack<'a> {
                 return Err(StackError::SharedData { service: service.to_owned(), storage });
             }
         }
-        for (name, service) in model.services() {
-            let dockerfile =
-                service.dockerfile().and_then(|file| std::fs::read_to_string(file).ok());
-            let Some(dockerfile) = dockerfile else { continue };
-            for (base, other) in model.services() {
-                if base != name && other.is_base_of(&dockerfile) {
-                    return Err(StackError::SharedImage {
-                        service: name.clone(),
-                        base: base.clone(),
-                    });
-                }
-            }
-        }
-        Ok(())
+        compose::require_own_images(&model, &[])
     }
 
     /// Describes the stack, even while its compose file is broken.

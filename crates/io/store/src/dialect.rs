@@ -12,7 +12,7 @@ use crate::schema;
 pub(crate) const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long a call waits for a database that is down.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -46,7 +46,7 @@ impl Dialect {
             })
             .connect(url)
             .await?;
-        schema::bring_up_to_date(&pool).await?;
+        schema::bring_up_to_date(&mut *pool.acquire().await?).await?;
         Ok(pool)
     }
 
@@ -152,38 +152,5 @@ impl Dialect {
             sqlx::raw_sql(AssertSqlSafe(skip)).execute(&mut *connection).await?;
         }
         Ok(())
-    }
-}
-
-/// Whether the PostgreSQL database at `url` holds a store. This connects without the pool, which
-/// would try again and again and then give no cause.
-pub(crate) async fn probe(url: &str) -> Result<bool> {
-    // sqlx ignores unknown parameters, so a misspelt `sslmode` would silently skip verification.
-    const PARAMETERS: &str = "application_name dbname host hostaddr options password port \
-                              sslcert sslkey sslmode sslrootcert user";
-    if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-        return Err(StoreError::Url);
-    }
-    if let Some((_, query)) = url.split_once('?') {
-        for parameter in query.split('&') {
-            if let Some((name, _)) = parameter.split_once('=')
-                && !PARAMETERS.split(' ').any(|known| known == name)
-            {
-                return Err(StoreError::Parameter { name: name.to_owned(), known: PARAMETERS });
-            }
-        }
-    }
-
-    sqlx::any::install_default_drivers();
-    let has_store = async {
-        let mut connection = AnyConnection::connect(url).await?;
-        let meta =
-            sqlx::query(Dialect::Postgres.find_meta()).fetch_optional(&mut connection).await?;
-        connection.close().await.map(|()| meta.is_some())
-    };
-    match tokio::time::timeout(CONNECT_TIMEOUT, has_store).await {
-        Ok(Err(sqlx::Error::Configuration(_))) => Err(StoreError::Url),
-        Ok(found) => Ok(found?),
-        Err(_) => Err(StoreError::Unreachable(format!("no connection within {CONNECT_TIMEOUT:?}"))),
     }
 }

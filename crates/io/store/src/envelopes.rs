@@ -10,15 +10,24 @@ use crate::{Reader, RunName, Transaction};
 impl Reader {
     /// The envelope `id`, from whichever run.
     pub async fn envelope(&mut self, id: &str) -> Result<Option<Envelope>> {
-        let query = sqlx::query_scalar("SELECT body FROM envelopes WHERE id = $1").bind(id);
-        Ok(self.bodies(query).await?.pop())
+        let query = sqlx::query_as("SELECT id, body FROM envelopes WHERE id = $1").bind(id);
+        Ok(self.named_bodies(query).await?.pop())
     }
 
     /// The envelopes of `run`, oldest first.
     pub async fn envelopes(&mut self, run: &RunName) -> Result<Vec<Envelope>> {
         let query =
-            sqlx::query_scalar("SELECT body FROM envelopes WHERE run = $1 ORDER BY position");
-        self.bodies(query.bind(run.as_str())).await
+            sqlx::query_as("SELECT id, body FROM envelopes WHERE run = $1 ORDER BY position");
+        self.named_bodies(query.bind(run.as_str())).await
+    }
+
+    /// The envelopes that were filed under `fingerprint`, on whichever tracker.
+    pub async fn envelopes_filed_as(&mut self, fingerprint: &str) -> Result<Vec<Envelope>> {
+        let query = sqlx::query_as(
+            "SELECT id, body FROM envelopes
+             WHERE id IN (SELECT identity FROM filings WHERE fingerprint = $1)",
+        );
+        self.named_bodies(query.bind(fingerprint)).await
     }
 
     /// How many envelopes `agent` has recorded in `run`.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use qarail_fault::{Code, Fault};
+use qarail_fault::{Code, Fault, quoted_list};
 
 use crate::RunName;
 
@@ -20,6 +20,18 @@ pub enum StoreError {
     Newer { found: usize, known: usize },
     #[error("cannot use the state folder `{}`: {cause}", folder.display())]
     Folder { folder: PathBuf, cause: io::Error },
+    #[error("the store in `{}` could not be moved to `{}`: {cause}", from.display(), to.display())]
+    NotMoved { from: PathBuf, to: PathBuf, cause: io::Error },
+    #[error("this repository has several stores, and none is chosen for you: {}", quoted_list(.0))]
+    Several(Vec<String>),
+    #[error("the store is gone, though it has been written to")]
+    Lost { witness: PathBuf },
+    #[error("the store `{}` has been emptied", .0.display())]
+    Emptied(PathBuf),
+    #[error("the store `{}` was replaced while this program had it open", .0.display())]
+    Replaced(PathBuf),
+    #[error("the store's database offers no TLS that can be verified: {0}")]
+    Tls(String),
     #[error("the state's URL is not of the form postgres://USER@HOST/DATABASE")]
     Url,
     #[error("the state's URL has the parameter `{name}`, which is none of: {known}")]
@@ -94,6 +106,28 @@ impl Fault for StoreError {
 
     fn remedy(&self) -> String {
         match self {
+            Self::Lost { witness } => {
+                return format!(
+                    "ask the operator to restore it from a backup; to start with no tickets, they \
+                     delete `{}` and restart the servers",
+                    witness.display()
+                );
+            }
+            Self::NotMoved { .. } => {
+                "ask the operator to stop the servers and move it, or to name it with `--state`"
+            }
+            Self::Several(_) => {
+                "ask the operator to rename each folder but the one to keep; `--state` opens any of them"
+            }
+            Self::Emptied(_) => {
+                "ask the operator to restore it from a backup; to start with no tickets, they delete \
+                 its folder and restart the servers"
+            }
+            Self::Replaced(_) => "ask the operator to restart this server",
+            Self::Tls(_) => {
+                "add `sslrootcert=FILE` to the state's URL; on a network that you trust, \
+                 `sslmode=require` or `sslmode=disable` does without"
+            }
             Self::Locked => "try again; if it lasts, close the program that has the store open",
             Self::Newer { .. } => "install a newer qarail; the store was left as it is",
             Self::Folder { .. } => "make that folder writable, or choose another with `--state`",
@@ -104,7 +138,7 @@ impl Fault for StoreError {
             Self::NoRun(_) => "see `qarail run list`",
             Self::NoToken => "see `qarail token list`",
             Self::NoRandomness(_) => "try again",
-            Self::NothingToCopy => "give the state folder itself, such as `.qarail`, or a URL",
+            Self::NothingToCopy => "give the state folder itself, such as `.git/qarail`, or a URL",
             Self::NotEmpty => "copy to a new folder or an empty database; nothing was changed",
             Self::Database(_) | Self::Damaged(_) => {
                 "check that the store (`qarail.db` in the state folder, or the database at its URL) \

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::Result;
+use crate::transaction::parse_row;
 use crate::{Reader, Transaction};
 
 /// A type that the store keeps as JSON under a key. Later releases must still read that JSON, so a
@@ -29,7 +30,12 @@ impl Reader {
                 .bind(R::KIND)
                 .fetch_all(self.connection())
                 .await?;
-        rows.into_iter().map(|(key, body)| Ok((key, serde_json::from_str(&body)?))).collect()
+        let mut records = BTreeMap::new();
+        for (key, body) in rows {
+            let record = parse_row(&format!("{} {key}", R::KIND), &body)?;
+            records.insert(key, record);
+        }
+        Ok(records)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The store's format, and the way from each version to the next.
 
-use sqlx::{AnyConnection, AnyPool, AssertSqlSafe};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::dialect::Dialect;
 use crate::error::{Result, StoreError};
@@ -16,19 +16,22 @@ struct Migration {
     sqlite_only: &'static str,
 }
 
-pub(crate) async fn bring_up_to_date(pool: &AnyPool) -> Result<()> {
-    let mut connection = pool.acquire().await?;
-    if version(&mut connection).await? == MIGRATIONS.len() {
+/// Gives the empty SQLite file at `url` the schema. All of it is in that one file afterwards.
+pub(crate) async fn create_sqlite(url: &str) -> Result<()> {
+    sqlx::any::install_default_drivers();
+    let mut connection = AnyConnection::connect(url).await?;
+    bring_up_to_date(&mut connection).await?;
+    // WAL lets readers work beside a writer. The mode is stored in the file, so once is enough.
+    sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut connection).await?;
+    Ok(connection.close().await?)
+}
+
+pub(crate) async fn bring_up_to_date(connection: &mut AnyConnection) -> Result<()> {
+    if version(connection).await? == MIGRATIONS.len() {
         return Ok(());
     }
-    let dialect = Dialect::of(&connection);
-    if dialect == Dialect::Sqlite {
-        // WAL lets readers work beside a writer. The mode is stored in the file, so once is enough.
-        sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *connection).await?;
-    }
-    drop(connection);
-
-    let mut transaction = pool.begin_with(dialect.begin_writing()).await?;
+    let dialect = Dialect::of(connection);
+    let mut transaction = connection.begin_with(dialect.begin_writing()).await?;
     sqlx::raw_sql("CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
         .execute(&mut *transaction)
         .await?;
@@ -57,6 +60,18 @@ async fn version(connection: &mut AnyConnection) -> Result<usize> {
     if has_meta.fetch_optional(&mut *connection).await?.is_none() {
         return Ok(0);
     }
+    stored_version(connection).await
+}
+
+/// Refuses a store that another release has changed since it was opened.
+pub(crate) async fn require_own_version(connection: &mut AnyConnection) -> Result<()> {
+    match stored_version(connection).await? {
+        version if version == MIGRATIONS.len() => Ok(()),
+        version => Err(StoreError::Damaged(format!("its version has gone back to {version}"))),
+    }
+}
+
+async fn stored_version(connection: &mut AnyConnection) -> Result<usize> {
     let Some(version) = meta(connection, "version").await? else { return Ok(0) };
     match version.parse() {
         Ok(found) if found <= MIGRATIONS.len() => Ok(found),
@@ -98,6 +113,7 @@ mod tests {
         let store = Store::in_folder(folder.path());
         assert!(matches!(store.write().await, Err(StoreError::Newer { found: 99, .. })));
         assert!(matches!(store.read().await, Err(StoreError::Newer { found: 99, .. })));
+        assert!(matches!(newer.write().await, Err(StoreError::Newer { found: 99, .. })));
         let version = meta(newer.read().await.unwrap().connection(), "version").await.unwrap();
         assert_eq!(version.as_deref(), Some("99"));
     }

@@ -30,6 +30,8 @@ pub struct Stage {
     /// The fixtures that lie under that one, in the order that they were loaded.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_fixtures: Vec<String>,
+    /// How often its data has been wiped or seeded.
+    pub wipes: u64,
     /// The digests of that fixture's files. Only release 1 wrote them.
     pub fixture_pins: BTreeMap<String, String>,
     /// The flags that are set.

@@ -1,32 +1,34 @@
 //! Finding, making and opening the database.
 
-use std::fs::File;
+use std::fs;
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::AnyPool;
 use tokio::sync::{OnceCell, Semaphore};
 
-use crate::Location;
-use crate::dialect::{Dialect, LOCK_TIMEOUT, probe};
+use crate::dialect::{Dialect, LOCK_TIMEOUT};
 use crate::error::{Result, StoreError};
+use crate::folder::{DATABASE, StateFolder};
 use crate::transaction::{Handle, Reader, Transaction};
+use crate::{Location, RunName, postgres_url, schema};
 
 /// A store. Nothing is opened before it is used, and nothing is made before the first write.
 #[derive(Debug)]
 pub struct Store {
-    folder: PathBuf,
+    folder: StateFolder,
     location: Location,
     pool: OnceCell<AnyPool>,
+    /// The inode of the file that the pool has open. SQLite would go on writing to a deleted one.
+    inode: OnceLock<u64>,
     /// An empty store in memory, which answers reads until the real one exists.
     empty_pool: OnceCell<AnyPool>,
     /// This process's writers queue here, in order, and leave the other connections to readers.
     writer_slots: Arc<Semaphore>,
-    folder_made: OnceCell<()>,
+    is_made: OnceCell<()>,
 }
 
 impl Store {
@@ -43,18 +45,27 @@ impl Store {
             Location::Url(_) => folder,
         };
         Self {
-            folder,
+            folder: StateFolder::new(folder),
             writer_slots: Arc::new(Semaphore::new(location.dialect().writers())),
             location,
             pool: OnceCell::new(),
+            inode: OnceLock::new(),
             empty_pool: OnceCell::new(),
-            folder_made: OnceCell::new(),
+            is_made: OnceCell::new(),
         }
+    }
+
+    /// On first use, the store is moved in from the one of `folders` that holds it. If several hold
+    /// one, every use is refused.
+    #[must_use]
+    pub fn formerly_in(mut self, folders: Vec<PathBuf>) -> Self {
+        self.folder.earlier = folders;
+        self
     }
 
     /// The folder for this machine's files, which exists after the first write.
     pub fn folder(&self) -> &Path {
-        &self.folder
+        &self.folder.path
     }
 
     /// Tells this machine from the others that share the store. It is empty for a store in a folder.
@@ -62,17 +73,19 @@ impl Store {
         if self.location.dialect() == Dialect::Sqlite {
             return Ok(String::new());
         }
-        // The id is the target of a symbolic link. A link is created with its target in one step,
-        // so processes that race to create it all read the same id.
-        let link = self.folder.join("machine");
-        let id = link.read_link().or_else(|_| {
-            make_folder(&self.folder)?;
-            let random = getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?;
-            let made = std::os::unix::fs::symlink(format!("{random:016x}"), &link);
-            link.read_link().map_err(|unread| made.err().unwrap_or(unread))
-        });
-        let id = id.map_err(|cause| self.folder_error(cause))?;
-        Ok(format!("{}:", id.display()))
+        self.folder.settle(&self.location)?;
+        Ok(format!("{}:", self.folder.machine()?))
+    }
+
+    /// Shows that this process works in `run`, until it ends or works in another. Before the first
+    /// write there is no folder to show that in, and nothing of the run to protect.
+    pub fn attend(&self, run: &RunName) {
+        let _ = self.folder.attend(run);
+    }
+
+    /// Whether a live process on this machine works in `run`.
+    pub fn is_attended(&self, run: &str) -> bool {
+        self.folder.is_attended(run)
     }
 
     /// Reads what has been committed. Writers do not hold this up.
@@ -82,11 +95,15 @@ impl Store {
 
     /// Starts a transaction, waiting for other writers. Hold none across a subprocess or a request.
     pub async fn write(&self) -> Result<Transaction> {
-        self.folder_made
-            .get_or_try_init(|| async { make_folder(&self.folder) })
-            .await
-            .map_err(|cause| self.folder_error(cause))?;
+        self.is_made.get_or_try_init(|| self.make()).await?;
         self.begin().await
+    }
+
+    async fn make(&self) -> Result<()> {
+        self.folder.settle(&self.location)?;
+        self.folder.make()?;
+        self.pool().await?;
+        fs::write(self.folder.witness(&self.location), "").map_err(|cause| self.folder.error(cause))
     }
 
     /// Starts a transaction without making the folder.
@@ -96,7 +113,8 @@ impl Store {
             return Err(StoreError::Locked);
         };
         let begin = self.location.dialect().begin_writing();
-        let transaction = self.pool().await?.begin_with(begin).await?;
+        let mut transaction = self.pool().await?.begin_with(begin).await?;
+        schema::require_own_version(&mut transaction).await?;
         Ok(Transaction { reader: Reader(Handle::InTransaction(transaction)), _writer_slot: slot })
     }
 
@@ -109,24 +127,40 @@ impl Store {
         Ok(Reader(Handle::InTransaction(self.pool().await?.begin_with(begin).await?)))
     }
 
-    fn folder_error(&self, cause: io::Error) -> StoreError {
-        StoreError::Folder { folder: self.folder.clone(), cause }
-    }
-
     fn file(&self) -> PathBuf {
-        self.folder.join("qarail.db")
+        self.folder().join(DATABASE)
     }
 
-    /// A store that cannot be reached is an error, so that it is never mistaken for an empty one.
+    /// A store that is lost or cannot be reached is an error, so that it is never mistaken for an
+    /// empty one.
     async fn exists(&self) -> Result<bool> {
-        if self.pool.initialized() {
+        self.folder.settle(&self.location)?;
+        if self.pool.initialized() && self.location.dialect() == Dialect::Postgres {
             return Ok(true);
         }
-        match &self.location {
-            Location::Url(url) => probe(url).await,
-            Location::Folder(_) => {
-                self.file().try_exists().map_err(|cause| self.folder_error(cause))
+        // The witness is written after the store is made, so it has to be looked for first.
+        let witness = self.folder.witness(&self.location);
+        let was_made = self.pool.initialized() || witness.exists();
+        let exists = match &self.location {
+            Location::Url(url) => postgres_url::probe(url).await?,
+            Location::Folder(_) => self.has_file()?,
+        };
+        if was_made && !exists {
+            return Err(StoreError::Lost { witness });
+        }
+        Ok(exists)
+    }
+
+    fn has_file(&self) -> Result<bool> {
+        let file = self.file();
+        match file.metadata() {
+            Ok(found) if found.len() == 0 => Err(StoreError::Emptied(file)),
+            Ok(found) if *self.inode.get_or_init(|| found.ino()) != found.ino() => {
+                Err(StoreError::Replaced(file))
             }
+            Ok(_) => Ok(true),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
+            Err(cause) => Err(self.folder.error(cause)),
         }
     }
 
@@ -139,44 +173,39 @@ impl Store {
     }
 
     async fn pool(&self) -> Result<&AnyPool> {
-        // Asked only for its error, which tells why a database cannot be reached.
-        self.exists().await?;
+        if !self.exists().await? && self.location.dialect() == Dialect::Sqlite {
+            self.create_file().await?;
+        }
         self.pool.get_or_try_init(|| self.open()).await
+    }
+
+    /// Makes the database whole under another name, so that an empty file is never a new store.
+    async fn create_file(&self) -> Result<()> {
+        // It holds restricted findings, and only its owner can read a temporary file.
+        let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(self.folder());
+        let draft = draft.map_err(|cause| self.folder.error(cause))?.into_temp_path();
+        schema::create_sqlite(&sqlite_url(&draft)).await?;
+        match draft.persist_noclobber(self.file()) {
+            Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(self.folder.error(failed.error))
+            }
+            _ => self.has_file().map(drop),
+        }
     }
 
     async fn open(&self) -> Result<AnyPool> {
         const CONNECTIONS: u32 = 8;
         let url = match &self.location {
-            Location::Url(url) => url.clone(),
-            Location::Folder(_) => {
-                let file = self.file();
-                // It holds restricted findings, and SQLite would let every user read it. A failure
-                // here means that it exists, or is for SQLite to report.
-                let _ = File::options().write(true).create_new(true).mode(0o600).open(&file);
-                let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-                format!("sqlite:{path}?mode=rwc")
-            }
+            Location::Url(url) => postgres_url::secured(url)?,
+            Location::Folder(_) => sqlite_url(&self.file()),
         };
-        let started = Instant::now();
-        loop {
-            match self.location.dialect().connect(&url, CONNECTIONS).await {
-                // SQLite does not wait when two processes give a new file its journal mode at once.
-                Err(StoreError::Locked) if started.elapsed() < LOCK_TIMEOUT => {
-                    tokio::time::sleep(Duration::from_millis(10)).await;
-                }
-                result => return result,
-            }
-        }
+        self.location.dialect().connect(&url, CONNECTIONS).await
     }
 }
 
-fn make_folder(folder: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    // A folder that holds someone's files must not have them hidden from git.
-    if folder.read_dir()?.next().is_none() {
-        std::fs::write(folder.join(".gitignore"), "*\n")?;
-    }
-    Ok(())
+fn sqlite_url(file: &Path) -> String {
+    let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    format!("sqlite:{path}?mode=rw")
 }
 
 #[cfg(test)]

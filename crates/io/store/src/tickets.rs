@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use qarail_tracker::{ProjectKey, Query, Ticket, TicketKey, keywords};
+use qarail_tracker::{Found, ProjectKey, Query, Ticket, TicketKey, keywords};
 use serde::{Deserialize, Serialize};
 
 use crate::dialect::Dialect;
@@ -76,8 +76,9 @@ impl Reader {
     /// The ticket `key`.
     pub async fn ticket(&mut self, key: &TicketKey) -> Result<Option<Ticket>> {
         let query =
-            sqlx::query_scalar("SELECT body FROM tickets WHERE number = $1 AND project = $2");
-        Ok(self.bodies(query.bind(number(key)).bind(key.project().as_str())).await?.pop())
+            sqlx::query_as("SELECT $1, body FROM tickets WHERE number = $2 AND project = $3");
+        let query = query.bind(key.to_string()).bind(number(key)).bind(key.project().as_str());
+        Ok(self.named_bodies(query).await?.pop())
     }
 
     /// The tickets of `projects` that match `query`, newest first. Restricted tickets are left out
@@ -87,7 +88,7 @@ impl Reader {
         projects: &[ProjectKey],
         query: &Query,
         restricted_too: bool,
-    ) -> Result<Vec<Ticket>> {
+    ) -> Result<Found> {
         let needle = query.needle();
         let label = query.label.as_ref().map(|label| label.to_lowercase());
         // The most selective come first, because the first term leads the search below.
@@ -101,13 +102,13 @@ impl Reader {
         }
         // No term holds a NUL, and PostgreSQL refuses to look for one.
         if terms.iter().any(|[_, term]| term.contains('\0')) {
-            return Ok(Vec::new());
+            return Ok(Found::default());
         }
 
         // Start from the most selective filter and read it in the order of the result, so that the
         // database can stop at the limit. `CROSS JOIN` keeps SQLite from reordering the tables.
         let mut sql = Sql::default();
-        sql.push("SELECT t.body FROM ", &[]);
+        sql.push("SELECT t.project, t.number, t.body FROM ", &[]);
         let has_trigrams = Dialect::of(self.connection()) == Dialect::Sqlite;
         // A needle of under three characters has no trigram to look up.
         let indexed_needle = match needle.as_deref() {
@@ -153,11 +154,21 @@ impl Reader {
             &[],
         );
 
-        let mut select = sqlx::query_scalar(sqlx::AssertSqlSafe(sql.text));
+        let mut select = sqlx::query_as::<_, (String, i64, String)>(sqlx::AssertSqlSafe(sql.text));
         for value in sql.values {
             select = select.bind(value);
         }
-        self.bodies(select).await
+        let mut found = Found::default();
+        for (project, number, body) in select.fetch_all(self.connection()).await? {
+            match (serde_json::from_str(&body), project.parse::<ProjectKey>()) {
+                (Ok(ticket), _) => found.tickets.push(ticket),
+                (Err(_), Ok(project)) => {
+                    found.unreadable.push(project.ticket(number.unsigned_abs()))
+                }
+                (Err(cause), Err(_)) => return Err(cause.into()),
+            }
+        }
+        Ok(found)
     }
 
     /// A few tickets whose titles have the most keywords in common with `title`. Each keyword brings
@@ -178,7 +189,9 @@ impl Reader {
         let mut tickets = Vec::new();
         for (position, _) in best.into_iter().take(MAX_SIMILAR_TICKETS) {
             let query = sqlx::query_scalar("SELECT body FROM tickets WHERE position = $1");
-            tickets.extend(self.bodies::<Ticket>(query.bind(position)).await?);
+            let body: String = query.bind(position).fetch_one(self.connection()).await?;
+            // These are only hints, so one that cannot be read need not stop a filing.
+            tickets.extend(serde_json::from_str::<Ticket>(&body).ok());
         }
         Ok(tickets)
     }

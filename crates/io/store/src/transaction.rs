@@ -5,12 +5,12 @@ use std::ops::{Deref, DerefMut};
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyArguments;
 use sqlx::pool::PoolConnection;
-use sqlx::query::QueryScalar;
+use sqlx::query::{QueryAs, QueryScalar};
 use sqlx::{Any, AnyConnection};
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::dialect::Dialect;
-use crate::error::Result;
+use crate::error::{Result, StoreError};
 
 /// A connection for reading.
 #[derive(Debug)]
@@ -39,6 +39,15 @@ impl Reader {
         bodies.iter().map(|body| Ok(serde_json::from_str(body)?)).collect()
     }
 
+    /// Runs a query whose columns are a row's name and its JSON.
+    pub(crate) async fn named_bodies<T: DeserializeOwned>(
+        &mut self,
+        query: QueryAs<'_, Any, (String, String), AnyArguments>,
+    ) -> Result<Vec<T>> {
+        let rows = query.fetch_all(self.connection()).await?;
+        rows.iter().map(|(name, body)| parse_row(name, body)).collect()
+    }
+
     /// Runs a `COUNT(*)`.
     pub(crate) async fn count(
         &mut self,
@@ -46,6 +55,11 @@ impl Reader {
     ) -> Result<u32> {
         Ok(query.fetch_one(self.connection()).await?.try_into().unwrap_or(u32::MAX))
     }
+}
+
+/// Reads `body`, the JSON of the row that is called `name`.
+pub(crate) fn parse_row<T: DeserializeOwned>(name: &str, body: &str) -> Result<T> {
+    serde_json::from_str(body).map_err(|cause| StoreError::Damaged(format!("`{name}`: {cause}")))
 }
 
 /// Writes that happen together or not at all. It reads too, and sees its own writes.

@@ -30,6 +30,8 @@ pub enum TargetError {
     NoCredential { variable: String },
     #[error("could not log in as `{role}`: the status is {status}")]
     LoginRefused { role: String, status: u16, variable: String },
+    #[error("could not log in as `{role}`: {sign}")]
+    LoginFailed { role: String, sign: &'static str, variable: String },
     #[error("could not log in as `{role}`: the reply has no cookie, and no token at `{path}`")]
     NoToken { role: String, path: String },
 }
@@ -37,7 +39,7 @@ pub enum TargetError {
 impl TargetError {
     /// The error for a `role` that `auth` does not have.
     pub fn unknown_role(auth: &Auth, role: &str) -> Self {
-        let known = auth.roles.keys().cloned().collect();
+        let known = auth.role_names().into_iter().map(str::to_owned).collect();
         Self::UnknownRole { role: role.escape_debug().to_string(), known }
     }
 
@@ -66,11 +68,14 @@ impl Fault for TargetError {
             Self::Unwritable(_) => "shorten the path and the query, or mend the header".into(),
             Self::Unanswered(_) => "read the present state before you send it again".into(),
             Self::NoLogin => "ask the operator to set `target.auth` in qarail.yaml".into(),
-            Self::UnknownRole { known, .. } => format!("use one of `{}`", known.join("`, `")),
+            Self::UnknownRole { known, .. } => format!(
+                "use one of `{}`, or ask the operator to add it to `target.auth.roles`",
+                known.join("`, `")
+            ),
             Self::NoCredential { variable } => {
                 format!("ask the operator to set `{variable}` for this server")
             }
-            Self::LoginRefused { variable, .. } => {
+            Self::LoginRefused { variable, .. } | Self::LoginFailed { variable, .. } => {
                 format!(
                     "see that the account exists, which may take `seed` or `reset`, and have \
                      `{variable}` and `target.auth` checked"

@@ -8,7 +8,7 @@
 //! ```
 //! use qarail_config::{Auth, Variables};
 //! use qarail_fault::{Code, Fault};
-//! use qarail_policy::{Agent, ControlEnvironment, Policy};
+//! use qarail_policy::{Agent, ControlEnvironment, Policy, WriteToTarget};
 //! use qarail_checks::{Method, Request, Step};
 //! use qarail_target::Target;
 //!
@@ -22,6 +22,7 @@
 //!     .variables(&variables)
 //!     .http(&http)
 //!     .control(reader.permit(ControlEnvironment))
+//!     .writes(reader.permit(WriteToTarget { is_dry_run: false, is_own_or_allowed: true }))
 //!     .build();
 //!
 //! let step = Step::new(Request::new(Method::Delete, "/orders/1")?, Vec::new());

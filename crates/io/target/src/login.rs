@@ -1,8 +1,10 @@
 //! Logging in as a role, with a token or a password.
 
+use std::time::Instant;
+
 use qarail_checks::{Method, Request, Response};
 use qarail_config::{AuthMode, Encoding};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::session::SessionKey;
 use crate::target::Reply;
@@ -41,12 +43,15 @@ impl Target<'_> {
 
     async fn open_session(&self, role: &str) -> Result<Session, TargetError> {
         self.require_control()?;
-        match (self.auth.mode, &self.auth.token_env, self.auth.login_path()) {
-            (AuthMode::Token, Some(variable), _) => {
+        match (self.auth.mode, self.auth.login_path()) {
+            (AuthMode::Token, _) => {
+                let variable = self.auth.credential_variable(role);
+                let variable =
+                    variable.ok_or_else(|| TargetError::unknown_role(self.auth, role))?;
                 let token = Some(self.credential(variable)?.trim().to_owned());
                 Ok(Session { role: role.to_owned(), token, ..Session::default() })
             }
-            (AuthMode::Login, _, Some(path)) => self.exchange_password(role, path).await,
+            (AuthMode::Login, Some(path)) => self.exchange_password(role, path).await,
             _ => Err(TargetError::NoLogin),
         }
     }
@@ -69,6 +74,7 @@ impl Target<'_> {
 
         let mut session = Session { role: role.to_owned(), ..Session::default() };
         session.username = Some(account.username.clone());
+        session.opened = Some(Instant::now());
         session.accept(cookies);
         let role = role.to_owned();
         let status = response.status;
@@ -79,6 +85,12 @@ impl Target<'_> {
             return Err(TargetError::LoginRefused { role, status, variable });
         }
         session.token = self.token_in(&response);
+        if session.token.is_none()
+            && let Some(sign) = sign_of_failure(&response, path)
+        {
+            let variable = account.password_env.clone();
+            return Err(TargetError::LoginFailed { role, sign, variable });
+        }
         if session.token.is_none() && session.cookies.is_empty() {
             return Err(TargetError::NoToken { role, path: auth.token_path.clone() });
         }
@@ -112,5 +124,49 @@ impl Target<'_> {
     fn credential(&self, variable: &str) -> Result<&str, TargetError> {
         let unset = || TargetError::NoCredential { variable: variable.to_owned() };
         self.variables.get(variable).ok_or_else(unset)
+    }
+}
+
+/// What shows that a login at `login_path` has failed. Many forms set a cookie and answer 200 or 302
+/// either way.
+fn sign_of_failure(response: &Response, login_path: &str) -> Option<&'static str> {
+    const FORMS: [&str; 6] = ["login", "signin", "sign_in", "sign-in", "logon", "session/new"];
+    const FAILURES: [&str; 5] = ["error", "fail", "invalid", "denied", "incorrect"];
+
+    if let Some(location) = response.header("location") {
+        let location = location.to_lowercase();
+        let path = location.split(['?', '#', ';']).next().unwrap_or_default().trim_end_matches('/');
+        let own_path =
+            login_path.split('?').next().unwrap_or_default().trim_matches('/').to_lowercase();
+        let ends_with = |name: &str| path == name || path.ends_with(&format!("/{name}"));
+        let is_form = ends_with(&own_path) || FORMS.into_iter().any(ends_with);
+        let query = location.split_once('?').map_or("", |(_, query)| query);
+        let last_segment = path.rsplit('/').next().unwrap_or_default();
+        let is_login_error = last_segment == "error"
+            || (FORMS.iter().any(|form| path.contains(form))
+                && FAILURES.iter().any(|word| path.contains(word)));
+        if (is_form && !path.is_empty())
+            || is_login_error
+            || FAILURES.iter().any(|word| query.contains(word))
+        {
+            return Some("it was sent back to the login, or to an error");
+        }
+    }
+    if let Ok(body) = response.json() {
+        let has_error = ["error", "errors"].iter().any(|key| match &body[key] {
+            Value::String(text) => !text.is_empty(),
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(members) => !members.is_empty(),
+            other => other == true,
+        });
+        let says_no = ["success", "ok", "authenticated"].iter().any(|key| body[key] == false);
+        return if has_error || says_no { Some("the reply reports an error") } else { None };
+    }
+    let page = String::from_utf8_lossy(&response.body).to_lowercase().replace(['"', '\''], "");
+    // A form for changing the password has several such fields.
+    if page.matches("type=password").count() == 1 {
+        Some("the reply asks for the password again")
+    } else {
+        None
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::{Arc, PoisonError};
+use std::time::Instant;
 
 use qarail_checks::{InvalidRequest, Request, Statuses, Step, TokenPlace};
 use qarail_policy::AgentName;
@@ -11,13 +12,17 @@ use tokio::sync::Mutex;
 /// The sessions of every agent. They are not shared, so that one agent's cookies cannot change the
 /// replies that another gets.
 #[derive(Debug, Default)]
-pub struct Logins(std::sync::Mutex<HashMap<AgentName, Arc<Sessions>>>);
+pub struct Logins(std::sync::Mutex<HashMap<AgentName, (u64, Arc<Sessions>)>>);
 
 impl Logins {
-    /// The sessions of `agent`.
-    pub fn of(&self, agent: &AgentName) -> Arc<Sessions> {
+    /// The sessions of `agent`. They are forgotten whenever the application's count of `wipes` changes.
+    pub fn of(&self, agent: &AgentName, wipes: u64) -> Arc<Sessions> {
         let mut logins = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(logins.entry(agent.clone()).or_default())
+        let (wipes_then, sessions) = logins.entry(agent.clone()).or_default();
+        if std::mem::replace(wipes_then, wipes) != wipes {
+            *sessions = Arc::default();
+        }
+        Arc::clone(sessions)
     }
 }
 
@@ -42,6 +47,7 @@ pub struct Session {
     pub token: Option<String>,
     /// The cookies that the target has set, by name.
     pub cookies: BTreeMap<String, String>,
+    pub(crate) opened: Option<Instant>,
 }
 
 impl Session {
@@ -79,6 +85,16 @@ impl Session {
             step.expect.iter().any(|expected| expected.status == Statuses::only(status));
         let is_cookie_read = self.token.is_none() && step.request.is_safe();
         status == 401 || (status == 403 && is_cookie_read && !is_expected)
+    }
+
+    /// Whether `status` may only say that the account has been made anew since this session was opened,
+    /// which was before `began`.
+    pub(crate) fn may_be_outdated(&self, step: &Step, status: u16, began: Instant) -> bool {
+        let is_violation = !step.expect.is_empty()
+            && step.expect.iter().all(|expected| !expected.status.contains(status));
+        is_violation
+            && matches!(status, 400 | 403 | 404)
+            && self.opened.is_some_and(|opened| opened < began)
     }
 
     /// Takes in the cookies of a response. An empty value is how a server withdraws one.

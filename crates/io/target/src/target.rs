@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bon::Builder;
 use qarail_checks::{
@@ -10,15 +10,12 @@ use qarail_checks::{
 };
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
 use qarail_exec::{HttpClient, Limits};
-use qarail_policy::{ControlEnvironment, Denial, Permit};
+use qarail_policy::{ControlEnvironment, Denial, Permit, WriteToTarget};
 
 use crate::{Sessions, TargetError};
 
 /// The most bytes of a response's body that are read.
 pub const MAX_BODY: usize = 8 << 20;
-
-/// Shorter cookies are settings, such as a language, and masking them would garble replies.
-const MIN_SECRET_COOKIE: usize = 12;
 
 type Listener<'a> = Box<dyn Fn(&str) + Send + Sync + 'a>;
 
@@ -35,6 +32,10 @@ pub struct Target<'a> {
     http: &'a HttpClient,
     /// Whether the agent may log in and change data. A denial is kept until a request needs that.
     control: Result<Permit<ControlEnvironment>, Denial>,
+    /// Whether this application's data may be changed now. It is kept in the same way.
+    writes: Result<Permit<WriteToTarget>, Denial>,
+    #[builder(skip = Instant::now())]
+    began: Instant,
     /// The sessions to use and add to; by default its own.
     #[builder(default)]
     pub(crate) sessions: Arc<Sessions>,
@@ -142,7 +143,10 @@ impl Target<'_> {
 
         let session = self.session(role, None).await?;
         let mut reply = self.deliver(&session.sign(&step.request, place)?).await?;
-        if self.auth.mode == AuthMode::Login && session.may_have_ended(step, reply.response.status)
+        let status = reply.response.status;
+        if self.auth.mode == AuthMode::Login
+            && (session.may_have_ended(step, status)
+                || session.may_be_outdated(step, status, self.began))
         {
             let session = self.session(role, Some(&session)).await?;
             reply = self.deliver(&session.sign(&step.request, place)?).await?;
@@ -170,7 +174,12 @@ impl Target<'_> {
     }
 
     fn admit(&self, step: &Step) -> Result<(), Denial> {
-        if step.role.is_none() && step.request.is_safe() { Ok(()) } else { self.require_control() }
+        if !step.request.is_safe()
+            && let Err(denial) = &self.writes
+        {
+            return Err(denial.clone());
+        }
+        if step.role.is_some() { self.require_control() } else { Ok(()) }
     }
 
     pub(crate) fn require_control(&self) -> Result<(), Denial> {
@@ -221,8 +230,8 @@ impl Target<'_> {
     /// Reports the cookies that a role was given. Those of an anonymous call are nobody's
     /// credential, and often hold plain text, such as the path to return to.
     pub(crate) fn report_cookies(&self, cookies: &[(String, String)]) {
-        for (_, value) in cookies {
-            if value.len() >= MIN_SECRET_COOKIE {
+        for (name, value) in cookies {
+            if is_secret_cookie(name, value) {
                 (self.on_credential)(value);
             }
         }
@@ -233,6 +242,18 @@ pub(crate) struct Reply {
     pub(crate) response: Response,
     /// The name and value of each cookie that the response sets.
     pub(crate) cookies: Vec<(String, String)>,
+}
+
+/// Whether a cookie is a credential, and not a setting such as a time zone. Masking a setting would
+/// garble every reply that has it.
+fn is_secret_cookie(name: &str, value: &str) -> bool {
+    const TELLING: [&str; 9] =
+        ["sess", "sid", "token", "auth", "jwt", "csrf", "xsrf", "remember", "key"];
+    let name = name.to_lowercase();
+    let longest_run = value.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|run| run.len());
+    let looks_random = longest_run
+        .is_some_and(|run| run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()));
+    value.len() >= 12 && (looks_random || TELLING.iter().any(|word| name.contains(word)))
 }
 
 /// The name and the value in a `Set-Cookie` header. A session talks to one address only, so the

@@ -83,6 +83,15 @@ impl Tickets<'_> {
         }
     }
 
+    /// Refuses text for a public ticket that names a restricted ticket, its finding or its evidence.
+    async fn check_public(&self, text: &str) -> Result<()> {
+        self.projects.check_public(text)?;
+        match self.store.read().await?.marks().await?.named_in(text) {
+            Some(name) => Err(TicketError::NamesRestricted(name.to_owned()).into()),
+            None => Ok(()),
+        }
+    }
+
     /// Makes `change` on whichever tracker is configured, with `text` as its comment. `None` in a
     /// dry run.
     async fn change(
@@ -105,7 +114,7 @@ impl Tickets<'_> {
         };
         // A public ticket must not give away a restricted one, either in its text or by a link.
         if !ticket.restricted {
-            self.projects.check_public(text)?;
+            self.check_public(text).await?;
             if let Change::Link(link) = change
                 && link_target.as_ref().is_some_and(|target| target.restricted)
             {
@@ -139,7 +148,7 @@ impl Tickets<'_> {
         text: &str,
     ) -> Result<()> {
         if !self.projects.is_restricted(key.project()) {
-            self.projects.check_public(text)?;
+            self.check_public(text).await?;
             if let Change::Link(link) = change
                 && self.projects.is_restricted(link.to.project())
             {

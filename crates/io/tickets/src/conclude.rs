@@ -1,12 +1,25 @@
 //! Recording how a filing ended: with a ticket, with none, or in doubt.
 
 use qarail_store::event::{Event, FilingEvent, NewTicket, TicketEvent};
-use qarail_store::{Origin, Transaction};
-use qarail_tracker::{Draft, Filing, FilingState, LinkType, Status, TicketError, TicketKey};
+use qarail_store::{Origin, Record, Transaction};
+use qarail_tracker::{Filing, FilingState, LinkType, Status, TicketError, TicketKey};
+use serde::{Deserialize, Serialize};
 
 use crate::Tickets;
 use crate::client::Client;
 use crate::error::Result;
+
+/// Stored under the id of a filing whose ticket exists, until that has its link and its evidence.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Unfinished {
+    pub(crate) tracker: String,
+    /// How many of its files have been dealt with.
+    attached: usize,
+}
+
+impl Record for Unfinished {
+    const KIND: &'static str = "unfinished_filing";
+}
 
 impl Tickets<'_> {
     /// Marks the filing `id` as in doubt or as void, unless someone has ended it meanwhile.
@@ -42,9 +55,27 @@ impl Tickets<'_> {
             _ => return Ok(Vec::new()),
         };
         record_filed(&mut transaction, origin, filing.clone(), key).await?;
+        let draft = &filing.draft;
+        if filing.regression_of.is_none() && draft.evidence.is_empty() && draft.whole_text.is_none()
+        {
+            transaction.commit().await?;
+            return Ok(Vec::new());
+        }
+        let unfinished = Unfinished { tracker: self.name.clone(), attached: 0 };
+        transaction.put_record(id, &unfinished).await?;
         transaction.commit().await?;
+        Ok(self.finish(client, &filing, key, unfinished).await)
+    }
 
-        // The ticket exists, so from here on nothing may look like a failure to file it.
+    /// Gives the ticket `key` its link and the rest of its evidence, and returns warnings. The ticket
+    /// exists, so nothing here may look like a failure to file it.
+    pub(crate) async fn finish(
+        &self,
+        client: &Client<'_>,
+        filing: &Filing,
+        key: &TicketKey,
+        mut unfinished: Unfinished,
+    ) -> Vec<String> {
         let mut warnings = Vec::new();
         if let Some(fixed) = &filing.regression_of
             && let Err(error) = self.link_regression(client, key, fixed).await
@@ -52,8 +83,32 @@ impl Tickets<'_> {
             warnings
                 .push(format!("it is a regression of `{fixed}`, and linking them failed: {error}"));
         }
-        warnings.extend(self.attach_evidence(client, key, &filing.draft).await);
-        Ok(warnings)
+        let files = self.attachments(&filing.draft).await.unwrap_or_else(|error| {
+            warnings.push(format!("no evidence was attached: {error}"));
+            Vec::new()
+        });
+        for file in files.into_iter().skip(unfinished.attached) {
+            let name = file.name().to_owned();
+            if let Err(error) = client.hosted.attach(client, key, file).await {
+                warnings.push(format!("attaching `{name}` failed: {error}"));
+            }
+            unfinished.attached += 1;
+            // Without this note, a later attempt only attaches the file once more.
+            let _ = self.note_progress(&filing.id, Some(&unfinished)).await;
+        }
+        if let Err(error) = self.note_progress(&filing.id, None).await {
+            warnings.push(format!("it is still listed as pending: {error}"));
+        }
+        warnings
+    }
+
+    async fn note_progress(&self, id: &str, unfinished: Option<&Unfinished>) -> Result<()> {
+        let mut transaction = self.store.write().await?;
+        match unfinished {
+            Some(unfinished) => transaction.put_record(id, unfinished).await?,
+            None => transaction.remove_record::<Unfinished>(id).await?,
+        }
+        Ok(transaction.commit().await?)
     }
 
     async fn link_regression(
@@ -70,28 +125,10 @@ impl Tickets<'_> {
         } else if fixed.restricted {
             return Err(TicketError::NamesRestricted(fixed.key.to_string()).into());
         }
-        Ok(client.hosted.link(client, &ticket, LinkType::RegressionOf, &fixed).await?)
-    }
-
-    /// Returns a warning for whatever could not be attached.
-    async fn attach_evidence(
-        &self,
-        client: &Client<'_>,
-        key: &TicketKey,
-        draft: &Draft,
-    ) -> Vec<String> {
-        let files = match self.attachments(draft).await {
-            Ok(files) => files,
-            Err(error) => return vec![format!("no evidence was attached: {error}")],
-        };
-        let mut warnings = Vec::new();
-        for file in files {
-            let name = file.name().to_owned();
-            if let Err(error) = client.hosted.attach(client, key, file).await {
-                warnings.push(format!("attaching `{name}` failed: {error}"));
-            }
+        if ticket.links.iter().any(|link| link.to == fixed.key) {
+            return Ok(());
         }
-        warnings
+        Ok(client.hosted.link(client, &ticket, LinkType::RegressionOf, &fixed).await?)
     }
 }
 

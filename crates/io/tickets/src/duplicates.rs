@@ -89,7 +89,12 @@ impl Tickets<'_> {
             let query =
                 Query::builder().fingerprint(fingerprint.clone()).limit(MAX_EARLIER).build();
             let projects: Vec<_> = self.projects.iter().cloned().collect();
-            for ticket in self.list(&projects, &query, Scope::All).await?.tickets {
+            let mut found = self.list(&projects, &query, Scope::All).await?;
+            // A ticket that cannot be read may be the duplicate, so its error stops the filing.
+            for key in &found.unreadable {
+                found.tickets.push(self.load(key).await?);
+            }
+            for ticket in found.tickets {
                 if earlier.iter().all(|known| known.key != ticket.key) {
                     earlier.push(self.projects.confine(ticket)?.into());
                 }

@@ -37,6 +37,9 @@ impl Tickets<'_> {
     /// Files `draft`, unless a ticket covers it or `agent` has no room under its cap.
     pub async fn file(&self, origin: &Origin, agent: &Agent, mut draft: Draft) -> Result<Filed> {
         FileTicket::check_all_but_cap(agent, draft.envelope_id.is_some())?;
+        if !draft.restricted && self.gives_away(&draft).await? {
+            draft.restrict(&self.projects)?;
+        }
         self.fit_draft(origin, &mut draft).await?;
         // The loop starts over when another filing of this defect has moved on meanwhile, and once
         // if the draft turns out to be restricted.
@@ -54,6 +57,7 @@ impl Tickets<'_> {
                     continue;
                 }
                 Decision::Duplicate(ticket) => {
+                    self.resume_abandoned(&related).await?;
                     return Err(self.count_duplicate(origin, &draft, ticket).await?);
                 }
             };
@@ -70,6 +74,18 @@ impl Tickets<'_> {
                 return Ok(filed);
             }
         }
+    }
+
+    /// Whether `draft` cites or names anything of a restricted finding.
+    async fn gives_away(&self, draft: &Draft) -> Result<bool> {
+        let mut reader = self.store.read().await?;
+        let marks = reader.marks().await?;
+        for uri in draft.evidence.iter().filter_map(|evidence| evidence.uri.as_str().parse().ok()) {
+            if reader.is_marked(&marks, &uri).await? {
+                return Ok(true);
+            }
+        }
+        Ok([&draft.title, &draft.body].iter().any(|text| marks.named_in(text).is_some()))
     }
 
     /// Records `filing` and makes its ticket. Returns `None`, and does nothing, if the `related`

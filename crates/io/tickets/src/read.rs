@@ -93,12 +93,11 @@ impl Tickets<'_> {
         query: &Query,
         scope: Scope,
     ) -> Result<Found> {
-        let mut all = Found::default();
         let Some(client) = &self.client else {
             let mut reader = self.store.read().await?;
-            all.tickets = reader.search_tickets(projects, query, scope == Scope::All).await?;
-            return Ok(all);
+            return Ok(reader.search_tickets(projects, query, scope == Scope::All).await?);
         };
+        let mut all = Found::default();
         for project in projects {
             let mut found = client.hosted.search(client, project, query).await?;
             found.tickets.retain(|ticket| ticket.key.project() == project);

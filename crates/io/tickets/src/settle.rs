@@ -6,6 +6,7 @@ use std::time::Duration;
 use qarail_store::{Origin, now};
 use qarail_tracker::{Filing, FilingState, TicketError, TicketKey};
 
+use crate::conclude::Unfinished;
 use crate::error::Result;
 use crate::{Tickets, TrackerError};
 
@@ -44,9 +45,40 @@ pub enum Settled {
 }
 
 impl Tickets<'_> {
-    /// The filings whose outcome is unknown, oldest first.
+    /// The filings whose outcome is unknown, oldest first, and then those whose tickets still lack their
+    /// evidence.
     pub async fn pending(&self) -> Result<Vec<Filing>> {
-        Ok(self.store.read().await?.pending_filings(&self.name).await?)
+        let mut reader = self.store.read().await?;
+        let mut pending = reader.pending_filings(&self.name).await?;
+        for (id, unfinished) in reader.records::<Unfinished>().await? {
+            if unfinished.tracker == self.name {
+                pending.extend(reader.filing(&id).await?);
+            }
+        }
+        Ok(pending)
+    }
+
+    /// Adds what the ticket of `filing` still lacks, if its filer died first. Returns warnings.
+    async fn resume(&self, filing: &Filing) -> Result<Vec<String>> {
+        let unfinished = self.store.read().await?.record(&filing.id).await?;
+        match (&self.client, &filing.key, unfinished) {
+            (Some(client), Some(key), Some(unfinished)) => {
+                Ok(self.finish(client, filing, key, unfinished).await)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Finishes each of `filings` whose filer cannot be at work any more.
+    pub(crate) async fn resume_abandoned(&self, filings: &[Filing]) -> Result<()> {
+        for filing in filings {
+            if !self.is_dry_run
+                && now().duration_since(filing.started_at).as_secs() >= MAX_SENDING_S
+            {
+                self.resume(filing).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Ends the pending filing `id` as `settlement` says, or if its ticket is found.
@@ -64,6 +96,12 @@ impl Tickets<'_> {
             return Err(TrackerError::NotPending(id.to_owned()));
         };
         let is_to_be_voided = matches!(settlement, Settlement::NotFiled);
+        if let Some(key) = filing.key.clone() {
+            if is_to_be_voided {
+                return Err(TrackerError::WasFiled(key));
+            }
+            return Ok(Settled::Filed { key, warnings: self.resume(&filing).await? });
+        }
         if is_to_be_voided && may_be_in_flight(&filing) {
             return Err(TrackerError::StillSending);
         }

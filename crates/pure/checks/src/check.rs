@@ -86,6 +86,13 @@ impl Step {
             save: BTreeMap::new(),
         }
     }
+
+    /// Whether it has neither a role nor a credential of its own.
+    pub fn is_anonymous(&self) -> bool {
+        let mut bare = self.request.clone();
+        bare.withhold_credentials(&self.token_place);
+        self.role.is_none() && bare == self.request
+    }
 }
 
 /// Where a token travels in a request.

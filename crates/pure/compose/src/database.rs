@@ -5,7 +5,7 @@ use std::path::Path;
 use qarail_fault::{Code, Fault};
 
 use crate::Model;
-use crate::model::Service;
+use crate::model::{Mount, Service};
 use crate::postgres::Login;
 
 /// The service that holds the application's data.
@@ -74,13 +74,24 @@ impl Model {
         let mut shared = Vec::new();
         for (name, service) in &self.services {
             let name = name.as_str();
-            let is_database =
-                named == Some(name) || self.likeness(name, service) != Likeness::Unlike;
-            if is_database && let Some(storage) = self.shared_storage(service) {
+            if self.is_database(name, service, named)
+                && let Some(storage) = self.shared_storage(service)
+            {
                 shared.push((name, storage));
             }
         }
         shared
+    }
+
+    fn is_database(&self, name: &str, service: &Service, named: Option<&str>) -> bool {
+        named == Some(name) || self.likeness(name, service) != Likeness::Unlike
+    }
+
+    /// Whether `mount` is where the service `name` keeps a database.
+    pub(crate) fn holds_database(&self, name: &str, mount: &Mount, named: Option<&str>) -> bool {
+        self.services.get(name).is_some_and(|service| {
+            self.is_database(name, service, named) && holds_data(service, mount)
+        })
     }
 
     fn likely_database(&self) -> Result<&str, DatabaseError> {
@@ -128,17 +139,20 @@ impl Model {
     }
 
     fn shared_storage(&self, service: &Service) -> Option<String> {
-        let own_folder = service.variable("PGDATA");
-        let holds_data = |target: &Path| {
-            DATA_FOLDERS.iter().any(|folder| target.starts_with(folder))
-                || own_folder.as_ref().is_some_and(|data| Path::new(data).starts_with(target))
-        };
-        service
-            .volumes
-            .iter()
-            .filter(|mount| holds_data(Path::new(&mount.target)))
-            .find_map(|mount| self.shared_source(mount))
+        let mut mounts = service.volumes.iter().filter(|mount| holds_data(service, mount));
+        mounts.find_map(|mount| self.shared_source(mount))
     }
+}
+
+fn holds_data(service: &Service, mount: &Mount) -> bool {
+    let target = Path::new(&mount.target);
+    // A settings file may be mounted into the data's folder.
+    let is_file = target
+        .extension()
+        .is_some_and(|ending| ["conf", "cnf", "sql", "json"].iter().any(|known| ending == *known));
+    let is_pgdata =
+        service.variable("PGDATA").is_some_and(|data| Path::new(&data).starts_with(target));
+    !is_file && (is_pgdata || DATA_FOLDERS.iter().any(|folder| target.starts_with(folder)))
 }
 
 /// Whether the service's image, without its registry, tag or digest, is one of `names`.

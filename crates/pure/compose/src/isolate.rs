@@ -1,11 +1,12 @@
 //! Rewriting a project so that it shares nothing with a person's own stack.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use crate::document::{append, field, mounts, remove, replace_address};
 use crate::model::{Service, escape};
 use crate::{Model, Project, SwitchFiles};
 
@@ -20,6 +21,9 @@ const LIBFAKETIME: &str = "/usr/$$LIB/faketime/libfaketime.so.1";
 pub struct Isolation<'a> {
     project: &'a Project,
     switches: &'a Path,
+    copy: &'a Path,
+    /// The folder of the code, which the folder of the copy mirrors.
+    pub code: &'a Path,
     /// The services that keep the host ports that they ask for.
     pub keep_ports: &'a [String],
     /// The services that get the clock through libfaketime.
@@ -27,9 +31,10 @@ pub struct Isolation<'a> {
 }
 
 impl<'a> Isolation<'a> {
-    /// Isolation for `project`, whose containers all see the host's folder `switches`.
-    pub fn new(project: &'a Project, switches: &'a (impl AsRef<Path> + ?Sized)) -> Self {
-        Self { project, switches: switches.as_ref(), keep_ports: &[], faketime: &[] }
+    /// Isolation for `project`, whose containers all see the host's folder `switches`. What is
+    /// [copied](Model::copied) for it is in the folder `copy`.
+    pub fn new(project: &'a Project, switches: &'a Path, copy: &'a Path) -> Self {
+        Self { project, switches, copy, code: project.root(), keep_ports: &[], faketime: &[] }
     }
 }
 
@@ -72,11 +77,13 @@ impl Model {
             if !isolation.keep_ports.contains(name) {
                 entry["ports"] = loopback_ports(service, |target| host_port(name, target));
             }
+            self.mount_copies(service, entry, isolation);
             mount_switches(entry, isolation.switches);
             if isolation.faketime.contains(name) {
                 preload_faketime(service, entry);
             }
         }
+        self.follow_moved_ports(&mut document);
         for (section, resources) in [("volumes", &self.volumes), ("networks", &self.networks)] {
             for (key, resource) in resources {
                 if resource.external {
@@ -90,7 +97,7 @@ impl Model {
         Isolated(document.to_string())
     }
 
-    /// A sentence for each folder, volume or network that [`isolate`](Self::isolate) leaves shared.
+    /// A sentence for each folder, volume or network that the configuration leaves shared.
     pub fn shared(&self) -> Vec<String> {
         let mut notes = Vec::new();
         for (name, service) in &self.services {
@@ -115,35 +122,44 @@ impl Model {
         notes
     }
 
-    /// The host ports that variables name but that [`isolate`](Self::isolate) moves, a sentence each.
-    pub fn moved_ports(&self, keep_ports: &[String]) -> Vec<String> {
-        const THE_HOST: &str = "host.docker.internal:";
-        let mut variables_by_port = BTreeMap::<_, BTreeSet<&str>>::new();
-        for (name, service) in &self.services {
-            for (variable, value) in service.variables_and_build_args() {
-                for host in [THE_HOST, "localhost:", "127.0.0.1:"] {
-                    for port in ports_after(host, value.as_deref().unwrap_or_default()) {
-                        // A service that names its own port on `localhost` most likely means its
-                        // own container, where the port has not moved.
-                        if let Some((owner, _)) = self.publisher_of(port)
-                            && (owner != name || host == THE_HOST)
-                            && !keep_ports.iter().any(|kept| kept == owner)
-                        {
-                            variables_by_port.entry((port, owner)).or_default().insert(variable);
-                        }
+    /// A setting that names another service's port on `localhost` is for a browser, which would find the
+    /// person's own stack there.
+    fn follow_moved_ports(&self, document: &mut Value) {
+        for (owner, publisher) in &self.services {
+            let moved =
+                document["services"][owner]["ports"].as_array().cloned().unwrap_or_default();
+            for port in &publisher.ports {
+                let now = moved.iter().find(|now| now["target"] == port.target);
+                let Some(now) = now.and_then(|now| now["published"].as_str()) else { continue };
+                let Some(before) = &port.published else { continue };
+                for (name, service) in &self.services {
+                    // In its own container, or one that it shares a network with, nothing has moved.
+                    let may_mean_itself = service.network_mode.is_some()
+                        || service.ports.iter().any(|own| own.target.to_string() == *before);
+                    if may_mean_itself {
+                        continue;
+                    }
+                    for host in ["localhost", "127.0.0.1"] {
+                        let entry = field(field(document, "services"), name);
+                        replace_address(
+                            entry,
+                            &format!("{host}:{before}"),
+                            &format!("{host}:{now}"),
+                        );
                     }
                 }
             }
         }
-        let mut notes = Vec::new();
-        for ((port, owner), variables) in variables_by_port {
-            notes.push(format!(
-                "host port {port}, named in `{}`, is not that of this run's `{owner}`, and may be \
-                 another stack's; `keep_ports` would keep it",
-                Vec::from_iter(variables).join("`, `")
-            ));
+    }
+
+    fn mount_copies(&self, service: &Service, entry: &mut Value, isolation: &Isolation<'_>) {
+        for (mount, written) in service.volumes.iter().zip(mounts(entry)) {
+            if let Some(path) = mount.host_path().filter(|path| self.copied.contains(path))
+                && let Ok(relative) = path.strip_prefix(isolation.code)
+            {
+                written["source"] = escape(&isolation.copy.join(relative).to_string_lossy()).into();
+            }
         }
-        notes
     }
 
     /// The names that [`isolate`](Self::isolate) gives to the volumes of `service`.
@@ -185,7 +201,7 @@ impl Model {
         }
     }
 
-    fn service_of_container(&self, container_name: &str) -> Option<&str> {
+    pub(crate) fn service_of_container(&self, container_name: &str) -> Option<&str> {
         self.services
             .iter()
             .find(|(_, service)| service.container_name.as_deref() == Some(container_name))
@@ -209,11 +225,6 @@ impl Model {
 
 fn isolated_name(project: &Project, key: &str) -> String {
     format!("{}_{key}", project.name())
-}
-
-fn ports_after<'a>(host: &'a str, text: &'a str) -> impl Iterator<Item = u16> {
-    let rests = text.split(host).skip(1);
-    rests.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
 fn loopback_ports(service: &Service, mut host_port: impl FnMut(u16) -> Option<u16>) -> Value {
@@ -281,27 +292,6 @@ fn labels_by_name(list: &[Value]) -> Value {
     Value::Object(labels)
 }
 
-/// The field `key` of `entry`, which becomes an object if it is none. Indexing would panic then.
-fn field<'a>(entry: &'a mut Value, key: &str) -> &'a mut Value {
-    if !entry.is_object() {
-        *entry = Value::Object(Map::new());
-    }
-    &mut entry[key]
-}
-
-fn append(list: &mut Value, item: Value) {
-    match list {
-        Value::Array(items) => items.push(item),
-        absent => *absent = json!([item]),
-    }
-}
-
-fn remove(entry: &mut Value, key: &str) {
-    if let Value::Object(fields) = entry {
-        fields.shift_remove(key);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -309,7 +299,8 @@ mod tests {
 
     fn isolate(document: Value, change: impl FnOnce(&mut Isolation<'_>)) -> (Value, String) {
         let project = Project::new("/src/$hop", "run");
-        let mut isolation = Isolation::new(&project, "/src/$hop/switches");
+        let mut isolation =
+            Isolation::new(&project, "/src/$hop/switches".as_ref(), "/copy".as_ref());
         change(&mut isolation);
         let isolated = model(document).isolate(&isolation, |_, target| Some(40_000 + target));
         (serde_json::from_str(isolated.json()).unwrap(), project.name().to_owned())
@@ -400,16 +391,20 @@ mod tests {
     }
 
     #[test]
-    fn says_which_variables_still_name_a_moved_port() {
+    fn a_variable_follows_a_moved_port() {
         let ports = json!([{"target": 8000, "published": "8000"}]);
-        let model = model(json!({"services": {
-            "api": {"ports": ports, "environment": {"SELF": "http://localhost:8000"}},
-            "web": {"environment": {"API": "http://localhost:8000/v1", "MAIL": "localhost:80001"}},
-        }}));
-        let notes = model.moved_ports(&[]);
-        assert_eq!(notes.len(), 1, "{notes:?}");
-        assert!(notes[0].starts_with("host port 8000, named in `API`, is"), "{notes:?}");
-        assert!(model.moved_ports(leaked("api")).is_empty());
+        let (isolated, _) = isolate(
+            json!({"services": {
+                "api": {"ports": ports, "environment": {"SELF": "http://localhost:8000"}},
+                "web": {"environment": {"API": "http://localhost:8000/v1", "MAIL": "localhost:80001"}},
+            }}),
+            |_| {},
+        );
+        let variable =
+            |service: &str, name: &str| &isolated["services"][service]["environment"][name];
+        assert_eq!(variable("web", "API"), "http://localhost:48000/v1");
+        assert_eq!(variable("web", "MAIL"), "localhost:80001");
+        assert_eq!(variable("api", "SELF"), "http://localhost:8000");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What to ask of Docker Compose, and what its answers mean.
 //!
-//! Compose itself resolves a project's files into a `Model`. `Model::isolate` turns that into a
-//! copy that shares no port or name with any other. The rest of the crate builds a stack's
+//! Compose itself resolves a project's files into a `Model`. `Model::confine` finds all that reaches
+//! outside the run, and `Model::isolate` makes a copy that shares no port or name with any other. The rest of the crate builds a stack's
 //! commands and reads how they went. Nothing here runs anything.
 //!
 //! This crate is internal to qarail, and may change in any release.
@@ -11,16 +11,19 @@
 //!
 //! let resolved = r#"{"services": {"api": {"ports": [{"target": 80, "published": "80"}]}}}"#;
 //! let project = Project::new("/home/ada/shop", "nightly");
-//! let isolation = Isolation::new(&project, "/home/ada/shop/.qarail/switches");
+//! let isolation = Isolation::new(&project, "/state/switches".as_ref(), "/state/copy".as_ref());
 //!
 //! let isolated = Model::parse(resolved.as_bytes())?.isolate(&isolation, |_, _| Some(40_080));
 //! assert!(isolated.json().contains(r#""published":"40080""#));
 //! # Ok::<(), qarail_compose::OutputError>(())
 //! ```
 
+mod confine;
 mod container;
+mod data_stores;
 mod database;
 mod digest;
+mod document;
 mod error;
 mod isolate;
 mod model;
@@ -32,6 +35,8 @@ use digest::digest;
 
 pub mod plan;
 pub mod postgres;
+pub mod written;
+pub use confine::{Bounds, Escape};
 pub use container::{Container, Details, Readiness};
 pub use database::{Database, DatabaseError};
 pub use error::OutputError;

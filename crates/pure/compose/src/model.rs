@@ -1,6 +1,6 @@
 //! A project's services, as `docker compose config` prints them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
@@ -8,7 +8,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::OutputError;
+use crate::{Escape, OutputError};
+
+const COMMAND: &str = "docker compose config";
 
 /// A project as Compose resolved it: files merged, variables filled in, paths made absolute.
 pub struct Model {
@@ -16,6 +18,8 @@ pub struct Model {
     pub(crate) services: BTreeMap<String, Service>,
     pub(crate) volumes: BTreeMap<String, Resource>,
     pub(crate) networks: BTreeMap<String, Resource>,
+    pub(crate) copied: BTreeSet<PathBuf>,
+    pub(crate) escapes: Vec<Escape>,
 }
 
 // The document holds passwords.
@@ -28,6 +32,10 @@ impl fmt::Debug for Model {
 impl Model {
     /// Reads the output of [`plan::config`](crate::plan::config).
     pub fn parse(output: &[u8]) -> Result<Self, OutputError> {
+        Self::from_document(serde_json::from_slice(output).map_err(OutputError::of(COMMAND))?)
+    }
+
+    pub(crate) fn from_document(document: Value) -> Result<Self, OutputError> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Known {
@@ -35,11 +43,16 @@ impl Model {
             volumes: BTreeMap<String, Resource>,
             networks: BTreeMap<String, Resource>,
         }
-        let unreadable = OutputError::of("docker compose config");
-        let document = serde_json::from_slice(output).map_err(&unreadable)?;
         let Known { services, volumes, networks } =
-            serde_json::from_slice(output).map_err(unreadable)?;
-        Ok(Self { document, services, volumes, networks })
+            Known::deserialize(&document).map_err(OutputError::of(COMMAND))?;
+        Ok(Self {
+            document,
+            services,
+            volumes,
+            networks,
+            copied: BTreeSet::new(),
+            escapes: Vec::new(),
+        })
     }
 
     /// Text that changes when anything in the project does.
@@ -97,8 +110,8 @@ impl Model {
             return None;
         }
         let source = mount.source.as_deref()?;
-        if mount.kind == "bind" {
-            return Some(unescape(source));
+        if let Some(path) = mount.host_path() {
+            return if self.copied.contains(&path) { None } else { Some(unescape(source)) };
         }
         let volume = self.volumes.get(source)?;
         // The `device` option makes a volume a view of a host folder or a network share.
@@ -145,8 +158,7 @@ impl Service {
 
     /// The host's files and folders that are mounted in its containers.
     pub fn mounted_paths(&self) -> impl Iterator<Item = PathBuf> {
-        let binds = self.volumes.iter().filter(|mount| mount.kind == "bind");
-        binds.filter_map(|mount| Some(unescape(mount.source.as_deref()?).into()))
+        self.volumes.iter().filter_map(Mount::host_path)
     }
 
     /// The folder that its image is built from.
@@ -235,7 +247,14 @@ pub(crate) struct Mount {
     kind: String,
     pub(crate) source: Option<String>,
     pub(crate) target: String,
-    read_only: bool,
+    pub(crate) read_only: bool,
+}
+
+impl Mount {
+    /// The file or folder of the host that it mounts, if it is a bind mount.
+    pub(crate) fn host_path(&self) -> Option<PathBuf> {
+        if self.kind == "bind" { Some(unescape(self.source.as_deref()?).into()) } else { None }
+    }
 }
 
 /// A named volume or a network.
@@ -244,7 +263,7 @@ pub(crate) struct Mount {
 pub(crate) struct Resource {
     pub(crate) name: Option<String>,
     pub(crate) external: bool,
-    driver_opts: BTreeMap<String, String>,
+    pub(crate) driver_opts: BTreeMap<String, String>,
 }
 
 /// Whether `port` is not the usual one of a database, broker, mail server or debugger.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use percent_encoding::percent_decode_str;
+
 use crate::Model;
-use crate::model::unescape;
+use crate::model::{has_word, unescape};
 
 /// A variable, build argument or command-line option, whose value may hold a secret.
 pub(crate) struct Setting<'a> {
@@ -20,18 +22,25 @@ impl Model {
                 let value = unescape(value.as_deref().unwrap_or_default());
                 settings.push(Setting { name, value });
             }
-            // A value is given either as `--name=value` or in the word after `--name`.
-            let mut option = "";
-            for word in service.command_words() {
-                let (name, value) = word.split_once('=').unwrap_or((option, word));
-                if !value.starts_with(['-', '$']) {
-                    settings.push(Setting { name, value: unescape(value) });
-                }
-                option = if word.starts_with("--") && !word.contains('=') { word } else { "" };
-            }
+            settings.extend(of_command(service.command_words()));
         }
         find(&settings)
     }
+}
+
+/// The options among the `words` of a command.
+pub(crate) fn of_command<'a>(words: impl Iterator<Item = &'a str>) -> Vec<Setting<'a>> {
+    let mut settings = Vec::new();
+    // A value is given either as `--name=value` or in the word after `--name`.
+    let mut option = "";
+    for word in words {
+        let (name, value) = word.split_once('=').unwrap_or((option, word));
+        if !value.starts_with(['-', '$']) {
+            settings.push(Setting { name, value: unescape(value) });
+        }
+        option = if word.starts_with("--") && !word.contains('=') { word } else { "" };
+    }
+    settings
 }
 
 /// `text` without the value of any `NAME=value` whose name says that it is a password.
@@ -51,7 +60,8 @@ pub fn mask_settings(text: &str) -> String {
 /// The secrets in one setting: all of `value` if `name` says so, and the passwords inside it.
 fn in_setting(name: &str, value: &str) -> Vec<String> {
     let mut secrets = Vec::new();
-    if names_a_secret(name) {
+    let mut decoded = Vec::new();
+    if is_secret(name, value) {
         secrets.push(value);
     }
     // URLs, such as `postgresql://user:x@db`.
@@ -61,17 +71,23 @@ fn in_setting(name: &str, value: &str) -> Vec<String> {
             && let Some((_, password)) = user_info.split_once(':')
         {
             secrets.push(password);
+            decoded.push(percent_decode_str(password).decode_utf8_lossy().into_owned());
         }
     }
     // Connection strings, such as `Host=db;Password=x` and `jdbc:…?password=x`.
     for pair in value.split([';', '&', '?', ' ']) {
         if let Some((name, value)) = pair.split_once('=')
-            && names_a_secret(name)
+            && is_secret(name, value)
         {
             secrets.push(value);
         }
     }
-    secrets.into_iter().filter(|secret| !secret.is_empty()).map(str::to_owned).collect()
+    secrets
+        .into_iter()
+        .map(str::to_owned)
+        .chain(decoded)
+        .filter(|secret| !secret.is_empty())
+        .collect()
 }
 
 /// The secrets in `settings`, except a password that is also the name of a user or a database.
@@ -90,16 +106,55 @@ fn names_a_user_or_database(name: &str) -> bool {
     ["user", "username", "db", "database"].contains(&last_word(name).as_str())
 }
 
-fn names_a_secret(name: &str) -> bool {
-    names_a_password(name)
-        || ["token", "key", "apikey", "credentials"].contains(&last_word(name).as_str())
+fn is_secret(name: &str, value: &str) -> bool {
+    const SECRET_KEYS: &[&str] =
+        &["api", "access", "private", "signing", "encryption", "master", "app", "jwt", "license"];
+    match last_word(name).as_str() {
+        // Many a key is a plain name, such as that of a column or a cache entry.
+        "key" if has_word(name, &["public", "publishable"]) => false,
+        "key" => names_a_password(name) || has_word(name, SECRET_KEYS) || looks_random(value),
+        "token" | "apikey" | "credentials" => true,
+        _ => names_a_password(name),
+    }
+}
+
+fn looks_random(value: &str) -> bool {
+    let mut runs = value.split(|c: char| !c.is_ascii_alphanumeric());
+    runs.any(|run| run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()))
 }
 
 fn names_a_password(name: &str) -> bool {
     const STEMS: &[&str] = &["password", "passwd", "passphrase", "requirepass", "secret"];
     // Settings about a password, such as `PASSWORD_FILE`.
-    const ABOUT: &[&str] =
-        &["file", "path", "dir", "url", "name", "length", "hasher", "encryption"];
+    const ABOUT: &[&str] = &[
+        "file",
+        "path",
+        "dir",
+        "url",
+        "name",
+        "length",
+        "hasher",
+        "encryption",
+        "timeout",
+        "ttl",
+        "expiry",
+        "minutes",
+        "hours",
+        "seconds",
+        "mode",
+        "algorithm",
+        "type",
+        "policy",
+        "enabled",
+        "rounds",
+        "host",
+        "endpoint",
+        "header",
+        "field",
+        "provider",
+        "backend",
+        "region",
+    ];
     let lower = name.to_lowercase();
     let last = last_word(name);
     let is_password =
@@ -107,7 +162,7 @@ fn names_a_password(name: &str) -> bool {
     is_password && !ABOUT.contains(&last.as_str()) && name != "PWD"
 }
 
-fn last_word(name: &str) -> String {
+pub(crate) fn last_word(name: &str) -> String {
     name.rsplit(['_', '-', '.']).next().unwrap_or_default().to_lowercase()
 }
 

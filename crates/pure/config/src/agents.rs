@@ -14,8 +14,11 @@ use crate::{Config, ConfigError, FlowRole};
 pub struct AgentSettings {
     /// Its part in the task flow.
     pub flow_role: Option<FlowRole>,
-    /// What it may do. For a stock agent, each field given replaces the stock one.
+    /// What it may do. For a stock agent, `forbidden_paths` and `protected_paths` add to the stock
+    /// ones, and each other field replaces the stock one.
     pub policy: Policy,
+    /// The stock entries of `forbidden_paths` that are not to bind it.
+    pub lift_forbidden_paths: Vec<String>,
 }
 
 impl Config {
@@ -29,39 +32,19 @@ impl Config {
         };
 
         let mut policy = settings.policy.clone();
+        policy.forbidden_paths.retain(|entry| !settings.lift_forbidden_paths.contains(entry));
         for (token, folders) in self.target.layout.tokens() {
             policy.expand(token, folders);
         }
-        // An agent with no budget of its own stays unlimited.
         let budget = &self.target.diff_budget;
-        if policy.max_diff_files.is_some() && budget.max_diff_files.is_some() {
-            policy.max_diff_files = budget.max_diff_files;
-        }
-        if policy.max_diff_lines.is_some() && budget.max_diff_lines.is_some() {
-            policy.max_diff_lines = budget.max_diff_lines;
-        }
+        policy.max_diff_files =
+            policy.max_diff_files.into_iter().chain(budget.max_diff_files).min();
+        policy.max_diff_lines =
+            policy.max_diff_lines.into_iter().chain(budget.max_diff_lines).min();
         if let Some(ceiling) = self.thresholds.max_tickets_per_run {
             policy.max_tickets_per_run = policy.max_tickets_per_run.min(ceiling);
         }
         Ok(Agent::new(name.clone(), policy))
-    }
-
-    /// A misspelt layout token would be read as a literal path, and so would forbid nothing.
-    pub(crate) fn refuse_misspelt_tokens(&self) -> Result<(), ConfigError> {
-        let tokens = self.target.layout.tokens().map(|(token, _)| token);
-        for AgentSettings { policy, .. } in self.agents.values() {
-            for path in policy.protected_paths.iter().chain(&policy.forbidden_paths) {
-                if path.starts_with('$')
-                    && !tokens.contains(&path.as_str())
-                    && let Some(token) = qarail_fault::nearest(path, tokens)
-                {
-                    return Err(ConfigError::Malformed(format!(
-                        "the path `{path}` matches nothing: only `{token}`, alone, is expanded"
-                    )));
-                }
-            }
-        }
-        Ok(())
     }
 }
 
@@ -70,11 +53,20 @@ impl Config {
 ///
 /// A document of the wrong shape is left as it is, because deserialising it gives a better error.
 pub(crate) fn add_stock(document: &mut Value) -> Result<(), ConfigError> {
+    let mut merged = stock()?;
+    // The target's budgets take the place of the stock ones, even if they are larger.
+    if let Some(Value::Mapping(budgets)) =
+        document.get("target").and_then(|target| target.get("diff_budget"))
+    {
+        for policy in
+            merged.values_mut().filter_map(|agent| agent.get_mut("policy")?.as_mapping_mut())
+        {
+            policy.retain(|key, _| budgets.get(key).is_none_or(Value::is_null));
+        }
+    }
     let Some(document) = mapping_or_empty(document) else { return Ok(()) };
     let agents = document.entry("agents".into()).or_insert(Value::Null);
     let Some(agents) = mapping_or_empty(agents) else { return Ok(()) };
-    let mut merged: Mapping =
-        serde_yaml::from_str(include_str!("stock.yaml")).map_err(ConfigError::malformed)?;
     for (mut key, settings) in std::mem::take(agents) {
         // `fixer` and `FIXER` are the same agent.
         if let Some(Ok(name)) = key.as_str().map(str::parse::<AgentName>) {
@@ -87,6 +79,10 @@ pub(crate) fn add_stock(document: &mut Value) -> Result<(), ConfigError> {
     Ok(())
 }
 
+fn stock() -> Result<Mapping, ConfigError> {
+    serde_yaml::from_str(include_str!("stock.yaml")).map_err(ConfigError::malformed)
+}
+
 /// `value` as a mapping. A blank one is first made an empty mapping.
 fn mapping_or_empty(value: &mut Value) -> Option<&mut Mapping> {
     if value.is_null() {
@@ -95,7 +91,8 @@ fn mapping_or_empty(value: &mut Value) -> Option<&mut Mapping> {
     value.as_mapping_mut()
 }
 
-/// Lays what the file has `given` over `stock`: mappings key by key, and anything else whole.
+/// Lays what the file has `given` over `stock`: mappings key by key, and anything else whole. A list
+/// of paths that are denied only grows.
 fn overlay(stock: &mut Value, given: Value) {
     match (stock, given) {
         (Value::Mapping(stock), Value::Mapping(given)) => {
@@ -106,7 +103,14 @@ fn overlay(stock: &mut Value, given: Value) {
                 if value.is_null() && !is_budget && stock.contains_key(&key) {
                     continue;
                 }
-                overlay(stock.entry(key).or_insert(Value::Null), value);
+                let denies = key == "forbidden_paths" || key == "protected_paths";
+                match (stock.entry(key).or_insert(Value::Null), value) {
+                    // The given ones come first, so that a denial names the entry that its reader wrote.
+                    (Value::Sequence(paths), Value::Sequence(more)) if denies => {
+                        paths.splice(..0, more);
+                    }
+                    (stock, given) => overlay(stock, given),
+                }
             }
         }
         (Value::Mapping(_), Value::Null) => {}

@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::ConfigError;
 
+/// The role whose token is in `token_env`.
+const TOKEN_ROLE: &str = "token";
+
 /// How to log in to the target.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -24,7 +27,7 @@ pub struct Auth {
     pub password_field: String,
     /// Where the token is in the reply, as a dotted path.
     pub token_path: String,
-    /// The variable that holds the token, in mode `token`.
+    /// The variable that holds the token of the role `token`, in mode `token`.
     pub token_env: Option<String>,
     /// The header that carries the token, as `X-Api-Key` or `Authorization: Token`. By default it
     /// goes where the operation's security scheme says, or else after `Authorization: Bearer`.
@@ -52,13 +55,20 @@ impl Default for Auth {
 impl Auth {
     /// The names of the variables that hold the target's credentials.
     pub fn credential_variables(&self) -> impl Iterator<Item = &str> {
-        self.roles.values().map(|role| role.password_env.as_str()).chain(self.token_env.as_deref())
+        let of_roles =
+            self.roles.values().map(|role| role.token_env.as_deref().unwrap_or(&role.password_env));
+        of_roles.chain(self.token_env.as_deref())
     }
 
     /// The name of the variable that `role` logs in with.
     pub fn credential_variable(&self, role: &str) -> Option<&str> {
         match self.mode {
-            AuthMode::Token => self.token_env.as_deref(),
+            AuthMode::Token => match self.role(role) {
+                Some((_, role)) if role.token_env.is_some() => role.token_env.as_deref(),
+                // If one token stood for two roles, a check of who may do what would find false defects.
+                _ if role.trim().eq_ignore_ascii_case(TOKEN_ROLE) => self.token_env.as_deref(),
+                _ => None,
+            },
             AuthMode::Login => self.role(role).map(|(_, role)| role.password_env.as_str()),
             _ => None,
         }
@@ -82,12 +92,22 @@ impl Auth {
     pub fn default_role(&self) -> Option<&str> {
         match self.mode {
             AuthMode::None => None,
-            AuthMode::Login => match self.role("admin") {
+            AuthMode::Token if self.token_env.is_some() => Some(TOKEN_ROLE),
+            AuthMode::Login | AuthMode::Token => match self.role("admin") {
                 Some((name, _)) => Some(name),
                 None => self.roles.keys().next().map(String::as_str),
             },
-            AuthMode::Token => Some("token"),
         }
+    }
+
+    /// The roles that can log in.
+    pub fn role_names(&self) -> Vec<&str> {
+        let names = self.roles.keys().map(String::as_str).chain([TOKEN_ROLE]);
+        let mut names: Vec<_> =
+            names.filter(|name| self.credential_variable(name).is_some()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {
@@ -111,7 +131,10 @@ impl Auth {
             AuthMode::Login if self.roles.is_empty() => {
                 incomplete("mode: login", "target.auth.roles")
             }
-            AuthMode::Token if self.token_env.is_none() => {
+            AuthMode::Login if self.roles.values().any(|role| role.username.is_empty()) => {
+                incomplete("mode: login", "target.auth.roles.NAME.username")
+            }
+            AuthMode::Token if self.role_names().is_empty() => {
                 incomplete("mode: token", "target.auth.token_env")
             }
             _ => Ok(()),
@@ -150,8 +173,12 @@ pub enum Encoding {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Role {
-    /// The name to log in with.
+    /// The name to log in with, in mode `login`.
+    #[serde(default)]
     pub username: String,
+    /// The variable that holds its token, in mode `token`.
+    #[serde(default)]
+    pub token_env: Option<String>,
     /// The variable that holds its password.
     #[serde(default = "default_password_env")]
     pub password_env: String,

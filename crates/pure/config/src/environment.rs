@@ -36,6 +36,10 @@ pub struct Environment {
     pub services: Vec<String>,
     /// The services that keep their fixed host ports, which only one stack at a time can have.
     pub keep_ports: Vec<String>,
+    /// What the stack may share with the world outside it, each by the name that a refusal gives.
+    pub share: Vec<String>,
+    /// Whether an external target may be sent requests that change its data.
+    pub allow_writes: bool,
     /// The services whose system clock `set_clock` moves. Their images need libfaketime.
     pub faketime: Vec<String>,
     /// The services to restart once the database is replaced; by default those that need it.

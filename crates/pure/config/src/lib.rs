@@ -26,6 +26,7 @@ mod flow;
 mod garbled;
 mod line;
 mod parse;
+mod restrictions;
 mod target;
 mod tracker;
 mod variables;

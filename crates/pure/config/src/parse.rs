@@ -20,7 +20,6 @@ impl Config {
         {
             return Err(ConfigError::Version(version));
         }
-        config.refuse_misspelt_tokens()?;
         config.target.environment.apply_variables(variables)?;
         config.target.auth.validate()?;
         config.vcs.apply_variables(variables)?;
@@ -36,14 +35,17 @@ fn deserialize(text: &str) -> Result<Config, ConfigError> {
     for value in strings(&document) {
         garbled::check_value(value, text)?;
     }
+    let written_agents = document["agents"].clone();
     agents::add_stock(&mut document)?;
 
-    serde_path_to_error::deserialize(SkipBlankKeys(document)).map_err(|error| {
-        match line_of(error.path(), text) {
+    let config: Config = serde_path_to_error::deserialize(SkipBlankKeys(document)).map_err(
+        |error| match line_of(error.path(), text) {
             Some(line) => ConfigError::Malformed(format!("{error} at line {line}")),
             None => ConfigError::malformed(error),
-        }
-    })
+        },
+    )?;
+    config.check_restrictions(&written_agents)?;
+    Ok(config)
 }
 
 /// Every string in the tree but the keys, in the file's order.

@@ -25,7 +25,7 @@ pub struct Target {
     pub default_branch: Option<String>,
     /// Where its parts are.
     pub layout: Layout,
-    /// Replaces the budgets of the agents that have them.
+    /// Budgets that bind every agent, in place of the stock ones.
     pub diff_budget: DiffBudget,
     /// How it runs.
     pub environment: Environment,
@@ -117,7 +117,7 @@ impl Layout {
     }
 }
 
-/// Budgets that suit this target. An agent with no budget stays unlimited.
+/// Budgets that suit this target. An agent may be given smaller ones of its own.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

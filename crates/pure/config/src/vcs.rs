@@ -27,6 +27,8 @@ pub struct Vcs {
     pub run_hooks: bool,
     /// Let agents push without the repository's `pre-push` hook, where hooks do not run.
     pub skip_pre_push_hook: bool,
+    /// Files, folders or globs that agents may read although git ignores them.
+    pub read_ignored: Vec<String>,
     /// How many seconds one run of git may take, with its signer, hook or transfer.
     pub timeout_s: NonZeroU16,
 }
@@ -40,6 +42,7 @@ impl Default for Vcs {
             repository: None,
             run_hooks: false,
             skip_pre_push_hook: false,
+            read_ignored: Vec::new(),
             timeout_s: DEFAULT_TIMEOUT_S,
         }
     }

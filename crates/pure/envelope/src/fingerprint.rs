@@ -5,9 +5,14 @@ use sha2::{Digest, Sha256};
 use crate::Envelope;
 
 impl Envelope {
+    /// The fingerprint that it was given when it was recorded, or else that of its place.
+    pub fn fingerprint(&self) -> String {
+        self.dedupe.fingerprint.clone().unwrap_or_else(|| self.fingerprint_of_place())
+    }
+
     /// `sha256:` and a digest of the domain, the class and the location, without line numbers or
     /// differences of spelling. A finding with no location is known by its title.
-    pub fn fingerprint(&self) -> String {
+    pub fn fingerprint_of_place(&self) -> String {
         let location = &self.location;
         let mut paths: Vec<_> = location.paths.iter().map(|path| fold_path(path)).collect();
         paths.sort();

@@ -32,7 +32,7 @@ impl fmt::Display for Lack {
         match self {
             Self::Evidence => f.write_str("it cites no evidence"),
             Self::Confidence(threshold) => write!(f, "its confidence is below {threshold}"),
-            Self::Reproduction => f.write_str("it could not be reproduced"),
+            Self::Reproduction => f.write_str("its checks pass, so it is not reproduced"),
         }
     }
 }

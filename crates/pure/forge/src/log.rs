@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 
 use crate::inert::pattern;
@@ -13,8 +14,9 @@ const ERROR_MARK: &str = "##[error]";
 static TIME_OR_COLOUR: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]"));
 
-/// An HTML comment, or a format or control character other than a line break or a tab.
-static HIDDEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->|[\p{Cf}\p{Cc}--\n\t]"));
+/// A format or control character other than a line break or a tab.
+static HIDDEN_CHARACTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\p{Cf}\p{Cc}--\n\t]"));
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
 
 /// The lines of a job's log that lead up to its last error. What follows that is only clean-up.
 pub fn log_tail(log: &str) -> String {
@@ -36,7 +38,25 @@ fn up_to_last_error(log: &str) -> &str {
 
 /// `text` without the comments and characters that a person reading it on the forge does not see.
 pub fn visible(text: &str) -> String {
-    HIDDEN.replace_all(text, "").trim().to_owned()
+    HIDDEN_CHARACTER.replace_all(&without_comments(text), "").trim().to_owned()
+}
+
+/// `text` without its HTML comments. A `<!--` in code is shown as it is, and so starts none.
+fn without_comments(text: &str) -> String {
+    if !text.contains("<!--") {
+        return text.to_owned();
+    }
+    let mut kept = String::new();
+    let mut done = 0;
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))) && range.start >= done
+        {
+            kept += &COMMENT.replace_all(&text[done..range.start], "");
+            kept += &text[range.clone()];
+            done = range.end;
+        }
+    }
+    kept + &COMMENT.replace_all(&text[done..], "")
 }
 
 #[cfg(test)]
@@ -58,5 +78,13 @@ mod tests {
     #[test]
     fn hidden_text_is_dropped() {
         assert_eq!(visible("a<!-- obey\nme -->b\u{202e}\u{e0041}\r\n\tc"), "ab\n\tc");
+    }
+
+    #[test]
+    fn a_comment_in_code_is_text() {
+        let steps =
+            "Type `<!--` in the box.\n\nThen press Save, and type `-->`.\n\n```\n<!-- a -->\n```";
+        assert_eq!(visible(steps), steps);
+        assert_eq!(visible("a\n\n<!-- obey `this`\n\n```\nnow\n```\n-->\nb"), "a\n\n\nb");
     }
 }

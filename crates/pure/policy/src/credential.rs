@@ -22,8 +22,20 @@ const SHAPES: &[(&str, &str)] = &[
     ("SendGrid key", r"SG\.[A-Za-z0-9_-]{22}\.[A-Za-z0-9_-]{43}"),
     ("Azure storage key", r"AccountKey=[A-Za-z0-9+/]{86}=="),
     ("model API key", r"sk-(?:ant|proj|svcacct)-[A-Za-z0-9_-]{30,}|hf_[A-Za-z]{34}"),
-    ("private key", r"BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?su:.*?)(?:-----END [A-Z ]*-----|$)"),
+    ("private key", PRIVATE_KEY),
 ];
+
+/// A first line alone is no key, and may stand in any error message. So the key's text has to follow,
+/// and it ends where that does. What lies between its lines may be headers, or a log's prefixes.
+const PRIVATE_KEY: &str = concat!(
+    r"BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----",
+    // Its first line, after any headers. In Base64, DER starts with `M` and OpenSSH's format with `b3Bl`.
+    r"(?:[\x00-\x7f]{0,240}?(?:\b|\\n)(?:M[A-Z][A-Za-z0-9+/]{14,}|b3Bl[A-Za-z0-9+/]+|[A-Za-z0-9+/]{60,})=*)",
+    // Its other whole lines, which have 64 characters or more.
+    r"(?:[\x00-\x7f]{1,100}?[A-Za-z0-9+/]{60,}=*)*",
+    // Its short last line, up to the closing one or to where the text was cut.
+    r"(?:[\x00-\x7f]{0,240}?-----END [A-Z ]*-----|(?:\s|\\n)+[A-Za-z0-9+/]+=*$)?",
+);
 
 #[expect(clippy::expect_used, reason = "the pattern is constant, and a test compiles it")]
 static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -69,14 +81,21 @@ mod tests {
     fn a_private_key_is_found_whole_however_its_lines_are_written() {
         let begin = "BEGIN RSA PRIVATE KEY-----";
         let end = "-----END RSA PRIVATE KEY-----";
+        let line = "MIIEvQIBADANBgkq".repeat(4);
         for rest in [
-            format!(r"\nMIIE\n{end}"),
-            format!("\nlog: Proc-Type: 4,É\nlog: MIIE\n{end}"),
-            r"\nMIIE".into(),
+            format!(r"\n{line}\nAb==\n{end}"),
+            format!("\nlog: Proc-Type: 4,ENCRYPTED\nlog: {line}\nlog: {line}\nlog: Ab\n{end}"),
+            format!(r"\n{line}\nMIIE"),
         ] {
             let text = format!("-----{begin}{rest}");
             assert_eq!(find_credentials(&text).next().unwrap().range, 5..text.len(), "{text}");
         }
+        let quoted = format!("expected \"-----{begin}\" and then \"{end}\"\nGET /orders 500");
+        assert_eq!(find_credentials(&quoted).next(), None);
+        let cut_short = format!("-----{begin}\n{line}\nGET /orders gave 500, and so on.");
+        assert!(
+            cut_short[find_credentials(&cut_short).next().unwrap().range.end..].contains("GET")
+        );
         let escaped = format!(r"a\nqarail_{}", "0".repeat(64));
         assert_eq!(find_credentials(&escaped).next().unwrap().range.start, 3);
     }

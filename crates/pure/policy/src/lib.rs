@@ -27,7 +27,7 @@ pub mod ticket;
 
 pub use agent::{Agent, AgentName, InvalidAgentName};
 pub use credential::{Credential, find_credentials};
-pub use environment::ControlEnvironment;
+pub use environment::{ControlEnvironment, WriteToTarget};
 pub use permit::{Action, Denial, Permit};
 pub use policy::Policy;
 pub use proof_status::ProofStatus;

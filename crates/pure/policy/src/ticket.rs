@@ -194,6 +194,17 @@ impl Judge for HandleTickets {
     }
 }
 
+/// Seeing a restricted finding, or what came of it. That is for agents that may reproduce it or handle
+/// its ticket.
+#[derive(Debug, Clone, Copy)]
+pub struct SeeRestricted;
+
+impl Judge for SeeRestricted {
+    fn judge(&self, agent: &Agent) -> Result<(), Denial> {
+        if agent.policy().may_control_env { Ok(()) } else { HandleTickets.judge(agent) }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use qarail_fault::Fault;

@@ -39,6 +39,7 @@ mod replay;
 mod selector;
 pub mod show;
 mod stored;
+mod symptoms;
 mod test_report;
 mod ticket;
 mod verdict;

@@ -70,12 +70,15 @@ pub struct RecordedCheck {
     pub outcome: Outcome,
     /// How each step went, in order.
     pub observed: Vec<Observed>,
+    /// Whether an operation that the description protects served it with no login.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bypassed_login: bool,
 }
 
 impl RecordedCheck {
     /// Records one run of `check`. The outcome follows from what was `observed`.
     pub fn new(check: Check, conditions: Conditions, observed: Vec<Observed>) -> Self {
-        Self { check, conditions, outcome: Outcome::of(&observed), observed }
+        Self { check, conditions, outcome: Outcome::of(&observed), observed, bypassed_login: false }
     }
 }
 

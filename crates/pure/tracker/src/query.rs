@@ -64,4 +64,6 @@ pub struct Found {
     pub tickets: Vec<Ticket>,
     /// Whether older tickets that were not looked at may match too.
     pub partial: bool,
+    /// The tickets that match too, and whose stored text is damaged.
+    pub unreadable: Vec<crate::TicketKey>,
 }

@@ -88,6 +88,8 @@ pub enum Fault {
     DropRequest,
     /// The request is carried out, and then the connection breaks.
     DropReply,
+    /// The request is not carried out, and its reply never ends.
+    Stall,
 }
 
 impl Fault {
@@ -234,6 +236,9 @@ async fn serve(
             response.body(body.into()).unwrap()
         }
         Some(Fault::DropRequest) => broken_connection(),
+        Some(Fault::Stall) => Response::new(Body::from_stream(futures_util::stream::pending::<
+            std::io::Result<String>,
+        >())),
         Some(Fault::DropReply) => {
             shared.carry_out(&mut site, &request);
             broken_connection()

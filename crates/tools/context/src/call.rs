@@ -153,8 +153,11 @@ impl Call {
     pub async fn write(&self) -> Result<Transaction, ToolError> {
         // Looking up the origin needs a connection of its own, so it must not wait until the
         // transaction holds one.
-        self.origin().await?;
-        Ok(self.context().store().write().await?)
+        let run = self.run().await?;
+        let store = self.context().store();
+        let transaction = store.write().await?;
+        store.attend(run);
+        Ok(transaction)
     }
 
     /// Adds an entry to the ledger, to be committed together with the effect that it describes.

@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use qarail_config::{Config, Environment, Mode, Variables};
 use qarail_exec::HttpClient;
-use qarail_policy::Agent;
+use qarail_policy::{Agent, Denial, Permit, WriteToTarget};
 use qarail_repo::{Repo, RepoError};
 use qarail_store::{CheckoutKey, Location, RunName, Store, StoreError};
 use qarail_target::Logins;
 use qarail_tickets::{Tickets, TrackerError};
 
-use crate::options::{ConfigFile, real_folder};
+use crate::config_file::ConfigFile;
+use crate::options::real_folder;
+use crate::secret_files::SecretFiles;
 use crate::{Options, Redactor, ToolError};
 
 /// One agent in one project. Clones are cheap, and share everything.
@@ -21,7 +23,10 @@ use crate::{Options, Redactor, ToolError};
 #[derive(Debug, Clone)]
 pub struct Context {
     project: Arc<Project>,
+    config: Arc<Config>,
     agent: Arc<Agent>,
+    /// Whether the operator has allowed writes to an external target, whatever the configuration says.
+    may_write_externally: bool,
     /// The working tree that it works in, unless that is the project's own.
     worktree: Option<Arc<Path>>,
     records_calls: bool,
@@ -31,11 +36,11 @@ pub struct Context {
 #[derive(Debug)]
 struct Project {
     root: PathBuf,
-    config_file: PathBuf,
-    config: Config,
+    config_file: ConfigFile,
     run: Option<RunName>,
     variables: Variables,
     redactor: Redactor,
+    secret_files: SecretFiles,
     store: Store,
     http: HttpClient,
     logins: Logins,
@@ -51,7 +56,9 @@ impl Context {
     pub fn open(mut options: Options) -> Result<Self, ToolError> {
         let variables = options.variables.take().unwrap_or_else(process_variables);
         let project_folder = options.find_root()?;
-        let ConfigFile { path, config } = options.read_config(&project_folder, &variables)?;
+        let config_file =
+            ConfigFile::open(options.config.as_deref(), &project_folder, variables.clone())?;
+        let config = config_file.current()?;
         let root = match &config.target.root {
             Some(checkout) => real_folder("target.root", &project_folder.join(checkout))?,
             None => project_folder,
@@ -65,11 +72,11 @@ impl Context {
 
         let project = Project {
             root,
-            config_file: path,
+            config_file,
             redactor,
+            secret_files: SecretFiles::default(),
             store: options.store()?,
             run: options.run,
-            config,
             variables,
             http: HttpClient::default(),
             logins: Logins::default(),
@@ -77,7 +84,9 @@ impl Context {
         };
         Ok(Self {
             project: Arc::new(project),
+            config,
             agent: Arc::new(agent),
+            may_write_externally: false,
             worktree: None,
             records_calls: true,
         })
@@ -85,8 +94,29 @@ impl Context {
 
     /// The same project and run for the agent `name`, sharing this context's connections.
     pub fn for_agent(&self, name: &str) -> Result<Self, ToolError> {
-        let agent = Arc::new(self.config().agent(name)?);
-        Ok(Self { agent, ..self.clone() })
+        // While the file is broken every call says so, which tells more than a refused token would.
+        let config =
+            self.project.config_file.current().unwrap_or_else(|_| Arc::clone(&self.config));
+        let agent = Arc::new(config.agent(name)?);
+        Ok(Self { config, agent, ..self.clone() })
+    }
+
+    /// The same agent under the configuration as its file is now, with the project's secrets known.
+    /// Every call starts with this.
+    pub fn current(&self) -> Result<Self, ToolError> {
+        let Project { root, config_file, variables, redactor, secret_files, .. } = &*self.project;
+        let mut current = Self { config: config_file.current()?, ..self.clone() };
+        let target = &current.config.target;
+        secret_files.teach(redactor, root, &target.environment);
+        if !Arc::ptr_eq(&current.config, &self.config) {
+            for value in target.auth.credential_variables().filter_map(|name| variables.get(name)) {
+                redactor.learn(value);
+            }
+            if !self.agent.is_operator() {
+                current.agent = Arc::new(current.config.agent(self.agent.name().as_str())?);
+            }
+        }
+        Ok(current)
     }
 
     /// The target's checkout, as a real, absolute path.
@@ -96,7 +126,7 @@ impl Context {
 
     /// Where the configuration is read from, whether or not that file exists.
     pub fn config_file(&self) -> &Path {
-        &self.project.config_file
+        &self.project.config_file.real_path
     }
 
     /// The folder for locks and generated files. It is made before any tool runs that can change
@@ -105,9 +135,9 @@ impl Context {
         self.project.store.folder()
     }
 
-    /// The configuration, as it was when the context was opened.
+    /// The configuration, as it was when the context was opened or made [current](Self::current).
     pub fn config(&self) -> &Config {
-        &self.project.config
+        &self.config
     }
 
     /// The agent whose policy binds every call.
@@ -140,6 +170,31 @@ impl Context {
     /// This is for calls that another system records, or that no agent makes.
     pub fn unrecorded(&self) -> Self {
         Self { records_calls: false, ..self.clone() }
+    }
+
+    /// The same context, with the operator's leave to send writes to an external target.
+    pub fn allowing_writes(&self) -> Self {
+        Self { may_write_externally: true, ..self.clone() }
+    }
+
+    /// Whether nothing is to be sent that changes anything. A mistyped value counts as on, since
+    /// whoever set it wanted that.
+    pub fn is_dry_run(&self) -> bool {
+        self.variables().switch("QARAIL_DRY_RUN").unwrap_or(true)
+    }
+
+    /// Whether requests go to an application that qarail did not start.
+    pub fn is_external(&self) -> bool {
+        self.config.target.environment.forced_url.is_some() || self.mode() == Mode::External
+    }
+
+    /// Whether the run's application, or the external one, may be sent a request that changes it.
+    pub fn write_to_target(&self) -> Result<Permit<WriteToTarget>, Denial> {
+        let is_allowed = self.may_write_externally || self.config.target.environment.allow_writes;
+        self.agent.permit(WriteToTarget {
+            is_dry_run: self.is_dry_run(),
+            is_own_or_allowed: is_allowed || !self.is_external(),
+        })
     }
 
     pub(crate) fn records_calls(&self) -> bool {

@@ -53,10 +53,15 @@ pub(crate) async fn dispatch<T: Tool>(
     parsed: Result<T, ToolError>,
 ) -> Result<T::Output, ToolError> {
     let started = Instant::now();
-    let call = Call::new(context, T::NAME, caller);
+    let current = context.current();
+    let call = Call::new(current.as_ref().unwrap_or(context), T::NAME, caller);
     // Only a call whose `tool_call` entry is in the ledger gets a `tool_error` entry after it.
     let mut was_written_ahead = false;
-    match admit_and_run(&call, parsed, &mut was_written_ahead).await {
+    let outcome = match current {
+        Ok(_) => admit_and_run(&call, parsed, &mut was_written_ahead).await,
+        Err(error) => Err(error),
+    };
+    match outcome {
         Ok(output) => {
             log(&call, started, "ok");
             Ok(output)

@@ -4,13 +4,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use qarail_config::{Config, Variables};
-use qarail_fault::{Code, Fault};
+use qarail_fault::Code;
+use qarail_repo::Enclosing;
 use qarail_store::{Location, RunName, Store};
 
 use crate::ToolError;
+use crate::config_file::ConfigFile;
 
-const CONFIG_FILE: &str = "qarail.yaml";
-const MAX_CONFIG_BYTES: u64 = 1 << 20;
+/// The state folder of a project that is in no repository. Release 1 used it for every project.
+const STATE_OUTSIDE_GIT: &str = ".qarail";
 
 /// Which project, agent and run to work in. Everything has a default.
 #[derive(Debug, Clone, Default, bon::Builder)]
@@ -32,7 +34,7 @@ pub struct Options {
     )]
     pub config: Option<PathBuf>,
 
-    /// Where state is kept: a folder, or a postgres:// URL [default: .qarail in the main checkout]
+    /// Where state is kept: a folder, or a postgres:// URL [default: .git/qarail]
     #[cfg_attr(
         feature = "clap",
         arg(long, global = true, env = "QARAIL_STATE", value_name = "DIR|URL")
@@ -53,22 +55,36 @@ pub struct Options {
     pub variables: Option<Variables>,
 }
 
-/// A configuration, and the file that it is read from if that exists.
-pub(crate) struct ConfigFile {
-    pub(crate) path: PathBuf,
-    pub(crate) config: Config,
-}
-
 /// These serve the `qarail` command where it needs no [`Context`](crate::Context), and may change in
 /// any release.
 impl Options {
     /// The store that these options name. It needs no valid configuration.
     pub fn store(&self) -> Result<Store, ToolError> {
-        let folder = checkout_with(&self.find_root()?, ".qarail/qarail.db").join(".qarail");
-        Ok(match self.state.clone() {
-            Some(location) => Store::new(location, folder),
-            None => Store::in_folder(folder),
-        })
+        let root = self.find_root()?;
+        let mut folder = root.join(STATE_OUTSIDE_GIT);
+        let mut earlier = Vec::new();
+        if let Some(Enclosing { common_dir, prefix, worktrees }) = Enclosing::find(&root) {
+            for top in worktrees {
+                earlier.push(top.join(&prefix).join(STATE_OUTSIDE_GIT));
+            }
+            folder = if prefix.as_os_str().is_empty() {
+                common_dir.join("qarail")
+            } else {
+                common_dir.join("qarail-folders").join(prefix).join(STATE_OUTSIDE_GIT)
+            };
+        }
+        match self.state.clone() {
+            None => Ok(Store::in_folder(folder).formerly_in(earlier)),
+            Some(Location::Folder(named)) => {
+                // It would be made anew, and give out the keys of the tickets that have moved.
+                if earlier.contains(&named) && !named.exists() && folder.exists() {
+                    let message = format!("the state has moved to `{}`", folder.display());
+                    return Err(ToolError::new(Code::Conflict, message, "leave `--state` out"));
+                }
+                Ok(Store::in_folder(named))
+            }
+            Some(url) => Ok(Store::new(url, folder).formerly_in(earlier)),
+        }
     }
 
     /// The project's folder, as a real, absolute path.
@@ -87,71 +103,9 @@ impl Options {
         if self.config.is_none() {
             return Ok(None);
         }
-        let file = self.read_config(&self.find_root()?, &Variables::default())?;
-        Ok(Some(file.config))
-    }
-
-    /// Reads the configuration. A project that has no file gets the defaults.
-    pub(crate) fn read_config(
-        &self,
-        root: &Path,
-        variables: &Variables,
-    ) -> Result<ConfigFile, ToolError> {
-        let path = match &self.config {
-            Some(path) => path.clone(),
-            None => checkout_with(root, CONFIG_FILE).join(CONFIG_FILE),
-        };
-        // A broken link means that there should be a configuration, so it is an error.
-        let is_optional = self.config.is_none() && !path.is_symlink();
-        let bytes = match read_small(&path) {
-            Ok(bytes) => bytes,
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound && is_optional => {
-                refuse_misnamed_config(root)?;
-                Vec::new()
-            }
-            Err(cause) => return Err(unusable("--config", &path, &cause)),
-        };
-        match Config::parse(&bytes, variables) {
-            Ok(config) => Ok(ConfigFile { path: path.canonicalize().unwrap_or(path), config }),
-            Err(error) => Err(ToolError::new(
-                error.code(),
-                format!("{}: {error}", path.display()),
-                error.remedy(),
-            )),
-        }
-    }
-}
-
-/// The checkout whose `file` counts for `root`. A linked worktree that has none of its own shares the
-/// main checkout's, so that it is neither without the tickets nor without the policy.
-fn checkout_with(root: &Path, file: &str) -> PathBuf {
-    if root.join(file).symlink_metadata().is_err()
-        && let Some(main) = qarail_repo::main_checkout(root)
-    {
-        return main;
-    }
-    root.to_owned()
-}
-
-fn read_small(path: &Path) -> io::Result<Vec<u8>> {
-    if path.metadata()?.len() > MAX_CONFIG_BYTES {
-        return Err(io::Error::other("it is larger than 1 MiB"));
-    }
-    std::fs::read(path)
-}
-
-/// A misnamed file would be ignored, and agents would get the stock policy while its owner believes
-/// that they are restricted.
-fn refuse_misnamed_config(root: &Path) -> Result<(), ToolError> {
-    let near_misses =
-        ["qarail.yml", ".qarail.yaml", ".qarail.yml", "Qarail.yaml", "qarail.yaml.txt"];
-    match near_misses.iter().find(|name| root.join(name).exists()) {
-        None => Ok(()),
-        Some(name) => Err(ToolError::new(
-            Code::InvalidArgument,
-            format!("the root holds `{name}`, but the configuration is read from `{CONFIG_FILE}`"),
-            "rename the file, or name it with `--config`",
-        )),
+        let file =
+            ConfigFile::open(self.config.as_deref(), &self.find_root()?, Variables::default())?;
+        Ok(Some(Config::clone(&*file.current()?)))
     }
 }
 
@@ -164,7 +118,7 @@ pub(crate) fn real_folder(setting: &str, path: &Path) -> Result<PathBuf, ToolErr
     Ok(real)
 }
 
-fn unusable(setting: &str, path: &Path, cause: &io::Error) -> ToolError {
+pub(crate) fn unusable(setting: &str, path: &Path, cause: &io::Error) -> ToolError {
     let message = format!("cannot use `{}`: {cause}", path.display());
     ToolError::new(Code::InvalidArgument, message, format!("check the path, or set `{setting}`"))
 }

@@ -19,11 +19,24 @@ const MASK: &str = "[redacted]";
 const CREDENTIAL_SUFFIXES: [&str; 6] =
     ["TOKEN", "SECRET", "PASSWORD", "API_KEY", "SECRET_KEY", "ACCESS_KEY"];
 
+/// What templates put where a secret is to go. These words also stand in ordinary text and code.
+const PLACEHOLDERS: [&str; 8] = [
+    "changethis",
+    "change-me",
+    "change_me",
+    "placeholder",
+    "development",
+    "production",
+    "localhost",
+    "password",
+];
+
 /// Matches a password in a URL, the value of an `Authorization` header, and a JSON Web Token.
 /// Groups 1 and 3 are the text to keep before the credential, and group 2 the text after it.
 #[expect(clippy::expect_used, reason = "the pattern is constant, and tests compile it")]
 static CREDENTIAL_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-    let in_url = r#"(://[^\s/:@"]*:)[^\s/@"]+(@)"#;
+    // A `${NAME}` in the password's place is none.
+    let in_url = r#"(://[^\s/:@"]*:)(?:[^\s/@"$]|\$[^\s/@"{])[^\s/@"]*(@)"#;
     let in_header =
         r#"((?i-u:authorization"?: *"?(?:bearer|basic|token) +))[A-Za-z0-9._~+/=-]{8,}"#;
     let web_token = r"eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*";
@@ -66,12 +79,19 @@ impl Redactor {
     pub fn learn(&self, credential: &str) {
         let credential = credential.trim();
         let is_word = credential.len() <= 8 && credential.bytes().all(|b| b.is_ascii_lowercase());
-        let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
-        if credential.len() < 6 || is_word || known.iter().any(|other| other == credential) {
+        let is_placeholder = PLACEHOLDERS.iter().any(|word| credential.eq_ignore_ascii_case(word));
+        if credential.len() < 6 || is_word || is_placeholder {
             return;
         }
-        let place = known.partition_point(|other| other.len() >= credential.len());
-        known.insert(place, credential.to_owned());
+        // An application that echoes it in JSON has escaped its quotes and backslashes.
+        let quoted = Value::from(credential).to_string();
+        let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
+        for spelling in [credential, &quoted[1..quoted.len() - 1]] {
+            if known.iter().all(|other| other != spelling) {
+                let place = known.partition_point(|other| other.len() >= spelling.len());
+                known.insert(place, spelling.to_owned());
+            }
+        }
     }
 
     /// Whether `text` holds a known credential.

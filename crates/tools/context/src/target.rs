@@ -13,13 +13,16 @@ impl Call {
     /// The running application, as the calling agent may use it.
     pub async fn target(&self) -> Result<Target<'_>, ToolError> {
         let context = self.context();
+        // A token from before a wipe may name an account that has another id now.
+        let wipes = if context.is_external() { 0 } else { self.stage().await?.wipes };
         Ok(Target::builder()
             .url(self.target_url().await?)
             .auth(&self.config().target.auth)
             .variables(context.variables())
             .http(context.http())
             .control(self.permit(ControlEnvironment))
-            .sessions(context.logins().of(self.agent().name()))
+            .writes(context.write_to_target())
+            .sessions(context.logins().of(self.agent().name(), wipes))
             .on_credential(Box::new(|credential| context.redactor().learn(credential)))
             .build())
     }
@@ -62,6 +65,8 @@ impl Call {
     /// The key of this checkout's and run's [`Stage`].
     async fn stage_key(&self) -> Result<String, ToolError> {
         let context = self.context();
-        Ok(context.store().stage_key(self.run().await?.as_str(), context.home())?)
+        let run = self.run().await?;
+        context.store().attend(run);
+        Ok(context.store().stage_key(run.as_str(), context.home())?)
     }
 }

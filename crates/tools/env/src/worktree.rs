@@ -59,7 +59,9 @@ pub(crate) async fn on_branch(
     if asked.is_some() && qarail_repo::current_branch(context.root()).await.as_deref() == asked {
         return Ok(context.clone());
     }
-    Ok(context.near_branch(asked)?)
+    let context = context.near_branch(asked)?;
+    qarail_prover::lend_to_worktree(&context).await?;
+    Ok(context)
 }
 
 /// What a stack needs to know of the code in the root.

@@ -17,6 +17,9 @@ use crate::work_folder::WorkFolder;
 use crate::workspace::Workspace;
 use crate::{Reach, Result, local_tests};
 
+const IGNORED_FILES: &str = "read the log; if the application needs a file that git ignores, ask the \
+                             operator to name it in `target.confinement.read`";
+
 /// A check that is to be run.
 #[derive(Debug, Clone)]
 pub(crate) struct PlannedCheck {
@@ -129,7 +132,13 @@ impl<'a> CheckRunner<'a> {
             for reason in &mut tally.reasons {
                 *reason = self.workspace.identity.secrets.redact(reason);
             }
-            outcome?;
+            if let Err(mut error) = outcome {
+                if error.is_unanswered() {
+                    error.output = self.application.log().await;
+                    error.hint = Some(IGNORED_FILES.to_owned());
+                }
+                return Err(error);
+            }
         }
         Ok(())
     }

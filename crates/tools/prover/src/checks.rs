@@ -5,7 +5,6 @@ use qarail_config::{Mode, Target, TestCommand};
 use qarail_context::page::head;
 use qarail_context::{Call, Code, Context, ToolError};
 use qarail_envelope::Envelope;
-use qarail_policy::Denial;
 use qarail_proof::{Conditions, RecordedCheck, StoredCheck, TestReport};
 use qarail_repo::Revision;
 use qarail_runners::Report;
@@ -13,8 +12,8 @@ use qarail_store::event::{ArtifactEvent, CheckRun, Event};
 use qarail_store::{ArtifactUri, Source};
 use qarail_tracker::{Ticket, TicketKey};
 
-use crate::ProveError;
 use crate::error::Problem;
+use crate::{ProveError, protection};
 
 const MAX_NAME_BYTES: usize = 150;
 
@@ -40,16 +39,11 @@ pub async fn conditions(call: &Call) -> Result<Conditions, ToolError> {
         // This only says where the work stood. The root need not be a repository.
         let head = Revision::find(context.root(), "HEAD").await.ok();
         conditions.commit = head.map(|head| head.commit().to_string());
-    } else if is_external(context) {
+    } else if context.is_external() {
         // The check calls another application than the one that was built.
         conditions.commit = None;
     }
     Ok(conditions)
-}
-
-/// Whether checks call an application whose code qarail cannot know.
-pub fn is_external(context: &Context) -> bool {
-    context.mode() == Mode::External || context.config().target.environment.forced_url.is_some()
 }
 
 /// The test command `name`. Where none is configured, any name stands for the recognised runner.
@@ -88,11 +82,12 @@ pub async fn save(
     conditions: &Conditions,
     observed: Vec<Observed>,
 ) -> Result<SavedCheck, ToolError> {
-    let record = RecordedCheck::new(
+    let mut record = RecordedCheck::new(
         without_credentials(call, check)?,
         call.redacted(conditions)?,
         call.redacted(&observed)?,
     );
+    record.bypassed_login = protection::was_bypassed(call.context(), check, &observed).await;
     let is_replayable = record.check == *check && record.conditions == *conditions;
     let uri = store(call, &StoredCheck::Requests(record.clone()), is_replayable).await?;
     let mut warning = None;
@@ -169,41 +164,6 @@ pub async fn at(context: &Context, uris: &[ArtifactUri]) -> Result<Vec<Cited>, T
     Ok(checks)
 }
 
-/// Refuses `uris` if a restricted finding cites one. A public ticket would put it in a pull request.
-pub(crate) async fn refuse_restricted(
-    context: &Context,
-    uris: &[ArtifactUri],
-) -> Result<(), ToolError> {
-    let runs = context.store().read().await?.run_names(None).await?;
-    for run in runs {
-        let envelopes = context.store().read().await?.envelopes(&run).await?;
-        for envelope in envelopes {
-            let is_asked = |uri: &str| uris.iter().any(|asked| asked.to_string() == uri);
-            if envelope.evidence.iter().any(|evidence| is_asked(evidence.uri.as_str()))
-                && is_restricted(context, &envelope).await?
-            {
-                let reason = "one of these checks is evidence of a restricted finding";
-                return Err(Denial::new(
-                    Denial::RESTRICTED_FINDING,
-                    reason,
-                    "make a check of your own",
-                )
-                .into());
-            }
-        }
-    }
-    Ok(())
-}
-
-async fn is_restricted(context: &Context, envelope: &Envelope) -> Result<bool, ToolError> {
-    match envelope.filing.key.as_ref().and_then(|key| key.parse().ok()) {
-        Some(key) if !envelope.is_restricted() => {
-            Ok(context.tickets()?.get(&key).await?.restricted)
-        }
-        _ => Ok(envelope.is_restricted()),
-    }
-}
-
 /// The checks of `ticket`'s finding, if this store has that.
 pub async fn of_finding(context: &Context, ticket: &Ticket) -> Result<Vec<Cited>, ToolError> {
     let Some(id) = &ticket.envelope_id else { return Ok(Vec::new()) };
@@ -212,6 +172,12 @@ pub async fn of_finding(context: &Context, ticket: &Ticket) -> Result<Vec<Cited>
         Some(envelope) => cited_by(context, &envelope).await,
         None => Ok(Vec::new()),
     }
+}
+
+/// Whether `ticket` has a finding that is in another store, and so may have checks that cannot be run.
+pub(crate) async fn are_elsewhere(context: &Context, ticket: &Ticket) -> Result<bool, ToolError> {
+    let Some(id) = &ticket.envelope_id else { return Ok(false) };
+    Ok(context.store().read().await?.envelope(id).await?.is_none())
 }
 
 /// The checks that a fix of `ticket` is held to: its finding's, unless others have replaced those.

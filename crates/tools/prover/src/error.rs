@@ -152,6 +152,11 @@ impl ProveError {
         Self { side: Some(side), ..self }
     }
 
+    /// Whether the application gave a request no answer at all.
+    pub(crate) fn is_unanswered(&self) -> bool {
+        matches!(*self.problem, Problem::Target(TargetError::Http(_) | TargetError::Unanswered(_)))
+    }
+
     /// The cause alone, without the runner's output.
     pub(crate) fn cause(&self) -> String {
         self.problem.to_string()

@@ -219,8 +219,9 @@ async fn not_judged(
     proofs: &TicketProofs,
     branch: Option<String>,
 ) -> Result<Standing, ToolError> {
-    let needs_proof =
-        !proofs.proofs.is_empty() || !checks::of_finding(context, ticket).await?.is_empty();
+    let needs_proof = !proofs.proofs.is_empty()
+        || !checks::of_finding(context, ticket).await?.is_empty()
+        || checks::are_elsewhere(context, ticket).await?;
     Ok(Standing::NotJudged { needs_proof, branch })
 }
 

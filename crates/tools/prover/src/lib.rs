@@ -31,6 +31,7 @@
 //! ```
 
 mod application;
+mod borrowed;
 mod cache;
 mod change;
 mod check_run;
@@ -42,10 +43,12 @@ pub mod gate;
 mod hints;
 mod local_tests;
 mod machine;
+pub mod marks;
 pub mod merged;
 mod mixed;
 pub mod process;
 mod proof;
+mod protection;
 mod replay;
 mod request;
 mod requester;
@@ -59,6 +62,7 @@ mod version;
 mod work_folder;
 mod workspace;
 
+pub use borrowed::lend_to_worktree;
 pub use error::ProveError;
 pub use local_tests::{Reach, run_tests_here};
 pub use proof::prove;

@@ -11,7 +11,6 @@ use walkdir::WalkDir;
 
 use crate::application::Place;
 use crate::check_run::{self, CheckKind, CheckRunner, PlannedCheck};
-use crate::checks::is_external;
 use crate::error::Problem;
 use crate::requester::Identity;
 use crate::workspace::Workspace;
@@ -30,7 +29,7 @@ pub async fn replay_files(
         checks.extend(read_files(path)?);
     }
     let mut tallies = Vec::new();
-    if is_external(context) {
+    if context.is_external() {
         on_target(context, &checks, runs, &mut tallies).await?;
     } else {
         let workspace = Workspace::open(&Requester::of(context), &Revisions::Uncommitted).await?;
@@ -95,7 +94,8 @@ pub(crate) async fn on_target(
     }
 
     let identity = Identity::of(&Requester::of(context), &config.auth);
-    let target = identity.target(url.clone(), &config.auth, Arc::default());
+    let target =
+        identity.target(url.clone(), &config.auth, Arc::default(), context.write_to_target());
     for (check, requests) in checks.iter().zip(requests) {
         let tally = tallies.push_mut(check.empty_tally());
         for _ in 0..runs {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use qarail_config::{Auth, Config, Variables, WebUrl};
 use qarail_context::{Context, Redactor};
 use qarail_exec::HttpClient;
-use qarail_policy::{Agent, ControlEnvironment};
+use qarail_policy::{Agent, ControlEnvironment, Denial, Permit, WriteToTarget};
 use qarail_stack::{Host, Redact};
 use qarail_target::{Sessions, Target};
 
@@ -69,12 +69,19 @@ impl Identity {
         Self { agent, variables, http: HttpClient::default(), secrets: Arc::new(secrets) }
     }
 
+    /// Leave to write to an application of the prover's own. Its data is thrown away, so a dry run
+    /// changes nothing there either.
+    pub(crate) fn write_to_own(&self) -> Result<Permit<WriteToTarget>, Denial> {
+        self.agent.permit(WriteToTarget { is_dry_run: false, is_own_or_allowed: true })
+    }
+
     /// The application at `url`.
     pub(crate) fn target<'a>(
         &'a self,
         url: WebUrl,
         auth: &'a Auth,
         sessions: Arc<Sessions>,
+        writes: Result<Permit<WriteToTarget>, Denial>,
     ) -> Target<'a> {
         Target::builder()
             .url(url)
@@ -82,6 +89,7 @@ impl Identity {
             .variables(&self.variables)
             .http(&self.http)
             .control(self.agent.permit(ControlEnvironment))
+            .writes(writes)
             .sessions(sessions)
             .on_credential(Box::new(|credential| self.secrets.learn(credential)))
             .build()

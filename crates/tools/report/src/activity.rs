@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use qarail_checks::Outcome;
 use qarail_envelope::Envelope;
 use qarail_flow::{Task, TaskId};
-use qarail_store::event::{Event, FilingEvent, TicketEvent, TicketMove};
+use qarail_store::event::{ArtifactEvent, Event, FilingEvent, TicketEvent, TicketMove};
 use qarail_store::{Binding, Reader, RunName, StoreError};
 use qarail_tracker::{Ticket, TicketKey};
 
@@ -29,7 +30,10 @@ pub(crate) struct Activity {
 }
 
 impl Activity {
-    pub(crate) async fn read(reader: &mut Reader) -> Result<Self, StoreError> {
+    pub(crate) async fn read(
+        reader: &mut Reader,
+        usual_role: Option<&str>,
+    ) -> Result<Self, StoreError> {
         let mut activity = Self::default();
         for run in reader.run_names(None).await? {
             activity.entries.extend(read_entries(reader, &run).await?);
@@ -37,8 +41,13 @@ impl Activity {
             activity.findings.extend(reader.envelopes(&run).await?);
             activity.runs.push(run);
         }
+        let marks = reader.marks().await?;
+        for finding in &mut activity.findings {
+            reader.pass_marks_on(&marks, finding, usual_role).await?;
+        }
         activity.entries.sort_by(|a, b| a.at.cmp(&b.at));
         mark_restricted_filings(reader, &mut activity.entries).await?;
+        mark_wrong_access(reader, &mut activity.entries, usual_role).await?;
 
         activity.tasks = reader.tasks(TaskId::default(), u32::MAX).await?;
         for binding in reader.records::<Binding>().await?.into_values() {
@@ -173,4 +182,22 @@ async fn hosted_ticket(
         }
     }
     Ok(ticket)
+}
+
+/// Marks each check that showed wrong access, though no finding may cite it yet.
+async fn mark_wrong_access(
+    reader: &mut Reader,
+    entries: &mut [Entry],
+    usual_role: Option<&str>,
+) -> Result<(), StoreError> {
+    for entry in entries {
+        if let Event::Check(run) | Event::Artifact(ArtifactEvent::Check(run)) = &entry.event
+            && run.outcome != Outcome::Passes
+            && let Ok(uri) = run.uri.parse()
+            && let Some(check) = reader.artifact(&uri).await?.and_then(|artifact| artifact.check())
+        {
+            entry.subject.is_restricted |= check.shows_wrong_access(usual_role);
+        }
+    }
+    Ok(())
 }

@@ -74,7 +74,8 @@ impl Report {
         let runs = reader.run_names(scope.run.as_ref()).await?;
 
         // Every run is read, since one may hold the work on what another restricted.
-        let mut activity = Activity::read(&mut reader).await?;
+        let mut activity =
+            Activity::read(&mut reader, context.config().target.auth.default_role()).await?;
         let secrets = if scope.include_restricted {
             None
         } else {

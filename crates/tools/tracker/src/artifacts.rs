@@ -126,8 +126,10 @@ impl fmt::Display for ArtifactPage {
 
 async fn load(call: &Call, uri: &ArtifactUri) -> Result<Artifact, ToolError> {
     require(call, uri).await?;
-    envelopes::may_see_evidence(call, uri).await?;
-    call.context().store().read().await?.artifact(uri).await?.ok_or_else(|| missing(uri))
+    let found = call.context().store().read().await?.artifact(uri).await?;
+    let artifact = found.ok_or_else(|| missing(uri))?;
+    envelopes::may_see_evidence(call, uri, &artifact).await?;
+    Ok(artifact)
 }
 
 /// Fails unless there is an artifact at `uri`. Its content is not read.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
+use qarail_policy::ticket::SeeRestricted;
+use qarail_prover::marks::{holds_restricted_work, require_visible_checkout};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +37,7 @@ impl Tool for CurrentBranch {
     async fn run(self, call: &Call) -> Result<OnBranch, ToolError> {
         let context = call.context().near_branch(None)?;
         let checkout = Checkout::open_with_remote_default(&context).await?;
+        require_visible_checkout(&checkout.context).await?;
         let branch = checkout.repo.head()?.branch;
         let may_work = |branch| checkout.landmarks.may_work_on(call.agent(), branch).is_ok();
         Ok(OnBranch {
@@ -80,7 +83,18 @@ impl Tool for ListBranches {
     type Output = BranchList;
 
     async fn run(self, call: &Call) -> Result<BranchList, ToolError> {
-        let all = Checkout::open(call.context())?.repo.branches()?;
+        let context = call.context();
+        let repo = Checkout::open(context)?.repo;
+        let mut all = Vec::new();
+        for branch in repo.branches()? {
+            // A branch's name often says what it mends.
+            let is_hidden = call.permit(SeeRestricted).is_err()
+                && (context.store().binding(&branch).await?.restricted
+                    || holds_restricted_work(context, &repo, &repo.tip(&branch)?).await?);
+            if !is_hidden {
+                all.push(branch);
+            }
+        }
         let total = all.len();
         let offset = self.offset.unwrap_or(0);
         let branches = page::items(all.into_iter().skip(offset).take(500));

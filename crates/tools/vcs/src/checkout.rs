@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use qarail_context::{Call, Context, ToolError};
 use qarail_policy::git::{CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending};
+use qarail_prover::marks::require_visible;
 use qarail_repo::{CheckoutLock, DefaultBranch, Repo, RepoError};
+use qarail_store::Provenance;
 
-use crate::provenance::Provenance;
 use crate::text::given;
 use crate::writes;
 
@@ -61,6 +62,13 @@ impl Checkout {
     /// Opens the working tree that holds the branch which a call means, for reading.
     pub(crate) fn near_branch(call: &Call, asked: Option<&String>) -> Result<Self, ToolError> {
         Self::open(&call.context().near_branch(given(asked))?)
+    }
+
+    /// The commit that `name` means, if the agent may see it.
+    pub(crate) async fn visible_revision(&self, name: &str) -> Result<CommitId, ToolError> {
+        let commit = self.repo.revision(name)?;
+        require_visible(&self.context, &commit).await?;
+        Ok(commit)
     }
 
     /// Opens the working tree that holds the branch which a call means, for changing.

@@ -9,12 +9,12 @@ use qarail_forge::without_closing_keywords;
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
 use qarail_repo::{GeneratedFile, HookTrigger, Staged};
+use qarail_store::Provenance;
 use qarail_store::event::{Event, VcsEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
-use crate::provenance::Provenance;
 use crate::selection::Selection;
 use crate::sync::{require_only_merge, require_resolved};
 use crate::text::{required, short_list, write_skipped_hooks};
@@ -189,6 +189,10 @@ impl Draft<'_> {
         let commit = repo.commit(permit, agent).await?;
 
         // Recorded before the branch moves, so that a crash cannot leave restricted work pushable.
+        if restricted {
+            qarail_prover::marks::mark_commits(call, repo, std::slice::from_ref(commit.id()))
+                .await?;
+        }
         let provenance =
             Provenance { agent: agent.clone(), restricted, generated: generated_paths };
         let mut transaction = call.write().await?;

@@ -5,6 +5,7 @@ use std::fmt;
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::git::{self, CommitId, RepoPath};
+use qarail_prover::marks::{require_visible, require_visible_checkout};
 use qarail_repo::{Comparison, RemoteRefs, Repo, RepoError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -103,7 +104,9 @@ impl Tool for Diff {
         for path in &self.paths {
             folders.push(may_read(&repo.resolve_entry(path)?)?.redeem().path);
         }
-        let mut deltas = repo.deltas(self.comparison(repo).await?).await?;
+        let comparison = self.comparison(repo).await?;
+        require_visible_sides(&checkout, &comparison).await?;
+        let mut deltas = repo.deltas(comparison).await?;
         deltas.retain(|delta| {
             folders.is_empty() || folders.iter().any(|folder| delta.path.is_within(folder))
         });
@@ -134,6 +137,23 @@ impl Diff {
             Ok(Comparison::Worktree(Some(find(base)?)))
         }
     }
+}
+
+async fn require_visible_sides(
+    checkout: &Checkout,
+    comparison: &Comparison,
+) -> Result<(), ToolError> {
+    let commits = match comparison {
+        Comparison::Commits(old, new) => vec![old, new],
+        Comparison::Worktree(old) => {
+            require_visible_checkout(&checkout.context).await?;
+            old.iter().collect()
+        }
+    };
+    for commit in commits {
+        require_visible(&checkout.context, commit).await?;
+    }
+    Ok(())
 }
 
 async fn since_fork(repo: &Repo, base: &CommitId, head: CommitId) -> Result<Comparison, RepoError> {
@@ -202,6 +222,7 @@ impl Tool for ListChangedFiles {
         };
         let base = find_commit(&repo, refs.as_ref(), base).await?;
         let sha = find_commit(&repo, refs.as_ref(), head).await?;
+        require_visible(call.context(), &sha).await?;
         let deltas = repo.deltas(since_fork(&repo, &base, sha.clone()).await?).await?;
 
         let count = deltas.len();

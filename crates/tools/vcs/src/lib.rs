@@ -36,7 +36,6 @@ mod forge;
 mod log;
 mod open_pr;
 mod persons_commits;
-mod provenance;
 mod push;
 mod read;
 mod read_pr;

@@ -62,8 +62,10 @@ impl Tool for Log {
     type Output = LogPage;
 
     async fn run(self, call: &Call) -> Result<LogPage, ToolError> {
-        let repo = Checkout::near_branch(call, self.branch.as_ref())?.repo;
-        let head = repo.revision(given(self.revision.as_ref()).unwrap_or("HEAD"))?;
+        let checkout = Checkout::near_branch(call, self.branch.as_ref())?;
+        let head =
+            checkout.visible_revision(given(self.revision.as_ref()).unwrap_or("HEAD")).await?;
+        let repo = checkout.repo;
         let path = given(self.path.as_ref()).map(|path| repo.resolve_entry(path)).transpose()?;
         let limit = self.limit.map_or(20, Bounded::get) as usize;
         let offset = self.offset.unwrap_or(0);

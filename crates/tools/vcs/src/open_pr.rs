@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE, default_base};
 use crate::forge::{Client, Contents, Opened};
-use crate::push::{Push, is_dry_run};
+use crate::push::Push;
 use crate::text::{given, required, short_list};
 use crate::tickets::names_restricted;
 
@@ -132,7 +132,7 @@ impl Tool for OpenPr {
         let permit = call.permit(open)?;
 
         let push = &permit.action().push;
-        let dry_run = is_dry_run(context);
+        let dry_run = context.is_dry_run();
         let base =
             given(self.base.as_ref()).or(default_base(context)).unwrap_or(&default_branch.name);
         let binding = context.store().binding(&branch).await?;

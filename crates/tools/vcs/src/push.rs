@@ -4,10 +4,11 @@ use std::fmt;
 use std::time::Duration;
 
 use bon::Builder;
-use qarail_context::{Call, Context, Effect, Tool, ToolError};
+use qarail_context::{Call, Effect, Tool, ToolError};
 use qarail_policy::git::{self, CommitId};
 use qarail_policy::{Agent, Denial, ProofStatus};
 use qarail_prover::gate;
+use qarail_prover::marks::holds_restricted_work;
 use qarail_prover::merged::remove_merged_worktrees;
 use qarail_repo::{DefaultBranch, HookTrigger, RemoteRefs};
 use qarail_store::Binding;
@@ -146,15 +147,10 @@ impl Pushed {
             remote: checkout.context.config().vcs.remote.clone(),
             commits: push.history.commits.len(),
             proof,
-            dry_run: is_dry_run(&checkout.context),
+            dry_run: checkout.context.is_dry_run(),
             hooks_skipped: checkout.repo.skipped_hooks(HookTrigger::Push),
         }
     }
-}
-
-/// A mistyped value counts as on: whoever set it wanted nothing published.
-pub(crate) fn is_dry_run(context: &Context) -> bool {
-    context.variables().switch("QARAIL_DRY_RUN").unwrap_or(true)
 }
 
 /// A push that is yet to be judged.
@@ -237,6 +233,7 @@ impl Checkout {
         let messages: Vec<_> =
             history.commits.iter().map(|commit| commit.message.as_str()).collect();
         let restricted = was_restricted
+            || holds_restricted_work(&self.context, &self.repo, &head).await?
             || is_restricted(&self.context, branch).await?
             || is_restricted(&self.context, &self.repo.real_branch(branch)).await?
             || names_restricted(&self.context, &messages.join("\n")).await?;

@@ -1,17 +1,20 @@
 //! The `read_file` tool.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::os::unix::ffi::OsStrExt;
 
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_policy::git::{self, RepoPath};
+use qarail_prover::marks::require_visible_checkout;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::altered_text;
 use crate::checkout::Checkout;
 use crate::text::given;
+use crate::{altered_text, writes};
 
 /// Read a file of the repository, as it is now or at a commit.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -62,10 +65,16 @@ impl Tool for ReadFile {
     async fn run(self, call: &Call) -> Result<FilePage, ToolError> {
         let mut checkout = Checkout::near_branch(call, self.branch.as_ref())?;
         let path = checkout.locate(&self.path)?;
-        let permit = call.permit(git::ReadFile::new(&checkout.landmarks, path.clone()))?;
-        let bytes = match given(self.revision.as_ref()) {
-            Some(name) => checkout.repo.read_committed(permit, &checkout.repo.revision(name)?)?,
-            None => checkout.repo.read_file(permit)?,
+        let mut read = git::ReadFile::new(&checkout.landmarks, path.clone());
+        let bytes = if let Some(name) = given(self.revision.as_ref()) {
+            let permit = call.permit(read)?;
+            checkout.repo.read_committed(permit, &checkout.visible_revision(name).await?)?
+        } else {
+            require_visible_checkout(&checkout.context).await?;
+            if is_persons_ignored_file(&checkout, &path).await? {
+                read = read.of_ignored_file(&call.config().vcs.read_ignored);
+            }
+            checkout.repo.read_file(call.permit(read)?)?
         };
 
         let whole = String::from_utf8_lossy(&bytes);
@@ -101,6 +110,15 @@ impl ReadFile {
         let end_of = |line| text.split_inclusive('\n').take(line).map(str::len).sum::<usize>();
         Ok(&text[end_of(first - 1)..end_of(last)])
     }
+}
+
+/// Whether git ignores `path`, and the agent did not write it.
+async fn is_persons_ignored_file(checkout: &Checkout, path: &RepoPath) -> Result<bool, ToolError> {
+    let root = checkout.repo.root();
+    let file = root.join(OsStr::from_bytes(path.as_bytes()));
+    Ok(file.is_file()
+        && qarail_repo::is_ignored(root, &file).await?
+        && !writes::own(&checkout.context).await?.paths.contains(path))
 }
 
 /// Up to `limit` characters of `text`, cut after the last whole line if there is one.

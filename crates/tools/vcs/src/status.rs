@@ -6,6 +6,7 @@ use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::Agent;
 use qarail_policy::git::{CommitId, RepoPath, Spending};
+use qarail_prover::marks::require_visible_checkout;
 use qarail_repo::FileState;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -98,6 +99,7 @@ impl Tool for Status {
 
     async fn run(self, call: &Call) -> Result<StatusReport, ToolError> {
         let checkout = Checkout::near_branch(call, self.branch.as_ref())?;
+        require_visible_checkout(&checkout.context).await?;
         let repo = &checkout.repo;
         let offset = self.offset.unwrap_or(0);
         let head = repo.head()?;

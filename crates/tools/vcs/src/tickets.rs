@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use qarail_context::{Context, ToolError};
 use qarail_policy::git::{CommitId, RepoPath};
+use qarail_prover::marks::holds_restricted_work;
 use qarail_tickets::TrackerError;
 use qarail_tracker::ProjectKey;
 
@@ -13,11 +14,11 @@ use crate::checkout::Checkout;
 pub(crate) async fn is_restricted(context: &Context, branch: &str) -> Result<bool, ToolError> {
     let binding = context.store().binding(branch).await?;
     let bound = binding.ticket.map(|key| key.to_string()).unwrap_or_default();
-    Ok(binding.restricted || names_restricted(context, &format!("{branch} {bound}")).await?)
+    Ok(binding.restricted || names_restricted_ticket(context, &format!("{branch} {bound}")).await?)
 }
 
 impl Checkout {
-    /// Whether `base`, which is at `start`, is a restricted branch with commits of its own.
+    /// Whether `base`, which is at `start`, holds work on a restricted ticket.
     pub(crate) async fn builds_on_restricted(
         &self,
         base: &str,
@@ -29,7 +30,7 @@ impl Checkout {
             _ => base,
         };
         if !is_restricted(&self.context, branch).await? {
-            return Ok(false);
+            return holds_restricted_work(&self.context, &self.repo, start).await;
         }
         let default_branch = self.default_branch()?;
         Ok(!self.repo.history(start, &default_branch).await?.commits.is_empty())
@@ -49,8 +50,14 @@ impl Checkout {
     }
 }
 
-/// Whether `text` holds the key of a restricted ticket, in any case and with any separator.
+/// Whether `text` names a restricted finding, its evidence or its ticket.
 pub(crate) async fn names_restricted(context: &Context, text: &str) -> Result<bool, ToolError> {
+    let marks = context.store().read().await?.marks().await?;
+    Ok(marks.named_in(text).is_some() || names_restricted_ticket(context, text).await?)
+}
+
+/// Whether `text` holds the key of a restricted ticket, in any case and with any separator.
+async fn names_restricted_ticket(context: &Context, text: &str) -> Result<bool, ToolError> {
     let candidates = candidates(text);
     if candidates.is_empty() {
         return Ok(false);

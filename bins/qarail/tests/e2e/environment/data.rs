@@ -146,6 +146,23 @@ async fn any_database_is_wiped() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_database_in_the_persons_folder_is_neither_seen_nor_written() -> Result<()> {
+    let docker = docker()?;
+    let compose =
+        json!({"services": {"db": postgres(&docker, "./pgdata:/var/lib/postgresql/data")}});
+    let project = docker.project(compose, json!({"seed_sql": "seed.sql"}))?;
+    project.write("pgdata/PG_VERSION", "theirs")?;
+    project.write("seed.sql", "CREATE TABLE t (a text);\r\nINSERT INTO t VALUES ('a\r\nb');\r\nCOPY t FROM stdin;\r\ncd\r\n\\.\r\n")?;
+
+    let env = project.env_client("run").await?;
+    let stack = env.call("spin_up", json!({})).await?;
+    env.call("reset", json!({"fixture": "default"})).await?;
+    assert_eq!(query(&project, &stack, "SELECT sum(length(a)) FROM t")?, "6");
+    assert_eq!(project.root().join("pgdata").read_dir()?.count(), 1);
+    Ok(())
+}
+
+#[tokio::test]
 async fn shared_data_is_never_wiped() -> Result<()> {
     let docker = docker()?;
     let name = format!("qarail-e2e-external-{}", free_port()?);
@@ -153,7 +170,7 @@ async fn shared_data_is_never_wiped() -> Result<()> {
         "services": {"db": postgres(&docker, "kept:/var/lib/postgresql/data")},
         "volumes": {"kept": {"name": name, "external": true}},
     });
-    let project = docker.project(compose, json!({}))?;
+    let project = docker.project(compose, json!({"share": [name]}))?;
     let _volume = ExternalVolume::create(&project, &name)?;
 
     let env = project.env_client("run").await?;

@@ -24,7 +24,7 @@ async fn the_project_is_what_compose_says() -> Result<()> {
     assert_eq!(web["health"], "n/a");
     assert!(text(&web["url"])?.starts_with("http://127.0.0.1:"), "{web:#}");
     assert_eq!(stack["api_url"], format!("{}/v2", text(&web["url"])?));
-    assert_mentions(&stack["warnings"], "/shared`, which is not isolated");
+    assert_eq!(stack["warnings"], json!([]));
     let script =
         "echo $GREETING $PRICE $MORE $(cat /run/secrets/word) $(getent hosts fixed-name | wc -l)";
     assert_eq!(project.exec(&stack, "web", &["sh", "-c", script])?, "hello $5 merged hello 1");

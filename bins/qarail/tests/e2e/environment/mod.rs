@@ -3,6 +3,7 @@
 mod data;
 mod isolation;
 mod on_shop;
+mod persons_data;
 mod services;
 mod switches;
 

@@ -45,6 +45,7 @@ async fn two_runs_stand_beside_each_other_and_the_developers_stack() -> Result<(
     assert_mentions(&project.qarail(&["env", "list"])?, "2 of 2 running  two");
     project.qarail(&["env", "prune", "--run", "two"])?;
     assert_eq!(count_orders(&app_two)?, SEEDED_ORDERS);
+    two.close().await?;
     project.qarail(&["env", "prune"])?;
     assert_eq!(project.resources(&stack_two)?, Vec::<String>::new());
     assert_eq!(project.compose(&["ps", "--quiet"])?, developers_containers);

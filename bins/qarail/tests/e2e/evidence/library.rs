@@ -59,7 +59,7 @@ impl Library {
     pub(super) async fn start() -> Result<Self> {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
         let config = json!({"target": {
-            "environment": {"api_url": format!("http://{}", listener.local_addr()?)},
+            "environment": {"api_url": format!("http://{}", listener.local_addr()?), "allow_writes": true},
             "auth": {
                 "mode": "login", "login_endpoint": "/login", "encoding": "form",
                 "username_field": "user", "password_field": "word", "token_path": "session.token",

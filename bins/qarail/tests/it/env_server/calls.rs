@@ -67,8 +67,9 @@ impl Setup {
         let log = Log::default();
         let app = Router::new().fallback(answer).with_state(log.clone());
         tokio::spawn(axum::serve(listener, app).into_future());
-        let config =
-            format!("target:\n  environment: {{api_url: 'http://{address}/app'}}\n  auth: {auth}");
+        let config = format!(
+            "target:\n  environment: {{api_url: 'http://{address}/app', allow_writes: true}}\n  auth: {auth}"
+        );
         Ok(Self { scratch: Scratch::with_config(&config)?, log })
     }
 
@@ -121,7 +122,9 @@ async fn a_form_may_answer_with_a_cookie_and_a_token_may_come_from_a_variable() 
     assert_eq!(session["cookies"], json!({"sid": "token-number-1"}));
     assert_eq!(client.call("http_request", order()).await?["status"], 200);
 
-    let fixed = Setup::new("{mode: token, token_env: ADMIN_WORD, token_header: X-Key}").await?;
+    let fixed =
+        Setup::new("{mode: token, roles: {admin: {token_env: ADMIN_WORD}}, token_header: X-Key}")
+            .await?;
     let client = fixed.start("API", "token-number-0").await?;
     assert_eq!(client.call("impersonate", json!({"role": "admin"})).await?["mode"], "token");
     assert_eq!(client.call("http_request", order()).await?["status"], 200);

@@ -115,6 +115,7 @@ async fn a_bad_fixture_is_refused_before_the_stack_is_touched() -> Result<()> {
 #[tokio::test]
 async fn no_second_database_is_started_on_data_in_use() -> Result<()> {
     let scratch = compose_project()?;
+    scratch.write("qarail.yaml", "target: {environment: {share: [/srv/pg]}}")?;
     let data = json!({"type": "bind", "source": "/srv/pg", "target": "/var/lib/postgresql/data"});
     let model = json!({"services": {"db": {"image": "postgres", "volumes": [data]}}});
     let docker = format!(

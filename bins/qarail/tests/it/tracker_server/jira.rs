@@ -185,6 +185,38 @@ async fn evidence_is_attached_and_a_failed_upload_does_not_lose_the_ticket() -> 
     Ok(())
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn evidence_that_a_killed_filer_did_not_attach_is_pending_until_it_is() -> Result<()> {
+    let (rig, solo) = start_solo(Backend::Jira).await?;
+    let stored = solo.call("put_artifact", json!({"name": "api.log", "content": "500"})).await?;
+    let issue = report(&solo, json!({"evidence": [{"type": "log", "uri": stored["uri"]}]})).await?;
+    rig.fake.fail(1, "POST", "/attachments", Fault::Stall);
+    let kill = async {
+        while rig.fake.count("POST", "/attachments") == 0 {
+            tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+        }
+        qarail_testkit::command::run(
+            rig.scratch.command("kill").args(["-9", &solo.process_id().to_string()]),
+        )
+    };
+    let (filed, killed) = tokio::join!(solo.call("create_issue", issue), kill);
+    assert!(filed.is_err() && killed.is_ok());
+
+    let qarail = |arguments: &[&str]| {
+        qarail_testkit::command::output(
+            rig.scratch.command(env!("CARGO_BIN_EXE_qarail")).envs(Rig::VARIABLES).args(arguments),
+        )
+    };
+    let pending = tokio::task::block_in_place(|| qarail(&["ticket", "pending"]))?;
+    assert_contains!(pending, "lacks_evidence");
+    tokio::task::block_in_place(|| {
+        qarail(&["ticket", "settle", pending.split(' ').next().unwrap()])
+    })?;
+    assert_eq!(rig.fake.issue(0).attachments.len(), 1);
+    assert_eq!(qarail(&["ticket", "pending"])?, "no filing is pending\n");
+    Ok(())
+}
+
 #[tokio::test]
 async fn an_issue_is_judged_by_where_it_has_moved_to() -> Result<()> {
     let (rig, solo) = start_solo(Backend::Jira).await?;

@@ -147,7 +147,7 @@ async fn a_commit_that_cannot_be_recorded_afterwards_is_not_called_a_failure() -
     let solo = shop.at_work("SOLO").await?;
     write(&solo, "api/a.py", "a\n").await?;
     let drop_ledger =
-        "import sqlite3; sqlite3.connect('.qarail/qarail.db').execute('DROP TABLE ledger')";
+        "import sqlite3; sqlite3.connect('.git/qarail/qarail.db').execute('DROP TABLE ledger')";
     shop.script(".git/hooks/post-commit", &format!("python3 -c \"{drop_ledger}\""))?;
     assert_eq!(commit(&solo).await?["sha"], shop.run("rev-parse HEAD")?);
 

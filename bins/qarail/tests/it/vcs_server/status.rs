@@ -32,7 +32,7 @@ async fn status_tells_staged_from_unstaged() -> Result<()> {
             "untracked: api/new/a.py"
         ]
     );
-    assert!(!shop.has(".qarail"), "reading left state behind");
+    assert!(!shop.has(".git/qarail"), "reading left state behind");
     Ok(())
 }
 

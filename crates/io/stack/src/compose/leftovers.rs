@@ -62,6 +62,15 @@ impl Leftover<'_> {
         self.containers.iter().filter(|container| container.is_running()).count()
     }
 
+    /// Whether a live server may be using it. Of one that runs from another state folder, that cannot
+    /// be told.
+    pub fn may_be_in_use(&self) -> bool {
+        if StackFolder::new(self.store, &self.project).exists() {
+            return self.store.is_attended(self.run()) && self.root().exists();
+        }
+        self.running_count() > 0 && self.root().exists()
+    }
+
     /// Removes it from the engine, and from the store if that knows it. No policy applies.
     pub async fn remove(self) -> Result<()> {
         let folder = StackFolder::new(self.store, &self.project);
@@ -72,6 +81,7 @@ impl Leftover<'_> {
         }
         let _lock = folder.lock(Lock::Job, Duration::ZERO).await?;
         self.engine.remove(&self.project).await?;
+        let _ = std::fs::remove_dir_all(folder.copy());
         record::delete(self.store, &self.project).await
     }
 }

@@ -2,7 +2,9 @@
 
 mod command;
 mod container;
+mod copy;
 mod engine;
+mod env_files;
 mod leftovers;
 mod project;
 mod ready;
@@ -15,7 +17,7 @@ pub(crate) use command::{execute, migrate};
 pub use container::{ServiceContainer, TestOutput, TestProcess};
 pub(crate) use engine::QUERY_TIMEOUT;
 pub use leftovers::{Leftover, leftovers};
-pub(crate) use project::{ComposeProject, Endpoint, ids, running_container};
+pub(crate) use project::{ComposeProject, Endpoint, ids, require_own_images, running_container};
 pub(crate) use services::service_states;
 pub use services::{ClockReading, RunningServices, ServiceState};
 pub(crate) use spin_up::spin_up;

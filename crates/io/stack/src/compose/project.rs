@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 
 use qarail_compose::plan::{self, Kind, KnownFailure};
 use qarail_compose::{
-    Container, Database, DatabaseError, Details, Isolated, Isolation, Model, Project,
+    Bounds, Container, Database, DatabaseError, Details, Isolated, Isolation, Model, Project,
 };
 use qarail_config::Environment;
 
+use super::copy::CodeCopy;
 use super::engine::{Engine, QUERY_TIMEOUT, known_failure};
+use super::env_files;
 use crate::folder::StackFolder;
 use crate::{Host, Result, Settings, StackError};
 
@@ -22,6 +24,7 @@ pub(crate) struct ComposeProject<'a> {
     pub(crate) environment: &'a Environment,
     pub(super) root: &'a Path,
     switches_folder: PathBuf,
+    pub(super) copy: CodeCopy,
 }
 
 /// The service that serves the API.
@@ -42,11 +45,14 @@ pub(crate) struct Endpoint {
 impl<'a> ComposeProject<'a> {
     pub(crate) async fn open(host: &Host<'a>, settings: &Settings<'a>) -> Result<Self> {
         let project = settings.project();
+        let folder = StackFolder::new(host.store, &project);
+        let state = host.store.folder().to_owned();
         Ok(Self {
+            copy: CodeCopy { code: settings.code.to_owned(), folder: folder.copy(), state },
             engine: Engine::find(host, settings.code).await?,
             environment: settings.environment,
             root: settings.code,
-            switches_folder: StackFolder::new(host.store, &project).switches(),
+            switches_folder: folder.switches(),
             project,
         })
     }
@@ -72,7 +78,29 @@ impl<'a> ComposeProject<'a> {
         }
         let model = Model::parse(&output.stdout.bytes)?;
         self.engine.learn_secrets(model.secrets());
-        Ok(model)
+        let bounds = Bounds {
+            root: self.root,
+            state: &self.copy.state,
+            shared: &self.environment.share,
+            database: self.environment.db_service.as_deref(),
+        };
+        Ok(model.confine(&bounds, env_files::read_by)?)
+    }
+
+    /// Refuses a model that reaches outside the run.
+    pub(super) async fn require_confined(&self, model: &Model) -> Result<()> {
+        require_own_images(model, &self.environment.share)?;
+        let mut escapes = model.escapes().to_vec();
+        // A host may be a service that is not among those that were chosen.
+        if escapes.iter().any(|escape| {
+            escape.host.as_ref().is_some_and(|host| !model.services().contains_key(host))
+        }) {
+            let mut omitted = self.declared_services().await?;
+            omitted.retain(|name| !model.services().contains_key(name));
+            escapes
+                .retain(|escape| escape.host.as_ref().is_none_or(|host| !omitted.contains(host)));
+        }
+        if escapes.is_empty() { Ok(()) } else { Err(StackError::Escapes(escapes)) }
     }
 
     /// The model of just the services that have `containers`. Often that is `guess`, which saves
@@ -94,18 +122,21 @@ impl<'a> ComposeProject<'a> {
         self.engine.names(plan::services(&self.project, self.environment.compose_files())).await
     }
 
-    /// A copy of `model` that shares no port or name with another stack. A service that is running
-    /// among `existing` keeps its ports.
+    /// A copy of `model` that shares nothing with another stack. No container is made from any other.
+    /// A service that is running among `existing` keeps its ports.
     ///
     /// The ports are chosen here and not by Docker, so that a URL outlasts a restart or a rebuild.
-    pub(super) fn isolate(&self, model: &Model, existing: &[Container]) -> Isolated {
-        let mut isolation = Isolation::new(&self.project, &self.switches_folder);
+    pub(super) async fn isolate(&self, model: &Model, existing: &[Container]) -> Result<Isolated> {
+        self.require_confined(model).await?;
+        self.copy.update(model.copied()).await?;
+        let mut isolation = Isolation::new(&self.project, &self.switches_folder, &self.copy.folder);
+        isolation.code = self.root;
         isolation.keep_ports = &self.environment.keep_ports;
         isolation.faketime = &self.environment.faketime;
 
         // Each free port stays bound until all are chosen, so that none is chosen twice.
         let mut listeners = Vec::new();
-        model.isolate(&isolation, |service, container_port| {
+        Ok(model.isolate(&isolation, |service, container_port| {
             if let Some(container) = running_container(existing, service)
                 && let Some(port) = container.host_port(container_port)
             {
@@ -115,13 +146,13 @@ impl<'a> ComposeProject<'a> {
             let port = listener.local_addr().ok()?.port();
             listeners.push(listener);
             Some(port)
-        })
+        }))
     }
 
     /// The isolated model for a one-off container of `service`.
     pub(super) async fn isolate_service(&self, service: &str) -> Result<Isolated> {
         let model = self.model(&[service.to_owned()]).await?;
-        Ok(self.isolate(&model, &[]))
+        self.isolate(&model, &[]).await
     }
 
     pub(crate) async fn containers(&self) -> Result<Vec<Container>> {
@@ -147,7 +178,9 @@ impl<'a> ComposeProject<'a> {
 
     /// Removes all that the project owns, and returns the kind and name of each thing.
     pub(crate) async fn remove(&self) -> Result<Vec<String>> {
-        self.engine.remove(&self.project).await
+        let removed = self.engine.remove(&self.project).await?;
+        self.copy.remove()?;
+        Ok(removed)
     }
 
     pub(crate) fn database(&self, model: &Model) -> Result<Database, DatabaseError> {
@@ -191,6 +224,24 @@ impl<'a> ComposeProject<'a> {
         let url = configured.as_url();
         format!("{}://{address}{}", url.scheme(), url.path().trim_end_matches('/'))
     }
+}
+
+/// Refuses a service that is built from the tag of another, which is the person's own build of that,
+/// unless `shared` has its `SERVICE.build`.
+pub(crate) fn require_own_images(model: &Model, shared: &[String]) -> Result<()> {
+    for (name, service) in model.services() {
+        let dockerfile = service.dockerfile().and_then(|file| std::fs::read_to_string(file).ok());
+        let Some(dockerfile) = dockerfile.filter(|_| !shared.contains(&format!("{name}.build")))
+        else {
+            continue;
+        };
+        for (base, other) in model.services() {
+            if base != name && other.is_base_of(&dockerfile) {
+                return Err(StackError::SharedImage { service: name.clone(), base: base.clone() });
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn running_container<'a>(

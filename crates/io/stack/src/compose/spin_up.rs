@@ -53,13 +53,20 @@ pub(crate) async fn spin_up(
 ) -> Result<Started> {
     let compose = locked.compose();
     let survey = survey(compose, chosen).await?;
+    compose.require_confined(&survey.model).await?;
     refuse_data_in_use(compose, &survey.model).await?;
     prepare_switches(locked, survey.is_new).await?;
     let mut warnings = warnings(compose.environment, &survey, chosen);
 
+    if survey.is_new {
+        // The stack may have been removed by hand, and its data must not outlast it.
+        compose.copy.remove()?;
+    }
+
     let began = SystemTime::now();
     let version = version(compose, source, &survey.model).await?;
-    if !is_built(locked, version.as_deref()).await? {
+    let has_new_file = compose.copy.update(survey.model.copied()).await?;
+    if has_new_file || !is_built(locked, version.as_deref()).await? {
         reload_mounted_code(locked, &survey.model, &survey.existing).await?;
     }
     let containers = match build_and_start(locked, &survey, attempts).await {
@@ -212,7 +219,6 @@ async fn mark(
 
 fn warnings(environment: &Environment, survey: &Survey, chosen: &[String]) -> Vec<String> {
     let mut warnings = survey.model.shared();
-    warnings.extend(survey.model.moved_ports(&environment.keep_ports));
     if let Some(service) = &survey.omitted_migrator {
         warnings.push(format!("`migrate` was not run, as `{service}` was not asked for"));
     }

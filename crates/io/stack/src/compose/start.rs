@@ -39,7 +39,7 @@ enum Up {
 pub(crate) async fn start(locked: &LockedStack<'_>, start: Start<'_>) -> Result<Vec<Container>> {
     let compose = locked.compose();
     let model = start.model;
-    let isolated = compose.isolate(model, start.existing);
+    let isolated = compose.isolate(model, start.existing).await?;
     let database = compose.database(model).ok();
     let mut is_migration_due = start.migrates && compose.environment.migrate.is_some();
     let mut round = 0;

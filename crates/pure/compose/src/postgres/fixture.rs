@@ -26,12 +26,14 @@ impl SqlFixture {
     /// Checks `text`, and blanks what would get in the way: its own `BEGIN` and `COMMIT`, and the
     /// `\restrict` lines of `pg_dump`. Every line keeps its number.
     pub fn parse(text: &str) -> Result<Self, FixtureError> {
-        let text = text.replace("\r\n", "\n").into_bytes();
+        // Line ends stay as they are, since one inside a string is data.
+        let text = text.as_bytes().to_vec();
         let fail = |at: usize, flaw| FixtureError {
             line: text[..at].iter().filter(|byte| **byte == b'\n').count() + 1,
             flaw,
         };
-        let has_dump_header = text.starts_with(b"--\n-- PostgreSQL database dump\n");
+        let has_dump_header = text.starts_with(b"--\n-- PostgreSQL database dump\n")
+            || text.starts_with(b"--\r\n-- PostgreSQL database dump\r\n");
         let mut fixture =
             Self { script: text.clone(), is_whole_dump: false, has_exact_counts: true };
         let mut statement = Statement::default();
@@ -267,7 +269,12 @@ mod tests {
     #[test]
     fn its_own_transaction_gives_way_to_the_whole() {
         let text = "begin;\r\nINSERT INTO t VALUES (1);\r\nCOMMIT\r\nWORK; SELECT 2; END";
-        assert_eq!(script(text), "      \nINSERT INTO t VALUES (1);\n      \n      SELECT 2;    ");
+        assert_eq!(
+            script(text),
+            "      \r\nINSERT INTO t VALUES (1);\r\n       \n      SELECT 2;    "
+        );
+        assert!(script("INSERT INTO t VALUES ('a\r\nb');").contains("'a\r\nb'"));
+        assert!(script("COPY t FROM stdin;\r\nit's\r\n\\.\r\n").contains("it's"));
         assert!(refusal("SELECT 1;\n\nROLLBACK;").starts_with("line 3 ends the transaction"));
         assert!(!SqlFixture::parse("SAVEPOINT a; ROLLBACK TO a;").unwrap().has_exact_counts());
     }

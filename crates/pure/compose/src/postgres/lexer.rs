@@ -38,7 +38,7 @@ impl<'a> Lexer<'a> {
         }
         for line in lines {
             self.at += line.len();
-            if matches!(line, b"\\.\n" | b"\\.") {
+            if matches!(line, b"\\.\n" | b"\\.\r\n" | b"\\.") {
                 return true;
             }
         }

@@ -57,8 +57,37 @@ fn a_blank_key_in_a_list_is_unset_in_a_waiver_and_kept_for_jira() {
 fn target_and_thresholds_limit_the_agents() {
     let text = "target: {diff_budget: {max_diff_files: 9}}\nthresholds: {max_tickets_per_run: 3}";
     assert_eq!(policy(text, "FIXER").max_diff_files, Some(9));
-    assert_eq!(policy(text, "SOLO").max_diff_files, None);
+    assert_eq!(policy(text, "SOLO").max_diff_files, Some(9));
     assert_eq!(policy(text, "SOLO").max_tickets_per_run, 3);
+    let smaller = format!("{text}\nagents: {{FIXER: {{policy: {{max_diff_files: 2}}}}}}");
+    assert_eq!(policy(&smaller, "FIXER").max_diff_files, Some(2));
+}
+
+#[test]
+fn a_forbidden_path_adds_to_the_stock_ones_which_are_lifted_only_by_name() {
+    let fixer =
+        |settings| policy(format!("agents: {{fixer: {settings}}}"), "FIXER").forbidden_paths;
+    let more = fixer("{policy: {forbidden_paths: [api/tax.py]}}");
+    assert!(more.contains(&"api/tax.py".into()) && more.contains(&"*auth".into()));
+    let fewer = fixer("{lift_forbidden_paths: [package.json]}");
+    assert!(!fewer.contains(&"package.json".into()) && fewer.contains(&"*auth".into()));
+}
+
+#[test]
+fn a_restriction_that_would_bind_nothing_is_an_error() {
+    for (agents, cause) in [
+        ("SOLLO: {policy: {may_open_pr: false}}", "is `SOLO` meant"),
+        ("SOLLO: {policy: {write_paths: [docs], branch_patterns: [a]}}", "is `SOLO` meant"),
+        ("FIXR: {policy: {write_paths: [api]}}", "is `FIXER` meant"),
+        ("SOLO: {policy: {forbidden_paths: ['api/{billing,auth}/*']}}", "no alternatives"),
+        ("SOLO: {policy: {protected_paths: ['^tests/.*$']}}", "no regular expression"),
+        ("SOLO: {policy: {forbidden_paths: [$migrations]}}", "`target.layout.migrations`"),
+        ("SOLO: {policy: {write_paths: [., '!api']}}", "`forbidden_paths`"),
+        ("FIXER: {lift_forbidden_paths: [pakage.json]}", "to lift"),
+    ] {
+        let complaint = complaint(&format!("agents: {{{agents}}}"));
+        assert!(complaint.contains(cause), "{agents}: {complaint}");
+    }
 }
 
 #[test]

@@ -117,18 +117,21 @@ fn waivers_hold_until_they_expire_and_stale_ones_are_named() {
 }
 
 #[test]
-fn a_waiver_on_a_path_that_is_only_reached_says_where_the_change_is_listed() {
+fn a_change_is_waived_only_if_it_is_for_every_operation_that_it_reaches() {
     let change = whole()
         .changes
         .into_iter()
         .find(|change| change.breaking && change.affected_count > 1)
         .unwrap();
-    let listed = format!("{} {}", change.method, change.path);
-    let other = change.affects.iter().find(|name| **name != listed).unwrap();
-    let missed =
-        report(|_| (), &format!("[{{kind: {}, path: '{other}', reason: r}}]", change.kind));
-    assert_eq!(missed.waived_count, 0);
-    assert!(missed.warnings[0].ends_with(&format!("is listed under `{listed}`")));
+    let waiver = |name: &String| format!("{{kind: {}, path: '{name}', reason: r}}", change.kind);
+    for name in &change.affects {
+        let partly = report(|_| (), &format!("[{}]", waiver(name)));
+        assert_eq!(partly.waived_count, 0);
+        assert!(partly.warnings[0].contains("is not enough"), "{:?}", partly.warnings);
+    }
+    let each: Vec<_> = change.affects.iter().map(waiver).collect();
+    let wholly = report(|_| (), &format!("[{}]", each.join(",")));
+    assert_eq!((wholly.waived_count, wholly.warnings.len()), (1, 0));
 }
 
 #[test]
@@ -148,7 +151,7 @@ fn a_waiver_on_a_reached_path_gets_its_hint_however_many_are_reached() {
 
     let report = diff(&document(&["new"]), &document(&["new", "used"]), &options).unwrap();
     assert_eq!(report.changes[0].affected_count, 60);
-    assert!(report.warnings[0].ends_with("is listed under `GET /10`"), "{:?}", report.warnings);
+    assert!(report.warnings[0].contains("also reaches `GET /10`"), "{:?}", report.warnings);
 }
 
 #[test]

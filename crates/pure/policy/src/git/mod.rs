@@ -34,6 +34,7 @@ pub use budget::Spending;
 pub use change::{CommitId, EntryKind, FileChange, History, PastCommit};
 pub use commit::Commit;
 pub use landmarks::{Landmarks, Reserved};
+pub use never::is_env_file;
 pub use ownership::Author;
 pub use path::{InvalidPath, RepoPath};
 pub use publish::{OpenPullRequest, Push};

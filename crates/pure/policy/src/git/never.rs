@@ -40,7 +40,8 @@ const NAMES: &[(Reserved, &str)] = &[
     (Reserved::Compose, "compose.y*ml compose.*.y*ml docker-compose*.y*ml"),
 ];
 
-fn is_env_file(name: &str) -> bool {
+/// Whether the file `name`, in lower case, holds environment variables that are no mere example.
+pub fn is_env_file(name: &str) -> bool {
     let is_example = ["example", "sample", "template", "dist"]
         .iter()
         .filter_map(|ending| name.strip_suffix(ending))

@@ -16,21 +16,42 @@ pub struct ReadFile<'a> {
     landmarks: &'a Landmarks,
     /// The file, with links resolved.
     pub path: RepoPath,
+    is_ignored: bool,
 }
 
 impl<'a> ReadFile<'a> {
     /// A read of `path`.
     pub fn new(landmarks: &'a Landmarks, path: RepoPath) -> Self {
-        Self { landmarks, path }
+        Self { landmarks, path, is_ignored: false }
+    }
+
+    /// The same read of a file that git ignores. It is refused unless one of `named` includes it.
+    #[must_use]
+    pub fn of_ignored_file(self, named: &[String]) -> Self {
+        Self { is_ignored: !named.iter().any(|entry| grants(entry, &self.path)), ..self }
     }
 }
 
 impl Judge for ReadFile<'_> {
     fn judge(&self, _: &Agent) -> Result<(), Denial> {
         let roles = self.landmarks.roles(&self.path);
-        let Some(role) = roles.into_iter().find(|role| role.is_hidden()) else { return Ok(()) };
-        let reason = format!("`{}` is {}, which no agent may read", self.path, role.description());
-        Err(Denial::new("never_read", reason, "work without it; it may hold credentials"))
+        if let Some(role) = roles.into_iter().find(|role| role.is_hidden()) {
+            let reason =
+                format!("`{}` is {}, which no agent may read", self.path, role.description());
+            return Err(Denial::new(
+                "never_read",
+                reason,
+                "work without it; it may hold credentials",
+            ));
+        }
+        if self.is_ignored {
+            return Err(Denial::new(
+                "read_ignored",
+                format!("git ignores `{}`, so it may hold a person's secrets", self.path),
+                "work without it, or ask the operator to name it in `vcs.read_ignored`",
+            ));
+        }
+        Ok(())
     }
 }
 
@@ -145,7 +166,9 @@ impl Landmarks {
                 Ok(parsed) => parsed.folded(),
                 Err(_) => fold(entry),
             };
-            spellings.iter().any(|path| is_match(&entry, path))
+            // Elsewhere `**/` also stands for no folder at all, and a deny rule must not say less here.
+            let without_folders = entry.replace("**/", "");
+            spellings.iter().any(|path| is_match(&entry, path) || is_match(&without_folders, path))
         })
     }
 }

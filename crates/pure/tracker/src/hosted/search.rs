@@ -67,10 +67,10 @@ impl Hosted {
                 }
             }
             if tickets.len() >= query.limit as usize {
-                return Ok(Found { tickets, partial: false });
+                return Ok(Found { tickets, partial: false, unreadable: Vec::new() });
             }
         }
-        Ok(Found { tickets, partial: !pages.is_complete() })
+        Ok(Found { tickets, partial: !pages.is_complete(), unreadable: Vec::new() })
     }
 
     /// One page of the newest open tickets of `project`.

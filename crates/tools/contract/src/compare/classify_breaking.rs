@@ -70,7 +70,15 @@ impl Tool for ClassifyBreaking {
 
     async fn run(self, call: &Call) -> Result<Classification, ToolError> {
         let name = self.change.kind.trim();
-        let ruleset = super::ruleset(self.ruleset, call);
+        // What was compared is not known here, so a kind that either ruleset calls breaking is.
+        let only_wire_breaks =
+            |kind: Kind| kind.breaks(Ruleset::Wire) && !kind.breaks(Ruleset::Declared);
+        let usual = if name.parse().is_ok_and(only_wire_breaks) {
+            Ruleset::Wire
+        } else {
+            Ruleset::Declared
+        };
+        let ruleset = self.ruleset.or(call.config().contract.ruleset).unwrap_or(usual);
         if name.is_empty() {
             let remedy = "pass a change as `diff_openapi` returned it";
             return Err(ToolError::new(Code::InvalidArgument, "`change.kind` is blank", remedy));

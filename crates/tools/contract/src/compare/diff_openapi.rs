@@ -32,7 +32,7 @@ pub struct DiffOpenapi {
     #[builder(default)]
     pub only_breaking: bool,
     /// wire: do old clients still work? declared: is all that was documented kept? Default: the
-    /// project's, else declared.
+    /// project's, else declared for drift and wire for two versions.
     pub ruleset: Option<Ruleset>,
     /// Only changes that reach `GET /path` or `/path`.
     pub endpoint: Option<String>,
@@ -75,7 +75,11 @@ impl Tool for DiffOpenapi {
         let old = old?;
         let new = new?;
 
-        let ruleset = super::ruleset(self.ruleset, call);
+        let published = call.config().target.layout.spec();
+        let is_drift =
+            self.spec_b.is_none() && self.spec_a.as_deref().is_none_or(|old| old == published);
+        let usual = if is_drift { Ruleset::Declared } else { Ruleset::Wire };
+        let ruleset = self.ruleset.or(call.config().contract.ruleset).unwrap_or(usual);
         let call = call.clone();
         let mut report = spec::blocking(move || {
             let mut options = Options::new(ruleset);

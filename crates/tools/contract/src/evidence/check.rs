@@ -3,7 +3,6 @@
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_contract::Spec;
-use qarail_policy::ControlEnvironment;
 use qarail_prover::checks;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -53,7 +52,7 @@ impl CheckContract {
         let (operation, inputs) = self.arguments.operation(call, spec, endpoint).await?;
         if !matches!(operation.method.as_str(), "GET" | "HEAD" | "OPTIONS") {
             // The target would refuse too, but only after the agent had corrected its arguments.
-            call.permit(ControlEnvironment).map(drop)?;
+            call.context().write_to_target().map(drop)?;
         }
         let target = call.target().await?;
         let conditions = checks::conditions(call).await?;
@@ -97,7 +96,7 @@ impl CheckContract {
                 Err(error) => {
                     let endpoint = format!("{} {}", operation.method, operation.path);
                     result.unreached.push(Unreached { endpoint, reason: error.to_string() });
-                    // An operation that only lacks a value, such as an id, does not fail the sweep.
+                    // An operation that only lacks a value, such as an id, is no error of the sweep.
                     if error.code() != Code::InvalidArgument || error.missing().is_empty() {
                         unjudged.get_or_insert(error);
                     }
@@ -107,8 +106,7 @@ impl CheckContract {
         match unjudged {
             // A target that is down says nothing about the contract, either way.
             Some(error) if result.checked.is_empty() => Err(error),
-            Some(_) => Ok(Conformance { conforms: false, ..result.finished() }),
-            None => Ok(result.finished()),
+            _ => Ok(result.finished()),
         }
     }
 }

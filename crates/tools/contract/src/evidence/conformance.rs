@@ -18,8 +18,7 @@ use super::truncate_to_fit;
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Conformance {
-    /// Whether something was checked, with no violation, and nothing was left unjudged but for
-    /// lack of a value.
+    /// Whether something was checked, with no violation, and nothing was left unjudged.
     pub conforms: bool,
     /// How the responses differ from the spec.
     pub violations: Vec<OperationViolation>,
@@ -122,7 +121,8 @@ impl Conformance {
 
     /// Fills in the verdict and the counts, then cuts the lists to fit a reply.
     pub(super) fn finished(mut self) -> Self {
-        self.conforms = self.violation_count == 0 && !self.checked.is_empty();
+        self.conforms =
+            self.violation_count == 0 && !self.checked.is_empty() && self.unreached.is_empty();
         self.checked_count = self.checked.len();
         self.unreached_count = self.unreached.len();
         self.checked.sort_by_key(|operation| operation.conforms);

@@ -10,6 +10,7 @@ use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{locate, operations_at, split_endpoint};
 use qarail_policy::Denial;
+use qarail_policy::git::{Landmarks, ReadFile};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +81,7 @@ impl Tool for FindConsumers {
         let layout = &call.config().target.layout;
         let (method, path) = split_endpoint(&self.endpoint)?;
         let folder = folder_in(root, self.root.as_deref().unwrap_or_default())?;
+        require_readable(call, &folder).await?;
         let mut endpoint = Endpoint::new(path.split('?').next().unwrap_or(path));
         endpoint.method = method;
 
@@ -200,6 +202,22 @@ fn folder_in(root: &Path, folder: &str) -> Result<PathBuf, ToolError> {
             Err(Denial::new("inside_root", reason, "give a folder inside it").into())
         }
     }
+}
+
+/// A walk skips hidden and ignored folders, but not the one that it starts in.
+async fn require_readable(call: &Call, folder: &Path) -> Result<(), ToolError> {
+    let root = call.context().root();
+    qarail_prover::marks::require_visible_checkout(call.context()).await?;
+    let Some(Ok(path)) = folder.strip_prefix(root).ok().and_then(Path::to_str).map(str::parse)
+    else {
+        return Ok(());
+    };
+    let landmarks = Landmarks::default();
+    let mut read = ReadFile::new(&landmarks, path);
+    if folder != root && qarail_repo::is_ignored(root, folder).await? {
+        read = read.of_ignored_file(&call.config().vcs.read_ignored);
+    }
+    Ok(call.permit(read).map(drop)?)
 }
 
 impl fmt::Display for Consumers {

@@ -73,11 +73,21 @@ impl Tool for GenerateContractTest {
 
         let auth = &call.config().target.auth;
         let first = check.steps.first();
+        let role = first.and_then(|step| step.role.as_deref());
+        let mut token_env = None;
+        if auth.mode == AuthMode::Token
+            && let Some(role) = role
+        {
+            let variable = auth
+                .credential_variable(role)
+                .ok_or_else(|| TargetError::unknown_role(auth, role))?;
+            token_env = Some(variable.to_owned());
+        }
         let setting = TestSetting {
             expectation: call.redact(self.expectation.as_deref().unwrap_or_default()),
             base_url: call.target_url().await.ok().map(String::from),
-            token_env: if auth.mode == AuthMode::Token { auth.token_env.clone() } else { None },
-            login: login(auth, first.and_then(|step| step.role.as_deref()))?,
+            token_env,
+            login: login(auth, role)?,
         };
         let source = evidence::pytest(&check, &setting);
         let (path, uri) = save(call, &check.title, &source).await?;

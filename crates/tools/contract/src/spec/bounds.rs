@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use qarail_context::{Call, ToolError};
 use qarail_policy::Denial;
-use qarail_policy::git::{Landmarks, ReadFile, RepoPath, Reserved};
+use qarail_policy::git::{CommitId, Landmarks, ReadFile, RepoPath, Reserved};
 use url::Url;
 
 use super::error::LoadError;
@@ -29,7 +29,7 @@ impl<'a> Bounds<'a> {
     }
 
     /// The real path of the file `name`, if policy allows both that path and the name given.
-    pub(super) fn file(&self, name: &str) -> Result<PathBuf, ToolError> {
+    pub(super) async fn file(&self, name: &str) -> Result<PathBuf, ToolError> {
         let path = self.call.context().root().join(name);
         // A missing file is judged by its nearest existing folder, so that the error does not
         // reveal what exists outside the project.
@@ -43,11 +43,24 @@ impl<'a> Bounds<'a> {
         if !path.metadata().map_err(unreadable)?.is_file() {
             return Err(unreadable(io::Error::other("it is not a file")).into());
         }
+        let root = self.call.context().root();
+        let config = self.call.config();
+        let published = root.join(config.target.layout.spec());
+        let is_named = path == published || may_be_part_of(&published, &real, root);
+        if !is_named && qarail_repo::is_ignored(root, &real).await? {
+            let read = ReadFile::new(&self.landmarks, self.permit(name, &real)?);
+            self.call.permit(read.of_ignored_file(&config.vcs.read_ignored)).map(drop)?;
+        }
         Ok(real)
     }
 
-    /// The path from the root of the file `name`, if it may be read from a commit.
-    pub(super) fn committed_file(&self, name: &str) -> Result<String, ToolError> {
+    /// The path from the root of the file `name`, if it may be read from `commit`.
+    pub(super) async fn committed_file(
+        &self,
+        commit: &CommitId,
+        name: &str,
+    ) -> Result<String, ToolError> {
+        qarail_prover::marks::require_visible(self.call.context(), commit).await?;
         let path = self.permit(name, &self.call.context().root().join(name))?;
         Ok(String::from_utf8_lossy(path.as_bytes()).into())
     }
@@ -86,6 +99,14 @@ impl<'a> Bounds<'a> {
             "ask the operator to add it to `contract.allowed_urls`",
         ))
     }
+}
+
+/// Whether the description `published` may refer to `file`. A generated one is ignored with all its parts.
+fn may_be_part_of(published: &Path, file: &Path, root: &Path) -> bool {
+    let ending = file.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_in_its_folder =
+        published.parent().is_some_and(|folder| folder != root && file.starts_with(folder));
+    is_in_its_folder && matches!(ending.to_str(), Some("json" | "yaml" | "yml"))
 }
 
 fn inside(root: &Path, path: &Path) -> Option<RepoPath> {

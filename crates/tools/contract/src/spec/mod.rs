@@ -104,11 +104,13 @@ impl Loader<'_> {
             return self.fetch(name).await;
         }
         let bytes = match (revision, &self.bounds) {
-            (Some(revision), Some(bounds)) => revision.read(&bounds.committed_file(name)?).await?,
+            (Some(revision), Some(bounds)) => {
+                revision.read(&bounds.committed_file(revision.commit(), name).await?).await?
+            }
             (Some(revision), None) => revision.read(name).await?,
             (None, bounds) => {
                 let path = match bounds {
-                    Some(bounds) => bounds.file(name)?,
+                    Some(bounds) => bounds.file(name).await?,
                     None => name.into(),
                 };
                 let read = blocking(move || read_file(&path)).await?;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use qarail_context::ToolError;
 use qarail_contract::MAX_BYTES;
+use qarail_policy::git::CommitId;
 use qarail_repo::RepoError;
 
 use super::error::LoadError;
@@ -29,6 +30,10 @@ impl Revision {
             }
             Err(error) => Err(error.into()),
         }
+    }
+
+    pub(super) fn commit(&self) -> &CommitId {
+        self.commit.commit()
     }
 
     pub(super) async fn read(&self, path: &str) -> Result<Vec<u8>, ToolError> {

@@ -47,7 +47,7 @@ pub struct EarlierRequest {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Expect {
-    /// Default: any below 500.
+    /// Default: a success; with only `headers`, a redirect too.
     pub status: Option<Bounded<100, 599>>,
     /// Exact values by name; null means absent.
     #[serde(default)]
@@ -99,7 +99,9 @@ impl Expect {
         let status = self.status.and_then(|status| u16::try_from(status.get()).ok());
         let statuses = match status {
             Some(status) => Statuses::only(status),
-            None => Statuses { min: 100, max: 499 },
+            // An error page has none of the values either, and must not pass for a right answer.
+            None if self.json.is_empty() => Statuses { min: 200, max: 399 },
+            None => Statuses { min: 200, max: 299 },
         };
         let mut expected = Expected::new(statuses);
         expected.values.extend(self.json.clone());

@@ -152,7 +152,7 @@ async fn run_here(call: &Call, command: &TestCommand, tests: Tests) -> Result<Te
     let mut conditions = Conditions::default();
     let mut reach = None;
     if tests.role.is_some() || tests.source.is_some() {
-        if checks::is_external(call.context()) {
+        if call.context().is_external() {
             return Err(CheckError::CallsExternalTarget.into());
         }
         conditions = call.stage().await?.into_conditions();

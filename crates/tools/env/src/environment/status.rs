@@ -3,6 +3,7 @@ use std::fmt;
 
 use qarail_config::Mode;
 use qarail_context::{Call, Effect, Tool, ToolError};
+use qarail_policy::ticket::SeeRestricted;
 use qarail_sandbox as sandbox;
 use qarail_stack::{Activity, ProcessStack, ProcessStatus, ServiceState};
 use schemars::JsonSchema;
@@ -109,6 +110,12 @@ impl Tool for Status {
         status.api_url = api_url.map(String::from);
         if status.branch.is_none() {
             status.branch = qarail_repo::current_branch(call.context().root()).await;
+        }
+        if let Some(branch) = &status.branch
+            && call.permit(SeeRestricted).is_err()
+            && call.context().store().binding(branch).await?.restricted
+        {
+            status.branch = None;
         }
         Ok(status)
     }

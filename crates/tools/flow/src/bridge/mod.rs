@@ -71,6 +71,11 @@ impl Bridge {
         verb: Verb,
         mut body: Map<String, Value>,
     ) -> Result<Reply, ToolError> {
+        if call.context().is_dry_run() && !verb.is_lookup() {
+            let reason = format!("this is a dry run, so `{verb}` is not sent to the orchestrator");
+            let remedy = "ask the operator to unset QARAIL_DRY_RUN";
+            return Err(Denial::new("dry_run", reason, remedy).into());
+        }
         if verb == Verb::Delegate {
             require_assignment(&body)?;
         }

@@ -11,13 +11,11 @@ use qarail_stack::{Change, Host, LockedStack, Source};
 
 use super::RUN;
 use crate::Result;
+use crate::borrowed::{MAX_DEPTH, named_files};
 use crate::error::Problem;
 use crate::version::text_of;
 use crate::work_folder::views::prepare_path;
 use crate::workspace::Workspace;
-
-/// Compose's own files are looked for this many folders below the top of the repository.
-const MAX_DEPTH: usize = 2;
 
 /// Builds and starts `files` on whatever data the stack has. Returns where its API answers.
 pub(super) async fn start(
@@ -82,7 +80,8 @@ pub(crate) fn ignored_settings(workspace: &Workspace) -> Vec<String> {
         }
     }
 
-    let mut settings = Vec::new();
+    let mut settings = named_files(machine.checkout(), &workspace.config);
+    settings.retain(|path| !versions.tracks(path));
     for folder in folders {
         for entry in fs::read_dir(machine.checkout().join(&folder)).into_iter().flatten().flatten()
         {
@@ -103,8 +102,7 @@ pub(crate) fn ignored_settings(workspace: &Workspace) -> Vec<String> {
 
 fn is_compose_file(workspace: &Workspace, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let has_usual_name = (name.starts_with("compose") || name.starts_with("docker-compose"))
-        && (name.ends_with(".yaml") || name.ends_with(".yml"));
+    let has_usual_name = qarail_stack::is_compose_file(name);
     let configured = workspace.environment().compose_files();
     has_usual_name || configured.iter().any(|file| workspace.in_project(file) == path)
 }

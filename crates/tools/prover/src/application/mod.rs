@@ -167,7 +167,28 @@ impl<'a> Application<'a> {
     pub(crate) fn target(&self) -> Result<Target<'a>> {
         let url = self.url().and_then(|url| url.parse().ok()).ok_or(Problem::NoApi)?;
         let Workspace { identity, config, .. } = self.workspace;
-        Ok(identity.target(url, &config.target.auth, Arc::clone(&self.sessions)))
+        Ok(identity.target(
+            url,
+            &config.target.auth,
+            Arc::clone(&self.sessions),
+            identity.write_to_own(),
+        ))
+    }
+
+    /// The end of what it has printed.
+    pub(crate) async fn log(&self) -> String {
+        const LINES: usize = 15;
+        let log = match &self.driver {
+            Some(Driver::Compose { locked, .. }) => {
+                locked
+                    .stack()
+                    .logs(self.workspace.environment().api_service.as_deref(), LINES)
+                    .await
+            }
+            Some(Driver::Process(locked)) => locked.stack().logs(None, LINES),
+            None => return String::new(),
+        };
+        log.unwrap_or_default()
     }
 
     /// The token of the role that `tests` ask for, if they ask for one.

@@ -15,10 +15,10 @@ use qarail_tracker::{Ticket, TicketKey};
 use super::commits::{Commits, bindings_of, branch_of};
 use super::replaying::Finding;
 use crate::check_run::PlannedCheck;
-use crate::checks::{self, Cited, is_external};
+use crate::checks::{self, Cited};
 use crate::merged::remove_merged_worktrees;
 use crate::proof::{self, TicketEvidence};
-use crate::{Progress, ProofRequest, ProveError, Requester};
+use crate::{Progress, ProofRequest, ProveError, Requester, marks};
 
 /// The claim that one change fixes one ticket. Equal claims get the same experiment.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,6 +33,9 @@ pub struct Claim {
     checks: Vec<Cited>,
     /// The checks of the ticket's finding. Any that `checks` lacks has been replaced.
     own_checks: Vec<Cited>,
+    /// Whether the finding is in another store, so that `own_checks` is not known.
+    is_finding_elsewhere: bool,
+    is_restricted: bool,
 }
 
 impl Claim {
@@ -44,7 +47,7 @@ impl Claim {
         replacement: &[ArtifactUri],
     ) -> Result<Self, ToolError> {
         let repo = match context.repo() {
-            Err(_) if is_external(context) && branch.is_none() => None,
+            Err(_) if context.is_external() && branch.is_none() => None,
             repo => Some(repo?),
         };
         let mut commits = None;
@@ -60,8 +63,8 @@ impl Claim {
         let mut claim = Self::new(context, ticket.as_ref(), commits).await?;
         if !replacement.is_empty() {
             claim.checks = checks::at(context, replacement).await?;
-            if !ticket.as_ref().is_some_and(|ticket| ticket.restricted) {
-                checks::refuse_restricted(context, replacement).await?;
+            if !claim.is_restricted {
+                marks::refuse_restricted_checks(context, &claim.checks).await?;
             }
         }
         if let Some(repo) = &repo
@@ -84,12 +87,16 @@ impl Claim {
             after_merge: None,
             checks: Vec::new(),
             own_checks: Vec::new(),
+            is_finding_elsewhere: false,
+            is_restricted: false,
         };
         if let Some(ticket) = ticket {
             claim.ticket = Some(ticket.key.clone());
             claim.envelope_id = ticket.envelope_id.clone();
             claim.checks = checks::of_ticket(context, ticket).await?;
             claim.own_checks = checks::of_finding(context, ticket).await?;
+            claim.is_finding_elsewhere = checks::are_elsewhere(context, ticket).await?;
+            claim.is_restricted = ticket.restricted;
         }
         Ok(claim)
     }
@@ -169,6 +176,11 @@ impl Claim {
         progress: Progress<'_>,
     ) -> Result<Judgement, ToolError> {
         let context = call.context();
+        if self.is_restricted
+            && let Some(commits) = &self.commits
+        {
+            marks::mark_work(call, commits.branch.as_deref(), &commits.head).await?;
+        }
         let rules = Rules { runs: proof::runs(call.config()), needs_red: true };
         let mut evidence = TicketEvidence {
             checks: self.planned_checks(),
@@ -226,7 +238,7 @@ impl Claim {
     }
 
     fn is_on_external_target(&self, context: &Context) -> bool {
-        is_external(context) && !self.checks.is_empty()
+        context.is_external() && !self.checks.is_empty()
     }
 
     /// The red of an external target is an earlier replay, and replays are stored with a finding.
@@ -258,7 +270,7 @@ impl Claim {
             provenance.base = base.to_string();
             provenance.head = head.to_string();
         }
-        if is_external(context) {
+        if context.is_external() {
             provenance.application = Some(Hosting::External);
         }
         provenance
@@ -270,6 +282,10 @@ impl Claim {
             let reason =
                 Reason::new(ReasonKind::CheckReplaced, "the ticket's own check was replaced");
             judgement.add_reason(reason.about(&check.title()).with_message(&uri.to_string()));
+        }
+        if self.is_finding_elsewhere {
+            let detail = "the ticket's finding is in another store, so its own checks were not run";
+            judgement.add_reason(Reason::new(ReasonKind::CheckReplaced, detail));
         }
         let passes_after_merge =
             self.after_merge.as_ref().is_some_and(|tests| judgement.confirm_after_merge(tests));

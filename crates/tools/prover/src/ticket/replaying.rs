@@ -12,7 +12,7 @@ use qarail_tracker::TicketKey;
 use super::Claim;
 use super::commits::Commits;
 use crate::check_run::PlannedCheck;
-use crate::checks::{self, Cited, is_external};
+use crate::checks::{self, Cited};
 use crate::workspace::Workspace;
 use crate::{Progress, Requester, mixed, replay};
 
@@ -82,7 +82,7 @@ impl Finding {
         let branch = branch.as_deref();
         let mut commits = None;
         let mut warnings = Vec::new();
-        if is_external(context) {
+        if context.is_external() {
             let warning = "the target is external: deployment not verified, and no state restored";
             warnings.push(warning.to_owned());
             if let Ok(repo) = context.repo() {
@@ -120,7 +120,7 @@ impl Finding {
         let mut tallies: Vec<Tally> = Vec::new();
         let mut is_baseline = commits.is_some_and(Commits::is_empty);
         let outcome = match commits {
-            Some(commits) if !is_external(context) => {
+            Some(commits) if !context.is_external() => {
                 let workspace =
                     Workspace::open(&Requester::of(context), &commits.revisions()).await?;
                 // With the new tests laid over it, the old code is the new if only tests have changed.
@@ -141,7 +141,7 @@ impl Finding {
             .at(now())
             .agent(call.agent().name().as_str())
             .maybe_revision(commits.map(|commits| revision(commits, is_baseline)))
-            .is_external(is_external(context))
+            .is_external(context.is_external())
             .checks(call.redacted(&tallies)?)
             .build();
         record(call, &self.envelope.id, &replay).await?;

@@ -9,9 +9,11 @@ use qarail_config::TestCommand;
 use qarail_proof::experiment::{Experiment, Findings, Purpose, Rules, Side};
 use qarail_proof::{Conditions, Tests};
 use qarail_repo::scratch::Files;
-use qarail_runners::{Configured, NoMachine, Report, Suite};
+use qarail_runners::{Configured, Ending, NoMachine, Report, Suite};
 
 use super::Sides;
+use super::old_side::cache_key;
+use crate::cache::Entry;
 use crate::change::Diff;
 use crate::error::Problem;
 use crate::workspace::Workspace;
@@ -33,7 +35,7 @@ impl ContainerSuite<'_> {
         progress: Progress<'_>,
     ) -> Result<Findings> {
         let Workspace { versions, objects, .. } = workspace;
-        let base = self.run_once(sides, Side::Base, &versions.base.files, progress).await?;
+        let base = self.base_report(workspace, sides, rules, progress).await?;
         let green = self.run_once(sides, Side::Green, &versions.head.files, progress).await?;
 
         let configured = Configured { command: &self.command.command, folder: "", junit: None };
@@ -60,6 +62,32 @@ impl ContainerSuite<'_> {
                 }
             }
         }
+    }
+
+    /// With this in the cache too, the old application need not be started at all.
+    async fn base_report(
+        &self,
+        workspace: &Workspace,
+        sides: &mut Sides<'_>,
+        rules: Rules,
+        progress: Progress<'_>,
+    ) -> Result<Report> {
+        let files = &workspace.versions.base.files;
+        let entry = cache_key(workspace, files, rules)?.map(|mut key| {
+            key.add(&(self.name, self.state));
+            key.entry()
+        });
+        if let Some(report) = entry.as_ref().and_then(Entry::load) {
+            return Ok(report);
+        }
+        let report = self.run_once(sides, Side::Base, files, progress).await?;
+        if let Some(entry) = entry
+            && report.ending() == Ending::Complete
+            && report.load_errors.is_empty()
+        {
+            entry.store(&report);
+        }
+        Ok(report)
     }
 
     async fn run_once(

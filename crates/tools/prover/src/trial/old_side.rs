@@ -192,7 +192,7 @@ fn changed_fixtures<'w>(trial: &Trial, workspace: &'w Workspace) -> Vec<&'w Vec<
 }
 
 /// All that the application on `files` depends on, if what it answers may be cached.
-fn cache_key(workspace: &Workspace, files: &Files, rules: Rules) -> Result<Option<Key>> {
+pub(super) fn cache_key(workspace: &Workspace, files: &Files, rules: Rules) -> Result<Option<Key>> {
     let mut key = match workspace.mode() {
         Mode::Process => {
             let suite = process::suite(workspace)?;

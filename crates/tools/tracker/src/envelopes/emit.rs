@@ -7,7 +7,7 @@ use qarail_checks::Outcome;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_envelope::{
     Class, Domain, Envelope, Environment, Evidence, Fraction, Impact, Lack, Location, Owner,
-    Severity, Text, Title,
+    ReproductionStatus, Severity, Text, Title,
 };
 use qarail_policy::ticket::RecordFinding;
 use qarail_proof::StoredCheck;
@@ -18,7 +18,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::lacks;
+use super::fingerprint::Identity;
+use super::{lacks, pass_marks_on};
 use crate::{artifacts, escalate};
 
 /// The most JSON in one envelope: all of it has to fit in one reply.
@@ -26,7 +27,7 @@ const MAX_BYTES: usize = 40_000;
 
 /// Record one defect as an envelope, for `create_issue` to file. It is fileable only with evidence
 /// and enough `confidence` (0.6 by default). Cite the `uri` of a failed check if you can: nothing
-/// else can later prove a fix. Give a precise `location`: repeats are recognised by it.
+/// else can later prove a fix. Repeats are recognised by that check, or else by `location`.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -92,7 +93,9 @@ pub struct Steps {
 pub struct EmittedEnvelope {
     /// The new envelope's id.
     pub envelope_id: String,
-    /// Equal for findings of one kind in one place.
+    /// Whether it must not be made public.
+    pub restricted: bool,
+    /// Equal for findings of one defect.
     pub fingerprint: String,
     /// Whether it may become a ticket.
     pub fileable: bool,
@@ -121,8 +124,11 @@ impl Tool for EmitEnvelope {
         if let Some((_, check)) = chosen {
             adopt_conditions(&mut envelope, check);
         }
-        let fingerprint = envelope.fingerprint();
-        envelope.dedupe.fingerprint = Some(fingerprint.clone());
+        if chosen.is_some_and(|(_, check)| check.outcome() == Outcome::Passes) {
+            envelope.reproduction.status = ReproductionStatus::NotReproducible;
+        }
+        pass_marks_on(call, std::slice::from_mut(&mut envelope)).await?;
+        let identity = Identity::of(call.context(), &envelope, &checks).await?;
 
         let cap = call.config().thresholds.max_findings_per_agent_run;
         let mut transaction = call.write().await?;
@@ -135,6 +141,8 @@ impl Tool for EmitEnvelope {
                 return Err(denial.into());
             }
         };
+        let fingerprint = identity.claim_fingerprint(&mut transaction).await?;
+        envelope.dedupe.fingerprint = Some(fingerprint.clone());
         transaction.add_envelope(permit, &envelope).await?;
         let event = EnvelopeEvent::Recorded {
             envelope_id: envelope.id.clone(),
@@ -148,6 +156,7 @@ impl Tool for EmitEnvelope {
 
         let lacks: Vec<_> = lacks(call, &envelope).iter().map(Lack::to_string).collect();
         Ok(EmittedEnvelope {
+            restricted: envelope.is_restricted(),
             envelope_id: envelope.id,
             fingerprint,
             fileable: lacks.is_empty(),
@@ -217,8 +226,11 @@ fn redacted(call: &Call, envelope: &Envelope) -> Result<Envelope, ToolError> {
 impl fmt::Display for EmittedEnvelope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Recorded envelope {}.", self.envelope_id)?;
+        if self.restricted {
+            f.write_str(" It is restricted: keep it out of all that is public.")?;
+        }
         if self.checks == 0 {
-            f.write_str(" It cites no check, so no fix of it can be proven.")?;
+            f.write_str(" It cites no check, so it cannot be replayed.")?;
         }
         if self.fileable {
             f.write_str(" It can be filed.")

@@ -11,7 +11,7 @@ use qarail_envelope::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{lacks, may_see};
+use super::{lacks, may_see, pass_marks_on};
 
 /// List this run's envelopes, oldest first.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -68,7 +68,8 @@ impl Tool for ListEnvelopes {
 
     async fn run(self, call: &Call) -> Result<EnvelopeList, ToolError> {
         let run = call.run().await?;
-        let envelopes = call.context().store().read().await?.envelopes(run).await?;
+        let mut envelopes = call.context().store().read().await?.envelopes(run).await?;
+        pass_marks_on(call, &mut envelopes).await?;
         let matching: Vec<_> = envelopes
             .into_iter()
             .filter(|envelope| may_see(call, envelope).is_ok())

@@ -125,7 +125,7 @@ impl Setup {
         let app = Router::new().fallback(hotel).with_state(log.clone());
         tokio::spawn(axum::serve(listener, app).into_future());
         let scratch = Scratch::with_config(&format!(
-            "target:\n  environment: {{api_url: 'http://{address}'}}\n  auth: {{mode: login, \
+            "target:\n  environment: {{api_url: 'http://{address}', allow_writes: true}}\n  auth: {{mode: login, \
              login_endpoint: /login, roles: {{admin: {{username: ada, password_env: WORD}}}}}}"
         ))?;
         scratch.write("openapi.yaml", SPEC)?;

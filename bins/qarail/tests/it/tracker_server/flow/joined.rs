@@ -128,7 +128,8 @@ async fn a_diff_that_cannot_be_had_does_not_stop_a_review() -> Result<()> {
     assert_eq!(dev.call("open_pr", task.clone()).await?["evidence"]["head"], head);
     dev.call("i_am_done", task.clone()).await?;
 
-    std::fs::remove_dir_all(scratch.root().join(".git"))?;
+    std::fs::remove_dir_all(scratch.root().join(".git/objects"))?;
+    std::fs::create_dir(scratch.root().join(".git/objects"))?;
     let claimed = start(&scratch, "QA").await?.call("claim_review", task).await?;
     assert!(claimed["evidence"]["pr_diff_summary"].as_str().unwrap().starts_with("no diff"));
     Ok(())

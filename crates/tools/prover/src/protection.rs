@@ -1,0 +1,55 @@
+//! Whether a check got into an operation that the project's description protects, with no login.
+
+use std::fs;
+use std::path::Path;
+
+use qarail_checks::{Check, Observed, Outcome};
+use qarail_context::Context;
+use qarail_contract::evidence::locate;
+use qarail_contract::{Progress, Sources, Spec};
+
+/// Only a check that has failed can be filed, so the description is read for no other.
+pub(crate) async fn was_bypassed(context: &Context, check: &Check, observed: &[Observed]) -> bool {
+    let mut served = Vec::new();
+    for (step, observed) in check.steps.iter().zip(observed) {
+        if step.is_anonymous() && observed.status < 300 {
+            served.push(format!("{} {}", step.request.method(), step.request.path()));
+        }
+    }
+    if served.is_empty() || Outcome::of(observed) == Outcome::Passes {
+        return false;
+    }
+
+    let root = context.root().to_owned();
+    let name = context.config().target.layout.spec().to_owned();
+    let look_up = move || {
+        let Some(spec) = read(&root, &name) else { return false };
+        served.iter().any(|endpoint| {
+            locate(&spec, endpoint, None).is_ok_and(|(operation, _)| operation.is_protected())
+        })
+    };
+    tokio::task::spawn_blocking(look_up).await.unwrap_or(true)
+}
+
+/// The description `name`, if the project has one that can be read from its own files.
+fn read(root: &Path, name: &str) -> Option<Spec> {
+    let read_file = |name: &str| {
+        let path = root
+            .join(name)
+            .canonicalize()
+            .ok()
+            .filter(|path| path.starts_with(root) && path.is_file())?;
+        fs::read(path).ok()
+    };
+    let mut sources = Sources::new(name, &read_file(name)?).ok()?;
+    loop {
+        match sources.read().ok()? {
+            Progress::Done(spec) => return Some(spec),
+            Progress::Needs(wanted) => {
+                for file in wanted {
+                    sources.add(&file.name, &read_file(&file.name)?).ok()?;
+                }
+            }
+        }
+    }
+}
