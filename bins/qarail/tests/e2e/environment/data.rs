@@ -185,6 +185,7 @@ async fn shared_data_is_never_wiped() -> Result<()> {
     env.call("tear_down", json!({})).await?;
     env.call("spin_up", json!({})).await?;
     query(&project, &stack, "TABLE precious")?;
+    env.call("tear_down", json!({})).await?;
     Ok(())
 }
 
