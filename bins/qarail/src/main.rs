@@ -3,6 +3,7 @@
 mod diff;
 mod doctor;
 mod env;
+mod explore;
 mod import;
 mod init;
 mod ledger;
@@ -25,7 +26,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use qarail_context::{Code, Options, ToolError};
 
-/// Proves fixes, compares API descriptions, and shows and steers what qarail's agents do.
+/// Finds defects, proves fixes, compares API descriptions, and shows and steers what qarail's agents do.
 #[derive(Parser)]
 #[command(name = "qarail", version)]
 struct Arguments {
@@ -40,6 +41,8 @@ struct Arguments {
 enum Command {
     /// Tell whether a change turns a failing test green and breaks nothing
     Prove(prove::Arguments),
+    /// Find defects in a running API; exit 1 if there are any
+    Explore(explore::Arguments),
     /// Write qarail.yaml for this project, and give an assistant the four servers
     Init(init::Arguments),
     /// Check all that the servers depend on, and change nothing; exit 1 if a check fails
@@ -82,6 +85,7 @@ impl Command {
     async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
         match self {
             Self::Prove(arguments) => arguments.run(options).await,
+            Self::Explore(arguments) => arguments.run(options).await,
             Self::Init(arguments) => arguments.run(options).await,
             Self::Doctor(arguments) => arguments.run(options).await,
             Self::Schema => schema::run(),

@@ -1,7 +1,7 @@
 //! A real defect of the sample shop goes from discovery to a proven fix, through the four servers.
 #![expect(clippy::print_stdout, reason = "the demo tells what it does")]
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::shop::{self, Defect};
@@ -46,11 +46,13 @@ impl Demo<'_> {
         env.call("spin_up", json!({})).await?;
         env.call("seed", json!({"fixture": "default"})).await?;
 
-        self.step("Compare the published contract with the running application");
-        let diff = contract.call("diff_openapi", json!({"only_breaking": true})).await?;
-        let drift = &diff["changes"][0];
-        ensure!(diff["breaking_count"] == 1, "{diff:#}");
-        ensure!(drift["kind"] == "response_field_removed", "{diff:#}");
+        self.step("Explore it");
+        let explored = contract.call("explore", json!({"seed": 1})).await?;
+        let is_planted = |it: &&Value| {
+            it["kind"] == "contract" && text(&it["summary"]).is_ok_and(|it| it.contains("currency"))
+        };
+        let finding = items(&explored["findings"]).iter().find(is_planted);
+        let finding = finding.with_context(|| format!("the defect was not found: {explored:#}"))?;
 
         self.step("List the code that calls it");
         let found = contract.call("find_consumers", json!({"endpoint": endpoint})).await?;
@@ -58,17 +60,14 @@ impl Demo<'_> {
             |consumer: &Value| text(&consumer["file"]).is_ok_and(|file| file.starts_with("web/"));
         ensure!(items(&found["consumers"]).iter().any(is_in_web), "the web client was not found");
 
-        self.step("See it fail, and record the evidence");
-        let operation = json!({"endpoint": endpoint, "role": "admin"});
-        let check = contract.call("check_contract", operation).await?;
-        ensure!(check["conforms"] == false, "the check did not fail");
+        self.step("Record the finding, with its check as the evidence");
         env.call("tear_down", json!({})).await?;
 
         let finding = json!({
             "domain": "api", "class": "bug", "severity": "major", "confidence": 0.95,
-            "title": TITLE, "summary": drift["detail"],
+            "title": TITLE, "summary": finding["summary"],
             "location": {"endpoint": endpoint, "paths": [self.defect.fix.file]},
-            "evidence": [{"type": "test_output", "uri": check["uri"]}],
+            "evidence": [{"type": "test_output", "uri": finding["uri"]}],
         });
         let tracker = self.agent("API", Server::Tracker).await?;
         let envelope = tracker.call("emit_envelope", finding).await?;

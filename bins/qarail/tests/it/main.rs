@@ -8,6 +8,7 @@ mod contract_server;
 mod diff;
 mod doctor;
 mod env_server;
+mod explore;
 mod frozen;
 mod import;
 mod init;

@@ -6,7 +6,7 @@ use qarail_testkit::Scratch;
 use serde_json::json;
 
 #[test]
-fn the_tools_of_solo_take_under_30_kb_of_a_models_context() -> Result<()> {
+fn the_tools_of_solo_take_under_32_kb_of_a_models_context() -> Result<()> {
     let scratch = Scratch::empty()?;
     let options = Options::builder().root(scratch.root()).agent("SOLO");
     let context = Context::open(options.variables(qarail_config::Variables::default()).build())?;
@@ -21,7 +21,7 @@ fn the_tools_of_solo_take_under_30_kb_of_a_models_context() -> Result<()> {
         json!({"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema})
     });
     let bytes = json!(Vec::from_iter(tools)).to_string().len();
-    assert!(bytes < 30_000, "they take {bytes} bytes");
+    assert!(bytes < 32_000, "they take {bytes} bytes");
     Ok(())
 }
 

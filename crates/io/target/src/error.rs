@@ -43,6 +43,14 @@ impl TargetError {
         Self::UnknownRole { role: role.escape_debug().to_string(), known }
     }
 
+    /// Whether the connection closed before the whole response had come.
+    pub fn is_dropped(&self) -> bool {
+        matches!(
+            self,
+            Self::Http(HttpError::Dropped { .. }) | Self::Unanswered(HttpError::Dropped { .. })
+        )
+    }
+
     fn cause(&self) -> Option<&dyn Fault> {
         match self {
             Self::Denied(cause) => Some(cause),

@@ -1,12 +1,14 @@
 //! Sending requests and checks to the application.
 
 use std::fmt;
+use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bon::Builder;
+use flate2::read::MultiGzDecoder;
 use qarail_checks::{
-    Check, Observed, Request, Response, Saved, Step, TokenPlace, names_credential,
+    Check, Method, Observed, Request, Response, Saved, Statuses, Step, TokenPlace, names_credential,
 };
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
 use qarail_exec::{HttpClient, Limits};
@@ -45,6 +47,8 @@ pub struct Target<'a> {
     /// How long one request may take; by default 15 seconds.
     #[builder(default = Duration::from_secs(15))]
     deadline: Duration,
+    #[builder(skip = MAX_BODY)]
+    max_body: usize,
 }
 
 /// One step of a check that was sent.
@@ -79,6 +83,12 @@ impl Target<'_> {
         Self { deadline, ..self }
     }
 
+    /// Reads no more than `max_body` bytes of a response.
+    #[must_use]
+    pub fn reading_at_most(self, max_body: usize) -> Self {
+        Self { max_body, ..self }
+    }
+
     /// Forgets the sessions that are open, which the application may have forgotten too.
     #[must_use]
     pub fn without_sessions(self) -> Self {
@@ -109,7 +119,7 @@ impl Target<'_> {
             self.admit(step)?;
         }
         let mut exchanges = Vec::new();
-        let mut saved = Saved::default();
+        let mut saved = Saved::with_fresh(fastrand::u32(..));
         for (number, step) in (1..).zip(&check.steps) {
             let written_headers = step.request.headers();
             let step = saved.fill(step)?;
@@ -119,7 +129,7 @@ impl Target<'_> {
                     (self.on_credential)(value.rsplit(' ').next().unwrap_or(value));
                 }
             }
-            let response = self.send(&step).await?;
+            let response = self.send_with_control(&step).await?;
             let is_judged = judged == Judged::EveryStep || number < check.steps.len();
             let observed = if is_judged { Some(step.judge(&response)?) } else { None };
             let has_failed = observed.as_ref().is_some_and(|observed| observed.violation_count > 0);
@@ -131,6 +141,33 @@ impl Target<'_> {
             taken?;
         }
         Ok(exchanges)
+    }
+
+    /// Like [`send`](Self::send), but a failure of this request alone is a response to be judged.
+    ///
+    /// A closed connection and a 503 are also what a stopped application gives, so another request
+    /// has to show that it is serving. Many applications mean their 503, so that counts only
+    /// against a step that expects nothing but the absence of a server's error.
+    pub async fn send_with_control(&self, step: &Step) -> Result<Response, TargetError> {
+        let forbids_only_errors =
+            step.expect.iter().any(|expected| expected.status == Statuses::NO_SERVER_ERROR);
+        match self.send(step).await {
+            Ok(mut response) if response.status == 503 && forbids_only_errors => {
+                response.is_failure_of_its_own = self.is_serving().await;
+                Ok(response)
+            }
+            Err(error) if error.is_dropped() && self.is_serving().await => {
+                Ok(Response::new(Response::DROPPED, Vec::new()))
+            }
+            result => result,
+        }
+    }
+
+    /// Whether the application answers at all.
+    pub async fn is_serving(&self) -> bool {
+        let Ok(request) = Request::new(Method::Get, "/") else { return false };
+        let reply = self.exchange(&request).await;
+        reply.is_ok_and(|reply| !(502..=504).contains(&reply.response.status))
     }
 
     /// Sends the request of `step` under its role, and judges nothing.
@@ -157,6 +194,24 @@ impl Target<'_> {
             session.accept(cookies);
         }
         Ok(response)
+    }
+
+    /// Reads a document of up to `max_body` bytes, at a path that starts at the top of the
+    /// application's host. A description is often there, and may need a login.
+    pub async fn fetch_from_host(
+        &self,
+        step: &Step,
+        max_body: usize,
+    ) -> Result<Response, TargetError> {
+        self.admit(step)?;
+        let request = match &step.role {
+            Some(role) => {
+                self.session(role, None).await?.sign(&step.request, &self.token_place(step))?
+            }
+            None => step.request.clone(),
+        };
+        let origin = self.url.as_url().origin().ascii_serialization();
+        Ok(self.exchange_at(&origin, &request, max_body).await?.response)
     }
 
     /// A `curl` command that sends the request of `step`, with its role's token left to `$TOKEN`.
@@ -200,14 +255,23 @@ impl Target<'_> {
     }
 
     pub(crate) async fn exchange(&self, request: &Request) -> Result<Reply, TargetError> {
+        self.exchange_at(&self.url.to_string(), request, self.max_body).await
+    }
+
+    async fn exchange_at(
+        &self,
+        base: &str,
+        request: &Request,
+        max_body: usize,
+    ) -> Result<Reply, TargetError> {
         let mut message = http::Request::builder()
             .method(request.method().to_string().as_str())
-            .uri(format!("{}{}", self.url, request.path_and_query()));
+            .uri(format!("{base}{}", request.path_and_query()));
         for (name, value) in request.headers() {
             message = message.header(name, value);
         }
         let message = message.body(request.body().unwrap_or_default().into())?;
-        let reply = self.http.send(message, Limits::new(self.deadline, MAX_BODY)).await?;
+        let reply = self.http.send(message, Limits::new(self.deadline, max_body)).await?;
 
         let (head, body) = reply.into_parts();
         let mut response = Response::new(head.status.as_u16(), body.bytes);
@@ -220,6 +284,10 @@ impl Target<'_> {
             }
             let entry = response.headers.entry(name.to_string());
             entry.and_modify(|all| *all += &format!(", {text}")).or_insert_with(|| text.into());
+        }
+        if response.header("content-encoding").is_some_and(|name| name.eq_ignore_ascii_case("gzip"))
+        {
+            unzip(&mut response, max_body);
         }
         if self.is_login(request) {
             self.report_login(&response, &cookies);
@@ -242,6 +310,17 @@ pub(crate) struct Reply {
     pub(crate) response: Response,
     /// The name and value of each cookie that the response sets.
     pub(crate) cookies: Vec<(String, String)>,
+}
+
+/// Unpacks a gzip body, up to `max_body` bytes. One that is not gzip stays as it came.
+fn unzip(response: &mut Response, max_body: usize) {
+    let mut body = Vec::new();
+    let mut decoder = MultiGzDecoder::new(&response.body[..]).take(max_body as u64 + 1);
+    if decoder.read_to_end(&mut body).is_ok() {
+        response.truncated |= body.len() > max_body;
+        body.truncate(max_body);
+        response.body = body;
+    }
 }
 
 /// Whether a cookie is a credential, and not a setting such as a time zone. Masking a setting would

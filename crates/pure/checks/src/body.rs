@@ -1,16 +1,21 @@
 //! The body of a request, as JSON, as a form or as plain text.
 
 use percent_encoding::utf8_percent_encode;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use url::form_urlencoded;
 
+use crate::media_type::{is_json, without_parameters};
 use crate::path::UNSAFE_IN_URL;
 use crate::request::items;
-use crate::response::{is_json, without_parameters};
 use crate::{InvalidRequest, Saved, scalar_text};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
+
+/// The value of a field of a multipart form that is sent as a file.
+pub fn upload(file_name: &str, content: &str) -> Value {
+    json!({"filename": file_name, "content": content})
+}
 
 /// A body that is ready to be sent, and the `Content-Type` header to send with it.
 pub(crate) struct Body {
@@ -39,10 +44,16 @@ impl Body {
             boundary = boundary.repeat(2);
         }
         let mut text = String::new();
-        for Field { name, value } in fields {
+        for Field { name, value, file_name } in fields {
             let name = utf8_percent_encode(name, UNSAFE_IN_URL);
             text += &format!("--{boundary}\r\n");
-            text += &format!("Content-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n");
+            text += &format!("Content-Disposition: form-data; name=\"{name}\"");
+            if let Some(file_name) = file_name {
+                let file_name = utf8_percent_encode(file_name, UNSAFE_IN_URL);
+                text += &format!("; filename=\"{file_name}\"\r\n");
+                text += "Content-Type: application/octet-stream";
+            }
+            text += &format!("\r\n\r\n{value}\r\n");
         }
         text += &format!("--{boundary}--\r\n");
         Self { text, content_type: format!("{MULTIPART}; boundary={boundary}") }
@@ -59,8 +70,11 @@ pub(crate) fn fill(body: &str, content_type: &str, saved: &Saved) -> String {
         return value.to_string();
     }
     if without_parameters(content_type) == FORM {
-        let fields = form_urlencoded::parse(body.as_bytes())
-            .map(|(name, value)| Field { name: name.into_owned(), value: saved.fill_text(&value) });
+        let fields = form_urlencoded::parse(body.as_bytes()).map(|(name, value)| Field {
+            name: name.into_owned(),
+            value: saved.fill_text(&value),
+            file_name: None,
+        });
         return encode_form(fields);
     }
     saved.fill_text(body)
@@ -69,6 +83,7 @@ pub(crate) fn fill(body: &str, content_type: &str, saved: &Saved) -> String {
 struct Field {
     name: String,
     value: String,
+    file_name: Option<String>,
 }
 
 /// One field for each member, or for each item of a list. Anything nested is written as JSON.
@@ -76,8 +91,13 @@ fn form_fields(members: &Map<String, Value>) -> Vec<Field> {
     let mut fields = Vec::new();
     for (name, member) in members {
         for item in items(member) {
-            let value = scalar_text(name, item).unwrap_or_else(|_| item.to_string());
-            fields.push(Field { name: name.clone(), value });
+            let (value, file_name) = match (item["content"].as_str(), item["filename"].as_str()) {
+                (Some(content), Some(file_name)) => {
+                    (content.to_owned(), Some(file_name.to_owned()))
+                }
+                _ => (scalar_text(name, item).unwrap_or_else(|_| item.to_string()), None),
+            };
+            fields.push(Field { name: name.clone(), value, file_name });
         }
     }
     fields

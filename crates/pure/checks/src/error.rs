@@ -70,6 +70,8 @@ pub enum CannotJudge {
     /// The body is nested beyond serde_json's limit, so it may well be valid JSON.
     #[error("unable to judge: the body is nested more than 127 levels deep")]
     TooDeep,
+    #[error("unable to judge: a body of type `{media_type}` cannot be held to its schema")]
+    Unread { media_type: String },
     #[error("unable to judge: the schema cannot be applied: {cause}")]
     Schema { cause: String },
     #[error("unable to judge: the response has nothing at `{place}` to save")]
@@ -92,6 +94,7 @@ impl Fault for CannotJudge {
             Self::TooLarge { .. } | Self::TooDeep => {
                 "ask the application for less, such as one page"
             }
+            Self::Unread { .. } => "ask for JSON with the `Accept` header, if the operation has it",
             Self::Schema { .. } => "mend that schema in the OpenAPI document",
             Self::NothingToSave { .. } => "send that request alone, and see what it answers",
         }

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::response::without_parameters;
+use crate::media_type::normalised;
 
 /// One response that would satisfy a step.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,12 +23,21 @@ pub struct Expected {
     /// The values that its JSON body must have, by JSON pointer.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, Value>,
+    /// Texts that must be nowhere in its body.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
 }
 
 impl Expected {
     /// Any response with one of these statuses.
     pub fn new(status: Statuses) -> Self {
-        Self { status, headers: Vec::new(), content: Vec::new(), values: BTreeMap::new() }
+        Self {
+            status,
+            headers: Vec::new(),
+            content: Vec::new(),
+            values: BTreeMap::new(),
+            lacks: Vec::new(),
+        }
     }
 }
 
@@ -41,6 +50,11 @@ pub struct Statuses {
 }
 
 impl Statuses {
+    /// Every success.
+    pub const SUCCESS: Self = Self { min: 200, max: 299 };
+    /// Every status that is not a server's error.
+    pub const NO_SERVER_ERROR: Self = Self { min: 200, max: 499 };
+
     /// The range that holds `status` and no other.
     pub fn only(status: u16) -> Self {
         Self { min: status, max: status }
@@ -84,9 +98,9 @@ impl Header {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Content {
-    /// In lower case and without parameters. It may be a range, such as `image/*`.
+    /// In lower case and without `charset`. It may be a range, such as `image/*`.
     pub media_type: String,
-    /// A JSON Schema 2020-12 that refers to nothing outside itself. Only a JSON body is held to it.
+    /// A JSON Schema 2020-12 that refers to nothing outside itself.
     pub schema: Value,
     /// Where the body is a list, or a page of one: the JSON pointer of that list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,6 +110,6 @@ pub struct Content {
 impl Content {
     /// A body of `media_type` that satisfies `schema`.
     pub fn new(media_type: &str, schema: Value) -> Self {
-        Self { media_type: without_parameters(media_type), schema, collection: None }
+        Self { media_type: normalised(media_type), schema, collection: None }
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use crate::media_type::{best_matches, is_json, without_parameters};
 use crate::outcome::brief;
-use crate::response::{is_json, without_parameters};
 use crate::schema::Schema;
 use crate::{
     CannotJudge, Content, Expected, Header, Observed, Response, Statuses, Step, Violation,
@@ -19,7 +19,13 @@ impl Step {
     pub fn judge(&self, response: &Response) -> Result<Observed, CannotJudge> {
         let status = response.status;
         let mut comparison = Comparison::default();
-        match self.expect.iter().find(|expected| expected.status.contains(status)) {
+        // A refusal to serve is no server's error, but nor does it show that one has been mended.
+        let proves_nothing = self.inconclusive.contains_key(&status);
+        let applies = |expected: &&Expected| {
+            expected.status.contains(status)
+                && !(proves_nothing && expected.status == Statuses::NO_SERVER_ERROR)
+        };
+        match self.expect.iter().find(applies) {
             Some(expected) => comparison.check_response(expected, response)?,
             None => comparison.violations.push(self.wrong_status(response)?),
         }
@@ -34,20 +40,23 @@ impl Step {
     /// The violation for a status that was not expected, unless that status proves nothing.
     fn wrong_status(&self, response: &Response) -> Result<Violation, CannotJudge> {
         let status = response.status;
-        if (502..=504).contains(&status) {
+        if (502..=504).contains(&status) && !response.is_failure_of_its_own {
             return Err(CannotJudge::NotServing { status });
         }
         if let Some(reason) = self.inconclusive.get(&status) {
             return Err(CannotJudge::Inconclusive { status, reason: reason.clone() });
         }
-        if self.sets_up && status < 500 {
+        if self.sets_up && status < 500 && status != Response::DROPPED {
             let reason = format!("`{}` had to succeed first", self.request.path());
             return Err(CannotJudge::Inconclusive { status, reason });
         }
 
         let allowed: Vec<_> = self.expect.iter().map(|expected| expected.status).collect();
         let expected = allowed.iter().map(Statuses::to_string).collect::<Vec<_>>().join(" or ");
-        let actual = Value::from(status);
+        let actual = match status {
+            Response::DROPPED => Value::from("a connection that closed with no answer"),
+            status => Value::from(status),
+        };
         let expects_refusal = allowed == [Statuses::only(401), Statuses::only(403)];
         let mut violation = if self.role.is_none() && expects_refusal {
             Violation::of("an anonymous call", "auth", expected, Some(&actual))
@@ -79,17 +88,20 @@ impl Comparison {
         for rule in &expected.headers {
             self.check_header(rule, response.header(&rule.name))?;
         }
+        for text in &expected.lacks {
+            self.check_lacks(text, response)?;
+        }
         let content_type = response.header("content-type");
-        let content = self.check_content_type(&expected.content, content_type);
-        let json_content = if content_type.is_some_and(is_json) { content } else { None };
-        if json_content.is_none() && expected.values.is_empty() {
+        let mut forms = self.check_content_type(&expected.content, content_type);
+        if !is_read_as_json(&forms, content_type.unwrap_or_default(), response)? {
+            forms.clear();
+        }
+        if forms.is_empty() && expected.values.is_empty() {
             return Ok(());
         }
 
         let Some(body) = self.parse_body(response)? else { return Ok(()) };
-        if let Some(content) = json_content {
-            self.check_schema(content, &body)?;
-        }
+        self.check_schemas(&forms, &body)?;
         for (pointer, value) in &expected.values {
             self.check_value(pointer, value, &body)?;
         }
@@ -105,21 +117,25 @@ impl Comparison {
         Ok(())
     }
 
-    /// Returns the one of `allowed` that the `Content-Type` header matches most exactly.
+    fn check_lacks(&mut self, text: &str, response: &Response) -> Result<(), CannotJudge> {
+        if String::from_utf8_lossy(&response.body).contains(text) {
+            let expected = format!("no {}", brief(&text.into()));
+            self.violations.push(Violation::at("", "lacks", expected, Some(&text.into())));
+        } else if response.truncated {
+            return Err(CannotJudge::TooLarge { limit: response.body.len() });
+        }
+        Ok(())
+    }
+
+    /// Returns those of `allowed` that the `Content-Type` header matches most exactly.
     fn check_content_type<'a>(
         &mut self,
         allowed: &'a [Content],
         header: Option<&str>,
-    ) -> Option<&'a Content> {
-        if allowed.is_empty() {
-            return None;
-        }
-        let media_type = without_parameters(header.unwrap_or_default());
-        let family = format!("{}/*", media_type.split('/').next().unwrap_or_default());
-        for name in [&media_type, &family, "*/*"] {
-            if let Some(content) = allowed.iter().find(|content| content.media_type == name) {
-                return Some(content);
-            }
+    ) -> Vec<&'a Content> {
+        let matches = best_matches(allowed, header.unwrap_or_default());
+        if allowed.is_empty() || !matches.is_empty() {
+            return matches;
         }
         let names: Vec<_> = allowed.iter().map(|content| content.media_type.as_str()).collect();
         let expected = names.join(" or ");
@@ -127,7 +143,7 @@ impl Comparison {
         let violation =
             Violation::of("the content type", "content_type", expected, actual.as_ref());
         self.violations.push(violation);
-        None
+        Vec::new()
     }
 
     /// The body as JSON. One that is not JSON is a violation.
@@ -150,8 +166,15 @@ impl Comparison {
         Ok(None)
     }
 
-    fn check_schema(&mut self, content: &Content, body: &Value) -> Result<(), CannotJudge> {
-        self.violations.extend(Schema::new(&content.schema)?.violations(body)?);
+    /// Holds `body` to the one of `forms` that it comes nearest to.
+    fn check_schemas(&mut self, forms: &[&Content], body: &Value) -> Result<(), CannotJudge> {
+        let mut results = Vec::new();
+        for form in forms {
+            results.push((form, Schema::new(&form.schema)?.violations(body)?));
+        }
+        let nearest = results.into_iter().min_by_key(|(_, violations)| violations.len());
+        let Some((content, violations)) = nearest else { return Ok(()) };
+        self.violations.extend(violations);
         if let Some(pointer) = &content.collection
             && let Some(Value::Array(items)) = body.pointer(pointer)
         {
@@ -173,6 +196,46 @@ impl Comparison {
             self.violations.push(Violation::at(pointer, "value", brief(expected), actual));
         }
         Ok(())
+    }
+}
+
+/// Whether the body is to be held to the schemas of `forms`.
+fn is_read_as_json(
+    forms: &[&Content],
+    content_type: &str,
+    response: &Response,
+) -> Result<bool, CannotJudge> {
+    if forms.iter().any(|form| is_file(&form.schema)) {
+        return Ok(false);
+    }
+    if is_json(content_type) {
+        return Ok(true);
+    }
+    if forms.is_empty() || !forms.iter().all(|form| is_structured(&form.schema)) {
+        return Ok(false);
+    }
+    // A page or plain text has no structure of its own, so only JSON in it can fit the schema.
+    let media_type = without_parameters(content_type);
+    if matches!(media_type.as_str(), "" | "text/html" | "text/plain") || response.json().is_ok() {
+        return Ok(true);
+    }
+    Err(CannotJudge::Unread { media_type: media_type.escape_debug().to_string() })
+}
+
+/// Whether `schema` describes the bytes of a file, which may be anything.
+fn is_file(schema: &Value) -> bool {
+    schema["format"] == "binary"
+}
+
+/// Whether `schema` describes an object or a list.
+fn is_structured(schema: &Value) -> bool {
+    let is_container = |name: &Value| name == "object" || name == "array";
+    match &schema["type"] {
+        Value::Array(names) => names.iter().any(is_container),
+        Value::Null => ["properties", "items", "$ref", "allOf", "anyOf", "oneOf"]
+            .iter()
+            .any(|keyword| schema.get(keyword).is_some()),
+        name => is_container(name),
     }
 }
 

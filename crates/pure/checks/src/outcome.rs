@@ -50,7 +50,7 @@ pub struct Observed {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Violation {
-    /// `status`, `auth`, `header`, `content_type`, `json`, `value`, or a JSON Schema keyword.
+    /// `status`, `auth`, `header`, `content_type`, `json`, `value`, `lacks`, or a JSON Schema keyword.
     pub kind: String,
     /// The JSON pointer of the value in the body. It is empty for what concerns the whole response.
     pub pointer: String,

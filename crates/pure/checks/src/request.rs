@@ -77,6 +77,13 @@ impl Request {
         self.headers.get("content-type").map(String::as_str)
     }
 
+    pub(crate) fn has_placeholder(&self) -> bool {
+        let values = self.query.iter().map(|(_, value)| value).chain(self.headers.values());
+        let mut texts = values.chain(&self.body).map(String::as_str).chain([self.path()]);
+        // A form encodes its braces.
+        texts.any(|text| text.contains("{{") || text.contains("%7B%7B"))
+    }
+
     /// Replaces each `{{name}}` with its saved value, encoded as its part of the request needs.
     pub(crate) fn fill(&mut self, saved: &Saved) -> Result<(), InvalidRequest> {
         let path = match saved.value_of(self.path().trim_start_matches('/')) {
@@ -117,8 +124,9 @@ impl Request {
         }
         let query =
             form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish();
-        // The serializer writes a space as `+`, which not every server reads as one.
-        format!("{}?{}", self.path(), query.replace('+', "%20"))
+        // The serializer writes a space as `+`, which not every server reads as one. It also
+        // encodes the comma between the items of a list, which then reads as one item.
+        format!("{}?{}", self.path(), query.replace('+', "%20").replace("%2C", ","))
     }
 
     /// The headers, by name in lower case.

@@ -1,4 +1,4 @@
-//! A response as it was received, and its media type.
+//! A response as it was received.
 
 use std::collections::BTreeMap;
 
@@ -16,12 +16,25 @@ pub struct Response {
     pub body: Vec<u8>,
     /// Whether the body was longer than the limit, and so was cut.
     pub truncated: bool,
+    /// Whether the application was seen to serve another request, so that a 503 does not only say
+    /// that it is down.
+    pub is_failure_of_its_own: bool,
 }
 
 impl Response {
+    /// The status that stands for a connection that closed with no answer, while the application
+    /// went on serving others.
+    pub const DROPPED: u16 = 0;
+
     /// A response with its whole body and no headers.
     pub fn new(status: u16, body: Vec<u8>) -> Self {
-        Self { status, headers: BTreeMap::new(), body, truncated: false }
+        Self {
+            status,
+            headers: BTreeMap::new(),
+            body,
+            truncated: false,
+            is_failure_of_its_own: false,
+        }
     }
 
     /// The header `name`, given in any case.
@@ -34,15 +47,4 @@ impl Response {
         let byte_order_mark = "\u{feff}".as_bytes();
         serde_json::from_slice(self.body.strip_prefix(byte_order_mark).unwrap_or(&self.body))
     }
-}
-
-/// Whether a body of this media type is JSON.
-pub fn is_json(media_type: &str) -> bool {
-    let media_type = without_parameters(media_type);
-    media_type.ends_with("/json") || media_type.ends_with("+json")
-}
-
-/// A media type in lower case and without its parameters.
-pub(crate) fn without_parameters(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
 }

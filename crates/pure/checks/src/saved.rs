@@ -6,11 +6,21 @@ use serde_json::Value;
 
 use crate::{CannotJudge, InvalidRequest, Response, Step};
 
+/// What stands for a word that is new in each run, so that a check can make things with unique
+/// names again and again.
+pub const FRESH: &str = "{{fresh}}";
+
 /// The values that the steps of one run have saved so far.
 #[derive(Debug, Clone, Default)]
 pub struct Saved(BTreeMap<String, Value>);
 
 impl Saved {
+    /// The values that a run starts with: only [`FRESH`], as the last six hex digits of `number`.
+    pub fn with_fresh(number: u32) -> Self {
+        let word = format!("{:06x}", number & 0xff_ffff);
+        Self(BTreeMap::from([("fresh".to_owned(), word.into())]))
+    }
+
     /// Takes the values that `step` saves from its `response`.
     pub fn take(&mut self, step: &Step, response: &Response) -> Result<(), CannotJudge> {
         if step.save.is_empty() {
@@ -35,13 +45,15 @@ impl Saved {
     /// A copy of `step` in which each `{{name}}` is replaced with its saved value.
     pub fn fill(&self, step: &Step) -> Result<Step, InvalidRequest> {
         let mut step = step.clone();
-        if self.0.is_empty() {
-            return Ok(step);
+        if step.request.has_placeholder() {
+            step.request.fill(self)?;
         }
-        step.request.fill(self)?;
         for expected in &mut step.expect {
             for value in expected.values.values_mut() {
                 self.fill_json(value);
+            }
+            for text in &mut expected.lacks {
+                *text = self.fill_text(text);
             }
         }
         Ok(step)

@@ -7,10 +7,24 @@ use serde_json::Value;
 use crate::outcome::brief;
 use crate::{CannotJudge, Violation};
 
-pub(crate) struct Schema(Validator);
+/// A JSON Schema 2020-12 that is ready to judge values.
+#[derive(Debug)]
+pub struct Schema(Validator);
+
+/// A violation, and the rule of the schema that it breaks.
+#[derive(Debug)]
+pub struct Mismatch {
+    /// What is wrong.
+    pub violation: Violation,
+    /// The JSON pointer of the keyword in the schema.
+    pub keyword_at: String,
+    /// Whether the keyword applies only because an alternative or a condition led to it.
+    pub is_conditional: bool,
+}
 
 impl Schema {
-    pub(crate) fn new(schema: &Value) -> Result<Self, CannotJudge> {
+    /// Compiles `schema`, which must refer to nothing outside itself.
+    pub fn new(schema: &Value) -> Result<Self, CannotJudge> {
         let options = jsonschema::options().with_draft(Draft::Draft202012).offline();
         match options.should_validate_formats(true).build(schema) {
             Ok(validator) => Ok(Self(validator)),
@@ -23,35 +37,46 @@ impl Schema {
     }
 
     pub(crate) fn violations(&self, value: &Value) -> Result<Vec<Violation>, CannotJudge> {
-        let mut violations = Vec::new();
+        Ok(self.mismatches(value)?.into_iter().map(|mismatch| mismatch.violation).collect())
+    }
+
+    /// Each way in which `value` falls short.
+    pub fn mismatches(&self, value: &Value) -> Result<Vec<Mismatch>, CannotJudge> {
+        let mut mismatches = Vec::new();
         for error in self.0.iter_errors(value) {
-            explain(&error, &mut violations)?;
+            explain(&error, &mut mismatches)?;
         }
-        Ok(violations)
+        Ok(mismatches)
     }
 }
 
-/// Adds the violations that `error` stands for.
-fn explain(
-    error: &ValidationError<'_>,
-    violations: &mut Vec<Violation>,
-) -> Result<(), CannotJudge> {
+/// Adds the mismatches that `error` stands for.
+fn explain(error: &ValidationError<'_>, mismatches: &mut Vec<Mismatch>) -> Result<(), CannotJudge> {
+    let is_branch =
+        |keyword| matches!(keyword, "anyOf" | "oneOf" | "then" | "else" | "prefixItems");
+    let mut add = |violation| {
+        mismatches.push(Mismatch {
+            violation,
+            keyword_at: error.schema_path().to_string(),
+            is_conditional: error.evaluation_path().as_str().split('/').any(is_branch),
+        });
+    };
     let pointer = error.instance_path().as_str();
     match error.kind() {
         Kind::Required { property } => {
             let name = property.as_str().unwrap_or_default();
-            violations.push(in_property(error, name, "this required property"));
+            add(in_property(error, name, "this required property"));
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
             for name in unexpected {
-                violations.push(in_property(error, name, "no such property"));
+                add(in_property(error, name, "no such property"));
             }
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context }
             if let Some(errors) = intended_alternative(context, pointer) =>
         {
             for error in errors {
-                explain(error, violations)?;
+                explain(error, mismatches)?;
             }
         }
         Kind::BacktrackLimitExceeded { .. } | Kind::Referencing(_) => {
@@ -60,7 +85,7 @@ fn explain(
         kind => {
             let expected = expectation(kind, pointer);
             let actual = error.instance();
-            violations.push(Violation::at(pointer, kind.keyword(), expected, Some(actual)));
+            add(Violation::at(pointer, kind.keyword(), expected, Some(actual)));
         }
     }
     Ok(())

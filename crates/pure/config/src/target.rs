@@ -105,6 +105,11 @@ impl Layout {
         self.spec.as_deref().unwrap_or("openapi.yaml")
     }
 
+    /// Whether the configuration names that document, so that it has to exist.
+    pub fn names_spec(&self) -> bool {
+        self.spec.is_some()
+    }
+
     /// Each token that a policy may use, with the folders that it stands for.
     pub(crate) fn tokens(&self) -> [(&'static str, &[String]); 5] {
         [

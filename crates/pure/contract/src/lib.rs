@@ -50,3 +50,4 @@ pub use self::report::{Change, Format, Locations, Report, Witness};
 pub use self::sets::Side;
 pub mod evidence;
 pub mod model;
+pub mod outline;

@@ -208,6 +208,8 @@ struct WrittenExpected {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     values: BTreeMap<String, Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lacks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     headers: Vec<Header>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     content: Vec<Content>,
@@ -231,6 +233,7 @@ impl WrittenExpected {
         Self {
             status,
             values: expected.values.clone(),
+            lacks: expected.lacks.clone(),
             headers: expected.headers.clone(),
             content: expected.content.clone(),
         }
@@ -243,6 +246,7 @@ impl WrittenExpected {
         };
         let mut expected = Expected::new(status);
         expected.values = self.values;
+        expected.lacks = self.lacks;
         expected.headers = self.headers;
         expected.content = self.content;
         Ok(expected)

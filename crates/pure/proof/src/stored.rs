@@ -70,7 +70,7 @@ pub struct RecordedCheck {
     pub outcome: Outcome,
     /// How each step went, in order.
     pub observed: Vec<Observed>,
-    /// Whether an operation that the description protects served it with no login.
+    /// Whether it got at what it should not have, such as a protected operation with no login.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub bypassed_login: bool,
 }

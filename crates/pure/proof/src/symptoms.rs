@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use qarail_checks::{Observed, Step, Violation};
+use qarail_checks::{Observed, Statuses, Step, Violation};
 
 use crate::{RecordedCheck, StoredCheck};
 
@@ -44,7 +44,13 @@ impl StoredCheck {
             };
             let expects_refusal = !step.expect.is_empty()
                 && step.expect.iter().all(|expected| is_refusal(expected.status.min));
-            expects_refusal && observed.status < 300
+            let was_served = Statuses::SUCCESS.contains(observed.status);
+            // The first step is the owner's, so what another caller must not see is the owner's.
+            let is_another =
+                record.check.steps.first().is_some_and(|first| first.role != step.role);
+            let saw_too_much =
+                observed.violations.iter().any(|violation| violation.kind == "lacks");
+            (expects_refusal && was_served) || (is_another && saw_too_much)
         };
         record.bypassed_login || record.steps().any(was_let_in)
     }
@@ -83,7 +89,7 @@ fn operation(record: &RecordedCheck, step: &Step) -> String {
 fn is_id(segment: &str) -> bool {
     // A name such as `v2` or `oauth2` has few digits.
     let digits = segment.bytes().filter(u8::is_ascii_digit).count();
-    segment.starts_with('{')
+    segment.contains('{')
         || segment.starts_with("%7B")
         || (digits > 0 && digits == segment.len())
         || digits > 2
@@ -98,7 +104,7 @@ fn symptom(step: &Step, violation: &Violation) -> String {
         }
         // The message starts with the header's name.
         "header" => violation.message.split(':').next().unwrap_or_default().to_lowercase(),
-        "content_type" | "json" => violation.kind.clone(),
+        "content_type" | "json" | "lacks" => violation.kind.clone(),
         _ => {
             let is_index =
                 |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());

@@ -177,6 +177,11 @@ impl Context {
         Self { may_write_externally: true, ..self.clone() }
     }
 
+    /// Whether the operator has given that leave, which holds for any address that they name.
+    pub fn may_write_anywhere(&self) -> bool {
+        self.may_write_externally
+    }
+
     /// Whether nothing is to be sent that changes anything. A mistyped value counts as on, since
     /// whoever set it wanted that.
     pub fn is_dry_run(&self) -> bool {

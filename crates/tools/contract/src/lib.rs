@@ -20,6 +20,7 @@
 
 mod compare;
 mod evidence;
+mod explore;
 mod spec;
 
 pub use compare::{
@@ -29,7 +30,9 @@ pub use evidence::{
     CheckContract, CheckedOperation, Conformance, Consumers, FindConsumers, GenerateContractTest,
     GeneratedTest, InFile, OperationArguments, OperationViolation, Unreached,
 };
+pub use explore::{Explore, Explored, ExploredFinding, ExploredStep};
 use qarail_context::Toolset;
+pub use qarail_explore::{Kind as FindingKind, Noise};
 pub use spec::{load_confined, load_unconfined};
 
 /// The contract server's tools.
@@ -40,6 +43,7 @@ pub fn toolset() -> Toolset {
         .with::<DiffOpenapi>()
         .with::<ClassifyBreaking>()
         .with::<FindConsumers>()
+        .with::<Explore>()
         .with::<CheckContract>()
         .with::<GenerateContractTest>()
 }

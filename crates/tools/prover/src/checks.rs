@@ -82,12 +82,24 @@ pub async fn save(
     conditions: &Conditions,
     observed: Vec<Observed>,
 ) -> Result<SavedCheck, ToolError> {
+    let is_about_access = protection::was_bypassed(call.context(), check, &observed).await;
+    save_found(call, check, conditions, observed, is_about_access).await
+}
+
+/// As [`save`], for a caller that knows whether the check got at what it should not have.
+pub async fn save_found(
+    call: &Call,
+    check: &Check,
+    conditions: &Conditions,
+    observed: Vec<Observed>,
+    is_about_access: bool,
+) -> Result<SavedCheck, ToolError> {
     let mut record = RecordedCheck::new(
         without_credentials(call, check)?,
         call.redacted(conditions)?,
         call.redacted(&observed)?,
     );
-    record.bypassed_login = protection::was_bypassed(call.context(), check, &observed).await;
+    record.bypassed_login = is_about_access;
     let is_replayable = record.check == *check && record.conditions == *conditions;
     let uri = store(call, &StoredCheck::Requests(record.clone()), is_replayable).await?;
     let mut warning = None;

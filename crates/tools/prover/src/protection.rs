@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use qarail_checks::{Check, Observed, Outcome};
+use qarail_checks::{Check, Observed, Outcome, Statuses};
 use qarail_context::Context;
 use qarail_contract::evidence::locate;
 use qarail_contract::{Progress, Sources, Spec};
@@ -12,7 +12,7 @@ use qarail_contract::{Progress, Sources, Spec};
 pub(crate) async fn was_bypassed(context: &Context, check: &Check, observed: &[Observed]) -> bool {
     let mut served = Vec::new();
     for (step, observed) in check.steps.iter().zip(observed) {
-        if step.is_anonymous() && observed.status < 300 {
+        if step.is_anonymous() && Statuses::SUCCESS.contains(observed.status) {
             served.push(format!("{} {}", step.request.method(), step.request.path()));
         }
     }

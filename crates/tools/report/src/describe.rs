@@ -30,6 +30,7 @@ pub(crate) fn line(entry: &Entry, titles: &Titles) -> Line {
         ) => format!("Stored `{uri}`"),
         Event::ContractTest { endpoint, .. } => format!("Generated a test for `{endpoint}`"),
         Event::Check(event) => check(event),
+        Event::Exploration(event) => format!("Explored the API with {} requests", event.requests),
         Event::Replay(event) => replay(event),
         Event::Proof(event) => proof(event),
         Event::Ticket(event) => ticket(event),

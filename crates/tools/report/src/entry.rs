@@ -97,6 +97,7 @@ impl Subject {
             | Event::Artifact(_)
             | Event::Env(_)
             | Event::ContractTest { .. }
+            | Event::Exploration(_)
             | Event::Check(_) => {}
         }
         subject

@@ -25,6 +25,7 @@ mod activity;
 mod describe;
 mod entry;
 mod evidence;
+mod explorations;
 mod findings;
 mod html;
 mod line;

@@ -8,7 +8,7 @@ use crate::line::Tone;
 use crate::page::Section;
 use crate::verdicts::{self, Standings};
 use crate::words::day_and_minute;
-use crate::{Scope, findings, pull_requests, tickets, timelines};
+use crate::{Scope, explorations, findings, pull_requests, tickets, timelines};
 
 pub(crate) fn title(config: &Config) -> String {
     match &config.target.name {
@@ -50,7 +50,7 @@ pub(crate) async fn all(
     thresholds: &Thresholds,
 ) -> Result<Vec<Section>, StoreError> {
     let findings = findings::cards(activity, standings, reader, thresholds).await?;
-    Ok(vec![
+    let mut sections = vec![
         Section::of_cards(
             "Waiting for a person",
             Tone::Good,
@@ -62,5 +62,11 @@ pub(crate) async fn all(
         Section::of_steps("Escalations", Tone::Warning, timelines::escalations(activity)),
         Section::of_steps("Denials", Tone::Bad, timelines::denials(activity)),
         Section::of_cards("Agents", Tone::Busy, timelines::agents(activity)),
-    ])
+    ];
+    let explorations = explorations::cards(activity);
+    if !explorations.is_empty() {
+        let before_agents = sections.len() - 1;
+        sections.insert(before_agents, Section::of_cards("Explorations", Tone::Busy, explorations));
+    }
+    Ok(sections)
 }

@@ -261,7 +261,7 @@ impl<'a> ExternalVolume<'a> {
 impl Drop for ExternalVolume<'_> {
     fn drop(&mut self) {
         // The containers that use it have to go first.
-        let pruned = self.project.qarail(&["env", "prune", "--all"]);
+        let pruned = self.project.qarail(&["env", "prune", "--all", "--in-use"]);
         let removed = self.project.docker(&["volume", "rm", self.name]);
         if !std::thread::panicking() {
             pruned.unwrap();

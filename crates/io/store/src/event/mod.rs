@@ -54,6 +54,8 @@ pub enum Event {
     ContractTest { endpoint: String, path: String, uri: String },
     /// A check was run and stored.
     Check(CheckRun),
+    /// The application was explored.
+    Exploration(Exploration),
     /// A finding's checks were run again.
     Replay(Replay),
     /// A change was judged.
@@ -176,6 +178,25 @@ pub struct CheckRun {
     pub title: String,
     pub outcome: Outcome,
     pub commit: Option<String>,
+}
+
+/// The summary of an exploration.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Exploration {
+    pub operations: usize,
+    pub reached: usize,
+    pub requests: u32,
+    pub seed: u32,
+    /// Without those that are restricted.
+    pub findings: Vec<Sighting>,
+}
+
+/// A defect that an exploration found.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub kind: String,
+    pub endpoint: String,
+    pub summary: String,
 }
 
 /// The summary of a replay. The store keeps the whole of it beside the envelope.

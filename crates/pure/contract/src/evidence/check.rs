@@ -9,7 +9,7 @@ use super::EvidenceError;
 use super::locate::title;
 use super::request::Draft;
 use super::shape::Shape;
-use crate::model::{Direction, Operation, Place, Response, Scheme, Spec};
+use crate::model::{Operation, Place, Response, Scheme, Spec};
 
 /// What a caller says about a check. What is left out comes from the document.
 #[derive(Debug, Clone, Default)]
@@ -50,7 +50,8 @@ pub fn check(spec: &Spec, operation: &Operation, inputs: &Inputs) -> Result<Chec
         .iter()
         .flat_map(|expected| &expected.content)
         .map(|content| content.media_type.as_str());
-    if let Some(json) = media_types.find(|media_type| is_json(media_type))
+    if let Some(json) =
+        media_types.find(|media_type| is_json(media_type) && !media_type.contains('*'))
         && !request.headers().contains_key("accept")
     {
         request.set_header("accept", &json.into())?;
@@ -131,7 +132,6 @@ fn expectations(
     operation: &Operation,
     wanted: Option<u16>,
 ) -> Result<Vec<Expected>, EvidenceError> {
-    const SUCCESS: Statuses = Statuses { min: 200, max: 299 };
     let mut declared: Vec<_> = operation
         .responses
         .iter()
@@ -153,8 +153,8 @@ fn expectations(
     };
     let chosen = match wanted {
         Some(status) => covering(Statuses::only(status)),
-        None if declared.is_empty() => return Ok(vec![Expected::new(SUCCESS)]),
-        None => of_class(2).or_else(|| of_class(3)).or_else(|| covering(SUCCESS)),
+        None if declared.is_empty() => return Ok(vec![Expected::new(Statuses::SUCCESS)]),
+        None => of_class(2).or_else(|| of_class(3)).or_else(|| covering(Statuses::SUCCESS)),
     };
     let chosen = chosen.ok_or_else(|| EvidenceError::Undeclared {
         endpoint: title(operation),
@@ -164,6 +164,14 @@ fn expectations(
     let expect =
         chosen.into_iter().map(|(status, response)| expected(spec, operation, status, response));
     Ok(expect.collect())
+}
+
+/// The response that `operation` declares for `status`: by its code, its range, or as the default.
+pub fn response_for(operation: &Operation, status: u16) -> Option<&Response> {
+    let declared = operation.responses.iter().filter_map(|it| Some((statuses(&it.status)?, it)));
+    let covering = declared.filter(|(statuses, _)| statuses.contains(status));
+    let (_, response) = covering.min_by_key(|(statuses, _)| statuses.max - statuses.min)?;
+    Some(response)
 }
 
 fn statuses(status: &str) -> Option<Statuses> {
@@ -177,8 +185,14 @@ fn statuses(status: &str) -> Option<Statuses> {
     }
 }
 
-fn expected(spec: &Spec, operation: &Operation, status: Statuses, response: &Response) -> Expected {
-    let exported = |schema| spec.json_schema(schema, Direction::Response);
+/// What `response`, which is one of those of `operation`, asks of a reply that has `status`.
+pub fn expected(
+    spec: &Spec,
+    operation: &Operation,
+    status: Statuses,
+    response: &Response,
+) -> Expected {
+    let exported = |schema| spec.reply_schema(schema);
     let mut expected = Expected::new(status);
     for header in &response.headers {
         expected.headers.push(Header::new(&header.name, header.required, exported(header.schema)));
@@ -191,7 +205,11 @@ fn expected(spec: &Spec, operation: &Operation, status: Statuses, response: &Res
     let resource = operation.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let may_list = method == Some(Method::Get) && !resource.contains('{') && status.min < 300;
     for declared in &response.content {
-        let mut content = Content::new(&declared.media_type, exported(declared.schema));
+        let schema = exported(declared.schema);
+        // Only a string may be a download, for which JSON is no safe guess.
+        let is_any_type = declared.is_assumed && schema["type"] == "string";
+        let mut content =
+            Content::new(if is_any_type { "*/*" } else { &declared.media_type }, schema);
         content.collection = if may_list {
             Shape::of(&content.schema).collection(resource).map(|(pointer, _)| pointer)
         } else {
@@ -203,7 +221,7 @@ fn expected(spec: &Spec, operation: &Operation, status: Statuses, response: &Res
 }
 
 /// Where the operation wants a token. One that takes a bearer token among others gets that.
-fn token_place(operation: &Operation) -> TokenPlace {
+pub fn token_place(operation: &Operation) -> TokenPlace {
     let places = operation.security.iter().flatten().map(|credential| match &credential.scheme {
         Scheme::ApiKey(Place::Query, name) => TokenPlace::Query { name: name.clone() },
         Scheme::ApiKey(Place::Cookie, name) => TokenPlace::Cookie { name: name.clone() },

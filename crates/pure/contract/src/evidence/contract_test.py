@@ -10,6 +10,7 @@ QAAS_TARGET_PASSWORD, go before the variables that CONTRACT names.
 from __future__ import annotations
 
 import datetime
+import fnmatch
 import http.client
 import ipaddress
 import json
@@ -17,6 +18,7 @@ import operator
 import os
 import re
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
@@ -85,8 +87,10 @@ def send(method: str, path: str, headers: dict[str, str], body: str | None) -> R
                 raise TimeoutError("timed out")
         if response.length and len(data) <= MAX_BODY:
             raise http.client.IncompleteRead(b"")
+        if data and response.headers.get("content-encoding", "").lower() == "gzip":
+            data = bytearray(zlib.decompressobj(wbits=31).decompress(data, MAX_BODY + 1))
         return Reply(response.status, response.headers, bytes(data))
-    except (OSError, ValueError, http.client.HTTPException) as error:
+    except (OSError, ValueError, http.client.HTTPException, zlib.error) as error:
         # The kind alone, since the text of an error may hold a header.
         cause = type(error).__name__
     finally:
@@ -177,13 +181,49 @@ def judge_headers(rules: Any, reply: Reply) -> Iterator[str]:
             yield f"the header {name}: required, and missing"
 
 
-def judge_body(forms: Any, reply: Reply, is_clean: bool) -> Iterator[str]:
-    actual = reply.headers.get("content-type", "").split(";")[0].strip().lower()
-    names = [actual, actual.split("/")[0] + "/*", "*/*"]
-    form = next((it for name in names for it in forms if it["media_type"] == name), None)
-    if forms and not form:
-        yield f"the content type: expected {[it['media_type'] for it in forms]}, got {actual!r}"
-    if not form or not actual.endswith(("/json", "+json")):
+def split_type(text: str) -> tuple[str, set[str]]:
+    """A media type, and its parameters."""
+    name, *parameters = re.sub('[ "]', "", text.lower()).split(";")
+    return name, {it for it in parameters if it and not it.startswith("charset=")}
+
+
+def closeness(declared: str, actual: str) -> tuple[int, int, bool] | None:
+    (pattern, wanted), (name, given) = split_type(declared), split_type(actual)
+    if pattern != "*/*" and not fnmatch.fnmatchcase(name, pattern):
+        return None
+    return len(pattern.replace("*", "")), len(wanted & given), wanted <= given
+
+
+def is_structured(schema: Any) -> bool:
+    if not isinstance(schema, dict):
+        return False
+    if "type" in schema:
+        return "object" in schema["type"] or "array" in schema["type"]
+    return bool({"properties", "items", "$ref", "allOf", "anyOf", "oneOf"} & {*schema})
+
+
+def is_read_as_json(forms: Any, actual: str, reply: Reply) -> bool:
+    schemas = [it["schema"] for it in forms]
+    if any(isinstance(it, dict) and it.get("format") == "binary" for it in schemas):
+        return False
+    if actual.endswith(("/json", "+json")):
+        return True
+    if not all(map(is_structured, schemas)):
+        return False
+    if actual in {"", "text/html", "text/plain"} or reply.body.lstrip()[:1] in {b"{", b"["}:
+        return True
+    unable(f"a body of type {actual!r} cannot be held to its schema")
+
+
+def judge_body(allowed: Any, reply: Reply, is_clean: bool) -> Iterator[str]:
+    header = reply.headers.get("content-type", "")
+    actual, _ = split_type(header)
+    ranks = [closeness(it["media_type"], header) for it in allowed]
+    best = max(filter(None, ranks), default=None)
+    forms = [it for at, it in enumerate(allowed) if best and ranks[at] == best]
+    if allowed and not forms:
+        yield f"the content type: expected {[it['media_type'] for it in allowed]}, got {actual!r}"
+    if not forms or not is_read_as_json(forms, actual, reply):
         return
     if len(reply.body) > MAX_BODY:
         unable(f"the body was cut off at the limit of {MAX_BODY} bytes")
@@ -192,7 +232,8 @@ def judge_body(forms: Any, reply: Reply, is_clean: bool) -> Iterator[str]:
     except ValueError as error:
         yield f"the body: expected JSON ({error})"
         return
-    found = [*Schema(form["schema"]).faults(form["schema"], body, "")]
+    results = [(it, [*Schema(it["schema"]).faults(it["schema"], body, "")]) for it in forms]
+    form, found = min(results, key=lambda result: len(result[1]))
     yield from found
     if is_clean and not found and "collection" in form:
         key = form["collection"][1:].replace("~1", "/").replace("~0", "~")

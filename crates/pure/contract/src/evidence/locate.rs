@@ -58,9 +58,10 @@ pub fn operations_at<'a>(spec: &'a Spec, path: &str) -> Vec<&'a Operation> {
 }
 
 fn values_in(operation: &Operation, path: &str) -> Option<Map<String, Value>> {
+    let path = path.split_once("{?").map_or(path, |(path, _)| path);
     let inner = operation.prefixes.iter().filter_map(|prefix| path.strip_prefix(prefix.as_str()));
     let mut paths = [path].into_iter().chain(inner.filter(|inner| inner.starts_with('/')));
-    paths.find_map(|path| match_template(&operation.path, path))
+    paths.find_map(|path| match_template(operation.template(), path))
 }
 
 /// The values that `path` has in place of the placeholders of `template`, if it fits.

@@ -20,10 +20,14 @@ mod locate;
 mod pytest;
 mod request;
 mod shape;
+mod wire;
 
-pub use check::{Inputs, RequiredFields, check, required_fields};
+pub use check::{
+    Inputs, RequiredFields, check, expected, required_fields, response_for, token_place,
+};
 pub use error::EvidenceError;
 pub use ids::{Ids, lists_above};
 pub use locate::{locate, operations_at, split_endpoint};
 pub use pytest::{Login, TestSetting, pytest};
 pub use shape::Shape;
+pub use wire::{Arguments, Wire};

@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use qarail_checks::{InvalidRequest, Request, is_json, names_credential, scalar_text};
+use qarail_checks::{Request, is_json, names_credential};
 use serde_json::Value;
 
 use super::locate::title;
-use super::{EvidenceError, Inputs};
-use crate::model::{Body, Direction, Operation, Parameter, Place, Spec, Style};
-
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+use super::{Arguments, EvidenceError, Inputs, Wire};
+use crate::model::{Direction, Operation, Place, Spec};
 
 pub(super) struct Draft {
     pub(super) request: Request,
@@ -27,8 +24,7 @@ impl Draft {
         // The names of the arguments that had to be made up, and of those that were left out.
         let mut guessed = Vec::new();
         let mut unsent = Vec::new();
-        let mut request =
-            Request::new(operation.method.parse()?, &path(operation, inputs, &mut guessed)?)?;
+        let path = path_values(operation, inputs, &mut guessed)?;
         let has_guessed_id = !guessed.is_empty();
 
         let mut query = inputs.query.clone();
@@ -53,23 +49,16 @@ impl Draft {
                 guessed.push(argument);
             }
         }
-        for (name, value) in &query {
-            let declared = operation
-                .parameters
-                .iter()
-                .find(|parameter| parameter.place == Place::Query && parameter.name == *name);
-            add_query(&mut request, name, value, declared)?;
-        }
-        for (name, value) in &headers {
-            request.set_header(name, value)?;
-        }
 
-        if let Some((body, media_type)) = body(spec, operation.body.as_ref(), inputs)? {
-            request.set_body(&body, media_type)?;
-            if inputs.body.is_none() {
-                guessed.push("body".to_owned());
-            }
+        let wire = Wire::new(spec, operation, &inputs.base_path);
+        let body = match &inputs.body {
+            Some(body) => Some(body.clone()),
+            None => made_up_body(spec, operation, &wire)?,
+        };
+        if body.is_some() && inputs.body.is_none() {
+            guessed.push("body".to_owned());
         }
+        let request = wire.request(&Arguments { path, query, headers, body })?;
 
         let mut after_a_guess = vec![400, 404, 409, 410, 422];
         // A made-up password is turned down, and an example's id may be someone else's.
@@ -97,104 +86,51 @@ fn no_value(argument: &str) -> EvidenceError {
     EvidenceError::NoValue { argument: argument.to_owned() }
 }
 
-fn path(
+/// A value for each placeholder, in order.
+fn path_values(
     operation: &Operation,
     inputs: &Inputs,
     guessed: &mut Vec<String>,
-) -> Result<String, EvidenceError> {
+) -> Result<Vec<Value>, EvidenceError> {
     let is_placeholder =
         |name: &str| operation.placeholders().any(|placeholder| placeholder == name);
     if let Some(name) = inputs.path_params.keys().find(|name| !is_placeholder(name)) {
         let name = name.escape_debug().to_string();
         return Err(EvidenceError::UnknownParameter { endpoint: title(operation), name });
     }
-    // Some documents tell operations apart by a fragment, which is never sent.
-    let mut path = operation.path.split('#').next().unwrap_or_default().to_owned();
+    let mut values = Vec::new();
     for name in operation.placeholders() {
         let argument = format!("path_params.{name}");
         let given = inputs.path_params.get(name);
-        let value = given.or_else(|| inputs.guessed_path_params.get(name));
-        let text = value.map(|value| joined(name, value, ",")).transpose()?;
-        let text = text.filter(|text| !text.is_empty()).ok_or_else(|| no_value(&argument))?;
-        path =
-            path.replace(&format!("{{{name}}}"), &utf8_percent_encode(&text, RESERVED).to_string());
+        match given.or_else(|| inputs.guessed_path_params.get(name)) {
+            Some(value)
+                if *value != "" && value.as_array().is_none_or(|items| !items.is_empty()) =>
+            {
+                values.push(value.clone());
+            }
+            _ => return Err(no_value(&argument)),
+        }
         if given.is_none() {
             guessed.push(argument);
         }
     }
-    let base = inputs.base_path.trim_end_matches('/');
-    let is_mounted = operation.prefixes.iter().any(|prefix| base.ends_with(prefix.as_str()));
-    let prefix = match operation.prefixes.first() {
-        Some(prefix) if !is_mounted => prefix.as_str(),
-        _ => "",
-    };
-    Ok(format!("{}{path}", prefix.strip_prefix(base).unwrap_or(prefix)))
+    Ok(values)
 }
 
-fn add_query(
-    request: &mut Request,
-    name: &str,
-    value: &Value,
-    declared: Option<&Parameter>,
-) -> Result<(), InvalidRequest> {
-    match (declared.map(|parameter| &parameter.style), value) {
-        (Some(Style::Media(_)), Value::Array(_) | Value::Object(_)) => {
-            request.add_query(name, &value.to_string().into())
-        }
-        (Some(Style::Named { name: style, explode: false }), Value::Array(_)) => {
-            let separator = match style.as_str() {
-                "spaceDelimited" => " ",
-                "pipeDelimited" => "|",
-                "tabDelimited" => "\t",
-                _ => ",",
-            };
-            request.add_query(name, &joined(name, value, separator)?.into())
-        }
-        (Some(Style::Named { name: style, .. }), Value::Object(members)) => {
-            for (key, member) in members {
-                if style == "deepObject" {
-                    request.add_query(&format!("{name}[{key}]"), member)?;
-                } else {
-                    request.add_query(key, member)?;
-                }
-            }
-            Ok(())
-        }
-        _ => request.add_query(name, value),
-    }
-}
-
-fn joined(name: &str, value: &Value, separator: &str) -> Result<String, InvalidRequest> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let texts = items.iter().map(|item| scalar_text(name, item));
-    Ok(texts.collect::<Result<Vec<_>, _>>()?.join(separator))
-}
-
-/// The body to send and its media type, which is JSON wherever that is allowed.
-fn body<'a>(
+/// The document's example of a body, or else a value from its schema.
+fn made_up_body(
     spec: &Spec,
-    declared: Option<&'a Body>,
-    inputs: &Inputs,
-) -> Result<Option<(Value, &'a str)>, EvidenceError> {
-    let forms = declared.map(|body| body.content.as_slice()).unwrap_or_default();
-    let form = forms
-        .iter()
-        .min_by_key(|form| (!is_json(&form.media_type), !form.media_type.contains("form")));
-    let media_type = match form {
-        Some(form) if !form.media_type.contains('*') => form.media_type.as_str(),
-        _ => "application/json",
-    };
-    if let Some(body) = &inputs.body {
-        return Ok(Some((body.clone(), media_type)));
-    }
-    let Some(form) = form else { return Ok(None) };
+    operation: &Operation,
+    wire: &Wire<'_>,
+) -> Result<Option<Value>, EvidenceError> {
+    let Some(form) = wire.form() else { return Ok(None) };
     let is_document = |text: &str| text.trim_start().starts_with(['{', '[']);
     match form.example.clone().or_else(|| spec.sample(form.schema, Direction::Request)) {
         // A string is sent as it is, so one that is the JSON value needs its quotes.
-        Some(Value::String(text)) if is_json(media_type) && !is_document(&text) => {
-            Ok(Some((Value::String(text).to_string().into(), media_type)))
+        Some(Value::String(text)) if is_json(wire.media_type()) && !is_document(&text) => {
+            Ok(Some(Value::String(text).to_string().into()))
         }
-        None if declared.is_some_and(|body| body.required) => Err(no_value("body")),
-        body => Ok(body.map(|body| (body, media_type))),
+        None if operation.body.as_ref().is_some_and(|body| body.required) => Err(no_value("body")),
+        body => Ok(body),
     }
 }

@@ -74,6 +74,12 @@ impl<'a> Shape<'a> {
         None
     }
 
+    /// Whether it is the bytes of a file, or a list of such.
+    pub(super) fn is_file(&self) -> bool {
+        let is_binary = |shape: &Self| shape.parts.iter().any(|part| part["format"] == "binary");
+        is_binary(self) || self.items().is_some_and(|items| is_binary(&items))
+    }
+
     fn items(&self) -> Option<Self> {
         let items: Vec<_> = self.parts.iter().filter_map(|part| part.get("items")).collect();
         if items.is_empty() { None } else { Some(Self::gather(self.root, items)) }

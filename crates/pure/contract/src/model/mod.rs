@@ -57,6 +57,17 @@ impl Spec {
         export::whole(self, schema, direction)
     }
 
+    /// Like [`json_schema`](Self::json_schema), for judging a real response. It also holds what OpenAPI
+    /// adds to JSON Schema: discriminators, `writeOnly`, and the ranges of integer formats.
+    pub fn reply_schema(&self, schema: SchemaId) -> Value {
+        export::for_replies(self, schema)
+    }
+
+    /// The name by which the description refers to a schema, if it has one.
+    pub fn schema_name(&self, schema: SchemaId) -> Option<&str> {
+        self.schema(schema).name.as_deref()
+    }
+
     /// A small value that the schema allows, if one can be found. It is `null` only as a last resort.
     pub fn sample(&self, schema: SchemaId, direction: Direction) -> Option<Value> {
         Sets::of_one(self, direction).sample(schema)

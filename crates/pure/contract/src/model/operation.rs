@@ -49,7 +49,12 @@ impl Operation {
 
     /// The names between braces in the path, in order.
     pub fn placeholders(&self) -> impl Iterator<Item = &str> {
-        self.path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+        self.template().split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+    }
+
+    /// The path without a final `{?name}`, by which some documents show its query.
+    pub fn template(&self) -> &str {
+        self.path.split_once("{?").map_or(&self.path, |(path, _)| path)
     }
 }
 
@@ -163,6 +168,8 @@ pub struct Content {
     pub schema: SchemaId,
     /// For a request, the first example that it or its schema gives.
     pub example: Option<Value>,
+    /// Whether the document names no media type, so that JSON is only what is usual.
+    pub(crate) is_assumed: bool,
     /// The fields of a form that are not written in the default way.
     pub(crate) encodings: Vec<(String, Style)>,
     pub(crate) origin: Origin,

@@ -33,6 +33,9 @@ pub(crate) struct Schema {
     /// The name in references to it. It labels and pairs alternatives, and does not affect which
     /// values are allowed.
     pub(crate) name: Option<Name>,
+    /// Whether it has a `$dynamicRef` whose target depends on the way that led to it. The keywords
+    /// then hold only the nearest target.
+    pub(crate) is_dynamic: bool,
     pub(crate) origin: Origin,
 }
 

@@ -104,6 +104,7 @@ impl<'a> Reader<'a> {
             content.push(Content {
                 media_type: media_type(name),
                 schema,
+                is_assumed: false,
                 encodings: encodings.collect(),
                 example: match direction {
                     Direction::Request => self.example(node),
@@ -125,7 +126,8 @@ impl<'a> Reader<'a> {
         let schema = self.schema_at(holder, "schema")?;
         let mut content = self.listed_media_types(operation, key, schema);
         if content.is_empty() {
-            content.push(plain_content("application/json", schema, holder));
+            let json = plain_content("application/json", schema, holder);
+            content.push(Content { is_assumed: true, ..json });
         }
         Ok(content)
     }
@@ -182,6 +184,7 @@ fn plain_content(name: &str, schema: SchemaId, node: Node<'_>) -> Content {
         media_type: media_type(name),
         schema,
         example: None,
+        is_assumed: false,
         encodings: Vec::new(),
         origin: node.origin(),
     }

@@ -76,6 +76,10 @@ impl<'a> Reader<'a> {
             }
             "type" => return Ok(self.types(node)),
             "enum" if node.items().len() > 0 => self.values(schema, node),
+            // Before 3.1 an `enum` needs a member, so an empty one is a slip.
+            "enum" if node.is_list() && self.version >= Version::OpenApi31 => {
+                Keyword::AllOf(vec![SchemaId::NEVER])
+            }
             "const" => Keyword::Values(Arc::new(Values::from_iter([node.to_value()]))),
             "default" => Keyword::Default(Box::new(node.to_value())),
             "required" if node.is_list() => required(node),

@@ -3,6 +3,7 @@
 mod composition;
 mod content;
 mod discriminator;
+mod identifiers;
 mod keywords;
 mod operation;
 mod parameter;
@@ -11,7 +12,7 @@ mod schema;
 mod security;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::document::{Document, Node, NodeId};
 use crate::error::{Location, Problem, SpecError};
@@ -45,6 +46,8 @@ pub struct Sources {
     /// The root comes first.
     documents: IndexMap<String, Document>,
     bytes: usize,
+    is_lenient: bool,
+    unreadable: FxHashSet<String>,
 }
 
 /// What came of an attempt to read a description.
@@ -69,9 +72,21 @@ pub struct Wanted {
 impl Sources {
     /// Starts from the root file. `name` is its path or URL, which references are relative to.
     pub fn new(name: &str, bytes: &[u8]) -> Result<Self, SpecError> {
-        let mut sources = Self { documents: IndexMap::new(), bytes: 0 };
+        let mut sources = Self {
+            documents: IndexMap::new(),
+            bytes: 0,
+            is_lenient: false,
+            unreadable: FxHashSet::default(),
+        };
         sources.add(name, bytes)?;
         Ok(sources)
+    }
+
+    /// Makes a reference that leads nowhere a warning, and reads what is there. Such a description
+    /// must not be compared, since a part of it is missing.
+    #[must_use]
+    pub fn lenient(self) -> Self {
+        Self { is_lenient: true, ..self }
     }
 
     /// Adds a file under the name by which it was [`Wanted`].
@@ -87,6 +102,11 @@ impl Sources {
         let file = self.documents.get_index_of(&key).unwrap_or(self.documents.len());
         self.documents.insert(key, Document::parse(name, file as u32, bytes)?);
         Ok(())
+    }
+
+    /// Says that a [`Wanted`] file cannot be had, so that references to it lead nowhere.
+    pub fn give_up(&mut self, name: &str) {
+        self.unreadable.insert(name.to_owned());
     }
 
     /// Reads the description, or says which files it still needs.

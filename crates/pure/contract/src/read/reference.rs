@@ -16,6 +16,8 @@ pub(super) struct Index<'a> {
     large_maps: FxHashMap<NodeId, FxHashMap<&'a str, Node<'a>>>,
     /// For each file, the schemas that name themselves: by `$id`, or by `#` and their `$anchor`.
     named: FxHashMap<u32, FxHashMap<String, Node<'a>>>,
+    /// For each file, the same by their whole addresses.
+    pub(super) identified: FxHashMap<u32, super::identifiers::Identified<'a>>,
 }
 
 impl<'a> Reader<'a> {
@@ -24,7 +26,7 @@ impl<'a> Reader<'a> {
         let mut passed = FxHashSet::default();
         while let Some(reference) = node.get("$ref") {
             if !passed.insert(node.identity()) {
-                return Err(circular(reference));
+                return self.broken(circular(reference));
             }
             let Some(target) = self.target(reference)? else { return Ok(None) };
             node = target;
@@ -46,14 +48,30 @@ impl<'a> Reader<'a> {
 
     /// Takes one step along a reference. Returns `None` if it leads to a file not yet added.
     pub(super) fn target(&mut self, reference: Node<'a>) -> Result<Option<Node<'a>>, SpecError> {
+        self.look_up(reference).or_else(|error| self.broken(error))
+    }
+
+    /// Fails with `error`, unless the reading is lenient.
+    pub(super) fn broken<T>(&mut self, error: SpecError) -> Result<Option<T>, SpecError> {
+        if !self.sources.is_lenient {
+            return Err(error);
+        }
+        self.warn_at(error.location, format!("{}, so that part is skipped", error.problem));
+        Ok(None)
+    }
+
+    fn look_up(&mut self, reference: Node<'a>) -> Result<Option<Node<'a>>, SpecError> {
         let dangling = || reference.error(Problem::Dangling(text_of(reference)));
         let text = reference.as_str().ok_or_else(dangling)?;
+        if let Some(target) = self.by_id(reference, text) {
+            return Ok(Some(target));
+        }
         let key = (reference.origin().file, text);
         if let Some(&target) = self.references.targets.get(&key) {
             return Ok(Some(target));
         }
         let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
-        let Some(base) = self.resource(reference, address) else { return Ok(None) };
+        let Some(base) = self.resource(reference, address)? else { return Ok(None) };
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let target = match fragment.strip_prefix('/') {
             Some(pointer) => self.references.descend(base, pointer),
@@ -77,24 +95,31 @@ impl<'a> Reader<'a> {
     }
 
     /// The root of the file, or the schema with an `$id`, that `address` names.
-    fn resource(&mut self, reference: Node<'a>, address: &str) -> Option<Node<'a>> {
+    fn resource(
+        &mut self,
+        reference: Node<'a>,
+        address: &str,
+    ) -> Result<Option<Node<'a>>, SpecError> {
         let here = reference.document;
         if address.is_empty() {
-            return Some(here.root());
+            return Ok(Some(here.root()));
         }
         if let Some(schema) = self.references.named(here, address) {
-            return Some(schema);
+            return Ok(Some(schema));
         }
         let name = if is_url(address) || is_url(&here.name) {
             join(&here.name, address)
         } else {
             join(&here.name, &percent_decode_str(address).decode_utf8_lossy())
         };
+        if self.sources.unreadable.contains(&name) {
+            return Err(reference.error(Problem::Dangling(text_of(reference))));
+        }
         let document = self.sources.documents.get(&name);
         if document.is_none() {
             self.wanted.entry(name).or_insert_with(|| locate(reference));
         }
-        document.map(Document::root)
+        Ok(document.map(Document::root))
     }
 
     /// Inside a schema with an `$id`, pointers start from that schema. So they do in the schemas
@@ -109,7 +134,7 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn descend(&mut self, from: Node<'a>, pointer: &str) -> Option<Node<'a>> {
+    pub(super) fn descend(&mut self, from: Node<'a>, pointer: &str) -> Option<Node<'a>> {
         let mut node = from;
         for token in pointer.split('/') {
             let token = token.replace("~1", "/").replace("~0", "~");

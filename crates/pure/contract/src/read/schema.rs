@@ -53,7 +53,7 @@ impl<'a> Reader<'a> {
                 _ => break self.enqueue(node),
             };
             if !passed.insert(node.identity()) {
-                return Err(circular(reference));
+                return Ok(self.broken(circular(reference))?.unwrap_or(SchemaId::ANY));
             }
             name = reference.as_str().map(name_in);
             let Some(target) = self.target(reference)? else { return Ok(SchemaId::ANY) };
@@ -84,7 +84,9 @@ impl<'a> Reader<'a> {
     pub(super) fn finish_schemas(&mut self) -> Result<(), SpecError> {
         while let Some((id, node)) = self.unread.pop() {
             let (keywords, marks) = self.keywords(node)?;
+            let is_dynamic = node.get("$dynamicRef").is_some_and(|it| self.has_rival_anchors(it));
             let schema = &mut self.schemas[id.index()];
+            schema.is_dynamic = is_dynamic;
             schema.keywords = keywords;
             schema.marks = marks;
         }

@@ -132,3 +132,15 @@ pub(super) fn format_range(format: &str) -> Option<RangeInclusive<f64>> {
         _ => bits("int").map(signed).or_else(|| bits("uint").map(unsigned)),
     }
 }
+
+/// The exact least and greatest value of an integer format such as `int32`.
+pub(crate) fn integer_range(format: &str) -> Option<(i64, u64)> {
+    let unused_bits = |prefix| {
+        let bits: u32 = format.strip_prefix(prefix)?.parse().ok()?;
+        if (8..=64).contains(&bits) { Some(64 - bits) } else { None }
+    };
+    if let Some(unused) = unused_bits("int") {
+        return Some((i64::MIN >> unused, u64::MAX >> (unused + 1)));
+    }
+    Some((0, u64::MAX >> unused_bits("uint")?))
+}

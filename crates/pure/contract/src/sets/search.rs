@@ -112,6 +112,13 @@ impl Sets<'_> {
 
     pub(crate) fn sample(&mut self, schema: SchemaId) -> Option<Value> {
         let term = self.term(Side::Old, schema);
+        // A schema with `properties` and no `type` allows a number too, but means an object.
+        let shape = self.shape(term);
+        for case in shape.cases_of(Type::Object).filter(|case| !case.properties.is_empty()) {
+            if let Answer::Found(value) = self.answer(Reading::Exact, |sets| sets.find_in(case)) {
+                return Some(value);
+            }
+        }
         let null = self.exactly(Value::Null);
         let not_null = self.not(null);
         for term in [self.and(term, not_null), term] {

@@ -3,6 +3,7 @@
 
 mod input;
 mod kinds;
+mod live;
 mod meaning;
 mod properties;
 mod reports;

@@ -42,12 +42,12 @@ pub fn quoted(text: &str, indentation: &str, max_lines: usize) -> String {
 }
 
 /// `text` as a code span of Markdown, in which nothing is a link, a mention or a tag.
-pub(super) fn code_span(text: &str) -> String {
+pub fn code_span(text: &str) -> String {
     qarail_markdown::code_span(&printable(text))
 }
 
 /// `text` for the content or an attribute of XML.
-pub(super) fn xml(text: &str) -> String {
+pub fn xml(text: &str) -> String {
     let lines: Vec<String> = text.lines().map(printable).collect();
     let escaped = lines.join("\n").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     escaped.replace('"', "&quot;").replace('\n', "&#10;")

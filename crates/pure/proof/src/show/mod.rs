@@ -8,7 +8,7 @@ mod text;
 
 use std::fmt;
 
-pub use escape::{printable, quoted};
+pub use escape::{code_span, printable, quoted, xml};
 
 use crate::{Hosting, Judgement, ListedTest, Reason, ReasonKind, Verdict};
 
@@ -28,10 +28,10 @@ pub enum Format {
     Junit,
 }
 
-/// `judgement` as JSON, with an escape for each character that a terminal or a log would act on.
-pub fn json(judgement: &Judgement) -> Result<String, serde_json::Error> {
+/// `value` as JSON, with an escape for each character that a terminal or a log would act on.
+pub fn json(value: &impl serde::Serialize) -> Result<String, serde_json::Error> {
     let mut json = String::new();
-    for c in serde_json::to_string_pretty(judgement)?.chars() {
+    for c in serde_json::to_string_pretty(value)?.chars() {
         if c != '\n' && escape::is_unprintable(c) {
             json += &format!("\\u{:04x}", u32::from(c));
         } else {

@@ -10,6 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::spec::{live_address, load_confined};
+
 /// How to call an operation. What is left out comes from the spec.
 #[derive(Debug, Default, Deserialize, JsonSchema, Builder)]
 #[serde(default)]
@@ -31,7 +33,7 @@ pub struct OperationArguments {
     pub body: Option<Value>,
     /// Role to log in as, or `anonymous`. Default: admin.
     pub role: Option<String>,
-    /// Path, URL or REV:PATH. Default: the repository's spec.
+    /// Path, URL or REV:PATH. Default: the repository's spec, or else the app's.
     pub spec: Option<String>,
     /// Default: any declared 2xx.
     pub expected_status: Option<Bounded<100, 599>>,
@@ -39,8 +41,19 @@ pub struct OperationArguments {
 
 impl OperationArguments {
     pub(super) async fn load_spec(&self, call: &Call) -> Result<Spec, ToolError> {
-        let published = call.config().target.layout.spec();
-        crate::spec::load_confined(call, self.spec.as_deref().unwrap_or(published)).await
+        if let Some(address) = &self.spec {
+            return load_confined(call, address).await;
+        }
+        let layout = &call.config().target.layout;
+        let saved = load_confined(call, layout.spec()).await;
+        let is_absent = !layout.names_spec() && !call.context().root().join(layout.spec()).exists();
+        if is_absent
+            && let Ok(address) = live_address(call).await
+            && let Ok(live) = load_confined(call, &address).await
+        {
+            return Ok(live);
+        }
+        saved
     }
 
     pub(super) async fn inputs(&self, call: &Call) -> Inputs {

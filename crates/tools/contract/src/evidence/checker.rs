@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use qarail_checks::{ANONYMOUS, CannotJudge, Check, Observed};
+use qarail_checks::{ANONYMOUS, CannotJudge, Check, Observed, Statuses};
 use qarail_context::{Call, Code, ToolError};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs};
@@ -100,7 +100,9 @@ impl<'a> Checker<'a> {
                 results => results?.into_iter().unzip(),
             };
             let body = match responses.first() {
-                Some(response) if response.status < 300 => response.json().ok(),
+                Some(response) if Statuses::SUCCESS.contains(response.status) => {
+                    response.json().ok()
+                }
                 _ => None,
             };
             return Ok(Run { check, observed, inputs, body });

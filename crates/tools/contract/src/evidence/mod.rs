@@ -16,7 +16,7 @@ pub use generate::{GenerateContractTest, GeneratedTest};
 
 /// Keeps as many items as fit in `room` bytes of JSON, and always the first. Returns whether any
 /// were dropped.
-fn truncate_to_fit<T: serde::Serialize>(items: &mut Vec<T>, mut room: usize) -> bool {
+pub(crate) fn truncate_to_fit<T: serde::Serialize>(items: &mut Vec<T>, mut room: usize) -> bool {
     let mut fitting = 0;
     for item in items.iter() {
         let size = serde_json::to_string(item).map_or(0, |json| json.len());

@@ -22,6 +22,8 @@ pub(super) enum LoadError {
     BadUrl(url::ParseError),
     #[error("a URL must start with http:// or https://, and hold no credentials")]
     NotWeb,
+    #[error("it is not on the application that is being explored")]
+    OffTarget,
     #[error("`{0}` answered {1}")]
     Status(String, StatusCode),
     #[error("`{0}` redirects more than {max} times", max = super::MAX_REDIRECTS)]
@@ -38,7 +40,9 @@ impl Fault for LoadError {
             Self::Revision { .. } | Self::NotInRevision { .. } => Code::NotFound,
             Self::Status(_, StatusCode::NOT_FOUND) => Code::NotFound,
             Self::Status(..) | Self::Redirects(_) => Code::Unavailable,
-            Self::File(..) | Self::BadUrl(_) | Self::NotWeb => Code::InvalidArgument,
+            Self::File(..) | Self::BadUrl(_) | Self::NotWeb | Self::OffTarget => {
+                Code::InvalidArgument
+            }
             Self::InRevision(_, error) => error.code(),
             Self::Referred(_, cause) => cause.code(),
         }
@@ -49,7 +53,7 @@ impl Fault for LoadError {
             Self::File(..) => "check the path; a project's own document is at `target.layout.spec`",
             Self::Revision { .. } => "check the name; in a shallow clone, fetch that revision first",
             Self::NotInRevision { .. } => "check where the file was in that revision: a path starts at the top, or here with `REV:./PATH`, and passes no link",
-            Self::BadUrl(_) | Self::NotWeb => "correct the URL, or save the document to a file",
+            Self::BadUrl(_) | Self::NotWeb | Self::OffTarget => "correct the URL, or save the document to a file",
             Self::Status(..) | Self::Redirects(_) => {
                 "check the address, which must need no login; the target's is `target.environment.live_spec`"
             }

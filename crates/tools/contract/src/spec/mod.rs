@@ -13,7 +13,7 @@ use http::header::{ACCEPT, LOCATION};
 use qarail_context::{Call, ToolError};
 use qarail_contract::{MAX_BYTES, Progress, Sources, Spec, SpecError};
 use qarail_exec::{HttpClient, Limits};
-use url::Url;
+use url::{Origin, Url};
 
 use self::bounds::Bounds;
 use self::error::LoadError;
@@ -25,10 +25,24 @@ const FETCH_LIMITS: Limits = Limits::new(Duration::from_secs(30), MAX_BYTES + 1)
 /// Loads the description at `address` for a tool: from inside the root, from the target, or from
 /// `contract.allowed_urls`. Anything else is denied before it is touched.
 pub async fn load_confined(call: &Call, address: &str) -> Result<Spec, ToolError> {
-    let context = call.context();
-    Loader { folder: context.root(), http: context.http(), bounds: Some(Bounds::of(call)) }
-        .load(address)
-        .await
+    Loader::confined(call).load(address).await
+}
+
+/// Loads what can be read of the description at `address`, with a warning for each broken reference.
+/// The operator may name any address.
+pub(crate) async fn load_in_part(call: &Call, address: &str) -> Result<Spec, ToolError> {
+    Loader::lenient(call).load(address).await
+}
+
+/// The same for a description that the application at `url` has sent as `bytes`. What it refers to
+/// is fetched only from there.
+pub(crate) async fn read_in_part(
+    call: &Call,
+    url: &Url,
+    bytes: Vec<u8>,
+) -> Result<Spec, ToolError> {
+    let loader = Loader { only_origin: Some(url.origin()), ..Loader::lenient(call) };
+    loader.read_from(url.as_str(), url.to_string(), bytes, None).await
 }
 
 /// The address at which the running application publishes its description.
@@ -43,16 +57,41 @@ pub(crate) async fn live_address(call: &Call) -> Result<String, ToolError> {
 ///
 /// No policy applies, so this is for an operator's own input and never for an agent's.
 pub async fn load_unconfined(http: &HttpClient, address: &str) -> Result<Spec, ToolError> {
-    Loader { folder: Path::new(""), http, bounds: None }.load(address).await
+    Loader::unconfined(http).load(address).await
 }
 
 struct Loader<'a> {
     folder: &'a Path,
     http: &'a HttpClient,
     bounds: Option<Bounds<'a>>,
+    only_origin: Option<Origin>,
+    /// Whether a reference that cannot be followed is skipped.
+    is_lenient: bool,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    fn unconfined(http: &'a HttpClient) -> Self {
+        Self { folder: Path::new(""), http, bounds: None, only_origin: None, is_lenient: false }
+    }
+
+    fn confined(call: &'a Call) -> Self {
+        let context = call.context();
+        Self {
+            folder: context.root(),
+            bounds: Some(Bounds::of(call)),
+            ..Self::unconfined(context.http())
+        }
+    }
+
+    fn lenient(call: &'a Call) -> Self {
+        let loader = if call.agent().is_operator() {
+            Self::unconfined(call.context().http())
+        } else {
+            Self::confined(call)
+        };
+        Self { is_lenient: true, ..loader }
+    }
+
     async fn load(&self, address: &str) -> Result<Spec, ToolError> {
         let (revision, name) = match address.split_once(':') {
             Some((revision, path)) if !is_url(address) && !self.folder.join(address).exists() => {
@@ -63,13 +102,27 @@ impl Loader<'_> {
             }
             _ => (None, address),
         };
+        let (name, bytes) = self.read(name, revision.as_ref()).await?;
+        self.read_from(address, name, bytes, revision).await
+    }
+
+    /// Reads the description whose root file is called `name` and holds `bytes`.
+    async fn read_from(
+        &self,
+        address: &str,
+        name: String,
+        bytes: Vec<u8>,
+        revision: Option<Revision>,
+    ) -> Result<Spec, ToolError> {
         let invalid = |error: SpecError| match &revision {
             Some(revision) => ToolError::from(LoadError::InRevision(revision.name.clone(), error)),
             None => error.into(),
         };
 
-        let (name, bytes) = self.read(name, revision.as_ref()).await?;
         let mut sources = blocking(move || Sources::new(&name, &bytes)).await?.map_err(invalid)?;
+        if self.is_lenient {
+            sources = sources.lenient();
+        }
         loop {
             let progress;
             (progress, sources) = blocking(move || (sources.read(), sources)).await?;
@@ -84,12 +137,22 @@ impl Loader<'_> {
                 } else {
                     self.read(&file.name, revision.as_ref()).await
                 };
-                let (_, bytes) =
-                    read.map_err(|cause| LoadError::Referred(file.wanted_at, cause))?;
+                let bytes = match read {
+                    Ok((_, bytes)) => bytes,
+                    Err(_) if self.is_lenient => {
+                        sources.give_up(&file.name);
+                        continue;
+                    }
+                    Err(cause) => return Err(LoadError::Referred(file.wanted_at, cause).into()),
+                };
+                let name = file.name.clone();
                 let added;
                 (added, sources) =
                     blocking(move || (sources.add(&file.name, &bytes), sources)).await?;
-                added.map_err(invalid)?;
+                match added {
+                    Err(_) if self.is_lenient => sources.give_up(&name),
+                    added => added.map_err(invalid)?,
+                }
             }
         }
     }
@@ -125,6 +188,9 @@ impl Loader<'_> {
         for _ in 0..=MAX_REDIRECTS {
             if let Some(bounds) = &self.bounds {
                 bounds.url(&url).await?;
+            }
+            if self.only_origin.as_ref().is_some_and(|origin| *origin != url.origin()) {
+                return Err(LoadError::OffTarget.into());
             }
             if !matches!(url.scheme(), "http" | "https") || url.authority().contains('@') {
                 return Err(LoadError::NotWeb.into());

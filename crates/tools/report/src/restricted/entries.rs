@@ -96,6 +96,7 @@ fn is_telling_refusal(event: &Event, places: &Phrases) -> bool {
         | Event::Env(_)
         | Event::ContractTest { .. }
         | Event::Check(_)
+        | Event::Exploration(_)
         | Event::Replay(_)
         | Event::Proof(_)
         | Event::Task(_)
@@ -113,7 +114,8 @@ fn may_be_secret_probe(event: &Event, public_evidence: &HashSet<&str>) -> bool {
             ArtifactEvent::Text { uri, .. } | ArtifactEvent::Check(CheckRun { uri, .. }),
         ) => !public_evidence.contains(uri.as_str()),
 
-        Event::Env(EnvEvent::HttpRequest { .. } | EnvEvent::Impersonate { .. }) => true,
+        Event::Env(EnvEvent::HttpRequest { .. } | EnvEvent::Impersonate { .. })
+        | Event::Exploration(_) => true,
 
         // These do not say what the call was for, so it may have been a probe.
         Event::ToolCall {} | Event::ToolError { .. } | Event::Unknown { .. } => true,

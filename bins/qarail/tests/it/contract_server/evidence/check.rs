@@ -44,7 +44,7 @@ async fn a_sweep_takes_ids_from_examples_and_lists_and_sends_only_gets() -> Resu
         json!(["`GET /rooms/{roomId}/stays` is empty, so no item was checked"])
     );
     let requests = setup.requests();
-    assert!(requests.contains(&"GET /v1/rates/EUR?days=1%2C2".to_owned()), "{requests:?}");
+    assert!(requests.contains(&"GET /v1/rates/EUR?days=1,2".to_owned()), "{requests:?}");
     assert!(requests[1..].iter().all(|request| request.starts_with("GET ")), "{requests:?}");
     Ok(())
 }
@@ -212,5 +212,31 @@ paths:
     assert_eq!(client.call(TOOL, given.clone()).await?["conforms"], true);
     let test = client.call("generate_contract_test", given).await?;
     assert_contains!(test["source"].as_str().unwrap(), "is required and was not sent");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_packed_body_is_read_and_a_closed_connection_is_evidence() -> Result<()> {
+    let setup = Setup::new().await?;
+    let content = json!({"application/json": {"schema": {"required": ["beds"]}}});
+    let item = json!({"get": {"responses": {"200": {"content": content}}}});
+    let spec = json!({"openapi": "3.1.0", "paths": {"/packed": item, "/dropped": item}});
+    setup.scratch.write("openapi.yaml", spec.to_string())?;
+    let reply = setup.start("API").await?.call(TOOL, json!({})).await?;
+    assert_eq!(reply["checked_count"], 2);
+    assert_eq!(
+        lines(&reply["violations"], &["endpoint", "actual"]),
+        ["GET /dropped a connection that closed with no answer"]
+    );
+    Ok(())
+}
+
+#[tokio::test]
+async fn with_no_saved_description_the_live_one_is_used() -> Result<()> {
+    let setup = Setup::new().await?;
+    std::fs::remove_file(setup.scratch.root().join("openapi.yaml"))?;
+    setup.scratch.replace("qarail.yaml", "allow_writes", "live_spec: /spec.yaml, allow_writes")?;
+    let reply = setup.start("API").await?.call(TOOL, json!({"endpoint": "/rooms"})).await?;
+    assert_eq!(lines(&reply["violations"], &["pointer"]), ["/rooms/1/beds"]);
     Ok(())
 }

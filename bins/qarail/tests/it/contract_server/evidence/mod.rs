@@ -5,6 +5,7 @@ mod check;
 mod consumers;
 mod generate;
 
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
@@ -12,6 +13,8 @@ use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Json, Router};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use qarail_testkit::{Client, Scratch};
 use serde_json::{Value, json};
 
@@ -94,6 +97,13 @@ async fn hotel(
             Json(json!({"access_token": TOKEN})).into_response()
         }
         (_, "/spec.yaml") => SPEC.into_response(),
+        (_, "/packed") => {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+            encoder.write_all(br#"{"beds": 2}"#).unwrap();
+            let headers = [("content-encoding", "gzip"), ("content-type", "application/json")];
+            (headers, encoder.finish().unwrap()).into_response()
+        }
+        (_, "/dropped") => panic!("this closes the connection"),
         (_, "/moved") => Redirect::to(uri.query().unwrap()).into_response(),
         (_, "/v1/health") => StatusCode::NO_CONTENT.into_response(),
         (_, "/v1/rates/EUR") => StatusCode::OK.into_response(),

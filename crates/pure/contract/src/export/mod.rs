@@ -1,5 +1,8 @@
 //! Schemas written out as JSON Schema 2020-12, for a validator to judge values by.
 
+mod discriminator;
+mod pattern;
+
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
@@ -8,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::schema::{DeclaredProperty, Keyword, Limit, Members, Name, Type};
 use crate::model::{Direction, SchemaId, Spec};
+use crate::sets::integer_range;
 
 /// Every cycle passes through a named schema, so only those have to go in `$defs`. An unnamed
 /// schema is written inline, unless it is nested this deep.
@@ -19,19 +23,13 @@ const MAX_SLICE_DEPTH: usize = 48;
 
 /// Exports the schema together with everything that it refers to.
 pub(crate) fn whole(spec: &Spec, schema: SchemaId, direction: Direction) -> Value {
-    let mut exporter = Exporter::new(spec, direction);
-    let mut root = Map::new();
-    root.insert("$schema".into(), "https://json-schema.org/draft/2020-12/schema".into());
-    root.extend(exporter.object(schema, &Hidden::new(), Scope::Whole));
-    let mut definitions = Map::new();
-    while let Some((id, hidden)) = exporter.definitions.get_index(definitions.len()).cloned() {
-        let definition = exporter.object(id, &hidden, Scope::Whole);
-        definitions.insert(exporter.key(definitions.len()), definition.into());
-    }
-    if !definitions.is_empty() {
-        root.insert("$defs".into(), definitions.into());
-    }
-    root.into()
+    Exporter::new(spec, direction).document(schema)
+}
+
+/// Exports the schema as a real response is held to it: with what OpenAPI adds to JSON Schema,
+/// which is discriminators, `writeOnly` and the ranges of integer formats.
+pub(crate) fn for_replies(spec: &Spec, schema: SchemaId) -> Value {
+    Exporter { is_for_replies: true, ..Exporter::new(spec, Direction::Response) }.document(schema)
 }
 
 /// Exports only the parts of the schema that apply to `value`. The result accepts or refuses
@@ -46,15 +44,21 @@ pub(crate) fn slice(
     value: &Value,
 ) -> Option<Value> {
     let mut exporter = Exporter::new(spec, direction);
-    let slice = exporter.schema(schema, &Hidden::new(), Scope::Values(&[value]));
+    let slice = exporter.schema(schema, &Inherited::default(), Scope::Values(&[value]));
     if exporter.written > MAX_SLICE_SCHEMAS {
         return None;
     }
     Some(slice)
 }
 
-/// The properties of an object that do not travel in this direction, and so cannot be required.
-type Hidden = BTreeSet<Name>;
+/// What a schema takes over from those that it is a part of.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Inherited {
+    /// The properties that do not travel in this direction, and so cannot be required.
+    hidden: BTreeSet<Name>,
+    /// Whether a discriminator has chosen it, so that the schema which it extends must not choose again.
+    is_chosen: bool,
+}
 
 #[derive(Clone, Copy)]
 enum Scope<'v> {
@@ -66,17 +70,40 @@ enum Scope<'v> {
 struct Exporter<'a> {
     spec: &'a Spec,
     direction: Direction,
-    definitions: IndexSet<(SchemaId, Hidden)>,
+    definitions: IndexSet<(SchemaId, Inherited)>,
+    is_for_replies: bool,
     depth: usize,
     written: usize,
 }
 
 impl<'a> Exporter<'a> {
     fn new(spec: &'a Spec, direction: Direction) -> Self {
-        Self { spec, direction, definitions: IndexSet::new(), depth: 0, written: 0 }
+        Self {
+            spec,
+            direction,
+            definitions: IndexSet::new(),
+            is_for_replies: false,
+            depth: 0,
+            written: 0,
+        }
     }
 
-    fn schema(&mut self, id: SchemaId, hidden: &Hidden, scope: Scope<'_>) -> Value {
+    fn document(mut self, schema: SchemaId) -> Value {
+        let mut root = Map::new();
+        root.insert("$schema".into(), "https://json-schema.org/draft/2020-12/schema".into());
+        root.extend(self.object(schema, &Inherited::default(), Scope::Whole));
+        let mut definitions = Map::new();
+        while let Some((id, inherited)) = self.definitions.get_index(definitions.len()).cloned() {
+            let definition = self.object(id, &inherited, Scope::Whole);
+            definitions.insert(self.key(definitions.len()), definition.into());
+        }
+        if !definitions.is_empty() {
+            root.insert("$defs".into(), definitions.into());
+        }
+        root.into()
+    }
+
+    fn schema(&mut self, id: SchemaId, inherited: &Inherited, scope: Scope<'_>) -> Value {
         match (id, scope) {
             (SchemaId::NEVER, _) => false.into(),
             (SchemaId::ANY, _) | (_, Scope::Values([])) => true.into(),
@@ -89,13 +116,13 @@ impl<'a> Exporter<'a> {
             (_, Scope::Whole)
                 if self.spec.schema(id).name.is_some() || self.depth == MAX_INLINE_DEPTH =>
             {
-                let (index, _) = self.definitions.insert_full((id, hidden.clone()));
+                let (index, _) = self.definitions.insert_full((id, inherited.clone()));
                 json!({"$ref": format!("#/$defs/{}", self.key(index))})
             }
             _ => {
                 self.depth += 1;
                 self.written += 1;
-                let object = self.object(id, hidden, scope);
+                let object = self.object(id, inherited, scope);
                 self.depth -= 1;
                 object.into()
             }
@@ -115,25 +142,47 @@ impl<'a> Exporter<'a> {
         scope: Scope<'v>,
         parts: impl Fn(&'v Value) -> I,
     ) -> Value {
-        let Scope::Values(values) = scope else { return self.schema(id, &Hidden::new(), scope) };
+        let Scope::Values(values) = scope else {
+            return self.schema(id, &Inherited::default(), scope);
+        };
         let parts: Vec<_> = values.iter().copied().flat_map(parts).collect();
-        self.schema(id, &Hidden::new(), Scope::Values(&parts))
+        self.schema(id, &Inherited::default(), Scope::Values(&parts))
     }
 
-    fn object(&mut self, id: SchemaId, inherited: &Hidden, scope: Scope<'_>) -> Map<String, Value> {
+    fn object(
+        &mut self,
+        id: SchemaId,
+        inherited: &Inherited,
+        scope: Scope<'_>,
+    ) -> Map<String, Value> {
         let schema = self.spec.schema(id);
-        let hidden = self.hidden(id, inherited);
+        let inherited = self.with_hidden(id, inherited);
+        let discriminator = schema.discriminator().filter(|_| self.is_for_replies);
         let mut out = Map::new();
         let mut all_of = Vec::new();
         for keyword in schema.keywords() {
             let mut words = Map::new();
-            self.keyword(keyword, &hidden, scope, &mut words);
+            match (keyword, discriminator) {
+                (Keyword::AnyOf(branches) | Keyword::OneOf(branches), Some(discriminator)) => {
+                    words = self.choose_branch(discriminator, branches, &inherited);
+                }
+                (Keyword::Discriminator(_), Some(discriminator))
+                    if discriminator.selects_subtypes && !inherited.is_chosen =>
+                {
+                    words = self.choose_subtype(discriminator, &inherited);
+                }
+                _ => self.keyword(keyword, &inherited, scope, &mut words),
+            }
             match words.remove("allOf") {
                 Some(Value::Array(members)) => all_of.extend(members),
                 // An object cannot hold a keyword twice, so the second one goes under `allOf`.
                 _ if words.keys().any(|key| out.contains_key(key)) => all_of.push(words.into()),
                 _ => out.extend(words),
             }
+        }
+        if schema.is_dynamic && self.is_for_replies {
+            // This leads nowhere, so that no reply is judged by a schema that may be the wrong one.
+            all_of.push(json!({"$ref": "#/a-dynamicRef-with-several-targets"}));
         }
         if !all_of.is_empty() {
             out.insert("allOf".into(), all_of.into());
@@ -144,15 +193,16 @@ impl<'a> Exporter<'a> {
     fn keyword(
         &mut self,
         keyword: &Keyword,
-        hidden: &Hidden,
+        inherited: &Inherited,
         scope: Scope<'_>,
         out: &mut Map<String, Value>,
     ) {
         let mut put = |key: &str, value: Value| {
             out.insert(key.into(), value);
         };
+        let is_for_replies = self.is_for_replies;
         let mut each =
-            |ids: &[SchemaId]| ids.iter().map(|id| self.schema(*id, hidden, scope)).collect();
+            |ids: &[SchemaId]| ids.iter().map(|id| self.schema(*id, inherited, scope)).collect();
         match keyword {
             Keyword::Types { types, .. } if types.is_empty() => put("not", true.into()),
             Keyword::Types { types, whole_numbers } => {
@@ -166,6 +216,15 @@ impl<'a> Exporter<'a> {
                 }
             }
             Keyword::Values(values) => put("enum", values.iter().cloned().collect()),
+            Keyword::Limit(Limit::Pattern(text)) if is_for_replies => {
+                put("pattern", pattern::with_plain_hyphens(text).into());
+            }
+            Keyword::Limit(Limit::Format(name))
+                if is_for_replies && let Some((min, max)) = integer_range(name) =>
+            {
+                put("minimum", min.into());
+                put("maximum", max.into());
+            }
             // A pattern that no validator can compile would make the whole schema useless.
             Keyword::Limit(Limit::Pattern(pattern)) if !is_usable(pattern, scope) => {}
             Keyword::Limit(limit) => {
@@ -173,7 +232,7 @@ impl<'a> Exporter<'a> {
                 put(key, value);
             }
             Keyword::Required(names) => {
-                let visible = names.iter().filter(|name| !hidden.contains(*name));
+                let visible = names.iter().filter(|name| !inherited.hidden.contains(*name));
                 put("required", visible.map(|name| &**name).collect());
             }
             Keyword::AllOf(members) => put("allOf", each(members)),
@@ -182,11 +241,11 @@ impl<'a> Exporter<'a> {
             Keyword::Condition {
                 when, then: SchemaId::NEVER, otherwise: SchemaId::ANY, ..
             } => {
-                put("not", self.schema(*when, &Hidden::new(), scope));
+                put("not", self.schema(*when, &Inherited::default(), scope));
             }
             Keyword::Condition { when, then, otherwise, .. } => {
                 for (key, id) in [("if", when), ("then", then), ("else", otherwise)] {
-                    put(key, self.schema(*id, &Hidden::new(), scope));
+                    put(key, self.schema(*id, &Inherited::default(), scope));
                 }
             }
             Keyword::Items { prefix, rest } => {
@@ -230,7 +289,10 @@ impl<'a> Exporter<'a> {
                 Scope::Whole => true,
                 Scope::Values(values) => values.iter().any(|value| value.get(name).is_some()),
             };
-            if is_needed {
+            if self.is_for_replies && self.spec.schema(*schema).marks.write_only {
+                // Many serialisers write every field, and leave the ones that are not to be shown null.
+                properties.insert(name.to_owned(), json!({"const": null}));
+            } else if is_needed {
                 let exported = self.part(*schema, scope, |object| object.get(name));
                 properties.insert(name.to_owned(), exported);
             }
@@ -247,10 +309,10 @@ impl<'a> Exporter<'a> {
         }
     }
 
-    /// The hidden properties of a schema and of every member of its `allOf`. They are gathered
+    /// Adds the hidden properties of a schema and of every member of its `allOf`. They are gathered
     /// together because one member may require a property that another marks as hidden.
-    fn hidden(&self, id: SchemaId, inherited: &Hidden) -> Hidden {
-        let mut hidden = inherited.clone();
+    fn with_hidden(&self, id: SchemaId, inherited: &Inherited) -> Inherited {
+        let mut hidden = inherited.hidden.clone();
         let mut seen = FxHashSet::default();
         let mut unvisited = vec![id];
         while let Some(id) = unvisited.pop() {
@@ -269,7 +331,7 @@ impl<'a> Exporter<'a> {
                 }
             }
         }
-        hidden
+        Inherited { hidden, is_chosen: inherited.is_chosen }
     }
 }
 

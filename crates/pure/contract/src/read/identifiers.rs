@@ -1,0 +1,99 @@
+//! References in and to schemas that have an `$id`, which is the base of those inside them.
+
+use std::rc::Rc;
+
+use percent_encoding::percent_decode_str;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reference::join;
+use super::{Reader, Version};
+use crate::document::{Document, Node, NodeId};
+
+/// The schemas of one file that name themselves.
+#[derive(Default)]
+pub(super) struct Identified<'a> {
+    /// By their whole address, with `#` and the name of an anchor.
+    schemas: FxHashMap<String, Node<'a>>,
+    /// The address that each reference starts from.
+    bases: FxHashMap<NodeId, Rc<str>>,
+    /// How many have each `$dynamicAnchor`.
+    dynamic_anchors: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Identified<'a> {
+    fn of(document: &'a Document) -> Self {
+        let mut identified = Self::default();
+        if document.maps().all(|map| map.str("$id").or(map.str("$dynamicAnchor")).is_none()) {
+            return identified;
+        }
+        let mut seen = FxHashSet::default();
+        let mut unvisited = vec![(document.root(), Rc::<str>::from(document.name.as_str()))];
+        while let Some((node, mut base)) = unvisited.pop() {
+            if !(node.is_map() || node.is_list()) || !seen.insert(node.identity()) {
+                continue;
+            }
+            if let Some(id) = node.str("$id") {
+                base = resolve(&base, id.trim_end_matches('#')).into();
+                identified.schemas.insert(base.to_string(), node);
+            }
+            for anchor in [node.str("$anchor"), node.str("$dynamicAnchor")].into_iter().flatten() {
+                identified.schemas.insert(format!("{base}#{anchor}"), node);
+            }
+            if let Some(name) = node.str("$dynamicAnchor") {
+                *identified.dynamic_anchors.entry(name).or_default() += 1;
+            }
+            for reference in [node.get("$ref"), node.get("$dynamicRef")].into_iter().flatten() {
+                identified.bases.insert(reference.identity(), Rc::clone(&base));
+            }
+            let children = node.items().chain(node.entries().map(|(_, child)| child));
+            unvisited.extend(children.map(|child| (child, Rc::clone(&base))));
+        }
+        identified
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// The target of the reference `text`, if that lies in a schema with an `$id`.
+    pub(super) fn by_id(&mut self, reference: Node<'a>, text: &str) -> Option<Node<'a>> {
+        // Authors mean the document by this, even inside such a schema.
+        if self.version < Version::OpenApi31 || text.starts_with("#/components/") {
+            return None;
+        }
+        let base = self.identified(reference).bases.get(&reference.identity())?;
+        let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
+        let address = resolve(base, address);
+        let fragment = percent_decode_str(fragment).decode_utf8_lossy();
+        let schemas = &self.identified(reference).schemas;
+        match fragment.strip_prefix('/') {
+            Some(pointer) => {
+                let resource = *schemas.get(&address)?;
+                self.references.descend(resource, pointer)
+            }
+            None if fragment.is_empty() => schemas.get(&address).copied(),
+            None => schemas.get(&format!("{address}#{fragment}")).copied(),
+        }
+    }
+
+    /// Whether several schemas have the anchor that the `$dynamicRef` at `reference` names.
+    pub(super) fn has_rival_anchors(&mut self, reference: Node<'a>) -> bool {
+        let Some((_, name)) = reference.as_str().and_then(|text| text.split_once('#')) else {
+            return false;
+        };
+        self.identified(reference).dynamic_anchors.get(name).is_some_and(|count| *count > 1)
+    }
+
+    fn identified(&mut self, node: Node<'a>) -> &Identified<'a> {
+        let entry = self.references.identified.entry(node.origin().file);
+        entry.or_insert_with(|| Identified::of(node.document))
+    }
+}
+
+fn resolve(base: &str, address: &str) -> String {
+    if address.is_empty() {
+        base.to_owned()
+    } else if address.starts_with("urn:") {
+        address.to_owned()
+    } else {
+        join(base, address)
+    }
+}

@@ -1,0 +1,41 @@
+//! Finds defects in a running API, from its description and its replies.
+//!
+//! [`explore`] takes a seed, and asks a [`Server`] to deliver one request after another. It knows no
+//! particular API, and the same seed and replies give the same requests. It works in this order:
+//!
+//! 1. `reach`: get each operation to succeed, and remember the objects that replies show.
+//! 2. `state`: write, and read back.
+//! 3. `access`: repeat as a stranger what worked for the owner.
+//! 4. `vary`: change one thing in each request that worked.
+//!
+//! Whatever looks like a defect goes to `confirm`, which replays it on new objects and shrinks it.
+//!
+//! This crate is internal to qarail, and may change in any release.
+
+mod access;
+mod addresses;
+mod chain;
+mod changes;
+mod confirm;
+mod conformance;
+mod crashes;
+mod draft;
+mod endpoint;
+mod explorer;
+mod findings;
+mod history;
+mod rails;
+mod reach;
+mod server;
+mod settings;
+mod spares;
+mod state;
+mod things;
+mod values;
+mod vary;
+mod words;
+
+pub use explorer::explore;
+pub use findings::{Exploration, Finding, Kind, Noise, Unreached};
+pub use server::{Answer, Server, Stop};
+pub use settings::{Caller, Settings, UnknownExclusion, Writes};
