@@ -45,6 +45,6 @@ pub use media_type::is_json;
 pub use method::Method;
 pub use outcome::{Observed, Outcome, Violation};
 pub use request::{Request, scalar_text};
-pub use response::Response;
+pub use response::{LOCATION_ID, Response};
 pub use saved::{FRESH, Saved};
 pub use schema::{Mismatch, Schema};

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
+
+/// Stands for the last segment of the `Location` header, which is the id of what was made.
+pub const LOCATION_ID: &str = "location:id";
 
 /// What the application answered.
 #[derive(Debug, Clone)]
@@ -40,6 +44,20 @@ impl Response {
     /// The header `name`, given in any case.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(&name.to_ascii_lowercase()).map(String::as_str)
+    }
+
+    /// The value at `place`: a JSON pointer, the name of a header, or [`LOCATION_ID`].
+    pub fn value_at(&self, place: &str) -> Option<Value> {
+        if place.is_empty() || place.starts_with('/') {
+            return self.json().ok()?.pointer(place).filter(|value| !value.is_null()).cloned();
+        }
+        if place != LOCATION_ID {
+            return self.header(place).map(Value::from);
+        }
+        let path = self.header("location")?.split(['?', '#']).next()?;
+        let id =
+            percent_decode_str(path.trim_end_matches('/').rsplit('/').next()?).decode_utf8_lossy();
+        Some(id.parse::<u64>().map_or_else(|_| id.into(), Value::from))
     }
 
     /// The body as JSON, whatever its media type.

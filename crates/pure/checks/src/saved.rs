@@ -23,18 +23,8 @@ impl Saved {
 
     /// Takes the values that `step` saves from its `response`.
     pub fn take(&mut self, step: &Step, response: &Response) -> Result<(), CannotJudge> {
-        if step.save.is_empty() {
-            return Ok(());
-        }
-        let body = response.json().unwrap_or_default();
         for (name, place) in &step.save {
-            let is_pointer = place.is_empty() || place.starts_with('/');
-            let value = if is_pointer {
-                body.pointer(place).filter(|value| !value.is_null()).cloned()
-            } else {
-                response.header(place).map(Value::from)
-            };
-            let Some(value) = value else {
+            let Some(value) = response.value_at(place) else {
                 return Err(CannotJudge::NothingToSave { place: place.escape_debug().to_string() });
             };
             self.0.insert(name.clone(), value);

@@ -14,6 +14,9 @@ use crate::sets::{Answer, Case, Demand, Reading, Rule, Sets, Side, Term};
 const MAX_FULL_DEPTH: usize = 3;
 const MAX_DEPTH: usize = 8;
 
+/// The member that an outline gives to an object which takes any property and names none.
+pub const FREE_MEMBER: &str = "free_text";
+
 /// One of the forms that a schema allows. Of a union it is the first that is not null.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -192,11 +195,11 @@ impl<'a> Outliner<'a> {
                 members.push(Member { name: name.to_string(), is_required, outline });
             }
         }
-        // An object that names no property takes any, and an empty one could not be recognised.
-        let free = self.sets.member(case, "note");
+        // An empty object could not be recognised when it is read back.
+        let free = self.sets.member(case, FREE_MEMBER);
         if case.properties.is_empty() && free != Term::NEVER && depth < MAX_FULL_DEPTH {
             let outline = self.at_depth(free, depth + 1);
-            members.push(Member { name: "note".to_owned(), is_required: false, outline });
+            members.push(Member { name: FREE_MEMBER.to_owned(), is_required: false, outline });
         }
         members
     }

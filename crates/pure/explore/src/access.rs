@@ -14,7 +14,7 @@ use crate::draft::{self, CallerId, Draft, serials_after};
 use crate::endpoint::{Endpoint, Purpose};
 use crate::explorer::{Explorer, Reply};
 use crate::history::EntryId;
-use crate::reach::Made;
+use crate::made::Made;
 use crate::{Kind, Server, Stop, words};
 
 /// Words for operations that are open to all, whatever a description says of its operations in general.
@@ -166,9 +166,7 @@ impl<S: Server> Explorer<'_, S> {
 
         // Many descriptions call every operation protected. One that is served is then a defect only
         // if it is a rare exception.
-        let tells_apart = self.endpoints.iter().any(|endpoint| !endpoint.operation.is_protected());
-        let is_rare = protected >= 3 && (served.len() == 1 || served.len() * 20 <= protected);
-        if !tells_apart && !is_rare {
+        if !self.tells_protected_apart() && served.len() * 20 > protected {
             self.noise.public += served.len() as u32;
             return Ok(());
         }
@@ -179,6 +177,10 @@ impl<S: Server> Explorer<'_, S> {
             self.suspect_access(draft, &reply, summary, refusals()).await?;
         }
         Ok(())
+    }
+
+    fn tells_protected_apart(&self) -> bool {
+        self.spec.operations().iter().any(|operation| !operation.is_protected())
     }
 
     fn describes_security(&self) -> bool {
@@ -209,7 +211,12 @@ impl<S: Server> Explorer<'_, S> {
         for endpoint in self.endpoints.iter().filter(|endpoint| endpoint.purpose != Purpose::Read) {
             let Some(win) = self.lessons(endpoint).win else { continue };
             let mut base = self.history.renewed(win);
-            let needs_login = stranger.is_anonymous && endpoint.operation.is_protected();
+            let signs_up = endpoint.purpose == Purpose::Create
+                && endpoint.nouns.iter().any(|noun| noun == "user");
+            let needs_login = stranger.is_anonymous
+                && endpoint.operation.is_protected()
+                && self.tells_protected_apart()
+                && !signs_up;
             if self.involves(win, stranger.caller)
                 || !(needs_login || self.is_like_private(endpoint, &base, stranger))
             {
@@ -236,10 +243,7 @@ impl<S: Server> Explorer<'_, S> {
                 Some(read) => self.send(&read).await?,
                 None => Reply::default(),
             };
-            let names = self.history.serials_made_by(entry);
-            let shows_change = names
-                .iter()
-                .any(|serial| after.text().contains(&format!("{}{serial}", self.history.word())));
+            let shows_change = self.shows_name_from(&after, entry);
             let has_changed = match endpoint.purpose {
                 Purpose::Delete => {
                     let was_there = draft

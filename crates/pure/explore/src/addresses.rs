@@ -10,6 +10,7 @@ use crate::draft::{CallerId, Draft, Owner, PathValue};
 use crate::endpoint::{Endpoint, Placeholder, Purpose};
 use crate::explorer::Explorer;
 use crate::things::{Candidate, Need, ThingId};
+use crate::values::is_address;
 
 const MAX_PER_SHAPE: usize = 16;
 
@@ -95,8 +96,7 @@ impl<S: Server> Explorer<'_, S> {
         while address.path.len() < count {
             let rest = &endpoint.placeholders[address.path.len()..];
             if makes_last && rest.len() == 1 {
-                let value = self.new_value(&rest[0].member.name, &rest[0].member.outline);
-                address.path.push(PathValue { value, owner: Owner::Explorer });
+                address.path.push(self.missing_value(&rest[0].member.outline));
             } else {
                 let values = self.next_values(endpoint, rest, &address.path, attempt)?;
                 address.path.extend(values);
@@ -113,6 +113,7 @@ impl<S: Server> Explorer<'_, S> {
         let has_own = self.addresses.of(&last.shape).first().is_some_and(Address::is_own);
         match endpoint.purpose {
             _ if !endpoint.names_one() || !takes_name => false,
+            _ if is_address(&last.member.name, &last.member.outline) => false,
             Purpose::Create => attempt % 3 != 1,
             Purpose::Update | Purpose::Act => attempt % 3 == 1 && !has_own,
             Purpose::Read | Purpose::Delete => false,
@@ -134,6 +135,9 @@ impl<S: Server> Explorer<'_, S> {
             && (attempt == 0 || endpoint.purpose == Purpose::Read)
         {
             return Ok(vec![PathValue { value: given.clone(), owner: Owner::Given }]);
+        }
+        if is_address(&member.name, &member.outline) {
+            return of_others(self.new_value(&member.name, &member.outline));
         }
         if !member.outline.listed.is_empty() {
             let index = self.pick(member.outline.listed.len(), attempt);

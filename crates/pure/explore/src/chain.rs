@@ -59,8 +59,12 @@ impl<S: Server> Explorer<'_, S> {
         let mut steps = Vec::new();
         for (id, draft) in &chain.before {
             let mut step = self.step(draft.with_texts(&rename))?;
-            let status = if self.history.entry(*id).has_failed {
+            let entry = self.history.entry(*id);
+            let status = if entry.has_failed {
                 Statuses { min: 400, max: 599 }
+            } else if entry.blame.is_some() {
+                // To refuse an odd request is one way to mend what it causes.
+                Statuses::NO_SERVER_ERROR
             } else {
                 Statuses::SUCCESS
             };
@@ -95,7 +99,8 @@ impl<S: Server> Explorer<'_, S> {
             }
             let source = &self.endpoints[self.history.entry(reference.entry).draft.endpoint];
             let noun = source.nouns.first().map_or("its", String::as_str);
-            let field = reference.pointer.rsplit('/').next().unwrap_or_default();
+            let field =
+                reference.pointer.rsplit(['/', ':']).find(|it| !it.is_empty()).unwrap_or("id");
             let stem = format!("{noun}_{field}").replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             let mut name = stem.clone();
             for number in 2.. {

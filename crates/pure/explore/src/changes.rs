@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::draft::{Draft, Owner, Part, PathValue};
 use crate::endpoint::{Endpoint, Purpose};
 use crate::explorer::Explorer;
-use crate::values::{Fullness, Making, is_address, is_free_text, item_of};
+use crate::values::{Fullness, Making, is_address, is_free_text, item_of, safe_choices};
 use crate::{Server, words};
 
 const MAX_LISTED: usize = 6;
@@ -195,8 +195,10 @@ impl<S: Server> Explorer<'_, S> {
         let placeholders = &self.endpoints[base.endpoint].placeholders;
         let mut changes = Vec::new();
         let is_named = |index: &usize| {
+            let Member { name, outline, .. } = &placeholders[*index].member;
             !placeholders[*index].is_part_of_next
-                && placeholders[*index].member.outline.listed.is_empty()
+                && outline.listed.is_empty()
+                && !is_address(name, outline)
         };
         for (nth, index) in (0..placeholders.len()).rev().filter(is_named).take(2).enumerate() {
             let Member { name, outline, .. } = &placeholders[index].member;
@@ -301,12 +303,16 @@ impl<S: Server> Explorer<'_, S> {
         values.extend(outline.edges.iter().map(|value| (Oddity::Valid, value.clone())));
         if !outline.listed.is_empty() {
             values.extend(
-                outline.listed.iter().take(MAX_LISTED).map(|value| (Oddity::Valid, value.clone())),
+                safe_choices(endpoint, outline)
+                    .into_iter()
+                    .take(MAX_LISTED)
+                    .map(|value| (Oddity::Valid, value)),
             );
             values.push((Oddity::BeyondLimit, self.missing_value(&Outline::text()).value));
             return values;
         }
         match &outline.form {
+            Form::Boolean if words::grants_rights(name) => {}
             Form::Boolean => {
                 let current = base.body.as_ref().map(|body| &body[name]).or(base.query.get(name));
                 values.push((Oddity::Valid, (current != Some(&Value::Bool(true))).into()));

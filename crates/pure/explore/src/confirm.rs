@@ -242,6 +242,10 @@ impl<S: Server> Explorer<'_, S> {
         suspicion: &Suspicion,
         chain: Chain,
     ) -> Result<Option<Replay>, Stop> {
+        // Shrinking may have dropped what made a request safe.
+        if chain.before.values().chain([&chain.last]).any(|draft| self.refusal(draft).is_some()) {
+            return Ok(None);
+        }
         let title = self.endpoints[suspicion.endpoint].name();
         let Some(check) = self.check_of(&chain, &title, &suspicion.expect) else { return Ok(None) };
         let mut saved = Saved::with_fresh(self.random.u32(..));

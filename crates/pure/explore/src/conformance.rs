@@ -48,6 +48,7 @@ impl Conformance {
 
 /// One way in which a reply breaks the description.
 struct Breach {
+    kind: Kind,
     cause: String,
     summary: String,
     /// Where in the body it is.
@@ -69,14 +70,14 @@ impl<S: Server> Explorer<'_, S> {
         if !reply.json.is_null() || response.body.trim_ascii() == b"null" {
             breaches.extend(self.breaches_in_body(endpoint, response, &reply.json));
         }
-        for Breach { cause, summary, pointer, expect } in breaches {
+        for Breach { kind, cause, summary, pointer, expect } in breaches {
             let mut last = draft.clone();
             last.after.extend(self.maker_of_item(&reply.json, &pointer));
             *self.conformance.tries.entry(cause.clone()).or_default() += 1;
             let chain = Chain::new(&self.history, last, sent_at);
             let cause = Cause::Named(cause);
             self.confirm(Suspicion {
-                kind: Kind::Contract,
+                kind,
                 endpoint: endpoint.id,
                 summary,
                 cause,
@@ -129,9 +130,18 @@ impl<S: Server> Explorer<'_, S> {
         } else {
             String::new()
         };
+        let summary = match violation.kind.as_str() {
+            "json" => "its reply is not the JSON that the description promises".to_owned(),
+            "header" => format!(
+                "its reply breaks the description in {}",
+                violation.message.split(", got ").next().unwrap_or_default()
+            ),
+            _ => format!("its reply breaks the description in {}", violation.message),
+        };
         vec![Breach {
+            kind: Kind::Contract,
             cause: format!("{place} {} {} {content_type}", violation.kind, violation.expected),
-            summary: format!("its reply breaks the description in {}", violation.message),
+            summary,
             pointer: String::new(),
             expect: vec![expect, Expected::new(Statuses::SUCCESS)],
         }]
@@ -174,9 +184,12 @@ impl<S: Server> Explorer<'_, S> {
             if is_null(&mismatch.violation) {
                 cause = self.conformance.null_cause(cause);
             }
-            let is_settled =
-                self.is_known(Kind::Contract, &Cause::Named(cause.clone()), endpoint.id)
-                    || self.conformance.tries.get(&cause).is_some_and(|tries| *tries >= MAX_TRIES);
+            // The schema of a reply demands null only of a field that is `writeOnly`.
+            let is_secret =
+                mismatch.violation.kind == "const" && mismatch.violation.expected == "null";
+            let kind = if is_secret { Kind::Access } else { Kind::Contract };
+            let is_settled = self.is_known(kind, &Cause::Named(cause.clone()), endpoint.id)
+                || self.conformance.tries.get(&cause).is_some_and(|tries| *tries >= MAX_TRIES);
             if is_settled || breaches.iter().any(|breach| breach.cause == cause) {
                 continue;
             }
@@ -187,11 +200,9 @@ impl<S: Server> Explorer<'_, S> {
             let mut expect = Expected::new(Statuses::SUCCESS);
             expect.content.push(narrowed(whole, mismatch, body));
             breaches.push(Breach {
+                kind,
                 cause,
-                summary: format!(
-                    "its reply breaks the description at {}",
-                    mismatch.violation.message
-                ),
+                summary: summary(mismatch, body, is_secret),
                 pointer: mismatch.violation.pointer.clone(),
                 expect: vec![expect],
             });
@@ -245,6 +256,26 @@ impl<S: Server> Explorer<'_, S> {
     }
 }
 
+/// It names the type of a wrong value and not the value, which may be somebody's private data.
+fn summary(mismatch: &Mismatch, body: &Value, is_secret: bool) -> String {
+    let Violation { pointer, expected, .. } = &mismatch.violation;
+    let place = if pointer.is_empty() { "the body".to_owned() } else { format!("`{pointer}`") };
+    if is_secret {
+        return format!("its reply shows {place}, which the description says is never shown");
+    }
+    let actual = match body.pointer(pointer) {
+        None => "nothing",
+        Some(Value::Null) => "null",
+        Some(Value::Bool(_)) => "a boolean",
+        Some(Value::Number(_)) => "a number",
+        Some(Value::String(text)) if text.is_empty() => "an empty string",
+        Some(Value::String(_)) => "a string",
+        Some(Value::Array(_)) => "an array",
+        Some(Value::Object(_)) => "an object",
+    };
+    format!("its reply breaks the description at {place}: expected {expected}, got {actual}")
+}
+
 fn is_null(violation: &Violation) -> bool {
     violation.kind == "type" && violation.actual.is_null()
 }
@@ -255,7 +286,8 @@ fn undeclared_success(endpoint: &Endpoint<'_>, status: u16) -> Option<Breach> {
     let declared: Vec<u16> = codes.filter(|code| (200..400).contains(code)).collect();
     let first = declared.first()?;
     Some(Breach {
-        cause: format!("{} {:?} {status} {first}", endpoint.operation.method, endpoint.nouns),
+        kind: Kind::Contract,
+        cause: format!("{status} for {first}"),
         summary: format!("it answers {status} where the description says {first}"),
         pointer: String::new(),
         expect: declared.into_iter().map(|status| Expected::new(Statuses::only(status))).collect(),

@@ -5,7 +5,7 @@ use qarail_checks::{Expected, Response, Statuses, Step};
 use crate::chain::Chain;
 use crate::changes::{Blame, Oddity};
 use crate::confirm::{Cause, Found, Suspicion};
-use crate::draft::{Draft, texts_in};
+use crate::draft::{Draft, Owner, texts_in};
 use crate::endpoint::EndpointId;
 use crate::explorer::{Explorer, Reply};
 use crate::history::EntryId;
@@ -44,8 +44,8 @@ impl Crash {
             }
             // Where a plain request fails, an odd one shows nothing new.
             (None, _) => true,
-            // Fields that refer to different things are each looked up by code of their own.
-            (Some(Oddity::Unknown | Oddity::Missing | Oddity::Valid), _) => {
+            // Each reference is looked up, and each range is checked, by code of its own.
+            (Some(Oddity::Unknown | Oddity::Missing | Oddity::Valid | Oddity::Negative), _) => {
                 self.has_same_field(later)
             }
             (own, theirs) => {
@@ -88,7 +88,8 @@ impl<S: Server> Explorer<'_, S> {
     ) -> Result<(), Stop> {
         let blame = blame.cloned().or_else(|| self.missing_in_path(draft));
         let crash = self.crash(draft, reply, blame);
-        if self.is_known_crash(draft.endpoint, &crash)
+        if self.lessons[draft.endpoint].is_spoiled
+            || self.is_known_crash(draft.endpoint, &crash)
             || self.lessons[draft.endpoint].replays >= MAX_REPLAYS
         {
             return Ok(());
@@ -98,12 +99,10 @@ impl<S: Server> Explorer<'_, S> {
         let Some(replay) = self.reproduce(&suspicion).await? else { return Ok(()) };
 
         // If it takes more requests before it than those that make its objects, they are to blame.
-        let earlier = replay
-            .chain
-            .before
-            .keys()
-            .copied()
-            .filter(|id| !suspicion.chain.before.contains_key(id));
+        let is_suspect = |id: &EntryId| {
+            !suspicion.chain.before.contains_key(id) || self.history.entry(*id).blame.is_some()
+        };
+        let earlier = replay.chain.last.after.iter().copied().filter(is_suspect);
         if let Some(culprit) = earlier.min_by_key(|id| self.history.entry(*id).blame.is_none()) {
             self.blame_earlier(&mut suspicion, culprit);
             if self.is_known(Kind::ServerError, &suspicion.cause, draft.endpoint) {
@@ -137,28 +136,18 @@ impl<S: Server> Explorer<'_, S> {
         Ok(())
     }
 
-    /// A plain request has failed after the application took these `extremes`.
-    pub(crate) async fn suspect_aftermath(
+    /// A `list` that all callers share has failed since `culprit`, and will go on failing. It cannot
+    /// be made anew, so nothing is shrunk.
+    pub(crate) async fn suspect_spoiled_list(
         &mut self,
-        draft: &Draft,
+        list: &Draft,
         reply: &Reply,
-        extremes: &[EntryId],
+        culprit: EntryId,
     ) -> Result<(), Stop> {
-        if draft.last_own().is_some() {
-            return self.suspect_crash(draft, reply, None).await;
-        }
-        // What is shared by all cannot be made anew, so which of them did it cannot be found out.
-        let crash = self.crash(draft, reply, None);
-        let draft = Draft { after: extremes.to_vec(), ..draft.clone() };
-        let mut suspicion = self.crash_suspicion(&draft, reply, crash);
-        let writer = self.history.entry(extremes[0]).draft.endpoint;
-        suspicion.summary +=
-            &format!(" after `{}` has taken odd values", self.endpoints[writer].name());
-        if self.lessons[draft.endpoint].replays < MAX_REPLAYS {
-            self.lessons[draft.endpoint].replays = MAX_REPLAYS;
-            self.confirm(suspicion).await?;
-        }
-        Ok(())
+        let draft = Draft { after: vec![culprit], ..list.clone() };
+        let mut suspicion = self.crash_suspicion(&draft, reply, self.crash(list, reply, None));
+        self.blame_earlier(&mut suspicion, culprit);
+        self.confirm(suspicion).await
     }
 
     fn crash_suspicion(&self, draft: &Draft, reply: &Reply, crash: Crash) -> Suspicion {
@@ -192,7 +181,9 @@ impl<S: Server> Explorer<'_, S> {
     fn missing_in_path(&self, draft: &Draft) -> Option<Blame> {
         let endpoint = &self.endpoints[draft.endpoint];
         let (placeholder, last) = endpoint.placeholders.last().zip(draft.path.last())?;
-        let is_guess = last.value.is_number() && (draft.last_own().is_some() || last.value == 1);
+        let knows_none = !placeholder.nouns.iter().any(|noun| self.things.has_noun(noun));
+        let is_guess = last.value.is_number()
+            && (last.owner == Owner::Explorer || (knows_none && last.owner == Owner::Others));
         let may_make_it = endpoint.names_one() && endpoint.body.is_some();
         if !is_guess && (may_make_it || !self.is_unmade(&last.value)) {
             return None;
@@ -204,29 +195,39 @@ impl<S: Server> Explorer<'_, S> {
         })
     }
 
+    /// Whether a finding explains `crash`. If so, the endpoint is noted as showing it too.
     fn is_known_crash(&mut self, id: EndpointId, crash: &Crash) -> bool {
+        let Some(index) = self.finding_that_explains(id, crash) else { return false };
+        let mut place = self.endpoints[id].name();
+        let found = &mut self.found[index];
+        if let (Some(blame), Cause::Crash(known)) = (&crash.blame, &found.cause)
+            && known.blame.as_ref().is_none_or(|known| known.describe() != blame.describe())
+        {
+            place += &format!(" when {}", blame.describe());
+        }
+        found.also_in(place);
+        true
+    }
+
+    fn finding_that_explains(&self, id: EndpointId, crash: &Crash) -> Option<usize> {
         let endpoint = &self.endpoints[id];
-        let mut alike = Vec::new();
+        let mut with_same_change = Vec::new();
         for (index, found) in self.found.iter().enumerate() {
             let Cause::Crash(known) = &found.cause else { continue };
             let other = &self.endpoints[found.endpoint];
             // The same operation on another kind of parent, such as a user's and a team's, shares its code.
             let is_twin = other.nouns == endpoint.nouns
                 && other.names_one() == endpoint.names_one()
-                && other.operation.method == endpoint.operation.method;
-            let is_twin = is_twin && known.oddity() == crash.oddity();
+                && other.operation.method == endpoint.operation.method
+                && known.oddity() == crash.oddity();
             if (found.endpoint == id || is_twin) && known.explains(crash) {
-                alike = vec![index; WIDESPREAD];
-                break;
+                return Some(index);
             }
             if known.has_same_change(crash) && is_of_shared_code(crash) {
-                alike.push(index);
+                with_same_change.push(index);
             }
         }
-        if alike.len() >= WIDESPREAD {
-            self.found[alike[0]].also_in(endpoint.name());
-        }
-        alike.len() >= WIDESPREAD
+        with_same_change.first().copied().filter(|_| with_same_change.len() >= WIDESPREAD)
     }
 
     /// Makes one finding of a change that has crashed several operations alike.

@@ -165,9 +165,8 @@ pub(crate) fn name_with(serial: &str) -> String {
     format!("qa{FRESH}{serial}")
 }
 
-/// Whether `value` is a made-up name and nothing more.
+/// Whether `value` is a made-up name, or an email address at one.
 pub(crate) fn is_made_up(value: &Value) -> bool {
-    value
-        .as_str()
-        .is_some_and(|text| serials(text).next().is_some_and(|serial| text == name_with(serial)))
+    let name = value.as_str().and_then(|text| text.split('@').next()).unwrap_or_default();
+    serials(name).next().is_some_and(|serial| name == name_with(serial))
 }

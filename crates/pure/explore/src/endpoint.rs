@@ -16,6 +16,10 @@ use crate::{Settings, words};
 const VERBS: &[&str] =
     &["add", "all", "create", "filter", "find", "list", "new", "paginate", "query", "search"];
 
+/// First words that make a segment such as `set_states` an action, and no collection.
+const ACTIONS: &[&str] =
+    &["apply", "bulk", "cancel", "get", "mark", "move", "send", "set", "sync", "update"];
+
 /// An endpoint's place in the list of them all.
 pub(crate) type EndpointId = usize;
 
@@ -79,11 +83,11 @@ impl<'a> Endpoint<'a> {
             (endpoint.placeholders.len(), endpoint.purpose, endpoint.shape.matches('/').count())
         });
         let mut makeable = HashSet::new();
-        for endpoint in &endpoints {
-            let makes = endpoint.purpose == Purpose::Create
-                || (endpoint.is(Method::Put) && endpoint.names_one());
-            if makes {
-                makeable.extend(endpoint.nouns.clone());
+        // An operation that is excluded counts too, or an exclusion would allow more.
+        for operation in spec.operations() {
+            let puts_one = operation.method == "PUT" && operation.template().ends_with('}');
+            if puts_one || purpose(spec, operation) == Purpose::Create {
+                makeable.extend(last_nouns(operation.template()));
             }
         }
         for (id, endpoint) in endpoints.iter_mut().enumerate() {
@@ -148,9 +152,25 @@ impl<'a> Endpoint<'a> {
         self.operation.method == method.to_string()
     }
 
+    /// Whether it is a read, or a POST whose name says that it only searches.
+    pub(crate) fn only_reads(&self) -> bool {
+        let last = self.shape.rsplit('/').find(|segment| *segment != "{}").unwrap_or_default();
+        let searches = words::has_any(
+            last,
+            &["count", "filter", "find", "list", "paginate", "query", "search"],
+        );
+        self.purpose == Purpose::Read || (self.purpose == Purpose::Act && searches)
+    }
+
     /// Whether its path ends in a placeholder, and so names one object.
     pub(crate) fn names_one(&self) -> bool {
         self.shape.ends_with('}')
+    }
+
+    /// The field of its body that holds all the others, as in `{"data": {…}}` or `{"order": {…}}`.
+    pub(crate) fn wrapper(&self) -> Option<&Member> {
+        let is_wrapper = |field: &&Member| field.name == "data" || self.fields().len() == 1;
+        self.fields().iter().filter(is_wrapper).find(|field| !field.outline.members().is_empty())
     }
 
     /// The fields of its body.
@@ -181,10 +201,19 @@ fn adds_to_collection(spec: &Spec, operation: &Operation) -> bool {
     let last = path.rsplit('/').next().unwrap_or_default();
     let item = shape(path) + "/{}";
     let has_items = || spec.operations().iter().any(|other| shape(&other.path).starts_with(&item));
+    let says_created = operation.responses.iter().any(|response| response.status == "201");
     if last.contains('{') {
-        return operation.responses.iter().any(|response| response.status == "201");
+        return says_created;
     }
-    words::is_plural(last) || ["add", "create", "new"].contains(&last) || has_items()
+    let is_action =
+        words::split(last).first().is_some_and(|first| ACTIONS.contains(&first.as_str()));
+    if is_action && !has_items() && words::split(last).len() > 1 {
+        return false;
+    }
+    words::is_plural(last)
+        || words::has_any(last, &["add", "create", "new"])
+        || has_items()
+        || (says_created && !path.contains('{'))
 }
 
 fn placeholders(operation: &Operation, members: &[Member]) -> Vec<Placeholder> {
@@ -206,9 +235,20 @@ fn placeholders(operation: &Operation, members: &[Member]) -> Vec<Placeholder> {
 
 /// The nouns of the last segment of `path` that names a kind of object.
 fn last_nouns(path: &str) -> Vec<String> {
-    let is_noun =
-        |segment: &&str| !segment.is_empty() && !segment.contains('{') && !VERBS.contains(segment);
-    path.rsplit('/').find(is_noun).map(words::nouns).unwrap_or_default()
+    for segment in path.rsplit('/') {
+        // In `/flows/name/{name}` and `/flows/by-tag/{tag}`, a segment only says which key follows.
+        let names_key =
+            path.contains(&format!("/{segment}/{{{segment}}}")) && path.matches('/').count() > 2;
+        let is_skipped = names_key
+            || segment.contains('{')
+            || VERBS.contains(&segment)
+            || words::has_any(segment, &["by"]);
+        let nouns = words::nouns(segment);
+        if !is_skipped && !nouns.is_empty() {
+            return nouns;
+        }
+    }
+    Vec::new()
 }
 
 /// `path` without the names of its placeholders.

@@ -14,7 +14,7 @@ use crate::conformance::Conformance;
 use crate::draft::{CallerId, Draft};
 use crate::endpoint::{Endpoint, EndpointId, Purpose};
 use crate::history::{EntryId, History};
-use crate::reach::Made;
+use crate::made::Made;
 use crate::spares::Spares;
 use crate::things::Things;
 use crate::{
@@ -84,6 +84,8 @@ pub(crate) struct Lessons {
     pub(crate) tried: HashSet<u64>,
     /// A field of free text that an update is known to keep.
     pub(crate) kept_field: Option<Vec<String>>,
+    /// Whether it fails for good, because of something that has been stored.
+    pub(crate) is_spoiled: bool,
     /// How often a failure of it has been replayed.
     pub(crate) replays: u32,
     last_status: Option<u16>,
@@ -95,7 +97,7 @@ pub(crate) struct Lessons {
 pub(crate) struct Reply {
     /// `None` if it was not sent, or not answered.
     pub(crate) response: Option<Response>,
-    /// The body, or null if that is not JSON.
+    /// The body with its long lists cut, or null if it is not JSON.
     pub(crate) json: Value,
     /// Its place in the history, if it was a write that worked.
     pub(crate) entry: Option<EntryId>,
@@ -122,6 +124,19 @@ impl Reply {
     pub(crate) fn text(&self) -> String {
         let body = self.response.as_ref().map(|response| &response.body[..]).unwrap_or_default();
         String::from_utf8_lossy(body).to_lowercase()
+    }
+}
+
+/// The first items of a list show all that the rest would, and judging a long one costs much memory.
+fn shorten_lists(value: &mut Value) {
+    const MAX_ITEMS: usize = 50;
+    match value {
+        Value::Array(items) => {
+            items.truncate(MAX_ITEMS);
+            items.iter_mut().for_each(shorten_lists);
+        }
+        Value::Object(members) => members.values_mut().for_each(shorten_lists),
+        _ => {}
     }
 }
 
@@ -186,7 +201,7 @@ impl<'a, S: Server> Explorer<'a, S> {
         let mut unreached = Vec::new();
         for (endpoint, lessons) in self.endpoints.iter().zip(&self.lessons) {
             if !lessons.is_reached {
-                let closed = rails::closed(endpoint, self.settings.writes).map(str::to_owned);
+                let closed = rails::closed(endpoint, self.settings.writes).map(|it| it.to_string());
                 let why = closed.or_else(|| lessons.obstacle.clone());
                 let why = why.unwrap_or_else(|| "the exploration ended before its turn".to_owned());
                 unreached.push(Unreached { endpoint: endpoint.name(), why });
@@ -236,7 +251,7 @@ impl<'a, S: Server> Explorer<'a, S> {
             return Ok(Reply::default());
         };
         step.expect.push(Expected::new(Statuses::NO_SERVER_ERROR));
-        let response = match self.exchange(&step).await? {
+        let mut response = match self.exchange(&step).await? {
             Answer::Response(response) => response,
             Answer::Unsent => return Ok(Reply::default()),
             Answer::Died => return Err(self.report_death(draft, step)),
@@ -255,7 +270,11 @@ impl<'a, S: Server> Explorer<'a, S> {
         if (400..500).contains(&status) && response_for(endpoint.operation, status).is_none() {
             self.noise.undeclared_refusals += 1;
         }
-        let json = response.json().unwrap_or_default();
+        // A 503 that the description names is meant, as from a check of readiness.
+        response.is_failure_of_its_own &=
+            endpoint.operation.responses.iter().all(|it| it.status != "503");
+        let mut json = response.json().unwrap_or_default();
+        shorten_lists(&mut json);
         let mut reply = Reply { response: Some(response), json, entry: None };
         if reply.is_success() {
             self.lessons[draft.endpoint].is_reached = true;
@@ -266,7 +285,7 @@ impl<'a, S: Server> Explorer<'a, S> {
         Ok(reply)
     }
 
-    pub(crate) fn refusal(&self, draft: &Draft) -> Option<&'static str> {
+    pub(crate) fn refusal(&self, draft: &Draft) -> Option<rails::Refusal> {
         rails::refusal(&self.endpoints[draft.endpoint], draft, self.settings.writes)
     }
 
@@ -286,7 +305,8 @@ impl<'a, S: Server> Explorer<'a, S> {
         Some(step)
     }
 
-    /// Sends `step` within the budget, and again if the application asks for a pause.
+    /// Sends `step` within the budget, and again if the application asks for a pause. The caller has
+    /// asked the rails.
     pub(crate) async fn exchange(&mut self, step: &Step) -> Result<Answer, Stop> {
         for _ in 0..MAX_PAUSES {
             if self.requests >= self.settings.requests {

@@ -46,7 +46,7 @@ pub struct Finding {
     pub endpoint: String,
     /// What is wrong, in one sentence.
     pub summary: String,
-    /// Other operations in which the same cause showed.
+    /// Other operations and changes that seem to have the same cause.
     pub also: Vec<String>,
     /// Fails now, and passes once the defect is mended.
     pub check: Check,

@@ -14,8 +14,10 @@
 
 mod access;
 mod addresses;
+mod aftermath;
 mod chain;
 mod changes;
+mod complaints;
 mod confirm;
 mod conformance;
 mod crashes;
@@ -23,7 +25,10 @@ mod draft;
 mod endpoint;
 mod explorer;
 mod findings;
+mod follow_ups;
+mod harvest;
 mod history;
+mod made;
 mod rails;
 mod reach;
 mod server;

@@ -60,7 +60,7 @@ pub enum Writes {
     Nothing,
     /// It may make things, and change and delete those.
     WhatItMakes,
-    /// It may also change the application's settings, since all the data is to be thrown away.
+    /// It may also change the application's settings and call its other actions, since all the data is to be thrown away.
     AlsoSettings,
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use serde_json::Value;
+use qarail_checks::Response;
 
 use crate::draft::{Draft, Owner};
 use crate::explorer::Explorer;
@@ -31,7 +31,7 @@ struct Spare {
 #[derive(Debug)]
 struct Repeat {
     entry: EntryId,
-    json: Value,
+    response: Response,
 }
 
 impl<S: Server> Explorer<'_, S> {
@@ -119,7 +119,7 @@ impl<S: Server> Explorer<'_, S> {
             }
             let entry = reply.entry.unwrap_or_else(|| self.history.record(&draft, false));
             self.history.entry_mut(entry).copy_of = Some(old);
-            spare.repeats.insert(old, Repeat { entry, json: reply.json });
+            spare.repeats.extend(reply.response.map(|response| (old, Repeat { entry, response })));
         }
         Ok(Some(spare))
     }
@@ -133,7 +133,7 @@ impl<S: Server> Explorer<'_, S> {
                 && let Some(repeat) = spare.repeats.get(&reference.entry)
             {
                 let pointer = reference.pointer.clone();
-                let value = repeat.json.pointer(&pointer).filter(|value| !value.is_null())?.clone();
+                let value = repeat.response.value_at(&pointer)?;
                 references.add(text.to_owned(), self.history.refer(repeat.entry, pointer, value));
             }
         }

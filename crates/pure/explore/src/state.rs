@@ -1,7 +1,7 @@
 //! Reading back: what was written is kept, nothing else changes, and what was deleted is gone.
 
 use qarail_checks::{Expected, Method, Statuses};
-use qarail_contract::outline::{Form, Member};
+use qarail_contract::outline::{FREE_MEMBER, Form, Member};
 use serde_json::Value;
 
 use crate::chain::Chain;
@@ -11,7 +11,7 @@ use crate::draft::{Draft, Part};
 use crate::endpoint::{Endpoint, EndpointId, Purpose};
 use crate::explorer::{Explorer, Reply};
 use crate::history::EntryId;
-use crate::values::{is_address, is_free_text};
+use crate::values::{is_address, is_free_text, safe_choices};
 use crate::{Kind, Server, Stop, words};
 
 /// The most fields of one operation that are written and read back.
@@ -92,7 +92,7 @@ impl<S: Server> Explorer<'_, S> {
                 continue;
             };
             let old = before.json.pointer(&pointer).cloned().unwrap_or_default();
-            let Some(value) = self.other_value(member, &old) else { continue };
+            let Some(value) = self.other_value(endpoint, member, &old) else { continue };
             let mut draft = base.clone();
             draft.set(Part::Body, &keys, Some(value.clone()));
             let reply = self.probe(&draft, None).await?;
@@ -153,12 +153,22 @@ impl<S: Server> Explorer<'_, S> {
     }
 
     /// A value for `member` that differs from `old`, and that changes nothing but that field.
-    fn other_value(&mut self, member: &Member, old: &Value) -> Option<Value> {
+    fn other_value(
+        &mut self,
+        endpoint: &Endpoint<'_>,
+        member: &Member,
+        old: &Value,
+    ) -> Option<Value> {
         let Member { name, outline, .. } = member;
         let value = match outline.form {
-            _ if words::is_hindering(name) || is_address(name, outline) => return None,
+            _ if words::is_hindering(name)
+                || words::grants_rights(name)
+                || is_address(name, outline) =>
+            {
+                return None;
+            }
             _ if !outline.listed.is_empty() => {
-                outline.listed.iter().find(|value| *value != old)?.clone()
+                safe_choices(endpoint, outline).into_iter().find(|value| value != old)?
             }
             Form::Text | Form::Any if is_free_text(name, outline) => self.new_value(name, outline),
             Form::Boolean => (*old != true).into(),
@@ -327,7 +337,7 @@ fn writable_fields<'a>(endpoint: &'a Endpoint<'_>) -> Vec<(Vec<String>, &'a Memb
     let mut fields = Vec::new();
     for member in endpoint.fields() {
         fields.push((vec![member.name.clone()], member));
-        if member.name == "data" {
+        if endpoint.wrapper().is_some_and(|wrapper| wrapper.name == member.name) {
             fields.extend(
                 member
                     .outline
@@ -349,17 +359,25 @@ fn pointer_to(keys: &[String]) -> String {
     keys.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
 }
 
-/// Where `json` has the field that a request has under `keys`: in the same place, or under `data`.
+/// Where `json` has the field that a request has under `keys`. A reply may wrap it when the request
+/// does not, or the other way round.
 fn place_of(json: &Value, keys: &[String]) -> Option<String> {
     let pointer = pointer_to(keys);
-    [pointer.clone(), format!("/data{pointer}")]
-        .into_iter()
-        .find(|pointer| json.pointer(pointer).is_some())
+    let mut places = vec![pointer.clone(), format!("/data{pointer}")];
+    if let [_, inner] = keys {
+        places.push(pointer_to(std::slice::from_ref(inner)));
+    }
+    if let Some((wrapper, _)) =
+        json.as_object().filter(|members| members.len() == 1).and_then(|it| it.iter().next())
+    {
+        places.push(pointer_to(std::slice::from_ref(wrapper)) + &pointer);
+    }
+    places.into_iter().find(|place| json.pointer(place).is_some())
 }
 
 /// Where a field would be that no object has until it is written, as in a store of free documents.
 fn free_place(keys: &[String]) -> Option<String> {
-    if keys.last().is_some_and(|key| key == "note") { Some(pointer_to(keys)) } else { None }
+    if keys.last().is_some_and(|key| key == FREE_MEMBER) { Some(pointer_to(keys)) } else { None }
 }
 
 fn is_blank(value: &Value) -> bool {

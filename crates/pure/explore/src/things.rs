@@ -2,23 +2,33 @@
 
 use std::collections::{HashMap, HashSet};
 
-use qarail_checks::{FRESH, names_credential};
 use qarail_contract::outline::{Form, Outline};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::draft::{Draft, Owner, PathValue, is_made_up, serials_after};
-use crate::endpoint::{Endpoint, Purpose};
-use crate::history::{EntryId, History};
+use crate::draft::{Owner, PathValue, is_made_up};
 use crate::words;
 
-const MAX_ITEMS: usize = 4;
-const MAX_DEPTH: usize = 3;
-const MAX_FIELDS: usize = 24;
-const MAX_VALUE_BYTES: usize = 100;
 const MAX_THINGS: usize = 20_000;
 
-/// Members that only wrap what a reply is about.
-const WRAPPERS: &[&str] = &["content", "data", "entry", "item", "record", "result", "row", "value"];
+/// A candidate's score is the sum of what holds of it. The kind of object counts most, then where
+/// it was seen, then the name of its field.
+mod score {
+    pub(super) const KIND_IN_PATH: i32 = 40;
+    pub(super) const KIND_IN_NAME: i32 = 30;
+
+    pub(super) const UNDER_THIS_PARENT: i32 = 22;
+    pub(super) const UNDER_A_RELATIVE: i32 = 15;
+    pub(super) const AT_THE_TOP: i32 = 10;
+    pub(super) const OWN: i32 = 12;
+    pub(super) const CALLER: i32 = 6;
+    pub(super) const SECOND_CHOICE: i32 = -5;
+
+    pub(super) const SAME_NAME: i32 = 22;
+    pub(super) const SAME_LAST_WORD: i32 = 19;
+    /// For the likeliest of the usual keys. The others get a little less.
+    pub(super) const USUAL_KEY: i32 = 14;
+    pub(super) const SOME_NAME: i32 = 8;
+}
 
 pub(crate) type ThingId = usize;
 
@@ -32,23 +42,23 @@ pub(crate) struct Things {
 }
 
 #[derive(Debug)]
-struct Thing {
-    nouns: Vec<String>,
-    fields: Vec<Field>,
+pub(crate) struct Thing {
+    pub(crate) nouns: Vec<String>,
+    pub(crate) fields: Vec<Field>,
     /// The values in the path that it was shown under.
-    under: Vec<Value>,
-    owner: Owner,
-    /// Whether it was only mentioned inside another object.
-    is_nested: bool,
+    pub(crate) under: Vec<Value>,
+    pub(crate) owner: Owner,
+    /// Whether it was only mentioned inside another object, or a fuller one has been made.
+    pub(crate) is_second_choice: bool,
 }
 
 #[derive(Debug)]
-struct Field {
+pub(crate) struct Field {
     /// As [`words::joined`] gives it.
-    name: String,
+    pub(crate) name: String,
     /// As a draft holds it.
-    value: Value,
-    is_number: bool,
+    pub(crate) value: Value,
+    pub(crate) is_number: bool,
 }
 
 /// A value that may fit a parameter or a field.
@@ -72,131 +82,22 @@ pub(crate) struct Need<'a> {
     pub(crate) relatives: &'a [PathValue],
 }
 
-/// A request that worked, whose reply is being read.
-pub(crate) struct Source<'a> {
-    pub(crate) endpoint: &'a Endpoint<'a>,
-    pub(crate) draft: &'a Draft,
-    pub(crate) entry: EntryId,
-}
-
-/// Where in a reply a value is.
-#[derive(Clone)]
-struct Spot {
-    pointer: String,
-    nouns: Vec<String>,
-    depth: usize,
-    is_nested: bool,
-}
-
 impl Things {
-    /// Remembers the objects in `body`, and returns the one that the request made, if it made one.
-    pub(crate) fn harvest(
-        &mut self,
-        history: &mut History,
-        source: &Source<'_>,
-        body: &Value,
-    ) -> Option<ThingId> {
-        let first = self.all.len();
-        let nouns = source.endpoint.nouns.clone();
-        self.walk(
-            history,
-            source,
-            body,
-            &Spot { pointer: String::new(), nouns, depth: 0, is_nested: false },
-        );
-        (first..self.all.len()).find(|id| self.all[*id].owner == Owner::Explorer)
+    /// Whether an object with this `identity` is still to be added. It is true only once.
+    pub(crate) fn wants(&mut self, identity: String) -> bool {
+        self.all.len() < MAX_THINGS && self.known.insert(identity)
     }
 
-    fn walk(&mut self, history: &mut History, source: &Source<'_>, value: &Value, spot: &Spot) {
-        match value {
-            Value::Array(items) => {
-                for (index, item) in items.iter().enumerate().take(MAX_ITEMS) {
-                    let spot =
-                        Spot { pointer: format!("{}/{index}", spot.pointer), ..spot.clone() };
-                    match item {
-                        Value::String(_) => {
-                            self.add(history, source, vec![("name", String::new(), item)], &spot)
-                        }
-                        Value::Object(_) => self.walk(history, source, item, &spot),
-                        _ => {}
-                    }
-                }
-            }
-            Value::Object(members) if spot.depth < MAX_DEPTH => {
-                let has_identity = members.keys().any(|key| words::ends_in(key, words::KEYS));
-                if has_identity {
-                    self.add(history, source, scalars(members), spot);
-                }
-                for (key, member) in members {
-                    if !is_plain(key) || !(member.is_object() || member.is_array()) {
-                        continue;
-                    }
-                    let mut nouns = words::nouns(key);
-                    let is_subject = words::has_any(key, WRAPPERS)
-                        || nouns.iter().any(|it| spot.nouns.contains(it));
-                    let is_wrapped = !has_identity && (is_subject || members.len() <= 2);
-                    if is_wrapped {
-                        nouns.extend(spot.nouns.clone());
-                    }
-                    let pointer = format!("{}/{key}", spot.pointer);
-                    let is_nested = spot.is_nested || !is_wrapped;
-                    self.walk(
-                        history,
-                        source,
-                        member,
-                        &Spot { pointer, nouns, depth: spot.depth + 1, is_nested },
-                    );
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn add(
-        &mut self,
-        history: &mut History,
-        source: &Source<'_>,
-        scalars: Vec<Scalar<'_>>,
-        spot: &Spot,
-    ) {
-        let Some((_, _, identity)) = scalars.first() else { return };
-        let is_person = scalars.iter().any(|(name, ..)| *name == "login");
-        let mut under: Vec<_> = source.draft.path.iter().map(|value| value.value.clone()).collect();
-        if source.endpoint.names_one()
-            && !spot.is_nested
-            && !spot.pointer.ends_with(char::is_numeric)
-        {
-            under.pop();
-        }
-        let key = format!("{:?} {under:?} {identity} {}", spot.nouns, spot.is_nested);
-        if self.all.len() == MAX_THINGS || !self.known.insert(key) {
-            return;
-        }
-
-        let owner = owner_of(history, source, &scalars, spot);
-        let mut nouns = spot.nouns.clone();
-        if is_person {
-            nouns.push("user".to_owned());
-        }
-        nouns.sort();
-        nouns.dedup();
-        let mut fields = Vec::new();
-        for (name, rest, value) in scalars {
-            let pointer = format!("{}{rest}", spot.pointer);
-            fields.push(Field {
-                name: words::joined(name),
-                is_number: value.is_number(),
-                value: placeholder(history, source, pointer, value),
-            });
-        }
+    pub(crate) fn add(&mut self, thing: Thing) -> ThingId {
         let id = self.all.len();
-        for noun in &nouns {
+        for noun in &thing.nouns {
             self.by_noun.entry(noun.clone()).or_default().push(id);
         }
-        for field in &fields {
+        for field in &thing.fields {
             self.by_field.entry(field.name.clone()).or_default().push(id);
         }
-        self.all.push(Thing { nouns, fields, under, owner, is_nested: spot.is_nested });
+        self.all.push(thing);
+        id
     }
 
     /// The values that may do for `need`, the likeliest first.
@@ -210,7 +111,7 @@ impl Things {
             .flatten()
             .collect();
         // Any object may hold another's key under the same name, as it does `order_id`.
-        if !named_nouns.is_empty() && words::ends_in(need.name, &["id", "uuid", "sha"]) {
+        if !named_nouns.is_empty() && words::ends_in(need.name, &["id", "uuid", "sha", "email"]) {
             ids.extend(self.by_field.get(&name).into_iter().flatten());
         }
         ids.sort();
@@ -222,8 +123,8 @@ impl Things {
             let thing = &self.all[id];
             let Some(nearness) = thing.nearness(need) else { continue };
             let is_any_of = |nouns: &[String]| nouns.iter().any(|noun| thing.nouns.contains(noun));
-            let kinship =
-                30 * i32::from(is_any_of(&named_nouns)) + 40 * i32::from(is_any_of(need.nouns));
+            let kinship = score::KIND_IN_NAME * i32::from(is_any_of(&named_nouns))
+                + score::KIND_IN_PATH * i32::from(is_any_of(need.nouns));
             for field in &thing.fields {
                 let is_typed_right = match need.outline.form {
                     Form::Integer | Form::Number => field.is_number,
@@ -237,7 +138,7 @@ impl Things {
                     Some(fit) if is_typed_right && (kinship > 0 || field.name == name) => fit,
                     _ => continue,
                 };
-                let owner = if is_made_up(&field.value) { Owner::Explorer } else { thing.owner };
+                let owner = thing.owner_of(field, need, kinship > 0);
                 let score = kinship + fit + nearness;
                 candidates.push(Candidate { value: field.value.clone(), owner, thing: id, score });
             }
@@ -251,7 +152,7 @@ impl Things {
     /// The names of the objects that were shown right under `path`.
     pub(crate) fn names_under(&self, path: &[PathValue]) -> Vec<Value> {
         let is_there = |thing: &&Thing| {
-            !thing.is_nested && thing.under.iter().eq(path.iter().map(|it| &it.value))
+            !thing.is_second_choice && thing.under.iter().eq(path.iter().map(|it| &it.value))
         };
         let fields = self.all.iter().filter(is_there).flat_map(|thing| &thing.fields);
         let mut names: Vec<_> =
@@ -302,154 +203,86 @@ impl Things {
 
     /// Puts `thing` behind those that fit as well as it does.
     pub(crate) fn demote(&mut self, thing: ThingId) {
-        self.all[thing].is_nested = true;
+        self.all[thing].is_second_choice = true;
     }
 }
 
 impl Thing {
-    /// How near it is to `path`. What was shown under another parent does not belong there at all.
+    /// How near it is to the path. What was shown under another parent does not belong there at all.
     fn nearness(&self, need: &Need<'_>) -> Option<i32> {
-        let Need { path, relatives, .. } = need;
-        let shared =
-            self.under.iter().zip(*path).take_while(|(own, given)| **own == given.value).count();
-        let is_here = shared == self.under.len();
-        let of_owner = match self.owner {
-            Owner::Explorer => 12,
-            Owner::Caller => 6,
+        let is_own = self.owner == Owner::Explorer;
+        let place = if self.under.is_empty() {
+            score::AT_THE_TOP
+        } else if self.is_under(need.path) {
+            score::UNDER_THIS_PARENT + self.under.len() as i32
+        } else if is_own && need.relatives.iter().any(|it| self.under.contains(&it.value)) {
+            score::UNDER_A_RELATIVE
+        } else if is_own {
+            // Some objects are made under a parent, and then have an address of their own.
+            0
+        } else {
+            return None;
+        };
+        let owner = match self.owner {
+            Owner::Explorer => score::OWN,
+            Owner::Caller => score::CALLER,
             Owner::Parent | Owner::Given | Owner::Others => 0,
         };
-        let of_place = match (is_here, self.owner) {
-            (true, _) if shared > 0 => 20 + 2 * shared as i32,
-            (true, _) => 10,
-            (false, Owner::Explorer)
-                if relatives.iter().any(|it| self.under.contains(&it.value)) =>
-            {
-                15
-            }
-            // Some objects are made under a parent, and then have an address of their own.
-            (false, Owner::Explorer) => 0,
-            (false, _) => return None,
+        Some(place + owner + if self.is_second_choice { score::SECOND_CHOICE } else { 0 })
+    }
+
+    fn is_under(&self, path: &[PathValue]) -> bool {
+        self.under.iter().eq(path.iter().take(self.under.len()).map(|it| &it.value))
+    }
+
+    /// Whose object `field` names when it is used for `need`.
+    ///
+    /// An object of the explorer's also holds the keys of others, such as its author's. And its
+    /// `number` may be another object's `id`. So only its own key, where just that is asked for, is sure.
+    fn owner_of(&self, field: &Field, need: &Need<'_>, is_kin: bool) -> Owner {
+        if is_made_up(&field.value) {
+            return Owner::Explorer;
+        }
+        let without_noun = |name: &str| {
+            let of_noun = self.nouns.iter().find_map(|noun| name.strip_prefix(noun.as_str()));
+            of_noun.filter(|rest| words::KEYS.contains(rest)).unwrap_or(name).to_owned()
         };
-        Some(of_owner + of_place - 5 * i32::from(self.is_nested))
+        let own_key = without_noun(&field.name);
+        if !is_kin || !words::KEYS.contains(&own_key.as_str()) {
+            return if self.owner == Owner::Parent && is_kin {
+                Owner::Parent
+            } else {
+                Owner::Others
+            };
+        }
+        let asked =
+            words::split(need.name).pop().filter(|word| words::KEYS.contains(&word.as_str()));
+        match self.owner {
+            Owner::Explorer if asked.as_deref().unwrap_or("id") == own_key => Owner::Explorer,
+            Owner::Explorer if !self.under.is_empty() && self.is_under(need.path) => Owner::Parent,
+            Owner::Explorer => Owner::Others,
+            owner => owner,
+        }
     }
 }
 
 /// How well the name of `field` fits a parameter with this `name`.
 fn fit(field: &Field, name: &str, last_word: &str) -> Option<i32> {
     if field.name == name {
-        return Some(22);
+        return Some(score::SAME_NAME);
     }
     let is_position = last_word == "index" && ["number", "iid"].contains(&field.name.as_str());
     if is_position || field.name == last_word || field.name == format!("{name}name") {
-        return Some(19);
+        return Some(score::SAME_LAST_WORD);
     }
-    let Some(key) = words::KEYS.iter().position(|key| *key == field.name) else {
-        return if last_word == "name" && field.name.ends_with("name") { Some(8) } else { None };
+    let Some(rank) = words::KEYS.iter().position(|key| *key == field.name) else {
+        return Some(score::SOME_NAME)
+            .filter(|_| last_word == "name" && field.name.ends_with("name"));
     };
-    // A parameter that wants an id mostly says so.
-    let is_unasked_id = key == 0 && !field.is_number && !name.ends_with("id") && name != "sha";
-    Some(
-        14 - 3 * i32::from(is_unasked_id) - key as i32 / 2
-            + 3 * i32::from(name.ends_with(words::KEYS[key])),
-    )
-}
-
-/// A field's name, the rest of its pointer, and its value.
-type Scalar<'a> = (&'a str, String, &'a Value);
-
-/// The members that could name an object, with its likeliest key first.
-fn scalars(members: &Map<String, Value>) -> Vec<Scalar<'_>> {
-    let mut scalars = Vec::new();
-    for (key, member) in members {
-        // An owner is often a whole object, of which a path wants the name.
-        let inner = ["login", "username"].into_iter().find(|inner| member[inner].is_string());
-        let (rest, value) = match inner {
-            Some(inner) => (format!("/{key}/{inner}"), &member[inner]),
-            None => (format!("/{key}"), member),
-        };
-        let is_usable = match value {
-            Value::String(text) => {
-                !text.is_empty()
-                    && text.len() <= MAX_VALUE_BYTES
-                    && !text.contains("://")
-                    && !text.contains("{{")
-            }
-            Value::Number(number) => number.as_u64().is_some_and(|number| number > 0),
-            _ => false,
-        };
-        if is_usable
-            && is_plain(key)
-            && !names_credential(key)
-            && !words::ends_in(key, &["at", "count", "date"])
-        {
-            scalars.push((key.as_str(), rest, value));
-        }
+    if name.ends_with(&field.name) {
+        return Some(score::SAME_LAST_WORD - 2);
     }
-    scalars.sort_by_key(|(name, ..)| {
-        words::KEYS.iter().position(|key| key == name).unwrap_or(usize::MAX)
-    });
-    scalars.truncate(MAX_FIELDS);
-    scalars
-}
-
-/// Whether `key` can stand in a JSON pointer as it is.
-fn is_plain(key: &str) -> bool {
-    !key.contains(['/', '~'])
-}
-
-fn owner_of(history: &History, source: &Source<'_>, scalars: &[Scalar<'_>], spot: &Spot) -> Owner {
-    let Source { endpoint, draft, entry } = source;
-    let is_subject = !spot.is_nested && !spot.pointer.ends_with(char::is_numeric);
-    if endpoint.purpose != Purpose::Read && is_subject {
-        // A POST may answer with something that was there before. What has a name that the request
-        // made up was not. Nor was what has no name, unless a list has shown it, and then it is known.
-        let texts = scalars.iter().filter_map(|(_, _, value)| value.as_str());
-        let mut serials = texts.flat_map(|text| serials_after(text, history.word()));
-        let has_new_name = serials.any(|serial| history.maker(serial) == Some(*entry));
-        let is_named =
-            scalars.iter().any(|(name, ..)| ["login", "username", "email"].contains(name));
-        if has_new_name || (endpoint.purpose == Purpose::Create && !is_named) {
-            return Owner::Explorer;
-        }
-    }
-    if draft.last_own().is_some() {
-        return Owner::Parent;
-    }
-    let last_segment = endpoint.shape.rsplit('/').next().unwrap_or_default();
-    let is_about_caller = ["me", "self", "user", "whoami"].contains(&last_segment);
-    if is_about_caller && is_subject { Owner::Caller } else { Owner::Others }
-}
-
-/// What stands for `value` in a draft, so that the draft also works on a new server.
-fn placeholder(
-    history: &mut History,
-    source: &Source<'_>,
-    pointer: String,
-    value: &Value,
-) -> Value {
-    if let Some(text) = value.as_str() {
-        if text.contains(history.word()) {
-            return text.replace(history.word(), FRESH).into();
-        }
-        // A word such as `main` will be the same next time. A key that the server chose will not.
-        let key = pointer.rsplit('/').next().unwrap_or_default();
-        let is_chosen = words::ends_in(key, &["id", "uuid"])
-            || (source.endpoint.purpose != Purpose::Read
-                && words::is_identifying(key)
-                && key != "login");
-        let is_word = !is_chosen && !text.contains(|c: char| c.is_ascii_digit()) && text.len() < 20;
-        if is_word {
-            return value.clone();
-        }
-    }
-    let was_there_before =
-        source.endpoint.purpose == Purpose::Read && source.draft.last_own().is_none();
-    if was_there_before && !value.as_str().is_some_and(looks_random) {
-        return value.clone();
-    }
-    history.refer(source.entry, pointer, value.clone()).into()
-}
-
-fn looks_random(text: &str) -> bool {
-    text.len() >= 20 && text.contains(|c: char| c.is_ascii_digit())
+    // A parameter that wants a long id of text mostly says so.
+    let is_unasked_id = field.name == "id" && !field.is_number && name != "sha";
+    Some(score::USUAL_KEY - if is_unasked_id { 3 } else { rank as i32 / 2 })
 }

@@ -1,6 +1,6 @@
 //! Making the values of a query, of headers and of a body.
 
-use qarail_checks::FRESH;
+use qarail_checks::{FRESH, is_json};
 use qarail_contract::outline::{Form, Member, Outline};
 use serde_json::{Map, Value};
 
@@ -65,6 +65,12 @@ impl<S: Server> Explorer<'_, S> {
         let path = draft.path.clone();
         let mut making = Making::new(endpoint, &path, fullness, attempt);
         draft.body = endpoint.body.as_ref().map(|outline| self.value(&mut making, "", outline, 0));
+        // A string would be sent as it is, so one that is the JSON value needs its quotes.
+        if let Some(text @ Value::String(_)) = &mut draft.body
+            && is_json(endpoint.wire.media_type())
+        {
+            *text = text.to_string().into();
+        }
         if let Some(keys) = self.lessons(endpoint).undescribed_field.clone() {
             draft.set(Part::Body, &keys, Some(self.history.new_name().into()));
         }
@@ -99,6 +105,9 @@ impl<S: Server> Explorer<'_, S> {
         if self.settings.values.contains_key(name) {
             return true;
         }
+        if words::grants_rights(name) {
+            return false;
+        }
         if item_of(outline).format == "binary" {
             return true;
         }
@@ -108,7 +117,8 @@ impl<S: Server> Explorer<'_, S> {
         if self.lessons(making.endpoint).named_fields.contains(name) {
             return making.fullness != Fullness::Random || self.random.usize(..4) > 0;
         }
-        let is_described = is_free_text(name, outline) || (name == "data" && depth == 1);
+        let is_described = is_free_text(name, outline)
+            || (depth == 1 && making.endpoint.wrapper().is_some_and(|it| it.name == *name));
         match making.fullness {
             Fullness::Least => false,
             Fullness::Described => is_described,
@@ -148,18 +158,24 @@ impl<S: Server> Explorer<'_, S> {
                 (0..count).map(|_| self.value(making, name, items, depth + 1)).collect()
             }
             _ if !outline.listed.is_empty() => {
-                let private = outline.listed.iter().position(|value| value == "private");
-                let index =
-                    private.unwrap_or_else(|| self.pick(outline.listed.len(), making.attempt));
-                outline.listed[index].clone()
+                let mut listed = safe_choices(making.endpoint, outline);
+                let private = listed.iter().position(|value| value == "private");
+                listed
+                    .swap_remove(private.unwrap_or_else(|| self.pick(listed.len(), making.attempt)))
             }
+            Form::Boolean if words::grants_rights(name) => false.into(),
             Form::Boolean if making.fullness == Fullness::Random => self.random.bool().into(),
             Form::Boolean => (matches!(making.fullness, Fullness::Enabled | Fullness::OnlyEnabled)
                 && is_enabling(name, outline))
             .into(),
-            _ => self
-                .known_value(making, name, outline)
-                .unwrap_or_else(|| self.new_value(name, outline)),
+            _ => match self.known_value(making, name, outline) {
+                Some(value) => value,
+                // A low number would be the id of something that is there.
+                None if words::is_id(name) && !making.endpoint.only_reads() => {
+                    self.missing_value(outline).value
+                }
+                None => self.new_value(name, outline),
+            },
         }
     }
 
@@ -225,6 +241,7 @@ impl<S: Server> Explorer<'_, S> {
         let mut allowed = Vec::new();
         for value in values {
             if outline.allows(&value)
+                && !value.as_str().is_some_and(words::grants_rights)
                 && !value.to_string().contains("://")
                 && !allowed.contains(&value)
             {
@@ -257,6 +274,15 @@ impl<S: Server> Explorer<'_, S> {
             {
                 nouns.clone_from(&placeholder.nouns);
                 other_than = Some(&value.value);
+            }
+            // It picks objects for an action on their collection.
+            _ if words::joined(name) == "id"
+                && endpoint.purpose != Purpose::Create
+                && !endpoint.names_one() =>
+            {
+                let collection =
+                    endpoint.shape.rsplit('/').find(|segment| words::is_plural(segment));
+                nouns = collection.map(words::nouns).unwrap_or_default();
             }
             // It says which version of the object is meant.
             _ if name == "sha" => nouns.clone_from(&endpoint.nouns),
@@ -312,13 +338,14 @@ impl<S: Server> Explorer<'_, S> {
         if is_address(name, outline) {
             let is_host = format.contains("hostname")
                 || format.starts_with("ip")
-                || words::ends_in(name, &["host", "hostname"]);
+                || words::has_any(name, &["host", "hostname", "ip", "domain"]);
             return vec![if is_host {
                 self.settings.host.clone()
             } else {
                 self.settings.address.clone()
             }];
         }
+        let letters: String = (0..12).map(|_| self.random.lowercase()).collect();
         let usual = match format {
             "uuid" => format!("00{FRESH}-0000-4000-8000-{number:012}"),
             "date-time" => "2030-01-02T03:04:05Z".to_owned(),
@@ -326,7 +353,7 @@ impl<S: Server> Explorer<'_, S> {
             _ if format.contains("email") || words::ends_in(name, &["email"]) => {
                 format!("{new}@example.com")
             }
-            _ if words::has_any(name, &["password", "passphrase"]) => format!("Qa-{FRESH}-pass-1"),
+            _ if words::has_any(name, &["password", "passphrase"]) => format!("Qa-{letters}-1"),
             _ if words::ends_in(name, &["color", "colour"]) => "#00aabb".to_owned(),
             _ if words::ends_in(name, &["date", "deadline"]) => "2030-01-02T03:04:05Z".to_owned(),
             "" | "byte" if words::ends_in(name, &["avatar", "image", "picture"]) => {
@@ -337,7 +364,6 @@ impl<S: Server> Explorer<'_, S> {
 
         // What is left is for a schema with a pattern or a narrow length.
         let sample = outline.sample.as_ref().and_then(Value::as_str).unwrap_or_default();
-        let letters: String = (0..12).map(|_| self.random.lowercase()).collect();
         let digits: String = (0..12).map(|_| self.random.digit(10)).collect();
         let mut texts =
             vec![usual, new.clone(), format!("{sample}{new}"), format!("{new}{sample}")];
@@ -353,8 +379,14 @@ impl<S: Server> Explorer<'_, S> {
             Form::Integer | Form::Number => (UNUSED_ID + self.history.new_number() % 1000).into(),
             _ => self.new_value("", outline),
         };
-        // A schema may leave so few values that this one is in use.
-        let is_sure = value.is_number() || value.as_str().is_some_and(|text| text.len() >= 10);
+        // A schema may leave so few values, such as two letters or a date, that this one is in use.
+        let is_random = |text: &str| {
+            text.contains(FRESH)
+                || (text.len() >= 10
+                    && text.chars().all(char::is_alphanumeric)
+                    && Some(&value) != outline.sample.as_ref())
+        };
+        let is_sure = value.is_number() || value.as_str().is_some_and(is_random);
         PathValue { value, owner: if is_sure { Owner::Explorer } else { Owner::Others } }
     }
 }
@@ -377,6 +409,15 @@ fn wants_new_value(endpoint: &Endpoint<'_>, name: &str, outline: &Outline, attem
         }
         _ => names_itself || words::has_any(name, &["new", "email"]) || is_free_text(name, outline),
     }
+}
+
+/// The values that `outline` lists. A user that the explorer leaves behind is no administrator, if
+/// there is a choice.
+pub(crate) fn safe_choices(endpoint: &Endpoint<'_>, outline: &Outline) -> Vec<Value> {
+    let is_about_user = endpoint.nouns.iter().any(|noun| noun == "user");
+    let mut choices = outline.listed.clone();
+    choices.retain(|value| !(is_about_user && value.as_str().is_some_and(words::grants_rights)));
+    if choices.is_empty() { outline.listed.clone() } else { choices }
 }
 
 /// `outline`, or that of its items if it is a list.
@@ -402,7 +443,7 @@ pub(crate) fn is_free_text(name: &str, outline: &Outline) -> bool {
 }
 
 fn is_enabling(name: &str, outline: &Outline) -> bool {
-    let would_open = words::has_any(name, &["public", "shared", "admin", "superuser", "staff"]);
+    let would_open = words::has_any(name, &["public", "shared"]) || words::grants_rights(name);
     match outline.form {
         Form::Boolean => !words::is_hindering(name) && !would_open,
         _ => outline.listed.iter().any(|value| value == "private"),

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use qarail_checks::Method;
-
 use crate::changes::{Change, Edit, Oddity};
 use crate::draft::{Draft, Part};
 use crate::endpoint::{Endpoint, Purpose};
@@ -25,7 +23,7 @@ impl<S: Server> Explorer<'_, S> {
         for pass in 0..PASSES {
             // Reads go first, before an odd write can have spoiled what they show.
             let (reads, writes): (Vec<_>, Vec<_>) =
-                self.endpoints.iter().partition(|it| it.purpose == Purpose::Read);
+                self.endpoints.iter().partition(|it| it.only_reads());
             for endpoint in reads.into_iter().chain(writes) {
                 let Some(win) = self.lessons(endpoint).win else {
                     if pass == 0 {
@@ -39,7 +37,7 @@ impl<S: Server> Explorer<'_, S> {
                 if pass == 0 {
                     self.vary_elsewhere(&base, &changes).await?;
                 }
-                if endpoint.purpose == Purpose::Read {
+                if endpoint.only_reads() {
                     self.vary_read(&base, &changes).await?;
                 } else if !changes.is_empty() {
                     self.vary_write(win, &changes).await?;
@@ -98,6 +96,7 @@ impl<S: Server> Explorer<'_, S> {
                 // If it now fails with no change too, the cause is some earlier write.
                 if !self.send(base).await?.is_success() {
                     self.noise.not_repeated += 1;
+                    self.lessons[base.endpoint].is_spoiled = true;
                     return Ok(());
                 }
                 self.suspect_crash(&draft, &reply, Some(&change.blame)).await?;
@@ -115,7 +114,8 @@ impl<S: Server> Explorer<'_, S> {
         let endpoint = &self.endpoints[self.history.entry(win).draft.endpoint];
         // The request on a copy that no change has spoiled yet.
         let mut base = None;
-        let mut extremes = Vec::new();
+        let mut has_taken_extreme = false;
+        let mut lists = self.shared_lists(endpoint).await?;
         for change in changes {
             if matches!(change.edit, Edit::Repeat) {
                 self.send_twice(win, change).await?;
@@ -138,25 +138,40 @@ impl<S: Server> Explorer<'_, S> {
                 if change.blame.is_forbidden {
                     self.check_invalid_is_dropped(change, entry, &reply).await?;
                 }
-                if change.blame.oddity.is_extreme() {
-                    extremes.push(entry);
-                }
+                has_taken_extreme |= change.blame.oddity.is_extreme();
                 is_spoiled = is_used_up(endpoint, &draft, change);
+                // The next update would overwrite it.
+                if endpoint.purpose == Purpose::Update
+                    && change.blame.oddity.is_extreme()
+                    && let Some(read) = self.read_of(&draft)
+                {
+                    let read = Draft { after: vec![entry], ..read };
+                    let shown = self.send(&read).await?;
+                    if shown.is_crash() {
+                        self.suspect_crash(&read, &shown, None).await?;
+                        is_spoiled = true;
+                    }
+                }
             } else if let Some(marker) = marker {
                 self.check_failure_changed_nothing(&draft, &reply, &marker).await?;
+            }
+            if reply.is_crash() || (reply.is_success() && change.blame.oddity != Oddity::Valid) {
+                self.read_shared_lists(&mut lists, &draft, &reply, change).await?;
             }
             if reply.entry.is_some() || is_spoiled {
                 self.spoil();
             }
             if is_spoiled {
-                self.look_at_aftermath(&unchanged, &std::mem::take(&mut extremes)).await?;
+                if std::mem::take(&mut has_taken_extreme) {
+                    self.look_at_aftermath(&unchanged).await?;
+                }
             } else {
                 base = Some(unchanged);
             }
         }
         match base {
-            Some(base) => self.look_at_aftermath(&base, &extremes).await,
-            None => Ok(()),
+            Some(base) if has_taken_extreme => self.look_at_aftermath(&base).await,
+            _ => Ok(()),
         }
     }
 
@@ -182,53 +197,6 @@ impl<S: Server> Explorer<'_, S> {
             draft.after.push(first);
             self.probe(&draft, Some(&change.blame)).await?;
             break;
-        }
-        Ok(())
-    }
-
-    /// After `extremes` have been accepted at the path of `base`: adds to it, reads it and deletes it.
-    async fn look_at_aftermath(&mut self, base: &Draft, extremes: &[EntryId]) -> Result<(), Stop> {
-        let endpoint = &self.endpoints[base.endpoint];
-        if extremes.is_empty() || endpoint.purpose == Purpose::Delete {
-            return Ok(());
-        }
-        let mut drafts = Vec::from_iter(
-            self.read_of(base).filter(|read| self.lessons[read.endpoint].is_reached),
-        );
-        if endpoint.purpose == Purpose::Create {
-            drafts.insert(0, base.clone());
-        }
-        let is_on_spare = self
-            .history
-            .parents(base)
-            .last()
-            .is_some_and(|parent| self.history.entry(*parent).copy_of.is_some());
-        if let Some(own) =
-            base.path.iter().rposition(|value| !self.history.sources(&value.value).is_empty())
-            && is_on_spare
-        {
-            for method in [Method::Get, Method::Delete] {
-                let Some(parent) = self.endpoint_at(method, &endpoint.placeholders[own].shape)
-                else {
-                    continue;
-                };
-                let is_plain = self.win(parent.id).is_some_and(|win| win.body.is_none());
-                if is_plain && (parent.shape != endpoint.shape || method == Method::Delete) {
-                    let path = base.path[..=own].to_vec();
-                    drafts.push(Draft {
-                        endpoint: parent.id,
-                        caller: base.caller,
-                        path,
-                        ..Draft::default()
-                    });
-                }
-            }
-        }
-        for draft in drafts {
-            let reply = self.send(&draft).await?;
-            if reply.is_crash() {
-                return self.suspect_aftermath(&draft, &reply, extremes).await;
-            }
         }
         Ok(())
     }

@@ -76,8 +76,8 @@ const CATEGORY: &[&str] = &[
 ];
 
 const ADDRESS: &[&str] = &[
-    "addr", "callback", "endpoint", "homepage", "href", "link", "origin", "proxy", "uri", "url",
-    "webhook", "website",
+    "addr", "callback", "endpoint", "homepage", "href", "ip", "link", "redirect", "origin",
+    "proxy", "uri", "url", "webhook", "website",
 ];
 
 /// Flags that, when they are set, keep an object from being used, or send something out.
@@ -185,6 +185,14 @@ pub(crate) fn is_category(name: &str) -> bool {
 
 pub(crate) fn is_address(name: &str) -> bool {
     has_any(name, ADDRESS) || ends_in(name, &["host", "hostname", "server", "domain"])
+}
+
+pub(crate) fn grants_rights(name: &str) -> bool {
+    ends_in(name, &["admin", "administrator", "root", "staff", "superadmin", "superuser"])
+}
+
+pub(crate) fn is_id(name: &str) -> bool {
+    ends_in(name, &["id", "pk"])
 }
 
 pub(crate) fn is_hindering(name: &str) -> bool {

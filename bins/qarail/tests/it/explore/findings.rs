@@ -58,6 +58,11 @@ async fn a_crash() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_stored_value_that_crashes_a_later_read() -> Result<()> {
+    is_found_and_proven(Defect::EmptyTitleSpoilsList, "server_error GET /notes", 2).await
+}
+
+#[tokio::test]
 async fn a_reply_that_breaks_the_description() -> Result<()> {
     is_found_and_proven(Defect::ListHasTextIds, "contract GET /notes", 1).await
 }

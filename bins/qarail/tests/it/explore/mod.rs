@@ -4,6 +4,7 @@ mod bad_servers;
 mod findings;
 mod formats;
 mod notes;
+mod ownership;
 mod rails;
 
 use anyhow::Result;

@@ -17,6 +17,7 @@ pub(super) const TOKENS: [(&str, &str); 2] =
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Defect {
     NegativeLimitCrashes,
+    EmptyTitleSpoilsList,
     ListHasTextIds,
     StrangerExports,
     StrangerDeletes,
@@ -105,6 +106,10 @@ impl Data {
 
     fn list(&self, user: &str, query: Option<&str>) -> Response {
         if query == Some("limit=-1") && self.has(Defect::NegativeLimitCrashes) {
+            return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+        }
+        let has_empty_title = self.notes.values().any(|(_, note)| note["title"] == "");
+        if has_empty_title && self.has(Defect::EmptyTitleSpoilsList) {
             return StatusCode::INTERNAL_SERVER_ERROR.into_response();
         }
         let mut notes = Vec::new();

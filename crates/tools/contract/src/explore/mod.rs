@@ -10,6 +10,7 @@ use bon::Builder;
 use qarail_checks::TokenPlace;
 use qarail_config::WebUrl;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError};
+use qarail_contract::model::{Place, Scheme};
 use qarail_explore::{Caller, Settings, Writes};
 use qarail_policy::{ControlEnvironment, Denial, WriteToTarget};
 use qarail_target::Target;
@@ -75,12 +76,22 @@ impl Tool for Explore {
         let spec =
             description::find(call, self.spec.as_deref(), &target, is_configured, callers.first())
                 .await?;
+        for credential in spec.operations().iter().flat_map(|it| it.security.iter().flatten()) {
+            if let Scheme::ApiKey(Place::Header, name) = &credential.scheme
+                && let Some((_, Value::String(value))) =
+                    self.headers.iter().find(|(it, _)| it.eq_ignore_ascii_case(name))
+            {
+                call.context().redactor().learn(value.rsplit(' ').next().unwrap_or(value));
+            }
+        }
         warnings.extend(spec.warnings().iter().cloned());
         if let Err(denial) = &writes {
-            warnings.push(format!(
-                "only reads were sent: {}",
-                ToolError::from(denial.clone()).remedy()
-            ));
+            let remedy = if call.agent().is_operator() && !call.context().is_dry_run() {
+                "`--allow-writes` lets it make and change objects of its own".to_owned()
+            } else {
+                ToolError::from(denial.clone()).remedy().to_owned()
+            };
+            warnings.push(format!("only reads were sent: {remedy}"));
         }
 
         let url = target.url().as_url();
@@ -204,7 +215,8 @@ fn is_same(a: &WebUrl, b: &WebUrl) -> bool {
 
 /// The secret part of a header, if it carries a credential.
 fn credential_in<'a>((name, value): (&String, &'a Value)) -> Option<&'a str> {
-    let is_credential =
-        qarail_checks::names_credential(name) || name.to_lowercase().contains("token");
+    const SIGNS: [&str; 8] =
+        ["auth", "cookie", "jwt", "key", "password", "secret", "session", "token"];
+    let is_credential = SIGNS.iter().any(|sign| name.to_lowercase().contains(sign));
     value.as_str()?.rsplit(' ').next().filter(|_| is_credential)
 }

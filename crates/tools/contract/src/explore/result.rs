@@ -64,7 +64,7 @@ pub struct ExploredFinding {
     pub steps: Vec<ExploredStep>,
     /// Sends the last request again, to the objects of its replay. It reads a token from `$TOKEN`.
     pub curl: String,
-    /// Other operations in which the same cause showed.
+    /// Other operations and changes that seem to have the same cause.
     pub also: Vec<String>,
     /// The address of the stored check.
     pub uri: Option<ArtifactUri>,
@@ -203,8 +203,10 @@ impl ExploredFinding {
     fn new(finding: &Finding, index: usize, settings: &Settings) -> Self {
         let word = format!("{:03x}{:03x}", settings.seed & 0xfff, index & 0xfff);
         let mut last = finding.last_sent.clone();
+        let whose_token = last.role.as_ref().map(|role| format!(" # as {}", printable(role)));
         if let Some(place) = withhold_given_credential(&mut last, settings) {
-            last.role = Some(String::new());
+            // The line of a step that has a role reads its token from `$TOKEN`.
+            last.role = Some("given".to_owned());
             last.token_place = place;
         }
         Self {
@@ -218,7 +220,7 @@ impl ExploredFinding {
                 .iter()
                 .map(|step| ExploredStep::new(step, &word, settings))
                 .collect(),
-            curl: last.curl(&settings.address),
+            curl: last.curl(&settings.address) + &whose_token.unwrap_or_default(),
             also: finding.also.clone(),
             uri: None,
         }
