@@ -9,7 +9,7 @@ use crate::draft::Draft;
 use crate::explorer::Explorer;
 use crate::history::{EntryId, History};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Chain {
     /// The requests that come first, which shrinking may have changed, by their entries.
     pub(crate) before: BTreeMap<EntryId, Draft>,

@@ -1,5 +1,6 @@
 //! Learning from what a refused request was told.
 
+use qarail_checks::Response;
 use qarail_contract::outline::Member;
 use serde_json::Value;
 
@@ -37,7 +38,10 @@ impl<S: Server> Explorer<'_, S> {
                 .max_by_key(|it| it.len());
             let said = Some(complaint.as_str()).filter(is_short).or(longest);
             let said = said.map(|text| format!(": {text}")).unwrap_or_default();
-            lessons.obstacle = Some(format!("it answered {status}{said}"));
+            lessons.obstacle = Some(match status {
+                Response::DROPPED => "it closed the connection with no answer".to_owned(),
+                _ => format!("it answered {status}{said}"),
+            });
             lessons.nearest = Some(draft.clone());
         }
         if is_about_path {

@@ -12,7 +12,7 @@ use crate::history::EntryId;
 use crate::{Answer, Finding, Kind, Server, Stop};
 
 /// The most earlier writes that are taken into a chain when it does not fail without them.
-const MAX_EARLIER_WRITES: usize = 16;
+const MAX_EARLIER_WRITES: usize = 24;
 /// The most fields that are dropped one by one, where dropping them all does not work.
 const MAX_SINGLE_DROPS: usize = 10;
 /// The most requests that are spent on shrinking one finding.
@@ -131,21 +131,21 @@ impl<S: Server> Explorer<'_, S> {
         Ok(Some(best))
     }
 
-    /// The latest writes to the objects in the path of the chain's last request, innermost first.
+    /// The latest other writes to the objects that the chain makes, the innermost first.
     fn earlier_writes(&self, chain: &Chain) -> Vec<EntryId> {
         let mut writes = Vec::new();
-        for value in chain.last.path.iter().rev() {
-            let makers = self.history.sources(&value.value);
-            writes.extend(
-                self.history
-                    .writes_on(&makers, chain.end())
-                    .filter(|id| !chain.before.contains_key(id)),
-            );
-            if !writes.is_empty() {
+        for (index, &maker) in chain.before.keys().enumerate().rev() {
+            // The first object is mostly the parent of all that the exploration has made.
+            if index == 0 && !writes.is_empty() {
                 break;
             }
+            let makers = [maker].into();
+            let is_new = |id: &EntryId| !chain.before.contains_key(id) && !writes.contains(id);
+            let on_it = self.history.writes_on(&makers, chain.end()).filter(is_new);
+            let room = (MAX_EARLIER_WRITES - writes.len()).div_ceil(2);
+            let latest: Vec<_> = on_it.take(room).collect();
+            writes.extend(latest);
         }
-        writes.truncate(MAX_EARLIER_WRITES);
         writes
     }
 
@@ -185,6 +185,8 @@ impl<S: Server> Explorer<'_, S> {
             .chunk_by(|a, b| a.entry == b.entry)
             .filter(|_| best.chain.before.len() > 1 || !of_last.is_empty())
             .collect();
+        // Without a field that refers to another object, the request that made that goes too.
+        groups.extend(of_earlier.chunks(1).filter(|group| group[0].refers));
         groups.extend(of_last.chunks(1).take(MAX_SINGLE_DROPS));
         for group in groups {
             if self.requests < last_request {
@@ -201,7 +203,11 @@ impl<S: Server> Explorer<'_, S> {
         best: &mut Replay,
         chain: Chain,
     ) -> Result<bool, Stop> {
-        let Some(replay) = self.replay(suspicion, chain.completed(&self.history)).await? else {
+        let chain = chain.completed(&self.history);
+        if chain == best.chain {
+            return Ok(true);
+        }
+        let Some(replay) = self.replay(suspicion, chain).await? else {
             return Ok(false);
         };
         *best = replay;
@@ -229,7 +235,9 @@ impl<S: Server> Explorer<'_, S> {
             let is_odd = entry.is_some_and(|id| self.history.entry(id).blame.is_some());
             for (part, name, value) in optional_fields(&self.endpoints[draft.endpoint], draft) {
                 if !is_odd && !in_paths.contains(&value) && (entry.is_some() || name != blamed) {
-                    fields.push(SpareField { entry, part, name: name.clone() });
+                    let refers =
+                        self.history.sources(value).iter().any(|source| Some(*source) != entry);
+                    fields.push(SpareField { entry, part, name: name.clone(), refers });
                 }
             }
         }
@@ -285,11 +293,13 @@ struct SpareField {
     entry: Option<EntryId>,
     part: Part,
     name: String,
+    /// Whether it names an object that another request made.
+    refers: bool,
 }
 
 fn without(chain: &Chain, fields: &[SpareField]) -> Chain {
     let mut chain = chain.clone();
-    for SpareField { entry, part, name } in fields {
+    for SpareField { entry, part, name, .. } in fields {
         let draft = match entry {
             Some(id) => chain.before.get_mut(id),
             None => Some(&mut chain.last),

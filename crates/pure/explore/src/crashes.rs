@@ -13,8 +13,6 @@ use crate::{Finding, Kind, Server, Stop};
 
 /// The most failures of one operation that are replayed.
 const MAX_REPLAYS: u32 = 8;
-/// A change that crashes this many operations alike is taken to hit code that they share.
-const WIDESPREAD: usize = 3;
 
 /// What is known of why a request failed.
 #[derive(Debug, Clone, PartialEq)]
@@ -55,6 +53,19 @@ impl Crash {
         is_alike && self.has_same_reply(later)
     }
 
+    /// Whether its change, having crashed `count` operations alike, is taken to hit code that they share.
+    fn is_widespread(&self, count: usize) -> bool {
+        match self.oddity() {
+            // Each operation looks up its own objects.
+            None | Some(Oddity::Missing | Oddity::Repeated) => false,
+            // A framework or a database handles these.
+            Some(Oddity::NoBoundary | Oddity::Malformed | Oddity::NulCharacter | Oddity::Long) => {
+                count >= 3
+            }
+            Some(_) => count >= 6,
+        }
+    }
+
     fn has_same_field(&self, other: &Self) -> bool {
         let is_condition = |crash: &Self| crash.field().to_lowercase().starts_with("if-");
         self.field() == other.field()
@@ -69,10 +80,7 @@ impl Crash {
 
     /// Whether `other`, in another operation, came of the same change.
     fn has_same_change(&self, other: &Self) -> bool {
-        let is_of_any_field = matches!(
-            self.oddity(),
-            Some(Oddity::NulCharacter | Oddity::Overflowing | Oddity::Long)
-        );
+        let is_of_any_field = self.oddity() == Some(Oddity::NulCharacter);
         self.has_same_reply(other)
             && self.oddity() == other.oddity()
             && (is_of_any_field || self.has_same_field(other))
@@ -184,15 +192,12 @@ impl<S: Server> Explorer<'_, S> {
         let knows_none = !placeholder.nouns.iter().any(|noun| self.things.has_noun(noun));
         let is_guess = last.value.is_number()
             && (last.owner == Owner::Explorer || (knows_none && last.owner == Owner::Others));
-        let may_make_it = endpoint.names_one() && endpoint.body.is_some();
+        let name = &placeholder.member.name;
+        let may_make_it = endpoint.names_one() && endpoint.body.is_some() && name != "sha";
         if !is_guess && (may_make_it || !self.is_unmade(&last.value)) {
             return None;
         }
-        Some(Blame {
-            field: placeholder.member.name.clone(),
-            oddity: Oddity::Missing,
-            is_forbidden: false,
-        })
+        Some(Blame { field: name.clone(), oddity: Oddity::Missing, is_forbidden: false })
     }
 
     /// Whether a finding explains `crash`. If so, the endpoint is noted as showing it too.
@@ -220,29 +225,25 @@ impl<S: Server> Explorer<'_, S> {
                 && other.names_one() == endpoint.names_one()
                 && other.operation.method == endpoint.operation.method
                 && known.oddity() == crash.oddity();
-            if (found.endpoint == id || is_twin) && known.explains(crash) {
+            let is_listed = found.endpoint == id || found.finding.also.contains(&endpoint.name());
+            if (is_listed || is_twin) && known.explains(crash) {
                 return Some(index);
             }
-            if known.has_same_change(crash) && is_of_shared_code(crash) {
+            if known.has_same_change(crash) {
                 with_same_change.push(index);
             }
         }
-        with_same_change.first().copied().filter(|_| with_same_change.len() >= WIDESPREAD)
+        with_same_change.first().copied().filter(|_| crash.is_widespread(with_same_change.len()))
     }
 
     /// Makes one finding of a change that has crashed several operations alike.
     pub(crate) fn merge_widespread_crashes(&mut self) {
         let mut index = 0;
         while index < self.found.len() {
-            let cause = self.found[index].cause.clone();
-            let is_alike = |other: &Found| match (&cause, &other.cause) {
-                (Cause::Crash(crash), Cause::Crash(other)) => {
-                    is_of_shared_code(crash) && crash.has_same_change(other)
-                }
-                _ => false,
-            };
             index += 1;
-            if self.found.iter().filter(|other| is_alike(other)).count() >= WIDESPREAD {
+            let Cause::Crash(crash) = self.found[index - 1].cause.clone() else { continue };
+            let is_alike = |other: &Found| matches!(&other.cause, Cause::Crash(it) if crash.has_same_change(it));
+            if crash.is_widespread(self.found.iter().filter(|other| is_alike(other)).count()) {
                 let others: Vec<_> =
                     self.found.extract_if(index.., |other| is_alike(other)).collect();
                 for Found { finding, .. } in others {
@@ -292,11 +293,6 @@ impl<S: Server> Explorer<'_, S> {
             has_missing_parent: draft.path.iter().any(|value| self.is_unmade(&value.value)),
         }
     }
-}
-
-/// Whether the change is one that a framework or a shared helper handles, and not each operation.
-fn is_of_shared_code(crash: &Crash) -> bool {
-    !matches!(crash.oddity(), None | Some(Oddity::Missing | Oddity::Repeated))
 }
 
 fn outcome(status: u16) -> String {

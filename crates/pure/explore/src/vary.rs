@@ -77,7 +77,7 @@ impl<S: Server> Explorer<'_, S> {
             let Some(placeholder) = endpoint.placeholders[..length].last() else { continue };
             let mut others = self.addresses.of(&placeholder.shape).iter();
             if let Some(other) =
-                others.find(|it| it.is_own() == is_own && it.path != base.path[..length])
+                others.rfind(|it| it.is_own() == is_own && it.path != base.path[..length])
             {
                 draft.path.splice(..length, other.path.clone());
                 draft.caller = other.caller;
