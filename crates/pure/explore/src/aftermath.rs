@@ -6,6 +6,7 @@ use crate::changes::Change;
 use crate::draft::Draft;
 use crate::endpoint::{Endpoint, Purpose};
 use crate::explorer::{Explorer, Reply};
+use crate::history::EntryId;
 use crate::{Server, Stop};
 
 const MAX_LISTS: usize = 2;
@@ -57,6 +58,19 @@ impl<S: Server> Explorer<'_, S> {
             self.suspect_spoiled_list(&list, &reply, culprit).await?;
         }
         Ok(())
+    }
+
+    /// Reads an object right after the odd update `entry`, which the next update would overwrite.
+    pub(crate) async fn is_unreadable_after(&mut self, entry: EntryId) -> Result<bool, Stop> {
+        let update = &self.history.entry(entry).draft;
+        let is_update = self.endpoints[update.endpoint].purpose == Purpose::Update;
+        let Some(mut read) = self.read_of(update).filter(|_| is_update) else { return Ok(false) };
+        read.after.push(entry);
+        let reply = self.send(&read).await?;
+        if reply.is_crash() {
+            self.suspect_crash(&read, &reply, None).await?;
+        }
+        Ok(reply.is_crash())
     }
 
     /// After extreme values have been accepted on the copy in the path of `base`: adds to it, reads it

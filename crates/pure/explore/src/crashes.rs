@@ -2,8 +2,8 @@
 
 use qarail_checks::{Expected, Response, Statuses, Step};
 
+use crate::blame::{Blame, Oddity};
 use crate::chain::Chain;
-use crate::changes::{Blame, Oddity};
 use crate::confirm::{Cause, Found, Suspicion};
 use crate::draft::{Draft, Owner, texts_in};
 use crate::endpoint::EndpointId;

@@ -8,7 +8,7 @@ use qarail_contract::evidence::response_for;
 use serde_json::Value;
 
 use crate::addresses::Addresses;
-use crate::changes::Blame;
+use crate::blame::Blame;
 use crate::confirm::Found;
 use crate::conformance::Conformance;
 use crate::draft::{CallerId, Draft};

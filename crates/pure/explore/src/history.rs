@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use qarail_checks::FRESH;
 use serde_json::Value;
 
-use crate::changes::Blame;
+use crate::blame::Blame;
 use crate::draft::{self, Draft, SERIAL_LENGTH, serials, texts_in};
 
 /// An entry's place in the history.

@@ -8,13 +8,17 @@
 //! 3. `access`: repeat as a stranger what worked for the owner.
 //! 4. `vary`: change one thing in each request that worked.
 //!
-//! Whatever looks like a defect goes to `confirm`, which replays it on new objects and shrinks it.
+//! Whatever looks like a defect goes to `confirm`, which replays it on new objects, and then to `shrink`.
+//!
+//! One `Explorer` holds all that has been learnt, and each module adds the methods of its job. A request
+//! is a `Draft`. `send` passes it through the `rails`, and `probe` also judges the reply.
 //!
 //! This crate is internal to qarail, and may change in any release.
 
 mod access;
 mod addresses;
 mod aftermath;
+mod blame;
 mod chain;
 mod changes;
 mod complaints;
@@ -33,6 +37,7 @@ mod rails;
 mod reach;
 mod server;
 mod settings;
+mod shrink;
 mod spares;
 mod state;
 mod things;

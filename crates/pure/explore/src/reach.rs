@@ -5,11 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use qarail_checks::{FRESH, Method};
 use serde_json::Value;
 
+use crate::addresses::Address;
 use crate::draft::{Draft, SERIAL_LENGTH};
 use crate::endpoint::{Endpoint, Purpose};
 use crate::explorer::Explorer;
 use crate::values::Fullness;
-use crate::{Server, Stop, rails};
+use crate::{Server, Stop, Writes, rails};
 
 const ROUNDS: usize = 7;
 const ATTEMPTS_PER_ROUND: usize = 3;
@@ -18,6 +19,9 @@ const BUILDING_ROUNDS: usize = 2;
 
 impl<S: Server> Explorer<'_, S> {
     pub(crate) async fn reach(&mut self) -> Result<(), Stop> {
+        if self.settings.writes != Writes::Nothing {
+            self.survey().await?;
+        }
         for round in 0..ROUNDS {
             for endpoint in self.endpoints {
                 // Half of the budget is kept for looking for defects.
@@ -30,6 +34,32 @@ impl<S: Server> Explorer<'_, S> {
             }
         }
         self.try_other_objects().await
+    }
+
+    /// Learns the addresses of what is there, before the explorer's own objects are preferred to it.
+    async fn survey(&mut self) -> Result<(), Stop> {
+        let is_parent = |endpoint: &Endpoint<'_>| {
+            let below = format!("{}/{{}}", endpoint.shape);
+            self.endpoints.iter().any(|other| other.shape.starts_with(&below))
+        };
+        let reads = self.endpoints.iter().filter(|it| {
+            it.is(Method::Get) && (it.names_one() || it.placeholders.is_empty() || is_parent(it))
+        });
+        for endpoint in reads.collect::<Vec<_>>() {
+            let Ok(Address { path, caller }) = self.address(endpoint, 0) else { continue };
+            let mut draft = Draft { endpoint: endpoint.id, caller, path, ..Draft::default() };
+            // Nothing has been made yet, so an own value is a guess.
+            if draft.last_own().is_some() || self.requests > self.settings.requests / 10 {
+                continue;
+            }
+            self.complete(&mut draft, Fullness::Least, 0);
+            let reply = self.send(&draft).await?;
+            if reply.is_success() {
+                let entry = self.history.record(&draft, false);
+                self.learn_from_success(&draft, entry, &reply).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn take_turn(&mut self, endpoint: &Endpoint<'_>, round: usize) -> Result<(), Stop> {

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::changes::{Change, Edit, Oddity};
+use crate::blame::Oddity;
+use crate::changes::{Change, Edit};
 use crate::draft::{Draft, Part};
 use crate::endpoint::{Endpoint, Purpose};
-use crate::explorer::Explorer;
+use crate::explorer::{Explorer, Reply};
 use crate::history::EntryId;
 use crate::{Server, Stop, words};
 
@@ -13,6 +14,8 @@ const PASSES: usize = 3;
 /// After the first pass, one change to one name is tried in no more operations than this. A
 /// parameter such as `page` is mostly read in one place for them all.
 const MAX_USES: usize = 8;
+/// The same for operations that take the same body.
+const MAX_TWINS: usize = 2;
 
 /// How often each change has been made to each name.
 type Uses = HashMap<(String, Oddity), usize>;
@@ -75,10 +78,10 @@ impl<S: Server> Explorer<'_, S> {
                 _ => continue,
             };
             let Some(placeholder) = endpoint.placeholders[..length].last() else { continue };
-            let mut others = self.addresses.of(&placeholder.shape).iter();
-            if let Some(other) =
-                others.rfind(|it| it.is_own() == is_own && it.path != base.path[..length])
-            {
+            let mut others = self.addresses.of(&placeholder.shape).to_vec();
+            others.retain(|it| it.is_own() == is_own && it.path != base.path[..length]);
+            // Neighbouring operations get different parents, since one may make what the next should miss.
+            if let Some(other) = others.get(endpoint.id % others.len().max(1)) {
                 draft.path.splice(..length, other.path.clone());
                 draft.caller = other.caller;
                 self.probe(&draft, Some(&change.blame)).await?;
@@ -122,57 +125,55 @@ impl<S: Server> Explorer<'_, S> {
                 base = None;
                 continue;
             }
-            let Some(unchanged) = (match base.take() {
-                Some(base) => Some(base),
-                None => self.copy_of_win(win).await?,
-            }) else {
-                return Ok(());
-            };
+            if base.is_none() {
+                base = self.copy_of_win(win).await?;
+            }
+            let Some(unchanged) = base.clone() else { return Ok(()) };
             let renaming = self.history.renaming(&self.history.unmade_serials(&unchanged));
             let mut draft = change.apply(&renaming.apply(&unchanged));
-            let marker = self.add_marker(&mut draft, change);
-            let reply = self.probe(&draft, Some(&change.blame)).await?;
-
-            let mut is_spoiled = reply.is_crash() && !matches!(change.edit, Edit::Path { .. });
-            if let Some(entry) = reply.entry {
-                if change.blame.is_forbidden {
-                    self.check_invalid_is_dropped(change, entry, &reply).await?;
-                }
-                has_taken_extreme |= change.blame.oddity.is_extreme();
-                is_spoiled = is_used_up(endpoint, &draft, change);
-                // The next update would overwrite it.
-                if endpoint.purpose == Purpose::Update
-                    && change.blame.oddity.is_extreme()
-                    && let Some(read) = self.read_of(&draft)
-                {
-                    let read = Draft { after: vec![entry], ..read };
-                    let shown = self.send(&read).await?;
-                    if shown.is_crash() {
-                        self.suspect_crash(&read, &shown, None).await?;
-                        is_spoiled = true;
-                    }
-                }
-            } else if let Some(marker) = marker {
-                self.check_failure_changed_nothing(&draft, &reply, &marker).await?;
-            }
+            let reply = self.try_change(&mut draft, change).await?;
             if reply.is_crash() || (reply.is_success() && change.blame.oddity != Oddity::Valid) {
                 self.read_shared_lists(&mut lists, &draft, &reply, change).await?;
             }
-            if reply.entry.is_some() || is_spoiled {
+
+            let is_spoiled = match reply.entry {
+                Some(entry) if change.blame.oddity.is_extreme() => {
+                    has_taken_extreme = true;
+                    self.is_unreadable_after(entry).await? || is_used_up(endpoint, &draft, change)
+                }
+                Some(_) => is_used_up(endpoint, &draft, change),
+                None => reply.is_crash() && !matches!(change.edit, Edit::Path { .. }),
+            };
+            if reply.is_success() || is_spoiled {
                 self.spoil();
             }
             if is_spoiled {
+                base = None;
                 if std::mem::take(&mut has_taken_extreme) {
                     self.look_at_aftermath(&unchanged).await?;
                 }
-            } else {
-                base = Some(unchanged);
             }
         }
         match base {
             Some(base) if has_taken_extreme => self.look_at_aftermath(&base).await,
             _ => Ok(()),
         }
+    }
+
+    /// Sends a write that has `change`, and looks at what has been kept of it.
+    async fn try_change(&mut self, draft: &mut Draft, change: &Change) -> Result<Reply, Stop> {
+        let marker = self.add_marker(draft, change);
+        let reply = self.probe(draft, Some(&change.blame)).await?;
+        match (reply.entry, marker) {
+            (Some(entry), _) if change.blame.is_forbidden => {
+                self.check_invalid_is_dropped(change, entry, &reply).await?
+            }
+            (None, Some(marker)) => {
+                self.check_failure_changed_nothing(draft, &reply, &marker).await?
+            }
+            _ => {}
+        }
+        Ok(reply)
     }
 
     /// The request of `win`, with new names, on a copy of its object.
@@ -214,14 +215,9 @@ fn is_worth_trying(endpoint: &Endpoint<'_>, change: &Change, pass: usize, uses: 
         (Edit::Set { part: Part::Body, value, .. }, Some(form))
             if !change.blame.field.is_empty() =>
         {
-            let valid = value.as_ref().filter(|value| !value.to_string().contains("{{"));
-            (
-                format!(
-                    "{} {:?} {} {valid:?}",
-                    endpoint.operation.method, form.schema, change.blame.field
-                ),
-                2,
-            )
+            let plain = value.as_ref().filter(|value| !value.to_string().contains("{{"));
+            let method = &endpoint.operation.method;
+            (format!("{method} {:?} {} {plain:?}", form.schema, change.blame.field), MAX_TWINS)
         }
         _ if pass == 0 || endpoint.purpose != Purpose::Read => return true,
         _ => (change.blame.field.clone(), MAX_USES),
