@@ -184,9 +184,7 @@ impl<S: Server> Explorer<'_, S> {
             if is_null(&mismatch.violation) {
                 cause = self.conformance.null_cause(cause);
             }
-            // The schema of a reply demands null only of a field that is `writeOnly`.
-            let is_secret =
-                mismatch.violation.kind == "const" && mismatch.violation.expected == "null";
+            let is_secret = shows_secret(&mismatch.violation);
             let kind = if is_secret { Kind::Access } else { Kind::Contract };
             let is_settled = self.is_known(kind, &Cause::Named(cause.clone()), endpoint.id)
                 || self.conformance.tries.get(&cause).is_some_and(|tries| *tries >= MAX_TRIES);
@@ -274,6 +272,12 @@ fn summary(mismatch: &Mismatch, body: &Value, is_secret: bool) -> String {
         Some(Value::Object(_)) => "an object",
     };
     format!("its reply breaks the description at {place}: expected {expected}, got {actual}")
+}
+
+/// The schema of a reply demands null only of a field that is `writeOnly`. Asterisks give nothing away.
+fn shows_secret(violation: &Violation) -> bool {
+    let is_masked = violation.actual.as_str().is_some_and(|text| text.chars().all(|c| c == '*'));
+    violation.kind == "const" && violation.expected == "null" && !is_masked
 }
 
 fn is_null(violation: &Violation) -> bool {
