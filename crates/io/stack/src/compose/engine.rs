@@ -78,7 +78,11 @@ impl<'a> Engine<'a> {
     }
 
     pub(crate) async fn containers(&self, project: &Project) -> Result<Vec<Container>> {
-        let output = self.query(plan::ps(project)).await?;
+        let output = match self.query(plan::ps(project)).await {
+            // Compose lists the containers and then inspects each, so it fails if one ends in between.
+            Err(StackError::Docker(_)) => self.query(plan::ps(project)).await?,
+            output => output?,
+        };
         Ok(Container::parse_all(&output.stdout.bytes)?)
     }
 
