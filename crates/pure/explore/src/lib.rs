@@ -14,6 +14,32 @@
 //! is a `Draft`. `send` passes it through the `rails`, and `probe` also judges the reply.
 //!
 //! This crate is internal to qarail, and may change in any release.
+//!
+//! ```
+//! # use std::task::{Context, Poll, Waker};
+//! use qarail_checks::{Response, Step};
+//! use qarail_contract::Spec;
+//! use qarail_explore::{Answer, Kind, Server, Settings, Stop, explore};
+//!
+//! struct Broken;
+//!
+//! impl Server for Broken {
+//!     async fn send(&mut self, _: &Step) -> Result<Answer, Stop> {
+//!         Ok(Answer::Response(Response::new(500, Vec::new())))
+//!     }
+//!
+//!     fn progress(&mut self, _: &str) {}
+//! }
+//!
+//! let spec = Spec::parse("api.yaml", b"{openapi: 3.1.0, paths: {/orders: {get: {}}}}")?;
+//! let settings = Settings { requests: 100, ..Settings::default() };
+//! let mut server = Broken;
+//! let exploring = explore(&spec, &settings, &mut server);
+//! # let mut context = Context::from_waker(Waker::noop());
+//! # let Poll::Ready(explored) = std::pin::pin!(exploring).poll(&mut context) else { panic!() };
+//! assert_eq!(explored?.findings[0].kind, Kind::ServerError);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod access;
 mod addresses;
