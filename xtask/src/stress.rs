@@ -12,7 +12,7 @@ pub(crate) struct Arguments {
     /// Servers at a time
     #[arg(long, default_value_t = 16)]
     processes: u64,
-    /// Kills on each of the three trackers
+    /// Kills on each tracker
     #[arg(long, default_value_t = 1000)]
     kills: usize,
     /// Decides the defects, the faults and the lengths of lives
@@ -49,7 +49,7 @@ impl Arguments {
     async fn on_each_tracker(&self, programs: &Programs) -> Result<()> {
         let Self { processes, kills, seed, .. } = *self;
         let stress = Stress { server: &programs.server(Server::Tracker), processes, kills, seed };
-        for backend in Backend::ALL {
+        for backend in Backend::all() {
             let started = Instant::now();
             let counts = stress
                 .run(backend)

@@ -176,7 +176,7 @@ impl Counts {
     }
 }
 
-/// Whether `argument` is a path. A key on GitHub has a slash in it too, but then it has a `#`.
+/// Whether `argument` is a path. A key in a repository has a slash in it too, but then it has a `#`.
 fn names_files(argument: &str) -> bool {
     let is_like_path = argument.contains('/') && !argument.contains('#');
     is_like_path || CheckFile::is_named_as_check(argument) || Path::new(argument).is_dir()

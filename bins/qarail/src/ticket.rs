@@ -69,6 +69,11 @@ enum Command {
         #[arg(long, conflicts_with = "key")]
         not_filed: bool,
     },
+    /// Say that a ticket which can no longer be read was deleted, so that its defect may be filed again
+    Forget {
+        /// Such as QA-12
+        key: TicketKey,
+    },
 }
 
 #[derive(clap::Args)]
@@ -118,6 +123,14 @@ impl Arguments {
                     print(json!(moved))?;
                 } else {
                     print(moved)?;
+                }
+            }
+            Command::Forget { key } => {
+                tickets.forget(&key).await?;
+                if self.json {
+                    print(json!({"key": key, "forgotten": true}))?;
+                } else {
+                    print(format_args!("forgot {key}: its defect may be filed again"))?;
                 }
             }
             Command::Pending => pending(&tickets, self.json).await?,

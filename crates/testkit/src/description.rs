@@ -105,7 +105,7 @@ impl ApiDescription {
     }
 }
 
-fn fits_template(path: &str, template: &str) -> bool {
+pub(crate) fn fits_template(path: &str, template: &str) -> bool {
     let segments: Vec<_> = path.split('/').collect();
     let patterns: Vec<_> = template.split('/').collect();
     segments.len() == patterns.len()

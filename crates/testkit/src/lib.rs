@@ -1,5 +1,5 @@
 //! What qarail's own tests, demo and benchmarks share: scratch projects, an MCP client, the sample
-//! shop, fake trackers, PostgreSQL and Docker.
+//! shop, fake trackers, Gitea, PostgreSQL and Docker.
 //!
 //! Nothing here reads the developer's git configuration, credentials or `QARAIL_*` variables, and
 //! every reply that the [`Client`] receives is held to the rules that all results share.
@@ -13,6 +13,7 @@ mod description;
 mod dice;
 pub mod docker;
 mod frozen;
+mod gitea;
 mod http;
 pub mod outages;
 mod postgres;
@@ -24,27 +25,39 @@ pub mod shop;
 pub mod trackers;
 pub mod workspace;
 
+use std::hash::{BuildHasher, RandomState};
 use std::net::{Ipv4Addr, TcpListener};
+use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
+pub use self::http::HttpServer;
 pub use client::{Client, Launch, Reply};
 pub use conformance::check_declarations;
 pub use connection::Connection;
 pub use description::ApiDescription;
 pub use dice::Dice;
 pub use frozen::FrozenStore;
-pub use http::HttpServer;
+pub use gitea::Gitea;
 pub use postgres::Postgres;
 pub use programs::{Programs, Server};
 pub use project::Project;
 pub use python::Python;
 pub use scratch::Scratch;
 
-/// A loopback port that was free a moment ago.
+/// A loopback port that was free a moment ago. It lies below those that the system hands out, one of
+/// which another test could be given before a slow server has started.
 pub fn free_port() -> Result<u16> {
-    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
+    const PORTS: Range<u16> = 10_000..30_000;
+    let mut dice = Dice(RandomState::new().hash_one(std::process::id()));
+    for _ in 0..100 {
+        let port = PORTS.start + u16::try_from(dice.below(PORTS.len()))?;
+        if TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok() {
+            return Ok(port);
+        }
+    }
+    bail!("no port is free")
 }
 
 /// The string in `value`, or an error that shows what is there instead.

@@ -16,6 +16,8 @@ use crate::{Client, Programs, Scratch, Server, text};
 pub struct Project {
     scratch: Scratch,
     programs: Programs,
+    /// What every agent's server is given, beside the shop's passwords.
+    variables: Vec<(String, String)>,
     /// Whether there may be a developer's stack, which qarail does not know of.
     has_used_compose: AtomicBool,
 }
@@ -23,7 +25,14 @@ pub struct Project {
 impl Project {
     /// `scratch`, for agents that use these `programs`.
     pub fn new(scratch: Scratch, programs: Programs) -> Self {
-        Self { scratch, programs, has_used_compose: AtomicBool::new(false) }
+        Self { scratch, programs, variables: Vec::new(), has_used_compose: AtomicBool::new(false) }
+    }
+
+    /// Gives each agent's server this variable.
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.to_owned(), value.to_owned()));
+        self
     }
 
     /// An env server for the run `run`, whose agent may control the environment.
@@ -34,7 +43,8 @@ impl Project {
 
     /// A server for `agent` in the current run, which knows the shop's passwords.
     pub async fn client(&self, agent: &str, server: Server) -> Result<Client> {
-        self.server(self.programs.server(server)).agent(agent).envs(shop::PASSWORDS).start().await
+        let launch = self.server(self.programs.server(server)).agent(agent);
+        launch.envs(shop::PASSWORDS).envs(self.variables.clone()).start().await
     }
 
     /// Starts a server for one call, which has to succeed.

@@ -1,4 +1,4 @@
-//! Checks of where work goes: the git remote, the tracker and the forge. Each only reads.
+//! Checks of where work goes: the git remote, the tracker and the forge. None changes anything.
 
 use qarail_config::VcsBackend;
 use qarail_context::Context;
@@ -42,14 +42,20 @@ pub(super) async fn tracker(context: &Context) -> Outcome {
     let tickets = context.tickets()?;
     tickets.search_all(&Query::builder().limit(1).build()).await?;
 
+    let warnings = tickets.check_filing().await?;
+
     let projects = tickets.projects();
     let names: Vec<_> = projects.iter().map(|project| project.as_str()).collect();
     let names = names.join("` and `");
-    let backend = format!("{:?}", context.config().tracker.backend).to_lowercase();
-    let detail = format!("the {backend} tracker can be searched in `{names}`");
+    let backend = context.config().tracker.backend.as_str();
+    let detail = format!("the {backend} tracker takes tickets in `{names}`");
     Ok(if tickets.is_dry_run() {
-        let next = "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN to file tickets";
-        Verdict::warn(format!("{detail}, but writes are only rehearsed"), next)
+        let detail =
+            format!("the {backend} tracker can be searched, but writes are only rehearsed");
+        Verdict::warn(detail, "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN to file tickets")
+    } else if !warnings.is_empty() {
+        let next = "change the token's rights, or the project's settings";
+        Verdict::warn(format!("{detail}, but {}", warnings.join(", and ")), next)
     } else if projects.iter().any(|project| projects.is_restricted(project)) {
         Verdict::ok(detail)
     } else {
@@ -62,6 +68,9 @@ pub(super) async fn forge(context: &Context) -> Outcome {
     if context.config().vcs.backend == VcsBackend::Local {
         return Ok(Verdict::skip("`vcs.backend` is `local`, which opens no pull requests"));
     }
-    let host = check_forge(context).await?;
-    Ok(Verdict::ok(format!("the token can read the repository's pull requests on {host}")))
+    if context.is_dry_run() {
+        return Ok(Verdict::skip("a dry run opens no pull requests"));
+    }
+    let place = check_forge(context).await?;
+    Ok(Verdict::ok(format!("the token may open pull requests in {place}")))
 }

@@ -111,19 +111,31 @@ fn auth(login: Option<&Login>) -> Vec<String> {
 }
 
 fn vcs(remote: Option<&Remote>) -> Vec<String> {
-    let backend = match remote {
-        Some(remote) if remote.is_github => {
-            "backend: github  # Needs GITHUB_TOKEN, or `gh auth login`."
+    let backend = match remote.and_then(|remote| remote.host) {
+        Some(host) => format!("backend: {}  # Needs {}.", host.backend, host.vendor.token_variable),
+        None => {
+            "backend: local  # Pushes, but opens no pull request; or `github`, `gitlab` or `gitea`."
+                .to_owned()
         }
-        _ => "backend: local  # Pushes, but opens no pull request; or `github`.",
     };
     let name = remote.map_or(Vcs::default().remote, |remote| scalar(&remote.name));
-    vec![backend.to_owned(), format!("remote: {name}")]
+    vec![backend, format!("remote: {name}")]
 }
 
 fn tracker(detected: &Detected) -> Vec<String> {
-    let backend = "backend: local  # `qarail ticket list` shows them; or `jira` or `github`.";
-    let mut lines = vec![backend.to_owned()];
+    let local = "backend: local  # `qarail ticket list` shows them";
+    let mut lines = match &detected.remote {
+        Some(Remote { host: Some(host), repository: Some(repository), .. })
+            if !detected.has_old_tickets =>
+        {
+            vec![
+                format!("{local}; or `{}`, with these two:", host.backend),
+                format!("# project: {repository}"),
+                format!("# security_project: {repository}-security  # A private repository."),
+            ]
+        }
+        _ => vec![format!("{local}; or `jira`, `github`, `gitlab` or `gitea`.")],
+    };
     if detected.has_old_tickets {
         lines.push(format!("project: {}  # As in .qaas, for `qarail import`.", import::PROJECT));
         lines.push(format!("security_project: {}", import::SECURITY_PROJECT));

@@ -1,11 +1,12 @@
-//! Detecting a project's settings from its files, without running any program.
+//! Detecting a project's settings from its files and its remote, without running any program.
 
 use std::io::Read;
 use std::path::Path;
 
 use qarail_config::Environment;
 use qarail_context::Context;
-use qarail_forge::{Forge, GitHub};
+use qarail_host_client::recognise;
+use qarail_hosts::{CodeHost, Site};
 use qarail_repo::{Repo, Settings};
 
 use super::files::{self, File, MAX_FILES, is_among};
@@ -46,7 +47,10 @@ pub(super) enum Compose {
 
 pub(super) struct Remote {
     pub(super) name: String,
-    pub(super) is_github: bool,
+    /// The vendor of its server, where that is known.
+    pub(super) host: Option<&'static CodeHost>,
+    /// Its repository there.
+    pub(super) repository: Option<String>,
 }
 
 impl Detected {
@@ -63,7 +67,7 @@ impl Detected {
         detected.migrate = migrate(root, &files);
         detected.seed = seed(&files).map(|file| file.path().to_owned());
         detected.find_spec(context, &files).await;
-        detected.find_remote(root);
+        detected.find_remote(context).await;
         if matches!(detected.compose, Compose::None) {
             detected
                 .note("there is no compose file for development: set `api_url` to a running app");
@@ -121,7 +125,8 @@ impl Detected {
         }
     }
 
-    fn find_remote(&mut self, root: &Path) {
+    async fn find_remote(&mut self, context: &Context) {
+        let root = context.root();
         let mut settings = Settings::default();
         let remotes = match Repo::open(root, settings.clone()) {
             Ok(repo) => repo.remotes(),
@@ -133,17 +138,18 @@ impl Detected {
         };
         settings.remote.clone_from(name);
         let urls = Repo::open(root, settings).map(|repo| repo.remote_urls()).unwrap_or_default();
-        self.remote = Some(Remote { name: name.clone(), is_github: is_github(&urls) });
+        let mut remote = Remote { name: name.clone(), host: None, repository: None };
+        if let Some(address) = qarail_hosts::Remote::first_of(&urls)
+            && let Some(host) = recognise(&address, context.http()).await
+        {
+            remote.host = Some(host);
+            match Site::of_remote(host, &address).and_then(|site| site.repository_of(&address)) {
+                Ok(repository) => remote.repository = Some(repository.to_string()),
+                Err(error) => self.note(&format!("set `vcs.api_url` or `vcs.repository`: {error}")),
+            }
+        }
+        self.remote = Some(remote);
     }
-}
-
-/// Stricter than [`GitHub::locate`], which accepts any host or SSH alias.
-fn is_github(urls: &[String]) -> bool {
-    let is_named = |text: &str| text.to_lowercase().contains("github") || text.contains(".ghe.com");
-    GitHub::locate(None, None, urls).is_ok_and(|forge| {
-        let host = forge.host();
-        (host == "github.com" || host.ends_with(".ghe.com")) && urls.iter().any(|url| is_named(url))
-    })
 }
 
 fn is_named_as_spec(file: &File) -> bool {

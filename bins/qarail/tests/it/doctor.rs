@@ -6,8 +6,8 @@ use anyhow::Result;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use qarail_testkit::Scratch;
 use qarail_testkit::trackers::{Backend, Fault, Rig};
+use qarail_testkit::{Gitea, Scratch};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
@@ -44,7 +44,7 @@ fn expect(check: &str, status: &str, words: &str) {
     assert_contains!(check, words);
 }
 
-/// Stands in for an application, and for GitHub's list of pull requests.
+/// Stands in for an application, and for a repository on GitHub.
 async fn serve() -> Result<String> {
     let answer =
         |is_known, reply| if is_known { Ok(Json(reply)) } else { Err(StatusCode::UNAUTHORIZED) };
@@ -54,8 +54,10 @@ async fn serve() -> Result<String> {
     let pulls = move |headers: HeaderMap| async move {
         answer(headers["authorization"] == format!("Bearer {SECRET}"), json!([]))
     };
-    let routes =
-        Router::new().route("/login", post(login)).route("/repos/shop/api/pulls", get(pulls));
+    let routes = Router::new()
+        .route("/login", post(login))
+        .route("/repos/shop/api", get(async || Json(json!({"permissions": {"push": true}}))))
+        .route("/repos/shop/api/pulls", get(pulls));
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let url = format!("http://{}", listener.local_addr()?);
     tokio::spawn(axum::serve(listener, routes).into_future());
@@ -150,7 +152,7 @@ async fn the_forge_is_read_with_its_token() -> Result<()> {
 
 #[tokio::test]
 async fn a_hosted_tracker_is_searched() -> Result<()> {
-    for backend in Backend::HOSTED {
+    for backend in Backend::hosted() {
         let rig = Rig::new(backend).await?;
         let checks = doctor(&rig.scratch, &Rig::VARIABLES).await?;
         expect(&checks["tracker"], "ok", backend.restricted_project());
@@ -159,5 +161,72 @@ async fn a_hosted_tracker_is_searched() -> Result<()> {
         }
         expect(&doctor(&rig.scratch, &Rig::VARIABLES).await?["tracker"], "fail", "TOKEN");
     }
+    Ok(())
+}
+
+#[tokio::test]
+async fn what_would_stop_filing_or_opening_on_gitea_fails() -> Result<()> {
+    if !Gitea::is_installed() {
+        return Ok(());
+    }
+    let gitea = Gitea::start().await?;
+    let tracker = "tracker: {backend: gitea, project: shop/api, security_project: shop/vault}";
+    let scratch = Scratch::with_config(&format!("vcs: {{backend: gitea}}\n{tracker}"))?;
+    scratch.publish()?;
+    scratch.git(&["remote", "set-url", "origin", &gitea.remote("shop/api")])?;
+    let with_token = async |token: &str| doctor(&scratch, &[("GITEA_TOKEN", token)]).await;
+    expect(&with_token(&gitea.token).await?["forge"], "fail", "no commits yet");
+    scratch.git(&["push", "--quiet", "origin", "main"])?;
+
+    let reader = gitea.add_user("reader", "read:issue,read:repository")?;
+    gitea
+        .call("PUT", "/repos/shop/api/collaborators/reader", json!({"permission": "write"}))
+        .await?;
+    gitea.await_first_push().await?;
+    let checks = with_token(&gitea.token).await?;
+    expect(&checks["tracker"], "ok", "`shop/api` and `shop/vault`");
+    expect(&checks["forge"], "ok", "`shop/api` on 127.0.0.1");
+    gitea
+        .call("PUT", "/repos/shop/vault/collaborators/reader", json!({"permission": "write"}))
+        .await?;
+    let checks = with_token(&reader).await?;
+    expect(&checks["tracker"], "fail", "write:issue");
+    expect(&checks["forge"], "fail", "write:repository");
+    assert_eq!(gitea.get("/repos/shop/api/issues?state=all").await?, json!([]));
+
+    gitea.call("PATCH", "/repos/shop/vault", json!({"private": false})).await?;
+    expect(&with_token(&gitea.token).await?["tracker"], "fail", "not a private repository");
+    gitea.call("PATCH", "/repos/shop/api", json!({"archived": true})).await?;
+    expect(&with_token(&gitea.token).await?["forge"], "fail", "is archived");
+
+    let as_github =
+        format!("tracker: {{backend: github, project: shop/api, api_url: '{}/api/v1'}}", gitea.url);
+    scratch.write("qarail.yaml", as_github)?;
+    expect(
+        &doctor(&scratch, &[("GITHUB_TOKEN", &gitea.token)]).await?["tracker"],
+        "fail",
+        "`backend: gitea`",
+    );
+    Ok(())
+}
+
+#[tokio::test]
+async fn what_would_stop_filing_or_opening_on_gitlab_or_jira_fails() -> Result<()> {
+    let rig = Rig::new(Backend::GitLab).await?;
+    let vcs =
+        format!("vcs: {{backend: gitlab, repository: shop/web/api, api_url: '{}'}}", rig.fake.url);
+    rig.scratch.write("qarail.yaml", rig.scratch.read("qarail.yaml")? + &vcs)?;
+    rig.scratch.publish()?;
+    expect(&doctor(&rig.scratch, &Rig::VARIABLES).await?["forge"], "ok", "shop/web/api");
+    rig.fake.site().takes_labels = false;
+    let checks = doctor(&rig.scratch, &Rig::VARIABLES).await?;
+    expect(&checks["tracker"], "warn", "may not set labels");
+    expect(&checks["forge"], "fail", "Developer");
+    rig.fake.site().scopes = vec!["read_api"];
+    expect(&doctor(&rig.scratch, &Rig::VARIABLES).await?["tracker"], "fail", "scope `api`");
+
+    let rig = Rig::new(Backend::Jira).await?;
+    rig.fake.site().fields = vec![json!({"fieldId": "duedate", "name": "Due", "required": true})];
+    expect(&doctor(&rig.scratch, &Rig::VARIABLES).await?["tracker"], "fail", "duedate (Due)");
     Ok(())
 }

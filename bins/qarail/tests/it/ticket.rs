@@ -48,7 +48,7 @@ async fn people_can_list_and_read_tickets() -> Result<()> {
 
 #[tokio::test]
 async fn the_report_has_hosted_tickets_as_agents_left_them() -> Result<()> {
-    for backend in Backend::HOSTED {
+    for backend in Backend::hosted() {
         let rig = Rig::new(backend).await?;
         let key = file(&rig, "No currency").await?.ticket.key;
         let restricted = file(&rig, "Leak").await?.ticket.key;

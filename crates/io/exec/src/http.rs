@@ -1,7 +1,7 @@
 //! Sending one HTTP request, with a deadline and a bound on the reply.
 
 use std::error::Error;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use http::{Request, Response};
@@ -26,12 +26,13 @@ impl Limits {
 /// Sends requests that pure code has built.
 ///
 /// It follows no redirect and repeats nothing: only the caller knows where a credential may go and
-/// whether a write is safe to send twice. Loopback addresses never go through a proxy.
-#[derive(Debug, Default)]
+/// whether a write is safe to send twice. Loopback addresses never go through a proxy. Clones
+/// share their connections.
+#[derive(Debug, Clone, Default)]
 pub struct HttpClient {
     // Each is built on first use, since loading the trust store takes longer than starting a server.
-    local: OnceLock<reqwest::Client>,
-    remote: OnceLock<reqwest::Client>,
+    local: Arc<OnceLock<reqwest::Client>>,
+    remote: Arc<OnceLock<reqwest::Client>>,
 }
 
 impl HttpClient {
@@ -95,7 +96,7 @@ impl HttpClient {
 }
 
 /// Whether `host`, as a URL spells it, is this machine.
-pub fn is_loopback(host: &str) -> bool {
+fn is_loopback(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }

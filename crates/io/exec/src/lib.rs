@@ -28,4 +28,4 @@ mod http;
 pub use captured::Captured;
 pub use command::{Command, CommandError, Output};
 pub use file::{FileLock, write_atomically};
-pub use http::{HttpClient, HttpError, Limits, is_loopback};
+pub use http::{HttpClient, HttpError, Limits};

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use qarail_hosts::Attachment;
 use qarail_store::event::{ArtifactEvent, Event};
 use qarail_store::{ArtifactUri, Origin, Source};
-use qarail_tracker::hosted::Attachment;
 use qarail_tracker::{Draft, Overflow};
 
 use crate::Tickets;
@@ -53,7 +53,7 @@ impl Tickets<'_> {
     }
 
     fn fits(&self, text: &str) -> bool {
-        self.client.as_ref().is_none_or(|client| client.hosted.fits(text))
+        self.hosted.as_ref().is_none_or(|hosted| hosted.fits(text))
     }
 
     /// Returns the address of the new artifact. A dry run gets the address, and stores nothing.

@@ -124,11 +124,16 @@ impl Tickets<'_> {
 
         let comment = self.fit_comment(origin, text).await?;
         let event = Event::Ticket(change.event(key, &comment.text));
-        let mut written = match &self.client {
-            Some(client) => {
-                let text = signed(origin, &comment.text);
-                let edit = Edit { change, text, whole_text: comment.whole_text, link_target };
-                let written = edit.send(client, ticket).await?;
+        let mut written = match &self.hosted {
+            Some(hosted) => {
+                let project = ticket.key.project();
+                self.check_private(project).await?;
+                // A ticket may be confidential in a public project, where its files would not be.
+                let may_attach = ticket.restricted == self.projects.is_restricted(project);
+                let whole_text = if may_attach { comment.whole_text } else { None };
+                let edit =
+                    Edit { change, text: signed(origin, &comment.text), whole_text, link_target };
+                let written = edit.send(hosted.as_ref(), ticket).await?;
                 self.record(origin, &event).await?;
                 written
             }

@@ -1,12 +1,12 @@
 //! Recording how a filing ended: with a ticket, with none, or in doubt.
 
+use qarail_hosts::Tracker;
 use qarail_store::event::{Event, FilingEvent, NewTicket, TicketEvent};
 use qarail_store::{Origin, Record, Transaction};
 use qarail_tracker::{Filing, FilingState, LinkType, Status, TicketError, TicketKey};
 use serde::{Deserialize, Serialize};
 
 use crate::Tickets;
-use crate::client::Client;
 use crate::error::Result;
 
 /// Stored under the id of a filing whose ticket exists, until that has its link and its evidence.
@@ -48,7 +48,7 @@ impl Tickets<'_> {
         id: &str,
         key: &TicketKey,
     ) -> Result<Vec<String>> {
-        let Some(client) = &self.client else { return Ok(Vec::new()) };
+        let Some(hosted) = &self.hosted else { return Ok(Vec::new()) };
         let mut transaction = self.store.write().await?;
         let filing = match transaction.filing(id).await? {
             Some(filing) if filing.state != FilingState::Filed => filing,
@@ -64,21 +64,21 @@ impl Tickets<'_> {
         let unfinished = Unfinished { tracker: self.name.clone(), attached: 0 };
         transaction.put_record(id, &unfinished).await?;
         transaction.commit().await?;
-        Ok(self.finish(client, &filing, key, unfinished).await)
+        Ok(self.finish(hosted.as_ref(), &filing, key, unfinished).await)
     }
 
     /// Gives the ticket `key` its link and the rest of its evidence, and returns warnings. The ticket
     /// exists, so nothing here may look like a failure to file it.
     pub(crate) async fn finish(
         &self,
-        client: &Client<'_>,
+        hosted: &dyn Tracker,
         filing: &Filing,
         key: &TicketKey,
         mut unfinished: Unfinished,
     ) -> Vec<String> {
         let mut warnings = Vec::new();
         if let Some(fixed) = &filing.regression_of
-            && let Err(error) = self.link_regression(client, key, fixed).await
+            && let Err(error) = self.link_regression(hosted, key, fixed).await
         {
             warnings
                 .push(format!("it is a regression of `{fixed}`, and linking them failed: {error}"));
@@ -89,7 +89,7 @@ impl Tickets<'_> {
         });
         for file in files.into_iter().skip(unfinished.attached) {
             let name = file.name().to_owned();
-            if let Err(error) = client.hosted.attach(client, key, file).await {
+            if let Err(error) = hosted.attach(key, file).await {
                 warnings.push(format!("attaching `{name}` failed: {error}"));
             }
             unfinished.attached += 1;
@@ -113,7 +113,7 @@ impl Tickets<'_> {
 
     async fn link_regression(
         &self,
-        client: &Client<'_>,
+        hosted: &dyn Tracker,
         key: &TicketKey,
         fixed: &TicketKey,
     ) -> Result<()> {
@@ -121,14 +121,14 @@ impl Tickets<'_> {
         let fixed = self.load(fixed).await?;
         // A filing may be concluded long after it began, and either ticket may have moved since.
         if ticket.restricted {
-            client.hosted.check_private(client, ticket.key.project()).await?;
+            self.check_private(ticket.key.project()).await?;
         } else if fixed.restricted {
             return Err(TicketError::NamesRestricted(fixed.key.to_string()).into());
         }
         if ticket.links.iter().any(|link| link.to == fixed.key) {
             return Ok(());
         }
-        Ok(client.hosted.link(client, &ticket, LinkType::RegressionOf, &fixed).await?)
+        Ok(hosted.link(&ticket, LinkType::RegressionOf, &fixed).await?)
     }
 }
 

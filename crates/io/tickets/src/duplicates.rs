@@ -4,11 +4,11 @@ use std::num::NonZeroU32;
 
 use qarail_store::event::{DryRun, Duplicate, Event, FilingEvent};
 use qarail_store::{Origin, Reader, Record};
-use qarail_tracker::{Draft, Earlier, Filing, FilingState, Query, Status, TicketKey};
+use qarail_tracker::{Draft, Earlier, Filing, FilingState, Query, Status, Ticket, TicketKey, tags};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::read::Scope;
+use crate::read::{Scope, Sought};
 use crate::{Tickets, TrackerError};
 
 /// The most tickets with one fingerprint that a search has to find.
@@ -22,7 +22,25 @@ impl Record for Occurrences {
     const KIND: &'static str = "occurrences";
 }
 
+/// Stored under the key of a ticket that an operator says was deleted.
+#[derive(Serialize, Deserialize)]
+struct Forgotten {}
+
+impl Record for Forgotten {
+    const KIND: &'static str = "forgotten_ticket";
+}
+
 impl Tickets<'_> {
+    /// Takes the operator's word that `key` was deleted, so that its defect may be filed again.
+    pub async fn forget(&self, key: &TicketKey) -> Result<()> {
+        if let Sought::Found(ticket) = self.seek(key).await? {
+            return Err(TrackerError::StillThere(ticket.key));
+        }
+        let mut transaction = self.store.write().await?;
+        transaction.put_record(&self.record_key(key), &Forgotten {}).await?;
+        Ok(transaction.commit().await?)
+    }
+
     /// How often agents that share this store have reported the defect of `key`.
     pub async fn occurrences(&self, key: &TicketKey) -> Result<u32> {
         Ok(self.occurrences_in(&mut self.store.read().await?, key).await?.get())
@@ -68,39 +86,65 @@ impl Tickets<'_> {
 
     /// The tickets of `filings`, and any others with the draft's fingerprint.
     ///
-    /// The first are read by key, since a search lags. The search is for what other stores filed.
+    /// The first are read by key, since a search lags. The search is for what other stores filed, and
+    /// the `candidates` show the newest of those before it does.
     pub(crate) async fn earlier_tickets(
         &self,
         draft: &Draft,
         filings: &[Filing],
+        candidates: &[Ticket],
     ) -> Result<Vec<Earlier>> {
         let mut earlier = Vec::new();
         for filing in filings {
-            let Some(key) = &filing.key else { continue };
-            let mut ticket = Earlier::from_filing(filing, key.clone());
-            if filing.state == FilingState::Rehearsed {
-                ticket.status = Some(Status::Open);
-            } else if let Some(current) = self.load_if_reachable(key).await? {
-                ticket.update(&current);
+            if let Some(key) = &filing.key {
+                earlier.push(self.ticket_of(filing, key).await?);
             }
-            earlier.push(ticket);
         }
-        if let Some(fingerprint) = &draft.fingerprint {
-            let query =
-                Query::builder().fingerprint(fingerprint.clone()).limit(MAX_EARLIER).build();
-            let projects: Vec<_> = self.projects.iter().cloned().collect();
-            let mut found = self.list(&projects, &query, Scope::All).await?;
-            // A ticket that cannot be read may be the duplicate, so its error stops the filing.
-            for key in &found.unreadable {
-                found.tickets.push(self.load(key).await?);
-            }
-            for ticket in found.tickets {
-                if earlier.iter().all(|known| known.key != ticket.key) {
-                    earlier.push(self.projects.confine(ticket)?.into());
-                }
+        let Some(fingerprint) = &draft.fingerprint else { return Ok(earlier) };
+        let found = self.with_fingerprint(draft, fingerprint).await?;
+        for ticket in found.iter().chain(candidates) {
+            let is_new = earlier.iter().all(|known| known.key != ticket.key);
+            if is_new && ticket.fingerprint == draft.fingerprint {
+                earlier.push(self.projects.confine(ticket.clone())?.into());
             }
         }
         Ok(earlier)
+    }
+
+    async fn ticket_of(&self, filing: &Filing, key: &TicketKey) -> Result<Earlier> {
+        let mut ticket = Earlier::from_filing(filing, key.clone());
+        if filing.state == FilingState::Rehearsed {
+            ticket.status = Some(Status::Open);
+            return Ok(ticket);
+        }
+        match self.seek(key).await? {
+            Sought::Found(current) => ticket.update(&current),
+            Sought::Deleted => ticket.is_deleted = true,
+            Sought::OutOfReach => {
+                let forgotten = self.store.read().await?.record(&self.record_key(key)).await?;
+                ticket.is_deleted = matches!(forgotten, Some(Forgotten {}));
+            }
+        }
+        Ok(ticket)
+    }
+
+    /// What the tracker's search finds for `fingerprint`.
+    async fn with_fingerprint(&self, draft: &Draft, fingerprint: &str) -> Result<Vec<Ticket>> {
+        let mut projects: Vec<_> = self.projects.iter().cloned().collect();
+        if let Some(hosted) = &self.hosted {
+            // No public ticket can cover a restricted draft, so that request is spared.
+            if draft.restricted {
+                projects = vec![draft.project.clone()];
+            }
+            return Ok(hosted.tagged(&projects, &tags::fingerprint(fingerprint)).await?);
+        }
+        let query = Query::builder().fingerprint(fingerprint.to_owned()).limit(MAX_EARLIER).build();
+        let mut found = self.list(&projects, &query, Scope::All).await?;
+        // A ticket that cannot be read may be the duplicate, so its error stops the filing.
+        for key in &found.unreadable {
+            found.tickets.push(self.load(key).await?);
+        }
+        Ok(found.tickets)
     }
 
     /// Counts `draft` as one more occurrence of `ticket`, and returns the error to give its agent.

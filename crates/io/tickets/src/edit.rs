@@ -1,11 +1,10 @@
 //! Making a change on a hosted tracker.
 
+use qarail_hosts::{Attachment, Tracker};
 use qarail_store::Origin;
 use qarail_tracker::Ticket;
-use qarail_tracker::hosted::Attachment;
 
 use crate::change::{Change, Written};
-use crate::client::Client;
 use crate::error::Result;
 
 /// A change on its way to a hosted tracker.
@@ -19,32 +18,28 @@ pub(crate) struct Edit<'a> {
 }
 
 impl Edit<'_> {
-    pub(crate) async fn send(self, client: &Client<'_>, mut ticket: Ticket) -> Result<Written> {
-        let hosted = &client.hosted;
+    pub(crate) async fn send(self, hosted: &dyn Tracker, mut ticket: Ticket) -> Result<Written> {
         let mut warnings = Vec::new();
         if !self.change.is_needed(&ticket, &hosted.as_read_back(&self.text), None)? {
             return Ok(Written { ticket, warnings });
         }
-        if ticket.restricted {
-            hosted.check_private(client, ticket.key.project()).await?;
-        }
         match self.change {
             Change::Link(link) if let Some(target) = &self.link_target => {
-                hosted.link(client, &ticket, link.kind, target).await?;
+                hosted.link(&ticket, link.kind, target).await?;
                 ticket.links.push(link.clone());
             }
             Change::Move(status) => {
-                ticket = hosted.transition(client, &ticket, status).await?;
+                ticket = hosted.transition(&ticket, status).await?;
                 if !self.text.is_empty()
-                    && let Err(error) = hosted.comment(client, &ticket.key, &self.text).await
+                    && let Err(error) = hosted.comment(&ticket.key, &self.text).await
                 {
                     warnings.push(format!("the ticket moved, and its comment failed: {error}"));
                 }
             }
-            _ => hosted.comment(client, &ticket.key, &self.text).await?,
+            _ => hosted.comment(&ticket.key, &self.text).await?,
         }
         if let Some(whole_text) = self.whole_text
-            && let Err(error) = hosted.attach(client, &ticket.key, whole_text).await
+            && let Err(error) = hosted.attach(&ticket.key, whole_text).await
         {
             warnings.push(format!("attaching the whole text failed: {error}"));
         }

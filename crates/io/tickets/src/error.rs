@@ -1,9 +1,9 @@
 //! Why a call to the configured tracker failed.
 
 use qarail_fault::{Code, Fault};
+use qarail_hosts::HostError;
 use qarail_policy::Denial;
 use qarail_store::StoreError;
-use qarail_tracker::hosted::HostedError;
 use qarail_tracker::{Status, TicketError, TicketKey};
 
 pub(crate) type Result<T, E = TrackerError> = std::result::Result<T, E>;
@@ -25,6 +25,8 @@ pub enum TrackerError {
     StillSending,
     #[error("this filing did make a ticket: `{0}`")]
     WasFiled(TicketKey),
+    #[error("`{0}` can still be read, so it was not deleted")]
+    StillThere(TicketKey),
     #[error("the tracker cannot be used without {}", .0.join(", "))]
     Unset(Vec<&'static str>),
     #[error("`tracker.{key}` {problem}")]
@@ -36,7 +38,7 @@ pub enum TrackerError {
     #[error(transparent)]
     Ticket(#[from] TicketError),
     #[error(transparent)]
-    Hosted(#[from] HostedError),
+    Hosted(#[from] HostError),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -66,7 +68,7 @@ impl Fault for TrackerError {
             Self::NotFound(_) | Self::NotPending(_) => Code::NotFound,
             Self::Duplicate { .. } => Code::Duplicate,
             Self::InDoubt { .. } => Code::OutcomeUnknown,
-            Self::StillSending | Self::WasFiled(_) => Code::Conflict,
+            Self::StillSending | Self::WasFiled(_) | Self::StillThere(_) => Code::Conflict,
             _ => self.inner().map_or(Code::Unavailable, Fault::code),
         }
     }
@@ -76,6 +78,11 @@ impl Fault for TrackerError {
             Self::NotFound(_) => {
                 "find the key with the tracker's `search`, or `qarail ticket list`".to_owned()
             }
+            Self::Duplicate { key, status: None, .. } => format!(
+                "leave it, since it may have been hidden or moved; if it was deleted, an operator \
+                 says so with `qarail ticket forget '{key}'`"
+            ),
+            Self::StillThere(_) => "resolve it, and its defect can be filed again".to_owned(),
             Self::Duplicate { .. } => "work with that ticket; for another defect in the same \
                                        place, file its own envelope with `distinct` and a `reason`"
                 .to_owned(),

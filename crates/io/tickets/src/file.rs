@@ -4,14 +4,15 @@
 //! are gathered first; one transaction then checks that they still hold, takes a place under the cap
 //! and records the intent; and only then is the ticket sent, once.
 
+use qarail_hosts::{Creation, HostError, Tracker};
 use qarail_policy::Agent;
 use qarail_policy::ticket::FileTicket;
 use qarail_store::event::{DryRun, Event, FilingEvent, NewTicket};
 use qarail_store::{Origin, Transaction, now};
-use qarail_tracker::hosted::{Creation, HostedError};
-use qarail_tracker::{Decision, Draft, Filing, FilingState, Link, LinkType, Ticket, TicketKey};
+use qarail_tracker::{
+    Decision, Draft, Filing, FilingState, Link, LinkType, Ticket, TicketKey, most_similar,
+};
 
-use crate::client::Client;
 use crate::conclude::record_filed;
 use crate::error::Result;
 use crate::{Tickets, TrackerError, Written};
@@ -50,7 +51,9 @@ impl Tickets<'_> {
                 self.await_outcome(origin, pending).await?;
                 continue;
             }
-            let regression_of = match draft.decide(self.earlier_tickets(&draft, &related).await?) {
+            let candidates = self.candidates(&draft).await?;
+            let earlier = self.earlier_tickets(&draft, &related, &candidates).await?;
+            let regression_of = match draft.decide(earlier) {
                 Decision::New { regression_of } => regression_of,
                 Decision::Restrict => {
                     draft.restrict(&self.projects)?;
@@ -70,7 +73,8 @@ impl Tickets<'_> {
                 .draft(draft.clone())
                 .maybe_regression_of(regression_of)
                 .build();
-            if let Some(filed) = self.try_to_file(origin, agent, filing, &related).await? {
+            if let Some(mut filed) = self.try_to_file(origin, agent, filing, &related).await? {
+                filed.similar = self.sanitize_all(most_similar(&draft.title, candidates))?;
                 return Ok(filed);
             }
         }
@@ -97,7 +101,6 @@ impl Tickets<'_> {
         mut filing: Filing,
         related: &[Filing],
     ) -> Result<Option<Filed>> {
-        let similar = self.similar(&filing.draft).await?;
         let creation = self.prepare(&filing).await?;
 
         let mut transaction = self.store.write().await?;
@@ -112,31 +115,30 @@ impl Tickets<'_> {
 
         let Written { ticket, mut warnings } = if self.is_dry_run {
             file_in_dry_run(transaction, origin, &filing).await?
-        } else if let (Some(client), Some(creation)) = (&self.client, creation) {
-            self.file_hosted(client, transaction, origin, &filing, creation).await?
+        } else if let (Some(hosted), Some(creation)) = (&self.hosted, creation) {
+            self.file_hosted(hosted.as_ref(), transaction, origin, &filing, creation).await?
         } else {
             file_locally(transaction, origin, &filing).await?
         };
         if let Some(uri) = &filing.draft.whole_text {
             warnings.push(format!("its text was cut to fit, and the whole is {uri}"));
         }
-        Ok(Some(Filed { ticket: ticket.visible(), count: filing.count, similar, warnings }))
+        let ticket = ticket.visible();
+        Ok(Some(Filed { ticket, count: filing.count, similar: Vec::new(), warnings }))
     }
 
     /// The request for a hosted tracker. A dry run builds it too, and so meets the same refusals.
     async fn prepare(&self, filing: &Filing) -> Result<Option<Creation>> {
-        let Some(client) = &self.client else { return Ok(None) };
-        if filing.draft.restricted {
-            client.hosted.check_private(client, &filing.draft.project).await?;
-        }
+        let Some(hosted) = &self.hosted else { return Ok(None) };
+        self.check_private(&filing.draft.project).await?;
         let evidence = self.attachments(&filing.draft).await?;
-        Ok(Some(client.hosted.prepare(client, filing, &evidence).await?))
+        Ok(Some(hosted.prepare(filing, &evidence).await?))
     }
 
     /// Commits the intent, and only then sends the request.
     async fn file_hosted(
         &self,
-        client: &Client<'_>,
+        hosted: &dyn Tracker,
         mut transaction: Transaction,
         origin: &Origin,
         filing: &Filing,
@@ -149,14 +151,14 @@ impl Tickets<'_> {
         transaction.append(origin, &Event::Filing(intent)).await?;
         transaction.commit().await?;
 
-        let mut written = match client.hosted.create(client, creation).await {
+        let mut written = match hosted.create(creation).await {
             Ok(created) => {
                 let ticket = new_ticket(filing, created.key, Some(created.url));
                 Written { ticket, warnings: created.warnings }
             }
-            Err(HostedError::OutcomeUnknown(cause)) => {
+            Err(HostError::OutcomeUnknown(cause)) => {
                 self.mark(origin, &filing.id, FilingState::InDoubt).await?;
-                let Ok(Some(found)) = client.hosted.find_by_marker(client, filing).await else {
+                let Ok(Some(found)) = hosted.find_by_marker(filing).await else {
                     let cause = cause.to_string();
                     return Err(TrackerError::InDoubt { filing: filing.id.clone(), cause });
                 };

@@ -6,7 +6,7 @@
 //! This crate is internal to qarail, and may change in any release.
 //!
 //! ```
-//! use qarail_config::{Tracker, Variables};
+//! use qarail_config::{Config, Variables};
 //! use qarail_exec::HttpClient;
 //! use qarail_store::Store;
 //! use qarail_tickets::{Tickets, TrackerError};
@@ -15,7 +15,9 @@
 //! # let folder = tempfile::tempdir()?;
 //! let store = Store::in_folder(folder.path());
 //! let http = HttpClient::default();
-//! let tickets = Tickets::new(&Tracker::default(), &Variables::default(), &store, &http)?;
+//! let variables = Variables::default();
+//! let config = Config::parse(b"", &variables)?;
+//! let tickets = Tickets::new(&config, &variables, &store, &http, Vec::new)?;
 //!
 //! let answer = tickets.get(&"QA-1".parse()?).await;
 //! assert!(matches!(answer, Err(TrackerError::NotFound(_))));
@@ -26,7 +28,6 @@
 
 mod attachments;
 mod change;
-mod client;
 mod conclude;
 mod duplicates;
 mod edit;
@@ -36,11 +37,9 @@ mod read;
 mod settings;
 mod settle;
 mod tickets;
-mod token;
 
 pub use change::Written;
 pub use error::TrackerError;
 pub use file::Filed;
 pub use settle::{Settled, Settlement};
 pub use tickets::Tickets;
-pub use token::github_token;

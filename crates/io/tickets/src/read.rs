@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
+use qarail_hosts::HostError;
 use qarail_policy::Agent;
 use qarail_policy::ticket::HandleTickets;
-use qarail_tracker::hosted::HostedError;
 use qarail_tracker::{
-    Draft, FilingState, Found, ProjectKey, Query, Ticket, TicketError, TicketKey, most_similar,
+    Draft, FilingState, Found, ProjectKey, Query, Ticket, TicketError, TicketKey,
 };
 
 use crate::error::Result;
@@ -19,6 +19,15 @@ const MAX_SEARCH_BYTES: usize = 1000;
 pub(crate) enum Scope {
     PublicOnly,
     All,
+}
+
+/// What has become of a ticket.
+pub(crate) enum Sought {
+    /// It is in the configured projects. Its history may be left out.
+    Found(Box<Ticket>),
+    Deleted,
+    /// It was moved elsewhere, or hidden, or the tracker does not say.
+    OutOfReach,
 }
 
 impl Tickets<'_> {
@@ -76,9 +85,11 @@ impl Tickets<'_> {
         }
 
         let mut found = self.list(&projects, query, scope).await?;
-        if self.client.is_some() {
+        if self.hosted.is_some() {
             let unlisted = self.not_yet_listed(&projects, query, &found.tickets).await?;
             found.tickets.extend(unlisted);
+            // A person may have made a ticket confidential in the public project.
+            found.tickets.retain(|ticket| scope == Scope::All || !ticket.restricted);
             found.tickets.sort_by_key(|ticket| Reverse((ticket.created_at, ticket.key.number())));
             found.tickets.truncate(query.limit as usize);
         }
@@ -93,13 +104,13 @@ impl Tickets<'_> {
         query: &Query,
         scope: Scope,
     ) -> Result<Found> {
-        let Some(client) = &self.client else {
+        let Some(hosted) = &self.hosted else {
             let mut reader = self.store.read().await?;
             return Ok(reader.search_tickets(projects, query, scope == Scope::All).await?);
         };
         let mut all = Found::default();
         for project in projects {
-            let mut found = client.hosted.search(client, project, query).await?;
+            let mut found = hosted.search(project, query).await?;
             found.tickets.retain(|ticket| ticket.key.project() == project);
             all.tickets.extend(found.tickets);
             all.partial |= found.partial;
@@ -125,7 +136,8 @@ impl Tickets<'_> {
             if filing.state != FilingState::Filed || listed.iter().any(|ticket| ticket.key == key) {
                 continue;
             }
-            let Some(mut ticket) = self.load_if_reachable(&key).await? else { continue };
+            let Sought::Found(ticket) = self.seek(&key).await? else { continue };
+            let mut ticket = *ticket;
             // The tracker may have dropped the labels that carry these.
             ticket.envelope_id = filing.draft.envelope_id;
             ticket.fingerprint = filing.draft.fingerprint;
@@ -136,37 +148,44 @@ impl Tickets<'_> {
         Ok(unlisted)
     }
 
-    /// The open tickets in the draft's project whose titles are like its own.
-    pub(crate) async fn similar(&self, draft: &Draft) -> Result<Vec<Ticket>> {
-        let mut candidates = match &self.client {
-            Some(client) => client.hosted.newest_open(client, &draft.project).await?,
+    /// Tickets in the draft's project that may be like it. On a hosted tracker, they are the newest
+    /// that are open.
+    pub(crate) async fn candidates(&self, draft: &Draft) -> Result<Vec<Ticket>> {
+        let mut candidates = match &self.hosted {
+            Some(hosted) => hosted.newest_open(&draft.project).await?,
             None => self.store.read().await?.tickets_titled_like(&draft.title).await?,
         };
         candidates.retain(|ticket| *ticket.key.project() == draft.project);
-        self.sanitize_all(most_similar(&draft.title, candidates))
+        Ok(candidates)
     }
 
     /// The ticket `key` with its text as it was written.
     pub(crate) async fn load(&self, key: &TicketKey) -> Result<Ticket> {
         self.projects.admit(key.project())?;
-        let ticket = match &self.client {
-            Some(client) => none_if_gone(client.hosted.get(client, key).await)?,
+        let ticket = match &self.hosted {
+            Some(hosted) => none_if_gone(hosted.get(key).await)?,
             None => self.store.read().await?.ticket(key).await?,
         };
         let ticket = ticket.ok_or_else(|| TrackerError::NotFound(key.clone()))?;
         Ok(self.projects.confine(ticket)?)
     }
 
-    /// The ticket `key`, perhaps without its history, if it is still in the configured projects.
-    pub(crate) async fn load_if_reachable(&self, key: &TicketKey) -> Result<Option<Ticket>> {
+    /// What has become of the ticket `key`, which was filed once.
+    pub(crate) async fn seek(&self, key: &TicketKey) -> Result<Sought> {
         if self.projects.admit(key.project()).is_err() {
-            return Ok(None);
+            return Ok(Sought::OutOfReach);
         }
-        let ticket = match &self.client {
-            Some(client) => none_if_gone(client.hosted.get_without_comments(client, key).await)?,
+        let ticket = match &self.hosted {
+            Some(hosted) => match hosted.ticket(key).await {
+                Err(HostError::Gone(_)) => return Ok(Sought::Deleted),
+                answer => none_if_gone(answer)?,
+            },
             None => self.store.read().await?.ticket(key).await?,
         };
-        Ok(ticket.and_then(|ticket| self.projects.confine(ticket).ok()))
+        match ticket.map(|ticket| self.projects.confine(ticket)) {
+            Some(Ok(ticket)) => Ok(Sought::Found(Box::new(ticket))),
+            _ => Ok(Sought::OutOfReach),
+        }
     }
 
     /// `ticket` as it may leave this crate: without hidden text, or links that would disclose another.
@@ -174,15 +193,15 @@ impl Tickets<'_> {
         Ok(self.projects.confine(ticket)?.visible())
     }
 
-    fn sanitize_all(&self, tickets: Vec<Ticket>) -> Result<Vec<Ticket>> {
+    pub(crate) fn sanitize_all(&self, tickets: Vec<Ticket>) -> Result<Vec<Ticket>> {
         tickets.into_iter().map(|ticket| self.sanitize(ticket)).collect()
     }
 }
 
-fn none_if_gone(answer: Result<Ticket, HostedError>) -> Result<Option<Ticket>> {
+fn none_if_gone(answer: Result<Ticket, HostError>) -> Result<Option<Ticket>> {
     match answer {
         Ok(ticket) => Ok(Some(ticket)),
-        Err(HostedError::NotFound(_) | HostedError::Moved) => Ok(None),
+        Err(HostError::NotFound(_) | HostError::Gone(_)) => Ok(None),
         Err(error) => Err(error.into()),
     }
 }

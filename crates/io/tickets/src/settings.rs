@@ -1,17 +1,16 @@
-//! From the configuration to the projects, and to the client of a hosted tracker.
+//! From the configuration to the projects, and to a hosted tracker.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use qarail_config::{Tracker, TrackerBackend, Variables, WebUrl};
-use qarail_exec::{HttpClient, is_loopback};
-use qarail_tracker::hosted::{GitHub, Hosted, Jira};
+use qarail_config::{Config, Tracker, TrackerBackend, Variables};
+use qarail_exec::HttpClient;
+use qarail_host_client::{Client, Login, code_host, tracker_site};
+use qarail_hosts::{JIRA, Jira, Remote, Site};
 use qarail_tracker::{ProjectKey, Projects};
-use url::Url;
 
 use crate::TrackerError;
-use crate::client::{Client, Login};
 use crate::error::Result;
 
-const GITHUB_API: &str = "https://api.github.com";
+type Hosted = Box<dyn qarail_hosts::Tracker>;
+
 /// These are variables and not settings, so that a committed file can never turn a dry run off.
 const DRY_RUN_VARIABLES: [&str; 2] = ["QARAIL_DRY_RUN", "QAAS_TRACKER_DRY_RUN"];
 
@@ -44,39 +43,32 @@ pub(crate) fn projects(settings: &Tracker) -> Result<Projects> {
 
 /// Parses `name`, the value of the setting `key`, as the kind of project that `backend` has.
 fn project_key(backend: TrackerBackend, key: &'static str, name: &str) -> Result<ProjectKey> {
-    let wants_repository = backend == TrackerBackend::Github;
-    if let Ok(project) = name.parse::<ProjectKey>() {
-        let is_repository = project.repository().is_some();
-        if backend == TrackerBackend::Local || is_repository == wants_repository {
-            return Ok(project);
-        }
+    if let Some(host) = code_host(backend.as_str()) {
+        let problem = "must be a repository, `owner/name`";
+        return host.repository(name).ok_or(TrackerError::Setting { key, problem });
     }
-    let problem = if wants_repository {
-        "must be a repository, `owner/name`"
-    } else {
-        "must be a project's key, such as `QA`"
-    };
-    Err(TrackerError::Setting { key, problem })
+    match name.parse::<ProjectKey>() {
+        Ok(project) if backend == TrackerBackend::Local || !project.is_repository() => Ok(project),
+        _ => Err(TrackerError::Setting { key, problem: "must be a project's key, such as `QA`" }),
+    }
 }
 
 /// `None` for the local tracker.
-pub(crate) fn client<'a>(
-    settings: &Tracker,
+pub(crate) fn hosted(
+    config: &Config,
     variables: &Variables,
-    http: &'a HttpClient,
-) -> Result<Option<Client<'a>>> {
-    match settings.backend {
-        TrackerBackend::Local => Ok(None),
-        TrackerBackend::Jira => jira(settings, variables, http).map(Some),
-        TrackerBackend::Github => github(settings, variables, http).map(Some),
-        _ => Err(TrackerError::Setting {
-            key: "backend",
-            problem: "is not one that this qarail has",
-        }),
+    http: &HttpClient,
+    remote_urls: impl FnOnce() -> Vec<String>,
+) -> Result<Option<Hosted>> {
+    if config.tracker.backend == TrackerBackend::Jira {
+        return jira(&config.tracker, variables, http).map(Some);
     }
+    let Some(host) = code_host(config.tracker.backend.as_str()) else { return Ok(None) };
+    let site = tracker_site(host, config, || Remote::first_of(&remote_urls()))?;
+    Ok(Some((host.tracker)(Client::api(site, Login::Find(variables.clone()), http))))
 }
 
-fn jira<'a>(settings: &Tracker, variables: &Variables, http: &'a HttpClient) -> Result<Client<'a>> {
+fn jira(settings: &Tracker, variables: &Variables, http: &HttpClient) -> Result<Hosted> {
     let (Some(site), Some(email), Some(token), Some(_)) = (
         &settings.base_url,
         variables.get("JIRA_EMAIL"),
@@ -85,18 +77,17 @@ fn jira<'a>(settings: &Tracker, variables: &Variables, http: &'a HttpClient) -> 
     ) else {
         return Err(TrackerError::Unset(unset_for_jira(settings, variables)));
     };
-    let site = secure_url("base_url", site)?;
-    let api = settings.api_url.as_ref().map(|api| secure_url("api_url", api)).transpose()?;
+    let api = Site::new(&JIRA, settings.api_url.as_ref().unwrap_or(site).as_url().clone())?;
+    let login = Login::Basic { user: email.trim().to_owned(), token: token.trim().to_owned() };
     let jira = Jira::builder()
-        .site(site)
-        .maybe_api(api)
+        .api(Client::api(api, login, http))
+        .site(site.as_url().clone())
         .maybe_issue_type(settings.issue_type.clone())
         .components(settings.components.clone())
         .fields(settings.fields.clone())
         .statuses(settings.statuses.clone())
         .build();
-    let basic = BASE64_STANDARD.encode(format!("{}:{}", email.trim(), token.trim()));
-    Ok(Client::new(Hosted::Jira(Box::new(jira)), Login::Basic(basic), http))
+    Ok(Box::new(jira))
 }
 
 fn unset_for_jira(settings: &Tracker, variables: &Variables) -> Vec<&'static str> {
@@ -113,28 +104,4 @@ fn unset_for_jira(settings: &Tracker, variables: &Variables) -> Vec<&'static str
         unset.push("JIRA_PROJECT_KEY");
     }
     unset
-}
-
-fn github<'a>(
-    settings: &Tracker,
-    variables: &Variables,
-    http: &'a HttpClient,
-) -> Result<Client<'a>> {
-    let Some(api) = settings.api_url.clone().or_else(|| GITHUB_API.parse().ok()) else {
-        return Err(TrackerError::Unset(vec!["tracker.api_url"]));
-    };
-    let api = secure_url("api_url", &api)?;
-    let host = api.host_str().unwrap_or_default();
-    let host = host.strip_prefix("api.").unwrap_or(host).to_owned();
-    let login = Login::GitHub { variables: variables.clone(), host };
-    Ok(Client::new(Hosted::GitHub(GitHub::new(api)), login, http))
-}
-
-/// Refuses an address to which a token would travel in the clear.
-fn secure_url(key: &'static str, url: &WebUrl) -> Result<Url> {
-    let url = url.as_url();
-    if url.scheme() == "https" || url.host_str().is_some_and(is_loopback) {
-        return Ok(url.clone());
-    }
-    Err(TrackerError::Setting { key, problem: "must start with https://" })
 }

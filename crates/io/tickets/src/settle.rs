@@ -61,9 +61,9 @@ impl Tickets<'_> {
     /// Adds what the ticket of `filing` still lacks, if its filer died first. Returns warnings.
     async fn resume(&self, filing: &Filing) -> Result<Vec<String>> {
         let unfinished = self.store.read().await?.record(&filing.id).await?;
-        match (&self.client, &filing.key, unfinished) {
-            (Some(client), Some(key), Some(unfinished)) => {
-                Ok(self.finish(client, filing, key, unfinished).await)
+        match (&self.hosted, &filing.key, unfinished) {
+            (Some(hosted), Some(key), Some(unfinished)) => {
+                Ok(self.finish(hosted.as_ref(), filing, key, unfinished).await)
             }
             _ => Ok(Vec::new()),
         }
@@ -92,7 +92,7 @@ impl Tickets<'_> {
         settlement: Settlement,
     ) -> Result<Settled> {
         let filing = self.pending().await?.into_iter().find(|filing| filing.id == id);
-        let (Some(filing), Some(client)) = (filing, &self.client) else {
+        let (Some(filing), Some(hosted)) = (filing, &self.hosted) else {
             return Err(TrackerError::NotPending(id.to_owned()));
         };
         let is_to_be_voided = matches!(settlement, Settlement::NotFiled);
@@ -108,9 +108,7 @@ impl Tickets<'_> {
 
         let ticket = match &settlement {
             Settlement::Filed(key) => Some(self.load(key).await?),
-            Settlement::Look | Settlement::NotFiled => {
-                client.hosted.find_by_marker(client, &filing).await?
-            }
+            Settlement::Look | Settlement::NotFiled => hosted.find_by_marker(&filing).await?,
         };
         let ticket = match ticket {
             Some(ticket) => self.projects.confine(ticket)?,
@@ -145,11 +143,11 @@ impl Tickets<'_> {
             }
         }
 
-        let Some(client) = &self.client else { return Err(not_seen(filing)) };
+        let Some(hosted) = &self.hosted else { return Err(not_seen(filing)) };
         if self.is_dry_run || self.projects.admit(&filing.draft.project).is_err() {
             return Err(not_seen(filing));
         }
-        match client.hosted.find_by_marker(client, filing).await {
+        match hosted.find_by_marker(filing).await {
             Ok(Some(ticket)) => {
                 self.conclude(origin, &filing.id, &ticket.key).await?;
                 Ok(())

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{ConfigError, Variables, Vcs, WebUrl};
+use crate::vcs::api_from_variables;
+use crate::{ConfigError, Variables, Vcs, VcsBackend, WebUrl};
 
 /// Where tickets go.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -17,15 +18,15 @@ pub struct Tracker {
     /// Who keeps the tickets. `QAAS_TRACKER` overrides it.
     pub backend: TrackerBackend,
     /// The project for ordinary findings: on the local tracker `QA` by default, on Jira
-    /// `JIRA_PROJECT_KEY`. On GitHub it is a repository, `owner/name`.
+    /// `JIRA_PROJECT_KEY`. On the others it is a repository, `owner/name`.
     pub project: Option<String>,
     /// The project for restricted findings: on the local tracker `SEC` by default, on Jira
-    /// `JIRA_SECURITY_PROJECT_KEY`. On GitHub it is a private repository.
+    /// `JIRA_SECURITY_PROJECT_KEY`. On the others it is a private repository.
     pub security_project: Option<String>,
     /// Jira's site; by default `JIRA_BASE_URL`.
     pub base_url: Option<WebUrl>,
-    /// The API. On Jira by default `JIRA_API_URL`, else the site; on GitHub `vcs.api_url`, else
-    /// `GITHUB_API_URL`, else that of github.com.
+    /// The API. On Jira by default `JIRA_API_URL`, else the site. On the others it is found as
+    /// `vcs.api_url` is.
     pub api_url: Option<WebUrl>,
     /// Jira's issue type; by default `JIRA_ISSUE_TYPE`, else `Bug`.
     pub issue_type: Option<String>,
@@ -48,18 +49,23 @@ impl Tracker {
         }
         match self.backend {
             TrackerBackend::Local => {}
-            TrackerBackend::Github => {
-                if self.api_url.is_none() {
-                    self.api_url = vcs.api_url.clone();
-                }
-                default_url(&mut self.api_url, variables, "GITHUB_API_URL")?;
-            }
             TrackerBackend::Jira => {
                 default_text(&mut self.project, variables, "JIRA_PROJECT_KEY");
                 default_text(&mut self.security_project, variables, "JIRA_SECURITY_PROJECT_KEY");
                 default_text(&mut self.issue_type, variables, "JIRA_ISSUE_TYPE");
                 default_url(&mut self.base_url, variables, "JIRA_BASE_URL")?;
                 default_url(&mut self.api_url, variables, "JIRA_API_URL")?;
+            }
+            backend => {
+                // Another vendor's API must not be sent this one's token.
+                let is_same_host = vcs.backend.as_str() == backend.as_str()
+                    || (vcs.backend == VcsBackend::Local && backend == TrackerBackend::Github);
+                if self.api_url.is_none() && is_same_host {
+                    self.api_url = vcs.api_url.clone();
+                }
+                if self.api_url.is_none() {
+                    self.api_url = api_from_variables(backend.as_str(), variables)?;
+                }
             }
         }
         Ok(())
@@ -97,4 +103,23 @@ pub enum TrackerBackend {
     Jira,
     /// GitHub Issues.
     Github,
+    /// GitLab's issues.
+    Gitlab,
+    /// Gitea's issues.
+    Gitea,
+    /// Forgejo's issues, which have the API of Gitea's.
+    Forgejo,
+}
+
+impl TrackerBackend {
+    /// The name of the API that it speaks.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Local => "local",
+            Self::Jira => "jira",
+            Self::Github => "github",
+            Self::Gitlab => "gitlab",
+            Self::Gitea | Self::Forgejo => "gitea",
+        }
+    }
 }

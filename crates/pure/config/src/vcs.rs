@@ -19,9 +19,11 @@ pub struct Vcs {
     pub backend: VcsBackend,
     /// The git remote that branches are pushed to.
     pub remote: String,
-    /// The forge's API; by default derived from the remote.
+    /// The forge's API; by default `GITHUB_API_URL`, `GITLAB_API_URL` or `GITEA_API_URL`, else
+    /// derived from the remote.
     pub api_url: Option<WebUrl>,
-    /// `owner/name`; by default `GITHUB_REPOSITORY`, else derived from the remote.
+    /// `owner/name`, or on GitLab a whole path or a number; by default derived from the remote, or on
+    /// GitHub `GITHUB_REPOSITORY`.
     pub repository: Option<String>,
     /// Run the repository's git hooks, and with them any code that an agent has written.
     pub run_hooks: bool,
@@ -53,10 +55,30 @@ impl Vcs {
         if let Some(backend) = variables.choice("QAAS_VCS")? {
             self.backend = backend;
         }
-        if self.repository.is_none() {
+        if self.repository.is_none() && self.backend == VcsBackend::Github {
             self.repository = variables.get("GITHUB_REPOSITORY").map(str::to_owned);
         }
+        if self.api_url.is_none() {
+            self.api_url = api_from_variables(self.backend.as_str(), variables)?;
+        }
         Ok(())
+    }
+}
+
+/// The API that the environment names for the host `backend`.
+pub(crate) fn api_from_variables(
+    backend: &str,
+    variables: &Variables,
+) -> Result<Option<WebUrl>, ConfigError> {
+    let names: &[&str] = match backend {
+        "github" => &["GITHUB_API_URL"],
+        "gitlab" => &["GITLAB_API_URL", "CI_API_V4_URL"],
+        "gitea" => &["GITEA_API_URL"],
+        _ => &[],
+    };
+    match names.iter().find(|name| variables.get(name).is_some()) {
+        Some(name) => WebUrl::from_variable(variables, name),
+        None => Ok(None),
     }
 }
 
@@ -70,4 +92,22 @@ pub enum VcsBackend {
     Local,
     /// GitHub or GitHub Enterprise.
     Github,
+    /// GitLab.
+    Gitlab,
+    /// Gitea.
+    Gitea,
+    /// Forgejo, which has the API of Gitea.
+    Forgejo,
+}
+
+impl VcsBackend {
+    /// The name of the API that it speaks.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Local => "local",
+            Self::Github => "github",
+            Self::Gitlab => "gitlab",
+            Self::Gitea | Self::Forgejo => "gitea",
+        }
+    }
 }

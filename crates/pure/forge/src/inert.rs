@@ -4,19 +4,12 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
-use regex::{Captures, Regex};
+use regex::Regex;
+
+use crate::without_closing_keywords;
 
 /// An invisible character, which is enough to break up a mention or a command.
 const JOINER: char = '\u{2060}';
-
-/// A word such as "fixes", then a reference to an issue in any of its spellings.
-static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix) ( (?: \b | _ ) (?: close[sd]? | fix(?:e[sd])? | resolve[sd]? ) [\s:*_~]* )
-          ( [\[<\\]? (?: (?:[\w.-]+/[\w.-]+)? (?: \# | &\#\w+; | &num; ) \d | gh-\d
-                     | https?://\S+/(?:issues|pull)/\d ) )",
-    )
-});
 
 /// An `@` that opens a word, however it is spelt, or a `/` that opens a line, as bots' commands do.
 static TRIGGER: LazyLock<Regex> = LazyLock::new(|| {
@@ -38,21 +31,10 @@ pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-/// Rewrites "fixes #1" as "fixes issue #1", which closes nothing.
-///
-/// It rewrites code too, since a description may become a commit message, where Markdown means nothing.
-pub fn without_closing_keywords(text: &str) -> String {
-    let insert_issue = |found: &Captures| {
-        let gap = if found[1].ends_with(char::is_whitespace) { "" } else { " " };
-        format!("{}{gap}issue {}", &found[1], &found[2])
-    };
-    CLOSING.replace_all(text, insert_issue).into_owned()
-}
-
 /// `markdown` with no mention, closing keyword or bot command, and unable to hide what follows it.
 /// Code keeps its `@`, which notifies nobody there and may be copied.
 pub fn inert(markdown: &str) -> String {
-    let text = without_closing_keywords(&markdown.replace("\r\n", "\n"));
+    let text = without_closing_keywords(&markdown.replace("\r\n", "\n").replace('\r', "\n"));
     let text = without_html(text);
     close_fence(outside_code(&text, without_triggers))
 }
@@ -140,6 +122,7 @@ mod tests {
         assert_eq!(shown("@ada, cc (@org/team) _@bob_"), "@|ada, cc (@|org/team) _@|bob_");
         assert_eq!(shown("&#64;ada &commat;bob\n/approve"), "&#64;|ada &commat;|bob\n/|approve");
         assert_eq!(shown("&#64;@ada @&#64;bob"), "&#64;@|ada @&#64;|bob");
+        assert_eq!(shown("a\r/close"), "a\n/|close");
         assert_eq!(shown("`a`@ada"), "`a`@|ada");
         assert_eq!(shown("<div>\n`@ada`\n</div>"), "&lt;div>\n`@ada`\n&lt;/div>");
         assert_eq!(shown("a | b\n-|-\n`x | @ada`"), "a | b\n-|-\n`x | @|ada`");
@@ -149,23 +132,6 @@ mod tests {
     fn code_and_addresses_stay_as_they_are() {
         let text = "a@shop.test and `@cache` in GET /orders\n\n```py\n@pytest.fixture\n<!--\n```";
         assert_eq!(inert(text), text);
-    }
-
-    #[test]
-    fn nothing_is_closed() {
-        for (text, expected) in [
-            ("Fixes #1", "Fixes issue #1"),
-            ("CLOSED: shop/api#2", "CLOSED: issue shop/api#2"),
-            ("**resolves** GH-3", "**resolves** issue GH-3"),
-            ("fix#4", "fix issue #4"),
-            (
-                "fixed\nhttps://github.com/a/b/issues/5",
-                "fixed\nissue https://github.com/a/b/issues/5",
-            ),
-            ("prefix #6 fixes QA-7", "prefix #6 fixes QA-7"),
-        ] {
-            assert_eq!(inert(text), expected);
-        }
     }
 
     #[test]

@@ -22,6 +22,12 @@ pub enum Decision {
 impl Draft {
     /// Decides among the `earlier` tickets that have this draft's identity or fingerprint.
     pub fn decide(&self, mut earlier: Vec<Earlier>) -> Decision {
+        // A deleted ticket covers nothing, but its defect is no less secret for that.
+        if !self.restricted && earlier.iter().any(|ticket| ticket.is_deleted && ticket.restricted) {
+            return Decision::Restrict;
+        }
+        earlier.retain(|ticket| !ticket.is_deleted);
+
         if self.envelope_id.is_some() {
             for ticket in &earlier {
                 if ticket.envelope_id == self.envelope_id && ticket.may_cover(self) {
@@ -65,6 +71,8 @@ pub struct Earlier {
     pub status: Option<Status>,
     /// The envelope that it was filed from.
     pub envelope_id: Option<String>,
+    /// Whether it is known to be no more.
+    pub is_deleted: bool,
     restricted: bool,
     created_at: Timestamp,
 }
@@ -76,6 +84,7 @@ impl Earlier {
             key,
             status: None,
             envelope_id: filing.draft.envelope_id.clone(),
+            is_deleted: false,
             restricted: filing.draft.restricted,
             created_at: filing.started_at,
         }
@@ -110,6 +119,6 @@ impl Earlier {
 impl From<Ticket> for Earlier {
     fn from(ticket: Ticket) -> Self {
         let Ticket { key, status, envelope_id, restricted, created_at, .. } = ticket;
-        Self { key, status: Some(status), envelope_id, restricted, created_at }
+        Self { key, status: Some(status), envelope_id, is_deleted: false, restricted, created_at }
     }
 }

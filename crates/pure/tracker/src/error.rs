@@ -13,10 +13,10 @@ const SEARCH: &str = "find the key with `search`";
 #[non_exhaustive]
 pub enum InvalidKey {
     /// It is no [`ProjectKey`].
-    #[error("`{0}` is not a project key, such as `QA`, or on GitHub `owner/name`")]
+    #[error("`{0}` is not a project key, such as `QA` or `owner/name`")]
     Project(String),
     /// It is no [`TicketKey`].
-    #[error("`{0}` is not a ticket key, such as `QA-12`, or on GitHub `owner/name#12`")]
+    #[error("`{0}` is not a ticket key, such as `QA-12` or `owner/name#12`")]
     Ticket(String),
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::InvalidKey;
 
-/// A project's key, such as `QA`, or on GitHub `owner/name`. Parsing ignores case.
+/// A project's key, such as `QA`, or a repository, such as `owner/name`. Parsing ignores case.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct ProjectKey(String);
@@ -19,9 +19,14 @@ impl ProjectKey {
         &self.0
     }
 
-    /// The owner and the name, where this is a repository.
-    pub fn repository(&self) -> Option<(&str, &str)> {
-        self.0.split_once('/')
+    /// Whether it is the path of a repository, or the number of one on GitLab.
+    pub fn is_repository(&self) -> bool {
+        self.0.contains('/') || is_number(&self.0)
+    }
+
+    /// The two parts of a repository's path.
+    pub fn owner_and_name(&self) -> (&str, &str) {
+        self.0.rsplit_once('/').unwrap_or(("", &self.0))
     }
 
     /// The key of this project's ticket `number`.
@@ -35,17 +40,21 @@ impl FromStr for ProjectKey {
 
     fn from_str(text: &str) -> Result<Self, InvalidKey> {
         let key = text.trim();
-        match key.split_once('/') {
-            Some((owner, name)) if is_github_name(owner) && is_github_name(name) => {
-                Ok(Self(key.to_ascii_lowercase()))
-            }
-            None if is_plain_key(key) => Ok(Self(key.to_ascii_uppercase())),
-            _ => Err(InvalidKey::Project(text.to_owned())),
+        if is_number(key) || (key.contains('/') && key.split('/').all(is_path_segment)) {
+            return Ok(Self(key.to_ascii_lowercase()));
         }
+        if is_plain_key(key) {
+            return Ok(Self(key.to_ascii_uppercase()));
+        }
+        Err(InvalidKey::Project(text.to_owned()))
     }
 }
 
-fn is_github_name(name: &str) -> bool {
+fn is_number(key: &str) -> bool {
+    !key.is_empty() && key.chars().all(|c| c.is_ascii_digit())
+}
+
+fn is_path_segment(name: &str) -> bool {
     name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         && !matches!(name, "" | "." | "..")
 }
@@ -69,7 +78,7 @@ impl fmt::Display for ProjectKey {
     }
 }
 
-/// A ticket's key, such as `QA-12`, or on GitHub `owner/name#12`. Parsing ignores case.
+/// A ticket's key, such as `QA-12` or `owner/name#12`. Parsing ignores case.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct TicketKey {
@@ -93,9 +102,10 @@ impl FromStr for TicketKey {
     type Err = InvalidKey;
 
     fn from_str(text: &str) -> Result<Self, InvalidKey> {
-        let separator = if text.contains('/') { '#' } else { '-' };
+        let separator = if text.contains('#') { '#' } else { '-' };
         if let Some((project, number)) = text.trim().rsplit_once(separator)
-            && let Ok(project) = project.parse()
+            && let Ok(project) = project.parse::<ProjectKey>()
+            && project.is_repository() == (separator == '#')
             && let Ok(number) = number.parse()
         {
             return Ok(Self { project, number });
@@ -120,7 +130,7 @@ impl From<TicketKey> for String {
 
 impl fmt::Display for TicketKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let separator = if self.project.repository().is_some() { '#' } else { '-' };
+        let separator = if self.project.is_repository() { '#' } else { '-' };
         f.pad(&format!("{}{separator}{}", self.project, self.number))
     }
 }
@@ -131,10 +141,15 @@ mod tests {
 
     #[test]
     fn keys_have_one_spelling_and_cannot_leave_their_path() {
-        for (text, key) in [(" corvid-sec-2", "CORVID-SEC-2"), ("Shop/API-2#7", "shop/api-2#7")] {
+        for (text, key) in [
+            (" corvid-sec-2", "CORVID-SEC-2"),
+            ("Shop/API-2#7", "shop/api-2#7"),
+            ("a/B/c#1", "a/b/c#1"),
+            ("42#1", "42#1"),
+        ] {
             assert_eq!(text.parse::<TicketKey>().unwrap().to_string(), key);
         }
-        for bad in ["QA", "QA-", "12", "QA#1", "a/b-1", "../b#1", "a/b/c#1", "Q A-1"] {
+        for bad in ["QA", "QA-", "12", "QA#1", "a/b-1", "../b#1", "a/../c#1", "42-1", "Q A-1"] {
             assert!(bad.parse::<TicketKey>().is_err(), "{bad}");
         }
     }

@@ -1,4 +1,4 @@
-//! The rules for tickets, which hold on every tracker, and the adapters for Jira and GitHub.
+//! The rules for tickets, which hold on every tracker.
 //!
 //! An agent's [`Report`] is given a project and labels, which makes it a [`Draft`]. Unless an
 //! [`Earlier`] ticket covers the draft, a [`Filing`] records the intent to file it, and then it
@@ -22,13 +22,12 @@ mod draft;
 mod duplicate;
 mod error;
 mod filing;
-pub mod hosted;
 mod key;
 mod link;
 mod projects;
 mod query;
 mod similar;
-mod tags;
+pub mod tags;
 mod text;
 mod ticket;
 
@@ -42,5 +41,5 @@ pub use projects::Projects;
 pub use qarail_policy::ticket::Status;
 pub use query::{Found, Query};
 pub use similar::{keywords, most_similar};
-pub use text::{Overflow, check_length};
+pub use text::{Overflow, check_length, digest, one_line};
 pub use ticket::{Event, Summary, Ticket};

@@ -27,18 +27,18 @@ impl Link {
     }
 
     /// The comment that stands for this link where a tracker has no such link of its own.
-    pub(crate) fn comment(&self) -> String {
+    pub fn comment(&self) -> String {
         format!("{PREFIX}{} {}", self.kind, self.to)
     }
 
     /// The same comment with the key as code, so that the tracker does not show a back-reference on
     /// the other ticket.
-    pub(crate) fn one_sided_comment(&self) -> String {
+    pub fn one_sided_comment(&self) -> String {
         format!("{PREFIX}{} `{}`", self.kind, self.to)
     }
 
     /// Reads either of those comments.
-    pub(crate) fn from_comment(comment: &str) -> Option<Self> {
+    pub fn from_comment(comment: &str) -> Option<Self> {
         let (kind, to) = comment.trim().strip_prefix(PREFIX)?.split_once(' ')?;
         let kind = serde_json::from_value(kind.into()).ok()?;
         let to = to.trim_matches('`').parse().ok()?;

@@ -98,7 +98,7 @@ fn find_ticket_of(project: &ProjectKey, text: &str) -> Option<String> {
         if is_within_a_word {
             continue;
         }
-        for separator in ["-", "#", "/issues/"] {
+        for separator in ["-", "#", "/issues/", "/-/issues/", "/-/work_items/"] {
             let Some(rest) = text[start + name.len()..].strip_prefix(separator) else { continue };
             let number: String =
                 rest.chars().take_while(char::is_ascii_digit).take(MAX_DIGITS).collect();
@@ -126,7 +126,9 @@ mod tests {
         for text in [r"SEC\-4", "**SEC**-4"] {
             assert!(!allows("SEC", text), "{text}");
         }
-        for text in ["Shop/Vault#1", "https://github.com/shop/vault/issues/1"] {
+        for text in
+            ["Shop/Vault#1", "https://github.com/shop/vault/issues/1", "/shop/vault/-/issues/1"]
+        {
             assert!(!allows("shop/vault", text), "{text}");
         }
         assert!(allows("SEC", "QA-4, msec-4, SEC-x, the SEC project"));

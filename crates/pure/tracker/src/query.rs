@@ -31,7 +31,7 @@ impl Query {
     /// Whether `ticket` passes every filter.
     pub fn matches(&self, ticket: &Ticket) -> bool {
         let has_label = |wanted: &String| {
-            ticket.labels.iter().any(|label| fold_case(label) == fold_case(wanted))
+            ticket.labels.iter().any(|label| label.to_lowercase() == wanted.to_lowercase())
         };
         self.project.as_ref().is_none_or(|project| project == ticket.key.project())
             && self.status.is_none_or(|status| status == ticket.status)

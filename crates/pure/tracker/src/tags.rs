@@ -1,12 +1,15 @@
-//! The labels that carry qarail's own facts on a hosted tracker, which has no fields for them.
+//! The words that carry qarail's own facts on a hosted tracker, which has no fields for them.
 
-use crate::{Filing, Query, Ticket};
+use qarail_envelope::Severity;
+
+use crate::{Draft, Filing, Query, Ticket};
 
 const SEVERITY: &str = "severity-";
 const ENVELOPE: &str = "qaas-envelope-";
 const FINGERPRINT: &str = "qaas-fp-";
 const MARKER: &str = "qarail-filing-";
-pub(crate) const STATUS: &str = "qarail-status-";
+/// Starts the label that says a status.
+pub const STATUS: &str = "qarail-status-";
 
 /// Whether an agent could use `label` to pass a ticket off as another, or as moved.
 pub(crate) fn is_reserved(label: &str) -> bool {
@@ -16,52 +19,47 @@ pub(crate) fn is_reserved(label: &str) -> bool {
 }
 
 /// The tag by which the ticket of `filing` can be found if the tracker's reply is lost.
-pub(crate) fn marker(filing: &Filing) -> String {
+pub fn marker(filing: &Filing) -> String {
     format!("{MARKER}{}", filing.id)
 }
 
 /// The tags that say what `filing` is about.
-pub(crate) fn for_filing(filing: &Filing) -> Vec<String> {
-    let draft = &filing.draft;
-    let mut tags = Vec::new();
-    if let Some(severity) = draft.severity {
-        tags.push(format!("{SEVERITY}{severity}"));
-    }
-    if let Some(id) = &draft.envelope_id {
-        tags.push(envelope_tag(id));
-    }
-    if let Some(fingerprint) = &draft.fingerprint {
-        tags.push(fingerprint_tag(fingerprint));
-    }
+pub fn for_filing(filing: &Filing) -> Vec<String> {
+    let mut tags = Vec::from_iter(filing.draft.severity.map(severity));
+    tags.extend(of_finding(&filing.draft));
     tags
 }
 
-/// The labels that a ticket needs to match `query`.
-pub(crate) fn for_query(query: &Query) -> Vec<String> {
-    let mut labels = Vec::new();
-    if let Some(label) = &query.label {
-        labels.push(label.clone());
-    }
-    if let Some(id) = &query.envelope_id {
-        labels.push(envelope_tag(id));
-    }
-    if let Some(fingerprint) = &query.fingerprint {
-        labels.push(fingerprint_tag(fingerprint));
-    }
-    labels
+/// The tags by which the ticket of a finding is searched for.
+pub fn of_finding(draft: &Draft) -> Vec<String> {
+    let mut tags = Vec::from_iter(draft.envelope_id.as_deref().map(envelope_tag));
+    tags.extend(draft.fingerprint.as_deref().map(fingerprint));
+    tags
+}
+
+/// A tag that a ticket needs to match `query`.
+pub fn for_query(query: &Query) -> Option<String> {
+    let by_envelope = query.envelope_id.as_deref().map(envelope_tag);
+    by_envelope.or_else(|| query.fingerprint.as_deref().map(fingerprint))
+}
+
+/// The tag for a `severity`.
+pub fn severity(severity: Severity) -> String {
+    format!("{SEVERITY}{severity}")
 }
 
 fn envelope_tag(id: &str) -> String {
     format!("{ENVELOPE}{id}")
 }
 
-fn fingerprint_tag(fingerprint: &str) -> String {
+/// The tag for a `fingerprint`.
+pub fn fingerprint(fingerprint: &str) -> String {
     format!("{FINGERPRINT}{}", fingerprint.trim_start_matches("sha256:"))
 }
 
 /// Fills in what `tags` say about `ticket`. Anyone may have written them, so a malformed one is
 /// ignored.
-pub(crate) fn read(tags: &[String], ticket: &mut Ticket) {
+pub fn read(tags: &[String], ticket: &mut Ticket) {
     let values = |prefix| tags.iter().filter_map(move |tag| tag.strip_prefix(prefix));
     ticket.severity = values(SEVERITY).find_map(|name| serde_json::from_value(name.into()).ok());
     ticket.envelope_id = values(ENVELOPE).find(|id| is_id(id)).map(str::to_owned);

@@ -75,7 +75,7 @@ impl Overflow {
 }
 
 /// The words of `text`, with one space between them.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -84,6 +84,7 @@ pub(crate) fn hyphenated(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join("-")
 }
 
-pub(crate) fn digest(parts: &[&str]) -> String {
+/// The SHA-256 of `parts`, in hexadecimal.
+pub fn digest(parts: &[&str]) -> String {
     hex::encode(Sha256::digest(serde_json::json!(parts).to_string()))
 }

@@ -67,7 +67,8 @@ impl Ticket {
         ticket
     }
 
-    pub(crate) fn blank(key: TicketKey, at: Timestamp) -> Self {
+    /// An open ticket with no text, filed `at` that time.
+    pub fn blank(key: TicketKey, at: Timestamp) -> Self {
         Self {
             key,
             title: String::new(),
@@ -137,6 +138,13 @@ pub struct Event {
     pub by: Option<String>,
     /// What was said.
     pub comment: String,
+}
+
+impl Event {
+    /// A comment that moved nothing.
+    pub fn comment(at: Timestamp, by: Option<String>, comment: String) -> Self {
+        Self { at, status: None, by, comment }
+    }
 }
 
 impl fmt::Display for Event {

@@ -1,5 +1,5 @@
 //! The HTTP server of a fake tracker. It injects faults, and holds every exchange to the vendor's
-//! own description.
+//! own description. In front of a real Gitea, it only counts requests and injects faults.
 
 use std::collections::HashMap;
 use std::io;
@@ -13,10 +13,13 @@ use axum::response::Response;
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
-use super::{Backend, Issue, Site, github, jira};
+use super::{Backend, Issue, Site, TOKEN, github, gitlab, jira};
+use crate::Gitea;
 
 /// The prefix under which Atlassian's gateway serves a site, for scoped tokens.
 const JIRA_GATEWAY: &str = "/ex/jira/cloud-1";
+/// The prefix of the API on an Enterprise Server.
+const GITHUB_ENTERPRISE: &str = "/api/v3";
 
 /// A fake tracker on a loopback port. Dropping it fails the test if an exchange broke the
 /// description.
@@ -31,6 +34,7 @@ pub struct Fake {
 impl Fake {
     pub(super) async fn start(backend: Backend) -> Result<Self> {
         let shared = Arc::new(Shared {
+            gitea: if backend == Backend::Gitea { Some(Gitea::start().await?) } else { None },
             site: Mutex::new(Site::new(backend)),
             planned_faults: Mutex::default(),
             violations: Mutex::default(),
@@ -39,6 +43,11 @@ impl Fake {
         let url = format!("http://{}", listener.local_addr()?);
         let router = axum::Router::new().fallback(serve).with_state(Arc::clone(&shared));
         Ok(Self { url, shared, server: tokio::spawn(axum::serve(listener, router).into_future()) })
+    }
+
+    /// The real server behind it, for the backend Gitea.
+    pub fn gitea(&self) -> &Gitea {
+        self.shared.gitea.as_ref().unwrap()
     }
 
     /// Locks its data. No request is answered until the guard is dropped.
@@ -136,6 +145,17 @@ impl Request<'_> {
         self.query.get(name).map(|number| number.parse().unwrap())
     }
 
+    /// The name and the text of the file in a form whose one field is `file`.
+    pub(super) fn file(&self) -> (String, String) {
+        let (_, boundary) = self.header("content-type").unwrap().split_once("boundary=").unwrap();
+        let form = String::from_utf8_lossy(self.bytes);
+        let part = form.strip_prefix(&format!("--{boundary}\r\n")).unwrap();
+        let part = part.strip_suffix(&format!("\r\n--{boundary}--\r\n")).unwrap();
+        let (head, content) = part.split_once("\r\n\r\n").unwrap();
+        let (_, name) = head.split_once(r#"name="file"; filename=""#).unwrap();
+        (name.trim_end_matches('"').to_owned(), content.to_owned())
+    }
+
     fn is_filing(&self) -> bool {
         self.method == "POST" && (self.path.ends_with("/issue") || self.path.ends_with("/issues"))
     }
@@ -144,7 +164,7 @@ impl Request<'_> {
 /// What a fake answers when nothing goes wrong.
 pub(super) struct Answer {
     pub(super) status: u16,
-    /// Null stands for no body.
+    /// Null stands for no body, and a string for plain text.
     pub(super) body: Value,
     pub(super) header: Option<(&'static str, String)>,
 }
@@ -154,12 +174,23 @@ impl Answer {
         Self { status, body, header: None }
     }
 
+    pub(super) fn redirect(status: u16, location: String) -> Self {
+        Self {
+            header: Some(("location", location)),
+            ..Self::new(status, json!({"message": "Moved"}))
+        }
+    }
+
     fn into_response(self) -> Response {
         let mut response = Response::builder().status(self.status);
         if let Some((name, value)) = self.header {
             response = response.header(name, value);
         }
-        let body = if self.body.is_null() { String::new() } else { self.body.to_string() };
+        let body = match self.body {
+            Value::Null => String::new(),
+            Value::String(text) => text,
+            json => json.to_string(),
+        };
         response.body(body.into()).unwrap()
     }
 }
@@ -172,6 +203,7 @@ pub(super) fn strings(list: &Value) -> Vec<String> {
 /// What the test and the server's tasks both use.
 #[derive(Debug)]
 struct Shared {
+    gitea: Option<Gitea>,
     site: Mutex<Site>,
     planned_faults: Mutex<Vec<PlannedFault>>,
     violations: Mutex<Vec<String>>,
@@ -196,16 +228,39 @@ impl Shared {
         Some(planned_faults.remove(due).fault)
     }
 
-    fn carry_out(&self, site: &mut Site, request: &Request<'_>) -> Answer {
+    async fn carry_out(&self, uri: &Uri, request: &Request<'_>) -> Response {
+        if let Some(gitea) = &self.gitea {
+            let is_token_expired = lock(&self.site).is_token_expired;
+            return forward(gitea, uri, request, is_token_expired).await;
+        }
+        let mut site = lock(&self.site);
         let answer = match site.backend {
-            Backend::Jira => jira::answer(site, request),
-            Backend::GitHub | Backend::Local => github::answer(site, request),
+            Backend::Jira => jira::answer(&mut site, request),
+            Backend::GitLab => gitlab::answer(&mut site, request),
+            _ => github::answer(&mut site, request),
         };
         if let Err(error) = check_exchange(site.backend, request, &answer) {
             lock(&self.violations).push(format!("{} {}: {error}", request.method, request.path));
         }
-        answer
+        answer.into_response()
     }
+}
+
+/// Passes `request` on, with Gitea's real token in place of the one that all fakes take.
+async fn forward(gitea: &Gitea, uri: &Uri, request: &Request<'_>, is_expired: bool) -> Response {
+    let mut login = request.header("authorization").unwrap_or_default().to_owned();
+    if !is_expired {
+        login = login.replace(TOKEN, &gitea.token);
+    }
+    let forwarded = http::Request::builder()
+        .method(request.method)
+        .uri(format!("{}{uri}", gitea.url))
+        .header("authorization", login)
+        .header("content-type", request.header("content-type").unwrap_or_default())
+        .body(request.bytes.to_vec());
+    let Ok(mut response) = gitea.send(forwarded.unwrap()).await else { return broken_connection() };
+    response.headers_mut().remove("transfer-encoding");
+    response.map(Body::from)
 }
 
 async fn serve(
@@ -216,18 +271,21 @@ async fn serve(
     headers: HeaderMap,
     bytes: Bytes,
 ) -> Response {
-    let mut site = lock(&shared.site);
-    site.requests.push(format!("{method} {}", uri.path()));
     let request = Request {
         method: method.as_str(),
-        path: uri.path().trim_start_matches(JIRA_GATEWAY),
+        path: uri.path().trim_start_matches(JIRA_GATEWAY).trim_start_matches(GITHUB_ENTERPRISE),
         query: &query,
         headers: &headers,
         json: &serde_json::from_slice(&bytes).unwrap_or_default(),
         bytes: &bytes,
     };
-    match shared.take_fault(&mut site, &request) {
-        None => shared.carry_out(&mut site, &request).into_response(),
+    let fault = {
+        let mut site = lock(&shared.site);
+        site.requests.push(format!("{method} {}", uri.path()));
+        shared.take_fault(&mut site, &request)
+    };
+    match fault {
+        None => shared.carry_out(&uri, &request).await,
         Some(Fault::Answer(status, headers, body)) => {
             let mut response = Response::builder().status(status);
             for (name, value) in headers {
@@ -236,24 +294,26 @@ async fn serve(
             response.body(body.into()).unwrap()
         }
         Some(Fault::DropRequest) => broken_connection(),
-        Some(Fault::Stall) => Response::new(Body::from_stream(futures_util::stream::pending::<
-            std::io::Result<String>,
-        >())),
+        Some(Fault::Stall) => {
+            Response::new(Body::from_stream(futures_util::stream::pending::<io::Result<String>>()))
+        }
         Some(Fault::DropReply) => {
-            shared.carry_out(&mut site, &request);
+            shared.carry_out(&uri, &request).await;
             broken_connection()
         }
     }
 }
 
 fn check_exchange(backend: Backend, request: &Request<'_>, answer: &Answer) -> Result<()> {
-    // Our copy of GitHub's description leaves out `GET /repos/{owner}/{repo}`, and the status 401.
-    if backend == Backend::GitHub && (!request.path.contains("/issues") || answer.status == 401) {
-        return Ok(());
-    }
+    // Our copy of GitHub's description leaves out `GET /repos/{owner}/{repo}`, the status 401, and
+    // what a renamed repository answers.
+    let is_undescribed =
+        !request.path.contains("/issues") || matches!(answer.status, 301 | 307 | 401);
     let description = match backend {
+        Backend::GitLab => return gitlab::check_exchange(request, answer),
         Backend::Jira => &jira::DESCRIPTION,
-        Backend::GitHub | Backend::Local => &github::DESCRIPTION,
+        _ if is_undescribed => return Ok(()),
+        _ => &github::DESCRIPTION,
     };
     description.check_request(request.method, request.path, request.query, request.json)?;
     description.check_reply(request.method, request.path, answer.status, &answer.body)

@@ -28,18 +28,31 @@ pub(super) fn answer(site: &mut Site, request: &Request<'_>) -> Answer {
     }
     let path: Vec<_> = request.path.split('/').skip(1).collect();
     let ["repos", owner, name, path @ ..] = &path[..] else { return search(site, request) };
-    let project = format!("{owner}/{name}");
+    if site.is_renamed && *name == "api" {
+        let status = if request.method == "GET" { 301 } else { 307 };
+        return Answer::redirect(status, request.path.replace("/api", "/renamed"));
+    }
+    let project = format!("{owner}/{name}").replace("renamed", "api");
     match (request.method, path) {
         ("GET", []) => {
             let visibility = if *name == "vault" { site.visibility } else { "public" };
-            Answer::new(200, json!({"private": visibility != "public", "visibility": visibility}))
+            Answer::new(
+                200,
+                json!({
+                    "full_name": format!("{owner}/{name}"), "private": visibility != "public",
+                    "visibility": visibility, "permissions": {"push": site.takes_labels},
+                }),
+            )
         }
         ("GET", ["issues"]) => list(site, request, &project),
         ("POST", ["issues"]) => create(site, request, &project),
-        (_, ["issues", number, rest @ ..]) => match site.find(&format!("{project}#{number}")) {
-            Some(index) => answer_for_issue(site, request, index, rest),
-            None => error(404, "Not Found"),
-        },
+        (_, ["issues", number, rest @ ..]) => {
+            let key = format!("{project}#{number}");
+            match site.issues.iter().position(|issue| issue.key == key) {
+                Some(index) => answer_for_issue(site, request, index, rest),
+                None => error(404, "Not Found"),
+            }
+        }
         _ => error(404, "Not Found"),
     }
 }
@@ -78,9 +91,13 @@ fn create(site: &mut Site, request: &Request<'_>, project: &str) -> Answer {
 
 /// `path` is what follows the issue's number.
 fn answer_for_issue(site: &mut Site, request: &Request<'_>, index: usize, path: &[&str]) -> Answer {
+    if let Some(other) = site.issues[index].moved_to {
+        let path = site.issues[other].key.replace('#', "/issues/");
+        return Answer::redirect(301, format!("/repos/{path}"));
+    }
     let issue = &mut site.issues[index];
-    if issue.moved_to.is_some() {
-        return error(301, "Moved Permanently");
+    if issue.is_deleted {
+        return error(410, "This issue was deleted");
     }
     match (request.method, path) {
         ("GET", []) => Answer::new(200, render(site, index)),
@@ -122,7 +139,10 @@ fn answer_for_issue(site: &mut Site, request: &Request<'_>, index: usize, path: 
 fn search(site: &Site, request: &Request<'_>) -> Answer {
     let (qualifiers, words) = request.query["q"].split_once('"').unwrap();
     let (project, _) = qualifiers.strip_prefix("repo:").unwrap().split_once(" is:issue").unwrap();
-    let mut found = site.listed(project);
+    if site.is_renamed && project == "shop/api" {
+        return error(422, "The listed repositories cannot be searched");
+    }
+    let mut found = site.listed(&project.replace("renamed", "api"));
     found.retain(|index| site.issues[*index].has_words(words.trim_end_matches('"')));
 
     let mut answer = page(site, request, &found, |index| {
@@ -163,7 +183,13 @@ fn render(site: &Site, index: usize) -> Value {
     let (_, number) = issue.key.rsplit_once('#').unwrap();
     let number: usize = number.parse().unwrap();
     let labels: Vec<_> = issue.labels.iter().map(|name| json!({"name": name})).collect();
+    let repository = if site.is_renamed {
+        issue.project.replace("api", "renamed")
+    } else {
+        issue.project.clone()
+    };
     let changes = json!({
+        "repository_url": format!("https://api.github.test/repos/{repository}"),
         "id": FIRST_ID + index, "number": number, "title": issue.title, "body": issue.body,
         "labels": labels, "state": issue.status, "state_reason": issue.resolution,
         "created_at": time, "updated_at": time,

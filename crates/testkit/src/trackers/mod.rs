@@ -1,8 +1,9 @@
-//! A project whose tracker is the local one, a fake Jira or a fake GitHub.
+//! A project whose tracker is the local one, a fake Jira, GitHub or GitLab, or a real Gitea.
 #![expect(clippy::unwrap_used, reason = "a request that a fake cannot read should fail the test")]
 
 mod fake;
 mod github;
+mod gitlab;
 mod jira;
 mod site;
 mod stress;
@@ -16,9 +17,9 @@ pub use self::fake::{Fake, Fault};
 pub use self::site::{Issue, Site};
 pub use self::stress::Stress;
 pub(crate) use self::stress::check_ledgers;
-use crate::{Launch, Scratch};
+use crate::{Gitea, Launch, Scratch};
 
-/// The one token that both fakes accept.
+/// The one token that all fakes accept.
 const TOKEN: &str = "fake-t0ken";
 
 /// Where tickets are kept.
@@ -28,13 +29,27 @@ pub enum Backend {
     Local,
     Jira,
     GitHub,
+    GitLab,
+    Gitea,
 }
 
 impl Backend {
+    /// Those whose data a test can reach through [`Fake::site`].
+    pub const FAKED: [Self; 3] = [Self::Jira, Self::GitHub, Self::GitLab];
+
     /// For a test of what every backend has to do.
-    pub const ALL: [Self; 3] = [Self::Local, Self::Jira, Self::GitHub];
-    /// Those that are reached over HTTP, and so are faked.
-    pub const HOSTED: [Self; 2] = [Self::Jira, Self::GitHub];
+    pub fn all() -> Vec<Self> {
+        [vec![Self::Local], Self::hosted()].concat()
+    }
+
+    /// Those that are reached over HTTP.
+    pub fn hosted() -> Vec<Self> {
+        let mut hosted = Self::FAKED.to_vec();
+        if Gitea::is_installed() {
+            hosted.push(Self::Gitea);
+        }
+        hosted
+    }
 
     /// The project of ordinary tickets.
     pub fn public_project(self) -> &'static str {
@@ -42,7 +57,8 @@ impl Backend {
             Self::Local => "QA",
             // This is a keyword of Jira's queries, so it only works if it is quoted.
             Self::Jira => "IN",
-            Self::GitHub => "shop/api",
+            Self::GitHub | Self::Gitea => "shop/api",
+            Self::GitLab => "shop/web/api",
         }
     }
 
@@ -50,7 +66,8 @@ impl Backend {
     pub fn restricted_project(self) -> &'static str {
         match self {
             Self::Local | Self::Jira => "SEC",
-            Self::GitHub => "shop/vault",
+            Self::GitHub | Self::Gitea => "shop/vault",
+            Self::GitLab => "shop/web/vault",
         }
     }
 
@@ -58,7 +75,7 @@ impl Backend {
     pub fn key(self, project: &str, number: usize) -> String {
         match self {
             Self::Local | Self::Jira => format!("{project}-{number}"),
-            Self::GitHub => format!("{project}#{number}"),
+            Self::GitHub | Self::GitLab | Self::Gitea => format!("{project}#{number}"),
         }
     }
 }
@@ -73,9 +90,14 @@ pub struct Rig {
 }
 
 impl Rig {
-    /// The credentials for both fakes. With a token in every variable, `gh` is never asked for one.
-    pub const VARIABLES: [(&str, &str); 3] =
-        [("JIRA_EMAIL", "bot@shop.test"), ("JIRA_API_TOKEN", TOKEN), ("GITHUB_TOKEN", TOKEN)];
+    /// The credentials for all fakes. With a token in every variable, `gh` is never asked for one.
+    pub const VARIABLES: [(&str, &str); 5] = [
+        ("JIRA_EMAIL", "bot@shop.test"),
+        ("JIRA_API_TOKEN", TOKEN),
+        ("GITHUB_TOKEN", TOKEN),
+        ("GITLAB_TOKEN", TOKEN),
+        ("GITEA_TOKEN", TOKEN),
+    ];
 
     /// A project with a public and a restricted project on `backend`, and no other settings.
     pub async fn new(backend: Backend) -> Result<Self> {
@@ -89,6 +111,8 @@ impl Rig {
             Backend::Local => "backend: local".to_owned(),
             Backend::Jira => format!("backend: jira\n  base_url: {}", fake.url),
             Backend::GitHub => format!("backend: github\n  api_url: {}", fake.url),
+            Backend::GitLab => format!("backend: gitlab\n  api_url: {}/api/v4", fake.url),
+            Backend::Gitea => format!("backend: gitea\n  api_url: {}/api/v1", fake.url),
         };
         let config = format!(
             "tracker:\n  {connection}\n  project: {}\n  security_project: {}\n{more}\n",

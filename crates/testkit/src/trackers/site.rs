@@ -14,7 +14,7 @@ pub struct Issue {
     pub project: String,
     pub key: String,
     pub title: String,
-    /// ADF on Jira, and a string on GitHub.
+    /// ADF on Jira, and a string elsewhere.
     pub body: Value,
     pub labels: Vec<String>,
     /// Jira's status or GitHub's state.
@@ -29,6 +29,9 @@ pub struct Issue {
     pub is_pull_request: bool,
     /// The index of the issue that it has become.
     pub moved_to: Option<usize>,
+    pub is_deleted: bool,
+    /// On GitLab.
+    pub is_confidential: bool,
 }
 
 impl Issue {
@@ -36,7 +39,7 @@ impl Issue {
     pub(super) fn has_words(&self, words: &str) -> bool {
         let text = format!("{} {}", self.title, self.body).to_lowercase();
         let present: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).collect();
-        words.split(' ').all(|word| present.contains(&word))
+        words.split([' ', '-']).all(|word| present.contains(&word))
     }
 }
 
@@ -62,8 +65,18 @@ pub struct Site {
     pub takes_labels: bool,
     /// The fields of Jira's create screen, beyond the stock ones.
     pub fields: Vec<Value>,
-    /// The visibility of GitHub's restricted repository.
+    /// The visibility of the restricted repository.
     pub visibility: &'static str,
+    /// Whether the public repository has another name now.
+    pub is_renamed: bool,
+    /// The scopes of GitLab's token.
+    pub scopes: Vec<&'static str>,
+    /// GitLab's merge requests, as it sends them.
+    pub merge_requests: Vec<Value>,
+    /// The name and the content of each file that was uploaded to GitLab.
+    pub uploads: Vec<(String, String)>,
+    /// Each quick action that GitLab has run.
+    pub quick_actions: Vec<String>,
     /// Where set, one filing in four goes wrong, and these dice choose which.
     pub(super) random_faults: Option<Dice>,
 }
@@ -82,6 +95,11 @@ impl Site {
             takes_labels: true,
             fields: Vec::new(),
             visibility: "private",
+            is_renamed: false,
+            scopes: vec!["api"],
+            merge_requests: Vec::new(),
+            uploads: Vec::new(),
+            quick_actions: Vec::new(),
             random_faults: None,
         }
     }
@@ -91,7 +109,8 @@ impl Site {
         let number = self.issues.iter().filter(|issue| issue.project == project).count() + 1;
         let (status, body) = match self.backend {
             Backend::Jira => ("To Do", jira::paragraph(body)),
-            Backend::GitHub | Backend::Local => ("open", json!(body)),
+            Backend::GitLab => ("opened", json!(body)),
+            _ => ("open", json!(body)),
         };
         self.issues.push(Issue {
             project: project.to_owned(),
@@ -107,14 +126,15 @@ impl Site {
 
     /// The index of the issue `key`.
     pub(super) fn find(&self, key: &str) -> Option<usize> {
-        self.issues.iter().position(|issue| issue.key == key)
+        self.issues.iter().position(|issue| issue.key == key && !issue.is_deleted)
     }
 
     /// The indexes of the issues that lists of `project` show, newest first.
     pub(super) fn listed(&self, project: &str) -> Vec<usize> {
         let mut listed = Vec::new();
         for (index, issue) in self.issues.iter().enumerate().rev() {
-            if issue.project == project && self.added_at[index].elapsed() >= self.lag {
+            let is_shown = !issue.is_deleted && self.added_at[index].elapsed() >= self.lag;
+            if issue.project == project && is_shown {
                 listed.push(index);
             }
         }

@@ -16,7 +16,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::{Backend, Rig};
-use crate::{Client, Dice, Scratch};
+use crate::{Client, Dice, Scratch, text};
 
 /// A run sees about twice as many defects as its cap allows.
 const CAP: usize = 5;
@@ -162,12 +162,7 @@ fn is_restricted(defect: usize) -> bool {
 
 async fn check(rig: &Rig, log: &mut Log) -> Result<()> {
     let context = rig.context()?;
-    let tickets = Tickets::new(
-        &context.config().tracker,
-        context.variables(),
-        context.store(),
-        context.http(),
-    )?;
+    let tickets = context.tickets()?;
     settle_pending(context.store(), &tickets, log).await?;
     let filed = read_tracker(rig, &tickets).await?;
     check_tickets(rig.backend, &filed, log)?;
@@ -207,6 +202,22 @@ async fn read_tracker(rig: &Rig, tickets: &Tickets<'_>) -> Result<Vec<Filed>> {
         for ticket in tickets.search_all(&everything).await?.tickets {
             let comments = json!(ticket.history).to_string();
             filed.push(Filed { key: ticket.key.to_string(), title: ticket.title, comments });
+        }
+    }
+    if rig.backend == Backend::Gitea {
+        let gitea = rig.fake.gitea();
+        for project in [rig.backend.public_project(), rig.backend.restricted_project()] {
+            for issue in gitea.issues(project).await? {
+                let number = &issue["number"];
+                let comments =
+                    gitea.get(&format!("/repos/{project}/issues/{number}/comments")).await?;
+                let title = text(&issue["title"])?.to_owned();
+                filed.push(Filed {
+                    key: format!("{project}#{number}"),
+                    title,
+                    comments: comments.to_string(),
+                });
+            }
         }
     }
     for issue in &rig.fake.site().issues {

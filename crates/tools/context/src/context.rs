@@ -284,7 +284,8 @@ impl Context {
 
     /// A client of the configured tracker.
     pub fn tickets(&self) -> Result<Tickets<'_>, TrackerError> {
-        Tickets::new(&self.config().tracker, self.variables(), self.store(), self.http())
+        let remote_urls = || self.repo().map(|repo| repo.remote_urls()).unwrap_or_default();
+        Tickets::new(self.config(), self.variables(), self.store(), self.http(), remote_urls)
     }
 
     /// Whether qarail runs the target itself. Unless the configuration says, that depends on

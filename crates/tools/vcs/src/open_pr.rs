@@ -7,6 +7,8 @@ use bon::Builder;
 use qarail_config::{Mode, VcsBackend};
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_forge::{Description, inert_title, without_closing_keywords};
+use qarail_host_client::code_host;
+use qarail_hosts::Opened;
 use qarail_policy::git::{self, CommitId, OpenPullRequest};
 use qarail_policy::{Agent, Denial};
 use qarail_proof::{Verdict, digest};
@@ -19,7 +21,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE, default_base};
-use crate::forge::{Client, Contents, Opened};
+use crate::forge::{Client, Contents};
 use crate::push::Push;
 use crate::text::{given, required, short_list};
 use crate::tickets::names_restricted;
@@ -138,7 +140,10 @@ impl Tool for OpenPr {
         let binding = context.store().binding(&branch).await?;
         // The remote is left alone with the `local` backend, and in a dry run.
         let remote = if dry_run { None } else { refs.as_ref() };
-        self.check_ready(push, base, &binding, remote)?;
+        self.check_ready(push, base, &binding)?;
+        if let Some(refs) = remote {
+            check_pushed(&checkout, push, refs).await?;
+        }
         let description = self.describe(&checkout, &default_branch, &text, &proof)?;
         let mut result = OpenedPr {
             opened: false,
@@ -162,13 +167,13 @@ impl Tool for OpenPr {
         if remote.is_some() {
             let client = Client::connect(&checkout).await?;
             let contents = Contents { title: &result.title, body: &result.body, base };
-            let Opened { pull_request: pull, existing } = client.open(permit, contents).await?;
+            let recorded = binding.proposal.as_ref().and_then(|earlier| earlier.number);
+            let Opened { pull_request: pull, existing } =
+                client.open(permit, contents, recorded).await?;
             let earlier_digest =
                 binding.proposal.as_ref().and_then(|earlier| earlier.text_digest.as_ref());
             if existing && earlier_digest.is_some_and(|earlier| *earlier != text_digest) {
-                client
-                    .one(client.forge.edit(pull.number, Some(&result.title), &result.body))
-                    .await?;
+                client.forge.edit(&pull, Some(&result.title), &result.body).await?;
             } else if existing {
                 // The text is not known to be the agent's own, or people may have added to it.
                 client
@@ -188,13 +193,12 @@ impl Tool for OpenPr {
 }
 
 impl OpenPr {
-    /// Checks what policy does not. The remote in `refs`, if any, must have the judged commit.
+    /// Checks what policy does not.
     fn check_ready(
         &self,
         push: &git::Push<'_>,
         base: &str,
         binding: &Binding,
-        refs: Option<&RemoteRefs>,
     ) -> Result<(), ToolError> {
         let branch = push.branch;
         let conflict = |message, remedy| Err(ToolError::new(Code::Conflict, message, remedy));
@@ -212,12 +216,6 @@ impl OpenPr {
             let message = format!("`{branch}` has no commits that the default branch lacks");
             return conflict(message, "call `commit` and `push` first");
         }
-        if refs.is_some_and(|refs| refs.tip(branch) != Some(&push.head)) {
-            let message = format!("the remote does not have `{branch}` at {}", push.head.short());
-            return Err(
-                ToolError::new(Code::Conflict, message, "call `push` first").needing::<Push>()
-            );
-        }
         Ok(())
     }
 
@@ -229,12 +227,39 @@ impl OpenPr {
         text: &str,
         proof: &str,
     ) -> Result<Description, RepoError> {
+        let host = code_host(checkout.context.config().vcs.backend.as_str());
+        let places = [host.map_or(&[][..], |host| host.templates), Description::TEMPLATES].concat();
         let template = match default_branch.tips.first() {
-            Some(tip) => checkout.repo.first_file(tip, Description::TEMPLATES)?,
+            Some(tip) => checkout.repo.first_file(tip, &places)?,
             None => None,
         };
         let template = String::from_utf8_lossy(template.as_deref().unwrap_or_default());
         Ok(Description::new(&opening(checkout, &self.ticket, proof), text, &template))
+    }
+}
+
+/// The remote must have the branch at the judged commit, or the verdict would stand on other code.
+async fn check_pushed(
+    checkout: &Checkout,
+    push: &git::Push<'_>,
+    refs: &RemoteRefs,
+) -> Result<(), ToolError> {
+    let git::Push { branch, head, .. } = push;
+    match refs.tip(branch) {
+        Some(tip) if tip == head => Ok(()),
+        Some(tip) if !checkout.repo.has_reached(std::slice::from_ref(head), tip).await => {
+            let message = format!(
+                "the remote's `{branch}` is at {}, with commits that this checkout lacks",
+                tip.short()
+            );
+            let remedy = "ask a person to pull them into this checkout, then call `prove` again; \
+                          or go on under a new name with `create_branch`";
+            Err(ToolError::new(Code::Conflict, message, remedy))
+        }
+        _ => {
+            let message = format!("the remote does not have `{branch}` at {}", head.short());
+            Err(ToolError::new(Code::Conflict, message, "call `push` first").needing::<Push>())
+        }
     }
 }
 

@@ -115,7 +115,7 @@ async fn update_pull_request(
 ) -> Result<(), ToolError> {
     let update = async {
         let client = Client::connect(checkout).await?;
-        match client.find(branch).await? {
+        match client.forge.find(branch).await? {
             Some(pull) => client.update_verdict(&pull, &opening(checkout, key, proof)).await,
             None => Ok(()),
         }

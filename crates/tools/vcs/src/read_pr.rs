@@ -4,7 +4,8 @@ use std::fmt;
 
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
-use qarail_forge::{Check, CheckState, Comment, PullRequest, log_tail};
+use qarail_forge::log_tail;
+use qarail_hosts::{Check, CheckState, Comment, Diff, Listed, PullRequest};
 use qarail_policy::git::{self, RepoPath};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -40,21 +41,12 @@ impl Tool for PrDiff {
     async fn run(self, call: &Call) -> Result<Patch, ToolError> {
         let checkout = Checkout::open(call.context())?;
         let client = Client::connect(&checkout).await?;
-        let forge = &client.forge;
+        let Diff { mut files, was_too_large, unlisted, .. } =
+            client.forge.diff(self.number).await?;
         let mut notes = Vec::new();
-        let mut unlisted = 0;
-        let mut files = match client.try_one(forge.diff(self.number)).await? {
-            Some(files) => files,
-            None => {
-                let files = client.all(forge.files(self.number)).await?;
-                let changed = client.one(forge.pull_request(self.number)).await?.changed_files;
-                unlisted = changed.unwrap_or(0).saturating_sub(files.len() as u64);
-                notes.push(
-                    "The diff is too large to send whole, so it was read file by file.".into(),
-                );
-                files
-            }
-        };
+        if was_too_large {
+            notes.push("The diff is too large to send whole, so it was read file by file.".into());
+        }
         if unlisted > 0 {
             notes.push(format!("The forge leaves out {unlisted} files; `diff` shows them all."));
         }
@@ -116,14 +108,12 @@ impl Tool for PrStatus {
             Some(number) => number,
             None => current_number(&checkout, &client).await?,
         };
-        let pull_request = client.one(client.forge.pull_request(number)).await?;
-        let mut notes = Vec::new();
-        let checks = checks(call, &client, &pull_request.head, &mut notes).await?;
+        let pull_request = client.forge.pull_request(number).await?;
+        let Listed { items: checks, mut notes, .. } = checks(call, &client, &pull_request).await?;
 
-        let mut comments = Vec::new();
-        for exchange in client.forge.comments(number) {
-            comments.extend(list_or_note(client.all(exchange).await, "comments", &mut notes)?);
-        }
+        let listed = client.forge.comments(number).await?;
+        notes.extend(listed.notes);
+        let mut comments = listed.items;
         comments.sort_by(|a, b| a.at.cmp(&b.at));
         let total = comments.len();
         let offset = self.offset.unwrap_or(0);
@@ -148,9 +138,9 @@ fn comment_page(call: &Call, comments: Vec<Comment>, offset: usize) -> Vec<Comme
     shown
 }
 
-async fn current_number(checkout: &Checkout, client: &Client<'_>) -> Result<u64, ToolError> {
+async fn current_number(checkout: &Checkout, client: &Client) -> Result<u64, ToolError> {
     let branch = checkout.branch_or_current(None)?;
-    let open = client.find(&branch).await?.map(|pull| pull.number);
+    let open = client.forge.find(&branch).await?.map(|pull| pull.number);
     let binding = checkout.context.store().binding(&branch).await?;
     let recorded = binding.proposal.and_then(|proposal| proposal.number);
     open.or(recorded).ok_or_else(|| {
@@ -159,23 +149,21 @@ async fn current_number(checkout: &Checkout, client: &Client<'_>) -> Result<u64,
     })
 }
 
+/// The worst checks on `pull`, with the end of the first few logs that failed.
 async fn checks(
     call: &Call,
-    client: &Client<'_>,
-    commit: &str,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Check>, ToolError> {
-    let mut checks = Vec::new();
-    for exchange in client.forge.checks(commit) {
-        checks.extend(list_or_note(client.all(exchange).await, "checks", notes)?);
-    }
+    client: &Client,
+    pull: &PullRequest,
+) -> Result<Listed<Check>, ToolError> {
+    let mut listed = client.forge.checks(pull).await?;
+    let Listed { items: checks, notes, .. } = &mut listed;
     checks.sort_by_key(|check| check.state);
     if checks.len() > MAX_CHECKS {
         notes.push(format!("Only the worst {MAX_CHECKS} of {} checks are listed.", checks.len()));
         checks.truncate(MAX_CHECKS);
     }
     let mut logs = 0;
-    for check in &mut checks {
+    for check in checks {
         check.summary =
             check.summary.as_ref().map(|text| shortened(&call.redact(text), MAX_SUMMARY));
         if check.state != CheckState::Failed {
@@ -187,7 +175,7 @@ async fn checks(
             continue;
         }
         // Logs expire, so an unreadable one is only noted.
-        match client.one(client.forge.log(job)).await {
+        match client.forge.log(job).await {
             Ok(log) => check.log_tail = Some(call.redact(&log_tail(&log))),
             Err(error) => {
                 notes.push(format!("The log of `{}` could not be read: {error}.", check.name))
@@ -197,24 +185,7 @@ async fn checks(
     if logs > MAX_LOGS {
         notes.push(format!("Only the first {MAX_LOGS} of {logs} failed logs were read."));
     }
-    Ok(checks)
-}
-
-/// Turns a failure to read a list into a note, since a token often may read one list and not
-/// another. A spent rate limit is still an error.
-fn list_or_note<T>(
-    list: Result<Vec<T>, ToolError>,
-    what: &str,
-    notes: &mut Vec<String>,
-) -> Result<Vec<T>, ToolError> {
-    match list {
-        Ok(items) => Ok(items),
-        Err(error) if error.code() == Code::Limit => Err(error),
-        Err(error) => {
-            notes.push(format!("Some {what} could not be read: {error}."));
-            Ok(Vec::new())
-        }
-    }
+    Ok(listed)
 }
 
 fn shortened(text: &str, limit: usize) -> String {

@@ -3,6 +3,7 @@
 pub(crate) mod applications;
 mod cheats;
 mod merging;
+mod on_gitea;
 mod ordinary_day;
 pub(crate) mod shop_defects;
 pub(crate) mod team;

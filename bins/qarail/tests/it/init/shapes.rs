@@ -97,7 +97,7 @@ fn node_with_a_prefix_a_nested_token_and_no_compose_file() -> Result<()> {
     assert_eq!(target.auth.login_path(), Some("/api/v1/auth/sign-in"));
     assert_eq!([target.auth.password_field, target.auth.token_path], ["pwd", "data.accessToken"]);
     assert_eq!(target.environment.mode(false), Mode::None);
-    assert_eq!((vcs.backend, &*vcs.remote), (VcsBackend::Local, "upstream"));
+    assert_eq!((vcs.backend, &*vcs.remote), (VcsBackend::Gitlab, "upstream"));
     assert_contains!(printed, "no compose file");
     Ok(())
 }

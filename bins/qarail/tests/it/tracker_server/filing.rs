@@ -11,7 +11,7 @@ use crate::tracker_server::{SERVER, bare, finding, report, start_solo};
 
 #[tokio::test]
 async fn one_defect_is_one_ticket_until_it_comes_back() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (rig, solo) = start_solo(backend).await?;
         let first = report(&solo, json!({})).await?;
         assert_eq!(solo.call("create_issue", first.clone()).await?["key"], rig.key(1));
@@ -59,7 +59,7 @@ async fn one_defect_is_one_ticket_until_it_comes_back() -> Result<()> {
 
 #[tokio::test]
 async fn a_restricted_finding_stays_out_of_public_tickets() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (rig, solo) = start_solo(backend).await?;
         let public =
             solo.call("create_issue", report(&solo, json!({})).await?).await?["key"].take();
@@ -101,7 +101,7 @@ async fn a_restricted_finding_stays_out_of_public_tickets() -> Result<()> {
 
 #[tokio::test]
 async fn a_restricted_defect_that_comes_back_is_restricted_again() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (_rig, solo) = start_solo(backend).await?;
         let leak = report(&solo, json!({"impact": {"security_relevant": true}})).await?;
         let secret = solo.call("create_issue", leak).await?["key"].take();
@@ -150,7 +150,7 @@ async fn a_ticket_in_another_project_is_no_duplicate_unless_it_keeps_a_secret() 
 
 #[tokio::test]
 async fn a_nul_is_no_error_on_any_store() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (_rig, solo) = start_solo(backend).await?;
         let mut issue = report(&solo, json!({"summary": "a\0b"})).await?;
         (issue["title"], issue["body"]) = ("Ti\0tle".into(), "Bo\0dy".into());
@@ -184,7 +184,7 @@ async fn a_nul_is_no_error_on_any_store() -> Result<()> {
 
 #[tokio::test]
 async fn another_agents_comment_is_no_repeat() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (rig, solo) = start_solo(backend).await?;
         let fixer = rig.server(SERVER, "FIXER").start().await?;
         solo.call("create_issue", bare("A")).await?;
@@ -199,9 +199,9 @@ async fn another_agents_comment_is_no_repeat() -> Result<()> {
 
 #[tokio::test]
 async fn every_tool_stays_inside_the_configured_projects() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (rig, solo) = start_solo(backend).await?;
-        let other = if backend == Backend::GitHub { "shop/ops" } else { "OPS" };
+        let other = if backend.public_project().contains('/') { "shop/ops" } else { "OPS" };
         let own = rig.key(1);
         let foreign = backend.key(other, 1);
         for (tool, arguments) in [
@@ -226,7 +226,7 @@ async fn every_tool_stays_inside_the_configured_projects() -> Result<()> {
 
 #[tokio::test]
 async fn a_ticket_is_read_as_untrusted_text_and_found_by_any_part() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (rig, solo) = start_solo(backend).await?;
         let issue = json!({"title": "No\u{202e} currency", "body": "Say \"100% ÉTÉ\"\u{e0041}", "labels": ["qaas-fp-0", "qaas,fp,1"]});
         solo.call("create_issue", issue).await?;
@@ -261,7 +261,7 @@ async fn a_ticket_is_read_as_untrusted_text_and_found_by_any_part() -> Result<()
 
 #[tokio::test]
 async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (rig, solo) = start_solo(backend).await?;
         let title = "é".repeat(300);
         let body = "- *line* of `text`\n".repeat(2000);
@@ -276,7 +276,10 @@ async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
         let whole = solo.call("get_artifact", json!({"uri": notice.split(']').next()})).await?;
         assert_eq!(whole["content"], format!("{title}\n\n{body}"));
         let comments = solo.call("get_issue", json!({"key": rig.key(1), "offset": 0})).await?;
-        assert_contains!(comments["history"].to_string(), "The whole text is artifact://");
+        // On GitLab, the comment that holds an attachment comes first.
+        let long = solo.call("get_issue", json!({"key": rig.key(1), "offset": 1})).await?;
+        let history = json!([comments["history"], long["history"]]).to_string();
+        assert_contains!(history, "The whole text is artifact://");
         if backend == Backend::Jira {
             assert_eq!(rig.fake.issue(0).attachments[1].1, body);
         }
@@ -292,7 +295,7 @@ async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
 
 #[tokio::test]
 async fn a_dry_run_applies_the_rules_spends_the_cap_and_writes_nothing() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let rig = Rig::with_config(backend, "thresholds: {max_tickets_per_run: 1}").await?;
         let dry =
             rig.server(SERVER, "SOLO").envs([("QAAS_TRACKER_DRY_RUN", " Yes")]).start().await?;
@@ -328,17 +331,18 @@ async fn a_dry_run_applies_the_rules_spends_the_cap_and_writes_nothing() -> Resu
 
 #[tokio::test]
 async fn a_servers_note_is_left_once_and_keeps_secrets() -> Result<()> {
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         let (rig, solo) = start_solo(backend).await?;
         solo.call("create_issue", bare("A")).await?;
         let context = rig.context()?;
         let key = rig.key(1).parse()?;
         let open = |variables| {
             qarail_tickets::Tickets::new(
-                &context.config().tracker,
+                context.config(),
                 variables,
                 context.store(),
                 context.http(),
+                Vec::new,
             )
         };
         let dry = Rig::VARIABLES.into_iter().chain([("QARAIL_DRY_RUN", "1")]).collect();
@@ -370,7 +374,7 @@ async fn a_servers_note_is_left_once_and_keeps_secrets() -> Result<()> {
 #[tokio::test(flavor = "multi_thread")]
 async fn races_and_kills_break_no_promise() -> Result<()> {
     let stress = Stress { server: Path::new(SERVER), processes: 4, kills: 20, seed: 7 };
-    for backend in Backend::ALL {
+    for backend in Backend::all() {
         assert_eq!(stress.run(backend).await?["kills"], 20);
     }
     Ok(())

@@ -76,7 +76,7 @@ async fn evidence_is_inlined_and_an_agents_text_has_no_effects() -> Result<()> {
     let mut issue =
         report(&solo, json!({"evidence": [{"type": "log", "uri": uri, "note": "cc @bob"}]}))
             .await?;
-    issue["body"] = "Fixes #1, @eve <!-- \n\n```\nopen".into();
+    issue["body"] = "Fixes #1, @eve <!-- \n\n<textarea>\n\n```\nopen".into();
     issue["labels"] = json!(["l".repeat(80)]);
     solo.call("create_issue", issue).await?;
 
@@ -84,7 +84,7 @@ async fn evidence_is_inlined_and_an_agents_text_has_no_effects() -> Result<()> {
     let sent = sent.as_str().unwrap();
     assert_contains!(sent, "api.log (cut to fit)</summary>\n\n````\n```\n@ada 500\n");
     assert!(
-        ["Fixes #1", "@eve", "@bob"].iter().all(|live| !sent.contains(live)),
+        ["Fixes #1", "@eve", "@bob", "<textarea"].iter().all(|live| !sent.contains(live)),
         "{}",
         &sent[..200]
     );
@@ -114,5 +114,36 @@ async fn with_no_token_and_no_gh_nothing_is_sent() -> Result<()> {
     let solo = rig.scratch.server(SERVER).agent("SOLO").envs(no_programs).start().await?;
     let error = solo.refusal("unavailable", "create_issue", bare("A")).await?;
     assert_eq!((&error["missing"], rig.fake.count("", "")), (&json!(["GITHUB_TOKEN"]), 0));
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_issue_is_judged_by_the_repository_that_it_was_transferred_to() -> Result<()> {
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
+    let [first, second, secret, foreign] = ["shop/api", "shop/api", "shop/vault", "shop/ops"]
+        .map(|project| rig.fake.site().add(project, "A", "B"));
+    rig.fake.site().issues[first].moved_to = Some(secret);
+    rig.fake.site().issues[second].moved_to = Some(foreign);
+    assert_eq!(solo.call("get_issue", json!({"key": rig.key(1)})).await?["key"], "shop/vault#1");
+    let reader = rig.server(SERVER, "READER").start().await?;
+    reader.refusal("denied", "get_issue", json!({"key": rig.key(1)})).await?;
+    solo.refusal("denied", "comment", json!({"key": rig.key(2), "body": "A"})).await?;
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_enterprise_server_gets_its_own_token_at_the_address_of_the_remote() -> Result<()> {
+    let rig = Rig::new(Backend::GitHub).await?;
+    rig.scratch.write(
+        "qarail.yaml",
+        "{vcs: {backend: github}, tracker: {backend: github, project: shop/api}}",
+    )?;
+    rig.scratch.git(&["init", "--quiet"])?;
+    rig.scratch.git(&["remote", "add", "origin", &format!("{}/shop/api.git", rig.fake.url)])?;
+    let (_, token) = Rig::VARIABLES[2];
+    let tokens = [("GITHUB_TOKEN", "for-github-com"), ("GH_ENTERPRISE_TOKEN", token)];
+    let solo = rig.scratch.server(SERVER).agent("SOLO").envs(tokens).start().await?;
+    assert_eq!(solo.call("create_issue", bare("A")).await?["key"], "shop/api#1");
+    assert_eq!(rig.fake.count("POST /api/v3/", "/issues"), 1);
     Ok(())
 }

@@ -272,3 +272,25 @@ async fn tokens_scoped_or_expired_and_odd_searches() -> Result<()> {
     assert_contains!(error["remediate"].to_string(), "scoped token");
     Ok(())
 }
+
+#[tokio::test]
+async fn a_token_that_may_not_read_its_user_is_not_called_expired() -> Result<()> {
+    let (rig, solo) = start_solo(Backend::Jira).await?;
+    let refusal = json!({"code": 401, "message": "Unauthorized; scope does not match"});
+    rig.fake.fail(9, "GET", "/myself", Fault::Answer(401, Vec::new(), refusal.to_string()));
+    assert_eq!(solo.call("search", json!({})).await?["count"], 0);
+    assert_eq!(solo.call("create_issue", bare("A")).await?["key"], "IN-1");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_team_is_asked_for_by_its_id() -> Result<()> {
+    let rig = Rig::with_config(Backend::Jira, "  fields: {Team: Checkout}").await?;
+    rig.fake.site().fields = vec![
+        json!({"fieldId": "customfield_1", "name": "Team", "required": false, "schema": {"type": "team"}}),
+    ];
+    let solo = rig.server(SERVER, "SOLO").start().await?;
+    let error = solo.refusal("unavailable", "create_issue", bare("A")).await?;
+    assert_contains!(error["message"].to_string(), "takes a team's id for `Team`");
+    Ok(())
+}

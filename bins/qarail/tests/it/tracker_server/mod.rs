@@ -3,7 +3,9 @@
 mod filing;
 mod findings;
 mod flow;
+mod gitea;
 mod github;
+mod gitlab;
 mod hosted;
 mod jira;
 mod server;

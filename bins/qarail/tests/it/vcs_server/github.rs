@@ -24,7 +24,8 @@ static DESCRIPTION: LazyLock<ApiDescription> = LazyLock::new(|| {
 });
 
 /// How the paths end that the description leaves out, and whose reading is therefore not checked.
-const UNDESCRIBED: [&str; 5] = ["/check-runs", "/status", "/logs", "/reviews", "/pulls/1/comments"];
+const UNDESCRIBED: [&str; 7] =
+    ["/check-runs", "/runs", "/jobs", "/status", "/logs", "/reviews", "/pulls/1/comments"];
 
 #[derive(Clone)]
 pub(crate) struct GitHub(Arc<Mutex<Data>>);
@@ -41,6 +42,7 @@ pub(crate) struct Data {
     /// Replies to give in place of the next ones, whatever is asked.
     pub(crate) interruptions: VecDeque<Response>,
     pub(crate) has_no_drafts: bool,
+    pub(crate) is_token_fine_grained: bool,
     pub(crate) diff_is_too_large: bool,
     /// How many of the next searches find nothing, as when another call is just opening one.
     pub(crate) blind_searches: usize,
@@ -187,6 +189,14 @@ impl Data {
             (["pulls", _, "reviews"], Some(_)) => Reply::Page(reviews()),
             (["pulls", _, "comments"], Some(_)) => Reply::Page(vec![line_comment()]),
             (["issues", _, "comments"], Some(_)) => Reply::Page(conversation()),
+            (["commits", _, "check-runs"], _) if self.is_token_fine_grained => {
+                Reply::Other(failure(403, &[], "Resource not accessible by personal access token"))
+            }
+            (["actions", "runs"], _) => Reply::Json(200, json!({"workflow_runs": [{"id": 5}]})),
+            (["actions", "runs", "5", "jobs"], _) => Reply::Json(
+                200,
+                json!({"jobs": [{"id": 7, "name": "tests", "conclusion": "failure"}]}),
+            ),
             (["commits", _, "check-runs"], _) => Reply::Json(200, check_runs()),
             (["commits", _, "status"], _) => Reply::Json(200, statuses()),
             (["actions", "jobs", "7", "logs"], _) => {
@@ -203,7 +213,11 @@ impl Data {
                 json!({"message": "Validation Failed", "errors": errors, "documentation_url": ""});
             Reply::Json(422, body)
         };
-        if self.pulls.iter().any(|pull| pull["head"] == request["head"]) {
+        if self
+            .pulls
+            .iter()
+            .any(|pull| pull["head"] == request["head"] && pull["state"] != "closed")
+        {
             return refusal("A pull request already exists for shop:fix/a.");
         }
         if self.has_no_drafts && request["draft"] == true {
@@ -231,8 +245,9 @@ impl Data {
         let pull = &self.pulls[number - 1];
         let changes = json!({
             "number": number, "html_url": format!("https://git.test/shop/api/pull/{number}"),
-            "title": pull["title"], "body": pull["body"], "draft": pull["draft"], "merged_at": null,
-            "head": {"ref": pull["head"]}, "base": {"ref": pull["base"]},
+            "title": pull["title"], "body": pull["body"], "draft": pull["draft"],
+            "state": pull["state"].as_str().unwrap_or("open"), "merged_at": pull["merged_at"],
+            "head": {"ref": pull["head"], "sha": pull["sha"].as_str().unwrap_or("6dcb09b")}, "base": {"ref": pull["base"]},
             "changed_files": self.files.len(),
             // The vendor's own examples of these two break its schema.
             "labels": [], "requested_teams": [],

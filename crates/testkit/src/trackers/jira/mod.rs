@@ -36,7 +36,19 @@ const LINK_TYPES: [LinkType; 4] = [
     LinkType { name: "Relates", outward: "relates to", inward: "relates to" },
 ];
 
+/// The account speaks German, and so does Jira unless it is made not to.
 pub(super) fn answer(site: &mut Site, request: &Request<'_>) -> Answer {
+    let mut answer = answer_in_english(site, request);
+    let is_forced = request.header("x-force-accept-language") == Some("true");
+    if !is_forced || request.header("accept-language") != Some("en") {
+        let text =
+            answer.body.to_string().replace("In Progress", "In Arbeit").replace("Done", "Fertig");
+        answer.body = text.parse().unwrap();
+    }
+    answer
+}
+
+fn answer_in_english(site: &mut Site, request: &Request<'_>) -> Answer {
     // What follows `/rest/api/3/`.
     let path: Vec<_> = request.path.split('/').skip(4).collect();
     if site.is_token_expired || request.header("authorization") != Some(LOGIN) {
@@ -99,16 +111,9 @@ fn answer_for_issue(site: &mut Site, request: &Request<'_>, index: usize, path: 
     }
 }
 
-/// Understands only a form with one part.
 fn attach(issue: &mut Issue, request: &Request<'_>) -> Answer {
-    let (_, boundary) = request.header("content-type").unwrap().split_once("boundary=").unwrap();
-    let form = String::from_utf8_lossy(request.bytes);
-    let part = form.strip_prefix(&format!("--{boundary}\r\n")).unwrap();
-    let part = part.strip_suffix(&format!("\r\n--{boundary}--\r\n")).unwrap();
-    let (head, content) = part.split_once("\r\n\r\n").unwrap();
-    let (_, name) = head.split_once(r#"name="file"; filename=""#).unwrap();
-    let name = name.trim_end_matches('"');
-    issue.attachments.push((name.to_owned(), content.to_owned()));
+    let (name, content) = request.file();
+    issue.attachments.push((name.clone(), content));
     Answer::new(200, json!([{"id": "1", "filename": name}]))
 }
 
@@ -198,8 +203,11 @@ fn evaluate_jql(site: &Site, jql: &str) -> Option<Vec<usize>> {
 
         let issue = |index: &usize| &site.issues[*index];
         match clause {
-            "project = " => found = site.listed(&value),
-            " AND labels = " => found.retain(|index| issue(index).labels.contains(&value)),
+            "project = " | "project in (" => found = site.listed(&value),
+            ", " => found.extend(site.listed(&value)),
+            " AND labels = " | ") AND labels = " => {
+                found.retain(|index| issue(index).labels.contains(&value))
+            }
             " AND statusCategory = " => found.retain(|index| issue(index).status == workflow::DONE),
             " AND statusCategory != " => {
                 found.retain(|index| issue(index).status != workflow::DONE);
