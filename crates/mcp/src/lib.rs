@@ -25,6 +25,7 @@ mod http;
 mod logging;
 mod render;
 mod server;
+mod shorten;
 mod stdio;
 
 pub use command::main;

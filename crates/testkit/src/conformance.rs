@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::Reply;
 
-const MAX_CHARACTERS: usize = 60_000;
+const MAX_BYTES: usize = 40_000;
 
 /// Checks the result of a call to `tool`, which is `None` if the server did not list it.
 pub(crate) fn check_result(result: CallToolResult, tool: Option<&Tool>) -> Result<Reply> {
@@ -17,8 +17,8 @@ pub(crate) fn check_result(result: CallToolResult, tool: Option<&Tool>) -> Resul
         blocks.push(block.as_text().context("a block is not text")?.text.as_str());
     }
     let [text, json] = blocks[..] else { bail!("expected a text and its JSON: {blocks:?}") };
-    let length = text.chars().count() + json.chars().count();
-    ensure!(length <= MAX_CHARACTERS, "it has {length} characters");
+    let length = text.len() + json.len();
+    ensure!(length <= MAX_BYTES, "its text has {length} bytes");
     let text = text.to_owned();
     let json: Value = serde_json::from_str(json)?;
 
@@ -30,8 +30,25 @@ pub(crate) fn check_result(result: CallToolResult, tool: Option<&Tool>) -> Resul
     let value = result.structured_content.context("a success has no structured content")?;
     let schema = tool.and_then(|tool| tool.output_schema.as_ref()).context("no output schema")?;
     jsonschema::validate(&json!(schema), &value).map_err(|error| anyhow!("{error}"))?;
+    let length = length_in_ascii(&value);
+    ensure!(length <= MAX_BYTES, "its structured content has {length} bytes");
     check_blocks_hold_all(&value, &text, &json)?;
+    check_cut_is_noticed(&value)?;
     Ok(Reply { text, value, is_error: false })
+}
+
+/// The length of `value` for a client that writes every other character as `\uXXXX`.
+fn length_in_ascii(value: &Value) -> usize {
+    value.to_string().encode_utf16().map(|unit| if unit < 0x80 { 1 } else { 6 }).sum()
+}
+
+/// A model may be shown nothing but the structured content.
+fn check_cut_is_noticed(value: &Value) -> Result<()> {
+    let has_next_page = value["next_offset"].is_number() && value["truncated"] != false;
+    if has_next_page || value["truncated"] == true {
+        ensure!(value["notices"].to_string().contains("was cut"), "no notice says that it was cut");
+    }
+    Ok(())
 }
 
 fn check_failure(json: &Value) -> Result<()> {
@@ -70,7 +87,7 @@ pub fn check_declarations(tools: &[Value]) -> Result<()> {
             ensure!(schema["type"] == "object", "a schema of `{name}` is not of an object");
             jsonschema::meta::validate(schema).map_err(|error| anyhow!("`{name}`: {error}"))?;
         }
-        check_portable(&tool["inputSchema"], name)?;
+        check_portable(tool, &tool["inputSchema"], name)?;
     }
     Ok(())
 }
@@ -80,19 +97,25 @@ fn is_described(value: &Value) -> bool {
 }
 
 /// Refuses the keywords that some clients reject in an input schema.
-fn check_portable(schema: &Value, path: &str) -> Result<()> {
+fn check_portable(tool: &Value, schema: &Value, path: &str) -> Result<()> {
     ensure!(schema.is_object(), "`{path}` has no schema");
     for keyword in ["$ref", "$defs", "allOf", "anyOf", "oneOf", "additionalProperties"] {
         ensure!(schema.get(keyword).is_none(), "`{path}` uses `{keyword}`");
     }
     ensure!(!schema["type"].is_array(), "`{path}` has several types");
     if schema["type"] == "array" {
-        check_portable(&schema["items"], &format!("{path}[]"))?;
+        check_portable(tool, &schema["items"], &format!("{path}[]"))?;
     }
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let path = format!("{path}.{name}");
         ensure!(is_described(property), "`{path}` has no description");
-        check_portable(property, &path)?;
+        // Codex drops the description of an argument that has no type.
+        let is_repeated = property["description"]
+            .as_str()
+            .zip(tool["description"].as_str())
+            .is_some_and(|(own, of_tool)| of_tool.contains(own));
+        ensure!(property["type"].is_string() || is_repeated, "`{path}` may lose its description");
+        check_portable(tool, property, &path)?;
     }
     Ok(())
 }

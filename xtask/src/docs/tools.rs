@@ -58,8 +58,9 @@ fn section(page: &mut String, tool: &Value, agents: &[&str]) -> Result<()> {
         page.push_str("\n| Argument | Type | Meaning |\n|---|---|---|\n");
         rows(page, &tool["inputSchema"], "")?;
     }
-    let keys: Vec<_> =
-        properties(&tool["outputSchema"]).map(|(key, _)| format!("`{key}`")).collect();
+    // Every result may have `notices`.
+    let own = properties(&tool["outputSchema"]).filter(|(key, _)| *key != "notices");
+    let keys: Vec<_> = own.map(|(key, _)| format!("`{key}`")).collect();
     if !keys.is_empty() {
         write!(page, "\nReturns {}.\n", keys.join(", "))?;
     }

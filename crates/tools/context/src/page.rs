@@ -1,30 +1,117 @@
 //! Keeping a reply within what clients will read.
 //!
-//! A reply has at most [`MAX_REPLY`] characters of text. A tool that can return more takes a page
-//! with these functions and says how to get the next; what is still too long is cut by the server.
+//! A result has a [`size`] of at most [`MAX_REPLY`] bytes. A tool that can return more takes a page
+//! with these functions and gives the `next_offset`; what is still too long is cut by the server.
 
 use std::fmt;
 
 pub use qarail_fault::first_chars as head;
 use serde::Serialize;
+use serde_json::Value;
 
-/// The most characters of text in one reply: the text for a reader and the JSON together.
-pub const MAX_REPLY: usize = 60_000;
+/// The most bytes of a result's JSON, and of its blocks of text together. Common clients keep a
+/// model from seeing a result of about 48,000.
+pub const MAX_REPLY: usize = 40_000;
 
-/// The most characters of one long string, such as a patch, to put in a reply. A long string that
-/// the text shows whole is not repeated in the JSON beside it.
-pub const TEXT: usize = 50_000;
+/// The most that one long string, such as a patch, may take of a result.
+pub const TEXT: usize = 36_000;
 
-/// As many of `items` as fit in a reply that gives each as JSON and as a shorter line of text.
-/// The first is always taken, so that paging ends.
+/// The most that a page of a list may take of a result.
+const ITEMS: usize = 34_000;
+
+/// How many bytes `value` takes as JSON, however a client writes it: with a space after each comma
+/// and colon, and with every character beyond ASCII as an escape.
+pub fn size(value: &impl Serialize) -> usize {
+    match serde_json::to_value(value) {
+        Ok(value) => value_size(&value),
+        Err(_) => 0,
+    }
+}
+
+fn value_size(value: &Value) -> usize {
+    const BRACKETS: usize = 2;
+    const SEPARATOR: usize = 2;
+    match value {
+        Value::String(text) => string_size(text),
+        Value::Array(items) => {
+            BRACKETS + items.iter().map(|item| value_size(item) + SEPARATOR).sum::<usize>()
+        }
+        Value::Object(members) => {
+            let mut size = BRACKETS;
+            for (key, member) in members {
+                size += string_size(key) + SEPARATOR + value_size(member) + SEPARATOR;
+            }
+            size
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => value.to_string().len(),
+    }
+}
+
+fn string_size(text: &str) -> usize {
+    const QUOTES: usize = 2;
+    QUOTES + text.chars().map(character_size).sum::<usize>()
+}
+
+fn character_size(c: char) -> usize {
+    match c {
+        '"' | '\\' | '\n' | '\r' | '\t' => 2,
+        ' '..='~' => 1,
+        _ => "\\u0000".len() * c.len_utf16(),
+    }
+}
+
+/// As much of the start of `text` as takes `room` bytes inside a JSON string.
+pub fn fitting(text: &str, room: usize) -> &str {
+    let mut used = 0;
+    for (at, c) in text.char_indices() {
+        used += character_size(c);
+        if used > room {
+            return &text[..at];
+        }
+    }
+    text
+}
+
+/// A page of a long text.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Part<'a> {
+    /// What is on the page.
+    pub text: &'a str,
+    /// How many characters come before the next page, if there is one.
+    pub next_offset: Option<usize>,
+}
+
+/// What fits in `room` of `text` after its first `offset` characters. It ends with a whole line,
+/// unless that would waste half of the room.
+///
+/// Mask credentials first: a mask may be longer than what it hides, and half of one is not found.
+pub fn part(text: &str, offset: usize, room: usize) -> Part<'_> {
+    let rest = &text[head(text, offset).len()..];
+    let mut page = fitting(rest, room);
+    if page.len() == rest.len() {
+        return Part { text: page, next_offset: None };
+    }
+    if let Some(line_end) = page.rfind('\n')
+        && line_end >= page.len() / 2
+    {
+        page = &page[..=line_end];
+    }
+    Part { text: page, next_offset: Some(offset + page.chars().count()) }
+}
+
+/// As many of `items` as fit in a result. The first is always taken, so that paging ends.
 pub fn items<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    const MAX_JSON_BYTES: usize = 34_000;
+    items_within(items, ITEMS)
+}
+
+/// As many of `items` as fit in `room`, and always the first.
+pub fn items_within<T: Serialize>(items: impl IntoIterator<Item = T>, room: usize) -> Vec<T> {
     let mut page = Vec::new();
-    let mut json_bytes = 0;
+    let mut used = 0;
     for item in items {
-        // One more for the comma.
-        json_bytes += serde_json::to_string(&item).map_or(0, |json| json.len()) + 1;
-        if json_bytes > MAX_JSON_BYTES && !page.is_empty() {
+        used += size(&item) + ", ".len();
+        if used > room && !page.is_empty() {
             break;
         }
         page.push(item);

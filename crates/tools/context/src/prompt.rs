@@ -66,6 +66,13 @@ impl Prompt {
                 // The value is quoted as JSON, so that a model does not take it for one more step.
                 paragraphs.push(format!("The {name}: {value}"));
             }
+            // Claude Code sends only the first word unless the user quotes them all, but it shows
+            // the model the whole command.
+            if value.as_str().is_some_and(|text| text.split_whitespace().count() == 1) {
+                paragraphs.push(format!(
+                    "If the user's command has more words after that one, the {name} is all of them."
+                ));
+            }
         }
         Ok(paragraphs.join("\n\n"))
     }

@@ -23,11 +23,27 @@ pub(crate) fn input<T: JsonSchema>() -> Input {
     let mut schema = generate::<T>(SchemaSettings::draft2020_12(), simplify);
     // A tool without arguments gets an empty `properties`, which a strict client expects.
     schema.entry("properties").or_insert_with(|| json!({}));
-    let description = match schema.shift_remove("description") {
+    let mut description = match schema.shift_remove("description") {
         Some(Value::String(description)) => description,
         _ => String::new(),
     };
+    describe_untyped(&schema["properties"], "", &mut description);
     Input { description, schema }
+}
+
+/// Repeats in the tool's `description` that of each argument which takes any JSON value. Such an
+/// argument has no one `type`, and Codex shows a model nothing of it but its name.
+fn describe_untyped(properties: &Value, prefix: &str, description: &mut String) {
+    for (name, property) in properties.as_object().into_iter().flatten() {
+        if property["type"].is_null()
+            && let Some(meaning) = property["description"].as_str()
+        {
+            *description += &format!(" `{prefix}{name}`: {meaning}");
+        }
+        describe_untyped(&property["properties"], &format!("{prefix}{name}."), description);
+        let of_items = &property["items"]["properties"];
+        describe_untyped(of_items, &format!("{prefix}{name}[]."), description);
+    }
 }
 
 /// The schema of a tool's result. It allows other keys, since a later release may add some.

@@ -28,6 +28,8 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const REVEALS_CREDENTIAL: bool = false;
     /// How to get the rest of a reply that had to be cut. It follows the words "For the rest,".
     const MORE: &str = "ask for less at a time";
+    /// The keys of its result that hold other people's text. A notice names them as untrusted.
+    const UNTRUSTED: &[&str] = &[];
 
     /// The result. Its fields are the structured content, and `Display` is the text for a reader.
     type Output: Serialize + DeserializeOwned + JsonSchema + Display + Send;
@@ -43,6 +45,14 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     /// alone, decide who may use the tool. It also runs whenever tools are listed, so keep it quick.
     fn admit_in(context: &Context) -> Result<(), ToolError> {
         Ok(Self::admit(context.agent())?)
+    }
+
+    /// What a model must know of `output` and cannot tell from its keys, such as the next step.
+    ///
+    /// Common clients do not show the text of `Display`, so these sentences go into the JSON, under
+    /// `notices`. Those of a result with `truncated` or a `next_offset` are added without this.
+    fn notices(_output: &Self::Output) -> Vec<String> {
+        Vec::new()
     }
 
     /// How long the call may take. The default ends just before common clients give up.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::dispatch::dispatch;
 use crate::page::head;
-use crate::{Caller, Context, Effect, Prompt, Tool, ToolError, arguments, schema};
+use crate::{Caller, Context, Effect, Prompt, Tool, ToolError, arguments, notices, schema};
 
 /// Tools and prompts that are listed together, and called by name with JSON arguments.
 #[derive(Debug)]
@@ -135,7 +135,7 @@ pub struct Declaration {
 pub struct Reply {
     /// The result for a person or a model to read.
     pub text: String,
-    /// The result for a program. It matches the tool's output schema.
+    /// The result for a program or a model, with its `notices`. It matches the tool's output schema.
     pub value: Value,
     /// How to get the rest, should the reply have to be cut.
     pub more: &'static str,
@@ -165,11 +165,13 @@ impl Entry {
 
 fn declare<T: Tool>() -> Declaration {
     let input = schema::input::<T>();
+    let mut output_schema = schema::output::<T::Output>();
+    notices::declare(&mut output_schema);
     Declaration {
         name: T::NAME,
         description: input.description,
         input_schema: input.schema,
-        output_schema: schema::output::<T::Output>(),
+        output_schema,
         effect: T::EFFECT,
         idempotent: T::IDEMPOTENT,
         open_world: T::OPEN_WORLD,
@@ -185,7 +187,8 @@ fn parse_and_call<'a, T: Tool>(
     Box::pin(async move {
         let parsed = arguments::parse::<T>(arguments, input_schema);
         let output = dispatch(context, caller, parsed).await?;
-        let value = serde_json::to_value(&output).map_err(ToolError::internal)?;
+        let mut value = serde_json::to_value(&output).map_err(ToolError::internal)?;
+        notices::add_all::<T>(&output, &mut value);
         let mut text = output.to_string();
         if !T::REVEALS_CREDENTIAL {
             // Only the serialised fields have been redacted, and the text may draw on others.

@@ -33,6 +33,7 @@ macro_rules! verbs {
                 const IDEMPOTENT: bool = true;
                 const OPEN_WORLD: bool = true;
                 const MORE: &str = "read the change with the vcs server's `diff`";
+                const UNTRUSTED: &[&str] = &["evidence"];
                 type Output = Reply;
 
                 fn admit_in(context: &Context) -> Result<(), ToolError> {

@@ -98,21 +98,20 @@ pub struct ArtifactPage {
 impl Tool for GetArtifact {
     const NAME: &str = "get_artifact";
     const EFFECT: Effect = Effect::Reads;
+    const UNTRUSTED: &[&str] = &["content"];
     type Output = ArtifactPage;
 
     async fn run(self, call: &Call) -> Result<ArtifactPage, ToolError> {
         let artifact = load(call, &self.uri).await?;
-        let text = String::from_utf8_lossy(&artifact.content);
-        let offset = self.offset.unwrap_or(0);
-        let rest = &text[page::head(&text, offset).len()..];
-        let content = page::head(rest, page::TEXT);
-        let truncated = content.len() < rest.len();
+        let mut text = String::from_utf8_lossy(&artifact.content).into_owned();
+        call.context().redactor().mask_known(&mut text);
+        let part = page::part(&text, self.offset.unwrap_or(0), page::TEXT);
         Ok(ArtifactPage {
             uri: self.uri,
             source: artifact.source,
-            content: content.to_owned(),
-            truncated,
-            next_offset: if truncated { Some(offset + page::TEXT) } else { None },
+            content: part.text.to_owned(),
+            truncated: part.next_offset.is_some(),
+            next_offset: part.next_offset,
         })
     }
 }

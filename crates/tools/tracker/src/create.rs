@@ -80,7 +80,19 @@ impl Tool for CreateIssue {
     const EFFECT: Effect = Effect::Adds;
     const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
+    const UNTRUSTED: &[&str] = &["similar"];
     type Output = CreatedIssue;
+
+    fn notices(created: &CreatedIssue) -> Vec<String> {
+        let mut notices = Vec::new();
+        if created.dry_run {
+            notices.push(DRY_RUN.to_owned());
+        }
+        if !created.similar.is_empty() {
+            notices.push("`link` any of the `similar` open tickets that belong with this one.".to_owned());
+        }
+        notices
+    }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         FileTicket::admit(agent)

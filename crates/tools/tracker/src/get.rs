@@ -7,12 +7,11 @@ use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_tracker::{Event, Summary, TicketKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::UNTRUSTED;
 
-/// An entry of the history is shown twice, as text and as JSON.
-const MAX_COMMENT: usize = page::TEXT / 2;
+/// What a page has for the body and the history even if the ticket's labels and links are many.
+const MIN_ROOM: usize = 8_000;
 
 /// Read one ticket, with its body and comments.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -23,6 +22,8 @@ pub struct GetIssue {
     pub key: TicketKey,
     /// A `next_offset`, for older history and no body.
     pub offset: Option<usize>,
+    /// A `next_text_offset`, to go on in one long text.
+    pub text_offset: Option<usize>,
 }
 
 /// The result of [`GetIssue`].
@@ -38,6 +39,8 @@ pub struct Issue {
     pub history: Vec<Event>,
     /// The `offset` of the history before that.
     pub next_offset: Option<usize>,
+    /// The `text_offset` of the rest, if the body or the page's only comment was cut.
+    pub next_text_offset: Option<usize>,
     /// Its envelope's fingerprint.
     pub fingerprint: Option<String>,
     /// Who filed it.
@@ -55,62 +58,62 @@ impl Tool for GetIssue {
     const EFFECT: Effect = Effect::Reads;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "call again with `offset` 0";
+    const UNTRUSTED: &[&str] = &["title", "labels", "body", "history"];
     type Output = Issue;
 
     async fn run(self, call: &Call) -> Result<Issue, ToolError> {
         let tickets = call.context().tickets()?;
         let ticket = tickets.get_for(call.agent(), &self.key).await?;
-        let body =
-            if self.offset.is_none() { cut(&ticket.body, page::TEXT) } else { String::new() };
-
-        let offset = self.offset.unwrap_or(0);
-        let mut used = body.len();
-        let mut history = Vec::new();
-        for event in ticket.history.iter().rev().skip(offset) {
-            let mut event = event.clone();
-            event.comment = cut(&event.comment, MAX_COMMENT);
-            // An empty page takes an entry of any size, so that paging always moves on.
-            let is_page_empty = used == 0;
-            used += 2 * json!(event).to_string().len();
-            if !is_page_empty && used > page::TEXT {
-                break;
-            }
-            history.push(event);
-        }
-        history.reverse();
-        let end = offset + history.len();
-
-        Ok(Issue {
-            body,
-            next_offset: if end < ticket.history.len() { Some(end) } else { None },
-            history,
+        let mut issue = Issue {
+            body: String::new(),
+            history: Vec::new(),
+            next_offset: None,
+            next_text_offset: None,
             fingerprint: ticket.fingerprint.clone(),
             reporter: ticket.reporter.clone(),
             restricted: ticket.restricted,
             occurrences: tickets.occurrences(&ticket.key).await?,
             untrusted: true,
-            ticket: ticket.into(),
-        })
-    }
-}
+            ticket: ticket.clone().into(),
+        };
+        let room = page::TEXT.saturating_sub(page::size(&issue.ticket)).max(MIN_ROOM);
+        let offset = self.offset.unwrap_or(0);
+        let mut newest_first = ticket.history.iter().rev().skip(offset);
 
-/// Cuts the middle out of a long text. The end is kept, because a text that was already cut when it
-/// was filed ends by saying where to find all of it.
-fn cut(text: &str, limit: usize) -> String {
-    const END: usize = 400;
-    let head = page::head(text, limit - END);
-    match text[head.len()..].char_indices().nth_back(END) {
-        None => text.to_owned(),
-        Some((at, _)) => {
-            let end = &text[head.len() + at..];
-            format!("{head}\n[Cut here. A person can read the rest in the tracker.]\n{end}")
+        // The page's first text is taken whatever its size, so that paging always moves on.
+        let text_offset = self.text_offset.unwrap_or(0);
+        if self.offset.is_none() {
+            let part = page::part(&ticket.body, text_offset, room);
+            issue.body = part.text.to_owned();
+            issue.next_text_offset = part.next_offset;
+        } else if let Some(event) = newest_first.next() {
+            let part = page::part(&event.comment, text_offset, room);
+            let mut event = event.clone();
+            event.comment = part.text.to_owned();
+            issue.history.push(event);
+            issue.next_text_offset = part.next_offset;
         }
+
+        let mut used = page::size(&issue.body) + page::size(&issue.history);
+        for event in newest_first {
+            used += page::size(event) + ", ".len();
+            if used > room || issue.next_text_offset.is_some() {
+                break;
+            }
+            issue.history.push(event.clone());
+        }
+        issue.history.reverse();
+        issue.next_offset = page::next_offset(offset, issue.history.len(), ticket.history.len());
+        Ok(issue)
     }
 }
 
 impl fmt::Display for Issue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // qarail's own words come first, so that nothing in a ticket can pose as them.
+        if let Some(offset) = self.next_text_offset {
+            writeln!(f, "[Cut. For the rest of this text, add `text_offset` {offset}.]")?;
+        }
         if let Some(offset) = self.next_offset {
             writeln!(f, "[Cut. For older history, call again with `offset` {offset}.]")?;
         }

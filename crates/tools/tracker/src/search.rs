@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::UNTRUSTED;
 
+const PARTIAL: &str = "Older ones may match too: add filters, or search for whole words.";
+
 /// Find tickets, newest first. A ticket must match every filter given.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
@@ -56,7 +58,19 @@ impl Tool for Search {
     const EFFECT: Effect = Effect::Reads;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "add filters or lower `limit`";
+    const UNTRUSTED: &[&str] = &["issues"];
     type Output = SearchResults;
+
+    fn notices(found: &SearchResults) -> Vec<String> {
+        let mut notices = Vec::new();
+        if found.partial {
+            notices.push(PARTIAL.to_owned());
+        }
+        if !found.unreadable.is_empty() {
+            notices.push("The tickets in `unreadable` match too, but are damaged in the store.".to_owned());
+        }
+        notices
+    }
 
     async fn run(self, call: &Call) -> Result<SearchResults, ToolError> {
         let non_blank = |filter: Option<String>| {
@@ -86,7 +100,7 @@ impl fmt::Display for SearchResults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Tickets found: {}.", self.count)?;
         if self.partial {
-            f.write_str(" Older ones may match too: add filters, or search for whole words.")?;
+            write!(f, " {PARTIAL}")?;
         }
         for key in &self.unreadable {
             write!(f, " `{key}` matches too, but is damaged in the store.")?;

@@ -36,6 +36,10 @@ impl Tool for Transition {
     const OPEN_WORLD: bool = true;
     type Output = Changed;
 
+    fn notices(changed: &Changed) -> Vec<String> {
+        changed.notices()
+    }
+
     fn admit(agent: &Agent) -> Result<(), Denial> {
         MoveTicket::admit(agent)
     }
@@ -74,6 +78,10 @@ impl Tool for LinkIssues {
     const OPEN_WORLD: bool = true;
     type Output = Changed;
 
+    fn notices(changed: &Changed) -> Vec<String> {
+        changed.notices()
+    }
+
     fn admit(agent: &Agent) -> Result<(), Denial> {
         agent.permit(HandleTickets).map(drop)
     }
@@ -104,6 +112,10 @@ impl Tool for Comment {
     const EFFECT: Effect = Effect::Adds;
     const OPEN_WORLD: bool = true;
     type Output = Changed;
+
+    fn notices(changed: &Changed) -> Vec<String> {
+        changed.notices()
+    }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         agent.permit(HandleTickets).map(drop)
@@ -169,6 +181,13 @@ impl Rehearsal {
 }
 
 impl Changed {
+    fn notices(&self) -> Vec<String> {
+        match self {
+            Self::Made(_) => Vec::new(),
+            Self::Rehearsed(_) => vec![DRY_RUN.to_owned()],
+        }
+    }
+
     fn new(written: Option<Written>, rehearsal: Rehearsal) -> Self {
         match written {
             Some(written) => {

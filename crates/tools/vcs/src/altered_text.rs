@@ -9,17 +9,12 @@ use crate::checkout::Checkout;
 const REPLACEMENT: &str = "\u{fffd}";
 
 /// Remembers each line of `page` that an agent is about to see other than the file has it. The page is
-/// a part of the file `content`.
-pub(crate) fn note_shown(checkout: &Checkout, content: &[u8], page: &str) {
-    let redactor = checkout.context.redactor();
+/// a part of the file `content`, in which credentials have been masked if `is_masked`.
+pub(crate) fn note_shown(checkout: &Checkout, content: &[u8], page: &str, is_masked: bool) {
     let is_lossy = str::from_utf8(content).is_err();
-    if !is_lossy && !redactor.finds_known(page) {
-        return;
-    }
     for line in page.lines() {
-        let mut shown = line.to_owned();
-        if redactor.mask_known(&mut shown) || (is_lossy && line.contains(REPLACEMENT)) {
-            checkout.repo.memory().note_altered_line(&shown);
+        if (is_masked && line.contains(Redactor::MASK)) || (is_lossy && line.contains(REPLACEMENT)) {
+            checkout.repo.memory().note_altered_line(line);
         }
     }
 }

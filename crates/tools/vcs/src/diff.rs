@@ -11,7 +11,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
-use crate::read::whole_lines;
 use crate::text::given;
 
 /// Show a patch of the working tree, new files included, or of one branch.
@@ -31,6 +30,8 @@ pub struct Diff {
     pub paths: Vec<String>,
     /// How many files to skip.
     pub offset: Option<usize>,
+    /// A `next_text_offset`, to go on in one long patch.
+    pub text_offset: Option<usize>,
     /// The branch whose worktree is meant; by default the one that you last made or switched to.
     pub branch: Option<String>,
 }
@@ -51,42 +52,75 @@ pub struct Patch {
     pub total: usize,
     /// The `offset` of the next page, if there is one.
     pub next_offset: Option<usize>,
+    /// The `text_offset` of the rest, if this page is only a part of one file's patch.
+    pub next_text_offset: Option<usize>,
     /// How many more files differ that no agent may read.
     pub withheld: usize,
     /// What else was left out, and how to see it.
     pub notes: Vec<String>,
 }
 
+/// Where a page of a patch starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    /// How many files come before it.
+    pub(crate) offset: usize,
+    /// How many characters of its first file's patch come before it.
+    pub(crate) text_offset: usize,
+}
+
 impl Patch {
-    /// The page that starts with `patches`, which are those from `offset` on among `total`.
-    pub(crate) fn page(patches: &[String], offset: usize, total: usize, withheld: usize) -> Self {
+    /// The page that starts with `patches`, which are those from `start` on among `total`.
+    pub(crate) fn page(
+        call: &Call,
+        patches: Vec<String>,
+        start: Start,
+        total: usize,
+        withheld: usize,
+    ) -> Self {
         let mut patch = String::new();
         let mut shown = 0;
-        let mut notes = Vec::new();
-        for file in patches {
-            if patch.len() + file.len() > page::TEXT && !patch.is_empty() {
+        let mut room = page::TEXT;
+        let mut next_text_offset = None;
+        for mut file in patches {
+            call.context().redactor().mask_known(&mut file);
+            let part = page::part(&file, if shown == 0 { start.text_offset } else { 0 }, room);
+            // A patch is cut only if a whole page cannot hold it.
+            if part.next_offset.is_some() && shown > 0 {
                 break;
             }
-            let part = whole_lines(file, page::TEXT);
-            if part.len() < file.len() {
-                notes.push(
-                    "This file's patch is too long and was cut; `read_file` pages it.".into(),
-                );
-            }
-            patch.push_str(part);
+            patch.push_str(part.text);
+            room = room.saturating_sub(page::size(&part.text));
             shown += 1;
+            next_text_offset = part.next_offset;
+            if next_text_offset.is_some() {
+                break;
+            }
         }
-        let next_offset = page::next_offset(offset, shown, total);
+        let mut notes = Vec::new();
+        if let Some(offset) = next_text_offset {
+            notes.push(format!("This file's patch was cut; `text_offset` {offset} gives the rest."));
+        }
+        let next_offset = page::next_offset(start.offset, shown, total);
+        let is_first_page = start.offset == 0 && start.text_offset == 0;
         Self {
-            empty: withheld == 0 && (total == 0 || (offset == 0 && patch.is_empty())),
+            empty: withheld == 0 && (total == 0 || (is_first_page && patch.is_empty())),
             lines: patch.lines().count(),
-            truncated: next_offset.is_some() || !notes.is_empty(),
+            truncated: next_offset.is_some() || next_text_offset.is_some(),
             patch,
             total,
             next_offset,
+            next_text_offset,
             withheld,
             notes,
         }
+    }
+
+    pub(crate) fn notices(&self) -> Vec<String> {
+        if self.withheld == 0 {
+            return Vec::new();
+        }
+        vec![format!("Files withheld, since they may hold credentials: {}.", self.withheld)]
     }
 }
 
@@ -94,7 +128,12 @@ impl Tool for Diff {
     const NAME: &str = "diff";
     const EFFECT: Effect = Effect::Reads;
     const MORE: &str = "name fewer `paths`";
+    const UNTRUSTED: &[&str] = &["patch"];
     type Output = Patch;
+
+    fn notices(patch: &Patch) -> Vec<String> {
+        patch.notices()
+    }
 
     async fn run(self, call: &Call) -> Result<Patch, ToolError> {
         let checkout = Checkout::near_branch(call, self.branch.as_ref())?;
@@ -116,7 +155,8 @@ impl Tool for Diff {
         let total = deltas.len();
         let offset = self.offset.unwrap_or(0);
         let patches = repo.patches(deltas.split_off(offset.min(total)), page::TEXT).await?;
-        Ok(Patch::page(&patches, offset, total, asked - total))
+        let start = Start { offset, text_offset: self.text_offset.unwrap_or(0) };
+        Ok(Patch::page(call, patches, start, total, asked - total))
     }
 }
 
@@ -167,10 +207,7 @@ impl fmt::Display for Patch {
             "" => write!(f, "Nothing on this page. Files that differ: {}.", self.total)?,
             patch => f.write_str(patch)?,
         }
-        if self.withheld > 0 {
-            write!(f, "\n[Files withheld, since they may hold credentials: {}.]", self.withheld)?;
-        }
-        for note in &self.notes {
+        for note in self.notices().iter().chain(&self.notes) {
             write!(f, "\n[{note}]")?;
         }
         page::write_more(f, self.next_offset)
@@ -254,10 +291,9 @@ async fn find_commit(
 impl fmt::Display for ChangedFiles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Files changed as of {}: {}.", self.sha.short(), self.count)?;
-        // The JSON has the whole page; both together would not fit.
-        const ROOM: usize = 20_000;
-        let names: String = self.files.iter().map(|file| format!("\n{file}")).collect();
-        f.write_str(whole_lines(&names, ROOM))?;
+        for file in &self.files {
+            write!(f, "\n{file}")?;
+        }
         page::write_more(f, self.next_offset)
     }
 }

@@ -59,6 +59,7 @@ pub struct LogEntry {
 impl Tool for Log {
     const NAME: &str = "log";
     const EFFECT: Effect = Effect::Reads;
+    const UNTRUSTED: &[&str] = &["commits"];
     type Output = LogPage;
 
     async fn run(self, call: &Call) -> Result<LogPage, ToolError> {

@@ -95,6 +95,10 @@ impl Tool for OpenPr {
     const OPEN_WORLD: bool = true;
     type Output = OpenedPr;
 
+    fn notices(opened: &OpenedPr) -> Vec<String> {
+        if opened.number.is_none() { vec!["No pull request was opened: this is only what it would say.".to_owned()] } else { Vec::new() }
+    }
+
     fn admit(agent: &Agent) -> Result<(), Denial> {
         git::Push::admit(agent)
     }

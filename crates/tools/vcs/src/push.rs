@@ -61,6 +61,10 @@ impl Tool for Push {
     const OPEN_WORLD: bool = true;
     type Output = Pushed;
 
+    fn notices(pushed: &Pushed) -> Vec<String> {
+        if pushed.dry_run { vec!["Dry run: nothing was sent. Do not report this as done.".to_owned()] } else { Vec::new() }
+    }
+
     fn admit(agent: &Agent) -> Result<(), Denial> {
         git::Push::admit(agent)
     }

@@ -6,7 +6,8 @@ use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
 
 use bon::Builder;
-use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
+use qarail_context::page::{self, Part};
+use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_policy::git::{self, RepoPath};
 use qarail_prover::marks::require_visible_checkout;
 use schemars::JsonSchema;
@@ -15,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::checkout::Checkout;
 use crate::text::given;
 use crate::{altered_text, writes};
+
+const NOT_UTF8: &str = "The file is not UTF-8: writing this text back would damage it.";
 
 /// Read a file of the repository, as it is now or at a commit.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -60,7 +63,12 @@ pub struct FilePage {
 impl Tool for ReadFile {
     const NAME: &str = "read_file";
     const EFFECT: Effect = Effect::Reads;
+    const UNTRUSTED: &[&str] = &["content"];
     type Output = FilePage;
+
+    fn notices(page: &FilePage) -> Vec<String> {
+        if page.lossy { vec![NOT_UTF8.to_owned()] } else { Vec::new() }
+    }
 
     async fn run(self, call: &Call) -> Result<FilePage, ToolError> {
         let mut checkout = Checkout::near_branch(call, self.branch.as_ref())?;
@@ -78,12 +86,11 @@ impl Tool for ReadFile {
         };
 
         let whole = String::from_utf8_lossy(&bytes);
-        let text = self.chosen_lines(&whole)?;
-        let offset = self.offset.unwrap_or(0);
-        let rest = &text[page::head(text, offset).len()..];
-        let content = whole_lines(rest, page::TEXT);
-        let next_offset = page::next_offset(offset, content.chars().count(), text.chars().count());
-        altered_text::note_shown(&checkout, &bytes, content);
+        let mut text = self.chosen_lines(&whole)?.to_owned();
+        let is_masked = checkout.context.redactor().mask_known(&mut text);
+        let Part { text: content, next_offset, .. } =
+            page::part(&text, self.offset.unwrap_or(0), page::TEXT);
+        altered_text::note_shown(&checkout, &bytes, content, is_masked);
         Ok(FilePage {
             path,
             content: content.to_owned(),
@@ -121,22 +128,11 @@ async fn is_persons_ignored_file(checkout: &Checkout, path: &RepoPath) -> Result
         && !writes::own(&checkout.context).await?.paths.contains(path))
 }
 
-/// Up to `limit` characters of `text`, cut after the last whole line if there is one.
-pub(crate) fn whole_lines(text: &str, limit: usize) -> &str {
-    let head = page::head(text, limit);
-    if head.len() < text.len()
-        && let Some(end) = head.rfind('\n')
-    {
-        return &head[..=end];
-    }
-    head
-}
-
 impl fmt::Display for FilePage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.content.is_empty() { "[Empty.]" } else { &self.content })?;
         if self.lossy {
-            f.write_str("\n[The file is not UTF-8: writing this text back would damage it.]")?;
+            write!(f, "\n[{NOT_UTF8}]")?;
         }
         page::write_more(f, self.next_offset)
     }

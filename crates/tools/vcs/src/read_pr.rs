@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
-use crate::diff::Patch;
+use crate::diff::{Patch, Start};
 use crate::forge::Client;
 
 const MAX_LOGS: usize = 3;
@@ -29,13 +29,21 @@ pub struct PrDiff {
     pub number: u64,
     /// How many files to skip.
     pub offset: Option<usize>,
+    /// A `next_text_offset`, to go on in one long patch.
+    pub text_offset: Option<usize>,
 }
 
 impl Tool for PrDiff {
     const NAME: &str = "pr_diff";
     const EFFECT: Effect = Effect::Reads;
     const OPEN_WORLD: bool = true;
+    const MORE: &str = "use `diff`";
+    const UNTRUSTED: &[&str] = &["patch"];
     type Output = Patch;
+
+    fn notices(patch: &Patch) -> Vec<String> {
+        patch.notices()
+    }
 
     async fn run(self, call: &Call) -> Result<Patch, ToolError> {
         let checkout = Checkout::open(call.context())?;
@@ -66,7 +74,8 @@ impl Tool for PrDiff {
         let total = files.len();
         let offset = self.offset.unwrap_or(0);
         let patches: Vec<_> = files.into_iter().skip(offset).map(|file| file.patch).collect();
-        let mut patch = Patch::page(&patches, offset, total, listed - total);
+        let start = Start { offset, text_offset: self.text_offset.unwrap_or(0) };
+        let mut patch = Patch::page(call, patches, start, total, listed - total);
         patch.empty &= notes.is_empty();
         patch.truncated |= unlisted > 0;
         patch.notes.extend(notes);
@@ -107,6 +116,7 @@ impl Tool for PrStatus {
     const NAME: &str = "pr_status";
     const EFFECT: Effect = Effect::Reads;
     const OPEN_WORLD: bool = true;
+    const UNTRUSTED: &[&str] = &["title", "checks", "comments"];
     type Output = Review;
 
     async fn run(self, call: &Call) -> Result<Review, ToolError> {
@@ -142,7 +152,7 @@ fn comment_page(call: &Call, comments: Vec<Comment>, offset: usize) -> Vec<Comme
             break;
         }
         comment.body = shortened(&call.redact(&comment.body), MAX_COMMENT);
-        used += serde_json::to_string(&comment).map_or(0, |json| json.len());
+        used += page::size(&comment);
         shown.push(comment);
     }
     shown

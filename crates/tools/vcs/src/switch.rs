@@ -85,6 +85,10 @@ impl Tool for CreateBranch {
     const OPEN_WORLD: bool = true;
     type Output = CheckedOut;
 
+    fn notices(checked_out: &CheckedOut) -> Vec<String> {
+        checked_out.notices()
+    }
+
     fn admit(agent: &Agent) -> Result<(), Denial> {
         git::CreateBranch::admit(agent)
     }
@@ -193,6 +197,10 @@ impl Tool for SwitchBranch {
     const IDEMPOTENT: bool = true;
     type Output = CheckedOut;
 
+    fn notices(checked_out: &CheckedOut) -> Vec<String> {
+        checked_out.notices()
+    }
+
     fn admit(agent: &Agent) -> Result<(), Denial> {
         git::SwitchBranch::admit(agent)
     }
@@ -284,6 +292,19 @@ async fn arrive(call: &Call, path: &Path) -> Result<CheckedOut, ToolError> {
     })
 }
 
+impl CheckedOut {
+    fn notices(&self) -> Vec<String> {
+        let mut notices = Vec::new();
+        if !self.writable {
+            notices.push("You may not write here.".to_owned());
+        }
+        if self.restricted {
+            notices.push("It holds work for a restricted ticket, so it cannot be pushed.".to_owned());
+        }
+        notices
+    }
+}
+
 impl fmt::Display for CheckedOut {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Now on `{}` at {}", self.branch, self.sha.short())?;
@@ -291,11 +312,8 @@ impl fmt::Display for CheckedOut {
             write!(f, ", for {ticket}")?;
         }
         write!(f, ", in `{}`.", self.path)?;
-        if !self.writable {
-            f.write_str(" You may not write here.")?;
-        }
-        if self.restricted {
-            f.write_str(" It holds work for a restricted ticket, so it cannot be pushed.")?;
+        for notice in self.notices() {
+            write!(f, " {notice}")?;
         }
         for warning in &self.warnings {
             write!(f, "\nWarning: {warning}")?;

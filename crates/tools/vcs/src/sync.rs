@@ -85,6 +85,17 @@ impl Tool for SyncBranch {
     const OPEN_WORLD: bool = true;
     type Output = Synced;
 
+    fn notices(synced: &Synced) -> Vec<String> {
+        let mut notices = Vec::new();
+        if !synced.conflicts.is_empty() {
+            notices.push("Edit the files in `conflicts`, and call `commit`.".to_owned());
+        }
+        if synced.conflicts.is_empty() && !synced.merged {
+            notices.push("The branch is as it was: the base has its work already, or the merge was given up.".to_owned());
+        }
+        notices
+    }
+
     fn admit(agent: &Agent) -> Result<(), Denial> {
         git::WriteFile::admit(agent)
     }

@@ -19,6 +19,8 @@ use crate::writes::Authors;
 /// The most that one call may write, or add to a file.
 const MAX_WRITE: usize = 512_000;
 
+const LINE_ENDINGS_CHANGED: &str = "Its line endings changed, so every line may count as changed.";
+
 /// Make or replace a file, within your write paths and budgets. Call `create_branch` first.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
@@ -86,6 +88,10 @@ impl Tool for WriteFile {
     const EFFECT: Effect = Effect::Overwrites;
     const IDEMPOTENT: bool = true;
     type Output = Written;
+
+    fn notices(written: &Written) -> Vec<String> {
+        if written.line_endings_changed { vec![LINE_ENDINGS_CHANGED.to_owned()] } else { Vec::new() }
+    }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         git::WriteFile::admit(agent)
@@ -295,7 +301,7 @@ impl fmt::Display for Written {
             None => write!(f, "Deleted `{path}` on `{branch}`.")?,
         }
         if self.line_endings_changed {
-            f.write_str(" Its line endings changed, so every line may count as changed.")?;
+            write!(f, " {LINE_ENDINGS_CHANGED}")?;
         }
         if let Some(budget) = &self.budget {
             write!(f, "\n{budget}")?;

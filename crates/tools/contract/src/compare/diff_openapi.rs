@@ -97,9 +97,20 @@ impl Tool for DiffOpenapi {
         let limit = self.limit.map_or(200, Bounded::get) as usize;
         let asked = report.changes.drain(..).skip(self.offset).take(limit);
         report.changes = page::items(asked.map(without_long_witness));
+        keep_first_warnings(&mut report.warnings);
         let end = self.offset.saturating_add(report.changes.len());
         let next_offset = if end < count { Some(end) } else { None };
         Ok(Differences { report, next_offset })
+    }
+}
+
+/// The warnings come with every page, and must not push any of its changes out of the reply.
+fn keep_first_warnings(warnings: &mut Vec<String>) {
+    const ROOM: usize = 3_500;
+    let count = warnings.len();
+    *warnings = page::items_within(std::mem::take(warnings), ROOM);
+    if warnings.len() < count {
+        warnings.push(format!("{} more warnings; `qarail diff` lists all", count - warnings.len()));
     }
 }
 

@@ -31,6 +31,7 @@ impl Tool for CheckContract {
     const EFFECT: Effect = Effect::Overwrites;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "check one `endpoint` at a time";
+    const UNTRUSTED: &[&str] = &["violations"];
     type Output = Conformance;
 
     async fn run(self, call: &Call) -> Result<Conformance, ToolError> {

@@ -18,6 +18,8 @@ use super::truncate_to_fit;
 use super::walk::walk;
 use crate::spec::{blocking, load_confined};
 
+const MAY_MISS: &str = "A URL that is put together across files would not be found.";
+
 /// Find the code that calls an endpoint, likeliest first: URLs however they are interpolated or
 /// concatenated, and generated clients by operationId. Heuristic: no hit does not prove no caller.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -74,7 +76,12 @@ impl Tool for FindConsumers {
     const NAME: &str = "find_consumers";
     const EFFECT: Effect = Effect::Reads;
     const MORE: &str = "search a smaller `root`";
+    const UNTRUSTED: &[&str] = &["consumers", "field_reads"];
     type Output = Consumers;
+
+    fn notices(found: &Consumers) -> Vec<String> {
+        if found.total == 0 { vec![MAY_MISS.to_owned()] } else { Vec::new() }
+    }
 
     async fn run(self, call: &Call) -> Result<Consumers, ToolError> {
         let root = call.context().root();
@@ -225,7 +232,7 @@ impl fmt::Display for Consumers {
         let Self { total, searched, .. } = self;
         write!(f, "Possible callers in {searched}: {total}.")?;
         if *total == 0 {
-            write!(f, " A URL that is put together across files would not be found.")?;
+            write!(f, " {MAY_MISS}")?;
         }
         for InFile { file, found } in &self.consumers {
             let Caller { line, text, confidence, .. } = found;

@@ -19,6 +19,8 @@ use serde::{Deserialize, Serialize};
 use super::OperationArguments;
 use super::checker::Checker;
 
+const NOT_RUN: &str = "It has not been run. For evidence that replays, use `check_contract`.";
+
 /// Generate a pytest file that makes `check_contract`'s check of one operation. It is kept outside
 /// git; give its `path` to `run_test`. FAILED means a broken contract, and ERROR no verdict.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
@@ -66,6 +68,10 @@ impl Tool for GenerateContractTest {
     const MORE: &str = "read its `uri` with `get_artifact`";
     type Output = GeneratedTest;
 
+    fn notices(_: &GeneratedTest) -> Vec<String> {
+        vec![NOT_RUN.to_owned()]
+    }
+
     async fn run(self, call: &Call) -> Result<GeneratedTest, ToolError> {
         let spec = self.arguments.load_spec(call).await?;
         let (operation, inputs) = self.arguments.operation(call, &spec, &self.endpoint).await?;
@@ -94,7 +100,7 @@ impl Tool for GenerateContractTest {
 
         let expected = first.and_then(|step| step.expect.first());
         let required = expected.map(evidence::required_fields).unwrap_or_default();
-        let shown = page::head(&source, page::TEXT);
+        let shown = page::fitting(&source, page::TEXT);
         Ok(GeneratedTest {
             path,
             uri,
@@ -199,7 +205,7 @@ async fn save(call: &Call, title: &str, source: &str) -> Result<(String, Artifac
 impl fmt::Display for GeneratedTest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Wrote {}, and stored it as {}", self.path, self.uri)?;
-        writeln!(f, "It has not been run. For evidence that replays, use `check_contract`.")?;
+        writeln!(f, "{NOT_RUN}")?;
         for warning in &self.warnings {
             writeln!(f, "Warning: {warning}")?;
         }

@@ -16,17 +16,8 @@ pub use generate::{GenerateContractTest, GeneratedTest};
 
 /// Keeps as many items as fit in `room` bytes of JSON, and always the first. Returns whether any
 /// were dropped.
-pub(crate) fn truncate_to_fit<T: serde::Serialize>(items: &mut Vec<T>, mut room: usize) -> bool {
-    let mut fitting = 0;
-    for item in items.iter() {
-        let size = serde_json::to_string(item).map_or(0, |json| json.len());
-        if size >= room {
-            break;
-        }
-        room -= size;
-        fitting += 1;
-    }
+pub(crate) fn truncate_to_fit<T: serde::Serialize>(items: &mut Vec<T>, room: usize) -> bool {
     let before = items.len();
-    items.truncate(fitting.max(1));
+    *items = qarail_context::page::items_within(std::mem::take(items), room);
     items.len() < before
 }

@@ -60,7 +60,12 @@ impl Tool for Explore {
     const EFFECT: Effect = Effect::Overwrites;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "`exclude` the operations that you have seen";
+    const UNTRUSTED: &[&str] = &["findings", "unreached"];
     type Output = Explored;
+
+    fn notices(explored: &Explored) -> Vec<String> {
+        if explored.failure.is_some() { vec!["It was not explored to the end, so the lack of a finding means nothing.".to_owned()] } else { Vec::new() }
+    }
 
     fn deadline(&self) -> Duration {
         self.time() + GRACE

@@ -86,6 +86,8 @@ impl Tool for HttpRequest {
     const NAME: &str = "http_request";
     const EFFECT: Effect = Effect::Overwrites;
     const OPEN_WORLD: bool = true;
+    const MORE: &str = "ask the app for less, such as one page";
+    const UNTRUSTED: &[&str] = &["headers", "body"];
     type Output = Answer;
 
     fn deadline(&self) -> Duration {

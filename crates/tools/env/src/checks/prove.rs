@@ -50,7 +50,12 @@ impl Tool for Prove {
     const NAME: &str = "prove";
     const EFFECT: Effect = Effect::Adds;
     const OPEN_WORLD: bool = true;
+    const UNTRUSTED: &[&str] = &["reasons", "fixed"];
     type Output = Proved;
+
+    fn notices(proved: &Proved) -> Vec<String> {
+        vec![format!("The verdict: {}", proved.judgement.headline())]
+    }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         agent.permit(ControlEnvironment).map(drop)

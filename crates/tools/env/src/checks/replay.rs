@@ -94,7 +94,12 @@ impl Tool for Replay {
     const NAME: &str = "replay";
     const EFFECT: Effect = Effect::Overwrites;
     const OPEN_WORLD: bool = true;
+    const UNTRUSTED: &[&str] = &["checks"];
     type Output = Replayed;
+
+    fn notices(replayed: &Replayed) -> Vec<String> {
+        if replayed.red { vec!["This reproduces the defect.".to_owned()] } else { Vec::new() }
+    }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         agent.permit(ControlEnvironment).map(drop)

@@ -84,6 +84,7 @@ impl Tool for RunTest {
     const NAME: &str = "run_test";
     const EFFECT: Effect = Effect::Overwrites;
     const OPEN_WORLD: bool = true;
+    const UNTRUSTED: &[&str] = &["failures", "output"];
     type Output = TestsRun;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {

@@ -9,8 +9,6 @@ use crate::stack;
 
 const DEFAULT_TAIL: u32 = 100;
 const MAX_LINE_LENGTH: usize = 4000;
-/// Room for a line's end and the mark of a cut.
-const LINE_OVERHEAD: usize = 10;
 
 /// Read the last lines that this run's app printed.
 #[derive(Debug, Default, Deserialize, JsonSchema, bon::Builder)]
@@ -45,6 +43,7 @@ impl Tool for Logs {
     const EFFECT: Effect = Effect::Reads;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "ask for one `service`, or a smaller `tail`";
+    const UNTRUSTED: &[&str] = &["logs"];
     type Output = Log;
 
     async fn run(self, call: &Call) -> Result<Log, ToolError> {
@@ -77,17 +76,17 @@ impl Log {
         let mut size = 0;
         let mut truncated = false;
         for line in text.lines().rev().skip(offset) {
-            if size + MAX_LINE_LENGTH >= page::TEXT {
+            let mut kept = page::fitting(page::head(line, MAX_LINE_LENGTH), page::TEXT).to_owned();
+            if kept.len() < line.len() {
+                kept += " [cut]";
+            }
+            // The quotes that this counts take as much as the line's end does.
+            size += page::size(&kept);
+            if size > page::TEXT && !lines.is_empty() {
                 truncated = true;
                 break;
             }
-            let kept = page::head(line, MAX_LINE_LENGTH);
-            size += kept.len() + LINE_OVERHEAD;
-            if kept.len() < line.len() {
-                lines.push(format!("{kept} [cut]"));
-            } else {
-                lines.push(line.to_owned());
-            }
+            lines.push(kept);
         }
         lines.reverse();
         Self {
@@ -121,10 +120,10 @@ mod tests {
 
     #[test]
     fn pages_go_back_without_a_gap() {
-        let text: String = (0..1000).map(|number| format!("{number:0100}\n")).collect();
+        let text: String = (0..1000).map(|number| format!("\u{1b}é{number:0100}\n")).collect();
         let newest = Log::page(&text, 0);
         assert!(newest.truncated);
-        assert!(newest.logs.len() <= page::TEXT);
+        assert!(page::size(&newest.logs) <= page::TEXT);
         let older = Log::page(&text, newest.next_offset.unwrap());
         assert!(text.ends_with(&format!("{}\n{}\n", older.logs, newest.logs)));
     }

@@ -14,6 +14,8 @@ use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, startup_timeout};
 use crate::stack::{self, StackWork};
 use crate::{text, worktree};
 
+const JOINED: &str = "This call joined a start under way, which lacks any edit made since.";
+
 /// Build and start the app, isolated for this run, migrate it, and wait until it is ready. Call it
 /// again after changing code, or to join a start that you stopped waiting for.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema, bon::Builder)]
@@ -56,6 +58,10 @@ impl Tool for SpinUp {
     const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
     type Output = SpunUp;
+
+    fn notices(spun_up: &SpunUp) -> Vec<String> {
+        if spun_up.joined { vec![JOINED.to_owned()] } else { Vec::new() }
+    }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
         agent.permit(ControlEnvironment).map(drop)
@@ -129,7 +135,7 @@ impl fmt::Display for SpunUp {
             project => write!(f, "The stack is up, as Compose project {project}.")?,
         }
         if self.joined {
-            f.write_str(" This call joined a start under way, which lacks any edit made since.")?;
+            write!(f, " {JOINED}")?;
         }
         write_services(f, &self.services)?;
         text::write_warnings(f, &self.warnings)

@@ -68,6 +68,17 @@ impl Tool for Status {
     const OPEN_WORLD: bool = true;
     type Output = StackStatus;
 
+    fn notices(status: &StackStatus) -> Vec<String> {
+        let mut notices = Vec::new();
+        if let Some(tool) = &status.working {
+            notices.push(format!("`{tool}` is under way."));
+        }
+        if let Some(tool) = &status.interrupted {
+            notices.push(format!("`{tool}` was cut short; call it again."));
+        }
+        notices
+    }
+
     async fn run(self, call: &Call) -> Result<StackStatus, ToolError> {
         let stage = call.stage().await?;
         let mode = call.context().mode();
@@ -201,11 +212,8 @@ impl fmt::Display for StackStatus {
         write_services(f, &self.services)?;
         write!(f, "\nFixture: {}. ", self.fixture.as_deref().unwrap_or("none"))?;
         text::write_flags_and_clock(f, &self.flags, self.clock.as_deref())?;
-        if let Some(tool) = &self.working {
-            write!(f, "\n`{tool}` is under way.")?;
-        }
-        if let Some(tool) = &self.interrupted {
-            write!(f, "\n`{tool}` was cut short; call it again.")?;
+        for notice in Status::notices(self) {
+            write!(f, "\n{notice}")?;
         }
         Ok(())
     }

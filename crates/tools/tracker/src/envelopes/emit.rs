@@ -110,6 +110,17 @@ impl Tool for EmitEnvelope {
     const EFFECT: Effect = Effect::Adds;
     type Output = EmittedEnvelope;
 
+    fn notices(emitted: &EmittedEnvelope) -> Vec<String> {
+        let mut notices = Vec::new();
+        if emitted.restricted {
+            notices.push("It is restricted: keep it out of all that is public.".to_owned());
+        }
+        if emitted.checks == 0 {
+            notices.push("It cites no check, so it cannot be replayed.".to_owned());
+        }
+        notices
+    }
+
     async fn run(self, call: &Call) -> Result<EmittedEnvelope, ToolError> {
         // `redacted` checks the size first, which bounds how much evidence is looked up below.
         let mut envelope = redacted(call, &self.into_envelope(call).await?)?;
@@ -226,11 +237,8 @@ fn redacted(call: &Call, envelope: &Envelope) -> Result<Envelope, ToolError> {
 impl fmt::Display for EmittedEnvelope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Recorded envelope {}.", self.envelope_id)?;
-        if self.restricted {
-            f.write_str(" It is restricted: keep it out of all that is public.")?;
-        }
-        if self.checks == 0 {
-            f.write_str(" It cites no check, so it cannot be replayed.")?;
+        for notice in EmitEnvelope::notices(self) {
+            write!(f, " {notice}")?;
         }
         if self.fileable {
             f.write_str(" It can be filed.")

@@ -72,6 +72,8 @@ impl PastReplay {
 impl Tool for GetEnvelope {
     const NAME: &str = "get_envelope";
     const EFFECT: Effect = Effect::Reads;
+    const MORE: &str = "read its evidence with `get_artifact`";
+    const UNTRUSTED: &[&str] = &["envelope"];
     type Output = FoundEnvelope;
 
     async fn run(self, call: &Call) -> Result<FoundEnvelope, ToolError> {

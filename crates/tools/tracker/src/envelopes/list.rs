@@ -64,6 +64,7 @@ pub struct EnvelopeSummary {
 impl Tool for ListEnvelopes {
     const NAME: &str = "list_envelopes";
     const EFFECT: Effect = Effect::Reads;
+    const UNTRUSTED: &[&str] = &["envelopes"];
     type Output = EnvelopeList;
 
     async fn run(self, call: &Call) -> Result<EnvelopeList, ToolError> {
