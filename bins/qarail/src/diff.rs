@@ -77,7 +77,7 @@ impl Arguments {
             make_paths_relative(&mut report, context.root());
         }
 
-        output::print(self.format.render(&report)?.trim_end())?;
+        output::print_styled(self.format.render(&report)?.trim_end())?;
         // The process is about to end, and freeing a large model piece by piece takes a while.
         std::mem::forget((old, new));
         Ok(if report.breaking_count > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -122,7 +122,7 @@ fn print_audit(run: &RunName, audit: &Audit, as_json: bool) -> Result<(), ToolEr
     }
 }
 
-/// The details stay JSON, so that an agent's text cannot forge a line or steer the terminal.
+/// The details stay JSON, so that an agent's text cannot forge a line.
 fn line(entry: &Entry) -> String {
     let Entry { seq, at, kind, agent, tool, detail, .. } = entry;
     let details = detail.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());

@@ -1,13 +1,24 @@
 //! Writing to the terminal.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 
 use qarail_context::{Code, ToolError};
+use qarail_program::terminal;
 
-/// Prints a line, in colour only on a terminal. A pipe that `head` has closed is no error.
+/// Prints a line, in which nothing can steer a terminal.
 pub(crate) fn print(line: impl Display) -> Result<(), ToolError> {
-    match writeln!(anstream::stdout(), "{line}") {
+    check_written(terminal::print(line))
+}
+
+/// Prints a report that has colours of its own, in colour only on a terminal.
+pub(crate) fn print_styled(report: impl Display) -> Result<(), ToolError> {
+    check_written(terminal::print_styled(report))
+}
+
+/// A pipe that `head` has closed is no error.
+fn check_written(outcome: io::Result<()>) -> Result<(), ToolError> {
+    match outcome {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             let message = format!("could not write the output: {cause}");
             Err(ToolError::new(Code::Unavailable, message, "check where it is sent"))
@@ -17,9 +28,9 @@ pub(crate) fn print(line: impl Display) -> Result<(), ToolError> {
 }
 
 pub(crate) fn warn(warning: impl Display) {
-    let _ = writeln!(io::stderr(), "warning: {warning}");
+    terminal::print_aside(format_args!("warning: {warning}"));
 }
 
 pub(crate) fn print_error(error: &ToolError) {
-    let _ = writeln!(io::stderr(), "error: {error}\n next: {}", error.remedy());
+    terminal::print_aside(format_args!("error: {error}\n next: {}", error.remedy()));
 }

@@ -1,9 +1,9 @@
 //! Shows on standard error what a long command is doing.
 
-use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use qarail_program::terminal;
 use qarail_proof::show::printable;
 
 const TICK: Duration = Duration::from_millis(250);
@@ -13,7 +13,6 @@ const QUIET_START: Duration = Duration::from_secs(5);
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 /// A line that wrapped could not be written over.
 const MAX_WIDTH: usize = 79;
-const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// On a terminal it keeps rewriting one line. In a log it writes a line for each step.
 pub(crate) struct Progress {
@@ -27,7 +26,7 @@ impl Progress {
         Self {
             step: Mutex::default(),
             started: Instant::now(),
-            is_terminal: io::stderr().is_terminal(),
+            is_terminal: terminal::can_rewrite_line(),
         }
     }
 
@@ -49,12 +48,12 @@ impl Progress {
             let line = format!("[{:>3}s] {step}", self.started.elapsed().as_secs());
             if self.is_terminal {
                 let line: String = line.chars().take(MAX_WIDTH).collect();
-                let _ = write!(io::stderr(), "{CLEAR_LINE}{line}");
+                terminal::rewrite_line(&line);
                 continue;
             }
             let is_due = step != logged_step || logged_at.elapsed() > LOG_INTERVAL;
             if is_due && self.started.elapsed() > QUIET_START {
-                let _ = writeln!(io::stderr(), "{line}");
+                terminal::print_aside(line);
                 logged_step = step;
                 logged_at = Instant::now();
             }
@@ -63,7 +62,7 @@ impl Progress {
 
     fn clear(&self) {
         if self.is_terminal {
-            let _ = write!(io::stderr(), "{CLEAR_LINE}");
+            terminal::rewrite_line("");
         }
     }
 }

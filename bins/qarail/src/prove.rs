@@ -106,7 +106,7 @@ impl Arguments {
         if self.accept_review {
             judgement.accept_review();
         }
-        output::print(self.format.render(&judgement)?.trim_end())?;
+        output::print_styled(self.format.render(&judgement)?.trim_end())?;
         Ok(exit_code(&judgement))
     }
 }

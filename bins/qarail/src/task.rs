@@ -242,7 +242,7 @@ fn one_line(value: &Value) -> String {
     }
 }
 
-/// Agents write this text, and must not be able to send escape sequences to the terminal.
+/// Agents write this text, and must not be able to forge a line with it.
 fn without_control_characters(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -1,6 +1,6 @@
 //! The command line that all servers share.
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -164,7 +164,7 @@ async fn call(
 fn print(outcome: Result<Value, ToolError>) -> ExitCode {
     let code = if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     let value = outcome.unwrap_or_else(|error| json!(error));
-    match writeln!(io::stdout(), "{value:#}") {
+    match qarail_program::terminal::print(format_args!("{value:#}")) {
         Ok(()) => code,
         Err(_) => ExitCode::FAILURE,
     }

@@ -1,5 +1,6 @@
 //! Logs, on standard error.
 
+use qarail_program::terminal;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -30,7 +31,7 @@ enum Format {
 impl Logging {
     pub(crate) fn start(&self, default: Level) {
         let lines =
-            tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+            tracing_subscriber::fmt::layer().with_writer(|| terminal::Log).with_target(false);
         let lines = match self.log_format {
             Format::Text => lines.boxed(),
             Format::Json => lines.json().flatten_event(true).boxed(),

@@ -1,4 +1,4 @@
-//! What qarail's five programs share: reading the command line, and stopping on a signal.
+//! What qarail's five programs share: reading the command line, writing for a person, and stopping on a signal.
 //!
 //! This crate is internal to qarail, and may change in any release.
 //!
@@ -14,7 +14,9 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-use std::io::{self, Write};
+pub mod terminal;
+
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Arg, Command, FromArgMatches, value_parser};
@@ -29,14 +31,23 @@ pub fn parse<A: FromArgMatches>(command: Command) -> A {
             .about("Print a script that completes this program's arguments")
             .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell))),
     );
-    let matches = command.clone().get_matches();
+    let matches = command.clone().try_get_matches().unwrap_or_else(|error| exit_with(&error));
     if let Some(completions) = matches.subcommand_matches("completions")
         && let Some(&shell) = completions.get_one("SHELL")
     {
         let code = if print_completions(command, shell).is_ok() { 0 } else { 1 };
         std::process::exit(code);
     }
-    A::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    A::from_arg_matches(&matches).unwrap_or_else(|error| exit_with(&error))
+}
+
+/// An error quotes the argument that it refuses, which a script may have taken from anywhere.
+fn exit_with(error: &clap::Error) -> ! {
+    if !error.use_stderr() {
+        error.exit();
+    }
+    terminal::print_usage(error.render().ansi());
+    std::process::exit(error.exit_code())
 }
 
 /// A client may leave `${QARAIL_RUN}` unexpanded. Taken as a name, it would start a run with fresh
@@ -53,7 +64,7 @@ fn print_completions(mut command: Command, shell: Shell) -> io::Result<()> {
     // The script is built in memory, since the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, name, &mut script);
-    io::stdout().write_all(&script)
+    terminal::print(String::from_utf8_lossy(&script).trim_end())
 }
 
 /// Ends when the process is asked to stop, with the shell's code for that: 128 and the signal.

@@ -38,7 +38,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-pub use wording::{first_chars, nearest, nearest_expected, quoted_list};
+pub use wording::{first_chars, is_unprintable, nearest, nearest_expected, quoted_list};
 
 /// What kind of failure an error is. Programs branch on this, never on the message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -19,6 +19,16 @@ pub fn first_chars(text: &str, limit: usize) -> &str {
     }
 }
 
+/// Whether a terminal would obey `c`, or show the text around it as other than it is.
+pub fn is_unprintable(c: char) -> bool {
+    // These reorder or hide the text around them, or are not allowed in XML.
+    let is_deceptive = matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}'
+    );
+    c.is_control() || is_deceptive
+}
+
 /// The candidate that `word` most likely misspells, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();

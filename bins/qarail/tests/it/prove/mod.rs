@@ -60,6 +60,7 @@ fn find_program(name: &str) -> Option<PathBuf> {
     env::split_paths(&path).map(|folder| folder.join(name)).find(|program| program.is_file())
 }
 
+#[expect(clippy::disallowed_methods, reason = "it prints only its own words")]
 fn is_installed(name: &str) -> bool {
     if find_program(name).is_some() {
         return true;

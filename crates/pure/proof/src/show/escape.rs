@@ -1,5 +1,7 @@
 //! Keeps other people's text from acting as anything but text.
 
+use qarail_fault::is_unprintable;
+
 /// `text` on one line, with nothing that steers a terminal or a CI system's log.
 pub fn printable(text: &str) -> String {
     let mut printable = String::new();
@@ -14,15 +16,6 @@ pub fn printable(text: &str) -> String {
     }
     // GitHub Actions and Azure Pipelines obey these anywhere in a line.
     printable.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
-}
-
-pub(super) fn is_unprintable(c: char) -> bool {
-    // These reorder or hide the text around them, or are not allowed in XML.
-    let is_deceptive = matches!(
-        c,
-        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}'
-    );
-    c.is_control() || is_deceptive
 }
 
 /// Up to `max_lines` of `text` for a terminal, each on a new line behind `indentation` and a bar.

@@ -32,7 +32,7 @@ pub enum Format {
 pub fn json(value: &impl serde::Serialize) -> Result<String, serde_json::Error> {
     let mut json = String::new();
     for c in serde_json::to_string_pretty(value)?.chars() {
-        if c != '\n' && escape::is_unprintable(c) {
+        if c != '\n' && qarail_fault::is_unprintable(c) {
             json += &format!("\\u{:04x}", u32::from(c));
         } else {
             json.push(c);
