@@ -3,7 +3,7 @@
 use std::fmt;
 
 use qarail_contract_tools::Explored;
-use qarail_markdown::{code_block, escape};
+use qarail_markdown::{code_block, escape, paragraph, without_closing_keywords};
 use qarail_proof::show::{code_span, printable};
 
 pub(super) struct Markdown<'a>(pub(super) &'a Explored);
@@ -32,11 +32,12 @@ impl fmt::Display for Markdown<'_> {
                 code_span(&finding.kind.to_string()),
                 code_span(&finding.endpoint)
             )?;
-            write!(f, "\n\n{}\n", prose(&finding.summary))?;
+            write!(f, "\n\n{}\n", paragraph(&prose(&finding.summary)))?;
             for (number, step) in (1..).zip(&finding.steps) {
                 write!(f, "\n{number}. {}", code_span(&step.to_string()))?;
             }
-            write!(f, "\n\n{}", code_block("sh", &printable(&finding.curl)).trim_end())?;
+            let curl = without_closing_keywords(&printable(&finding.curl));
+            write!(f, "\n\n{}", code_block("sh", &curl).trim_end())?;
         }
         if !explored.unreached.is_empty() {
             f.write_str("\n\n### Not reached\n")?;

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use qarail_markdown::{WORD_JOINER, code_block, code_span, escape};
+use qarail_markdown::{WORD_JOINER, code_block, code_span, escape, paragraph, without_closing_keywords};
 
 use crate::line::{Line, Style};
 use crate::page::{Block, Page};
@@ -58,7 +58,8 @@ fn write_block(f: &mut Formatter<'_>, block: &Block) -> Result {
             write_list(f, items)
         }
         Block::Verbatim(text) => {
-            write!(f, "\n\n{}", code_block("text", printable(text).trim_end()))
+            let text = without_closing_keywords(&printable(text));
+            write!(f, "\n\n{}", code_block("text", text.trim_end()))
         }
         Block::Fold { summary, blocks } => {
             write!(f, "\n\n{}", styled(summary))?;
@@ -98,14 +99,5 @@ fn styled(line: &Line) -> String {
             Style::Link(url) => markdown += &format!("[{}](<{url}>)", escape(&text)),
         }
     }
-    // Spaces at the start of a line would begin a block of code.
-    escape_list_marker(markdown.trim())
-}
-
-/// At the start of a line, `-`, `+`, `1.` and `1)` would begin a list or a rule.
-fn escape_list_marker(line: &str) -> String {
-    let digit_count = line.bytes().take_while(u8::is_ascii_digit).count();
-    let (number, rest) = line.split_at(digit_count);
-    let markers = if number.is_empty() { ['-', '+'] } else { ['.', ')'] };
-    if rest.starts_with(markers) { format!("{number}\\{rest}") } else { line.to_owned() }
+    paragraph(&markdown)
 }

@@ -28,8 +28,9 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
     writeln!(f, "{}", report.summary())
 }
 
-fn message(text: &str) -> impl Display {
-    escaped(text, in_message)
+/// People copy annotations into comments, so a message is inert.
+fn message(text: &str) -> String {
+    escaped(&qarail_markdown::inert(text), in_message).to_string()
 }
 
 fn property(text: &str) -> impl Display {

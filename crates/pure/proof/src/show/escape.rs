@@ -46,8 +46,9 @@ pub fn xml(text: &str) -> String {
     escaped.replace('"', "&quot;").replace('\n', "&#10;")
 }
 
-/// `text` as the message of a workflow command.
+/// `text` as the message of a workflow command. People copy those into comments, so it is inert.
 pub(super) fn workflow_message(text: &str) -> String {
+    let text = qarail_markdown::inert(text);
     let lines: Vec<String> = text.lines().map(|line| printable(line).replace('%', "%25")).collect();
     lines.join("%0A")
 }
