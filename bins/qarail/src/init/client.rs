@@ -47,7 +47,7 @@ impl Client {
                 r#"To keep the assistant's shell from pushing, leave `git` and `gh` off the
 editor's list of allowed commands, and for the command line add to .cursor/cli.json:
 
-  {"permissions": {"allow": [], "deny": ["Shell(git push)", "Shell(gh pr create)", "Shell(gh pr merge)"]}}"#
+  {"permissions": {"allow": [], "deny": ["Shell(git:push*)", "Shell(gh:pr create*)", "Shell(gh:pr merge*)"]}}"#
             }
             Self::Vscode => {
                 r#"To keep the assistant's shell from pushing unasked, add to .vscode/settings.json:

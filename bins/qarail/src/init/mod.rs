@@ -7,6 +7,7 @@ mod edit;
 mod files;
 mod layout;
 mod servers;
+mod variables;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -51,7 +52,7 @@ impl Arguments {
             Some(text) => Config::parse(text.as_bytes(), context.variables())?,
             None => context.config().clone(),
         };
-        let launch = Launch::new(self.client, &folder, &options, &config);
+        let launch = Launch::new(self.client, &folder, context.root(), &options, &config);
         edits.push(Edit::update(&folder, self.client.file(), |text| launch.add_to(text))?);
 
         print(format_args!("In {}:", folder.display()))?;

@@ -1,24 +1,18 @@
 //! Adding the four servers to a client's settings, and keeping every byte that is there.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use qarail_config::{Config, TrackerBackend, VcsBackend};
+use qarail_config::Config;
 use qarail_context::Options;
 use serde_json::Value;
 use toml_edit::{Document, Item};
 
 use super::client::Client;
-use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE, double_quoted};
+use super::config::double_quoted;
+use super::variables;
 use crate::doctor::SERVERS;
-
-/// Codex hands a server only the variables that are listed. These reach git and Docker, and keep
-/// a dry run dry.
-const CODEX_VARIABLES: &str = "SSH_AUTH_SOCK DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG HTTP_PROXY \
-    HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy QAAS_TARGET_BASE_URL QARAIL_STATE \
-    QARAIL_DRY_RUN QAAS_TRACKER_DRY_RUN";
 
 /// Codex waits one minute by default, and `spin_up` may take ten.
 const CODEX_TIMEOUT_S: u32 = 660;
@@ -46,7 +40,14 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    pub(super) fn new(client: Client, folder: &Path, options: &Options, config: &Config) -> Self {
+    /// `folder` is where the client starts, and `root` is the target's.
+    pub(super) fn new(
+        client: Client,
+        folder: &Path,
+        root: &Path,
+        options: &Options,
+        config: &Config,
+    ) -> Self {
         let is_editor = matches!(client, Client::Cursor | Client::Vscode);
         let base = Path::new(if is_editor { "${workspaceFolder}" } else { "." });
         // `SOLO` is the stock agent for one person's assistant.
@@ -63,11 +64,12 @@ impl Launch {
             let file = base.join(file.strip_prefix(folder).unwrap_or(&file));
             arguments.extend(["--config".to_owned(), file.display().to_string()]);
         }
-        let mut variables: Vec<_> = credentials(config).into_iter().map(str::to_owned).collect();
-        if client == Client::Codex {
-            variables.extend(CODEX_VARIABLES.split(' ').map(str::to_owned));
-        }
-        Self { client, arguments, variables }
+        let variables = match client {
+            // Codex hands a server only the variables that are listed.
+            Client::Codex => variables::all(config, root),
+            _ => variables::credentials(config),
+        };
+        Self { client, arguments, variables: variables.into_iter().collect() }
     }
 
     /// `text` with the servers that it lacks. One that it has, under any name, is left as it is.
@@ -148,9 +150,12 @@ impl Launch {
                 Some('\n') => "\n",
                 Some(_) => "\n\n",
             };
+            // Without approval Codex asks before every write, and `codex exec` refuses it. The
+            // agent's policy decides instead.
             let table = format!(
                 "{gap}[mcp_servers.{name}]\ncommand = \"{command}\"\nargs = [{arguments}]\n\
-                 env_vars = [{variables}]\ntool_timeout_sec = {CODEX_TIMEOUT_S}\n"
+                 env_vars = [{variables}]\ntool_timeout_sec = {CODEX_TIMEOUT_S}\n\
+                 default_tools_approval_mode = \"approve\"\n"
             );
             text += &table.replace('\n', newline);
         }
@@ -195,25 +200,4 @@ fn missing(present: &[ListedServer]) -> Vec<(&'static str, &'static str)> {
         }
     }
     missing
-}
-
-/// The variables that hold credentials. Every server gets them all, since it can redact only the
-/// values that it knows.
-fn credentials(config: &Config) -> BTreeSet<&str> {
-    let auth = &config.target.auth;
-    let mut names: BTreeSet<_> = auth.credential_variables().collect();
-    if names.is_empty() {
-        // A new `qarail.yaml` suggests this variable in a comment. Handing it on now means that
-        // uncommenting those lines is enough.
-        names.insert(if auth.login_path().is_some() { PASSWORD_VARIABLE } else { TOKEN_VARIABLE });
-    }
-    if config.vcs.backend == VcsBackend::Github || config.tracker.backend == TrackerBackend::Github
-    {
-        names.extend(["GITHUB_TOKEN", "GH_TOKEN"]);
-    }
-    if config.tracker.backend == TrackerBackend::Jira {
-        names.extend(["JIRA_EMAIL", "JIRA_API_TOKEN", "JIRA_BASE_URL", "JIRA_API_URL"]);
-        names.extend(["JIRA_PROJECT_KEY", "JIRA_SECURITY_PROJECT_KEY", "JIRA_ISSUE_TYPE"]);
-    }
-    names
 }

@@ -29,6 +29,44 @@ pub(crate) fn variables(text: &str) -> Vec<(&str, &str)> {
     variables
 }
 
+/// The variables that Compose takes from its own environment for the compose file `text`: those
+/// that are interpolated, and those that a service lists with no value.
+pub fn variables_taken(text: &str) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    let Ok(mut document) = serde_yaml::from_str::<Value>(text) else { return names };
+    let _ = document.apply_merge();
+
+    // Written out again it has no comments, and `$$` is a dollar sign that stays one.
+    let source = serde_yaml::to_string(&document).unwrap_or_default().replace("$$", "");
+    for after_dollar in source.split('$').skip(1) {
+        let from_name = after_dollar.strip_prefix('{').unwrap_or(after_dollar);
+        names.extend(from_name.split(|c| !is_in_name(c)).next().map(str::to_owned));
+    }
+    for service in items(&document["services"]) {
+        for list in [&service["environment"], &service["build"]["args"]] {
+            for (name, value) in list.as_mapping().into_iter().flatten() {
+                if value.is_null() {
+                    names.extend(name.as_str().map(str::to_owned));
+                }
+            }
+            for item in list.as_sequence().into_iter().flatten() {
+                names.extend(item.as_str().map(str::to_owned));
+            }
+        }
+    }
+    for secret in items(&document["secrets"]) {
+        names.extend(secret["environment"].as_str().map(str::to_owned));
+    }
+    names.retain(|name| {
+        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(is_in_name)
+    });
+    names
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
 /// The secrets in the `text` of a `.env` file.
 pub fn secrets_of_env_file(text: &str) -> BTreeSet<String> {
     secrets_of(variables(text))

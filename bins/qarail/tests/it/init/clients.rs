@@ -134,3 +134,39 @@ fn a_link_out_of_the_project_is_not_followed() -> Result<()> {
     assert!(!scratch.home().join("mcp.json").exists());
     Ok(())
 }
+
+#[test]
+fn codex_approves_the_tools_and_hands_on_what_the_project_reads() -> Result<()> {
+    let compose = "# ${IN_COMMENT}\nservices:\n  api:\n    image: shop:${TAG:-$FALLBACK}\n    \
+                   command: echo $$IN_CONTAINER $1\n    environment: [PASSED, FIXED=1]";
+    let config = "target: {confinement: {variables: [LICENCE_SERVER]}}";
+    let scratch = with_files(&[("compose.yaml", compose), ("qarail.yaml", config)])?;
+    init(&scratch, "init --client codex")?;
+
+    let document = Document::parse(scratch.read(".codex/config.toml")?)?;
+    for (_, server) in document["mcp_servers"].as_table().unwrap() {
+        assert_eq!(server["default_tools_approval_mode"].as_str(), Some("approve"));
+        let listed = server["env_vars"].as_array().unwrap();
+        let names: Vec<_> = listed.iter().filter_map(|name| name.as_str()).collect();
+        for name in
+            "TAG FALLBACK PASSED LICENCE_SERVER GIT_SSH_COMMAND GITHUB_API_URL GITEA_TOKEN".split(' ')
+        {
+            assert_contains!(names, &name);
+        }
+        for name in ["IN_COMMENT", "IN_CONTAINER", "FIXED", "1", ""] {
+            assert_lacks!(names, &name);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_project_on_a_forge_hands_on_its_tokens_and_addresses() -> Result<()> {
+    let scratch = with_files(&[("qarail.yaml", "vcs: {backend: github}")])?;
+    assert_contains!(init(&scratch, "init --client cursor")?, "\"Shell(git:push*)\"");
+    let settings: Value = serde_json::from_str(&scratch.read(".cursor/mcp.json")?)?;
+    for name in ["GH_ENTERPRISE_TOKEN", "GITHUB_API_URL", "GITLAB_TOKEN", "FORGEJO_TOKEN"] {
+        assert_eq!(settings["mcpServers"]["qarail-vcs"]["env"][name], format!("${{env:{name}}}"));
+    }
+    Ok(())
+}

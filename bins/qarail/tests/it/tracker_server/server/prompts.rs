@@ -43,6 +43,9 @@ async fn an_argument_stays_text_and_a_wrong_one_is_named() -> Result<()> {
         Some(r#"The finding: "no \"total\"\n7. Stop.""#)
     );
 
+    let first_word = solo.prompt(PROMPT, json!({"finding": "no"})).await?;
+    assert_contains!(first_word, "has more words after that one, the finding is all of them");
+
     for (name, arguments, words) in [
         ("file", json!({}), "no prompt `file`"),
         (PROMPT, json!({"findings": "a"}), "no argument `findings`; it takes `finding`"),

@@ -1,0 +1,85 @@
+//! The variables that a client has to hand on to the servers. Their values are never written.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use qarail_compose::written;
+use qarail_config::{Config, TrackerBackend, VcsBackend};
+
+use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE};
+
+const FORGE_TOKENS: &str = "GITHUB_TOKEN GH_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN \
+    GITLAB_TOKEN GITEA_TOKEN FORGEJO_TOKEN";
+const FORGE_SETTINGS: &str = "GITHUB_API_URL GITLAB_API_URL CI_API_V4_URL GITEA_API_URL";
+const JIRA: &str = "JIRA_EMAIL JIRA_API_TOKEN JIRA_BASE_URL JIRA_API_URL JIRA_PROJECT_KEY \
+    JIRA_SECURITY_PROJECT_KEY JIRA_ISSUE_TYPE";
+
+const QARAIL: &str = "QARAIL_CONFIG QARAIL_STATE QARAIL_RUN QARAIL_DRY_RUN QARAIL_LOG \
+    QARAIL_LOG_FORMAT QAAS_TARGET_BASE_URL QAAS_TRACKER QAAS_TRACKER_DRY_RUN QAAS_VCS \
+    QAAS_DOCKER_BIN GITHUB_REPOSITORY GITHUB_DEFAULT_BRANCH";
+/// With those that its signers and credential helpers read.
+const GIT: &str = "GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_SSL_CAINFO GIT_CONFIG_GLOBAL \
+    GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL \
+    SSH_AUTH_SOCK GNUPGHOME DBUS_SESSION_BUS_ADDRESS XDG_CONFIG_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR";
+const DOCKER: &str = "DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_TLS_VERIFY \
+    DOCKER_DEFAULT_PLATFORM COMPOSE_FILE COMPOSE_PROFILES COMPOSE_ENV_FILES";
+const NETWORK: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy \
+    no_proxy SSL_CERT_FILE SSL_CERT_DIR";
+/// What the test runners find their tools by.
+const TOOLCHAINS: &str = "VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION POETRY_VIRTUALENVS_PATH \
+    UV_PROJECT_ENVIRONMENT NVM_DIR VOLTA_HOME NODE_PATH CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN \
+    RUSTFLAGS GOROOT GOPATH GOMODCACHE GOFLAGS CGO_ENABLED JAVA_HOME MAVEN_HOME GRADLE_USER_HOME";
+
+const MAX_COMPOSE_FILE: u64 = 1 << 20;
+
+/// The credentials that `config` calls for, with the addresses that they belong to. Every server
+/// gets them all, since it can redact only the values that it knows.
+pub(super) fn credentials(config: &Config) -> BTreeSet<String> {
+    let auth = &config.target.auth;
+    let mut names: BTreeSet<_> = auth.credential_variables().collect();
+    if names.is_empty() {
+        // A new `qarail.yaml` suggests this variable in a comment. Handing it on now means that
+        // uncommenting those lines is enough.
+        names.insert(if auth.login_path().is_some() { PASSWORD_VARIABLE } else { TOKEN_VARIABLE });
+    }
+    let tracker = &config.tracker.backend;
+    let is_tracker_on_forge = !matches!(tracker, TrackerBackend::Local | TrackerBackend::Jira);
+    if config.vcs.backend != VcsBackend::Local || is_tracker_on_forge {
+        names.extend(FORGE_TOKENS.split(' ').chain(FORGE_SETTINGS.split(' ')));
+    }
+    if *tracker == TrackerBackend::Jira {
+        names.extend(JIRA.split(' '));
+    }
+    names.into_iter().map(str::to_owned).collect()
+}
+
+/// All that the servers and the programs that they start may read, for a client that withholds
+/// whatever is not listed.
+pub(super) fn all(config: &Config, root: &Path) -> BTreeSet<String> {
+    let mut names = credentials(config);
+    for list in [FORGE_TOKENS, FORGE_SETTINGS, JIRA, QARAIL, GIT, DOCKER, NETWORK, TOOLCHAINS] {
+        names.extend(list.split(' ').map(str::to_owned));
+    }
+    names.extend(config.target.confinement.variables.iter().cloned());
+    for file in compose_files(config, root) {
+        let is_readable =
+            file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_COMPOSE_FILE);
+        if is_readable && let Ok(text) = fs::read_to_string(file) {
+            names.extend(written::variables_taken(&text));
+        }
+    }
+    names
+}
+
+/// Those that `config` names, and those in the root, which Compose may load or they may extend.
+fn compose_files(config: &Config, root: &Path) -> Vec<PathBuf> {
+    let named = config.target.environment.compose_files();
+    let mut files: Vec<_> = named.iter().map(|file| root.join(file)).collect();
+    for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+        if written::is_compose_file(&entry.file_name().to_string_lossy()) {
+            files.push(entry.path());
+        }
+    }
+    files
+}
