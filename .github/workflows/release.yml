@@ -10,18 +10,21 @@ permissions:
   contents: read
 
 jobs:
+  tests:
+    uses: ./.github/workflows/ci.yml
+
   archive:
     strategy:
       matrix:
-        # The oldest Ubuntu on offer, since a program needs the glibc that it was built with.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel]
+        # The oldest Ubuntu that is not about to be retired, since a program needs the glibc that it was built with.
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: dtolnay/rust-toolchain@1.95.0
       - run: cargo xtask dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.os }}
           path: target/dist/*
@@ -31,19 +34,19 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: dtolnay/rust-toolchain@1.95.0
       - run: cargo package --locked --workspace --exclude xtask --exclude qarail-testkit
 
   # A draft, for a person to read and publish.
   release:
     if: github.event_name == 'push'
-    needs: [archive, crates]
+    needs: [tests, archive, crates]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       # This also fails if the tag is not the version that was built.

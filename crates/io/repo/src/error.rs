@@ -16,6 +16,8 @@ pub enum RepoError {
     NotACheckout { root: PathBuf, cause: String },
     #[error("could not read the repository: {0}")]
     Unreadable(String),
+    #[error("this repository keeps its refs in the format `{0}`, and qarail reads only `files`")]
+    RefFormat(String),
     #[error("HEAD is detached at {0}, so there is no branch to work on")]
     Detached(String),
     #[error("the branch `{0}` is unborn: it has no commits yet")]
@@ -141,7 +143,7 @@ impl Fault for RepoError {
             Hook { .. } | DefaultBranchNotPushed(_) | Diverged(_) | Rejected(_) => Code::Conflict,
             NotACheckout { .. } | Unreadable(_) | Io { .. } | Signing(_) => Code::Unavailable,
             NoRemote(_) | Unreachable { .. } | Unauthorized { .. } => Code::Unavailable,
-            LargeFiles(_) | CannotLock { .. } => Code::Unavailable,
+            LargeFiles(_) | CannotLock { .. } | RefFormat(_) => Code::Unavailable,
             Busy | NotCheckedOut(_) | WorktreeDeleted { .. } => Code::Conflict,
             Stalled { .. } => Code::Timeout,
             PushUnanswered { .. } => Code::OutcomeUnknown,
@@ -155,6 +157,10 @@ impl Fault for RepoError {
             NotACheckout { .. } => "start the server with `--root` at the top of a git checkout",
             Unreadable(_) => {
                 "ask a person to check the repository with `git status` and `git fsck`"
+            }
+            RefFormat(_) => {
+                "ask a person to run `git refs migrate --ref-format=files`, or to clone again with \
+                 `git clone --ref-format=files`"
             }
             Detached(_) => "call `create_branch`, or `switch_branch` for a branch that exists",
             Unborn(_) => "ask a person to make the first commit on the default branch",

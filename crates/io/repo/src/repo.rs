@@ -59,6 +59,12 @@ impl Repo {
             "index.skipHash=true",
         ]);
         let git = gix::open_opts(&root, options)?;
+        // gix opens a repository whose refs are in a reftable, and then finds none of them.
+        if let Some(format) = git.config_snapshot().string("extensions.refStorage")
+            && format.to_string() != "files"
+        {
+            return Err(RepoError::RefFormat(format.to_string()));
+        }
         if git.workdir().and_then(|top| top.canonicalize().ok()).as_ref() != Some(&root) {
             return Err(refuse("git's config puts the working tree elsewhere".to_owned()));
         }

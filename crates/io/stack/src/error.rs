@@ -19,8 +19,8 @@ pub enum StackError {
     NoDocker(String),
     #[error("Docker Compose was not found, as a plugin of `docker` or as `docker-compose`")]
     NoCompose,
-    #[error("`docker-compose` is version {0}, which cannot describe a project")]
-    OldCompose(String),
+    #[error("`{program}` is version {version}, and qarail needs 2.13 or later")]
+    OldCompose { program: &'static str, version: String },
     #[error("the Docker engine cannot be reached: {0}")]
     NoEngine(String),
     #[error("Compose cannot load the project: {0}")]
@@ -178,7 +178,7 @@ impl Fault for StackError {
         match self {
             Self::NoDocker(_)
             | Self::NoCompose
-            | Self::OldCompose(_)
+            | Self::OldCompose { .. }
             | Self::NoEngine(_)
             | Self::Docker(_)
             | Self::UpFailed(_)
@@ -244,8 +244,8 @@ impl Fault for StackError {
                  `target.environment.share`"
             }
             Self::NoDocker(_) => "install Docker, or set QAAS_DOCKER_BIN to its program",
-            Self::NoCompose | Self::OldCompose(_) => {
-                "install Compose v2 or later: https://docs.docker.com/compose/install/"
+            Self::NoCompose | Self::OldCompose { .. } => {
+                "install Compose 2.13 or later: https://docs.docker.com/compose/install/"
             }
             Self::NoEngine(_) => "start Docker, and check that the server's user may use it",
             Self::BrokenProject(_) | Self::EmptyProject => {

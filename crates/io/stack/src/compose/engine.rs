@@ -195,38 +195,49 @@ impl Programs<'_> {
         if let Some(compose) = installed().get(&values) {
             return Ok(*compose);
         }
-        let compose = if self.has_plugin().await? {
-            ComposeProgram::Plugin
-        } else {
-            self.require_standalone().await?;
-            ComposeProgram::Standalone
+        let compose = match self.plugin_version().await? {
+            Some(version) => {
+                require_recent("docker compose", &version)?;
+                ComposeProgram::Plugin
+            }
+            None => {
+                require_recent("docker-compose", &self.standalone_version().await?)?;
+                ComposeProgram::Standalone
+            }
         };
         installed().insert(values, compose);
         Ok(compose)
     }
 
-    async fn has_plugin(&self) -> Result<bool> {
-        match self.docker().args(["compose", "version"]).output().await {
-            Ok(output) => Ok(output.status.success()),
+    async fn plugin_version(&self) -> Result<Option<String>> {
+        match self.docker().args(["compose", "version", "--short"]).output().await {
+            Ok(output) => Ok(printed_version(&output)),
             Err(CommandError::NotFound { program }) => Err(StackError::NoDocker(program)),
             Err(error) => Err(error.into()),
         }
     }
 
-    async fn require_standalone(&self) -> Result<()> {
-        let output = match self.docker_compose().args(["version", "--short"]).output().await {
-            Ok(output) => output,
-            Err(CommandError::NotFound { .. }) => return Err(StackError::NoCompose),
-            Err(error) => return Err(error.into()),
-        };
-        // Only version 1 is ruled out, since some builds of later ones print no number at all.
-        let version = output.stdout.text().trim().to_owned();
-        if version.starts_with("1.") {
-            return Err(StackError::OldCompose(version));
+    async fn standalone_version(&self) -> Result<String> {
+        match self.docker_compose().args(["version", "--short"]).output().await {
+            Ok(output) => printed_version(&output).ok_or(StackError::NoCompose),
+            Err(CommandError::NotFound { .. }) => Err(StackError::NoCompose),
+            Err(error) => Err(error.into()),
         }
-        if !output.status.success() {
-            return Err(StackError::NoCompose);
-        }
-        Ok(())
     }
+}
+
+fn printed_version(output: &Output) -> Option<String> {
+    if output.status.success() { Some(output.stdout.text().trim().to_owned()) } else { None }
+}
+
+/// Refuses a Compose that is known to be too old. Some builds print no number at all, and pass.
+fn require_recent(program: &'static str, version: &str) -> Result<()> {
+    const OLDEST: (u32, u32) = (2, 13);
+    let mut numbers = version.trim_start_matches('v').split('.').map(str::parse::<u32>);
+    if let (Some(Ok(major)), Some(Ok(minor))) = (numbers.next(), numbers.next())
+        && (major, minor) < OLDEST
+    {
+        return Err(StackError::OldCompose { program, version: version.to_owned() });
+    }
+    Ok(())
 }
