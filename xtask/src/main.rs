@@ -2,6 +2,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a terminal program")]
 
 mod bench;
+mod clients;
 mod corpus;
 mod dist;
 mod docs;
@@ -21,6 +22,8 @@ enum Task {
     Demo,
     /// Run the tests that need Python, Chromium, PostgreSQL or Docker
     E2e(e2e::Arguments),
+    /// Drive Claude Code and Codex with a scripted model, and check what it is shown
+    Clients(clients::Arguments),
     /// Run the linters, and check the layers and the generated docs
     Lint,
     /// Write the generated pages under docs/
@@ -40,6 +43,7 @@ async fn main() -> Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(&Programs::build_debug()?).await,
         Task::E2e(arguments) => arguments.run(),
+        Task::Clients(arguments) => arguments.run(),
         Task::Lint => lint::run().await,
         Task::Docs(arguments) => arguments.run().await,
         Task::Dist => dist::run(),

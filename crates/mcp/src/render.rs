@@ -52,7 +52,7 @@ pub(crate) fn prompt_text(prompt: &Prompt, text: String) -> GetPromptResult {
 }
 
 /// The structured result for most clients, and for the others a text and the same result as JSON.
-/// A client shows one or the other, so each has the whole of [`MAX_REPLY`].
+/// A client shows a model one or the other, so each has the whole of [`MAX_REPLY`].
 pub(crate) fn success(reply: Reply) -> CallToolResult {
     let Reply { mut text, mut value, more, .. } = reply;
     if size(&value) > MAX_REPLY - ROOM_FOR_NOTICES {

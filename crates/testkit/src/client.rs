@@ -80,6 +80,8 @@ pub struct Reply {
     pub value: Value,
     /// Whether it is a failure.
     pub is_error: bool,
+    /// The size of all of it as JSON: the blocks of text and the structured content.
+    pub bytes: usize,
 }
 
 impl Client {

@@ -12,6 +12,7 @@ const MAX_BYTES: usize = 40_000;
 
 /// Checks the result of a call to `tool`, which is `None` if the server did not list it.
 pub(crate) fn check_result(result: CallToolResult, tool: Option<&Tool>) -> Result<Reply> {
+    let bytes = json!(result).to_string().len();
     let mut blocks = Vec::new();
     for block in &result.content {
         blocks.push(block.as_text().context("a block is not text")?.text.as_str());
@@ -25,7 +26,7 @@ pub(crate) fn check_result(result: CallToolResult, tool: Option<&Tool>) -> Resul
     if result.is_error == Some(true) {
         ensure!(result.structured_content.is_none(), "a failure has structured content");
         check_failure(&json)?;
-        return Ok(Reply { text, value: json, is_error: true });
+        return Ok(Reply { text, value: json, is_error: true, bytes });
     }
     let value = result.structured_content.context("a success has no structured content")?;
     let schema = tool.and_then(|tool| tool.output_schema.as_ref()).context("no output schema")?;
@@ -34,7 +35,7 @@ pub(crate) fn check_result(result: CallToolResult, tool: Option<&Tool>) -> Resul
     ensure!(length <= MAX_BYTES, "its structured content has {length} bytes");
     check_blocks_hold_all(&value, &text, &json)?;
     check_cut_is_noticed(&value)?;
-    Ok(Reply { text, value, is_error: false })
+    Ok(Reply { text, value, is_error: false, bytes })
 }
 
 /// The length of `value` for a client that writes every other character as `\uXXXX`.

@@ -25,6 +25,11 @@ impl Python {
         Self::open("shop", "testdata/shop/requirements.txt")
     }
 
+    /// Claude Code and Codex, from their makers' packages.
+    pub fn clients() -> Result<Self> {
+        Self::open("clients", "xtask/python/clients.txt")
+    }
+
     /// The environment's `python`.
     pub fn interpreter(&self) -> PathBuf {
         self.folder.join("bin/python")

@@ -10,9 +10,10 @@ use qarail_testkit::{Python, command, workspace};
 use crate::{docs, metadata};
 
 /// Each is checked by itself, since they are separate programs.
-const TYPED_PYTHON: [&[&str]; 2] = [
+const TYPED_PYTHON: [&[&str]; 3] = [
     &["testdata/shop/api", "crates/pure/contract/src/evidence/contract_test.py"],
     &["crates/pure/runners/src/helpers"],
+    &["xtask/python/clients"],
 ];
 
 pub(crate) async fn run() -> Result<()> {

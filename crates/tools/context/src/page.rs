@@ -13,11 +13,17 @@ use serde_json::Value;
 /// model from seeing a result of about 48,000.
 pub const MAX_REPLY: usize = 40_000;
 
-/// The most that one long string, such as a patch, may take of a result.
-pub const TEXT: usize = 36_000;
+/// The most that a page of a long text, such as a patch, may take of a result.
+///
+/// A reply has it twice, as text and in the JSON, and a client that calls tools from a script may
+/// count both.
+pub const TEXT: usize = 18_000;
 
-/// The most that a page of a list may take of a result.
-const ITEMS: usize = 34_000;
+/// The most that a page of a list may take of a result. A reply has it three times.
+const ITEMS: usize = 12_000;
+
+/// The most that may go to what its reader expects in one piece, such as a ticket.
+pub const WHOLE: usize = 36_000;
 
 /// How many bytes `value` takes as JSON, however a client writes it: with a space after each comma
 /// and colon, and with every character beyond ASCII as an escape.

@@ -58,7 +58,8 @@ impl Service for Toolset {
         grants.extend(agent.policy().grants());
         format!(
             "{} It serves the agent {}, who may {}. A `denied` error is final for that action: \
-             follow its `remediate`, and do not look for a way round it.",
+             follow its `remediate`, and do not look for a way round it. Heed a result's \
+             `notices`. From a script, print only its `structuredContent`, if it has that.",
             self.purpose(),
             agent.name(),
             grants.join("; "),

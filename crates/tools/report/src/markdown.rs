@@ -2,7 +2,9 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use qarail_markdown::{WORD_JOINER, code_block, code_span, escape, paragraph, without_closing_keywords};
+use qarail_markdown::{
+    WORD_JOINER, code_block, code_span, escape, paragraph, without_closing_keywords,
+};
 
 use crate::line::{Line, Style};
 use crate::page::{Block, Page};

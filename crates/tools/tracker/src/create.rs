@@ -89,7 +89,9 @@ impl Tool for CreateIssue {
             notices.push(DRY_RUN.to_owned());
         }
         if !created.similar.is_empty() {
-            notices.push("`link` any of the `similar` open tickets that belong with this one.".to_owned());
+            notices.push(
+                "`link` any of the `similar` open tickets that belong with this one.".to_owned(),
+            );
         }
         notices
     }

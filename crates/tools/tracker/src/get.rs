@@ -76,7 +76,7 @@ impl Tool for GetIssue {
             untrusted: true,
             ticket: ticket.clone().into(),
         };
-        let room = page::TEXT.saturating_sub(page::size(&issue.ticket)).max(MIN_ROOM);
+        let room = page::WHOLE.saturating_sub(page::size(&issue.ticket)).max(MIN_ROOM);
         let offset = self.offset.unwrap_or(0);
         let mut newest_first = ticket.history.iter().rev().skip(offset);
 

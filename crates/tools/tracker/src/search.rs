@@ -67,7 +67,9 @@ impl Tool for Search {
             notices.push(PARTIAL.to_owned());
         }
         if !found.unreadable.is_empty() {
-            notices.push("The tickets in `unreadable` match too, but are damaged in the store.".to_owned());
+            notices.push(
+                "The tickets in `unreadable` match too, but are damaged in the store.".to_owned(),
+            );
         }
         notices
     }

@@ -13,7 +13,8 @@ const REPLACEMENT: &str = "\u{fffd}";
 pub(crate) fn note_shown(checkout: &Checkout, content: &[u8], page: &str, is_masked: bool) {
     let is_lossy = str::from_utf8(content).is_err();
     for line in page.lines() {
-        if (is_masked && line.contains(Redactor::MASK)) || (is_lossy && line.contains(REPLACEMENT)) {
+        if (is_masked && line.contains(Redactor::MASK)) || (is_lossy && line.contains(REPLACEMENT))
+        {
             checkout.repo.memory().note_altered_line(line);
         }
     }

@@ -99,7 +99,8 @@ impl Patch {
         }
         let mut notes = Vec::new();
         if let Some(offset) = next_text_offset {
-            notes.push(format!("This file's patch was cut; `text_offset` {offset} gives the rest."));
+            notes
+                .push(format!("This file's patch was cut; `text_offset` {offset} gives the rest."));
         }
         let next_offset = page::next_offset(start.offset, shown, total);
         let is_first_page = start.offset == 0 && start.text_offset == 0;

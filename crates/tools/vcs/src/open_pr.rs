@@ -96,7 +96,11 @@ impl Tool for OpenPr {
     type Output = OpenedPr;
 
     fn notices(opened: &OpenedPr) -> Vec<String> {
-        if opened.number.is_none() { vec!["No pull request was opened: this is only what it would say.".to_owned()] } else { Vec::new() }
+        if opened.number.is_none() {
+            vec!["No pull request was opened: this is only what it would say.".to_owned()]
+        } else {
+            Vec::new()
+        }
     }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {

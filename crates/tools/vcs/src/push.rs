@@ -62,7 +62,11 @@ impl Tool for Push {
     type Output = Pushed;
 
     fn notices(pushed: &Pushed) -> Vec<String> {
-        if pushed.dry_run { vec!["Dry run: nothing was sent. Do not report this as done.".to_owned()] } else { Vec::new() }
+        if pushed.dry_run {
+            vec!["Dry run: nothing was sent. Do not report this as done.".to_owned()]
+        } else {
+            Vec::new()
+        }
     }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {

@@ -299,7 +299,8 @@ impl CheckedOut {
             notices.push("You may not write here.".to_owned());
         }
         if self.restricted {
-            notices.push("It holds work for a restricted ticket, so it cannot be pushed.".to_owned());
+            notices
+                .push("It holds work for a restricted ticket, so it cannot be pushed.".to_owned());
         }
         notices
     }

@@ -90,7 +90,11 @@ impl Tool for WriteFile {
     type Output = Written;
 
     fn notices(written: &Written) -> Vec<String> {
-        if written.line_endings_changed { vec![LINE_ENDINGS_CHANGED.to_owned()] } else { Vec::new() }
+        if written.line_endings_changed {
+            vec![LINE_ENDINGS_CHANGED.to_owned()]
+        } else {
+            Vec::new()
+        }
     }
 
     fn admit(agent: &Agent) -> Result<(), Denial> {

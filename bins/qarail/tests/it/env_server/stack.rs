@@ -81,8 +81,7 @@ async fn each_missing_part_of_docker_is_named() -> Result<()> {
     let too_old = "`docker compose` is version v2.12.2, and qarail needs 2.13 or later";
     assert_eq!(message(&cause("spin_up").await?), too_old);
 
-    let stopped =
-        "[ \"$2\" = version ] && echo 2.13.0 || { echo Cannot connect to the Docker daemon >&2; exit 1; }";
+    let stopped = "[ \"$2\" = version ] && echo 2.13.0 || { echo Cannot connect to the Docker daemon >&2; exit 1; }";
     install(&scratch, "docker", stopped)?;
     for tool in ["spin_up", "tear_down", "status", "logs"] {
         assert!(message(&cause(tool).await?).starts_with("the Docker engine cannot be reached"));

@@ -148,8 +148,8 @@ fn codex_approves_the_tools_and_hands_on_what_the_project_reads() -> Result<()> 
         assert_eq!(server["default_tools_approval_mode"].as_str(), Some("approve"));
         let listed = server["env_vars"].as_array().unwrap();
         let names: Vec<_> = listed.iter().filter_map(|name| name.as_str()).collect();
-        for name in
-            "TAG FALLBACK PASSED LICENCE_SERVER GIT_SSH_COMMAND GITHUB_API_URL GITEA_TOKEN".split(' ')
+        for name in "TAG FALLBACK PASSED LICENCE_SERVER GIT_SSH_COMMAND GITHUB_API_URL GITEA_TOKEN"
+            .split(' ')
         {
             assert_contains!(names, &name);
         }

@@ -7,6 +7,7 @@ use qarail_runners::{Report, Status, read_junit};
 use serde_json::Value;
 
 use super::Repository;
+use crate::text::{TRIGGERS, assert_inert};
 
 const NAME: &str = "@team `a` <b>x</b> [l](//x.test) ##[error]";
 
@@ -78,5 +79,23 @@ fn junit() -> Result<()> {
     read_junit(&mut text.as_bytes(), &mut report)?;
     assert_eq!([report.count(Status::Passed), report.count(Status::Failed)], [2, 1]);
     assert_snapshot!(text);
+    Ok(())
+}
+
+#[test]
+fn nothing_is_set_off_on_a_forge() -> Result<()> {
+    needs!("bwrap");
+    let runner = "grep -q 20 rate && cp passed.xml out.xml || cp failed.xml out.xml";
+    let report = |failure: &str| {
+        format!("<testsuite><testcase name='{TRIGGERS}'>{failure}</testcase></testsuite>")
+    };
+    let failed = report(&format!("<failure>{TRIGGERS}</failure>"));
+    let repository =
+        Repository::new(&[("passed.xml", &report("")), ("failed.xml", &failed), ("rate", "19")])?;
+    repository.write("rate", "20")?;
+    for format in ["markdown", "github"] {
+        let arguments = ["--format", format, "--junit", "out.xml", "--", "sh", "-c", runner];
+        assert_inert(&repository.prove(&arguments)?.text);
+    }
     Ok(())
 }

@@ -173,3 +173,19 @@ fn the_base_is_run_once_until_something_that_it_depends_on_changes() -> Result<(
     assert_eq!(entries(&cache).len(), 2);
     Ok(())
 }
+
+#[test]
+fn the_formats_of_git_3_are_proven_in() -> Result<()> {
+    needs!("bwrap", "pytest");
+    let files = [("cart.py", CART), ("tests/test_cart.py", CART_TESTS)];
+    let scratch = crate::project::with_files(&files)?;
+    let init = ["init", "--quiet", "--object-format=sha256", "--ref-format=reftable"];
+    scratch.git(&init)?;
+    scratch.git(&[&init[..], &["--bare", "../remote.git"]].concat())?;
+    scratch.publish()?;
+    let repository = Repository { scratch };
+    fs::create_dir(repository.temp())?;
+    repository.fix_with_test()?;
+    repository.prove(&[])?.assert(0, &["Proven"]);
+    Ok(())
+}

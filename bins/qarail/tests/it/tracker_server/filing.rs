@@ -7,6 +7,7 @@ use qarail_context::{Code, ToolError};
 use qarail_testkit::trackers::{Backend, Rig, Stress};
 use serde_json::json;
 
+use crate::pages::{joined, pages};
 use crate::tracker_server::{SERVER, bare, finding, report, start_solo};
 
 #[tokio::test]
@@ -273,8 +274,9 @@ async fn long_text_is_cut_with_a_notice_and_kept_whole() -> Result<()> {
         let ticket = solo.call("get_issue", json!({"key": rig.key(1)})).await?;
         let (_, notice) =
             ticket["body"].as_str().unwrap().split_once("The whole text is ").unwrap();
-        let whole = solo.call("get_artifact", json!({"uri": notice.split(']').next()})).await?;
-        assert_eq!(whole["content"], format!("{title}\n\n{body}"));
+        let uri = notice.split(']').next();
+        let whole = joined(&pages(&solo, "get_artifact", json!({"uri": uri})).await?, "content");
+        assert_eq!(whole, format!("{title}\n\n{body}"));
         let comments = solo.call("get_issue", json!({"key": rig.key(1), "offset": 0})).await?;
         assert_contains!(comments["history"].to_string(), "The whole text is artifact://");
         if backend == Backend::Jira {

@@ -172,7 +172,10 @@ async fn a_reply_that_is_too_long_is_cut_and_says_how_to_get_the_rest() -> Resul
         solo.call("create_issue", json!({"title": n, "body": "", "labels": labels})).await?;
     }
     let reply = solo.reply("search", json!({})).await?;
-    assert!(reply.text.ends_with("For the rest, add filters or lower `limit`.]"), "{}", reply.text);
+    assert_contains!(
+        reply.value["notices"].to_string(),
+        "For the rest, add filters or lower `limit`."
+    );
     Ok(())
 }
 

@@ -4,6 +4,7 @@ mod branches;
 mod budgets;
 mod commits;
 mod flow;
+mod formats;
 mod github;
 mod persons_work;
 mod proof;

@@ -15,6 +15,7 @@ use crate::spec;
 
 /// A longer witness would crowd other changes out of the reply.
 const MAX_WITNESS_BYTES: usize = 12_000;
+const MAX_CHANGES_BYTES: usize = 34_000;
 
 /// Compare two OpenAPI documents, breaking changes first. By default: the repository's spec against
 /// the one that the running app serves, so each change is drift. Confirm one with `check_contract`.
@@ -96,7 +97,7 @@ impl Tool for DiffOpenapi {
         let count = report.changes.len();
         let limit = self.limit.map_or(200, Bounded::get) as usize;
         let asked = report.changes.drain(..).skip(self.offset).take(limit);
-        report.changes = page::items(asked.map(without_long_witness));
+        report.changes = page::items_within(asked.map(without_long_witness), MAX_CHANGES_BYTES);
         keep_first_warnings(&mut report.warnings);
         let end = self.offset.saturating_add(report.changes.len());
         let next_offset = if end < count { Some(end) } else { None };

@@ -100,7 +100,7 @@ impl Tool for GenerateContractTest {
 
         let expected = first.and_then(|step| step.expect.first());
         let required = expected.map(evidence::required_fields).unwrap_or_default();
-        let shown = page::fitting(&source, page::TEXT);
+        let shown = page::fitting(&source, page::WHOLE);
         Ok(GeneratedTest {
             path,
             uri,

@@ -64,7 +64,14 @@ impl Tool for Explore {
     type Output = Explored;
 
     fn notices(explored: &Explored) -> Vec<String> {
-        if explored.failure.is_some() { vec!["It was not explored to the end, so the lack of a finding means nothing.".to_owned()] } else { Vec::new() }
+        if explored.failure.is_some() {
+            vec![
+                "It was not explored to the end, so the lack of a finding means nothing."
+                    .to_owned(),
+            ]
+        } else {
+            Vec::new()
+        }
     }
 
     fn deadline(&self) -> Duration {

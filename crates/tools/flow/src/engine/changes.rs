@@ -3,14 +3,12 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use qarail_context::page::{fitting, head};
+use qarail_context::page::head;
 use qarail_context::{Call, ToolError};
 use qarail_flow::{Task, Work};
 use qarail_vcs_tools::Diff;
 use serde_json::{Map, Value, json};
 
-/// Leaves room in a reply for the task and the proof.
-const MAX_DIFF_BYTES: usize = 24_000;
 /// The most commits, and the most files, that are listed.
 const MAX_LISTED: usize = 100;
 const GIT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -40,9 +38,8 @@ async fn read(call: &Call, work: &Work) -> Result<Map<String, Value>, ToolError>
     };
     let diff = call.run_tool(Diff::builder().revision(base).head(&work.head).build()).await?;
 
-    let patch = fitting(&diff.patch, MAX_DIFF_BYTES);
     let mut summary = format!("commits: {}, files: {}", history.commits.len(), diff.total);
-    if diff.truncated || patch.len() < diff.patch.len() {
+    if diff.truncated {
         summary += "; the diff was cut, and the vcs server's `diff` pages all of it";
     }
     let mut commits = Vec::new();
@@ -56,7 +53,7 @@ async fn read(call: &Call, work: &Work) -> Result<Map<String, Value>, ToolError>
     let mut evidence = with_summary(summary);
     evidence.insert("commits".to_owned(), commits.into());
     evidence.insert("files_changed".to_owned(), json!(paths));
-    evidence.insert("diff".to_owned(), patch.into());
+    evidence.insert("diff".to_owned(), diff.patch.into());
     Ok(evidence)
 }
 
