@@ -4,6 +4,7 @@ mod branches;
 mod budgets;
 mod commits;
 mod flow;
+mod formats;
 mod gitea;
 mod github;
 mod gitlab;
