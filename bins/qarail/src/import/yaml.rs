@@ -19,7 +19,7 @@ pub(super) fn read(path: &Path) -> Result<Mapping, Cause> {
             }
         }
     }
-    let mut document: Value = serde_yaml::from_str(&folder::text(path)?)?;
+    let mut document: Value = qarail_yaml::from_str(&folder::text(path)?)?;
     document.apply_merge()?;
     drop_nulls(&mut document);
     Ok(serde_yaml::from_value::<Option<Mapping>>(document)?.unwrap_or_default())

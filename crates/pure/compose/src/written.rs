@@ -33,7 +33,7 @@ pub(crate) fn variables(text: &str) -> Vec<(&str, &str)> {
 /// that are interpolated, and those that a service lists with no value.
 pub fn variables_taken(text: &str) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    let Ok(mut document) = serde_yaml::from_str::<Value>(text) else { return names };
+    let Ok(mut document) = qarail_yaml::from_str::<Value>(text) else { return names };
     let _ = document.apply_merge();
 
     // Written out again it has no comments, and `$$` is a dollar sign that stays one.
@@ -124,7 +124,7 @@ impl ComposeFile {
     /// Reads what it can of `text`. Compose starts nothing from a file that is not YAML.
     pub fn parse(text: &str) -> Self {
         let mut file = Self::default();
-        let Ok(mut document) = serde_yaml::from_str::<Value>(text) else { return file };
+        let Ok(mut document) = qarail_yaml::from_str::<Value>(text) else { return file };
         let _ = document.apply_merge();
 
         let mut settings = Vec::new();

@@ -30,7 +30,7 @@ impl Config {
 
 fn deserialize(text: &str) -> Result<Config, ConfigError> {
     let mut document: Value =
-        serde_yaml::from_str(text).map_err(|error| garbled::syntax_error(&error, text))?;
+        qarail_yaml::from_str(text).map_err(|error| garbled::syntax_error(&error, text))?;
     document.apply_merge().map_err(ConfigError::malformed)?;
     for value in strings(&document) {
         garbled::check_value(value, text)?;

@@ -84,7 +84,7 @@ impl CheckFile {
         }
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let WrittenCheck { title, mut fixtures, flags, clock, steps: written_steps, .. } =
-            serde_yaml::from_str(&text)?;
+            qarail_yaml::from_str(&text)?;
         if written_steps.is_empty() {
             return Err(CheckFileError::NoStep);
         }
