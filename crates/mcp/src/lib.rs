@@ -27,5 +27,6 @@ mod render;
 mod server;
 mod shorten;
 mod stdio;
+mod surrogates;
 
 pub use command::main;

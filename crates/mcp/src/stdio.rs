@@ -1,17 +1,21 @@
 //! MCP on standard input and output.
 
 use std::io;
-use std::pin::Pin;
 use std::process::ExitCode;
-use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio::io::{AsyncRead, ReadBuf, Stdin};
-use tokio::sync::oneshot;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
 use crate::server::Server;
+use crate::surrogates;
+
+/// How much of the input may wait for the protocol to read it.
+const PIPE_BYTES: usize = 64 << 10;
+
+/// A longer line is passed on in pieces, so that it is not held twice.
+const MAX_HELD_BYTES: u64 = 16 << 20;
 
 /// How long calls in flight get to answer once the input has closed.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
@@ -21,8 +25,8 @@ pub(crate) const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Serves until the client goes away.
 pub(crate) async fn serve(server: Server) -> ExitCode {
-    let (closed, on_close) = oneshot::channel();
-    let input = Input { stdin: tokio::io::stdin(), closed: Some(closed) };
+    let (mended_lines, input) = tokio::io::duplex(PIPE_BYTES);
+    let reading = tokio::spawn(pass_lines_on(mended_lines));
     let service = match server.serve((input, tokio::io::stdout())).await {
         Ok(service) => service,
         Err(ServerInitializeError::ConnectionClosed(_)) => return ExitCode::SUCCESS,
@@ -37,7 +41,7 @@ pub(crate) async fn serve(server: Server) -> ExitCode {
     };
     // Left alone, rmcp would wait five seconds for calls whose answers nobody may read.
     let overdue = async {
-        let _ = on_close.await;
+        let _ = reading.await;
         tokio::time::sleep(DRAIN_TIMEOUT).await;
     };
     tokio::select! {
@@ -47,24 +51,15 @@ pub(crate) async fn serve(server: Server) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// Standard input that tells when it has ended.
-struct Input {
-    stdin: Stdin,
-    closed: Option<oneshot::Sender<()>>,
-}
-
-impl AsyncRead for Input {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let room = buffer.remaining();
-        let read = ready!(Pin::new(&mut self.stdin).poll_read(context, buffer));
-        // Reading nothing into a buffer with room is the end of input. Dropping the sender says so.
-        if room > 0 && buffer.remaining() == room {
-            self.closed = None;
+/// Copies standard input to `protocol` until it ends.
+async fn pass_lines_on(mut protocol: DuplexStream) -> io::Result<()> {
+    let mut stdin = BufReader::new(tokio::io::stdin());
+    loop {
+        let mut line = Vec::new();
+        if (&mut stdin).take(MAX_HELD_BYTES).read_until(b'\n', &mut line).await? == 0 {
+            return Ok(());
         }
-        Poll::Ready(read)
+        surrogates::mend(&mut line);
+        protocol.write_all(&line).await?;
     }
 }

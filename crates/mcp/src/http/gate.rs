@@ -169,7 +169,11 @@ async fn read_body(body: Incoming) -> Result<Full<Bytes>, Refusal> {
         return Err(Refusal::TooLarge);
     }
     match tokio::time::timeout(IO_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
-        Ok(Ok(whole)) => Ok(Full::new(whole.to_bytes())),
+        Ok(Ok(whole)) => {
+            let mut json = Vec::from(whole.to_bytes());
+            crate::surrogates::mend(&mut json);
+            Ok(Full::new(json.into()))
+        }
         Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(Refusal::TooLarge),
         Ok(Err(_)) | Err(_) => Err(Refusal::Unfinished),
     }

@@ -68,7 +68,9 @@ pub(crate) async fn dispatch<T: Tool>(
         }
         Err(mut error) => {
             error.set_correlation_id(call.correlation_id());
+            // A credential is known only while it is whole, so it is masked before anything is cut.
             error.redact(context.redactor());
+            error.shorten_lines();
             if context.records_calls() {
                 record_failure(&call, &error, was_written_ahead).await;
             }

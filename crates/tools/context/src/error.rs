@@ -124,6 +124,24 @@ impl ToolError {
         self.0.correlation_id = correlation_id.to_owned();
     }
 
+    /// Leaves out the middle of each very long line, which can only be input that is quoted back.
+    pub(crate) fn shorten_lines(&mut self) {
+        const KEPT_BYTES: usize = 1_000;
+        for text in [&mut self.0.message, &mut self.0.remedy] {
+            let mut shortened = String::new();
+            for line in text.split_inclusive('\n') {
+                if line.len() <= 3 * KEPT_BYTES {
+                    shortened += line;
+                    continue;
+                }
+                shortened += &line[..line.floor_char_boundary(KEPT_BYTES)];
+                shortened += " […] ";
+                shortened += &line[line.ceil_char_boundary(line.len() - KEPT_BYTES)..];
+            }
+            *text = shortened;
+        }
+    }
+
     pub(crate) fn redact(&mut self, redactor: &Redactor) {
         let fields = &mut *self.0;
         fields.message = redactor.text(&fields.message);

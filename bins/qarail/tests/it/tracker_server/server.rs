@@ -233,3 +233,35 @@ fn standard_output_carries_only_protocol_and_the_server_exits_with_its_input() -
     assert_contains!(String::from_utf8(output.stderr)?, r#"tool="link""#);
     Ok(())
 }
+
+#[test]
+fn a_call_that_holds_half_an_emoji_is_answered() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let mut command = scratch.command(SERVER);
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let params = json!({"name": "search", "arguments": {"text": "HALF"}, "_meta": meta});
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+    writeln!(server.stdin.as_ref().unwrap(), "{}", request.to_string().replace("HALF", r"\ud83d"))?;
+    let mut answer = String::new();
+    let mut stdout = std::io::BufReader::new(server.stdout.take().unwrap());
+    std::io::BufRead::read_line(&mut stdout, &mut answer)?;
+    assert_eq!(serde_json::from_str::<Value>(&answer)?["result"]["structuredContent"]["count"], 0);
+    assert!(server.wait()?.success());
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_error_quotes_only_the_ends_of_a_long_argument() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let solo = start(&scratch, "SOLO").await?;
+    let key = format!("first{}last", "é".repeat(100_000));
+    let error = solo.refusal("invalid_argument", "get_issue", json!({"key": key})).await?;
+    let message = error["message"].as_str().unwrap();
+    assert!(message.len() < 2_100, "{}", message.len());
+    assert_contains!(message, "last` is not a ticket key");
+    Ok(())
+}
