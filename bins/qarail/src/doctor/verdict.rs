@@ -63,6 +63,8 @@ impl From<ToolError> for Verdict {
         let next = (error.remedy().replace("ask the operator for", "get"))
             .replace("ask the operator to ", "")
             .replace("ask a person to ", "")
+            .replace("check the key or number; else ", "")
+            .replace("put this nowhere: tell a person privately, who can ", "")
             .replace(", or to ", ", or ");
         Self::fail(error.message(), next)
     }

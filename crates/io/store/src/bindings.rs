@@ -42,6 +42,9 @@ pub struct Proposed {
     /// A digest of the agent's title and text, which tells a repeat from a correction.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text_digest: Option<String>,
+    /// A digest of the description below the verdict, which shows whether people have edited it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body_digest: Option<String>,
 }
 
 impl Record for Binding {

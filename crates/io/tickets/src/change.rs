@@ -113,7 +113,7 @@ impl Tickets<'_> {
             _ => None,
         };
         // A public ticket must not give away a restricted one, either in its text or by a link.
-        if !ticket.restricted {
+        if !self.keeps_secrets(&ticket) {
             self.check_public(text).await?;
             if let Change::Link(link) = change
                 && link_target.as_ref().is_some_and(|target| target.restricted)
@@ -126,10 +126,8 @@ impl Tickets<'_> {
         let event = Event::Ticket(change.event(key, &comment.text));
         let mut written = match &self.hosted {
             Some(hosted) => {
-                let project = ticket.key.project();
-                self.check_private(project).await?;
-                // A ticket may be confidential in a public project, where its files would not be.
-                let may_attach = ticket.restricted == self.projects.is_restricted(project);
+                self.check_private(ticket.key.project()).await?;
+                let may_attach = !ticket.restricted || self.keeps_secrets(&ticket);
                 let whole_text = if may_attach { comment.whole_text } else { None };
                 let edit =
                     Edit { change, text: signed(origin, &comment.text), whole_text, link_target };

@@ -120,7 +120,7 @@ impl Tickets<'_> {
         let ticket = self.load(key).await?;
         let fixed = self.load(fixed).await?;
         // A filing may be concluded long after it began, and either ticket may have moved since.
-        if ticket.restricted {
+        if self.keeps_secrets(&ticket) {
             self.check_private(ticket.key.project()).await?;
         } else if fixed.restricted {
             return Err(TicketError::NamesRestricted(fixed.key.to_string()).into());

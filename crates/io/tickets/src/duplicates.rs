@@ -104,7 +104,8 @@ impl Tickets<'_> {
         let found = self.with_fingerprint(draft, fingerprint).await?;
         for ticket in found.iter().chain(candidates) {
             let is_new = earlier.iter().all(|known| known.key != ticket.key);
-            if is_new && ticket.fingerprint == draft.fingerprint {
+            let is_genuine = self.hosted.is_none() || tags::are_vouched_for(ticket);
+            if is_new && is_genuine && ticket.fingerprint == draft.fingerprint {
                 earlier.push(self.projects.confine(ticket.clone())?.into());
             }
         }
@@ -136,7 +137,14 @@ impl Tickets<'_> {
             if draft.restricted {
                 projects = vec![draft.project.clone()];
             }
-            return Ok(hosted.tagged(&projects, &tags::fingerprint(fingerprint)).await?);
+            let mut found = hosted.tagged(&projects, &tags::fingerprint(fingerprint)).await?;
+            // A public draft must not give away what another store has only just restricted.
+            if hosted.has_slow_index() {
+                for other in projects.iter().filter(|project| **project != draft.project) {
+                    found.extend(hosted.newest_open(other).await?);
+                }
+            }
+            return Ok(found);
         }
         let query = Query::builder().fingerprint(fingerprint.to_owned()).limit(MAX_EARLIER).build();
         let mut found = self.list(&projects, &query, Scope::All).await?;

@@ -119,7 +119,7 @@ impl Tickets<'_> {
             None => return Ok(Settled::InDoubt),
         };
 
-        if filing.draft.restricted && !ticket.restricted {
+        if filing.draft.restricted && !self.keeps_secrets(&ticket) {
             let asked = ticket.key.project().clone();
             let restricted = filing.draft.project;
             return Err(TicketError::WouldDisclose { asked, restricted }.into());

@@ -4,7 +4,7 @@ use qarail_config::{Config, Variables};
 use qarail_exec::HttpClient;
 use qarail_hosts::Tracker;
 use qarail_store::Store;
-use qarail_tracker::{ProjectKey, Projects};
+use qarail_tracker::{ProjectKey, Projects, Ticket};
 
 use crate::error::Result;
 use crate::settings;
@@ -63,6 +63,15 @@ impl<'a> Tickets<'a> {
             }
         }
         Ok(warnings)
+    }
+
+    /// Whether what is restricted may be written on `ticket`. On a host, one that is confidential in
+    /// the public project will not do: anyone may be its author, and its files are public.
+    pub(crate) fn keeps_secrets(&self, ticket: &Ticket) -> bool {
+        match self.hosted {
+            Some(_) => self.projects.is_restricted(ticket.key.project()),
+            None => ticket.restricted,
+        }
     }
 
     /// Refuses the restricted project if others than its members can read it.

@@ -74,6 +74,12 @@ impl Description {
         Self { body: blocks.join("\n\n"), unfilled }
     }
 
+    /// What `body` says below the verdict, without the spacing, which a forge may change.
+    pub fn substance(body: &str) -> String {
+        let below = body.split_once(END_OF_VERDICT).map_or(body, |(_, below)| below);
+        below.replace(char::is_whitespace, "")
+    }
+
     /// `body`, which a pull request has now, with `verdict` in place of the one that it opens with.
     /// Whatever people have written below that stays.
     pub fn with_verdict(body: &str, verdict: &str) -> String {

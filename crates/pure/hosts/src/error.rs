@@ -147,8 +147,8 @@ impl Fault for HostError {
             Self::NoToken { remedy, .. } | Self::Unauthorized { remedy, .. } => remedy,
             Self::Forbidden(_) => "ask the operator for a token that has that right",
             Self::NotFound(_) | Self::Gone(_) | Self::NotAllowed(_) => {
-                "check the key or number; else ask the operator to check `tracker.project` or \
-                 `vcs.repository`, and what the token may see"
+                "check the key or number; else ask the operator to check the projects under \
+                 `tracker`, `vcs.repository`, and what the token may see"
             }
             Self::Conflict(_) => "read it as it is now, then try again",
             Self::RateLimited { wait } => {

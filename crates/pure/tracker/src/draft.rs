@@ -151,7 +151,7 @@ impl Report<'_> {
         }
         let mut labels = BTreeSet::new();
         if !self.is_by_person {
-            labels.insert("agent-found".to_owned());
+            labels.insert(tags::AGENT_FOUND.to_owned());
         }
         for label in &self.labels {
             let label = hyphenated(&visible(label));

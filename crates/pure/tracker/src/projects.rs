@@ -93,12 +93,17 @@ fn find_ticket_of(project: &ProjectKey, text: &str) -> Option<String> {
     const MAX_DIGITS: usize = 20;
     let name = project.as_str().to_ascii_lowercase();
     let text = text.to_ascii_lowercase();
+    let separators: &[&str] = if project.is_repository() {
+        &["#", "/issues/", "/-/issues/", "/-/work_items/"]
+    } else {
+        &["-", "#", "/issues/"]
+    };
     for (start, _) in text.match_indices(&name) {
         let is_within_a_word = text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
         if is_within_a_word {
             continue;
         }
-        for separator in ["-", "#", "/issues/", "/-/issues/", "/-/work_items/"] {
+        for separator in separators {
             let Some(rest) = text[start + name.len()..].strip_prefix(separator) else { continue };
             let number: String =
                 rest.chars().take_while(char::is_ascii_digit).take(MAX_DIGITS).collect();

@@ -4,6 +4,7 @@ use qarail_envelope::Severity;
 
 use crate::{Draft, Filing, Query, Ticket};
 
+pub(crate) const AGENT_FOUND: &str = "agent-found";
 const SEVERITY: &str = "severity-";
 const ENVELOPE: &str = "qaas-envelope-";
 const FINGERPRINT: &str = "qaas-fp-";
@@ -65,6 +66,15 @@ pub fn read(tags: &[String], ticket: &mut Ticket) {
     ticket.envelope_id = values(ENVELOPE).find(|id| is_id(id)).map(str::to_owned);
     let digest = values(FINGERPRINT).find(|digest| digest.len() == 64 && is_id(digest));
     ticket.fingerprint = digest.map(|digest| format!("sha256:{digest}"));
+}
+
+/// Whether `ticket` has a label that qarail gives. Anyone can copy tags into an issue of their own,
+/// but only a member can label it.
+pub fn are_vouched_for(ticket: &Ticket) -> bool {
+    let is_ours = |label: &String| {
+        label == AGENT_FOUND || label.starts_with(SEVERITY) || label.starts_with(FINGERPRINT)
+    };
+    ticket.labels.iter().any(is_ours)
 }
 
 fn is_id(text: &str) -> bool {

@@ -40,7 +40,7 @@ pub(super) fn answer(site: &mut Site, request: &Request<'_>) -> Answer {
                 200,
                 json!({
                     "full_name": format!("{owner}/{name}"), "private": visibility != "public",
-                    "visibility": visibility, "permissions": {"push": site.takes_labels},
+                    "visibility": visibility, "permissions": {"pull": true, "push": site.takes_labels},
                 }),
             )
         }

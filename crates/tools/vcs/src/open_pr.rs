@@ -178,15 +178,17 @@ impl Tool for OpenPr {
             let recorded = binding.proposal.as_ref().and_then(|earlier| earlier.number);
             let Opened { pull_request: pull, existing } =
                 client.open(permit, contents, recorded).await?;
-            let earlier_digest =
-                binding.proposal.as_ref().and_then(|earlier| earlier.text_digest.as_ref());
-            if existing && earlier_digest.is_some_and(|earlier| *earlier != text_digest) {
-                client.forge.edit(&pull, Some(&result.title), &result.body).await?;
-            } else if existing {
-                // The text is not known to be the agent's own, or people may have added to it.
-                client
-                    .update_verdict(&pull, &opening(&checkout, &result.ticket, &result.proof))
-                    .await?;
+            if existing {
+                let earlier = binding.proposal.as_ref();
+                let earlier_text = earlier.and_then(|earlier| earlier.text_digest.as_ref());
+                if earlier_text.is_some_and(|earlier| *earlier != text_digest) {
+                    check_unedited(&pull, earlier)?;
+                    client.forge.edit(&pull, Some(&result.title), &result.body).await?;
+                } else {
+                    // The text is not known to be the agent's own, or people may have added to it.
+                    let verdict = opening(&checkout, &result.ticket, &result.proof);
+                    client.update_verdict(&pull, &verdict).await?;
+                }
             }
             result.opened = true;
             result.existing = existing;
@@ -244,6 +246,24 @@ impl OpenPr {
         let template = String::from_utf8_lossy(template.as_deref().unwrap_or_default());
         Ok(Description::new(&opening(checkout, &self.ticket, proof), text, &template))
     }
+}
+
+/// Refuses to replace a description that people have changed since it was `written`.
+fn check_unedited(
+    pull: &qarail_hosts::PullRequest,
+    written: Option<&Proposed>,
+) -> Result<(), ToolError> {
+    if written.and_then(|written| written.body_digest.as_ref()) == Some(&body_digest(&pull.body)) {
+        return Ok(());
+    }
+    let message = format!("people have edited the description of {}, so it stays", pull.url);
+    let remedy =
+        "say what is new with `comment` on the ticket; `push` keeps the verdict up to date";
+    Err(ToolError::new(Code::Conflict, message, remedy))
+}
+
+fn body_digest(body: &str) -> String {
+    digest(Description::substance(body).as_bytes())
 }
 
 /// The remote must have the branch at the judged commit, or the verdict would stand on other code.
@@ -311,6 +331,7 @@ async fn record(
         base: base.clone(),
         number: *number,
         text_digest: Some(text_digest),
+        body_digest: Some(body_digest(&result.body)),
     });
     let binding = Binding { ticket: Some(ticket.clone()), proposal, ..binding };
     let mut transaction = call.write().await?;

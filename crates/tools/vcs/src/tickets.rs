@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use qarail_context::{Context, ToolError};
+use qarail_host_client::code_host;
 use qarail_policy::git::{CommitId, RepoPath};
 use qarail_prover::marks::holds_restricted_work;
 use qarail_tickets::TrackerError;
@@ -58,6 +59,10 @@ pub(crate) async fn names_restricted(context: &Context, text: &str) -> Result<bo
 
 /// Whether `text` holds the key of a restricted ticket, in any case and with any separator.
 async fn names_restricted_ticket(context: &Context, text: &str) -> Result<bool, ToolError> {
+    let is_on_code_host = code_host(context.config().tracker.backend.as_str()).is_some();
+    if is_on_code_host && context.tickets()?.projects().check_public(text).is_err() {
+        return Ok(true);
+    }
     let candidates = candidates(text);
     if candidates.is_empty() {
         return Ok(false);

@@ -16,6 +16,9 @@ async fn a_ticket_has_its_labels_its_evidence_and_no_effects() -> Result<()> {
     }
     let (rig, solo) = start_solo(Backend::Gitea).await?;
     let gitea = rig.fake.gitea();
+    gitea
+        .call("POST", "/repos/shop/api/labels", json!({"name": "Agent Found", "color": "#000000"}))
+        .await?;
     let mut evidence = Vec::new();
     for name in ["api.log", "check.yaml"] {
         let stored = solo.call("put_artifact", json!({"name": name, "content": name})).await?;
@@ -27,7 +30,7 @@ async fn a_ticket_has_its_labels_its_evidence_and_no_effects() -> Result<()> {
     let other = report(&solo, json!({"location": {"endpoint": "GET /other"}})).await?;
     solo.call("create_issue", other).await?;
 
-    let labels = ["agent-found", "severity-major"];
+    let labels = ["Agent Found", "severity-major"];
     assert_eq!(gitea.names("/repos/shop/api/labels").await?, labels);
     assert_eq!(gitea.names("/repos/shop/api/issues/2/labels").await?, labels);
     assert_eq!(
@@ -81,9 +84,10 @@ async fn a_link_that_blocks_is_a_dependency_too() -> Result<()> {
     let blockers = rig.fake.gitea().get("/repos/shop/api/issues/1/dependencies").await?;
     assert_eq!((&blockers[0]["title"], &blockers[1]), (&json!("B"), &json!(null)));
 
-    let resolve = json!({"key": rig.key(1), "status": "resolved"});
-    let error = solo.refusal("invalid_argument", "transition", resolve).await?;
+    let decline = json!({"key": rig.key(1), "status": "wont_fix"});
+    let error = solo.refusal("invalid_argument", "transition", decline).await?;
     assert_contains!(error["message"].to_string(), "open dependencies");
+    assert_eq!(rig.fake.gitea().names("/repos/shop/api/issues/1/labels").await?, ["agent-found"]);
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! What is particular to GitHub Issues.
 
 use anyhow::Result;
-use qarail_testkit::trackers::{Backend, Rig};
+use qarail_testkit::trackers::{Backend, Fault, Rig};
 use serde_json::json;
 
 use crate::tracker_server::{SERVER, bare, report, start_solo};
@@ -145,5 +145,32 @@ async fn an_enterprise_server_gets_its_own_token_at_the_address_of_the_remote() 
     let solo = rig.scratch.server(SERVER).agent("SOLO").envs(tokens).start().await?;
     assert_eq!(solo.call("create_issue", bare("A")).await?["key"], "shop/api#1");
     assert_eq!(rig.fake.count("POST /api/v3/", "/issues"), 1);
+    Ok(())
+}
+
+#[tokio::test]
+async fn tags_that_an_outsider_copies_hide_no_regression() -> Result<()> {
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
+    let mut issue = report(&solo, json!({})).await?;
+    issue["labels"] = json!(["invalid"]);
+    solo.call("create_issue", issue).await?;
+    rig.fake.site().issues[0].status = "closed".to_owned();
+    let copy = rig.fake.issue(0).body;
+    rig.fake.site().add("shop/api", "Mine", copy.as_str().unwrap());
+    let again = solo.call("create_issue", report(&solo, json!({})).await?).await?;
+    assert_eq!(again["links"], json!([{"type": "regression-of", "to": "shop/api#1"}]));
+    Ok(())
+}
+
+#[tokio::test]
+async fn what_another_store_has_just_restricted_is_not_filed_in_public() -> Result<()> {
+    let (rig, solo) = start_solo(Backend::GitHub).await?;
+    let leak = report(&solo, json!({"impact": {"security_relevant": true}})).await?;
+    solo.call("create_issue", leak).await?;
+    let nothing = json!({"items": []}).to_string();
+    rig.fake.fail(2, "GET", "/search/issues", Fault::Answer(200, Vec::new(), nothing));
+    let elsewhere = rig.server(SERVER, "SOLO").args(["--state", "elsewhere"]).start().await?;
+    let twin = report(&elsewhere, json!({})).await?;
+    assert_eq!(elsewhere.refusal("duplicate", "create_issue", twin).await?["key"], "shop/vault#1");
     Ok(())
 }

@@ -54,6 +54,8 @@ async fn a_confidential_issue_in_the_public_project_is_restricted() -> Result<()
     assert_eq!(reader.call("search", json!({})).await?["count"], 0);
     reader.refusal("denied", "get_issue", json!({"key": rig.key(1)})).await?;
 
+    let naming = json!({"key": rig.key(1), "body": "See shop/web/vault#1"});
+    solo.refusal("denied", "comment", naming).await?;
     solo.call("comment", json!({"key": rig.key(1), "body": "long ".repeat(9000)})).await?;
     assert_eq!(rig.fake.issue(0).comments.len(), 1);
     assert!(rig.fake.site().uploads.is_empty(), "anyone could fetch an upload");

@@ -82,3 +82,18 @@ async fn the_status_has_the_pipeline_and_the_reviews() -> Result<()> {
     assert_eq!([&diff["patch"], &diff["withheld"]], [&json!(patch), &json!(1)]);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_commit_that_names_a_ticket_of_the_restricted_repository_is_not_pushed() -> Result<()> {
+    let tracker = "tracker: {backend: gitlab, project: shop/api, security_project: shop/vault}";
+    let shop = Shop::with_config(tracker)?;
+    let solo = shop.at_work("SOLO").await?;
+    shop.git(&[
+        "commit",
+        "--allow-empty",
+        "--message",
+        "See https://git.test/shop/vault/-/issues/3",
+    ])?;
+    assert_eq!(solo.refusal("denied", "push", json!({})).await?["rule"], "restricted_finding");
+    Ok(())
+}

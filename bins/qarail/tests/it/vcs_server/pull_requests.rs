@@ -252,6 +252,8 @@ async fn a_new_title_or_body_corrects_the_pull_request_and_a_repeat_keeps_what_p
 
     github.data().pulls[0]["body"] = format!("{body}\n\nAda agrees.").into();
     fixer.call("open_pr", pull()).await?;
+    fails(&fixer, ("open_pr", pull_with("body", "Other words.")), "conflict", "have edited")
+        .await?;
     assert_contains!(github.data().pulls[0]["body"].to_string(), "Ada agrees.");
     github.finish()
 }

@@ -10,6 +10,7 @@ use qarail_fault::{Code, Fault};
 
 pub(crate) use self::diff::ChangedFile;
 pub use self::diff::{Diff, FilePatch};
+pub(crate) use self::model::Pipeline;
 pub use self::model::{Check, CheckState, Comment, Proposal, PullRequest};
 use crate::error::Result;
 use crate::{HostError, Pages};
@@ -78,8 +79,9 @@ impl dyn Forge {
             && earlier.iter().all(|pull| pull.number != number)
         {
             match self.pull_request(number).await {
-                Ok(pull) => earlier.push(pull),
-                Err(HostError::NotFound(_) | HostError::Gone(_)) => {}
+                Ok(pull) if pull.branch == proposal.branch => earlier.push(pull),
+                // The settings may have named another repository then.
+                Ok(_) | Err(HostError::NotFound(_) | HostError::Gone(_)) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -49,7 +49,14 @@ pub struct PullRequest {
     pub changed_files: Option<u64>,
     /// The pipeline that ran for its head, on a forge that has such.
     #[serde(skip)]
-    pub(crate) pipeline: Option<u64>,
+    pub(crate) pipeline: Option<Pipeline>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Pipeline {
+    pub(crate) id: u64,
+    /// Whether it ran on a trial merge, which does not show which head it was made from.
+    pub(crate) is_on_merge: bool,
 }
 
 impl PullRequest {

@@ -17,6 +17,12 @@ impl Pulls {
         let request = full_pages(self.get(&["commits", commit, "status"]));
         let statuses = self.api.pages(request, |status: Status| Some(status.into()));
         checks.add(statuses.at("/statuses")).await?;
+        for url in checks.items.iter_mut().filter_map(|check| check.url.as_mut()) {
+            // Actions gives only the path.
+            if let Ok(whole) = self.api.site.api.join(url) {
+                *url = whole.into();
+            }
+        }
         if !checks.items.iter().any(is_failed_job) {
             return Ok(checks);
         }
@@ -75,7 +81,7 @@ impl From<Status> for Check {
         let state = match status.status.as_str() {
             "success" => CheckState::Passed,
             "pending" => CheckState::Pending,
-            "skipped" | "warning" => CheckState::Skipped,
+            "skipped" => CheckState::Skipped,
             _ => CheckState::Failed,
         };
         Self {

@@ -150,17 +150,21 @@ impl Tracker for Issues {
         Ok(())
     }
 
-    /// The old labels go last, since Gitea refuses to close an issue that is blocked.
     async fn send_move(&self, ticket: &Ticket, status: Status) -> Result<()> {
         let key = &ticket.key;
         let Relabelling { add, remove } =
             Relabelling::new(ticket, status, plain_state(status.is_open()));
-        if let Some(label) = add {
-            self.add_label(key, label).await?;
+        if let Some(label) = &add {
+            self.add_label(key, label.clone()).await?;
         }
         if ticket.status.is_open() != status.is_open() {
             let change = json!({"state": state_name(status.is_open())});
-            self.api.send(self.in_issue(key, &[]).patch(change)).await?;
+            let changed = self.api.send(self.in_issue(key, &[]).patch(change)).await;
+            // Gitea refuses to close an issue that is blocked. The label would count once it is closed.
+            if let (Err(HostError::Refused(_)), Some(label)) = (&changed, add) {
+                self.remove_labels(key, &[label]).await?;
+            }
+            changed?;
         }
         if !remove.is_empty() {
             self.remove_labels(key, &remove).await?;

@@ -32,7 +32,9 @@ impl Issues {
             && let Some(page) = pages.next().await?
         {
             for label in page {
-                let is_it = |name: &String| name.eq_ignore_ascii_case(&label.name);
+                // A label of qarail's has hyphens where the repository's may have spaces.
+                let existing = label.name.replace(' ', "-");
+                let is_it = |name: &String| name.eq_ignore_ascii_case(&existing);
                 if lookup.missing.iter().any(is_it) {
                     lookup.missing.retain(|name| !is_it(name));
                     lookup.ids.push(label.id);

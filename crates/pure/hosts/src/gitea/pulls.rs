@@ -77,7 +77,9 @@ impl Forge for Pulls {
     async fn pulls_from(&self, branch: &str) -> Result<Vec<PullRequest>> {
         let list = |state| {
             let request = full_pages(self.get(&["pulls"])).with_query("state", state);
-            self.api.pages(request.with_query("sort", "recentupdate"), move |pull: Pull| {
+            self.api.pages(request.with_query("sort", "recentupdate"), move |pull: Option<Pull>| {
+                // One that Gitea fails to load is listed as null.
+                let pull = pull?;
                 let is_own = pull.head.repo_id == pull.base.repo_id;
                 if is_own && pull.head.label == branch { Some(pull.into()) } else { None }
             })

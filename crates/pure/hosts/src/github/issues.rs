@@ -112,6 +112,10 @@ impl Tracker for Issues {
         Ok(tickets)
     }
 
+    fn has_slow_index(&self) -> bool {
+        true
+    }
+
     /// Refuses an internal repository too: it says that it is private, but a whole enterprise can
     /// read it.
     async fn check_private(&self, project: &ProjectKey) -> Result<()> {

@@ -84,12 +84,14 @@ struct Repository {
     visibility: String,
     archived: bool,
     has_issues: Option<bool>,
-    /// The rights of the token's owner. The token of an app has none.
+    /// The rights of the token's owner. For the token of an app, all are false.
     permissions: Option<Permissions>,
 }
 
 #[derive(Deserialize)]
 struct Permissions {
+    #[serde(default)]
+    pull: bool,
     push: bool,
 }
 
@@ -107,6 +109,7 @@ impl Repository {
         }
         // Only a classic token lists its scopes.
         if let Some(scopes) = reply.header("x-oauth-scopes")
+            && !scopes.is_empty()
             && !scopes.split(',').any(|scope| matches!(scope.trim(), "repo" | "public_repo"))
         {
             return Err(HostError::Forbidden("it needs the scope `repo`".to_owned()));
@@ -115,6 +118,6 @@ impl Repository {
     }
 
     fn denies_push(&self) -> bool {
-        self.permissions.as_ref().is_some_and(|permissions| !permissions.push)
+        self.permissions.as_ref().is_some_and(|rights| rights.pull && !rights.push)
     }
 }

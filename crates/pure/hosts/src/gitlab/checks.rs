@@ -12,7 +12,12 @@ impl MergeRequests {
     pub(super) async fn checks_on(&self, pull: &PullRequest) -> Result<Listed<Check>> {
         let mut checks = Listed::new("checks");
         if let Some(pipeline) = pull.pipeline {
-            let list = |name| full_pages(self.get(&["pipelines", &pipeline.to_string(), name]));
+            if pipeline.is_on_merge {
+                let note =
+                    "The jobs ran on a trial merge. Just after a push, it is of the commit before.";
+                checks.notes.push(note.to_owned());
+            }
+            let list = |name| full_pages(self.get(&["pipelines", &pipeline.id.to_string(), name]));
             let with_log = |job: Job| Some(Check { job: Some(job.id), ..job.into() });
             checks.add(self.api.pages(list("jobs"), with_log)).await?;
             // A bridge starts another pipeline, and has no log of its own.

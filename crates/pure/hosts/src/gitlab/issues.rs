@@ -102,7 +102,7 @@ impl Tracker for Issues {
         if settings.issues_enabled == Some(false) {
             return Err(HostError::not_ready(project, "has its issues switched off"));
         }
-        Ok(issue::label_warnings(project, settings.may_label()))
+        Ok(issue::label_warnings(project, settings.may_label() || settings.has_unseen_role()))
     }
 
     async fn prepare(&self, filing: &Filing, _: &[Attachment]) -> Result<Creation> {

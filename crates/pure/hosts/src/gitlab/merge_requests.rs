@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::project::Project;
 use super::{Note, User, full_pages, in_project, without_quick_actions, write};
 use crate::error::Result;
-use crate::forge::{ChangedFile, marked_title};
+use crate::forge::{ChangedFile, Pipeline, marked_title};
 use crate::{Api, Check, Comment, Diff, Forge, HostError, Listed, Proposal, PullRequest, Request};
 
 /// GitLab has no argument for a draft, and goes by the title alone.
@@ -177,11 +177,11 @@ struct MergeRequest {
     merge_status: Option<String>,
     /// A number, which may end in `+`.
     changes_count: Option<String>,
-    head_pipeline: Option<Pipeline>,
+    head_pipeline: Option<HeadPipeline>,
 }
 
 #[derive(Deserialize)]
-struct Pipeline {
+struct HeadPipeline {
     id: u64,
     sha: String,
     r#ref: String,
@@ -190,11 +190,11 @@ struct Pipeline {
 impl From<MergeRequest> for PullRequest {
     fn from(request: MergeRequest) -> Self {
         let head = request.sha.unwrap_or_default();
-        // Just after a push, the pipeline is still that of the commit before. One that tries the
-        // merge never runs on the head itself.
-        let pipeline = request
-            .head_pipeline
-            .filter(|pipeline| pipeline.sha == head || pipeline.r#ref.ends_with("/merge"));
+        // Just after a push, the pipeline is still that of the commit before.
+        let pipeline = request.head_pipeline.and_then(|HeadPipeline { id, sha, r#ref }| {
+            let is_on_merge = r#ref.ends_with("/merge") || r#ref.ends_with("/train");
+            if sha == head || is_on_merge { Some(Pipeline { id, is_on_merge }) } else { None }
+        });
         let changed_files = request.changes_count.and_then(|count| match count.strip_suffix('+') {
             Some(listed) => Some(listed.parse::<u64>().ok()?.saturating_add(1)),
             None => count.parse().ok(),
@@ -218,7 +218,7 @@ impl From<MergeRequest> for PullRequest {
                 _ => None,
             },
             changed_files,
-            pipeline: pipeline.map(|pipeline| pipeline.id),
+            pipeline,
         }
     }
 }

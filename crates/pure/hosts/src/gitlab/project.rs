@@ -74,6 +74,11 @@ impl Project {
         self.role().is_some_and(|role| role >= MAY_LABEL)
     }
 
+    /// Whoever sees a private project is a member, though a role through a shared group is not shown.
+    pub(super) fn has_unseen_role(&self) -> bool {
+        self.is_private() && self.role().is_none()
+    }
+
     pub(super) fn may_open_merge_requests(&self) -> bool {
         self.can_create_merge_request_in != Some(false)
             && self.role().is_none_or(|role| role >= MAY_DEVELOP)

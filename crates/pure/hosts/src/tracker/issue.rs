@@ -14,8 +14,8 @@ const MAX_TITLE_CHARS: usize = 255;
 /// GitHub's limit, which is the lowest.
 const MAX_LABEL_CHARS: usize = 50;
 
-pub(crate) const LABELS_DROPPED: &str =
-    "the host dropped the labels, as it does for a token that may not manage issues";
+pub(crate) const LABELS_DROPPED: &str = "the host dropped the labels, as it does for a token that may not manage issues; \
+     servers with another store will not see this ticket as a duplicate";
 
 /// What a new issue says.
 pub(crate) struct NewIssue {
@@ -37,6 +37,8 @@ impl NewIssue {
         body.push(format!("{TAGS_OPENING}{} -->", hidden.join(" ")));
 
         let mut labels: Vec<_> = draft.labels.iter().map(|name| label(name)).collect();
+        // With such a label, the ticket would read as declined once it is fixed.
+        labels.retain(|label| declined_by(label).is_none());
         labels.extend(draft.severity.map(tags::severity));
         labels.sort();
         labels.dedup();
@@ -119,18 +121,20 @@ fn status(state: Status, labels: &[String]) -> Status {
             return status;
         }
     }
-    if state == Status::Resolved {
-        // Where closing takes no reason, people give it as a label, such as `Reviewed/Won't Fix`.
-        for label in labels {
-            let name = label.rsplit(['/', ':']).next().unwrap_or_default().to_lowercase();
-            match name.replace(|c: char| !c.is_alphabetic(), "").as_str() {
-                "wontfix" | "wontdo" | "invalid" => return Status::WontFix,
-                "duplicate" => return Status::Duplicate,
-                _ => {}
-            }
-        }
+    match labels.iter().find_map(|label| declined_by(label)) {
+        Some(declined) if state == Status::Resolved => declined,
+        _ => state,
     }
-    state
+}
+
+/// Where closing takes no reason, people give it as a label, such as `Reviewed/Won't Fix`.
+fn declined_by(label: &str) -> Option<Status> {
+    let name = label.replace("::", "/").rsplit('/').next()?.to_lowercase();
+    match name.replace([' ', '-', '\''], "").as_str() {
+        "wontfix" | "wontdo" | "invalid" => Some(Status::WontFix),
+        "duplicate" => Some(Status::Duplicate),
+        _ => None,
+    }
 }
 
 /// How the labels of an issue have to change for a move.

@@ -56,6 +56,11 @@ pub trait Tracker: Debug + Send + Sync {
         Ok(tickets)
     }
 
+    /// Whether a new ticket shows in a list long before a search finds it.
+    fn has_slow_index(&self) -> bool {
+        false
+    }
+
     /// The lists in which the ticket of `filing` would be. Unlike a search, a plain list does not lag.
     fn marker_searches(&self, filing: &Filing) -> Vec<Pages<'_, Ticket>> {
         vec![self.list(&filing.draft.project, &Selection::since(filing))]
@@ -170,7 +175,7 @@ impl dyn Tracker + '_ {
         let key = &ticket.key;
         let link = Link::new(kind, other.key.clone());
         // A tracker's own links show at both ends, which would reveal the restricted ticket.
-        if ticket.restricted != other.restricted {
+        if ticket.restricted != other.restricted || key.project() != other.key.project() {
             return self.comment(key, &link.one_sided_comment()).await;
         }
         if !self.send_link(key, &link).await? {
