@@ -35,8 +35,8 @@ def drive(client: Client, qarail: Path) -> bool:
             try:
                 check(project)
                 print(f"ok    {name}", flush=True)
-            except (AssertionError, RuntimeError, subprocess.TimeoutExpired) as failure:
-                print(f"FAIL  {name}: {failure}", flush=True)
+            except (AssertionError, KeyError, RuntimeError, subprocess.TimeoutExpired) as failure:
+                print(f"FAIL  {name}: {failure!r}", flush=True)
                 has_passed = False
     return has_passed
 

@@ -108,7 +108,7 @@ async fn tickets_and_artifacts_lose_nothing() -> Result<()> {
             newest_first += event["comment"].as_str().unwrap_or_default();
         }
     }
-    assert!(newest_first == format!("Newest{}Oldest", comments[1]));
+    assert!(newest_first == format!("Newest{}Oldestfiled", comments[1]));
     Ok(())
 }
 

@@ -68,8 +68,8 @@ async fn an_agent_cannot_steer_the_terminal_and_json_keeps_its_value() -> Result
     let scratch = Scratch::empty()?;
     scratch.write("a.txt", STEERING)?;
     scratch.publish()?;
-    let path = "\u{9b}2J\u{202e}.txt";
-    call(&scratch, "SOLO", "write_file", json!({"path": path, "content": ""})).await.unwrap_err();
+    let name = "fix/\u{9b}2J\u{202e}";
+    call(&scratch, "SOLO", "switch_branch", json!({"name": name})).await.unwrap_err();
     for arguments in ["ledger", "ledger --json"] {
         assert_harmless(&qarail(&scratch, arguments)?.1);
     }

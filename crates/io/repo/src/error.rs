@@ -159,8 +159,8 @@ impl Fault for RepoError {
                 "ask a person to check the repository with `git status` and `git fsck`"
             }
             RefFormat(_) => {
-                "ask a person to run `git refs migrate --ref-format=files`, or to clone again with \
-                 `git clone --ref-format=files`"
+                "ask a person to clone again with `git clone --ref-format=files`, or with Git 2.48 or \
+                 later to run `git refs migrate --ref-format=files`"
             }
             Detached(_) => "call `create_branch`, or `switch_branch` for a branch that exists",
             Unborn(_) => "ask a person to make the first commit on the default branch",

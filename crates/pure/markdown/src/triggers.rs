@@ -59,13 +59,32 @@ fn is_keyword(word: &str) -> bool {
     KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
-/// Whether the next word, not counting "issue", is like `#1`, `a/b!1`, `SHOP-1` or an issue's address.
+/// Whether the next word, not counting "issue", is a reference.
+///
+/// Code gets copied, so a branch such as `fix/QA-1` or a path must not be taken for one.
 fn starts_with_reference(text: &str) -> bool {
-    let text = text.trim_start_matches(|c: char| c == ':' || c.is_whitespace());
+    let is_gap = |c: char| c == ':' || c.is_whitespace();
+    if !text.starts_with(is_gap) && !text.starts_with('#') {
+        return false;
+    }
+    let text = text.trim_start_matches(is_gap);
     let near = &text[..text.floor_char_boundary(MAX_REFERENCE)];
     let is_filler = |word: &&str| ["issue", "issues"].contains(&word.to_lowercase().as_str());
-    let Some(word) = near.split_whitespace().find(|word| !is_filler(word)) else { return false };
-    word.as_bytes().windows(2).any(|pair| b"#!-/:".contains(&pair[0]) && pair[1].is_ascii_digit())
+    near.split_whitespace().find(|word| !is_filler(word)).is_some_and(is_reference)
+}
+
+/// Whether `word` is like `#1`, `a/b!1`, `SHOP-1`, `gh-1` or the address of an issue.
+fn is_reference(word: &str) -> bool {
+    let starts_with_digit = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+    for sign in ["#", "!", "/issues/", "/work_items/", "/pull/", "/pulls/", "/merge_requests/"] {
+        if word.split(sign).skip(1).any(starts_with_digit) {
+            return true;
+        }
+    }
+    let Some((project, number)) = word.split_once('-') else { return false };
+    let is_key = project.starts_with(|c: char| c.is_ascii_alphabetic())
+        && project.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_key && starts_with_digit(number)
 }
 
 #[cfg(test)]
@@ -88,5 +107,7 @@ mod tests {
     fn other_text_stays_as_it_is() {
         let text = "é! It fixed 3 tests, a prefix SHOP-1 and #/components. Closed";
         assert_eq!(inert(text), text);
+        let code = "git switch fix/QA-1; curl /resolve/1 -d 'closed: 2026-01-02' fix-2";
+        assert_eq!(without_closing_keywords(code), code);
     }
 }

@@ -26,7 +26,7 @@ fn each_json_client_gets_its_own_shape() -> Result<()> {
         ("vscode", ".vscode/mcp.json", "servers", &in_editor, "${env:APP_TOKEN}"),
     ] {
         let scratch = Scratch::empty()?;
-        assert_contains!(init(&scratch, &format!("init --client {client}"))?, "git push");
+        assert_contains!(init(&scratch, &format!("init --client {client}"))?, "from pushing");
         let settings: Value = serde_json::from_str(&scratch.read(file)?)?;
         let servers = ["contract", "env", "tracker", "vcs"].map(|name| {
             let command = format!("qarail-{name}-mcp");

@@ -49,12 +49,13 @@ async fn a_reftable_is_named_and_the_way_out_works() -> Result<()> {
     let solo = start(&scratch).await?;
     let error = solo.refusal("unavailable", "create_branch", json!({"name": "fix/a"})).await?;
     assert_contains!(error["message"].to_string(), "refs in the format `reftable`");
-    let migrate = "git refs migrate --ref-format=files";
-    assert_contains!(error["remediate"].to_string(), migrate);
-    assert_contains!(qarail(&scratch, "doctor")?.1, migrate);
-    assert!(fs::exists(scratch.root().join(".git/qarail"))?);
+    let way_out = "git clone --ref-format=files";
+    assert_contains!(error["remediate"].to_string(), way_out);
+    assert_contains!(qarail(&scratch, "doctor")?.1, way_out);
 
-    scratch.git(&migrate.split(' ').skip(1).collect::<Vec<_>>())?;
-    solo.call("create_branch", json!({"name": "fix/a"})).await?;
+    fs::rename(scratch.root(), scratch.home().join("old"))?;
+    fs::create_dir(scratch.root())?;
+    scratch.git(&["clone", "--quiet", "--ref-format=files", "../remote.git", "."])?;
+    start(&scratch).await?.call("create_branch", json!({"name": "fix/a"})).await?;
     Ok(())
 }

@@ -61,7 +61,7 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
     replay(200).await?;
     fixer.call("open_pr", pull("QA-1")).await?;
     let body = github.data().pulls[0]["body"].to_string();
-    for part in ["deployment_not_verified", "qarail replay QA-1", "`GET /fixes issue #3 @ada`"] {
+    for part in ["deployment_not_verified", "qarail replay QA-1", "`GET /f\u{2060}ixes #3 @ada`"] {
         assert_contains!(body, part);
     }
 
