@@ -60,10 +60,11 @@ impl Repo {
         ]);
         let git = gix::open_opts(&root, options)?;
         // gix opens a repository whose refs are in a reftable, and then finds none of them.
-        if let Some(format) = git.config_snapshot().string("extensions.refStorage")
-            && format.to_string() != "files"
+        let format = git.config_snapshot().string("extensions.refStorage").map(|it| it.to_string());
+        if let Some(format) = format
+            && format != "files"
         {
-            return Err(RepoError::RefFormat(format.to_string()));
+            return Err(RepoError::RefFormat(format));
         }
         if git.workdir().and_then(|top| top.canonicalize().ok()).as_ref() != Some(&root) {
             return Err(refuse("git's config puts the working tree elsewhere".to_owned()));
