@@ -35,7 +35,7 @@ fn cut_largest(value: &mut Value, excess: usize) {
         }
         Value::Array(items) => {
             let count = items.len();
-            match items.iter_mut().max_by_key(|item| size(item)) {
+            match items.iter_mut().max_by_key(size) {
                 // One huge item must not cost the list its others, which the next page would skip.
                 Some(largest) if count == 1 || size(largest) > old_size / 2 => {
                     cut_largest(largest, excess);
@@ -52,7 +52,7 @@ fn cut_largest(value: &mut Value, excess: usize) {
             // Nor does any schema require a key this long.
             if let Some(long_key) = members.keys().find(|key| key.len() > LONG_KEY).cloned() {
                 members.shift_remove(&long_key);
-            } else if let Some(largest) = members.values_mut().max_by_key(|member| size(member)) {
+            } else if let Some(largest) = members.values_mut().max_by_key(size) {
                 cut_largest(largest, excess);
             }
         }

@@ -1,6 +1,5 @@
 //! A Gitea server of the test's own.
 
-use std::io::{self, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -36,16 +35,7 @@ pub struct Gitea {
 impl Gitea {
     /// Whether the program is there. If not, this says so, and in CI fails the test.
     pub fn is_installed() -> bool {
-        let path = env::var_os("PATH").unwrap_or_default();
-        if env::split_paths(&path).any(|folder| folder.join("gitea").is_file()) {
-            return true;
-        }
-        assert!(env::var_os("CI").is_none(), "this test needs `gitea`");
-        let thread = std::thread::current();
-        // The harness hides what `eprintln!` prints from a test that passes.
-        let _ =
-            writeln!(io::stderr(), "NOT RUN: {} needs `gitea`", thread.name().unwrap_or("this"));
-        false
+        command::is_installed("gitea")
     }
 
     /// Starts one with stock settings.

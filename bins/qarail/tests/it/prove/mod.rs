@@ -18,13 +18,13 @@ mod repository;
 mod runners;
 mod which_code;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use qarail_testkit::Scratch;
+use qarail_testkit::command::{find_program, is_installed};
 
 /// A cart that forgets the quantity.
 const CART: &str = "\
@@ -54,23 +54,6 @@ const QUANTITY_TEST: &str = "
 def test_quantity():
     assert total([(3, 2)]) == 6
 ";
-
-fn find_program(name: &str) -> Option<PathBuf> {
-    let path = env::var_os("PATH")?;
-    env::split_paths(&path).map(|folder| folder.join(name)).find(|program| program.is_file())
-}
-
-#[expect(clippy::disallowed_methods, reason = "it prints only its own words")]
-fn is_installed(name: &str) -> bool {
-    if find_program(name).is_some() {
-        return true;
-    }
-    assert!(env::var_os("CI").is_none(), "this test needs `{name}`");
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    // The harness hides what `eprintln!` prints from a test that passes.
-    writeln!(io::stderr(), "NOT RUN: {test} needs `{name}`").unwrap();
-    false
-}
 
 /// A repository whose `main` has some files, with a branch checked out for the change.
 struct Repository {
