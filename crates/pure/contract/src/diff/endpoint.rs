@@ -40,7 +40,9 @@ pub(super) fn select(
         let prefixes = operation.prefixes.iter().map(String::as_str).chain([""]);
         let mut rests = prefixes.filter_map(|prefix| wanted.strip_prefix(prefix));
         method.is_none_or(|method| method.eq_ignore_ascii_case(&operation.method))
-            && rests.any(|rest| rest == template(&operation.path))
+            && rests.any(|rest| {
+                rest == template(&operation.path) || rest == template(operation.template())
+            })
     };
     let selected: Vec<_> = operations.iter().map(is_named).collect();
     if selected.contains(&true) {

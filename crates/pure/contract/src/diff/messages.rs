@@ -167,6 +167,12 @@ impl Differences<'_> {
         direction: Direction,
     ) {
         let all = operations.map(|operation| &operation.responses[..]);
+        // An operation that lists no 2xx status succeeds by redirecting, or by switching protocols.
+        let had_2xx = all[Side::Old].iter().any(|response| response.status.starts_with('2'));
+        let is_success = |status: &str| {
+            status.starts_with('2')
+                || (!had_2xx && status.starts_with(['1', '3']) && status != "304")
+        };
         for pair in Matching::of(all).by(|response| [&response.status]).all() {
             let label = format!("{} response", pair.first().status);
             let (side, only) = match pair {
@@ -354,10 +360,6 @@ fn spelling(style: &Style, ty: Type) -> (&str, bool) {
             _ => ("bare", false),
         },
     }
-}
-
-fn is_success(status: &str) -> bool {
-    status.starts_with('2')
 }
 
 fn is_in_range(status: &str, range: &str) -> bool {

@@ -1,5 +1,7 @@
 //! Pairing the operations of two documents, and comparing what is not a schema in each pair.
 
+use std::collections::BTreeSet;
+
 use jiff::civil::Date;
 use qarail_rules::Kind;
 use rustc_hash::FxHashSet;
@@ -7,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::finding::{Finding, Role, only_on};
 use super::matching::{Match, Matching};
 use super::pairs::{Graph, Notation};
-use crate::model::{Direction, Operation, Origin, SchemaId, Spec};
+use crate::model::{Direction, Operation, Origin, Place, SchemaId, Spec};
 use crate::sets::Side;
 
 /// The differences between two documents, before they are traced to their causes.
@@ -55,14 +57,19 @@ impl<'a> Differences<'a> {
         let mut differences =
             Self { operations: vec![], graphs, entries: vec![], remarks: vec![], today };
         // Operations are paired by their address as written, then by the address under any server
-        // with its placeholders unnamed, and last by the path alone.
+        // with its placeholders unnamed, and last by the path alone. Some documents have several at
+        // one address, and tell them apart by the query that they require.
         let endpoints = Matching::of(specs.map(|spec| &spec.operations[..]))
             .by(|operation| [(&operation.method, operation.prefixes[0].clone() + &operation.path)])
+            .by(|operation| {
+                let address = address(operation, &operation.prefixes[0]);
+                [(&operation.method, address, required_query(operation))]
+            })
             .by(|operation| {
                 let key = |prefix: &String| (&operation.method, address(operation, prefix));
                 operation.prefixes.iter().map(key).collect::<Vec<_>>()
             })
-            .by(|operation| [(&operation.method, template(&operation.path))]);
+            .by(|operation| [(&operation.method, template(operation.template()))]);
         let webhooks = Matching::of(specs.map(|spec| &spec.webhooks[..]))
             .by(|webhook| [(&webhook.method, &webhook.path)]);
 
@@ -190,7 +197,12 @@ fn moved([old, new]: [&Operation; 2]) -> Option<String> {
 
 /// The operation's path under a server's `prefix`, with its placeholders unnamed.
 fn address(operation: &Operation, prefix: &str) -> String {
-    template(&format!("{prefix}{}", operation.path))
+    template(&format!("{prefix}{}", operation.template()))
+}
+
+fn required_query(operation: &Operation) -> BTreeSet<&str> {
+    let required = operation.parameters.iter().filter(|it| it.required && it.place == Place::Query);
+    required.map(|parameter| parameter.name.as_str()).collect()
 }
 
 /// A path with its placeholders unnamed, since their names are never sent.

@@ -189,6 +189,10 @@ impl Comparison<'_, '_> {
             .cases()
             .flat_map(|case| case.listed().into_iter().flatten().map(move |value| (case, value)));
         for (case, value) in listed {
+            // An upgrade to 3.1 turns `nullable` into a list of types, and leaves the `enum` alone.
+            if value.is_null() && own.disputes_null && other.disputes_null {
+                continue;
+            }
             let is_sure = match self.is_accepted(other_term, value) {
                 Some(true) => continue,
                 Some(false) => true,

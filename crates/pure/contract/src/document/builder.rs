@@ -18,15 +18,20 @@ impl Builder {
     }
 
     pub(super) fn text(&mut self, text: &str, line: u32) {
-        let start = self.document.text.len() as u32;
-        self.document.text.push_str(text);
-        let end = self.document.text.len() as u32;
-        self.push(Data::Text(Span { start, end }), line);
+        let span = self.store_text(text);
+        self.push(Data::Text(span), line);
     }
 
-    pub(super) fn number(&mut self, number: Number, line: u32) {
+    pub(super) fn number(&mut self, number: Number, written: Option<&str>, line: u32) {
         self.push(Data::Number(self.document.numbers.len() as u32), line);
-        self.document.numbers.push(number);
+        let written = written.map(|text| self.store_text(text));
+        self.document.numbers.push((number, written));
+    }
+
+    fn store_text(&mut self, text: &str) -> Span {
+        let start = self.document.text.len() as u32;
+        self.document.text.push_str(text);
+        Span { start, end: self.document.text.len() as u32 }
     }
 
     /// Makes a list of the values pending from `start` on.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::builder::Builder;
-use super::{Data, Document, number};
+use super::{Data, Document, Letters, number};
 use crate::error::Problem;
 use crate::limits::MAX_DEPTH;
 
@@ -59,23 +59,24 @@ impl<'de> Visitor<'de> for &mut Reader<'de> {
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<(), E> {
-        self.builder.push(Data::Bool(value), self.line);
+        self.builder.push(Data::Bool(value, Letters::Lower), self.line);
         Ok(())
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<(), E> {
-        self.builder.number(value.into(), self.line);
+        self.builder.number(value.into(), None, self.line);
         Ok(())
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<(), E> {
-        self.builder.number(value.into(), self.line);
+        self.builder.number(value.into(), None, self.line);
         Ok(())
     }
 
     fn visit_f64<E: serde::de::Error>(self, value: f64) -> Result<(), E> {
         let number = number(value).ok_or_else(|| E::custom("number out of range"))?;
-        self.builder.number(number, self.line);
+        // Unlike the number, this keeps the fraction of `1.0`.
+        self.builder.number(number, Some(&format!("{value:?}")), self.line);
         Ok(())
     }
 

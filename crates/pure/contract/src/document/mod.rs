@@ -21,7 +21,8 @@ pub(crate) struct Document {
     /// The root comes last.
     slots: Vec<Slot>,
     text: String,
-    numbers: Vec<Number>,
+    /// Each number, with its text where that is known.
+    numbers: Vec<(Number, Option<Span>)>,
     /// Keys that a map holds twice, with the line of the second.
     pub(crate) repeated_keys: Vec<(String, u32)>,
 }
@@ -35,11 +36,19 @@ struct Slot {
 #[derive(Debug, Clone, Copy)]
 enum Data {
     Null,
-    Bool(bool),
+    Bool(bool, Letters),
     Number(u32),
     Text(Span),
     List(Span),
     Map(Span),
+}
+
+/// How YAML has written a boolean.
+#[derive(Debug, Clone, Copy)]
+enum Letters {
+    Lower,
+    Capitalised,
+    Upper,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -169,7 +178,7 @@ impl<'a> Node<'a> {
     /// A boolean, also where a generator has quoted it or it is spelt as in YAML 1.1.
     pub(crate) fn as_bool(self) -> Option<bool> {
         match self.slot().data {
-            Data::Bool(value) => Some(value),
+            Data::Bool(value, _) => Some(value),
             _ => match self.as_str()?.to_ascii_lowercase().as_str() {
                 "true" | "yes" | "on" => Some(true),
                 "false" | "no" | "off" => Some(false),
@@ -181,16 +190,23 @@ impl<'a> Node<'a> {
     /// A number, also where a generator has quoted it.
     pub(crate) fn as_number(self) -> Option<Number> {
         match self.slot().data {
-            Data::Number(index) => Some(self.document.numbers[index as usize].clone()),
+            Data::Number(index) => Some(self.document.numbers[index as usize].0.clone()),
             _ => self.as_str()?.parse().ok(),
         }
     }
 
-    /// Any scalar as text, for the names that YAML turns into something else when left unquoted.
+    /// Any scalar as it is written, for text that YAML turns into something else when left unquoted.
     pub(crate) fn to_text(self) -> Option<String> {
         match self.slot().data {
             Data::List(_) | Data::Map(_) => None,
             Data::Text(_) => self.as_str().map(String::from),
+            Data::Bool(value, Letters::Capitalised) => {
+                Some(if value { "True" } else { "False" }.into())
+            }
+            Data::Bool(value, Letters::Upper) => Some(value.to_string().to_ascii_uppercase()),
+            Data::Number(index) if let (_, Some(span)) = self.document.numbers[index as usize] => {
+                Some(self.document.text[span.range()].into())
+            }
             _ => Some(self.to_value().to_string()),
         }
     }
@@ -233,7 +249,7 @@ impl<'a> Node<'a> {
     pub(crate) fn to_value(self) -> Value {
         match self.slot().data {
             Data::Null => Value::Null,
-            Data::Bool(value) => value.into(),
+            Data::Bool(value, _) => value.into(),
             Data::Number(_) => self.as_number().into(),
             Data::Text(_) => self.as_str().into(),
             Data::List(_) => self.items().map(Self::to_value).collect(),

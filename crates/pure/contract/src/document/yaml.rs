@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Number;
 
 use super::builder::Builder;
-use super::{Data, Document, Slot, number};
+use super::{Data, Document, Letters, Slot, number};
 use crate::error::Problem;
 use crate::limits::{MAX_ALIASED_VALUES, MAX_DEPTH};
 
@@ -106,10 +106,13 @@ impl Reader {
         match text {
             _ if is_text => builder.text(text, line),
             "" | "~" | "null" | "Null" | "NULL" => builder.push(Data::Null, line),
-            "true" | "True" | "TRUE" => builder.push(Data::Bool(true), line),
-            "false" | "False" | "FALSE" => builder.push(Data::Bool(false), line),
+            "true" | "false" => builder.push(Data::Bool(text == "true", Letters::Lower), line),
+            "True" | "False" => {
+                builder.push(Data::Bool(text == "True", Letters::Capitalised), line)
+            }
+            "TRUE" | "FALSE" => builder.push(Data::Bool(text == "TRUE", Letters::Upper), line),
             _ => match plain_number(text) {
-                Some(number) => builder.number(number, line),
+                Some(number) => builder.number(number, Some(text), line),
                 None => builder.text(text, line),
             },
         }

@@ -28,6 +28,7 @@ pub struct Operation {
     pub responses: Vec<Response>,
     /// Sets of credentials, any one of which lets a caller in. An empty set lets anyone in.
     pub security: Vec<Vec<Credential>>,
+    pub(crate) template_length: usize,
     /// Every address that its servers and their variables give. There is at least one.
     pub(crate) servers: Vec<Server>,
     /// Path parameters for which the path has no placeholder.
@@ -52,9 +53,9 @@ impl Operation {
         self.template().split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
     }
 
-    /// The path without a final `{?name}`, by which some documents show its query.
+    /// The path without a final `{?name}` or `?name={name}`, by which some documents show its query.
     pub fn template(&self) -> &str {
-        self.path.split_once("{?").map_or(&self.path, |(path, _)| path)
+        self.path.get(..self.template_length).unwrap_or(&self.path)
     }
 }
 

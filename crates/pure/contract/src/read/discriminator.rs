@@ -51,9 +51,17 @@ impl<'a> Reader<'a> {
         for (name, member) in implicit {
             let id = self.schema(member)?;
             if !mapped.contains(&id) {
-                let value = member.str("x-discriminator-value").unwrap_or(name);
-                mapping.push((value.into(), id));
+                let target = self.follow(member)?;
+                let stated = stated_value(member).or_else(|| stated_value(target?));
+                mapping.push((stated.unwrap_or_else(|| name.into()), id));
             }
+        }
+        // A base is sent under a value of its own only if it states one.
+        if alternatives.is_none()
+            && let Some(value) = stated_value(schema)
+            && mapping.iter().all(|(known, _)| *known != value)
+        {
+            mapping.push((value, self.schema(schema)?));
         }
         mapping.sort();
         let discriminator = Discriminator {
@@ -115,6 +123,12 @@ impl<'a> Reader<'a> {
         }
         index
     }
+}
+
+/// The value that selects a schema, where the schema itself says so.
+fn stated_value(schema: Node<'_>) -> Option<Name> {
+    let node = schema.get("x-discriminator-value").or(schema.get("x-ms-discriminator-value"))?;
+    node.to_text().map(Name::from)
 }
 
 /// The named schemas that extend each schema directly.

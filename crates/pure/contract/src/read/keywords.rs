@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::schema::{MARKS, name_in};
 use super::{Reader, Version};
@@ -80,8 +80,8 @@ impl<'a> Reader<'a> {
             "enum" if node.is_list() && self.version >= Version::OpenApi31 => {
                 Keyword::AllOf(vec![SchemaId::NEVER])
             }
-            "const" => Keyword::Values(Arc::new(Values::from_iter([node.to_value()]))),
-            "default" => Keyword::Default(Box::new(node.to_value())),
+            "const" => Keyword::Values(Arc::new(Values::from_iter([lone_value(schema, node)]))),
+            "default" => Keyword::Default(Box::new(lone_value(schema, node))),
             "required" if node.is_list() => required(node),
             "required"
                 if let Some(name) = node.as_str()
@@ -199,25 +199,20 @@ impl<'a> Reader<'a> {
         Some(Keyword::Types { types, whole_numbers })
     }
 
-    /// Reads an `enum`. Values that contradict the schema's `type` would make it allow nothing, so
-    /// they are converted to that type where possible.
     fn values(&mut self, schema: Node<'a>, node: Node<'a>) -> Keyword {
-        let declared = schema.str("type");
+        let mut declared = only_type(schema);
+        // Among strings, `08` is text that a writer of YAML 1.1 saw no need to quote.
+        let is_text = |item: Node<'_>| {
+            let is_number = |text: String| text.parse::<Number>().is_ok();
+            item.as_str().is_some()
+                || (item.as_number().is_some() && !item.to_text().is_some_and(is_number))
+        };
+        if declared.is_none() && node.items().all(|item| item.is_null() || is_text(item)) {
+            declared = Some("string");
+        }
         let mut values = Values::default();
         for item in node.items() {
-            let value = item.to_value();
-            let converted = match (declared, &value) {
-                (Some("string"), Value::Bool(_) | Value::Number(_)) => {
-                    item.to_text().map(Value::from)
-                }
-                (Some("integer" | "number"), Value::String(_)) => item.as_number().map(Value::from),
-                (Some("boolean"), Value::String(_)) => item.as_bool().map(Value::from),
-                _ => None,
-            };
-            if converted.is_some() {
-                self.warn(item, "an `enum` value is not of the schema's type, and is converted");
-            }
-            values.insert(converted.unwrap_or(value));
+            values.insert(self.typed_value(declared, item));
         }
         let is_for_items = declared == Some("array") && !values.iter().any(Value::is_array);
         let keyword = Keyword::Values(Arc::new(values));
@@ -228,6 +223,22 @@ impl<'a> Reader<'a> {
         let rest = Some(self.add_schema(Schema::of(keyword, node.origin())));
         let items = Keyword::Items { prefix: Vec::new(), rest };
         Keyword::AllOf(vec![self.add_schema(Schema::of(items, node.origin()))])
+    }
+
+    /// A value that contradicts the `declared` type would make its schema allow nothing, so it is
+    /// converted to that type where possible.
+    fn typed_value(&mut self, declared: Option<&str>, node: Node<'a>) -> Value {
+        let value = node.to_value();
+        let converted = match (declared, &value) {
+            (Some("string"), Value::Bool(_) | Value::Number(_)) => node.to_text().map(Value::from),
+            (Some("integer" | "number"), Value::String(_)) => node.as_number().map(Value::from),
+            (Some("boolean"), Value::String(_)) => node.as_bool().map(Value::from),
+            _ => None,
+        };
+        if converted.is_some() {
+            self.warn(node, "an `enum` value is not of the schema's type, and is converted");
+        }
+        converted.unwrap_or(value)
     }
 
     fn items(
@@ -302,6 +313,23 @@ impl<'a> Reader<'a> {
 
     fn schemas_in(&mut self, list: Node<'a>) -> Result<Vec<SchemaId>, SpecError> {
         list.items().map(|node| self.schema(node)).collect()
+    }
+}
+
+/// The one type that a schema names, apart from null.
+fn only_type(schema: Node<'_>) -> Option<&str> {
+    let mut listed = schema.list("type").filter_map(Node::as_str).filter(|name| *name != "null");
+    match (listed.next(), listed.next()) {
+        (Some(only), None) => Some(only),
+        _ => schema.str("type"),
+    }
+}
+
+/// A `const` or a `default`. In a schema of strings, an unquoted one is the text that is written.
+fn lone_value(schema: Node<'_>, node: Node<'_>) -> Value {
+    match node.to_text() {
+        Some(text) if only_type(schema) == Some("string") && !node.is_null() => text.into(),
+        _ => node.to_value(),
     }
 }
 

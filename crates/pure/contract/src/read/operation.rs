@@ -12,6 +12,9 @@ use crate::model::{Operation, Origin, Server};
 const METHODS: [&str; 9] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
+/// How Amazon's API Gateway writes an operation that takes every method.
+const ANY_METHOD: &str = "x-amazon-apigateway-any-method";
+
 /// Who answers an operation.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Host {
@@ -25,7 +28,7 @@ impl<'a> Reader<'a> {
     pub(super) fn operations(&mut self) -> Result<(Vec<Operation>, Vec<Operation>), SpecError> {
         let root = self.root;
         let hooks = root.get("webhooks").or_else(|| root.get("x-webhooks"));
-        let may_lack_paths = hooks.is_some() || root.get("components").is_some();
+        let may_lack_paths = hooks.or(root.get("components")).or(root.get("x-ms-paths")).is_some();
         match root.get("paths") {
             Some(paths) if !paths.is_map() => {
                 return Err(paths.error(Problem::NotAMap("`paths`".into())));
@@ -38,9 +41,9 @@ impl<'a> Reader<'a> {
         }
         let mut operations = Vec::new();
         let mut webhooks = Vec::new();
-        if let Some(paths) = root.get("paths")
-            && let Some(paths) = self.follow(paths)?
-        {
+        // Azure's documents keep the operations that share a path and a method under a key of their own.
+        for paths in [root.get("paths"), root.get("x-ms-paths")].into_iter().flatten() {
+            let Some(paths) = self.follow(paths)? else { continue };
             for (path, item) in paths.entries() {
                 if !path.starts_with("x-") {
                     operations.extend(self.path_item(path, item, Host::Api)?);
@@ -69,7 +72,8 @@ impl<'a> Reader<'a> {
         for item in &items {
             let is_method = |key: &str| METHODS.iter().any(|name| name.eq_ignore_ascii_case(key));
             let fixed = item.entries().filter(|(key, _)| is_method(key));
-            for (method, node) in fixed.chain(item.map("additionalOperations")) {
+            let any = item.get(ANY_METHOD).map(|node| ("ANY", node));
+            for (method, node) in fixed.chain(item.map("additionalOperations")).chain(any) {
                 let method = method.to_ascii_uppercase();
                 if let Some(node) = self.follow(node)?
                     && operations.iter().all(|known| known.method != method)
@@ -106,6 +110,7 @@ impl<'a> Reader<'a> {
         let mut operation = Operation {
             method,
             path: path.into(),
+            template_length: path.len(),
             prefixes: prefixes.into_iter().collect(),
             servers,
             id: node.str("operationId").map(String::from),
@@ -123,6 +128,7 @@ impl<'a> Reader<'a> {
         };
         operation.parameters = self.parameters(&declared)?;
         if host == Host::Api {
+            self.split_off_query(&mut operation, node);
             self.match_placeholders(&mut operation, node);
         }
         Ok(operation)

@@ -131,6 +131,34 @@ impl<'a> Reader<'a> {
             .map(Node::to_value)
     }
 
+    /// Ends the operation's template where its path goes on to show query parameters.
+    pub(super) fn split_off_query(&mut self, operation: &mut Operation, node: Node<'a>) {
+        let Operation { path, parameters, .. } = operation;
+        let end = [path.find("{?"), path.find("{&")].into_iter().flatten().min();
+        let (mut template, query) = path.split_at(end.unwrap_or(path.len()));
+        let has = |parameters: &[Parameter], name: &str| {
+            parameters.iter().any(|known| known.place == Place::Query && known.name == name)
+        };
+        for name in query.split(['{', '}', '?', '&', ',']) {
+            let name = name.trim().trim_end_matches('*');
+            if !name.is_empty() && !has(parameters, name) {
+                self.warn(
+                    node,
+                    "a query parameter is only named in the path, so it may be anything",
+                );
+                parameters.push(undeclared(name.into(), Place::Query, node));
+            }
+        }
+        while let Some((before, pair)) = template.rsplit_once(['?', '&'])
+            && let Some((name, value)) = pair.split_once('=')
+            && value.starts_with('{')
+            && has(parameters, name)
+        {
+            template = before;
+        }
+        operation.template_length = template.len();
+    }
+
     /// Leaves the operation with one path parameter for each placeholder.
     pub(super) fn match_placeholders(&mut self, operation: &mut Operation, node: Node<'a>) {
         let placeholders: Vec<_> = operation.placeholders().map(String::from).collect();
@@ -148,20 +176,27 @@ impl<'a> Reader<'a> {
                 .any(|parameter| parameter.place == Place::Path && parameter.name == name);
             if !is_declared {
                 self.warn(node, "a placeholder has no path parameter, so it may be anything");
-                operation.parameters.push(Parameter {
-                    name,
-                    place: Place::Path,
-                    required: true,
-                    schema: SchemaId::ANY,
-                    style: Style::Named { name: "simple".into(), explode: false },
-                    example: None,
-                    deprecated: false,
-                    allows_empty: false,
-                    allows_reserved: false,
-                    origin: node.origin(),
-                });
+                operation.parameters.push(undeclared(name, Place::Path, node));
             }
         }
+    }
+}
+
+/// A parameter that only the path names.
+fn undeclared(name: String, place: Place, operation: Node<'_>) -> Parameter {
+    let is_in_path = place == Place::Path;
+    let style = if is_in_path { "simple" } else { "form" };
+    Parameter {
+        name,
+        place,
+        required: is_in_path,
+        schema: SchemaId::ANY,
+        style: Style::Named { name: style.into(), explode: !is_in_path },
+        example: None,
+        deprecated: false,
+        allows_empty: false,
+        allows_reserved: false,
+        origin: operation.origin(),
     }
 }
 

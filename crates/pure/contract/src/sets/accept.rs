@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::numbers::{format_range, is_multiple};
+use super::numbers::{compare, format_bounds, is_multiple};
 use super::{Case, Rule, Sets, Term};
 use crate::model::schema::{Limit, Name, Type};
 
@@ -99,11 +99,18 @@ impl Sets<'_> {
             _ => value.as_object().map_or(0, |members| members.len() as u64),
         };
         match (limit, value) {
-            (Limit::Minimum { value: min, exclusive }, _) => {
-                number > min.as_f64() || (number == min.as_f64() && !exclusive)
+            (Limit::Minimum { value: min, exclusive }, Value::Number(number)) => {
+                let order = compare(number, min);
+                order.is_gt() || (order.is_eq() && !exclusive)
             }
-            (Limit::Maximum { value: max, exclusive }, _) => {
-                number < max.as_f64() || (number == max.as_f64() && !exclusive)
+            (Limit::Maximum { value: max, exclusive }, Value::Number(number)) => {
+                let order = compare(number, max);
+                order.is_lt() || (order.is_eq() && !exclusive)
+            }
+            (Limit::MultipleOf(step), Value::Number(number))
+                if let (Some(number), Some(step @ 1..)) = (number.as_i128(), step.as_i128()) =>
+            {
+                number % step == 0
             }
             (Limit::MultipleOf(step), _) => {
                 number.zip(step.as_f64()).is_some_and(|(number, step)| is_multiple(number, step))
@@ -117,8 +124,10 @@ impl Sets<'_> {
             (Limit::Format(_), Value::String(_)) => {
                 self.patterns.check(limit, value).unwrap_or(true)
             }
-            (Limit::Format(name), _) => {
-                number.zip(format_range(name)).is_none_or(|(number, range)| range.contains(&number))
+            (Limit::Format(name), Value::Number(number)) => {
+                format_bounds(name).is_none_or(|[min, max]| {
+                    compare(number, &min).is_ge() && compare(number, &max).is_le()
+                })
             }
             _ => true,
         }

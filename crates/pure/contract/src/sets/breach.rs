@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::numbers::format_range;
+use super::numbers::{format_bounds, format_range};
 use super::{Case, Property, Rule, Sets, Term};
-use crate::document::number;
 use crate::model::Origin;
 use crate::model::schema::{Limit, Name, Type};
 
@@ -261,14 +260,13 @@ fn opposites(limit: &Limit, ty: Type) -> Vec<Rule> {
         Limit::MaxSize(ty, size) => {
             Vec::from_iter(size.checked_add(1).map(|min| Limit::MinSize(*ty, min)))
         }
-        Limit::Format(name)
-            if ty == Type::Number
-                && let Some(range) = format_range(name) =>
-        {
-            let above = number(*range.end()).map(|value| Limit::Minimum { value, exclusive: true });
-            let below =
-                number(*range.start()).map(|value| Limit::Maximum { value, exclusive: true });
-            above.into_iter().chain(below).collect()
+        Limit::Format(name) if ty == Type::Number && format_range(name).is_some() => {
+            // A `double` holds every number.
+            let Some([min, max]) = format_bounds(name) else { return Vec::new() };
+            vec![
+                Limit::Minimum { value: max, exclusive: true },
+                Limit::Maximum { value: min, exclusive: true },
+            ]
         }
         _ => return vec![Rule::Violates(limit.clone())],
     };

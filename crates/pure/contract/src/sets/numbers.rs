@@ -1,8 +1,9 @@
 //! A small number that meets a case's limits.
 
+use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::{Case, Rule, Sets};
 use crate::document::number;
@@ -21,6 +22,13 @@ struct GridSearch {
 impl Sets<'_> {
     pub(super) fn build_number(&mut self, case: &Case) -> Option<Value> {
         let (low, high) = range(case);
+        if low >= MAX_EXACT || high <= -MAX_EXACT {
+            return self.build_large_number(case, low > 0.0);
+        }
+        if case.limits().chain(case.violated_limits()).filter_map(step_of).any(|it| it >= MAX_EXACT)
+        {
+            return self.first_number(case, [0.0, 1.0]).or_else(|| self.give_up());
+        }
         if low >= high {
             return self.first_number(case, [low]);
         }
@@ -46,6 +54,34 @@ impl Sets<'_> {
         }
         let is_checkable = case.violated_limits().all(|limit| step_of(limit).is_some());
         if grid.is_exhaustive && is_checkable { None } else { self.give_up() }
+    }
+
+    /// A number where floats are too coarse, tried from the end of its range that is nearer to zero.
+    fn build_large_number(&mut self, case: &Case, is_positive: bool) -> Option<Value> {
+        const TRIES: usize = 64;
+        let is_whole = case.rules().any(|rule| matches!(rule, Rule::Integer));
+        if has_crossed_bounds(case) {
+            return None;
+        }
+        let (low, high) = whole_range(case);
+        let tries = (TRIES + case.exceptions().count()) as i128;
+        let step = case.limits().filter_map(step_of).fold(1.0, f64::max) as i128;
+        let (start, step) = if is_positive { (low, step) } else { (high, -step) };
+        let first = start - start.checked_rem(step).unwrap_or(0);
+        let whole = (0..=tries).filter_map(|times| first.checked_add(step.checked_mul(times)?));
+        let whole = whole.filter_map(Number::from_i128).map(Value::from);
+        let (least, most) = range(case);
+        let floats = [least, most, least.midpoint(most), least * 2.0, most * 2.0];
+        if let Some(value) =
+            self.first_plain(case, whole).or_else(|| self.first_number(case, floats))
+        {
+            return Some(value);
+        }
+        let is_exhaustive = is_whole
+            && step.abs() == 1
+            && high.saturating_sub(low) < tries
+            && Number::from_i128(low).and(Number::from_i128(high)).is_some();
+        if is_exhaustive { None } else { self.give_up() }
     }
 
     /// Tries the multiples of `step`, outward from the one in range that is nearest to `step`
@@ -103,6 +139,54 @@ fn range(case: &Case) -> (f64, f64) {
     (low, high)
 }
 
+/// A case's lower bounds and its upper ones, each with whether it is exclusive.
+fn bounds(case: &Case) -> [Vec<(Number, bool)>; 2] {
+    let mut lower = Vec::new();
+    let mut upper = Vec::new();
+    for limit in case.limits() {
+        match limit {
+            Limit::Minimum { value, exclusive } => lower.push((value.clone(), *exclusive)),
+            Limit::Maximum { value, exclusive } => upper.push((value.clone(), *exclusive)),
+            Limit::Format(name) if let Some([min, max]) = format_bounds(name) => {
+                lower.push((min, false));
+                upper.push((max, false));
+            }
+            _ => {}
+        }
+    }
+    [lower, upper]
+}
+
+fn has_crossed_bounds(case: &Case) -> bool {
+    let [lower, upper] = bounds(case);
+    lower.iter().any(|(min, is_min_exclusive)| {
+        upper.iter().any(|(max, is_max_exclusive)| match compare(min, max) {
+            Ordering::Less => false,
+            Ordering::Equal => *is_min_exclusive || *is_max_exclusive,
+            Ordering::Greater => true,
+        })
+    })
+}
+
+/// The least and the greatest integer of a case. It is exact for bounds past [`MAX_EXACT`], which
+/// have no fraction, until they pass 128 bits.
+fn whole_range(case: &Case) -> (i128, i128) {
+    let [lower, upper] = bounds(case);
+    let lows = lower.iter().map(|(min, exclusive)| whole(min).saturating_add((*exclusive).into()));
+    let highs = upper.iter().map(|(max, exclusive)| whole(max).saturating_sub((*exclusive).into()));
+    (lows.max().unwrap_or(i128::MIN), highs.min().unwrap_or(i128::MAX))
+}
+
+fn whole(number: &Number) -> i128 {
+    number.as_i128().unwrap_or_else(|| number.as_f64().unwrap_or_default() as i128)
+}
+
+/// Orders two numbers exactly, also where both round to one float.
+pub(super) fn compare(a: &Number, b: &Number) -> Ordering {
+    let roughly = a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(Ordering::Equal);
+    roughly.then_with(|| whole(a).cmp(&whole(b)))
+}
+
 fn step_of(limit: &Limit) -> Option<f64> {
     if let Limit::MultipleOf(step) = limit { step.as_f64() } else { None }
 }
@@ -131,6 +215,15 @@ pub(super) fn format_range(format: &str) -> Option<RangeInclusive<f64>> {
         "double" => Some(f64::NEG_INFINITY..=f64::INFINITY),
         _ => bits("int").map(signed).or_else(|| bits("uint").map(unsigned)),
     }
+}
+
+/// The exact least and greatest value of a numeric format, if it has them.
+pub(super) fn format_bounds(format: &str) -> Option<[Number; 2]> {
+    if let Some((min, max)) = integer_range(format) {
+        return Some([min.into(), max.into()]);
+    }
+    let range = format_range(format)?;
+    Some([number(*range.start())?, number(*range.end())?])
 }
 
 /// The exact least and greatest value of an integer format such as `int32`.

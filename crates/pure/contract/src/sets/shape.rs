@@ -28,6 +28,8 @@ pub(crate) struct Shape {
     pub(crate) stray_object: Option<Rc<Case>>,
     pub(crate) default: Option<(Value, Origin)>,
     pub(crate) deprecated_at: Option<Origin>,
+    /// Whether the schema says that null is allowed, beside an `enum` or a reference that refuses it.
+    pub(crate) disputes_null: bool,
     /// Whether the cases only approximate the set, so that finding no difference proves nothing.
     pub(crate) is_approximate: bool,
 }
@@ -165,6 +167,7 @@ impl Sets<'_> {
                     schema.keywords().any(|other| matches!(other, Keyword::AnyOf(_)));
             }
         }
+        shape.disputes_null |= !shape.has(Type::Null) && names_null_beside_others(schema);
         if schema.marks.nullable && !shape.has_all(Type::Null) {
             shape.alternatives.retain(|alternative| alternative.case.ty != Type::Null);
             let case = Rc::new(Case::all(Type::Null, Some(schema.origin)));
@@ -315,6 +318,7 @@ impl Sets<'_> {
         shape.origin = shape.origin.or(other.origin);
         shape.discriminated_by = shape.discriminated_by.or(other.discriminated_by);
         shape.default = shape.default.take().or_else(|| other.default.clone());
+        shape.disputes_null |= other.disputes_null;
         shape.is_approximate |= other.is_approximate;
     }
 
@@ -355,6 +359,8 @@ impl Sets<'_> {
                 union.alternatives.push(Alternative { case, branch });
             }
         }
+        union.disputes_null = shapes.iter().any(|member| member.disputes_null)
+            && shapes.iter().all(|member| member.disputes_null || !member.has(Type::Null));
         // A union of one schema and null is reported, and discriminated, as that schema.
         let mut others =
             shapes.iter().filter(|member| member.cases().any(|case| case.ty != Type::Null));
@@ -375,6 +381,22 @@ impl Sets<'_> {
         });
         shape.is_approximate |= is_kept_whole && is_exclusive;
     }
+}
+
+/// Whether a schema is `nullable` or has the type `null`, and has keywords that may refuse null.
+fn names_null_beside_others(schema: &Schema) -> bool {
+    let mut names_null = schema.marks.nullable;
+    let mut has_others = false;
+    for keyword in schema.keywords() {
+        match keyword {
+            Keyword::Types { types, .. } => names_null |= types.contains(&Type::Null),
+            Keyword::Values(_) | Keyword::AllOf(_) | Keyword::AnyOf(_) | Keyword::OneOf(_) => {
+                has_others = true;
+            }
+            _ => {}
+        }
+    }
+    names_null && has_others
 }
 
 /// Applies `unevaluatedItems` or `unevaluatedProperties` to whatever the cases leave unsaid.
