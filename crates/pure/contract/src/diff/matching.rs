@@ -55,7 +55,7 @@ impl<'a, T> Matching<'a, T> {
 
     pub(super) fn by_side<K: Hash + Eq, I: IntoIterator<Item = K>>(
         mut self,
-        keys: impl Fn(Side, &'a T) -> I,
+        mut keys: impl FnMut(Side, &'a T) -> I,
     ) -> Self {
         let [mut old, new] = self.left;
         let mut places = FxHashMap::<_, VecDeque<_>>::default();

@@ -9,9 +9,10 @@ use super::finding::{Facet, Finding, Role, Surplus, Topic, only_on, sender};
 use super::matching::{Match, Matching};
 use super::operations::{Differences, Site};
 use super::pairs::Notation;
+use super::spread;
 use crate::model::schema::Type;
 use crate::model::{Content, Direction, Operation, Parameter, Place, Response, SchemaId, Style};
-use crate::sets::{Side, Term};
+use crate::sets::{Sets, Side, Term};
 
 impl Differences<'_> {
     pub(super) fn parameters(
@@ -20,7 +21,13 @@ impl Differences<'_> {
         operations: [&Operation; 2],
         direction: Direction,
     ) {
-        let lists = operations.map(|operation| &operation.parameters[..]);
+        let mut lists = operations.map(|operation| &operation.parameters[..]);
+        let sets = &mut self.graph(direction).sets;
+        let regrouped;
+        if may_be_regrouped(sets, lists) {
+            regrouped = spread::regrouped(sets, lists, sender(direction));
+            lists = regrouped.each_ref().map(|list| &list[..]);
+        }
         let matching = Matching::of(lists).by_side(|side, parameter| {
             let place = parameter.place;
             // The key is the place, a position in the path, and a name.
@@ -35,6 +42,9 @@ impl Differences<'_> {
                 _ => (place, None, wire_name(parameter)),
             };
             [key]
+        });
+        let matching = matching.by_side(|side, parameter| {
+            spread::is_nameless(sets, side, parameter).then_some(parameter.place)
         });
         // A path parameter without a placeholder cannot be sent, so adding or removing one is no
         // change. One that both documents have is compared, since the mistake may be in the path.
@@ -316,6 +326,15 @@ impl Differences<'_> {
             }
         }
     }
+}
+
+/// Most operations keep their parameters as they are, and are spared a look inside each.
+fn may_be_regrouped(sets: &Sets<'_>, [old, new]: [&[Parameter]; 2]) -> bool {
+    let is_kept = |(old, new): (&Parameter, &Parameter)| {
+        old.name == new.name
+            && sets.same(sets.term(Side::Old, old.schema), sets.term(Side::New, new.schema))
+    };
+    old.len() != new.len() || !old.iter().zip(new).all(is_kept)
 }
 
 fn added_or_removed(side: Side, is_required: bool) -> &'static str {

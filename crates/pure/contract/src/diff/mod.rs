@@ -15,6 +15,7 @@ mod messages;
 mod operations;
 mod pairs;
 mod security;
+mod spread;
 mod values;
 mod waivers;
 mod witness;

@@ -152,6 +152,14 @@ impl<'a> Sets<'a> {
         }
     }
 
+    /// The id that a term has in its document, unless it is a compound.
+    pub(crate) fn schema_id(&self, term: Term) -> Option<SchemaId> {
+        match self.schema(term)? {
+            (Side::Old, _) => Some(SchemaId(term.0)),
+            (Side::New, _) => Some(SchemaId(term.0 - self.specs[Side::Old].schemas.len() as u32)),
+        }
+    }
+
     pub(crate) fn digest(&self, term: Term) -> u64 {
         self.digests[term.0 as usize]
     }
