@@ -27,6 +27,11 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "wire|declared")]
     ruleset: Option<Ruleset>,
 
+    /// Accept new values in a response's enum, and new fields in a closed response
+    /// [default: contract.accept_additive]
+    #[arg(long)]
+    accept_additive: bool,
+
     /// How to print the result
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
     format: Format,
@@ -68,6 +73,7 @@ impl Arguments {
         options.endpoint = self.endpoint.as_deref();
         options.witnesses = !self.no_witnesses;
         options.waivers = &settings.waivers;
+        options.accept_additive = self.accept_additive || settings.accept_additive;
         options.today = Some(TimeZone::UTC.to_datetime(Timestamp::now()).date());
         let mut report = qarail_contract::diff(&old, &new, &options)?;
         if self.only_breaking {

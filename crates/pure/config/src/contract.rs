@@ -17,4 +17,6 @@ pub struct Contract {
     pub allowed_urls: Vec<WebUrl>,
     /// Breaking changes that have been accepted.
     pub waivers: Vec<Waiver>,
+    /// Accept a new value in a response's enum, and a new field in a closed response.
+    pub accept_additive: bool,
 }

@@ -170,6 +170,15 @@ impl Finding {
         self
     }
 
+    /// Whether it is no more than a new listed value in a response, or a new field in a closed one.
+    /// A list that also lost a value may have had it renamed, which no client takes in its stride.
+    pub(super) fn only_adds(&self, kind: Kind, counted: [bool; 2]) -> bool {
+        match kind {
+            Kind::ResponseEnumWidened => self.surplus[Side::Old].is_none() || !counted[Side::Old],
+            _ => self.topic == Topic::Either(Kind::ResponseFieldAdded, kind),
+        }
+    }
+
     /// The kind under a ruleset, and the side that a witness would be valid in.
     ///
     /// Surplus on a side that is not `counted` is made good by another alternative further up.

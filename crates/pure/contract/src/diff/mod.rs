@@ -52,6 +52,8 @@ pub struct Options<'a> {
     pub witnesses: bool,
     /// Breaking changes that have been accepted.
     pub waivers: &'a [Waiver],
+    /// Whether to waive every change that is [`additive`](Change::additive).
+    pub accept_additive: bool,
     /// The date, for sunsets and waivers. Without it no sunset has passed, and no waiver that
     /// expires holds.
     pub today: Option<Date>,
@@ -60,7 +62,14 @@ pub struct Options<'a> {
 impl Options<'_> {
     /// Every change under `ruleset`, with witnesses.
     pub fn new(ruleset: Ruleset) -> Self {
-        Self { ruleset, endpoint: None, witnesses: true, waivers: &[], today: None }
+        Self {
+            ruleset,
+            endpoint: None,
+            witnesses: true,
+            waivers: &[],
+            accept_additive: false,
+            today: None,
+        }
     }
 }
 
@@ -98,6 +107,12 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
         &mut changes,
         &writer.differences.operations,
     );
+
+    if options.accept_additive {
+        for (_, change) in changes.iter_mut().filter(|(_, change)| change.additive) {
+            change.waived.get_or_insert_with(|| "additive changes are accepted".into());
+        }
+    }
 
     let witnesses = Witnesses::new(specs);
     let shown = changes.into_iter().filter_map(|(cause, mut change)| {
@@ -148,6 +163,7 @@ impl Writer<'_> {
             id: String::new(),
             kind,
             breaking: kind.breaks(self.ruleset),
+            additive: kind.breaks(self.ruleset) && finding.only_adds(kind, counted),
             method: operation.method.clone(),
             path: operation.path.clone(),
             field: if field.is_empty() { None } else { Some(field) },

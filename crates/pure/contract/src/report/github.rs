@@ -7,7 +7,7 @@ use super::{Note, Report, Verdict, escaped};
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
     for change in &report.changes {
         let level = match change.verdict() {
-            Verdict::Breaking => "error",
+            Verdict::Breaking | Verdict::Additive => "error",
             Verdict::Waived => "warning",
             Verdict::Compatible => "notice",
         };
@@ -17,6 +17,9 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
             write!(f, "file={},line={},", property(&at.file), at.line)?;
         }
         let mut text = format!("{} {}: {}", change.method, change.path, change.detail);
+        if change.verdict() == Verdict::Additive {
+            text += " (additive)";
+        }
         for Note { heading, text: note, .. } in change.notes() {
             text += &format!("\n{heading}: {note}");
         }

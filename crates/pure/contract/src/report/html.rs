@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{Formatter, Result};
 
-use super::{Change, Report, Verdict, counted, markup};
+use super::{ADDITIVE, Change, Report, Verdict, counted, markup};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -26,6 +26,9 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
         report.summary(),
         report.ruleset.question(),
     )?;
+    if report.additive_count > 0 {
+        writeln!(f, "<p>{}</p>", prose(ADDITIVE))?;
+    }
     for warning in &report.warnings {
         writeln!(f, r#"<p class="warning">{}</p>"#, prose(warning))?;
     }
@@ -52,7 +55,8 @@ fn filters(f: &mut Formatter<'_>, report: &Report) -> Result {
         writeln!(f, r#"<option value="{kind}">{kind} ({count})</option>"#)?;
     }
     writeln!(f, "</select>")?;
-    for verdict in [Verdict::Breaking, Verdict::Waived, Verdict::Compatible].map(Verdict::as_str) {
+    let verdicts = [Verdict::Breaking, Verdict::Additive, Verdict::Waived, Verdict::Compatible];
+    for verdict in verdicts.map(Verdict::as_str) {
         writeln!(
             f,
             r#"<label><input type="checkbox" name="{verdict}" checked> {verdict}</label>"#

@@ -31,7 +31,7 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report) -> Result {
                 let reason = markup(change.waived.as_deref().unwrap_or_default());
                 writeln!(f, r#"><skipped message="{reason}"/></testcase>"#)?;
             }
-            Verdict::Breaking => {
+            Verdict::Breaking | Verdict::Additive => {
                 write!(
                     f,
                     r#"><failure type="{}" message="{detail}">{}"#,

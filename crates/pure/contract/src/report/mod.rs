@@ -17,6 +17,10 @@ use crate::error::Location;
 use crate::model::Spec;
 use crate::sets::Side;
 
+/// What a report that has additive changes says of them.
+const ADDITIVE: &str = "An additive change breaks only clients that refuse a value or field that they do not \
+                        know. `contract.accept_additive: true` accepts them all.";
+
 /// What changed between two descriptions.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -31,9 +35,12 @@ pub struct Report {
     pub total: usize,
     /// How many of them are breaking and not waived.
     pub breaking_count: usize,
+    /// How many of those are additive.
+    #[serde(default)]
+    pub additive_count: usize,
     /// How many are breaking but waived.
     pub waived_count: usize,
-    /// Breaking changes first, then waived ones, then the rest.
+    /// Breaking changes first, with the additive ones last among them, then waived ones, then the rest.
     pub changes: Vec<Change>,
     /// Flaws in the documents, and waivers that have expired or match nothing.
     pub warnings: Vec<String>,
@@ -49,6 +56,9 @@ pub struct Change {
     pub kind: Kind,
     /// The verdict of the ruleset on that kind.
     pub breaking: bool,
+    /// Whether it breaks only by a new value in a response's enum, or a new field in a closed response.
+    #[serde(default)]
+    pub additive: bool,
     /// The operation's method.
     pub method: String,
     /// The operation's path, or the webhook's name.
@@ -131,7 +141,8 @@ impl Report {
             spec_b: new.name.clone(),
             ruleset,
             total: changes.len(),
-            breaking_count: count(Verdict::Breaking),
+            breaking_count: count(Verdict::Breaking) + count(Verdict::Additive),
+            additive_count: count(Verdict::Additive),
             waived_count: count(Verdict::Waived),
             changes,
             warnings,
@@ -159,8 +170,12 @@ impl Report {
         let compatible = total.saturating_sub(breaking_count + waived_count);
         let waived =
             if *waived_count > 0 { format!("{waived_count} waived, ") } else { String::new() };
+        let additive = match self.additive_count {
+            0 => String::new(),
+            count => format!(" ({count} additive)"),
+        };
         format!(
-            "{} under the {ruleset} ruleset: {breaking_count} breaking, {waived}{compatible} compatible",
+            "{} under the {ruleset} ruleset: {breaking_count} breaking{additive}, {waived}{compatible} compatible",
             counted(*total, "change"),
         )
     }
@@ -169,6 +184,8 @@ impl Report {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
     Breaking,
+    /// Breaking too, and shown apart.
+    Additive,
     Waived,
     Compatible,
 }
@@ -177,6 +194,7 @@ impl Verdict {
     fn as_str(self) -> &'static str {
         match self {
             Self::Breaking => "breaking",
+            Self::Additive => "additive",
             Self::Waived => "waived",
             Self::Compatible => "compatible",
         }
@@ -197,6 +215,8 @@ impl Change {
             Verdict::Compatible
         } else if self.waived.is_some() {
             Verdict::Waived
+        } else if self.additive {
+            Verdict::Additive
         } else {
             Verdict::Breaking
         }
@@ -242,13 +262,12 @@ impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let method = inline(&self.method);
         let path = inline(&self.path);
-        write!(
-            f,
-            "{} {method} {path} [{}] {}",
-            self.verdict().as_str(),
-            self.kind,
-            inline(&self.detail)
-        )
+        let (verdict, remark) = match self.verdict() {
+            Verdict::Additive => (Verdict::Breaking, " (additive)"),
+            verdict => (verdict, ""),
+        };
+        let detail = inline(&self.detail);
+        write!(f, "{} {method} {path} [{}] {detail}{remark}", verdict.as_str(), self.kind)
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::{Formatter, Result};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Note, Report, Verdict, inline};
+use super::{ADDITIVE, Note, Report, Verdict, inline};
 
 pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -> Result {
     let paint = |style: Style| if is_coloured { style } else { Style::new() };
@@ -14,6 +14,7 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -
     let tint = |verdict| {
         paint(match verdict {
             Verdict::Breaking => AnsiColor::Red.on_default().bold(),
+            Verdict::Additive => AnsiColor::Magenta.on_default(),
             Verdict::Waived => AnsiColor::Yellow.on_default(),
             Verdict::Compatible => AnsiColor::Green.on_default(),
         })
@@ -34,6 +35,9 @@ pub(super) fn write(f: &mut Formatter<'_>, report: &Report, is_coloured: bool) -
             writeln!(f, "{:14}{dim}{}  {}  {}{dim:#}", "", change.kind, change.id, inline(&line))?;
         }
         writeln!(f)?;
+    }
+    if report.additive_count > 0 {
+        writeln!(f, "{ADDITIVE}")?;
     }
     for warning in &report.warnings {
         let tint = tint(Verdict::Waived);

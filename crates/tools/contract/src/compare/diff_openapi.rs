@@ -85,6 +85,7 @@ impl Tool for DiffOpenapi {
             let mut options = Options::new(ruleset);
             options.endpoint = self.endpoint.as_deref();
             options.waivers = &call.config().contract.waivers;
+            options.accept_additive = call.config().contract.accept_additive;
             options.today = Some(TimeZone::UTC.to_datetime(Timestamp::now()).date());
             diff(&old, &new, &options)
         })

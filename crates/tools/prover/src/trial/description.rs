@@ -128,6 +128,7 @@ fn breaks(workspace: &Workspace, name: &str, old: &Spec, new: Reading) -> Vec<Re
     let mut options = Options::new(contract.ruleset.unwrap_or(Ruleset::Wire));
     options.witnesses = false;
     options.waivers = &contract.waivers;
+    options.accept_additive = contract.accept_additive;
     options.today = Some(TimeZone::UTC.to_datetime(Timestamp::now()).date());
 
     let report = new.and_then(|new| diff(old, &new, &options).map_err(|cause| cause.to_string()));
