@@ -21,6 +21,9 @@ const FIELD_LINES_BEFORE: usize = 10;
 const FIELD_LINES_AFTER: usize = 40;
 /// How many of one file's constants are followed.
 const MAX_CONSTANTS: usize = 32;
+/// The longest path, field or operation id. No line that is searched could hold a longer one, and a
+/// pattern takes hundreds of times its length in memory before its own limit refuses it.
+const MAX_NAME: usize = MAX_LINE;
 
 /// A [`Caller`] whose line number and text have not been worked out yet.
 struct Hit<'a> {
@@ -76,7 +79,13 @@ pub struct Search {
 /// An endpoint or a field that is too long to search for.
 #[derive(Debug, thiserror::Error)]
 #[error("the endpoint or the field is too long to search for")]
-pub struct TooLong(#[source] regex::Error);
+pub struct TooLong(#[source] Option<regex::Error>);
+
+impl From<regex::Error> for TooLong {
+    fn from(cause: regex::Error) -> Self {
+        Self(Some(cause))
+    }
+}
 
 impl Fault for TooLong {
     fn code(&self) -> Code {
@@ -91,22 +100,25 @@ impl Fault for TooLong {
 impl Search {
     /// A search for the callers of `endpoint`, and for reads of `field` near them.
     pub fn new(endpoint: &Endpoint, field: Option<&str>) -> Result<Self, TooLong> {
+        if endpoint.path.len() > MAX_NAME || field.is_some_and(|field| field.len() > MAX_NAME) {
+            return Err(TooLong(None));
+        }
         let template = Template::new(&endpoint.path);
         // An id of one word, such as `list`, would match too many unrelated functions.
-        let ids = endpoint.operation_ids.iter().filter(|id| names::words(id).len() > 1);
+        let ids = endpoint
+            .operation_ids
+            .iter()
+            .filter(|id| id.len() <= MAX_NAME && names::words(id).len() > 1);
         let clients: Vec<_> = ids.flat_map(|id| names::cases(id)).collect();
         let mut terms = vec![template.anchor().to_owned(), template.first_word().to_owned()];
         terms.dedup();
         terms.extend_from_slice(&clients);
         let others = endpoint.other_paths.iter().map(|path| Template::new(path));
         let rivals = others.filter(|other| other.precision() > template.precision()).collect();
-        let any_term = Regex::new(&names::any_of(&terms)).map_err(TooLong)?;
-        let client_call = if clients.is_empty() {
-            None
-        } else {
-            Some(names::client_call(&clients).map_err(TooLong)?)
-        };
-        let field_read = field.map(names::field_read).transpose().map_err(TooLong)?;
+        let any_term = Regex::new(&names::any_of(&terms))?;
+        let client_call =
+            if clients.is_empty() { None } else { Some(names::client_call(&clients)?) };
+        let field_read = field.map(names::field_read).transpose()?;
         Ok(Self {
             template,
             rivals,

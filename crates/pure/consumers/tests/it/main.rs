@@ -178,3 +178,13 @@ fn any_text_gives_lines_that_exist() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn a_name_longer_than_any_line_is_refused_or_left_out() {
+    let long = "someName".repeat(400_000);
+    let mut endpoint = Endpoint::new("/orders");
+    assert!(Search::new(&endpoint, Some(&long)).is_err());
+    assert!(Search::new(&Endpoint::new(format!("/{long}")), None).is_err());
+    endpoint.operation_ids.push(long);
+    assert_eq!(Search::new(&endpoint, None).unwrap().terms(), ["orders"]);
+}
