@@ -173,12 +173,16 @@ rules! {
 
     DiscriminatorChanged "discriminator_changed" BREAKS BREAKS
         "Alternatives are told apart by another property, so one side picks the wrong one."
+    XmlChanged "xml_changed" BREAKS BREAKS
+        "An element or attribute has another name, namespace or form, so one side does not find it."
     DefaultChanged "default_changed" SAFE SAFE
         "Requests stay valid, but leaving the value out now means something else."
     FieldDeprecated "field_deprecated" SAFE SAFE
         "The field or parameter still works, but clients should move off it."
+    UnreadChanged "unread_changed" SAFE SAFE
+        "An extension, or another part that is not interpreted, differs. What that means is not known."
     Undecided "undecided" BREAKS BREAKS
-        "The schemas differ in a way that could not be shown to be safe, so a person should look."
+        "The documents differ in a way that could not be shown to be safe, so a person should look."
 }
 
 impl fmt::Display for Kind {

@@ -92,7 +92,9 @@ impl Differences<'_> {
         for (index, (site, finding)) in self.remarks.iter().enumerate() {
             let id = FindingId::Remark(index);
             let Some(mut key) = key(finding, site.role, [true; 2], ruleset, id) else { continue };
-            key.name = key.name.or(site.name.as_deref());
+            if key.kind != Kind::UnreadChanged {
+                key.name = key.name.or(site.name.as_deref());
+            }
             let cause = causes.entry(key).or_insert_with(|| new(Route::Remark(index)));
             cause.operations.push(site.operation);
             if asked.is_some_and(|asked| asked[site.operation]) {
@@ -229,6 +231,18 @@ fn key(
     id: FindingId,
 ) -> Option<Key<'_>> {
     let (kind, _) = finding.judge(role, counted, ruleset)?;
+    if kind == Kind::UnreadChanged {
+        // Some documents have an extension on everything, so each is listed once wherever it differs.
+        let direction = Direction::Request;
+        return Some(Key {
+            direction,
+            kind,
+            blamed: [None; 2],
+            name: None,
+            text: &finding.text,
+            alone: None,
+        });
+    }
     let blamed = Side::BOTH.map(|side| if finding.blamed[side] { finding.at[side] } else { None });
     Some(Key {
         direction: role.direction(),

@@ -7,7 +7,7 @@ use qarail_rules::Kind;
 
 use super::finding::{Facet, Finding, Role, Surplus, Topic, only_on, sender};
 use super::matching::{Match, Matching};
-use super::operations::{Differences, Site};
+use super::operations::{Differences, Markup, Site};
 use super::pairs::Notation;
 use super::spread;
 use crate::model::schema::Type;
@@ -120,6 +120,8 @@ impl Differences<'_> {
         } else {
             Notation::Json
         };
+        self.unread(&site, [&old.unread, &new.unread]);
+        self.extras(&site, [old.schema, new.schema], Markup::None);
         self.schemas(site, [old.schema, new.schema], notation);
     }
 
@@ -155,6 +157,7 @@ impl Differences<'_> {
                     let side = if old.required { Side::Old } else { Side::New };
                     self.remark(&site, Finding::presence(side, at, None));
                 }
+                self.unread(&site, [&old.unread, &new.unread]);
                 self.content(&site, [&old.content, &new.content]);
                 return;
             }
@@ -242,6 +245,7 @@ impl Differences<'_> {
         for pair in Matching::of(headers).by(|header| [wire_name(header)]).all() {
             self.parameter(&site, "header", &pair, direction);
         }
+        self.unread(&site, responses.map(|response| &response.unread[..]));
         self.content(&site, responses.map(|response| &response.content[..]));
     }
 
@@ -295,6 +299,15 @@ impl Differences<'_> {
         let is_form = old.media_type == "application/x-www-form-urlencoded"
             && old.encodings.iter().chain(&new.encodings).all(|(_, style)| is_flat(style));
         let notation = if is_form { Notation::Text } else { Notation::Json };
+        let markup = if content.iter().any(|media| is_xml(&media.media_type)) {
+            Markup::Xml
+        } else if content.iter().all(|media| media.is_assumed || media.media_type.ends_with('*')) {
+            Markup::Unknown
+        } else {
+            Markup::None
+        };
+        self.unread(&site, [&old.unread, &new.unread]);
+        self.extras(&site, [old.schema, new.schema], markup);
         self.schemas(site, [old.schema, new.schema], notation);
     }
 
@@ -379,6 +392,11 @@ fn spelling(style: &Style, ty: Type) -> (&str, bool) {
             _ => ("bare", false),
         },
     }
+}
+
+fn is_xml(media_type: &str) -> bool {
+    let essence = media_type.split(';').next().unwrap_or_default();
+    essence.ends_with("/xml") || essence.ends_with("+xml")
 }
 
 fn is_in_range(status: &str, range: &str) -> bool {

@@ -9,6 +9,7 @@ mod cases;
 mod causes;
 mod discriminators;
 mod endpoint;
+mod extras;
 mod finding;
 mod matching;
 mod messages;
@@ -17,8 +18,10 @@ mod pairs;
 mod security;
 mod spread;
 mod values;
+mod view;
 mod waivers;
 mod witness;
+mod xml;
 
 use std::fmt::Write;
 

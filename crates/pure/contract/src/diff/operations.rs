@@ -6,9 +6,11 @@ use jiff::civil::Date;
 use qarail_rules::Kind;
 use rustc_hash::FxHashSet;
 
+use super::extras;
 use super::finding::{Finding, Role, only_on};
 use super::matching::{Match, Matching};
 use super::pairs::{Graph, Notation};
+use crate::model::extras::Unread;
 use crate::model::{Direction, Operation, Origin, Place, SchemaId, Spec};
 use crate::sets::Side;
 
@@ -42,6 +44,15 @@ pub(super) struct Entry {
     pub(super) schemas: [SchemaId; 2],
     pub(super) notation: Notation,
     pub(super) node: usize,
+}
+
+/// Whether a value is written as XML.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Markup {
+    None,
+    /// Its media type is not named.
+    Unknown,
+    Xml,
 }
 
 impl Site {
@@ -85,6 +96,10 @@ impl<'a> Differences<'a> {
             };
             let at = pair.each().map(|operation| Some(operation?.origin));
             let site = Site { operation, label, name: None, role: Role::body(direction), at };
+            if let Match::Both(_) = pair {
+                let document = Site { label: "the document".into(), ..site.clone() };
+                differences.unread(&document, specs.map(|spec| &spec.unread[..]));
+            }
             differences.operation(&site, pair, direction);
         }
         differences
@@ -101,6 +116,29 @@ impl<'a> Differences<'a> {
     pub(super) fn schemas(&mut self, site: Site, schemas: [SchemaId; 2], notation: Notation) {
         if let Some(node) = self.graph(site.role.direction()).compare(schemas, notation) {
             self.entries.push(Entry { site, schemas, notation, node });
+        }
+    }
+
+    /// Compares what two schemas say besides which values they allow.
+    pub(super) fn extras(&mut self, site: &Site, schemas: [SchemaId; 2], markup: Markup) {
+        let walk = extras::Walk::new(self.graph(site.role.direction()), markup != Markup::None);
+        let (findings, node) = walk.run(schemas, markup == Markup::Xml);
+        for finding in findings {
+            self.remark(site, finding);
+        }
+        if let Some(node) = node {
+            self.entries.push(Entry {
+                site: site.clone(),
+                schemas,
+                notation: Notation::Json,
+                node,
+            });
+        }
+    }
+
+    pub(super) fn unread(&mut self, site: &Site, entries: [&[Unread]; 2]) {
+        for finding in extras::unread(&self.graphs[0].sets, entries) {
+            self.remark(site, finding);
         }
     }
 
@@ -135,7 +173,10 @@ impl<'a> Differences<'a> {
         }
         if let Some(finding) = super::security::compare(operations, direction) {
             self.remark(whole, finding);
+        } else if old.security == new.security {
+            self.unread(whole, [&old.unread_security, &new.unread_security]);
         }
+        self.unread(whole, [&old.unread, &new.unread]);
         self.parameters(site, operations, direction);
         self.body(site, operations, direction);
         self.responses(site, operations, direction.reversed());

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::extras;
 use super::finding::Finding;
 use crate::model::schema::Name;
 use crate::model::{Direction, SchemaId, Spec};
@@ -84,6 +85,7 @@ pub(super) struct Graph<'a> {
     pub(super) sets: Sets<'a>,
     pub(super) direction: Direction,
     pub(super) nodes: Vec<Node>,
+    pub(super) with_extras: extras::Visited,
     ids: FxHashMap<(Key, Notation), usize>,
     unvisited: Vec<(usize, Notation)>,
 }
@@ -95,6 +97,7 @@ impl<'a> Graph<'a> {
             direction: sets.direction(),
             sets,
             nodes: Vec::new(),
+            with_extras: FxHashMap::default(),
             ids: FxHashMap::default(),
             unvisited: Vec::new(),
         })

@@ -124,6 +124,7 @@ fn parts(sets: &mut Sets<'_>, side: Side, parameter: &Parameter) -> Vec<Part> {
                 required: is_required && parameter.required,
                 schema,
                 style: Style::Named { name: style.into(), explode: true },
+                unread: Vec::new(),
                 origin: property.declared_at.unwrap_or(parameter.origin),
                 ..parameter.clone()
             },

@@ -25,6 +25,8 @@ pub(crate) struct Document {
     numbers: Vec<(Number, Option<Span>)>,
     /// Keys that a map holds twice, with the line of the second.
     pub(crate) repeated_keys: Vec<(String, u32)>,
+    /// The keys of the root under which YAML anchors are defined.
+    pub(crate) keys_with_anchors: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -161,6 +161,14 @@ impl Reader {
             && let Some(&slot) = pending.last()
         {
             self.anchors.insert(anchor, (slot, extent));
+            // The root's key comes just before its value, whether or not that is finished.
+            let value_at = self.open.get(1).map_or(pending.len() - 1, |value| value.start);
+            let document = &mut self.builder.document;
+            if let Some(key) = pending[..value_at].last().and_then(|key| document.text_of(*key))
+                && document.keys_with_anchors.last().is_none_or(|last| last != key)
+            {
+                document.keys_with_anchors.push(key.to_owned());
+            }
         }
         match (self.open.last_mut(), &pending[..]) {
             (Some(parent), _) => {

@@ -1,6 +1,7 @@
 //! One model for Swagger 2.0 and OpenAPI 3.0 to 3.2, with references followed and defaults filled in.
 
 pub(crate) mod digest;
+pub(crate) mod extras;
 mod operation;
 pub(crate) mod schema;
 
@@ -25,6 +26,9 @@ pub struct Spec {
     pub(crate) webhooks: Vec<Operation>,
     pub(crate) schemas: Vec<Schema>,
     pub(crate) digests: digest::Digests,
+    /// By schema, whether there may be [`Extras`](extras::Extras) in it.
+    pub(crate) leads_to_extras: Vec<bool>,
+    pub(crate) unread: Vec<extras::Unread>,
     pub(crate) warnings: Vec<String>,
 }
 

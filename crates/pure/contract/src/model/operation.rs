@@ -6,6 +6,7 @@ use std::fmt;
 use jiff::civil::Date;
 use serde_json::Value;
 
+use super::extras::Unread;
 use super::{Origin, SchemaId};
 
 /// One method on one path, with all that it inherits from its path and its document.
@@ -35,6 +36,9 @@ pub struct Operation {
     pub(crate) strays: Vec<Parameter>,
     pub(crate) deprecated: bool,
     pub(crate) sunset: Option<Date>,
+    pub(crate) unread: Vec<Unread>,
+    /// What is not read of its security schemes, such as their URLs.
+    pub(crate) unread_security: Vec<Unread>,
     /// Calls that the API makes in return, each under its name.
     pub(crate) callbacks: Vec<(String, Operation)>,
     pub(crate) origin: Origin,
@@ -86,6 +90,7 @@ pub struct Parameter {
     pub(crate) deprecated: bool,
     pub(crate) allows_empty: bool,
     pub(crate) allows_reserved: bool,
+    pub(crate) unread: Vec<Unread>,
     pub(crate) origin: Origin,
 }
 
@@ -156,6 +161,7 @@ pub struct Body {
     pub required: bool,
     /// One entry for each media type that the body may have.
     pub content: Vec<Content>,
+    pub(crate) unread: Vec<Unread>,
     pub(crate) origin: Origin,
 }
 
@@ -173,6 +179,7 @@ pub struct Content {
     pub(crate) is_assumed: bool,
     /// The fields of a form that are not written in the default way.
     pub(crate) encodings: Vec<(String, Style)>,
+    pub(crate) unread: Vec<Unread>,
     pub(crate) origin: Origin,
 }
 
@@ -186,6 +193,7 @@ pub struct Response {
     pub headers: Vec<Parameter>,
     /// The forms that its body may take; none if it has no body.
     pub content: Vec<Content>,
+    pub(crate) unread: Vec<Unread>,
     /// The entry under the operation's `responses`, which may be only a `$ref`.
     pub(crate) listed_at: Origin,
     /// The response itself, which several operations may share.

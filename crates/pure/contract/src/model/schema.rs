@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde_json::{Number, Value};
 
+use super::extras::Extras;
 use super::{Direction, Origin};
 
 /// A schema of one [`Spec`](super::Spec).
@@ -36,6 +37,7 @@ pub(crate) struct Schema {
     /// Whether it has a `$dynamicRef` whose target depends on the way that led to it. The keywords
     /// then hold only the nearest target.
     pub(crate) is_dynamic: bool,
+    pub(crate) extras: Option<Box<Extras>>,
     pub(crate) origin: Origin,
 }
 
@@ -109,6 +111,8 @@ pub(crate) struct Members {
 pub(crate) struct DeclaredProperty {
     pub(crate) name: Name,
     pub(crate) schema: SchemaId,
+    /// What stands beside its `$ref`, and so is no part of its schema.
+    pub(crate) extras: Option<Box<Extras>>,
     pub(crate) origin: Origin,
 }
 
@@ -226,6 +230,48 @@ impl Schema {
             _ => None,
         });
         lists.flatten().copied()
+    }
+
+    pub(crate) fn properties(&self) -> impl Iterator<Item = &DeclaredProperty> {
+        let lists = self.keywords().filter_map(|keyword| match keyword {
+            Keyword::Members(members) => Some(&members.properties),
+            _ => None,
+        });
+        lists.flatten()
+    }
+
+    /// Visits each schema that it names.
+    pub(crate) fn visit_children(&self, mut visit: impl FnMut(SchemaId)) {
+        for keyword in self.keywords() {
+            let mut each = |ids: &[SchemaId]| ids.iter().for_each(|id| visit(*id));
+            match keyword {
+                Keyword::AllOf(ids) | Keyword::AnyOf(ids) | Keyword::OneOf(ids) => each(ids),
+                Keyword::Items { prefix, rest } => {
+                    each(prefix);
+                    each(rest.as_slice());
+                }
+                Keyword::Members(members) => {
+                    members.properties.iter().for_each(|property| each(&[property.schema]));
+                    members.patterns.iter().for_each(|(_, id)| each(&[*id]));
+                    each(members.additional.as_slice());
+                }
+                Keyword::Contains { schema: id, .. }
+                | Keyword::PropertyNames(id)
+                | Keyword::Unevaluated(_, id)
+                | Keyword::ContentSchema(id) => each(&[*id]),
+                Keyword::Condition { when, then, otherwise, .. } => {
+                    each(&[*when, *then, *otherwise])
+                }
+                Keyword::Discriminator(discriminator) => {
+                    discriminator.mapping.iter().for_each(|(_, id)| each(&[*id]));
+                }
+                Keyword::Types { .. }
+                | Keyword::Values(_)
+                | Keyword::Limit(_)
+                | Keyword::Required(_)
+                | Keyword::Default(_) => {}
+            }
+        }
     }
 
     pub(crate) fn discriminator(&self) -> Option<&Arc<Discriminator>> {

@@ -1,5 +1,6 @@
 //! Request bodies and responses.
 
+use super::extras::{Object, unread};
 use super::parameter::Declared;
 use super::{Reader, Version};
 use crate::document::Node;
@@ -32,7 +33,12 @@ impl<'a> Reader<'a> {
         } else {
             return self.swagger_form(operation, parameters);
         };
-        Ok(Some(Body { required: node.flag("required"), content, origin: node.origin() }))
+        Ok(Some(Body {
+            required: node.flag("required"),
+            content,
+            unread: unread(node, Object::Body),
+            origin: node.origin(),
+        }))
     }
 
     pub(super) fn responses(&mut self, operation: Node<'a>) -> Result<Vec<Response>, SpecError> {
@@ -71,6 +77,7 @@ impl<'a> Reader<'a> {
                 status,
                 headers,
                 content,
+                unread: unread(node, Object::Response),
                 listed_at: entry.origin(),
                 origin: node.origin(),
             });
@@ -101,7 +108,15 @@ impl<'a> Reader<'a> {
                 };
                 (field.to_owned(), style)
             });
+            let mut passed_over = unread(node, Object::MediaType);
+            for (field, encoding) in node.map("encoding") {
+                for mut entry in unread(encoding, Object::Encoding) {
+                    entry.key = format!("encoding.{field}.{}", entry.key).into();
+                    passed_over.push(entry);
+                }
+            }
             content.push(Content {
+                unread: passed_over,
                 media_type: media_type(name),
                 schema,
                 is_assumed: false,
@@ -149,6 +164,7 @@ impl<'a> Reader<'a> {
             members.properties.push(DeclaredProperty {
                 name: name.as_str().into(),
                 schema: self.schema(*node)?,
+                extras: None,
                 origin: node.origin(),
             });
             if node.flag("required") {
@@ -169,7 +185,12 @@ impl<'a> Reader<'a> {
         for media in &mut content {
             media.encodings.clone_from(&encodings);
         }
-        Ok(Some(Body { required: is_required, content, origin: first.origin() }))
+        Ok(Some(Body {
+            required: is_required,
+            content,
+            unread: Vec::new(),
+            origin: first.origin(),
+        }))
     }
 
     fn listed_media_types(&self, operation: Node<'a>, key: &str, schema: SchemaId) -> Vec<Content> {
@@ -186,6 +207,7 @@ fn plain_content(name: &str, schema: SchemaId, node: Node<'_>) -> Content {
         example: None,
         is_assumed: false,
         encodings: Vec::new(),
+        unread: Vec::new(),
         origin: node.origin(),
     }
 }

@@ -8,6 +8,7 @@ use super::Reader;
 use super::schema::name_in;
 use crate::document::{Node, NodeId};
 use crate::error::SpecError;
+use crate::model::SchemaId;
 use crate::model::schema::{Discriminator, Keyword, Name};
 
 enum MappingTarget<'a> {
@@ -70,6 +71,16 @@ impl<'a> Reader<'a> {
             selects_subtypes: alternatives.is_none(),
         };
         Ok(Some(Keyword::Discriminator(Arc::new(discriminator))))
+    }
+
+    pub(super) fn mapped_schema(
+        &mut self,
+        reference: Node<'a>,
+    ) -> Result<Option<SchemaId>, SpecError> {
+        match self.mapping_target(reference) {
+            MappingTarget::Found(target) => self.schema(target).map(Some),
+            MappingTarget::InUnreadFile | MappingTarget::Dangling => Ok(None),
+        }
     }
 
     /// Looks up a value of `mapping`, which is either the bare name of a schema or a reference.

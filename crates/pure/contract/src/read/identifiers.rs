@@ -82,6 +82,13 @@ impl<'a> Reader<'a> {
         self.identified(reference).dynamic_anchors.get(name).is_some_and(|count| *count > 1)
     }
 
+    /// Whether other schemas may have this `$dynamicAnchor` too.
+    pub(super) fn is_anchor_shared(&mut self, anchor: Node<'a>) -> bool {
+        let name = anchor.as_str().unwrap_or_default();
+        self.identified(anchor).dynamic_anchors.get(name).is_some_and(|count| *count > 1)
+            || self.sources.documents.len() > 1
+    }
+
     fn identified(&mut self, node: Node<'a>) -> &Identified<'a> {
         let entry = self.references.identified.entry(node.origin().file);
         entry.or_insert_with(|| Identified::of(node.document))

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use serde_json::{Number, Value};
 
+use super::extras::entry;
 use super::schema::{MARKS, name_in};
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::SpecError;
+use crate::model::extras::{Bearing, Unread};
 use crate::model::schema::{
     DeclaredProperty, Keyword, Limit, Marks, Members, Name, Schema, Type, Values,
 };
@@ -16,7 +18,12 @@ use crate::model::{Origin, SchemaId};
 type Keywords = Vec<(Keyword, Origin)>;
 
 impl<'a> Reader<'a> {
-    pub(super) fn keywords(&mut self, schema: Node<'a>) -> Result<(Keywords, Marks), SpecError> {
+    /// Keywords that are ignored because of their values are added to `malformed`.
+    pub(super) fn keywords(
+        &mut self,
+        schema: Node<'a>,
+        malformed: &mut Vec<Unread>,
+    ) -> Result<(Keywords, Marks), SpecError> {
         let ignores_siblings = self.version < Version::OpenApi31 && schema.get("$ref").is_some();
         let mut keywords = Keywords::new();
         let mut marks = Marks::default();
@@ -46,8 +53,11 @@ impl<'a> Reader<'a> {
                     }
                 }
                 _ => {
+                    let warning_count = self.warning_count;
                     if let Some(keyword) = self.keyword(schema, key, node)? {
                         keywords.push((keyword, node.origin()));
+                    } else if self.warning_count > warning_count {
+                        malformed.push(entry(key, node, Bearing::Malformed));
                     }
                     if key == "type" && node.as_str() == Some("file") {
                         keywords.push((Keyword::Limit(format("binary")), node.origin()));
@@ -262,7 +272,10 @@ impl<'a> Reader<'a> {
     ) -> Result<(), SpecError> {
         let mut members = Members::default();
         for (name, node) in self.part(schema, "properties")?.into_iter().flat_map(Node::entries) {
+            let has_siblings = node.entries().len() > 1 && node.get("$ref").is_some();
+            let is_beside = has_siblings && self.is_plain_reference(node);
             members.properties.push(DeclaredProperty {
+                extras: if is_beside { self.extras(node, Vec::new())? } else { None },
                 name: name.into(),
                 schema: self.schema(node)?,
                 origin: node.origin(),

@@ -3,6 +3,7 @@
 mod composition;
 mod content;
 mod discriminator;
+mod extras;
 mod identifiers;
 mod keywords;
 mod operation;
@@ -18,6 +19,7 @@ use crate::document::{Document, Node, NodeId};
 use crate::error::{Location, Problem, SpecError};
 use crate::limits::{MAX_BYTES, MAX_FILES};
 use crate::model::digest::Digests;
+use crate::model::extras::leading_to_extras;
 use crate::model::schema::Schema;
 use crate::model::{SchemaId, Spec};
 
@@ -127,6 +129,8 @@ impl Sources {
             operations,
             webhooks,
             digests: Digests::of(&reader.schemas),
+            leads_to_extras: leading_to_extras(&reader.schemas),
+            unread: reader.unread_of_root(),
             warnings: reader.warnings(),
             schemas: reader.schemas,
         }))
@@ -194,12 +198,14 @@ struct Reader<'a> {
     schema_ids: FxHashMap<NodeId, SchemaId>,
     /// Schemas that have an id but are not read yet. They wait here because reading them
     /// recursively could overflow the stack.
-    unread: Vec<(SchemaId, Node<'a>)>,
+    waiting: Vec<(SchemaId, Node<'a>)>,
     /// Found when the first discriminator needs them.
     subtypes: Option<discriminator::Subtypes<'a>>,
     operation_count: usize,
     /// Keyed by the text of the warning.
     warnings: IndexMap<String, Occurrences>,
+    /// With their repeats.
+    warning_count: usize,
 }
 
 struct Occurrences {
@@ -218,10 +224,11 @@ impl<'a> Reader<'a> {
             wanted: IndexMap::new(),
             schemas: schema::constants(root.origin()),
             schema_ids: FxHashMap::default(),
-            unread: Vec::new(),
+            waiting: Vec::new(),
             subtypes: None,
             operation_count: 0,
             warnings: IndexMap::new(),
+            warning_count: 0,
         };
         for document in sources.documents.values() {
             for (key, line) in &document.repeated_keys {
@@ -241,6 +248,7 @@ impl<'a> Reader<'a> {
         let seen =
             self.warnings.entry(message).or_insert(Occurrences { first: location, count: 0 });
         seen.count += 1;
+        self.warning_count += 1;
     }
 
     fn warnings(&self) -> Vec<String> {

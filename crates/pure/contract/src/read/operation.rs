@@ -3,17 +3,20 @@
 use indexmap::IndexSet;
 use jiff::civil::Date;
 
+use super::extras::{Object, unread};
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::{Problem, SpecError};
 use crate::limits::MAX_OPERATIONS;
+use crate::model::digest::hash;
+use crate::model::extras::{Bearing, Unread};
 use crate::model::{Operation, Origin, Server};
 
 const METHODS: [&str; 9] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
 /// How Amazon's API Gateway writes an operation that takes every method.
-const ANY_METHOD: &str = "x-amazon-apigateway-any-method";
+pub(super) const ANY_METHOD: &str = "x-amazon-apigateway-any-method";
 
 /// Who answers an operation.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +73,6 @@ impl<'a> Reader<'a> {
         let items = if node.get("$ref").is_some() { vec![node, target] } else { vec![node] };
         let mut operations: Vec<Operation> = Vec::new();
         for item in &items {
-            let is_method = |key: &str| METHODS.iter().any(|name| name.eq_ignore_ascii_case(key));
             let fixed = item.entries().filter(|(key, _)| is_method(key));
             let any = item.get(ANY_METHOD).map(|node| ("ANY", node));
             for (method, node) in fixed.chain(item.map("additionalOperations")).chain(any) {
@@ -100,13 +102,18 @@ impl<'a> Reader<'a> {
         if self.operation_count > MAX_OPERATIONS {
             return Err(node.error(Problem::Limit { limit: MAX_OPERATIONS, what: "operations" }));
         }
-        let declared = self.parameter_nodes(node, items)?;
+        let mut passed_over = unread(node, Object::Operation);
+        passed_over.extend(items.iter().flat_map(|item| unread(*item, Object::PathItem)));
+        passed_over
+            .extend(node.get("responses").into_iter().flat_map(|all| unread(all, Object::Listing)));
+        let declared = self.parameter_nodes(node, items, &mut passed_over)?;
         let (servers, servers_origin) = match host {
             Host::Api => self.servers(node, items),
             Host::Client => (vec![Server::default()], node.origin()),
         };
         let prefixes: IndexSet<_> = servers.iter().map(|server| server.prefix.clone()).collect();
-        let (security, security_origin) = self.security(node, host)?;
+        let mut unread_security = Vec::new();
+        let (security, security_origin) = self.security(node, host, &mut unread_security)?;
         let mut operation = Operation {
             method,
             path: path.into(),
@@ -121,6 +128,8 @@ impl<'a> Reader<'a> {
             security,
             deprecated: node.flag("deprecated"),
             sunset: self.sunset(node),
+            unread: passed_over,
+            unread_security,
             callbacks: if host == Host::Api { self.callbacks(node)? } else { Vec::new() },
             origin: node.origin(),
             servers_origin,
@@ -130,6 +139,7 @@ impl<'a> Reader<'a> {
         if host == Host::Api {
             self.split_off_query(&mut operation, node);
             self.match_placeholders(&mut operation, node);
+            operation.unread.extend(placeholder_forms(&operation));
         }
         Ok(operation)
     }
@@ -172,6 +182,33 @@ impl<'a> Reader<'a> {
             None => (vec![Server::default()], self.root.origin()),
         }
     }
+}
+
+pub(super) fn is_method(key: &str) -> bool {
+    METHODS.iter().any(|name| name.eq_ignore_ascii_case(key))
+}
+
+/// What a path's placeholders say beside their names, as in `{+rest}` or `{id:[0-9]+}`.
+fn placeholder_forms(operation: &Operation) -> Option<Unread> {
+    let mut forms = Vec::new();
+    for (position, placeholder) in operation.placeholders().enumerate() {
+        let name = placeholder.trim_start_matches(['+', '#', '.', '/', ';', '*']);
+        let operator = &placeholder[..placeholder.len() - name.len()];
+        let pattern = &name[name.find([':', '=', '*', '+']).unwrap_or(name.len())..];
+        if !operator.is_empty() || !pattern.is_empty() {
+            forms.push((position, operator, pattern));
+        }
+    }
+    if forms.is_empty() {
+        return None;
+    }
+    Some(Unread {
+        key: "{…}".into(),
+        digest: hash(forms),
+        target: None,
+        bearing: Bearing::Malformed,
+        origin: operation.origin,
+    })
 }
 
 /// A server's URL with its defaults, and then with each listed value of one variable at a time.

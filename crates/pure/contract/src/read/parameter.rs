@@ -3,9 +3,11 @@
 use serde_json::Value;
 
 use super::content::media_type;
+use super::extras::{Object, entry, unread};
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::SpecError;
+use crate::model::extras::{Bearing, Unread};
 use crate::model::{Operation, Parameter, Place, SchemaId, Style};
 
 /// A parameter as the document has it. Swagger's may also be `in` the `body` or `formData`.
@@ -16,11 +18,13 @@ pub(super) struct Declared<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// An operation's own parameters, and those of its path that they do not override.
+    /// An operation's own parameters, and those of its path that they do not override. Those that
+    /// cannot be sent are added to `ignored`.
     pub(super) fn parameter_nodes(
         &mut self,
         operation: Node<'a>,
         items: &[Node<'a>],
+        ignored: &mut Vec<Unread>,
     ) -> Result<Vec<Declared<'a>>, SpecError> {
         let mut declared = Vec::new();
         let mut seen = rustc_hash::FxHashSet::default();
@@ -33,8 +37,14 @@ impl<'a> Reader<'a> {
             let name = node.get("name").and_then(Node::to_text);
             let Some((name, place)) = name.zip(node.str("in")) else {
                 self.warn(node, "a parameter lacks `name` or `in`, so it is ignored");
+                ignored.push(entry("parameters", node, Bearing::Malformed));
                 continue;
             };
+            if place_named(place).is_none() && !matches!(place, "body" | "formData") {
+                self.warn(node, format!("a parameter is in `{place}`, so it is ignored"));
+                ignored.push(entry("parameters", node, Bearing::Malformed));
+                continue;
+            }
             let key = if place == "header" { name.to_ascii_lowercase() } else { name.clone() };
             if seen.insert((place, key)) {
                 declared.push(Declared { name, place, node });
@@ -55,8 +65,7 @@ impl<'a> Reader<'a> {
             match place_named(place) {
                 Some(Place::Header) if is_negotiated => {}
                 Some(place) => parameters.push(self.parameter(name, place, *node)?),
-                None if matches!(*place, "body" | "formData") => {}
-                None => self.warn(*node, format!("a parameter is in `{place}`, so it is ignored")),
+                None => {}
             }
         }
         Ok(parameters)
@@ -90,6 +99,7 @@ impl<'a> Reader<'a> {
             deprecated: node.flag("deprecated"),
             allows_empty: node.flag("allowEmptyValue"),
             allows_reserved: node.flag("allowReserved"),
+            unread: unread(node, Object::Parameter),
             origin: node.origin(),
         })
     }
@@ -196,6 +206,7 @@ fn undeclared(name: String, place: Place, operation: Node<'_>) -> Parameter {
         deprecated: false,
         allows_empty: false,
         allows_reserved: false,
+        unread: Vec::new(),
         origin: operation.origin(),
     }
 }

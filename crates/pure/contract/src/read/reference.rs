@@ -134,6 +134,11 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Index<'a> {
+    /// The key of a file's root with which each reference so far has started.
+    pub(super) fn first_keys(&self) -> impl Iterator<Item = &'a str> {
+        self.targets.keys().filter_map(|(_, text)| text.split_once("#/")?.1.split('/').next())
+    }
+
     pub(super) fn descend(&mut self, from: Node<'a>, pointer: &str) -> Option<Node<'a>> {
         let mut node = from;
         for token in pointer.split('/') {

@@ -1,9 +1,11 @@
 //! Giving each schema an id, and seeing through the references between them.
 
+use super::extras::entry;
 use super::reference::circular;
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::SpecError;
+use crate::model::extras::{Bearing, Extras};
 use crate::model::schema::{Keyword, Name, Schema};
 use crate::model::{Origin, SchemaId};
 
@@ -82,13 +84,16 @@ impl<'a> Reader<'a> {
 
     /// Reads every schema that has an id, and all that those lead to.
     pub(super) fn finish_schemas(&mut self) -> Result<(), SpecError> {
-        while let Some((id, node)) = self.unread.pop() {
-            let (keywords, marks) = self.keywords(node)?;
+        while let Some((id, node)) = self.waiting.pop() {
+            let mut malformed = Vec::new();
+            let (keywords, marks) = self.keywords(node, &mut malformed)?;
+            let extras = self.extras(node, malformed)?;
             let is_dynamic = node.get("$dynamicRef").is_some_and(|it| self.has_rival_anchors(it));
             let schema = &mut self.schemas[id.index()];
             schema.is_dynamic = is_dynamic;
             schema.keywords = keywords;
             schema.marks = marks;
+            schema.extras = extras;
         }
         Ok(())
     }
@@ -100,18 +105,20 @@ impl<'a> Reader<'a> {
             None if node.is_map() => {
                 let id = self.add_schema(Schema { origin: node.origin(), ..Schema::default() });
                 self.schema_ids.insert(node.identity(), id);
-                self.unread.push((id, node));
+                self.waiting.push((id, node));
                 id
             }
             None => {
                 self.warn(node, "a schema is not a map, so it is taken to allow anything");
-                SchemaId::ANY
+                let unread = vec![entry("schema", node, Bearing::Malformed)];
+                let extras = Some(Box::new(Extras { unread, xml: None }));
+                self.add_schema(Schema { extras, origin: node.origin(), ..Schema::default() })
             }
         }
     }
 
     /// Whether nothing beside the `$ref` adds to the meaning of its target.
-    fn is_plain_reference(&self, node: Node<'a>) -> bool {
+    pub(super) fn is_plain_reference(&self, node: Node<'a>) -> bool {
         node.entries().all(|(key, _)| {
             if MARKS.contains(&key) {
                 return false;

@@ -1,18 +1,22 @@
 //! Security requirements, with their schemes looked up.
 
 use super::Reader;
+use super::extras::{Object, unread};
 use super::operation::Host;
 use super::parameter::place_named;
 use crate::document::Node;
 use crate::error::SpecError;
+use crate::model::extras::Unread;
 use crate::model::{Credential, Origin, Place, Scheme};
 
 impl<'a> Reader<'a> {
-    /// The sets of credentials that let a caller in, and where that is said.
+    /// The sets of credentials that let a caller in, and where that is said. What is not read of
+    /// their schemes is added to `passed_over`.
     pub(super) fn security(
         &mut self,
         operation: Node<'a>,
         host: Host,
+        passed_over: &mut Vec<Unread>,
     ) -> Result<(Vec<Vec<Credential>>, Origin), SpecError> {
         let inherited = match host {
             Host::Api => self.root.get("security"),
@@ -23,7 +27,7 @@ impl<'a> Reader<'a> {
         for requirement in list.into_iter().flat_map(Node::items) {
             let mut credentials = Vec::new();
             for (name, scopes) in requirement.entries() {
-                let scheme = self.scheme(name, scopes)?;
+                let scheme = self.scheme(name, scopes, passed_over)?;
                 let scopes = scopes.items().filter_map(Node::to_text).collect();
                 credentials.push(Credential { scheme, scopes });
             }
@@ -35,7 +39,12 @@ impl<'a> Reader<'a> {
         Ok((alternatives, list.unwrap_or(self.root).origin()))
     }
 
-    fn scheme(&mut self, name: &str, used_at: Node<'a>) -> Result<Scheme, SpecError> {
+    fn scheme(
+        &mut self,
+        name: &str,
+        used_at: Node<'a>,
+        passed_over: &mut Vec<Unread>,
+    ) -> Result<Scheme, SpecError> {
         let all = (self.root.get("securityDefinitions"))
             .or_else(|| self.root.get("components")?.get("securitySchemes"));
         let node = match all.and_then(|all| all.get(name)) {
@@ -46,6 +55,10 @@ impl<'a> Reader<'a> {
             self.warn(used_at, format!("the security scheme `{name}` is not defined"));
             return Ok(Scheme::Other(name.into()));
         };
+        passed_over.extend(unread(node, Object::Scheme));
+        for (_, flow) in node.map("flows") {
+            passed_over.extend(unread(flow, Object::Scheme));
+        }
         let text = |key| node.str(key).unwrap_or_default();
         Ok(match text("type").to_ascii_lowercase().as_str() {
             "basic" => Scheme::Http("basic".into()),

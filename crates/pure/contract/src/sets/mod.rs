@@ -130,6 +130,10 @@ impl<'a> Sets<'a> {
         }
     }
 
+    pub(crate) fn specs(&self) -> [&'a Spec; 2] {
+        self.specs
+    }
+
     pub(crate) fn direction(&self) -> Direction {
         self.direction
     }

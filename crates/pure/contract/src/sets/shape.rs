@@ -264,7 +264,7 @@ impl Sets<'_> {
         let additional = members.additional.map(|id| self.term(side, id));
         let others = Others { patterns: patterns.collect(), additional, origin };
         let properties = members.properties.iter().map(|declared| {
-            let DeclaredProperty { name, schema: id, origin } = declared;
+            let DeclaredProperty { name, schema: id, origin, .. } = declared;
             let patterned = self.patterned(&others, name).unwrap_or(Term::ANY);
             let property = Property {
                 term: self.and(self.term(side, *id), patterned),
