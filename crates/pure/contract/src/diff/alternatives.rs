@@ -181,9 +181,13 @@ impl<'a> Comparison<'_, 'a> {
         rivals.any(|rival| !self.graph.sets.are_apart(side, case, rival))
     }
 
-    /// Compares two alternatives that have been paired.
-    pub(super) fn alternatives(&mut self, pair: [&Alternative; 2], operands: &Operands) {
-        let cases = pair.map(|alternative| Rc::clone(&alternative.case));
+    /// Compares two alternatives that have been paired, or the parts of them that `cases` are.
+    pub(super) fn alternatives(
+        &mut self,
+        pair: [&Alternative; 2],
+        cases: [Rc<Case>; 2],
+        operands: &Operands,
+    ) {
         let is_conditional = cases.iter().any(|case| case.is_conditional);
         // Most branches of a wide union are untouched, and each would be held against all the others.
         let is_untouched =
@@ -191,7 +195,7 @@ impl<'a> Comparison<'_, 'a> {
         // A difference inside the pair counts unless the rest of the other union makes up for it.
         let counted = Side::BOTH.map(|side| {
             let other = &operands.shapes[side.other()];
-            let partner = &cases[side.other()];
+            let partner = &pair[side.other()].case;
             let may_be_covered = is_conditional
                 || (!is_untouched && self.has_rivals(side, &cases[side], other, Some(partner)));
             if !may_be_covered {
@@ -199,7 +203,7 @@ impl<'a> Comparison<'_, 'a> {
             }
             if !is_untouched
                 && (self.is_selected_alike(pair, operands)
-                    || self.has_field_of_its_own(side, &cases, other))
+                    || self.has_field_of_its_own(side, &cases[side], partner, other))
             {
                 return true;
             }
@@ -215,9 +219,13 @@ impl<'a> Comparison<'_, 'a> {
 
     /// Whether the pair declares a property that the rest of `other` knows nothing of. Those
     /// alternatives may let any value of it pass, but they do not stand in for this one.
-    fn has_field_of_its_own(&mut self, side: Side, cases: &[Rc<Case>; 2], other: &Shape) -> bool {
-        let case = &cases[side];
-        let partner = &cases[side.other()];
+    fn has_field_of_its_own(
+        &mut self,
+        side: Side,
+        case: &Case,
+        partner: &Rc<Case>,
+        other: &Shape,
+    ) -> bool {
         let sets = &mut self.graph.sets;
         let rivals: Vec<_> = other
             .cases_of(case.ty)

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use qarail_rules::Kind;
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use super::finding::{Facet, Finding, Surplus, listing};
-use super::pairs::{Comparison, Pair, Step};
+use super::pairs::{Comparison, Graph, Pair, Step};
 use super::values::Operands;
-use crate::model::schema::{Discriminator, Name, Type};
+use crate::model::schema::{Discriminator, Name, Type, Values};
 use crate::sets::{Alternative, Shape, Side, Term};
 
 impl<'a> Comparison<'_, 'a> {
@@ -27,14 +28,41 @@ impl<'a> Comparison<'_, 'a> {
 
     /// The values of the discriminator that select this alternative.
     pub(super) fn selectors(&mut self, alternative: &Alternative, shape: &Shape) -> Vec<Name> {
-        let owner = shape.discriminated_by.or_else(|| self.inner_owner(alternative, shape));
-        let Some((side, discriminator)) = self.discriminator(owner) else { return Vec::new() };
-        let factors = self.graph.sets.factors(alternative.branch);
-        let selected = discriminator
-            .mapping
-            .iter()
-            .filter(|(_, id)| factors.contains(&self.graph.sets.term(side, *id)));
-        selected.map(|(value, _)| value.clone()).collect()
+        let Some(owner) = shape.discriminated_by.or_else(|| self.inner_owner(alternative, shape))
+        else {
+            return Vec::new();
+        };
+        let Some((side, discriminator)) = self.discriminator(Some(owner)) else {
+            return Vec::new();
+        };
+        let Graph { sets, selectors, .. } = &mut *self.graph;
+        let by_schema = selectors.entry(owner).or_insert_with(|| {
+            let mut by_schema = FxHashMap::<_, Vec<_>>::default();
+            for (value, id) in &discriminator.mapping {
+                by_schema.entry(sets.term(side, *id)).or_default().push(value.clone());
+            }
+            by_schema
+        });
+        let factors = sets.factors(alternative.branch);
+        let mut values: Vec<_> =
+            factors.iter().filter_map(|it| by_schema.get(it)).flatten().cloned().collect();
+        values.sort();
+        values
+    }
+
+    /// The same, if the discriminator is the property `name`.
+    pub(super) fn selectors_by(
+        &mut self,
+        name: &Name,
+        alternative: &Alternative,
+        shape: &Shape,
+    ) -> Vec<Name> {
+        match self.discriminator(shape.discriminated_by) {
+            Some((_, discriminator)) if discriminator.property == *name => {
+                self.selectors(alternative, shape)
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Whether one value of the discriminator selects both. A value is then checked against that
@@ -45,7 +73,13 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     /// Compares the discriminators of `owners`, which apply to the sets `terms` or to parts of them.
-    pub(super) fn discriminators(&mut self, owners: [Option<Term>; 2], terms: [Term; 2]) {
+    /// What the `moved` values select has been compared already.
+    pub(super) fn discriminators(
+        &mut self,
+        owners: [Option<Term>; 2],
+        terms: [Term; 2],
+        moved: &Values,
+    ) {
         let (old, new) = match owners.map(|owner| self.discriminator(owner)) {
             [Some((_, old)), Some((_, new))] => (old, new),
             // Without the discriminator nothing leads to the subtypes, so what they added is lost.
@@ -75,7 +109,8 @@ impl<'a> Comparison<'_, 'a> {
             // alternative with other values, and now selects a different one.
             let [before, after] =
                 Side::BOTH.map(|side| *firsts[side].entry(selected[side]).or_insert(value));
-            if old.selects_subtypes || before != after {
+            if old.selects_subtypes || (before != after && !moved.contains(&Value::from(&**value)))
+            {
                 self.descend(Step::Stay, selected);
             }
         }

@@ -17,6 +17,7 @@ mod operations;
 mod pairs;
 mod security;
 mod spread;
+mod tags;
 mod values;
 mod view;
 mod waivers;

@@ -85,6 +85,8 @@ pub(super) struct Graph<'a> {
     pub(super) sets: Sets<'a>,
     pub(super) direction: Direction,
     pub(super) nodes: Vec<Node>,
+    /// For each schema with a discriminator, the values that select each of its alternatives.
+    pub(super) selectors: FxHashMap<Term, FxHashMap<Term, Vec<Name>>>,
     pub(super) with_extras: extras::Visited,
     ids: FxHashMap<(Key, Notation), usize>,
     unvisited: Vec<(usize, Notation)>,
@@ -97,6 +99,7 @@ impl<'a> Graph<'a> {
             direction: sets.direction(),
             sets,
             nodes: Vec::new(),
+            selectors: FxHashMap::default(),
             with_extras: FxHashMap::default(),
             ids: FxHashMap::default(),
             unvisited: Vec::new(),

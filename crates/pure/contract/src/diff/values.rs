@@ -6,11 +6,11 @@ use indexmap::IndexSet;
 use qarail_rules::Kind;
 use serde_json::Value;
 
-use super::alternatives::Paired;
 use super::finding::{Facet, Finding, Surplus, listing, quoted_value};
 use super::pairs::{Comparison, Notation, Pair, Step};
+use super::tags::Cut;
 use crate::model::Direction;
-use crate::model::schema::{Name, Type};
+use crate::model::schema::{Name, Type, Values};
 use crate::sets::{Alternative, Answer, Case, Demand, Reading, Rule, Shape, Side, Term};
 
 /// Two sets under comparison.
@@ -39,11 +39,14 @@ impl Comparison<'_, '_> {
         let is_request = self.graph.direction == Direction::Request;
         let looks_inside = !(old.is_anything() || (new.is_anything() && is_request));
         let mut owners = IndexSet::from([[old.discriminated_by, new.discriminated_by]]);
+        let mut moved_tags = Values::default();
         for ty in [Type::Number, Type::String, Type::Array, Type::Object] {
-            let Paired { pairs, unpaired } = self.pair_up(ty, &operands);
-            for pair in pairs {
+            let paired = self.pair_up(ty, &operands);
+            let Cut { pairs, unpaired, moved } = self.cut(paired, &operands);
+            moved_tags.extend(moved);
+            for (pair, cases) in pairs {
                 if looks_inside {
-                    self.alternatives(pair, &operands);
+                    self.alternatives(pair, cases, &operands);
                     let owner = |side: Side| self.inner_owner(pair[side], &operands.shapes[side]);
                     owners.insert(Side::BOTH.map(owner));
                 } else {
@@ -54,7 +57,7 @@ impl Comparison<'_, '_> {
             }
             for (side, alternative) in unpaired {
                 if !is_wrapped[side] || matches!(ty, Type::Array | Type::Object) {
-                    self.unpaired(side, alternative, &operands, &mut gaps[side]);
+                    self.unpaired(side, &alternative, &operands, &mut gaps[side]);
                 }
             }
         }
@@ -70,7 +73,7 @@ impl Comparison<'_, '_> {
         }
         self.report(gaps, &operands);
         for owners in owners {
-            self.discriminators(owners, terms);
+            self.discriminators(owners, terms, &moved_tags);
         }
         self.annotations(&operands);
     }
@@ -118,7 +121,7 @@ impl Comparison<'_, '_> {
         let has_rivals = self.has_rivals(side, case, other, None);
         let mut answer = self.search_outside(side, case, operands);
         // What was found may be a value that its own `oneOf` refuses.
-        if answer != Answer::Empty && case.excluded_branches().next().is_some() {
+        if answer != Answer::Empty && case.has_exclusions() {
             let anything = Demand::Within(Term::ANY);
             let outside = operands.terms[side.other()];
             if self.graph.sets.search(case, &anything, outside, Reading::Exact) == Answer::Empty {
@@ -176,7 +179,17 @@ impl Comparison<'_, '_> {
         let mut others = operands.shapes[side.other()].cases_of(case.ty);
         let is_conditional = case.is_conditional || others.any(|rival| rival.is_conditional);
         let case = Case { is_conditional, ..case.clone() };
-        self.graph.sets.search(&case, &anything, other, Reading::Intended(side))
+        let sets = &mut self.graph.sets;
+        let answer = sets.search(&case, &anything, other, Reading::Intended(side));
+        // What was found may match two branches on both sides, and so be refused by both.
+        if matches!(answer, Answer::Found(_))
+            && case.has_exclusions()
+            && sets.search(&case, &anything, other, Reading::Loose(side)) == Answer::Empty
+            && sets.search(&case, &anything, other, Reading::Declared(side)) == Answer::Empty
+        {
+            return Answer::Empty;
+        }
+        answer
     }
 
     fn listed_values(&mut self, side: Side, operands: &Operands, gap: &mut Gap) {

@@ -177,6 +177,10 @@ impl Case {
         })
     }
 
+    pub(crate) fn has_exclusions(&self) -> bool {
+        self.rules().any(|rule| matches!(rule, Rule::Alone { .. }))
+    }
+
     /// The case as it would be if its `oneOf`s were `anyOf`s.
     pub(crate) fn without_exclusions(&self) -> Self {
         let mut case = self.clone();
@@ -291,6 +295,16 @@ impl Sets<'_> {
             (name.clone(), property)
         });
         merged.collect()
+    }
+
+    /// The objects of `case` that have the property `name`, with a value in `tags`.
+    pub(crate) fn tagged(&mut self, case: &Case, name: &Name, tags: Term) -> Case {
+        let mut property = self.property(case, name);
+        property.term = self.and(property.term, tags);
+        property.required_at = property.required_at.or(property.declared_at);
+        let mut case = case.clone();
+        case.properties.insert(name.clone(), property);
+        case
     }
 
     /// The property of this name, whether or not the case names it.

@@ -90,6 +90,7 @@ enum Compound {
     All(Rc<[Term]>),
     Not(Term),
     Exactly(Rc<Value>),
+    Among(Rc<[Value]>),
 }
 
 /// The sets of two documents, for values that travel in one direction.
@@ -221,6 +222,11 @@ impl<'a> Sets<'a> {
     pub(crate) fn exactly(&mut self, value: Value) -> Term {
         let digest = hash(("exactly", &value));
         self.intern(Compound::Exactly(Rc::new(value)), digest)
+    }
+
+    pub(crate) fn among(&mut self, values: Rc<[Value]>) -> Term {
+        let digest = hash(("among", &values));
+        self.intern(Compound::Among(values), digest)
     }
 
     fn first_compound(&self) -> usize {

@@ -38,6 +38,8 @@ pub(crate) enum Reading {
     Declared(Side),
     /// The same, and also those that match several of its `oneOf` branches, as authors often intend.
     Intended(Side),
+    /// The same, with the `oneOf`s of the other side read in that way too.
+    Loose(Side),
 }
 
 #[derive(Default)]
@@ -296,7 +298,7 @@ impl Sets<'_> {
         }
         match self.search.reading {
             Reading::Exact => true,
-            Reading::Declared(side) | Reading::Intended(side) => {
+            Reading::Declared(side) | Reading::Intended(side) | Reading::Loose(side) => {
                 case.is_conditional || property.known_to[side]
             }
         }
@@ -304,7 +306,11 @@ impl Sets<'_> {
 
     /// Whether the `oneOf` that has this branch is read as an `anyOf`.
     pub(super) fn ignores_overlap(&self, branch: Term) -> bool {
-        self.schema(branch).is_some_and(|(side, _)| self.search.reading == Reading::Intended(side))
+        match self.search.reading {
+            Reading::Intended(own) => self.schema(branch).is_some_and(|(side, _)| side == own),
+            Reading::Loose(_) => true,
+            Reading::Exact | Reading::Declared(_) => false,
+        }
     }
 }
 

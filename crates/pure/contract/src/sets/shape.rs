@@ -96,12 +96,29 @@ impl Sets<'_> {
                 let values = Some(Arc::new(Values::from_iter([Value::clone(&value)])));
                 Shape::of([Case { values, ..Case::all(Type::of(&value), None) }])
             }
+            (Some(Compound::Among(values)), _) => {
+                Shape::of(Type::ALL.into_iter().filter_map(|ty| {
+                    let values: Values =
+                        values.iter().filter(|it| Type::of(it) == ty).cloned().collect();
+                    (!values.is_empty())
+                        .then(|| Case { values: Some(Arc::new(values)), ..Case::all(ty, None) })
+                }))
+            }
             (None, Some((side, schema))) if term > Term::NEVER => self.compose(term, side, schema),
             _ if term == Term::ANY => Shape::of(Type::ALL.map(|ty| Case::all(ty, None))),
             _ => Shape::default(),
         });
         self.shapes.insert(term, Rc::clone(&shape));
         shape
+    }
+
+    /// Values among which are all that `term` holds, if it lists them.
+    pub(crate) fn listed_values(&mut self, term: Term) -> Option<Values> {
+        let shape = self.shape(term);
+        if shape.alternatives.is_empty() || !shape.cases().all(|case| case.is_listed()) {
+            return None;
+        }
+        Some(shape.cases().flat_map(|case| case.listed().unwrap_or_default()).cloned().collect())
     }
 
     fn complement(&mut self, denied: Term) -> Shape {
