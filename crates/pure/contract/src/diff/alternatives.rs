@@ -9,12 +9,14 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::finding::{Facet, Finding, Surplus};
 use super::pairs::{Comparison, Pair, Step};
 use super::values::Operands;
 use crate::model::digest::hash;
 use crate::model::schema::{Name, Type};
-use crate::sets::{Alternative, Answer, Case, Demand, Property, Reading, Shape, Side, Term};
+use crate::sets::{Alternative, Answer, Case, Property, Shape, Side, Term};
+
+/// Past this many possible pairs, not all are scored for their likeness.
+const MAX_SCORED: usize = 10_000;
 
 /// The alternatives of two unions, matched up.
 #[derive(Default)]
@@ -67,6 +69,10 @@ impl<'a> Comparison<'_, 'a> {
                     found.extend(old_places.iter().zip(new_places).map(|(a, b)| [*a, *b]));
                 }
             }
+            take(&mut left, found, &mut pairs);
+        }
+        if left[0].len() * left[1].len() > MAX_SCORED {
+            let found = by_own_field(&left);
             take(&mut left, found, &mut pairs);
         }
         let found = self.most_alike(&left);
@@ -172,13 +178,14 @@ impl<'a> Comparison<'_, 'a> {
         &mut self,
         side: Side,
         case: &Case,
-        other: &Shape,
+        other: &Rc<Shape>,
         partner: Option<&Rc<Case>>,
     ) -> bool {
-        let mut rivals = other
-            .cases_of(case.ty)
-            .filter(|rival| partner.is_none_or(|partner| !Rc::ptr_eq(rival, partner)));
-        rivals.any(|rival| !self.graph.sets.are_apart(side, case, rival))
+        let sets = &mut self.graph.sets;
+        sets.cases_near(case, other).into_iter().any(|rival| {
+            partner.is_none_or(|partner| !Rc::ptr_eq(rival, partner))
+                && !sets.are_apart(side, case, rival)
+        })
     }
 
     /// Compares two alternatives that have been paired, or the parts of them that `cases` are.
@@ -224,69 +231,48 @@ impl<'a> Comparison<'_, 'a> {
         side: Side,
         case: &Case,
         partner: &Rc<Case>,
-        other: &Shape,
+        other: &Rc<Shape>,
     ) -> bool {
         let sets = &mut self.graph.sets;
-        let rivals: Vec<_> = other
-            .cases_of(case.ty)
-            .filter(|rival| !Rc::ptr_eq(rival, partner) && !sets.are_apart(side, case, rival))
-            .collect();
-        if rivals.is_empty() {
+        let mut near = sets.cases_near(case, other);
+        near.retain(|rival| !Rc::ptr_eq(rival, partner));
+        if near.iter().all(|rival| sets.are_apart(side, case, rival)) {
             return false;
         }
         case.properties.iter().any(|(name, property)| {
             property.is_declared()
                 && partner.properties.contains_key(name)
-                && rivals.iter().all(|rival| sets.property(rival, name).known_to == [false; 2])
+                && near.iter().all(|rival| {
+                    sets.property(rival, name).known_to == [false; 2]
+                        || sets.are_apart(side, case, rival)
+                })
         })
     }
+}
 
-    /// `oneOf` refuses a value that matches two branches, so a new or wider branch can take values away.
-    fn overlaps(&mut self, side: Side, cases: &[Rc<Case>; 2], operands: &Operands) {
-        let case = &cases[side];
-        let sets = &mut self.graph.sets;
-        let excluded: FxHashSet<_> =
-            case.excluded_branches().map(|(branch, _)| sets.digest(branch)).collect();
-        let mut surplus = None;
-        let mut place = None;
-        for (branch, origin) in cases[side.other()].excluded_branches() {
-            if excluded.contains(&sets.digest(branch)) {
-                continue;
+/// Pairs objects by a property that one alternative has on each side, and no other.
+fn by_own_field(left: &[Vec<&Alternative>; 2]) -> Vec<[usize; 2]> {
+    let mut holders = FxHashMap::<&Name, [Vec<usize>; 2]>::default();
+    for side in Side::BOTH {
+        for (place, alternative) in left[side].iter().enumerate() {
+            for name in alternative.case.properties.keys() {
+                holders.entry(name).or_default()[side].push(place);
             }
-            // Under `anyOf`, a value may well have the properties of two of its own side's branches.
-            let is_own =
-                operands.shapes[side].alternatives.iter().any(|own| sets.same(own.branch, branch));
-            let reading = if is_own { Reading::Exact } else { Reading::Declared(side) };
-            if !is_own && sets.shape(branch).cases().all(|other| sets.are_apart(side, case, other))
-            {
-                continue;
-            }
-            // The value must match its partner too, or it is the partner's change that refuses it.
-            let demand = Demand::All(vec![
-                Demand::Within(branch),
-                Demand::Fits(Rc::new(cases[side.other()].without_exclusions())),
-            ]);
-            match sets.search(case, &demand, operands.terms[side.other()], reading) {
-                Answer::Empty => continue,
-                Answer::Found(_) => Surplus::sure(case, demand).add_to(&mut surplus),
-                Answer::Unknown => Surplus::UNSURE.add_to(&mut surplus),
-            }
-            place = Some(origin);
         }
-        let Some(surplus) = surplus else { return };
-        let text = match side {
-            Side::Old => "now refuses values that match more than one branch of its `oneOf`",
-            Side::New => "now allows values that matched more than one branch of its `oneOf`",
-        };
-        let finding = Finding::one_sided(
-            Facet::Constraint,
-            text,
-            side.other(),
-            place,
-            operands.shapes[side].origin,
-        );
-        self.findings.push(finding.with(side, surplus));
     }
+    let mut taken = FxHashSet::default();
+    let mut found = Vec::new();
+    for alternative in &left[Side::Old] {
+        for name in alternative.case.properties.keys() {
+            if let [[old], [new]] = holders[name].each_ref().map(Vec::as_slice)
+                && taken.insert(*new)
+            {
+                found.push([*old, *new]);
+                break;
+            }
+        }
+    }
+    found
 }
 
 /// The share of properties that two cases have in common, from 0 to 1000, among those that

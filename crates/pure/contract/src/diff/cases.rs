@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use qarail_rules::Kind;
+use rustc_hash::FxHashSet;
 
 use super::finding::{Facet, Finding, Lead, Surplus, Topic, only_on, quoted_value, sender};
 use super::pairs::{Comparison, Step};
@@ -237,6 +238,7 @@ impl Comparison<'_, '_> {
                 alike.entry(key).or_default()[side].push((*name, own));
             }
         }
+        let mut renamed = FxHashSet::default();
         for candidates in alike.values() {
             let [[(old_name, old)], [(new_name, new)]] = candidates.each_ref().map(Vec::as_slice)
             else {
@@ -253,8 +255,10 @@ impl Comparison<'_, '_> {
             self.findings.push(
                 finding.about(old_name).with(Side::New, Surplus::sure(&cases[Side::New], demand)),
             );
-            one_sided[Side::Old].retain(|(name, _)| name != old_name);
-            one_sided[Side::New].retain(|(name, _)| name != new_name);
+            renamed.extend([*old_name, *new_name]);
+        }
+        for properties in one_sided {
+            properties.retain(|(name, _)| !renamed.contains(name));
         }
     }
 

@@ -14,6 +14,7 @@ mod finding;
 mod matching;
 mod messages;
 mod operations;
+mod overlaps;
 mod pairs;
 mod security;
 mod spread;

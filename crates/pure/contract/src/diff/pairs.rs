@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::extras;
 use super::finding::Finding;
+use super::overlaps::Overlaps;
 use crate::model::schema::Name;
 use crate::model::{Direction, SchemaId, Spec};
 use crate::sets::{Case, Sets, Side, Term};
@@ -112,8 +113,13 @@ impl<'a> Graph<'a> {
         let root = self.node(Pair::Sets(terms), notation)?;
         while let Some((index, notation)) = self.unvisited.pop() {
             let pair = self.nodes[index].pair.clone();
-            let mut comparison =
-                Comparison { graph: self, notation, findings: vec![], edges: vec![] };
+            let mut comparison = Comparison {
+                graph: self,
+                notation,
+                findings: vec![],
+                edges: vec![],
+                overlaps: Overlaps::default(),
+            };
             match &pair {
                 Pair::Sets(terms) => comparison.sets(*terms),
                 Pair::Cases(cases) => comparison.cases(cases),
@@ -144,6 +150,7 @@ pub(super) struct Comparison<'g, 'a> {
     pub(super) graph: &'g mut Graph<'a>,
     pub(super) notation: Notation,
     pub(super) findings: Vec<Finding>,
+    pub(super) overlaps: Overlaps,
     edges: Vec<Edge>,
 }
 

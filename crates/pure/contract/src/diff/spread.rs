@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::model::schema::Type;
 use crate::model::{Parameter, Place, Style};
-use crate::sets::{Sets, Side, Term};
+use crate::sets::{Sets, Side};
 
 /// One property of an object, as the parameter that it is on the wire.
 struct Part {
@@ -99,11 +99,7 @@ fn parts(sets: &mut Sets<'_>, side: Side, parameter: &Parameter) -> Vec<Part> {
     let shape = sets.shape(sets.term(side, parameter.schema));
     let mut objects = shape.cases_of(Type::Object);
     let (Some(case), None) = (objects.next(), objects.next()) else { return Vec::new() };
-    let is_map = case.others.iter().any(|others| {
-        let is_plain = |term| term == Term::NEVER || sets.same(term, Term::ANY);
-        !others.patterns.is_empty() || !others.additional.is_none_or(is_plain)
-    });
-    if is_map || !case.rules.is_empty() || case.values.is_some() {
+    if sets.is_map(case) || !case.rules.is_empty() || case.values.is_some() {
         return Vec::new();
     }
     let mut parts = Vec::new();

@@ -165,20 +165,17 @@ impl Case {
         self.prefix.get(position).copied().or(self.items).unwrap_or(Term::ANY)
     }
 
-    /// The branches of a `oneOf` that a value of this case must not also match.
-    pub(crate) fn excluded_branches(&self) -> impl Iterator<Item = (Term, Origin)> {
-        self.rules.iter().flat_map(|(rule, origin)| {
-            let (branches, own) = match rule {
-                Rule::Alone { branches, own } => (&branches[..], *own),
-                _ => (&[][..], 0),
-            };
-            let others = branches.iter().enumerate().filter(move |(index, _)| *index != own);
-            others.map(|(_, branch)| (*branch, *origin))
+    /// The branches of each `oneOf` that it is in, with the position of its own. Its values must match
+    /// no other.
+    pub(crate) fn exclusions(&self) -> impl Iterator<Item = (&Rc<[Term]>, usize, Origin)> {
+        self.rules.iter().filter_map(|(rule, origin)| match rule {
+            Rule::Alone { branches, own } => Some((branches, *own, *origin)),
+            _ => None,
         })
     }
 
     pub(crate) fn has_exclusions(&self) -> bool {
-        self.rules().any(|rule| matches!(rule, Rule::Alone { .. }))
+        self.exclusions().next().is_some()
     }
 
     /// The case as it would be if its `oneOf`s were `anyOf`s.
@@ -314,6 +311,12 @@ impl Sets<'_> {
             // The keys of a map are not declared one by one, yet any of them may be sent.
             Property { known_to: [!self.same(term, Term::ANY); 2], ..Property::unnamed(term) }
         })
+    }
+
+    /// Whether the case says what values the properties have that it does not name.
+    pub(crate) fn is_map(&self, case: &Case) -> bool {
+        let is_plain = |term| self.same(term, Term::NEVER) || self.same(term, Term::ANY);
+        case.others.iter().any(|it| !it.patterns.is_empty() || !it.additional.is_none_or(is_plain))
     }
 
     pub(crate) fn has_rule(&self, case: &Case, rule: &Rule) -> bool {

@@ -9,6 +9,7 @@ mod accept;
 mod breach;
 mod case;
 mod collections;
+mod index;
 mod numbers;
 mod patterns;
 mod search;
@@ -102,6 +103,7 @@ pub(crate) struct Sets<'a> {
     digests: Vec<u64>,
     shapes: FxHashMap<Term, Rc<Shape>>,
     patterns: patterns::Patterns,
+    indexes: index::Indexes,
     search: search::State,
 }
 
@@ -127,6 +129,7 @@ impl<'a> Sets<'a> {
             compounds: IndexSet::default(),
             shapes: FxHashMap::default(),
             patterns: patterns::Patterns::default(),
+            indexes: index::Indexes::default(),
             search: search::State::default(),
         }
     }
