@@ -119,7 +119,7 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
         }
     }
 
-    let witnesses = Witnesses::new(specs);
+    let mut witnesses = Witnesses::new(specs);
     let shown = changes.into_iter().filter_map(|(cause, mut change)| {
         let mut route = &cause.route;
         if asked.is_some() {
@@ -129,7 +129,7 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
                 Change { id: change.id, waived: change.waived, ..writer.change(cause, route)? };
         }
         if change.breaking && options.witnesses {
-            change.witness = writer.witness(route, &witnesses);
+            change.witness = writer.witness(route, &mut witnesses);
         }
         Some(change)
     });
@@ -209,14 +209,16 @@ impl Writer<'_> {
         field
     }
 
-    fn witness(&mut self, route: &Route, witnesses: &Witnesses<'_>) -> Option<Witness> {
+    fn witness(&mut self, route: &Route, witnesses: &mut Witnesses<'_>) -> Option<Witness> {
         let Route::Schema { entry, hops, end, finding: place } = route else { return None };
         let (site, finding, counted) = self.follow(route);
         let (_, side) = finding.judge(site.role, counted, self.ruleset)?;
         let notation = self.differences.entries[*entry].notation;
         let graph = self.differences.graph(end.direction);
-        let value = graph.candidate(hops, end.node, *place, side, notation)?;
-        witnesses.confirm(&self.differences.entries[*entry], value, side)
+        graph.sets.ration(Some(witnesses.allowance(*entry)?));
+        let value = graph.candidate(hops, end.node, *place, side, notation);
+        witnesses.settle(*entry, graph.sets.ration(None).unwrap_or(0));
+        witnesses.confirm(&self.differences.entries[*entry], value?, side)
     }
 }
 

@@ -2,6 +2,7 @@
 //! with the search that found it.
 
 use jsonschema::PatternCache;
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::causes::Hop;
@@ -16,14 +17,44 @@ use crate::sets::{Answer, Case, Demand, Reading, Side, Term};
 /// A value nested deeper than this would explain nothing.
 const MAX_HOPS: usize = 80;
 
+/// The fuel that any witness may take. It is enough for a body of some hundreds of values.
+const ORDINARY_FUEL: usize = 2_000;
+/// The fuel that all larger witnesses share. Each is a whole body, so a body with thousands of changes
+/// in it would otherwise be built and printed thousands of times.
+const RESERVE_FUEL: usize = 200_000;
+
 pub(super) struct Witnesses<'a> {
     specs: [&'a Spec; 2],
     patterns: PatternCache,
+    reserve: usize,
+    /// The entries whose witnesses have drawn on the reserve.
+    costly: FxHashSet<usize>,
 }
 
 impl<'a> Witnesses<'a> {
     pub(super) fn new(specs: [&'a Spec; 2]) -> Self {
-        Self { specs, patterns: PatternCache::new() }
+        Self {
+            specs,
+            patterns: PatternCache::new(),
+            reserve: RESERVE_FUEL,
+            costly: FxHashSet::default(),
+        }
+    }
+
+    /// The fuel for the next witness of an entry, unless that is known to be too little.
+    pub(super) fn allowance(&self, entry: usize) -> Option<usize> {
+        if self.reserve == 0 && self.costly.contains(&entry) {
+            return None;
+        }
+        Some(ORDINARY_FUEL + self.reserve)
+    }
+
+    /// Takes note that so much was `left` of an [allowance](Self::allowance).
+    pub(super) fn settle(&mut self, entry: usize, left: usize) {
+        if left <= self.reserve {
+            self.reserve = left;
+            self.costly.insert(entry);
+        }
     }
 
     /// A value for the entry that `side` allows and the other side refuses, if that can be confirmed.

@@ -48,6 +48,8 @@ pub(super) struct State {
     fuel: usize,
     /// How many questions have run out of fuel.
     exhausted: u32,
+    /// What is left for all questions together, while that is [limited](Sets::ration).
+    ration: Option<usize>,
     depth: usize,
     /// Whether something was left untried or unchecked, so that finding nothing proves nothing.
     pub(super) is_incomplete: bool,
@@ -131,6 +133,11 @@ impl Sets<'_> {
         None
     }
 
+    /// Limits the fuel of all further questions together, and returns what was left of the last limit.
+    pub(crate) fn ration(&mut self, fuel: Option<usize>) -> Option<usize> {
+        std::mem::replace(&mut self.search.ration, fuel)
+    }
+
     fn answer(
         &mut self,
         reading: Reading,
@@ -145,13 +152,15 @@ impl Sets<'_> {
 
     /// Runs one question from a clean state, and says whether its result is sure.
     fn question<T>(&mut self, reading: Reading, ask: impl FnOnce(&mut Self) -> T) -> (T, bool) {
-        let exhausted = self.search.exhausted;
-        let fuel = FUEL.unbounded_shr(exhausted).max(LEAST_FUEL);
+        let State { exhausted, ration, .. } = self.search;
+        let usual = FUEL.unbounded_shr(exhausted).max(LEAST_FUEL);
+        let fuel = ration.map_or(usual, |ration| ration.min(usual));
         self.search = State { reading, fuel, exhausted, ..State::default() };
         let result = ask(self);
-        if self.search.fuel == 0 {
+        if self.search.fuel == 0 && fuel == usual {
             self.search.exhausted += 1;
         }
+        self.search.ration = ration.map(|ration| ration - (fuel - self.search.fuel));
         (result, !self.search.is_incomplete)
     }
 
