@@ -40,7 +40,7 @@ pub struct Observed {
     pub status: u16,
     /// How the response differs from what was expected. If there are very many, a varied sample.
     pub violations: Vec<Violation>,
-    /// How many violations there were, including those that were not kept.
+    /// How many violations were found, including those that were not kept. The search of a body ends at 2,000.
     pub violation_count: usize,
     /// Whether the response was an empty collection, so that no item was checked.
     pub empty_collection: bool,
@@ -92,7 +92,8 @@ pub(crate) fn brief(value: &Value) -> String {
 /// A value is shown whole or not at all, since half a credential would slip past redaction.
 fn description_if_long(value: &Value) -> Option<String> {
     const MAX_BYTES: usize = 200;
-    if value.to_string().len() <= MAX_BYTES {
+    // Writing fails once the buffer is full, so a large value is not gone through.
+    if serde_json::to_writer(&mut [0; MAX_BYTES][..], value).is_ok() {
         return None;
     }
     let description = match value {
