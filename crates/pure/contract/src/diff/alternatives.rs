@@ -13,7 +13,7 @@ use super::pairs::{Comparison, Pair, Step};
 use super::values::Operands;
 use crate::model::digest::hash;
 use crate::model::schema::{Name, Type};
-use crate::sets::{Alternative, Answer, Case, Property, Shape, Side, Term};
+use crate::sets::{Alternative, Answer, Case, Property, Rule, Shape, Side, Term};
 
 /// Past this many possible pairs, not all are scored for their likeness.
 const MAX_SCORED: usize = 10_000;
@@ -199,8 +199,12 @@ impl<'a> Comparison<'_, 'a> {
         // Most branches of a wide union are untouched, and each would be held against all the others.
         let is_untouched =
             pair[0].branch != Term::ANY && self.graph.sets.same(pair[0].branch, pair[1].branch);
+        let only_fields_differ = self.only_fields_differ(&cases);
         // A difference inside the pair counts unless the rest of the other union makes up for it.
         let counted = Side::BOTH.map(|side| {
+            if only_fields_differ {
+                return true;
+            }
             let other = &operands.shapes[side.other()];
             let partner = &pair[side.other()].case;
             let may_be_covered = is_conditional
@@ -222,6 +226,30 @@ impl<'a> Comparison<'_, 'a> {
             }
         }
         self.link(Step::Stay, Pair::Cases(cases), counted);
+    }
+
+    /// Whether two objects differ in no more than declaring other properties. Those are judged alike
+    /// whatever the rest of the union allows, which so need not be searched.
+    fn only_fields_differ(&self, cases: &[Rc<Case>; 2]) -> bool {
+        let sets = &self.graph.sets;
+        Side::BOTH.into_iter().all(|side| {
+            let (own, other) = (&cases[side], &cases[side.other()]);
+            let is_kept = |(name, own): (&Name, &Property)| match other.properties.get(name) {
+                Some(other) => {
+                    sets.same(own.term, other.term)
+                        && own.is_required() == other.is_required()
+                        && own.is_declared() == other.is_declared()
+                }
+                None => own.is_declared(),
+            };
+            own.ty == Type::Object
+                && !sets.is_map(own)
+                && own.properties.iter().all(is_kept)
+                && own.others.iter().all(|others| sets.has_others(other, others))
+                && own
+                    .rules()
+                    .all(|rule| matches!(rule, Rule::Alone { .. }) || sets.has_rule(other, rule))
+        })
     }
 
     /// Whether the pair declares a property that the rest of `other` knows nothing of. Those

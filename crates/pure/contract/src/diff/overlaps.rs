@@ -8,6 +8,7 @@ use super::finding::{Facet, Finding, Surplus};
 use super::pairs::Comparison;
 use super::values::Operands;
 use crate::model::Origin;
+use crate::model::schema::{Name, Type};
 use crate::sets::{Answer, Case, Demand, Reading, Sets, Side, Term};
 
 /// How many searches one union may take. If its branches all overlap and all change, each has to be
@@ -18,6 +19,10 @@ const MAX_SEARCHES: usize = 20_000;
 #[derive(Default)]
 pub(super) struct Overlaps {
     searches: usize,
+    /// The branch of the other side that each is paired with.
+    partners: FxHashMap<Term, Term>,
+    /// For each branch, the properties in which it allows more than its partner, if that is all.
+    loosened: FxHashMap<Term, Option<Vec<(Name, Term)>>>,
     /// For each side, the digests of its branches.
     own: [Option<FxHashSet<u64>>; 2],
     /// How often each digest occurs among the branches of a `oneOf`, by the address of those.
@@ -27,6 +32,38 @@ pub(super) struct Overlaps {
 }
 
 impl Overlaps {
+    /// Takes note of which branches stand for each other.
+    pub(super) fn pair(&mut self, branches: impl Iterator<Item = [Term; 2]>) {
+        for [old, new] in branches {
+            self.partners.extend([(old, new), (new, old)]);
+        }
+    }
+
+    /// Whether the values of `case` stay out of the partner of `branch`, and `branch` only differs from
+    /// that in properties which those values do not have, or have as the partner wants them.
+    fn is_as_good_as_excluded(
+        &mut self,
+        sets: &mut Sets<'_>,
+        side: Side,
+        case: &Case,
+        branch: Term,
+    ) -> bool {
+        let Some(&partner) = self.partners.get(&branch) else { return false };
+        if case.ty != Type::Object || case.is_conditional || !self.is_excluded(sets, case, partner)
+        {
+            return false;
+        }
+        let loosened = self
+            .loosened
+            .entry(branch)
+            .or_insert_with(|| sets.loosened_properties(branch, partner));
+        let Some(loosened) = loosened else { return false };
+        loosened.iter().all(|(name, allowed)| {
+            let own = sets.property(case, name);
+            !own.known_to[side] || sets.same(own.term, Term::NEVER) || sets.same(own.term, *allowed)
+        })
+    }
+
     fn is_own(&mut self, sets: &Sets<'_>, side: Side, operands: &Operands, branch: Term) -> bool {
         let all =
             || operands.shapes[side].alternatives.iter().map(|it| sets.digest(it.branch)).collect();
@@ -113,6 +150,9 @@ impl Comparison<'_, '_> {
                 }
                 // Under `anyOf`, a value may well have the properties of two of its own side's branches.
                 let is_own = known.is_own(sets, side, operands, branch);
+                if !is_own && known.is_as_good_as_excluded(sets, side, case, branch) {
+                    continue;
+                }
                 let reading = if is_own { Reading::Exact } else { Reading::Declared(side) };
                 if !is_own
                     && sets.shape(branch).cases().all(|other| sets.are_apart(side, case, other))

@@ -44,6 +44,7 @@ impl Comparison<'_, '_> {
             let paired = self.pair_up(ty, &operands);
             let Cut { pairs, unpaired, moved } = self.cut(paired, &operands);
             moved_tags.extend(moved);
+            self.overlaps.pair(pairs.iter().map(|(pair, _)| pair.map(|it| it.branch)));
             for (pair, cases) in pairs {
                 if looks_inside {
                     self.alternatives(pair, cases, &operands);
@@ -179,17 +180,7 @@ impl Comparison<'_, '_> {
         let mut others = operands.shapes[side.other()].cases_of(case.ty);
         let is_conditional = case.is_conditional || others.any(|rival| rival.is_conditional);
         let case = Case { is_conditional, ..case.clone() };
-        let sets = &mut self.graph.sets;
-        let answer = sets.search(&case, &anything, other, Reading::Intended(side));
-        // What was found may match two branches on both sides, and so be refused by both.
-        if matches!(answer, Answer::Found(_))
-            && case.has_exclusions()
-            && sets.search(&case, &anything, other, Reading::Loose(side)) == Answer::Empty
-            && sets.search(&case, &anything, other, Reading::Declared(side)) == Answer::Empty
-        {
-            return Answer::Empty;
-        }
-        answer
+        self.graph.sets.search(&case, &anything, other, Reading::Intended(side))
     }
 
     fn listed_values(&mut self, side: Side, operands: &Operands, gap: &mut Gap) {

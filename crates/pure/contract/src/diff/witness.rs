@@ -18,10 +18,10 @@ use crate::sets::{Answer, Case, Demand, Reading, Side, Term};
 const MAX_HOPS: usize = 80;
 
 /// The fuel that any witness may take. It is enough for a body of some hundreds of values.
-const ORDINARY_FUEL: usize = 2_000;
+const ORDINARY_FUEL: usize = 1_000;
 /// The fuel that all larger witnesses share. Each is a whole body, so a body with thousands of changes
 /// in it would otherwise be built and printed thousands of times.
-const RESERVE_FUEL: usize = 200_000;
+const RESERVE_FUEL: usize = 50_000;
 
 pub(super) struct Witnesses<'a> {
     specs: [&'a Spec; 2],

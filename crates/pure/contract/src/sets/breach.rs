@@ -167,6 +167,9 @@ impl Sets<'_> {
             }
             Rule::Alone { branches, own } => {
                 let mut breaches = Vec::new();
+                if self.spend(branches.len() / 4).is_none() {
+                    return breaches;
+                }
                 for (index, branch) in branches.iter().enumerate() {
                     if index != *own
                         && !self.ignores_overlap(*branch)

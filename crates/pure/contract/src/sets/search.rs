@@ -38,8 +38,6 @@ pub(crate) enum Reading {
     Declared(Side),
     /// The same, and also those that match several of its `oneOf` branches, as authors often intend.
     Intended(Side),
-    /// The same, with the `oneOf`s of the other side read in that way too.
-    Loose(Side),
 }
 
 #[derive(Default)]
@@ -112,6 +110,37 @@ impl Sets<'_> {
         let (is_apart, _) =
             self.question(Reading::Declared(side), |sets| sets.is_apart(case, other));
         is_apart
+    }
+
+    /// If a value of `wider` can only be outside `narrower` by what one of its properties holds: each
+    /// such property, with what `narrower` allows there.
+    pub(crate) fn loosened_properties(
+        &mut self,
+        wider: Term,
+        narrower: Term,
+    ) -> Option<Vec<(Name, Term)>> {
+        let shapes = [self.shape(wider), self.shape(narrower)];
+        let [wider, narrower] =
+            shapes.each_ref().map(|it| it.cases_of(Type::Object).collect::<Vec<_>>());
+        let ([wider], [narrower]) = (&wider[..], &narrower[..]) else { return None };
+        let (breaches, is_sure) =
+            self.question(Reading::Exact, |sets| sets.breaches(wider, narrower));
+        if !is_sure || shapes.iter().any(|shape| shape.is_approximate) {
+            return None;
+        }
+        let mut loosened = Vec::new();
+        for breach in breaches {
+            match breach {
+                Demand::Has(name, outside)
+                    if wider.properties.contains_key(&name)
+                        || narrower.properties.contains_key(&name) =>
+                {
+                    loosened.push((name, self.not(outside)));
+                }
+                _ => return None,
+            }
+        }
+        Some(loosened)
     }
 
     pub(crate) fn sample(&mut self, schema: SchemaId) -> Option<Value> {
@@ -307,7 +336,7 @@ impl Sets<'_> {
         }
         match self.search.reading {
             Reading::Exact => true,
-            Reading::Declared(side) | Reading::Intended(side) | Reading::Loose(side) => {
+            Reading::Declared(side) | Reading::Intended(side) => {
                 case.is_conditional || property.known_to[side]
             }
         }
@@ -315,11 +344,7 @@ impl Sets<'_> {
 
     /// Whether the `oneOf` that has this branch is read as an `anyOf`.
     pub(super) fn ignores_overlap(&self, branch: Term) -> bool {
-        match self.search.reading {
-            Reading::Intended(own) => self.schema(branch).is_some_and(|(side, _)| side == own),
-            Reading::Loose(_) => true,
-            Reading::Exact | Reading::Declared(_) => false,
-        }
+        self.schema(branch).is_some_and(|(side, _)| self.search.reading == Reading::Intended(side))
     }
 }
 
