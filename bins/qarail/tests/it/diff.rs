@@ -89,6 +89,7 @@ fn flags_and_the_configuration_decide_what_fails() -> Result<()> {
     let scratch = edited_repository()?;
     let with = |flags: &[&str]| diff(&scratch, &[&BOTH, flags].concat());
     assert_eq!(with(&["--ruleset", "declared"])?.status, 0);
+    assert_eq!(with(&["--accept-additive"])?.status, 0);
 
     let report: Value = serde_json::from_str(
         &with(&["--format=json", "--only-breaking", "--no-witnesses"])?.stdout,
@@ -104,6 +105,9 @@ fn flags_and_the_configuration_decide_what_fails() -> Result<()> {
     let waived = with(&[])?;
     assert_eq!(waived.status, 0, "{}", waived.stdout);
     assert!(waived.stdout.contains("waived: agreed"), "{}", waived.stdout);
+
+    scratch.write("qarail.yaml", "contract: {accept_additive: true}")?;
+    assert_eq!(with(&[])?.status, 0);
 
     scratch.write("qarail.yaml", "contract: {ruleset: declared}")?;
     assert_eq!([with(&[])?.status, with(&["--ruleset", "wire"])?.status], [0, 1]);

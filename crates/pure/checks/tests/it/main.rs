@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod saved;
+mod schema;
 
 use qarail_checks::{
     CannotJudge, Check, Content, Expected, Header, Method, Request, Response, Statuses, Step,

@@ -1,12 +1,15 @@
 //! The engine, through its public interface.
 #![cfg(test)]
 
+mod dialects;
+mod extras;
 mod input;
 mod kinds;
 mod live;
 mod meaning;
 mod properties;
 mod reports;
+mod unions;
 
 use qarail_contract::{Kind, Options, Report, Ruleset, Spec, diff};
 use serde_json::{Value, json};
@@ -34,4 +37,24 @@ fn taking(schema: &Value) -> Value {
 fn returning(schema: &Value) -> Value {
     let response = json!({"content": {"application/json": {"schema": schema}}});
     json!({"openapi": "3.1.0", "paths": {"/a": {"get": {"responses": {"200": response}}}}})
+}
+
+#[track_caller]
+fn request(old: Value, new: Value, expected: &[Kind]) {
+    let report = compare(taking(&old), taking(&new), Ruleset::Wire);
+    assert_eq!(kinds(&report), expected, "{:#?}", report.changes);
+}
+
+#[track_caller]
+fn same(old: Value, new: Value) {
+    request(old.clone(), new.clone(), &[]);
+    request(new, old, &[]);
+}
+
+/// Compares a document with itself after one replacement.
+#[track_caller]
+fn replacing(document: &str, from: &str, to: &str, expected: &[Kind]) {
+    assert!(document.contains(from));
+    let report = compare(document, document.replace(from, to), Ruleset::Wire);
+    assert_eq!(kinds(&report), expected, "{:#?}", report.changes);
 }

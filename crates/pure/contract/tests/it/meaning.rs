@@ -1,30 +1,10 @@
 //! What counts as a change, and as the same.
 
 use qarail_contract::Kind::*;
-use qarail_contract::{Kind, Ruleset, Side, Spec};
+use qarail_contract::{Ruleset, Side, Spec};
 use serde_json::{Value, json};
 
-use crate::{compare, kinds, returning, taking};
-
-#[track_caller]
-fn request(old: Value, new: Value, expected: &[Kind]) {
-    let report = compare(taking(&old), taking(&new), Ruleset::Wire);
-    assert_eq!(kinds(&report), expected, "{:#?}", report.changes);
-}
-
-#[track_caller]
-fn same(old: Value, new: Value) {
-    request(old.clone(), new.clone(), &[]);
-    request(new, old, &[]);
-}
-
-/// Compares a document with itself after one replacement.
-#[track_caller]
-fn replacing(document: &str, from: &str, to: &str, expected: &[Kind]) {
-    assert!(document.contains(from));
-    let report = compare(document, document.replace(from, to), Ruleset::Wire);
-    assert_eq!(kinds(&report), expected, "{:#?}", report.changes);
-}
+use crate::{compare, kinds, replacing, request, returning, same, taking};
 
 #[test]
 fn equal_sets_are_equal_however_they_are_written() {

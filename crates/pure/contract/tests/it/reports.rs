@@ -206,3 +206,23 @@ fn a_documents_text_stays_text() {
     assert!(!html.contains("<img"), "{markdown}");
     assert!(!html.contains("<b>"), "{markdown}");
 }
+
+#[test]
+fn additive_breaks_are_set_apart_and_can_be_accepted() {
+    let closed =
+        |properties| returning(&json!({"properties": properties, "additionalProperties": false}));
+    let old = spec(closed(json!({"a": {"enum": [1]}, "b": {"enum": [1]}, "c": {"maximum": 1}})));
+    let new = spec(closed(
+        json!({"a": {"enum": [1, 2]}, "b": {"enum": [2]}, "c": {"maximum": 2}, "d": {}}),
+    ));
+    let mut options = Options::new(Ruleset::Wire);
+    let report = diff(&old, &new, &options).unwrap();
+    let fields: Vec<_> =
+        report.changes.iter().map(|it| (it.field.as_deref().unwrap(), it.additive)).collect();
+    assert_eq!(fields, [("b", false), ("c", false), ("a", true), ("d", true)]);
+    assert_eq!((report.breaking_count, report.additive_count), (4, 2));
+
+    options.accept_additive = true;
+    let report = diff(&old, &new, &options).unwrap();
+    assert_eq!((report.breaking_count, report.additive_count, report.waived_count), (2, 0, 2));
+}
