@@ -1,4 +1,5 @@
-//! `qarail diff` on real pairs, beside the time that it takes only to parse them.
+//! `qarail diff` on real pairs, beside the time that it takes only to parse them, and on made-up ones
+//! that are hard for it.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,10 +8,12 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
+use qarail_checks::Schema;
+use qarail_consumers::{Endpoint, Search};
 use qarail_testkit::{Programs, command, workspace};
 use serde_json::{Map, Value, json};
 
-use super::{median_milliseconds, megabytes};
+use super::{hard_inputs, median_milliseconds, megabytes};
 
 const RUNS: usize = 9;
 
@@ -34,7 +37,7 @@ impl Arguments {
         let scratch = tempfile::tempdir()?;
 
         println!("Whole process, median of {RUNS}.");
-        println!("Goals: 1.5 and 3 times the floor, 200 MB, 12 times.\n");
+        println!("Goals: 1.5 and 3 times the floor (1.3 for GitHub), 200 MB, 12 times.\n");
         println!(
             "| pair | floor | no witnesses | with witnesses | peak memory | ten times the spec |"
         );
@@ -42,27 +45,87 @@ impl Arguments {
         for pair in unpack(&self.folder, scratch.path())? {
             measure(programs, &pair, scratch.path())?;
         }
-        Ok(())
+        measure_hard_pairs(programs, scratch.path())?;
+        measure_hard_inputs()
+    }
+}
+
+fn measure_hard_pairs(programs: &Programs, scratch: &Path) -> Result<()> {
+    println!("\nGoals: 1 s, and 12 times the time and the output at ten times the size.\n");
+    println!("| pair | size | time | output | peak memory |");
+    println!("|---|--:|--:|--:|--:|");
+    for (name, write, sizes) in hard_inputs::PAIRS {
+        for &size in sizes {
+            let [old, new] = ["old.json", "new.json"].map(|file| scratch.join(file));
+            fs::write(&old, write(size, false).to_string())?;
+            fs::write(&new, write(size, true).to_string())?;
+            let pair = Pair { name: name.to_owned(), old, new };
+            let diff = || diff_command(programs, &pair, scratch);
+            let output = diff().output()?.stdout.len() as f64 / 1e6;
+            let [time] = race([diff()])?;
+            println!(
+                "| {name} | {size} | {time:.0} ms | {output:.1} MB | {} |",
+                peak_memory(&diff())
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The validation of replies, and the start of a search for callers.
+fn measure_hard_inputs() -> Result<()> {
+    println!("\nIn this process and its build profile, median of {RUNS}.\n");
+    println!("| input | size | time |");
+    println!("|---|--:|--:|");
+    for (name, write, sizes) in hard_inputs::REPLIES {
+        for &size in sizes {
+            let (schema, reply) = write(size);
+            let schema = Schema::new(&schema)?;
+            let time =
+                time_here(|| schema.mismatches(&reply).is_ok_and(|found| !found.is_empty()))?;
+            println!("| {name} | {size} | {time:.1} ms |");
+        }
+    }
+    let field = "someName".repeat(375_000);
+    let time = time_here(|| Search::new(&Endpoint::new("/orders"), Some(&field)).is_err())?;
+    println!("| a field to find callers of, refused | {} | {time:.1} ms |", field.len());
+    Ok(())
+}
+
+/// The median milliseconds of `work`, which says whether it came out as it should.
+fn time_here(work: impl Fn() -> bool) -> Result<f64> {
+    let mut times = Vec::new();
+    for _ in 0..RUNS {
+        let start = Instant::now();
+        ensure!(work(), "a bad input was not refused");
+        times.push(start.elapsed());
+    }
+    Ok(median_milliseconds(times))
+}
+
+fn diff_command(programs: &Programs, pair: &Pair, scratch: &Path) -> Command {
+    let mut qarail = Command::new(programs.qarail());
+    qarail.current_dir(scratch).args(["diff", "--format", "json"]).args([&pair.old, &pair.new]);
+    qarail
+}
+
+fn peak_memory(command: &Command) -> String {
+    match peak_megabytes(command) {
+        Some(peak) => format!("{peak:.0} MB"),
+        None => "needs GNU time".to_owned(),
     }
 }
 
 /// Prints the row of `pair`.
 fn measure(programs: &Programs, pair: &Pair, scratch: &Path) -> Result<()> {
-    let diff = |pair: &Pair| {
-        let mut qarail = Command::new(programs.qarail());
-        qarail.current_dir(scratch).args(["diff", "--format", "json"]).args([&pair.old, &pair.new]);
-        qarail
-    };
+    let diff = |pair: &Pair| diff_command(programs, pair, scratch);
     let mut parse = Command::new(workspace::target_dir().join("release/examples/parse_floor"));
     parse.args([&pair.old, &pair.new]);
     let mut without_witnesses = diff(pair);
     without_witnesses.arg("--no-witnesses");
 
     let [floor, plain, full] = race([parse, without_witnesses, diff(pair)])?;
-    let memory = match peak_megabytes(&diff(pair)) {
-        Some(peak) => format!("{peak:.0} MB"),
-        None => "needs GNU time".to_owned(),
-    };
+    let memory = peak_memory(&diff(pair));
     let [once, tenfold] = race([diff(&pair.multiplied(1)?), diff(&pair.multiplied(10)?)])?;
     println!(
         "| {} | {floor:.0} ms | {plain:.0} ms, {:.2}x | {full:.0} ms, {:.2}x | {memory} | {:.1}x |",

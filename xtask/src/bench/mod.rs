@@ -4,6 +4,7 @@ mod consumers;
 mod diff;
 mod env;
 mod flow;
+mod hard_inputs;
 mod prove;
 mod servers;
 mod session;
