@@ -35,9 +35,9 @@ use sha2::{Digest, Sha256};
 use self::causes::{Cause, Route};
 pub use self::endpoint::UnknownEndpoint;
 use self::finding::Finding;
-use self::operations::{Differences, Site, template};
+use self::operations::{Differences, Entry, Site, template};
 use self::pairs::Step;
-use self::witness::Witnesses;
+use self::witness::{Budget, Candidate};
 use crate::model::Spec;
 use crate::report::{Change, Locations, Report, Witness};
 use crate::sets::Side;
@@ -119,21 +119,30 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
         }
     }
 
-    let mut witnesses = Witnesses::new(specs);
-    let shown = changes.into_iter().filter_map(|(cause, mut change)| {
+    let mut shown = Vec::new();
+    let mut wanting_witness = Vec::new();
+    for (cause, mut change) in changes {
         let mut route = &cause.route;
         if asked.is_some() {
             // A narrowed diff describes the change as the operations that were asked about see it.
-            route = cause.asked.as_ref()?;
-            change =
-                Change { id: change.id, waived: change.waived, ..writer.change(cause, route)? };
+            let Some(from_asked) = &cause.asked else { continue };
+            let Some(seen) = writer.change(cause, from_asked) else { continue };
+            route = from_asked;
+            change = Change { id: change.id, waived: change.waived, ..seen };
         }
         if change.breaking && options.witnesses {
-            change.witness = writer.witness(route, &mut witnesses);
+            wanting_witness.push((shown.len(), route));
         }
-        Some(change)
-    });
-    Ok(Report::new(specs, options.ruleset, shown.collect(), stale))
+        shown.push(change);
+    }
+    let mut budget = Budget::new();
+    let candidates = wanting_witness
+        .into_iter()
+        .filter_map(|(change, route)| writer.candidate(change, route, &mut budget));
+    for candidate in witness::confirmed(specs, candidates) {
+        shown[candidate.change].witness = Some(candidate.witness);
+    }
+    Ok(Report::new(specs, options.ruleset, shown, stale))
 }
 
 /// Puts causes into words.
@@ -209,16 +218,22 @@ impl Writer<'_> {
         field
     }
 
-    fn witness(&mut self, route: &Route, witnesses: &mut Witnesses<'_>) -> Option<Witness> {
+    fn candidate(
+        &mut self,
+        change: usize,
+        route: &Route,
+        budget: &mut Budget,
+    ) -> Option<Candidate> {
         let Route::Schema { entry, hops, end, finding: place } = route else { return None };
         let (site, finding, counted) = self.follow(route);
         let (_, side) = finding.judge(site.role, counted, self.ruleset)?;
-        let notation = self.differences.entries[*entry].notation;
+        let Entry { schemas, notation, .. } = self.differences.entries[*entry];
         let graph = self.differences.graph(end.direction);
-        graph.sets.ration(Some(witnesses.allowance(*entry)?));
+        graph.sets.ration(Some(budget.allowance(*entry)?));
         let value = graph.candidate(hops, end.node, *place, side, notation);
-        witnesses.settle(*entry, graph.sets.ration(None).unwrap_or(0));
-        witnesses.confirm(&self.differences.entries[*entry], value?, side)
+        budget.settle(*entry, graph.sets.ration(None).unwrap_or(0));
+        let witness = Witness { value: value?, valid_in: side };
+        Some(Candidate { change, witness, schemas, direction: end.direction })
     }
 }
 

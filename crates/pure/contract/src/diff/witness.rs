@@ -1,16 +1,19 @@
 //! Witnesses: a whole value that shows a change, vouched for by a validator that shares no code
 //! with the search that found it.
 
+use std::panic::resume_unwind;
+use std::sync::{Mutex, mpsc};
+use std::{iter, thread};
+
 use jsonschema::PatternCache;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::causes::Hop;
 use super::finding::Lead;
-use super::operations::Entry;
 use super::pairs::{Graph, Notation, Pair, Step};
 use crate::export;
-use crate::model::Spec;
+use crate::model::{Direction, SchemaId, Spec};
 use crate::report::Witness;
 use crate::sets::{Answer, Case, Demand, Reading, Side, Term};
 
@@ -23,22 +26,24 @@ const ORDINARY_FUEL: usize = 1_000;
 /// in it would otherwise be built and printed thousands of times.
 const RESERVE_FUEL: usize = 50_000;
 
-pub(super) struct Witnesses<'a> {
-    specs: [&'a Spec; 2],
-    patterns: PatternCache,
+/// A value that the search takes for a witness of the change at position `change`.
+pub(super) struct Candidate {
+    pub(super) change: usize,
+    pub(super) witness: Witness,
+    pub(super) schemas: [SchemaId; 2],
+    pub(super) direction: Direction,
+}
+
+/// The fuel that is left for the witnesses of one report.
+pub(super) struct Budget {
     reserve: usize,
     /// The entries whose witnesses have drawn on the reserve.
     costly: FxHashSet<usize>,
 }
 
-impl<'a> Witnesses<'a> {
-    pub(super) fn new(specs: [&'a Spec; 2]) -> Self {
-        Self {
-            specs,
-            patterns: PatternCache::new(),
-            reserve: RESERVE_FUEL,
-            costly: FxHashSet::default(),
-        }
+impl Budget {
+    pub(super) fn new() -> Self {
+        Self { reserve: RESERVE_FUEL, costly: FxHashSet::default() }
     }
 
     /// The fuel for the next witness of an entry, unless that is known to be too little.
@@ -56,26 +61,48 @@ impl<'a> Witnesses<'a> {
             self.costly.insert(entry);
         }
     }
+}
 
-    /// A value for the entry that `side` allows and the other side refuses, if that can be confirmed.
-    pub(super) fn confirm(&self, entry: &Entry, value: Value, side: Side) -> Option<Witness> {
-        let is_valid_in = |side: Side| {
-            let schema = export::slice(
-                self.specs[side],
-                entry.schemas[side],
-                entry.site.role.direction(),
-                &value,
-            )?;
-            let options = jsonschema::draft202012::options().should_validate_formats(true);
-            let validator =
-                options.with_pattern_cache(self.patterns.clone()).build(&schema).ok()?;
-            Some(validator.is_valid(&value))
-        };
-        if !is_valid_in(side)? || is_valid_in(side.other())? {
-            return None;
+/// The candidates that the validator agrees with. It takes longer than the search does, so a second
+/// thread works through them as they are found.
+pub(super) fn confirmed(
+    specs: [&Spec; 2],
+    candidates: impl Iterator<Item = Candidate>,
+) -> Vec<Candidate> {
+    let patterns = PatternCache::new();
+    let (sender, queue) = mpsc::channel();
+    let queue = Mutex::new(queue);
+    let work_through = || {
+        let queued = iter::from_fn(|| queue.lock().ok()?.recv().ok());
+        queued.filter(|candidate| is_true(specs, candidate, &patterns)).collect::<Vec<_>>()
+    };
+    thread::scope(|scope| {
+        // Where no thread can be had, this one does it all.
+        let second = thread::Builder::new().spawn_scoped(scope, work_through);
+        for candidate in candidates {
+            // The queue outlives this loop, so sending cannot fail.
+            _ = sender.send(candidate);
         }
-        Some(Witness { value, valid_in: side })
-    }
+        drop(sender);
+        let mut confirmed = work_through();
+        if let Ok(second) = second {
+            confirmed.extend(second.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        confirmed
+    })
+}
+
+/// Whether the one side allows the value and the other refuses it.
+fn is_true(specs: [&Spec; 2], candidate: &Candidate, patterns: &PatternCache) -> bool {
+    let Witness { value, valid_in } = &candidate.witness;
+    let is_valid_in = |side: Side| {
+        let schema =
+            export::slice(specs[side], candidate.schemas[side], candidate.direction, value)?;
+        let options = jsonschema::draft202012::options().should_validate_formats(true);
+        let validator = options.with_pattern_cache(patterns.clone()).build(&schema).ok()?;
+        Some(validator.is_valid(value))
+    };
+    is_valid_in(*valid_in) == Some(true) && is_valid_in(valid_in.other()) == Some(false)
 }
 
 impl Graph<'_> {

@@ -227,7 +227,17 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn get(self, key: &str) -> Option<Self> {
-        self.entries().find(|(name, _)| *name == key).map(|(_, value)| value)
+        let Data::Map(span) = self.slot().data else { return None };
+        // Reading a document is mostly this, so keys are compared as bytes, and by their length first.
+        let text = self.document.text.as_bytes();
+        let is_key = |entry: &[Slot]| match entry[0].data {
+            Data::Text(name) => {
+                name.range().len() == key.len() && text[name.range()] == *key.as_bytes()
+            }
+            _ => false,
+        };
+        let position = self.document.slots[span.range()].chunks_exact(2).position(is_key)?;
+        Some(Self { index: span.range().start + 2 * position + 1, ..self })
     }
 
     pub(crate) fn str(self, key: &str) -> Option<&'a str> {

@@ -20,10 +20,15 @@ use crate::model::schema::Limit;
 const MAX_STATES: usize = 50_000;
 const MAX_AUTOMATON_BYTES: usize = 8 << 20;
 
+/// The patterns that are wanted, those that are refused, and the lengths.
+type Question = (Vec<String>, Vec<String>, RangeInclusive<u64>);
+
 /// Compiled patterns and formats. `None` marks one that does not compile.
 #[derive(Default)]
 pub(super) struct Patterns {
     validators: FxHashMap<Limit, Option<Validator>>,
+    /// A change is searched for once to judge it, and again for its witness.
+    shortest: FxHashMap<Question, Answer>,
 }
 
 impl Patterns {
@@ -39,17 +44,23 @@ impl Patterns {
 
     /// A shortest string of one of these lengths that has every `wanted` pattern and no `refused` one.
     pub(super) fn shortest(
-        &self,
+        &mut self,
         wanted: &[&str],
         refused: &[String],
         lengths: RangeInclusive<u64>,
     ) -> Answer {
-        // The empty pattern is there to admit only valid UTF-8.
-        let wanted = [""].iter().chain(wanted).map(|pattern| Machine::new(pattern, true));
-        let refused = refused.iter().map(|pattern| Machine::new(pattern, false));
-        let machines: Option<Vec<_>> = wanted.chain(refused).collect();
-        let Some(mut machines) = machines else { return Answer::Unknown };
-        explore(&mut machines, &lengths).unwrap_or(Answer::Unknown)
+        let question =
+            (wanted.iter().map(|it| it.to_string()).collect(), refused.to_vec(), lengths.clone());
+        let answer = self.shortest.entry(question).or_insert_with(|| {
+            // The empty pattern is there to admit only valid UTF-8.
+            let wanted = [""].iter().chain(wanted).map(|pattern| Machine::new(pattern, true));
+            let refused = refused.iter().map(|pattern| Machine::new(pattern, false));
+            let machines: Option<Vec<_>> = wanted.chain(refused).collect();
+            machines
+                .and_then(|mut machines| explore(&mut machines, &lengths))
+                .unwrap_or(Answer::Unknown)
+        });
+        answer.clone()
     }
 }
 

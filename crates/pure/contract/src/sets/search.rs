@@ -20,7 +20,7 @@ const LEAST_FUEL: usize = 1_000;
 const MAX_DEPTH: usize = 96;
 
 /// What came of a search.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Answer {
     Found(Value),
     /// It is proved that there is no such value.
