@@ -8,8 +8,8 @@ use super::finding::{Facet, Finding, Surplus};
 use super::pairs::Comparison;
 use super::values::Operands;
 use crate::model::Origin;
-use crate::model::schema::{Name, Type};
-use crate::sets::{Answer, Case, Demand, Reading, Sets, Side, Term};
+use crate::model::schema::Type;
+use crate::sets::{Answer, Case, Demand, Loosened, Reading, Sets, Side, Term};
 
 /// How many searches one union may take. If its branches all overlap and all change, each has to be
 /// held against every other.
@@ -22,7 +22,7 @@ pub(super) struct Overlaps {
     /// The branch of the other side that each is paired with.
     partners: FxHashMap<Term, Term>,
     /// For each branch, the properties in which it allows more than its partner, if that is all.
-    loosened: FxHashMap<Term, Option<Vec<(Name, Term)>>>,
+    loosened: FxHashMap<Term, Option<Vec<Loosened>>>,
     /// For each side, the digests of its branches.
     own: [Option<FxHashSet<u64>>; 2],
     /// How often each digest occurs among the branches of a `oneOf`, by the address of those.
@@ -58,9 +58,11 @@ impl Overlaps {
             .entry(branch)
             .or_insert_with(|| sets.loosened_properties(branch, partner));
         let Some(loosened) = loosened else { return false };
-        loosened.iter().all(|(name, allowed)| {
+        loosened.iter().all(|Loosened { name, allowed, is_named }| {
             let own = sets.property(case, name);
-            !own.known_to[side] || sets.same(own.term, Term::NEVER) || sets.same(own.term, *allowed)
+            // A value may stay out of the partner just by having a wrong value for one of its properties.
+            let may_be_sent = own.known_to[side] || *is_named;
+            !may_be_sent || sets.same(own.term, Term::NEVER) || sets.same(own.term, *allowed)
         })
     }
 

@@ -28,7 +28,7 @@ use serde_json::Value;
 pub(crate) use self::breach::Demand;
 pub(crate) use self::case::{Case, Property, Rule};
 pub(crate) use self::numbers::integer_range;
-pub(crate) use self::search::{Answer, Reading};
+pub(crate) use self::search::{Answer, Loosened, Reading};
 pub(crate) use self::shape::{Alternative, Shape};
 use crate::model::digest::{self, hash};
 use crate::model::schema::Schema;

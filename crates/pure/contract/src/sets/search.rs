@@ -40,6 +40,15 @@ pub(crate) enum Reading {
     Intended(Side),
 }
 
+/// A property in which one object allows more than a narrower one.
+pub(crate) struct Loosened {
+    pub(crate) name: Name,
+    /// What the narrower one allows there.
+    pub(crate) allowed: Term,
+    /// Whether the narrower one names it.
+    pub(crate) is_named: bool,
+}
+
 #[derive(Default)]
 pub(super) struct State {
     reading: Reading,
@@ -113,12 +122,12 @@ impl Sets<'_> {
     }
 
     /// If a value of `wider` can only be outside `narrower` by what one of its properties holds: each
-    /// such property, with what `narrower` allows there.
+    /// such property.
     pub(crate) fn loosened_properties(
         &mut self,
         wider: Term,
         narrower: Term,
-    ) -> Option<Vec<(Name, Term)>> {
+    ) -> Option<Vec<Loosened>> {
         let shapes = [self.shape(wider), self.shape(narrower)];
         let [wider, narrower] =
             shapes.each_ref().map(|it| it.cases_of(Type::Object).collect::<Vec<_>>());
@@ -135,7 +144,8 @@ impl Sets<'_> {
                     if wider.properties.contains_key(&name)
                         || narrower.properties.contains_key(&name) =>
                 {
-                    loosened.push((name, self.not(outside)));
+                    let is_named = narrower.properties.contains_key(&name);
+                    loosened.push(Loosened { name, allowed: self.not(outside), is_named });
                 }
                 _ => return None,
             }

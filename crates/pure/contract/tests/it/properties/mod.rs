@@ -178,3 +178,34 @@ fn an_export_judges_as_the_original_does_and_takes_the_sample() {
     }
     assert!(sampled * 10 > seeds().end * 8, "only {sampled} schemas had a sample");
 }
+
+#[test]
+fn violations_lie_where_the_validator_finds_errors() {
+    let mut refused = 0;
+    for seed in seeds() {
+        let rng = &mut Rng::with_seed(seed);
+        let [old, new] = &edited(rng);
+        let validator = jsonschema::options().should_validate_formats(true).build(new).unwrap();
+        let schema = qarail_checks::Schema::new(new).unwrap();
+        for value in (0..20).map(|_| generate::value(rng, old, old, 5)) {
+            let errors: Vec<_> =
+                validator.iter_errors(&value).map(|it| it.instance_path().to_string()).collect();
+            let mismatches = schema.mismatches(&value).unwrap();
+            for violation in mismatches.iter().map(|it| &it.violation) {
+                assert_ne!(violation.kind, "schema", "seed {seed}: {value}");
+                assert!(
+                    errors.iter().any(|at| violation.pointer.starts_with(at)),
+                    "seed {seed}: {value}"
+                );
+            }
+            for at in &errors {
+                assert!(
+                    mismatches.iter().any(|it| it.violation.pointer.starts_with(at)),
+                    "seed {seed}: {value}"
+                );
+            }
+            refused += u64::from(!errors.is_empty());
+        }
+    }
+    assert!(refused > seeds().end, "only {refused} values were refused");
+}
