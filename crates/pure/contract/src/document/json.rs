@@ -10,7 +10,8 @@ use crate::error::Problem;
 use crate::limits::MAX_DEPTH;
 
 pub(super) fn parse(source: &str) -> Result<Document, (Problem, u32)> {
-    let mut reader = Reader { builder: Builder::default(), source, offset: 0, line: 1 };
+    let mut reader =
+        Reader { builder: Builder::default(), source, line: 1, line_end: end_of_line(source, 0) };
     let mut parser = serde_json::Deserializer::from_str(source);
     match reader.deserialize(&mut parser).and_then(|()| parser.end()) {
         Ok(()) => Ok(reader.builder.finish()),
@@ -33,9 +34,13 @@ fn problem(error: &serde_json::Error) -> Problem {
 struct Reader<'a> {
     builder: Builder,
     source: &'a str,
-    /// The end of the last string seen, and its line.
-    offset: usize,
+    /// The line of the last string seen, and the offset at which that line ends.
     line: u32,
+    line_end: usize,
+}
+
+fn end_of_line(source: &str, start: usize) -> usize {
+    memchr::memchr(b'\n', &source.as_bytes()[start..]).map_or(source.len(), |length| start + length)
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Reader<'de> {
@@ -84,9 +89,9 @@ impl<'de> Visitor<'de> for &mut Reader<'de> {
     /// gives its offset and from that its line.
     fn visit_borrowed_str<E: serde::de::Error>(self, text: &'de str) -> Result<(), E> {
         let offset = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
-        if let Some(passed) = self.source.as_bytes().get(self.offset..offset) {
-            self.line += memchr::memchr_iter(b'\n', passed).count() as u32;
-            self.offset = offset + text.len();
+        while self.line_end < offset.min(self.source.len()) {
+            self.line += 1;
+            self.line_end = end_of_line(self.source, self.line_end + 1);
         }
         self.visit_str(text)
     }

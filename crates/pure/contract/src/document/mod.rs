@@ -68,7 +68,7 @@ impl Span {
 impl Document {
     pub(crate) fn parse(name: &str, file: u32, bytes: &[u8]) -> Result<Self, SpecError> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let mut flaw = text.find('\0');
+        let mut flaw = memchr::memchr(0, text.as_bytes());
         if flaw.is_none() && malformed {
             flaw = text.find(char::REPLACEMENT_CHARACTER);
         }

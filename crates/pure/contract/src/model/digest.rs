@@ -2,9 +2,10 @@
 //!
 //! They let the diff pass over the bulk of two large documents without looking inside.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 use std::mem::discriminant;
 
+use foldhash::quality::FixedState;
 use rustc_hash::FxHashSet;
 
 use super::schema::{Keyword, Marks, Schema, SchemaId};
@@ -192,9 +193,7 @@ impl Outline {
 }
 
 pub(crate) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    FixedState::default().hash_one(value)
 }
 
 pub(crate) fn sum(hashes: impl Iterator<Item = u64>) -> u64 {
