@@ -42,12 +42,14 @@ impl Comparison<'_, '_> {
     pub(super) fn cut<'s>(&mut self, paired: Paired<'s>, operands: &'s Operands) -> Cut<'s> {
         let moves = self.moves(&paired, operands);
         let mut cut = Cut::default();
+        let untagged = if moves.is_empty() { self.fields_in_other_branches(&paired) } else { None };
         let mut partners = FxHashMap::default();
         for [old, new] in &paired.pairs {
             partners.extend([((Side::Old, id(old)), *new), ((Side::New, id(new)), *old)]);
         }
         let mut taken = FxHashMap::<(Side, Id), IndexMap<Name, Values>>::default();
         let mut fields = FxHashMap::<(Side, Id), FxHashSet<&Name>>::default();
+        fields.extend(untagged);
         for Move { between, property, values } in &moves {
             cut.moved.extend(values.iter().cloned());
             for side in Side::BOTH {
@@ -101,6 +103,40 @@ impl Comparison<'_, '_> {
             }
         }
         cut
+    }
+
+    /// Where one side is a flat object and the other a union with no tag: the fields of that object
+    /// that a branch other than its partner has, just as it does.
+    fn fields_in_other_branches<'s>(
+        &mut self,
+        paired: &Paired<'s>,
+    ) -> Option<((Side, Id), FxHashSet<&'s Name>)> {
+        let ([pair], [(split, _), ..]) = (&paired.pairs[..], &paired.unpaired[..]) else {
+            return None;
+        };
+        let side = split.other();
+        let flat = pair[side];
+        if paired.unpaired.iter().any(|(own, _)| *own == side) {
+            return None;
+        }
+        let sets = &mut self.graph.sets;
+        let mut names = FxHashSet::default();
+        for (_, branch) in &paired.unpaired {
+            if sets.are_apart(side, &flat.case, &branch.case) {
+                continue;
+            }
+            for (name, theirs) in branch.case.properties.iter().filter(|(_, it)| it.is_declared()) {
+                if flat
+                    .case
+                    .properties
+                    .get(name)
+                    .is_some_and(|own| sets.same(own.term, theirs.term))
+                {
+                    names.insert(name);
+                }
+            }
+        }
+        if names.is_empty() { None } else { Some(((side, id(flat)), names)) }
     }
 
     fn moves<'s>(&mut self, paired: &Paired<'s>, operands: &'s Operands) -> Vec<Move<'s>> {

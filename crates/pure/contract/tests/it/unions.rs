@@ -66,6 +66,17 @@ fn a_discriminator_shares_out_a_flat_object_too() {
 }
 
 #[test]
+fn a_field_that_an_untagged_branch_keeps_is_not_removed() {
+    let text = json!({"type": "string"});
+    let flat = json!({"type": "object", "properties": {"mail": text, "phone": text, "fax": text}});
+    let split = json!({"type": "object", "anyOf": [{"properties": {"mail": text}}, {"properties": {"phone": text}}]});
+    let report = compare(taking(&flat), taking(&split), Ruleset::Wire);
+    let breaks: Vec<_> =
+        report.changes.iter().filter(|it| it.breaking).map(|it| it.detail.as_str()).collect();
+    assert_eq!(breaks, ["request body field `fax` was removed"]);
+}
+
+#[test]
 fn a_value_may_move_to_another_branch() {
     for is_required in [true, false] {
         let union = |branches: &[(&[&str], &[&str])]| {
