@@ -291,12 +291,11 @@ impl<'s> Search<'s> {
                     }
                 }
             }
-            ("additionalProperties", Key::Name(name)) => {
+            ("additionalProperties", Key::Name(name))
                 if schema["properties"].get(name).is_none()
-                    && self.schemas_for(schema, "patternProperties", place)?.is_empty()
-                {
-                    found.push((None, argument));
-                }
+                    && self.schemas_for(schema, "patternProperties", place)?.is_empty() =>
+            {
+                found.push((None, argument));
             }
             ("prefixItems", Key::Index(index)) => {
                 found.extend(argument.get(index).map(|inner| (Some(Key::Index(index)), inner)));
