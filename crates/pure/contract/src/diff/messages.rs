@@ -7,11 +7,12 @@ use qarail_rules::Kind;
 
 use super::finding::{Facet, Finding, Role, Surplus, Topic, only_on, sender};
 use super::matching::{Match, Matching};
-use super::operations::{Differences, Site};
+use super::operations::{Differences, Markup, Site};
 use super::pairs::Notation;
+use super::spread;
 use crate::model::schema::Type;
 use crate::model::{Content, Direction, Operation, Parameter, Place, Response, SchemaId, Style};
-use crate::sets::{Side, Term};
+use crate::sets::{Sets, Side, Term};
 
 impl Differences<'_> {
     pub(super) fn parameters(
@@ -20,7 +21,13 @@ impl Differences<'_> {
         operations: [&Operation; 2],
         direction: Direction,
     ) {
-        let lists = operations.map(|operation| &operation.parameters[..]);
+        let mut lists = operations.map(|operation| &operation.parameters[..]);
+        let sets = &mut self.graph(direction).sets;
+        let regrouped;
+        if may_be_regrouped(sets, lists) {
+            regrouped = spread::regrouped(sets, lists, sender(direction));
+            lists = regrouped.each_ref().map(|list| &list[..]);
+        }
         let matching = Matching::of(lists).by_side(|side, parameter| {
             let place = parameter.place;
             // The key is the place, a position in the path, and a name.
@@ -35,6 +42,9 @@ impl Differences<'_> {
                 _ => (place, None, wire_name(parameter)),
             };
             [key]
+        });
+        let matching = matching.by_side(|side, parameter| {
+            spread::is_nameless(sets, side, parameter).then_some(parameter.place)
         });
         // A path parameter without a placeholder cannot be sent, so adding or removing one is no
         // change. One that both documents have is compared, since the mistake may be in the path.
@@ -110,6 +120,8 @@ impl Differences<'_> {
         } else {
             Notation::Json
         };
+        self.unread(&site, [&old.unread, &new.unread]);
+        self.extras(&site, [old.schema, new.schema], Markup::None);
         self.schemas(site, [old.schema, new.schema], notation);
     }
 
@@ -145,6 +157,7 @@ impl Differences<'_> {
                     let side = if old.required { Side::Old } else { Side::New };
                     self.remark(&site, Finding::presence(side, at, None));
                 }
+                self.unread(&site, [&old.unread, &new.unread]);
                 self.content(&site, [&old.content, &new.content]);
                 return;
             }
@@ -167,6 +180,12 @@ impl Differences<'_> {
         direction: Direction,
     ) {
         let all = operations.map(|operation| &operation.responses[..]);
+        // An operation that lists no 2xx status succeeds by redirecting, or by switching protocols.
+        let had_2xx = all[Side::Old].iter().any(|response| response.status.starts_with('2'));
+        let is_success = |status: &str| {
+            status.starts_with('2')
+                || (!had_2xx && status.starts_with(['1', '3']) && status != "304")
+        };
         for pair in Matching::of(all).by(|response| [&response.status]).all() {
             let label = format!("{} response", pair.first().status);
             let (side, only) = match pair {
@@ -226,6 +245,7 @@ impl Differences<'_> {
         for pair in Matching::of(headers).by(|header| [wire_name(header)]).all() {
             self.parameter(&site, "header", &pair, direction);
         }
+        self.unread(&site, responses.map(|response| &response.unread[..]));
         self.content(&site, responses.map(|response| &response.content[..]));
     }
 
@@ -279,6 +299,15 @@ impl Differences<'_> {
         let is_form = old.media_type == "application/x-www-form-urlencoded"
             && old.encodings.iter().chain(&new.encodings).all(|(_, style)| is_flat(style));
         let notation = if is_form { Notation::Text } else { Notation::Json };
+        let markup = if content.iter().any(|media| is_xml(&media.media_type)) {
+            Markup::Xml
+        } else if content.iter().all(|media| media.is_assumed || media.media_type.ends_with('*')) {
+            Markup::Unknown
+        } else {
+            Markup::None
+        };
+        self.unread(&site, [&old.unread, &new.unread]);
+        self.extras(&site, [old.schema, new.schema], markup);
         self.schemas(site, [old.schema, new.schema], notation);
     }
 
@@ -310,6 +339,15 @@ impl Differences<'_> {
             }
         }
     }
+}
+
+/// Most operations keep their parameters as they are, and are spared a look inside each.
+fn may_be_regrouped(sets: &Sets<'_>, [old, new]: [&[Parameter]; 2]) -> bool {
+    let is_kept = |(old, new): (&Parameter, &Parameter)| {
+        old.name == new.name
+            && sets.same(sets.term(Side::Old, old.schema), sets.term(Side::New, new.schema))
+    };
+    old.len() != new.len() || !old.iter().zip(new).all(is_kept)
 }
 
 fn added_or_removed(side: Side, is_required: bool) -> &'static str {
@@ -356,8 +394,9 @@ fn spelling(style: &Style, ty: Type) -> (&str, bool) {
     }
 }
 
-fn is_success(status: &str) -> bool {
-    status.starts_with('2')
+fn is_xml(media_type: &str) -> bool {
+    let essence = media_type.split(';').next().unwrap_or_default();
+    essence.ends_with("/xml") || essence.ends_with("+xml")
 }
 
 fn is_in_range(status: &str, range: &str) -> bool {

@@ -1,13 +1,17 @@
 //! Pairing the operations of two documents, and comparing what is not a schema in each pair.
 
+use std::collections::BTreeSet;
+
 use jiff::civil::Date;
 use qarail_rules::Kind;
 use rustc_hash::FxHashSet;
 
+use super::extras;
 use super::finding::{Finding, Role, only_on};
 use super::matching::{Match, Matching};
 use super::pairs::{Graph, Notation};
-use crate::model::{Direction, Operation, Origin, SchemaId, Spec};
+use crate::model::extras::Unread;
+use crate::model::{Direction, Operation, Origin, Place, SchemaId, Spec};
 use crate::sets::Side;
 
 /// The differences between two documents, before they are traced to their causes.
@@ -42,6 +46,15 @@ pub(super) struct Entry {
     pub(super) node: usize,
 }
 
+/// Whether a value is written as XML.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Markup {
+    None,
+    /// Its media type is not named.
+    Unknown,
+    Xml,
+}
+
 impl Site {
     pub(super) fn part(&self, label: &str, role: Role, at: [Option<Origin>; 2]) -> Self {
         let label = [&self.label, label].join(" ").trim().into();
@@ -55,14 +68,19 @@ impl<'a> Differences<'a> {
         let mut differences =
             Self { operations: vec![], graphs, entries: vec![], remarks: vec![], today };
         // Operations are paired by their address as written, then by the address under any server
-        // with its placeholders unnamed, and last by the path alone.
+        // with its placeholders unnamed, and last by the path alone. Some documents have several at
+        // one address, and tell them apart by the query that they require.
         let endpoints = Matching::of(specs.map(|spec| &spec.operations[..]))
             .by(|operation| [(&operation.method, operation.prefixes[0].clone() + &operation.path)])
+            .by(|operation| {
+                let address = address(operation, &operation.prefixes[0]);
+                [(&operation.method, address, required_query(operation))]
+            })
             .by(|operation| {
                 let key = |prefix: &String| (&operation.method, address(operation, prefix));
                 operation.prefixes.iter().map(key).collect::<Vec<_>>()
             })
-            .by(|operation| [(&operation.method, template(&operation.path))]);
+            .by(|operation| [(&operation.method, template(operation.template()))]);
         let webhooks = Matching::of(specs.map(|spec| &spec.webhooks[..]))
             .by(|webhook| [(&webhook.method, &webhook.path)]);
 
@@ -78,6 +96,10 @@ impl<'a> Differences<'a> {
             };
             let at = pair.each().map(|operation| Some(operation?.origin));
             let site = Site { operation, label, name: None, role: Role::body(direction), at };
+            if let Match::Both(_) = pair {
+                let document = Site { label: "the document".into(), ..site.clone() };
+                differences.unread(&document, specs.map(|spec| &spec.unread[..]));
+            }
             differences.operation(&site, pair, direction);
         }
         differences
@@ -94,6 +116,29 @@ impl<'a> Differences<'a> {
     pub(super) fn schemas(&mut self, site: Site, schemas: [SchemaId; 2], notation: Notation) {
         if let Some(node) = self.graph(site.role.direction()).compare(schemas, notation) {
             self.entries.push(Entry { site, schemas, notation, node });
+        }
+    }
+
+    /// Compares what two schemas say besides which values they allow.
+    pub(super) fn extras(&mut self, site: &Site, schemas: [SchemaId; 2], markup: Markup) {
+        let walk = extras::Walk::new(self.graph(site.role.direction()), markup != Markup::None);
+        let (findings, node) = walk.run(schemas, markup == Markup::Xml);
+        for finding in findings {
+            self.remark(site, finding);
+        }
+        if let Some(node) = node {
+            self.entries.push(Entry {
+                site: site.clone(),
+                schemas,
+                notation: Notation::Json,
+                node,
+            });
+        }
+    }
+
+    pub(super) fn unread(&mut self, site: &Site, entries: [&[Unread]; 2]) {
+        for finding in extras::unread(&self.graphs[0].sets, entries) {
+            self.remark(site, finding);
         }
     }
 
@@ -128,7 +173,10 @@ impl<'a> Differences<'a> {
         }
         if let Some(finding) = super::security::compare(operations, direction) {
             self.remark(whole, finding);
+        } else if old.security == new.security {
+            self.unread(whole, [&old.unread_security, &new.unread_security]);
         }
+        self.unread(whole, [&old.unread, &new.unread]);
         self.parameters(site, operations, direction);
         self.body(site, operations, direction);
         self.responses(site, operations, direction.reversed());
@@ -190,7 +238,12 @@ fn moved([old, new]: [&Operation; 2]) -> Option<String> {
 
 /// The operation's path under a server's `prefix`, with its placeholders unnamed.
 fn address(operation: &Operation, prefix: &str) -> String {
-    template(&format!("{prefix}{}", operation.path))
+    template(&format!("{prefix}{}", operation.template()))
+}
+
+fn required_query(operation: &Operation) -> BTreeSet<&str> {
+    let required = operation.parameters.iter().filter(|it| it.required && it.place == Place::Query);
+    required.map(|parameter| parameter.name.as_str()).collect()
 }
 
 /// A path with its placeholders unnamed, since their names are never sent.

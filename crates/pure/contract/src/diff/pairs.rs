@@ -5,7 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::extras;
 use super::finding::Finding;
+use super::overlaps::Overlaps;
 use crate::model::schema::Name;
 use crate::model::{Direction, SchemaId, Spec};
 use crate::sets::{Case, Sets, Side, Term};
@@ -84,6 +86,9 @@ pub(super) struct Graph<'a> {
     pub(super) sets: Sets<'a>,
     pub(super) direction: Direction,
     pub(super) nodes: Vec<Node>,
+    /// For each schema with a discriminator, the values that select each of its alternatives.
+    pub(super) selectors: FxHashMap<Term, FxHashMap<Term, Vec<Name>>>,
+    pub(super) with_extras: extras::Visited,
     ids: FxHashMap<(Key, Notation), usize>,
     unvisited: Vec<(usize, Notation)>,
 }
@@ -95,6 +100,8 @@ impl<'a> Graph<'a> {
             direction: sets.direction(),
             sets,
             nodes: Vec::new(),
+            selectors: FxHashMap::default(),
+            with_extras: FxHashMap::default(),
             ids: FxHashMap::default(),
             unvisited: Vec::new(),
         })
@@ -106,8 +113,13 @@ impl<'a> Graph<'a> {
         let root = self.node(Pair::Sets(terms), notation)?;
         while let Some((index, notation)) = self.unvisited.pop() {
             let pair = self.nodes[index].pair.clone();
-            let mut comparison =
-                Comparison { graph: self, notation, findings: vec![], edges: vec![] };
+            let mut comparison = Comparison {
+                graph: self,
+                notation,
+                findings: vec![],
+                edges: vec![],
+                overlaps: Overlaps::default(),
+            };
             match &pair {
                 Pair::Sets(terms) => comparison.sets(*terms),
                 Pair::Cases(cases) => comparison.cases(cases),
@@ -138,6 +150,7 @@ pub(super) struct Comparison<'g, 'a> {
     pub(super) graph: &'g mut Graph<'a>,
     pub(super) notation: Notation,
     pub(super) findings: Vec<Finding>,
+    pub(super) overlaps: Overlaps,
     edges: Vec<Edge>,
 }
 

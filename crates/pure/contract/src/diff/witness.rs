@@ -1,50 +1,108 @@
 //! Witnesses: a whole value that shows a change, vouched for by a validator that shares no code
 //! with the search that found it.
 
+use std::panic::resume_unwind;
+use std::sync::{Mutex, mpsc};
+use std::{iter, thread};
+
 use jsonschema::PatternCache;
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::causes::Hop;
 use super::finding::Lead;
-use super::operations::Entry;
 use super::pairs::{Graph, Notation, Pair, Step};
 use crate::export;
-use crate::model::Spec;
+use crate::model::{Direction, SchemaId, Spec};
 use crate::report::Witness;
 use crate::sets::{Answer, Case, Demand, Reading, Side, Term};
 
 /// A value nested deeper than this would explain nothing.
 const MAX_HOPS: usize = 80;
 
-pub(super) struct Witnesses<'a> {
-    specs: [&'a Spec; 2],
-    patterns: PatternCache,
+/// The fuel that any witness may take. It is enough for a body of some hundreds of values.
+const ORDINARY_FUEL: usize = 1_000;
+/// The fuel that all larger witnesses share. Each is a whole body, so a body with thousands of changes
+/// in it would otherwise be built and printed thousands of times.
+const RESERVE_FUEL: usize = 50_000;
+
+/// A value that the search takes for a witness of the change at position `change`.
+pub(super) struct Candidate {
+    pub(super) change: usize,
+    pub(super) witness: Witness,
+    pub(super) schemas: [SchemaId; 2],
+    pub(super) direction: Direction,
 }
 
-impl<'a> Witnesses<'a> {
-    pub(super) fn new(specs: [&'a Spec; 2]) -> Self {
-        Self { specs, patterns: PatternCache::new() }
+/// The fuel that is left for the witnesses of one report.
+pub(super) struct Budget {
+    reserve: usize,
+    /// The entries whose witnesses have drawn on the reserve.
+    costly: FxHashSet<usize>,
+}
+
+impl Budget {
+    pub(super) fn new() -> Self {
+        Self { reserve: RESERVE_FUEL, costly: FxHashSet::default() }
     }
 
-    /// A value for the entry that `side` allows and the other side refuses, if that can be confirmed.
-    pub(super) fn confirm(&self, entry: &Entry, value: Value, side: Side) -> Option<Witness> {
-        let is_valid_in = |side: Side| {
-            let schema = export::slice(
-                self.specs[side],
-                entry.schemas[side],
-                entry.site.role.direction(),
-                &value,
-            )?;
-            let options = jsonschema::draft202012::options().should_validate_formats(true);
-            let validator =
-                options.with_pattern_cache(self.patterns.clone()).build(&schema).ok()?;
-            Some(validator.is_valid(&value))
-        };
-        if !is_valid_in(side)? || is_valid_in(side.other())? {
+    /// The fuel for the next witness of an entry, unless that is known to be too little.
+    pub(super) fn allowance(&self, entry: usize) -> Option<usize> {
+        if self.reserve == 0 && self.costly.contains(&entry) {
             return None;
         }
-        Some(Witness { value, valid_in: side })
+        Some(ORDINARY_FUEL + self.reserve)
     }
+
+    /// Takes note that so much was `left` of an [allowance](Self::allowance).
+    pub(super) fn settle(&mut self, entry: usize, left: usize) {
+        if left <= self.reserve {
+            self.reserve = left;
+            self.costly.insert(entry);
+        }
+    }
+}
+
+/// The candidates that the validator agrees with. It takes longer than the search does, so a second
+/// thread works through them as they are found.
+pub(super) fn confirmed(
+    specs: [&Spec; 2],
+    candidates: impl Iterator<Item = Candidate>,
+) -> Vec<Candidate> {
+    let patterns = PatternCache::new();
+    let (sender, queue) = mpsc::channel();
+    let queue = Mutex::new(queue);
+    let work_through = || {
+        let queued = iter::from_fn(|| queue.lock().ok()?.recv().ok());
+        queued.filter(|candidate| is_true(specs, candidate, &patterns)).collect::<Vec<_>>()
+    };
+    thread::scope(|scope| {
+        // Where no thread can be had, this one does it all.
+        let second = thread::Builder::new().spawn_scoped(scope, work_through);
+        for candidate in candidates {
+            // The queue outlives this loop, so sending cannot fail.
+            _ = sender.send(candidate);
+        }
+        drop(sender);
+        let mut confirmed = work_through();
+        if let Ok(second) = second {
+            confirmed.extend(second.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        confirmed
+    })
+}
+
+/// Whether the one side allows the value and the other refuses it.
+fn is_true(specs: [&Spec; 2], candidate: &Candidate, patterns: &PatternCache) -> bool {
+    let Witness { value, valid_in } = &candidate.witness;
+    let is_valid_in = |side: Side| {
+        let schema =
+            export::slice(specs[side], candidate.schemas[side], candidate.direction, value)?;
+        let options = jsonschema::draft202012::options().should_validate_formats(true);
+        let validator = options.with_pattern_cache(patterns.clone()).build(&schema).ok()?;
+        Some(validator.is_valid(value))
+    };
+    is_valid_in(*valid_in) == Some(true) && is_valid_in(valid_in.other()) == Some(false)
 }
 
 impl Graph<'_> {

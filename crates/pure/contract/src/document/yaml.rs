@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Number;
 
 use super::builder::Builder;
-use super::{Data, Document, Slot, number};
+use super::{Data, Document, Letters, Slot, number};
 use crate::error::Problem;
 use crate::limits::{MAX_ALIASED_VALUES, MAX_DEPTH};
 
@@ -106,10 +106,13 @@ impl Reader {
         match text {
             _ if is_text => builder.text(text, line),
             "" | "~" | "null" | "Null" | "NULL" => builder.push(Data::Null, line),
-            "true" | "True" | "TRUE" => builder.push(Data::Bool(true), line),
-            "false" | "False" | "FALSE" => builder.push(Data::Bool(false), line),
+            "true" | "false" => builder.push(Data::Bool(text == "true", Letters::Lower), line),
+            "True" | "False" => {
+                builder.push(Data::Bool(text == "True", Letters::Capitalised), line)
+            }
+            "TRUE" | "FALSE" => builder.push(Data::Bool(text == "TRUE", Letters::Upper), line),
             _ => match plain_number(text) {
-                Some(number) => builder.number(number, line),
+                Some(number) => builder.number(number, Some(text), line),
                 None => builder.text(text, line),
             },
         }
@@ -158,6 +161,14 @@ impl Reader {
             && let Some(&slot) = pending.last()
         {
             self.anchors.insert(anchor, (slot, extent));
+            // The root's key comes just before its value, whether or not that is finished.
+            let value_at = self.open.get(1).map_or(pending.len() - 1, |value| value.start);
+            let document = &mut self.builder.document;
+            if let Some(key) = pending[..value_at].last().and_then(|key| document.text_of(*key))
+                && document.keys_with_anchors.last().is_none_or(|last| last != key)
+            {
+                document.keys_with_anchors.push(key.to_owned());
+            }
         }
         match (self.open.last_mut(), &pending[..]) {
             (Some(parent), _) => {

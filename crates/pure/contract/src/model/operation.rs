@@ -6,6 +6,7 @@ use std::fmt;
 use jiff::civil::Date;
 use serde_json::Value;
 
+use super::extras::Unread;
 use super::{Origin, SchemaId};
 
 /// One method on one path, with all that it inherits from its path and its document.
@@ -28,12 +29,16 @@ pub struct Operation {
     pub responses: Vec<Response>,
     /// Sets of credentials, any one of which lets a caller in. An empty set lets anyone in.
     pub security: Vec<Vec<Credential>>,
+    pub(crate) template_length: usize,
     /// Every address that its servers and their variables give. There is at least one.
     pub(crate) servers: Vec<Server>,
     /// Path parameters for which the path has no placeholder.
     pub(crate) strays: Vec<Parameter>,
     pub(crate) deprecated: bool,
     pub(crate) sunset: Option<Date>,
+    pub(crate) unread: Vec<Unread>,
+    /// What is not read of its security schemes, such as their URLs.
+    pub(crate) unread_security: Vec<Unread>,
     /// Calls that the API makes in return, each under its name.
     pub(crate) callbacks: Vec<(String, Operation)>,
     pub(crate) origin: Origin,
@@ -52,9 +57,9 @@ impl Operation {
         self.template().split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
     }
 
-    /// The path without a final `{?name}`, by which some documents show its query.
+    /// The path without a final `{?name}` or `?name={name}`, by which some documents show its query.
     pub fn template(&self) -> &str {
-        self.path.split_once("{?").map_or(&self.path, |(path, _)| path)
+        self.path.get(..self.template_length).unwrap_or(&self.path)
     }
 }
 
@@ -85,6 +90,7 @@ pub struct Parameter {
     pub(crate) deprecated: bool,
     pub(crate) allows_empty: bool,
     pub(crate) allows_reserved: bool,
+    pub(crate) unread: Vec<Unread>,
     pub(crate) origin: Origin,
 }
 
@@ -155,6 +161,7 @@ pub struct Body {
     pub required: bool,
     /// One entry for each media type that the body may have.
     pub content: Vec<Content>,
+    pub(crate) unread: Vec<Unread>,
     pub(crate) origin: Origin,
 }
 
@@ -172,6 +179,7 @@ pub struct Content {
     pub(crate) is_assumed: bool,
     /// The fields of a form that are not written in the default way.
     pub(crate) encodings: Vec<(String, Style)>,
+    pub(crate) unread: Vec<Unread>,
     pub(crate) origin: Origin,
 }
 
@@ -185,6 +193,7 @@ pub struct Response {
     pub headers: Vec<Parameter>,
     /// The forms that its body may take; none if it has no body.
     pub content: Vec<Content>,
+    pub(crate) unread: Vec<Unread>,
     /// The entry under the operation's `responses`, which may be only a `$ref`.
     pub(crate) listed_at: Origin,
     /// The response itself, which several operations may share.

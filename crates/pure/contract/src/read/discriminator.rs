@@ -8,6 +8,7 @@ use super::Reader;
 use super::schema::name_in;
 use crate::document::{Node, NodeId};
 use crate::error::SpecError;
+use crate::model::SchemaId;
 use crate::model::schema::{Discriminator, Keyword, Name};
 
 enum MappingTarget<'a> {
@@ -51,9 +52,17 @@ impl<'a> Reader<'a> {
         for (name, member) in implicit {
             let id = self.schema(member)?;
             if !mapped.contains(&id) {
-                let value = member.str("x-discriminator-value").unwrap_or(name);
-                mapping.push((value.into(), id));
+                let target = self.follow(member)?;
+                let stated = stated_value(member).or_else(|| stated_value(target?));
+                mapping.push((stated.unwrap_or_else(|| name.into()), id));
             }
+        }
+        // A base is sent under a value of its own only if it states one.
+        if alternatives.is_none()
+            && let Some(value) = stated_value(schema)
+            && mapping.iter().all(|(known, _)| *known != value)
+        {
+            mapping.push((value, self.schema(schema)?));
         }
         mapping.sort();
         let discriminator = Discriminator {
@@ -62,6 +71,16 @@ impl<'a> Reader<'a> {
             selects_subtypes: alternatives.is_none(),
         };
         Ok(Some(Keyword::Discriminator(Arc::new(discriminator))))
+    }
+
+    pub(super) fn mapped_schema(
+        &mut self,
+        reference: Node<'a>,
+    ) -> Result<Option<SchemaId>, SpecError> {
+        match self.mapping_target(reference) {
+            MappingTarget::Found(target) => self.schema(target).map(Some),
+            MappingTarget::InUnreadFile | MappingTarget::Dangling => Ok(None),
+        }
     }
 
     /// Looks up a value of `mapping`, which is either the bare name of a schema or a reference.
@@ -115,6 +134,12 @@ impl<'a> Reader<'a> {
         }
         index
     }
+}
+
+/// The value that selects a schema, where the schema itself says so.
+fn stated_value(schema: Node<'_>) -> Option<Name> {
+    let node = schema.get("x-discriminator-value").or(schema.get("x-ms-discriminator-value"))?;
+    node.to_text().map(Name::from)
 }
 
 /// The named schemas that extend each schema directly.

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
+use super::extras::entry;
 use super::schema::{MARKS, name_in};
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::SpecError;
+use crate::model::extras::{Bearing, Unread};
 use crate::model::schema::{
     DeclaredProperty, Keyword, Limit, Marks, Members, Name, Schema, Type, Values,
 };
@@ -16,7 +18,12 @@ use crate::model::{Origin, SchemaId};
 type Keywords = Vec<(Keyword, Origin)>;
 
 impl<'a> Reader<'a> {
-    pub(super) fn keywords(&mut self, schema: Node<'a>) -> Result<(Keywords, Marks), SpecError> {
+    /// Keywords that are ignored because of their values are added to `malformed`.
+    pub(super) fn keywords(
+        &mut self,
+        schema: Node<'a>,
+        malformed: &mut Vec<Unread>,
+    ) -> Result<(Keywords, Marks), SpecError> {
         let ignores_siblings = self.version < Version::OpenApi31 && schema.get("$ref").is_some();
         let mut keywords = Keywords::new();
         let mut marks = Marks::default();
@@ -46,8 +53,11 @@ impl<'a> Reader<'a> {
                     }
                 }
                 _ => {
+                    let warning_count = self.warning_count;
                     if let Some(keyword) = self.keyword(schema, key, node)? {
                         keywords.push((keyword, node.origin()));
+                    } else if self.warning_count > warning_count {
+                        malformed.push(entry(key, node, Bearing::Malformed));
                     }
                     if key == "type" && node.as_str() == Some("file") {
                         keywords.push((Keyword::Limit(format("binary")), node.origin()));
@@ -80,8 +90,8 @@ impl<'a> Reader<'a> {
             "enum" if node.is_list() && self.version >= Version::OpenApi31 => {
                 Keyword::AllOf(vec![SchemaId::NEVER])
             }
-            "const" => Keyword::Values(Arc::new(Values::from_iter([node.to_value()]))),
-            "default" => Keyword::Default(Box::new(node.to_value())),
+            "const" => Keyword::Values(Arc::new(Values::from_iter([lone_value(schema, node)]))),
+            "default" => Keyword::Default(Box::new(lone_value(schema, node))),
             "required" if node.is_list() => required(node),
             "required"
                 if let Some(name) = node.as_str()
@@ -199,25 +209,20 @@ impl<'a> Reader<'a> {
         Some(Keyword::Types { types, whole_numbers })
     }
 
-    /// Reads an `enum`. Values that contradict the schema's `type` would make it allow nothing, so
-    /// they are converted to that type where possible.
     fn values(&mut self, schema: Node<'a>, node: Node<'a>) -> Keyword {
-        let declared = schema.str("type");
+        let mut declared = only_type(schema);
+        // Among strings, `08` is text that a writer of YAML 1.1 saw no need to quote.
+        let is_text = |item: Node<'_>| {
+            let is_number = |text: String| text.parse::<Number>().is_ok();
+            item.as_str().is_some()
+                || (item.as_number().is_some() && !item.to_text().is_some_and(is_number))
+        };
+        if declared.is_none() && node.items().all(|item| item.is_null() || is_text(item)) {
+            declared = Some("string");
+        }
         let mut values = Values::default();
         for item in node.items() {
-            let value = item.to_value();
-            let converted = match (declared, &value) {
-                (Some("string"), Value::Bool(_) | Value::Number(_)) => {
-                    item.to_text().map(Value::from)
-                }
-                (Some("integer" | "number"), Value::String(_)) => item.as_number().map(Value::from),
-                (Some("boolean"), Value::String(_)) => item.as_bool().map(Value::from),
-                _ => None,
-            };
-            if converted.is_some() {
-                self.warn(item, "an `enum` value is not of the schema's type, and is converted");
-            }
-            values.insert(converted.unwrap_or(value));
+            values.insert(self.typed_value(declared, item));
         }
         let is_for_items = declared == Some("array") && !values.iter().any(Value::is_array);
         let keyword = Keyword::Values(Arc::new(values));
@@ -228,6 +233,22 @@ impl<'a> Reader<'a> {
         let rest = Some(self.add_schema(Schema::of(keyword, node.origin())));
         let items = Keyword::Items { prefix: Vec::new(), rest };
         Keyword::AllOf(vec![self.add_schema(Schema::of(items, node.origin()))])
+    }
+
+    /// A value that contradicts the `declared` type would make its schema allow nothing, so it is
+    /// converted to that type where possible.
+    fn typed_value(&mut self, declared: Option<&str>, node: Node<'a>) -> Value {
+        let value = node.to_value();
+        let converted = match (declared, &value) {
+            (Some("string"), Value::Bool(_) | Value::Number(_)) => node.to_text().map(Value::from),
+            (Some("integer" | "number"), Value::String(_)) => node.as_number().map(Value::from),
+            (Some("boolean"), Value::String(_)) => node.as_bool().map(Value::from),
+            _ => None,
+        };
+        if converted.is_some() {
+            self.warn(node, "an `enum` value is not of the schema's type, and is converted");
+        }
+        converted.unwrap_or(value)
     }
 
     fn items(
@@ -251,7 +272,10 @@ impl<'a> Reader<'a> {
     ) -> Result<(), SpecError> {
         let mut members = Members::default();
         for (name, node) in self.part(schema, "properties")?.into_iter().flat_map(Node::entries) {
+            let has_siblings = node.entries().len() > 1 && node.get("$ref").is_some();
+            let is_beside = has_siblings && self.is_plain_reference(node);
             members.properties.push(DeclaredProperty {
+                extras: if is_beside { self.extras(node, Vec::new())? } else { None },
                 name: name.into(),
                 schema: self.schema(node)?,
                 origin: node.origin(),
@@ -302,6 +326,23 @@ impl<'a> Reader<'a> {
 
     fn schemas_in(&mut self, list: Node<'a>) -> Result<Vec<SchemaId>, SpecError> {
         list.items().map(|node| self.schema(node)).collect()
+    }
+}
+
+/// The one type that a schema names, apart from null.
+fn only_type(schema: Node<'_>) -> Option<&str> {
+    let mut listed = schema.list("type").filter_map(Node::as_str).filter(|name| *name != "null");
+    match (listed.next(), listed.next()) {
+        (Some(only), None) => Some(only),
+        _ => schema.str("type"),
+    }
+}
+
+/// A `const` or a `default`. In a schema of strings, an unquoted one is the text that is written.
+fn lone_value(schema: Node<'_>, node: Node<'_>) -> Value {
+    match node.to_text() {
+        Some(text) if only_type(schema) == Some("string") && !node.is_null() => text.into(),
+        _ => node.to_value(),
     }
 }
 

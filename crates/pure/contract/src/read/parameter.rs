@@ -3,9 +3,11 @@
 use serde_json::Value;
 
 use super::content::media_type;
+use super::extras::{Object, entry, unread};
 use super::{Reader, Version};
 use crate::document::Node;
 use crate::error::SpecError;
+use crate::model::extras::{Bearing, Unread};
 use crate::model::{Operation, Parameter, Place, SchemaId, Style};
 
 /// A parameter as the document has it. Swagger's may also be `in` the `body` or `formData`.
@@ -16,11 +18,13 @@ pub(super) struct Declared<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// An operation's own parameters, and those of its path that they do not override.
+    /// An operation's own parameters, and those of its path that they do not override. Those that
+    /// cannot be sent are added to `ignored`.
     pub(super) fn parameter_nodes(
         &mut self,
         operation: Node<'a>,
         items: &[Node<'a>],
+        ignored: &mut Vec<Unread>,
     ) -> Result<Vec<Declared<'a>>, SpecError> {
         let mut declared = Vec::new();
         let mut seen = rustc_hash::FxHashSet::default();
@@ -33,8 +37,14 @@ impl<'a> Reader<'a> {
             let name = node.get("name").and_then(Node::to_text);
             let Some((name, place)) = name.zip(node.str("in")) else {
                 self.warn(node, "a parameter lacks `name` or `in`, so it is ignored");
+                ignored.push(entry("parameters", node, Bearing::Malformed));
                 continue;
             };
+            if place_named(place).is_none() && !matches!(place, "body" | "formData") {
+                self.warn(node, format!("a parameter is in `{place}`, so it is ignored"));
+                ignored.push(entry("parameters", node, Bearing::Malformed));
+                continue;
+            }
             let key = if place == "header" { name.to_ascii_lowercase() } else { name.clone() };
             if seen.insert((place, key)) {
                 declared.push(Declared { name, place, node });
@@ -55,8 +65,7 @@ impl<'a> Reader<'a> {
             match place_named(place) {
                 Some(Place::Header) if is_negotiated => {}
                 Some(place) => parameters.push(self.parameter(name, place, *node)?),
-                None if matches!(*place, "body" | "formData") => {}
-                None => self.warn(*node, format!("a parameter is in `{place}`, so it is ignored")),
+                None => {}
             }
         }
         Ok(parameters)
@@ -90,6 +99,7 @@ impl<'a> Reader<'a> {
             deprecated: node.flag("deprecated"),
             allows_empty: node.flag("allowEmptyValue"),
             allows_reserved: node.flag("allowReserved"),
+            unread: unread(node, Object::Parameter),
             origin: node.origin(),
         })
     }
@@ -131,6 +141,34 @@ impl<'a> Reader<'a> {
             .map(Node::to_value)
     }
 
+    /// Ends the operation's template where its path goes on to show query parameters.
+    pub(super) fn split_off_query(&mut self, operation: &mut Operation, node: Node<'a>) {
+        let Operation { path, parameters, .. } = operation;
+        let end = [path.find("{?"), path.find("{&")].into_iter().flatten().min();
+        let (mut template, query) = path.split_at(end.unwrap_or(path.len()));
+        let has = |parameters: &[Parameter], name: &str| {
+            parameters.iter().any(|known| known.place == Place::Query && known.name == name)
+        };
+        for name in query.split(['{', '}', '?', '&', ',']) {
+            let name = name.trim().trim_end_matches('*');
+            if !name.is_empty() && !has(parameters, name) {
+                self.warn(
+                    node,
+                    "a query parameter is only named in the path, so it may be anything",
+                );
+                parameters.push(undeclared(name.into(), Place::Query, node));
+            }
+        }
+        while let Some((before, pair)) = template.rsplit_once(['?', '&'])
+            && let Some((name, value)) = pair.split_once('=')
+            && value.starts_with('{')
+            && has(parameters, name)
+        {
+            template = before;
+        }
+        operation.template_length = template.len();
+    }
+
     /// Leaves the operation with one path parameter for each placeholder.
     pub(super) fn match_placeholders(&mut self, operation: &mut Operation, node: Node<'a>) {
         let placeholders: Vec<_> = operation.placeholders().map(String::from).collect();
@@ -148,20 +186,28 @@ impl<'a> Reader<'a> {
                 .any(|parameter| parameter.place == Place::Path && parameter.name == name);
             if !is_declared {
                 self.warn(node, "a placeholder has no path parameter, so it may be anything");
-                operation.parameters.push(Parameter {
-                    name,
-                    place: Place::Path,
-                    required: true,
-                    schema: SchemaId::ANY,
-                    style: Style::Named { name: "simple".into(), explode: false },
-                    example: None,
-                    deprecated: false,
-                    allows_empty: false,
-                    allows_reserved: false,
-                    origin: node.origin(),
-                });
+                operation.parameters.push(undeclared(name, Place::Path, node));
             }
         }
+    }
+}
+
+/// A parameter that only the path names.
+fn undeclared(name: String, place: Place, operation: Node<'_>) -> Parameter {
+    let is_in_path = place == Place::Path;
+    let style = if is_in_path { "simple" } else { "form" };
+    Parameter {
+        name,
+        place,
+        required: is_in_path,
+        schema: SchemaId::ANY,
+        style: Style::Named { name: style.into(), explode: !is_in_path },
+        example: None,
+        deprecated: false,
+        allows_empty: false,
+        allows_reserved: false,
+        unread: Vec::new(),
+        origin: operation.origin(),
     }
 }
 

@@ -165,16 +165,17 @@ impl Case {
         self.prefix.get(position).copied().or(self.items).unwrap_or(Term::ANY)
     }
 
-    /// The branches of a `oneOf` that a value of this case must not also match.
-    pub(crate) fn excluded_branches(&self) -> impl Iterator<Item = (Term, Origin)> {
-        self.rules.iter().flat_map(|(rule, origin)| {
-            let (branches, own) = match rule {
-                Rule::Alone { branches, own } => (&branches[..], *own),
-                _ => (&[][..], 0),
-            };
-            let others = branches.iter().enumerate().filter(move |(index, _)| *index != own);
-            others.map(|(_, branch)| (*branch, *origin))
+    /// The branches of each `oneOf` that it is in, with the position of its own. Its values must match
+    /// no other.
+    pub(crate) fn exclusions(&self) -> impl Iterator<Item = (&Rc<[Term]>, usize, Origin)> {
+        self.rules.iter().filter_map(|(rule, origin)| match rule {
+            Rule::Alone { branches, own } => Some((branches, *own, *origin)),
+            _ => None,
         })
+    }
+
+    pub(crate) fn has_exclusions(&self) -> bool {
+        self.exclusions().next().is_some()
     }
 
     /// The case as it would be if its `oneOf`s were `anyOf`s.
@@ -293,6 +294,16 @@ impl Sets<'_> {
         merged.collect()
     }
 
+    /// The objects of `case` that have the property `name`, with a value in `tags`.
+    pub(crate) fn tagged(&mut self, case: &Case, name: &Name, tags: Term) -> Case {
+        let mut property = self.property(case, name);
+        property.term = self.and(property.term, tags);
+        property.required_at = property.required_at.or(property.declared_at);
+        let mut case = case.clone();
+        case.properties.insert(name.clone(), property);
+        case
+    }
+
     /// The property of this name, whether or not the case names it.
     pub(crate) fn property(&mut self, case: &Case, name: &str) -> Property {
         case.properties.get(name).copied().unwrap_or_else(|| {
@@ -300,6 +311,12 @@ impl Sets<'_> {
             // The keys of a map are not declared one by one, yet any of them may be sent.
             Property { known_to: [!self.same(term, Term::ANY); 2], ..Property::unnamed(term) }
         })
+    }
+
+    /// Whether the case says what values the properties have that it does not name.
+    pub(crate) fn is_map(&self, case: &Case) -> bool {
+        let is_plain = |term| self.same(term, Term::NEVER) || self.same(term, Term::ANY);
+        case.others.iter().any(|it| !it.patterns.is_empty() || !it.additional.is_none_or(is_plain))
     }
 
     pub(crate) fn has_rule(&self, case: &Case, rule: &Rule) -> bool {

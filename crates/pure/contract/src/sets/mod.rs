@@ -9,6 +9,7 @@ mod accept;
 mod breach;
 mod case;
 mod collections;
+mod index;
 mod numbers;
 mod patterns;
 mod search;
@@ -27,7 +28,7 @@ use serde_json::Value;
 pub(crate) use self::breach::Demand;
 pub(crate) use self::case::{Case, Property, Rule};
 pub(crate) use self::numbers::integer_range;
-pub(crate) use self::search::{Answer, Reading};
+pub(crate) use self::search::{Answer, Loosened, Reading};
 pub(crate) use self::shape::{Alternative, Shape};
 use crate::model::digest::{self, hash};
 use crate::model::schema::Schema;
@@ -90,6 +91,7 @@ enum Compound {
     All(Rc<[Term]>),
     Not(Term),
     Exactly(Rc<Value>),
+    Among(Rc<[Value]>),
 }
 
 /// The sets of two documents, for values that travel in one direction.
@@ -101,6 +103,7 @@ pub(crate) struct Sets<'a> {
     digests: Vec<u64>,
     shapes: FxHashMap<Term, Rc<Shape>>,
     patterns: patterns::Patterns,
+    indexes: index::Indexes,
     search: search::State,
 }
 
@@ -126,8 +129,13 @@ impl<'a> Sets<'a> {
             compounds: IndexSet::default(),
             shapes: FxHashMap::default(),
             patterns: patterns::Patterns::default(),
+            indexes: index::Indexes::default(),
             search: search::State::default(),
         }
+    }
+
+    pub(crate) fn specs(&self) -> [&'a Spec; 2] {
+        self.specs
     }
 
     pub(crate) fn direction(&self) -> Direction {
@@ -149,6 +157,14 @@ impl<'a> Sets<'a> {
         match (term.0 as usize).checked_sub(old.len()) {
             None => Some((Side::Old, &old[term.0 as usize])),
             Some(index) => Some((Side::New, new.get(index)?)),
+        }
+    }
+
+    /// The id that a term has in its document, unless it is a compound.
+    pub(crate) fn schema_id(&self, term: Term) -> Option<SchemaId> {
+        match self.schema(term)? {
+            (Side::Old, _) => Some(SchemaId(term.0)),
+            (Side::New, _) => Some(SchemaId(term.0 - self.specs[Side::Old].schemas.len() as u32)),
         }
     }
 
@@ -209,6 +225,11 @@ impl<'a> Sets<'a> {
     pub(crate) fn exactly(&mut self, value: Value) -> Term {
         let digest = hash(("exactly", &value));
         self.intern(Compound::Exactly(Rc::new(value)), digest)
+    }
+
+    pub(crate) fn among(&mut self, values: Rc<[Value]>) -> Term {
+        let digest = hash(("among", &values));
+        self.intern(Compound::Among(values), digest)
     }
 
     fn first_compound(&self) -> usize {

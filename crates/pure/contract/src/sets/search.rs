@@ -20,7 +20,7 @@ const LEAST_FUEL: usize = 1_000;
 const MAX_DEPTH: usize = 96;
 
 /// What came of a search.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Answer {
     Found(Value),
     /// It is proved that there is no such value.
@@ -40,12 +40,23 @@ pub(crate) enum Reading {
     Intended(Side),
 }
 
+/// A property in which one object allows more than a narrower one.
+pub(crate) struct Loosened {
+    pub(crate) name: Name,
+    /// What the narrower one allows there.
+    pub(crate) allowed: Term,
+    /// Whether the narrower one names it.
+    pub(crate) is_named: bool,
+}
+
 #[derive(Default)]
 pub(super) struct State {
     reading: Reading,
     fuel: usize,
     /// How many questions have run out of fuel.
     exhausted: u32,
+    /// What is left for all questions together, while that is [limited](Sets::ration).
+    ration: Option<usize>,
     depth: usize,
     /// Whether something was left untried or unchecked, so that finding nothing proves nothing.
     pub(super) is_incomplete: bool,
@@ -110,6 +121,38 @@ impl Sets<'_> {
         is_apart
     }
 
+    /// If a value of `wider` can only be outside `narrower` by what one of its properties holds: each
+    /// such property.
+    pub(crate) fn loosened_properties(
+        &mut self,
+        wider: Term,
+        narrower: Term,
+    ) -> Option<Vec<Loosened>> {
+        let shapes = [self.shape(wider), self.shape(narrower)];
+        let [wider, narrower] =
+            shapes.each_ref().map(|it| it.cases_of(Type::Object).collect::<Vec<_>>());
+        let ([wider], [narrower]) = (&wider[..], &narrower[..]) else { return None };
+        let (breaches, is_sure) =
+            self.question(Reading::Exact, |sets| sets.breaches(wider, narrower));
+        if !is_sure || shapes.iter().any(|shape| shape.is_approximate) {
+            return None;
+        }
+        let mut loosened = Vec::new();
+        for breach in breaches {
+            match breach {
+                Demand::Has(name, outside)
+                    if wider.properties.contains_key(&name)
+                        || narrower.properties.contains_key(&name) =>
+                {
+                    let is_named = narrower.properties.contains_key(&name);
+                    loosened.push(Loosened { name, allowed: self.not(outside), is_named });
+                }
+                _ => return None,
+            }
+        }
+        Some(loosened)
+    }
+
     pub(crate) fn sample(&mut self, schema: SchemaId) -> Option<Value> {
         let term = self.term(Side::Old, schema);
         // A schema with `properties` and no `type` allows a number too, but means an object.
@@ -129,6 +172,11 @@ impl Sets<'_> {
         None
     }
 
+    /// Limits the fuel of all further questions together, and returns what was left of the last limit.
+    pub(crate) fn ration(&mut self, fuel: Option<usize>) -> Option<usize> {
+        std::mem::replace(&mut self.search.ration, fuel)
+    }
+
     fn answer(
         &mut self,
         reading: Reading,
@@ -143,13 +191,15 @@ impl Sets<'_> {
 
     /// Runs one question from a clean state, and says whether its result is sure.
     fn question<T>(&mut self, reading: Reading, ask: impl FnOnce(&mut Self) -> T) -> (T, bool) {
-        let exhausted = self.search.exhausted;
-        let fuel = FUEL.unbounded_shr(exhausted).max(LEAST_FUEL);
+        let State { exhausted, ration, .. } = self.search;
+        let usual = FUEL.unbounded_shr(exhausted).max(LEAST_FUEL);
+        let fuel = ration.map_or(usual, |ration| ration.min(usual));
         self.search = State { reading, fuel, exhausted, ..State::default() };
         let result = ask(self);
-        if self.search.fuel == 0 {
+        if self.search.fuel == 0 && fuel == usual {
             self.search.exhausted += 1;
         }
+        self.search.ration = ration.map(|ration| ration - (fuel - self.search.fuel));
         (result, !self.search.is_incomplete)
     }
 

@@ -28,6 +28,8 @@ pub(crate) struct Shape {
     pub(crate) stray_object: Option<Rc<Case>>,
     pub(crate) default: Option<(Value, Origin)>,
     pub(crate) deprecated_at: Option<Origin>,
+    /// Whether the schema says that null is allowed, beside an `enum` or a reference that refuses it.
+    pub(crate) disputes_null: bool,
     /// Whether the cases only approximate the set, so that finding no difference proves nothing.
     pub(crate) is_approximate: bool,
 }
@@ -94,12 +96,29 @@ impl Sets<'_> {
                 let values = Some(Arc::new(Values::from_iter([Value::clone(&value)])));
                 Shape::of([Case { values, ..Case::all(Type::of(&value), None) }])
             }
+            (Some(Compound::Among(values)), _) => {
+                Shape::of(Type::ALL.into_iter().filter_map(|ty| {
+                    let values: Values =
+                        values.iter().filter(|it| Type::of(it) == ty).cloned().collect();
+                    (!values.is_empty())
+                        .then(|| Case { values: Some(Arc::new(values)), ..Case::all(ty, None) })
+                }))
+            }
             (None, Some((side, schema))) if term > Term::NEVER => self.compose(term, side, schema),
             _ if term == Term::ANY => Shape::of(Type::ALL.map(|ty| Case::all(ty, None))),
             _ => Shape::default(),
         });
         self.shapes.insert(term, Rc::clone(&shape));
         shape
+    }
+
+    /// Values among which are all that `term` holds, if it lists them.
+    pub(crate) fn listed_values(&mut self, term: Term) -> Option<Values> {
+        let shape = self.shape(term);
+        if shape.alternatives.is_empty() || !shape.cases().all(|case| case.is_listed()) {
+            return None;
+        }
+        Some(shape.cases().flat_map(|case| case.listed().unwrap_or_default()).cloned().collect())
     }
 
     fn complement(&mut self, denied: Term) -> Shape {
@@ -165,6 +184,7 @@ impl Sets<'_> {
                     schema.keywords().any(|other| matches!(other, Keyword::AnyOf(_)));
             }
         }
+        shape.disputes_null |= !shape.has(Type::Null) && names_null_beside_others(schema);
         if schema.marks.nullable && !shape.has_all(Type::Null) {
             shape.alternatives.retain(|alternative| alternative.case.ty != Type::Null);
             let case = Rc::new(Case::all(Type::Null, Some(schema.origin)));
@@ -261,7 +281,7 @@ impl Sets<'_> {
         let additional = members.additional.map(|id| self.term(side, id));
         let others = Others { patterns: patterns.collect(), additional, origin };
         let properties = members.properties.iter().map(|declared| {
-            let DeclaredProperty { name, schema: id, origin } = declared;
+            let DeclaredProperty { name, schema: id, origin, .. } = declared;
             let patterned = self.patterned(&others, name).unwrap_or(Term::ANY);
             let property = Property {
                 term: self.and(self.term(side, *id), patterned),
@@ -315,6 +335,7 @@ impl Sets<'_> {
         shape.origin = shape.origin.or(other.origin);
         shape.discriminated_by = shape.discriminated_by.or(other.discriminated_by);
         shape.default = shape.default.take().or_else(|| other.default.clone());
+        shape.disputes_null |= other.disputes_null;
         shape.is_approximate |= other.is_approximate;
     }
 
@@ -355,6 +376,8 @@ impl Sets<'_> {
                 union.alternatives.push(Alternative { case, branch });
             }
         }
+        union.disputes_null = shapes.iter().any(|member| member.disputes_null)
+            && shapes.iter().all(|member| member.disputes_null || !member.has(Type::Null));
         // A union of one schema and null is reported, and discriminated, as that schema.
         let mut others =
             shapes.iter().filter(|member| member.cases().any(|case| case.ty != Type::Null));
@@ -375,6 +398,22 @@ impl Sets<'_> {
         });
         shape.is_approximate |= is_kept_whole && is_exclusive;
     }
+}
+
+/// Whether a schema is `nullable` or has the type `null`, and has keywords that may refuse null.
+fn names_null_beside_others(schema: &Schema) -> bool {
+    let mut names_null = schema.marks.nullable;
+    let mut has_others = false;
+    for keyword in schema.keywords() {
+        match keyword {
+            Keyword::Types { types, .. } => names_null |= types.contains(&Type::Null),
+            Keyword::Values(_) | Keyword::AllOf(_) | Keyword::AnyOf(_) | Keyword::OneOf(_) => {
+                has_others = true;
+            }
+            _ => {}
+        }
+    }
+    names_null && has_others
 }
 
 /// Applies `unevaluatedItems` or `unevaluatedProperties` to whatever the cases leave unsaid.
