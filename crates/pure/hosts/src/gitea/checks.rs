@@ -13,7 +13,7 @@ const MAX_WORKFLOWS: usize = 20;
 
 impl Pulls {
     pub(super) async fn checks_on(&self, commit: &str) -> Result<Listed<Check>> {
-        let mut checks = Listed::new("checks");
+        let mut checks = Listed::<Check>::new("checks");
         let request = full_pages(self.get(&["commits", commit, "status"]));
         let statuses = self.api.pages(request, |status: Status| Some(status.into()));
         checks.add(statuses.at("/statuses")).await?;
