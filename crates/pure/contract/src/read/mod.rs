@@ -54,6 +54,7 @@ pub struct Sources {
 
 /// What came of an attempt to read a description.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one at a time, and callers match on it")]
 pub enum Progress {
     /// Every file that the description refers to was there, and it has been read.
     Done(Spec),
