@@ -94,7 +94,7 @@ fn it_agrees_with_the_parser_on_unusual_files_and_on_slips() -> Result<()> {
     for text in [
         "version: 2",
         "traget:",
-        "vcs: {backend: gitlab}",
+        "vcs: {backend: sourcehut}",
         "vcs: {timeout_s: 0}",
         "target: {layout: {backend: api}}",
         "target: {environment: {migrate: {service: a, command: }}}",

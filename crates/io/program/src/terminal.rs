@@ -9,9 +9,9 @@ use std::io::{self, IsTerminal, Write};
 
 use qarail_fault::is_unprintable;
 
-/// Plain, bold, dim, underlined, red, green and yellow. None of them can hide or move any text.
-const STYLES: [&str; 7] =
-    ["\x1b[0m", "\x1b[1m", "\x1b[2m", "\x1b[4m", "\x1b[31m", "\x1b[32m", "\x1b[33m"];
+/// Plain, bold, dim, underlined, red, green, yellow and magenta. None of them can hide or move any text.
+const STYLES: [&str; 8] =
+    ["\x1b[0m", "\x1b[1m", "\x1b[2m", "\x1b[4m", "\x1b[31m", "\x1b[32m", "\x1b[33m", "\x1b[35m"];
 
 const CLEAR_LINE: &str = "\r\x1b[K";
 

@@ -258,10 +258,10 @@ fn a_call_that_holds_half_an_emoji_is_answered() -> Result<()> {
 async fn an_error_quotes_only_the_ends_of_a_long_argument() -> Result<()> {
     let scratch = Scratch::empty()?;
     let solo = start(&scratch, "SOLO").await?;
-    let key = format!("first{}last", "é".repeat(100_000));
-    let error = solo.refusal("invalid_argument", "get_issue", json!({"key": key})).await?;
+    let id = format!("first{}last", "é".repeat(100_000));
+    let error = solo.refusal("not_found", "get_envelope", json!({"envelope_id": id})).await?;
     let message = error["message"].as_str().unwrap();
     assert!(message.len() < 2_100, "{}", message.len());
-    assert_contains!(message, "last` is not a ticket key");
+    assert_contains!(message, "élast`");
     Ok(())
 }

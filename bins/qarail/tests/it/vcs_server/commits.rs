@@ -97,7 +97,7 @@ async fn links_submodules_and_credentials_are_never_committed() -> Result<()> {
     let message = format!("--amend $(id) `id`\n\n# Fixes #7 with {}", token());
     fixer.call("commit", json!({"message": message})).await?;
     let stored = shop.run("log --format=%B main..")?;
-    assert_eq!(stored, "--amend $(id) `id`\n\n# Fixes issue #7 with [redacted]");
+    assert_eq!(stored, "--amend $(id) `id`\n\n# Fixes ticket #7 with [redacted]");
     Ok(())
 }
 

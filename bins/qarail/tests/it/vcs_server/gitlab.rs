@@ -94,6 +94,6 @@ async fn a_commit_that_names_a_ticket_of_the_restricted_repository_is_not_pushed
         "--message",
         "See https://git.test/shop/vault/-/issues/3",
     ])?;
-    assert_eq!(solo.refusal("denied", "push", json!({})).await?["rule"], "restricted_finding");
+    assert_eq!(solo.refusal("denied", "push", json!({})).await?["rule"], "restricted_ticket");
     Ok(())
 }
