@@ -4,12 +4,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
+use qarail_markdown::WORD_JOINER;
 use regex::Regex;
 
 use crate::without_closing_keywords;
-
-/// An invisible character, which is enough to break up a mention or a command.
-const JOINER: char = '\u{2060}';
 
 /// An `@` that opens a word, however it is spelt, or a `/` that opens a line, as bots' commands do.
 static TRIGGER: LazyLock<Regex> = LazyLock::new(|| {
@@ -73,7 +71,7 @@ pub fn inert_title(title: &str) -> String {
 }
 
 fn without_triggers(text: &str) -> String {
-    TRIGGER.replace_all(text, format!("${{0}}{JOINER}")).into_owned()
+    TRIGGER.replace_all(text, format!("${{0}}{WORD_JOINER}")).into_owned()
 }
 
 pub(crate) fn parse(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
@@ -114,7 +112,7 @@ mod tests {
     use super::*;
 
     fn shown(text: &str) -> String {
-        inert(text).replace(JOINER, "|")
+        inert(text).replace(WORD_JOINER, "|")
     }
 
     #[test]

@@ -15,6 +15,9 @@ pub use self::model::{Check, CheckState, Comment, Proposal, PullRequest};
 use crate::error::Result;
 use crate::{HostError, Pages};
 
+/// A commit seldom starts more workflows, and each costs a request.
+pub(crate) const MAX_WORKFLOWS: usize = 20;
+
 /// One repository on a host of pull requests. There is deliberately no way to merge.
 #[async_trait]
 pub trait Forge: Debug + Send + Sync {

@@ -3,15 +3,17 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 use qarail_forge::inert;
-use qarail_tracker::{Event, Filing, Link, LinkType, ProjectKey, Status, Ticket, TicketKey};
+use qarail_tracker::{Event, Filing, Link, ProjectKey, Status, Ticket, TicketKey};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::labels::{Label, Lookup};
-use super::{Note, Repository, User, check_may_create, full_pages, in_repository};
+use super::{Note, Repository, User, check_may_create, full_pages};
 use crate::error::Result;
-use crate::tracker::issue::{self, LABELS_DROPPED, NewIssue, Relabelling, plain_state};
+use crate::tracker::issue::{
+    self, Blocking, LABELS_DROPPED, NewIssue, Relabelling, plain_state, state_name,
+};
 use crate::{Api, Attachment, Created, Creation, HostError, Pages, Request, Selection, Tracker};
 
 #[derive(Debug)]
@@ -22,7 +24,7 @@ pub(super) struct Issues {
 impl Issues {
     fn in_issue(&self, key: &TicketKey, path: &[&str]) -> Request {
         let number = key.number().to_string();
-        in_repository(&self.api, key.project(), &[&["issues", &number], path].concat())
+        self.api.in_repository(key.project(), &[&["issues", &number], path].concat())
     }
 
     async fn add_label(&self, key: &TicketKey, name: String) -> Result<()> {
@@ -74,7 +76,7 @@ impl Tracker for Issues {
 
     /// The label is left to the caller. Gitea's filter misses issues once two labels share a name.
     fn list(&self, project: &ProjectKey, selection: &Selection) -> Pages<'_, Ticket> {
-        let mut request = full_pages(in_repository(&self.api, project, &["issues"]))
+        let mut request = full_pages(self.api.in_repository(project, &["issues"]))
             .with_query("type", "issues")
             .with_query("state", selection.is_open.map_or("all", state_name));
         if let Some(words) = &selection.words {
@@ -99,7 +101,7 @@ impl Tracker for Issues {
         if !repository.has_issues {
             return Err(HostError::not_ready(project, "has its issues switched off"));
         }
-        check_may_create(&self.api, in_repository(&self.api, project, &["issues"])).await?;
+        check_may_create(&self.api, self.api.in_repository(project, &["issues"])).await?;
         Ok(issue::label_warnings(project, repository.permissions.push))
     }
 
@@ -125,7 +127,7 @@ impl Tracker for Issues {
         let has_labels = !ids.is_empty();
         body["labels"] = ids.into();
 
-        let request = in_repository(&self.api, &project, &["issues"]).post(body);
+        let request = self.api.in_repository(&project, &["issues"]).post(body);
         let issue: Issue = self.api.ask(request).await?;
         if has_labels && issue.labels.is_none_or(|labels| labels.is_empty()) {
             warnings.push(LABELS_DROPPED.to_owned());
@@ -174,11 +176,7 @@ impl Tracker for Issues {
 
     /// Adds a dependency if the link is about blocking. Links are read back from comments alone.
     async fn send_link(&self, key: &TicketKey, link: &Link) -> Result<bool> {
-        let (blocked, blocker) = match link.kind {
-            LinkType::Blocks => (&link.to, key),
-            LinkType::BlockedBy => (key, &link.to),
-            _ => return Ok(false),
-        };
+        let Some(Blocking { blocked, blocker }) = Blocking::of(key, link) else { return Ok(false) };
         let request = self.in_issue(blocked, &["dependencies"]);
         // Gitea fails on a dependency that is there already.
         let blocker: Issue = self.api.ask(self.in_issue(blocker, &[])).await?;
@@ -194,10 +192,6 @@ impl Tracker for Issues {
         self.api.send(request.post(dependency)).await?;
         Ok(false)
     }
-}
-
-fn state_name(is_open: bool) -> &'static str {
-    if is_open { "open" } else { "closed" }
 }
 
 #[derive(Deserialize)]

@@ -4,8 +4,8 @@ use qarail_tracker::ProjectKey;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::full_pages;
 use super::issues::Issues;
-use super::{full_pages, in_repository};
 use crate::error::Result;
 
 const GREY: &str = "#8a8a8a";
@@ -26,7 +26,7 @@ impl Issues {
     /// Reads the labels of `project` until it has seen all of `names`.
     pub(super) async fn look_up(&self, project: &ProjectKey, names: Vec<String>) -> Result<Lookup> {
         let mut lookup = Lookup { ids: Vec::new(), missing: names };
-        let request = full_pages(in_repository(&self.api, project, &["labels"]));
+        let request = full_pages(self.api.in_repository(project, &["labels"]));
         let mut pages = self.api.pages(request, |label: Label| Some(label));
         while !lookup.missing.is_empty()
             && let Some(page) = pages.next().await?
@@ -46,7 +46,7 @@ impl Issues {
 
     /// Makes the label `name`, and returns its id.
     pub(super) async fn make_label(&self, project: &ProjectKey, name: &str) -> Result<u64> {
-        let request = in_repository(&self.api, project, &["labels"]);
+        let request = self.api.in_repository(project, &["labels"]);
         let label: Label = self.api.ask(request.post(json!({"name": name, "color": GREY}))).await?;
         Ok(label.id)
     }

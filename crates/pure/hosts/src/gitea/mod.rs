@@ -35,11 +35,6 @@ pub static GITEA: CodeHost = CodeHost {
     forge: |api, repository| Box::new(pulls::Pulls { api, repository }),
 };
 
-fn in_repository(api: &Api, repository: &ProjectKey, path: &[&str]) -> Request {
-    let (owner, name) = repository.owner_and_name();
-    api.get(&[&["repos", owner, name], path].concat())
-}
-
 fn full_pages(request: Request) -> Request {
     request.with_query("limit", "50")
 }
@@ -77,7 +72,7 @@ struct Permissions {
 
 impl Repository {
     async fn read(api: &Api, name: &ProjectKey) -> Result<Self> {
-        api.ask(in_repository(api, name, &[])).await
+        api.ask(api.in_repository(name, &[])).await
     }
 
     async fn read_for_writing(api: &Api, name: &ProjectKey) -> Result<Self> {

@@ -6,10 +6,8 @@ use serde::Deserialize;
 use super::full_pages;
 use super::pulls::Pulls;
 use crate::error::Result;
+use crate::forge::MAX_WORKFLOWS;
 use crate::{Check, CheckState, HostError, Listed};
-
-/// A commit seldom starts more workflows, and each costs a request.
-const MAX_WORKFLOWS: usize = 20;
 
 impl Pulls {
     pub(super) async fn checks_on(&self, commit: &str) -> Result<Listed<Check>> {

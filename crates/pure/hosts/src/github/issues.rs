@@ -3,14 +3,14 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 use qarail_forge::inert;
-use qarail_tracker::{Event, Filing, Link, LinkType, ProjectKey, Status, Ticket, TicketKey};
+use qarail_tracker::{Event, Filing, Link, ProjectKey, Status, Ticket, TicketKey};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Repository, User, evidence, full_pages, in_repository};
+use super::{Repository, User, evidence, full_pages};
 use crate::error::Result;
-use crate::tracker::issue::{self, LABELS_DROPPED, NewIssue, Relabelling};
+use crate::tracker::issue::{self, Blocking, LABELS_DROPPED, NewIssue, Relabelling, state_name};
 use crate::tracker::whole;
 use crate::{Api, Attachment, Created, Creation, HostError, Pages, Request, Selection, Tracker};
 
@@ -22,7 +22,7 @@ pub(super) struct Issues {
 impl Issues {
     fn in_issue(&self, key: &TicketKey, path: &[&str]) -> Request {
         let number = key.number().to_string();
-        in_repository(&self.api, key.project(), &[&["issues", &number], path].concat())
+        self.api.in_repository(key.project(), &[&["issues", &number], path].concat())
     }
 
     /// The issues that `request` lists, as tickets of `project`.
@@ -83,7 +83,9 @@ impl Tracker for Issues {
         if let Some(words) = &selection.words {
             return self.tickets(project, self.search(project.as_str(), state, words)).at("/items");
         }
-        let mut request = in_repository(&self.api, project, &["issues"])
+        let mut request = self
+            .api
+            .in_repository(project, &["issues"])
             .with_query("state", state.unwrap_or("all"));
         if let Some(label) = &selection.label {
             request = request.with_query("labels", &issue::label(label));
@@ -144,7 +146,7 @@ impl Tracker for Issues {
     async fn create(&self, creation: Creation) -> Result<Created> {
         let Creation { project, body, mut warnings, .. } = creation;
         let has_labels = body["labels"] != json!([]);
-        let request = in_repository(&self.api, &project, &["issues"]).post(body);
+        let request = self.api.in_repository(&project, &["issues"]).post(body);
         let issue: Issue = self.api.ask(request).await?;
         if has_labels && issue.labels.is_empty() {
             warnings.push(LABELS_DROPPED.to_owned());
@@ -189,11 +191,7 @@ impl Tracker for Issues {
 
     /// Adds a dependency if the link is about blocking. Links are read back from comments alone.
     async fn send_link(&self, key: &TicketKey, link: &Link) -> Result<bool> {
-        let (blocked, blocker) = match link.kind {
-            LinkType::Blocks => (&link.to, key),
-            LinkType::BlockedBy => (key, &link.to),
-            _ => return Ok(false),
-        };
+        let Some(Blocking { blocked, blocker }) = Blocking::of(key, link) else { return Ok(false) };
         let blocker: Issue = self.api.ask(self.in_issue(blocker, &[])).await?;
         let request = self.in_issue(blocked, &["dependencies", "blocked_by"]);
         match self.api.send(request.post(json!({"issue_id": blocker.id}))).await {
@@ -202,10 +200,6 @@ impl Tracker for Issues {
             Err(error) => Err(error),
         }
     }
-}
-
-fn state_name(is_open: bool) -> &'static str {
-    if is_open { "open" } else { "closed" }
 }
 
 fn state(is_open: bool, reason: Option<&str>) -> Status {

@@ -62,11 +62,6 @@ fn own_api(remote: &Remote) -> Option<String> {
     if host.ends_with(CLOUD_DOMAIN) { Some(format!("https://api.{host}")) } else { None }
 }
 
-fn in_repository(api: &Api, repository: &ProjectKey, path: &[&str]) -> Request {
-    let (owner, name) = repository.owner_and_name();
-    api.get(&[&["repos", owner, name], path].concat())
-}
-
 fn full_pages(request: Request) -> Request {
     request.with_query("per_page", "100")
 }
@@ -97,12 +92,12 @@ struct Permissions {
 
 impl Repository {
     async fn read(api: &Api, name: &ProjectKey) -> Result<Self> {
-        api.ask(in_repository(api, name, &[])).await
+        api.ask(api.in_repository(name, &[])).await
     }
 
     /// The repository `name`, unless something shows that the token cannot write there.
     async fn read_for_writing(api: &Api, name: &ProjectKey) -> Result<Self> {
-        let reply = api.send(in_repository(api, name, &[])).await?;
+        let reply = api.send(api.in_repository(name, &[])).await?;
         let repository: Self = reply.json()?;
         if repository.archived {
             return Err(HostError::not_ready(name, "is archived"));

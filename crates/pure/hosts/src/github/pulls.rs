@@ -6,7 +6,7 @@ use qarail_tracker::ProjectKey;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Repository, User, full_pages, in_repository};
+use super::{Repository, User, full_pages};
 use crate::error::Result;
 use crate::forge::ChangedFile;
 use crate::{Api, Check, Comment, Diff, Forge, HostError, Listed, Proposal, PullRequest, Request};
@@ -19,7 +19,7 @@ pub(super) struct Pulls {
 
 impl Pulls {
     pub(super) fn get(&self, path: &[&str]) -> Request {
-        in_repository(&self.api, &self.repository, path)
+        self.api.in_repository(&self.repository, path)
     }
 
     fn in_pull(&self, number: u64, path: &[&str]) -> Request {

@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 use qarail_fault::first_chars;
 use qarail_forge::{inert, inert_title};
-use qarail_tracker::{Filing, ProjectKey, Status, Ticket, TicketKey, digest, tags};
+use qarail_tracker::{Filing, Link, LinkType, ProjectKey, Status, Ticket, TicketKey, digest, tags};
 
 use super::{Tracker, footer};
 
@@ -162,4 +162,26 @@ impl Relabelling {
 /// The status of an issue that is open or closed, on a host that keeps no reason for closing.
 pub(crate) fn plain_state(is_open: bool) -> Status {
     if is_open { Status::Open } else { Status::Resolved }
+}
+
+/// What GitHub and Gitea call the state of an issue.
+pub(crate) fn state_name(is_open: bool) -> &'static str {
+    if is_open { "open" } else { "closed" }
+}
+
+/// The two ends of a link that is about blocking.
+pub(crate) struct Blocking<'a> {
+    pub(crate) blocked: &'a TicketKey,
+    pub(crate) blocker: &'a TicketKey,
+}
+
+impl<'a> Blocking<'a> {
+    /// `None` if the `link` from `key` is of another kind.
+    pub(crate) fn of(key: &'a TicketKey, link: &'a Link) -> Option<Self> {
+        match link.kind {
+            LinkType::Blocks => Some(Self { blocked: &link.to, blocker: key }),
+            LinkType::BlockedBy => Some(Self { blocked: key, blocker: &link.to }),
+            _ => None,
+        }
+    }
 }

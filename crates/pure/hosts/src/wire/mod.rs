@@ -9,6 +9,7 @@ mod request;
 use std::fmt::Debug;
 
 use async_trait::async_trait;
+use qarail_tracker::ProjectKey;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -43,6 +44,12 @@ impl Api {
     /// A GET of `path` below the API. Each segment is escaped.
     pub(crate) fn get(&self, path: &[&str]) -> Request {
         Request::get(&self.site, path)
+    }
+
+    /// A GET of `path` below `repos/OWNER/NAME`, where GitHub and Gitea keep a repository.
+    pub(crate) fn in_repository(&self, repository: &ProjectKey, path: &[&str]) -> Request {
+        let (owner, name) = repository.owner_and_name();
+        self.get(&[&["repos", owner, name], path].concat())
     }
 
     pub(crate) async fn send(&self, request: Request) -> Result<Reply> {
