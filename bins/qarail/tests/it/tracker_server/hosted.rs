@@ -404,3 +404,20 @@ async fn every_status_is_kept_where_closing_has_no_reason() -> Result<()> {
     }
     Ok(())
 }
+
+#[tokio::test]
+async fn a_host_that_never_answers_is_given_up_and_nothing_is_sent_twice() -> Result<()> {
+    let (rig, solo) = start_solo(Backend::GitLab).await?;
+    rig.fake.fail(1, "POST", "/issues", Fault::Stall);
+    rig.fake.fail(1, "GET", "/issues/1", Fault::Stall);
+    let (filing, reading) = tokio::try_join!(
+        solo.refusal("outcome_unknown", "create_issue", bare("A")),
+        solo.refusal("timeout", "get_issue", json!({"key": rig.key(1)})),
+    )?;
+    for error in [filing, reading] {
+        assert_contains!(error["message"].to_string(), "did not answer within 20s");
+    }
+    solo.refusal("outcome_unknown", "create_issue", bare("A")).await?;
+    assert_eq!(rig.fake.count("POST", "/issues"), 1);
+    Ok(())
+}
