@@ -1,5 +1,7 @@
 //! The store that the first release wrote, which every later one has to open and read whole.
 
+use std::env;
+
 use anyhow::{Context, Result, ensure};
 use qarail_store::Record;
 use serde::Serialize;
@@ -9,6 +11,8 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 use crate::Scratch;
 
 const DUMP: &str = include_str!("../../../testdata/store-1.sql");
+const POSTGRES_DUMP: &str = include_str!("../../../testdata/store-1-postgres.sql");
+const IN_MEMORY: &str = "sqlite::memory:";
 
 /// A project whose store is `testdata/store-1.sql`, beside a copy that no migration touches.
 #[derive(Debug)]
@@ -18,15 +22,25 @@ pub struct FrozenStore {
 }
 
 impl FrozenStore {
-    /// Loads the dump twice: into the project, and into memory.
+    /// Loads the dump twice: into memory, and into the project's store, which is on PostgreSQL if
+    /// that of a [`Scratch`] is.
     pub async fn open() -> Result<Self> {
-        sqlx::any::install_default_drivers();
+        if env::var_os(Scratch::POSTGRES).is_none() {
+            return Self::on_sqlite().await;
+        }
+        let scratch = Scratch::empty()?;
+        load(POSTGRES_DUMP, &scratch.state()).await?.close().await?;
+        Ok(Self { scratch, original: load(DUMP, IN_MEMORY).await? })
+    }
+
+    /// As [`open`](Self::open), for a test that looks at the store's file.
+    pub async fn on_sqlite() -> Result<Self> {
         let scratch = Scratch::empty()?.on_sqlite();
         scratch.write(".qarail/qarail.db", "")?;
-        let mut stored = load(&format!("sqlite:{}/qarail.db", scratch.state())).await?;
+        let mut stored = load(DUMP, &format!("sqlite:{}/qarail.db", scratch.state())).await?;
         sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut stored).await?;
         stored.close().await?;
-        Ok(Self { scratch, original: load("sqlite::memory:").await? })
+        Ok(Self { scratch, original: load(DUMP, IN_MEMORY).await? })
     }
 
     /// The project, whose store is migrated when it is first opened.
@@ -66,9 +80,10 @@ impl FrozenStore {
     }
 }
 
-async fn load(url: &str) -> Result<AnyConnection> {
+async fn load(dump: &'static str, url: &str) -> Result<AnyConnection> {
+    sqlx::any::install_default_drivers();
     let mut connection = AnyConnection::connect(url).await?;
-    sqlx::raw_sql(DUMP).execute(&mut connection).await?;
+    sqlx::raw_sql(dump).execute(&mut connection).await?;
     Ok(connection)
 }
 

@@ -36,6 +36,7 @@ enum Work {
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let postgres = Postgres::start()?;
+    let mut rates = Vec::new();
     for (store, scratch) in [
         ("SQLite", Scratch::with_config(CONFIG)?),
         ("PostgreSQL", Scratch::with_config(CONFIG)?.on_postgres(&postgres.url())?),
@@ -50,17 +51,26 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
 
         println!(
             "{store}, {CLIENTS} clients; \
-             goal: p99 under 100 ms at 2,000 reads or 300 writes a second"
+             goal: p99 under 50 ms at 2,000 reads or 300 writes a second"
         );
         for load in LOADS {
-            load.measure(&server, &tokens).await?;
+            rates.push(load.measure(&server, &tokens).await?);
+        }
+    }
+
+    let (sqlite, postgres) = rates.split_at(LOADS.len());
+    for (index, load) in LOADS.iter().enumerate() {
+        if load.pace.is_none() {
+            let ratio = postgres[index] / sqlite[index];
+            println!("{:?}s flat out, PostgreSQL against SQLite: {ratio:.2}; goal 0.8", load.work);
         }
     }
     Ok(())
 }
 
 impl Load {
-    async fn measure(self, server: &HttpServer, tokens: &[String]) -> Result<()> {
+    /// Returns the calls a second that were answered.
+    async fn measure(self, server: &HttpServer, tokens: &[String]) -> Result<f64> {
         let started = Instant::now();
         let mut clients = JoinSet::new();
         for (client, token) in (0..).zip(tokens) {
@@ -84,7 +94,7 @@ impl Load {
             "  {:>6} {:?}s {pace:<10} {rate:>6.0}/s  p99 {p99:>7.1?}  then {memory:.1} MB",
             self.calls, self.work
         );
-        Ok(())
+        Ok(rate)
     }
 
     /// Makes the calls that fall to `client`, and returns the time of each. A paced call is timed

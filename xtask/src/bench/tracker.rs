@@ -1,8 +1,10 @@
 //! Filing and searching among 100,000 local tickets, timed at an MCP client.
 
+use std::process::Command;
+
 use anyhow::{Result, ensure};
 use qarail_store::now;
-use qarail_testkit::{Programs, Scratch, Server};
+use qarail_testkit::{Postgres, Programs, Scratch, Server, command};
 use qarail_tracker::{Projects, Report, Ticket};
 use serde_json::{Value, json};
 
@@ -30,7 +32,7 @@ enum Call {
     Create,
 }
 
-const CASES: [Case; 9] = [
+const CASES: [Case; 13] = [
     Case {
         name: "search by a rare label",
         goal_ms: 5,
@@ -80,6 +82,30 @@ const CASES: [Case; 9] = [
         arguments: |_| json!({"text": "zq"}),
     },
     Case {
+        name: "search by two rare letters",
+        goal_ms: 30,
+        call: Call::Search { finds: 1 },
+        arguments: |_| json!({"text": "-1"}),
+    },
+    Case {
+        name: "search by a common letter",
+        goal_ms: 30,
+        call: Call::Search { finds: 20 },
+        arguments: |_| json!({"text": "e"}),
+    },
+    Case {
+        name: "common text, rare label",
+        goal_ms: 30,
+        call: Call::Search { finds: 20 },
+        arguments: |n| json!({"text": "invoice", "label": format!("team-{n}")}),
+    },
+    Case {
+        name: "common text, rare status",
+        goal_ms: 30,
+        call: Call::Search { finds: 0 },
+        arguments: |_| json!({"text": "invoice", "status": "in_review"}),
+    },
+    Case {
         name: "create",
         goal_ms: 10,
         call: Call::Create,
@@ -88,13 +114,23 @@ const CASES: [Case; 9] = [
 ];
 
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
-    let scratch = Scratch::with_config("agents: {SOLO: {policy: {max_tickets_per_run: 1000}}}")?;
-    fill(&scratch).await?;
-    let mut session = Session::start(&scratch, &programs.server(Server::Tracker), "SOLO")?;
+    const CONFIG: &str = "agents: {SOLO: {policy: {max_tickets_per_run: 1000}}}";
+    let postgres = Postgres::start()?;
+    for (store, scratch) in [
+        ("SQLite", Scratch::with_config(CONFIG)?),
+        ("PostgreSQL", Scratch::with_config(CONFIG)?.on_postgres(&postgres.url())?),
+    ] {
+        fill(&scratch).await?;
+        if store == "PostgreSQL" {
+            // A store that grew over time has its statistics, and this one was filled a moment ago.
+            command::output(Command::new("vacuumdb").args(["--analyze", &scratch.state()]))?;
+        }
+        let mut session = Session::start(&scratch, &programs.server(Server::Tracker), "SOLO")?;
 
-    println!("{TICKETS} tickets; the median and the slowest of {ROUNDS} calls");
-    for case in CASES {
-        measure(&mut session, case)?;
+        println!("{TICKETS} tickets on {store}; the median and the slowest of {ROUNDS} calls");
+        for case in CASES {
+            measure(&mut session, case)?;
+        }
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ mod proof;
 mod protocol;
 mod report;
 mod requests;
+mod sharing;
 mod team;
 mod tickets;
 

@@ -22,7 +22,7 @@ async fn schema(scratch: &Scratch) -> Result<Vec<String>> {
 
 #[tokio::test]
 async fn it_is_migrated_to_the_schema_of_a_new_store() -> Result<()> {
-    let frozen = FrozenStore::open().await?;
+    let frozen = FrozenStore::on_sqlite().await?;
     let new = Scratch::empty()?.on_sqlite();
     assert_eq!(schema(frozen.scratch()).await?, schema(&new).await?);
     Ok(())
@@ -118,13 +118,20 @@ async fn work_goes_on_from_it() -> Result<()> {
     let options = Options::builder().root(scratch.root()).state(scratch.state()).agent("SOLO");
     let solo = Context::open(options.build())?;
 
-    let holder = token::verify(&scratch.store(), FrozenStore::token()?).await?.unwrap().agent;
+    let holder = token::Verifier::default()
+        .verify(&scratch.store(), FrozenStore::token()?)
+        .await?
+        .unwrap()
+        .agent;
     assert_eq!(holder.as_str(), "FIXER");
     assert_eq!(solo.call(GetIssue::builder().key("QA-1".parse()?).build()).await?.occurrences, 2);
     assert_eq!(
         solo.call(Search::builder().text("shipping").label("orders").build()).await?.count,
         1
     );
+
+    // Its last two letters, which the index of version 1 cannot find.
+    assert_eq!(solo.call(Search::builder().text("0.").build()).await?.count, 1);
 
     // That envelope was never filed, and has the fingerprint of one that was.
     let issue = || CreateIssue::builder().title("Refunds are late").body("By a week.");

@@ -1,6 +1,7 @@
 //! `qarail run`, `qarail ledger`, `qarail token` and `qarail state`.
 
 use anyhow::{Result, ensure};
+use futures_util::future::try_join_all;
 use qarail_context::{Context, Options};
 use qarail_store::token;
 use qarail_testkit::Scratch;
@@ -87,8 +88,13 @@ async fn a_token_is_shown_once_and_revoked_by_itself_its_id_or_its_agent() -> Re
     let stored = files.collect::<Result<Vec<_>, _>>()?.concat();
     let stored = String::from_utf8_lossy(&stored);
     assert_contains!(stored, listed[0]["id"].as_str().unwrap());
-    for (secret, is_valid) in secrets.iter().zip([false, false, false, false, true]) {
-        assert_eq!(token::verify(&scratch.store(), secret).await?.is_some(), is_valid);
+    // Asked at once, they share one question to the store, and each must get its own answer.
+    let (verifier, store) = (token::Verifier::default(), scratch.store());
+    let holders =
+        try_join_all(secrets.iter().map(|secret| verifier.verify(&store, secret))).await?;
+    let valid: Vec<_> = holders.iter().map(Option::is_some).collect();
+    assert_eq!(valid, [false, false, false, false, true]);
+    for secret in &secrets {
         assert_lacks!(stored, secret);
         assert_lacks!(qarail(&scratch, &["token", "list"])?, secret);
     }

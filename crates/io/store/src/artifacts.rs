@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::connection::Connection;
 use crate::error::{InvalidName, Result};
 use crate::{Reader, RunName, Transaction};
 
@@ -22,6 +23,11 @@ impl ArtifactUri {
     /// The artifact's file name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// No name holds a NUL, and PostgreSQL refuses to look for one.
+    fn is_impossible(&self) -> bool {
+        self.name.contains('\0')
     }
 }
 
@@ -92,6 +98,9 @@ pub struct Artifact {
 impl Reader {
     /// Whether there is an artifact at `uri`.
     pub async fn has_artifact(&mut self, uri: &ArtifactUri) -> Result<bool> {
+        if uri.is_impossible() {
+            return Ok(false);
+        }
         let query =
             sqlx::query_scalar("SELECT COUNT(*) FROM artifacts WHERE run = $1 AND name = $2");
         Ok(self.count(query.bind(uri.run.as_str()).bind(uri.name())).await? > 0)
@@ -99,6 +108,9 @@ impl Reader {
 
     /// The artifact at `uri`.
     pub async fn artifact(&mut self, uri: &ArtifactUri) -> Result<Option<Artifact>> {
+        if uri.is_impossible() {
+            return Ok(None);
+        }
         let row: Option<(String, Vec<u8>)> =
             sqlx::query_as("SELECT source, content FROM artifacts WHERE run = $1 AND name = $2")
                 .bind(uri.run.as_str())
@@ -107,6 +119,52 @@ impl Reader {
                 .await?;
         let Some((source, content)) = row else { return Ok(None) };
         Ok(Some(Artifact { source: serde_json::from_value(source.into())?, content }))
+    }
+}
+
+/// An artifact that is about to be stored.
+pub(crate) struct NewArtifact<'a> {
+    pub(crate) run: &'a RunName,
+    pub(crate) asked_name: String,
+    pub(crate) source: Source,
+    pub(crate) digest: String,
+}
+
+/// What the artifacts that were asked for under the same name leave to a new one.
+pub(crate) enum Place {
+    /// The same content is stored here already.
+    Stored(ArtifactUri),
+    /// There are this many, and each has other content.
+    After(u32),
+}
+
+impl<'a> NewArtifact<'a> {
+    pub(crate) fn new(run: &'a RunName, name: &str, content: &[u8], source: Source) -> Self {
+        let digest = hex::encode(Sha256::digest(content));
+        Self { run, asked_name: safe_name(name), source, digest }
+    }
+
+    /// Its address as the `number`th of its name, counting from 1.
+    pub(crate) fn uri(&self, number: u32) -> ArtifactUri {
+        ArtifactUri { run: self.run.clone(), name: numbered(&self.asked_name, number) }
+    }
+
+    pub(crate) async fn place(&self, connection: &mut Connection) -> Result<Place> {
+        let (name, count): (String, i64) = sqlx::query_as(
+            "SELECT COALESCE(MIN(name), ''),
+                    (SELECT COUNT(*) FROM artifacts WHERE run = $1 AND asked_name = $2)
+             FROM artifacts WHERE run = $1 AND asked_name = $2 AND digest = $3 AND source = $4",
+        )
+        .bind(self.run.as_str())
+        .bind(self.asked_name.as_str())
+        .bind(self.digest.as_str())
+        .bind(self.source.to_string())
+        .fetch_one(connection)
+        .await?;
+        if name.is_empty() {
+            return Ok(Place::After(count.try_into().unwrap_or(u32::MAX)));
+        }
+        Ok(Place::Stored(ArtifactUri { run: self.run.clone(), name }))
     }
 }
 
@@ -120,40 +178,28 @@ impl Transaction {
         content: &[u8],
         source: Source,
     ) -> Result<ArtifactUri> {
-        let asked_name = safe_name(name);
-        let digest = hex::encode(Sha256::digest(content));
-        let same = sqlx::query_scalar(
-            "SELECT name FROM artifacts
-             WHERE run = $1 AND asked_name = $2 AND digest = $3 AND source = $4",
-        )
-        .bind(run.as_str())
-        .bind(asked_name.as_str())
-        .bind(digest.as_str())
-        .bind(source.to_string());
-        if let Some(name) = same.fetch_optional(self.connection()).await? {
-            return Ok(ArtifactUri { run: run.clone(), name });
-        }
-
-        let same_name =
-            sqlx::query_scalar("SELECT COUNT(*) FROM artifacts WHERE run = $1 AND asked_name = $2");
-        let mut number = self.count(same_name.bind(run.as_str()).bind(asked_name.as_str())).await?;
+        let new = NewArtifact::new(run, name, content, source);
+        let mut number = 0;
         loop {
-            number += 1;
-            let name = numbered(&asked_name, number);
+            number = match new.place(self.connection()).await? {
+                Place::Stored(uri) => return Ok(uri),
+                Place::After(count) => count.max(number) + 1,
+            };
+            let uri = new.uri(number);
             let inserted = sqlx::query(
                 "INSERT INTO artifacts (run, name, asked_name, source, digest, content)
                  VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
             )
             .bind(run.as_str())
-            .bind(name.as_str())
-            .bind(asked_name.as_str())
+            .bind(uri.name())
+            .bind(new.asked_name.as_str())
             .bind(source.to_string())
-            .bind(digest.as_str())
+            .bind(new.digest.as_str())
             .bind(content)
             .execute(self.connection())
             .await?;
             if inserted.rows_affected() == 1 {
-                return Ok(ArtifactUri { run: run.clone(), name });
+                return Ok(uri);
             }
         }
     }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use futures_util::TryStreamExt;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Column, Row, ValueRef};
+use sqlx::{AssertSqlSafe, Column, Row, ValueRef};
 
-use crate::dialect::Dialect;
+use crate::connection::Connection;
 use crate::error::{Result, StoreError};
 use crate::runs::CURRENT;
 use crate::schema::{meta, set_meta, tables};
@@ -39,7 +39,7 @@ pub async fn copy(from: Location, to: Location) -> Result<u64> {
             insert(target, table, &row).await?;
             copied += 1;
         }
-        Dialect::of(target).skip_used_ids(target, table).await?;
+        target.dialect().skip_used_ids(target, table).await?;
     }
     transaction.commit().await?;
     Ok(copied)
@@ -55,7 +55,7 @@ async fn is_empty(reader: &mut Reader) -> Result<bool> {
     Ok(true)
 }
 
-async fn insert(connection: &mut AnyConnection, table: &str, row: &AnyRow) -> Result<()> {
+async fn insert(connection: &mut Connection, table: &str, row: &AnyRow) -> Result<()> {
     // Nulls are left out, since PostgreSQL would want to be told their type.
     let is_set = |name: &&str| row.try_get_raw(*name).is_ok_and(|value| !value.is_null());
     let names: Vec<_> = row.columns().iter().map(Column::name).filter(is_set).collect();

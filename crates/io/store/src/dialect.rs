@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use sqlx::any::AnyPoolOptions;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Connection, Transaction};
+use sqlx::AssertSqlSafe;
 
+use crate::connection::Connection;
 use crate::error::{Result, StoreError};
-use crate::schema;
+use crate::pool::Purpose;
 
 /// How long a writer waits for the others.
 pub(crate) const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -21,38 +21,8 @@ pub(crate) enum Dialect {
 }
 
 impl Dialect {
-    pub(crate) fn of(connection: &AnyConnection) -> Self {
-        if connection.backend_name() == "SQLite" { Self::Sqlite } else { Self::Postgres }
-    }
-
-    /// A pool on a database whose schema is up to date.
-    pub(crate) async fn connect(self, url: &str, connections: u32) -> Result<AnyPool> {
-        sqlx::any::install_default_drivers();
-        let pool = AnyPoolOptions::new()
-            .max_connections(connections)
-            .acquire_timeout(if self == Self::Postgres { CONNECT_TIMEOUT } else { LOCK_TIMEOUT })
-            .idle_timeout(None)
-            .max_lifetime(None)
-            // The pool tests a connection on its return, so only one that has lain idle can be dead.
-            .test_before_acquire(false)
-            .before_acquire(move |connection, metadata| {
-                let may_be_dead =
-                    self == Self::Postgres && metadata.idle_for > Duration::from_millis(100);
-                Box::pin(async move { Ok(!may_be_dead || connection.ping().await.is_ok()) })
-            })
-            .after_connect(move |connection, _| {
-                let settings = sqlx::raw_sql(AssertSqlSafe(self.settings()));
-                Box::pin(async move { settings.execute(connection).await.map(drop) })
-            })
-            .connect(url)
-            .await?;
-        schema::bring_up_to_date(&mut *pool.acquire().await?).await?;
-        Ok(pool)
-    }
-
-    /// Statements for each new connection. They must not read the database: if it is damaged, the
-    /// pool would retry until it timed out, and hide the cause.
-    fn settings(self) -> String {
+    /// Statements for each new connection.
+    pub(crate) fn settings(self) -> String {
         let millis = LOCK_TIMEOUT.as_millis();
         match self {
             Self::Sqlite => format!("PRAGMA busy_timeout = {millis}"),
@@ -64,16 +34,19 @@ impl Dialect {
         }
     }
 
-    /// How many of one process's writers may be under way. PostgreSQL's overlap while they sync.
-    pub(crate) fn writers(self) -> usize {
-        match self {
-            Self::Sqlite => 1,
-            Self::Postgres => 4,
+    /// How many connections one process may use for `purpose` at once.
+    pub(crate) fn connections_for(self, purpose: Purpose) -> usize {
+        match (self, purpose) {
+            (_, Purpose::Reading) => 6,
+            (Self::Sqlite, Purpose::Adding | Purpose::Transaction) => 1,
+            (Self::Postgres, Purpose::Adding) => 4,
+            // One works while the other waits for the disk.
+            (Self::Postgres, Purpose::Transaction) => 2,
         }
     }
 
-    /// Takes the one write lock at once. A transaction that took it only at its first write could
-    /// have read a count that no longer holds.
+    /// Excludes every other transaction at once. One that did so only at its first write could have
+    /// read a count that no longer holds.
     pub(crate) fn begin_writing(self) -> &'static str {
         match self {
             Self::Sqlite => "BEGIN IMMEDIATE",
@@ -85,20 +58,16 @@ impl Dialect {
         }
     }
 
-    /// Returns once the transaction is on disk.
-    pub(crate) async fn commit(self, mut transaction: Transaction<'_, Any>) -> Result<()> {
+    /// Runs the statements `last` and commits, in one round trip. Returns once all is on disk.
+    pub(crate) async fn commit(self, connection: &mut Connection, last: &str) -> Result<()> {
         if self == Self::Sqlite {
-            return Ok(transaction.commit().await?);
+            return Ok(connection.end(format!("{last} COMMIT")).await?);
         }
         // Holding the lock while the disk syncs would make writers sync one by one. So the work
         // commits without waiting, which frees the lock, and a second commit on the same connection
         // then waits for the log, which is written in order.
-        let second = "COMMIT; BEGIN; SELECT 1 FROM pg_logical_emit_message(true, 'qarail', '')";
-        let committed = async {
-            sqlx::raw_sql(second).execute(&mut *transaction).await?;
-            transaction.commit().await
-        };
-        committed.await.map_err(|cause| StoreError::Unconfirmed(cause.to_string()))
+        let second = "SELECT 1 FROM pg_logical_emit_message(true, 'qarail', '')";
+        connection.end(format!("{last} COMMIT; {second}")).await.map_err(StoreError::of_commit)
     }
 
     pub(crate) fn begin_snapshot(self) -> &'static str {
@@ -137,7 +106,7 @@ impl Dialect {
     /// Moves PostgreSQL's sequences past the ids of copied rows, so that new rows get fresh ones.
     pub(crate) async fn skip_used_ids(
         self,
-        connection: &mut AnyConnection,
+        connection: &mut Connection,
         table: &str,
     ) -> Result<()> {
         if self == Self::Sqlite {

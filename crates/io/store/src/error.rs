@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use qarail_fault::{Code, Fault, quoted_list};
 
 use crate::RunName;
+use crate::dialect::CONNECT_TIMEOUT;
 
 pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -58,11 +59,30 @@ pub enum StoreError {
     Damaged(String),
 }
 
+impl StoreError {
+    pub(crate) fn no_connection() -> Self {
+        Self::Unreachable(format!("no connection within {CONNECT_TIMEOUT:?}"))
+    }
+
+    /// The failure of a statement that commits. If the answer was lost, it may have done so.
+    pub(crate) fn of_commit(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::Database(_) => match error.into() {
+                Self::Unreachable(cause) => Self::Unconfirmed(cause),
+                refusal => refusal,
+            },
+            error => Self::Unconfirmed(error.to_string()),
+        }
+    }
+}
+
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         const SQLITE_BUSY: i32 = 5;
         const POSTGRES_LOCK_NOT_AVAILABLE: &str = "55P03";
         const POSTGRES_BAD_CHARACTER: &str = "22021";
+        /// It is full, stopping, crashing or starting.
+        const POSTGRES_NOT_SERVING: [&str; 4] = ["53300", "57P01", "57P02", "57P03"];
         // PostgreSQL's codes have five characters. SQLite's have the primary code in the low byte.
         let is_lock = |code: &str| match code.parse::<i32>() {
             Ok(number) if code.len() < 5 => number & 0xff == SQLITE_BUSY,
@@ -77,11 +97,13 @@ impl From<sqlx::Error> for StoreError {
             {
                 Self::Nul
             }
+            sqlx::Error::Database(error)
+                if error.code().is_some_and(|code| POSTGRES_NOT_SERVING.contains(&&*code)) =>
+            {
+                Self::Unreachable(error.message().to_owned())
+            }
             sqlx::Error::Database(error) => Self::Database(error.message().to_owned()),
             sqlx::Error::Io(cause) => Self::Unreachable(cause.to_string()),
-            sqlx::Error::PoolTimedOut => {
-                Self::Unreachable("no connection was to be had".to_owned())
-            }
             error => Self::Database(error.to_string()),
         }
     }

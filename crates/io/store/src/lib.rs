@@ -1,9 +1,8 @@
 //! Runs, the ledger, envelopes, artifacts, tickets and tasks: the only SQL in qarail.
 //!
-//! Any number of processes may share a `Store`. A `Transaction` excludes every other writer from
-//! its start, so a cap that is read in one still holds when it commits, and a commit is on disk
-//! before it returns. Queries use only SQL that SQLite and PostgreSQL share, but for the index that
-//! speeds up a search for text.
+//! Any number of processes may share a `Store`. A `Transaction` excludes every other from its start,
+//! so a cap that is read in one still holds when it commits. Ledger entries and artifacts can also be
+//! added without one. Either way, a write is on disk before it returns.
 //!
 //! This crate is internal to qarail, and may change in any release.
 //!
@@ -26,9 +25,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod additions;
 mod artifacts;
 mod bindings;
 mod chain;
+mod connection;
 mod copy;
 mod dialect;
 mod envelopes;
@@ -39,6 +40,7 @@ mod folder;
 mod ledger;
 mod location;
 mod marks;
+mod pool;
 mod postgres_url;
 mod proofs;
 mod provenance;
@@ -46,6 +48,8 @@ mod records;
 mod replays;
 mod runs;
 mod schema;
+mod search;
+mod sql;
 mod stage;
 mod store;
 mod tasks;

@@ -60,10 +60,12 @@ fn has_whole(text: &str, name: &str) -> bool {
 impl Reader {
     /// The marks of every restricted finding, from whichever run.
     pub async fn marks(&mut self) -> Result<Marks> {
-        // This only narrows the search. Stored JSON has no spaces, and escapes the quotes in its text.
+        // This only narrows the search, by an index. Stored JSON has no spaces, and escapes the quotes
+        // in its text.
         let query = sqlx::query_as(
             r#"SELECT id, body FROM envelopes WHERE body LIKE '%"security_relevant":true%'
-               OR body LIKE '%"class":"vulnerability"%' OR body LIKE '%"domain":"security"%'"#,
+               OR body LIKE '%"class":"vulnerability"%' OR body LIKE '%"domain":"security"%'
+               ORDER BY position"#,
         );
         let mut marks = Marks::default();
         for envelope in self.named_bodies::<Envelope>(query).await? {

@@ -42,8 +42,7 @@ pub(crate) fn secured(url: &str) -> Result<String> {
     Ok(format!("{url}{separator}sslmode=verify-full"))
 }
 
-/// Whether the database at `url` holds a store. This connects without the pool, which would try again
-/// and again and then give no cause.
+/// Whether the database at `url` holds a store. Nothing is made there.
 pub(crate) async fn probe(url: &str) -> Result<bool> {
     let url = secured(url)?;
     sqlx::any::install_default_drivers();
@@ -61,7 +60,7 @@ pub(crate) async fn probe(url: &str) -> Result<bool> {
             Err(StoreError::Tls(cause.to_string()))
         }
         Ok(found) => Ok(found?),
-        Err(_) => Err(StoreError::Unreachable(format!("no connection within {CONNECT_TIMEOUT:?}"))),
+        Err(_) => Err(StoreError::no_connection()),
     }
 }
 

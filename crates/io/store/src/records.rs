@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::dialect::Dialect;
 use crate::error::Result;
 use crate::transaction::parse_row;
 use crate::{Reader, Transaction};
@@ -25,18 +26,37 @@ impl Reader {
 
     /// Every record of this type, by key.
     pub async fn records<R: Record>(&mut self) -> Result<BTreeMap<String, R>> {
-        let rows: Vec<(String, String)> =
-            sqlx::query_as("SELECT key, body FROM records WHERE kind = $1")
-                .bind(R::KIND)
-                .fetch_all(self.connection())
-                .await?;
-        let mut records = BTreeMap::new();
-        for (key, body) in rows {
-            let record = parse_row(&format!("{} {key}", R::KIND), &body)?;
-            records.insert(key, record);
-        }
-        Ok(records)
+        let query = sqlx::query_as("SELECT key, body FROM records WHERE kind = $1").bind(R::KIND);
+        parse_records(query.fetch_all(self.connection()).await?)
     }
+
+    /// The records of this type under `keys`, in one round trip.
+    pub(crate) async fn records_under<R: Record>(
+        &mut self,
+        keys: &[&str],
+    ) -> Result<BTreeMap<String, R>> {
+        let query = match self.connection().dialect() {
+            Dialect::Sqlite => {
+                "SELECT key, body FROM records
+                 WHERE kind = $1 AND key IN (SELECT value FROM json_each($2))"
+            }
+            Dialect::Postgres => {
+                "SELECT key, body FROM records
+                 WHERE kind = $1 AND key = ANY (ARRAY(SELECT json_array_elements_text($2::JSON)))"
+            }
+        };
+        let query = sqlx::query_as(query).bind(R::KIND).bind(serde_json::to_string(keys)?);
+        parse_records(query.fetch_all(self.connection()).await?)
+    }
+}
+
+fn parse_records<R: Record>(rows: Vec<(String, String)>) -> Result<BTreeMap<String, R>> {
+    let mut records = BTreeMap::new();
+    for (key, body) in rows {
+        let record = parse_row(&format!("{} {key}", R::KIND), &body)?;
+        records.insert(key, record);
+    }
+    Ok(records)
 }
 
 impl Transaction {

@@ -17,6 +17,11 @@ pub(crate) const CURRENT: &str = "current_run";
 pub struct RunName(String);
 
 impl RunName {
+    /// A name that was checked before it was stored.
+    pub(crate) fn stored(name: String) -> Self {
+        Self(name)
+    }
+
     /// The name, without the white space that was around it.
     pub fn as_str(&self) -> &str {
         &self.0
@@ -83,7 +88,9 @@ impl Reader {
 
     /// The name of every run, oldest first, or `only` that one. It is an error if that does not exist.
     pub async fn run_names(&mut self, only: Option<&RunName>) -> Result<Vec<RunName>> {
-        let all: Vec<_> = self.runs().await?.into_iter().map(|run| run.name).collect();
+        let query = sqlx::query_scalar("SELECT name FROM runs ORDER BY id");
+        let all: Vec<_> =
+            query.fetch_all(self.connection()).await?.into_iter().map(RunName).collect();
         match only {
             None => Ok(all),
             Some(run) if all.contains(run) => Ok(vec![run.clone()]),

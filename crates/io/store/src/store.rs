@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use sqlx::AnyPool;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::OnceCell;
 
-use crate::dialect::{Dialect, LOCK_TIMEOUT};
+use crate::connection::Connection;
+use crate::dialect::Dialect;
 use crate::error::{Result, StoreError};
 use crate::folder::{DATABASE, StateFolder};
-use crate::transaction::{Handle, Reader, Transaction};
+use crate::pool::{Pool, Purpose};
+use crate::transaction::{Reader, Transaction};
 use crate::{Location, RunName, postgres_url, schema};
 
 /// A store. Nothing is opened before it is used, and nothing is made before the first write.
@@ -21,13 +22,11 @@ use crate::{Location, RunName, postgres_url, schema};
 pub struct Store {
     folder: StateFolder,
     location: Location,
-    pool: OnceCell<AnyPool>,
+    pool: OnceCell<Arc<Pool>>,
     /// The inode of the file that the pool has open. SQLite would go on writing to a deleted one.
     inode: OnceLock<u64>,
     /// An empty store in memory, which answers reads until the real one exists.
-    empty_pool: OnceCell<AnyPool>,
-    /// This process's writers queue here, in order, and leave the other connections to readers.
-    writer_slots: Arc<Semaphore>,
+    empty_pool: OnceLock<Arc<Pool>>,
     is_made: OnceCell<()>,
 }
 
@@ -46,11 +45,10 @@ impl Store {
         };
         Self {
             folder: StateFolder::new(folder),
-            writer_slots: Arc::new(Semaphore::new(location.dialect().writers())),
             location,
             pool: OnceCell::new(),
             inode: OnceLock::new(),
-            empty_pool: OnceCell::new(),
+            empty_pool: OnceLock::new(),
             is_made: OnceCell::new(),
         }
     }
@@ -70,7 +68,7 @@ impl Store {
 
     /// Tells this machine from the others that share the store. It is empty for a store in a folder.
     pub fn machine(&self) -> Result<String> {
-        if self.location.dialect() == Dialect::Sqlite {
+        if self.dialect() == Dialect::Sqlite {
             return Ok(String::new());
         }
         self.folder.settle(&self.location)?;
@@ -90,13 +88,23 @@ impl Store {
 
     /// Reads what has been committed. Writers do not hold this up.
     pub async fn read(&self) -> Result<Reader> {
-        Ok(Reader(Handle::Plain(self.pool_to_read().await?.acquire().await?)))
+        Ok(Reader(self.pool_to_read().await?.lend(Purpose::Reading).await?))
     }
 
-    /// Starts a transaction, waiting for other writers. Hold none across a subprocess or a request.
+    /// Starts a transaction, once no other is under way. Hold none across a subprocess or a request.
     pub async fn write(&self) -> Result<Transaction> {
         self.is_made.get_or_try_init(|| self.make()).await?;
         self.begin().await
+    }
+
+    /// A connection for a statement that only adds.
+    pub(crate) async fn connection_to_add(&self) -> Result<Connection> {
+        self.is_made.get_or_try_init(|| self.make()).await?;
+        self.pool().await?.lend(Purpose::Adding).await
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.location.dialect()
     }
 
     async fn make(&self) -> Result<()> {
@@ -108,23 +116,17 @@ impl Store {
 
     /// Starts a transaction without making the folder.
     pub(crate) async fn begin(&self) -> Result<Transaction> {
-        let acquire = Arc::clone(&self.writer_slots).acquire_owned();
-        let Ok(Ok(slot)) = tokio::time::timeout(LOCK_TIMEOUT, acquire).await else {
-            return Err(StoreError::Locked);
-        };
-        let begin = self.location.dialect().begin_writing();
-        let mut transaction = self.pool().await?.begin_with(begin).await?;
-        schema::require_own_version(&mut transaction).await?;
-        Ok(Transaction { reader: Reader(Handle::InTransaction(transaction)), _writer_slot: slot })
+        let mut connection = self.pool().await?.lend(Purpose::Transaction).await?;
+        schema::begin_in_own_version(&mut connection).await?;
+        Ok(Transaction { reader: Reader(connection), last_statements: String::new() })
     }
 
     /// Reads the store as it is at one moment, however long that takes.
     pub(crate) async fn snapshot(&self) -> Result<Reader> {
-        if !self.exists().await? {
-            return self.read().await;
-        }
-        let begin = self.location.dialect().begin_snapshot();
-        Ok(Reader(Handle::InTransaction(self.pool().await?.begin_with(begin).await?)))
+        let mut reader = self.read().await?;
+        let connection = reader.connection();
+        connection.begin(connection.dialect().begin_snapshot().to_owned()).await?;
+        Ok(reader)
     }
 
     fn file(&self) -> PathBuf {
@@ -135,7 +137,7 @@ impl Store {
     /// empty one.
     async fn exists(&self) -> Result<bool> {
         self.folder.settle(&self.location)?;
-        if self.pool.initialized() && self.location.dialect() == Dialect::Postgres {
+        if self.pool.initialized() && self.dialect() == Dialect::Postgres {
             return Ok(true);
         }
         // The witness is written after the store is made, so it has to be looked for first.
@@ -164,16 +166,16 @@ impl Store {
         }
     }
 
-    async fn pool_to_read(&self) -> Result<&AnyPool> {
+    async fn pool_to_read(&self) -> Result<&Arc<Pool>> {
         if self.exists().await? {
             self.pool.get_or_try_init(|| self.open()).await
         } else {
-            self.empty_pool.get_or_try_init(|| Dialect::Sqlite.connect("sqlite::memory:", 1)).await
+            Ok(self.empty_pool.get_or_init(Pool::empty))
         }
     }
 
-    async fn pool(&self) -> Result<&AnyPool> {
-        if !self.exists().await? && self.location.dialect() == Dialect::Sqlite {
+    async fn pool(&self) -> Result<&Arc<Pool>> {
+        if !self.exists().await? && self.dialect() == Dialect::Sqlite {
             self.create_file().await?;
         }
         self.pool.get_or_try_init(|| self.open()).await
@@ -184,7 +186,7 @@ impl Store {
         // It holds restricted findings, and only its owner can read a temporary file.
         let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(self.folder());
         let draft = draft.map_err(|cause| self.folder.error(cause))?.into_temp_path();
-        schema::create_sqlite(&sqlite_url(&draft)).await?;
+        schema::create_sqlite(sqlite_url(&draft)).await?;
         match draft.persist_noclobber(self.file()) {
             Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => {
                 Err(self.folder.error(failed.error))
@@ -193,13 +195,12 @@ impl Store {
         }
     }
 
-    async fn open(&self) -> Result<AnyPool> {
-        const CONNECTIONS: u32 = 8;
+    async fn open(&self) -> Result<Arc<Pool>> {
         let url = match &self.location {
             Location::Url(url) => postgres_url::secured(url)?,
             Location::Folder(_) => sqlite_url(&self.file()),
         };
-        self.location.dialect().connect(&url, CONNECTIONS).await
+        Pool::open(self.dialect(), url).await
     }
 }
 

@@ -1,23 +1,18 @@
 //! The local tracker's tickets.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
-use qarail_tracker::{Found, ProjectKey, Query, Ticket, TicketKey, keywords};
+use qarail_tracker::{ProjectKey, Ticket, TicketKey, keywords};
 use serde::{Deserialize, Serialize};
 
-use crate::dialect::Dialect;
 use crate::error::Result;
+use crate::sql::Sql;
+use crate::transaction::parse_row;
 use crate::{Reader, Record, Transaction};
 
 // The kinds of row in `ticket_terms`, the table by which tickets are looked up.
-const LABEL: &str = "label";
-const ENVELOPE: &str = "envelope";
-const FINGERPRINT: &str = "fingerprint";
+pub(crate) const LABEL: &str = "label";
+pub(crate) const ENVELOPE: &str = "envelope";
+pub(crate) const FINGERPRINT: &str = "fingerprint";
 const WORD: &str = "word";
-
-/// How many tickets [`Reader::tickets_titled_like`] returns at most.
-const MAX_SIMILAR_TICKETS: usize = 10;
 
 /// A store has only one [`Reserved`] record, so its key is empty.
 const RESERVED_KEY: &str = "";
@@ -35,43 +30,6 @@ fn number(key: &TicketKey) -> i64 {
     key.number().try_into().unwrap_or(i64::MAX)
 }
 
-/// A query's text and its values, kept in step.
-#[derive(Default)]
-struct Sql {
-    text: String,
-    values: Vec<String>,
-}
-
-impl Sql {
-    /// Adds `part`, in which each `?` stands for the next of `values`.
-    fn push(&mut self, part: &str, values: &[&str]) {
-        let mut values = values.iter();
-        for piece in part.split('?') {
-            self.text += piece;
-            if let Some(value) = values.next() {
-                self.values.push((*value).to_owned());
-                self.text += &format!("${}", self.values.len());
-            }
-        }
-    }
-
-    /// Starts from the tickets that hold `needle`'s trigrams, and returns the column to order by.
-    ///
-    /// Only SQLite has this index. It narrows the search, and never changes the answer.
-    fn start_from_trigrams(&mut self, needle: &str) -> &'static str {
-        // The start of a long needle is enough here, since `LIKE` checks the whole of it later.
-        let start = needle.chars().take(32).collect::<String>();
-        // In quotes, FTS5 takes it as plain text and not as a query.
-        let phrase = format!("\"{}\"", start.replace('"', "\"\""));
-        self.push(
-            "ticket_trigrams CROSS JOIN tickets t
-             WHERE ticket_trigrams MATCH ? AND t.position = ticket_trigrams.rowid",
-            &[&phrase],
-        );
-        "ticket_trigrams.rowid"
-    }
-}
-
 impl Reader {
     /// The ticket `key`.
     pub async fn ticket(&mut self, key: &TicketKey) -> Result<Option<Ticket>> {
@@ -81,119 +39,47 @@ impl Reader {
         Ok(self.named_bodies(query).await?.pop())
     }
 
-    /// The tickets of `projects` that match `query`, newest first. Restricted tickets are left out
-    /// unless `restricted_too` is set.
-    pub async fn search_tickets(
+    /// The ticket `key`, and in the same round trip the record under `record_key`.
+    pub async fn ticket_with_record<R: Record>(
         &mut self,
-        projects: &[ProjectKey],
-        query: &Query,
-        restricted_too: bool,
-    ) -> Result<Found> {
-        let needle = query.needle();
-        let label = query.label.as_ref().map(|label| label.to_lowercase());
-        // The most selective come first, because the first term leads the search below.
-        let filters =
-            [(ENVELOPE, &query.envelope_id), (FINGERPRINT, &query.fingerprint), (LABEL, &label)];
-        let mut terms = Vec::new();
-        for (kind, term) in filters {
-            if let Some(term) = term {
-                terms.push([kind, term.as_str()]);
-            }
-        }
-        // No term holds a NUL, and PostgreSQL refuses to look for one.
-        if terms.iter().any(|[_, term]| term.contains('\0')) {
-            return Ok(Found::default());
-        }
-
-        // Start from the most selective filter and read it in the order of the result, so that the
-        // database can stop at the limit. `CROSS JOIN` keeps SQLite from reordering the tables.
-        let mut sql = Sql::default();
-        sql.push("SELECT t.project, t.number, t.body FROM ", &[]);
-        let has_trigrams = Dialect::of(self.connection()) == Dialect::Sqlite;
-        // A needle of under three characters has no trigram to look up.
-        let indexed_needle = match needle.as_deref() {
-            Some(needle) if has_trigrams && needle.chars().count() >= 3 => Some(needle),
-            _ => None,
-        };
-        let order = match (terms.first(), indexed_needle) {
-            // Many tickets share a label, so the text is likely to narrow the search more.
-            (None | Some([LABEL, _]), Some(needle)) => sql.start_from_trigrams(needle),
-            (Some(term), _) => {
-                let from = "ticket_terms leader CROSS JOIN tickets t
-                            WHERE leader.kind = ? AND leader.term = ? AND t.position = leader.position";
-                sql.push(from, term);
-                "leader.position"
-            }
-            (None, None) => {
-                sql.push("tickets t WHERE TRUE", &[]);
-                "t.position"
-            }
-        };
-        for term in &terms {
-            let has_term = " AND EXISTS (SELECT 1 FROM ticket_terms
-                            WHERE kind = ? AND term = ? AND position = t.position)";
-            sql.push(has_term, term);
-        }
-        if let Some(needle) = needle {
-            let escaped = needle.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-            sql.push(" AND t.haystack LIKE ? ESCAPE '!'", &[&format!("%{escaped}%")]);
-        }
-        if let Some(status) = query.status {
-            sql.push(" AND t.status = ?", &[&status.to_string()]);
-        }
-        // The empty name matches no project, and keeps the list valid when `projects` is empty.
-        sql.push(" AND t.project IN (''", &[]);
-        for project in projects {
-            sql.push(", ?", &[project.as_str()]);
-        }
-        // The column holds 1 for a restricted ticket and 0 for a public one.
-        let max_restricted = u8::from(restricted_too);
-        let limit = query.limit;
-        sql.push(
-            &format!(") AND t.restricted <= {max_restricted} ORDER BY {order} DESC LIMIT {limit}"),
-            &[],
-        );
-
-        let mut select = sqlx::query_as::<_, (String, i64, String)>(sqlx::AssertSqlSafe(sql.text));
-        for value in sql.values {
-            select = select.bind(value);
-        }
-        let mut found = Found::default();
-        for (project, number, body) in select.fetch_all(self.connection()).await? {
-            match (serde_json::from_str(&body), project.parse::<ProjectKey>()) {
-                (Ok(ticket), _) => found.tickets.push(ticket),
-                (Err(_), Ok(project)) => {
-                    found.unreadable.push(project.ticket(number.unsigned_abs()))
-                }
-                (Err(cause), Err(_)) => return Err(cause.into()),
-            }
-        }
-        Ok(found)
+        key: &TicketKey,
+        record_key: &str,
+    ) -> Result<Option<(Ticket, Option<R>)>> {
+        let row: Option<(String, String)> = sqlx::query_as(
+            "SELECT body, COALESCE((SELECT body FROM records WHERE kind = $3 AND key = $4), 'null')
+             FROM tickets WHERE number = $1 AND project = $2",
+        )
+        .bind(number(key))
+        .bind(key.project().as_str())
+        .bind(R::KIND)
+        .bind(record_key)
+        .fetch_optional(self.connection())
+        .await?;
+        let Some((ticket, record)) = row else { return Ok(None) };
+        Ok(Some((parse_row(&key.to_string(), &ticket)?, parse_row(record_key, &record)?)))
     }
 
     /// A few tickets whose titles have the most keywords in common with `title`. Each keyword brings
     /// only its newest tickets, so the cost does not grow with the store.
     pub async fn tickets_titled_like(&mut self, title: &str) -> Result<Vec<Ticket>> {
-        let mut shared_keywords = BTreeMap::<i64, u32>::new();
+        let mut sql = Sql::new(
+            "SELECT body FROM (SELECT position, COUNT(*) AS shared FROM (
+             SELECT position FROM tickets WHERE FALSE",
+        );
         for word in keywords(title) {
-            let query = sqlx::query_scalar(
-                "SELECT position FROM ticket_terms WHERE kind = $1 AND term = $2
-                 ORDER BY position DESC LIMIT 30",
-            );
-            for position in query.bind(WORD).bind(word).fetch_all(self.connection()).await? {
-                *shared_keywords.entry(position).or_default() += 1;
-            }
+            let newest = " UNION ALL SELECT position FROM (
+                SELECT position FROM ticket_terms WHERE kind = ? AND term = ?
+                ORDER BY position DESC LIMIT 30) newest";
+            sql.push(newest, &[WORD, &word]);
         }
-        let mut best: Vec<_> = shared_keywords.into_iter().collect();
-        best.sort_by_key(|(position, count)| Reverse((*count, *position)));
-        let mut tickets = Vec::new();
-        for (position, _) in best.into_iter().take(MAX_SIMILAR_TICKETS) {
-            let query = sqlx::query_scalar("SELECT body FROM tickets WHERE position = $1");
-            let body: String = query.bind(position).fetch_one(self.connection()).await?;
-            // These are only hints, so one that cannot be read need not stop a filing.
-            tickets.extend(serde_json::from_str::<Ticket>(&body).ok());
-        }
-        Ok(tickets)
+        let best = ") hits GROUP BY position ORDER BY shared DESC, position DESC LIMIT 10) best
+            CROSS JOIN tickets t WHERE t.position = best.position
+            ORDER BY shared DESC, t.position DESC";
+        sql.push(best, &[]);
+
+        let bodies: Vec<(String,)> = sql.fetch_all(self.connection()).await?;
+        // These are only hints, so one that cannot be read need not stop a filing.
+        Ok(bodies.iter().filter_map(|(body,)| serde_json::from_str(body).ok()).collect())
     }
 }
 
@@ -250,21 +136,17 @@ impl Transaction {
             return Ok(());
         }
 
-        let mut sql = Sql::default();
-        sql.push("INSERT INTO ticket_terms (kind, term, position) VALUES", &[]);
+        let position = position.to_string();
+        let mut sql = Sql::new("INSERT INTO ticket_terms (kind, term, position) VALUES");
         for (index, (kind, term)) in terms.into_iter().enumerate() {
             if index > 0 {
                 sql.push(",", &[]);
             }
-            sql.push(&format!(" (?, ?, {position})"), &[kind, &term]);
+            sql.push(" (?, ?, CAST(? AS BIGINT))", &[kind, &term, &position]);
         }
         // Two labels that differ only in case give the same term.
         sql.push(" ON CONFLICT DO NOTHING", &[]);
-        let mut insert = sqlx::query(sqlx::AssertSqlSafe(sql.text));
-        for value in sql.values {
-            insert = insert.bind(value);
-        }
-        insert.execute(self.connection()).await?;
+        sql.fetch_all::<()>(self.connection()).await?;
         Ok(())
     }
 

@@ -2,9 +2,13 @@
 //!
 //! A token is 256 random bits, so a plain SHA-256 of it is safe to keep. Nothing else is kept.
 
+use std::mem;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use qarail_policy::AgentName;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tokio::sync::oneshot;
 
 use crate::error::Result;
 use crate::{Record, Store, StoreError, now, time};
@@ -47,14 +51,53 @@ pub async fn issue(store: &Store, agent: &AgentName) -> Result<String> {
     Ok(secret)
 }
 
-/// The valid token that `secret` is, if it is one. The store is asked each time, so that a
-/// revocation holds at once in every server.
-pub async fn verify(store: &Store, secret: &str) -> Result<Option<Token>> {
-    if !secret.starts_with(PREFIX) {
-        return Ok(None);
+/// Tells which token a request brings.
+///
+/// The store is asked for each request after it has arrived, so that a revocation holds at once in every
+/// server. The requests that arrive while one question is on its way share the next.
+#[derive(Debug, Default)]
+pub struct Verifier {
+    waiting: Mutex<Vec<Question>>,
+    turn: tokio::sync::Mutex<()>,
+}
+
+#[derive(Debug)]
+struct Question {
+    digest: String,
+    answer: oneshot::Sender<Option<Token>>,
+}
+
+impl Verifier {
+    /// The valid token that `secret` is, if it is one.
+    pub async fn verify(&self, store: &Store, secret: &str) -> Result<Option<Token>> {
+        if !secret.starts_with(PREFIX) {
+            return Ok(None);
+        }
+        let digest = digest(secret);
+        let (answer, mut answered) = oneshot::channel();
+        self.waiting().push(Question { digest: digest.clone(), answer });
+
+        let _turn = self.turn.lock().await;
+        if let Ok(token) = answered.try_recv() {
+            return Ok(token);
+        }
+        let questions = mem::take(&mut *self.waiting());
+        // This request's own question is missing if another took it, and then failed.
+        let mut digests = vec![digest.as_str()];
+        digests.extend(questions.iter().map(|question| question.digest.as_str()));
+        let mut tokens = store.read().await?.records_under::<Token>(&digests).await?;
+        tokens.retain(|_, token| token.revoked_at.is_none());
+
+        for Question { digest, answer } in questions {
+            // Its client may have hung up.
+            let _ = answer.send(tokens.get(&digest).cloned());
+        }
+        Ok(tokens.remove(&digest))
     }
-    let token: Option<Token> = store.read().await?.record(&digest(secret)).await?;
-    Ok(token.filter(|token| token.revoked_at.is_none()))
+
+    fn waiting(&self) -> MutexGuard<'_, Vec<Question>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Every token, revoked ones too, oldest first.

@@ -3,31 +3,20 @@
 use std::ops::{Deref, DerefMut};
 
 use serde::de::DeserializeOwned;
+use sqlx::Any;
 use sqlx::any::AnyArguments;
-use sqlx::pool::PoolConnection;
 use sqlx::query::{QueryAs, QueryScalar};
-use sqlx::{Any, AnyConnection};
-use tokio::sync::OwnedSemaphorePermit;
 
-use crate::dialect::Dialect;
+use crate::connection::Connection;
 use crate::error::{Result, StoreError};
 
 /// A connection for reading.
 #[derive(Debug)]
-pub struct Reader(pub(crate) Handle);
-
-#[derive(Debug)]
-pub(crate) enum Handle {
-    Plain(PoolConnection<Any>),
-    InTransaction(sqlx::Transaction<'static, Any>),
-}
+pub struct Reader(pub(crate) Connection);
 
 impl Reader {
-    pub(crate) fn connection(&mut self) -> &mut AnyConnection {
-        match &mut self.0 {
-            Handle::Plain(connection) => connection,
-            Handle::InTransaction(transaction) => transaction,
-        }
+    pub(crate) fn connection(&mut self) -> &mut Connection {
+        &mut self.0
     }
 
     /// Runs a query whose one column is JSON.
@@ -62,21 +51,21 @@ pub(crate) fn parse_row<T: DeserializeOwned>(name: &str, body: &str) -> Result<T
     serde_json::from_str(body).map_err(|cause| StoreError::Damaged(format!("`{name}`: {cause}")))
 }
 
-/// Writes that happen together or not at all. It reads too, and sees its own writes.
+/// Writes that happen together or not at all. It reads too, and sees its own writes, but for those
+/// to the ledger.
 #[derive(Debug)]
 #[must_use = "dropping a transaction undoes it"]
 pub struct Transaction {
     pub(crate) reader: Reader,
-    pub(crate) _writer_slot: OwnedSemaphorePermit,
+    /// Statements that are sent together with the commit.
+    pub(crate) last_statements: String,
 }
 
 impl Transaction {
     /// Makes the writes durable and visible.
-    pub async fn commit(self) -> Result<()> {
-        if let Handle::InTransaction(transaction) = self.reader.0 {
-            Dialect::of(&transaction).commit(transaction).await?;
-        }
-        Ok(())
+    pub async fn commit(mut self) -> Result<()> {
+        let connection = self.reader.connection();
+        connection.dialect().commit(connection, &self.last_statements).await
     }
 }
 

@@ -16,7 +16,14 @@ const MAX_EARLIER: u32 = 50;
 
 /// How often a ticket's defect has been reported, the first time included.
 #[derive(Serialize, Deserialize)]
-struct Occurrences(NonZeroU32);
+pub(crate) struct Occurrences(NonZeroU32);
+
+impl Occurrences {
+    /// Nothing is stored for a defect that was reported only once.
+    pub(crate) fn count(stored: Option<Self>) -> NonZeroU32 {
+        stored.map_or(NonZeroU32::MIN, |Self(count)| count)
+    }
+}
 
 impl Record for Occurrences {
     const KIND: &'static str = "occurrences";
@@ -47,11 +54,10 @@ impl Tickets<'_> {
     }
 
     async fn occurrences_in(&self, reader: &mut Reader, key: &TicketKey) -> Result<NonZeroU32> {
-        let counted = reader.record(&self.record_key(key)).await?;
-        Ok(counted.map_or(NonZeroU32::MIN, |Occurrences(count)| count))
+        Ok(Occurrences::count(reader.record(&self.record_key(key)).await?))
     }
 
-    fn record_key(&self, key: &TicketKey) -> String {
+    pub(crate) fn record_key(&self, key: &TicketKey) -> String {
         format!("{} {key}", self.name)
     }
 

@@ -9,6 +9,7 @@ use qarail_tracker::{
     Draft, FilingState, Found, ProjectKey, Query, Ticket, TicketError, TicketKey,
 };
 
+use crate::duplicates::Occurrences;
 use crate::error::Result;
 use crate::{Tickets, TrackerError};
 
@@ -38,11 +39,38 @@ impl Tickets<'_> {
 
     /// The ticket `key`, if `agent` may see it.
     pub async fn get_for(&self, agent: &Agent, key: &TicketKey) -> Result<Ticket> {
-        // Ask before looking, so that the answer does not tell which restricted tickets exist.
+        self.may_ask_for(agent, key)?;
+        self.shown_to(agent, self.load(key).await?)
+    }
+
+    /// As [`get_for`](Self::get_for), with how often agents have reported the ticket's defect.
+    pub async fn get_with_occurrences(
+        &self,
+        agent: &Agent,
+        key: &TicketKey,
+    ) -> Result<(Ticket, u32)> {
+        if self.hosted.is_some() {
+            let ticket = self.get_for(agent, key).await?;
+            let occurrences = self.occurrences(&ticket.key).await?;
+            return Ok((ticket, occurrences));
+        }
+        self.may_ask_for(agent, key)?;
+        self.projects.admit(key.project())?;
+        let found = self.store.read().await?.ticket_with_record(key, &self.record_key(key)).await?;
+        let (ticket, counted) = found.ok_or_else(|| TrackerError::NotFound(key.clone()))?;
+        Ok((self.shown_to(agent, ticket)?, Occurrences::count(counted).get()))
+    }
+
+    /// This is asked before looking, so that the answer does not tell which restricted tickets exist.
+    fn may_ask_for(&self, agent: &Agent, key: &TicketKey) -> Result<()> {
         if self.projects.is_restricted(key.project()) {
             let _permit = agent.permit(HandleTickets)?;
         }
-        let ticket = self.get(key).await?;
+        Ok(())
+    }
+
+    fn shown_to(&self, agent: &Agent, ticket: Ticket) -> Result<Ticket> {
+        let ticket = self.sanitize(ticket)?;
         // It may have been moved to the restricted project under a new key.
         if ticket.restricted {
             let _permit = agent.permit(HandleTickets)?;

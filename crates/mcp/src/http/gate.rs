@@ -14,7 +14,7 @@ use hyper::header::AUTHORIZATION;
 use hyper::{HeaderMap, Request, StatusCode};
 use qarail_context::{Context, Service};
 use qarail_store::StoreError;
-use qarail_store::token::{self, Token};
+use qarail_store::token::{Token, Verifier};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
@@ -31,6 +31,7 @@ const MAX_BODY_BYTES: usize = 8 << 20;
 pub(super) struct Gate {
     service: Arc<dyn Service>,
     context: Context,
+    tokens: Verifier,
     protocol: StreamableHttpServerConfig,
     max_rate: NonZeroU32,
     in_flight: Arc<Semaphore>,
@@ -65,6 +66,7 @@ impl Gate {
         Self {
             service,
             context,
+            tokens: Verifier::default(),
             protocol,
             max_rate: settings.max_rate,
             in_flight: Arc::new(Semaphore::new(in_flight)),
@@ -91,7 +93,7 @@ impl Gate {
     async fn call(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
         let server_slot = take_slot(&self.in_flight, Refusal::Busy)?;
         let secret = bearer(request.headers()).ok_or(Refusal::NoToken)?;
-        let Some(token) = ask_store(token::verify(self.context.store(), secret)).await? else {
+        let Some(token) = ask_store(self.tokens.verify(self.context.store(), secret)).await? else {
             return Err(Refusal::NoToken);
         };
         let client = self.client(&token)?;

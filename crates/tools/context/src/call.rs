@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use qarail_config::Config;
 use qarail_policy::{Action, Agent, Denial, Permit};
-use qarail_store::{Event, Origin, RunName, Transaction};
+use qarail_store::{ArtifactUri, Event, Origin, RunName, Source, StoreError, Transaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
@@ -144,9 +144,27 @@ impl Call {
 
     /// Adds an entry to the ledger.
     pub async fn record(&self, event: Event) -> Result<(), ToolError> {
-        let mut transaction = self.write().await?;
-        self.record_in(&mut transaction, event).await?;
-        Ok(transaction.commit().await?)
+        let origin = self.origin().await?;
+        let store = self.context().store();
+        store.append(origin, &self.redacted_event(&event)?).await?;
+        store.attend(&origin.run);
+        Ok(())
+    }
+
+    /// Stores an artifact in this call's run, together with the entry that `event` makes of its address.
+    pub async fn store_artifact(
+        &self,
+        name: &str,
+        content: &[u8],
+        source: Source,
+        event: impl Fn(&ArtifactUri) -> Event,
+    ) -> Result<ArtifactUri, ToolError> {
+        let origin = self.origin().await?;
+        let store = self.context().store();
+        let event = |uri: &ArtifactUri| self.redacted_event(&event(uri));
+        let uri = store.add_artifact(origin, name, content, source, event).await?;
+        store.attend(&origin.run);
+        Ok(uri)
     }
 
     /// Starts a transaction on the store.
@@ -166,7 +184,10 @@ impl Call {
         transaction: &mut Transaction,
         event: Event,
     ) -> Result<(), ToolError> {
-        let event = event.redacted(|value| self.context().redactor().value(value))?;
-        Ok(transaction.append(self.origin().await?, &event).await?)
+        Ok(transaction.append(self.origin().await?, &self.redacted_event(&event)?).await?)
+    }
+
+    fn redacted_event(&self, event: &Event) -> Result<Event, StoreError> {
+        event.redacted(|value| self.context().redactor().value(value))
     }
 }

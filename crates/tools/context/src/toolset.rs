@@ -31,7 +31,7 @@ impl Toolset {
         self.tools.push(Entry {
             name: T::NAME,
             admit: T::admit_in,
-            declare: declare::<T>,
+            declaration: LazyLock::new(declare::<T>),
             input_schema: LazyLock::new(|| schema::input::<T>().schema.into()),
             call: parse_and_call::<T>,
         });
@@ -58,7 +58,7 @@ impl Toolset {
     /// Without a context it gives all of them.
     pub fn declarations(&self, context: Option<&Context>) -> Vec<Declaration> {
         let offered = self.tools.iter().filter(|tool| tool.is_offered(context));
-        offered.map(|tool| (tool.declare)()).collect()
+        offered.map(|tool| tool.declaration.clone()).collect()
     }
 
     /// Calls the tool `name`. `arguments` is a JSON object, or null for none.
@@ -148,7 +148,7 @@ type PendingReply<'a> = BoxFuture<'a, Result<Reply, ToolError>>;
 struct Entry {
     name: &'static str,
     admit: fn(&Context) -> Result<(), ToolError>,
-    declare: fn() -> Declaration,
+    declaration: LazyLock<Declaration>,
     /// Every call's arguments are read against this, so it is generated only once.
     input_schema: LazyLock<Value>,
     call: for<'a> fn(&'a Context, Caller, Value, &'a Value) -> PendingReply<'a>,

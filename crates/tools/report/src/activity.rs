@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use qarail_checks::Outcome;
 use qarail_envelope::Envelope;
 use qarail_flow::{Task, TaskId};
-use qarail_store::event::{ArtifactEvent, Event, FilingEvent, TicketEvent, TicketMove};
+use qarail_store::event::{ArtifactEvent, Event, FilingEvent, TicketEvent, TicketMove, VcsEvent};
 use qarail_store::{Binding, Reader, RunName, StoreError};
 use qarail_tracker::{Ticket, TicketKey};
 
@@ -30,16 +30,23 @@ pub(crate) struct Activity {
 }
 
 impl Activity {
+    /// Reads `only` that run, or else all. Another run may have restricted what this one worked on, so
+    /// the findings, tickets, branches and tasks of all are read either way.
     pub(crate) async fn read(
         reader: &mut Reader,
+        only: Option<&RunName>,
         usual_role: Option<&str>,
     ) -> Result<Self, StoreError> {
-        let mut activity = Self::default();
+        let mut activity = Self { runs: reader.run_names(only).await?, ..Self::default() };
+        for run in &activity.runs {
+            activity.entries.extend(read_entries(reader, run).await?);
+        }
+        if let Some(run) = only {
+            activity.entries.extend(read_work_of_others(reader, run).await?);
+        }
+        // After the ledger, so that no entry is seen without the finding that restricts it.
         for run in reader.run_names(None).await? {
-            activity.entries.extend(read_entries(reader, &run).await?);
-            // After the ledger, so that no entry is seen without the finding that restricts it.
             activity.findings.extend(reader.envelopes(&run).await?);
-            activity.runs.push(run);
         }
         let marks = reader.marks().await?;
         for finding in &mut activity.findings {
@@ -59,9 +66,9 @@ impl Activity {
         Ok(activity)
     }
 
-    /// Keeps what happened in `runs`, and the findings and tickets that it was about.
-    pub(crate) fn narrow_to(&mut self, runs: Vec<RunName>) {
-        let names: HashSet<_> = runs.iter().collect();
+    /// Keeps what happened in its own runs, and the findings and tickets that it was about.
+    pub(crate) fn narrow(&mut self) {
+        let names: HashSet<_> = self.runs.iter().collect();
         self.entries.retain(|entry| names.contains(&entry.run));
 
         let mut keys = HashSet::new();
@@ -76,7 +83,6 @@ impl Activity {
             finding_ids.extend(&ticket.envelope_id);
         }
         self.findings.retain(|finding| finding_ids.contains(&finding.id));
-        self.runs = runs;
     }
 
     pub(crate) fn titles(&self) -> Titles<'_> {
@@ -104,6 +110,32 @@ async fn read_entries(reader: &mut Reader, run: &RunName) -> Result<Vec<Entry>, 
             }
         }
     }
+}
+
+/// The entries of other runs than `own` that may tie something to a restricted finding.
+async fn read_work_of_others(reader: &mut Reader, own: &RunName) -> Result<Vec<Entry>, StoreError> {
+    let mut entries = Vec::new();
+    let mut last_branches = HashMap::new();
+    let keep = |stored| {
+        let entry = Entry::from(stored);
+        if let Event::Vcs(event) = &entry.event {
+            let branch = &entry.subject.branch;
+            let last_branch = last_branches.insert(entry.agent.clone(), branch.clone());
+            // Changes to files are many, and tell only which branch their agent is on.
+            let changes_a_file = matches!(
+                event,
+                VcsEvent::WriteFile(_) | VcsEvent::EditFile(_) | VcsEvent::DeleteFile(_)
+            );
+            if changes_a_file && last_branch.as_ref() == Some(branch) {
+                return;
+            }
+        }
+        if entry.run != *own {
+            entries.push(entry);
+        }
+    };
+    reader.visit_entries_of_work(keep).await?;
+    Ok(entries)
 }
 
 /// A filing that has made no ticket may be all that says that its finding is restricted.

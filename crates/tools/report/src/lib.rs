@@ -72,17 +72,14 @@ impl Report {
     pub async fn read(context: &Context, scope: &Scope) -> Result<Self, ToolError> {
         let config = context.config();
         let mut reader = context.store().read().await?;
-        let runs = reader.run_names(scope.run.as_ref()).await?;
-
-        // Every run is read, since one may hold the work on what another restricted.
-        let mut activity =
-            Activity::read(&mut reader, context.config().target.auth.default_role()).await?;
+        let usual_role = config.target.auth.default_role();
+        let mut activity = Activity::read(&mut reader, scope.run.as_ref(), usual_role).await?;
         let secrets = if scope.include_restricted {
             None
         } else {
             Some(restricted::take_out(&mut activity, &config.tracker)?)
         };
-        activity.narrow_to(runs);
+        activity.narrow();
 
         let standings = verdicts::read(context, &activity).await?;
         let mut page = Page {

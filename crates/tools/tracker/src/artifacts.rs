@@ -52,12 +52,10 @@ impl Tool for PutArtifact {
         }
         let name = call.redact(&self.name);
         let content = call.redact(&self.content);
-        let mut transaction = call.write().await?;
-        let run = call.run().await?;
-        let uri = transaction.put_artifact(run, &name, content.as_bytes(), Source::Agent).await?;
-        let event = ArtifactEvent::Text { uri: uri.to_string(), bytes: content.len() };
-        call.record_in(&mut transaction, Event::Artifact(event)).await?;
-        transaction.commit().await?;
+        let event = |uri: &ArtifactUri| {
+            Event::Artifact(ArtifactEvent::Text { uri: uri.to_string(), bytes: content.len() })
+        };
+        let uri = call.store_artifact(&name, content.as_bytes(), Source::Agent, event).await?;
         Ok(StoredArtifact { uri })
     }
 }
@@ -124,7 +122,6 @@ impl fmt::Display for ArtifactPage {
 }
 
 async fn load(call: &Call, uri: &ArtifactUri) -> Result<Artifact, ToolError> {
-    require(call, uri).await?;
     let found = call.context().store().read().await?.artifact(uri).await?;
     let artifact = found.ok_or_else(|| missing(uri))?;
     envelopes::may_see_evidence(call, uri, &artifact).await?;
@@ -133,9 +130,7 @@ async fn load(call: &Call, uri: &ArtifactUri) -> Result<Artifact, ToolError> {
 
 /// Fails unless there is an artifact at `uri`. Its content is not read.
 pub(crate) async fn require(call: &Call, uri: &ArtifactUri) -> Result<(), ToolError> {
-    // No name holds a NUL, and PostgreSQL refuses to look for one.
-    let exists = !uri.name().contains('\0')
-        && call.context().store().read().await?.has_artifact(uri).await?;
+    let exists = call.context().store().read().await?.has_artifact(uri).await?;
     if exists { Ok(()) } else { Err(missing(uri)) }
 }
 

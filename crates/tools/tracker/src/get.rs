@@ -63,7 +63,7 @@ impl Tool for GetIssue {
 
     async fn run(self, call: &Call) -> Result<Issue, ToolError> {
         let tickets = call.context().tickets()?;
-        let ticket = tickets.get_for(call.agent(), &self.key).await?;
+        let (ticket, occurrences) = tickets.get_with_occurrences(call.agent(), &self.key).await?;
         let mut issue = Issue {
             body: String::new(),
             history: Vec::new(),
@@ -72,7 +72,7 @@ impl Tool for GetIssue {
             fingerprint: ticket.fingerprint.clone(),
             reporter: ticket.reporter.clone(),
             restricted: ticket.restricted,
-            occurrences: tickets.occurrences(&ticket.key).await?,
+            occurrences,
             untrusted: true,
             ticket: ticket.clone().into(),
         };

@@ -27,7 +27,7 @@ fn run_sql(scratch: &Scratch, sql: &str) -> Result<()> {
 
 /// Puts the store of release 1 where that release kept it.
 async fn put_first_store(checkout: &Path) -> Result<()> {
-    let frozen = FrozenStore::open().await?;
+    let frozen = FrozenStore::on_sqlite().await?;
     Ok(fs::rename(frozen.scratch().state_folder(), checkout.join(".qarail"))?)
 }
 

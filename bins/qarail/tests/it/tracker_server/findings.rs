@@ -1,5 +1,7 @@
 //! Envelopes and artifacts.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use qarail_testkit::Scratch;
 use serde_json::json;
@@ -115,6 +117,27 @@ async fn an_artifact_never_changes_under_its_address() -> Result<()> {
         let stored = reader.call("put_artifact", json!({"name": name, "content": content})).await?;
         assert_eq!(stored["uri"], format!("artifact://default/{stored_as}"));
     }
+    Ok(())
+}
+
+#[tokio::test]
+async fn racing_processes_give_each_content_one_address_and_keep_the_ledger_whole() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let put_all = async || {
+        let reader = start(&scratch, "READER").await?;
+        let mut uris = Vec::new();
+        for number in 0..10 {
+            let artifact = json!({"name": "a.log", "content": format!("é'{number}")});
+            uris.push(reader.call("put_artifact", artifact).await?["uri"].to_string());
+        }
+        anyhow::Ok(uris)
+    };
+    let (first, second, third) = tokio::try_join!(put_all(), put_all(), put_all())?;
+    assert_eq!([&second, &third], [&first; 2]);
+    assert_eq!(HashSet::<_>::from_iter(first).len(), 10);
+
+    let audit = scratch.store().read().await?.audit(&"default".parse()?, None).await?;
+    assert_eq!((audit.entries, audit.flaw), (60, None));
     Ok(())
 }
 

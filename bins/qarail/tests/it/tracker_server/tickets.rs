@@ -109,3 +109,20 @@ async fn racing_processes_share_one_cap_in_each_run() -> Result<()> {
     );
     Ok(())
 }
+
+#[tokio::test]
+async fn every_short_part_of_a_text_finds_the_tickets_that_have_it() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let solo = start(&scratch, "SOLO").await?;
+    let bodies = ["a \"q\" 5%", "ßz_語q", "zq*"];
+    for (number, body) in bodies.iter().enumerate() {
+        solo.call("create_issue", json!({"title": number.to_string(), "body": body})).await?;
+    }
+    let letters: Vec<_> = bodies.concat().replace(' ', "").chars().collect();
+    for part in (1..=3).flat_map(|length| letters.windows(length)) {
+        let part = String::from_iter(part);
+        let expected = bodies.iter().filter(|body| body.contains(&part)).count();
+        assert_eq!(solo.call("search", json!({"text": part})).await?["count"], expected, "{part}");
+    }
+    Ok(())
+}
