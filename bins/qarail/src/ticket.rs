@@ -282,7 +282,7 @@ async fn settle(
         return Err(ToolError::new(
             Code::Conflict,
             "a filing cannot be settled in a dry run",
-            "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN",
+            "unset QARAIL_DRY_RUN and QARAIL_TRACKER_DRY_RUN",
         ));
     }
     let operator = Agent::operator().name().clone();

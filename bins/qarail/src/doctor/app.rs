@@ -85,7 +85,8 @@ async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
     let step = Step::new(Request::new(Method::Get, path)?, Vec::new());
     let status = target.send(&step).await.map(|response| response.status).map_err(|cause| {
         let error = ToolError::from(cause);
-        let remedy = "start the app, or mend `target.environment.api_url` or QAAS_TARGET_BASE_URL";
+        let remedy =
+            "start the app, or mend `target.environment.api_url` or QARAIL_TARGET_BASE_URL";
         ToolError::new(error.code(), error.message(), remedy)
     })?;
     let detail = format!("{} answers `{path}` with status {status}", target.url());

@@ -52,7 +52,7 @@ pub(super) async fn tracker(context: &Context) -> Outcome {
     Ok(if tickets.is_dry_run() {
         let detail =
             format!("the {backend} tracker can be searched, but writes are only rehearsed");
-        Verdict::warn(detail, "unset QARAIL_DRY_RUN and QAAS_TRACKER_DRY_RUN to file tickets")
+        Verdict::warn(detail, "unset QARAIL_DRY_RUN and QARAIL_TRACKER_DRY_RUN to file tickets")
     } else if !warnings.is_empty() {
         let next = "change the token's rights, or the project's settings";
         Verdict::warn(format!("{detail}, but {}", warnings.join(", and ")), next)

@@ -36,7 +36,7 @@ pub(crate) struct Arguments {
     folder: Option<PathBuf>,
 
     /// The target profile to convert [default: the one that system.yaml names, or the only one]
-    #[arg(long, env = "QAAS_TARGET", value_name = "NAME")]
+    #[arg(long, env = "QARAIL_IMPORT_TARGET", value_name = "NAME")]
     target: Option<String>,
 }
 
@@ -47,7 +47,9 @@ impl Arguments {
         let folder = Folder::open(&self.folder.unwrap_or_else(|| root.join(".qaas")))?;
         let mut summary = Summary::new(&root);
 
-        let config = settings::convert(&folder, &root, self.target, &mut summary)?;
+        let target =
+            self.target.or(context.variables().get("QARAIL_IMPORT_TARGET").map(Into::into));
+        let config = settings::convert(&folder, &root, target, &mut summary)?;
         let passwords = config.parsed.target.auth.credential_variables();
         for password in passwords.filter_map(|name| context.variables().get(name)) {
             context.redactor().learn(password);

@@ -5,19 +5,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use qarail_compose::written;
-use qarail_config::{Config, TrackerBackend, VcsBackend};
+use qarail_config::{Config, TrackerBackend, Variables, VcsBackend};
 
 use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE};
 
-const FORGE_TOKENS: &str = "GITHUB_TOKEN GH_TOKEN GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN \
-    GITLAB_TOKEN GITEA_TOKEN FORGEJO_TOKEN";
-const FORGE_SETTINGS: &str = "GITHUB_API_URL GITLAB_API_URL CI_API_V4_URL GITEA_API_URL";
-const JIRA: &str = "JIRA_EMAIL JIRA_API_TOKEN JIRA_BASE_URL JIRA_API_URL JIRA_PROJECT_KEY \
-    JIRA_SECURITY_PROJECT_KEY JIRA_ISSUE_TYPE";
+const FORGE_TOKENS: &str =
+    "QARAIL_GITHUB_TOKEN QARAIL_GITHUB_ENTERPRISE_TOKEN QARAIL_GITLAB_TOKEN QARAIL_GITEA_TOKEN";
+const FORGE_SETTINGS: &str = "QARAIL_GITHUB_API_URL QARAIL_GITLAB_API_URL QARAIL_GITEA_API_URL";
+const JIRA: &str = "QARAIL_JIRA_EMAIL QARAIL_JIRA_API_TOKEN QARAIL_JIRA_BASE_URL QARAIL_JIRA_API_URL \
+    QARAIL_JIRA_PROJECT_KEY QARAIL_JIRA_SECURITY_PROJECT_KEY QARAIL_JIRA_ISSUE_TYPE";
 
 const QARAIL: &str = "QARAIL_CONFIG QARAIL_STATE QARAIL_RUN QARAIL_DRY_RUN QARAIL_LOG \
-    QARAIL_LOG_FORMAT QAAS_TARGET_BASE_URL QAAS_TRACKER QAAS_TRACKER_DRY_RUN QAAS_VCS \
-    QAAS_DOCKER_BIN GITHUB_REPOSITORY GITHUB_DEFAULT_BRANCH";
+    QARAIL_LOG_FORMAT QARAIL_TARGET_BASE_URL QARAIL_TRACKER QARAIL_TRACKER_DRY_RUN QARAIL_VCS \
+    QARAIL_DOCKER_BIN QARAIL_GITHUB_REPOSITORY QARAIL_GITHUB_DEFAULT_BRANCH";
 /// With those that its signers and credential helpers read.
 const GIT: &str = "GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS GIT_SSL_CAINFO GIT_CONFIG_GLOBAL \
     GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL \
@@ -51,7 +51,7 @@ pub(super) fn credentials(config: &Config) -> BTreeSet<String> {
     if *tracker == TrackerBackend::Jira {
         names.extend(JIRA.split(' '));
     }
-    names.into_iter().map(str::to_owned).collect()
+    names.into_iter().flat_map(Variables::names).map(str::to_owned).collect()
 }
 
 /// All that the servers and the programs that they start may read, for a client that withholds
@@ -59,7 +59,7 @@ pub(super) fn credentials(config: &Config) -> BTreeSet<String> {
 pub(super) fn all(config: &Config, root: &Path) -> BTreeSet<String> {
     let mut names = credentials(config);
     for list in [FORGE_TOKENS, FORGE_SETTINGS, JIRA, QARAIL, GIT, DOCKER, NETWORK, TOOLCHAINS] {
-        names.extend(list.split(' ').map(str::to_owned));
+        names.extend(list.split(' ').flat_map(Variables::names).map(str::to_owned));
     }
     names.extend(config.target.confinement.variables.iter().cloned());
     for file in compose_files(config, root) {

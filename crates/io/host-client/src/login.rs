@@ -46,7 +46,8 @@ impl Login {
 
 /// The token for `site`: from a variable that it may see, else from its vendor's own program.
 pub async fn find_token(site: &Site, variables: &Variables) -> Result<String, HostError> {
-    if let Some(token) = site.token_variables().iter().find_map(|name| variables.get(name)) {
+    let mut names = site.token_variables().iter().map(|name| Variables::own_name(name));
+    if let Some(token) = names.find_map(|name| variables.get(name)) {
         return Ok(token.trim().to_owned());
     }
     if let Some((program, arguments)) = site.token_command()

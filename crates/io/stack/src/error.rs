@@ -243,7 +243,7 @@ impl Fault for StackError {
                 "ask the operator to mount less, to mount it read-only, or to list it under \
                  `target.environment.share`"
             }
-            Self::NoDocker(_) => "install Docker, or set QAAS_DOCKER_BIN to its program",
+            Self::NoDocker(_) => "install Docker, or set QARAIL_DOCKER_BIN to its program",
             Self::NoCompose | Self::OldCompose { .. } => {
                 "install Compose 2.13 or later: https://docs.docker.com/compose/install/"
             }

@@ -12,13 +12,14 @@ use crate::error::Result;
 type Hosted = Box<dyn qarail_hosts::Tracker>;
 
 /// These are variables and not settings, so that a committed file can never turn a dry run off.
-const DRY_RUN_VARIABLES: [&str; 2] = ["QARAIL_DRY_RUN", "QAAS_TRACKER_DRY_RUN"];
+const DRY_RUN_VARIABLES: [&str; 2] = ["QARAIL_DRY_RUN", "QARAIL_TRACKER_DRY_RUN"];
 
 /// A value that is neither on nor off is refused: whoever mistyped it wanted no real ticket.
 pub(crate) fn is_dry_run(variables: &Variables) -> Result<bool> {
     let mut is_dry_run = false;
     for name in DRY_RUN_VARIABLES {
-        is_dry_run |= variables.switch(name).ok_or(TrackerError::Switch(name))?;
+        is_dry_run |=
+            variables.switch(name).ok_or(TrackerError::Switch(variables.name_in_use(name)))?;
     }
     Ok(is_dry_run)
 }
@@ -71,8 +72,8 @@ pub(crate) fn hosted(
 fn jira(settings: &Tracker, variables: &Variables, http: &HttpClient) -> Result<Hosted> {
     let (Some(site), Some(email), Some(token), Some(_)) = (
         &settings.base_url,
-        variables.get("JIRA_EMAIL"),
-        variables.get("JIRA_API_TOKEN"),
+        variables.get("QARAIL_JIRA_EMAIL"),
+        variables.get("QARAIL_JIRA_API_TOKEN"),
         &settings.project,
     ) else {
         return Err(TrackerError::Unset(unset_for_jira(settings, variables)));
@@ -96,7 +97,7 @@ fn unset_for_jira(settings: &Tracker, variables: &Variables) -> Vec<&'static str
         unset.push("JIRA_BASE_URL");
     }
     for name in ["JIRA_EMAIL", "JIRA_API_TOKEN"] {
-        if variables.get(name).is_none() {
+        if variables.get(Variables::own_name(name)).is_none() {
             unset.push(name);
         }
     }

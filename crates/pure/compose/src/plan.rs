@@ -148,20 +148,19 @@ pub fn exec(id: &str, command: impl IntoIterator<Item = impl Into<OsString>>) ->
     Plan::docker(["exec", id]).args(command)
 }
 
-/// Runs a test `command` in the running container `id`, with `variables` and a role's `token`.
+/// Runs a test `command` in the running container `id`, with `variables` and `credentials`.
 pub fn test(
     id: &str,
     variables: &BTreeMap<String, String>,
-    token: Option<String>,
+    credentials: Vec<(&'static str, String)>,
     command: Vec<String>,
 ) -> Plan {
-    const TOKEN: &str = "QAAS_TARGET_TOKEN";
     let settings = variables.iter().map(|(name, value)| format!("--env={name}={value}"));
     let mut plan = Plan::docker(["exec"]).args(settings);
-    if let Some(token) = token {
-        // The option gives only the name, which keeps the token out of the list of processes.
-        plan = plan.args([format!("--env={TOKEN}")]);
-        plan.variables.push((TOKEN, token));
+    for (name, credential) in credentials {
+        // The option gives only the name, which keeps the value out of the list of processes.
+        plan = plan.args([format!("--env={name}")]);
+        plan.variables.push((name, credential));
     }
     Plan { max_output: MAX_REPORT, ..plan.args([id]).args(command) }
 }

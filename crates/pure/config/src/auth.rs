@@ -188,5 +188,5 @@ pub struct Role {
 }
 
 fn default_password_env() -> String {
-    "QAAS_PASSWORD".to_owned()
+    "QARAIL_PASSWORD".to_owned()
 }

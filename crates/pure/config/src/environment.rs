@@ -20,7 +20,7 @@ pub struct Environment {
     pub start: Vec<String>,
     /// Where in the repository `start`, `migrate` and `fixtures` run as processes; by default at the top.
     pub folder: Option<String>,
-    /// Where its API answers. `QAAS_TARGET_BASE_URL` overrides it.
+    /// Where its API answers. `QARAIL_TARGET_BASE_URL` overrides it.
     pub api_url: Option<WebUrl>,
     /// The Compose service that serves the API, where it is not recognised.
     pub api_service: Option<String>,
@@ -58,7 +58,7 @@ pub struct Environment {
     pub db_user: Option<String>,
     /// The database's name, where it is not recognised.
     pub db_name: Option<String>,
-    /// The address in `QAAS_TARGET_BASE_URL`, which beats every other.
+    /// The address in `QARAIL_TARGET_BASE_URL`, which beats every other.
     #[serde(skip)]
     pub forced_url: Option<WebUrl>,
 }
@@ -126,7 +126,7 @@ impl Environment {
     }
 
     pub(crate) fn apply_variables(&mut self, variables: &Variables) -> Result<(), ConfigError> {
-        self.forced_url = WebUrl::from_variable(variables, "QAAS_TARGET_BASE_URL")?;
+        self.forced_url = WebUrl::from_variable(variables, "QARAIL_TARGET_BASE_URL")?;
         if self.mode == Some(Mode::External) && self.external_url().is_none() {
             return Err(ConfigError::Incomplete {
                 setting: "mode: external",

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Config, ConfigError, Variables, WebUrl};
 
-const URL_VARIABLE: &str = "ROBOCO_ORCHESTRATOR_URL";
+const URL_VARIABLE: &str = "QARAIL_FLOW_URL";
 
 /// Long enough for a slow test run between two calls.
 const DEFAULT_LEASE_S: NonZeroU32 = NonZeroU32::new(30 * 60).unwrap();
@@ -21,7 +21,7 @@ const DEFAULT_LEASE_S: NonZeroU32 = NonZeroU32::new(30 * 60).unwrap();
 pub struct Flow {
     /// Who keeps the tasks; by default `remote` where an orchestrator's address is set.
     pub backend: Option<FlowBackend>,
-    /// The orchestrator's address. `ROBOCO_ORCHESTRATOR_URL` overrides it.
+    /// The orchestrator's address. `QARAIL_FLOW_URL` overrides it.
     pub url: Option<WebUrl>,
     /// The path of the orchestrator's flow routes. `QARAIL_FLOW_PREFIX` overrides it.
     pub prefix: String,
@@ -103,10 +103,12 @@ pub enum FlowRole {
 }
 
 impl FlowRole {
-    /// The role that an orchestrator has given this process, in `ROBOCO_AGENT_ROLE`.
+    /// The role that an orchestrator has given this process, in `QARAIL_FLOW_AGENT_ROLE`.
     pub fn assigned(variables: &Variables) -> Result<Self, ConfigError> {
-        const NAME: &str = "ROBOCO_AGENT_ROLE";
-        variables.choice(NAME)?.ok_or_else(|| ConfigError::variable(NAME, "it is not set"))
+        const NAME: &str = "QARAIL_FLOW_AGENT_ROLE";
+        variables
+            .choice(NAME)?
+            .ok_or_else(|| ConfigError::variable(variables.name_in_use(NAME), "it is not set"))
     }
 }
 

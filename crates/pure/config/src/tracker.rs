@@ -15,7 +15,7 @@ use crate::{ConfigError, Variables, Vcs, VcsBackend, WebUrl};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Tracker {
-    /// Who keeps the tickets. `QAAS_TRACKER` overrides it.
+    /// Who keeps the tickets. `QARAIL_TRACKER` overrides it.
     pub backend: TrackerBackend,
     /// The project for ordinary findings: on the local tracker `QA` by default, on Jira
     /// `JIRA_PROJECT_KEY`. On the others it is a repository, `owner/name`.
@@ -44,17 +44,21 @@ impl Tracker {
         variables: &Variables,
         vcs: &Vcs,
     ) -> Result<(), ConfigError> {
-        if let Some(backend) = variables.choice("QAAS_TRACKER")? {
+        if let Some(backend) = variables.choice("QARAIL_TRACKER")? {
             self.backend = backend;
         }
         match self.backend {
             TrackerBackend::Local => {}
             TrackerBackend::Jira => {
-                default_text(&mut self.project, variables, "JIRA_PROJECT_KEY");
-                default_text(&mut self.security_project, variables, "JIRA_SECURITY_PROJECT_KEY");
-                default_text(&mut self.issue_type, variables, "JIRA_ISSUE_TYPE");
-                default_url(&mut self.base_url, variables, "JIRA_BASE_URL")?;
-                default_url(&mut self.api_url, variables, "JIRA_API_URL")?;
+                default_text(&mut self.project, variables, "QARAIL_JIRA_PROJECT_KEY");
+                default_text(
+                    &mut self.security_project,
+                    variables,
+                    "QARAIL_JIRA_SECURITY_PROJECT_KEY",
+                );
+                default_text(&mut self.issue_type, variables, "QARAIL_JIRA_ISSUE_TYPE");
+                default_url(&mut self.base_url, variables, "QARAIL_JIRA_BASE_URL")?;
+                default_url(&mut self.api_url, variables, "QARAIL_JIRA_API_URL")?;
             }
             backend => {
                 // Another vendor's API must not be sent this one's token.

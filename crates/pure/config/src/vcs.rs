@@ -15,7 +15,7 @@ const DEFAULT_TIMEOUT_S: NonZeroU16 = NonZeroU16::new(45).unwrap();
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Vcs {
-    /// Who hosts pull requests. `QAAS_VCS` overrides it.
+    /// Who hosts pull requests. `QARAIL_VCS` overrides it.
     pub backend: VcsBackend,
     /// The git remote that branches are pushed to.
     pub remote: String,
@@ -52,11 +52,11 @@ impl Default for Vcs {
 
 impl Vcs {
     pub(crate) fn apply_variables(&mut self, variables: &Variables) -> Result<(), ConfigError> {
-        if let Some(backend) = variables.choice("QAAS_VCS")? {
+        if let Some(backend) = variables.choice("QARAIL_VCS")? {
             self.backend = backend;
         }
         if self.repository.is_none() && self.backend == VcsBackend::Github {
-            self.repository = variables.get("GITHUB_REPOSITORY").map(str::to_owned);
+            self.repository = variables.get("QARAIL_GITHUB_REPOSITORY").map(str::to_owned);
         }
         if self.api_url.is_none() {
             self.api_url = api_from_variables(self.backend.as_str(), variables)?;
@@ -70,16 +70,13 @@ pub(crate) fn api_from_variables(
     backend: &str,
     variables: &Variables,
 ) -> Result<Option<WebUrl>, ConfigError> {
-    let names: &[&str] = match backend {
-        "github" => &["GITHUB_API_URL"],
-        "gitlab" => &["GITLAB_API_URL", "CI_API_V4_URL"],
-        "gitea" => &["GITEA_API_URL"],
-        _ => &[],
+    let name = match backend {
+        "github" => "QARAIL_GITHUB_API_URL",
+        "gitlab" => "QARAIL_GITLAB_API_URL",
+        "gitea" => "QARAIL_GITEA_API_URL",
+        _ => return Ok(None),
     };
-    match names.iter().find(|name| variables.get(name).is_some()) {
-        Some(name) => WebUrl::from_variable(variables, name),
-        None => Ok(None),
-    }
+    WebUrl::from_variable(variables, name)
 }
 
 /// Who hosts pull requests.

@@ -25,6 +25,7 @@ impl WebUrl {
         name: &'static str,
     ) -> Result<Option<Self>, ConfigError> {
         let Some(text) = variables.get(name) else { return Ok(None) };
+        let name = variables.name_in_use(name);
         let url = text.parse().map_err(|cause| ConfigError::variable(name, cause))?;
         Ok(Some(url))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qarail_config::{TestCommand, WebUrl};
+use qarail_config::{TestCommand, Variables, WebUrl};
 use qarail_proof::Tests;
 use qarail_repo::scratch::Files;
 use qarail_runners::{Report, Selection};
@@ -18,9 +18,9 @@ use crate::{Requester, Result, Revisions};
 #[derive(Clone)]
 #[expect(missing_debug_implementations, reason = "it holds a credential")]
 pub struct Reach {
-    /// The tests get it as `QAAS_TARGET_BASE_URL`.
+    /// The tests get it as `QARAIL_TARGET_BASE_URL`.
     pub url: WebUrl,
-    /// The tests get it as `QAAS_TARGET_TOKEN`.
+    /// The tests get it as `QARAIL_TARGET_TOKEN`.
     pub token: Option<String>,
 }
 
@@ -62,9 +62,13 @@ pub(crate) async fn run(
     if let Some(Reach { url, token }) = reach {
         context.port = url.as_url().port().map(Port::Reaches);
         let variables = &mut context.environment.variables;
-        variables.insert("QAAS_TARGET_BASE_URL".to_owned(), url.to_string());
+        for name in Variables::names("QARAIL_TARGET_BASE_URL") {
+            variables.insert(name.to_owned(), url.to_string());
+        }
         if let Some(token) = token {
-            variables.insert("QAAS_TARGET_TOKEN".to_owned(), token);
+            for name in Variables::names("QARAIL_TARGET_TOKEN") {
+                variables.insert(name.to_owned(), token.clone());
+            }
         }
     }
 

@@ -229,5 +229,5 @@ fn landmarks(context: &Context, repo: &Repo) -> Result<Landmarks, RepoError> {
 
 /// The base of pull requests, where the environment names one.
 pub(crate) fn default_base(context: &Context) -> Option<&str> {
-    context.variables().get("GITHUB_DEFAULT_BRANCH").map(str::trim)
+    context.variables().get("QARAIL_GITHUB_DEFAULT_BRANCH").map(str::trim)
 }

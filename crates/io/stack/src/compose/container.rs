@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use qarail_compose::Container;
 use qarail_compose::plan::{self, Kind};
+use qarail_config::Variables;
 use qarail_exec::{Captured, Output};
 
 use super::project::running_container;
@@ -33,7 +34,7 @@ pub struct TestProcess {
     pub command: Vec<String>,
     /// Its variables, beside the container's own.
     pub variables: BTreeMap<String, String>,
-    /// A role's token, which it gets as `QAAS_TARGET_TOKEN`.
+    /// A role's token, which it gets as `QARAIL_TARGET_TOKEN`.
     pub token: Option<String>,
     /// How long to wait for it.
     pub timeout: Duration,
@@ -91,7 +92,13 @@ impl<'a> ServiceContainer<'a> {
     /// Runs tests, whatever their exit status.
     pub async fn run_tests(&self, process: TestProcess) -> Result<TestOutput> {
         let engine = &self.running.locked.compose().engine;
-        let plan = plan::test(self.id(), &process.variables, process.token, process.command);
+        let mut credentials = Vec::new();
+        if let Some(token) = process.token {
+            for name in Variables::names("QARAIL_TARGET_TOKEN") {
+                credentials.push((name, token.clone()));
+            }
+        }
+        let plan = plan::test(self.id(), &process.variables, credentials, process.command);
         let output = engine.attempt(plan, process.timeout).await?;
         Ok(TestOutput {
             exit_code: output.status.code(),

@@ -163,7 +163,7 @@ enum ComposeProgram {
 }
 
 /// The variables that decide which programs are found.
-const SEARCH_VARIABLES: [&str; 4] = ["QAAS_DOCKER_BIN", "PATH", "HOME", "DOCKER_CONFIG"];
+const SEARCH_VARIABLES: [&str; 4] = ["QARAIL_DOCKER_BIN", "PATH", "HOME", "DOCKER_CONFIG"];
 
 type SearchValues = [Option<String>; SEARCH_VARIABLES.len()];
 
@@ -182,7 +182,7 @@ struct Programs<'a> {
 
 impl Programs<'_> {
     fn docker(&self) -> Command {
-        self.command(self.variables.get("QAAS_DOCKER_BIN").unwrap_or("docker"))
+        self.command(self.variables.get("QARAIL_DOCKER_BIN").unwrap_or("docker"))
     }
 
     fn docker_compose(&self) -> Command {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use qarail_compose::SwitchFiles;
+use qarail_config::Variables;
 use qarail_exec::FileLock;
 use qarail_policy::{ControlEnvironment, Permit};
 use qarail_sandbox::{self as sandbox, Lifetime, Mount, Port, Sandbox, ServiceState, remove_tree};
@@ -157,7 +158,9 @@ impl<'a> LockedProcess<'a> {
     ) -> Result<Vec<String>> {
         let url = self.stack.require_running().await?;
         job.port = Url::parse(&url).ok().and_then(|url| url.port()).map(Port::Reaches);
-        job.variables.insert("QAAS_TARGET_BASE_URL".to_owned(), url);
+        for name in Variables::names("QARAIL_TARGET_BASE_URL") {
+            job.variables.insert(name.to_owned(), url.clone());
+        }
 
         let records = &self.stack.records;
         let earlier = records.loaded_fixtures().await?;

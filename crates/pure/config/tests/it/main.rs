@@ -179,3 +179,22 @@ fn variables_override_the_file_unless_blank_or_unexpanded() {
     assert_eq!(unset.vcs.backend, VcsBackend::Local);
     assert_eq!(unset.target.environment.mode(false), Mode::None);
 }
+
+#[test]
+fn qarails_own_name_wins_and_a_message_names_the_one_that_was_set() {
+    let both = Variables::from_iter([("QARAIL_VCS", "gitlab"), ("QAAS_VCS", "github")]);
+    assert_eq!(Config::parse(b"", &both).unwrap().vcs.backend.as_str(), "gitlab");
+
+    let older = Variables::from_iter([("QARAIL_VCS", "${QARAIL_VCS}"), ("QAAS_VCS", "svn")]);
+    let error = Config::parse(b"", &older).unwrap_err().to_string();
+    assert!(error.starts_with("the variable `QAAS_VCS` is not valid"), "{error}");
+}
+
+#[test]
+fn a_vendors_name_stands_in_for_qarails_but_never_the_reverse() {
+    let variables = Variables::from_iter([("GH_TOKEN", "theirs"), ("QARAIL_GITEA_TOKEN", "ours")]);
+    assert_eq!(variables.get("QARAIL_GITHUB_TOKEN"), Some("theirs"));
+    assert_eq!(variables.get(Variables::own_name("FORGEJO_TOKEN")), Some("ours"));
+    assert_eq!(variables.get("GITEA_TOKEN"), None);
+    assert_eq!(variables.iter().count(), 2);
+}

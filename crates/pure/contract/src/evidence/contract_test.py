@@ -3,8 +3,8 @@
 FAILED means that the API breaks the contract. ERROR means that the test was unable to
 judge: no server, no login, or nothing in the collection. It never skips.
 
-QAAS_TARGET_BASE_URL gives the address. QAAS_TARGET_TOKEN, or QAAS_TARGET_USER and
-QAAS_TARGET_PASSWORD, go before the variables that CONTRACT names.
+QARAIL_TARGET_BASE_URL gives the address. QARAIL_TARGET_TOKEN, or QARAIL_TARGET_USER and
+QARAIL_TARGET_PASSWORD, go before the variables that CONTRACT names.
 """
 
 from __future__ import annotations
@@ -65,12 +65,16 @@ class Reply(NamedTuple):
 
 
 def variable(*names: str | None) -> str | None:
-    return next(filter(None, (os.environ.get(name or "") for name in names)), None)
+    """The first that is set. A name with QAAS_ stands in for one with QARAIL_."""
+    for name in filter(None, names):
+        if value := os.environ.get(name) or os.environ.get(re.sub("^QARAIL_", "QAAS_", name)):
+            return value
+    return None
 
 
 def send(method: str, path: str, headers: dict[str, str], body: str | None) -> Reply:
-    base = variable("QAAS_TARGET_BASE_URL") or CONTRACT["setting"]["base_url"]
-    url = urlsplit(base or unable("QAAS_TARGET_BASE_URL is not set"))
+    base = variable("QARAIL_TARGET_BASE_URL") or CONTRACT["setting"]["base_url"]
+    url = urlsplit(base or unable("QARAIL_TARGET_BASE_URL is not set"))
     kinds = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
     if url.scheme not in kinds:
         unable("the address must start with http:// or https://")
@@ -101,13 +105,13 @@ def send(method: str, path: str, headers: dict[str, str], body: str | None) -> R
 def log_in() -> tuple[str | None, dict[str, str]]:
     """A token, and the cookies that came with it."""
     setting, login = CONTRACT["setting"], CONTRACT["setting"]["login"]
-    if preset := variable("QAAS_TARGET_TOKEN", setting["token_env"]):
+    if preset := variable("QARAIL_TARGET_TOKEN", setting["token_env"]):
         return preset.strip(), {}
     if not login:
-        unable(f"{setting['token_env'] or 'QAAS_TARGET_TOKEN'} is not set")
-    password = variable("QAAS_TARGET_PASSWORD", login["password_env"])
+        unable(f"{setting['token_env'] or 'QARAIL_TARGET_TOKEN'} is not set")
+    password = variable("QARAIL_TARGET_PASSWORD", login["password_env"])
     fields = {
-        login["username_field"]: variable("QAAS_TARGET_USER") or login["username"],
+        login["username_field"]: variable("QARAIL_TARGET_USER") or login["username"],
         login["password_field"]: password or unable(f"{login['password_env']} is not set"),
     }
     kind = "application/x-www-form-urlencoded" if login["form"] else "application/json"

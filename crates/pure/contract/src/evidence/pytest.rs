@@ -14,9 +14,9 @@ const PROGRAM: &str = include_str!("contract_test.py");
 pub struct TestSetting {
     /// Why the test was written.
     pub expectation: String,
-    /// The address to call when `QAAS_TARGET_BASE_URL` is not set.
+    /// The address to call when `QARAIL_TARGET_BASE_URL` is not set.
     pub base_url: Option<String>,
-    /// The variable that holds a token, beside `QAAS_TARGET_TOKEN`.
+    /// The variable that holds a token, beside `QARAIL_TARGET_TOKEN`.
     pub token_env: Option<String>,
     /// How to get a token when no variable holds one.
     pub login: Option<Login>,
@@ -35,9 +35,9 @@ pub struct Login {
     pub password_field: String,
     /// Where the token is in the reply, as a dotted path.
     pub token_path: String,
-    /// The name to log in with, unless `QAAS_TARGET_USER` is set.
+    /// The name to log in with, unless `QARAIL_TARGET_USER` is set.
     pub username: String,
-    /// The variable that holds the password, unless `QAAS_TARGET_PASSWORD` is set.
+    /// The variable that holds the password, unless `QARAIL_TARGET_PASSWORD` is set.
     pub password_env: String,
 }
 

@@ -38,7 +38,7 @@ pub struct RunTest {
     /// A test file or id from the runner's folder, such as `tests/test_a.py::test_b`, or a generated
     /// test's `path`. Default: all.
     pub selector: Option<String>,
-    /// Give the tests this role's token, as QAAS_TARGET_TOKEN.
+    /// Give the tests this role's token, as QARAIL_TARGET_TOKEN.
     pub role: Option<String>,
     /// The branch whose worktree to test; by default the checkout.
     pub branch: Option<String>,

@@ -23,7 +23,7 @@ struct Manifest {
 
 /// The verbs of `role` that the agent's manifest lists.
 pub(super) fn verbs(variables: &Variables, role: Role) -> Result<Vec<Verb>, ToolError> {
-    let path = variables.get("ROBOCO_TOOL_MANIFEST_PATH").unwrap_or(DEFAULT_PATH);
+    let path = variables.get("QARAIL_FLOW_MANIFEST").unwrap_or(DEFAULT_PATH);
     let mut manifests = ALREADY_READ.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(known) = manifests.iter().find(|known| known.path == path && known.role == role) {
         return Ok(known.verbs.clone());
@@ -39,7 +39,7 @@ fn read(path: &Path, role: Role) -> Result<Vec<Verb>, ToolError> {
         ToolError::new(
             Code::InvalidArgument,
             format!("cannot use the manifest `{}`: {cause}", path.display()),
-            r#"point `ROBOCO_TOOL_MANIFEST_PATH` at a file such as {"flow_tools": ["give_me_work"]}"#,
+            r#"point `QARAIL_FLOW_MANIFEST` at a file such as {"flow_tools": ["give_me_work"]}"#,
         )
     })?;
     let mut verbs = Vec::new();

@@ -7,7 +7,7 @@ use qarail_config::{Flow, Variables};
 use qarail_context::{Code, ToolError};
 use qarail_flow::Role;
 
-const AGENT_ID: &str = "ROBOCO_AGENT_ID";
+const AGENT_ID: &str = "QARAIL_FLOW_AGENT_ID";
 
 /// What an orchestrator puts in a variable that has no value, such as the token of an agent that
 /// it did not sign.
@@ -35,20 +35,21 @@ pub(super) fn route(flow: &Flow, variables: &Variables, role: Role) -> String {
 /// The headers that tell the orchestrator which agent is calling.
 pub(super) fn headers(variables: &Variables, role: Role) -> Result<HeaderMap, ToolError> {
     if variables.get(AGENT_ID).is_none() {
-        return Err(unusable_variable(AGENT_ID, "is not set"));
+        return Err(unusable_variable(variables.name_in_use(AGENT_ID), "is not set"));
     }
     let mut headers = HeaderMap::new();
     headers.insert("x-agent-role", role.to_string().parse().map_err(ToolError::internal)?);
     for (header, variable) in [
         ("x-agent-id", AGENT_ID),
-        ("x-agent-team", "ROBOCO_AGENT_TEAM"),
-        ("x-agent-token", "ROBOCO_AGENT_TOKEN"),
+        ("x-agent-team", "QARAIL_FLOW_AGENT_TEAM"),
+        ("x-agent-token", "QARAIL_FLOW_AGENT_TOKEN"),
     ] {
         if let Some(text) = variables.get(variable).map(str::trim)
             && text != NO_VALUE
         {
-            let mut value = HeaderValue::from_str(text)
-                .map_err(|_| unusable_variable(variable, "cannot go in a header"))?;
+            let mut value = HeaderValue::from_str(text).map_err(|_| {
+                unusable_variable(variables.name_in_use(variable), "cannot go in a header")
+            })?;
             value.set_sensitive(true);
             headers.insert(header, value);
         }
@@ -57,12 +58,12 @@ pub(super) fn headers(variables: &Variables, role: Role) -> Result<HeaderMap, To
 }
 
 pub(super) fn timeout(flow: &Flow, variables: &Variables) -> Result<Duration, ToolError> {
-    let limit = seconds(variables, "ROBOCO_FLOW_VERB_TIMEOUT_SECONDS")?;
+    let limit = seconds(variables, "QARAIL_FLOW_TIMEOUT_SECONDS")?;
     Ok(wait_for(flow, limit.unwrap_or(Duration::from_secs(120))))
 }
 
 pub(super) fn slow_timeout(flow: &Flow, variables: &Variables) -> Result<Duration, ToolError> {
-    let limit = seconds(variables, "ROBOCO_FLOW_VERB_SLOW_TIMEOUT_SECONDS")?;
+    let limit = seconds(variables, "QARAIL_FLOW_SLOW_TIMEOUT_SECONDS")?;
     Ok(wait_for(flow, limit.unwrap_or(Duration::from_secs(900))))
 }
 
@@ -80,7 +81,7 @@ fn seconds(variables: &Variables, name: &str) -> Result<Option<Duration>, ToolEr
         Ok(seconds) if (0.0..=MAX_TIMEOUT_SECONDS).contains(&seconds) => {
             Ok(Some(Duration::from_secs_f64(seconds)))
         }
-        _ => Err(unusable_variable(name, "is not a number of seconds")),
+        _ => Err(unusable_variable(variables.name_in_use(name), "is not a number of seconds")),
     }
 }
 

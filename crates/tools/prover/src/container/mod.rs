@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use qarail_config::{Target, TestCommand};
+use qarail_config::{Target, TestCommand, Variables};
 use qarail_exec::Captured;
 use qarail_fault::{Code, Fault};
 use qarail_proof::Tests;
@@ -22,7 +22,7 @@ const DEFAULT_TIMEOUT_S: u32 = 300;
 const MAX_OUTPUT_BYTES: usize = 6_000;
 
 /// Runs `tests` by `command`, in a temporary container if its service has none running. They get
-/// `token` as `QAAS_TARGET_TOKEN`.
+/// `token` as `QARAIL_TARGET_TOKEN`.
 pub async fn run(
     running: &RunningStack<'_>,
     target: &Target,
@@ -134,8 +134,10 @@ impl Runner<'_> {
     fn variables(&self, reporting: &Reporting) -> BTreeMap<String, String> {
         let mut variables = reporting.plan.variables.clone();
         variables.extend(self.target.test_env.clone());
-        if let Some(url) = self.running.inner_api_url() {
-            variables.entry("QAAS_TARGET_BASE_URL".to_owned()).or_insert(url);
+        let names = Variables::names("QARAIL_TARGET_BASE_URL");
+        let configured = names.iter().find_map(|name| variables.get(*name)).cloned();
+        if let Some(url) = configured.or_else(|| self.running.inner_api_url()) {
+            variables.extend(names.into_iter().map(|name| (name.to_owned(), url.clone())));
         }
         variables
     }
