@@ -15,11 +15,11 @@ const TOKEN_ROLE: &str = "token";
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Auth {
-    /// Where a token comes from.
+    /// Where a token or a session cookie comes from.
     pub mode: AuthMode,
     /// `POST /path`, or just the path.
     login_endpoint: Option<String>,
-    /// How the login request's body is written.
+    /// How the login request's body is written; by default as JSON.
     pub encoding: Encoding,
     /// The login request's field for the user's name.
     pub username_field: String,

@@ -52,7 +52,7 @@ pub struct Thresholds {
     pub max_findings_per_agent_run: u32,
     /// Where set, a ceiling on every agent's own `max_tickets_per_run`.
     pub max_tickets_per_run: Option<u32>,
-    /// How often a check is repeated to tell a flaky defect from a steady one.
+    /// How often `replay` runs each check, and a proof each deciding test. A proof uses at least 2.
     pub flake_runs: u32,
 }
 

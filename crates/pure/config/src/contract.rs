@@ -11,7 +11,8 @@ use crate::WebUrl;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Contract {
-    /// The ruleset of the tools and the command. Unset, tools use `declared` and the command `wire`.
+    /// The ruleset of the tools and the command. By default `wire` for two versions, and `declared`
+    /// for the running application against its description.
     pub ruleset: Option<Ruleset>,
     /// Addresses beside the target's under which tools may fetch documents.
     pub allowed_urls: Vec<WebUrl>,

@@ -13,8 +13,8 @@ use crate::{ConfigError, Variables, WebUrl};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Environment {
-    /// By default `process` where `start` is set, else `compose` where there is a compose file, else
-    /// `external` where there is an address.
+    /// Who runs it. By default `process` where `start` is set, else `compose` where there is a
+    /// compose file, else `external` where there is an address.
     mode: Option<Mode>,
     /// The command that starts the application as a process. `{port}` stands for the port to listen on.
     pub start: Vec<String>,
@@ -22,9 +22,10 @@ pub struct Environment {
     pub folder: Option<String>,
     /// Where its API answers. `QARAIL_TARGET_BASE_URL` overrides it.
     pub api_url: Option<WebUrl>,
-    /// The Compose service that serves the API, where it is not recognised.
+    /// The Compose service that serves the API, where neither its name nor the port of `api_url`
+    /// shows it. Under Compose, `api_url` also gives the path prefix, and is never called.
     pub api_service: Option<String>,
-    /// Where its pages are served.
+    /// Where its pages are served. An external target with no `api_url` is called here.
     pub web_url: Option<WebUrl>,
     /// A path that answers once it is up; by default `/health`.
     health_path: Option<String>,
@@ -32,7 +33,7 @@ pub struct Environment {
     live_spec: Option<String>,
     /// One file or a list; by default what Compose itself would load.
     compose_file: Option<OneOrMany>,
-    /// The services to start; by default all.
+    /// The services to start, with their dependencies; by default all that are in no profile.
     pub services: Vec<String>,
     /// The services that keep their fixed host ports, which only one stack at a time can have.
     pub keep_ports: Vec<String>,
@@ -40,15 +41,19 @@ pub struct Environment {
     pub share: Vec<String>,
     /// Whether an external target may be sent requests that change its data.
     pub allow_writes: bool,
-    /// The services whose system clock `set_clock` moves. Their images need libfaketime.
+    /// The services whose system clock `set_clock` moves. Their images need libfaketime,
+    /// which Go and static programs ignore. Outside Debian and Ubuntu, name it in `LD_PRELOAD`. The
+    /// JVM needs `FAKETIME_DONT_FAKE_MONOTONIC=1`.
     pub faketime: Vec<String>,
-    /// The services to restart once the database is replaced; by default those that need it.
+    /// The services to restart once the database is replaced; by default those that were connected
+    /// to it. Use `[]` if your pools test their connections, or list the services that cache.
     pub restart_on_reset: Option<Vec<String>>,
     /// How long a start, a seed or a reset may take, in seconds; by default 600.
     pub startup_timeout_s: Option<u32>,
-    /// Brings the database's schema up to date.
+    /// Brings the database's schema up to date, at each `spin_up` and on each new database.
     pub migrate: Option<ServiceCommand>,
-    /// The SQL file of the fixture `default`. Other fixtures are the `.sql` files beside it.
+    /// The SQL file of the fixture `default`; by default `api/seed/fixtures.sql`. Each `NAME.sql`
+    /// beside it is the fixture `NAME`.
     pub seed_sql: Option<String>,
     /// Fixtures that are loaded by a command, by name.
     pub fixtures: BTreeMap<String, ServiceCommand>,
@@ -56,7 +61,7 @@ pub struct Environment {
     pub db_service: Option<String>,
     /// The database's user, where it is not recognised.
     pub db_user: Option<String>,
-    /// The database's name, where it is not recognised.
+    /// The database's name. If the server has several and this is unset, `reset` recreates them all.
     pub db_name: Option<String>,
     /// The address in `QARAIL_TARGET_BASE_URL`, which beats every other.
     #[serde(skip)]

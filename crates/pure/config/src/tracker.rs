@@ -100,7 +100,7 @@ fn default_url(
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum TrackerBackend {
-    /// qarail's own store.
+    /// qarail's own store. This is the default.
     #[default]
     Local,
     /// Jira Cloud.

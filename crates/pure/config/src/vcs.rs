@@ -84,7 +84,7 @@ pub(crate) fn api_from_variables(
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum VcsBackend {
-    /// Nobody: `open_pr` applies every rule and records the branch.
+    /// Nobody: `open_pr` applies every rule and records the branch. This is the default.
     #[default]
     Local,
     /// GitHub or GitHub Enterprise.

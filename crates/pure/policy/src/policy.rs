@@ -13,9 +13,11 @@ use crate::ticket::Status;
 pub struct Policy {
     /// Folders, files or globs that it may write; `.` is the whole repository.
     pub write_paths: Vec<String>,
-    /// Paths that define what a fix must achieve, and so may not be edited.
+    /// Paths that define what a fix must achieve, and so may not be edited. An entry also covers what
+    /// lies below it, and any path that ends with it.
     pub protected_paths: Vec<String>,
-    /// Paths that are left to people.
+    /// Paths that are left to people. An entry matches from the root, or a file or folder of that
+    /// name at any depth, in any case.
     pub forbidden_paths: Vec<String>,
     /// Folders whose files do not count against the budgets. They grant no access.
     pub scratch_paths: Vec<String>,
@@ -41,7 +43,8 @@ pub struct Policy {
     pub transition_statuses: Option<Vec<Status>>,
     /// It may file no ticket without an envelope.
     pub require_envelope: bool,
-    /// It may neither open a pull request for, nor resolve, a ticket that cites no check.
+    /// It needs a verdict to open a pull request or resolve a ticket, even one that cites no check.
+    /// It may push only branches that have a ticket.
     pub require_proof: bool,
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::DRY_RUN;
 
-/// Move a ticket to another status. If it cites a check, `resolved` and `closed` need proof from `replay`.
+/// Move a ticket to another status. If it cites a check, `resolved` and `closed` need proof from `prove`.
 #[derive(Debug, Deserialize, JsonSchema, Builder)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
