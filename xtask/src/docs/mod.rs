@@ -1,8 +1,11 @@
-//! The pages under `docs/` that are generated from the code.
+//! The pages under `docs/` that are generated from the code, and the links of all pages.
 
+mod commands;
 mod flow;
+mod links;
 mod rules;
 mod schema;
+mod settings;
 mod tools;
 
 use std::fs;
@@ -26,6 +29,8 @@ impl Arguments {
             ("docs/tools.md", tools::page(&programs).await?),
             ("docs/rules.md", rules::page()?),
             ("docs/flow.md", flow::page()?),
+            ("docs/commands.md", commands::page(&programs)?),
+            ("docs/settings.md", settings::page(&schema)?),
             ("docs/qarail.schema.json", schema),
         ] {
             let path = workspace::root().join(name);
@@ -36,6 +41,8 @@ impl Arguments {
                 fs::write(path, text)?;
             }
         }
+        let broken = links::broken()?;
+        ensure!(broken.is_empty(), "these links lead nowhere:\n{}", broken.join("\n"));
         Ok(())
     }
 }

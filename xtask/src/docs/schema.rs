@@ -1,4 +1,4 @@
-//! Reading the JSON Schema of a tool's arguments or result.
+//! Reading a JSON Schema: that of a tool's arguments or result, or of `qarail.yaml`.
 
 use qarail_testkit::items;
 use serde_json::Value;
@@ -14,4 +14,8 @@ pub(super) fn marked_label(schema: &Value, name: &str, label: &str) -> String {
     } else {
         format!("`{label}`")
     }
+}
+
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }

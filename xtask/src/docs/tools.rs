@@ -7,7 +7,7 @@ use anyhow::Result;
 use qarail_testkit::{Programs, Scratch, Server};
 use serde_json::Value;
 
-use super::schema::{marked_label, properties};
+use super::schema::{marked_label, properties, text};
 
 const STOCK_AGENTS: [&str; 7] =
     ["READER", "API", "REPRODUCER", "TRIAGE", "FIXER", "VERIFIER", "SOLO"];
@@ -90,8 +90,4 @@ fn type_name(schema: &Value) -> String {
         (Some(number), Some(maximum)) => format!("{number}, {} to {maximum}", schema["minimum"]),
         (Some(name), None) => name.to_owned(),
     }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
