@@ -15,6 +15,7 @@ mod requests;
 mod sharing;
 mod team;
 mod tickets;
+mod tutorial;
 
 use std::fmt::Display;
 
