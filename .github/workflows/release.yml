@@ -3,7 +3,7 @@ name: Release
 on:
   push:
     tags: ["v*"]
-  # Builds the archives, and releases nothing.
+  # Builds the wheels and archives, and releases nothing.
   workflow_dispatch:
 
 permissions:
@@ -13,10 +13,10 @@ jobs:
   tests:
     uses: ./.github/workflows/ci.yml
 
-  archive:
+  dist:
     strategy:
       matrix:
-        # The oldest Ubuntu that is not about to be retired, since a program needs the glibc that it was built with.
+        # On Linux the programs are linked for glibc 2.17, whichever the runner has.
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
@@ -38,10 +38,10 @@ jobs:
       - uses: dtolnay/rust-toolchain@1.95.0
       - run: cargo package --locked --workspace --exclude xtask --exclude qarail-testkit
 
-  # A draft, for a person to read and publish.
+  # A draft, for a person to read and publish. Nothing goes to PyPI or crates.io from here.
   release:
     if: github.event_name == 'push'
-    needs: [tests, archive, crates]
+    needs: [tests, dist, crates]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

@@ -28,7 +28,7 @@ enum Task {
     Lint,
     /// Write the generated pages under docs/
     Docs(docs::Arguments),
-    /// Pack a release build for this machine into target/dist
+    /// Write this machine's wheel and archive to target/dist
     Dist,
     /// Score the diff engine on a folder with a cases.json
     Corpus(corpus::Arguments),

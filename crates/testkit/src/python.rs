@@ -30,6 +30,11 @@ impl Python {
         Self::open("clients", "xtask/python/clients.txt")
     }
 
+    /// What builds the wheel.
+    pub fn dist() -> Result<Self> {
+        Self::open("dist", "xtask/python/dist.txt")
+    }
+
     /// The environment's `python`.
     pub fn interpreter(&self) -> PathBuf {
         self.folder.join("bin/python")

@@ -1,6 +1,7 @@
 //! This checkout of qarail.
 
 use std::env;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,7 +21,12 @@ pub fn target_dir() -> PathBuf {
 
 /// Cargo, in the root.
 pub fn cargo() -> Command {
-    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    build_tool(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// Cargo or a program that runs it, in the root.
+pub fn build_tool(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
     command.current_dir(root());
     // Cargo sets these for the programs that it runs. If they were passed on, build scripts that
     // watch them would run again.

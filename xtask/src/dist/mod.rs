@@ -1,6 +1,8 @@
-//! The release archive for this machine: the programs, their licences and shell completions.
+//! What a release has for this machine: a wheel, and an archive that also holds the manual and
+//! shell completions.
 
 mod notices;
+mod wheel;
 
 use std::fs;
 use std::path::Path;
@@ -26,20 +28,35 @@ struct Entry {
 
 pub(crate) fn run() -> Result<()> {
     let host = command::trimmed_output(Command::new("rustc").args(["--print", "host-tuple"]))?;
-    let name = format!("qarail-{VERSION}-{host}");
-    let mut entries = program_files(&Programs::build_release()?)?;
-    entries.extend(documents(&host)?);
-    let archive = pack(&name, entries)?;
-    try_out(&name, &archive)?;
-
     let folder = workspace::target_dir().join("dist");
-    let file = format!("{name}.tar.gz");
-    let checksum = format!("{}  {file}\n", hex::encode(Sha256::digest(&archive)));
-    fs::create_dir_all(&folder)?;
-    fs::write(folder.join(&file), archive)?;
-    fs::write(folder.join(format!("{file}.sha256")), checksum)?;
-    println!("{}", folder.join(file).display());
+    // The files of an earlier version must not be released with these.
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    let notices = notices::text(&host)?;
+    let wheel = wheel::build(&host, &notices, &folder)?;
+
+    // The archive takes its programs from the wheel, so that both hold the same bytes.
+    let installed = tempfile::tempdir()?;
+    let mut entries = program_files(&wheel::install(&wheel, installed.path())?)?;
+    entries.extend(documents(notices)?);
+    let name = format!("qarail-{VERSION}-{host}");
+    let packed = pack(&name, entries)?;
+    try_out(&name, &packed)?;
+    let archive = folder.join(format!("{name}.tar.gz"));
+    fs::write(&archive, packed)?;
+
+    for file in [wheel, archive] {
+        write_checksum(&file)?;
+        println!("{}", file.display());
+    }
     Ok(())
+}
+
+fn write_checksum(file: &Path) -> Result<()> {
+    let name = file.file_name().unwrap_or_default().display();
+    let line = format!("{}  {name}\n", hex::encode(Sha256::digest(fs::read(file)?)));
+    Ok(fs::write(file.with_added_extension("sha256"), line)?)
 }
 
 /// The programs and their completions.
@@ -61,7 +78,7 @@ fn program_files(programs: &Programs) -> Result<Vec<Entry>> {
 }
 
 /// The manual, the licences and the notices.
-fn documents(host: &str) -> Result<Vec<Entry>> {
+fn documents(notices: String) -> Result<Vec<Entry>> {
     let mut git = Command::new("git");
     git.current_dir(workspace::root()).args(["ls-files", "README.md", "docs"]);
     let manual = command::output(&mut git)?;
@@ -72,7 +89,7 @@ fn documents(host: &str) -> Result<Vec<Entry>> {
         entries.push(Entry { path: format!("share/doc/qarail/{name}"), bytes });
     }
     let path = "share/doc/qarail/THIRD-PARTY-NOTICES".to_owned();
-    entries.push(Entry { path, bytes: notices::text(host)?.into() });
+    entries.push(Entry { path, bytes: notices.into() });
     Ok(entries)
 }
 
