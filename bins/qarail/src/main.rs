@@ -4,6 +4,7 @@ mod diff;
 mod doctor;
 mod env;
 mod explore;
+mod help;
 mod import;
 mod init;
 mod ledger;
@@ -15,6 +16,7 @@ mod replay;
 mod report;
 mod run;
 mod schema;
+mod serve;
 mod spec;
 mod state;
 mod task;
@@ -26,7 +28,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use qarail_context::{Code, Options, ToolError};
 
-/// Finds defects, proves fixes, compares API descriptions, and shows and steers what qarail's agents do.
+/// Proves that a change fixes something, finds defects in an API, and keeps agents within rules.
 #[derive(Parser)]
 #[command(name = "qarail", version)]
 struct Arguments {
@@ -47,6 +49,8 @@ enum Command {
     Init(init::Arguments),
     /// Check all that the servers depend on, and change nothing; exit 1 if a check fails
     Doctor(doctor::Arguments),
+    /// Run one of the four MCP servers
+    Serve(serve::Arguments),
     /// Print the JSON Schema of qarail.yaml, for an editor
     Schema,
     /// Compare two OpenAPI documents; exit 1 if a change breaks clients
@@ -59,7 +63,7 @@ enum Command {
     Report(report::Arguments),
     /// Start or list runs; caps count within one run
     Run(run::Arguments),
-    /// Read and move tickets, and settle those whose filing is in doubt
+    /// File, read and move tickets
     Ticket(ticket::Arguments),
     /// Make, list and decide the tasks that a team of agents shares
     Task(task::Arguments),
@@ -88,6 +92,7 @@ impl Command {
             Self::Explore(arguments) => arguments.run(options).await,
             Self::Init(arguments) => arguments.run(options).await,
             Self::Doctor(arguments) => arguments.run(options).await,
+            Self::Serve(arguments) => arguments.run(),
             Self::Schema => schema::run(),
             Self::Diff(arguments) => arguments.run(options).await,
             Self::Replay(arguments) => arguments.run(options).await,
@@ -116,7 +121,7 @@ impl Command {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Arguments { command, options } = qarail_program::parse(Arguments::command());
+    let Arguments { command, options } = qarail_program::parse(help::arrange(Arguments::command()));
     // Dropping the command on a signal ends its subprocesses, which the signal does not reach.
     let outcome = tokio::select! {
         outcome = command.run(options) => outcome,

@@ -26,11 +26,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 /// Reads the command line, or exits.
 pub fn parse<A: FromArgMatches>(command: Command) -> A {
-    let command = command.mut_args(ignore_unset_variable).subcommand(
-        Command::new("completions")
-            .about("Print a script that completes this program's arguments")
-            .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell))),
-    );
+    let completions = completions(command.get_name());
+    let command = command.mut_args(ignore_unset_variable).subcommand(completions);
     let matches = command.clone().try_get_matches().unwrap_or_else(|error| exit_with(&error));
     if let Some(completions) = matches.subcommand_matches("completions")
         && let Some(&shell) = completions.get_one("SHELL")
@@ -39,6 +36,14 @@ pub fn parse<A: FromArgMatches>(command: Command) -> A {
         std::process::exit(code);
     }
     A::from_arg_matches(&matches).unwrap_or_else(|error| exit_with(&error))
+}
+
+/// The command that [`parse`] adds to each program.
+pub fn completions(program: &str) -> Command {
+    Command::new("completions")
+        .about("Print a script that completes this program's arguments")
+        .after_help(format!("Examples:\n  source <({program} completions bash)  in this shell"))
+        .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell)))
 }
 
 /// An error quotes the argument that it refuses, which a script may have taken from anywhere.

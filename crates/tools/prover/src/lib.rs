@@ -53,6 +53,7 @@ mod replay;
 mod request;
 mod requester;
 mod scheduler;
+mod scope;
 mod settings;
 mod suite;
 pub mod ticket;
@@ -69,6 +70,7 @@ pub use proof::prove;
 pub use replay::replay_files;
 pub use request::{ProofRequest, Revisions};
 pub use requester::{Requester, stack_host};
+pub use scope::Scope;
 
 /// A callback that is told in a few words what the prover is doing now.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

@@ -16,7 +16,10 @@ pub(super) fn write(f: &mut Formatter<'_>, judgement: &Judgement) -> Result {
     writeln!(f, r#"  <testsuite name="{}" {counts}>"#, judgement.verdict)?;
 
     let summary = format!("{}: {}", judgement.title(), judgement.headline());
-    let output = format!("{summary}\n{}\n{}", judgement.counts(), judgement.provenance_line());
+    let mut output = format!("{summary}\n{}\n{}", judgement.counts(), judgement.provenance_line());
+    for note in &judgement.provenance.notes {
+        output += &format!("\nNote: {note}");
+    }
     write_case(f, "qarail prove", "the tests were compared", &system_out(&output))?;
     for fixed in &judgement.fixed {
         write_case(f, "fixed", &fixed.test, &system_out(&fixed.message))?;

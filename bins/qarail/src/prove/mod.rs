@@ -1,7 +1,12 @@
 //! `qarail prove`: its arguments, output and exit status. The prover does the work.
 
+mod ci;
+mod job;
+mod stop_hook;
+
 use std::env;
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use qarail_config::TestCommand;
@@ -16,10 +21,11 @@ const AFTER_HELP: &str = "\
 Exit status: 0 proven, 1 not proven, 3 a person has to review it, 2 it could not be judged.
 
 Examples:
-  qarail prove                      the working tree, against the default branch
-  qarail prove HEAD                 the last commit
-  qarail prove main..fix/total      a branch
-  qarail prove -- pytest tests/unit with a test command of your own";
+  qarail prove                       the working tree, against the default branch
+  qarail prove HEAD                  the last commit
+  qarail prove main..fix/total       a branch
+  qarail prove --ci                  the pull request of this CI job
+  qarail prove -- pytest tests/unit  with a test command of your own";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -35,6 +41,20 @@ pub(crate) struct Arguments {
     /// Exit 0 on the verdict `review`, and say so
     #[arg(long)]
     accept_review: bool,
+
+    /// Judge the pull request of this job on GitHub or GitLab. The labels qarail:no-regression and
+    /// qarail:accept-review stand for those options
+    #[arg(long, conflicts_with_all = ["revisions", "no_regression", "accept_review"])]
+    ci: bool,
+
+    /// Where --ci writes the verdict too: as JUnit if FILE ends in .xml, or else as Markdown
+    /// [default: the job's summary on GitHub]
+    #[arg(long, value_name = "FILE", requires = "ci")]
+    summary: Option<PathBuf>,
+
+    /// Answer Claude Code's Stop hook: send a change that is not proven back, once in a turn
+    #[arg(long, conflicts_with_all = ["ci", "accept_review", "format"])]
+    stop_hook: bool,
 
     /// How to print the result
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
@@ -76,10 +96,24 @@ enum Format {
 
 impl Arguments {
     pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+        let request = self.request(&options);
+        if self.stop_hook {
+            return Ok(stop_hook::run(request).await);
+        }
+        let mut judgement =
+            if self.ci { ci::gate(request?, self.summary).await? } else { judge(request?).await? };
+        if self.accept_review {
+            judgement.accept_review();
+        }
+        output::print_styled(self.format.render(&judgement)?.trim_end())?;
+        Ok(exit_code(&judgement))
+    }
+
+    fn request(&self, options: &Options) -> Result<ProofRequest, ToolError> {
         let mut tests = TestCommand::default();
-        tests.command = self.command;
-        tests.setup = self.setup.map(|words| words.0).unwrap_or_default();
-        tests.junit = self.junit;
+        tests.command = self.command.clone();
+        tests.setup = self.setup.clone().map(|words| words.0).unwrap_or_default();
+        tests.junit = self.junit.clone();
         tests.timeout_s = self.timeout;
         let variables = env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
@@ -93,22 +127,19 @@ impl Arguments {
             variables: variables.collect(),
             context: None,
         };
-        let request = ProofRequest {
+        Ok(ProofRequest {
             requester,
-            revisions: self.revisions.unwrap_or_default(),
+            revisions: self.revisions.clone().unwrap_or_default(),
             no_regression: self.no_regression,
             tests,
-        };
-
-        let progress = Progress::start();
-        let announce = |step: &str| progress.set(step);
-        let mut judgement = progress.during(qarail_prover::prove(request, &announce)).await?;
-        if self.accept_review {
-            judgement.accept_review();
-        }
-        output::print_styled(self.format.render(&judgement)?.trim_end())?;
-        Ok(exit_code(&judgement))
+        })
     }
+}
+
+async fn judge(request: ProofRequest) -> Result<Judgement, ToolError> {
+    let progress = Progress::start();
+    let announce = |step: &str| progress.set(step);
+    Ok(progress.during(qarail_prover::prove(request, &announce)).await?)
 }
 
 fn exit_code(judgement: &Judgement) -> ExitCode {
