@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import checks
+from . import checks, plugin
 from .claude import ClaudeCode
 from .codex import CodexWithFunctions, CodexWithScripts
 from .model import Client
@@ -25,7 +25,10 @@ def start_loopback() -> None:
 
 def drive(client: Client, qarail: Path) -> bool:
     has_passed = True
-    for number, check in enumerate(checks.for_client(client.name)):
+    chosen = checks.for_client(client.name)
+    if client.name == ClaudeCode.name:
+        chosen += plugin.CHECKS
+    for number, check in enumerate(chosen):
         with tempfile.TemporaryDirectory(prefix="qarail-") as folder:
             project = Project(Path(folder).resolve(), qarail, client)
             if number == 0:

@@ -6,17 +6,16 @@ from pathlib import Path
 
 from .model import SERVERS, Call, Json, LookUp, Step
 
-PREFIX = "mcp__qarail-"
-
-
-def full_name(step: Step) -> str:
-    return f"{PREFIX}{step.server}__{step.tool}"
-
 
 class ClaudeCode:
     name = "claude"
     model = "its default model"
     program = Path(sysconfig.get_path("purelib"), "claude_agent_sdk/_bundled/claude")
+    # What the names of qarail's tools start with.
+    prefix = "mcp__qarail-"
+
+    def full_name(self, step: Step) -> str:
+        return f"{self.prefix}{step.server}__{step.tool}"
 
     def configure(self, home: Path, project: Path, url: str) -> dict[str, str]:
         return {
@@ -29,14 +28,14 @@ class ClaudeCode:
         }
 
     def arguments(self, prompt: str) -> list[str]:
-        return ["-p", prompt, "--allowedTools", *(PREFIX + server for server in SERVERS)]
+        return ["-p", prompt, "--allowedTools", *(self.prefix + server for server in SERVERS)]
 
     def is_errand(self, request: Json) -> bool:
         return not request.get("tools")
 
     def declaration(self, request: Json, asked: LookUp) -> str:
         tools = {tool["name"]: tool for tool in request["tools"]}
-        return json.dumps(tools[full_name(asked)])
+        return json.dumps(tools[self.full_name(asked)])
 
     def last_result(self, request: Json) -> str:
         results = []
@@ -51,7 +50,12 @@ class ClaudeCode:
     def events(self, step: Step | None, turn: int) -> list[Json]:
         block: Json
         if isinstance(step, Call):
-            block = {"type": "tool_use", "id": f"use_{turn}", "name": full_name(step), "input": {}}
+            block = {
+                "type": "tool_use",
+                "id": f"use_{turn}",
+                "name": self.full_name(step),
+                "input": {},
+            }
             delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
         else:
             block = {"type": "text", "text": ""}

@@ -21,6 +21,7 @@ pub(crate) async fn run() -> Result<()> {
     cargo("deny check bans licenses sources").context("this needs cargo-deny on the PATH")?;
     check_structure()?;
     check_python()?;
+    check_ci_files()?;
     cargo("clippy --quiet --workspace --all-targets -- -D warnings")?;
     // `--all-targets` leaves out a test target that has `test = false`.
     cargo("clippy --quiet --workspace --test e2e -- -D warnings")?;
@@ -41,6 +42,18 @@ fn check_structure() -> Result<()> {
     let mut faults = layers::faults(&members)?;
     faults.extend(packages::faults(&members)?);
     ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    Ok(())
+}
+
+fn check_ci_files() -> Result<()> {
+    println!("== the Action and the GitLab example");
+    let tools = Python::tools()?;
+    for (schema, file) in [
+        ("vendor.github-actions", "action.yml"),
+        ("vendor.gitlab-ci", "integrations/gitlab/qarail.gitlab-ci.yml"),
+    ] {
+        command::run(tools.module("check_jsonschema").args(["--builtin-schema", schema, file]))?;
+    }
     Ok(())
 }
 

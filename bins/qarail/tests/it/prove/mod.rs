@@ -11,11 +11,14 @@ macro_rules! needs {
 
 mod bad_input;
 mod cheats;
+mod ci;
 mod confinement;
 mod formats;
 mod honest;
 mod repository;
 mod runners;
+mod stop_hook;
+mod terminal;
 mod which_code;
 
 use std::path::{Path, PathBuf};
@@ -147,9 +150,7 @@ impl Repository {
     }
 
     fn outcome(&self, output: Output) -> Result<Proved> {
-        let stderr = String::from_utf8(output.stderr)?;
-        let errors = stderr.split_inclusive('\n').filter(|line| !line.starts_with('['));
-        let printed = String::from_utf8(output.stdout)? + &errors.collect::<String>();
+        let printed = String::from_utf8([output.stdout, output.stderr].concat())?;
         let folder = self.scratch.root().with_file_name("");
         let text = printed.replace(folder.to_str().unwrap(), "/scratch/");
         Ok(Proved { code: output.status.code(), text })
@@ -191,7 +192,7 @@ impl Repository {
     }
 }
 
-/// How `qarail prove` ended, and what it printed beside its progress.
+/// How `qarail prove` ended, and what it printed.
 #[derive(Debug)]
 struct Proved {
     code: Option<i32>,
