@@ -55,7 +55,10 @@ fn follow(scratch: &Scratch, variables: &[(&str, &str)]) -> Result<()> {
     ensure!(outputs.len() == steps.len(), "the shell ended early:\n{transcript}{errors}");
     for (step, output) in steps.iter().zip(outputs) {
         let Step { command, shown } = step;
-        ensure!(step.pattern()?.is_match(output), "$ {command}{output}\nThe page shows:\n{shown}\nStandard error of all steps:\n{errors}");
+        ensure!(
+            step.pattern()?.is_match(output),
+            "$ {command}{output}\nThe page shows:\n{shown}\nStandard error of all steps:\n{errors}"
+        );
     }
     Ok(())
 }

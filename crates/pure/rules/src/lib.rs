@@ -22,7 +22,7 @@
 //! - `readOnly` properties are not part of requests, nor `writeOnly` ones of responses.
 //! - `format` is a constraint, even one that nothing can check.
 //! - `nullable` adds `null`, also beside `enum` or `$ref`. Before 3.1, other keywords beside a
-//!   `$ref` do not count.
+//!   `$ref` are not interpreted.
 //! - In a URL, header or form, `3` is also a string and a list of one. An exploded object or a
 //!   `deepObject` in a query equals one parameter for each of its properties.
 //! - A value must fit the alternative that its discriminator selects, also by
@@ -33,7 +33,7 @@
 //! - A status that only one document lists is compared with the other's range, such as `2XX`, or
 //!   with its `default`. A success is a 2xx status, or where the old operation has none, a redirect
 //!   or a 1xx status.
-//! - An operation's address includes the path of its server, but not the host or the scheme.
+//! - An operation's address includes the path of its server. Another host or scheme is no break.
 //!   Operations under `x-ms-paths` and `x-amazon-apigateway-any-method` are read too.
 //! - Extensions for documentation and code generators, such as `x-codeSamples`, do not count.
 //! - `$dynamicRef` is read as `$ref`. A change to a shared `$dynamicAnchor`, `$recursiveRef`,
