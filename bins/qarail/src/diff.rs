@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use qarail_context::{Context, Options, ToolError};
-use qarail_contract::{Report, Ruleset};
+use qarail_contract::{Report, Ruleset, Spec, StopFlag};
 use qarail_contract_tools::load_unconfined;
+use qarail_exec::heavy;
 
 use crate::output;
 
@@ -66,7 +67,26 @@ impl Arguments {
         let (old, new) = tokio::join!(load(&self.old), load(&self.new));
         let old = old?;
         let new = new?;
+        // This thread has to stay free to see a signal.
+        let (text, code) = heavy(move |stop| {
+            let outcome = self.compare(&context, &old, &new, stop);
+            // The process is about to end, and freeing a large model piece by piece takes a while.
+            std::mem::forget((old, new));
+            outcome
+        })
+        .await?;
+        output::print_styled(text.trim_end())?;
+        Ok(code)
+    }
 
+    /// What to print, and the code to exit with.
+    fn compare(
+        &self,
+        context: &Context,
+        old: &Spec,
+        new: &Spec,
+        stop: &StopFlag,
+    ) -> Result<(String, ExitCode), ToolError> {
         let settings = &context.config().contract;
         let ruleset = self.ruleset.or(settings.ruleset).unwrap_or(Ruleset::Wire);
         let mut options = qarail_contract::Options::new(ruleset);
@@ -75,7 +95,7 @@ impl Arguments {
         options.waivers = &settings.waivers;
         options.accept_additive = self.accept_additive || settings.accept_additive;
         options.today = Some(TimeZone::UTC.to_datetime(Timestamp::now()).date());
-        let mut report = qarail_contract::diff(&old, &new, &options)?;
+        let mut report = qarail_contract::diff_until(old, new, &options, stop)??;
         if self.only_breaking {
             report.changes.retain(|change| change.breaking);
         }
@@ -83,10 +103,8 @@ impl Arguments {
             make_paths_relative(&mut report, context.root());
         }
 
-        output::print_styled(self.format.render(&report)?.trim_end())?;
-        // The process is about to end, and freeing a large model piece by piece takes a while.
-        std::mem::forget((old, new));
-        Ok(if report.breaking_count > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        let code = if report.breaking_count > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        Ok((self.format.render(&report)?, code))
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) const REPLIES: [Case<WriteReply>; 2] = [
     ("items that lack 12 fields", lacking_items, &[170_000, 1_700_000]),
 ];
 
-fn retyped(size: usize, is_new: bool) -> Value {
+pub(super) fn retyped(size: usize, is_new: bool) -> Value {
     let schema = json!({"type": if is_new { "integer" } else { "string" }});
     let properties: Map<_, _> =
         (0..size).map(|index| (format!("p{index}"), schema.clone())).collect();
@@ -77,4 +77,12 @@ fn recursive_union(depth: usize) -> (Value, Value) {
 fn lacking_items(count: usize) -> (Value, Value) {
     let names: Vec<_> = (0..12).map(|index| format!("p{index}")).collect();
     (json!({"items": {"required": names}}), vec![json!({}); count].into())
+}
+
+/// Only the last item is wrong, so all the others are held against every branch first.
+pub(super) fn items_of_a_union(branches: usize, count: usize) -> (Value, Value) {
+    let branch = |tag| json!({"type": "object", "properties": {"kind": {"const": tag}}});
+    let mut items = vec![json!({"kind": 0}); count];
+    items.push(json!({"kind": "none"}));
+    (json!({"items": {"oneOf": Vec::from_iter((0..branches).map(branch))}}), items.into())
 }

@@ -5,6 +5,7 @@ mod diff;
 mod env;
 mod flow;
 mod hard_inputs;
+mod health;
 mod prove;
 mod servers;
 mod session;
@@ -38,6 +39,8 @@ enum Benchmark {
         #[arg(long, default_value_t = 3)]
         rounds: usize,
     },
+    /// How long `/health` waits while the contract server does its heaviest work
+    Health,
     /// `find_consumers` beside ripgrep
     Consumers,
     /// `reset` and `spin_up` beside Compose
@@ -62,6 +65,7 @@ impl Arguments {
             Benchmark::Prove { rounds } => prove::run(&programs, rounds),
             Benchmark::Servers => servers::run(&programs),
             Benchmark::Diff(arguments) => arguments.run(&programs),
+            Benchmark::Health => health::run(&programs).await,
             Benchmark::Consumers => consumers::run(&programs).await,
             Benchmark::Env => env::run(&programs).await,
             Benchmark::Ticket => ticket::run(&programs).await,

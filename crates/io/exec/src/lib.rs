@@ -1,4 +1,4 @@
-//! Subprocesses, HTTP requests and file writes that cannot hang, flood or half-finish.
+//! Subprocesses, HTTP requests, file writes and heavy computations that cannot hang, flood or half-finish.
 //!
 //! Everything here has a deadline and a bound on its output, and ends when its future is dropped.
 //! Nothing here knows qarail's domain.
@@ -23,9 +23,11 @@
 mod captured;
 mod command;
 mod file;
+mod heavy;
 mod http;
 
 pub use captured::Captured;
 pub use command::{Command, CommandError, Output};
 pub use file::{FileLock, write_atomically};
+pub use heavy::{heavy, on_own_thread};
 pub use http::{HttpClient, HttpError, Limits};

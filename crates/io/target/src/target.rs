@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use bon::Builder;
 use flate2::read::MultiGzDecoder;
 use qarail_checks::{
-    Check, Method, Observed, Request, Response, Saved, Statuses, Step, TokenPlace, names_credential,
+    CannotJudge, Check, Method, Observed, Request, Response, Saved, Statuses, Step, TokenPlace, names_credential,
 };
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
-use qarail_exec::{HttpClient, Limits};
+use qarail_exec::{HttpClient, Limits, heavy};
 use qarail_policy::{ControlEnvironment, Denial, Permit, WriteToTarget};
 
 use crate::{Sessions, TargetError};
@@ -131,14 +131,18 @@ impl Target<'_> {
             }
             let response = self.send_with_control(&step).await?;
             let is_judged = judged == Judged::EveryStep || number < check.steps.len();
-            let observed = if is_judged { Some(step.judge(&response)?) } else { None };
-            let has_failed = observed.as_ref().is_some_and(|observed| observed.violation_count > 0);
-            let taken = saved.take(&step, &response);
-            exchanges.push(Exchange { step, response, observed });
-            if taken.is_err() && has_failed {
+            let (exchange, next) = heavy(move |stop| {
+                let observed = is_judged.then(|| step.judge_until(&response, stop)).transpose()?;
+                let next = saved.take(&step, &response).map(|()| saved);
+                Ok::<_, CannotJudge>((Exchange { step, response, observed }, next))
+            })
+            .await?;
+            let has_failed = exchange.observed.as_ref().is_some_and(|it| it.violation_count > 0);
+            exchanges.push(exchange);
+            if next.is_err() && has_failed {
                 break;
             }
-            taken?;
+            saved = next?;
         }
         Ok(exchanges)
     }
@@ -287,7 +291,7 @@ impl Target<'_> {
         }
         if response.header("content-encoding").is_some_and(|name| name.eq_ignore_ascii_case("gzip"))
         {
-            unzip(&mut response, max_body);
+            response = heavy(move |_| unzip(response, max_body)).await;
         }
         if self.is_login(request) {
             self.report_login(&response, &cookies);
@@ -313,7 +317,7 @@ pub(crate) struct Reply {
 }
 
 /// Unpacks a gzip body, up to `max_body` bytes. One that is not gzip stays as it came.
-fn unzip(response: &mut Response, max_body: usize) {
+fn unzip(mut response: Response, max_body: usize) -> Response {
     let mut body = Vec::new();
     let mut decoder = MultiGzDecoder::new(&response.body[..]).take(max_body as u64 + 1);
     if decoder.read_to_end(&mut body).is_ok() {
@@ -321,6 +325,7 @@ fn unzip(response: &mut Response, max_body: usize) {
         body.truncate(max_body);
         response.body = body;
     }
+    response
 }
 
 /// Whether a cookie is a credential, and not a setting such as a time zone. Masking a setting would

@@ -1,6 +1,6 @@
 //! Why a request cannot be sent, or a response cannot be judged.
 
-use qarail_fault::{Code, Fault};
+use qarail_fault::{Code, Fault, Stopped};
 
 /// A request that cannot be sent as it was asked for.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -76,6 +76,8 @@ pub enum CannotJudge {
     Schema { cause: String },
     #[error("unable to judge: the response has nothing at `{place}` to save")]
     NothingToSave { place: String },
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
 }
 
 impl Fault for CannotJudge {
@@ -83,6 +85,7 @@ impl Fault for CannotJudge {
         match self {
             Self::TooLarge { .. } | Self::TooDeep => Code::Limit,
             Self::Schema { .. } => Code::InvalidArgument,
+            Self::Stopped(cause) => cause.code(),
             _ => Code::Unavailable,
         }
     }
@@ -97,6 +100,7 @@ impl Fault for CannotJudge {
             Self::Unread { .. } => "ask for JSON with the `Accept` header, if the operation has it",
             Self::Schema { .. } => "mend that schema in the OpenAPI document",
             Self::NothingToSave { .. } => "send that request alone, and see what it answers",
+            Self::Stopped(cause) => return cause.remedy(),
         }
         .to_owned()
     }

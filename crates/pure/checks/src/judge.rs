@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use qarail_fault::StopFlag;
 use serde_json::{Value, json};
 
 use crate::media_type::{best_matches, is_json, without_parameters};
@@ -17,8 +18,17 @@ const MAX_VIOLATIONS: usize = 50;
 impl Step {
     /// Compares `response` with what this step expects.
     pub fn judge(&self, response: &Response) -> Result<Observed, CannotJudge> {
+        self.judge_until(response, &StopFlag::default())
+    }
+
+    /// Like [`judge`](Self::judge), but fails soon after `stop` is raised.
+    pub fn judge_until(
+        &self,
+        response: &Response,
+        stop: &StopFlag,
+    ) -> Result<Observed, CannotJudge> {
         let status = response.status;
-        let mut comparison = Comparison::default();
+        let mut comparison = Comparison { stop: stop.clone(), ..Comparison::default() };
         // A refusal to serve is no server's error, but nor does it show that one has been mended.
         let proves_nothing = self.inconclusive.contains_key(&status);
         let applies = |expected: &&Expected| {
@@ -77,6 +87,7 @@ impl Step {
 struct Comparison {
     violations: Vec<Violation>,
     empty_collection: bool,
+    stop: StopFlag,
 }
 
 impl Comparison {
@@ -170,7 +181,7 @@ impl Comparison {
     fn check_schemas(&mut self, forms: &[&Content], body: &Value) -> Result<(), CannotJudge> {
         let mut results = Vec::new();
         for form in forms {
-            results.push((form, Schema::new(&form.schema)?.violations(body)?));
+            results.push((form, Schema::until(&form.schema, &self.stop)?.violations(body)?));
         }
         let nearest = results.into_iter().min_by_key(|(_, violations)| violations.len());
         let Some((content, violations)) = nearest else { return Ok(()) };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use qarail_fault::{Code, Fault};
+use qarail_fault::{Code, Fault, Stopped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -79,6 +79,9 @@ pub enum Problem {
         /// What is counted, such as "files" or "levels of nesting".
         what: &'static str,
     },
+    /// Nothing is known to be wrong, but the reading was asked to stop.
+    #[error("{}", Stopped)]
+    Stopped,
 }
 
 impl Problem {
@@ -91,6 +94,7 @@ impl Fault for SpecError {
     fn code(&self) -> Code {
         match self.problem {
             Problem::Limit { .. } => Code::Limit,
+            Problem::Stopped => Stopped.code(),
             _ => Code::InvalidArgument,
         }
     }
@@ -101,6 +105,7 @@ impl Fault for SpecError {
             Problem::Empty | Problem::NotOpenApi(_) | Problem::Version(_) => {
                 "name the root file of an OpenAPI or Swagger description"
             }
+            Problem::Stopped => return Stopped.remedy(),
             Problem::NotText => "save the file as UTF-8",
             Problem::Dangling(_) | Problem::Circular(_) => "correct the `$ref`, or add its target",
             Problem::Limit { .. } => "make the description smaller or flatter",

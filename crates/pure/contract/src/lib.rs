@@ -38,9 +38,10 @@ mod read;
 mod report;
 mod sets;
 
+pub use qarail_fault::{StopFlag, Stopped};
 pub use qarail_rules::{Kind, Ruleset, Waiver};
 
-pub use self::diff::{Options, UnknownEndpoint, diff};
+pub use self::diff::{Options, UnknownEndpoint, diff, diff_until};
 pub use self::error::{Location, Problem, SpecError};
 pub use self::limits::MAX_BYTES;
 #[doc(inline)]

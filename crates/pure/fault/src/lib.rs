@@ -32,12 +32,14 @@
 //! assert_eq!(NoFixture.code().as_str(), "not_found");
 //! ```
 
+mod stop;
 mod wording;
 
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+pub use stop::{StopFlag, Stopped};
 pub use wording::{first_chars, is_unprintable, nearest, nearest_expected, quoted_list};
 
 /// What kind of failure an error is. Programs branch on this, never on the message.

@@ -1,6 +1,8 @@
 //! Real processes, sockets and files.
 #![cfg(test)]
 
+mod heavy;
+
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 

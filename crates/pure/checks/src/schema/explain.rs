@@ -1,6 +1,7 @@
 //! Why a schema refuses a value, as violations that name one value each.
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
+use qarail_fault::StopFlag;
 use serde_json::Value;
 
 use super::Mismatch;
@@ -28,8 +29,8 @@ pub(super) struct Explanation<'s> {
 
 impl<'s> Explanation<'s> {
     /// What is wrong with `value`, and whether the search had to stop before it was done.
-    pub(super) fn of(schema: &'s Value, value: &Value) -> (Vec<Mismatch>, Result<(), Stop>) {
-        let mut explanation = Self { search: Search::new(schema), mismatches: Vec::new() };
+    pub(super) fn of(schema: &'s Value, value: &Value, stop: &'s StopFlag) -> (Vec<Mismatch>, Result<(), Stop>) {
+        let mut explanation = Self { search: Search::new(schema, stop), mismatches: Vec::new() };
         let ending = explanation.explain(schema, value, &Place::default(), MAX_MISMATCHES);
         (explanation.mismatches, ending)
     }

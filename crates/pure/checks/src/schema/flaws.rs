@@ -11,9 +11,10 @@ use std::rc::Rc;
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind as Kind;
 use percent_encoding::percent_decode_str;
+use qarail_fault::StopFlag;
 use serde_json::{Map, Value, json};
 
-use super::compile;
+use super::{compile, watch};
 
 /// The keywords that apply other schemas, in the order in which their violations are listed.
 const APPLICATORS: [&str; 16] = [
@@ -35,8 +36,8 @@ const APPLICATORS: [&str; 16] = [
     "$ref",
 ];
 /// The keywords that mean nothing without one of those.
-const COMPANIONS: [&str; 7] =
-    ["then", "else", "minContains", "maxContains", "$defs", "definitions", "$id"];
+const COMPANIONS: [&str; 8] =
+    ["then", "else", "minContains", "maxContains", "$defs", "definitions", "$id", watch::KEYWORD];
 /// Schemas within schemas, for the deepest body that is read and for a small stack.
 const MAX_DEPTH: usize = 600;
 /// A verdict that took fewer steps is cheaper to reach again than to keep.
@@ -48,6 +49,8 @@ pub(super) enum Stop {
     Lost,
     /// A pattern could not be applied.
     Undecided(String),
+    /// Its flag was raised.
+    Asked,
 }
 
 /// One keyword of a schema that a value does not satisfy.
@@ -88,6 +91,7 @@ pub(super) struct Keywords<'s> {
 /// The search of one value, which has to outlive it: verdicts are kept by address.
 pub(super) struct Search<'s> {
     root: &'s Value,
+    stop: &'s StopFlag,
     keywords: HashMap<*const Value, Rc<Keywords<'s>>>,
     patterns: HashMap<&'s str, Validator>,
     verdicts: HashMap<(*const Value, *const Value), bool>,
@@ -96,9 +100,9 @@ pub(super) struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    pub(super) fn new(root: &'s Value) -> Self {
+    pub(super) fn new(root: &'s Value, stop: &'s StopFlag) -> Self {
         let (keywords, patterns, verdicts) = Default::default();
-        Self { root, keywords, patterns, verdicts, steps: 0, depth: 0 }
+        Self { root, stop, keywords, patterns, verdicts, steps: 0, depth: 0 }
     }
 
     pub(super) fn keywords(&mut self, schema: &'s Value) -> Result<Rc<Keywords<'s>>, Stop> {
@@ -133,6 +137,9 @@ impl<'s> Search<'s> {
     }
 
     pub(super) fn allows(&mut self, schema: &'s Value, value: &Value) -> Result<bool, Stop> {
+        if self.stop.is_raised() {
+            return Err(Stop::Asked);
+        }
         self.steps += 1;
         let keywords = self.keywords(schema)?;
         if let Some(plain) = &keywords.plain

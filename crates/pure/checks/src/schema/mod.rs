@@ -2,8 +2,10 @@
 
 mod explain;
 mod flaws;
+mod watch;
 
-use jsonschema::{Draft, Validator};
+use jsonschema::{Draft, ValidationOptions, Validator};
+use qarail_fault::StopFlag;
 use serde_json::Value;
 
 use self::explain::Explanation;
@@ -15,6 +17,7 @@ use crate::{CannotJudge, Violation};
 pub struct Schema {
     validator: Validator,
     source: Value,
+    stop: StopFlag,
 }
 
 /// A violation, and the rule of the schema that it breaks.
@@ -31,7 +34,15 @@ pub struct Mismatch {
 impl Schema {
     /// Compiles `schema`, which must refer to nothing outside itself.
     pub fn new(schema: &Value) -> Result<Self, CannotJudge> {
-        Ok(Self { validator: compile(schema)?, source: schema.clone() })
+        Ok(Self { validator: compile(schema)?, source: schema.clone(), stop: StopFlag::default() })
+    }
+
+    /// The same, for a schema whose [`mismatches`](Self::mismatches) fail soon after `stop` is raised.
+    pub(crate) fn until(schema: &Value, stop: &StopFlag) -> Result<Self, CannotJudge> {
+        let mut source = schema.clone();
+        watch::insert(&mut source);
+        let validator = compile_with(watch::options(stop), &source)?;
+        Ok(Self { validator, source, stop: stop.clone() })
     }
 
     pub(crate) fn allows(&self, value: &Value) -> bool {
@@ -44,10 +55,14 @@ impl Schema {
 
     /// Each way in which `value` falls short, up to 2,000 of them.
     pub fn mismatches(&self, value: &Value) -> Result<Vec<Mismatch>, CannotJudge> {
-        if self.allows(value) {
+        let is_allowed = self.allows(value);
+        // The verdict of a validator that was stopped means nothing.
+        self.stop.check()?;
+        if is_allowed {
             return Ok(Vec::new());
         }
-        let (mut mismatches, ending) = Explanation::of(&self.source, value);
+        let (mut mismatches, ending) = Explanation::of(&self.source, value, &self.stop);
+        self.stop.check()?;
         if let Err(Stop::Undecided(cause)) = ending {
             return Err(CannotJudge::Schema { cause });
         }
@@ -65,7 +80,11 @@ impl Schema {
 }
 
 fn compile(schema: &Value) -> Result<Validator, CannotJudge> {
-    let options = jsonschema::options().with_draft(Draft::Draft202012).offline();
+    compile_with(jsonschema::options(), schema)
+}
+
+fn compile_with(options: ValidationOptions<'_>, schema: &Value) -> Result<Validator, CannotJudge> {
+    let options = options.with_draft(Draft::Draft202012).offline();
     let validator = options.should_validate_formats(true).build(schema);
     validator.map_err(|error| CannotJudge::Schema { cause: error.to_string() })
 }

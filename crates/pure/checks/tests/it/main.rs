@@ -7,6 +7,7 @@ mod schema;
 use qarail_checks::{
     CannotJudge, Check, Content, Expected, Header, Method, Request, Response, Statuses, Step,
 };
+use qarail_fault::StopFlag;
 use serde_json::{Value, json};
 
 fn step(schema: Value) -> Step {
@@ -132,4 +133,21 @@ fn a_body_too_deep_to_read_is_not_called_malformed() {
     let mut response = response(&json!(1));
     response.body = ["[".repeat(200), "]".repeat(200)].concat().into_bytes();
     assert!(matches!(step(json!(true)).judge(&response), Err(CannotJudge::TooDeep)));
+}
+
+#[test]
+fn a_judging_that_is_stopped_has_no_verdict() {
+    let stop = StopFlag::default();
+    stop.raise();
+    for schema in [json!({"items": {"type": "integer"}}), json!({"not": {"items": {}}})] {
+        let verdict = step(schema).judge_until(&response(&json!([1, 2])), &stop);
+        assert!(matches!(verdict, Err(CannotJudge::Stopped(_))), "{verdict:?}");
+    }
+}
+
+#[test]
+fn values_and_names_that_look_like_keywords_are_left_as_they_are() {
+    let value = json!({"items": {"items": {}}});
+    let schema = json!({"properties": {"items": {"const": value["items"]}}, "enum": [value]});
+    assert_eq!(messages(&step(schema), &response(&value)), [""; 0]);
 }

@@ -117,6 +117,9 @@ impl<'a> Comparison<'_, 'a> {
         });
         let mut scored = Vec::new();
         for (i, (a, a_constants)) in old.iter().enumerate() {
+            if self.graph.sets.is_stopped() {
+                break;
+            }
             for (j, (b, b_constants)) in new.iter().enumerate() {
                 let of_all = shared_per_mille(a, b, |_| true);
                 let of_required = shared_per_mille(a, b, Property::is_required);

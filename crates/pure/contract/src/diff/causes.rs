@@ -184,6 +184,9 @@ impl Differences<'_> {
         let mut at_state = Bits::new(walk.states.len());
         let mut at_cause = Bits::new(causes);
         for batch in entries.chunk_by(|a, b| operation(a) / 64 == operation(b) / 64) {
+            if self.graphs[0].sets.is_stopped() {
+                return;
+            }
             // Nearer states go first, so that few are visited again with more bits.
             let mut unvisited = BTreeSet::new();
             for entry in batch {

@@ -83,7 +83,9 @@ impl<'g, 'a> Walk<'g, 'a> {
         let names = views.each_ref().map(|view| view.name().filter(|_| names_root));
         let findings = self.differences(&views, names);
         let root = self.node(ids);
-        while let Some((ids, node)) = self.unvisited.pop() {
+        while !self.graph.sets.is_stopped()
+            && let Some((ids, node)) = self.unvisited.pop()
+        {
             self.visit(ids, node);
         }
         (findings, root)

@@ -28,6 +28,7 @@ mod xml;
 use std::fmt::Write;
 
 use jiff::civil::Date;
+use qarail_fault::{StopFlag, Stopped};
 use qarail_rules::{Ruleset, Waiver};
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
@@ -80,8 +81,28 @@ impl Options<'_> {
 
 /// Finds what changed from `old` to `new`, breaking changes first.
 pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, UnknownEndpoint> {
-    let specs = [old, new];
-    let differences = Differences::of(specs, options.today);
+    compare([old, new], options, &StopFlag::default())
+}
+
+/// Like [`diff`], but ends soon after `stop` is raised, and then has no result.
+pub fn diff_until(
+    old: &Spec,
+    new: &Spec,
+    options: &Options<'_>,
+    stop: &StopFlag,
+) -> Result<Result<Report, UnknownEndpoint>, Stopped> {
+    let outcome = compare([old, new], options, stop);
+    stop.check()?;
+    Ok(outcome)
+}
+
+/// Every long loop is cut short once `stop` is raised, so the outcome then means nothing.
+fn compare(
+    specs: [&Spec; 2],
+    options: &Options<'_>,
+    stop: &StopFlag,
+) -> Result<Report, UnknownEndpoint> {
+    let differences = Differences::of(specs, options.today, stop);
     let asked = match options.endpoint {
         Some(endpoint) => Some(endpoint::select(endpoint, &differences.operations)?),
         None => None,
@@ -96,7 +117,7 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
 
     // Ids and waivers go by the whole diff, so that narrowing it changes neither.
     let mut changes = Vec::new();
-    for cause in &causes {
+    for cause in causes.iter().take_while(|_| !stop.is_raised()) {
         if let Some(change) = writer.change(cause, &cause.route) {
             changes.push((cause, change));
         }
@@ -138,8 +159,9 @@ pub fn diff(old: &Spec, new: &Spec, options: &Options<'_>) -> Result<Report, Unk
     let mut budget = Budget::new();
     let candidates = wanting_witness
         .into_iter()
+        .take_while(|_| !stop.is_raised())
         .filter_map(|(change, route)| writer.candidate(change, route, &mut budget));
-    for candidate in witness::confirmed(specs, candidates) {
+    for candidate in witness::confirmed(specs, candidates, stop) {
         shown[candidate.change].witness = Some(candidate.witness);
     }
     Ok(Report::new(specs, options.ruleset, shown, stale))

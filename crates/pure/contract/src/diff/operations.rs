@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
+use qarail_fault::StopFlag;
 use qarail_rules::Kind;
 use rustc_hash::FxHashSet;
 
@@ -63,8 +64,9 @@ impl Site {
 }
 
 impl<'a> Differences<'a> {
-    pub(super) fn of(specs: [&'a Spec; 2], today: Option<Date>) -> Self {
-        let graphs = Graph::of_both(specs);
+    /// They are incomplete if `stop` is raised.
+    pub(super) fn of(specs: [&'a Spec; 2], today: Option<Date>, stop: &StopFlag) -> Self {
+        let graphs = Graph::of_both(specs, stop);
         let mut differences =
             Self { operations: vec![], graphs, entries: vec![], remarks: vec![], today };
         // Operations are paired by their address as written, then by the address under any server
@@ -89,6 +91,9 @@ impl<'a> Differences<'a> {
             endpoints.chain(webhooks.all().map(|pair| (pair, Direction::Response))).collect();
         all.sort_by_key(|(pair, _)| (&pair.first().path, &pair.first().method));
         for (operation, (pair, direction)) in all.into_iter().enumerate() {
+            if stop.is_raised() {
+                break;
+            }
             differences.operations.push(pair.first());
             let label = match direction {
                 Direction::Request => String::new(),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use qarail_fault::StopFlag;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -95,8 +96,8 @@ pub(super) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// For requests and for responses.
-    pub(super) fn of_both(specs: [&'a Spec; 2]) -> [Self; 2] {
-        Sets::of_both(specs).map(|sets| Self {
+    pub(super) fn of_both(specs: [&'a Spec; 2], stop: &StopFlag) -> [Self; 2] {
+        Sets::of_both(specs, stop).map(|sets| Self {
             direction: sets.direction(),
             sets,
             nodes: Vec::new(),
@@ -111,7 +112,9 @@ impl<'a> Graph<'a> {
     pub(super) fn compare(&mut self, schemas: [SchemaId; 2], notation: Notation) -> Option<usize> {
         let terms = Side::BOTH.map(|side| self.sets.term(side, schemas[side]));
         let root = self.node(Pair::Sets(terms), notation)?;
-        while let Some((index, notation)) = self.unvisited.pop() {
+        while !self.sets.is_stopped()
+            && let Some((index, notation)) = self.unvisited.pop()
+        {
             let pair = self.nodes[index].pair.clone();
             let mut comparison = Comparison {
                 graph: self,

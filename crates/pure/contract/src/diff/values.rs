@@ -46,6 +46,9 @@ impl Comparison<'_, '_> {
             moved_tags.extend(moved);
             self.overlaps.pair(pairs.iter().map(|(pair, _)| pair.map(|it| it.branch)));
             for (pair, cases) in pairs {
+                if self.graph.sets.is_stopped() {
+                    return;
+                }
                 if looks_inside {
                     self.alternatives(pair, cases, &operands);
                     let owner = |side: Side| self.inner_owner(pair[side], &operands.shapes[side]);
@@ -57,6 +60,9 @@ impl Comparison<'_, '_> {
                 }
             }
             for (side, alternative) in unpaired {
+                if self.graph.sets.is_stopped() {
+                    return;
+                }
                 if !is_wrapped[side] || matches!(ty, Type::Array | Type::Object) {
                     self.unpaired(side, &alternative, &operands, &mut gaps[side]);
                 }

@@ -6,6 +6,7 @@ use std::sync::{Mutex, mpsc};
 use std::{iter, thread};
 
 use jsonschema::PatternCache;
+use qarail_fault::StopFlag;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
@@ -68,12 +69,13 @@ impl Budget {
 pub(super) fn confirmed(
     specs: [&Spec; 2],
     candidates: impl Iterator<Item = Candidate>,
+    stop: &StopFlag,
 ) -> Vec<Candidate> {
     let patterns = PatternCache::new();
     let (sender, queue) = mpsc::channel();
     let queue = Mutex::new(queue);
     let work_through = || {
-        let queued = iter::from_fn(|| queue.lock().ok()?.recv().ok());
+        let queued = iter::from_fn(|| queue.lock().ok()?.recv().ok()).take_while(|_| !stop.is_raised());
         queued.filter(|candidate| is_true(specs, candidate, &patterns)).collect::<Vec<_>>()
     };
     thread::scope(|scope| {

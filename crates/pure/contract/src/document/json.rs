@@ -2,19 +2,21 @@
 
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use qarail_fault::{StopFlag, Stopped};
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::builder::Builder;
 use super::{Data, Document, Letters, number};
 use crate::error::Problem;
 use crate::limits::MAX_DEPTH;
 
-pub(super) fn parse(source: &str) -> Result<Document, (Problem, u32)> {
+pub(super) fn parse(source: &str, stop: &StopFlag) -> Result<Document, (Problem, u32)> {
     let mut reader =
-        Reader { builder: Builder::default(), source, line: 1, line_end: end_of_line(source, 0) };
+        Reader { builder: Builder::default(), source, stop, line: 1, line_end: end_of_line(source, 0) };
     let mut parser = serde_json::Deserializer::from_str(source);
     match reader.deserialize(&mut parser).and_then(|()| parser.end()) {
         Ok(()) => Ok(reader.builder.finish()),
+        Err(error) if stop.is_raised() => Err((Problem::Stopped, error.line() as u32)),
         Err(error) => Err((problem(&error), error.line() as u32)),
     }
 }
@@ -34,6 +36,7 @@ fn problem(error: &serde_json::Error) -> Problem {
 struct Reader<'a> {
     builder: Builder,
     source: &'a str,
+    stop: &'a StopFlag,
     /// The line of the last string seen, and the offset at which that line ends.
     line: u32,
     line_end: usize,
@@ -47,6 +50,9 @@ impl<'de> DeserializeSeed<'de> for &mut Reader<'de> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        if self.stop.is_raised() {
+            return Err(Error::custom(Stopped));
+        }
         deserializer.deserialize_any(self)
     }
 }
@@ -78,7 +84,7 @@ impl<'de> Visitor<'de> for &mut Reader<'de> {
         Ok(())
     }
 
-    fn visit_f64<E: serde::de::Error>(self, value: f64) -> Result<(), E> {
+    fn visit_f64<E: Error>(self, value: f64) -> Result<(), E> {
         let number = number(value).ok_or_else(|| E::custom("number out of range"))?;
         // Unlike the number, this keeps the fraction of `1.0`.
         self.builder.number(number, Some(&format!("{value:?}")), self.line);
@@ -87,7 +93,7 @@ impl<'de> Visitor<'de> for &mut Reader<'de> {
 
     /// Serde reports no positions, but a borrowed string points into the source, so its address
     /// gives its offset and from that its line.
-    fn visit_borrowed_str<E: serde::de::Error>(self, text: &'de str) -> Result<(), E> {
+    fn visit_borrowed_str<E: Error>(self, text: &'de str) -> Result<(), E> {
         let offset = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
         while self.line_end < offset.min(self.source.len()) {
             self.line += 1;

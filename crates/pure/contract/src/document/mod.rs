@@ -6,6 +6,7 @@ mod yaml;
 
 use std::ops::Range;
 
+use qarail_fault::StopFlag;
 use serde_json::{Number, Value};
 
 use crate::error::{Problem, SpecError};
@@ -66,7 +67,7 @@ impl Span {
 }
 
 impl Document {
-    pub(crate) fn parse(name: &str, file: u32, bytes: &[u8]) -> Result<Self, SpecError> {
+    pub(crate) fn parse(name: &str, file: u32, bytes: &[u8], stop: &StopFlag) -> Result<Self, SpecError> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let mut flaw = memchr::memchr(0, text.as_bytes());
         if flaw.is_none() && malformed {
@@ -84,8 +85,8 @@ impl Document {
                 Err((Problem::Syntax { format: "JSON", cause }, 1))
             }
             // YAML's flow style opens with a brace too, but is rare enough that JSON's error is shown.
-            Some(b'{') => json::parse(&text).or_else(|error| yaml::parse(&text).or(Err(error))),
-            _ => yaml::parse(&text),
+            Some(b'{') => json::parse(&text, stop).or_else(|error| yaml::parse(&text, stop).or(Err(error))),
+            _ => yaml::parse(&text, stop),
         };
         let document = parsed.map_err(|(problem, line)| problem.at(name, line))?;
         Ok(Self { name: name.into(), file, ..document })

@@ -1,6 +1,7 @@
 //! YAML 1.2 with merge keys, read from a parser's events into a [`Document`].
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
+use qarail_fault::StopFlag;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Number;
 
@@ -13,13 +14,16 @@ const TOO_DEEP: Problem = Problem::Limit { limit: MAX_DEPTH, what: "levels of ne
 /// The parser's anchor id for a value that has no anchor.
 const NO_ANCHOR: usize = 0;
 
-pub(super) fn parse(source: &str) -> Result<Document, (Problem, u32)> {
+pub(super) fn parse(source: &str, stop: &StopFlag) -> Result<Document, (Problem, u32)> {
     let mut reader = Reader::default();
     let options = granit_parser::options! { emit_comments: false };
     for event in Parser::new_from_str_with_options(source, options) {
         let (event, span) =
             event.map_err(|error| (problem(&error), error.marker().line() as u32))?;
         let line = span.start.line() as u32;
+        if stop.is_raised() {
+            return Err((Problem::Stopped, line));
+        }
         reader.read(event, line).map_err(|problem| (problem, line))?;
     }
     match reader.builder.pending[..] {

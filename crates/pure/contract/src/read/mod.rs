@@ -13,6 +13,7 @@ mod schema;
 mod security;
 
 use indexmap::IndexMap;
+use qarail_fault::StopFlag;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::document::{Document, Node, NodeId};
@@ -75,13 +76,18 @@ pub struct Wanted {
 impl Sources {
     /// Starts from the root file. `name` is its path or URL, which references are relative to.
     pub fn new(name: &str, bytes: &[u8]) -> Result<Self, SpecError> {
+        Self::new_until(name, bytes, &StopFlag::default())
+    }
+
+    /// Like [`new`](Self::new), but fails with [`Problem::Stopped`] soon after `stop` is raised.
+    pub fn new_until(name: &str, bytes: &[u8], stop: &StopFlag) -> Result<Self, SpecError> {
         let mut sources = Self {
             documents: IndexMap::new(),
             bytes: 0,
             is_lenient: false,
             unreadable: FxHashSet::default(),
         };
-        sources.add(name, bytes)?;
+        sources.add_until(name, bytes, stop)?;
         Ok(sources)
     }
 
@@ -94,6 +100,11 @@ impl Sources {
 
     /// Adds a file under the name by which it was [`Wanted`].
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<(), SpecError> {
+        self.add_until(name, bytes, &StopFlag::default())
+    }
+
+    /// Like [`add`](Self::add), but fails with [`Problem::Stopped`] soon after `stop` is raised.
+    pub fn add_until(&mut self, name: &str, bytes: &[u8], stop: &StopFlag) -> Result<(), SpecError> {
         self.bytes += bytes.len();
         if self.bytes > MAX_BYTES {
             return Err(Problem::Limit { limit: MAX_BYTES >> 20, what: "MiB" }.at(name, 1));
@@ -103,7 +114,7 @@ impl Sources {
         }
         let key = reference::join("", name);
         let file = self.documents.get_index_of(&key).unwrap_or(self.documents.len());
-        self.documents.insert(key, Document::parse(name, file as u32, bytes)?);
+        self.documents.insert(key, Document::parse(name, file as u32, bytes, stop)?);
         Ok(())
     }
 
@@ -114,7 +125,12 @@ impl Sources {
 
     /// Reads the description, or says which files it still needs.
     pub fn read(&self) -> Result<Progress, SpecError> {
-        let mut reader = Reader::new(self)?;
+        self.read_until(&StopFlag::default())
+    }
+
+    /// Like [`read`](Self::read), but fails with [`Problem::Stopped`] soon after `stop` is raised.
+    pub fn read_until(&self, stop: &StopFlag) -> Result<Progress, SpecError> {
+        let mut reader = Reader::new(self, stop)?;
         let (operations, webhooks) = reader.operations()?;
         reader.finish_schemas()?;
         if !reader.wanted.is_empty() {
@@ -191,6 +207,7 @@ impl Version {
 /// The state of one attempt to read. Its methods are spread over this module by subject.
 struct Reader<'a> {
     sources: &'a Sources,
+    stop: &'a StopFlag,
     root: Node<'a>,
     version: Version,
     references: reference::Index<'a>,
@@ -215,10 +232,11 @@ struct Occurrences {
 }
 
 impl<'a> Reader<'a> {
-    fn new(sources: &'a Sources) -> Result<Self, SpecError> {
+    fn new(sources: &'a Sources, stop: &'a StopFlag) -> Result<Self, SpecError> {
         let root = sources.documents[0].root();
         let mut reader = Self {
             sources,
+            stop,
             root,
             version: Version::of(root)?,
             references: reference::Index::default(),
@@ -239,6 +257,11 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(reader)
+    }
+
+    /// Fails at `node` if the reading has been asked to stop.
+    fn go_on(&self, node: Node<'_>) -> Result<(), SpecError> {
+        if self.stop.is_raised() { Err(node.error(Problem::Stopped)) } else { Ok(()) }
     }
 
     fn warn(&mut self, node: Node<'_>, message: impl Into<String>) {

@@ -98,6 +98,7 @@ impl<'a> Reader<'a> {
         if !node.is_map() {
             return Err(node.error(Problem::NotAMap(format!("the operation `{method} {path}`"))));
         }
+        self.go_on(node)?;
         self.operation_count += 1;
         if self.operation_count > MAX_OPERATIONS {
             return Err(node.error(Problem::Limit { limit: MAX_OPERATIONS, what: "operations" }));

@@ -85,6 +85,7 @@ impl<'a> Reader<'a> {
     /// Reads every schema that has an id, and all that those lead to.
     pub(super) fn finish_schemas(&mut self) -> Result<(), SpecError> {
         while let Some((id, node)) = self.waiting.pop() {
+            self.go_on(node)?;
             let mut malformed = Vec::new();
             let (keywords, marks) = self.keywords(node, &mut malformed)?;
             let extras = self.extras(node, malformed)?;

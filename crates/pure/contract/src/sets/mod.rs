@@ -20,6 +20,7 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use indexmap::IndexSet;
+use qarail_fault::StopFlag;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -105,14 +106,16 @@ pub(crate) struct Sets<'a> {
     patterns: patterns::Patterns,
     indexes: index::Indexes,
     search: search::State,
+    /// Once this is raised, no question has any fuel, and no answer means anything.
+    stop: StopFlag,
 }
 
 impl<'a> Sets<'a> {
     /// For requests and for responses.
-    pub(crate) fn of_both(specs: [&'a Spec; 2]) -> [Self; 2] {
+    pub(crate) fn of_both(specs: [&'a Spec; 2], stop: &StopFlag) -> [Self; 2] {
         let digests = digest::settle(specs.map(|spec| &spec.digests));
         [Direction::Request, Direction::Response]
-            .map(|direction| Self::new(specs, direction, digests.clone()))
+            .map(|direction| Self { stop: stop.clone(), ..Self::new(specs, direction, digests.clone()) })
     }
 
     /// For questions about one document, which stands on the old side.
@@ -131,11 +134,16 @@ impl<'a> Sets<'a> {
             patterns: patterns::Patterns::default(),
             indexes: index::Indexes::default(),
             search: search::State::default(),
+            stop: StopFlag::default(),
         }
     }
 
     pub(crate) fn specs(&self) -> [&'a Spec; 2] {
         self.specs
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stop.is_raised()
     }
 
     pub(crate) fn direction(&self) -> Direction {

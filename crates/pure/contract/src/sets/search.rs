@@ -205,7 +205,7 @@ impl Sets<'_> {
 
     /// Runs `step` one level deeper for one unit of fuel, or gives up if either has run out.
     pub(super) fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        if self.search.fuel == 0 || self.search.depth == MAX_DEPTH {
+        if self.search.fuel == 0 || self.search.depth == MAX_DEPTH || self.is_stopped() {
             return self.give_up();
         }
         self.search.fuel -= 1;

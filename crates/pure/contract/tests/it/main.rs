@@ -9,6 +9,7 @@ mod live;
 mod meaning;
 mod properties;
 mod reports;
+mod stopping;
 mod unions;
 
 use qarail_contract::{Kind, Options, Report, Ruleset, Spec, diff};

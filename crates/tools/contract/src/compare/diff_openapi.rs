@@ -6,7 +6,8 @@ use bon::Builder;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
-use qarail_contract::{Change, Options, Report, diff};
+use qarail_contract::{Change, Options, Report, diff_until};
+use qarail_exec::heavy;
 use qarail_rules::Ruleset;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -82,16 +83,20 @@ impl Tool for DiffOpenapi {
         let usual = if is_drift { Ruleset::Declared } else { Ruleset::Wire };
         let ruleset = self.ruleset.or(call.config().contract.ruleset).unwrap_or(usual);
         let call = call.clone();
-        let mut report = spec::blocking(move || {
+        heavy(move |stop| {
             let mut options = Options::new(ruleset);
             options.endpoint = self.endpoint.as_deref();
             options.waivers = &call.config().contract.waivers;
             options.accept_additive = call.config().contract.accept_additive;
             options.today = Some(TimeZone::UTC.to_datetime(Timestamp::now()).date());
-            diff(&old, &new, &options)
+            Ok(self.page_of(diff_until(&old, &new, &options, stop)??))
         })
-        .await??;
+        .await
+    }
+}
 
+impl DiffOpenapi {
+    fn page_of(&self, mut report: Report) -> Differences {
         if self.only_breaking {
             report.changes.retain(|change| change.breaking);
         }
@@ -102,7 +107,7 @@ impl Tool for DiffOpenapi {
         keep_first_warnings(&mut report.warnings);
         let end = self.offset.saturating_add(report.changes.len());
         let next_offset = if end < count { Some(end) } else { None };
-        Ok(Differences { report, next_offset })
+        Differences { report, next_offset }
     }
 }
 

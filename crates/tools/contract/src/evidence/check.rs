@@ -3,6 +3,7 @@
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_contract::Spec;
+use qarail_exec::on_own_thread;
 use qarail_prover::checks;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -35,15 +36,20 @@ impl Tool for CheckContract {
     type Output = Conformance;
 
     async fn run(self, call: &Call) -> Result<Conformance, ToolError> {
+        let call = call.clone();
+        on_own_thread(async move { self.check(&call).await }).await
+    }
+}
+
+impl CheckContract {
+    async fn check(&self, call: &Call) -> Result<Conformance, ToolError> {
         let spec = self.arguments.load_spec(call).await?;
         match &self.endpoint {
             Some(endpoint) => self.check_one(call, &spec, endpoint).await,
             None => self.sweep(call, &spec).await,
         }
     }
-}
 
-impl CheckContract {
     async fn check_one(
         &self,
         call: &Call,

@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use bon::Builder;
 use qarail_consumers::{Caller, Endpoint, FieldRead, Kind, Search};
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{locate, operations_at, split_endpoint};
+use qarail_exec::{heavy, on_own_thread};
 use qarail_policy::Denial;
 use qarail_policy::git::{Landmarks, ReadFile};
 use schemars::JsonSchema;
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::truncate_to_fit;
 use super::walk::walk;
-use crate::spec::{blocking, load_confined};
+use crate::spec::load_confined;
 
 const MAY_MISS: &str = "A URL that is put together across files would not be found.";
 
@@ -84,6 +84,13 @@ impl Tool for FindConsumers {
     }
 
     async fn run(self, call: &Call) -> Result<Consumers, ToolError> {
+        let call = call.clone();
+        on_own_thread(async move { self.find(&call).await }).await
+    }
+}
+
+impl FindConsumers {
+    async fn find(&self, call: &Call) -> Result<Consumers, ToolError> {
         let root = call.context().root();
         let layout = &call.config().target.layout;
         let (method, path) = split_endpoint(&self.endpoint)?;
@@ -109,14 +116,11 @@ impl Tool for FindConsumers {
         let field = self.field.as_deref().map(str::trim).filter(|field| !field.is_empty());
         let search = Search::new(&endpoint, field)?;
 
-        // Dropped with this future, which ends the walk when the call is cancelled.
-        let call_guard = Arc::new(());
-        let call_alive = Arc::downgrade(&call_guard);
         let walked = {
             let folder = folder.clone();
             let exclude = layout.exclude.clone();
             let search = search.clone();
-            blocking(move || walk(&folder, exclude, &search, &call_alive)).await?
+            heavy(move |stop| walk(&folder, exclude, &search, stop)).await?
         };
         warnings.extend(not_searched(walked.failures));
 

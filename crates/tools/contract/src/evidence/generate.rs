@@ -10,6 +10,7 @@ use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs, Login, TestSetting};
 use qarail_contract::model::Operation;
+use qarail_exec::on_own_thread;
 use qarail_prover::checks;
 use qarail_store::{ArtifactUri, Event, Source};
 use qarail_target::TargetError;
@@ -73,6 +74,13 @@ impl Tool for GenerateContractTest {
     }
 
     async fn run(self, call: &Call) -> Result<GeneratedTest, ToolError> {
+        let call = call.clone();
+        on_own_thread(async move { self.generate(&call).await }).await
+    }
+}
+
+impl GenerateContractTest {
+    async fn generate(&self, call: &Call) -> Result<GeneratedTest, ToolError> {
         let spec = self.arguments.load_spec(call).await?;
         let (operation, inputs) = self.arguments.operation(call, &spec, &self.endpoint).await?;
         let (check, warnings) = portable_check(call, &spec, operation, inputs).await?;

@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Weak, mpsc};
+use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use qarail_consumers::{Found, Search};
+use qarail_fault::{StopFlag, Stopped};
 
 /// A larger file is taken to be generated, and is not searched.
 const MAX_FILE_BYTES: u64 = 2 << 20;
@@ -31,14 +32,14 @@ pub(super) struct Walked {
     pub(super) failures: Vec<String>,
 }
 
-/// Searches the source files under `folder`, for as long as the value behind `call_alive` lives.
+/// Searches the source files under `folder`, until `stop` is raised.
 /// Links are not followed, so it stays under `folder`.
 pub(super) fn walk(
     folder: &Path,
     exclude: Vec<String>,
     search: &Search,
-    call_alive: &Weak<()>,
-) -> Walked {
+    stop: &StopFlag,
+) -> Result<Walked, Stopped> {
     let is_excluded = move |entry: &DirEntry| {
         let excludes = |name: &str| entry.path().ends_with(name);
         SKIPPED_FOLDERS.into_iter().any(excludes) || exclude.iter().any(|name| excludes(name))
@@ -76,10 +77,11 @@ pub(super) fn walk(
             {
                 return WalkState::Quit;
             }
-            if call_alive.strong_count() > 0 { WalkState::Continue } else { WalkState::Quit }
+            if stop.is_raised() { WalkState::Quit } else { WalkState::Continue }
         })
     });
     drop(sender);
+    stop.check()?;
 
     let mut walked = Walked::default();
     for outcome in receiver {
@@ -88,7 +90,7 @@ pub(super) fn walk(
             Err(failure) => walked.failures.push(failure),
         }
     }
-    walked
+    Ok(walked)
 }
 
 fn scan(path: &Path, search: &Search, bytes: &mut Vec<u8>) -> io::Result<Found> {

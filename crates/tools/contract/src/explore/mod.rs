@@ -11,6 +11,7 @@ use qarail_checks::TokenPlace;
 use qarail_config::WebUrl;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError};
 use qarail_contract::model::{Place, Scheme};
+use qarail_exec::on_own_thread;
 use qarail_explore::{Caller, Settings, Writes};
 use qarail_policy::{ControlEnvironment, Denial, WriteToTarget};
 use qarail_target::Target;
@@ -79,6 +80,13 @@ impl Tool for Explore {
     }
 
     async fn run(self, call: &Call) -> Result<Explored, ToolError> {
+        let call = call.clone();
+        on_own_thread(async move { self.explore(&call).await }).await
+    }
+}
+
+impl Explore {
+    async fn explore(&self, call: &Call) -> Result<Explored, ToolError> {
         for value in self.headers.iter().filter_map(credential_in) {
             call.context().redactor().learn(value);
         }

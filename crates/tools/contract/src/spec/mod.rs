@@ -12,7 +12,7 @@ use std::time::Duration;
 use http::header::{ACCEPT, LOCATION};
 use qarail_context::{Call, ToolError};
 use qarail_contract::{MAX_BYTES, Progress, Sources, Spec, SpecError};
-use qarail_exec::{HttpClient, Limits};
+use qarail_exec::{HttpClient, Limits, heavy};
 use url::{Origin, Url};
 
 use self::bounds::Bounds;
@@ -119,13 +119,13 @@ impl<'a> Loader<'a> {
             None => error.into(),
         };
 
-        let mut sources = blocking(move || Sources::new(&name, &bytes)).await?.map_err(invalid)?;
+        let mut sources = heavy(move |stop| Sources::new_until(&name, &bytes, stop)).await.map_err(invalid)?;
         if self.is_lenient {
             sources = sources.lenient();
         }
         loop {
             let progress;
-            (progress, sources) = blocking(move || (sources.read(), sources)).await?;
+            (progress, sources) = heavy(move |stop| (sources.read_until(stop), sources)).await;
             let wanted = match progress.map_err(invalid)? {
                 Progress::Done(spec) => return Ok(spec.renamed(address)),
                 Progress::Needs(wanted) => wanted,
@@ -148,7 +148,7 @@ impl<'a> Loader<'a> {
                 let name = file.name.clone();
                 let added;
                 (added, sources) =
-                    blocking(move || (sources.add(&file.name, &bytes), sources)).await?;
+                    heavy(move |stop| (sources.add_until(&file.name, &bytes, stop), sources)).await;
                 match added {
                     Err(_) if self.is_lenient => sources.give_up(&name),
                     added => added.map_err(invalid)?,
@@ -176,7 +176,7 @@ impl<'a> Loader<'a> {
                     Some(bounds) => bounds.file(name).await?,
                     None => name.into(),
                 };
-                let read = blocking(move || read_file(&path)).await?;
+                let read = heavy(move |_| read_file(&path)).await;
                 read.map_err(|cause| LoadError::File(name.into(), cause))?
             }
         };
@@ -229,12 +229,4 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(size as usize);
     file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// Runs `work` on a thread of its own, so that two documents are read side by side and a server
-/// keeps answering meanwhile.
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, ToolError> {
-    tokio::task::spawn_blocking(work).await.map_err(ToolError::internal)
 }
