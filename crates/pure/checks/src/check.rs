@@ -18,12 +18,16 @@ pub struct Check {
     pub title: String,
     /// The requests, in the order that they are sent.
     pub steps: Vec<Step>,
+    /// The artifact that holds its [`Definitions`](crate::Definitions), while it shares them with other
+    /// checks. It cannot be judged until they are given back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definitions_at: Option<String>,
 }
 
 impl Check {
     /// A check in the present format.
     pub fn new(title: impl Into<String>, steps: Vec<Step>) -> Self {
-        Self { version: Version, title: title.into(), steps }
+        Self { version: Version, title: title.into(), steps, definitions_at: None }
     }
 }
 

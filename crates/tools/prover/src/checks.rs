@@ -1,6 +1,6 @@
 //! Storing a check that has run, and finding the checks of an envelope or a ticket.
 
-use qarail_checks::{Check, Observed, TokenPlace};
+use qarail_checks::{Check, Definitions, Observed, TokenPlace};
 use qarail_config::{Mode, Target, TestCommand};
 use qarail_context::page::head;
 use qarail_context::{Call, Code, Context, ToolError};
@@ -12,8 +12,9 @@ use qarail_store::event::{ArtifactEvent, CheckRun, Event};
 use qarail_store::{ArtifactUri, Source};
 use qarail_tracker::{Ticket, TicketKey};
 
+use crate::ProveError;
 use crate::error::Problem;
-use crate::{ProveError, protection};
+pub use crate::protection::Protection;
 
 const MAX_NAME_BYTES: usize = 150;
 
@@ -82,7 +83,7 @@ pub async fn save(
     conditions: &Conditions,
     observed: Vec<Observed>,
 ) -> Result<SavedCheck, ToolError> {
-    let is_about_access = protection::was_bypassed(call.context(), check, &observed).await;
+    let is_about_access = Protection::default().was_bypassed(call.context(), check, &observed).await;
     save_found(call, check, conditions, observed, is_about_access).await
 }
 
@@ -217,11 +218,20 @@ async fn read(context: &Context, uri: &ArtifactUri) -> Result<Option<StoredCheck
     if artifact.source != Source::Check {
         return Ok(None);
     }
-    match serde_json::from_slice(&artifact.content) {
-        Ok(check) => Ok(Some(check)),
-        Err(cause) => {
-            let message = format!("`{uri}` cannot be read: {cause}");
-            Err(ToolError::new(Code::Unavailable, message, "upgrade qarail"))
-        }
+    let unreadable = |cause: serde_json::Error| {
+        let message = format!("`{uri}` cannot be read: {cause}");
+        ToolError::new(Code::Unavailable, message, "upgrade qarail")
+    };
+    let mut check = serde_json::from_slice(&artifact.content).map_err(unreadable)?;
+    if let StoredCheck::Requests(record) = &mut check
+        && let Some(address) = &record.check.definitions_at
+    {
+        let Some(shared) = context.store().read().await?.artifact(&address.parse()?).await? else {
+            let message = format!("`{uri}` keeps its schemas in `{address}`, which is missing");
+            return Err(ToolError::new(Code::NotFound, message, "run `check_contract` again"));
+        };
+        let definitions: Definitions = serde_json::from_slice(&shared.content).map_err(unreadable)?;
+        definitions.give_back(&mut record.check);
     }
+    Ok(Some(check))
 }

@@ -1,6 +1,7 @@
 //! Requests that stay on the target, and responses held to what is expected.
 #![cfg(test)]
 
+mod definitions;
 mod saved;
 mod schema;
 

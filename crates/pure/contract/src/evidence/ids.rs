@@ -34,6 +34,11 @@ impl Ids {
         self.0.insert(outline(&operation.path), Seen { path, item: item.clone() });
     }
 
+    /// Remembers all that `others` does too.
+    pub fn add(&mut self, others: Self) {
+        self.0.extend(others.0);
+    }
+
     /// The sets of values that are worth trying for `operation`, best first: the document's
     /// examples, then what lists gave. There is at least one, though it may be incomplete.
     pub fn candidates(&self, operation: &Operation) -> Vec<Map<String, Value>> {

@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
+use crate::model::digest::hash;
 use crate::model::schema::{DeclaredProperty, Keyword, Limit, Members, Name, Type};
 use crate::model::{Direction, SchemaId, Spec};
 use crate::sets::integer_range;
@@ -129,10 +130,17 @@ impl<'a> Exporter<'a> {
         }
     }
 
-    /// A name for a definition that needs no escaping in a reference.
+    /// A name for a definition that needs no escaping in a reference. It is the same in every export
+    /// from one description, so that checks can share their definitions.
     fn key(&self, index: usize) -> String {
-        let name = self.spec.schema(self.definitions[index].0).name.as_deref().unwrap_or("schema");
-        format!("{}-{index}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+        let (id, inherited) = &self.definitions[index];
+        let name = self.spec.schema(*id).name.as_deref().unwrap_or("schema");
+        let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        if *inherited == Inherited::default() {
+            format!("{name}-{}", id.index())
+        } else {
+            format!("{name}-{}-{:x}", id.index(), hash(inherited))
+        }
     }
 
     /// The schema for a part of the values in scope, which `parts` picks out of each.

@@ -1,14 +1,15 @@
 //! The `check_contract` tool.
 
 use bon::Builder;
+use qarail_checks::Definitions;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_contract::Spec;
 use qarail_exec::on_own_thread;
-use qarail_prover::checks;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::checker::Checker;
+use super::keeper::Keeper;
 use super::{CheckedOperation, Conformance, OperationArguments, Unreached};
 
 /// Call the running app (see `spin_up`) and check status, headers and body against its OpenAPI spec;
@@ -62,7 +63,7 @@ impl CheckContract {
             call.context().write_to_target().map(drop)?;
         }
         let target = call.target().await?;
-        let conditions = checks::conditions(call).await?;
+        let keeper = Keeper::new(call).await?;
         let mut checker = Checker::new(spec, &target);
         let lists_read = checker.read_lists(operation, &inputs).await;
         let run = match (checker.check(operation, &inputs).await, lists_read) {
@@ -72,7 +73,7 @@ impl CheckContract {
         };
 
         let mut result = Conformance::default();
-        result.add(call, &target, &conditions, run, usize::MAX).await?;
+        result.add(&target, keeper.save(run).await?, usize::MAX);
         if let Some(CheckedOperation { status, curl, uri, .. }) = result.checked.first() {
             result.status = Some(*status);
             result.curl = Some(curl.clone());
@@ -92,14 +93,17 @@ impl CheckContract {
             return Err(error.lacking(["endpoint"]));
         }
         let target = call.target().await?;
-        let conditions = checks::conditions(call).await?;
+        let mut keeper = Keeper::new(call).await?;
         let inputs = self.arguments.inputs(call).await;
+        let mut definitions = Definitions::default();
+        let runs = Checker::new(spec, &target).sweep(call, &inputs, &mut definitions).await?;
+        keeper.share(definitions).await?;
 
         let mut result = Conformance::default();
         let mut unjudged = None;
-        for (operation, run) in Checker::new(spec, &target).sweep(call, &inputs).await? {
+        for (operation, run) in runs {
             match run {
-                Ok(run) => result.add(call, &target, &conditions, run, VIOLATIONS_EACH).await?,
+                Ok(run) => result.add(&target, keeper.save(run).await?, VIOLATIONS_EACH),
                 Err(error) => {
                     let endpoint = format!("{} {}", operation.method, operation.path);
                     result.unreached.push(Unreached { endpoint, reason: error.to_string() });

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use qarail_checks::{ANONYMOUS, CannotJudge, Check, Observed, Statuses};
+use qarail_checks::{ANONYMOUS, CannotJudge, Check, Definitions, Observed, Statuses};
 use qarail_context::{Call, Code, ToolError};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs};
@@ -28,6 +28,8 @@ pub(super) struct Checker<'a> {
 pub(super) struct Run {
     pub(super) check: Check,
     pub(super) observed: Vec<Observed>,
+    /// Whether the definitions of `check` have been moved to those of its sweep.
+    pub(super) shares_definitions: bool,
     inputs: Inputs,
     /// The first response, if that was a success in JSON.
     body: Option<Value>,
@@ -75,7 +77,7 @@ impl<'a> Checker<'a> {
         for_lists.expected_status = None;
         for list in evidence::lists_above(self.spec, operation) {
             let run = self.check(list, &narrowed(&for_lists, list)).await?;
-            self.remember_ids(list, &run);
+            run.note_ids(list, &mut self.ids);
         }
         Ok(())
     }
@@ -105,7 +107,7 @@ impl<'a> Checker<'a> {
                 }
                 _ => None,
             };
-            return Ok(Run { check, observed, inputs, body });
+            return Ok(Run { check, observed, shares_definitions: false, inputs, body });
         }
     }
 
@@ -114,6 +116,7 @@ impl<'a> Checker<'a> {
         &mut self,
         call: &Call,
         inputs: &Inputs,
+        definitions: &mut Definitions,
     ) -> Result<Vec<(&'a Operation, Result<Run, ToolError>)>, ToolError> {
         let deadline = Instant::now() + SWEEP_TIMEOUT;
         let depth = |operation: &Operation| operation.placeholders().count();
@@ -129,14 +132,20 @@ impl<'a> Checker<'a> {
                 self.check_in_sweep(operation, inputs, login_error.as_ref(), deadline)
             });
             let checks: Vec<_> = checks.collect();
-            let runs: Vec<_> = stream::iter(checks).buffered(MAX_CONCURRENT_CALLS).collect().await;
-            for (operation, mut run) in wave.iter().zip(runs) {
+            let mut runs = stream::iter(checks).buffered(MAX_CONCURRENT_CALLS);
+            let mut listed = Ids::default();
+            for operation in wave {
+                let Some(mut run) = runs.next().await else { break };
+                // What is large is let go at once, so that memory does not grow with each operation.
                 if let Ok(run) = &mut run {
-                    self.remember_ids(operation, run);
+                    run.note_ids(operation, &mut listed);
                     run.body = None;
+                    run.shares_definitions = definitions.take_from(&mut run.check);
                 }
                 results.push((*operation, run));
             }
+            drop(runs);
+            self.ids.add(listed);
         }
         Ok(results)
     }
@@ -186,12 +195,14 @@ impl<'a> Checker<'a> {
         let inputs = narrowed(inputs, operation);
         timeout_at(deadline, self.check(operation, &inputs)).await.map_err(|_| timed_out())?
     }
+}
 
-    fn remember_ids(&mut self, operation: &Operation, run: &Run) {
-        if let Some(step) = run.check.steps.first()
-            && let Some(body) = &run.body
+impl Run {
+    fn note_ids(&self, operation: &Operation, ids: &mut Ids) {
+        if let Some(step) = self.check.steps.first()
+            && let Some(body) = &self.body
         {
-            self.ids.remember(operation, &run.inputs, step, body);
+            ids.remember(operation, &self.inputs, step, body);
         }
     }
 }

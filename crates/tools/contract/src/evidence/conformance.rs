@@ -3,15 +3,12 @@
 use std::fmt;
 
 use qarail_checks::{Outcome, Violation};
-use qarail_context::{Call, ToolError};
-use qarail_proof::Conditions;
-use qarail_prover::checks;
+use qarail_prover::checks::SavedCheck;
 use qarail_store::ArtifactUri;
 use qarail_target::Target;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::checker::Run;
 use super::truncate_to_fit;
 
 /// The result of [`CheckContract`](super::CheckContract).
@@ -82,16 +79,8 @@ pub struct Unreached {
 }
 
 impl Conformance {
-    /// Stores the check of `run`, and adds what it found: at most `max_violations` for each step.
-    pub(super) async fn add(
-        &mut self,
-        call: &Call,
-        target: &Target<'_>,
-        conditions: &Conditions,
-        run: Run,
-        max_violations: usize,
-    ) -> Result<(), ToolError> {
-        let saved = checks::save(call, &run.check, conditions, run.observed).await?;
+    /// Adds what a check found: at most `max_violations` for each step.
+    pub(super) fn add(&mut self, target: &Target<'_>, saved: SavedCheck, max_violations: usize) {
         let endpoint = saved.record.check.title;
         let observed = saved.record.observed;
         let mut steps = saved.record.check.steps.iter().zip(&observed);
@@ -116,7 +105,6 @@ impl Conformance {
             self.violations
                 .extend(observed.violations.into_iter().take(max_violations).map(placed));
         }
-        Ok(())
     }
 
     /// Fills in the verdict and the counts, then cuts the lists to fit a reply.

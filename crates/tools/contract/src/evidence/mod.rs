@@ -6,6 +6,7 @@ mod checker;
 mod conformance;
 mod consumers;
 mod generate;
+mod keeper;
 mod walk;
 
 pub use arguments::OperationArguments;

@@ -1,4 +1,5 @@
 use anyhow::Result;
+use qarail_context::{Context, Options};
 use serde_json::{Value, json};
 
 use super::{PASSWORD, Setup, TOKEN, lines};
@@ -238,5 +239,34 @@ async fn with_no_saved_description_the_live_one_is_used() -> Result<()> {
     setup.scratch.replace("qarail.yaml", "allow_writes", "live_spec: /spec.yaml, allow_writes")?;
     let reply = setup.start("API").await?.call(TOOL, json!({"endpoint": "/rooms"})).await?;
     assert_eq!(lines(&reply["violations"], &["pointer"]), ["/rooms/1/beds"]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_checks_of_a_sweep_share_large_schemas_and_are_read_whole() -> Result<()> {
+    let setup = Setup::new().await?;
+    let beds = format!("beds: {{type: integer, enum: {:?}}}}}\n", Vec::from_iter(0..5_000));
+    setup.scratch.write("openapi.yaml", super::SPEC.replace("beds: {type: integer}}\n", &beds))?;
+    let client = setup.start("API").await?;
+    let sweep = client.call(TOOL, json!({})).await?;
+    let rooms = &sweep["checked"][0];
+    assert_eq!((&rooms["endpoint"], &rooms["conforms"]), (&json!("GET /rooms"), &json!(false)));
+    let (source, text) = setup.artifact(rooms).await?;
+    assert_eq!(source, "check");
+    assert!(!text.contains("4999"), "{text}");
+
+    // Replays and the files under `qa/checks` get their checks this way.
+    let alone = client.call(TOOL, json!({"endpoint": "GET /rooms"})).await?;
+    let context = Context::open(
+ Options::builder().root(setup.scratch.root()).state(setup.scratch.state()).build())?;
+    let mut schemas = Vec::new();
+    for reply in [rooms, &alone] {
+        let uri = reply["uri"].as_str().unwrap().parse()?;
+        let stored = json!(qarail_prover::checks::at(&context, &[uri]).await?[0].1);
+        assert_eq!(stored["check"]["definitions_at"], Value::Null);
+        schemas.push(stored["check"]["steps"][0]["expect"].clone());
+    }
+    assert_eq!(schemas[0], schemas[1]);
+    assert_contains!(schemas[0].to_string(), "4999");
     Ok(())
 }
