@@ -13,7 +13,7 @@ pub(super) const PAIRS: [Case<WriteDescription>; 4] = [
     ("required properties retyped", retyped, &[2_000, 20_000]),
     ("tagged branches that each gain a field", tagged_union, &[400, 1_200, 4_000]),
     ("untagged branches that each gain a field", untagged_union, &[400, 1_200, 4_000]),
-    ("overlapping branches that each gain a field", overlapping_union, &[120, 1_200]),
+    ("overlapping branches that each gain a field", overlapping_union, &[120, 1_200, 12_000]),
 ];
 
 pub(super) const REPLIES: [Case<WriteReply>; 2] = [

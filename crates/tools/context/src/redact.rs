@@ -1,12 +1,15 @@
 //! Masking credentials in results, errors and whatever is stored.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use qarail_config::Variables;
 use qarail_policy::find_credentials;
 use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -14,6 +17,9 @@ use serde_json::Value;
 use crate::ToolError;
 
 const MASK: &str = "[redacted]";
+
+/// No shorter value is known as a credential.
+const MIN_BYTES: usize = 6;
 
 /// A variable whose name ends in one of these is taken to hold a credential.
 const CREDENTIAL_SUFFIXES: [&str; 6] =
@@ -48,8 +54,33 @@ static CREDENTIAL_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
 /// In a tool's result only the values that it knows are masked, so that a file or a patch is shown
 /// as it is. In what is stored or sent elsewhere, whatever looks like a credential is masked too.
 pub struct Redactor {
-    /// Longest first, so that a credential that contains another is masked whole.
-    known: RwLock<Vec<String>>,
+    known: RwLock<Known>,
+}
+
+/// Credentials, filed so that a search takes no longer for many than for few. An application may
+/// give a new cookie with every reply, and each has to stay masked.
+#[derive(Default)]
+struct Known {
+    values: FxHashSet<String>,
+    /// The lengths of the values that start with these bytes.
+    lengths: FxHashMap<[u8; MIN_BYTES], BTreeSet<usize>>,
+}
+
+impl Known {
+    fn insert(&mut self, value: &str) {
+        if let Some(start) = value.as_bytes().first_chunk() {
+            self.lengths.entry(*start).or_default().insert(value.len());
+            self.values.insert(value.to_owned());
+        }
+    }
+
+    /// The longest value that starts at each place in `text`. They may overlap.
+    fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        text.as_bytes().array_windows().enumerate().filter_map(|(at, start)| {
+            let mut ranges = self.lengths.get(start)?.iter().rev().map(|length| at..at + length);
+            ranges.find(|range| text.get(range.clone()).is_some_and(|it| self.values.contains(it)))
+        })
+    }
 }
 
 impl Redactor {
@@ -80,24 +111,20 @@ impl Redactor {
         let credential = credential.trim();
         let is_word = credential.len() <= 8 && credential.bytes().all(|b| b.is_ascii_lowercase());
         let is_placeholder = PLACEHOLDERS.iter().any(|word| credential.eq_ignore_ascii_case(word));
-        if credential.len() < 6 || is_word || is_placeholder {
+        if credential.len() < MIN_BYTES || is_word || is_placeholder {
             return;
         }
         // An application that echoes it in JSON has escaped its quotes and backslashes.
         let quoted = Value::from(credential).to_string();
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
-        for spelling in [credential, &quoted[1..quoted.len() - 1]] {
-            if known.iter().all(|other| other != spelling) {
-                let place = known.partition_point(|other| other.len() >= spelling.len());
-                known.insert(place, spelling.to_owned());
-            }
-        }
+        known.insert(credential);
+        known.insert(&quoted[1..quoted.len() - 1]);
     }
 
     /// Whether `text` holds a known credential.
     pub fn finds_known(&self, text: &str) -> bool {
         let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
-        known.iter().any(|credential| text.contains(credential))
+        known.find_in(text).next().is_some()
     }
 
     /// `text` without known credentials, or anything that has the shape of one.
@@ -125,14 +152,21 @@ impl Redactor {
 
     /// Masks the known credentials only. Returns whether there was any.
     pub fn mask_known(&self, text: &mut String) -> bool {
-        let mut was_found = false;
-        for credential in self.known.read().unwrap_or_else(PoisonError::into_inner).iter() {
-            if text.contains(credential) {
-                *text = text.replace(credential, MASK);
-                was_found = true;
+        let mut masked = String::new();
+        let mut from = 0;
+        for found in self.known.read().unwrap_or_else(PoisonError::into_inner).find_in(text) {
+            // Credentials that overlap get one mask, so that no part of either is left.
+            if found.start >= from {
+                masked.push_str(&text[from..found.start]);
+                masked.push_str(MASK);
             }
+            from = from.max(found.end);
         }
-        was_found
+        if masked.is_empty() {
+            return false;
+        }
+        *text = masked + &text[from..];
+        true
     }
 
     /// A tool's result, without known credentials.
@@ -195,5 +229,17 @@ mod tests {
         ] {
             assert_eq!(redactor.text(text), expected);
         }
+    }
+
+    #[test]
+    fn masks_each_of_many_values_and_those_that_overlap() {
+        let redactor = Redactor::new(&Variables::default(), std::iter::empty());
+        for number in 0..10_000 {
+            redactor.learn(&format!("session-{number}"));
+        }
+        redactor.learn("99-étés");
+        let text = "session-0session-12, session-é, session-9999-étés";
+        assert_eq!(redactor.text(text), "[redacted][redacted], session-é, [redacted]");
+        assert!(!redactor.finds_known("session-"));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::{Facet, Finding, Surplus};
@@ -22,13 +23,31 @@ pub(super) struct Overlaps {
     /// The branch of the other side that each is paired with.
     partners: FxHashMap<Term, Term>,
     /// For each branch, the properties in which it allows more than its partner, if that is all.
-    loosened: FxHashMap<Term, Option<Vec<Loosened>>>,
+    loosened: FxHashMap<Term, Option<Rc<[Loosened]>>>,
     /// For each side, the digests of its branches.
     own: [Option<FxHashSet<u64>>; 2],
     /// How often each digest occurs among the branches of a `oneOf`, by the address of those.
     counts: FxHashMap<*const Term, FxHashMap<u64, usize>>,
     /// The branches of a `oneOf` that a side has too, though in none of the `oneOf`s that follow.
-    once_inclusive: FxHashMap<(Side, Vec<*const Term>), Vec<usize>>,
+    once_inclusive: FxHashMap<Key, Vec<usize>>,
+    grouped: FxHashMap<Key, Grouped>,
+}
+
+/// A side, the address of the other side's branches, and those of the `oneOf`s that a case is in.
+type Key = (Side, Vec<*const Term>);
+
+/// The branches of a `oneOf` that all overlap, sorted so that a case need not look at each.
+struct Grouped {
+    groups: Rc<[Group]>,
+    /// The position of each that stands for a branch of the case's side, by the digest of that.
+    by_likeness: FxHashMap<u64, Vec<usize>>,
+}
+
+/// The positions of some branches.
+struct Group {
+    places: Vec<usize>,
+    /// The properties in which each allows more than its partner, if those are the same for all.
+    loosened: Option<Rc<[Loosened]>>,
 }
 
 impl Overlaps {
@@ -49,21 +68,84 @@ impl Overlaps {
         branch: Term,
     ) -> bool {
         let Some(&partner) = self.partners.get(&branch) else { return false };
-        if case.ty != Type::Object || case.is_conditional || !self.is_excluded(sets, case, partner)
-        {
-            return false;
+        self.is_excluded(sets, case, partner)
+            && self
+                .loosened(sets, branch, partner)
+                .is_some_and(|loosened| lets_in_nothing(sets, side, case, &loosened))
+    }
+
+    fn loosened(
+        &mut self,
+        sets: &mut Sets<'_>,
+        branch: Term,
+        partner: Term,
+    ) -> Option<Rc<[Loosened]>> {
+        let find = || sets.loosened_properties(branch, partner).map(Rc::from);
+        self.loosened.entry(branch).or_insert_with(find).clone()
+    }
+
+    /// The `branches` that a value of `case` may match as well as its own.
+    fn rivals(
+        &mut self,
+        sets: &mut Sets<'_>,
+        side: Side,
+        operands: &Operands,
+        case: &Case,
+        branches: &Rc<[Term]>,
+    ) -> Vec<Rc<[Group]>> {
+        let ungrouped = |places| Rc::from([Group { places, loosened: None }]);
+        if !sets.are_all_near(case, branches) {
+            let mut places = sets.branches_near(case, branches);
+            places.extend(self.once_inclusive(sets, side, operands, case, branches));
+            places.sort_unstable();
+            places.dedup();
+            return vec![ungrouped(places)];
         }
-        let loosened = self
-            .loosened
-            .entry(branch)
-            .or_insert_with(|| sets.loosened_properties(branch, partner));
-        let Some(loosened) = loosened else { return false };
-        loosened.iter().all(|Loosened { name, allowed, is_named }| {
-            let own = sets.property(case, name);
-            // A value may stay out of the partner just by having a wrong value for one of its properties.
-            let may_be_sent = own.known_to[side] || *is_named;
-            !may_be_sent || sets.same(own.term, Term::NEVER) || sets.same(own.term, *allowed)
-        })
+        let key = key(side, case, branches);
+        if !self.grouped.contains_key(&key) {
+            let grouped = self.group(sets, side, operands, case, branches);
+            self.grouped.insert(key.clone(), grouped);
+        }
+        let Grouped { groups, by_likeness } = &self.grouped[&key];
+        // The groups take every branch of its side to be excluded, but its own is not.
+        let own = case.exclusions().map(|(branches, own, _)| sets.digest(branches[own]));
+        let alike = own.filter_map(|digest| by_likeness.get(&digest)).flatten().copied();
+        vec![ungrouped(alike.collect()), Rc::clone(groups)]
+    }
+
+    /// Sorts `branches` by what they allow that the `oneOf`s of `case` have not kept its values out of.
+    fn group(
+        &mut self,
+        sets: &mut Sets<'_>,
+        side: Side,
+        operands: &Operands,
+        case: &Case,
+        branches: &[Term],
+    ) -> Grouped {
+        let mut groups = IndexMap::<_, Group>::new();
+        let mut by_likeness = FxHashMap::<_, Vec<_>>::default();
+        for (place, &branch) in branches.iter().enumerate() {
+            if self.is_among_exclusions(sets, case, branch) {
+                by_likeness.entry(sets.digest(branch)).or_default().push(place);
+                continue;
+            }
+            let mut loosened = None;
+            if let Some(&partner) = self.partners.get(&branch)
+                && self.is_among_exclusions(sets, case, partner)
+                && !self.is_own(sets, side, operands, branch)
+            {
+                by_likeness.entry(sets.digest(partner)).or_default().push(place);
+                loosened = self.loosened(sets, branch, partner);
+            }
+            let outline = |it: &Loosened| (it.name.clone(), sets.digest(it.allowed), it.is_named);
+            let key = loosened.as_ref().map(|all| Vec::from_iter(all.iter().map(outline)));
+            groups.entry(key).or_insert(Group { places: Vec::new(), loosened }).places.push(place);
+        }
+        Grouped { groups: groups.into_values().collect(), by_likeness }
+    }
+
+    fn is_among_exclusions(&mut self, sets: &Sets<'_>, case: &Case, branch: Term) -> bool {
+        case.exclusions().any(|(branches, ..)| self.count(sets, branches, branch) > 0)
     }
 
     fn is_own(&mut self, sets: &Sets<'_>, side: Side, operands: &Operands, branch: Term) -> bool {
@@ -99,15 +181,14 @@ impl Overlaps {
         case: &Case,
         branches: &[Term],
     ) -> Vec<usize> {
-        let lists = case.exclusions().map(|(own, ..)| own.as_ptr());
-        let key = (side, [branches.as_ptr()].into_iter().chain(lists).collect());
+        let key = key(side, case, branches);
         if let Some(places) = self.once_inclusive.get(&key) {
             return places.clone();
         }
         let mut places = Vec::new();
         for (place, branch) in branches.iter().enumerate() {
             if self.is_own(sets, side, operands, *branch)
-                && case.exclusions().all(|(own, ..)| self.count(sets, own, *branch) == 0)
+                && !self.is_among_exclusions(sets, case, *branch)
             {
                 places.push(place);
             }
@@ -141,11 +222,12 @@ impl Comparison<'_, '_> {
         let (sets, known) = (&mut self.graph.sets, &mut self.overlaps);
         let mut unsure = None;
         for (branches, own, origin) in partner.exclusions() {
-            let mut places = sets.branches_near(case, branches);
-            places.extend(known.once_inclusive(sets, side, operands, case, branches));
-            places.sort_unstable();
-            places.dedup();
-            for place in places {
+            let rivals = known.rivals(sets, side, operands, case, branches);
+            for Group { places, loosened } in rivals.iter().flat_map(|groups| &**groups) {
+              if loosened.as_ref().is_some_and(|it| lets_in_nothing(sets, side, case, it)) {
+                  continue;
+              }
+              for &place in places {
                 let branch = branches[place];
                 if place == own || known.is_excluded(sets, case, branch) {
                     continue;
@@ -179,8 +261,27 @@ impl Comparison<'_, '_> {
                     Answer::Found(_) => return Some((Surplus::sure(case, demand), origin)),
                     Answer::Unknown => unsure = Some((Surplus::UNSURE, origin)),
                 }
+              }
             }
         }
         unsure
     }
+}
+
+/// Whether the values of `case` lack each of the `loosened` properties, or have it as it was wanted.
+fn lets_in_nothing(sets: &mut Sets<'_>, side: Side, case: &Case, loosened: &[Loosened]) -> bool {
+    if case.ty != Type::Object || case.is_conditional {
+        return false;
+    }
+    loosened.iter().all(|Loosened { name, allowed, is_named }| {
+        let own = sets.property(case, name);
+        // A value may stay out of the partner just by having a wrong value for one of its properties.
+        let may_be_sent = own.known_to[side] || *is_named;
+        !may_be_sent || sets.same(own.term, Term::NEVER) || sets.same(own.term, *allowed)
+    })
+}
+
+fn key(side: Side, case: &Case, branches: &[Term]) -> Key {
+    let lists = case.exclusions().map(|(own, ..)| own.as_ptr());
+    (side, [branches.as_ptr()].into_iter().chain(lists).collect())
 }

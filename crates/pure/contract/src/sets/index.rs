@@ -61,6 +61,18 @@ impl Sets<'_> {
         if branches.len() <= MAX_UNINDEXED {
             return (0..branches.len()).collect();
         }
+        let index = self.index_of(branches);
+        self.near(case, &index)
+    }
+
+    /// Whether so many of the `branches` require nothing that no index can narrow them down for `case`.
+    pub(crate) fn are_all_near(&mut self, case: &Case, branches: &Rc<[Term]>) -> bool {
+        case.ty == Type::Object
+            && branches.len() > MAX_UNINDEXED
+            && self.index_of(branches).open.len() > branches.len() / 2
+    }
+
+    fn index_of(&mut self, branches: &Rc<[Term]>) -> Rc<Index> {
         let key = branches.as_ptr();
         if !self.indexes.of_branches.contains_key(&key) {
             let mut members = Vec::new();
@@ -70,8 +82,7 @@ impl Sets<'_> {
             let index = self.index(members);
             self.indexes.of_branches.insert(key, (Rc::clone(branches), Rc::new(index)));
         }
-        let index = Rc::clone(&self.indexes.of_branches[&key].1);
-        self.near(case, &index)
+        Rc::clone(&self.indexes.of_branches[&key].1)
     }
 
     fn index(&mut self, members: Vec<(usize, Rc<Case>)>) -> Index {
