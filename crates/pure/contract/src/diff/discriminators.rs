@@ -1,7 +1,9 @@
 //! Comparing discriminators: which property picks the alternative, and what each value of it picks.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use indexmap::IndexMap;
 use qarail_rules::Kind;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -10,7 +12,7 @@ use super::finding::{Facet, Finding, Surplus, listing};
 use super::pairs::{Comparison, Graph, Pair, Step};
 use super::values::Operands;
 use crate::model::schema::{Discriminator, Name, Type, Values};
-use crate::sets::{Alternative, Shape, Side, Term};
+use crate::sets::{Alternative, Case, Shape, Side, Term};
 
 impl<'a> Comparison<'_, 'a> {
     fn discriminator(&self, owner: Option<Term>) -> Option<(Side, &'a Discriminator)> {
@@ -26,9 +28,14 @@ impl<'a> Comparison<'_, 'a> {
         owners.find(|owner| Some(*owner) != shape.discriminated_by)
     }
 
+    /// The schema whose discriminator selects this alternative.
+    fn owner(&mut self, alternative: &Alternative, shape: &Shape) -> Option<Term> {
+        shape.discriminated_by.or_else(|| self.inner_owner(alternative, shape))
+    }
+
     /// The values of the discriminator that select this alternative.
     pub(super) fn selectors(&mut self, alternative: &Alternative, shape: &Shape) -> Vec<Name> {
-        let Some(owner) = shape.discriminated_by.or_else(|| self.inner_owner(alternative, shape))
+        let Some(owner) = self.owner(alternative, shape)
         else {
             return Vec::new();
         };
@@ -72,6 +79,59 @@ impl<'a> Comparison<'_, 'a> {
         old.iter().any(|value| new.contains(value))
     }
 
+    /// Reports each discriminator that picks among these `pairs` of alternatives on one side only.
+    pub(super) fn lone_discriminators(&mut self, pairs: &[[&Alternative; 2]], all: &Operands) {
+        let mut lone = IndexMap::<_, Vec<_>>::new();
+        for &pair in pairs {
+            let owners = Side::BOTH.map(|side| self.owner(pair[side], &all.shapes[side]));
+            // What is no union on the other side has had its changes reported as such.
+            if let [Some(owner), None] | [None, Some(owner)] = owners
+                && pair.iter().all(|it| it.branch != Term::ANY)
+            {
+                lone.entry(owner).or_default().push(pair);
+            }
+        }
+        for (owner, pairs) in lone {
+            self.lone_discriminator(owner, &pairs, all);
+        }
+    }
+
+    fn lone_discriminator(&mut self, owner: Term, pairs: &[[&Alternative; 2]], all: &Operands) {
+        let Some((side, schema)) = self.graph.sets.schema(owner) else { return };
+        let Some(discriminator) = schema.discriminator().filter(|it| !it.selects_subtypes) else {
+            return;
+        };
+        let bare = side.other();
+        let cases: Vec<_> = pairs.iter().map(|pair| &pair[bare].case).collect();
+        let verb = if side == Side::Old { "no longer" } else { "now" };
+        let text = format!("is {verb} told apart by `{}`", discriminator.property);
+        let origin = Some(schema.origin);
+        let finding = Finding::one_sided(Facet::Constraint, text, side, origin, all.shapes[bare].origin);
+        if self.are_tagged(&cases, &discriminator.property) {
+            self.findings.push(Finding { topic: Kind::UnreadChanged.into(), ..finding });
+            return;
+        }
+        // Without it the tag may be anything, but a `oneOf` refuses what fits two of its branches.
+        let mut finding = finding.with(bare, Surplus { is_sure: true, lead: None });
+        let shape = &all.shapes[bare];
+        if side == Side::Old
+            && cases.iter().any(|it| it.has_exclusions() && self.has_rivals(bare, it, shape, Some(it)))
+        {
+            finding = finding.with(side, Surplus::UNSURE);
+        }
+        self.findings.push(finding);
+    }
+
+    /// Whether each of `cases` requires values of its own for `name`, as a discriminator would.
+    fn are_tagged(&mut self, cases: &[&Rc<Case>], name: &Name) -> bool {
+        let mut taken = Values::default();
+        cases.iter().all(|case| {
+            let tag = case.properties.get(name).filter(|it| it.is_required());
+            let values = tag.and_then(|tag| self.graph.sets.listed_values(tag.term));
+            values.is_some_and(|values| values.into_iter().all(|value| taken.insert(value)))
+        })
+    }
+
     /// Compares the discriminators of `owners`, which apply to the sets `terms` or to parts of them.
     /// What the `moved` values select has been compared already.
     pub(super) fn discriminators(
@@ -86,6 +146,12 @@ impl<'a> Comparison<'_, 'a> {
             [Some((_, old)), None] if old.selects_subtypes => {
                 for subtype in self.mapping(Side::Old, old).into_values() {
                     self.link(Step::Stay, Pair::Sets([subtype, terms[Side::New]]), [true, false]);
+                }
+                return;
+            }
+            [None, Some((_, new))] if new.selects_subtypes => {
+                for subtype in self.mapping(Side::New, new).into_values() {
+                    self.link(Step::Stay, Pair::Sets([terms[Side::Old], subtype]), [true, false]);
                 }
                 return;
             }

@@ -41,17 +41,20 @@ pub(super) fn unread<'u>(
         if old == new {
             continue;
         }
-        let kind = match entries.iter().flatten().map(|entry| entry.bearing).max() {
+        let bearing = entries.iter().flatten().map(|entry| entry.bearing).max();
+        let kind = match bearing {
             Some(Bearing::OnTheWire) => Kind::Undecided,
             Some(Bearing::Malformed) if !old.is_empty() && !new.is_empty() => Kind::Undecided,
+            Some(Bearing::Rounded) if old.is_empty() || new.is_empty() => continue,
+            Some(Bearing::Rounded) => Kind::Undecided,
             _ => Kind::UnreadChanged,
         };
         let at = entries.each_ref().map(|entries| entries.first().map(|entry| entry.origin));
-        findings.push(Finding::new(
-            kind,
-            format!("differs in `{key}`, which is not interpreted"),
-            at,
-        ));
+        let text = match bearing {
+            Some(Bearing::Rounded) => format!("differs in the last digits of `{key}`"),
+            _ => format!("differs in `{key}`, which is not interpreted"),
+        };
+        findings.push(Finding::new(kind, text, at));
     }
     findings
 }

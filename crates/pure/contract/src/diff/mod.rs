@@ -17,6 +17,7 @@ mod operations;
 mod overlaps;
 mod pairs;
 mod security;
+mod servers;
 mod spread;
 mod tags;
 mod values;

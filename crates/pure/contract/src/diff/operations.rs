@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use jiff::civil::Date;
 use qarail_fault::StopFlag;
 use qarail_rules::Kind;
-use rustc_hash::FxHashSet;
 
-use super::extras;
+use super::{extras, servers};
 use super::finding::{Finding, Role, only_on};
 use super::matching::{Match, Matching};
 use super::pairs::{Graph, Notation};
@@ -171,10 +170,9 @@ impl<'a> Differences<'a> {
             );
         }
         if direction == Direction::Request
-            && let Some(text) = moved(operations)
+            && let Some(finding) = servers::compare(operations)
         {
-            let at = operations.map(|operation| Some(operation.servers_origin));
-            self.remark(whole, Finding::new(Kind::BasePathChanged, text, at));
+            self.remark(whole, finding);
         }
         if let Some(finding) = super::security::compare(operations, direction) {
             self.remark(whole, finding);
@@ -216,33 +214,8 @@ impl<'a> Differences<'a> {
     }
 }
 
-/// Says how the operation's address changed, if none of its old addresses is left, or if a host
-/// that is still listed has lost one. A host that is added or removed is no change, because hosts
-/// often depend on where a document was generated.
-fn moved([old, new]: [&Operation; 2]) -> Option<String> {
-    if old.servers == new.servers && old.path == new.path {
-        return None;
-    }
-    let shown = |prefix: &str| if prefix.is_empty() { "/" } else { prefix }.to_owned();
-    let addresses: FxHashSet<_> =
-        new.servers.iter().map(|server| address(new, &server.prefix)).collect();
-    if !old.servers.iter().any(|server| addresses.contains(&address(old, &server.prefix))) {
-        let before = shown(&old.prefixes[0]);
-        let after = shown(&new.prefixes[0]);
-        return Some(format!("moved from under `{before}` to under `{after}`"));
-    }
-    let hosts: FxHashSet<_> = new.servers.iter().map(|server| &server.host).collect();
-    let kept: FxHashSet<_> =
-        new.servers.iter().map(|server| (&server.host, address(new, &server.prefix))).collect();
-    let lost = old.servers.iter().find(|server| {
-        hosts.contains(&server.host)
-            && !kept.contains(&(&server.host, address(old, &server.prefix)))
-    })?;
-    Some(format!("is no longer under `{}{}`", lost.host, shown(&lost.prefix)))
-}
-
 /// The operation's path under a server's `prefix`, with its placeholders unnamed.
-fn address(operation: &Operation, prefix: &str) -> String {
+pub(super) fn address(operation: &Operation, prefix: &str) -> String {
     template(&format!("{prefix}{}", operation.template()))
 }
 

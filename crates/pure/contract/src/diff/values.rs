@@ -45,6 +45,10 @@ impl Comparison<'_, '_> {
             let Cut { pairs, unpaired, moved } = self.cut(paired, &operands);
             moved_tags.extend(moved);
             self.overlaps.pair(pairs.iter().map(|(pair, _)| pair.map(|it| it.branch)));
+            if ty == Type::Object && looks_inside {
+                let alternatives: Vec<_> = pairs.iter().map(|(pair, _)| *pair).collect();
+                self.lone_discriminators(&alternatives, &operands);
+            }
             for (pair, cases) in pairs {
                 if self.graph.sets.is_stopped() {
                     return;

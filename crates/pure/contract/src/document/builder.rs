@@ -28,7 +28,7 @@ impl Builder {
         self.document.numbers.push((number, written));
     }
 
-    fn store_text(&mut self, text: &str) -> Span {
+    pub(super) fn store_text(&mut self, text: &str) -> Span {
         let start = self.document.text.len() as u32;
         self.document.text.push_str(text);
         Span { start, end: self.document.text.len() as u32 }

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use qarail_fault::{StopFlag, Stopped};
-use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::builder::Builder;
-use super::{Data, Document, Letters, number};
+use super::{Data, Document, Letters, may_be_rounded, number};
 use crate::error::Problem;
 use crate::limits::MAX_DEPTH;
 
@@ -15,10 +15,43 @@ pub(super) fn parse(source: &str, stop: &StopFlag) -> Result<Document, (Problem,
         Reader { builder: Builder::default(), source, stop, line: 1, line_end: end_of_line(source, 0) };
     let mut parser = serde_json::Deserializer::from_str(source);
     match reader.deserialize(&mut parser).and_then(|()| parser.end()) {
-        Ok(()) => Ok(reader.builder.finish()),
+        Ok(()) => {
+            restore_digits(&mut reader.builder, source);
+            Ok(reader.builder.finish())
+        }
         Err(error) if stop.is_raised() => Err((Problem::Stopped, error.line() as u32)),
         Err(error) => Err((problem(&error), error.line() as u32)),
     }
+}
+
+/// Serde gives a very large number only as a float, so its text is looked up in the source.
+fn restore_digits(builder: &mut Builder, source: &str) {
+    if !builder.document.numbers.iter().any(|(number, _)| may_be_rounded(number)) {
+        return;
+    }
+    for (index, text) in numbers_in(source).enumerate() {
+        if builder.document.numbers.get(index).is_some_and(|(number, _)| may_be_rounded(number)) {
+            builder.document.numbers[index].1 = Some(builder.store_text(text));
+        }
+    }
+}
+
+/// The text of each number in `source`, which is valid JSON.
+fn numbers_in(source: &str) -> impl Iterator<Item = &str> {
+    let mut rest = source;
+    std::iter::from_fn(move || {
+        loop {
+            rest = &rest[rest.find(|c| matches!(c, '"' | '-' | '0'..='9'))?..];
+            if !rest.starts_with('"') {
+                let number;
+                (number, rest) = rest.split_at(rest.find([',', ']', '}'])?);
+                return Some(number.trim_end());
+            }
+            let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+            strings.next()?.ok()?;
+            rest = &rest[strings.byte_offset()..];
+        }
+    })
 }
 
 fn problem(error: &serde_json::Error) -> Problem {

@@ -198,6 +198,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The significant digits of a number that is too large to be kept exactly.
+    pub(crate) fn digits_past_64_bits(self) -> Option<String> {
+        let Data::Number(index) = self.slot().data else { return None };
+        if !may_be_rounded(&self.document.numbers[index as usize].0) {
+            return None;
+        }
+        let text = self.to_text()?;
+        let digits = text.split(['e', 'E']).next()?.replace(['+', '-', '.'], "");
+        Some(digits.trim_matches('0').to_owned())
+    }
+
     /// Any scalar as it is written, for text that YAML turns into something else when left unquoted.
     pub(crate) fn to_text(self) -> Option<String> {
         match self.slot().data {
@@ -269,6 +280,13 @@ impl<'a> Node<'a> {
             Data::Map(_) => self.entries().map(|(key, value)| (key, value.to_value())).collect(),
         }
     }
+}
+
+/// Whether a number is past the integers of 64 bits, or is the last of them, which is the same float
+/// as its neighbours beyond.
+fn may_be_rounded(number: &Number) -> bool {
+    let is_last = number.as_u64() == Some(u64::MAX) || number.as_i64() == Some(i64::MIN);
+    is_last || (number.is_f64() && number.as_f64().is_some_and(|it| it.abs() >= i64::MAX as f64))
 }
 
 /// A finite float as a JSON number. Whole ones become integers, so that `1.0` equals `1`.

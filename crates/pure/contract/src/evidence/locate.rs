@@ -66,13 +66,10 @@ fn values_in(operation: &Operation, path: &str) -> Option<Map<String, Value>> {
 
 /// The values that `path` has in place of the placeholders of `template`, if it fits.
 fn match_template(template: &str, path: &str) -> Option<Map<String, Value>> {
-    let wanted: Vec<_> = template.trim_end_matches('/').split('/').collect();
-    let given: Vec<_> = path.trim_end_matches('/').split('/').collect();
-    if wanted.len() != given.len() {
-        return None;
-    }
+    let mut segments = path.trim_end_matches('/').split('/');
     let mut values = Map::new();
-    for (wanted, given) in wanted.into_iter().zip(given) {
+    for wanted in template.trim_end_matches('/').split('/') {
+        let given = segments.next()?;
         if wanted == given {
             continue;
         }
@@ -87,7 +84,7 @@ fn match_template(template: &str, path: &str) -> Option<Map<String, Value>> {
             values.insert(name.into(), percent_decode_str(value).decode_utf8_lossy().into());
         }
     }
-    Some(values)
+    if segments.next().is_none() { Some(values) } else { None }
 }
 
 fn unknown(spec: &Spec, method: &str, path: &str) -> EvidenceError {

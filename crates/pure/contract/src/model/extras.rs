@@ -24,6 +24,8 @@ pub(crate) enum Bearing {
     /// A keyword with a value that it cannot have. Mending it changes nothing that was promised, but
     /// one such value that became another may.
     Malformed,
+    /// A large number, under a key that holds the nearest float. A change of that float is understood.
+    Rounded,
     /// It says what travels.
     OnTheWire,
 }

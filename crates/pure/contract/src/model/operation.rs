@@ -66,6 +66,8 @@ impl Operation {
 /// One address that an operation's path is appended to.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Server {
+    /// Such as `https`. Empty where the address has none.
+    pub(crate) scheme: String,
     /// Empty where the address is relative.
     pub(crate) host: String,
     pub(crate) prefix: String,

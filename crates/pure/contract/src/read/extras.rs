@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Reader;
+use super::schema::MARKS;
 use crate::document::Node;
 use crate::error::SpecError;
 use crate::model::digest::{hash, sum};
@@ -179,6 +180,12 @@ impl<'a> Reader<'a> {
         entries
     }
 
+    /// The extras that stand beside the `$ref` of `node`, if it is a plain reference.
+    pub(super) fn extras_beside(&mut self, node: Node<'a>) -> Result<Option<Box<Extras>>, SpecError> {
+        let has_siblings = node.entries().len() > 1 && node.get("$ref").is_some();
+        if has_siblings && self.is_plain_reference(node) { self.extras(node, Vec::new()) } else { Ok(None) }
+    }
+
     /// The extras of `schema`, which has these `malformed` keywords.
     pub(super) fn extras(
         &mut self,
@@ -186,10 +193,24 @@ impl<'a> Reader<'a> {
         malformed: Vec<Unread>,
     ) -> Result<Option<Box<Extras>>, SpecError> {
         let mut extras = Extras { unread: malformed, xml: None };
+        let ignores_siblings = self.ignores_siblings(schema);
         for (key, node) in schema.entries() {
             match key {
                 "xml" => extras.xml = Some(xml(node)),
                 "$defs" => self.dynamic_anchors(node, &mut extras.unread)?,
+                // Some tools honour these, though the specification says not to.
+                _ if ignores_siblings && is_constraint(key) => {
+                    extras.unread.push(entry(key, node, Bearing::Unknown));
+                }
+                "allOf" | "anyOf" | "oneOf" => {
+                    for member in node.items() {
+                        let beside = self.extras_beside(member)?;
+                        extras.unread.extend(beside.into_iter().flat_map(|it| it.unread));
+                    }
+                }
+                "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf"
+                | "const" | "default" => extras.unread.extend(rounded(key, node)),
+                "enum" => extras.unread.extend(node.items().filter_map(|item| rounded(key, item))),
                 "discriminator" if let Some(default) = node.get("defaultMapping") => {
                     let target = self.mapped_schema(default)?;
                     let entry = entry("defaultMapping", default, Bearing::OnTheWire);
@@ -227,6 +248,13 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+/// An entry for the digits of a number that is compared only as the nearest float.
+fn rounded(key: &str, node: Node<'_>) -> Option<Unread> {
+    let digest = hash(node.digits_past_64_bits()?);
+    let key = format!("{key}: {}", node.to_value()).into();
+    Some(Unread { key, digest, target: None, bearing: Bearing::Rounded, origin: node.origin() })
 }
 
 fn xml(node: Node<'_>) -> Xml {
@@ -272,6 +300,12 @@ fn is_cosmetic(key: &str) -> bool {
     }
 }
 
+/// Whether `key` says something of values, and is passed over beside a `$ref` before 3.1.
+fn is_constraint(key: &str) -> bool {
+    let only_names = key.starts_with(['$', 'x']) || matches!(key, "id" | "definitions");
+    is_keyword(key) && !only_names && !MARKS.contains(&key)
+}
+
 /// Whether `key` is one that the reader of schemas knows.
 #[rustfmt::skip]
 fn is_keyword(key: &str) -> bool {
@@ -300,6 +334,6 @@ fn digest(node: Node<'_>) -> u64 {
     } else if node.is_list() {
         node.items().fold(1, |before, item| hash((before, digest(item))))
     } else {
-        node.as_str().map_or_else(|| hash(node.to_value()), hash)
+        node.as_str().map_or_else(|| hash((node.to_value(), node.digits_past_64_bits())), hash)
     }
 }

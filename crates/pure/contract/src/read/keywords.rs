@@ -24,7 +24,7 @@ impl<'a> Reader<'a> {
         schema: Node<'a>,
         malformed: &mut Vec<Unread>,
     ) -> Result<(Keywords, Marks), SpecError> {
-        let ignores_siblings = self.version < Version::OpenApi31 && schema.get("$ref").is_some();
+        let ignores_siblings = self.ignores_siblings(schema);
         let mut keywords = Keywords::new();
         let mut marks = Marks::default();
         let mut members_origin = None;
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
                 Keyword::Required(vec![name.into()])
             }
             "allOf" | "anyOf" | "oneOf" if node.items().len() > 0 => {
-                let members = self.schemas_in(node)?;
+                let members = node.items().map(|it| self.held_schema(it)).collect::<Result<_, _>>()?;
                 match key {
                     "allOf" => Keyword::AllOf(members),
                     "anyOf" => Keyword::AnyOf(members),
@@ -257,7 +257,7 @@ impl<'a> Reader<'a> {
         rest: Option<Node<'a>>,
     ) -> Result<Keyword, SpecError> {
         let prefix = match prefix {
-            Some(list) => self.schemas_in(list)?,
+            Some(list) => list.items().map(|node| self.schema(node)).collect::<Result<_, _>>()?,
             None => Vec::new(),
         };
         let rest = rest.map(|node| self.schema(node)).transpose()?;
@@ -272,12 +272,10 @@ impl<'a> Reader<'a> {
     ) -> Result<(), SpecError> {
         let mut members = Members::default();
         for (name, node) in self.part(schema, "properties")?.into_iter().flat_map(Node::entries) {
-            let has_siblings = node.entries().len() > 1 && node.get("$ref").is_some();
-            let is_beside = has_siblings && self.is_plain_reference(node);
             members.properties.push(DeclaredProperty {
-                extras: if is_beside { self.extras(node, Vec::new())? } else { None },
+                extras: self.extras_beside(node)?,
                 name: name.into(),
-                schema: self.schema(node)?,
+                schema: self.held_schema(node)?,
                 origin: node.origin(),
             });
             if node.flag("required") {
@@ -322,10 +320,6 @@ impl<'a> Reader<'a> {
             then,
             otherwise: SchemaId::ANY,
         })
-    }
-
-    fn schemas_in(&mut self, list: Node<'a>) -> Result<Vec<SchemaId>, SpecError> {
-        list.items().map(|node| self.schema(node)).collect()
     }
 }
 

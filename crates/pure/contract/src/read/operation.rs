@@ -170,9 +170,9 @@ impl<'a> Reader<'a> {
 
     /// The addresses in the nearest list of servers.
     fn servers(&self, operation: Node<'a>, items: &[Node<'a>]) -> (Vec<Server>, Origin) {
-        if let Some(base) = self.root.get("basePath") {
-            let path = base.as_str().unwrap_or_default().trim_matches('/');
-            return (vec![server_at(&format!("/{path}"))], base.origin());
+        let base = self.root.get("basePath");
+        if base.is_some() {
+            return self.swagger_servers(operation, base);
         }
         let scopes = [operation].into_iter().chain(items.iter().copied()).chain([self.root]);
         let mut lists = scopes.filter_map(|scope| scope.get("servers"));
@@ -180,8 +180,27 @@ impl<'a> Reader<'a> {
             Some(list) => {
                 (list.items().flat_map(urls_of).map(|url| server_at(&url)).collect(), list.origin())
             }
-            None => (vec![Server::default()], self.root.origin()),
+            None => self.swagger_servers(operation, None),
         }
+    }
+
+    /// Swagger gives the schemes, the host and the path apart. With none, there is one empty address.
+    fn swagger_servers(&self, operation: Node<'a>, base: Option<Node<'a>>) -> (Vec<Server>, Origin) {
+        let host = self.root.get("host");
+        let [path, name] = [base, host].map(|node| node.and_then(Node::as_str).unwrap_or_default());
+        let server = Server {
+            host: server_at(&format!("//{name}")).host,
+            ..server_at(&format!("/{}", path.trim_matches('/')))
+        };
+        let schemes = operation.get("schemes").or(self.root.get("schemes"));
+        let mut servers = Vec::new();
+        for scheme in schemes.into_iter().flat_map(Node::items).filter_map(Node::as_str) {
+            servers.push(Server { scheme: scheme.to_ascii_lowercase(), ..server.clone() });
+        }
+        if servers.is_empty() {
+            servers.push(server);
+        }
+        (servers, base.or(host).or(schemes).unwrap_or(self.root).origin())
     }
 }
 
@@ -246,6 +265,7 @@ fn server_at(url: &str) -> Server {
     let (host, path) = if is_host { (first, path) } else { ("", rest) };
     let path = path.trim_matches('/');
     Server {
+        scheme: url.split_once("://").map_or("", |(scheme, _)| scheme).to_ascii_lowercase(),
         host: host.trim_matches('.').to_ascii_lowercase(),
         prefix: if path.is_empty() { String::new() } else { format!("/{path}") },
     }

@@ -1,5 +1,7 @@
 //! Following `$ref`s, within a file and between files.
 
+use std::rc::Rc;
+
 use percent_encoding::percent_decode_str;
 use rustc_hash::{FxHashMap, FxHashSet};
 use url::Url;
@@ -8,11 +10,13 @@ use super::{Reader, locate};
 use crate::document::{Document, Node, NodeId};
 use crate::error::{Problem, SpecError};
 
+/// The file that a reference is in, where it starts from if not from that file, and its text.
+type Written<'a> = (u32, Option<Rc<str>>, &'a str);
+
 /// What has been looked up before, so that the cost of a reference does not grow with the document.
 #[derive(Default)]
 pub(super) struct Index<'a> {
-    /// Keyed by the file that a reference is in, and its text.
-    targets: FxHashMap<(u32, &'a str), Node<'a>>,
+    targets: FxHashMap<Written<'a>, Node<'a>>,
     large_maps: FxHashMap<NodeId, FxHashMap<&'a str, Node<'a>>>,
     /// For each file, the schemas that name themselves: by `$id`, or by `#` and their `$anchor`.
     named: FxHashMap<u32, FxHashMap<String, Node<'a>>>,
@@ -66,12 +70,12 @@ impl<'a> Reader<'a> {
         if let Some(target) = self.by_id(reference, text) {
             return Ok(Some(target));
         }
-        let key = (reference.origin().file, text);
+        let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
+        let key = (reference.origin().file, self.file_base(reference, address), text);
         if let Some(&target) = self.references.targets.get(&key) {
             return Ok(Some(target));
         }
-        let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
-        let Some(base) = self.resource(reference, address)? else { return Ok(None) };
+        let Some(base) = self.resource(reference, key.1.as_deref(), address)? else { return Ok(None) };
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let target = match fragment.strip_prefix('/') {
             Some(pointer) => self.references.descend(base, pointer),
@@ -98,6 +102,7 @@ impl<'a> Reader<'a> {
     fn resource(
         &mut self,
         reference: Node<'a>,
+        base: Option<&str>,
         address: &str,
     ) -> Result<Option<Node<'a>>, SpecError> {
         let here = reference.document;
@@ -107,10 +112,11 @@ impl<'a> Reader<'a> {
         if let Some(schema) = self.references.named(here, address) {
             return Ok(Some(schema));
         }
-        let name = if is_url(address) || is_url(&here.name) {
-            join(&here.name, address)
+        let base = base.unwrap_or(&here.name);
+        let name = if is_url(address) || is_url(base) {
+            join(base, address)
         } else {
-            join(&here.name, &percent_decode_str(address).decode_utf8_lossy())
+            join(base, &percent_decode_str(address).decode_utf8_lossy())
         };
         if self.sources.unreadable.contains(&name) {
             return Err(reference.error(Problem::Dangling(text_of(reference))));
@@ -136,7 +142,7 @@ impl<'a> Reader<'a> {
 impl<'a> Index<'a> {
     /// The key of a file's root with which each reference so far has started.
     pub(super) fn first_keys(&self) -> impl Iterator<Item = &'a str> {
-        self.targets.keys().filter_map(|(_, text)| text.split_once("#/")?.1.split('/').next())
+        self.targets.keys().filter_map(|(.., text)| text.split_once("#/")?.1.split('/').next())
     }
 
     pub(super) fn descend(&mut self, from: Node<'a>, pointer: &str) -> Option<Node<'a>> {
@@ -179,7 +185,7 @@ fn text_of(reference: Node<'_>) -> String {
     reference.to_text().unwrap_or_else(|| "$ref".into())
 }
 
-fn is_url(name: &str) -> bool {
+pub(super) fn is_url(name: &str) -> bool {
     name.contains("://")
 }
 

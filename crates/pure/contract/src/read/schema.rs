@@ -42,8 +42,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The id of the schema at `node`. A plain reference has the id of its target.
-    pub(super) fn schema(&mut self, mut node: Node<'a>) -> Result<SchemaId, SpecError> {
+    /// The id of the schema at `node`. A plain reference has the id of its target, unless it needs a
+    /// schema of its own to hold its extras.
+    pub(super) fn schema(&mut self, node: Node<'a>) -> Result<SchemaId, SpecError> {
+        self.schema_from(node, false)
+    }
+
+    /// The same for a property or a member of a list, whose holder keeps those extras.
+    pub(super) fn held_schema(&mut self, node: Node<'a>) -> Result<SchemaId, SpecError> {
+        self.schema_from(node, true)
+    }
+
+    fn schema_from(&mut self, mut node: Node<'a>, is_held: bool) -> Result<SchemaId, SpecError> {
         let mut passed = rustc_hash::FxHashSet::default();
         let mut name = None;
         let id = loop {
@@ -54,10 +64,13 @@ impl<'a> Reader<'a> {
                 Some(reference) if self.is_plain_reference(node) => reference,
                 _ => break self.enqueue(node),
             };
+            name = reference.as_str().map(name_in);
+            if !(is_held && passed.is_empty()) && self.extras_beside(node)?.is_some() {
+                break self.enqueue(node);
+            }
             if !passed.insert(node.identity()) {
                 return Ok(self.broken(circular(reference))?.unwrap_or(SchemaId::ANY));
             }
-            name = reference.as_str().map(name_in);
             let Some(target) = self.target(reference)? else { return Ok(SchemaId::ANY) };
             node = target;
         };
@@ -116,6 +129,11 @@ impl<'a> Reader<'a> {
                 self.add_schema(Schema { extras, origin: node.origin(), ..Schema::default() })
             }
         }
+    }
+
+    /// Whether `schema` is a reference of a version that passes over the keywords beside it.
+    pub(super) fn ignores_siblings(&self, schema: Node<'a>) -> bool {
+        self.version < Version::OpenApi31 && schema.get("$ref").is_some()
     }
 
     /// Whether nothing beside the `$ref` adds to the meaning of its target.

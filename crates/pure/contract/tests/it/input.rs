@@ -1,6 +1,6 @@
 //! Files as they really come: broken, odd, or built to be expensive.
 
-use qarail_contract::{Kind, Ruleset, Spec};
+use qarail_contract::{Kind, Progress, Ruleset, Sources, Spec};
 use serde_json::{Value, json};
 
 use crate::{compare, kinds, returning, spec, taking};
@@ -153,4 +153,20 @@ fn unions_that_multiply_still_get_a_verdict() {
     };
     assert_eq!(compare(taking(&schema(50)), taking(&schema(50)), Ruleset::Wire).total, 0);
     assert!(compare(taking(&schema(50)), taking(&schema(45)), Ruleset::Wire).breaking_count > 0);
+}
+
+#[test]
+fn other_files_are_found_from_a_relative_id() {
+    for (id, wanted) in [
+        ("schemas/order", "api/schemas/line.yaml"),
+        ("schemas/", "api/schemas/line.yaml"),
+        ("order", "api/line.yaml"),
+        ("api/openapi.json", "api/line.yaml"),
+        ("https://shop.test/schemas/order", "api/line.yaml"),
+    ] {
+        let document = taking(&json!({"$id": id, "items": {"$ref": "line.yaml"}}));
+        let sources = Sources::new("api/openapi.json", document.to_string().as_bytes()).unwrap();
+        let Progress::Needs(files) = sources.read().unwrap() else { panic!("nothing is wanted") };
+        assert_eq!(files[0].name, wanted, "{id}");
+    }
 }

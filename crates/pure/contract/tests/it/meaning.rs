@@ -89,6 +89,8 @@ fn a_change_to_a_schema_that_allows_nothing_is_not_called_safe() {
 fn swagger_and_openapi_can_say_the_same() {
     let swagger = "
 swagger: 2.0
+schemes: [https]
+host: h.test
 basePath: /v1
 securityDefinitions: {login: {type: basic}}
 security: [{login: []}]
@@ -103,7 +105,7 @@ paths:
         200: {schema: {type: string, x-nullable: true}, headers: {ETag: {type: string}}}";
     let openapi = "
 openapi: 3.2.0
-servers: [{url: 'https://{host}/{version}', variables: {version: {default: v1}}}]
+servers: [{url: 'https://{host}/{version}', variables: {host: {default: h.test}, version: {default: v1}}}]
 components: {securitySchemes: {basic: {type: http, scheme: Basic}}}
 paths:
   /a/{key}:
@@ -257,7 +259,7 @@ paths: {/a: {get: {}}}";
     replacing(document, "[v1, v2]", "[v2]", &[BasePathChanged]);
     replacing(document, "sandbox.test/v2", "sandbox.test/v3", &[BasePathChanged]);
     replacing(document, "default: v2", "default: v1", &[]);
-    replacing(document, "  - {url: 'http://localhost/dev'}\n", "", &[]);
+    replacing(document, "  - {url: 'http://localhost/dev'}\n", "", &[UnreadChanged]);
 }
 
 #[test]
