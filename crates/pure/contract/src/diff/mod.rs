@@ -157,12 +157,13 @@ fn compare(
         }
         shown.push(change);
     }
+    let digests = writer.differences.graphs[0].sets.schema_digests();
     let mut budget = Budget::new();
     let candidates = wanting_witness
         .into_iter()
         .take_while(|_| !stop.is_raised())
         .filter_map(|(change, route)| writer.candidate(change, route, &mut budget));
-    for candidate in witness::confirmed(specs, candidates, stop) {
+    for candidate in witness::confirmed(specs, &digests, candidates, stop) {
         shown[candidate.change].witness = Some(candidate.witness);
     }
     Ok(Report::new(specs, options.ruleset, shown, stale))

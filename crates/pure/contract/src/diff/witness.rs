@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::causes::Hop;
 use super::finding::Lead;
 use super::pairs::{Graph, Notation, Pair, Step};
-use crate::export;
+use crate::export::Verdicts;
 use crate::model::{Direction, SchemaId, Spec};
 use crate::report::Witness;
 use crate::sets::{Answer, Case, Demand, Reading, Side, Term};
@@ -64,10 +64,11 @@ impl Budget {
     }
 }
 
-/// The candidates that the validator agrees with. It takes longer than the search does, so a second
+/// The candidates that the validator agrees with. It takes as long as the search does, so a second
 /// thread works through them as they are found.
 pub(super) fn confirmed(
     specs: [&Spec; 2],
+    digests: &[Vec<u64>; 2],
     candidates: impl Iterator<Item = Candidate>,
     stop: &StopFlag,
 ) -> Vec<Candidate> {
@@ -76,7 +77,15 @@ pub(super) fn confirmed(
     let queue = Mutex::new(queue);
     let work_through = || {
         let queued = iter::from_fn(|| queue.lock().ok()?.recv().ok()).take_while(|_| !stop.is_raised());
-        queued.filter(|candidate| is_true(specs, candidate, &patterns)).collect::<Vec<_>>()
+        let mut verdicts = Verdicts::new(patterns.clone());
+        let is_true = |Candidate { witness, schemas, direction, .. }: &Candidate| {
+            let Witness { value, valid_in } = witness;
+            let mut allows = |side: Side| {
+                verdicts.allows(specs[side], &digests[side], schemas[side], *direction, value)
+            };
+            allows(*valid_in) == Some(true) && allows(valid_in.other()) == Some(false)
+        };
+        queued.filter(is_true).collect::<Vec<_>>()
     };
     thread::scope(|scope| {
         // Where no thread can be had, this one does it all.
@@ -92,19 +101,6 @@ pub(super) fn confirmed(
         }
         confirmed
     })
-}
-
-/// Whether the one side allows the value and the other refuses it.
-fn is_true(specs: [&Spec; 2], candidate: &Candidate, patterns: &PatternCache) -> bool {
-    let Witness { value, valid_in } = &candidate.witness;
-    let is_valid_in = |side: Side| {
-        let schema =
-            export::slice(specs[side], candidate.schemas[side], candidate.direction, value)?;
-        let options = jsonschema::draft202012::options().should_validate_formats(true);
-        let validator = options.with_pattern_cache(patterns.clone()).build(&schema).ok()?;
-        Some(validator.is_valid(value))
-    };
-    is_valid_in(*valid_in) == Some(true) && is_valid_in(valid_in.other()) == Some(false)
 }
 
 impl Graph<'_> {

@@ -2,6 +2,7 @@
 
 mod discriminator;
 mod pattern;
+mod verdicts;
 
 use std::collections::BTreeSet;
 
@@ -9,6 +10,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use serde_json::{Map, Value, json};
 
+pub(crate) use self::verdicts::Verdicts;
+use self::verdicts::{Judge, MAX_SLICE_SCHEMAS};
 use crate::model::digest::hash;
 use crate::model::schema::{DeclaredProperty, Keyword, Limit, Members, Name, Type};
 use crate::model::{Direction, SchemaId, Spec};
@@ -17,8 +20,6 @@ use crate::sets::integer_range;
 /// Every cycle passes through a named schema, so only those have to go in `$defs`. An unnamed
 /// schema is written inline, unless it is nested this deep.
 const MAX_INLINE_DEPTH: usize = 16;
-/// A slice has no definitions, so a schema is written out for each use, and uses can multiply.
-const MAX_SLICE_SCHEMAS: usize = 20_000;
 /// The validator recurses through a schema, and has to do so on a small stack.
 const MAX_SLICE_DEPTH: usize = 48;
 
@@ -31,25 +32,6 @@ pub(crate) fn whole(spec: &Spec, schema: SchemaId, direction: Direction) -> Valu
 /// which is discriminators, `writeOnly` and the ranges of integer formats.
 pub(crate) fn for_replies(spec: &Spec, schema: SchemaId) -> Value {
     Exporter { is_for_replies: true, ..Exporter::new(spec, Direction::Response) }.document(schema)
-}
-
-/// Exports only the parts of the schema that apply to `value`. The result accepts or refuses
-/// `value` just as the whole schema would.
-///
-/// In a large API most schemas lead to most others, and compiling them all for each witness would
-/// cost a hundred times the diff. Returns `None` if even the slice is too large.
-pub(crate) fn slice(
-    spec: &Spec,
-    schema: SchemaId,
-    direction: Direction,
-    value: &Value,
-) -> Option<Value> {
-    let mut exporter = Exporter::new(spec, direction);
-    let slice = exporter.schema(schema, &Inherited::default(), Scope::Values(&[value]));
-    if exporter.written > MAX_SLICE_SCHEMAS {
-        return None;
-    }
-    Some(slice)
 }
 
 /// What a schema takes over from those that it is a part of.
@@ -75,6 +57,10 @@ struct Exporter<'a> {
     is_for_replies: bool,
     depth: usize,
     written: usize,
+    /// Set for a slice.
+    judge: Option<Judge<'a>>,
+    /// Whether it has met `unevaluatedProperties`, to which even a property that is `true` matters.
+    has_met_unevaluated: bool,
 }
 
 impl<'a> Exporter<'a> {
@@ -86,6 +72,8 @@ impl<'a> Exporter<'a> {
             is_for_replies: false,
             depth: 0,
             written: 0,
+            judge: None,
+            has_met_unevaluated: false,
         }
     }
 
@@ -111,7 +99,7 @@ impl<'a> Exporter<'a> {
             (_, Scope::Values(_))
                 if self.depth == MAX_SLICE_DEPTH || self.written > MAX_SLICE_SCHEMAS =>
             {
-                self.written = MAX_SLICE_SCHEMAS + 1;
+                self.give_up();
                 Value::Null
             }
             (_, Scope::Whole)
@@ -168,6 +156,7 @@ impl<'a> Exporter<'a> {
         let discriminator = schema.discriminator().filter(|_| self.is_for_replies);
         let mut out = Map::new();
         let mut all_of = Vec::new();
+        self.has_met_unevaluated |= schema.keywords().any(|it| matches!(it, Keyword::Unevaluated(..)));
         for keyword in schema.keywords() {
             let mut words = Map::new();
             match (keyword, discriminator) {
@@ -290,9 +279,17 @@ impl<'a> Exporter<'a> {
     }
 
     fn members(&mut self, members: &Members, scope: Scope<'_>, out: &mut Map<String, Value>) {
+        let names_matter = members.additional.is_some() || self.has_met_unevaluated;
         let mut properties = Map::new();
         for DeclaredProperty { name, schema, .. } in &members.properties {
             let name: &str = name;
+            if let Scope::Values([object]) = scope {
+                let verdict = object.get(name).and_then(|value| self.verdict(*schema, value));
+                if verdict == Some(false) || (verdict == Some(true) && names_matter) {
+                    properties.insert(name.to_owned(), verdict.into());
+                }
+                continue;
+            }
             let is_needed = match scope {
                 Scope::Whole => true,
                 Scope::Values(values) => values.iter().any(|value| value.get(name).is_some()),

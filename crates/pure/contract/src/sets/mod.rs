@@ -142,6 +142,12 @@ impl<'a> Sets<'a> {
         self.specs
     }
 
+    /// For each side, the digests of its schemas.
+    pub(crate) fn schema_digests(&self) -> [Vec<u64>; 2] {
+        let (old, new) = self.digests[..self.first_compound()].split_at(self.specs[Side::Old].schemas.len());
+        [old.to_vec(), new.to_vec()]
+    }
+
     pub(crate) fn is_stopped(&self) -> bool {
         self.stop.is_raised()
     }
