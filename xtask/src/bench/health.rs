@@ -27,7 +27,8 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let scratch =
         Scratch::with_config(&format!("target: {{environment: {{api_url: 'http://{address}'}}}}"))?;
     let responses = json!({"200": {"content": {"application/json": {"schema": schema}}}});
-    let description = json!({"openapi": "3.1.0", "paths": {"/a": {"get": {"responses": responses}}}});
+    let description =
+        json!({"openapi": "3.1.0", "paths": {"/a": {"get": {"responses": responses}}}});
     scratch.write("openapi.yaml", description.to_string())?;
     scratch.write("old.json", hard_inputs::retyped(PROPERTIES, false).to_string())?;
     scratch.write("new.json", hard_inputs::retyped(PROPERTIES, true).to_string())?;

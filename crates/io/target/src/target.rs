@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use bon::Builder;
 use flate2::read::MultiGzDecoder;
 use qarail_checks::{
-    CannotJudge, Check, Method, Observed, Request, Response, Saved, Statuses, Step, TokenPlace, names_credential,
+    CannotJudge, Check, Method, Observed, Request, Response, Saved, Statuses, Step, TokenPlace,
+    names_credential,
 };
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
 use qarail_exec::{HttpClient, Limits, heavy};

@@ -33,7 +33,8 @@ impl Definitions {
         for schema in schemas_of(check) {
             let Some(definitions) = schema["$defs"].as_object() else { continue };
             // Writing fails once the buffer is full.
-            is_large |= serde_json::to_writer(&mut [0; MAX_UNSHARED_BYTES][..], definitions).is_err();
+            is_large |=
+                serde_json::to_writer(&mut [0; MAX_UNSHARED_BYTES][..], definitions).is_err();
             for (name, definition) in definitions {
                 let first = own.entry(name).or_insert(self.by_name.get(name).unwrap_or(definition));
                 if *first != definition {

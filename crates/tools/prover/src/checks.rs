@@ -83,7 +83,8 @@ pub async fn save(
     conditions: &Conditions,
     observed: Vec<Observed>,
 ) -> Result<SavedCheck, ToolError> {
-    let is_about_access = Protection::default().was_bypassed(call.context(), check, &observed).await;
+    let is_about_access =
+        Protection::default().was_bypassed(call.context(), check, &observed).await;
     save_found(call, check, conditions, observed, is_about_access).await
 }
 
@@ -230,7 +231,8 @@ async fn read(context: &Context, uri: &ArtifactUri) -> Result<Option<StoredCheck
             let message = format!("`{uri}` keeps its schemas in `{address}`, which is missing");
             return Err(ToolError::new(Code::NotFound, message, "run `check_contract` again"));
         };
-        let definitions: Definitions = serde_json::from_slice(&shared.content).map_err(unreadable)?;
+        let definitions: Definitions =
+            serde_json::from_slice(&shared.content).map_err(unreadable)?;
         definitions.give_back(&mut record.check);
     }
     Ok(Some(check))

@@ -16,7 +16,12 @@ pub struct Protection(Arc<OnceLock<Option<Spec>>>);
 
 impl Protection {
     /// Only a check that has failed can be filed, so the description is read for no other.
-    pub async fn was_bypassed(&self, context: &Context, check: &Check, observed: &[Observed]) -> bool {
+    pub async fn was_bypassed(
+        &self,
+        context: &Context,
+        check: &Check,
+        observed: &[Observed],
+    ) -> bool {
         let mut served = Vec::new();
         for (step, observed) in check.steps.iter().zip(observed) {
             if step.is_anonymous() && Statuses::SUCCESS.contains(observed.status) {

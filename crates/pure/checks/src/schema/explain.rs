@@ -29,7 +29,11 @@ pub(super) struct Explanation<'s> {
 
 impl<'s> Explanation<'s> {
     /// What is wrong with `value`, and whether the search had to stop before it was done.
-    pub(super) fn of(schema: &'s Value, value: &Value, stop: &'s StopFlag) -> (Vec<Mismatch>, Result<(), Stop>) {
+    pub(super) fn of(
+        schema: &'s Value,
+        value: &Value,
+        stop: &'s StopFlag,
+    ) -> (Vec<Mismatch>, Result<(), Stop>) {
         let mut explanation = Self { search: Search::new(schema, stop), mismatches: Vec::new() };
         let ending = explanation.explain(schema, value, &Place::default(), MAX_MISMATCHES);
         (explanation.mismatches, ending)

@@ -35,8 +35,7 @@ impl<'a> Comparison<'_, 'a> {
 
     /// The values of the discriminator that select this alternative.
     pub(super) fn selectors(&mut self, alternative: &Alternative, shape: &Shape) -> Vec<Name> {
-        let Some(owner) = self.owner(alternative, shape)
-        else {
+        let Some(owner) = self.owner(alternative, shape) else {
             return Vec::new();
         };
         let Some((side, discriminator)) = self.discriminator(Some(owner)) else {
@@ -106,7 +105,8 @@ impl<'a> Comparison<'_, 'a> {
         let verb = if side == Side::Old { "no longer" } else { "now" };
         let text = format!("is {verb} told apart by `{}`", discriminator.property);
         let origin = Some(schema.origin);
-        let finding = Finding::one_sided(Facet::Constraint, text, side, origin, all.shapes[bare].origin);
+        let finding =
+            Finding::one_sided(Facet::Constraint, text, side, origin, all.shapes[bare].origin);
         if self.are_tagged(&cases, &discriminator.property) {
             self.findings.push(Finding { topic: Kind::UnreadChanged.into(), ..finding });
             return;
@@ -115,7 +115,9 @@ impl<'a> Comparison<'_, 'a> {
         let mut finding = finding.with(bare, Surplus { is_sure: true, lead: None });
         let shape = &all.shapes[bare];
         if side == Side::Old
-            && cases.iter().any(|it| it.has_exclusions() && self.has_rivals(bare, it, shape, Some(it)))
+            && cases
+                .iter()
+                .any(|it| it.has_exclusions() && self.has_rivals(bare, it, shape, Some(it)))
         {
             finding = finding.with(side, Surplus::UNSURE);
         }

@@ -6,10 +6,10 @@ use jiff::civil::Date;
 use qarail_fault::StopFlag;
 use qarail_rules::Kind;
 
-use super::{extras, servers};
 use super::finding::{Finding, Role, only_on};
 use super::matching::{Match, Matching};
 use super::pairs::{Graph, Notation};
+use super::{extras, servers};
 use crate::model::extras::Unread;
 use crate::model::{Direction, Operation, Origin, Place, SchemaId, Spec};
 use crate::sets::Side;

@@ -224,44 +224,44 @@ impl Comparison<'_, '_> {
         for (branches, own, origin) in partner.exclusions() {
             let rivals = known.rivals(sets, side, operands, case, branches);
             for Group { places, loosened } in rivals.iter().flat_map(|groups| &**groups) {
-              if loosened.as_ref().is_some_and(|it| lets_in_nothing(sets, side, case, it)) {
-                  continue;
-              }
-              for &place in places {
-                let branch = branches[place];
-                if place == own || known.is_excluded(sets, case, branch) {
+                if loosened.as_ref().is_some_and(|it| lets_in_nothing(sets, side, case, it)) {
                     continue;
                 }
-                // Under `anyOf`, a value may well have the properties of two of its own side's branches.
-                let is_own = known.is_own(sets, side, operands, branch);
-                if !is_own && known.is_as_good_as_excluded(sets, side, case, branch) {
-                    continue;
+                for &place in places {
+                    let branch = branches[place];
+                    if place == own || known.is_excluded(sets, case, branch) {
+                        continue;
+                    }
+                    // Under `anyOf`, a value may well have the properties of two of its own side's branches.
+                    let is_own = known.is_own(sets, side, operands, branch);
+                    if !is_own && known.is_as_good_as_excluded(sets, side, case, branch) {
+                        continue;
+                    }
+                    let reading = if is_own { Reading::Exact } else { Reading::Declared(side) };
+                    if !is_own
+                        && sets.shape(branch).cases().all(|other| sets.are_apart(side, case, other))
+                    {
+                        continue;
+                    }
+                    if known.searches >= MAX_SEARCHES {
+                        return Some((Surplus::UNSURE, origin));
+                    }
+                    known.searches += 1;
+                    // The value must match its partner too, or it is the partner's change that refuses it.
+                    let demand = Demand::All(vec![
+                        Demand::Within(branch),
+                        Demand::Fits(Rc::new(partner.without_exclusions())),
+                    ]);
+                    // Mostly there is no such value at all, which takes no look at the other branches.
+                    if sets.search(case, &demand, Term::NEVER, reading) == Answer::Empty {
+                        continue;
+                    }
+                    match sets.search(case, &demand, operands.terms[side.other()], reading) {
+                        Answer::Empty => {}
+                        Answer::Found(_) => return Some((Surplus::sure(case, demand), origin)),
+                        Answer::Unknown => unsure = Some((Surplus::UNSURE, origin)),
+                    }
                 }
-                let reading = if is_own { Reading::Exact } else { Reading::Declared(side) };
-                if !is_own
-                    && sets.shape(branch).cases().all(|other| sets.are_apart(side, case, other))
-                {
-                    continue;
-                }
-                if known.searches >= MAX_SEARCHES {
-                    return Some((Surplus::UNSURE, origin));
-                }
-                known.searches += 1;
-                // The value must match its partner too, or it is the partner's change that refuses it.
-                let demand = Demand::All(vec![
-                    Demand::Within(branch),
-                    Demand::Fits(Rc::new(partner.without_exclusions())),
-                ]);
-                // Mostly there is no such value at all, which takes no look at the other branches.
-                if sets.search(case, &demand, Term::NEVER, reading) == Answer::Empty {
-                    continue;
-                }
-                match sets.search(case, &demand, operands.terms[side.other()], reading) {
-                    Answer::Empty => {}
-                    Answer::Found(_) => return Some((Surplus::sure(case, demand), origin)),
-                    Answer::Unknown => unsure = Some((Surplus::UNSURE, origin)),
-                }
-              }
             }
         }
         unsure

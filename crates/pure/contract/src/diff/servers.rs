@@ -58,7 +58,11 @@ fn other_servers(operations: [&Operation; 2]) -> Option<String> {
             parts.push(format!("{verb} {}", listing(&urls)));
         }
     }
-    if parts.is_empty() { None } else { Some(format!("{} among its servers", parts.join(", and "))) }
+    if parts.is_empty() {
+        None
+    } else {
+        Some(format!("{} among its servers", parts.join(", and ")))
+    }
 }
 
 fn quoted_url(Server { scheme, host, prefix }: &Server) -> String {

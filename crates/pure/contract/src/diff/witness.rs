@@ -76,7 +76,8 @@ pub(super) fn confirmed(
     let (sender, queue) = mpsc::channel();
     let queue = Mutex::new(queue);
     let work_through = || {
-        let queued = iter::from_fn(|| queue.lock().ok()?.recv().ok()).take_while(|_| !stop.is_raised());
+        let queued =
+            iter::from_fn(|| queue.lock().ok()?.recv().ok()).take_while(|_| !stop.is_raised());
         let mut verdicts = Verdicts::new(patterns.clone());
         let is_true = |Candidate { witness, schemas, direction, .. }: &Candidate| {
             let Witness { value, valid_in } = witness;

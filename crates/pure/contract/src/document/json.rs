@@ -11,8 +11,13 @@ use crate::error::Problem;
 use crate::limits::MAX_DEPTH;
 
 pub(super) fn parse(source: &str, stop: &StopFlag) -> Result<Document, (Problem, u32)> {
-    let mut reader =
-        Reader { builder: Builder::default(), source, stop, line: 1, line_end: end_of_line(source, 0) };
+    let mut reader = Reader {
+        builder: Builder::default(),
+        source,
+        stop,
+        line: 1,
+        line_end: end_of_line(source, 0),
+    };
     let mut parser = serde_json::Deserializer::from_str(source);
     match reader.deserialize(&mut parser).and_then(|()| parser.end()) {
         Ok(()) => {

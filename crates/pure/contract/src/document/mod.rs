@@ -67,7 +67,12 @@ impl Span {
 }
 
 impl Document {
-    pub(crate) fn parse(name: &str, file: u32, bytes: &[u8], stop: &StopFlag) -> Result<Self, SpecError> {
+    pub(crate) fn parse(
+        name: &str,
+        file: u32,
+        bytes: &[u8],
+        stop: &StopFlag,
+    ) -> Result<Self, SpecError> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let mut flaw = memchr::memchr(0, text.as_bytes());
         if flaw.is_none() && malformed {
@@ -85,7 +90,9 @@ impl Document {
                 Err((Problem::Syntax { format: "JSON", cause }, 1))
             }
             // YAML's flow style opens with a brace too, but is rare enough that JSON's error is shown.
-            Some(b'{') => json::parse(&text, stop).or_else(|error| yaml::parse(&text, stop).or(Err(error))),
+            Some(b'{') => {
+                json::parse(&text, stop).or_else(|error| yaml::parse(&text, stop).or(Err(error)))
+            }
             _ => yaml::parse(&text, stop),
         };
         let document = parsed.map_err(|(problem, line)| problem.at(name, line))?;

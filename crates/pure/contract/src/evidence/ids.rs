@@ -1,6 +1,6 @@
 //! Values for a path's placeholders, from examples and from the lists that an API has returned.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use qarail_checks::Step;
 use serde_json::{Map, Value};
@@ -10,7 +10,12 @@ use crate::model::{Direction, Operation, Parameter, Place, Spec};
 
 /// The first item of each list that has been seen.
 #[derive(Debug, Default)]
-pub struct Ids(BTreeMap<String, Seen>);
+pub struct Ids {
+    /// By the outline of the list's path.
+    lists: BTreeMap<String, Seen>,
+    /// For the normalised name of a field, the outlines of the lists whose item has had it.
+    holders: BTreeMap<String, BTreeSet<String>>,
+}
 
 #[derive(Debug)]
 struct Seen {
@@ -31,12 +36,21 @@ impl Ids {
         let Some(item) = lists.next().or_else(members).unwrap_or(body).get(0) else { return };
         let value = |name| inputs.path_params.get(name).or(inputs.guessed_path_params.get(name));
         let path = operation.placeholders().filter_map(value).cloned().collect();
-        self.0.insert(outline(&operation.path), Seen { path, item: item.clone() });
+        self.insert(outline(&operation.path), Seen { path, item: item.clone() });
     }
 
     /// Remembers all that `others` does too.
     pub fn add(&mut self, others: Self) {
-        self.0.extend(others.0);
+        for (list, seen) in others.lists {
+            self.insert(list, seen);
+        }
+    }
+
+    fn insert(&mut self, list: String, seen: Seen) {
+        for name in seen.item.as_object().into_iter().flat_map(Map::keys) {
+            self.holders.entry(normalised(name)).or_default().insert(list.clone());
+        }
+        self.lists.insert(list, seen);
     }
 
     /// The sets of values that are worth trying for `operation`, best first: the document's
@@ -48,7 +62,7 @@ impl Ids {
         let mut listed = examples.clone();
         let names: Vec<_> = operation.placeholders().collect();
         for (index, (name, list)) in names.iter().zip(list_outlines(operation)).enumerate() {
-            if let Some(seen) = self.0.get(&list)
+            if let Some(seen) = self.lists.get(&list)
                 && let Some(id) = id_of(&seen.item, name)
             {
                 // An item exists only under the parents that it was listed for.
@@ -88,7 +102,8 @@ impl Ids {
         if !is_specific {
             return None;
         }
-        self.0.values().find_map(|seen| field(&seen.item, |key| key == wanted))
+        let mut lists = self.holders.get(&wanted)?.iter();
+        lists.find_map(|list| field(&self.lists.get(list)?.item, |key| key == wanted))
     }
 }
 

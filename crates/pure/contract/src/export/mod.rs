@@ -156,7 +156,8 @@ impl<'a> Exporter<'a> {
         let discriminator = schema.discriminator().filter(|_| self.is_for_replies);
         let mut out = Map::new();
         let mut all_of = Vec::new();
-        self.has_met_unevaluated |= schema.keywords().any(|it| matches!(it, Keyword::Unevaluated(..)));
+        self.has_met_unevaluated |=
+            schema.keywords().any(|it| matches!(it, Keyword::Unevaluated(..)));
         for keyword in schema.keywords() {
             let mut words = Map::new();
             match (keyword, discriminator) {

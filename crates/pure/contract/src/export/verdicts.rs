@@ -60,7 +60,8 @@ impl Exporter<'_> {
         }
         let verdicts = &mut *self.judge.as_mut()?.verdicts;
         let options = jsonschema::draft202012::options().should_validate_formats(true);
-        let Ok(validator) = options.with_pattern_cache(verdicts.patterns.clone()).build(&slice) else {
+        let Ok(validator) = options.with_pattern_cache(verdicts.patterns.clone()).build(&slice)
+        else {
             self.give_up();
             return None;
         };

@@ -50,7 +50,11 @@ impl<'a> Reader<'a> {
         };
         let mapped: FxHashSet<_> = mapping.iter().map(|(_, id)| *id).collect();
         for (name, member) in implicit {
-            let id = if alternatives.is_some() { self.held_schema(member)? } else { self.schema(member)? };
+            let id = if alternatives.is_some() {
+                self.held_schema(member)?
+            } else {
+                self.schema(member)?
+            };
             if !mapped.contains(&id) {
                 let target = self.follow(member)?;
                 let stated = stated_value(member).or_else(|| stated_value(target?));

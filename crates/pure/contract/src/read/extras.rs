@@ -181,9 +181,16 @@ impl<'a> Reader<'a> {
     }
 
     /// The extras that stand beside the `$ref` of `node`, if it is a plain reference.
-    pub(super) fn extras_beside(&mut self, node: Node<'a>) -> Result<Option<Box<Extras>>, SpecError> {
+    pub(super) fn extras_beside(
+        &mut self,
+        node: Node<'a>,
+    ) -> Result<Option<Box<Extras>>, SpecError> {
         let has_siblings = node.entries().len() > 1 && node.get("$ref").is_some();
-        if has_siblings && self.is_plain_reference(node) { self.extras(node, Vec::new()) } else { Ok(None) }
+        if has_siblings && self.is_plain_reference(node) {
+            self.extras(node, Vec::new())
+        } else {
+            Ok(None)
+        }
     }
 
     /// The extras of `schema`, which has these `malformed` keywords.

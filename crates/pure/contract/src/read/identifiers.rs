@@ -48,7 +48,9 @@ impl<'a> Identified<'a> {
             }
             for reference in [node.get("$ref"), node.get("$dynamicRef")].into_iter().flatten() {
                 identified.bases.insert(reference.identity(), Rc::clone(&base));
-                identified.file_bases.extend(file_base.clone().map(|it| (reference.identity(), it)));
+                identified
+                    .file_bases
+                    .extend(file_base.clone().map(|it| (reference.identity(), it)));
             }
             let children = node.items().chain(node.entries().map(|(_, child)| child));
             unvisited.extend(children.map(|child| (child, Rc::clone(&base), file_base.clone())));

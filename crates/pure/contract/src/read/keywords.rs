@@ -101,7 +101,8 @@ impl<'a> Reader<'a> {
                 Keyword::Required(vec![name.into()])
             }
             "allOf" | "anyOf" | "oneOf" if node.items().len() > 0 => {
-                let members = node.items().map(|it| self.held_schema(it)).collect::<Result<_, _>>()?;
+                let members =
+                    node.items().map(|it| self.held_schema(it)).collect::<Result<_, _>>()?;
                 match key {
                     "allOf" => Keyword::AllOf(members),
                     "anyOf" => Keyword::AnyOf(members),
@@ -190,7 +191,8 @@ impl<'a> Reader<'a> {
         // `type` is either a list of names or a single name.
         let single = if node.is_list() { None } else { Some(node) };
         for name in node.items().chain(single) {
-            let name = name.to_text().unwrap_or_default().to_ascii_lowercase();
+            let mut name = name.to_text().unwrap_or_default();
+            name.make_ascii_lowercase();
             allows_fractions |= name == "number";
             let known = match name.as_str() {
                 "integer" => Some(Type::Number),
@@ -341,7 +343,9 @@ fn lone_value(schema: Node<'_>, node: Node<'_>) -> Value {
 }
 
 fn required(list: Node<'_>) -> Keyword {
-    let mut names: Vec<Name> = list.items().filter_map(Node::to_text).map(Name::from).collect();
+    let name =
+        |node: Node<'_>| node.as_str().map(Name::from).or_else(|| node.to_text().map(Name::from));
+    let mut names: Vec<Name> = list.items().filter_map(name).collect();
     names.sort_unstable();
     names.dedup();
     Keyword::Required(names)

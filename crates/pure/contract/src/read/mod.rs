@@ -104,7 +104,12 @@ impl Sources {
     }
 
     /// Like [`add`](Self::add), but fails with [`Problem::Stopped`] soon after `stop` is raised.
-    pub fn add_until(&mut self, name: &str, bytes: &[u8], stop: &StopFlag) -> Result<(), SpecError> {
+    pub fn add_until(
+        &mut self,
+        name: &str,
+        bytes: &[u8],
+        stop: &StopFlag,
+    ) -> Result<(), SpecError> {
         self.bytes += bytes.len();
         if self.bytes > MAX_BYTES {
             return Err(Problem::Limit { limit: MAX_BYTES >> 20, what: "MiB" }.at(name, 1));

@@ -185,7 +185,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Swagger gives the schemes, the host and the path apart. With none, there is one empty address.
-    fn swagger_servers(&self, operation: Node<'a>, base: Option<Node<'a>>) -> (Vec<Server>, Origin) {
+    fn swagger_servers(
+        &self,
+        operation: Node<'a>,
+        base: Option<Node<'a>>,
+    ) -> (Vec<Server>, Origin) {
         let host = self.root.get("host");
         let [path, name] = [base, host].map(|node| node.and_then(Node::as_str).unwrap_or_default());
         let server = Server {

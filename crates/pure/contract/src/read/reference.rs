@@ -75,7 +75,9 @@ impl<'a> Reader<'a> {
         if let Some(&target) = self.references.targets.get(&key) {
             return Ok(Some(target));
         }
-        let Some(base) = self.resource(reference, key.1.as_deref(), address)? else { return Ok(None) };
+        let Some(base) = self.resource(reference, key.1.as_deref(), address)? else {
+            return Ok(None);
+        };
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let target = match fragment.strip_prefix('/') {
             Some(pointer) => self.references.descend(base, pointer),

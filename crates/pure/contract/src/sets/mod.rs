@@ -114,8 +114,10 @@ impl<'a> Sets<'a> {
     /// For requests and for responses.
     pub(crate) fn of_both(specs: [&'a Spec; 2], stop: &StopFlag) -> [Self; 2] {
         let digests = digest::settle(specs.map(|spec| &spec.digests));
-        [Direction::Request, Direction::Response]
-            .map(|direction| Self { stop: stop.clone(), ..Self::new(specs, direction, digests.clone()) })
+        [Direction::Request, Direction::Response].map(|direction| Self {
+            stop: stop.clone(),
+            ..Self::new(specs, direction, digests.clone())
+        })
     }
 
     /// For questions about one document, which stands on the old side.
@@ -144,7 +146,8 @@ impl<'a> Sets<'a> {
 
     /// For each side, the digests of its schemas.
     pub(crate) fn schema_digests(&self) -> [Vec<u64>; 2] {
-        let (old, new) = self.digests[..self.first_compound()].split_at(self.specs[Side::Old].schemas.len());
+        let (old, new) =
+            self.digests[..self.first_compound()].split_at(self.specs[Side::Old].schemas.len());
         [old.to_vec(), new.to_vec()]
     }
 

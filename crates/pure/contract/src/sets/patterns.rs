@@ -126,21 +126,21 @@ fn explore(machines: &mut [Machine], lengths: &RangeInclusive<u64>) -> Option<An
             bytes.reverse();
             return Some(Answer::Found(String::from_utf8(bytes).ok()?.into()));
         }
+        // Most steps lead to a state that is known, so one key is used to look them all up.
+        let mut key = (here.clone(), 0);
         for &byte in &alphabet {
             let starts_character = byte & 0xc0 != 0x80;
             let length = length + u64::from(starts_character);
-            let steps = machines.iter_mut().zip(&here);
-            let next: Vec<_> =
-                steps.map(|(machine, state)| machine.next(*state, byte)).collect::<Option<_>>()?;
-            let is_dead = machines
-                .iter()
-                .zip(&next)
-                .any(|(machine, state)| machine.must_match && state.is_dead());
-            let key = (next, length.min(*lengths.start()));
+            let mut is_dead = false;
+            for ((machine, state), next) in machines.iter_mut().zip(&here).zip(&mut key.0) {
+                *next = machine.next(*state, byte)?;
+                is_dead |= machine.must_match && next.is_dead();
+            }
+            key.1 = length.min(*lengths.start());
             if is_dead || length > *lengths.end() || states.contains_key(&key) {
                 continue;
             }
-            let (next_index, _) = states.insert_full(key, Some((index, byte)));
+            let (next_index, _) = states.insert_full(key.clone(), Some((index, byte)));
             // A continuation byte adds no length, so it goes first to keep the queue sorted by
             // length.
             if starts_character {

@@ -66,7 +66,9 @@ impl Sets<'_> {
         let plain = ["a", "", "b", "c", "0", "A", "a b", "(", &numbered];
         let examples = examples.map(|(_, example)| *example).chain(plain);
         let guesses = examples.flat_map(|text| {
-            [format!("{text}{}", padding(text)), format!("{}{text}", padding(text))]
+            let padding = padding(text);
+            let before = if padding.is_empty() { None } else { Some(padding.clone() + text) };
+            [text.to_owned() + &padding].into_iter().chain(before)
         });
         if let Some(value) = self.first_plain(case, guesses.map(Value::from)) {
             return Some(value);

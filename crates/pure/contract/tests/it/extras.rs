@@ -137,7 +137,11 @@ $defs:
       e: {additionalProperties: {$ref: '#/$defs/Text', x-unit: 77}}";
     for (at, _) in document.match_indices("77") {
         let changed = format!("{}5{}", &document[..at], &document[at + 2..]);
-        assert_eq!(kinds(&compare(document, &changed, Ruleset::Wire)), [UnreadChanged], "{changed}");
+        assert_eq!(
+            kinds(&compare(document, &changed, Ruleset::Wire)),
+            [UnreadChanged],
+            "{changed}"
+        );
     }
 }
 
@@ -159,7 +163,7 @@ fn numbers_that_are_the_same_float_are_not_called_the_same() {
 #[test]
 fn a_discriminator_that_comes_or_goes_is_reported() {
     let union = |tags: [Value; 2], is_told_apart: bool| {
-        let branch = |tag, field| json!({"type": "object", "required": ["is", field], "properties": {"is": tag, field: {}}});
+        let branch = |tag: Value, field: &str| json!({"type": "object", "required": ["is", field], "properties": {"is": tag, field: {}}});
         let [cat, dog] = tags;
         let mut union = json!({"oneOf": [branch(cat, "purr"), branch(dog, "bark")]});
         if is_told_apart {
@@ -174,10 +178,12 @@ fn a_discriminator_that_comes_or_goes_is_reported() {
     request(free(true), free(false), &[RequestConstraintWidened]);
     request(free(false), free(true), &[RequestConstraintNarrowed]);
 
-    let tagged = |is_told_apart| union([json!({"const": "a"}), json!({"const": "b"})], is_told_apart);
+    let tagged =
+        |is_told_apart| union([json!({"const": "a"}), json!({"const": "b"})], is_told_apart);
     request(tagged(true), tagged(false), &[UnreadChanged]);
 
-    let overlapping = json!({"oneOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}], "type": "object"});
+    let overlapping =
+        json!({"oneOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}], "type": "object"});
     let mut told_apart = overlapping.clone();
     told_apart["discriminator"] = json!({"propertyName": "is"});
     request(told_apart, overlapping, &[Undecided]);

@@ -37,7 +37,8 @@ impl<'a> Keeper<'a> {
             let content = serde_json::to_vec(&definitions).map_err(ToolError::internal)?;
             let mut transaction = self.call.write().await?;
             let run = self.call.run().await?;
-            let uri = transaction.put_artifact(run, "schemas.json", &content, Source::Server).await?;
+            let uri =
+                transaction.put_artifact(run, "schemas.json", &content, Source::Server).await?;
             transaction.commit().await?;
             self.definitions_at = Some(uri);
         }

@@ -119,7 +119,8 @@ impl<'a> Loader<'a> {
             None => error.into(),
         };
 
-        let mut sources = heavy(move |stop| Sources::new_until(&name, &bytes, stop)).await.map_err(invalid)?;
+        let mut sources =
+            heavy(move |stop| Sources::new_until(&name, &bytes, stop)).await.map_err(invalid)?;
         if self.is_lenient {
             sources = sources.lenient();
         }

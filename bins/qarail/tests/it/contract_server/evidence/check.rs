@@ -258,7 +258,8 @@ async fn the_checks_of_a_sweep_share_large_schemas_and_are_read_whole() -> Resul
     // Replays and the files under `qa/checks` get their checks this way.
     let alone = client.call(TOOL, json!({"endpoint": "GET /rooms"})).await?;
     let context = Context::open(
- Options::builder().root(setup.scratch.root()).state(setup.scratch.state().parse()?).build())?;
+        Options::builder().root(setup.scratch.root()).state(setup.scratch.state()).build(),
+    )?;
     let mut schemas = Vec::new();
     for reply in [rooms, &alone] {
         let uri = reply["uri"].as_str().unwrap().parse()?;
