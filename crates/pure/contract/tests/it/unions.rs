@@ -155,3 +155,23 @@ fn the_witnesses_of_a_wide_body_do_not_multiply() {
     let witnessed = report.changes.iter().filter(|change| change.witness.is_some()).count();
     assert!((1..100).contains(&witnessed), "{witnessed}");
 }
+
+#[test]
+fn one_wider_branch_is_found_among_many_that_overlap() {
+    let union = |is_new: bool, last_tags: Value| {
+        let mut branches = Vec::new();
+        for index in 0..40 {
+            let tags = if index == 39 { last_tags.clone() } else { json!([index]) };
+            let mut branch = json!({"type": "object", "properties": {"by": {"enum": tags}}});
+            if is_new {
+                branch["properties"]["note"] = json!({"type": "string"});
+            }
+            branches.push(branch);
+        }
+        taking(&json!({"oneOf": branches}))
+    };
+    let old = union(false, json!([39]));
+    assert_eq!(compare(&old, union(true, json!([39])), Ruleset::Wire).breaking_count, 0);
+    let report = compare(&old, union(true, json!([39, 7])), Ruleset::Wire);
+    assert!(details(&report)[0].contains("now refuses values that match more than one branch"));
+}
