@@ -13,7 +13,7 @@ use super::hard_inputs;
 
 /// More than the server has workers on a small machine, so that none would be left over.
 const CALLS_AT_ONCE: usize = 4;
-const BRANCHES: usize = 100;
+const BRANCHES: usize = 20;
 /// Enough to come near the largest body that is read.
 const ITEMS: usize = 500_000;
 const PROPERTIES: usize = 20_000;

@@ -289,11 +289,11 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Whether a number is past the integers of 64 bits, or is the last of them, which is the same float
-/// as its neighbours beyond.
+/// Whether a number is past the integers of 64 bits, or is the least of them, which its neighbours
+/// below are rounded to.
 fn may_be_rounded(number: &Number) -> bool {
-    let is_last = number.as_u64() == Some(u64::MAX) || number.as_i64() == Some(i64::MIN);
-    is_last || (number.is_f64() && number.as_f64().is_some_and(|it| it.abs() >= i64::MAX as f64))
+    let is_least = number.as_i64() == Some(i64::MIN);
+    is_least || (number.is_f64() && number.as_f64().is_some_and(|it| it.abs() >= i64::MAX as f64))
 }
 
 /// A finite float as a JSON number. Whole ones become integers, so that `1.0` equals `1`.

@@ -260,7 +260,7 @@ impl<'a> Reader<'a> {
 /// An entry for the digits of a number that is compared only as the nearest float.
 fn rounded(key: &str, node: Node<'_>) -> Option<Unread> {
     let digest = hash(node.digits_past_64_bits()?);
-    let key = format!("{key}: {}", node.to_value()).into();
+    let key = format!("{key}: {:e}", node.as_number()?.as_f64()?).into();
     Some(Unread { key, digest, target: None, bearing: Bearing::Rounded, origin: node.origin() })
 }
 

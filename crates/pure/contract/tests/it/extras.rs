@@ -154,7 +154,7 @@ fn numbers_that_are_the_same_float_are_not_called_the_same() {
             kinds(&compare(document.replace("77", old), document.replace("77", new), Ruleset::Wire))
         };
         assert_eq!(compared("100000000000000000000", "99999999999999999999"), [Undecided]);
-        assert!(compared("18446744073709551616", "18446744073709551615").contains(&Undecided));
+        assert_eq!(compared("-9223372036854775808", "-9223372036854775809"), [Undecided]);
         assert_eq!(compared("100000000000000000000", "1.0E+20"), []);
         assert_eq!(compared("100000000000000000001", "1e30"), [RequestConstraintWidened]);
     }
