@@ -4,7 +4,7 @@ use gix::{ObjectId, Repository};
 use qarail_policy::git::CommitId;
 
 use crate::repo::{commit_id, object_id};
-use crate::tree::{diff_trees, entry_at, tree_of};
+use crate::tree::{Lookup, diff_trees, tree_of};
 use crate::{Repo, RepoError, Result};
 
 impl Repo {
@@ -114,7 +114,8 @@ fn has_same_changes(git: &Repository, [tip, base, head]: [ObjectId; 3]) -> Resul
     let changes = diff_trees(git, tree_of(git, base)?, tree_of(git, head)?)?;
     for commit in git.rev_walk([tip]).with_hidden([base]).all()?.take(MAX_COMMITS) {
         let tree = tree_of(git, commit.map_err(RepoError::unreadable)?.id)?;
-        if changes.iter().all(|(path, sides)| entry_at(git, tree, path).ok() == Some(sides.new)) {
+        let mut files = Lookup::new(git, tree);
+        if changes.iter().all(|(path, sides)| files.entry_at(path).ok() == Some(sides.new)) {
             return Ok(true);
         }
     }

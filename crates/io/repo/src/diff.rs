@@ -8,7 +8,7 @@ use qarail_policy::git::{CommitId, FileChange, RepoPath};
 use crate::content::{Version, Worktree, change};
 use crate::repo::object_id;
 use crate::status::status;
-use crate::tree::{Entry, diff_trees, entry_at, tree_of};
+use crate::tree::{Entry, Lookup, diff_trees, entry_at, tree_of};
 use crate::{Repo, RepoError, Result, patch};
 
 /// What to compare.
@@ -91,11 +91,11 @@ impl Repo {
             return Ok(Vec::new());
         }
         self.read(move |repo, git| {
-            let tree = tree_of(git, head)?;
+            let mut committed = Lookup::new(git, tree_of(git, head)?);
             let mut worktree = Worktree::new(repo, git)?;
             let mut changes = Vec::new();
             for path in paths {
-                let delta = Delta { old: entry_at(git, tree, &path)?, path, new: Side::Working };
+                let delta = Delta { old: committed.entry_at(&path)?, path, new: Side::Working };
                 let [old, new] = delta.versions(git, &mut worktree)?;
                 if old != new {
                     changes.push(change(delta.path, old.as_ref(), new.as_ref()));
@@ -147,8 +147,9 @@ fn working_deltas(repo: &Repo, git: &Repository, base: ObjectId) -> Result<Vec<D
         deltas.insert(path.clone(), Delta { path, old: sides.old, new: Side::Stored(sides.new) });
     }
     // A file's uncommitted state replaces its committed one.
+    let mut committed = Lookup::new(git, base);
     for file in status(repo, git)? {
-        let old = entry_at(git, base, &file.path)?;
+        let old = committed.entry_at(&file.path)?;
         deltas.insert(file.path.clone(), Delta { path: file.path, old, new: Side::Working });
     }
     Ok(deltas.into_values().collect())

@@ -1,8 +1,9 @@
 //! Committed trees, and how two of them differ.
 
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry as Slot;
+use std::collections::{BTreeMap, HashMap};
 
-use gix::bstr::BStr;
+use gix::bstr::{BStr, BString};
 use gix::diff::tree::recorder::Change;
 use gix::diff::tree::{Recorder, State};
 use gix::objs::TreeRefIter;
@@ -88,6 +89,48 @@ pub(crate) fn entry_at(git: &Repository, tree: ObjectId, path: &RepoPath) -> Res
     let segments = path.as_bytes().split(|&byte| byte == b'/');
     let found = git.find_tree(tree)?.lookup_entry(segments)?;
     Ok(found.and_then(|entry| Entry::new(entry.mode(), entry.object_id())))
+}
+
+/// Finds many paths in one tree. Unlike [`entry_at`], it reads each folder only once.
+pub(crate) struct Lookup<'g> {
+    git: &'g Repository,
+    tree: ObjectId,
+    folders: HashMap<ObjectId, HashMap<BString, Child>>,
+}
+
+type Child = (EntryMode, ObjectId);
+
+impl<'g> Lookup<'g> {
+    pub(crate) fn new(git: &'g Repository, tree: ObjectId) -> Self {
+        Self { git, tree, folders: HashMap::new() }
+    }
+
+    pub(crate) fn entry_at(&mut self, path: &RepoPath) -> Result<Option<Entry>> {
+        let mut found: Child = (gix::objs::tree::EntryKind::Tree.into(), self.tree);
+        for name in path.as_bytes().split(|&byte| byte == b'/') {
+            let (mode, id) = found;
+            if !mode.is_tree() {
+                return Ok(None);
+            }
+            let Some(child) = self.children(id)?.get(BStr::new(name)) else { return Ok(None) };
+            found = *child;
+        }
+        let (mode, id) = found;
+        Ok(Entry::new(mode, id))
+    }
+
+    fn children(&mut self, folder: ObjectId) -> Result<&HashMap<BString, Child>> {
+        let slot = match self.folders.entry(folder) {
+            Slot::Occupied(known) => return Ok(known.into_mut()),
+            Slot::Vacant(slot) => slot,
+        };
+        let mut children = HashMap::new();
+        for child in self.git.find_tree(folder)?.iter() {
+            let child = child.map_err(RepoError::unreadable)?;
+            children.insert(child.filename().to_owned(), (child.mode(), child.object_id()));
+        }
+        Ok(slot.insert(children))
+    }
 }
 
 /// A path from git. One with `..` in it, which only a forged tree has, must not pass for another.

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::{Record, Store, Transaction};
 
+/// This many writes are gathered apart, before the whole list is stored again.
+const MAX_RECENT: usize = 64;
+
 /// The files that one agent has written in one checkout, and has not committed.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,6 +41,13 @@ pub struct WriteMark {
 }
 
 impl Writes {
+    /// Notes that the agent has left `path` as `mark` says.
+    pub fn insert(&mut self, path: RepoPath, mark: WriteMark) {
+        self.found.remove(&path);
+        self.paths.insert(path.clone());
+        self.marks.insert(path, mark);
+    }
+
     /// Forgets each file for which `keep` is false.
     pub fn retain(&mut self, keep: impl Fn(&RepoPath) -> bool) {
         self.paths.retain(&keep);
@@ -47,6 +57,26 @@ impl Writes {
 
 impl Record for Writes {
     const KIND: &'static str = "vcs_writes";
+}
+
+/// The writes since an agent's [`Writes`] were last stored.
+#[derive(Default, Serialize, Deserialize)]
+struct RecentWrites {
+    marks: BTreeMap<RepoPath, WriteMark>,
+}
+
+impl RecentWrites {
+    fn on_top_of(self, earlier: Option<Writes>) -> Writes {
+        let mut writes = earlier.unwrap_or_default();
+        for (path, mark) in self.marks {
+            writes.insert(path, mark);
+        }
+        writes
+    }
+}
+
+impl Record for RecentWrites {
+    const KIND: &'static str = "vcs_recent_writes";
 }
 
 /// Names a checkout among those of every machine that shares the store.
@@ -77,8 +107,11 @@ impl Store {
 
     /// What `agent` has written in `checkout`.
     pub async fn writes(&self, checkout: &CheckoutKey, agent: &AgentName) -> Result<Writes> {
-        let stored = self.read().await?.record(&checkout.for_agent(agent)).await?;
-        Ok(stored.unwrap_or_default())
+        let key = checkout.for_agent(agent);
+        let mut reader = self.read().await?;
+        // In this order, a write that moves from one record to the other is seen in at least one.
+        let recent: RecentWrites = reader.record(&key).await?.unwrap_or_default();
+        Ok(recent.on_top_of(reader.record(&key).await?))
     }
 
     /// Each file that one of `agents` has written in `checkout`, with that agent.
@@ -105,6 +138,26 @@ impl Transaction {
         agent: &AgentName,
         writes: &Writes,
     ) -> Result<()> {
-        self.put_record(&checkout.for_agent(agent), writes).await
+        let key = checkout.for_agent(agent);
+        self.remove_record::<RecentWrites>(&key).await?;
+        self.put_record(&key, writes).await
+    }
+
+    /// Adds one file to that list.
+    pub async fn add_write(
+        &mut self,
+        checkout: &CheckoutKey,
+        agent: &AgentName,
+        path: RepoPath,
+        mark: WriteMark,
+    ) -> Result<()> {
+        let key = checkout.for_agent(agent);
+        let mut recent: RecentWrites = self.record(&key).await?.unwrap_or_default();
+        recent.marks.insert(path, mark);
+        if recent.marks.len() < MAX_RECENT {
+            return self.put_record(&key, &recent).await;
+        }
+        let writes = recent.on_top_of(self.record(&key).await?);
+        self.put_writes(checkout, agent, &writes).await
     }
 }

@@ -1,6 +1,6 @@
 //! The mark of a restricted finding, as it passes to the branches and commits that work on it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use qarail_context::{Call, Context, ToolError};
 use qarail_policy::Denial;
@@ -70,43 +70,71 @@ pub async fn holds_restricted_work(
     repo: &Repo,
     commit: &CommitId,
 ) -> Result<bool, ToolError> {
-    let published = published(repo);
-    let unpublished = repo.commits_beyond(commit, &published).await?;
+    let unpublished = repo.commits_beyond(commit, &published(repo)).await?;
     if unpublished.is_empty() {
         return Ok(false);
     }
+    MarkedWork::read(context, repo).await?.includes_any(&unpublished).await
+}
 
-    let mut store = context.store().read().await?;
-    let marked = store.records::<RestrictedWork>().await?;
-    for commit in &unpublished {
-        // Release 1 marked a commit only in its provenance.
-        let provenance: Option<Provenance> = store.record(commit.as_str()).await?;
-        if provenance.is_some_and(|provenance| provenance.restricted)
-            || marked.contains_key(commit.as_str())
-        {
-            return Ok(true);
+/// All the work on restricted tickets, read once for many commits.
+#[derive(Debug)]
+pub struct MarkedWork<'a> {
+    context: &'a Context,
+    repo: &'a Repo,
+    published: Vec<CommitId>,
+    marked: BTreeMap<String, RestrictedWork>,
+    /// A commit that was made by hand has no record, and is known by the branch that it was made on.
+    on_restricted_branches: HashSet<CommitId>,
+}
+
+impl<'a> MarkedWork<'a> {
+    /// As the store and `repo` have it now.
+    pub async fn read(context: &'a Context, repo: &'a Repo) -> Result<Self, ToolError> {
+        let published = published(repo);
+        let mut store = context.store().read().await?;
+        let marked = store.records().await?;
+        let mut on_restricted_branches = HashSet::new();
+        for binding in store.records::<Binding>().await?.into_values() {
+            if binding.restricted
+                && let Ok(tip) = repo.tip(&binding.branch)
+            {
+                let before: Vec<_> = published.iter().cloned().chain(binding.start).collect();
+                on_restricted_branches.extend(repo.commits_beyond(&tip, &before).await?);
+            }
         }
-        if !marked.is_empty()
-            && repo.new_versions(commit).await?.iter().any(|version| marked.contains_key(version))
-        {
-            return Ok(true);
-        }
+        Ok(Self { context, repo, published, marked, on_restricted_branches })
     }
 
-    // A commit that was made by hand has no record, and is known by the branch that it was made on.
-    let unpublished: HashSet<_> = unpublished.iter().map(CommitId::as_str).collect();
-    for binding in store.records::<Binding>().await?.into_values() {
-        if binding.restricted
-            && let Ok(tip) = repo.tip(&binding.branch)
-        {
-            let before: Vec<_> = published.iter().cloned().chain(binding.start).collect();
-            let own = repo.commits_beyond(&tip, &before).await?;
-            if own.iter().any(|commit| unpublished.contains(commit.as_str())) {
+    /// What [`holds_restricted_work`] says of `commit`.
+    pub async fn is_held_by(&self, commit: &CommitId) -> Result<bool, ToolError> {
+        self.includes_any(&self.repo.commits_beyond(commit, &self.published).await?).await
+    }
+
+    async fn includes_any(&self, commits: &[CommitId]) -> Result<bool, ToolError> {
+        let Self { context, repo, marked, on_restricted_branches, .. } = self;
+        let mut store = context.store().read().await?;
+        for commit in commits {
+            // Release 1 marked a commit only in its provenance.
+            let provenance: Option<Provenance> = store.record(commit.as_str()).await?;
+            if provenance.is_some_and(|provenance| provenance.restricted)
+                || marked.contains_key(commit.as_str())
+                || on_restricted_branches.contains(commit)
+            {
+                return Ok(true);
+            }
+            if !marked.is_empty()
+                && repo
+                    .new_versions(commit)
+                    .await?
+                    .iter()
+                    .any(|version| marked.contains_key(version))
+            {
                 return Ok(true);
             }
         }
+        Ok(false)
     }
-    Ok(false)
 }
 
 /// Refuses to show `commit` to an agent that has no part in restricted findings, if it holds such work.

@@ -5,7 +5,7 @@ use std::fmt;
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
 use qarail_policy::ticket::SeeRestricted;
-use qarail_prover::marks::{holds_restricted_work, require_visible_checkout};
+use qarail_prover::marks::{MarkedWork, require_visible_checkout};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -85,14 +85,15 @@ impl Tool for ListBranches {
     async fn run(self, call: &Call) -> Result<BranchList, ToolError> {
         let context = call.context();
         let repo = Checkout::open(context)?.repo;
-        let mut all = Vec::new();
-        for branch in repo.branches()? {
-            // A branch's name often says what it mends.
-            let is_hidden = call.permit(SeeRestricted).is_err()
-                && (context.store().binding(&branch).await?.restricted
-                    || holds_restricted_work(context, &repo, &repo.tip(&branch)?).await?);
-            if !is_hidden {
-                all.push(branch);
+        let mut all = repo.branches()?;
+        if call.permit(SeeRestricted).is_err() {
+            let marked = MarkedWork::read(context, &repo).await?;
+            for branch in std::mem::take(&mut all) {
+                let is_hidden = context.store().binding(&branch).await?.restricted
+                    || marked.is_held_by(&repo.tip(&branch)?).await?;
+                if !is_hidden {
+                    all.push(branch);
+                }
             }
         }
         let total = all.len();

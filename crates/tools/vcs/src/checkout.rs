@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use qarail_context::{Call, Context, ToolError};
-use qarail_policy::git::{CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending};
+use qarail_policy::git::{
+    CommitId, FileChange, History, Landmarks, RepoPath, Reserved, Spending, is_scratch,
+};
 use qarail_prover::marks::require_visible;
 use qarail_repo::{CheckoutLock, DefaultBranch, Repo, RepoError};
 use qarail_store::Provenance;
@@ -162,10 +164,21 @@ impl Checkout {
         Ok(Spending::of(agent, &self.landmarks, &history))
     }
 
-    /// The agent's writes that still differ from `head`.
-    pub(crate) async fn uncommitted(&self, head: &CommitId) -> Result<Vec<FileChange>, ToolError> {
-        let paths = writes::own(&self.context).await?.paths;
-        Ok(self.repo.working_changes(head, paths.into_iter().collect()).await?)
+    /// The agent's writes that still differ from `head`, and that count against its budgets.
+    pub(crate) async fn charged(&self, head: &CommitId) -> Result<Vec<FileChange>, ToolError> {
+        let policy = self.context.agent().policy();
+        self.uncommitted(head, |path| !is_scratch(policy, path)).await
+    }
+
+    /// The agent's writes that `is_wanted`, and that still differ from `head`.
+    pub(crate) async fn uncommitted(
+        &self,
+        head: &CommitId,
+        is_wanted: impl Fn(&RepoPath) -> bool,
+    ) -> Result<Vec<FileChange>, ToolError> {
+        let written = writes::own(&self.context).await?.paths;
+        let paths = written.into_iter().filter(is_wanted).collect();
+        Ok(self.repo.working_changes(head, paths).await?)
     }
 
     /// The config file, if checking out `commit` would bring in a version that is not in force.

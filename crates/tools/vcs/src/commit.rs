@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::{Checkout, GIT_TOOL_DEADLINE};
+use crate::path_set::PathSet;
 use crate::selection::Selection;
 use crate::sync::{require_only_merge, require_resolved};
 use crate::text::{required, short_list, write_skipped_hooks};
@@ -96,13 +97,13 @@ impl Tool for Commit {
             // What git has merged by itself is staged already.
             changed.retain(|file| file.unstaged.is_some());
         }
-        let written = checkout.uncommitted(&head).await?;
         let is_changed =
             |path: &RepoPath| changed.binary_search_by(|file| file.path.cmp(path)).is_ok();
+        // Git's status leaves out the files that it ignores.
+        let unlisted = checkout.uncommitted(&head, |path| !is_changed(path)).await?;
+        let unlisted = PathSet::of(unlisted.iter().map(|change| &change.path));
         let mut authors = Authors::read(&checkout, &branch).await?;
-        authors
-            .own
-            .retain(|path| is_changed(path) || written.iter().any(|change| change.path == *path));
+        authors.own.retain(|path| is_changed(path) || unlisted.contains(path));
         authors.own.found.retain(is_changed);
         let Selection { asked, files, left } =
             Selection::new(&checkout, &authors, &changed, &self.paths)?;
@@ -119,6 +120,7 @@ impl Tool for Commit {
         let Made { sha, files: committed } = draft.commit(call, &checkout).await?;
 
         // The commit is made, and a record that is out of date is mended by the next call.
+        let files = PathSet::of(&files);
         authors.own.retain(|path| !files.contains(path));
         let _ = authors.save(call).await;
 

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checkout::Checkout;
+use crate::path_set::PathSet;
 use crate::text::given;
 
 /// Show a patch of the working tree, new files included, or of one branch.
@@ -147,9 +148,10 @@ impl Tool for Diff {
         let comparison = self.comparison(repo).await?;
         require_visible_sides(&checkout, &comparison).await?;
         let mut deltas = repo.deltas(comparison).await?;
-        deltas.retain(|delta| {
-            folders.is_empty() || folders.iter().any(|folder| delta.path.is_within(folder))
-        });
+        if !folders.is_empty() {
+            let folders = PathSet::of(&folders);
+            deltas.retain(|delta| folders.covers(&delta.path));
+        }
         let asked = deltas.len();
         deltas.retain(|delta| may_read(&delta.path).is_ok());
 

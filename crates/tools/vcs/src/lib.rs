@@ -35,6 +35,7 @@ mod explain;
 mod forge;
 mod log;
 mod open_pr;
+mod path_set;
 mod persons_commits;
 mod push;
 mod read;

@@ -7,6 +7,7 @@ use qarail_repo::{FileState, FileStatus};
 
 use crate::checkout::Checkout;
 use crate::commit::LeftFile;
+use crate::path_set::PathSet;
 use crate::writes::Authors;
 
 const MAX_LEFT: usize = 20;
@@ -47,11 +48,13 @@ impl Selection {
             selection.ask_for_own_work(checkout, authors, changed);
         }
 
+        let named = PathSet::of(&named);
         let asked = selection.asked.clone();
+        let asked_set = PathSet::of(&asked);
         let mut refusal: Option<Denial> = None;
         for file in changed {
             let path = &file.path;
-            if !asked.iter().any(|folder| path.is_within(folder)) {
+            if !asked_set.covers(path) {
                 continue;
             }
             let author = authors.of(path)?;
@@ -59,7 +62,7 @@ impl Selection {
             // A folder stands for the files that git tracks, unless someone has changed what the tools wrote.
             let is_untracked = file.unstaged == Some(FileState::Untracked);
             let is_in_named_folder =
-                !named.is_empty() && !is_untracked && !authors.own.paths.contains(path);
+                !paths.is_empty() && !is_untracked && !authors.own.paths.contains(path);
             let is_vouched_for = named.contains(path) || is_in_named_folder;
             match allowed {
                 Ok(()) if author == Author::Unknown && !is_vouched_for => {
@@ -73,8 +76,9 @@ impl Selection {
                 }
             }
         }
+        let changed = PathSet::with_folders(changed.iter().map(|file| &file.path));
         for path in &asked {
-            if !changed.iter().any(|file| file.path.is_within(path)) {
+            if !changed.contains(path) {
                 let is_written = authors.own.paths.contains(path);
                 selection.leave(
                     path,

@@ -133,7 +133,7 @@ async fn budget(checkout: &Checkout) -> Option<Budget> {
         return None;
     }
     let (_, head) = checkout.writable_branch().await.ok()?;
-    let uncommitted = checkout.uncommitted(&head).await.ok()?;
+    let uncommitted = checkout.charged(&head).await.ok()?;
     Budget::of(agent, &checkout.spent(&head).await.ok()?.plus(agent, &uncommitted))
 }
 

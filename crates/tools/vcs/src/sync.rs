@@ -220,7 +220,7 @@ async fn go_on_with_merge(
             );
             return Err(ToolError::new(Code::Conflict, message, "ask a person to merge it"));
         }
-        authors.note_write(path, checkout.repo.digest(path)?)?;
+        authors.adopt(path)?;
     }
     authors.save(call).await
 }

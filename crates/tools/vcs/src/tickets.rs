@@ -40,13 +40,12 @@ impl Checkout {
     /// The agent's uncommitted writes, if the current branch is restricted and `next` is not.
     pub(crate) async fn restricted_work(&self, next: &str) -> Result<Vec<RepoPath>, ToolError> {
         let Ok((branch, head)) = self.repo.head()?.attached() else { return Ok(Vec::new()) };
-        let changes = self.uncommitted(&head).await?;
-        if changes.is_empty()
-            || !is_restricted(&self.context, &branch).await?
+        if !is_restricted(&self.context, &branch).await?
             || is_restricted(&self.context, next).await?
         {
             return Ok(Vec::new());
         }
+        let changes = self.uncommitted(&head, |_| true).await?;
         Ok(changes.into_iter().map(|change| change.path).collect())
     }
 }

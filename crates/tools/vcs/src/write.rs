@@ -5,7 +5,7 @@ use std::fmt;
 use bon::Builder;
 use memchr::memmem;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
-use qarail_policy::git::{self, CommitId, RepoPath};
+use qarail_policy::git::{self, CommitId, RepoPath, Spending, SpendingChange};
 use qarail_policy::{Agent, Denial};
 use qarail_store::event::{Event, FileChange, VcsEvent};
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::altered_text;
 use crate::checkout::Checkout;
 use crate::status::Budget;
-use crate::writes::Authors;
+use crate::writes::{self, Authors};
 
 /// The most that one call may write, or add to a file.
 const MAX_WRITE: usize = 512_000;
@@ -244,41 +244,46 @@ impl<'c> WritableFile<'c> {
         event: fn(FileChange) -> VcsEvent,
         content: Option<Vec<u8>>,
     ) -> Result<Written, ToolError> {
-        let Self { call, checkout, path, branch, head } = self;
-        let agent = call.agent();
-        let repo = &checkout.repo;
-        let mut authors = Authors::read(&checkout, &branch).await?;
-        if !repo.working_changes(&head, vec![path.clone()]).await?.is_empty() {
-            authors.of(&path)?.check_overwrite(&path)?;
+        let repo = &self.checkout.repo;
+        if !repo.working_changes(&self.head, vec![self.path.clone()]).await?.is_empty() {
+            let authors = Authors::read(&self.checkout, &self.branch).await?;
+            authors.of(&self.path)?.check_overwrite(&self.path)?;
         }
+        let spending = self.spending(content.as_deref()).await?;
 
-        let spent = checkout.spent(&head).await?;
-        let mut changes = checkout.uncommitted(&head).await?;
-        let before = spent.plus(agent, &changes);
-        changes.retain(|change| change.path != path);
-        changes.extend(checkout.repo.proposed_change(&head, path.clone(), content.clone()).await?);
-        let after = spent.plus(agent, &changes);
-
-        let budget = Budget::of(agent, &after);
+        let Self { call, checkout, path, branch, .. } = self;
+        let repo = &checkout.repo;
+        let budget = Budget::of(call.agent(), &spending.after);
         let bytes = content.as_ref().map(Vec::len);
         let digest = content.as_deref().map(|bytes| repo.digest_of(bytes)).transpose()?;
         let landmarks = &checkout.landmarks;
-        let spending = git::SpendingChange { before, after };
         let write = git::WriteFile::new(landmarks, &branch, path.clone(), content, spending);
         let permit = call.permit(write)?;
 
-        // A file in conflict stays the agent's, even if it is given its old content.
-        if repo.merge_head().is_none() {
-            authors.own.retain(|written| changes.iter().any(|change| change.path == *written));
-        }
         // The record comes first, so that a call which fails has not changed the file.
-        authors.note_write(&path, digest)?;
-        authors.save(call).await?;
+        writes::record(call, &checkout, &branch, &path, digest).await?;
         call.must_finish();
         repo.write_file(permit).await?;
         let change = FileChange { path: path.to_string(), branch: branch.clone() };
         call.record_done(Event::Vcs(event(change))).await;
         Ok(Written { path, branch, bytes, line_endings_changed: false, budget })
+    }
+
+    /// What the agent has spent, and would have if the file held `content`. With no budget, nothing
+    /// is counted.
+    async fn spending(&self, content: Option<&[u8]>) -> Result<SpendingChange, ToolError> {
+        let Self { call, checkout, path, head, .. } = self;
+        let agent = call.agent();
+        if !Spending::is_limited(agent) {
+            return Ok(SpendingChange { before: Spending::default(), after: Spending::default() });
+        }
+        let spent = checkout.spent(head).await?;
+        let mut changes = checkout.charged(head).await?;
+        let before = spent.plus(agent, &changes);
+        changes.retain(|change| change.path != *path);
+        let content = content.map(<[u8]>::to_vec);
+        changes.extend(checkout.repo.proposed_change(head, path.clone(), content).await?);
+        Ok(SpendingChange { before, after: spent.plus(agent, &changes) })
     }
 }
 

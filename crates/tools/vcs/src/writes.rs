@@ -15,6 +15,31 @@ pub(crate) async fn own(context: &Context) -> Result<Writes, StoreError> {
     context.store().writes(&context.checkout_key()?, context.agent().name()).await
 }
 
+/// Records that the calling agent gives `path` the content that has `digest`.
+pub(crate) async fn record(
+    call: &Call,
+    checkout: &Checkout,
+    branch: &str,
+    path: &RepoPath,
+    digest: Option<String>,
+) -> Result<(), ToolError> {
+    let key = checkout.context.checkout_key()?;
+    let mark = mark(checkout, branch, path, digest)?;
+    let mut transaction = call.write().await?;
+    transaction.add_write(&key, call.agent().name(), path.clone(), mark).await?;
+    Ok(transaction.commit().await?)
+}
+
+fn mark(
+    checkout: &Checkout,
+    branch: &str,
+    path: &RepoPath,
+    digest: Option<String>,
+) -> Result<WriteMark, ToolError> {
+    let earlier_digest = checkout.repo.digest(path)?;
+    Ok(WriteMark { branch: branch.to_owned(), process: std::process::id(), digest, earlier_digest })
+}
+
 /// What the store knows of the uncommitted files of one working tree, while `branch` is checked out.
 pub(crate) struct Authors<'a> {
     checkout: &'a Checkout,
@@ -64,21 +89,10 @@ impl<'a> Authors<'a> {
         }
     }
 
-    /// Notes that the agent gives `path` the content that has `digest`.
-    pub(crate) fn note_write(
-        &mut self,
-        path: &RepoPath,
-        digest: Option<String>,
-    ) -> Result<(), ToolError> {
-        let mark = WriteMark {
-            branch: self.branch.to_owned(),
-            process: std::process::id(),
-            digest,
-            earlier_digest: self.checkout.repo.digest(path)?,
-        };
-        self.own.found.remove(path);
-        self.own.paths.insert(path.clone());
-        self.own.marks.insert(path.clone(), mark);
+    /// Notes that the agent takes over `path` as it is.
+    pub(crate) fn adopt(&mut self, path: &RepoPath) -> Result<(), ToolError> {
+        let digest = self.checkout.repo.digest(path)?;
+        self.own.insert(path.clone(), mark(self.checkout, self.branch, path, digest)?);
         Ok(())
     }
 

@@ -147,3 +147,24 @@ async fn a_change_is_undone_by_writing_back_what_head_has() -> Result<()> {
     fails(&fixer, ("read_file", json!({"path": "api", "ref": "HEAD"})), "not_found", "no file")
         .await
 }
+
+#[tokio::test]
+async fn every_write_of_a_long_series_stays_the_agents_own() -> Result<()> {
+    let shop = Shop::new()?;
+    let solo = shop.at_work("SOLO").await?;
+    for file in 0..70 {
+        write(&solo, &format!("api/many/{file}.py"), "A = 1").await?;
+    }
+    // The store keeps the early writes apart from the late ones.
+    for path in ["api/many/0.py", "api/many/69.py"] {
+        write(&solo, path, "A = 2").await?;
+    }
+    shop.write("api/many/1.py", "PERSONS = 1")?;
+    let over_theirs = json!({"path": "api/many/1.py", "content": "A = 2"});
+    assert_eq!(denial(&solo, "write_file", over_theirs).await?, "persons_work");
+
+    let committed = commit(&solo).await?;
+    assert_eq!(committed["files"].as_array().map(Vec::len), Some(69));
+    assert_eq!(committed["left"][0]["path"], "api/many/1.py");
+    Ok(())
+}
