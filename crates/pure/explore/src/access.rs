@@ -132,6 +132,7 @@ impl<S: Server> Explorer<'_, S> {
     async fn read_as(&mut self, stranger: &Stranger) -> Result<(), Stop> {
         let mut protected = 0;
         let mut served = Vec::new();
+        let describes_security = self.describes_security();
         for endpoint in self.endpoints.iter().filter(|endpoint| endpoint.is(Method::Get)) {
             let Some(win) = self.win(endpoint.id) else { continue };
             if win.caller == stranger.caller {
@@ -141,8 +142,7 @@ impl<S: Server> Explorer<'_, S> {
             let reply = self.probe(&draft, None).await?;
             let is_protected = endpoint.operation.is_protected();
             protected += usize::from(is_protected);
-            if !reply.is_success()
-                || (stranger.is_anonymous && !is_protected && self.describes_security())
+            if !reply.is_success() || (stranger.is_anonymous && !is_protected && describes_security)
             {
                 continue;
             }
@@ -208,6 +208,7 @@ impl<S: Server> Explorer<'_, S> {
     }
 
     async fn write_as(&mut self, stranger: &Stranger) -> Result<(), Stop> {
+        let tells_protected_apart = self.tells_protected_apart();
         for endpoint in self.endpoints.iter().filter(|endpoint| endpoint.purpose != Purpose::Read) {
             let Some(win) = self.lessons(endpoint).win else { continue };
             let mut base = self.history.renewed(win);
@@ -215,7 +216,7 @@ impl<S: Server> Explorer<'_, S> {
                 && endpoint.nouns.iter().any(|noun| noun == "user");
             let needs_login = stranger.is_anonymous
                 && endpoint.operation.is_protected()
-                && self.tells_protected_apart()
+                && tells_protected_apart
                 && !signs_up;
             if self.involves(win, stranger.caller)
                 || !(needs_login || self.is_like_private(endpoint, &base, stranger))

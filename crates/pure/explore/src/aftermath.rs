@@ -18,13 +18,11 @@ impl<S: Server> Explorer<'_, S> {
         if !matches!(writer.purpose, Purpose::Create | Purpose::Update) {
             return Ok(lists);
         }
-        for reader in self.endpoints {
-            let is_kin = reader.nouns.iter().any(|noun| writer.nouns.contains(noun));
+        for reader in self.directory.kin_of(writer) {
             let is_list = reader.only_reads()
                 && reader.placeholders.is_empty()
                 && !reader.shape.ends_with("count");
-            if is_kin
-                && is_list
+            if is_list
                 && lists.len() < MAX_LISTS
                 && let Some(list) = self.win(reader.id).cloned()
                 && self.send(&list).await?.is_success()

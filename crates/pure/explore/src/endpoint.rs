@@ -75,9 +75,11 @@ impl<'a> Endpoint<'a> {
         settings: &Settings,
     ) -> Vec<Self> {
         let mut outliner = Outliner::new(spec);
+        let collections = collections(spec);
         let mut endpoints = Vec::new();
         for operation in operations {
-            endpoints.push(Self::new(spec, operation, settings, &mut outliner));
+            let purpose = purpose(operation, &collections);
+            endpoints.push(Self::new(spec, operation, purpose, settings, &mut outliner));
         }
         endpoints.sort_by_key(|endpoint| {
             (endpoint.placeholders.len(), endpoint.purpose, endpoint.shape.matches('/').count())
@@ -86,7 +88,7 @@ impl<'a> Endpoint<'a> {
         // An operation that is excluded counts too, or an exclusion would allow more.
         for operation in spec.operations() {
             let puts_one = operation.method == "PUT" && operation.template().ends_with('}');
-            if puts_one || purpose(spec, operation) == Purpose::Create {
+            if puts_one || purpose(operation, &collections) == Purpose::Create {
                 makeable.extend(last_nouns(operation.template()));
             }
         }
@@ -103,6 +105,7 @@ impl<'a> Endpoint<'a> {
     fn new(
         spec: &'a Spec,
         operation: &'a Operation,
+        purpose: Purpose,
         settings: &Settings,
         outliner: &mut Outliner<'_>,
     ) -> Self {
@@ -131,7 +134,7 @@ impl<'a> Endpoint<'a> {
             id: 0,
             operation,
             token_place: settings.token_place.clone().unwrap_or_else(|| token_place(operation)),
-            purpose: purpose(spec, operation),
+            purpose,
             shape: shape(operation.template().trim_end_matches('/')),
             nouns: last_nouns(operation.template()),
             placeholders: placeholders(operation, &path),
@@ -186,33 +189,42 @@ fn is_not_ours_to_send(name: &str) -> bool {
         || name == "_method"
 }
 
-fn purpose(spec: &Spec, operation: &Operation) -> Purpose {
+/// The shapes of the paths that another goes on from with a placeholder.
+fn collections(spec: &Spec) -> HashSet<String> {
+    let mut collections = HashSet::new();
+    for operation in spec.operations() {
+        let shape = shape(&operation.path);
+        collections.extend(shape.match_indices("/{}").map(|(end, _)| shape[..end].to_owned()));
+    }
+    collections
+}
+
+fn purpose(operation: &Operation, collections: &HashSet<String>) -> Purpose {
     match operation.method.as_str() {
         "GET" | "HEAD" | "OPTIONS" => Purpose::Read,
         "PUT" | "PATCH" => Purpose::Update,
         "DELETE" => Purpose::Delete,
-        _ if adds_to_collection(spec, operation) => Purpose::Create,
+        _ if adds_to_collection(operation, collections) => Purpose::Create,
         _ => Purpose::Act,
     }
 }
 
-fn adds_to_collection(spec: &Spec, operation: &Operation) -> bool {
+fn adds_to_collection(operation: &Operation, collections: &HashSet<String>) -> bool {
     let path = operation.template().trim_end_matches('/');
     let last = path.rsplit('/').next().unwrap_or_default();
-    let item = shape(path) + "/{}";
-    let has_items = || spec.operations().iter().any(|other| shape(&other.path).starts_with(&item));
+    let has_items = collections.contains(&shape(path));
     let says_created = operation.responses.iter().any(|response| response.status == "201");
     if last.contains('{') {
         return says_created;
     }
     let is_action =
         words::split(last).first().is_some_and(|first| ACTIONS.contains(&first.as_str()));
-    if is_action && !has_items() && words::split(last).len() > 1 {
+    if is_action && !has_items && words::split(last).len() > 1 {
         return false;
     }
     words::is_plural(last)
         || words::has_any(last, &["add", "create", "new"])
-        || has_items()
+        || has_items
         || (says_created && !path.contains('{'))
 }
 

@@ -11,6 +11,7 @@ use crate::addresses::Addresses;
 use crate::blame::Blame;
 use crate::confirm::Found;
 use crate::conformance::Conformance;
+use crate::directory::Directory;
 use crate::draft::{CallerId, Draft};
 use crate::endpoint::{Endpoint, EndpointId, Purpose};
 use crate::history::{EntryId, History};
@@ -42,6 +43,7 @@ pub(crate) struct Explorer<'a, S> {
     pub(crate) spec: &'a Spec,
     pub(crate) settings: &'a Settings,
     pub(crate) endpoints: &'a [Endpoint<'a>],
+    pub(crate) directory: Directory<'a>,
     server: &'a mut S,
     pub(crate) random: fastrand::Rng,
     /// The first is the usual one, and the last is anonymous.
@@ -166,6 +168,7 @@ impl<'a, S: Server> Explorer<'a, S> {
             spec,
             settings,
             endpoints,
+            directory: Directory::new(endpoints),
             server,
             history: History::new(random.u32(..)),
             random,
@@ -355,7 +358,7 @@ impl<'a, S: Server> Explorer<'a, S> {
 
     /// The endpoint with this method and shape of path.
     pub(crate) fn endpoint_at(&self, method: Method, shape: &str) -> Option<&'a Endpoint<'a>> {
-        self.endpoints.iter().find(|endpoint| endpoint.shape == shape && endpoint.is(method))
+        self.directory.at(shape).into_iter().find(|endpoint| endpoint.is(method))
     }
 
     /// A GET of the path of `draft`, if the API has one.

@@ -40,7 +40,11 @@ impl<S: Server> Explorer<'_, S> {
         let Some(last) = endpoint.placeholders.last() else { return Vec::new() };
         let length = |shape: &str| shape.split('/').count();
         let mut neighbours = Vec::new();
-        for other in self.endpoints {
+        let mut others = self.directory.below(&last.shape);
+        if let Some(collection) = last.shape.strip_suffix("/{}") {
+            others.extend(self.directory.at(collection));
+        }
+        for other in others {
             let segments = other.shape.split('/').zip(endpoint.shape.split('/'));
             let shared = segments.take_while(|(theirs, own)| theirs == own).count();
             let is_collection = endpoint.shape.strip_suffix("/{}") == Some(&other.shape);

@@ -51,6 +51,7 @@ mod complaints;
 mod confirm;
 mod conformance;
 mod crashes;
+mod directory;
 mod draft;
 mod endpoint;
 mod explorer;

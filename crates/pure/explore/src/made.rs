@@ -72,14 +72,8 @@ impl<S: Server> Explorer<'_, S> {
         if maker.names_one() && draft.last_own() == Some(draft.path.len() - 1) {
             reads.extend(self.read_of(draft));
         }
-        let mut readers: Vec<_> = self
-            .endpoints
-            .iter()
-            .filter(|reader| {
-                let is_kin = reader.nouns.iter().any(|noun| maker.nouns.contains(noun));
-                thing.is_some() && reader.names_one() && is_kin && reader.is(Method::Get)
-            })
-            .collect();
+        let mut readers = self.directory.kin_of(maker);
+        readers.retain(|reader| thing.is_some() && reader.names_one() && reader.is(Method::Get));
         readers.sort_by_key(|reader| {
             (
                 !reader.shape.starts_with(&maker.shape),

@@ -39,8 +39,7 @@ impl<S: Server> Explorer<'_, S> {
     /// Learns the addresses of what is there, before the explorer's own objects are preferred to it.
     async fn survey(&mut self) -> Result<(), Stop> {
         let is_parent = |endpoint: &Endpoint<'_>| {
-            let below = format!("{}/{{}}", endpoint.shape);
-            self.endpoints.iter().any(|other| other.shape.starts_with(&below))
+            !self.directory.below(&format!("{}/{{}}", endpoint.shape)).is_empty()
         };
         let reads = self.endpoints.iter().filter(|it| {
             it.is(Method::Get) && (it.names_one() || it.placeholders.is_empty() || is_parent(it))

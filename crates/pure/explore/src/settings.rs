@@ -1,5 +1,8 @@
 //! What an exploration may do, and as whom.
 
+use std::collections::HashSet;
+use std::ptr;
+
 use qarail_checks::TokenPlace;
 use qarail_contract::Spec;
 use qarail_contract::evidence::{operations_at, split_endpoint};
@@ -91,7 +94,8 @@ impl Settings {
             if excluded.is_empty() {
                 return Err(UnknownExclusion(exclusion.clone()));
             }
-            kept.retain(|operation| !excluded.iter().any(|other| std::ptr::eq(*other, *operation)));
+            let excluded: HashSet<_> = excluded.into_iter().map(ptr::from_ref).collect();
+            kept.retain(|operation| !excluded.contains(&ptr::from_ref(*operation)));
         }
         Ok(kept)
     }

@@ -188,12 +188,13 @@ impl Things {
     pub(crate) fn values_seen(&self, name: &str, nouns: &[String]) -> Vec<Value> {
         let name = words::joined(name);
         let mut values = Vec::new();
+        let mut seen = HashSet::new();
         for id in self.by_field.get(&name).into_iter().flatten() {
             let thing = &self.all[*id];
             let is_kin = nouns.iter().any(|noun| thing.nouns.contains(noun));
             for field in thing.fields.iter().filter(|field| is_kin && field.name == name) {
                 let is_word = field.value.as_str().is_some_and(|text| !text.contains("{{"));
-                if is_word && !values.contains(&field.value) {
+                if is_word && seen.insert(&field.value) {
                     values.push(field.value.clone());
                 }
             }

@@ -1,5 +1,7 @@
 //! Making the values of a query, of headers and of a body.
 
+use std::collections::HashSet;
+
 use qarail_checks::{FRESH, is_json};
 use qarail_contract::outline::{Form, Member, Outline};
 use serde_json::{Map, Value};
@@ -228,7 +230,7 @@ impl<S: Server> Explorer<'_, S> {
             );
         }
         if words::is_category(name) {
-            let neighbours = self.endpoints.iter().filter(|other| other.shape == endpoint.shape);
+            let neighbours = self.directory.at(&endpoint.shape).into_iter();
             let members = neighbours.flat_map(|other| other.query.iter().chain(other.fields()));
             for member in members.filter(|member| member.name == name) {
                 values.extend(member.outline.listed.clone());
@@ -239,11 +241,12 @@ impl<S: Server> Explorer<'_, S> {
             values.extend(self.things.values_seen("name", &endpoint.nouns));
         }
         let mut allowed = Vec::new();
+        let mut seen = HashSet::new();
         for value in values {
             if outline.allows(&value)
                 && !value.as_str().is_some_and(words::grants_rights)
                 && !value.to_string().contains("://")
-                && !allowed.contains(&value)
+                && seen.insert(value.clone())
             {
                 allowed.push(value);
             }
