@@ -43,6 +43,9 @@ pub(crate) struct Inspected {
     pub(crate) operations: usize,
     pub(crate) warnings: Vec<String>,
     pub(crate) login: Option<Login>,
+    pub(crate) has_protected_operations: bool,
+    /// The paths that can be asked for with no argument.
+    pub(crate) plain_reads: Vec<String>,
 }
 
 /// The operation that exchanges a name and a password for a token or a cookie.
@@ -50,6 +53,7 @@ pub(crate) struct Inspected {
 pub(crate) struct Login {
     pub(crate) path: String,
     pub(crate) is_form: bool,
+    is_password_flow: bool,
     pub(crate) username_field: String,
     pub(crate) password_field: String,
     pub(crate) token_path: Option<String>,
@@ -66,6 +70,8 @@ impl Tool for Inspect {
             operations: spec.operations().len(),
             warnings: spec.warnings().to_vec(),
             login: likeliest_login(&spec),
+            has_protected_operations: spec.operations().iter().any(Operation::is_protected),
+            plain_reads: spec.operations().iter().filter_map(plain_read).collect(),
         })
     }
 }
@@ -76,14 +82,23 @@ impl fmt::Display for Inspected {
     }
 }
 
-/// The login with the likeliest name, and among equals the shortest path.
+fn plain_read(operation: &Operation) -> Option<String> {
+    let is_plain = operation.method == "GET" && operation.placeholders().next().is_none();
+    Some(format!("{}{}", operation.prefixes.first().filter(|_| is_plain)?, operation.path))
+}
+
+/// The endpoint of an OAuth 2 password flow, or else the login with the likeliest name, and among
+/// equals the shortest path.
 fn likeliest_login(spec: &Spec) -> Option<Login> {
     let mut candidates = Vec::new();
     for operation in spec.operations() {
-        if let Some(rank) = rank_by_name(operation)
-            && let Some(login) = read_login(spec, operation)
-        {
-            candidates.push((rank, login));
+        if operation.method != "POST" || operation.placeholders().next().is_some() {
+            continue;
+        }
+        let Some(login) = read_login(spec, operation) else { continue };
+        let rank = rank_by_name(operation);
+        if login.is_password_flow || rank.is_some() {
+            candidates.push(((!login.is_password_flow, rank.unwrap_or(LOGINS.len())), login));
         }
     }
     let (_, login) =
@@ -94,9 +109,6 @@ fn likeliest_login(spec: &Spec) -> Option<Login> {
 /// The place in [`LOGINS`] of the operation's id or of the end of its path. The name has to decide,
 /// because signing up takes the same fields as logging in.
 fn rank_by_name(operation: &Operation) -> Option<usize> {
-    if operation.method != "POST" || operation.placeholders().next().is_some() {
-        return None;
-    }
     let last_segment = operation.path.split('/').rfind(|segment| !segment.is_empty());
     let last_segment = normalize(last_segment.unwrap_or_default());
     let id = normalize(operation.id.as_deref().unwrap_or_default());
@@ -113,6 +125,7 @@ fn read_login(spec: &Spec, operation: &Operation) -> Option<Login> {
     Some(Login {
         path: format!("{}{}", operation.prefixes.first()?, operation.path),
         is_form: json.is_none(),
+        is_password_flow: find_field(&request, &["granttype"]).is_some(),
         username_field: find_field(&request, &USERS)?.to_owned(),
         password_field: find_field(&request, &PASSWORDS)?.to_owned(),
         token_path: token_path_in_responses(spec, operation),

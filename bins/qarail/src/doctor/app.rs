@@ -24,8 +24,13 @@ pub(super) async fn compose(context: &Context) -> Outcome {
         return Ok(Verdict::skip(NO_STACK));
     }
     let outline = context.call(Outline).await?;
+    if let Some(refusal) = outline.refusal {
+        let next =
+            "run `qarail init --try`, or choose `services` or `share` under `target.environment`";
+        return Ok(Verdict::fail(refusal, next));
+    }
     Ok(match outline.api {
-        Some(_) => Verdict::ok(outline.to_string()),
+        Some(_) => Verdict::ok(format!("Compose loads the project: {outline}")),
         None => Verdict::warn(
             format!("{outline}, and none publishes a port for the API"),
             "add `ports` to the API's service, and name it in `target.environment.api_service`",
@@ -58,7 +63,7 @@ async fn address(context: &Context) -> Option<WebUrl> {
 }
 
 /// The app as the operator may call it, whatever the agents' policies say.
-fn target(context: &Context, url: WebUrl) -> Target<'_> {
+pub(crate) fn target(context: &Context, url: WebUrl) -> Target<'_> {
     Target::builder()
         .url(url)
         .auth(&context.config().target.auth)
@@ -73,11 +78,11 @@ async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
     let Some(target) = target else {
         return Ok(match context.mode() {
             Mode::Compose | Mode::Process => {
-                Verdict::skip("it is not up in this run; `spin_up` starts it")
+                Verdict::skip("not tried, as it is not up; `qarail init --try` starts it")
             }
             _ => Verdict::warn(
                 "no running app is configured",
-                "add a compose file, or set `target.environment.api_url`",
+                "run `qarail init --try`, or set `target.environment.start` or `api_url`",
             ),
         });
     };
@@ -92,6 +97,9 @@ async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
     let detail = format!("{} answers `{path}` with status {status}", target.url());
     Ok(match status {
         500.. => Verdict::fail(detail, "read the app's log"),
+        400.. => {
+            Verdict::warn(detail, "set `target.environment.health_path` to a path that succeeds")
+        }
         _ => Verdict::ok(detail),
     })
 }
@@ -121,10 +129,10 @@ async fn login(context: &Context, target: Option<&Target<'_>>) -> Outcome {
         return Ok(Verdict::fail(detail, "export each here, and where the MCP client starts"));
     }
     if auth.mode != AuthMode::Login {
-        return Ok(Verdict::ok("the token is set; only a call can show that it is valid"));
+        return Ok(Verdict::skip("the token is set, but only a call can show that it is valid"));
     }
     let Some(target) = target else {
-        return Ok(Verdict::skip("the passwords are set, but the app is not up"));
+        return Ok(Verdict::skip("not tried: the passwords are set, but the app is not up"));
     };
     for role in auth.roles.keys() {
         target.log_in(role).await?;

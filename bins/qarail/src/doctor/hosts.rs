@@ -48,7 +48,8 @@ pub(super) async fn tracker(context: &Context) -> Outcome {
     let names: Vec<_> = projects.iter().map(|project| project.as_str()).collect();
     let names = names.join("` and `");
     let backend = context.config().tracker.backend.as_str();
-    let detail = format!("the {backend} tracker takes tickets in `{names}`");
+    let detail =
+        format!("the {backend} tracker can be searched in `{names}`, and shows no bar to filing");
     Ok(if tickets.is_dry_run() {
         let detail =
             format!("the {backend} tracker can be searched, but writes are only rehearsed");
@@ -72,5 +73,5 @@ pub(super) async fn forge(context: &Context) -> Outcome {
         return Ok(Verdict::skip("a dry run opens no pull requests"));
     }
     let place = check_forge(context).await?;
-    Ok(Verdict::ok(format!("the token may open pull requests in {place}")))
+    Ok(Verdict::ok(format!("{place} takes the token, and shows no bar to a pull request")))
 }

@@ -10,8 +10,9 @@ use std::process::ExitCode;
 use qarail_context::{Context, Options, ToolError};
 use serde_json::json;
 
+pub(crate) use self::app::target;
 pub(crate) use self::project::SERVERS;
-use self::verdict::{Status, Verdict};
+pub(crate) use self::verdict::{Status, Verdict};
 use crate::output::print;
 
 /// The names of the checks, in the order in which [`examine`] returns them.

@@ -68,6 +68,13 @@ pub(super) async fn spec(context: &Context) -> Outcome {
                 && is_default
                 && !context.root().join(path).exists() =>
         {
+            let environment = &context.config().target.environment;
+            if environment.names_live_spec() {
+                let live = environment.live_spec();
+                return Ok(Verdict::skip(format!(
+                    "none is saved, and the app's own is at `{live}`"
+                )));
+            }
             let next = "set `target.layout.spec`, or save the app's own OpenAPI document there";
             return Ok(Verdict::warn(format!("there is no `{path}` to hold the app to"), next));
         }

@@ -5,15 +5,15 @@ use qarail_context::{Redactor, ToolError};
 /// What one check found. An error is a failure.
 pub(super) type Outcome = Result<Verdict, ToolError>;
 
-pub(super) struct Verdict {
-    pub(super) status: Status,
-    pub(super) detail: String,
+pub(crate) struct Verdict {
+    pub(crate) status: Status,
+    pub(crate) detail: String,
     /// What the operator should do about it.
-    pub(super) next: Option<String>,
+    pub(crate) next: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Status {
+pub(crate) enum Status {
     Ok,
     /// Something is not set up, so some tools have nothing to work on.
     Warn,
@@ -24,7 +24,7 @@ pub(super) enum Status {
 }
 
 impl Status {
-    pub(super) fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Ok => "ok",
             Self::Warn => "warn",
@@ -35,23 +35,28 @@ impl Status {
 }
 
 impl Verdict {
-    pub(super) fn ok(detail: impl Into<String>) -> Self {
+    pub(crate) fn ok(detail: impl Into<String>) -> Self {
         Self { status: Status::Ok, detail: detail.into(), next: None }
     }
 
-    pub(super) fn skip(detail: impl Into<String>) -> Self {
+    pub(crate) fn skip(detail: impl Into<String>) -> Self {
         Self { status: Status::Skip, ..Self::ok(detail) }
     }
 
-    pub(super) fn warn(detail: impl Into<String>, next: impl Into<String>) -> Self {
+    pub(crate) fn warn(detail: impl Into<String>, next: impl Into<String>) -> Self {
         Self { status: Status::Warn, detail: detail.into(), next: Some(next.into()) }
     }
 
-    pub(super) fn fail(detail: impl Into<String>, next: impl Into<String>) -> Self {
+    pub(crate) fn fail(detail: impl Into<String>, next: impl Into<String>) -> Self {
         Self { status: Status::Fail, ..Self::warn(detail, next) }
     }
 
-    pub(super) fn redacted(self, redactor: &Redactor) -> Self {
+    /// A failure that no longer matters, since another way has worked.
+    pub(crate) fn passed_over(self) -> Self {
+        Self::skip(self.detail)
+    }
+
+    pub(crate) fn redacted(self, redactor: &Redactor) -> Self {
         let next = self.next.map(|next| redactor.text(&next));
         Self { detail: redactor.text(&self.detail), next, ..self }
     }

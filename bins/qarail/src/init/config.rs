@@ -1,161 +1,209 @@
-//! The text of a new `qarail.yaml`.
+//! The settings that `init` writes for what it has found.
 //!
-//! A comment that starts with a capital is prose. Any other is a setting that works once its `# `
-//! is removed. A setting is commented out in this way if a wrong guess could do harm.
+//! A setting is only suggested, in a comment, if a wrong guess could do harm.
 
 use qarail_config::{Auth, Vcs};
 
+use super::application::Command;
 use super::detect::{Compose, Detected, Remote};
+use super::draft::Draft;
+use super::draft::Entry::{self, Nothing, Setting, Suggestion};
+use super::record::Basis::{self, Read};
 use crate::spec::Login;
 use crate::{import, schema};
 
-pub(super) const PASSWORD_VARIABLE: &str = "APP_PASSWORD";
-pub(super) const TOKEN_VARIABLE: &str = "APP_TOKEN";
+pub(super) const PASSWORD_VARIABLE: &str = "QARAIL_PASSWORD";
+pub(super) const TOKEN_VARIABLE: &str = "QARAIL_TARGET_TOKEN";
 
-pub(super) fn write(detected: &Detected) -> String {
-    let mut target = Vec::new();
-    if let Some(name) = &detected.name {
-        target.push(format!("name: {}", scalar(name)));
-    }
-    target.extend(section("layout", layout(detected)));
-    target.extend(section("environment", environment(detected)));
-    target.extend(section("auth", auth(detected.login.as_ref())));
-    target.push("# The test commands that agents may run.".to_owned());
-    target.push("# tests: {api: {service: api, command: [pytest, -q]}}".to_owned());
-
-    let ruleset =
-        "ruleset: wire  # Old clients must still work; `declared` keeps all that is documented.";
-    let mut lines = vec![
-        format!("# yaml-language-server: $schema={}", schema::FILE),
-        "# Every key is optional. After a change, run `qarail doctor`.".into(),
-        "version: 1".into(),
-    ];
-    lines.extend(section("target", target));
-    lines.extend(section("contract", vec![ruleset.into()]));
-    lines.extend(section("vcs", vcs(detected.remote.as_ref())));
-    lines.extend(section("tracker", tracker(detected)));
-    lines.join("\n") + "\n"
+/// The keys that several steps of `init` write or ask about.
+pub(super) mod key {
+    pub(crate) const MODE: &str = "target.environment.mode";
+    pub(crate) const START: &str = "target.environment.start";
+    pub(crate) const FOLDER: &str = "target.environment.folder";
+    pub(crate) const COMPOSE_FILE: &str = "target.environment.compose_file";
+    pub(crate) const SERVICES: &str = "target.environment.services";
+    pub(crate) const API_URL: &str = "target.environment.api_url";
+    pub(crate) const MIGRATE: &str = "target.environment.migrate";
+    pub(crate) const HEALTH_PATH: &str = "target.environment.health_path";
+    pub(crate) const LIVE_SPEC: &str = "target.environment.live_spec";
+    pub(crate) const LOGIN_ENDPOINT: &str = "target.auth.login_endpoint";
+    pub(crate) const AUTH_MODE: &str = "target.auth.mode";
+    pub(crate) const ROLES: &str = "target.auth.roles";
+    pub(crate) const TESTS: &str = "target.tests";
 }
 
-fn layout(detected: &Detected) -> Vec<String> {
+/// A new file.
+pub(super) fn create(detected: &Detected) -> Draft {
+    let heading = format!(
+        "# yaml-language-server: $schema={}\n\
+         # Every key is optional. After a change, run `qarail doctor`.\n\
+         version: 1\n",
+        schema::FILE
+    );
+    let mut draft = Draft::new(&heading, true);
+    // The name and the tracker are never updated, since tickets depend on them.
+    draft.put("target.name", detected.name.as_deref().map(scalar), Read);
+    target(&mut draft, detected);
+    let ruleset = "wire  # Old clients must still work; `declared` keeps all that is documented.";
+    draft.put("contract.ruleset", Setting(ruleset.into()), Read);
+    vcs(&mut draft, detected.remote.as_ref());
+    tracker(&mut draft, detected);
+    draft
+}
+
+/// Brings a file that `init` made up to date.
+pub(super) fn update(draft: &mut Draft, detected: &Detected) {
+    target(draft, detected);
+    // A host that is not recognised may only be out of reach now.
+    if detected.remote.as_ref().is_some_and(|remote| remote.host.is_some()) {
+        vcs(draft, detected.remote.as_ref());
+    }
+}
+
+fn target(draft: &mut Draft, detected: &Detected) {
+    layout(draft, detected);
+    if !draft.is_persons(key::START) && !draft.was_tried(key::START) {
+        environment(draft, detected);
+    }
+    if !draft.is_persons(key::LOGIN_ENDPOINT) && !draft.is_persons(key::AUTH_MODE) {
+        match &detected.login {
+            Some(found) => {
+                login(draft, found, Read);
+                suggest_account(draft, None, Read);
+            }
+            None => suggest_token(draft),
+        }
+    }
+    let tests = "{api: {service: api, command: [pytest, -q]}}  # The commands that agents may run.";
+    draft.put(key::TESTS, Suggestion(tests.into()), Read);
+}
+
+fn layout(draft: &mut Draft, detected: &Detected) {
     let layout = &detected.layout;
-    let parts = [
-        ("backend", &layout.backend),
-        ("frontend", &layout.frontend),
-        ("tests", &layout.tests),
-        ("migrations", &layout.migrations),
-    ];
-    let mut lines = Vec::new();
-    for (key, folders) in parts {
-        if !folders.is_empty() {
-            lines.push(format!("{key}: {}", list(folders)));
-        }
-    }
-    lines.push(match &detected.spec {
-        Some(spec) => format!("spec: {}  # The published contract.", scalar(spec)),
-        None => "# spec: openapi.yaml".to_owned(),
-    });
-    lines
-}
-
-fn environment(detected: &Detected) -> Vec<String> {
-    let mut lines = vec![match &detected.compose {
-        Compose::Default(file) => format!("mode: compose  # Runs {file}, beside your own stack."),
-        Compose::Named(files) => format!("compose_file: {}", list(files)),
-        Compose::None => "# api_url: http://127.0.0.1:8000".to_owned(),
-    }];
-    lines.push("# live_spec: /openapi.json".to_owned());
-    if !matches!(detected.compose, Compose::None) {
-        let command = detected.migrate.as_deref().map_or("[make, migrate]".to_owned(), list);
-        lines.push("# Uncomment and check this if the app does not make its own tables.".into());
-        lines.push(format!("# migrate: {{service: api, command: {command}}}"));
-        if let Some(file) = &detected.seed {
-            lines.push(format!("seed_sql: {}", scalar(file)));
-        }
-    }
-    lines
-}
-
-fn auth(login: Option<&Login>) -> Vec<String> {
-    let Some(login) = login else {
-        return vec![
-            "# If the app needs a token, uncomment these and set the variable.".to_owned(),
-            "# mode: token".to_owned(),
-            format!("# token_env: {TOKEN_VARIABLE}"),
-        ];
-    };
-    let usual = Auth::default();
-    let mut lines = vec![format!("login_endpoint: {}", scalar(&format!("POST {}", login.path)))];
-    if login.is_form {
-        lines.push("encoding: form".to_owned());
-    }
-    for (key, value, default) in [
-        ("username_field", Some(&login.username_field), usual.username_field),
-        ("password_field", Some(&login.password_field), usual.password_field),
-        ("token_path", login.token_path.as_ref(), usual.token_path),
+    for (key, folders) in [
+        ("target.layout.backend", &layout.backend),
+        ("target.layout.frontend", &layout.frontend),
+        ("target.layout.tests", &layout.tests),
+        ("target.layout.migrations", &layout.migrations),
     ] {
-        if let Some(value) = value
-            && *value != default
-        {
-            lines.push(format!("{key}: {}", scalar(value)));
-        }
+        draft.put(key, (!folders.is_empty()).then(|| list(folders)), Read);
     }
-    lines.extend([
-        "# To log in, uncomment these, name a test account, and set the variable.".to_owned(),
-        "# mode: login".to_owned(),
-        format!(
-            "# roles: {{admin: {{username: you@example.com, password_env: {PASSWORD_VARIABLE}}}}}"
-        ),
-    ]);
-    lines
+    let spec = match &detected.spec {
+        Some(spec) => Setting(format!("{}  # The published contract.", scalar(spec))),
+        None => Suggestion("openapi.yaml".into()),
+    };
+    draft.put("target.layout.spec", spec, Read);
 }
 
-fn vcs(remote: Option<&Remote>) -> Vec<String> {
+fn environment(draft: &mut Draft, detected: &Detected) {
+    let (mode, files, api_url) = match &detected.compose {
+        Compose::Default => (compose_mode(), Nothing, Nothing),
+        Compose::Named(files) => (Nothing, Setting(list(files)), Nothing),
+        Compose::None => (Nothing, Nothing, Suggestion("http://127.0.0.1:8000".into())),
+    };
+    draft.put(key::MODE, mode, Read);
+    draft.put(key::COMPOSE_FILE, files, Read);
+    draft.put(key::API_URL, api_url, Read);
+    draft.put(key::LIVE_SPEC, Suggestion("/openapi.json".into()), Read);
+
+    let (mut migrate, mut seed) = (Nothing, None);
+    if !matches!(detected.compose, Compose::None) {
+        let usual = Command::new("", "make migrate");
+        let command = detected.migrations.first().unwrap_or(&usual);
+        let remark = "If the app does not make its own tables.";
+        migrate = Suggestion(format!("{}  # {remark}", in_service(Some("api"), &command.words)));
+        seed = detected.seed.as_deref().map(scalar);
+    }
+    draft.put(key::MIGRATE, migrate, Read);
+    draft.put("target.environment.seed_sql", seed, Read);
+}
+
+pub(super) fn compose_mode() -> Entry {
+    Setting("compose  # It runs beside your own stack.".into())
+}
+
+/// The request that logs in. Without a `mode`, it is never sent.
+pub(super) fn login(draft: &mut Draft, login: &Login, basis: Basis) {
+    let usual = Auth::default();
+    draft.put(key::LOGIN_ENDPOINT, Setting(scalar(&format!("POST {}", login.path))), basis);
+    draft.put("target.auth.encoding", login.is_form.then(|| "form".to_owned()), basis);
+    for (key, value, default) in [
+        ("target.auth.username_field", Some(&login.username_field), usual.username_field),
+        ("target.auth.password_field", Some(&login.password_field), usual.password_field),
+        ("target.auth.token_path", login.token_path.as_ref(), usual.token_path),
+    ] {
+        draft.put(key, value.filter(|value| **value != default).map(|it| scalar(it)), basis);
+    }
+    draft.put("target.auth.token_env", Nothing, basis);
+}
+
+pub(super) fn suggest_account(draft: &mut Draft, username: Option<&str>, basis: Basis) {
+    let remark = "To log in, uncomment this and `roles`, and set the variable.";
+    draft.put(key::AUTH_MODE, Suggestion(format!("login  # {remark}")), basis);
+    let roles = roles(username.unwrap_or("you@example.com"));
+    draft.put(key::ROLES, Suggestion(roles), basis);
+}
+
+fn suggest_token(draft: &mut Draft) {
+    let remark = "If the app needs one, uncomment this and `token_env`, and set the variable.";
+    draft.put(key::AUTH_MODE, Suggestion(format!("token  # {remark}")), Read);
+    draft.put("target.auth.token_env", Suggestion(TOKEN_VARIABLE.into()), Read);
+    draft.put(key::ROLES, Nothing, Read);
+}
+
+pub(super) fn roles(username: &str) -> String {
+    format!("{{admin: {{username: {}, password_env: {PASSWORD_VARIABLE}}}}}", scalar(username))
+}
+
+fn vcs(draft: &mut Draft, remote: Option<&Remote>) {
     let backend = match remote.and_then(|remote| remote.host) {
-        Some(host) => format!("backend: {}  # Needs {}.", host.backend, host.vendor.token_variable),
+        Some(host) => format!("{}  # Needs {}.", host.backend, host.vendor.token_variable),
         None => {
-            "backend: local  # Pushes, but opens no pull request; or `github`, `gitlab` or `gitea`."
-                .to_owned()
+            "local  # Pushes, but opens no pull request; or `github`, `gitlab` or `gitea`.".into()
         }
     };
+    draft.put("vcs.backend", Setting(backend), Read);
     let name = remote.map_or(Vcs::default().remote, |remote| scalar(&remote.name));
-    vec![backend, format!("remote: {name}")]
+    draft.put("vcs.remote", Setting(name), Read);
 }
 
-fn tracker(detected: &Detected) -> Vec<String> {
-    let local = "backend: local  # `qarail ticket list` shows them";
-    let mut lines = match &detected.remote {
-        Some(Remote { host: Some(host), repository: Some(repository), .. })
-            if !detected.has_old_tickets =>
-        {
-            vec![
-                format!("{local}; or `{}`, with these two:", host.backend),
-                format!("# project: {repository}"),
-                format!("# security_project: {repository}-security  # A private repository."),
-            ]
-        }
-        _ => vec![format!("{local}; or `jira`, `github`, `gitlab` or `gitea`.")],
-    };
+fn tracker(draft: &mut Draft, detected: &Detected) {
+    let mut others = "or `jira`, `github`, `gitlab` or `gitea`.".to_owned();
+    let (mut project, mut security_project) = (Nothing, Nothing);
     if detected.has_old_tickets {
-        lines.push(format!("project: {}  # As in .qaas, for `qarail import`.", import::PROJECT));
-        lines.push(format!("security_project: {}", import::SECURITY_PROJECT));
+        project = Setting(format!("{}  # As in .qaas, for `qarail import`.", import::PROJECT));
+        security_project = Setting(import::SECURITY_PROJECT.into());
+    } else if let Some(Remote { host: Some(host), repository: Some(repository), .. }) =
+        &detected.remote
+    {
+        others = format!("or `{}`, with these two:", host.backend);
+        project = Suggestion(repository.clone());
+        security_project = Suggestion(format!("{repository}-security  # A private repository."));
     }
-    lines
+    let backend = format!("local  # `qarail ticket list` shows them; {others}");
+    draft.put("tracker.backend", Setting(backend), Read);
+    draft.put("tracker.project", project, Read);
+    draft.put("tracker.security_project", security_project, Read);
 }
 
-fn section(key: &str, lines: Vec<String>) -> impl Iterator<Item = String> {
-    [format!("{key}:")].into_iter().chain(lines.into_iter().map(|line| format!("  {line}")))
+/// A command that runs in the container of `service`, or else on this machine.
+pub(super) fn in_service(service: Option<&str>, command: &[String]) -> String {
+    match service {
+        Some(service) => format!("{{service: {}, command: {}}}", scalar(service), list(command)),
+        None => format!("{{command: {}}}", list(command)),
+    }
 }
 
-fn list(items: &[String]) -> String {
+pub(super) fn list(items: &[String]) -> String {
     let items: Vec<_> = items.iter().map(|item| scalar(item)).collect();
     format!("[{}]", items.join(", "))
 }
 
 /// `text` as YAML, in quotes unless it can only be read as itself.
-fn scalar(text: &str) -> String {
-    let is_plain = text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./ ".contains(c))
+pub(super) fn scalar(text: &str) -> String {
+    let first_word = text.trim_start_matches(['-', '/']);
+    let is_plain = first_word.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./@ ".contains(c))
         && !text.ends_with(' ')
         && !super::files::is_among(text, "true false null yes no on off y n");
     if is_plain { text.to_owned() } else { double_quoted(text) }

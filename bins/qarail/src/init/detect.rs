@@ -1,15 +1,18 @@
 //! Detecting a project's settings from its files and its remote, without running any program.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
-use qarail_config::Environment;
+use qarail_config::{Config, Environment, Mode};
 use qarail_context::Context;
+use qarail_fault::quoted_list;
 use qarail_host_client::recognise;
 use qarail_hosts::{CodeHost, Site};
 use qarail_repo::{Repo, Settings};
 
-use super::files::{self, File, MAX_FILES, is_among};
+use super::application::{Command, Project};
+use super::files::{self, File, MAX_FILES, is_among, read_text};
 use super::layout::{Layout, TESTS};
 use crate::spec::{Inspect, Login};
 
@@ -26,22 +29,24 @@ pub(super) struct Detected {
     pub(super) spec: Option<String>,
     pub(super) login: Option<Login>,
     pub(super) compose: Compose,
-    /// The command that probably migrates the database.
-    pub(super) migrate: Option<Vec<String>>,
+    /// The commands that may start the application as a process.
+    pub(super) starts: Vec<Command>,
+    /// The commands that may migrate its database.
+    pub(super) migrations: Vec<Command>,
     pub(super) seed: Option<String>,
     pub(super) remote: Option<Remote>,
     /// Whether there are tickets for `qarail import`.
     pub(super) has_old_tickets: bool,
     /// What the user should know, that the configuration does not show.
-    pub(super) notes: Vec<String>,
+    notes: Vec<String>,
 }
 
 #[derive(Default)]
 pub(super) enum Compose {
     #[default]
     None,
-    /// Compose finds this file, and its override, by itself.
-    Default(&'static str),
+    /// Compose finds the file, and its override, by itself.
+    Default,
     Named(Vec<String>),
 }
 
@@ -58,21 +63,24 @@ impl Detected {
         let root = context.root();
         let mut files = files::list(root);
         let mut detected = Self { layout: Layout::of(&files), ..Self::default() };
+        if files.is_empty() {
+            detected.note("there are no files here yet; run `qarail init` again once there are");
+        }
         if files.len() == MAX_FILES {
             detected.notes.push(format!("only the first {MAX_FILES} files were looked at"));
         }
         files.retain(|file| file.under(TESTS).is_none());
         detected.name = root.file_name().and_then(|name| name.to_str()).map(Into::into);
         detected.compose = compose(root, &files);
-        detected.migrate = migrate(root, &files);
+        let project = Project::new(root, &files);
+        detected.starts = project.starts(&detected.layout.frontend);
+        detected.migrations = project.migrations();
+        detected.note_several_applications();
+        detected.notes.extend(project.unreadable_manifests());
         detected.seed = seed(&files).map(|file| file.path().to_owned());
         detected.find_spec(context, &files).await;
         detected.find_remote(context).await;
-        if matches!(detected.compose, Compose::None) {
-            detected
-                .note("there is no compose file for development: set `api_url` to a running app");
-        }
-        let ignored = std::fs::read_to_string(root.join(".dockerignore")).unwrap_or_default();
+        let ignored = read_text(&root.join(".dockerignore"));
         let ignores_git =
             ignored.lines().any(|line| line.trim().trim_end_matches(['/', '*']).ends_with(".git"));
         if root.join("Dockerfile").exists() && !(ignores_git && ignored.contains(".qarail")) {
@@ -87,6 +95,38 @@ impl Detected {
         detected
     }
 
+    /// What the user should know, given the `config` that came of all this.
+    pub(super) fn notes(&self, config: &Config) -> Vec<String> {
+        let mut notes = self.notes.clone();
+        let environment = &config.target.environment;
+        if self.spec.is_none() && !environment.names_live_spec() {
+            notes.push(
+                "there is no OpenAPI document: if the app serves one, save it as `spec`".into(),
+            );
+        }
+        if environment.mode(matches!(self.compose, Compose::Default)) == Mode::None {
+            notes.push(match self.starts.first() {
+                Some(start) => format!("there is no compose file, but {start} may start the app"),
+                None => "there is no compose file for development: set `start`, or `api_url` to a running app".into(),
+            });
+        }
+        notes
+    }
+
+    fn note_several_applications(&mut self) {
+        const MAX_NAMED: usize = 5;
+        let folders = self.starts.iter().map(|start| start.folder.as_str());
+        let folders: BTreeSet<_> = folders.map(|it| if it.is_empty() { "." } else { it }).collect();
+        if folders.len() > 1 && matches!(self.compose, Compose::None) {
+            self.notes.push(format!(
+                "{} folders hold an application, among them {}, and a configuration describes one: \
+                 choose it with `target.environment.folder`",
+                folders.len(),
+                quoted_list(folders.iter().take(MAX_NAMED)),
+            ));
+        }
+    }
+
     fn note(&mut self, note: &str) {
         self.notes.push(note.to_owned());
     }
@@ -99,10 +139,7 @@ impl Detected {
         candidates.sort_by_key(|file| {
             (!is_named_as_spec(file), file.depth(), file.stem("json").is_some())
         });
-        let Some(likeliest) = candidates.first() else {
-            self.note("there is no OpenAPI document: if the app serves one, save it as `spec`");
-            return;
-        };
+        let Some(likeliest) = candidates.first() else { return };
         if is_named_as_spec(likeliest) {
             self.spec = Some(likeliest.path().to_owned());
         }
@@ -180,15 +217,15 @@ fn declares_openapi_version(root: &Path, file: &File) -> bool {
         .any(|entry| entry.starts_with("openapi:3.") || entry.starts_with("swagger:2."))
 }
 
-pub(super) fn default_compose_file(root: &Path) -> Option<&'static str> {
-    Environment::DEFAULT_COMPOSE_FILES.into_iter().find(|name| root.join(name).exists())
+pub(super) fn has_default_compose_file(root: &Path) -> bool {
+    Environment::DEFAULT_COMPOSE_FILES.iter().any(|name| root.join(name).exists())
 }
 
 /// A plain compose file with its variant for development, or such a variant alone. One for
 /// production is never taken.
 fn compose(root: &Path, files: &[File]) -> Compose {
-    if let Some(name) = default_compose_file(root) {
-        return Compose::Default(name);
+    if has_default_compose_file(root) {
+        return Compose::Default;
     }
     let variant = |file: &File| {
         let stem = file.stem("yaml yml")?;
@@ -208,23 +245,6 @@ fn compose(root: &Path, files: &[File]) -> Compose {
     let local = find("override dev development local", base.map(File::folder));
     let chosen: Vec<_> = base.into_iter().chain(local).map(|file| file.path().into()).collect();
     if chosen.is_empty() { Compose::None } else { Compose::Named(chosen) }
-}
-
-fn migrate(root: &Path, files: &[File]) -> Option<Vec<String>> {
-    files.iter().find_map(|file| {
-        let is_in_package = || root.join(file.folder()).join("__init__.py").exists();
-        let command = match file.name().as_str() {
-            "manage.py" if file.depth() > 0 && is_in_package() => {
-                format!("python -m {}.manage migrate", file.folder().replace('/', "."))
-            }
-            "manage.py" => "python manage.py migrate".to_owned(),
-            "alembic.ini" => "alembic upgrade head".to_owned(),
-            "schema.prisma" => "npx prisma migrate deploy".to_owned(),
-            "schema.rb" => "bin/rails db:migrate".to_owned(),
-            _ => return None,
-        };
-        Some(command.split(' ').map(Into::into).collect())
-    })
 }
 
 fn seed(files: &[File]) -> Option<&File> {

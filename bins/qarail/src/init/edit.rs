@@ -6,7 +6,8 @@ use std::{fmt, fs, io};
 use qarail_context::{Code, ToolError};
 use qarail_exec::write_atomically;
 
-const MAX_BYTES: u64 = 1 << 20;
+use super::files::MAX_BYTES;
+
 const BOM: &str = "\u{feff}";
 
 pub(super) struct Edit {
@@ -36,13 +37,20 @@ impl Edit {
         Self { change, ..Self::keep(folder, path) }
     }
 
+    /// Whether the file at `path` is one that [`update`](Self::update) would change.
+    pub(super) fn can_update(folder: &Path, path: &Path) -> bool {
+        read(folder, path).is_ok_and(|(real, _)| !is_read_only(&real))
+    }
+
     /// Gives the file what `amend` makes of its text, which is empty where there is no file.
     pub(super) fn update(
         folder: &Path,
-        name: &str,
+        name: impl AsRef<Path>,
         amend: impl FnOnce(&str) -> Result<String, String>,
     ) -> Result<Self, ToolError> {
+        let name = name.as_ref().strip_prefix(folder).unwrap_or(name.as_ref());
         let refuse = |cause: String| {
+            let name = name.display();
             let message = format!("cannot add to `{name}`, so no file was changed: {cause}");
             let remedy = "mend that file or move it aside, then run `qarail init` again";
             ToolError::new(Code::InvalidArgument, message, remedy)
@@ -57,7 +65,7 @@ impl Edit {
         let change = match old {
             None => Change::Create(new),
             Some(old) if old == new => Change::Keep,
-            Some(_) if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) => {
+            Some(_) if is_read_only(&path) => {
                 return Err(refuse("it is read-only".to_owned()));
             }
             Some(_) => Change::Update(new),
@@ -66,7 +74,7 @@ impl Edit {
     }
 
     /// What the file will hold, if it changes.
-    pub(super) fn text(&self) -> Option<&str> {
+    fn text(&self) -> Option<&str> {
         match &self.change {
             Change::Keep => None,
             Change::Create(text) | Change::Update(text) => Some(text),
@@ -94,8 +102,12 @@ impl fmt::Display for Edit {
     }
 }
 
+fn is_read_only(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
+}
+
 /// Where the file `name` really is, and its text if it exists.
-fn read(folder: &Path, name: &str) -> io::Result<(PathBuf, Option<String>)> {
+fn read(folder: &Path, name: &Path) -> io::Result<(PathBuf, Option<String>)> {
     let path = folder.join(name);
     let nearest = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(folder);
     // A link is followed so that writing does not replace it. It must stay inside the project, or

@@ -1,10 +1,12 @@
 //! The project's own files.
 
+use std::fs;
 use std::path::Path;
 
 use ignore::{DirEntry, WalkBuilder};
 
 const MAX_DEPTH: usize = 12;
+pub(super) const MAX_BYTES: u64 = 1 << 20;
 pub(super) const MAX_FILES: usize = 200_000;
 
 /// Folders of other people's code, which git may not ignore.
@@ -44,9 +46,21 @@ impl File {
         folders.find(|folder| folder.rsplit('/').next().is_some_and(|name| is_among(name, names)))
     }
 
+    pub(super) fn read(&self, root: &Path) -> String {
+        read_text(&root.join(&self.0))
+    }
+
     pub(super) fn depth(&self) -> usize {
         self.0.matches('/').count()
     }
+}
+
+/// The text at `path`, which is empty unless that is a file of at most [`MAX_BYTES`].
+pub(super) fn read_text(path: &Path) -> String {
+    if !path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_BYTES) {
+        return String::new();
+    }
+    encoding_rs::UTF_8.decode(&fs::read(path).unwrap_or_default()).0.into_owned()
 }
 
 /// Whether `word`, in any case, is in a list with spaces between its words.

@@ -11,7 +11,7 @@ const SUPPORT_FOLDERS: &str =
     "doc docs scripts tools deploy infra ops ci docker k8s helm terraform";
 const FRONT_FOLDERS: &str = "web frontend client ui www static public assets webapp";
 
-const MANIFESTS: &str = "package.json pyproject.toml requirements.txt go.mod pom.xml build.gradle \
+pub(super) const MANIFESTS: &str = "package.json pyproject.toml requirements.txt go.mod pom.xml build.gradle \
     build.gradle.kts cargo.toml gemfile composer.json mix.exs";
 const SERVER_CODE: &str = "py go java kt scala rb php rs cs ex";
 const SCRIPTS: &str = "js mjs cjs ts mts";

@@ -14,6 +14,9 @@ use super::config::double_quoted;
 use super::variables;
 use crate::doctor::SERVERS;
 
+/// The stock agent for one person's assistant.
+pub(super) const AGENT: &str = "SOLO";
+
 /// Codex waits one minute by default, and `spin_up` may take ten.
 const CODEX_TIMEOUT_S: u32 = 660;
 
@@ -50,8 +53,7 @@ impl Launch {
     ) -> Self {
         let is_editor = matches!(client, Client::Cursor | Client::Vscode);
         let base = Path::new(if is_editor { "${workspaceFolder}" } else { "." });
-        // `SOLO` is the stock agent for one person's assistant.
-        let mut arguments = vec!["--agent".to_owned(), "SOLO".to_owned()];
+        let mut arguments = vec!["--agent".to_owned(), AGENT.to_owned()];
         // `--root` is needed where a server would find another root: an editor may start it
         // anywhere, and one that is started here looks upwards for the top of the repository.
         let repository = folder.ancestors().find(|above| above.join(".git").exists());
@@ -72,7 +74,8 @@ impl Launch {
         Self { client, arguments, variables: variables.into_iter().collect() }
     }
 
-    /// `text` with the servers that it lacks. One that it has, under any name, is left as it is.
+    /// `text` with the servers that it lacks. One that it has, under any name, only gains the
+    /// variables and the arguments that have become necessary.
     pub(super) fn add_to(&self, text: &str) -> Result<String, String> {
         match self.client {
             Client::Codex => self.add_to_toml(text),
@@ -82,11 +85,16 @@ impl Launch {
     }
 
     fn add_to_json(&self, text: &str, key: &str) -> Result<String, String> {
-        // Claude Code reads plain JSON only, so servers added to anything else would never load.
-        if self.client == Client::Claude && !text.trim().is_empty() {
-            serde_json::from_str::<Value>(text).map_err(|cause| format!("as JSON, {cause}"))?;
-        }
         let document = CstRootNode::parse(text, &JSONC).map_err(|cause| cause.to_string())?;
+        // Claude Code reads plain JSON only, so servers added to anything else would never load.
+        if self.client == Client::Claude
+            && !text.trim().is_empty()
+            && let Err(cause) = serde_json::from_str::<Value>(text)
+        {
+            return Err(format!(
+                "Claude Code reads no comment and no final comma, and as JSON, {cause}"
+            ));
+        }
         let top = document.object_value_or_create().ok_or("it is not a JSON object")?;
         // With the key there twice, the client might read the one that was not edited.
         let names = top.properties().into_iter().filter_map(|property| property.decoded_name());
@@ -96,24 +104,68 @@ impl Launch {
         let servers = top.object_value_or_create(key).ok_or(format!("`{key}` is not an object"))?;
 
         let mut present = Vec::new();
+        let mut own = Vec::new();
         for property in servers.properties() {
-            present.push(ListedServer {
+            let server = ListedServer {
                 name: property.decoded_name(),
                 command: property.object_value().and_then(command_of),
-            });
+            };
+            own.extend(property.object_value().filter(|_| server.is_qarails()));
+            present.push(server);
         }
+        self.update_json_entries(&own);
         for (name, command) in missing(&present) {
             servers.append(name, self.json_entry(command));
         }
         Ok(document.to_string())
     }
 
-    fn json_entry(&self, command: &str) -> CstInputValue {
-        let reference = |name: &String| match self.client {
+    fn update_json_entries(&self, entries: &[CstObject]) {
+        let lists: Vec<_> = entries.iter().filter_map(|entry| entry.object_value("env")).collect();
+        for name in self.new_variables(|name| lists.iter().any(|list| list.get(name).is_some())) {
+            for list in &lists {
+                list.append(&name, self.reference(&name));
+            }
+        }
+        for list in entries.iter().filter_map(|entry| entry.array_value("args")) {
+            let words = list.elements().into_iter();
+            let words: Vec<_> =
+                words.map(|word| word.as_string_lit()?.decoded_value().ok()).collect();
+            for argument in self.new_arguments(&words) {
+                list.append(argument.as_str().into());
+            }
+        }
+    }
+
+    /// The variables that no server is given yet. One that only some lack was taken from those on purpose.
+    fn new_variables(&self, is_listed: impl Fn(&str) -> bool) -> Vec<String> {
+        self.variables.iter().filter(|name| !is_listed(name)).cloned().collect()
+    }
+
+    /// The arguments that follow the `listed` ones, if those are as `init` wrote them.
+    fn new_arguments(&self, listed: &[Option<String>]) -> &[String] {
+        match self.arguments.split_at_checked(listed.len()) {
+            Some((first, rest))
+                if !first.is_empty()
+                    && first.iter().map(Some).eq(listed.iter().map(Option::as_ref)) =>
+            {
+                rest
+            }
+            _ => &[],
+        }
+    }
+
+    /// What makes the client hand on its own variable `name`.
+    fn reference(&self, name: &str) -> CstInputValue {
+        match self.client {
             // With a default, since Claude Code complains of a variable that is not set.
-            Client::Claude => (name.clone(), format!("${{{name}:-}}").into()),
-            _ => (name.clone(), format!("${{env:{name}}}").into()),
-        };
+            Client::Claude => format!("${{{name}:-}}").into(),
+            _ => format!("${{env:{name}}}").into(),
+        }
+    }
+
+    fn json_entry(&self, command: &str) -> CstInputValue {
+        let reference = |name: &String| (name.clone(), self.reference(name));
         let fields = [
             ("type", "stdio".into()),
             ("command", command.into()),
@@ -130,12 +182,15 @@ impl Launch {
             format!("{} on line {}", cause.message(), before.split('\n').count())
         })?;
         let mut present = Vec::new();
+        let mut own = Vec::new();
         if let Some(servers) = document.get("mcp_servers").and_then(Item::as_table_like) {
-            for (name, server) in servers.iter() {
-                present.push(ListedServer {
+            for (name, entry) in servers.iter() {
+                let server = ListedServer {
                     name: Some(name.to_owned()),
-                    command: server.get("command").and_then(Item::as_str).map(str::to_owned),
-                });
+                    command: entry.get("command").and_then(Item::as_str).map(str::to_owned),
+                };
+                own.extend(server.is_qarails().then_some(entry));
+                present.push(server);
             }
         }
 
@@ -143,7 +198,7 @@ impl Launch {
         let arguments = toml_list(&self.arguments);
         let variables = toml_list(&self.variables);
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let mut text = text.to_owned();
+        let mut text = self.update_toml_entries(text, &own);
         for (name, command) in missing(&present) {
             let gap = match text.chars().next_back() {
                 None => "",
@@ -165,6 +220,34 @@ impl Launch {
             _ => Err("`mcp_servers` is not written as `[mcp_servers.NAME]` tables".to_owned()),
         }
     }
+
+    fn update_toml_entries(&self, text: &str, entries: &[&Item]) -> String {
+        let lists = |key| entries.iter().filter_map(move |entry| entry.get(key)?.as_array());
+        let is_listed =
+            |name: &str| lists("env_vars").flatten().any(|it| it.as_str() == Some(name));
+        let variables = self.new_variables(is_listed);
+        let mut additions: Vec<_> = lists("env_vars").map(|list| (list, &variables[..])).collect();
+        for list in lists("args") {
+            let words: Vec<_> = list.iter().map(|word| word.as_str().map(str::to_owned)).collect();
+            additions.push((list, self.new_arguments(&words)));
+        }
+
+        let mut insertions = Vec::new();
+        for (list, items) in additions {
+            // A list that is empty was emptied on purpose.
+            if let Some(last) = list.iter().last().and_then(toml_edit::Value::span)
+                && !items.is_empty()
+            {
+                insertions.push((last.end, format!(", {}", toml_list(items))));
+            }
+        }
+        insertions.sort();
+        let mut text = text.to_owned();
+        for (at, insertion) in insertions.iter().rev() {
+            text.insert_str(*at, insertion);
+        }
+        text
+    }
 }
 
 fn command_of(server: CstObject) -> Option<String> {
@@ -182,19 +265,25 @@ struct ListedServer {
     command: Option<String>,
 }
 
+impl ListedServer {
+    fn runs(&self, program: &str) -> bool {
+        self.command.as_ref().is_some_and(|command| Path::new(command).ends_with(program))
+    }
+
+    fn is_qarails(&self) -> bool {
+        SERVERS.iter().any(|program| self.runs(program))
+    }
+}
+
 /// The name and command of each of qarail's servers that is still to be added. A server counts as
 /// `present` if an entry has its name or runs its program.
 fn missing(present: &[ListedServer]) -> Vec<(&'static str, &'static str)> {
     let mut missing = Vec::new();
     for command in SERVERS {
         let name = command.trim_end_matches("-mcp");
-        let is_present = present.iter().any(|server| {
-            server.name.as_deref() == Some(name)
-                || server
-                    .command
-                    .as_ref()
-                    .is_some_and(|program| Path::new(program).ends_with(command))
-        });
+        let is_present = present
+            .iter()
+            .any(|server| server.name.as_deref() == Some(name) || server.runs(command));
         if !is_present {
             missing.push((name, command));
         }

@@ -8,6 +8,7 @@ use qarail_compose::written;
 use qarail_config::{Config, TrackerBackend, Variables, VcsBackend};
 
 use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE};
+use super::files::read_text;
 
 const FORGE_TOKENS: &str =
     "QARAIL_GITHUB_TOKEN QARAIL_GITHUB_ENTERPRISE_TOKEN QARAIL_GITLAB_TOKEN QARAIL_GITEA_TOKEN";
@@ -30,8 +31,6 @@ const NETWORK: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy http
 const TOOLCHAINS: &str = "VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION POETRY_VIRTUALENVS_PATH \
     UV_PROJECT_ENVIRONMENT NVM_DIR VOLTA_HOME NODE_PATH CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN \
     RUSTFLAGS GOROOT GOPATH GOMODCACHE GOFLAGS CGO_ENABLED JAVA_HOME MAVEN_HOME GRADLE_USER_HOME";
-
-const MAX_COMPOSE_FILE: u64 = 1 << 20;
 
 /// The credentials that `config` calls for, with the addresses that they belong to. Every server
 /// gets them all, since it can redact only the values that it knows.
@@ -63,11 +62,7 @@ pub(super) fn all(config: &Config, root: &Path) -> BTreeSet<String> {
     }
     names.extend(config.target.confinement.variables.iter().cloned());
     for file in compose_files(config, root) {
-        let is_readable =
-            file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_COMPOSE_FILE);
-        if is_readable && let Ok(text) = fs::read_to_string(file) {
-            names.extend(written::variables_taken(&text));
-        }
+        names.extend(written::variables_taken(&read_text(&file)));
     }
     names
 }

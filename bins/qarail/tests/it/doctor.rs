@@ -130,11 +130,28 @@ async fn each_role_logs_in() -> Result<()> {
         serve().await?
     ))?;
     let checks = doctor(&scratch, &[("A", SECRET), ("B", SECRET)]).await?;
-    expect(&checks["app"], "ok", "/health");
+    expect(&checks["app"], "warn", "`/health` with status 404");
     expect(&checks["login"], "ok", "`a`, `b`");
     expect(&doctor(&scratch, &[("A", SECRET)]).await?["login"], "fail", "set in `B`");
     let checks = doctor(&scratch, &[("A", SECRET), ("B", "wrong")]).await?;
     expect(&checks["login"], "fail", "`b`: the status is 401");
+    Ok(())
+}
+
+#[tokio::test]
+async fn what_was_not_tried_is_not_ok() -> Result<()> {
+    let auth = "auth: {mode: token, token_env: A}";
+    let scratch =
+        Scratch::with_config(&format!("target: {{environment: {{start: [a]}}, {auth}}}"))?;
+    let checks = doctor(&scratch, &[("A", SECRET)]).await?;
+    expect(&checks["app"], "skip", "qarail init --try");
+    expect(&checks["login"], "skip", "only a call");
+
+    let environment = format!("{{api_url: '{}', health_path: /repos/shop/api}}", serve().await?);
+    scratch.write("qarail.yaml", format!("target: {{environment: {environment}, {auth}}}"))?;
+    let checks = doctor(&scratch, &[("A", SECRET)]).await?;
+    expect(&checks["app"], "ok", "status 200");
+    expect(&checks["login"], "skip", "only a call");
     Ok(())
 }
 

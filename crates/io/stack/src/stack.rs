@@ -33,6 +33,14 @@ pub struct Outline {
     pub services: Vec<String>,
     /// The one that serves the API.
     pub api: Option<String>,
+    /// Whether that one is built, or mounts a folder, and so is no ready-made image.
+    pub runs_own_code: bool,
+    /// That one, and those that it needs.
+    pub for_api: Vec<String>,
+    /// The path that its health check asks for.
+    pub checked_path: Option<String>,
+    /// Why a start would be refused.
+    pub refusal: Option<StackError>,
 }
 
 /// A stack at one moment.
@@ -103,9 +111,16 @@ impl<'a> Stack<'a> {
             // They may be in a profile. Compose fails if one is nowhere.
             self.compose.model(&named).await?;
         }
+        let api = self.compose.api(&model).map(|api| api.service);
         Ok(Outline {
             services: model.services().keys().cloned().collect(),
-            api: self.compose.api(&model).map(|api| api.service.to_owned()),
+            api: api.map(str::to_owned),
+            runs_own_code: api.and_then(|api| model.services().get(api)).is_some_and(|api| {
+                api.build_context().is_some() || api.mounted_paths().any(|path| path.is_dir())
+            }),
+            for_api: api.into_iter().flat_map(|api| model.needed_by(api)).collect(),
+            checked_path: api.and_then(|api| model.checked_path(api)),
+            refusal: self.compose.require_confined(&model).await.err(),
         })
     }
 

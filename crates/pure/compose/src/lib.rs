@@ -25,6 +25,7 @@ mod database;
 mod digest;
 mod document;
 mod error;
+mod hints;
 mod isolate;
 mod model;
 mod project;

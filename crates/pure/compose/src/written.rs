@@ -13,7 +13,7 @@ pub fn is_compose_file(name: &str) -> bool {
 }
 
 /// The name and the value of each variable in the `text` of a `.env` file.
-pub(crate) fn variables(text: &str) -> Vec<(&str, &str)> {
+pub fn variables(text: &str) -> Vec<(&str, &str)> {
     let mut variables = Vec::new();
     for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
         let Some((name, value)) = line.split_once('=') else { continue };

@@ -116,6 +116,11 @@ impl Environment {
         self.live_spec.as_deref().unwrap_or("/openapi.json")
     }
 
+    /// Whether the configuration says that the target publishes such a document.
+    pub fn names_live_spec(&self) -> bool {
+        self.live_spec.is_some()
+    }
+
     /// The SQL file of the fixture `default`.
     pub fn seed_sql(&self) -> &str {
         self.seed_sql.as_deref().unwrap_or("api/seed/fixtures.sql")

@@ -30,6 +30,8 @@ pub use evidence::{
     CheckContract, CheckedOperation, Conformance, Consumers, FindConsumers, GenerateContractTest,
     GeneratedTest, InFile, OperationArguments, OperationViolation, Unreached,
 };
+#[doc(hidden)]
+pub use explore::USUAL_PATHS;
 pub use explore::{Explore, Explored, ExploredFinding, ExploredStep};
 use qarail_context::Toolset;
 pub use qarail_explore::{Kind as FindingKind, Noise};

@@ -65,7 +65,7 @@ mod workspace;
 
 pub use borrowed::lend_to_worktree;
 pub use error::ProveError;
-pub use local_tests::{Reach, run_tests_here};
+pub use local_tests::{Reach, recognise_tests, run_tests_here};
 pub use proof::prove;
 pub use replay::replay_files;
 pub use request::{ProofRequest, Revisions};

@@ -36,6 +36,26 @@ pub async fn run_tests_here(
     run(&workspace, &mut work, &workspace.versions.head.files, command, tests, reach).await
 }
 
+/// The name of each suite that is recognised in the working tree, and the setting that runs just it.
+pub async fn recognise_tests(requester: &Requester) -> Result<Vec<(String, TestCommand)>> {
+    let Workspace { versions, machine, project_folder, .. } =
+        &Workspace::open(requester, &Revisions::Uncommitted).await?;
+    let mut everything = TestCommand::default();
+    everything.folder =
+        Some(if project_folder.is_empty() { "." } else { project_folder }.to_owned());
+    let mut found = Vec::new();
+    for PlannedSuite { suite, .. } in settings::suites_of(&everything, versions, machine)? {
+        let mut command = TestCommand::default();
+        command.folder = Some(suite.folder);
+        // What the project's own script adds would be lost from a command, so it is left to be recognised.
+        if suite.setup.is_empty() && suite.variables.is_empty() {
+            command.command = suite.command;
+        }
+        found.push((suite.name, command));
+    }
+    Ok(found)
+}
+
 pub(crate) async fn run(
     workspace: &Workspace,
     work: &mut WorkFolder,

@@ -1,6 +1,7 @@
 //! The env tools on a real Docker engine.
 
 mod data;
+mod first_run;
 mod isolation;
 mod on_shop;
 mod persons_data;

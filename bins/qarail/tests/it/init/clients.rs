@@ -21,16 +21,22 @@ fn only_adds(old: &str, new: &str) -> bool {
 fn each_json_client_gets_its_own_shape() -> Result<()> {
     let in_editor = json!(["--agent", "SOLO", "--root", "${workspaceFolder}"]);
     for (client, file, key, args, token) in [
-        ("claude", ".mcp.json", "mcpServers", &json!(["--agent", "SOLO"]), "${APP_TOKEN:-}"),
-        ("Cursor", ".cursor/mcp.json", "mcpServers", &in_editor, "${env:APP_TOKEN}"),
-        ("vscode", ".vscode/mcp.json", "servers", &in_editor, "${env:APP_TOKEN}"),
+        (
+            "claude",
+            ".mcp.json",
+            "mcpServers",
+            &json!(["--agent", "SOLO"]),
+            "${QARAIL_TARGET_TOKEN:-}",
+        ),
+        ("Cursor", ".cursor/mcp.json", "mcpServers", &in_editor, "${env:QARAIL_TARGET_TOKEN}"),
+        ("vscode", ".vscode/mcp.json", "servers", &in_editor, "${env:QARAIL_TARGET_TOKEN}"),
     ] {
         let scratch = Scratch::empty()?;
         assert_contains!(init(&scratch, &format!("init --client {client}"))?, "from pushing");
         let settings: Value = serde_json::from_str(&scratch.read(file)?)?;
         let servers = ["contract", "env", "tracker", "vcs"].map(|name| {
             let command = format!("qarail-{name}-mcp");
-            let env = json!({"APP_TOKEN": token});
+            let env = json!({"QARAIL_TARGET_TOKEN": token, "QAAS_TARGET_TOKEN": token.replace("QARAIL", "QAAS")});
             let entry = json!({"type": "stdio", "command": command, "args": args, "env": env});
             (format!("qarail-{name}"), entry)
         });
@@ -101,7 +107,7 @@ fn a_file_that_cannot_be_added_to_is_named_and_nothing_is_written() -> Result<()
     let deep = "[".repeat(100_000);
     for (client, file, bytes, cause) in [
         ("vscode", ".vscode/mcp.json", &b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
-        ("claude", ".mcp.json", b"{\n// Claude Code reads plain JSON.\n}", "line 2"),
+        ("claude", ".mcp.json", b"{\n// Claude Code reads plain JSON.\n}", "no comment"),
         ("claude", ".mcp.json", b"[]", "not a JSON object"),
         ("claude", ".mcp.json", br#"{"mcpServers": []}"#, "not an object"),
         ("claude", ".mcp.json", br#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),

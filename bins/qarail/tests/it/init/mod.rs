@@ -1,7 +1,9 @@
 //! `qarail init`
 
+mod again;
 mod clients;
 mod shapes;
+mod trying;
 
 use anyhow::Result;
 use qarail_config::{AuthMode, Config, Variables};

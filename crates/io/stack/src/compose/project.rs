@@ -77,6 +77,8 @@ impl<'a> ComposeProject<'a> {
             return Err(StackError::BrokenProject(self.engine.output_tail(&output)));
         }
         let model = Model::parse(&output.stdout.bytes)?;
+        let model =
+            model.with_watched_tests(|path| path.starts_with(self.root) && path.is_dir())?;
         self.engine.learn_secrets(model.secrets());
         let bounds = Bounds {
             root: self.root,
@@ -88,7 +90,7 @@ impl<'a> ComposeProject<'a> {
     }
 
     /// Refuses a model that reaches outside the run.
-    pub(super) async fn require_confined(&self, model: &Model) -> Result<()> {
+    pub(crate) async fn require_confined(&self, model: &Model) -> Result<()> {
         require_own_images(model, &self.environment.share)?;
         let mut escapes = model.escapes().to_vec();
         // A host may be a service that is not among those that were chosen.

@@ -19,6 +19,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+pub use self::description::USUAL_PATHS;
 use self::live::Live;
 pub use self::result::{Explored, ExploredFinding, ExploredStep};
 

@@ -1,0 +1,121 @@
+//! Finding where a project's tests run: confined on this machine, or in the API's container.
+
+use qarail_config::TestCommand;
+use qarail_context::{Context, ToolError};
+use qarail_env_tools::RunTest;
+use qarail_prover::{Requester, recognise_tests};
+
+use super::{Report, Trial, failure};
+use crate::doctor::{Status, Verdict};
+use crate::init::config::{in_service, key, list, scalar};
+use crate::init::draft::Draft;
+use crate::init::record::Basis::Tried;
+
+impl Trial<'_> {
+    /// Runs each suite. `service` is the API's, if that is up under Compose.
+    pub(super) async fn tests(
+        &self,
+        service: Option<&str>,
+        draft: &mut Draft,
+        report: &mut Report,
+    ) -> Result<(), ToolError> {
+        let context = self.open(draft)?;
+        let configured = &context.config().target.tests;
+        if draft.is_persons(key::TESTS) && !configured.is_empty() {
+            for (name, command) in configured {
+                let verdict = match (&command.service, service) {
+                    (Some(_), None) => Verdict::skip(format!("`{name}` needs the stack")),
+                    _ => self.run_tests(&context, name, &format!("`{name}`")).await.0,
+                };
+                report.push(("tests", verdict));
+            }
+            return Ok(());
+        }
+
+        let suites = match recognise_tests(&Requester::of(&context)).await {
+            Ok(suites) => suites,
+            Err(error) => {
+                report.push(("tests", ToolError::from(error).into()));
+                return Ok(());
+            }
+        };
+        if suites.is_empty() {
+            let next = format!("if there are tests, name their command under `{}`", key::TESTS);
+            report.push(("tests", Verdict::warn("no test runner is recognised", next)));
+            return Ok(());
+        }
+        let mut entries = Vec::new();
+        for (number, (title, command)) in (1..).zip(&suites) {
+            let mut name = title.replace(" in ", "-").replace(['/', ' '], "-");
+            if suites.iter().filter(|(other, _)| other == title).count() > 1 {
+                name += &format!("-{number}");
+            }
+            let (verdict, entry) = self.try_suite(title, command, service, draft).await?;
+            entries.extend(entry.map(|entry| format!("{}: {entry}", scalar(&name))));
+            report.push(("tests", verdict));
+        }
+        // A proof runs only the suites that are named, so naming some would let it pass over the rest.
+        if entries.len() == suites.len() {
+            draft.put(key::TESTS, Some(format!("{{{}}}", entries.join(", "))), Tried);
+        }
+        Ok(())
+    }
+
+    /// Returns the entry under `target.tests` with which the suite worked, if one did.
+    async fn try_suite(
+        &self,
+        title: &str,
+        command: &TestCommand,
+        service: Option<&str>,
+        draft: &Draft,
+    ) -> Result<(Verdict, Option<String>), ToolError> {
+        let mut places = vec![(format!("{title}, on this machine"), on_this_machine(command))];
+        if let Some(service) = service.filter(|_| !command.command.is_empty()) {
+            let entry = in_service(Some(service), &command.command);
+            places.push((format!("{title}, in the container of `{service}`"), entry));
+        }
+
+        let mut attempts = Vec::new();
+        for (place, entry) in places {
+            let mut draft = draft.clone();
+            draft.insist(key::TESTS, format!("{{{}: {entry}}}", scalar(title)));
+            let (verdict, passed) = self.run_tests(&self.open(&draft)?, title, &place).await;
+            if verdict.status == Status::Ok {
+                return Ok((verdict, Some(entry)));
+            }
+            attempts.push((passed, verdict, entry));
+        }
+        // The place where most tests pass is the one that they were written for.
+        Ok(match attempts.into_iter().max_by_key(|(passed, ..)| *passed) {
+            Some((passed, verdict, entry)) => (verdict, (passed > 0).then_some(entry)),
+            None => (Verdict::skip(title), None),
+        })
+    }
+
+    /// Runs the command `name`, and returns how many tests passed beside the verdict.
+    async fn run_tests(&self, context: &Context, name: &str, title: &str) -> (Verdict, usize) {
+        let run = match self.call(context, RunTest::builder().name(name).build()).await {
+            Ok(run) => run,
+            Err(error) => return (failure(title, &error), 0),
+        };
+        let verdict = match run.failures.first() {
+            None => Verdict::ok(format!("{title}: {} passed", run.passed)),
+            Some(first) => Verdict::warn(
+                format!("{title}: {} passed, {} failed", run.passed, run.failed + run.errors),
+                format!("see whether `{}` fails for you too", first.test),
+            ),
+        };
+        (verdict, run.passed)
+    }
+}
+
+fn on_this_machine(command: &TestCommand) -> String {
+    let mut fields = Vec::new();
+    if !command.command.is_empty() {
+        fields.push(format!("command: {}", list(&command.command)));
+    }
+    if let Some(folder) = command.folder.as_deref().filter(|folder| !folder.is_empty()) {
+        fields.push(format!("folder: {}", scalar(folder)));
+    }
+    format!("{{{}}}", fields.join(", "))
+}

@@ -1,0 +1,48 @@
+//! `qarail init --try` under Compose.
+
+use std::fs;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::{assert_mentions, docker};
+
+#[test]
+fn a_trial_starts_what_the_api_needs_and_finds_the_tests_that_only_watch_would_copy() -> Result<()>
+{
+    let docker = docker()?;
+    let api = docker.service(
+        "exec python3 app.py",
+        json!({
+            "ports": ["8000"],
+            "working_dir": "/app",
+            "environment": {"MAIL_HOST": "mail"},
+            "volumes": ["./app.py:/app/app.py:ro", "./prestart.sh:/app/prestart.sh:ro"],
+            "develop": {"watch": [{"action": "sync", "path": ".", "target": "/app"}]},
+        }),
+    );
+    let mail = docker.service("sleep 600", json!({}));
+    let proxy = docker.service("sleep 600", json!({"network_mode": "host"}));
+    let services = json!({"services": {"api": api, "mail": mail, "proxy": proxy}});
+    let project = docker.project(services, json!({}))?;
+    fs::remove_file(project.root().join("qarail.yaml"))?;
+    project.write("app.py", include_str!("../../it/init/app.py"))?;
+    project.write("prestart.sh", "echo ada correct-horse > accounts")?;
+    project.write(".env", "ADMIN_USER=ada\nADMIN_PASSWORD=correct-horse")?;
+    project.write("pytest.ini", "")?;
+    project.write("tests/test_a.py", "import os\ndef test_a(): assert os.environ['MAIL_HOST']")?;
+    project.publish()?;
+
+    let printed = project.qarail(&["init", "--try"])?;
+    for words in ["Compose, with `api`, `mail`\n", "lets in `ada`", "container of `api`: 1 passed"]
+    {
+        assert_mentions(&printed, words);
+    }
+    assert_mentions(
+        &project.read("qarail.yaml")?,
+        "migrate: {service: api, command: [sh, prestart.sh]}",
+    );
+    let stacks = project.qarail(&["env", "list", "--json"])?;
+    assert!(!stacks.contains(&*project.root().to_string_lossy()), "{stacks}");
+    Ok(())
+}
