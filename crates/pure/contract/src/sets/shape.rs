@@ -300,7 +300,7 @@ impl Sets<'_> {
 
     fn intersect(&mut self, shape: &mut Shape, term: Term) {
         let other = self.shape(term);
-        self.intersect_with(shape, &other, |_| term);
+        self.intersect_with(shape, &other, MAX_UNION, |_| term);
     }
 
     /// `term` names `other`, for the rare case that it has to be kept as a condition.
@@ -308,10 +308,11 @@ impl Sets<'_> {
         &mut self,
         shape: &mut Shape,
         other: &Shape,
+        max_cases: usize,
         term: impl FnOnce(&mut Self) -> Term,
     ) {
         let counts = Type::ALL.map(|ty| [shape.cases_of(ty).count(), other.cases_of(ty).count()]);
-        if other.alternatives.len() > MAX_UNION
+        if other.alternatives.len() > max_cases
             || counts.iter().any(|[a, b]| *a > 1 && *b > 1 && a * b > MAX_PRODUCT)
         {
             let label = "a large union".into();
@@ -386,7 +387,9 @@ impl Sets<'_> {
             union.discriminated_by = only.discriminated_by;
         }
         let mut is_kept_whole = false;
-        self.intersect_with(shape, &union, |sets| {
+        // A union that is only wide has not multiplied anything.
+        let max_cases = MAX_UNION.max(branches.len() * Type::ALL.len());
+        self.intersect_with(shape, &union, max_cases, |sets| {
             is_kept_whole = true;
             // There is no term for a union, so it is written as "not outside every branch".
             let mut none = Term::ANY;
