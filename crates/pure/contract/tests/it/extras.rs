@@ -147,7 +147,7 @@ $defs:
 
 #[test]
 fn numbers_that_are_the_same_float_are_not_called_the_same() {
-    let json = taking(&json!({"title": "1, \"2\"", "minimum": -1.5, "maximum": 77})).to_string();
+    let json = taking(&json!({"title": "1, \"2\"", "example": -1.5, "maximum": 77})).to_string();
     let yaml = format!("# YAML\n{json}");
     for document in [json, yaml] {
         let compared = |old, new| {
