@@ -1,10 +1,17 @@
-//! Replacing a file in one step, and locking one.
+//! Reading the start of a file, replacing one in one step, and locking one.
 
 use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
+
+/// The first `limit` bytes of the file at `path`.
+pub fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
 
 /// Replaces the file at `path` in one step, making its folders where they are missing.
 ///

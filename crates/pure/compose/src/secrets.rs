@@ -93,13 +93,10 @@ fn in_setting(name: &str, value: &str) -> Vec<String> {
 /// The secrets in `settings`, except a password that is also the name of a user or a database.
 /// Masking that everywhere would garble paths and addresses, and so give it away.
 pub(crate) fn find(settings: &[Setting<'_>]) -> BTreeSet<String> {
-    let is_public = |secret: &str| {
-        settings
-            .iter()
-            .any(|setting| setting.value == secret && names_a_user_or_database(setting.name))
-    };
+    let public = settings.iter().filter(|setting| names_a_user_or_database(setting.name));
+    let public: BTreeSet<_> = public.map(|setting| &setting.value).collect();
     let found = settings.iter().flat_map(|setting| in_setting(setting.name, &setting.value));
-    found.filter(|secret| !is_public(secret)).collect()
+    found.filter(|secret| !public.contains(secret)).collect()
 }
 
 fn names_a_user_or_database(name: &str) -> bool {

@@ -12,7 +12,6 @@ use serde_json::Value;
 use crate::Conditions;
 
 const HEADING: &str = "# An HTTP check. `qarail replay` runs it, and so does `qarail prove`.\n";
-const MAX_BYTES: usize = 8 << 20;
 const MAX_NAME_BYTES: usize = 80;
 
 /// A check, with the state that the application has to be in for it.
@@ -28,7 +27,7 @@ pub struct CheckFile {
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say what each variant is")]
 pub enum CheckFileError {
-    #[error("it is larger than {} MiB", MAX_BYTES >> 20)]
+    #[error("it is larger than {} MiB", CheckFile::MAX_BYTES >> 20)]
     TooLarge,
     #[error(transparent)]
     Yaml(#[from] serde_yaml::Error),
@@ -45,6 +44,8 @@ pub enum CheckFileError {
 impl CheckFile {
     /// The folder of the repository that holds the checks.
     pub const FOLDER: &str = "qa/checks";
+    /// A larger file is refused.
+    pub const MAX_BYTES: usize = 8 << 20;
 
     /// `check`, to be run in the state that `conditions` describe.
     pub fn new(check: Check, conditions: &Conditions) -> Self {
@@ -79,7 +80,7 @@ impl CheckFile {
 
     /// Reads a file. An unknown key is refused, since a misspelt one would weaken the check.
     pub fn parse(bytes: &[u8]) -> Result<Self, CheckFileError> {
-        if bytes.len() > MAX_BYTES {
+        if bytes.len() > Self::MAX_BYTES {
             return Err(CheckFileError::TooLarge);
         }
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);

@@ -14,6 +14,8 @@ use crate::{Ending, Report, ReportError, Status, Test, is_javascript};
 
 /// Only the start of a failure's text is shown.
 const MAX_TEXT: usize = 4_000;
+/// A suite's name may be copied into that of each of its tests.
+const MAX_SUITE_NAME: usize = 500;
 const MAX_DEPTH: usize = 200;
 
 /// Adds the tests of a JUnit report to `report`.
@@ -90,13 +92,14 @@ struct Case {
 impl Document {
     fn open(&mut self, element: &BytesStart<'_>) -> Result<(), ReportError> {
         if self.open_elements.len() == MAX_DEPTH {
-            return Err(ReportError::NotJunit);
+            return Err(ReportError::TooDeep(MAX_DEPTH));
         }
         let name = element.local_name();
         let kind = match (name.as_ref(), &mut self.case) {
             ("testsuite" | "testsuites", None) => {
                 self.has_suite = true;
-                self.suites.push(attribute(element, "name").into());
+                let name = attribute(element, "name");
+                self.suites.push(name[..name.floor_char_boundary(MAX_SUITE_NAME)].into());
                 Element::Suite
             }
             ("testcase", None) => {

@@ -35,6 +35,7 @@ mod runners;
 mod selection;
 mod suite;
 mod test;
+mod units;
 
 pub use canary::{CANARY, Canary};
 pub use junit::read_junit;
@@ -53,3 +54,4 @@ pub use runner::{Exit, Runner};
 pub use selection::Selection;
 pub use suite::{Configured, Suite, SuiteError};
 pub use test::{Status, Test};
+pub use units::Units;

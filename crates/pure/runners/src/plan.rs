@@ -7,6 +7,9 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use crate::{Project, Selection, path};
 
+/// No file has a longer path. One that a report makes up would be copied into each test's name.
+const MAX_PATH: usize = 4096;
+
 /// The folders of a run, as the runner sees them.
 #[derive(Debug, Clone, Default)]
 pub struct Folders {
@@ -29,6 +32,7 @@ impl Folders {
 
     /// The path from the top of the tree to `file`, which is absolute or starts at the project.
     pub(crate) fn unit(&self, file: &str) -> String {
+        let file = &file[..file.floor_char_boundary(MAX_PATH)];
         if !file.starts_with('/') {
             return path::join(&self.project, file);
         }

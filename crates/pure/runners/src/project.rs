@@ -1,6 +1,7 @@
 //! One version of a repository's files, from which its runners are recognised.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -41,12 +42,16 @@ const SAMPLED_TESTS: usize = 20;
 pub struct Project {
     paths: BTreeSet<String>,
     texts: BTreeMap<String, String>,
+    /// These indexes are built when they are first needed.
+    packages: OnceLock<Vec<String>>,
+    modules: OnceLock<HashSet<String>>,
+    folders_with_tests: OnceLock<HashSet<String>>,
 }
 
 impl Project {
     /// A project of these files, none of which has been read yet.
     pub fn new(paths: impl IntoIterator<Item = String>) -> Self {
-        Self { paths: paths.into_iter().collect(), texts: BTreeMap::new() }
+        Self { paths: paths.into_iter().collect(), ..Self::default() }
     }
 
     /// The files whose text the caller has to [`supply`](Self::supply).
@@ -111,7 +116,12 @@ impl Project {
 
     /// The files that are neither samples nor other people's.
     pub(crate) fn own_paths(&self) -> impl Iterator<Item = &str> {
-        self.files_in("").filter(|file| !Self::is_foreign(path::parent(file)))
+        self.own_paths_in("")
+    }
+
+    /// The same, in `folder` and below it.
+    pub(crate) fn own_paths_in(&self, folder: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.files_in(folder).filter(|file| !Self::is_foreign(path::parent(file)))
     }
 
     fn is_foreign(folder: &str) -> bool {
@@ -138,7 +148,14 @@ impl Project {
         folders
     }
 
-    /// The same, without those that lie in another of them.
+    /// The folders that hold a `package.json`.
+    pub(crate) fn packages(&self) -> BTreeSet<&str> {
+        let index =
+            || self.folders_with(&["package.json"]).into_iter().map(str::to_owned).collect();
+        self.packages.get_or_init(index).iter().map(String::as_str).collect()
+    }
+
+    /// What [`folders_with`](Self::folders_with) finds, without those that lie in another of them.
     pub(crate) fn outermost_folders_with(&self, names: &[&str]) -> Vec<&str> {
         let folders = self.folders_with(names);
         let is_nested = |folder: &str| path::above(folder).any(|outer| folders.contains(outer));
@@ -147,9 +164,24 @@ impl Project {
 
     /// Whether the project has a package or a module of this name.
     pub(crate) fn has_module(&self, name: &str) -> bool {
-        self.own_paths().any(|file| {
-            let is_source = matches!(path::extension(file), "py" | "js" | "mjs" | "cjs" | "ts");
-            is_source && (path::stem(file) == name || file.split('/').any(|folder| folder == name))
-        })
+        let index = || {
+            let mut names = HashSet::new();
+            for file in self.own_paths() {
+                if matches!(path::extension(file), "py" | "js" | "mjs" | "cjs" | "ts") {
+                    names.extend(file.split('/').chain([path::stem(file)]));
+                }
+            }
+            names.into_iter().map(str::to_owned).collect()
+        };
+        self.modules.get_or_init(index).contains(name)
+    }
+
+    /// Whether a file in `folder`, or below it, is named as a test.
+    pub(crate) fn has_test_in(&self, folder: &str) -> bool {
+        let index = || {
+            let tests = self.files_in("").filter(|file| roles::is_named_as_test(file));
+            tests.flat_map(path::above).map(str::to_owned).collect()
+        };
+        self.folders_with_tests.get_or_init(index).contains(folder)
     }
 }

@@ -359,6 +359,8 @@ pub enum ReportError {
     CutOff,
     #[error("it is not JUnit XML")]
     NotJunit,
+    #[error("it is nested more than {0} levels deep")]
+    TooDeep(usize),
     #[error("it lists more than {0} tests")]
     TooManyTests(usize),
     #[error("it is not well-formed XML: {0}")]

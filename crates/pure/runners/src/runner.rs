@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::io::BufRead;
 
-use crate::{Canary, Ending, Folders, Plan, Report, ReportError, Request, junit, messages};
+use crate::{Canary, Ending, Folders, Plan, Report, ReportError, Request, Units, junit, messages};
 
 /// A test runner, as one project uses it.
 pub trait Runner: Debug + Send + Sync {
@@ -32,9 +32,9 @@ pub trait Runner: Debug + Send + Sync {
         }
     }
 
-    /// Whether a change to the test file `file` reaches the tests of `unit`.
-    fn reaches(&self, file: &str, unit: &str) -> bool {
-        file == unit
+    /// Those of `units` whose tests a change to the test file `file` reaches.
+    fn reached_by<'r>(&self, file: &str, units: &Units<'r>) -> Vec<&'r str> {
+        Vec::from_iter(units.get(file))
     }
 
     /// How to write a canary for it. It needs none if the code under test cannot hook into it.

@@ -4,11 +4,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
+use aho_corasick::AhoCorasick;
 use qarail_proof::experiment::Change;
 use qarail_repo::scratch::Objects;
 use qarail_runners::{
-    Report, Role, Roles, Suite, declared_names, declared_tests, is_javascript, is_named_as_test,
-    names_in,
+    Report, Role, Roles, Suite, Units, declared_names, declared_tests, is_javascript,
+    is_named_as_test, names_in,
 };
 
 use crate::Result;
@@ -43,14 +44,15 @@ impl Diff<'_> {
         base: &Report,
         green: &Report,
     ) -> Result<Change> {
-        let mut units = units_of(green);
+        let mut units = Units::default();
+        units.add(green);
         let mut change = Change {
             has_code: self.versions.changed.iter().any(|path| self.changes_code_in(path)),
             new_names: self.new_names(),
             unrun_files: self.unrun_files(green, &units),
             ..Change::default()
         };
-        units.extend(units_of(base));
+        units.add(base);
 
         let mut rewritten = Vec::new();
         for git_path in &self.versions.changed {
@@ -97,9 +99,8 @@ impl Diff<'_> {
             && self.suite_folders.iter().any(|folder| !folder.is_empty() && lies_in(folder))
     }
 
-    fn units_reached_by(&self, path: &str, units: &BTreeSet<&str>) -> Vec<String> {
-        let reached = units.iter().filter(|unit| self.suite.runner.reaches(path, unit));
-        reached.map(ToString::to_string).collect()
+    fn units_reached_by(&self, path: &str, units: &Units<'_>) -> Vec<String> {
+        self.suite.runner.reached_by(path, units).into_iter().map(str::to_owned).collect()
     }
 
     /// The names in the changed Python and JavaScript code that are new to their file.
@@ -124,7 +125,7 @@ impl Diff<'_> {
     }
 
     /// The changed files none of whose new tests ran in `green`, as when they need a build tag.
-    fn unrun_files(&self, green: &Report, green_units: &BTreeSet<&str>) -> BTreeSet<String> {
+    fn unrun_files(&self, green: &Report, green_units: &Units<'_>) -> BTreeSet<String> {
         let mut unrun = BTreeSet::new();
         // A runner that reports through JUnit alone does not say which file a test is in.
         if !self.suite.is_known() || !green.load_errors.is_empty() {
@@ -142,7 +143,7 @@ impl Diff<'_> {
             let is_unrun = if added.is_empty() {
                 // Tests in JavaScript are calls and not declarations, so the whole file is looked
                 // for. A `.test-d.` file tests types, and never runs.
-                is_javascript(path) && !green_units.contains(path) && !path.contains(".test-d.")
+                is_javascript(path) && green_units.get(path).is_none() && !path.contains(".test-d.")
             } else {
                 !added.iter().any(|name| green_names.contains(name.as_str()))
             };
@@ -157,7 +158,7 @@ impl Diff<'_> {
     async fn importers(
         &self,
         objects: &Objects,
-        units: &BTreeSet<&str>,
+        units: &Units<'_>,
         rewritten: &[String],
     ) -> Result<Vec<String>> {
         let stems: BTreeSet<&str> =
@@ -165,16 +166,16 @@ impl Diff<'_> {
         if stems.is_empty() {
             return Ok(Vec::new());
         }
-        // A unit is a file, or else a class that is named after its file.
-        let classes: BTreeSet<&str> =
-            units.iter().filter_map(|unit| unit.rsplit('.').next()).collect();
+        // Should they be too many to search for, any unit may name one.
+        let stems = AhoCorasick::new(stems).ok();
         let base_files = &self.versions.base.files;
         let mut paths = Vec::new();
         let mut entries = Vec::new();
         for git_path in base_files.keys() {
             let path = text_of(git_path);
-            let is_unit = units.contains(path.as_str())
-                || class_of(&path).is_some_and(|class| classes.contains(class));
+            // A unit is a file, or else a class that is named after its file.
+            let is_unit = units.get(&path).is_some()
+                || class_of(&path).is_some_and(|class| !units.of_class(class).is_empty());
             if is_unit
                 && !path.ends_with(".rs")
                 && let Some(entry) = regular_file(base_files, git_path)
@@ -189,24 +190,12 @@ impl Diff<'_> {
             let text = String::from_utf8_lossy(&content);
             // A function such as `test_cart_is_empty` does not name the file `test_cart.py`.
             let mut lines = text.lines().filter(|line| !line.contains("def test"));
-            if lines.any(|line| stems.iter().any(|stem| line.contains(stem))) {
+            if lines.any(|line| stems.as_ref().is_none_or(|stems| stems.is_match(line))) {
                 importers.push(path);
             }
         }
         Ok(importers)
     }
-}
-
-/// The units that ran or failed to load. A failure of the whole suite counts as one at the root.
-fn units_of(report: &Report) -> BTreeSet<&str> {
-    let mut units = BTreeSet::new();
-    for test in report.tests() {
-        units.insert(&*test.unit);
-    }
-    for error in &report.load_errors {
-        units.insert(error.unit.as_deref().unwrap_or_default());
-    }
-    units
 }
 
 /// Whether a missing name in the file at `path` fails a test, and not the build.

@@ -1,13 +1,12 @@
 //! Whether a check got into an operation that the project's description protects, with no login.
 
-use std::fs;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use qarail_checks::{Check, Observed, Outcome, Statuses};
 use qarail_context::Context;
 use qarail_contract::evidence::locate;
-use qarail_contract::{Progress, Sources, Spec};
+use qarail_contract::{MAX_BYTES, Progress, Sources, Spec};
 use qarail_exec::heavy;
 
 /// The project's description, which is read when the first check needs it and then kept.
@@ -53,7 +52,7 @@ fn read(root: &Path, name: &str) -> Option<Spec> {
             .canonicalize()
             .ok()
             .filter(|path| path.starts_with(root) && path.is_file())?;
-        fs::read(path).ok()
+        qarail_exec::read_at_most(&path, MAX_BYTES + 1).ok()
     };
     let mut sources = Sources::new(name, &read_file(name)?).ok()?;
     loop {

@@ -1,6 +1,5 @@
 //! Runs checks on one version of the code, or on an external target, and compares nothing.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -44,7 +43,8 @@ fn read_files(top: &Path) -> Result<Vec<PlannedCheck>> {
         let entry = entry.map_err(|cause| Problem::io(top)(cause.into()))?;
         let path = entry.path().display().to_string();
         if entry.path().is_file() && (entry.depth() == 0 || CheckFile::is_named_as_check(&path)) {
-            let bytes = fs::read(entry.path()).map_err(Problem::io(entry.path()))?;
+            let bytes = qarail_exec::read_at_most(entry.path(), CheckFile::MAX_BYTES + 1)
+                .map_err(Problem::io(entry.path()))?;
             checks.push(PlannedCheck::in_file(&path, &bytes, CheckRole::Unchanged)?);
         }
     }

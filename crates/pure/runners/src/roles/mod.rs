@@ -167,7 +167,7 @@ impl<'a> Roles<'a> {
     }
 
     fn has_test_in(&self, folder: &str) -> bool {
-        self.projects.iter().any(|project| project.files_in(folder).any(is_named_as_test))
+        self.projects.iter().any(|project| project.has_test_in(folder))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::plan::words;
 use crate::{
     Ending, Folders, Machine, Needs, Plan, PrivateView, Project, Report, ReportError, Reports,
 };
-use crate::{Request, Runner, Status, Test, path};
+use crate::{Request, Runner, Status, Test, Units, path};
 
 pub(super) const KIND: Kind =
     Kind { name: "go test", language: Language::Go, find, from_command, needs };
@@ -131,9 +131,13 @@ impl Runner for Go {
     }
 
     /// Go compiles all the test files of a folder together.
-    fn reaches(&self, file: &str, unit: &str) -> bool {
-        let Some(folder) = path::below(path::parent(file), &self.folder) else { return false };
-        file.ends_with("_test.go") && unit == path::join(&self.module, folder)
+    fn reached_by<'r>(&self, file: &str, units: &Units<'r>) -> Vec<&'r str> {
+        match path::below(path::parent(file), &self.folder) {
+            Some(folder) if file.ends_with("_test.go") => {
+                Vec::from_iter(units.get(&path::join(&self.module, folder)))
+            }
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -284,7 +288,6 @@ fn is_noise(line: &str, output: &str) -> bool {
 }
 
 fn append(kept: &mut String, more: &str) {
-    if kept.len() < MAX_OUTPUT {
-        kept.push_str(more);
-    }
+    let room = MAX_OUTPUT.saturating_sub(kept.len());
+    kept.push_str(&more[..more.floor_char_boundary(room)]);
 }

@@ -6,7 +6,7 @@ use crate::plan::words;
 use crate::{
     Ending, Exit, Machine, Needs, Plan, PrivateView, Project, Report, ReportFiles, Reports,
 };
-use crate::{Request, Runner, path};
+use crate::{Request, Runner, Units, path};
 
 pub(super) const KIND: Kind =
     Kind { name: "Gradle", language: Language::Java, find, from_command, needs };
@@ -107,7 +107,7 @@ impl Runner for Gradle {
         }
     }
 
-    fn reaches(&self, file: &str, unit: &str) -> bool {
-        maven::declares(file, unit)
+    fn reached_by<'r>(&self, file: &str, units: &Units<'r>) -> Vec<&'r str> {
+        maven::declared_in(file, units)
     }
 }

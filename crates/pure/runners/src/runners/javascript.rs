@@ -26,7 +26,7 @@ pub(super) fn find(
     name: &str,
     bare_command: &[&str],
 ) -> Vec<Detected> {
-    let mut folders = project.folders_with(&["package.json"]);
+    let mut folders = project.packages();
     folders.insert("");
     let mut found = Vec::new();
     for folder in folders {
@@ -118,7 +118,7 @@ pub(super) fn needs(place: &Place<'_>) -> Needs {
         ..Needs::default()
     };
     // A workspace's packages import each other, so each needs its dependencies.
-    let mut packages = project.folders_with(&["package.json"]);
+    let mut packages = project.packages();
     packages.extend(path::upwards(folder));
     for package in packages {
         let to = path::join(package, "node_modules");

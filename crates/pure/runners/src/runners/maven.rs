@@ -4,7 +4,7 @@ use super::{Detected, Kind, Place};
 use crate::language::Language;
 use crate::plan::words;
 use crate::{Ending, Exit, Machine, Needs, Plan, Project, Report, ReportFiles, Reports, Request};
-use crate::{Runner, path};
+use crate::{Runner, Units, path};
 
 pub(super) const KIND: Kind =
     Kind { name: "Maven", language: Language::Java, find, from_command, needs };
@@ -52,11 +52,12 @@ fn needs(place: &Place<'_>) -> Needs {
     }
 }
 
-/// Whether the class `unit`, or the class around it, is the one that `file` declares.
-pub(super) fn declares(file: &str, unit: &str) -> bool {
-    let class = unit.rsplit('.').next().unwrap_or(unit);
-    let is_source = Language::of(file) == Some(Language::Java);
-    is_source && class.split('$').next() == Some(path::stem(file))
+/// The class that `file` declares, and those nested in it.
+pub(super) fn declared_in<'r>(file: &str, units: &Units<'r>) -> Vec<&'r str> {
+    if Language::of(file) != Some(Language::Java) {
+        return Vec::new();
+    }
+    units.of_class(path::stem(file)).to_vec()
 }
 
 /// The classes to run, unless the report gave one a name that is no class's.
@@ -103,7 +104,7 @@ impl Runner for Maven {
         }
     }
 
-    fn reaches(&self, file: &str, unit: &str) -> bool {
-        declares(file, unit)
+    fn reached_by<'r>(&self, file: &str, units: &Units<'r>) -> Vec<&'r str> {
+        declared_in(file, units)
     }
 }

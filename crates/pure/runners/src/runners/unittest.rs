@@ -24,7 +24,7 @@ fn find(project: &Project, machine: &dyn Machine) -> Vec<Detected> {
             let owner = path::upwards(path::parent(file)).find(|above| folders.contains(above));
             python::is_test(file) && owner == Some(folder)
         };
-        let tests: Vec<&str> = project.own_paths().filter(is_own_test).collect();
+        let tests: Vec<&str> = project.own_paths_in(folder).filter(is_own_test).collect();
         let python = python::interpreter(machine, folder);
         let has_suffixed_names = tests.iter().any(|file| file.ends_with("_test.py"));
         let pattern = if has_suffixed_names { "*test*.py" } else { "test*.py" };

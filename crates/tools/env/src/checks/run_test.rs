@@ -1,8 +1,8 @@
 //! The `run_test` tool.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, fs};
 
 use bon::Builder;
 use qarail_checks::{Outcome, generated_role};
@@ -22,6 +22,7 @@ use super::generated::GeneratedTest;
 use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout, until_deadline};
 use crate::{stack, worktree};
 
+const MAX_TEST_BYTES: usize = 8 << 20;
 const MAX_FAILURES: usize = 30;
 const MAX_MESSAGE_LENGTH: usize = 500;
 
@@ -188,7 +189,8 @@ fn selected_text(context: &Context, command: &TestCommand, tests: &Tests) -> Str
     for folder in folders.map(String::as_str).chain([""]) {
         let path = context.root().join(folder).join(file);
         if path.is_file() {
-            return fs::read_to_string(path).unwrap_or_default();
+            let start = qarail_exec::read_at_most(&path, MAX_TEST_BYTES).unwrap_or_default();
+            return String::from_utf8_lossy(&start).into_owned();
         }
     }
     String::new()

@@ -11,7 +11,7 @@ use super::{Detected, Kind, Place, has_option, nextest, without};
 use crate::language::Language;
 use crate::plan::words;
 use crate::{Folders, Machine, Needs, Plan, Project, Report, ReportError, Reports, Request};
-use crate::{Runner, Selection, path};
+use crate::{Runner, Selection, Units, path};
 
 pub(super) const KIND: Kind =
     Kind { name: "cargo test", language: Language::Rust, find, from_command, needs };
@@ -55,8 +55,13 @@ pub(super) fn workspaces(project: &Project) -> Vec<&str> {
         let manifest = project.text(folder, "Cargo.toml").parse::<DocumentMut>();
         manifest.is_ok_and(|manifest| manifest.contains_key("workspace"))
     };
-    let is_root = |folder: &&str| is_workspace(folder) || !path::above(folder).any(is_workspace);
-    project.folders_with(&["Cargo.toml"]).into_iter().filter(is_root).collect()
+    let packages = project.folders_with(&["Cargo.toml"]);
+    let workspaces: BTreeSet<&str> =
+        packages.iter().copied().filter(|it| is_workspace(it)).collect();
+    let is_root = |folder: &&str| {
+        workspaces.contains(folder) || !path::above(folder).any(|above| workspaces.contains(above))
+    };
+    packages.into_iter().filter(is_root).collect()
 }
 
 fn from_command(_place: &Place<'_>, command: &[String]) -> Option<Box<dyn Runner>> {
@@ -214,15 +219,22 @@ impl Runner for Cargo {
         output::read(source, folders, report)
     }
 
-    fn reaches(&self, file: &str, unit: &str) -> bool {
-        if let Some(documented) = unit.strip_prefix(DOCTESTS) {
-            return file == documented;
+    fn reached_by<'r>(&self, file: &str, units: &Units<'r>) -> Vec<&'r str> {
+        let mut reached = Vec::from_iter(units.get(&format!("{DOCTESTS}{file}")));
+        if !file.ends_with(".rs") {
+            return reached;
         }
         // Any file in a target's folder may be one of its modules, but the files directly in
         // `tests` are targets of their own.
-        let is_other_target = path::name(path::parent(file)) == "tests"
-            && path::parent(file) == path::parent(unit)
-            && file != unit;
-        file.ends_with(".rs") && path::below(file, path::parent(unit)).is_some() && !is_other_target
+        for folder in path::above(file) {
+            if folder == path::parent(file) && path::name(folder) == "tests" {
+                reached.extend(units.get(file));
+            } else {
+                reached.extend(
+                    units.in_folder(folder).iter().filter(|unit| !unit.starts_with(DOCTESTS)),
+                );
+            }
+        }
+        reached
     }
 }
