@@ -4,6 +4,7 @@ mod consumers;
 mod diff;
 mod env;
 mod flow;
+mod growth;
 mod hard_inputs;
 mod health;
 mod prove;
@@ -14,6 +15,7 @@ mod ticket;
 mod tracker;
 mod vcs;
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -25,6 +27,10 @@ pub(crate) struct Arguments {
     /// [default: servers]
     #[command(subcommand)]
     benchmark: Option<Benchmark>,
+
+    /// Measure this `qarail` and the servers beside it, and build nothing
+    #[arg(long, global = true, value_name = "PATH")]
+    program: Option<PathBuf>,
 }
 
 #[derive(clap::Subcommand)]
@@ -41,6 +47,8 @@ enum Benchmark {
     },
     /// How long `/health` waits while the contract server does its heaviest work
     Health,
+    /// The tools and commands at a usual size, and at ten times that
+    Growth(growth::Arguments),
     /// `find_consumers` beside ripgrep
     Consumers,
     /// `reset` and `spin_up` beside Compose
@@ -60,12 +68,18 @@ enum Benchmark {
 impl Arguments {
     pub(crate) async fn run(self) -> Result<()> {
         let benchmark = self.benchmark.unwrap_or(Benchmark::Servers);
-        let programs = Programs::build_release()?;
+        let programs = match self.program {
+            Some(program) => Programs::beside(program.canonicalize()?),
+            None => Programs::build_release()?,
+        };
         match benchmark {
             Benchmark::Prove { rounds } => prove::run(&programs, rounds),
             Benchmark::Servers => servers::run(&programs),
             Benchmark::Diff(arguments) => arguments.run(&programs),
             Benchmark::Health => health::run(&programs).await,
+            Benchmark::Growth(arguments) => {
+                tokio::task::spawn_blocking(move || arguments.run(&programs)).await?
+            }
             Benchmark::Consumers => consumers::run(&programs).await,
             Benchmark::Env => env::run(&programs).await,
             Benchmark::Ticket => ticket::run(&programs).await,

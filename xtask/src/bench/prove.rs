@@ -217,7 +217,7 @@ fn large_report(programs: &Programs) -> Result<()> {
 }
 
 /// The most memory that a running process has had.
-fn peak_megabytes(process: u32) -> Option<f64> {
+pub(super) fn peak_megabytes(process: u32) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     Some(megabytes(line.trim().trim_end_matches(" kB").parse().ok()?))
