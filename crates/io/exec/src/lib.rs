@@ -28,6 +28,6 @@ mod http;
 
 pub use captured::Captured;
 pub use command::{Command, CommandError, Output};
-pub use heavy::{heavy, on_own_thread};
 pub use file::{FileLock, read_at_most, write_atomically};
+pub use heavy::{heavy, on_own_thread};
 pub use http::{HttpClient, HttpError, Limits};

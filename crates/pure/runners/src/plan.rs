@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 
 use crate::{Project, Selection, path};
 
@@ -130,8 +130,9 @@ impl ReportFiles {
         files.into_iter().filter(|file| is_report(file.as_ref())).collect()
     }
 
-    fn glob(&self) -> Result<GlobMatcher, globset::Error> {
-        Ok(GlobBuilder::new(&self.0).literal_separator(true).build()?.compile_matcher())
+    fn glob(&self) -> Result<GlobSet, globset::Error> {
+        // A set refuses a pattern that is too large, where a single matcher would panic.
+        GlobSet::new([GlobBuilder::new(&self.0).literal_separator(true).build()?])
     }
 }
 

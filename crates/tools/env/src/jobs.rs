@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use qarail_context::{Call, Code, ToolError};
+use qarail_exec::on_own_thread;
 use qarail_policy::AgentName;
 use qarail_stack::Job;
 use qarail_store::RunName;
@@ -160,11 +161,12 @@ fn spawn<W: Work>(call: Call, work: W, timeout: Duration) -> Watcher<W::Outcome>
     let (progress_sender, progress) = watch::channel("starting".to_owned());
     let (outcome_sender, outcome) = watch::channel(None);
     let job = Job { name: W::TOOL, deadline: Instant::now() + timeout, progress: progress_sender };
-    tokio::spawn(async move {
+    // A job reads large reports and removes whole trees, which would hold up every other call.
+    tokio::spawn(on_own_thread(async move {
         // Boxed, since some of these futures are very large.
         let outcome = Box::pin(work.perform(&call, job)).await;
         outcome_sender.send_replace(Some(outcome));
-    });
+    }));
     Watcher { progress, outcome }
 }
 
