@@ -32,5 +32,7 @@ pub(crate) fn warn(warning: impl Display) {
 }
 
 pub(crate) fn print_error(error: &ToolError) {
+    let mut error = error.clone();
+    error.shorten_lines();
     terminal::print_aside(format_args!("error: {error}\n next: {}", error.remedy()));
 }

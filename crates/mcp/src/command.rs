@@ -84,6 +84,8 @@ fn start(service: Arc<dyn Service>) -> ExitCode {
 
 fn run_in_runtime(service: Arc<dyn Service>, arguments: Arguments) -> io::Result<ExitCode> {
     let mut builder = tokio::runtime::Builder::new_multi_thread();
+    // gix walks folders by recursion, and a path has room for 2,000 of them.
+    builder.thread_stack_size(32 << 20);
     if arguments.http_address().is_none() {
         // One agent does not need a thread for each core.
         builder.worker_threads(2);

@@ -144,3 +144,13 @@ async fn an_exploration_sets_nothing_off_on_a_forge() -> Result<()> {
     assert_inert(&printed);
     Ok(())
 }
+
+#[test]
+fn a_command_quotes_only_a_part_of_a_long_input() -> Result<()> {
+    let step = format!("{{method: get, path: /, expect: [{{status: {}}}]}}", "x".repeat(100_000));
+    let check = format!("{{version: 1, title: a, steps: [{step}]}}");
+    let (code, printed) = qarail(&with_files(&[("check.yaml", &check)])?, "replay check.yaml")?;
+    assert_eq!(code, 2, "{printed}");
+    assert!(printed.len() < 3_000 && printed.contains("is neither a status"), "{printed}");
+    Ok(())
+}

@@ -17,6 +17,8 @@ use crate::{Repo, RepoError, Result};
 
 const MAX_PATH: usize = 4096;
 const MAX_NAME: usize = 255;
+/// gix walks folders by recursion, so a much deeper one could overflow the stack.
+const MAX_DEPTH: usize = 128;
 const MAX_LINKS: usize = 40;
 
 impl Repo {
@@ -46,7 +48,11 @@ impl Repo {
         }
         let found = follow(&self.root.join(OsStr::from_bytes(&bytes)), follow_last);
         let found = found.ok_or_else(|| bad("its links form a loop"))?;
-        self.relative(&found).ok_or_else(|| RepoError::Outside(text.to_owned()))
+        let path = self.relative(&found).ok_or_else(|| RepoError::Outside(text.to_owned()))?;
+        if path.as_bytes().split(|&b| b == b'/').count() > MAX_DEPTH {
+            return Err(bad("its folders are nested too deeply"));
+        }
+        Ok(path)
     }
 
     fn relative(&self, absolute: &Path) -> Option<RepoPath> {

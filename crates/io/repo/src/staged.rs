@@ -71,6 +71,14 @@ impl<'i> Folder<'i> {
         let committed = tree.decode()?.entries.into_iter();
         let mut committed: HashMap<_, _> =
             committed.map(|entry| ((entry.filename, entry.mode.is_tree()), entry)).collect();
+        let cached = self.cached.into_iter().flat_map(|parent| &parent.children);
+        let cached: HashMap<_, _> = cached.map(|child| (child.name.as_bstr(), child)).collect();
+        let child = |name: &BStr, tree, entries| Self {
+            prefix: [&self.prefix[..], name, b"/"].concat().into(),
+            tree,
+            entries,
+            cached: cached.get(name).copied(),
+        };
 
         for Child { name, is_folder, entries } in children(index, self.entries, self.prefix.len()) {
             // `git add --intent-to-add` stages nothing.
@@ -81,7 +89,7 @@ impl<'i> Folder<'i> {
             let old = committed.remove(&(name, is_folder));
             if is_folder {
                 let tree = old.map_or_else(|| git.empty_tree().id, |old| old.oid.to_owned());
-                pending.push(self.child(name, tree, entries));
+                pending.push(child(name, tree, entries));
             } else if let [new] = entries
                 && new.stage_raw() == 0
                 && old.is_none_or(|old| new.id != old.oid || new.mode != old.mode.into())
@@ -92,18 +100,12 @@ impl<'i> Folder<'i> {
         }
         for ((name, is_folder), old) in committed {
             if is_folder {
-                pending.push(self.child(name, old.oid.to_owned(), &[]));
+                pending.push(child(name, old.oid.to_owned(), &[]));
             } else {
                 changes.push((self.path(name)?, FileState::Deleted));
             }
         }
         Ok(())
-    }
-
-    fn child(&self, name: &BStr, tree: ObjectId, entries: &'i [Entry]) -> Self {
-        let mut siblings = self.cached.into_iter().flat_map(|parent| &parent.children);
-        let cached = siblings.find(|sibling| sibling.name.as_bstr() == name);
-        Self { prefix: [&self.prefix[..], name, b"/"].concat().into(), tree, entries, cached }
     }
 
     fn path(&self, name: &[u8]) -> Result<RepoPath> {

@@ -125,7 +125,7 @@ impl ToolError {
     }
 
     /// Leaves out the middle of each very long line, which can only be input that is quoted back.
-    pub(crate) fn shorten_lines(&mut self) {
+    pub fn shorten_lines(&mut self) {
         const KEPT_BYTES: usize = 1_000;
         for text in [&mut self.0.message, &mut self.0.remedy] {
             let mut shortened = String::new();

@@ -168,3 +168,19 @@ async fn every_write_of_a_long_series_stays_the_agents_own() -> Result<()> {
     assert_eq!(committed["left"][0]["path"], "api/many/1.py");
     Ok(())
 }
+
+#[tokio::test]
+async fn deeply_nested_folders_are_not_made_and_do_not_end_the_server() -> Result<()> {
+    let shop = Shop::new()?;
+    let solo = shop.at_work("SOLO").await?;
+    // Other systems have no room for such a path.
+    let depth = if cfg!(target_os = "linux") { 1500 } else { 300 };
+    let path = format!("api/{}deep.py", "a/".repeat(depth));
+    let arguments = json!({"path": path, "content": ""});
+    fails(&solo, ("write_file", arguments), "invalid_argument", "nested too deeply").await?;
+
+    shop.write(&path, "")?;
+    assert_eq!(solo.call("status", json!({})).await?["total"], 1);
+    shop.run("clean --quiet -fd")?;
+    Ok(())
+}

@@ -105,3 +105,23 @@ fn reports_are_a_file_a_folder_or_a_glob() {
     assert_eq!(among("out/"), ["out/a.xml", "out/deep/b.xml"]);
     assert_eq!(among("out/*.xml"), ["out/a.xml"]);
 }
+
+#[test]
+fn a_glob_that_is_too_large_is_refused() {
+    assert!(ReportFiles::new(&"?".repeat(100_000)).is_err());
+}
+
+#[test]
+fn a_report_that_is_nested_too_deeply_says_so() {
+    let error = read_bytes("<testsuite>".repeat(1_000).as_bytes()).unwrap_err();
+    assert_eq!(error, "it is nested more than 200 levels deep");
+}
+
+#[test]
+fn a_long_name_of_a_suite_is_not_copied_into_each_test() {
+    let case = "<testcase name='a'/>";
+    let long = format!("<testsuite name='{}'>{case}</testsuite>", "s".repeat(100_000));
+    let report = read("all", &format!("{case}{long}"));
+    let lengths: Vec<_> = report.tests().map(|test| test.id.len()).collect();
+    assert_eq!(lengths, ["all::a".len(), 500 + "::a".len()]);
+}

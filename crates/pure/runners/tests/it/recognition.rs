@@ -1,7 +1,8 @@
 //! Which command a project's files lead to.
 
 use qarail_runners::{
-    Exit, Folders, NoMachine, Project, Report, Request, Selection, Status, Suite,
+    Configured, Exit, Folders, NoMachine, Project, Report, Request, Selection, Status, Suite, Test,
+    Units,
 };
 
 fn project(files: &[(&str, &str)]) -> Project {
@@ -102,4 +103,29 @@ fn vitest_is_run_once_and_its_report_is_read() {
     assert_eq!(report.get("web/a.test.ts::cart adds").unwrap().status, Status::Retried);
     assert_eq!(report.count(Status::Skipped), 1);
     assert_eq!(report.load_error("web/b.test.ts").unwrap().message, "no export");
+}
+
+#[test]
+fn a_changed_test_file_reaches_the_units_that_are_built_from_it() {
+    let targets = ["src/lib.rs", "doc src/a.rs", "tests/one.rs", "tests/two.rs"];
+    let classes = ["shop.CartTest", "shop.CartTest$Empty", "shop.TaxTest"];
+    let project = project(&[("go.mod", "module shop")]);
+    for (command, all, file, expected) in [
+        ("cargo test", &targets[..], "tests/one.rs", &["tests/one.rs"][..]),
+        ("cargo test", &targets, "src/a.rs", &["doc src/a.rs", "src/lib.rs"]),
+        ("cargo test", &targets, "tests/data.json", &[]),
+        ("go test", &["shop", "shop/cart"], "cart/a_test.go", &["shop/cart"]),
+        ("mvn test", &classes, "src/test/java/shop/CartTest.java", &classes[..2]),
+    ] {
+        let mut report = Report::default();
+        for unit in all {
+            report.add(Test::new(unit, "a", Status::Passed)).unwrap();
+        }
+        let mut units = Units::default();
+        units.add(&report);
+        let command: Vec<_> = command.split(' ').map(str::to_owned).collect();
+        let configured = Configured { command: &command, folder: "", junit: None };
+        let suite = Suite::configured(configured, &project, &NoMachine).unwrap().remove(0);
+        assert_eq!(suite.runner.reached_by(file, &units), expected, "{file}");
+    }
 }
