@@ -1,5 +1,7 @@
 //! Which commits are ancestors of which.
 
+use std::collections::HashSet;
+
 use gix::{ObjectId, Repository};
 use qarail_policy::git::CommitId;
 
@@ -49,15 +51,16 @@ impl Repo {
         false
     }
 
-    /// Those of `commits` that are in the history of no other.
-    pub async fn newest(&self, mut commits: Vec<CommitId>) -> Vec<CommitId> {
-        let mut newest = Vec::new();
-        while let Some(commit) = commits.pop() {
-            if !self.has_reached(&[&commits[..], &newest].concat(), &commit).await {
-                newest.push(commit);
-            }
+    /// Those of `commits` that are in the history of no other, the last first. If git cannot tell,
+    /// that is all of them.
+    pub async fn newest(&self, commits: Vec<CommitId>) -> Vec<CommitId> {
+        if commits.len() < 2 {
+            return commits;
         }
-        newest
+        let tips = commits.clone();
+        let found = self.read(move |_, git| unreached(git, &tips)).await;
+        let mut left = found.unwrap_or_else(|_| commits.iter().cloned().collect());
+        commits.into_iter().rev().filter(|commit| left.remove(commit)).collect()
     }
 
     /// The commits in the history of `head` that are in the history of none of `others`. One of those
@@ -106,6 +109,19 @@ impl Repo {
     pub fn tree(&self, commit: &CommitId) -> Result<String> {
         Ok(tree_of(&self.git(), object_id(commit)?)?.to_string())
     }
+}
+
+/// Those of `tips` that no parent of any of them leads to. One walk finds them all.
+fn unreached(git: &Repository, tips: &[CommitId]) -> Result<HashSet<CommitId>> {
+    let tips = tips.iter().map(object_id).collect::<Result<Vec<_>>>()?;
+    let mut parents = Vec::new();
+    for tip in &tips {
+        parents.extend(git.find_commit(*tip)?.parent_ids().map(gix::Id::detach));
+    }
+    // A shallow clone lacks the parents of its oldest commits.
+    parents.retain(|parent| git.has_object(parent));
+    let walk = git.rev_walk(tips).with_hidden(parents).use_commit_graph(false).all()?;
+    walk.map(|commit| commit_id(commit.map_err(RepoError::unreadable)?.id)).collect()
 }
 
 /// Whether some commit in `base..tip` has the result of every change from `base` to `head`.
