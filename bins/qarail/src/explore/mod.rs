@@ -52,7 +52,7 @@ pub(crate) struct Arguments {
     requests: Option<i64>,
 
     /// The most seconds to take
-    #[arg(long, value_name = "N", default_value_t = 600)]
+    #[arg(long, value_name = "N", default_value_t = 1800)]
     seconds: i64,
 
     /// The same seed on the same data sends the same requests [default: a new one]

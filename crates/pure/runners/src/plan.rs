@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobSet};
+use globset::{GlobBuilder, GlobMatcher};
 
-use crate::{Project, Selection, path};
+use crate::{Project, Selection, SuiteError, path};
 
-/// No file has a longer path. One that a report makes up would be copied into each test's name.
+/// No file has a longer path.
 const MAX_PATH: usize = 4096;
 
 /// The folders of a run, as the runner sees them.
@@ -32,6 +32,7 @@ impl Folders {
 
     /// The path from the top of the tree to `file`, which is absolute or starts at the project.
     pub(crate) fn unit(&self, file: &str) -> String {
+        // A longer one is made up, and would be copied into the name of each test.
         let file = &file[..file.floor_char_boundary(MAX_PATH)];
         if !file.starts_with('/') {
             return path::join(&self.project, file);
@@ -102,9 +103,13 @@ pub struct ReportFiles(String);
 
 impl ReportFiles {
     /// The files that `pattern` names.
-    pub fn new(pattern: &str) -> Result<Self, globset::Error> {
+    pub fn new(pattern: &str) -> Result<Self, SuiteError> {
+        // globset panics on a pattern that is too large to compile.
+        if pattern.len() > MAX_PATH {
+            return Err(SuiteError::LongGlob(MAX_PATH));
+        }
         let files = Self(pattern.trim_start_matches("./").trim_end_matches('/').to_owned());
-        files.glob()?;
+        files.glob().map_err(SuiteError::Glob)?;
         Ok(files)
     }
 
@@ -130,9 +135,8 @@ impl ReportFiles {
         files.into_iter().filter(|file| is_report(file.as_ref())).collect()
     }
 
-    fn glob(&self) -> Result<GlobSet, globset::Error> {
-        // A set refuses a pattern that is too large, where a single matcher would panic.
-        GlobSet::new([GlobBuilder::new(&self.0).literal_separator(true).build()?])
+    fn glob(&self) -> Result<GlobMatcher, globset::Error> {
+        Ok(GlobBuilder::new(&self.0).literal_separator(true).build()?.compile_matcher())
     }
 }
 

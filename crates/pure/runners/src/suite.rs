@@ -81,7 +81,7 @@ impl Suite {
         if pattern.starts_with('/') || path::join(&folder, pattern).starts_with("..") {
             return Err(SuiteError::Outside(pattern.to_owned()));
         }
-        let reports = ReportFiles::new(pattern).map_err(SuiteError::Glob)?;
+        let reports = ReportFiles::new(pattern)?;
         Ok(vec![Self::custom(&place, configured.command, Reports::Tree(reports))])
     }
 
@@ -218,4 +218,6 @@ pub enum SuiteError {
     UnknownRunner(String),
     #[error("`junit` is not a path or a glob: {0}")]
     Glob(globset::Error),
+    #[error("`junit` is longer than {0} bytes")]
+    LongGlob(usize),
 }

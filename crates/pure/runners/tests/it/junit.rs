@@ -108,7 +108,8 @@ fn reports_are_a_file_a_folder_or_a_glob() {
 
 #[test]
 fn a_glob_that_is_too_large_is_refused() {
-    assert!(ReportFiles::new(&"?".repeat(100_000)).is_err());
+    let error = ReportFiles::new(&"?".repeat(900_000)).unwrap_err();
+    assert_eq!(error.to_string(), "`junit` is longer than 4096 bytes");
 }
 
 #[test]
