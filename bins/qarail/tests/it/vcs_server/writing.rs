@@ -181,6 +181,7 @@ async fn deeply_nested_folders_are_not_made_and_do_not_end_the_server() -> Resul
 
     shop.write(&path, "")?;
     assert_eq!(solo.call("status", json!({})).await?["total"], 1);
-    shop.run("clean --quiet -fd")?;
+    // The project's own clean-up keeps a folder open for each level.
+    assert!(shop.command("rm").args(["-rf", "api/a"]).status()?.success());
     Ok(())
 }
