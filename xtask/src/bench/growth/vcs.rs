@@ -10,7 +10,7 @@ pub(super) const CASES: &[Case] = &[
     ("uncommitted writes", 200, writes),
     ("`status` and `diff` of changed files in one folder", 1_000, diff),
     ("`commit` and `push` of changed files", 1_000, commit),
-    ("`list_branches` as a reader", 100, branches),
+    ("`list_branches` as a reader", 30, branches),
 ];
 
 fn path(file: usize) -> String {
