@@ -1,4 +1,4 @@
-//! The store that the first release wrote, which every later one has to open and read whole.
+//! The stores that the releases wrote, which every later one has to open and read whole.
 
 use std::env;
 
@@ -10,11 +10,37 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::Scratch;
 
-const DUMP: &str = include_str!("../../../testdata/store-1.sql");
-const POSTGRES_DUMP: &str = include_str!("../../../testdata/store-1-postgres.sql");
 const IN_MEMORY: &str = "sqlite::memory:";
 
-/// A project whose store is `testdata/store-1.sql`, beside a copy that no migration touches.
+/// A release whose store is in `testdata`. Each went on working in that of the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Release {
+    /// qarail 0.1.
+    First,
+    /// qarail 0.2.
+    Second,
+}
+
+impl Release {
+    /// Oldest first.
+    pub const ALL: [Self; 2] = [Self::First, Self::Second];
+
+    fn sqlite_dump(self) -> &'static str {
+        match self {
+            Self::First => include_str!("../../../testdata/store-1.sql"),
+            Self::Second => include_str!("../../../testdata/store-2.sql"),
+        }
+    }
+
+    fn postgres_dump(self) -> &'static str {
+        match self {
+            Self::First => include_str!("../../../testdata/store-1-postgres.sql"),
+            Self::Second => include_str!("../../../testdata/store-2-postgres.sql"),
+        }
+    }
+}
+
+/// A project whose store is that of a [`Release`], beside a copy that no migration touches.
 #[derive(Debug)]
 pub struct FrozenStore {
     scratch: Scratch,
@@ -24,23 +50,23 @@ pub struct FrozenStore {
 impl FrozenStore {
     /// Loads the dump twice: into memory, and into the project's store, which is on PostgreSQL if
     /// that of a [`Scratch`] is.
-    pub async fn open() -> Result<Self> {
+    pub async fn open(release: Release) -> Result<Self> {
         if env::var_os(Scratch::POSTGRES).is_none() {
-            return Self::on_sqlite().await;
+            return Self::on_sqlite(release).await;
         }
         let scratch = Scratch::empty()?;
-        load(POSTGRES_DUMP, &scratch.state()).await?.close().await?;
-        Ok(Self { scratch, original: load(DUMP, IN_MEMORY).await? })
+        load(release.postgres_dump(), &scratch.state()).await?.close().await?;
+        Ok(Self { scratch, original: load(release.sqlite_dump(), IN_MEMORY).await? })
     }
 
     /// As [`open`](Self::open), for a test that looks at the store's file.
-    pub async fn on_sqlite() -> Result<Self> {
+    pub async fn on_sqlite(release: Release) -> Result<Self> {
         let scratch = Scratch::empty()?.on_sqlite();
         scratch.write(".qarail/qarail.db", "")?;
-        let mut stored = load(DUMP, &format!("sqlite:{}/qarail.db", scratch.state())).await?;
+        let mut stored = load(release.sqlite_dump(), &format!("sqlite:{}/qarail.db", scratch.state())).await?;
         sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut stored).await?;
         stored.close().await?;
-        Ok(Self { scratch, original: load(DUMP, IN_MEMORY).await? })
+        Ok(Self { scratch, original: load(release.sqlite_dump(), IN_MEMORY).await? })
     }
 
     /// The project, whose store is migrated when it is first opened.
@@ -50,7 +76,7 @@ impl FrozenStore {
 
     /// The secret of the one token that is still valid.
     pub fn token() -> Result<&'static str> {
-        DUMP.lines().find_map(|line| line.strip_prefix("-- FIXER's token: ")).context("no token")
+        Release::First.sqlite_dump().lines().find_map(|line| line.strip_prefix("-- FIXER's token: ")).context("no token")
     }
 
     /// The one text column that `query` selects from the original. It must select something.
@@ -72,11 +98,15 @@ impl FrozenStore {
         Ok(())
     }
 
-    /// As [`check`](Self::check), for every record of the type `R`.
-    pub async fn check_records<R: Record>(&mut self) -> Result<()> {
-        let read = self.scratch.store().read().await?.records::<R>().await?;
-        let query = format!("SELECT body FROM records WHERE kind = '{}' ORDER BY key", R::KIND);
-        self.check(&query, &Vec::from_iter(read.into_values())).await
+    /// As [`check`](Self::check), for every record of the type `R` that `since` or a later release stored.
+    pub async fn check_records<R: Record>(since: Release) -> Result<()> {
+        for release in Release::ALL.into_iter().skip_while(|release| *release != since) {
+            let mut frozen = Self::open(release).await?;
+            let read = frozen.scratch.store().read().await?.records::<R>().await?;
+            let query = format!("SELECT body FROM records WHERE kind = '{}' ORDER BY key", R::KIND);
+            frozen.check(&query, &Vec::from_iter(read.into_values())).await?;
+        }
+        Ok(())
     }
 }
 

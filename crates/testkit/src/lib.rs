@@ -38,7 +38,7 @@ pub use conformance::check_declarations;
 pub use connection::Connection;
 pub use description::ApiDescription;
 pub use dice::Dice;
-pub use frozen::FrozenStore;
+pub use frozen::{FrozenStore, Release};
 pub use gitea::Gitea;
 pub use postgres::Postgres;
 pub use programs::{Programs, Server};

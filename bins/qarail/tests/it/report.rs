@@ -8,7 +8,7 @@ use insta::assert_snapshot;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use qarail_proof::{Replay, Revision, Tally};
 use qarail_store::Origin;
-use qarail_testkit::{FrozenStore, Scratch};
+use qarail_testkit::{FrozenStore, Release, Scratch};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -177,7 +177,7 @@ async fn the_whole_report_of_a_busy_project() -> Result<()> {
 
 #[tokio::test]
 async fn the_whole_report_of_the_first_releases_store() -> Result<()> {
-    let frozen = FrozenStore::open().await?;
+    let frozen = FrozenStore::open(Release::First).await?;
     let project = frozen.scratch();
     assert_snapshot!("release_1", qarail(project, "report")?.1);
     assert_snapshot!("release_1_restricted", qarail(project, "report --include-restricted")?.1);

@@ -144,9 +144,10 @@ fn identity(store: &Store, project: &Project) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
+    use qarail_testkit::{FrozenStore, Release};
+
     #[tokio::test]
-    async fn what_the_first_release_stored_is_read_whole() {
-        let mut frozen = qarail_testkit::FrozenStore::open().await.unwrap();
-        frozen.check_records::<super::StackRecord>().await.unwrap();
+    async fn what_each_release_stored_is_read_whole() {
+        FrozenStore::check_records::<super::StackRecord>(Release::First).await.unwrap();
     }
 }

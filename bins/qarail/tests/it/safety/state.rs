@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use qarail_testkit::{Client, FrozenStore, Scratch, command};
+use qarail_testkit::{Client, FrozenStore, Release, Scratch, command};
 use serde_json::json;
 
 use super::in_prose;
@@ -27,7 +27,7 @@ fn run_sql(scratch: &Scratch, sql: &str) -> Result<()> {
 
 /// Puts the store of release 1 where that release kept it.
 async fn put_first_store(checkout: &Path) -> Result<()> {
-    let frozen = FrozenStore::on_sqlite().await?;
+    let frozen = FrozenStore::on_sqlite(Release::First).await?;
     Ok(fs::rename(frozen.scratch().state_folder(), checkout.join(".qarail"))?)
 }
 

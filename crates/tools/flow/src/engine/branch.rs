@@ -48,9 +48,10 @@ pub(super) async fn other_owner(
 
 #[cfg(test)]
 mod tests {
+    use qarail_testkit::{FrozenStore, Release};
+
     #[tokio::test]
-    async fn what_the_first_release_stored_is_read_whole() {
-        let mut frozen = qarail_testkit::FrozenStore::open().await.unwrap();
-        frozen.check_records::<super::Owner>().await.unwrap();
+    async fn what_each_release_stored_is_read_whole() {
+        FrozenStore::check_records::<super::Owner>(Release::First).await.unwrap();
     }
 }
