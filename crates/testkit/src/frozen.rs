@@ -63,7 +63,8 @@ impl FrozenStore {
     pub async fn on_sqlite(release: Release) -> Result<Self> {
         let scratch = Scratch::empty()?.on_sqlite();
         scratch.write(".qarail/qarail.db", "")?;
-        let mut stored = load(release.sqlite_dump(), &format!("sqlite:{}/qarail.db", scratch.state())).await?;
+        let mut stored =
+            load(release.sqlite_dump(), &format!("sqlite:{}/qarail.db", scratch.state())).await?;
         sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut stored).await?;
         stored.close().await?;
         Ok(Self { scratch, original: load(release.sqlite_dump(), IN_MEMORY).await? })
@@ -76,7 +77,11 @@ impl FrozenStore {
 
     /// The secret of the one token that is still valid.
     pub fn token() -> Result<&'static str> {
-        Release::First.sqlite_dump().lines().find_map(|line| line.strip_prefix("-- FIXER's token: ")).context("no token")
+        Release::First
+            .sqlite_dump()
+            .lines()
+            .find_map(|line| line.strip_prefix("-- FIXER's token: "))
+            .context("no token")
     }
 
     /// The one text column that `query` selects from the original. It must select something.

@@ -74,8 +74,7 @@ async fn its_artifacts_are_read_whole() -> Result<()> {
                 _ => checks.push(serde_json::from_slice(&artifact.content)?),
             }
         }
-        let stored =
-            "SELECT CAST(content AS TEXT) FROM artifacts WHERE source <> 'agent' ORDER BY run, name";
+        let stored = "SELECT CAST(content AS TEXT) FROM artifacts WHERE source <> 'agent' ORDER BY run, name";
         frozen.check(stored, &checks).await?;
     }
     Ok(())

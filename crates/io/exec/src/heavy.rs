@@ -15,19 +15,26 @@ use tokio::task::spawn_blocking;
 static TURNS: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, NonZero::get).max(4)));
 
-/// Runs a computation on another thread, once it is its turn.
-///
-/// Dropping the future raises the flag that `work` is given, so it ends with its call.
+/// As [`off_workers`], for a computation that may take long. It waits for its turn.
 pub async fn heavy<T: Send + 'static>(work: impl FnOnce(&StopFlag) -> T + Send + 'static) -> T {
     // This fails only for a semaphore that has been closed.
     let turn = TURNS.acquire().await;
-    let guard = RaiseOnDrop(StopFlag::default());
-    let stop = guard.0.clone();
-    on_blocking_thread(move || {
+    off_workers(move |stop| {
         let _turn = turn;
-        work(&stop)
+        work(stop)
     })
     .await
+}
+
+/// Runs a short computation on another thread.
+///
+/// Dropping the future raises the flag that `work` is given, so it ends with its call.
+pub async fn off_workers<T: Send + 'static>(
+    work: impl FnOnce(&StopFlag) -> T + Send + 'static,
+) -> T {
+    let guard = RaiseOnDrop(StopFlag::default());
+    let stop = guard.0.clone();
+    on_blocking_thread(move || work(&stop)).await
 }
 
 /// Runs a future that computes between its waits on a thread of its own.

@@ -29,5 +29,5 @@ mod http;
 pub use captured::Captured;
 pub use command::{Command, CommandError, Output};
 pub use file::{FileLock, read_at_most, write_atomically};
-pub use heavy::{heavy, on_own_thread};
+pub use heavy::{heavy, off_workers, on_own_thread};
 pub use http::{HttpClient, HttpError, Limits};

@@ -22,6 +22,8 @@ pub(crate) struct Row {
 
 impl Row {
     /// `previous` is the hash of the entry before, and empty for the first.
+    ///
+    /// On PostgreSQL, `link_entry` in the schema computes the same.
     pub(crate) fn hash(&self, run: &RunName, previous: &str) -> String {
         let Self { seq, at, kind, agent, tool, correlation_id, detail } = self;
         let mut digest = Sha256::new();

@@ -27,14 +27,20 @@ impl Reader {
     /// Every record of this type, by key.
     pub async fn records<R: Record>(&mut self) -> Result<BTreeMap<String, R>> {
         let query = sqlx::query_as("SELECT key, body FROM records WHERE kind = $1").bind(R::KIND);
-        parse_records(query.fetch_all(self.connection()).await?)
+        let rows: Vec<(String, String)> = query.fetch_all(self.connection()).await?;
+        let mut records = BTreeMap::new();
+        for (key, body) in rows {
+            let record = parse_row(&format!("{} {key}", R::KIND), &body)?;
+            records.insert(key, record);
+        }
+        Ok(records)
     }
 
-    /// The records of this type under `keys`, in one round trip.
-    pub(crate) async fn records_under<R: Record>(
+    /// The JSON of the records of this type under `keys`, by key, in one round trip.
+    pub(crate) async fn bodies_under<R: Record>(
         &mut self,
         keys: &[&str],
-    ) -> Result<BTreeMap<String, R>> {
+    ) -> Result<BTreeMap<String, String>> {
         let query = match self.connection().dialect() {
             Dialect::Sqlite => {
                 "SELECT key, body FROM records
@@ -46,17 +52,8 @@ impl Reader {
             }
         };
         let query = sqlx::query_as(query).bind(R::KIND).bind(serde_json::to_string(keys)?);
-        parse_records(query.fetch_all(self.connection()).await?)
+        Ok(query.fetch_all(self.connection()).await?.into_iter().collect())
     }
-}
-
-fn parse_records<R: Record>(rows: Vec<(String, String)>) -> Result<BTreeMap<String, R>> {
-    let mut records = BTreeMap::new();
-    for (key, body) in rows {
-        let record = parse_row(&format!("{} {key}", R::KIND), &body)?;
-        records.insert(key, record);
-    }
-    Ok(records)
 }
 
 impl Transaction {

@@ -2,6 +2,7 @@
 //!
 //! A token is 256 random bits, so a plain SHA-256 of it is safe to keep. Nothing else is kept.
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -9,8 +10,11 @@ use qarail_policy::AgentName;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
+use crate::dialect::CONNECT_TIMEOUT;
 use crate::error::Result;
+use crate::transaction::parse_row;
 use crate::{Record, Store, StoreError, now, time};
 
 const PREFIX: &str = "qarail_";
@@ -64,7 +68,8 @@ pub struct Verifier {
 #[derive(Debug)]
 struct Question {
     digest: String,
-    answer: oneshot::Sender<Option<Token>>,
+    /// Is given the token's JSON, if the store has it.
+    answer: oneshot::Sender<Result<Option<String>>>,
 }
 
 impl Verifier {
@@ -73,31 +78,45 @@ impl Verifier {
         if !secret.starts_with(PREFIX) {
             return Ok(None);
         }
-        let digest = digest(secret);
+        let Some(body) = self.look_up(store, digest(secret)).await? else { return Ok(None) };
+        let token: Token = parse_row("a token", &body)?;
+        Ok(Some(token).filter(|token| token.revoked_at.is_none()))
+    }
+
+    async fn look_up(&self, store: &Store, digest: String) -> Result<Option<String>> {
         let (answer, mut answered) = oneshot::channel();
         self.waiting().push(Question { digest: digest.clone(), answer });
 
         let _turn = self.turn.lock().await;
-        if let Ok(token) = answered.try_recv() {
-            return Ok(token);
+        if let Ok(answer) = answered.try_recv() {
+            return answer;
         }
         let questions = mem::take(&mut *self.waiting());
-        // This request's own question is missing if another took it, and then failed.
+        // This request's own question is missing if another took it, and was then cancelled.
         let mut digests = vec![digest.as_str()];
         digests.extend(questions.iter().map(|question| question.digest.as_str()));
-        let mut tokens = store.read().await?.records_under::<Token>(&digests).await?;
-        tokens.retain(|_, token| token.revoked_at.is_none());
+        let bodies = ask(store, &digests).await;
 
         for Question { digest, answer } in questions {
             // Its client may have hung up.
-            let _ = answer.send(tokens.get(&digest).cloned());
+            let _ = answer.send(match &bodies {
+                Ok(bodies) => Ok(bodies.get(&digest).cloned()),
+                Err(error) => Err(StoreError::Database(error.to_string())),
+            });
         }
-        Ok(tokens.remove(&digest))
+        Ok(bodies?.remove(&digest))
     }
 
     fn waiting(&self) -> MutexGuard<'_, Vec<Question>> {
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Every request waits for this, so a connection that has silently died is given little time.
+async fn ask(store: &Store, digests: &[&str]) -> Result<BTreeMap<String, String>> {
+    let mut reader = store.read().await?;
+    let answer = timeout(CONNECT_TIMEOUT, reader.bodies_under::<Token>(digests)).await;
+    answer.unwrap_or_else(|_| Err(StoreError::no_connection()))
 }
 
 /// Every token, revoked ones too, oldest first.

@@ -12,13 +12,17 @@ use qarail_checks::{
     names_credential,
 };
 use qarail_config::{Auth, AuthMode, Variables, WebUrl};
-use qarail_exec::{HttpClient, Limits, heavy};
+use qarail_exec::{HttpClient, Limits, heavy, off_workers};
+use qarail_fault::StopFlag;
 use qarail_policy::{ControlEnvironment, Denial, Permit, WriteToTarget};
 
 use crate::{Sessions, TargetError};
 
 /// The most bytes of a response's body that are read.
 pub const MAX_BODY: usize = 8 << 20;
+
+/// A body of up to this many bytes is judged at once, and waits for no heavy work.
+const SMALL_BODY: usize = 64 << 10;
 
 type Listener<'a> = Box<dyn Fn(&str) + Send + Sync + 'a>;
 
@@ -132,12 +136,14 @@ impl Target<'_> {
             }
             let response = self.send_with_control(&step).await?;
             let is_judged = judged == Judged::EveryStep || number < check.steps.len();
-            let (exchange, next) = heavy(move |stop| {
+            let is_small = response.body.len() <= SMALL_BODY;
+            let judge = move |stop: &StopFlag| {
                 let observed = is_judged.then(|| step.judge_until(&response, stop)).transpose()?;
                 let next = saved.take(&step, &response).map(|()| saved);
                 Ok::<_, CannotJudge>((Exchange { step, response, observed }, next))
-            })
-            .await?;
+            };
+            let (exchange, next) =
+                if is_small { off_workers(judge).await? } else { heavy(judge).await? };
             let has_failed = exchange.observed.as_ref().is_some_and(|it| it.violation_count > 0);
             exchanges.push(exchange);
             if next.is_err() && has_failed {
@@ -292,7 +298,7 @@ impl Target<'_> {
         }
         if response.header("content-encoding").is_some_and(|name| name.eq_ignore_ascii_case("gzip"))
         {
-            response = heavy(move |_| unzip(response, max_body)).await;
+            response = off_workers(move |_| unzip(response, max_body)).await;
         }
         if self.is_login(request) {
             self.report_login(&response, &cookies);

@@ -64,21 +64,29 @@ struct Known {
     values: FxHashSet<String>,
     /// The lengths of the values that start with these bytes.
     lengths: FxHashMap<[u8; MIN_BYTES], BTreeSet<usize>>,
+    /// Their last bytes, which spare the search from reading the whole of each candidate.
+    ends: FxHashSet<[u8; MIN_BYTES]>,
 }
 
 impl Known {
     fn insert(&mut self, value: &str) {
         if let Some(start) = value.as_bytes().first_chunk() {
             self.lengths.entry(*start).or_default().insert(value.len());
+            self.ends.extend(value.as_bytes().last_chunk::<MIN_BYTES>());
             self.values.insert(value.to_owned());
         }
+    }
+
+    fn contains(&self, candidate: &str) -> bool {
+        let end = candidate.as_bytes().last_chunk::<MIN_BYTES>();
+        end.is_some_and(|end| self.ends.contains(end)) && self.values.contains(candidate)
     }
 
     /// The longest value that starts at each place in `text`. They may overlap.
     fn find_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         text.as_bytes().array_windows().enumerate().filter_map(|(at, start)| {
             let mut ranges = self.lengths.get(start)?.iter().rev().map(|length| at..at + length);
-            ranges.find(|range| text.get(range.clone()).is_some_and(|it| self.values.contains(it)))
+            ranges.find(|range| text.get(range.clone()).is_some_and(|it| self.contains(it)))
         })
     }
 }

@@ -124,19 +124,16 @@ pub async fn store(
     let name = file_name(&title);
     let source = if is_replayable { Source::Check } else { Source::Server };
 
-    let mut transaction = call.write().await?;
-    let uri = transaction.put_artifact(call.run().await?, &name, &content, source).await?;
-    let run = CheckRun {
-        uri: uri.to_string(),
-        title: title.to_string(),
-        outcome: check.outcome(),
-        commit: check.conditions().commit.clone(),
+    let event = |uri: &ArtifactUri| {
+        let run = CheckRun {
+            uri: uri.to_string(),
+            title: title.to_string(),
+            outcome: check.outcome(),
+            commit: check.conditions().commit.clone(),
+        };
+        if is_replayable { Event::Check(run) } else { Event::Artifact(ArtifactEvent::Check(run)) }
     };
-    let event =
-        if is_replayable { Event::Check(run) } else { Event::Artifact(ArtifactEvent::Check(run)) };
-    call.record_in(&mut transaction, event).await?;
-    transaction.commit().await?;
-    Ok(uri)
+    call.store_artifact(&name, &content, source, event).await
 }
 
 fn file_name(title: &str) -> String {

@@ -125,13 +125,17 @@ impl ReadFile {
     }
 }
 
-/// Whether git ignores `path`, and the agent did not write it.
+/// Whether git ignores `path`, and it is not as the agent wrote it.
 async fn is_persons_ignored_file(checkout: &Checkout, path: &RepoPath) -> Result<bool, ToolError> {
     let root = checkout.repo.root();
     let file = root.join(OsStr::from_bytes(path.as_bytes()));
-    Ok(file.is_file()
-        && qarail_repo::is_ignored(root, &file).await?
-        && !writes::own(&checkout.context).await?.paths.contains(path))
+    if !file.is_file() || !qarail_repo::is_ignored(root, &file).await? {
+        return Ok(false);
+    }
+    match writes::own(&checkout.context).await?.marks.get(path) {
+        Some(mark) => Ok(mark.digest != checkout.repo.digest(path)?),
+        None => Ok(true),
+    }
 }
 
 impl fmt::Display for FilePage {

@@ -245,11 +245,20 @@ impl<'c> WritableFile<'c> {
         content: Option<Vec<u8>>,
     ) -> Result<Written, ToolError> {
         let repo = &self.checkout.repo;
-        if !repo.working_changes(&self.head, vec![self.path.clone()]).await?.is_empty() {
+        let was_changed =
+            !repo.working_changes(&self.head, vec![self.path.clone()]).await?.is_empty();
+        if was_changed {
             let authors = Authors::read(&self.checkout, &self.branch).await?;
             authors.of(&self.path)?.check_overwrite(&self.path)?;
         }
         let spending = self.spending(content.as_deref()).await?;
+        // A file in conflict stays the agent's, even if it is given its old content.
+        let is_undone = was_changed
+            && repo.merge_head().is_none()
+            && repo
+                .proposed_change(&self.head, self.path.clone(), content.clone())
+                .await?
+                .is_none();
 
         let Self { call, checkout, path, branch, .. } = self;
         let repo = &checkout.repo;
@@ -264,6 +273,9 @@ impl<'c> WritableFile<'c> {
         writes::record(call, &checkout, &branch, &path, digest).await?;
         call.must_finish();
         repo.write_file(permit).await?;
+        if is_undone {
+            writes::forget(call, &checkout, &path).await?;
+        }
         let change = FileChange { path: path.to_string(), branch: branch.clone() };
         call.record_done(Event::Vcs(event(change))).await;
         Ok(Written { path, branch, bytes, line_endings_changed: false, budget })

@@ -30,6 +30,24 @@ pub(crate) async fn record(
     Ok(transaction.commit().await?)
 }
 
+/// Records that `path` holds no work of the calling agent any more.
+pub(crate) async fn forget(
+    call: &Call,
+    checkout: &Checkout,
+    path: &RepoPath,
+) -> Result<(), ToolError> {
+    let mut writes = own(&checkout.context).await?;
+    writes.retain(|written| written != path);
+    save(call, checkout, &writes).await
+}
+
+async fn save(call: &Call, checkout: &Checkout, writes: &Writes) -> Result<(), ToolError> {
+    let key = checkout.context.checkout_key()?;
+    let mut transaction = call.write().await?;
+    transaction.put_writes(&key, call.agent().name(), writes).await?;
+    Ok(transaction.commit().await?)
+}
+
 fn mark(
     checkout: &Checkout,
     branch: &str,
@@ -59,10 +77,7 @@ impl<'a> Authors<'a> {
     }
 
     pub(crate) async fn save(&self, call: &Call) -> Result<(), ToolError> {
-        let checkout = self.checkout.context.checkout_key()?;
-        let mut transaction = call.write().await?;
-        transaction.put_writes(&checkout, call.agent().name(), &self.own).await?;
-        Ok(transaction.commit().await?)
+        save(call, self.checkout, &self.own).await
     }
 
     /// Where the content of `path` came from. The file must differ from its last commit.

@@ -50,6 +50,21 @@ async fn an_ignored_file_is_read_only_if_the_configuration_names_it() -> Result<
 }
 
 #[tokio::test]
+async fn an_agents_own_ignored_file_is_read_only_until_a_person_fills_it_in() -> Result<()> {
+    let shop = Shop::open().await?;
+    shop.write(".git/info/exclude", "local.py\n")?;
+    let vcs = shop.start("SOLO", Server::Vcs).await?;
+    vcs.call("create_branch", json!({"name": "fix/settings"})).await?;
+    vcs.call("write_file", json!({"path": "api/local.py", "content": "KEY = None"})).await?;
+    let read = json!({"path": "api/local.py"});
+    assert_eq!(vcs.call("read_file", read.clone()).await?["content"], "KEY = None");
+
+    shop.write("api/local.py", "KEY = 123")?;
+    assert_eq!(vcs.refusal("denied", "read_file", read).await?["rule"], "read_ignored");
+    Ok(())
+}
+
+#[tokio::test]
 async fn ordinary_text_is_left_as_it_is() -> Result<()> {
     let shop = Shop::open().await?;
     let env = shop.start("SOLO", Server::Env).await?;

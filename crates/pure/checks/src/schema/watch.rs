@@ -18,18 +18,25 @@ pub(super) fn insert(schema: &mut Value) {
                 match (keyword.as_str(), argument) {
                     // These hold values, which must stay as they are.
                     ("const" | "enum", _) => {}
-                    ("properties" | "patternProperties" | "$defs", Value::Object(named)) => {
+                    ("properties" | "$defs", Value::Object(named)) => {
                         named.values_mut().for_each(insert);
                     }
-                    ("items" | "additionalProperties", each @ Value::Object(_)) => {
-                        insert(each);
-                        each[KEYWORD] = true.into();
+                    ("patternProperties", Value::Object(patterns)) => {
+                        patterns.values_mut().for_each(insert_here_too);
                     }
+                    ("items" | "contains" | "additionalProperties", each) => insert_here_too(each),
                     (_, argument) => insert(argument),
                 }
             }
         }
         _ => {}
+    }
+}
+
+fn insert_here_too(schema: &mut Value) {
+    insert(schema);
+    if schema.is_object() {
+        schema[KEYWORD] = true.into();
     }
 }
 
@@ -49,5 +56,29 @@ impl<'i> Keyword<'i> for UnlessStopped {
 
     fn is_valid(&self, _: &'i Value) -> bool {
         !self.0.is_raised()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::schema::Schema;
+
+    #[test]
+    fn a_raised_flag_refuses_the_next_of_many_values() {
+        for (schema, value) in [
+            (json!({"items": {}}), json!([1])),
+            (json!({"contains": {}}), json!([1])),
+            (json!({"additionalProperties": {}}), json!({"a": 1})),
+            (json!({"patternProperties": {"a": {}}}), json!({"a": 1})),
+        ] {
+            let stop = StopFlag::default();
+            let watched = Schema::until(&schema, &stop).unwrap();
+            assert!(watched.allows(&value), "{schema}");
+            stop.raise();
+            assert!(!watched.allows(&value), "{schema}");
+        }
     }
 }

@@ -40,7 +40,7 @@ fn moved([old, new]: [&Operation; 2]) -> Option<String> {
         hosts.contains(&server.host)
             && !kept.contains(&(&server.host, address(old, &server.prefix)))
     })?;
-    Some(format!("is no longer under `{}{}`", lost.host, shown(&lost.prefix)))
+    Some(format!("is no longer under `{}{}`", without_login(&lost.host), shown(&lost.prefix)))
 }
 
 /// Names the servers that only one side lists, if there are any.
@@ -66,11 +66,15 @@ fn other_servers(operations: [&Operation; 2]) -> Option<String> {
 }
 
 fn quoted_url(Server { scheme, host, prefix }: &Server) -> String {
-    // An address may have a password before its host.
-    let host = host.rsplit('@').next().unwrap_or_default();
+    let host = without_login(host);
     match (scheme.as_str(), host, prefix.as_str()) {
         ("", "", "") => "`/`".to_owned(),
         ("", ..) => format!("`{host}{prefix}`"),
         _ => format!("`{scheme}://{host}{prefix}`"),
     }
+}
+
+/// An address may have a password before its host.
+fn without_login(host: &str) -> &str {
+    host.rsplit('@').next().unwrap_or_default()
 }
