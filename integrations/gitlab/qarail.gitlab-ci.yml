@@ -8,6 +8,8 @@ qarail-prove:
     GIT_DEPTH: "0"
   # Install your project's test dependencies in `before_script`.
   script:
+    # The target branch has the settings that are in force.
+    - git fetch --quiet origin "+refs/heads/${CI_MERGE_REQUEST_TARGET_BRANCH_NAME}:refs/remotes/origin/${CI_MERGE_REQUEST_TARGET_BRANCH_NAME}"
     # Outside the checkout, so that no file of the change has a say in what gets installed.
     - tools=$(mktemp -d)
     - (cd "$tools" && python3 -m venv . && bin/pip install --quiet --no-index -- "${QARAIL_WHEEL:?}")

@@ -80,7 +80,7 @@ fn program_files(programs: &Programs) -> Result<Vec<Entry>> {
 /// The manual, the licences and the notices.
 fn documents(notices: String) -> Result<Vec<Entry>> {
     let mut git = Command::new("git");
-    git.current_dir(workspace::root()).args(["ls-files", "README.md", "docs"]);
+    git.current_dir(workspace::root()).args(["ls-files", "README.md", "CHANGELOG.md", "docs"]);
     let manual = command::output(&mut git)?;
 
     let mut entries = Vec::new();

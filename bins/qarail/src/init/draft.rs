@@ -61,8 +61,12 @@ impl Draft {
     pub(super) fn is_persons(&self, key: &str) -> bool {
         match self.record.get(key) {
             Some(mark) if mark.is_live => self.own_line(key).is_none(),
-            _ => !key.split('.').fold(&self.document, |value, name| &value[name]).is_null(),
+            _ => self.is_set(key),
         }
+    }
+
+    pub(super) fn is_set(&self, key: &str) -> bool {
+        !key.split('.').fold(&self.document, |value, name| &value[name]).is_null()
     }
 
     /// Whether `key` is set as an earlier trial found it.

@@ -65,12 +65,14 @@ impl Arguments {
             Some(text) => Draft::new(text, Edit::can_update(&folder, file)),
             None => config::create(&detected),
         };
-        if before.is_some() && draft.was_made_by_init() {
+        let has_run_before = before.is_some() && draft.was_made_by_init();
+        if has_run_before {
             config::update(&mut draft, &detected);
         }
         let prepare = |draft: &Draft| -> Result<_, ToolError> {
             let config = draft.config(context.variables())?;
-            let launch = Launch::new(self.client, &folder, context.root(), &options, &config);
+            let mut launch = Launch::new(self.client, &folder, context.root(), &options, &config);
+            launch.has_run_before = has_run_before;
             let mut edits = config_edits(&folder, file, before.as_deref(), draft)?;
             edits.push(Edit::update(&folder, self.client.file(), |text| launch.add_to(text))?);
             Ok((config, edits))
@@ -106,7 +108,7 @@ impl Arguments {
                     .try_for_each(|line| print(format_args!("{:10}{line}", "")))?;
             }
         }
-        if before.is_none() {
+        if before.is_none() || self.tries {
             for note in detected.notes(&config) {
                 print(format_args!("note: {note}"))?;
             }
@@ -179,7 +181,7 @@ fn first_prompt(config: &Config, root: &Path) -> String {
     let environment = &config.target.environment;
     let (start, task) = match (environment.mode(is_compose), has_spec) {
         (Mode::None, true) => ("", "compare the OpenAPI document with its last version in git"),
-        (Mode::None, false) => ("", "read the code that changed last and look for a defect"),
+        (Mode::None, false) => ("", "read the code that changed last"),
         (Mode::Compose | Mode::Process, true) => {
             ("start the app, ", "compare it with its OpenAPI document")
         }

@@ -40,6 +40,8 @@ pub(super) struct Launch {
     arguments: Vec<String>,
     /// The variables to hand on. Their values are never written.
     variables: Vec<String>,
+    /// Whether `init` has run in this project, so that the person may have removed a server.
+    pub(super) has_run_before: bool,
 }
 
 impl Launch {
@@ -71,7 +73,12 @@ impl Launch {
             Client::Codex => variables::all(config, root),
             _ => variables::credentials(config),
         };
-        Self { client, arguments, variables: variables.into_iter().collect() }
+        Self {
+            client,
+            arguments,
+            variables: variables.into_iter().collect(),
+            has_run_before: false,
+        }
     }
 
     /// `text` with the servers that it lacks. One that it has, under any name, only gains the
@@ -114,10 +121,18 @@ impl Launch {
             present.push(server);
         }
         self.update_json_entries(&own);
-        for (name, command) in missing(&present) {
+        for (name, command) in self.to_add(&present) {
             servers.append(name, self.json_entry(command));
         }
         Ok(document.to_string())
+    }
+
+    /// A server that the person has taken away stays away.
+    fn to_add(&self, present: &[ListedServer]) -> Vec<(&'static str, &'static str)> {
+        if self.has_run_before && present.iter().any(ListedServer::is_qarails) {
+            return Vec::new();
+        }
+        missing(present)
     }
 
     fn update_json_entries(&self, entries: &[CstObject]) {
@@ -199,7 +214,7 @@ impl Launch {
         let variables = toml_list(&self.variables);
         let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
         let mut text = self.update_toml_entries(text, &own);
-        for (name, command) in missing(&present) {
+        for (name, command) in self.to_add(&present) {
             let gap = match text.chars().next_back() {
                 None => "",
                 Some('\n') => "\n",

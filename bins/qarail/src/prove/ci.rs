@@ -10,7 +10,7 @@ use qarail_config::Variables;
 use qarail_context::{Code, ToolError};
 use qarail_proof::show::{self, Format};
 use qarail_proof::{Judgement, ReasonKind, Verdict};
-use qarail_prover::{ProofRequest, Scope};
+use qarail_prover::{ProofRequest, Scope, Trust};
 
 use super::job::Job;
 
@@ -43,6 +43,9 @@ async fn judge(mut request: ProofRequest, variables: &Variables) -> Result<Judge
     }
     let job = Job::read(variables)?;
     request.revisions = job.revisions(&request.requester.folder).await?;
+    if job.has_label(ACCEPT_REVIEW) {
+        request.requester.trust = Trust::Reviewed;
+    }
 
     let mut notes = Vec::new();
     if Scope::of(&request).await? == Scope::Documents {

@@ -95,7 +95,7 @@ impl Job {
         let labels = variables.get("CI_MERGE_REQUEST_LABELS").unwrap_or_default();
         Ok(Self {
             base: commit_in(base)?,
-            base_branch: None,
+            base_branch: variables.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").map(str::to_owned),
             head: commit_in(head)?,
             labels: labels.split(',').map(str::to_owned).collect(),
             whole_history: "give the job the variable `GIT_DEPTH: \"0\"`",
@@ -112,6 +112,9 @@ impl Job {
         let checked_out = source.commit("HEAD").await?;
         match self.base_of(&checked_out, &source).await {
             Ok(Some(base)) => {
+                if checked_out == self.head {
+                    self.require_current_settings(&base, &source).await?;
+                }
                 Ok(Revisions::Range { base: base.to_string(), head: checked_out.to_string() })
             }
             Ok(None) => {
@@ -146,10 +149,26 @@ impl Job {
             return Ok(merged.is_ok_and(|merged| merged == self.head).then_some(base));
         }
         let mut tips = vec![source.commit(self.base.as_str()).await?];
-        if let Some(branch) = &self.base_branch {
-            tips.extend(source.commit(&format!("refs/remotes/origin/{branch}")).await.ok());
-        }
+        tips.extend(self.tip_of_base_branch(source).await);
         Ok(Some(source.merge_base(checked_out, &tips).await?))
+    }
+
+    async fn tip_of_base_branch(&self, source: &Source) -> Option<CommitId> {
+        source.commit(&format!("refs/remotes/origin/{}", self.base_branch.as_ref()?)).await.ok()
+    }
+
+    /// A branch may start from any old commit, and would be judged by that commit's settings.
+    async fn require_current_settings(
+        &self,
+        base: &CommitId,
+        source: &Source,
+    ) -> Result<(), ToolError> {
+        let Some(tip) = self.tip_of_base_branch(source).await else { return Ok(()) };
+        if source.is_same("qarail.yaml", base, &tip).await? {
+            return Ok(());
+        }
+        let message = "`qarail.yaml` has changed on the base branch since this branch left it";
+        Err(ToolError::new(Code::Conflict, message, "merge the base branch in, or rebase onto it"))
     }
 }
 

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use qarail_config::TestCommand;
 use qarail_context::{Options, ToolError};
 use qarail_proof::{Judgement, Verdict, show};
-use qarail_prover::{ProofRequest, Requester, Revisions};
+use qarail_prover::{ProofRequest, Requester, Revisions, Trust};
 
 use crate::output;
 use crate::progress::Progress;
@@ -126,6 +126,7 @@ impl Arguments {
             },
             variables: variables.collect(),
             context: None,
+            trust: if self.stop_hook { Trust::Unseen } else { Trust::Chosen },
         };
         Ok(ProofRequest {
             requester,

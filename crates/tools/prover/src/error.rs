@@ -299,7 +299,8 @@ impl Problem {
             Self::NoApi => "publish the API's port, or name its service in `api_service`",
             Self::NoStack => "use `check_contract`, or `http_request` with `expect`",
             Self::ChangedComposeFile(_) => {
-                "read it; to run it all the same, name the settings with `--config qarail.yaml`"
+                "read it; to run it all the same, name the settings with `--config qarail.yaml`, \
+                 or under `--ci` add the label `qarail:accept-review`"
             }
             Self::CheckFile { .. } => "mend the file; the manual's page on proof has its format",
             Self::NoCheckFile(_) => "name a check's `.yaml` file, or a folder of them",

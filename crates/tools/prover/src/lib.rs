@@ -69,7 +69,7 @@ pub use local_tests::{Reach, recognise_tests, run_tests_here};
 pub use proof::prove;
 pub use replay::replay_files;
 pub use request::{ProofRequest, Revisions};
-pub use requester::{Requester, stack_host};
+pub use requester::{Requester, Trust, stack_host};
 pub use scope::Scope;
 
 /// A callback that is told in a few words what the prover is doing now.

@@ -22,6 +22,20 @@ pub struct Requester {
     pub variables: BTreeMap<String, String>,
     /// The project and the agent of a call. With none, the operator asks.
     pub context: Option<Context>,
+    /// How far the operator trusts the change.
+    pub trust: Trust,
+}
+
+/// What is known of the change that the operator has judged.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Trust {
+    /// An assistant has just written it. As for an agent, its code runs only if it can be confined.
+    Unseen,
+    /// The operator chose to run it.
+    #[default]
+    Chosen,
+    /// A person has read it, so a compose file that it alters may run too.
+    Reviewed,
 }
 
 impl Requester {
@@ -33,6 +47,7 @@ impl Requester {
             config: Some(context.config().clone()),
             variables: variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
             context: Some(context.clone()),
+            trust: Trust::default(),
         }
     }
 }

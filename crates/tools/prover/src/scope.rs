@@ -22,7 +22,7 @@ const NOTICES: [&str; 9] = [
 ];
 
 /// These are documents only in a folder of documents. Elsewhere the program may ship them.
-const ILLUSTRATIONS: [&str; 8] = ["gif", "jpeg", "jpg", "mdx", "pdf", "png", "svg", "webp"];
+const ILLUSTRATIONS: [&str; 7] = ["gif", "jpeg", "jpg", "pdf", "png", "svg", "webp"];
 const DOCUMENT_FOLDERS: [&str; 3] = ["doc", "docs", "documentation"];
 
 /// What a change touches.
@@ -64,6 +64,10 @@ impl Scope {
 }
 
 fn is_document(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    // `LICENSE-MIT` is a document, and `license-keys.txt` is not.
+    let names_a_licence =
+        ["LICENSE-", "LICENCE-", "COPYING-"].iter().any(|it| name.starts_with(it));
     let path = path.to_lowercase();
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
@@ -71,8 +75,11 @@ fn is_document(path: &str) -> bool {
         return true;
     }
     if matches!(extension, "" | "txt") {
-        // `LICENSE-MIT` is one too.
-        return NOTICES.contains(&stem.split('-').next().unwrap_or_default());
+        return names_a_licence || NOTICES.contains(&stem);
+    }
+    // Further down, such a page is likely to be a route of the application.
+    if extension == "mdx" {
+        return folder.split('/').next().is_some_and(|top| DOCUMENT_FOLDERS.contains(&top));
     }
     ILLUSTRATIONS.contains(&extension)
         && folder.split('/').any(|folder| DOCUMENT_FOLDERS.contains(&folder))

@@ -19,7 +19,7 @@ use crate::requester::Identity;
 use crate::suite::SuiteContext;
 use crate::version::Versions;
 use crate::work_folder::WorkFolder;
-use crate::{Requester, Result, Revisions, settings};
+use crate::{Requester, Result, Revisions, Trust, settings};
 
 /// Dropping it ends the processes that it started, and removes its trees.
 #[derive(Debug)]
@@ -31,6 +31,7 @@ pub(crate) struct Workspace {
     /// Whether the configuration is the requester's own, and not that of the base.
     pub(crate) has_own_config: bool,
     pub(crate) identity: Identity,
+    pub(crate) trust: Trust,
     /// Where in the repository the paths of the configuration start.
     pub(crate) project_folder: String,
     /// Holds the records of the applications that are started here, and goes with them.
@@ -58,6 +59,7 @@ impl Workspace {
             project_folder: root.and_then(|root| machine.in_repository(root)).unwrap_or_default(),
             store: Store::in_folder(scratch.folder().join("state")),
             has_own_config: requester.config.is_some(),
+            trust: requester.trust,
             machine,
             objects,
             versions,
@@ -98,8 +100,9 @@ impl Workspace {
 
     /// The sandbox for the repository's code. An agent is refused one that confines nothing.
     pub(crate) fn sandbox(&self) -> Result<&Sandbox> {
+        let is_operators_choice = self.identity.agent.is_operator() && self.trust != Trust::Unseen;
         let may_be_unconfined =
-            self.identity.agent.is_operator() || self.config.target.confinement.allow_unconfined;
+            is_operators_choice || self.config.target.confinement.allow_unconfined;
         if *self.sandbox.confinement() == Confinement::None && !may_be_unconfined {
             return Err(Problem::Unconfined.into());
         }

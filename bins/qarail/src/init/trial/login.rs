@@ -41,10 +41,15 @@ impl Trial<'_> {
         }
         let needs_login = description.as_ref().is_some_and(|it| it.has_protected_operations);
         let described = description.and_then(|description| description.login);
+        let mut with_login = draft.clone();
         if let Some(login) = described.filter(|_| !draft.is_persons(key::LOGIN_ENDPOINT)) {
-            config::login(draft, &login, Tried);
+            config::login(&mut with_login, &login, Tried);
+            // A login that has worked gives way only to another that works.
+            if !draft.was_tried(key::AUTH_MODE) {
+                *draft = with_login.clone();
+            }
         }
-        let auth = draft.config(&self.variables)?.target.auth;
+        let auth = with_login.config(&self.variables)?.target.auth;
         let Some(path) = auth.login_path() else {
             if needs_login {
                 let detail =
@@ -60,7 +65,6 @@ impl Trial<'_> {
         let is_own = application.context.mode() != Mode::External;
         let account = self.account(application).filter(|_| is_own);
         let username = account.as_ref().map(|account| account.username.as_str());
-        let mut with_login = draft.clone();
         if let Some(username) = username {
             with_login.put(key::ROLES, Some(config::roles(username)), Tried);
         }

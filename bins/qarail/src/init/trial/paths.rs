@@ -56,7 +56,7 @@ pub(super) async fn description(
             return (Verdict::ok(format!("`{path}` has {inspected}")), Some(inspected));
         }
     }
-    if draft.is_persons(key::LIVE_SPEC) || draft.was_tried(key::LIVE_SPEC) {
+    if draft.is_set(key::LIVE_SPEC) {
         let detail = format!("`{configured}` gives no OpenAPI document");
         return (Verdict::fail(detail, format!("mend `{}`", key::LIVE_SPEC)), None);
     }
@@ -84,7 +84,7 @@ pub(super) async fn health(
     draft: &mut Draft,
 ) -> Verdict {
     let configured = application.context.config().target.environment.health_path();
-    if draft.is_persons(key::HEALTH_PATH) {
+    if draft.is_persons(key::HEALTH_PATH) && draft.is_set(key::HEALTH_PATH) {
         let next = format!("mend `{}`", key::HEALTH_PATH);
         return match get(application, configured).await {
             Some(response) if is_success(&response) => answers(configured, &response),

@@ -67,6 +67,10 @@ impl Trial<'_> {
                 return Ok(Some(application));
             }
         }
+        // With this line, every proof would start a stack that does not work.
+        if !draft.was_tried(key::MODE) {
+            draft.put(key::MODE, Entry::Nothing, Tried);
+        }
         if failures.is_empty() {
             let next = "if there is an application, set `target.environment.start` or `api_url`";
             failures.push(("start", Verdict::warn("no way to start one is recognised", next)));

@@ -45,18 +45,35 @@ impl Trial<'_> {
             return Ok(());
         }
         let mut entries = Vec::new();
+        let mut needs_container = false;
         for (number, (title, command)) in (1..).zip(&suites) {
+            if suites.len() > 1 && on_this_machine(command) == "{}" {
+                let detail =
+                    format!("{title} cannot be run apart from the others; `prove` runs them all");
+                report.push(("tests", Verdict::skip(detail)));
+                continue;
+            }
             let mut name = title.replace(" in ", "-").replace(['/', ' '], "-");
             if suites.iter().filter(|(other, _)| other == title).count() > 1 {
                 name += &format!("-{number}");
             }
+            // The container has one project's tests, so it cannot stand for two with the same command.
+            let alike = suites.iter().filter(|(_, other)| other.command == command.command).count();
+            let service =
+                service.filter(|&name| alike == 1 || command.folder.as_deref() == Some(name));
+
             let (verdict, entry) = self.try_suite(title, command, service, draft).await?;
-            entries.extend(entry.map(|entry| format!("{}: {entry}", scalar(&name))));
+            if let Some(entry) = entry {
+                needs_container |= entry != on_this_machine(command);
+                entries.push(format!("{}: {entry}", scalar(&name)));
+            }
             report.push(("tests", verdict));
         }
-        // A proof runs only the suites that are named, so naming some would let it pass over the rest.
+        // A proof runs only the suites that are named, and would pass over the rest and any that is
+        // added later. So they are named only if recognising them will not do, and then all of them.
         if entries.len() == suites.len() {
-            draft.put(key::TESTS, Some(format!("{{{}}}", entries.join(", "))), Tried);
+            let named = needs_container.then(|| format!("{{{}}}", entries.join(", ")));
+            draft.put(key::TESTS, named, Tried);
         }
         Ok(())
     }

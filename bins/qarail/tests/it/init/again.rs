@@ -58,6 +58,18 @@ fn a_setting_that_the_person_took_out_stays_out() -> Result<()> {
 }
 
 #[test]
+fn a_server_that_the_person_took_out_stays_out() -> Result<()> {
+    let scratch = project()?;
+    init(&scratch, "init")?;
+    let mut settings: serde_json::Value = serde_json::from_str(&scratch.read(".mcp.json")?)?;
+    settings["mcpServers"].as_object_mut().unwrap().remove("qarail-vcs").unwrap();
+    scratch.write(".mcp.json", settings.to_string())?;
+    init(&scratch, "init")?;
+    assert_eq!(scratch.read(".mcp.json")?, settings.to_string());
+    Ok(())
+}
+
+#[test]
 fn a_clients_file_gains_what_the_configuration_now_needs() -> Result<()> {
     let scratch = with_files(&[("qarail.yaml", "target: {auth: {mode: token, token_env: OLD}}")])?;
     for client in ["vscode", "codex"] {

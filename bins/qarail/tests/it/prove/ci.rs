@@ -125,6 +125,7 @@ impl PullRequest {
             ("CI_MERGE_REQUEST_DIFF_BASE_SHA", &self.base),
             ("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA", ""),
             ("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", ""),
+            ("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main"),
             ("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", AWKWARD),
             ("CI_MERGE_REQUEST_TITLE", AWKWARD),
         ]);
@@ -203,6 +204,19 @@ fn a_change_to_the_settings_needs_the_label_for_a_review() -> Result<()> {
 }
 
 #[test]
+fn an_old_branch_cannot_bring_back_old_settings() -> Result<()> {
+    let pull = PullRequest::open(FIX)?;
+    pull.advance_main(&[("other", "1")])?;
+    pull.gate(&[])?.assert(0, &["Proven"]);
+
+    pull.advance_main(&[("qarail.yaml", &CONFIG.replace("flake_runs: 2", "flake_runs: 3"))])?;
+    pull.gate(&[])?.assert(2, &["`qarail.yaml` has changed"]);
+    pull.on_gitlab(pull.repository.command(&["--ci"]), &[])?
+        .assert(2, &["`qarail.yaml` has changed"]);
+    Ok(())
+}
+
+#[test]
 fn documents_alone_need_no_red() -> Result<()> {
     let documents = ["README.MD", "LICENSE-MIT", "api/CHANGES.txt", "docs/a.rst", "docs/a.png"];
     let pull = PullRequest::open(&documents.map(|path| (path, "words")))?;
@@ -215,7 +229,15 @@ fn documents_alone_need_no_red() -> Result<()> {
 #[test]
 fn code_does_not_pass_for_a_document() -> Result<()> {
     let attributes = "* linguist-documentation";
-    for path in ["docs/conf.py", "docs/requirements.txt", "license.py", "a.svg", ".gitattributes"] {
+    for path in [
+        "docs/conf.py",
+        "docs/requirements.txt",
+        "license.py",
+        "license-keys.txt",
+        "app/docs/page.mdx",
+        "a.svg",
+        ".gitattributes",
+    ] {
         let pull = PullRequest::open(&[("README.md", "qarail:no-regression"), (path, attributes)])?;
         pull.gate(&[])?.assert(1, &["no test goes from failing to passing"]);
     }
@@ -302,7 +324,7 @@ fn the_gitlab_example_gates_and_replaces_a_committed_report() -> Result<()> {
     let pull = PullRequest::open(&[("rate", "20"), (file, "<testsuite/>")])?;
     install_in(pull.beside("tools"))?;
     let run = |variable: (&str, &str), code: i32| -> Result<(usize, String)> {
-        let mut script = pull.shell(job["script"][2].as_str().unwrap());
+        let mut script = pull.shell(job["script"][3].as_str().unwrap());
         script.env("tools", pull.beside("tools"));
         pull.on_gitlab(script, &[variable])?.assert(code, &[]);
         let xml = pull.repository.scratch.read(file)?;

@@ -113,6 +113,17 @@ impl Source {
         }
     }
 
+    /// Whether `path` is the same in two commits, or in neither.
+    pub async fn is_same(&self, path: &str, one: &CommitId, two: &CommitId) -> Result<bool> {
+        let git = self.git("diff-tree").args(["--quiet", one.as_str(), two.as_str(), "--", path]);
+        let output = git.output().await?;
+        match output.status.code() {
+            Some(0) => Ok(true),
+            Some(1) => Ok(false),
+            _ => Err(RepoError::Git { command: "diff-tree", said: said(&output) }),
+        }
+    }
+
     /// The commits that the default branch has reached, on `remote` and here. `name` is that
     /// branch, if the configuration names it.
     pub async fn default_tips(&self, remote: &str, name: Option<&str>) -> Result<Vec<CommitId>> {

@@ -11,6 +11,7 @@ use qarail_stack::{Change, Host, LockedStack, Source};
 
 use super::RUN;
 use crate::Result;
+use crate::Trust;
 use crate::borrowed::{MAX_DEPTH, named_files};
 use crate::error::Problem;
 use crate::version::text_of;
@@ -26,6 +27,7 @@ pub(super) async fn start(
 ) -> Result<Option<String>> {
     // A compose file can mount any folder of this machine, so a stranger's is never run.
     if !workspace.has_own_config
+        && workspace.trust != Trust::Reviewed
         && let Some(file) =
             workspace.versions.changed_paths().find(|path| is_compose_file(workspace, path))
     {
