@@ -4,8 +4,11 @@ use std::io;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use rmcp::ServiceExt;
+use rmcp::model::RequestId;
 use rmcp::service::ServerInitializeError;
+use rmcp::{ErrorData, ServiceExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
 use crate::server::Server;
@@ -60,6 +63,28 @@ async fn pass_lines_on(mut protocol: DuplexStream) -> io::Result<()> {
             return Ok(());
         }
         surrogates::mend(&mut line);
-        protocol.write_all(&line).await?;
+        match refusal_of(&line) {
+            Some(refusal) => {
+                // One write is never mixed with another, so this cannot land inside an answer.
+                let mut stdout = tokio::io::stdout();
+                stdout.write_all(format!("{refusal}\n").as_bytes()).await?;
+                stdout.flush().await?;
+            }
+            None => protocol.write_all(&line).await?,
+        }
     }
+}
+
+/// The answer to a request that is JSON, but nests too deep or has too large a number to be read.
+/// rmcp would drop it, and its client would wait for ever.
+fn refusal_of(line: &[u8]) -> Option<Value> {
+    #[derive(Deserialize)]
+    struct Request {
+        id: RequestId,
+    }
+
+    let cause = serde_json::from_slice::<Value>(line).err()?;
+    let Request { id } = serde_json::from_slice(line).ok()?;
+    let error = ErrorData::invalid_params(format!("the request cannot be read: {cause}"), None);
+    Some(json!({"jsonrpc": "2.0", "id": id, "error": error}))
 }

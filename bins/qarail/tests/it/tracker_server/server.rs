@@ -234,8 +234,8 @@ fn standard_output_carries_only_protocol_and_the_server_exits_with_its_input() -
     Ok(())
 }
 
-#[test]
-fn a_call_that_holds_half_an_emoji_is_answered() -> Result<()> {
+/// The answer to a search for `text`, which is JSON that no client of ours could write.
+fn answer_to_search(text: &str) -> Result<Value> {
     let scratch = Scratch::empty()?;
     let mut command = scratch.command(SERVER);
     let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
@@ -243,14 +243,27 @@ fn a_call_that_holds_half_an_emoji_is_answered() -> Result<()> {
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {},
     });
-    let params = json!({"name": "search", "arguments": {"text": "HALF"}, "_meta": meta});
+    let params = json!({"name": "search", "arguments": {"text": "TEXT"}, "_meta": meta});
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-    writeln!(server.stdin.as_ref().unwrap(), "{}", request.to_string().replace("HALF", r"\ud83d"))?;
+    writeln!(server.stdin.as_ref().unwrap(), "{}", request.to_string().replace("\"TEXT\"", text))?;
     let mut answer = String::new();
     let mut stdout = std::io::BufReader::new(server.stdout.take().unwrap());
     std::io::BufRead::read_line(&mut stdout, &mut answer)?;
-    assert_eq!(serde_json::from_str::<Value>(&answer)?["result"]["structuredContent"]["count"], 0);
     assert!(server.wait()?.success());
+    Ok(serde_json::from_str(&answer)?)
+}
+
+#[test]
+fn a_call_that_holds_half_an_emoji_is_answered() -> Result<()> {
+    assert_eq!(answer_to_search(r#""\ud83d""#)?["result"]["structuredContent"]["count"], 0);
+    Ok(())
+}
+
+#[test]
+fn a_call_that_nests_too_deep_is_refused() -> Result<()> {
+    let answer = answer_to_search(&["[".repeat(100_000), "]".repeat(100_000)].concat())?;
+    assert_eq!(answer["id"], 1);
+    assert_contains!(answer["error"]["message"].to_string(), "recursion limit");
     Ok(())
 }
 
