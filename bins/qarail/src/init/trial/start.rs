@@ -115,19 +115,21 @@ impl Trial<'_> {
     async fn compose_start(&self, draft: &Draft) -> Result<(Start, bool), ToolError> {
         let mut draft = draft.clone();
         draft.put(key::MODE, compose_mode(), Tried);
-        for key in [key::START, key::FOLDER, key::SERVICES] {
-            draft.put(key, Entry::Nothing, Tried);
-        }
+        draft.put(key::START, Entry::Nothing, Tried);
+        draft.put(key::FOLDER, Entry::Nothing, Tried);
+        let mut whole = draft.clone();
+        whole.put(key::SERVICES, Entry::Nothing, Tried);
         self.progress.set("reading the compose files");
-        let outline = self.call(&self.open(&draft)?, Outline).await?;
+        let outline = self.call(&self.open(&whole)?, Outline).await?;
+
+        let can_narrow = !outline.for_api.is_empty() && !draft.is_persons(key::SERVICES);
         let mut services = outline.services;
-        if outline.refusal.is_some()
-            && !outline.for_api.is_empty()
-            && !draft.is_persons(key::SERVICES)
-        {
+        if outline.refusal.is_some() && can_narrow {
             services = outline.for_api;
             let remark = "The whole stack would reach outside the run.";
             draft.put(key::SERVICES, Some(format!("{}  # {remark}", list(&services))), Tried);
+        } else {
+            draft = whole;
         }
         let start = Start {
             draft,

@@ -42,6 +42,7 @@ fn a_trial_starts_what_the_api_needs_and_finds_the_tests_that_only_watch_would_c
         &project.read("qarail.yaml")?,
         "migrate: {service: api, command: [sh, prestart.sh]}",
     );
+    assert_mentions(&project.qarail(&["init", "--try"])?, "kept    qarail.yaml");
     let stacks = project.qarail(&["env", "list", "--json"])?;
     assert!(!stacks.contains(&*project.root().to_string_lossy()), "{stacks}");
     Ok(())
