@@ -120,6 +120,17 @@ async fn its_records_are_read_whole() -> Result<()> {
 }
 
 #[tokio::test]
+async fn an_uncommitted_write_of_the_second_is_still_the_agents() -> Result<()> {
+    let frozen = FrozenStore::on_sqlite(Release::Second).await?;
+    let store = frozen.scratch().store();
+    let worktree =
+        store.checkout_key("/tmp/qarail-0.2/shop/.qarail-worktrees/fix-count".as_ref())?;
+    let writes = store.writes(&worktree, &"SOLO".parse()?).await?;
+    assert_eq!(writes.marks[&"api/notes.txt".parse()?].branch, "fix/count");
+    Ok(())
+}
+
+#[tokio::test]
 async fn each_entry_of_its_ledger_is_understood_and_written_back_the_same() -> Result<()> {
     for release in Release::ALL {
         let mut frozen = FrozenStore::open(release).await?;
