@@ -4,6 +4,8 @@
 pub const MAX_BYTES: usize = 256 << 20;
 /// The most files in one description.
 pub(crate) const MAX_FILES: usize = 5_000;
+/// The most files between the root and another, by the shortest way. Each means reading all again.
+pub(crate) const MAX_FILE_CHAIN: usize = 100;
 /// The deepest nesting of lists and maps in a file. It is also `serde_json`'s own limit.
 pub(crate) const MAX_DEPTH: usize = 127;
 /// The most values that the YAML aliases of one file may stand for.

@@ -12,13 +12,15 @@ mod reference;
 mod schema;
 mod security;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use indexmap::IndexMap;
 use qarail_fault::StopFlag;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::document::{Document, Node, NodeId};
 use crate::error::{Location, Problem, SpecError};
-use crate::limits::{MAX_BYTES, MAX_FILES};
+use crate::limits::{MAX_BYTES, MAX_FILE_CHAIN, MAX_FILES};
 use crate::model::digest::Digests;
 use crate::model::extras::leading_to_extras;
 use crate::model::schema::Schema;
@@ -51,6 +53,8 @@ pub struct Sources {
     bytes: usize,
     is_lenient: bool,
     unreadable: FxHashSet<String>,
+    /// How often reading has stopped for more files.
+    rounds: AtomicUsize,
 }
 
 /// What came of an attempt to read a description.
@@ -86,6 +90,7 @@ impl Sources {
             bytes: 0,
             is_lenient: false,
             unreadable: FxHashSet::default(),
+            rounds: AtomicUsize::new(0),
         };
         sources.add_until(name, bytes, stop)?;
         Ok(sources)
@@ -138,7 +143,11 @@ impl Sources {
         let mut reader = Reader::new(self, stop)?;
         let (operations, webhooks) = reader.operations()?;
         reader.finish_schemas()?;
-        if !reader.wanted.is_empty() {
+        if let Some((name, _)) = reader.wanted.first() {
+            if self.rounds.fetch_add(1, Ordering::Relaxed) >= MAX_FILE_CHAIN {
+                let what = "files that each lead to the next";
+                return Err(Problem::Limit { limit: MAX_FILE_CHAIN, what }.at(name, 1));
+            }
             let wanted = reader.wanted.into_iter();
             let files = wanted.map(|(name, wanted_at)| Wanted { name, wanted_at });
             return Ok(Progress::Needs(files.collect()));

@@ -170,3 +170,16 @@ fn other_files_are_found_from_a_relative_id() {
         assert_eq!(files[0].name, wanted, "{id}");
     }
 }
+
+#[test]
+fn an_endless_chain_of_files_is_refused() {
+    let root = taking(&json!({"$ref": "0.json"})).to_string();
+    let mut sources = Sources::new("openapi.json", root.as_bytes()).unwrap();
+    for number in 0..100 {
+        assert!(matches!(sources.read(), Ok(Progress::Needs(_))));
+        let schema = json!({"items": {"$ref": format!("{}.json", number + 1)}});
+        sources.add(&format!("{number}.json"), schema.to_string().as_bytes()).unwrap();
+    }
+    let error = sources.read().unwrap_err().to_string();
+    assert!(error.contains("100 files that each lead to the next"), "{error}");
+}
