@@ -30,9 +30,7 @@ pub use evidence::{
     CheckContract, CheckedOperation, Conformance, Consumers, FindConsumers, GenerateContractTest,
     GeneratedTest, InFile, OperationArguments, OperationViolation, Unreached,
 };
-#[doc(hidden)]
-pub use explore::USUAL_PATHS;
-pub use explore::{Explore, Explored, ExploredFinding, ExploredStep};
+pub use explore::{Explore, Explored, ExploredFinding, ExploredStep, USUAL_PATHS};
 use qarail_context::Toolset;
 pub use qarail_explore::{Kind as FindingKind, Noise};
 pub use spec::{load_confined, load_unconfined};

@@ -41,7 +41,7 @@ pub(super) async fn description(
                 paths.extend(descriptions_named_in(&String::from_utf8_lossy(&response.body)));
             }
         }
-        paths.extend(USUAL_PATHS.map(str::to_owned));
+        paths.extend(USUAL_PATHS.iter().map(|&path| path.to_owned()));
     }
     for path in paths {
         let address = if path.contains("://") {

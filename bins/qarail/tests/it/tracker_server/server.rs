@@ -114,7 +114,6 @@ async fn a_locked_store_refuses_writes_answers_reads_and_recovers() -> Result<()
     let reader = start(&scratch, "READER").await?;
     let store = scratch.store();
     let mut lock = store.write().await?;
-    let artifact = json!({"name": "a", "content": "b"});
     // PostgreSQL would take the lock from a holder that has gone quiet.
     let keep_busy = async {
         for _ in 0..3 {
@@ -123,12 +122,12 @@ async fn a_locked_store_refuses_writes_answers_reads_and_recovers() -> Result<()
         }
         Ok(())
     };
-    let refused = reader.refusal("unavailable", "put_artifact", artifact.clone());
+    let refused = reader.refusal("unavailable", "emit_envelope", finding(json!({})));
     let (error, ()) = tokio::try_join!(refused, keep_busy)?;
     assert_eq!(error["message"], "the store is locked by another process");
     reader.call("search", json!({})).await?;
     lock.commit().await?;
-    reader.call("put_artifact", artifact).await?;
+    reader.call("emit_envelope", finding(json!({}))).await?;
     Ok(())
 }
 

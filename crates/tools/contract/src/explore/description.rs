@@ -9,7 +9,7 @@ use qarail_target::Target;
 use crate::spec::{load_in_part, read_in_part};
 
 /// Where frameworks publish a description.
-pub const USUAL_PATHS: [&str; 22] = [
+pub const USUAL_PATHS: &[&str] = &[
     "/openapi.json",
     "/openapi.yaml",
     "/swagger.json",
