@@ -82,7 +82,8 @@ async fn answers(context: &Context, target: Option<&Target<'_>>) -> Outcome {
             }
             _ => Verdict::warn(
                 "no running app is configured",
-                "run `qarail init --try`, or set `target.environment.start` or `api_url`",
+                "a library needs none; otherwise run `qarail init --try`, or set \
+                 `target.environment.start` or `api_url`",
             ),
         });
     };

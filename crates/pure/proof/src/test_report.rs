@@ -86,7 +86,7 @@ pub enum UnjudgedTests {
     NoTests,
     #[error("unable to judge: every test was skipped")]
     AllSkipped,
-    #[error("unable to judge: `{test}` broke down, which is no failure: {message}")]
+    #[error("unable to judge: `{test}` broke down before an assertion could fail: {message}")]
     TestError { test: String, message: String },
     #[error("unable to judge: the runner ended with status {code}, and no test failed")]
     Crashed { code: i32 },

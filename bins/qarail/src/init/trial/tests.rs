@@ -113,7 +113,13 @@ impl Trial<'_> {
     async fn run_tests(&self, context: &Context, name: &str, title: &str) -> (Verdict, usize) {
         let run = match self.call(context, RunTest::builder().name(name).build()).await {
             Ok(run) => run,
-            Err(error) => return (failure(title, &error), 0),
+            Err(error) => {
+                let mut verdict = failure(title, &error);
+                if let Some(next) = &mut verdict.next {
+                    *next += &format!("; or give the command that you use under `{}`", key::TESTS);
+                }
+                return (verdict, 0);
+            }
         };
         let verdict = match run.failures.first() {
             None => Verdict::ok(format!("{title}: {} passed", run.passed)),
