@@ -72,7 +72,8 @@ impl Trial<'_> {
             draft.put(key::MODE, Entry::Nothing, Tried);
         }
         if failures.is_empty() {
-            let next = "a library needs none; otherwise set `target.environment.start` or `api_url`";
+            let next =
+                "a library needs none; otherwise set `target.environment.start` or `api_url`";
             failures.push(("start", Verdict::warn("no way to start one is recognised", next)));
         }
         report.extend(failures);
