@@ -1,7 +1,6 @@
 //! Detecting a project's settings from its files and its remote, without running any program.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::Path;
 
 use qarail_config::{Config, Environment, Mode};
@@ -18,8 +17,8 @@ use crate::spec::{Inspect, Login};
 
 /// How much of a file is searched for the key that makes it an OpenAPI document. Sorted keys put
 /// that one far down, so a file with a promising path is searched further.
-const HEAD_BYTES: u64 = 4 << 10;
-const PROMISING_BYTES: u64 = 4 << 20;
+const HEAD_BYTES: usize = 4 << 10;
+const PROMISING_BYTES: usize = 4 << 20;
 const MAX_SPECS_TRIED: usize = 5;
 
 #[derive(Default)]
@@ -204,12 +203,7 @@ fn declares_openapi_version(root: &Path, file: &File) -> bool {
     let mut words = file.path().split(|c: char| !c.is_ascii_alphabetic());
     let is_promising = words.any(|word| is_among(word, "api apis openapi swagger spec contract"));
     let limit = if is_promising { PROMISING_BYTES } else { HEAD_BYTES };
-    let mut head = Vec::new();
-    let read = std::fs::File::open(root.join(file.path()))
-        .and_then(|file| file.take(limit).read_to_end(&mut head));
-    if read.is_err() {
-        return false;
-    }
+    let Ok(head) = qarail_exec::read_at_most(&root.join(file.path()), limit) else { return false };
     // Without quotes and spaces, the entry reads the same in JSON and in YAML.
     let head = encoding_rs::UTF_8.decode(&head).0.replace(['"', '\'', ' '], "");
     head.split(['\n', '{', ','])

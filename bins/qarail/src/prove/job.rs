@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use qarail_config::Variables;
 use qarail_context::{Code, ToolError};
 use qarail_policy::git::CommitId;
-use qarail_prover::Revisions;
+use qarail_prover::{CONFIG_FILE, Revisions};
 use qarail_repo::RepoError;
 use qarail_repo::scratch::Source;
 use serde::Deserialize;
@@ -164,7 +164,7 @@ impl Job {
         source: &Source,
     ) -> Result<(), ToolError> {
         let Some(tip) = self.tip_of_base_branch(source).await else { return Ok(()) };
-        if source.is_same("qarail.yaml", base, &tip).await? {
+        if source.is_same(CONFIG_FILE, base, &tip).await? {
             return Ok(());
         }
         let message = "`qarail.yaml` has changed on the base branch since this branch left it";

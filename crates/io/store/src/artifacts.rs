@@ -124,9 +124,9 @@ impl Reader {
 
 /// An artifact that is about to be stored.
 pub(crate) struct NewArtifact<'a> {
-    pub(crate) run: &'a RunName,
+    run: &'a RunName,
     pub(crate) asked_name: String,
-    pub(crate) source: Source,
+    source: Source,
     pub(crate) digest: String,
 }
 

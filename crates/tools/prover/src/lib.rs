@@ -71,6 +71,7 @@ pub use replay::replay_files;
 pub use request::{ProofRequest, Revisions};
 pub use requester::{Requester, Trust, stack_host};
 pub use scope::Scope;
+pub use settings::CONFIG_FILE;
 
 /// A callback that is told in a few words what the prover is doing now.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

@@ -64,13 +64,13 @@ impl Scope {
 }
 
 fn is_document(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     // `LICENSE-MIT` is a document, and `license-keys.txt` is not.
     let names_a_licence =
         ["LICENSE-", "LICENCE-", "COPYING-"].iter().any(|it| name.starts_with(it));
-    let path = path.to_lowercase();
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let folder = folder.to_lowercase();
+    let name = name.to_lowercase();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     if MARKUP.contains(&extension) {
         return true;
     }

@@ -17,7 +17,8 @@ use crate::error::Problem;
 use crate::version::{Versions, regular_file};
 use crate::workspace::Workspace;
 
-pub(crate) const CONFIG_FILE: &str = "qarail.yaml";
+/// The file of the base that a proof takes its settings from.
+pub const CONFIG_FILE: &str = "qarail.yaml";
 /// What an agent's selector replaces in a test command.
 pub(crate) const SELECTOR: &str = "{selector}";
 
