@@ -7,6 +7,7 @@ use std::panic::AssertUnwindSafe;
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
+use qarail_exec::on_own_thread;
 use qarail_fault::Code;
 use qarail_store::Event;
 
@@ -39,7 +40,7 @@ impl Call {
     /// the inner one's. The result is redacted when the outer call ends, and not before.
     pub async fn run_tool<T: Tool>(&self, tool: T) -> Result<T::Output, ToolError> {
         T::admit_in(self.context())?;
-        supervise::<T>(self, tool.deadline(), Box::pin(tool.run(self))).await
+        supervise::<T>(self, tool.deadline(), run(tool, self)).await
     }
 }
 
@@ -97,8 +98,7 @@ async fn admit_and_run<T: Tool>(
             call.record(Event::ToolCall {}).await?;
             *was_written_ahead = true;
         }
-        // Some tools' futures are too large to be moved about on the stack.
-        Box::pin(tool.run(call)).await
+        run(tool, call).await
     };
     let output = supervise::<T>(call, deadline, work).await?;
 
@@ -106,6 +106,16 @@ async fn admit_and_run<T: Tool>(
         return Ok(output);
     }
     context.redactor().output(output)
+}
+
+/// Some tools' futures are too large to be moved about on the stack, so each is boxed.
+async fn run<T: Tool>(tool: T, call: &Call) -> Result<T::Output, ToolError> {
+    if T::OWN_THREAD {
+        let call = call.clone();
+        on_own_thread(async move { Box::pin(tool.run(&call)).await }).await
+    } else {
+        Box::pin(tool.run(call)).await
+    }
 }
 
 /// Runs `work` until it ends, panics, passes its deadline or is cancelled.

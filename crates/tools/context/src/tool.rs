@@ -26,6 +26,9 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const OPEN_WORLD: bool = false;
     /// Whether its purpose is to hand the agent a credential. If so, its result is not redacted.
     const REVEALS_CREDENTIAL: bool = false;
+    /// Whether it computes or blocks between its waits. If so it runs on a thread of its own, and
+    /// holds up no other call.
+    const OWN_THREAD: bool = false;
     /// How to get the rest of a reply that had to be cut. It follows the words "For the rest,".
     const MORE: &str = "ask for less at a time";
     /// The keys of its result that hold other people's text. A notice names them as untrusted.

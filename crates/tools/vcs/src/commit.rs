@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
-use qarail_exec::on_own_thread;
 use qarail_forge::without_closing_keywords;
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_policy::{Agent, Denial};
@@ -75,6 +74,7 @@ pub struct LeftFile {
 impl Tool for Commit {
     const NAME: &str = "commit";
     const EFFECT: Effect = Effect::Adds;
+    const OWN_THREAD: bool = true;
     type Output = Committed;
 
     fn admit(agent: &Agent) -> Result<(), Denial> {
@@ -86,13 +86,6 @@ impl Tool for Commit {
     }
 
     async fn run(self, call: &Call) -> Result<Committed, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.commit(&call).await }).await
-    }
-}
-
-impl Commit {
-    async fn commit(self, call: &Call) -> Result<Committed, ToolError> {
         let message = required("message", &self.message, MAX_MESSAGE)?;
         let message = without_closing_keywords(&call.redact(message));
         let checkout = Checkout::locked_on_branch(call, self.branch.as_ref()).await?;

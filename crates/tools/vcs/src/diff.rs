@@ -4,7 +4,6 @@ use std::fmt;
 
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError, page};
-use qarail_exec::on_own_thread;
 use qarail_policy::git::{self, CommitId, RepoPath};
 use qarail_prover::marks::{require_visible, require_visible_checkout};
 use qarail_repo::{Comparison, RemoteRefs, Repo, RepoError};
@@ -130,6 +129,7 @@ impl Patch {
 impl Tool for Diff {
     const NAME: &str = "diff";
     const EFFECT: Effect = Effect::Reads;
+    const OWN_THREAD: bool = true;
     const MORE: &str = "name fewer `paths`";
     const UNTRUSTED: &[&str] = &["patch"];
     type Output = Patch;
@@ -139,13 +139,6 @@ impl Tool for Diff {
     }
 
     async fn run(self, call: &Call) -> Result<Patch, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.compare(&call).await }).await
-    }
-}
-
-impl Diff {
-    async fn compare(self, call: &Call) -> Result<Patch, ToolError> {
         let checkout = Checkout::near_branch(call, self.branch.as_ref())?;
         let Checkout { repo, landmarks, .. } = &checkout;
         let may_read = |path: &RepoPath| call.permit(git::ReadFile::new(landmarks, path.clone()));
@@ -169,7 +162,9 @@ impl Diff {
         let start = Start { offset, text_offset: self.text_offset.unwrap_or(0) };
         Ok(Patch::page(call, patches, start, total, asked - total))
     }
+}
 
+impl Diff {
     /// `ref` may also be a range, as git takes it: `A..B` or `A...B`.
     async fn comparison(&self, repo: &Repo) -> Result<Comparison, RepoError> {
         let find = |name: &str| repo.revision(if name.is_empty() { "HEAD" } else { name });

@@ -6,7 +6,6 @@ use std::time::Duration;
 use bon::Builder;
 use qarail_config::{Mode, VcsBackend};
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
-use qarail_exec::on_own_thread;
 use qarail_forge::{Description, inert_title, without_closing_keywords};
 use qarail_host_client::code_host;
 use qarail_hosts::Opened;
@@ -94,6 +93,7 @@ pub struct OpenedPr {
 impl Tool for OpenPr {
     const NAME: &str = "open_pr";
     const EFFECT: Effect = Effect::Adds;
+    const OWN_THREAD: bool = true;
     const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
     type Output = OpenedPr;
@@ -115,13 +115,6 @@ impl Tool for OpenPr {
     }
 
     async fn run(self, call: &Call) -> Result<OpenedPr, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.open(&call).await }).await
-    }
-}
-
-impl OpenPr {
-    async fn open(self, call: &Call) -> Result<OpenedPr, ToolError> {
         let context = call.context();
         let draft = self.draft.unwrap_or(true);
         let title = required("title", &self.title, MAX_TITLE)?;
@@ -208,7 +201,9 @@ impl OpenPr {
         record(call, &result, binding, text_digest).await?;
         Ok(result)
     }
+}
 
+impl OpenPr {
     /// Checks what policy does not.
     fn check_ready(
         &self,

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_context::{Call, Effect, Tool, ToolError};
-use qarail_exec::on_own_thread;
 use qarail_policy::git::{self, CommitId};
 use qarail_policy::{Agent, Denial, ProofStatus};
 use qarail_prover::gate;
@@ -58,6 +57,7 @@ pub struct Pushed {
 impl Tool for Push {
     const NAME: &str = "push";
     const EFFECT: Effect = Effect::Adds;
+    const OWN_THREAD: bool = true;
     const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
     type Output = Pushed;
@@ -79,35 +79,6 @@ impl Tool for Push {
     }
 
     async fn run(self, call: &Call) -> Result<Pushed, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.push(&call).await }).await
-    }
-}
-
-/// Makes the pull request of `branch`, if it is still open, show the verdict on what was pushed.
-async fn update_pull_request(
-    checkout: &Checkout,
-    branch: &str,
-    key: &TicketKey,
-    proof: &str,
-) -> Result<(), ToolError> {
-    let update = async {
-        let client = Client::connect(checkout).await?;
-        match client.forge.find(branch).await? {
-            Some(pull) => client.update_verdict(&pull, &opening(checkout, key, proof)).await,
-            None => Ok(()),
-        }
-    };
-    update.await.map_err(|error| {
-        let message = format!(
-            "`{branch}` was pushed, but its pull request still shows the old verdict: {error}"
-        );
-        ToolError::new(error.code(), message, "call `push` again; a repeat is harmless")
-    })
-}
-
-impl Push {
-    async fn push(self, call: &Call) -> Result<Pushed, ToolError> {
         let mut checkout = Checkout::open(call.context())?;
         let branch = checkout.branch_to_publish(given(self.branch.as_ref()))?;
         let (refs, default_branch) = checkout.consult_remote(&branch).await?;
@@ -142,7 +113,31 @@ impl Push {
         remove_merged_worktrees(call.context()).await;
         Ok(pushed)
     }
+}
 
+/// Makes the pull request of `branch`, if it is still open, show the verdict on what was pushed.
+async fn update_pull_request(
+    checkout: &Checkout,
+    branch: &str,
+    key: &TicketKey,
+    proof: &str,
+) -> Result<(), ToolError> {
+    let update = async {
+        let client = Client::connect(checkout).await?;
+        match client.forge.find(branch).await? {
+            Some(pull) => client.update_verdict(&pull, &opening(checkout, key, proof)).await,
+            None => Ok(()),
+        }
+    };
+    update.await.map_err(|error| {
+        let message = format!(
+            "`{branch}` was pushed, but its pull request still shows the old verdict: {error}"
+        );
+        ToolError::new(error.code(), message, "call `push` again; a repeat is harmless")
+    })
+}
+
+impl Push {
     /// Applies every rule of this push and sends nothing, for a task's verb where there is no forge.
     pub async fn judge_only(self, call: &Call) -> Result<Pushed, ToolError> {
         let checkout = Checkout::open_with_remote_default(call.context()).await?;

@@ -8,7 +8,6 @@ use std::os::unix::ffi::OsStrExt;
 use bon::Builder;
 use qarail_context::page::{self, Part};
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
-use qarail_exec::on_own_thread;
 use qarail_policy::git::{self, RepoPath};
 use qarail_prover::marks::require_visible_checkout;
 use schemars::JsonSchema;
@@ -64,6 +63,7 @@ pub struct FilePage {
 impl Tool for ReadFile {
     const NAME: &str = "read_file";
     const EFFECT: Effect = Effect::Reads;
+    const OWN_THREAD: bool = true;
     const UNTRUSTED: &[&str] = &["content"];
     type Output = FilePage;
 
@@ -72,13 +72,6 @@ impl Tool for ReadFile {
     }
 
     async fn run(self, call: &Call) -> Result<FilePage, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.read(&call).await }).await
-    }
-}
-
-impl ReadFile {
-    async fn read(self, call: &Call) -> Result<FilePage, ToolError> {
         let mut checkout = Checkout::near_branch(call, self.branch.as_ref())?;
         let path = checkout.locate(&self.path)?;
         let mut read = git::ReadFile::new(&checkout.landmarks, path.clone());
@@ -109,7 +102,9 @@ impl ReadFile {
             next_offset,
         })
     }
+}
 
+impl ReadFile {
     /// The part of `text` from `start_line` to `end_line`.
     fn chosen_lines<'t>(&self, text: &'t str) -> Result<&'t str, ToolError> {
         let first = self.start_line.map_or(1, NonZeroUsize::get);

@@ -4,7 +4,6 @@ use bon::Builder;
 use qarail_checks::Definitions;
 use qarail_context::{Call, Code, Effect, Tool, ToolError};
 use qarail_contract::Spec;
-use qarail_exec::on_own_thread;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -31,26 +30,22 @@ pub struct CheckContract {
 impl Tool for CheckContract {
     const NAME: &str = "check_contract";
     const EFFECT: Effect = Effect::Overwrites;
+    const OWN_THREAD: bool = true;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "check one `endpoint` at a time";
     const UNTRUSTED: &[&str] = &["violations"];
     type Output = Conformance;
 
     async fn run(self, call: &Call) -> Result<Conformance, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.check(&call).await }).await
-    }
-}
-
-impl CheckContract {
-    async fn check(&self, call: &Call) -> Result<Conformance, ToolError> {
         let spec = self.arguments.load_spec(call).await?;
         match &self.endpoint {
             Some(endpoint) => self.check_one(call, &spec, endpoint).await,
             None => self.sweep(call, &spec).await,
         }
     }
+}
 
+impl CheckContract {
     async fn check_one(
         &self,
         call: &Call,

@@ -8,7 +8,7 @@ use qarail_consumers::{Caller, Endpoint, FieldRead, Kind, Search};
 use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{locate, operations_at, split_endpoint};
-use qarail_exec::{heavy, on_own_thread};
+use qarail_exec::heavy;
 use qarail_policy::Denial;
 use qarail_policy::git::{Landmarks, ReadFile};
 use schemars::JsonSchema;
@@ -75,6 +75,7 @@ pub struct InFile<T> {
 impl Tool for FindConsumers {
     const NAME: &str = "find_consumers";
     const EFFECT: Effect = Effect::Reads;
+    const OWN_THREAD: bool = true;
     const MORE: &str = "search a smaller `root`";
     const UNTRUSTED: &[&str] = &["consumers", "field_reads"];
     type Output = Consumers;
@@ -84,13 +85,6 @@ impl Tool for FindConsumers {
     }
 
     async fn run(self, call: &Call) -> Result<Consumers, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.find(&call).await }).await
-    }
-}
-
-impl FindConsumers {
-    async fn find(&self, call: &Call) -> Result<Consumers, ToolError> {
         let root = call.context().root();
         let layout = &call.config().target.layout;
         let (method, path) = split_endpoint(&self.endpoint)?;

@@ -10,7 +10,6 @@ use qarail_context::{Call, Code, Effect, Tool, ToolError, page};
 use qarail_contract::Spec;
 use qarail_contract::evidence::{self, Ids, Inputs, Login, TestSetting};
 use qarail_contract::model::Operation;
-use qarail_exec::on_own_thread;
 use qarail_prover::checks;
 use qarail_store::{ArtifactUri, Event, Source};
 use qarail_target::TargetError;
@@ -64,6 +63,7 @@ pub struct GeneratedTest {
 impl Tool for GenerateContractTest {
     const NAME: &str = "generate_contract_test";
     const EFFECT: Effect = Effect::Adds;
+    const OWN_THREAD: bool = true;
     const IDEMPOTENT: bool = true;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "read its `uri` with `get_artifact`";
@@ -74,13 +74,6 @@ impl Tool for GenerateContractTest {
     }
 
     async fn run(self, call: &Call) -> Result<GeneratedTest, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.generate(&call).await }).await
-    }
-}
-
-impl GenerateContractTest {
-    async fn generate(&self, call: &Call) -> Result<GeneratedTest, ToolError> {
         let spec = self.arguments.load_spec(call).await?;
         let (operation, inputs) = self.arguments.operation(call, &spec, &self.endpoint).await?;
         let (check, warnings) = portable_check(call, &spec, operation, inputs).await?;

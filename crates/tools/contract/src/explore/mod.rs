@@ -11,7 +11,6 @@ use qarail_checks::TokenPlace;
 use qarail_config::WebUrl;
 use qarail_context::{Bounded, Call, Effect, Tool, ToolError};
 use qarail_contract::model::{Place, Scheme};
-use qarail_exec::on_own_thread;
 use qarail_explore::{Caller, Settings, Writes};
 use qarail_policy::{ControlEnvironment, Denial, WriteToTarget};
 use qarail_target::Target;
@@ -60,6 +59,7 @@ pub struct Explore {
 impl Tool for Explore {
     const NAME: &str = "explore";
     const EFFECT: Effect = Effect::Overwrites;
+    const OWN_THREAD: bool = true;
     const OPEN_WORLD: bool = true;
     const MORE: &str = "`exclude` the operations that you have seen";
     const UNTRUSTED: &[&str] = &["findings", "unreached"];
@@ -81,13 +81,6 @@ impl Tool for Explore {
     }
 
     async fn run(self, call: &Call) -> Result<Explored, ToolError> {
-        let call = call.clone();
-        on_own_thread(async move { self.explore(&call).await }).await
-    }
-}
-
-impl Explore {
-    async fn explore(&self, call: &Call) -> Result<Explored, ToolError> {
         for value in self.headers.iter().filter_map(credential_in) {
             call.context().redactor().learn(value);
         }
