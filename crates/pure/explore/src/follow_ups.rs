@@ -40,7 +40,12 @@ impl<S: Server> Explorer<'_, S> {
         let Some(last) = endpoint.placeholders.last() else { return Vec::new() };
         let length = |shape: &str| shape.split('/').count();
         let mut neighbours = Vec::new();
-        let mut others = self.directory.below(&last.shape);
+        // Only those that share the next segment too can be near, and an object may have thousands below it.
+        let segments: Vec<_> = endpoint.shape.split('/').collect();
+        let mut others = match segments.get(..=length(&last.shape)) {
+            Some(start) => self.directory.below(&start.join("/")),
+            None => self.directory.at(&endpoint.shape),
+        };
         if let Some(collection) = last.shape.strip_suffix("/{}") {
             others.extend(self.directory.at(collection));
         }
