@@ -23,10 +23,13 @@ mod task;
 mod ticket;
 mod token;
 
+use std::pin::pin;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use qarail_context::{Code, Options, ToolError};
+use qarail_program::terminal;
+use tokio_util::sync::CancellationToken;
 
 /// Proves that a change fixes something, finds defects in an API, and keeps agents within rules.
 #[derive(Parser)]
@@ -86,11 +89,20 @@ enum Command {
 }
 
 impl Command {
-    async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+    /// Whether it has results to print or an application to remove when it is interrupted.
+    fn winds_down(&self) -> bool {
+        matches!(self, Self::Explore(_) | Self::Init(_))
+    }
+
+    async fn run(
+        self,
+        options: Options,
+        interrupt: &CancellationToken,
+    ) -> Result<ExitCode, ToolError> {
         match self {
             Self::Prove(arguments) => arguments.run(options).await,
-            Self::Explore(arguments) => arguments.run(options).await,
-            Self::Init(arguments) => arguments.run(options).await,
+            Self::Explore(arguments) => arguments.run(options, interrupt).await,
+            Self::Init(arguments) => arguments.run(options, interrupt).await,
             Self::Doctor(arguments) => arguments.run(options).await,
             Self::Serve(arguments) => arguments.run(),
             Self::Schema => schema::run(),
@@ -122,10 +134,19 @@ impl Command {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let Arguments { command, options } = qarail_program::parse(help::arrange(Arguments::command()));
+    let winds_down = command.winds_down();
+    let interrupt = CancellationToken::new();
+    let mut work = pin!(command.run(options, &interrupt));
     // Dropping the command on a signal ends its subprocesses, which the signal does not reach.
     let outcome = tokio::select! {
-        outcome = command.run(options) => outcome,
-        Some(code) = signalled() => Ok(code),
+        outcome = &mut work => outcome,
+        Some(code) = signalled() => {
+            if winds_down {
+                interrupt.cancel();
+                wind_down(work).await;
+            }
+            Ok(code)
+        }
     };
     match outcome {
         Ok(code) => code,
@@ -134,6 +155,15 @@ async fn main() -> ExitCode {
             // 1 is for an answer of "no", such as a breaking change; 2 is for no answer.
             ExitCode::from(2)
         }
+    }
+}
+
+/// Lets an interrupted command end, unless a second signal comes first.
+async fn wind_down(work: impl Future) {
+    terminal::print_aside("\nStopping. Interrupt again to leave at once, without cleaning up.");
+    tokio::select! {
+        _ = work => {}
+        Some(_) = signalled() => {}
     }
 }
 

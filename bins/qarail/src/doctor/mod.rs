@@ -11,7 +11,7 @@ use qarail_context::{Context, Options, ToolError};
 use serde_json::json;
 
 pub(crate) use self::app::target;
-pub(crate) use self::project::SERVERS;
+pub(crate) use self::project::{SERVERS, servers};
 pub(crate) use self::verdict::{Status, Verdict};
 use crate::output::print;
 
@@ -59,7 +59,7 @@ fn without_config(error: ToolError) -> [Verdict; CHECKS.len()] {
 /// A verdict for each of [`CHECKS`]. They are made side by side, so their waits do not add up.
 async fn examine(context: &Context) -> [Verdict; CHECKS.len()] {
     let (servers, git, docker, compose, spec, (app, login), tracker, forge) = tokio::join!(
-        project::servers(),
+        servers(context.variables()),
         hosts::git(context),
         app::docker(context),
         app::compose(context),

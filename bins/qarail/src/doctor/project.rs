@@ -1,6 +1,9 @@
 //! Checks of the project's own files, and of the installation.
 
-use qarail_config::Layout;
+use std::env;
+use std::ffi::OsString;
+
+use qarail_config::{Layout, Variables};
 use qarail_context::{Code, Context};
 use qarail_exec::Command;
 use serde_json::Value;
@@ -40,11 +43,12 @@ pub(super) fn config(context: &Context) -> Verdict {
 }
 
 /// A server that is not on the PATH is only a warning, since a client may be given its full path.
-pub(super) async fn servers() -> Verdict {
+pub(crate) async fn servers(variables: &Variables) -> Verdict {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    let path = clients_path(variables);
     let mut lacking = Vec::new();
     for server in SERVERS {
-        let output = Command::new(server).arg("--version").output().await;
+        let output = Command::new(server).env("PATH", &path).arg("--version").output().await;
         let has_version = output.is_ok_and(|output| {
             output.stdout.text().split_whitespace().any(|word| word == VERSION)
         });
@@ -56,7 +60,19 @@ pub(super) async fn servers() -> Verdict {
         return Verdict::ok(format!("all four are on the PATH, at version {VERSION}"));
     }
     let detail = format!("the PATH has no version {VERSION} of `{}`", lacking.join("`, `"));
-    Verdict::warn(detail, "install all five programs, and put their folder on the client's PATH")
+    Verdict::warn(detail, "install qarail, as with `pipx install`, and put it on the client's PATH")
+}
+
+/// The PATH that a client will have. `uvx` puts qarail's folder in front of it for one run only.
+fn clients_path(variables: &Variables) -> OsString {
+    let mut folders: Vec<_> = env::split_paths(variables.get("PATH").unwrap_or_default()).collect();
+    if variables.get("UV").is_some()
+        && let Some(first) = folders.first()
+        && first.join("qarail").canonicalize().ok() == env::current_exe().ok()
+    {
+        folders.remove(0);
+    }
+    env::join_paths(folders).unwrap_or_default()
 }
 
 pub(super) async fn spec(context: &Context) -> Outcome {

@@ -13,12 +13,14 @@ use qarail_env_tools::{Reset, SpinUp, TearDown};
 use qarail_proof::show;
 use qarail_store::RunName;
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use crate::output;
 use crate::progress::Progress;
 
 const AFTER_HELP: &str = "\
 Exit status: 0 no finding, 1 findings, 2 it could not be explored.
+Ctrl-C ends it early, and prints what it has found.
 
 Examples:
   qarail explore                                  the project's application, as each role
@@ -82,7 +84,11 @@ fn named_value(text: &str) -> Result<(String, Value), &'static str> {
 }
 
 impl Arguments {
-    pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+    pub(crate) async fn run(
+        self,
+        options: Options,
+        interrupt: &CancellationToken,
+    ) -> Result<ExitCode, ToolError> {
         let explore = self.tool()?;
         let mut context = Context::open(options)?.for_operator();
         if self.allow_writes {
@@ -91,7 +97,9 @@ impl Arguments {
         let progress = Arc::new(Progress::start());
         let caller = || {
             let progress = Arc::clone(&progress);
-            Caller::default().on_progress(move |step| progress.set(step))
+            Caller::default()
+                .on_progress(move |step| progress.set(step))
+                .hurried_by(interrupt.clone())
         };
         let is_own =
             matches!(context.mode(), Mode::Compose | Mode::Process) && !context.is_external();

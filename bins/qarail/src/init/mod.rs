@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use qarail_config::{Config, Mode};
 use qarail_context::{Context, Options, ToolError};
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use self::client::Client;
 use self::detect::Detected;
@@ -28,7 +29,7 @@ use self::edit::Edit;
 use self::files::read_text;
 use self::servers::Launch;
 use self::trial::{Report, Trial};
-use crate::doctor::Status;
+use crate::doctor::{self, Status};
 use crate::output::print;
 use crate::schema;
 
@@ -54,7 +55,11 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
-    pub(crate) async fn run(self, options: Options) -> Result<ExitCode, ToolError> {
+    pub(crate) async fn run(
+        self,
+        options: Options,
+        interrupt: &CancellationToken,
+    ) -> Result<ExitCode, ToolError> {
         let folder = options.find_root()?;
         let context = Context::open(options.clone())?;
         let file = context.config_file();
@@ -71,7 +76,7 @@ impl Arguments {
         }
         let prepare = |draft: &Draft| -> Result<_, ToolError> {
             let config = draft.config(context.variables())?;
-            let mut launch = Launch::new(self.client, &folder, context.root(), &options, &config);
+            let mut launch = Launch::new(self.client, &folder, &context, &options, &config);
             launch.has_run_before = has_run_before;
             let mut edits = config_edits(&folder, file, before.as_deref(), draft)?;
             edits.push(Edit::update(&folder, self.client.file(), |text| launch.add_to(text))?);
@@ -83,7 +88,12 @@ impl Arguments {
         let (mut config, mut edits) = prepare(&draft)?;
         let mut report = Report::new();
         if self.tries {
-            report = Trial::new(&folder, &detected, context.variables())?.run(&mut draft).await?;
+            let trial = Trial::new(&folder, &detected, context.variables(), interrupt.clone())?;
+            report = trial.run(&mut draft).await?;
+            if interrupt.is_cancelled() {
+                print("Nothing was written.")?;
+                return Ok(ExitCode::from(2));
+            }
             (config, edits) = prepare(&draft)?;
             print("Tried:")?;
         }
@@ -118,6 +128,8 @@ impl Arguments {
                 "add `{setting}` to the configuration, which `init` cannot edit there"
             ));
         }
+        let servers = doctor::servers(context.variables()).await;
+        left.extend(servers.next.map(|next| format!("servers: {}; {next}", servers.detail)));
         print(self.next_steps(&left, &config, context.root()))?;
         Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use qarail_config::Config;
-use qarail_context::Options;
+use qarail_context::{Context, Options};
 use serde_json::Value;
 use toml_edit::{Document, Item};
 
@@ -40,16 +40,16 @@ pub(super) struct Launch {
     arguments: Vec<String>,
     /// The variables to hand on. Their values are never written.
     variables: Vec<String>,
-    /// Whether `init` has run in this project, so that the person may have removed a server.
+    /// Whether `init` has run in this project, so that the person may have removed a server or a variable.
     pub(super) has_run_before: bool,
 }
 
 impl Launch {
-    /// `folder` is where the client starts, and `root` is the target's.
+    /// `folder` is where the client starts.
     pub(super) fn new(
         client: Client,
         folder: &Path,
-        root: &Path,
+        context: &Context,
         options: &Options,
         config: &Config,
     ) -> Self {
@@ -70,8 +70,8 @@ impl Launch {
         }
         let variables = match client {
             // Codex hands a server only the variables that are listed.
-            Client::Codex => variables::all(config, root),
-            _ => variables::credentials(config),
+            Client::Codex => variables::all(config, context.variables(), context.root()),
+            _ => variables::credentials(config, context.variables()),
         };
         Self {
             client,
@@ -152,9 +152,17 @@ impl Launch {
         }
     }
 
-    /// The variables that no server is given yet. One that only some lack was taken from those on purpose.
+    /// The variables that no server is given yet. One that only some lack was taken from those on
+    /// purpose, and so was one that is missing from among those that were written with it.
     fn new_variables(&self, is_listed: impl Fn(&str) -> bool) -> Vec<String> {
-        self.variables.iter().filter(|name| !is_listed(name)).cloned().collect()
+        let was_removed = |name: &str| {
+            self.has_run_before && variables::written_with(name).into_iter().any(&is_listed)
+        };
+        self.variables
+            .iter()
+            .filter(|name| !is_listed(name) && !was_removed(name))
+            .cloned()
+            .collect()
     }
 
     /// The arguments that follow the `listed` ones, if those are as `init` wrote them.

@@ -10,9 +10,8 @@ use qarail_config::{Config, TrackerBackend, Variables, VcsBackend};
 use super::config::{PASSWORD_VARIABLE, TOKEN_VARIABLE};
 use super::files::read_text;
 
-const FORGE_TOKENS: &str =
-    "QARAIL_GITHUB_TOKEN QARAIL_GITHUB_ENTERPRISE_TOKEN QARAIL_GITLAB_TOKEN QARAIL_GITEA_TOKEN";
-const FORGE_SETTINGS: &str = "QARAIL_GITHUB_API_URL QARAIL_GITLAB_API_URL QARAIL_GITEA_API_URL";
+const FORGES: &str = "QARAIL_GITHUB_TOKEN QARAIL_GITHUB_ENTERPRISE_TOKEN QARAIL_GITLAB_TOKEN \
+    QARAIL_GITEA_TOKEN QARAIL_GITHUB_API_URL QARAIL_GITLAB_API_URL QARAIL_GITEA_API_URL";
 const JIRA: &str = "QARAIL_JIRA_EMAIL QARAIL_JIRA_API_TOKEN QARAIL_JIRA_BASE_URL QARAIL_JIRA_API_URL \
     QARAIL_JIRA_PROJECT_KEY QARAIL_JIRA_SECURITY_PROJECT_KEY QARAIL_JIRA_ISSUE_TYPE";
 
@@ -32,9 +31,19 @@ const TOOLCHAINS: &str = "VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION POET
     UV_PROJECT_ENVIRONMENT NVM_DIR VOLTA_HOME NODE_PATH CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN \
     RUSTFLAGS GOROOT GOPATH GOMODCACHE GOFLAGS CGO_ENABLED JAVA_HOME MAVEN_HOME GRADLE_USER_HOME";
 
+/// Each of these is handed on as a whole.
+const GROUPS: [&str; 7] = [FORGES, JIRA, QARAIL, GIT, DOCKER, NETWORK, TOOLCHAINS];
+
+/// The variables that `init` writes together with `name`, and that one too.
+pub(super) fn written_with(name: &str) -> Vec<&str> {
+    let own_name = Variables::own_name(name);
+    let group = GROUPS.into_iter().find(|group| group.split(' ').any(|it| it == own_name));
+    group.unwrap_or(own_name).split(' ').flat_map(Variables::names).collect()
+}
+
 /// The credentials that `config` calls for, with the addresses that they belong to. Every server
 /// gets them all, since it can redact only the values that it knows.
-pub(super) fn credentials(config: &Config) -> BTreeSet<String> {
+pub(super) fn credentials(config: &Config, set: &Variables) -> BTreeSet<String> {
     let auth = &config.target.auth;
     let mut names: BTreeSet<_> = auth.credential_variables().collect();
     if names.is_empty() {
@@ -45,20 +54,27 @@ pub(super) fn credentials(config: &Config) -> BTreeSet<String> {
     let tracker = &config.tracker.backend;
     let is_tracker_on_forge = !matches!(tracker, TrackerBackend::Local | TrackerBackend::Jira);
     if config.vcs.backend != VcsBackend::Local || is_tracker_on_forge {
-        names.extend(FORGE_TOKENS.split(' ').chain(FORGE_SETTINGS.split(' ')));
+        names.extend(FORGES.split(' '));
     }
     if *tracker == TrackerBackend::Jira {
         names.extend(JIRA.split(' '));
     }
-    names.into_iter().flat_map(Variables::names).map(str::to_owned).collect()
+    names.into_iter().flat_map(|name| spellings(name, set)).collect()
+}
+
+/// `name`, and those that stand in for it. A name of qaas is only for those who have it `set`.
+fn spellings(name: &str, set: &Variables) -> Vec<String> {
+    let mut names = Variables::names(name);
+    names.retain(|&it| it == name || !it.starts_with("QAAS_") || set.get(it).is_some());
+    names.into_iter().map(str::to_owned).collect()
 }
 
 /// All that the servers and the programs that they start may read, for a client that withholds
 /// whatever is not listed.
-pub(super) fn all(config: &Config, root: &Path) -> BTreeSet<String> {
-    let mut names = credentials(config);
-    for list in [FORGE_TOKENS, FORGE_SETTINGS, JIRA, QARAIL, GIT, DOCKER, NETWORK, TOOLCHAINS] {
-        names.extend(list.split(' ').flat_map(Variables::names).map(str::to_owned));
+pub(super) fn all(config: &Config, set: &Variables, root: &Path) -> BTreeSet<String> {
+    let mut names = credentials(config, set);
+    for group in GROUPS {
+        names.extend(group.split(' ').flat_map(|name| spellings(name, set)));
     }
     names.extend(config.target.confinement.variables.iter().cloned());
     for file in compose_files(config, root) {

@@ -1,8 +1,9 @@
 //! Scratch projects, in which agents call tools and the operator runs `qarail`.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::Result;
 use qarail_config::Variables;
@@ -48,10 +49,18 @@ pub(crate) fn contents(root: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
     Ok(files)
 }
 
+/// This machine's `PATH`, with the built programs in place of any that are installed.
+pub(crate) fn path_with_programs() -> Result<OsString> {
+    let mut folders = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap()));
+    folders.retain(|folder| !folder.join("qarail-env-mcp").exists());
+    folders.insert(0, Path::new(env!("CARGO_BIN_EXE_qarail")).with_file_name(""));
+    Ok(env::join_paths(folders)?)
+}
+
 /// The exit code, and all that was printed.
 pub(crate) fn qarail(scratch: &Scratch, arguments: &str) -> Result<(i32, String)> {
     let mut command = scratch.command(env!("CARGO_BIN_EXE_qarail"));
-    let output = command.args(arguments.split(' ')).output()?;
+    let output = command.args(arguments.split(' ')).env("PATH", path_with_programs()?).output()?;
     Ok((output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat())?))
 }
 

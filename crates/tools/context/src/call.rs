@@ -86,6 +86,11 @@ impl Call {
         self.shared.caller.patience
     }
 
+    /// Ends when the caller asks for what the tool has so far.
+    pub async fn hurried(&self) {
+        self.shared.caller.hurried().await;
+    }
+
     /// The id that the call's ledger entries, its log lines and its error share.
     pub fn correlation_id(&self) -> &str {
         &self.shared.correlation_id

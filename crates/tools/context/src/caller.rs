@@ -14,6 +14,7 @@ type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 pub struct Caller {
     listener: Option<Listener>,
     cancellation: CancellationToken,
+    hurry: CancellationToken,
     pub(crate) patience: Option<Duration>,
 }
 
@@ -27,6 +28,12 @@ impl Caller {
     /// Ends the call, with its subprocesses and requests, when `token` is cancelled.
     pub fn cancelled_by(mut self, token: CancellationToken) -> Self {
         self.cancellation = token;
+        self
+    }
+
+    /// When `token` is cancelled, asks a tool that can stop early to answer with what it has.
+    pub fn hurried_by(mut self, token: CancellationToken) -> Self {
+        self.hurry = token;
         self
     }
 
@@ -45,6 +52,10 @@ impl Caller {
 
     pub(crate) async fn cancelled(&self) {
         self.cancellation.cancelled().await;
+    }
+
+    pub(crate) async fn hurried(&self) {
+        self.hurry.cancelled().await;
     }
 }
 

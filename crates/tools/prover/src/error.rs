@@ -205,18 +205,18 @@ impl fmt::Display for ProveError {
         if let Some(side) = self.side {
             write!(f, "with {side}: ")?;
         }
-        // A stack's error ends with lines of a log.
         let cause = self.cause();
-        let (cause, log) = match *self.problem {
-            Problem::Stack(_) => cause.split_once('\n').unwrap_or((&cause, "")),
-            _ => (cause.as_str(), self.output.as_str()),
-        };
-        // What a log has to say is at its end, and what a compiler has to say is at the start.
-        let lines = match *self.problem {
-            Problem::Stack(_) | Problem::Unjudged(_) => log.lines().count(),
-            _ => SHOWN_LINES,
-        };
-        write!(f, "{}{}", printable(cause), quoted(log, "  ", lines))
+        match *self.problem {
+            // These end with lines of a log, and what a log has to say is at its end.
+            Problem::Stack(_) | Problem::Unjudged(_) => {
+                let (cause, rest) = cause.split_once('\n').unwrap_or((&cause, ""));
+                let log = format!("{rest}\n{}", self.output);
+                let log = log.trim_matches('\n');
+                write!(f, "{}{}", printable(cause), quoted(log, "  ", log.lines().count()))
+            }
+            // What a compiler has to say is at the start.
+            _ => write!(f, "{}{}", printable(&cause), quoted(&self.output, "  ", SHOWN_LINES)),
+        }
     }
 }
 

@@ -17,6 +17,7 @@ use qarail_context::{Caller, Code, Context, Options, Tool, ToolError};
 use qarail_fault::first_chars;
 use qarail_sandbox::Scratch;
 use qarail_store::{Location, RunName};
+use tokio_util::sync::CancellationToken;
 
 use super::detect::Detected;
 use super::draft::Draft;
@@ -24,7 +25,7 @@ use super::servers::AGENT;
 use crate::doctor::Verdict;
 use crate::progress::Progress;
 
-/// It is always the same, so that a trial removes the stack of one that was interrupted.
+/// It is always the same, so that a trial removes the stack of one that was killed.
 const RUN: &str = "init-try";
 
 /// What each step found, in the order in which they are shown.
@@ -36,6 +37,8 @@ pub(super) struct Trial<'a> {
     variables: Variables,
     scratch: Scratch,
     progress: Arc<Progress>,
+    /// It fails each step that is left, so that the trial goes straight to its clean-up.
+    interrupt: CancellationToken,
 }
 
 impl<'a> Trial<'a> {
@@ -43,6 +46,7 @@ impl<'a> Trial<'a> {
         folder: &'a Path,
         detected: &'a Detected,
         variables: &Variables,
+        interrupt: CancellationToken,
     ) -> Result<Self, ToolError> {
         // With an address forced on them, the tools would call the person's own application.
         let forced = Variables::names("QARAIL_TARGET_BASE_URL");
@@ -52,6 +56,7 @@ impl<'a> Trial<'a> {
             variables: variables.iter().filter(|(name, _)| !forced.contains(name)).collect(),
             scratch: Scratch::create(&env::temp_dir()).map_err(no_scratch)?,
             progress: Arc::new(Progress::start()),
+            interrupt,
         })
     }
 
@@ -115,9 +120,13 @@ impl<'a> Trial<'a> {
     }
 
     async fn call<T: Tool>(&self, context: &Context, tool: T) -> Result<T::Output, ToolError> {
-        let progress = Arc::clone(&self.progress);
-        let caller = Caller::default().on_progress(move |step| progress.set(step));
+        let caller = self.caller().cancelled_by(self.interrupt.clone());
         Box::pin(context.call_for(caller, tool)).await
+    }
+
+    fn caller(&self) -> Caller {
+        let progress = Arc::clone(&self.progress);
+        Caller::default().on_progress(move |step| progress.set(step))
     }
 }
 

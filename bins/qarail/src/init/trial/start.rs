@@ -281,10 +281,10 @@ impl Trial<'_> {
         Ok(url)
     }
 
-    /// Removes the trial's application and its data.
+    /// Removes the trial's application and its data, even after an interrupt.
     pub(super) async fn stop(&self, context: &Context) -> Result<(), ToolError> {
         if context.mode() != Mode::External {
-            self.call(context, TearDown::default()).await?;
+            context.call_for(self.caller(), TearDown::default()).await?;
         }
         Ok(())
     }

@@ -11,6 +11,12 @@ use crate::init::config::{in_service, key, list, scalar};
 use crate::init::draft::Draft;
 use crate::init::record::Basis::Tried;
 
+/// How to run one suite, as an entry under `target.tests`.
+struct Place {
+    entry: String,
+    is_container: bool,
+}
+
 impl Trial<'_> {
     /// Runs each suite. `service` is the API's, if that is up under Compose.
     pub(super) async fn tests(
@@ -47,7 +53,9 @@ impl Trial<'_> {
         let mut entries = Vec::new();
         let mut needs_container = false;
         for (number, (title, command)) in (1..).zip(&suites) {
-            if suites.len() > 1 && on_this_machine(command) == "{}" {
+            let is_whole_project =
+                command.command.is_empty() && command.folder.as_deref().is_none_or(str::is_empty);
+            if suites.len() > 1 && is_whole_project {
                 let detail =
                     format!("{title} cannot be run apart from the others; `prove` runs them all");
                 report.push(("tests", Verdict::skip(detail)));
@@ -62,49 +70,55 @@ impl Trial<'_> {
             let service =
                 service.filter(|&name| alike == 1 || command.folder.as_deref() == Some(name));
 
-            let (verdict, entry) = self.try_suite(title, command, service, draft).await?;
-            if let Some(entry) = entry {
-                needs_container |= entry != on_this_machine(command);
+            let (verdict, place) = self.try_suite(title, command, service, draft).await?;
+            if let Some(Place { entry, is_container }) = place {
+                needs_container |= is_container;
                 entries.push(format!("{}: {entry}", scalar(&name)));
             }
             report.push(("tests", verdict));
         }
         // A proof runs only the suites that are named, and would pass over the rest and any that is
         // added later. So they are named only if recognising them will not do, and then all of them.
+        let named = format!("{{{}}}", entries.join(", "));
         if entries.len() == suites.len() {
-            let named = needs_container.then(|| format!("{{{}}}", entries.join(", ")));
-            draft.put(key::TESTS, named, Tried);
+            draft.put(key::TESTS, needs_container.then_some(named), Tried);
+        } else if needs_container {
+            let detail = "not written, since a proof would then leave out the other suites";
+            let next = format!("set `{}: {named}`, and add the other suites there", key::TESTS);
+            report.push(("tests", Verdict::warn(detail, next)));
         }
         Ok(())
     }
 
-    /// Returns the entry under `target.tests` with which the suite worked, if one did.
+    /// Returns where the suite worked, if it did.
     async fn try_suite(
         &self,
         title: &str,
         command: &TestCommand,
         service: Option<&str>,
         draft: &Draft,
-    ) -> Result<(Verdict, Option<String>), ToolError> {
-        let mut places = vec![(format!("{title}, on this machine"), on_this_machine(command))];
+    ) -> Result<(Verdict, Option<Place>), ToolError> {
+        let here = Place { entry: on_this_machine(command), is_container: false };
+        let mut places = vec![(format!("{title}, on this machine"), here)];
         if let Some(service) = service.filter(|_| !command.command.is_empty()) {
-            let entry = in_service(Some(service), &command.command);
-            places.push((format!("{title}, in the container of `{service}`"), entry));
+            let place =
+                Place { entry: in_service(Some(service), &command.command), is_container: true };
+            places.push((format!("{title}, in the container of `{service}`"), place));
         }
 
         let mut attempts = Vec::new();
-        for (place, entry) in places {
+        for (heading, place) in places {
             let mut draft = draft.clone();
-            draft.insist(key::TESTS, format!("{{{}: {entry}}}", scalar(title)));
-            let (verdict, passed) = self.run_tests(&self.open(&draft)?, title, &place).await;
+            draft.insist(key::TESTS, format!("{{{}: {}}}", scalar(title), place.entry));
+            let (verdict, passed) = self.run_tests(&self.open(&draft)?, title, &heading).await;
             if verdict.status == Status::Ok {
-                return Ok((verdict, Some(entry)));
+                return Ok((verdict, Some(place)));
             }
-            attempts.push((passed, verdict, entry));
+            attempts.push((passed, verdict, place));
         }
         // The place where most tests pass is the one that they were written for.
         Ok(match attempts.into_iter().max_by_key(|(passed, ..)| *passed) {
-            Some((passed, verdict, entry)) => (verdict, (passed > 0).then_some(entry)),
+            Some((passed, verdict, place)) => (verdict, (passed > 0).then_some(place)),
             None => (Verdict::skip(title), None),
         })
     }

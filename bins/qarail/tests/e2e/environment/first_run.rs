@@ -1,11 +1,14 @@
 //! `qarail init --try` under Compose.
 
 use std::fs;
+use std::process::Stdio;
 
 use anyhow::Result;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::{assert_mentions, docker};
+use super::wait_until;
+use crate::{assert_mentions, docker, programs};
 
 #[test]
 fn a_trial_starts_what_the_api_needs_and_finds_the_tests_that_only_watch_would_copy() -> Result<()>
@@ -45,5 +48,30 @@ fn a_trial_starts_what_the_api_needs_and_finds_the_tests_that_only_watch_would_c
     assert_mentions(&project.qarail(&["init", "--try"])?, "kept    qarail.yaml");
     let stacks = project.qarail(&["env", "list", "--json"])?;
     assert!(!stacks.contains(&*project.root().to_string_lossy()), "{stacks}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_trial_that_is_interrupted_removes_its_stack_and_writes_nothing() -> Result<()> {
+    let docker = docker()?;
+    let api = docker.service("exec python3 -m http.server", json!({"ports": ["8000"]}));
+    let project = docker.project(json!({"services": {"api": api}}), json!({}))?;
+    let config = "target: {tests: {slow: {service: api, command: [sleep, '8'], junit: out.xml}}}";
+    project.write("qarail.yaml", config)?;
+    project.publish()?;
+
+    let mut init = project.command(programs().qarail());
+    let init = init.args(["init", "--try"]).stdout(Stdio::piped()).spawn()?;
+    let has_stack = async || {
+        Ok(project.qarail(&["env", "list", "--json"])?.contains(&*project.root().to_string_lossy()))
+    };
+    wait_until("the trial has a stack", &has_stack).await?;
+    kill_process(Pid::from_child(&init), Signal::INT)?;
+
+    let output = init.wait_with_output()?;
+    assert_eq!(output.status.code(), Some(130));
+    assert_mentions(&String::from_utf8(output.stdout)?, "Nothing was written");
+    assert!(!has_stack().await?);
+    assert_eq!(project.read("qarail.yaml")?, config);
     Ok(())
 }

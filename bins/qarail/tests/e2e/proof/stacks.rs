@@ -7,7 +7,9 @@ use serde_json::json;
 use crate::tickets::applications::check_restores_both_fixtures;
 use crate::tickets::shop_defects::prove;
 use crate::tickets::team::{ORDERS, SHIPPING_TEST, Team, total_is};
-use crate::{assert_mentions, docker};
+use crate::{assert_mentions, docker, programs};
+
+const CONTAINER_TESTS: &str = "  tests:\n    api: {service: api, command: [python, -B, -m, pytest, -p, 'no:cacheprovider']}\n";
 
 #[tokio::test]
 async fn a_fix_to_the_shop_is_proven_by_its_check_and_its_suite() -> Result<()> {
@@ -73,8 +75,7 @@ async fn every_fixture_that_was_loaded_is_restored() -> Result<()> {
 #[tokio::test]
 async fn a_test_in_a_container_proves_a_ticket_in_prose() -> Result<()> {
     let project = docker()?.kiosk()?;
-    let tests = "  tests:\n    api: {service: api, command: [python, -B, -m, pytest, -p, 'no:cacheprovider']}\n";
-    project.write("qarail.yaml", project.read("qarail.yaml")? + tests)?;
+    project.write("qarail.yaml", project.read("qarail.yaml")? + CONTAINER_TESTS)?;
     let team = Team::new(project).await?;
     let ticket = team.ticket_in_prose("Shipping is charged for each item")?;
     let fixer = team.fixer("SOLO", &ticket).await?;
@@ -84,6 +85,33 @@ async fn a_test_in_a_container_proves_a_ticket_in_prose() -> Result<()> {
 
     let run = team.env.call("run_test", json!({"name": "api", "branch": fixer.branch})).await?;
     assert_eq!(run["passed"], 2, "{run:#}");
+    Ok(())
+}
+
+#[test]
+fn a_gate_runs_a_changed_compose_file_only_after_a_review() -> Result<()> {
+    let project = docker()?.kiosk()?;
+    project.write("qarail.yaml", project.read("qarail.yaml")? + CONTAINER_TESTS)?;
+    project.git(&["commit", "--quiet", "--all", "--message", "Name the tests"])?;
+    let base = project.git(&["rev-parse", "HEAD"])?;
+    project.write("compose.yaml", project.read("compose.yaml")? + "# Ours.\n")?;
+    project.git(&["commit", "--quiet", "--all", "--message", "Add a remark"])?;
+
+    let gate = |labels: &str| -> Result<_> {
+        let mut qarail = project.command(programs().qarail());
+        qarail.args(["prove", "--ci"]).envs([
+            ("CI_PIPELINE_SOURCE", "merge_request_event"),
+            ("CI_COMMIT_SHA", &project.git(&["rev-parse", "HEAD"])?),
+            ("CI_MERGE_REQUEST_DIFF_BASE_SHA", &base),
+            ("CI_MERGE_REQUEST_LABELS", labels),
+        ]);
+        Ok(qarail.output()?)
+    };
+    let refused = gate("qarail:no-regression")?;
+    assert_eq!(refused.status.code(), Some(2), "{refused:?}");
+    assert_mentions(&String::from_utf8(refused.stderr)?, "add the label `qarail:accept-review`");
+    let reviewed = gate("qarail:no-regression,qarail:accept-review")?;
+    assert!(reviewed.status.success(), "{reviewed:?}");
     Ok(())
 }
 

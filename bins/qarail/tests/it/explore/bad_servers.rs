@@ -1,15 +1,18 @@
 //! Servers and descriptions that misbehave.
 
+use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use qarail_testkit::Scratch;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
 use super::{Printed, findings, qarail};
+use crate::project::assert_says;
 
 /// The paths that have been asked for, and when.
 type Log = Arc<Mutex<Vec<(String, Instant)>>>;
@@ -89,6 +92,29 @@ async fn what_was_found_before_the_server_died_is_kept() -> Result<()> {
     assert_eq!(findings(&explored), ["server_error GET /crashes", "server_error GET /dies"]);
     assert_eq!(explored["failure"], "the application stopped answering during `GET /dies`");
     assert_eq!(printed.code, 1);
+    Ok(())
+}
+
+#[tokio::test]
+async fn what_was_found_before_an_interrupt_is_printed() -> Result<()> {
+    let (url, log) = start().await?;
+    let scratch = Scratch::empty()?;
+    let paths = json!({"/crashes": {"get": {}}, "/hangs": {"get": {}}});
+    scratch.write("api.json", json!({"openapi": "3.1.0", "paths": paths}).to_string())?;
+    let mut qarail = scratch.command(env!("CARGO_BIN_EXE_qarail"));
+    let qarail =
+        qarail.args(["explore", &url, "--spec", "api.json"]).stdout(Stdio::piped()).spawn()?;
+
+    let reaches_the_last = async {
+        while !log.lock().unwrap().iter().any(|(path, _)| path == "/hangs") {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), reaches_the_last).await?;
+    kill_process(Pid::from_child(&qarail), Signal::INT)?;
+    let output = tokio::task::spawn_blocking(|| qarail.wait_with_output()).await??;
+    assert_eq!(output.status.code(), Some(130));
+    assert_says(&String::from_utf8(output.stdout)?, &["GET /crashes", "it was interrupted"]);
     Ok(())
 }
 

@@ -70,6 +70,23 @@ fn a_server_that_the_person_took_out_stays_out() -> Result<()> {
 }
 
 #[test]
+fn a_variable_that_the_person_took_out_stays_out() -> Result<()> {
+    let scratch = project()?;
+    init(&scratch, "init")?;
+    scratch.replace("qarail.yaml", "vcs:\n  backend: local", "vcs:\n  backend: github")?;
+    init(&scratch, "init")?;
+
+    let mut settings: Value = serde_json::from_str(&scratch.read(".mcp.json")?)?;
+    for server in settings["mcpServers"].as_object_mut().unwrap().values_mut() {
+        server["env"].as_object_mut().unwrap().remove("GITLAB_TOKEN").unwrap();
+    }
+    scratch.write(".mcp.json", settings.to_string())?;
+    init(&scratch, "init")?;
+    assert_eq!(scratch.read(".mcp.json")?, settings.to_string());
+    Ok(())
+}
+
+#[test]
 fn a_clients_file_gains_what_the_configuration_now_needs() -> Result<()> {
     let scratch = with_files(&[("qarail.yaml", "target: {auth: {mode: token, token_env: OLD}}")])?;
     for client in ["vscode", "codex"] {

@@ -4,12 +4,12 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use anyhow::Result;
-use qarail_testkit::Scratch;
+use qarail_testkit::{Scratch, command};
 use serde_json::{Value, json};
 use toml_edit::Document;
 
 use super::init;
-use crate::project::{contents, qarail, with_files};
+use crate::project::{contents, path_with_programs, qarail, with_files};
 
 /// Whether `new` is `old` with characters added, and none changed or moved.
 fn only_adds(old: &str, new: &str) -> bool {
@@ -36,7 +36,7 @@ fn each_json_client_gets_its_own_shape() -> Result<()> {
         let settings: Value = serde_json::from_str(&scratch.read(file)?)?;
         let servers = ["contract", "env", "tracker", "vcs"].map(|name| {
             let command = format!("qarail-{name}-mcp");
-            let env = json!({"QARAIL_TARGET_TOKEN": token, "QAAS_TARGET_TOKEN": token.replace("QARAIL", "QAAS")});
+            let env = json!({"QARAIL_TARGET_TOKEN": token});
             let entry = json!({"type": "stdio", "command": command, "args": args, "env": env});
             (format!("qarail-{name}"), entry)
         });
@@ -173,6 +173,30 @@ fn a_project_on_a_forge_hands_on_its_tokens_and_addresses() -> Result<()> {
     let settings: Value = serde_json::from_str(&scratch.read(".cursor/mcp.json")?)?;
     for name in ["GH_ENTERPRISE_TOKEN", "GITHUB_API_URL", "GITLAB_TOKEN", "FORGEJO_TOKEN"] {
         assert_eq!(settings["mcpServers"]["qarail-vcs"]["env"][name], format!("${{env:{name}}}"));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_name_of_qaas_is_handed_on_where_it_is_set() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    let mut init = scratch.command(env!("CARGO_BIN_EXE_qarail"));
+    command::output(init.arg("init").env("QAAS_TARGET_TOKEN", "a-long-token"))?;
+    assert_contains!(scratch.read(".mcp.json")?, "${QAAS_TARGET_TOKEN:-}");
+    Ok(())
+}
+
+#[test]
+fn servers_that_a_client_would_not_find_are_left_to_do() -> Result<()> {
+    let scratch = Scratch::empty()?;
+    assert_lacks!(qarail(&scratch, "init")?.1, "servers:");
+
+    let mut through_uvx = scratch.command(env!("CARGO_BIN_EXE_qarail"));
+    through_uvx.arg("init").env("UV", "uv").env("PATH", path_with_programs()?);
+    let mut not_installed = scratch.command(env!("CARGO_BIN_EXE_qarail"));
+    not_installed.arg("init").env("PATH", scratch.home());
+    for mut init in [through_uvx, not_installed] {
+        assert_contains!(command::output(&mut init)?, "Left to do:\n  servers: the PATH has no");
     }
     Ok(())
 }

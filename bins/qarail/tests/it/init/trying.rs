@@ -82,6 +82,7 @@ fn what_fails_is_not_written() -> Result<()> {
         &printed,
         &["ok    start", "fail  migrate", "fail  login", "fail  tests", "Left to do"],
     );
+    assert_lacks!(printed, "\\n");
     let target = parse(&scratch.read("qarail.yaml")?)?.target;
     assert_eq!((target.environment.mode(false), target.auth.mode), (Mode::Process, AuthMode::None));
     assert!(target.environment.migrate.is_none() && target.tests.is_empty());

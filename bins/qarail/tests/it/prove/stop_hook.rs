@@ -1,9 +1,7 @@
 //! The Stop hook, run by the plugin's own command.
 
 use std::fs::{self, File};
-use std::path::Path;
 use std::process::Command;
-use std::{env, iter};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -11,6 +9,7 @@ use serde_json::{Value, json};
 use super::Repository;
 use super::ci::{FIX, UNTESTED, with_wrong_rate};
 use crate::integrations::plugin;
+use crate::project::path_with_programs;
 
 const FIRST_STOP: &str = r#"{"hook_event_name": "Stop", "stop_hook_active": false}"#;
 const LATER_STOP: &str = r#"{"hook_event_name": "Stop", "stop_hook_active": true}"#;
@@ -24,11 +23,9 @@ fn changed(files: &[(&str, &str)]) -> Result<Repository> {
 }
 
 fn hook(repository: &Repository, option: &str) -> Result<Command> {
-    let programs = Path::new(env!("CARGO_BIN_EXE_qarail")).with_file_name("");
-    let path = env::var_os("PATH").unwrap();
     let mut hook = repository.tool("sh");
     hook.args(["-c", plugin()?["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap()]);
-    hook.env("PATH", env::join_paths(iter::once(programs).chain(env::split_paths(&path)))?);
+    hook.env("PATH", path_with_programs()?);
     hook.env("CLAUDE_PLUGIN_OPTION_PROVE_ON_STOP", option);
     Ok(hook)
 }
@@ -84,5 +81,29 @@ fn a_usage_error_does_not_send_a_turn_back() -> Result<()> {
     let repository = changed(UNTESTED)?;
     let output = hook(&repository, "true")?.env("QARAIL_RUN", "two\nlines").output()?;
     repository.outcome(output)?.assert(1, &["invalid value"]);
+    Ok(())
+}
+
+#[test]
+fn only_a_person_runs_code_on_a_machine_with_no_confinement() -> Result<()> {
+    needs!("python3");
+    let repository = changed(FIX)?;
+    let prove = |arguments: &[&str]| -> Result<Command> {
+        let mut python = repository.tool("python3");
+        python.args([
+            "-c",
+            include_str!("without_landlock.py"),
+            env!("CARGO_BIN_EXE_qarail"),
+            "prove",
+        ]);
+        python.args(arguments).env("PATH", repository.path_without_bubblewrap()?);
+        Ok(python)
+    };
+    repository.outcome(prove(&[])?.output()?)?.assert(0, &["Proven: 1 test", "confine"]);
+
+    let input = repository.scratch.home().join("input.json");
+    fs::write(&input, FIRST_STOP)?;
+    let output = prove(&["--stop-hook"])?.stdin(File::open(input)?).output()?;
+    repository.outcome(output)?.assert(0, &["no verdict", "allow_unconfined"]);
     Ok(())
 }

@@ -104,7 +104,12 @@ impl Server for Live<'_> {
         if Instant::now() >= self.deadline {
             return Err(Stop::Time);
         }
-        timeout_at(self.deadline, self.deliver(step)).await.unwrap_or(Err(Stop::Time))
+        let call = self.call;
+        tokio::select! {
+            biased;
+            () = call.hurried() => Err(Stop::Failure("it was interrupted".to_owned())),
+            answer = timeout_at(self.deadline, self.deliver(step)) => answer.unwrap_or(Err(Stop::Time)),
+        }
     }
 
     fn progress(&mut self, message: &str) {
