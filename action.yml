@@ -25,7 +25,7 @@ runs:
           python3 -m venv qarail
           qarail/bin/pip install --quiet --no-index -- "$WHEEL"
         else
-          rustup run --install 1.95 \
+          rustup run --install 1.95.0 \
             cargo install --locked --root qarail --bin qarail --path "$GITHUB_ACTION_PATH/bins/qarail"
         fi
 
