@@ -15,7 +15,7 @@ use super::session::Session;
 const TASKS: u32 = 100_000;
 const ROUNDS: u32 = 31;
 
-const TEAM: &str = "
+pub(super) const TEAM: &str = "
 agents:
   SOLO: {flow_role: developer}
   DEV: {flow_role: developer}
@@ -28,7 +28,7 @@ agents:
 pub(crate) async fn run(programs: &Programs) -> Result<()> {
     let scratch = Scratch::with_config(TEAM)?;
     scratch.publish()?;
-    fill(&scratch).await?;
+    fill(&scratch, TASKS).await?;
     let mut team = Team::start(&scratch, programs)?;
     println!("{ROUNDS} rounds among {TASKS} open tasks. The goal is 10 ms.");
 
@@ -55,11 +55,11 @@ pub(crate) async fn run(programs: &Programs) -> Result<()> {
     Ok(())
 }
 
-/// The last of the tasks answer the ticket `QA-1`.
-async fn fill(scratch: &Scratch) -> Result<()> {
+/// The last of the full number of tasks answer the ticket `QA-1`.
+pub(super) async fn fill(scratch: &Scratch, tasks: u32) -> Result<()> {
     let store = scratch.store();
     let mut transaction = store.write().await?;
-    for number in 1..=TASKS {
+    for number in 1..=tasks {
         let mut draft = Draft::new(format!("Mend defect {number}"));
         draft.description = "The total is wrong when a discount applies. ".repeat(10);
         if number > TASKS - ROUNDS {
@@ -72,13 +72,13 @@ async fn fill(scratch: &Scratch) -> Result<()> {
 }
 
 /// A server for each agent.
-struct Team {
+pub(super) struct Team {
     servers: HashMap<&'static str, Session>,
     times: BTreeMap<&'static str, Vec<Duration>>,
 }
 
 impl Team {
-    fn start(scratch: &Scratch, programs: &Programs) -> Result<Self> {
+    pub(super) fn start(scratch: &Scratch, programs: &Programs) -> Result<Self> {
         let mut team = Self { servers: HashMap::new(), times: BTreeMap::new() };
         for agent in ["SOLO", "DEV", "QA", "DOC", "PM", "CHIEF"] {
             let session = Session::start(scratch, &programs.server(Server::Tracker), agent)?;
@@ -90,8 +90,12 @@ impl Team {
         Ok(team)
     }
 
+    pub(super) fn process_ids(&self) -> Vec<u32> {
+        self.servers.values().map(Session::process_id).collect()
+    }
+
     /// Every verb but `open_pr`, on the task `root` and one subtask.
-    fn take_to_the_top(&mut self, root: &str) -> Result<()> {
+    pub(super) fn take_to_the_top(&mut self, root: &str) -> Result<()> {
         let none = json!({});
         let notes = json!({"notes": "Notes"});
         let why = json!({"reason": "Why"});

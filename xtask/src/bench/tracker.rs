@@ -175,7 +175,7 @@ async fn fill(scratch: &Scratch) -> Result<()> {
 
 /// `length` words that depend on `seed`. Each is in a good share of all tickets, which is the hard
 /// case for an index.
-fn prose(seed: u64, length: usize) -> String {
+pub(super) fn prose(seed: u64, length: usize) -> String {
     let words: Vec<_> = WORDS.split(' ').collect();
     // A linear congruential generator. Its first step hardly mixes a small seed, so it is skipped.
     let next = |state: u64| state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);

@@ -10,9 +10,8 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::{Json, Router};
 use qarail_testkit::{Programs, Scratch};
 use serde_json::{Map, Value, json};
-use tokio::runtime::Runtime;
 
-use super::{Case, Cost};
+use super::{Case, Cost, serve};
 
 pub(super) const CASES: &[Case] = &[
     ("`explore`: operations, with 100 requests", 500, |programs, size| {
@@ -28,12 +27,8 @@ pub(super) const CASES: &[Case] = &[
 fn explore(programs: &Programs, collections: usize, requests: usize, items: usize) -> Result<Cost> {
     let scratch = Scratch::empty()?;
     scratch.write("api.json", description(collections).to_string())?;
-    let runtime = Runtime::new()?;
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
-    let url = format!("http://{}", listener.local_addr()?);
     let api = Arc::new(Mutex::new(Api { others_items: items, ..Api::default() }));
-    runtime
-        .spawn(axum::serve(listener, Router::new().fallback(answer).with_state(api)).into_future());
+    let (_runtime, url) = serve(Router::new().fallback(answer).with_state(api))?;
 
     let requests = requests.to_string();
     let arguments =
@@ -42,7 +37,7 @@ fn explore(programs: &Programs, collections: usize, requests: usize, items: usiz
 }
 
 /// Each collection has five operations.
-fn description(collections: usize) -> Value {
+pub(super) fn description(collections: usize) -> Value {
     let with =
         |schema| json!({"description": "", "content": {"application/json": {"schema": schema}}});
     let name = json!({"type": "string"});

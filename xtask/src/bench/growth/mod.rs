@@ -1,21 +1,48 @@
 //! The cost of each piece of work at a usual size, and at ten times that.
 
 mod commands;
+mod compose;
+mod contract;
+mod env;
 mod explore;
+mod flow;
+mod history;
+mod report;
+mod requests;
+mod setup;
+mod tracker;
 mod vcs;
 
 use std::fs;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
+use axum::Router;
 use qarail_testkit::{Programs, Scratch};
 use serde_json::Value;
+use tokio::runtime::Runtime;
 
 use super::megabytes;
 use super::session::Session;
 
 /// What is measured, its usual size, and what does that work at a given size.
 type Case = (&'static str, usize, fn(&Programs, usize) -> Result<Cost>);
+
+/// Those that need Docker come last, so that a machine without it gets all the other figures.
+const CASES: &[&[Case]] = &[
+    vcs::CASES,
+    history::CASES,
+    commands::CASES,
+    explore::CASES,
+    contract::CASES,
+    requests::CASES,
+    env::CASES,
+    tracker::CASES,
+    flow::CASES,
+    report::CASES,
+    setup::CASES,
+    compose::CASES,
+];
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -30,7 +57,7 @@ impl Arguments {
             "CPU time includes the programs that qarail starts. The goal is 12 times the cost."
         );
         println!("| work | size | CPU time | peak memory | at ten times the size | ratio |");
-        for (name, size, measure) in [vcs::CASES, commands::CASES, explore::CASES].concat() {
+        for (name, size, measure) in CASES.concat() {
             if name.contains(&self.filter) {
                 let usual = measure(programs, size)?;
                 let large = measure(programs, size * 10)?;
@@ -48,6 +75,7 @@ impl Arguments {
     }
 }
 
+#[derive(Default)]
 struct Cost {
     seconds: f64,
     megabytes: f64,
@@ -67,16 +95,39 @@ impl Cost {
         Ok(Self { seconds: user + system, megabytes: megabytes(kibibytes) })
     }
 
-    /// Of the calls that `work` makes. This needs Linux's `/proc`.
-    fn of_calls(
+    /// Of several commands, each given as its words with spaces between them.
+    fn of_commands(programs: &Programs, scratch: &Scratch, commands: &[&str]) -> Result<Self> {
+        let mut total = Self::default();
+        for command in commands {
+            let arguments: Vec<_> = command.split(' ').collect();
+            let cost = Self::of_command(programs, scratch, &arguments)?;
+            total.seconds += cost.seconds;
+            total.megabytes = total.megabytes.max(cost.megabytes);
+        }
+        Ok(total)
+    }
+
+    /// Of the calls that `work` makes.
+    fn of_calls<T>(
         server: &mut Session,
-        work: impl FnOnce(&mut Session) -> Result<()>,
+        work: impl FnOnce(&mut Session) -> Result<T>,
     ) -> Result<Self> {
-        let before = cpu_seconds(server.process_id())?;
-        work(server)?;
-        let seconds = cpu_seconds(server.process_id())? - before;
-        let peak = super::prove::peak_megabytes(server.process_id());
-        Ok(Self { seconds, megabytes: peak.context("the server has ended")? })
+        Self::of_servers(&[server.process_id()], || work(server))
+    }
+
+    /// Of what these processes do while `work` runs. This needs Linux's `/proc`.
+    fn of_servers<T>(processes: &[u32], work: impl FnOnce() -> Result<T>) -> Result<Self> {
+        let mut total = Self::default();
+        for &process in processes {
+            total.seconds -= cpu_seconds(process)?;
+        }
+        work()?;
+        for &process in processes {
+            total.seconds += cpu_seconds(process)?;
+            let peak = super::prove::peak_megabytes(process).context("the server has ended")?;
+            total.megabytes = total.megabytes.max(peak);
+        }
+        Ok(total)
     }
 }
 
@@ -89,9 +140,27 @@ fn cpu_seconds(process: u32) -> Result<f64> {
     Ok(ticks.sum::<Result<f64, _>>()? / TICKS_PER_SECOND)
 }
 
-/// Makes a call that has to succeed.
-fn call(server: &mut Session, tool: &str, arguments: Value) -> Result<()> {
-    let result = server.call(tool, arguments)?.result;
+/// Makes a call that has to succeed, and returns its result.
+fn call(server: &mut Session, tool: &str, arguments: Value) -> Result<Value> {
+    let mut result = server.call(tool, arguments)?.result;
     ensure!(result["isError"] != true, "`{tool}` failed: {result}");
+    Ok(result["structuredContent"].take())
+}
+
+/// Repeats a call that is too quick to be measured once.
+fn repeat(server: &mut Session, times: usize, tool: &str, arguments: Value) -> Result<()> {
+    for _ in 0..times {
+        call(server, tool, arguments.clone())?;
+    }
     Ok(())
+}
+
+/// Serves `api` at the returned address until the runtime is dropped. It runs in this process, so
+/// its cost is in no figure.
+fn serve(api: Router) -> Result<(Runtime, String)> {
+    let runtime = Runtime::new()?;
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    runtime.spawn(axum::serve(listener, api).into_future());
+    Ok((runtime, url))
 }

@@ -13,12 +13,12 @@ pub(super) const CASES: &[Case] = &[
     ("`list_branches` as a reader", 30, branches),
 ];
 
-fn path(file: usize) -> String {
+pub(super) fn path(file: usize) -> String {
     format!("src/file{file}.py")
 }
 
 /// A project of `files`, and a server that is on a branch of it.
-fn at_work(programs: &Programs, files: usize) -> Result<(Scratch, Session)> {
+pub(super) fn at_work(programs: &Programs, files: usize) -> Result<(Scratch, Session)> {
     let scratch = Scratch::with_config("version: 1")?;
     for file in 0..files {
         scratch.write(path(file), format!("OLD = {file}\n"))?;
@@ -29,7 +29,7 @@ fn at_work(programs: &Programs, files: usize) -> Result<(Scratch, Session)> {
     Ok((scratch, server))
 }
 
-fn with_changes(programs: &Programs, files: usize) -> Result<(Scratch, Session)> {
+pub(super) fn with_changes(programs: &Programs, files: usize) -> Result<(Scratch, Session)> {
     let (scratch, server) = at_work(programs, files)?;
     for file in 0..files {
         scratch.write(path(file), format!("CHANGED = {file}\n"))?;
