@@ -12,7 +12,8 @@ use tokio::sync::OnceCell;
 
 use crate::Login;
 
-const LIMITS: Limits = Limits::new(Duration::from_secs(20), 64 << 20);
+const MAX_MEBIBYTES: usize = 64;
+const LIMITS: Limits = Limits::new(Duration::from_secs(20), MAX_MEBIBYTES << 20);
 const READ_ATTEMPTS: u32 = 3;
 const MAX_REDIRECTS: u32 = 5;
 /// A longer wait is left to the caller, whose own deadline it would use up.
@@ -58,7 +59,7 @@ impl Client {
                 _ => HostError::Unreachable(error.to_string()),
             })?;
             if response.body().truncated {
-                return Err(HostError::TooLarge);
+                return Err(HostError::TooLarge { mebibytes: Some(MAX_MEBIBYTES) });
             }
             match request.receive(response.map(|body| body.bytes), Timestamp::now())? {
                 Step::Done(reply) => return Ok(reply),

@@ -40,8 +40,8 @@ pub enum HostError {
     Conflict(String),
     #[error("the host's rate limit was reached")]
     RateLimited { wait: Duration },
-    #[error("the answer is too large to be sent whole")]
-    TooLarge,
+    #[error("the host's answer is {}", mebibytes.map_or("too large for it to send".to_owned(), |limit| format!("larger than {limit} MiB")))]
+    TooLarge { mebibytes: Option<usize> },
     #[error("the host refused the request: {0}")]
     Refused(String),
     #[error("the host failed with status {status}: {said}")]
@@ -93,7 +93,7 @@ impl HostError {
     pub fn after_write(self) -> Self {
         match self {
             Self::Down { .. }
-            | Self::TooLarge
+            | Self::TooLarge { .. }
             | Self::Unreadable(_)
             | Self::Dropped(_)
             | Self::Timeout(_) => Self::OutcomeUnknown(Box::new(self)),
@@ -122,7 +122,7 @@ impl Fault for HostError {
             | Self::NoDrafts
             | Self::NotADraft { .. }
             | Self::Ended { .. } => Code::Conflict,
-            Self::RateLimited { .. } | Self::TooLarge => Code::Limit,
+            Self::RateLimited { .. } | Self::TooLarge { .. } => Code::Limit,
             Self::Refused(_) | Self::RequiredFields { .. } => Code::InvalidArgument,
             Self::Timeout(_) => Code::Timeout,
             Self::OutcomeUnknown(_) => Code::OutcomeUnknown,
@@ -154,7 +154,9 @@ impl Fault for HostError {
             Self::RateLimited { wait } => {
                 return format!("wait {} seconds, then try again", wait.as_secs());
             }
-            Self::TooLarge => "read it on the host; for a patch, call `diff` with `ref` and `head`",
+            Self::TooLarge { .. } => {
+                "read it on the host; for a patch, call `diff` with `ref` and `head`"
+            }
             Self::Refused(_) => "mend what the host names, or ask the operator to",
             Self::Down { .. } | Self::Dropped(_) | Self::Timeout(_) => "try again in a minute",
             Self::Redirected(_) | Self::Unreadable(_) | Self::Unreachable(_) => {

@@ -421,3 +421,13 @@ async fn a_host_that_never_answers_is_given_up_and_nothing_is_sent_twice() -> Re
     assert_eq!(rig.fake.count("POST", "/issues"), 1);
     Ok(())
 }
+
+#[tokio::test]
+async fn json_that_is_too_large_is_not_parsed() -> Result<()> {
+    let (rig, solo) = start_solo(Backend::GitLab).await?;
+    solo.call("create_issue", bare("A")).await?;
+    rig.fake.site().issues[0].body = "a".repeat(17 << 20).into();
+    let error = solo.refusal("limit", "get_issue", json!({"key": rig.key(1)})).await?;
+    assert_contains!(error["message"].to_string(), "larger than 16 MiB");
+    Ok(())
+}

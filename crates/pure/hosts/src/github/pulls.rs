@@ -89,7 +89,7 @@ impl Forge for Pulls {
     async fn diff(&self, number: u64) -> Result<Diff> {
         let whole = self.in_pull(number, &[]).accepting("application/vnd.github.diff");
         match self.api.send(whole).await {
-            Err(HostError::TooLarge) => {}
+            Err(HostError::TooLarge { .. }) => {}
             reply => return Diff::parse(&reply?.text()),
         }
         let request = full_pages(self.in_pull(number, &["files"]));

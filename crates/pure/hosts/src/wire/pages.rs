@@ -12,8 +12,9 @@ use super::{Api, Reply, Request};
 use crate::HostError;
 use crate::error::Result;
 
-/// A walk ends after this many items. Pages may be short, so their number has a wider bound.
+/// A walk ends after this many items or bytes. Pages may be short, so their number has a wider bound.
 const MAX_ITEMS: usize = 1000;
+const MAX_BYTES: usize = 64 << 20;
 const MAX_PAGES: usize = 50;
 
 /// How a reply points to the next page.
@@ -41,6 +42,7 @@ pub struct Pages<'a, T> {
     seen_cursors: HashSet<String>,
     seen_ids: HashSet<String>,
     count: usize,
+    bytes: usize,
     is_complete: bool,
 }
 
@@ -64,6 +66,7 @@ impl Api {
             seen_cursors: HashSet::new(),
             seen_ids: HashSet::new(),
             count: 0,
+            bytes: 0,
             is_complete: false,
         }
     }
@@ -109,13 +112,16 @@ impl<T> Pages<'_, T> {
             _ => return Err(HostError::unreadable("it lacks the list that was asked for")),
         };
         self.count += page.len();
+        self.bytes += reply.size();
 
         match self.next_page(request, &reply, &json) {
             None => self.is_complete = json["incomplete_results"] != true,
             // A total may count items that the token is not shown.
             Some(_) if page.is_empty() => self.is_complete = self.paging == Paging::Headers,
             Some((next, cursor)) => {
-                let has_room = self.count < MAX_ITEMS && self.seen_cursors.len() < MAX_PAGES;
+                let has_room = self.count < MAX_ITEMS
+                    && self.bytes < MAX_BYTES
+                    && self.seen_cursors.len() < MAX_PAGES;
                 // A repeated cursor means that the walk is getting nowhere.
                 if has_room && self.seen_cursors.insert(cursor) {
                     self.next = Some(next);

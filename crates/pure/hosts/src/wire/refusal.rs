@@ -15,6 +15,7 @@ use crate::HostError;
 /// How long to wait at a rate limit if the host does not say.
 const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 const MAX_REASONS_CHARS: usize = 1000;
+const MAX_BODY_BYTES: usize = 1 << 20;
 
 /// The error, if the host did not take the token.
 pub(super) fn of_token(request: &Request, response: &Response) -> Option<HostError> {
@@ -41,7 +42,7 @@ pub(super) fn read(request: &Request, response: &Response, now: Timestamp) -> Ho
         403 | 429 => HostError::RateLimited { wait: wait.unwrap_or(DEFAULT_WAIT) },
         404 => HostError::NotFound(request.url.path().to_owned()),
         405 | 423 => HostError::NotAllowed(said),
-        406 => HostError::TooLarge,
+        406 => HostError::TooLarge { mebibytes: None },
         409 => HostError::Conflict(said),
         410 => HostError::Gone(said),
         status @ (408 | 499..) => HostError::Down { status, said, wait },
@@ -63,9 +64,10 @@ fn requested_wait(response: &Response, now: Timestamp) -> Option<Duration> {
     None
 }
 
-/// The reasons in an error's body, as one short line. A page of HTML gives none.
+/// The reasons in an error's body, as one short line. A page of HTML gives none, nor does a huge body.
 fn reasons(response: &Response) -> String {
-    let body: Value = serde_json::from_slice(response.body()).unwrap_or_default();
+    let start = response.body().get(..MAX_BODY_BYTES).unwrap_or(response.body());
+    let body: Value = serde_json::from_slice(start).unwrap_or_default();
     let mut reasons = Vec::new();
     for key in ["message", "error", "error_description", "errorMessages", "errors"] {
         match &body[key] {

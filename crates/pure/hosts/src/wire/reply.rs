@@ -10,6 +10,9 @@ use crate::error::Result;
 
 pub(super) type Response = http::Response<Vec<u8>>;
 
+/// Parsed JSON can take 60 times the room of its text.
+const MAX_JSON_MEBIBYTES: usize = 16;
+
 /// A host's reply to a request that succeeded.
 #[derive(Debug)]
 pub struct Reply {
@@ -58,10 +61,16 @@ impl Request {
 
 impl Reply {
     pub(crate) fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_slice(&self.body).map_err(|cause| {
-            let error = unreadable(&cause);
-            if self.is_to_write { error.after_write() } else { error }
-        })
+        let parsed = if self.size() > MAX_JSON_MEBIBYTES << 20 {
+            Err(HostError::TooLarge { mebibytes: Some(MAX_JSON_MEBIBYTES) })
+        } else {
+            serde_json::from_slice(&self.body).map_err(|cause| unreadable(&cause))
+        };
+        parsed.map_err(|error| if self.is_to_write { error.after_write() } else { error })
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.body.len()
     }
 
     pub(crate) fn text(&self) -> String {
