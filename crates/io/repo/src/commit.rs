@@ -9,7 +9,7 @@ use qarail_policy::git::{Commit, CommitId, FileChange, RepoPath};
 use qarail_policy::{AgentName, Permit};
 use tempfile::TempDir;
 
-use crate::history::own_changes;
+use crate::history::{AddedText, own_changes};
 use crate::program::Git;
 use crate::repo::{commit_id, object_id};
 use crate::tree::tree_of;
@@ -254,7 +254,7 @@ impl Repo {
         snapshot.tree = ObjectId::from_hex(hex.as_bytes()).map_err(RepoError::unreadable)?;
         self.read(move |_, git| {
             let parents = snapshot.parents().map(object_id).collect::<Result<Vec<_>>>()?;
-            let changes = own_changes(git, snapshot.tree, &parents)?;
+            let changes = own_changes(git, snapshot.tree, &parents, &mut AddedText::default())?;
             Ok(Staged {
                 snapshot,
                 changes: changes.into_iter().map(|(change, _)| change).collect(),

@@ -62,8 +62,10 @@ pub enum RepoError {
     NoDefaultBranch,
     #[error("the repository lacks the object {0}, as a partial clone may")]
     MissingObject(String),
-    #[error("the branch has more than {0} commits, or more text than can be judged")]
+    #[error("the branch has more than {0} commits")]
     HistoryTooLong(usize),
+    #[error("the changes add more than {mebibytes} MiB, which is too much to judge")]
+    TooMuchAdded { mebibytes: usize },
 
     #[error("`{}` leads outside the repository", .0.escape_debug())]
     Outside(String),
@@ -135,7 +137,7 @@ impl Fault for RepoError {
             NoBranch(_) | NoRevision(_) | NoFile(_) => Code::NotFound,
             NoRepository { .. } | UnknownRevision { .. } | Shallow | NoParent(_) => Code::NotFound,
             NoMergeBase | NoDefaultBranch | MissingObject(_) => Code::NotFound,
-            HistoryTooLong(_) | TooLarge { .. } => Code::Limit,
+            HistoryTooLong(_) | TooMuchAdded { .. } | TooLarge { .. } => Code::Limit,
             Detached(_) | Unborn(_) | InProgress(_) | Locked(_) | BranchExists(_) => Code::Conflict,
             CheckedOutElsewhere { .. } | Unrelated | DefaultBranchMissing(_) | Git { .. } => {
                 Code::Conflict
@@ -197,6 +199,7 @@ impl Fault for RepoError {
             }
             MissingObject(_) => "check that commit out once, so that git fetches its files",
             HistoryTooLong(_) => "start a new branch from the default branch",
+            TooMuchAdded { .. } => "keep the large files out of the branch's commits",
             Outside(_) | BadPath { .. } => "give a path relative to the repository's root",
             Nested(_) => "leave it as it is, and say in your report what should change there",
             NoFile(_) | NotAFile(_) => "name a file, relative to the repository's root",
@@ -218,7 +221,9 @@ impl Fault for RepoError {
                 "there is no force-push: push under a new name, or ask a person to merge"
             }
             Rejected(_) => "meet the rule that the remote names, or report it",
-            PushUnanswered { .. } => "call `push` again; a repeat is harmless",
+            PushUnanswered { .. } => {
+                "call `push` again, which is harmless; a large push may need a longer `vcs.timeout_s`"
+            }
             LargeFiles(_) => "ask the operator to install git-lfs and check its access",
             Program(error) => return error.remedy(),
         };

@@ -13,7 +13,23 @@ use crate::tree::{Entry, diff_trees, tree_of};
 use crate::{DefaultBranch, Repo, RepoError, Result};
 
 const MAX_COMMITS: usize = 1000;
-const MAX_ADDED_BYTES: usize = 256 << 20;
+const MAX_ADDED_MEBIBYTES: usize = 256;
+
+/// How much text the changes that have been read add. All of it is held in memory.
+#[derive(Default)]
+pub(crate) struct AddedText {
+    bytes: usize,
+}
+
+impl AddedText {
+    fn count(&mut self, change: &FileChange) -> Result<()> {
+        self.bytes += change.added.len();
+        if self.bytes > MAX_ADDED_MEBIBYTES << 20 {
+            return Err(RepoError::TooMuchAdded { mebibytes: MAX_ADDED_MEBIBYTES });
+        }
+        Ok(())
+    }
+}
 
 /// One commit, as the log shows it.
 #[derive(Debug, Clone)]
@@ -83,7 +99,7 @@ impl Repo {
 fn history(git: &Repository, head: ObjectId, default_tips: &[ObjectId]) -> Result<History> {
     let mut history = History::default();
     let mut listed = HashSet::new();
-    let mut added_bytes = 0;
+    let mut added = AddedText::default();
     let mut has_merge = false;
     // The commit graph is a cache that anyone with a shell can forge.
     let walk =
@@ -93,21 +109,23 @@ fn history(git: &Repository, head: ObjectId, default_tips: &[ObjectId]) -> Resul
         has_merge |= commit.parent_ids().nth(1).is_some();
         let mut changes = Vec::new();
         let parents: Vec<_> = commit.parent_ids().map(gix::Id::detach).collect();
-        for (change, result) in own_changes(git, commit.tree_id()?.detach(), &parents)? {
-            added_bytes += change.added.len();
+        for (change, result) in own_changes(git, commit.tree_id()?.detach(), &parents, &mut added)?
+        {
             listed.insert((change.path.clone(), result));
             changes.push(change);
         }
         let message = commit.message_raw_sloppy().to_str_lossy().into_owned();
         history.commits.push(PastCommit::new(commit_id(commit.id)?, message, changes));
-        if history.commits.len() > MAX_COMMITS || added_bytes > MAX_ADDED_BYTES {
+        if history.commits.len() > MAX_COMMITS {
             return Err(RepoError::HistoryTooLong(MAX_COMMITS));
         }
     }
     if has_merge && let Some(base) = git.merge_bases_many(head, default_tips)?.first() {
         for (path, sides) in diff_trees(git, tree_of(git, base.detach())?, tree_of(git, head)?)? {
             if !listed.contains(&(path.clone(), sides.new)) {
-                history.unlisted.push(stored_change(git, &path, sides)?);
+                let change = stored_change(git, &path, sides)?;
+                added.count(&change)?;
+                history.unlisted.push(change);
             }
         }
     }
@@ -119,6 +137,7 @@ pub(crate) fn own_changes(
     git: &Repository,
     tree: ObjectId,
     parents: &[ObjectId],
+    added: &mut AddedText,
 ) -> Result<Vec<(FileChange, Option<Entry>)>> {
     let mut diffs = Vec::new();
     for parent in parents {
@@ -139,6 +158,7 @@ pub(crate) fn own_changes(
             let change = stored_change(git, &path, sides)?;
             nearest = std::cmp::min_by_key(nearest, change, |change| change.lines);
         }
+        added.count(&nearest)?;
         changes.push((nearest, sides.new));
     }
     Ok(changes)

@@ -42,6 +42,29 @@ async fn every_commit_is_judged_even_one_that_was_reverted() -> Result<()> {
 }
 
 #[tokio::test]
+async fn one_commit_that_adds_too_much_is_not_read_whole() -> Result<()> {
+    let shop = Shop::new()?;
+    let fixer = ready(&shop).await?;
+    shop.write("../home/large", "a".repeat(30 << 20))?;
+    let blob = shop.run("hash-object -w ../home/large")?;
+    for number in 0..9 {
+        shop.run(&format!("update-index --add --cacheinfo 100644,{blob},api/{number}.txt"))?;
+    }
+    // Reading this one would give another error.
+    shop.run(&format!(
+        "update-index --add --info-only --cacheinfo 100644,{},api/z.txt",
+        "1".repeat(40)
+    ))?;
+    let tree = shop.run("write-tree --missing-ok")?;
+    let commit = shop.run(&format!("commit-tree -p HEAD -m Large {tree}"))?;
+    shop.run(&format!("update-ref HEAD {commit}"))?;
+
+    let error = fixer.refusal("limit", "push", json!({})).await?;
+    assert_contains!(error["message"].to_string(), "more than 256 MiB");
+    Ok(())
+}
+
+#[tokio::test]
 async fn local_refs_cannot_hide_a_commit() -> Result<()> {
     let shop = Shop::new()?;
     let fixer = ready(&shop).await?;
