@@ -10,7 +10,8 @@ use std::time::Instant;
 
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::AUTHORIZATION;
+use hyper::header::{AUTHORIZATION, CONNECTION, HeaderValue};
+use hyper::http::request::Parts;
 use hyper::{HeaderMap, Request, StatusCode};
 use qarail_context::{Context, Service};
 use qarail_store::StoreError;
@@ -76,12 +77,16 @@ impl Gate {
     }
 
     pub(super) async fn answer(&self, request: Request<Incoming>) -> Response {
-        let answered = match request.uri().path() {
-            "/mcp" | "/mcp/" => self.call(request).await,
+        let (head, mut body) = request.into_parts();
+        let answered = match head.uri.path() {
+            "/mcp" | "/mcp/" => self.call(head, &mut body).await,
             "/health" => self.health().await,
             _ => Err(Refusal::NoRoute),
         };
-        answered.unwrap_or_else(Refusal::into_response)
+        match answered {
+            Ok(response) => response,
+            Err(refusal) => refuse(refusal, &mut body).await,
+        }
     }
 
     async fn health(&self) -> Result<Response, Refusal> {
@@ -90,9 +95,9 @@ impl Gate {
         Ok(json_response(StatusCode::OK, &json!({"status": "ok"})))
     }
 
-    async fn call(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
+    async fn call(&self, head: Parts, body: &mut Incoming) -> Result<Response, Refusal> {
         let server_slot = take_slot(&self.in_flight, Refusal::Busy)?;
-        let secret = bearer(request.headers()).ok_or(Refusal::NoToken)?;
+        let secret = bearer(&head.headers).ok_or(Refusal::NoToken)?;
         let Some(token) = ask_store(self.tokens.verify(self.context.store(), secret)).await? else {
             return Err(Refusal::NoToken);
         };
@@ -102,7 +107,6 @@ impl Gate {
         }
         let client_slot = take_slot(&client.in_flight, Refusal::TooFast)?;
 
-        let (head, body) = request.into_parts();
         let request = Request::from_parts(head, read_body(body).await?);
         let response = client.transport.handle(request).await;
         if response.status() == StatusCode::FORBIDDEN {
@@ -166,7 +170,26 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
     if scheme.eq_ignore_ascii_case("bearer") { Some(secret.trim()) } else { None }
 }
 
-async fn read_body(body: Incoming) -> Result<Full<Bytes>, Refusal> {
+/// A client that is still sending would get a broken pipe in place of the refusal, so its body is
+/// read and thrown away first.
+async fn refuse(refusal: Refusal, body: &mut Incoming) -> Response {
+    let discard = async {
+        let mut body = Limited::new(body, MAX_BODY_BYTES);
+        while let Some(frame) = body.frame().await {
+            frame.ok()?;
+        }
+        Some(())
+    };
+    let is_read = !matches!(refusal, Refusal::TooLarge | Refusal::Unfinished)
+        && matches!(tokio::time::timeout(IO_TIMEOUT, discard).await, Ok(Some(())));
+    let mut response = refusal.into_response();
+    if !is_read {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
+async fn read_body(body: &mut Incoming) -> Result<Full<Bytes>, Refusal> {
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(Refusal::TooLarge);
     }

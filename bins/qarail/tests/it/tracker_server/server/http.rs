@@ -42,8 +42,7 @@ async fn status(stream: &mut TcpStream) -> Result<u16> {
 
 async fn post(server: &HttpServer, token: &str, headers: Value, body: &str) -> Result<u16> {
     let mut stream = begin(server, token, headers, body.len()).await?;
-    // A refusal may close the connection before the body is through.
-    let _ = stream.write_all(body.as_bytes()).await;
+    stream.write_all(body.as_bytes()).await?;
     status(&mut stream).await
 }
 
@@ -108,6 +107,7 @@ async fn strangers_other_hosts_and_other_origins_are_refused() -> Result<()> {
     ] {
         assert_eq!(post(&server, &token, headers.clone(), LIST).await?, expected, "{headers}");
     }
+    assert_eq!(post(&server, &orphan, json!({}), &" ".repeat(7 << 20)).await?, 401);
     let mut health = TcpStream::connect(server.address()).await?;
     health.write_all(b"GET /health HTTP/1.1\r\nhost: probe\r\n\r\n").await?;
     assert_eq!(status(&mut health).await?, 200);
