@@ -227,7 +227,11 @@ fn output_tail(stdout: &Captured, stderr: &Captured) -> String {
         return "(no output)".to_owned();
     }
     let start = text.ceil_char_boundary(text.len().saturating_sub(MAX_BYTES));
-    text[start..].to_owned()
+    match text[start..].split_once('\n') {
+        // A line that is cut may hold half of a credential, which would not be recognised.
+        Some((_, whole_lines)) if start > 0 => whole_lines.to_owned(),
+        _ => text[start..].to_owned(),
+    }
 }
 
 /// A program that did not run to its end.

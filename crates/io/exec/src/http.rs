@@ -136,6 +136,12 @@ impl Fault for HttpError {
     }
 
     fn remedy(&self) -> String {
-        "check that the server is running at that address, then try again".to_owned()
+        match self {
+            Self::Timeout { .. } => {
+                "see why it is slow, or raise the call's `timeout_s` if it has one"
+            }
+            _ => "check that the server is running at that address, then try again",
+        }
+        .to_owned()
     }
 }

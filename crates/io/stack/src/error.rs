@@ -90,7 +90,7 @@ pub enum StackError {
     NotPostgres(String),
     #[error("the stack would reach outside this run, so nothing was started: {}", .0.iter().map(Escape::to_string).collect::<Vec<_>>().join("; "))]
     Escapes(Vec<Escape>),
-    #[error("the mounted `{}` has more than {gibibytes} GiB, which is too much to copy for the run", path.display())]
+    #[error("with `{}`, the mounts hold more than {gibibytes} GiB, which is too much to copy for the run", path.display())]
     LargeMount { path: PathBuf, gibibytes: u64 },
     #[error("service `{service}` keeps its data in `{storage}`, which is not this run's to wipe")]
     SharedData { service: String, storage: String },
@@ -145,7 +145,7 @@ pub struct ServiceProblem {
 
 impl StackError {
     /// Whether a deadline passed.
-    pub fn is_timeout(&self) -> bool {
+    pub(crate) fn is_timeout(&self) -> bool {
         self.code() == Code::Timeout
     }
 

@@ -73,6 +73,6 @@ pub use settings::{Host, Redact, Settings};
 pub use source::{Files, Source};
 pub use stack::{Outline, Stack, Status};
 pub use switches::{Change, FlagChange, PendingChange, Switches};
-pub use text::tail;
+use text::tail;
 
 type Result<T, E = StackError> = std::result::Result<T, E>;

@@ -1,7 +1,7 @@
 //! Small pieces of text for messages, and the rule for names.
 
 /// The last `bytes` of `text`, or a little less so that no character is cut.
-pub fn tail(text: &str, bytes: usize) -> &str {
+pub(crate) fn tail(text: &str, bytes: usize) -> &str {
     let start = text.ceil_char_boundary(text.len().saturating_sub(bytes));
     &text[start..]
 }

@@ -37,7 +37,7 @@ impl Judge for WriteToTarget {
                 "allow_writes",
                 "qarail did not start this application, so it is sent only GET, HEAD and OPTIONS",
                 "if its data may be changed, the operator sets `target.environment.allow_writes: \
-                 true`, or gives `qarail replay` the option `--allow-writes`",
+                 true`, or gives `qarail replay` or `explore` the option `--allow-writes`",
             ));
         }
         Ok(())

@@ -92,12 +92,15 @@ pub enum UnjudgedTests {
     Crashed { code: i32 },
     #[error("unable to judge: the JUnit report cannot be read: {cause}")]
     Report { cause: String },
+    #[error("unable to judge: the reports are larger than {mebibytes} MiB in all")]
+    LargeReports { mebibytes: usize },
 }
 
 impl Fault for UnjudgedTests {
     fn code(&self) -> Code {
         match self {
             Self::NoTests => Code::NotFound,
+            Self::LargeReports { .. } => Code::Limit,
             _ => Code::Unavailable,
         }
     }
@@ -108,6 +111,9 @@ impl Fault for UnjudgedTests {
             Self::AllSkipped => "see to whatever the tests need in order to run",
             Self::TestError { .. } | Self::Crashed { .. } => {
                 "mend the cause, which the runner's output shows; only a failed assertion counts"
+            }
+            Self::LargeReports { .. } => {
+                "select fewer tests, or keep their output out of the reports"
             }
             Self::Report { .. } => "ask the operator to check `junit` under `target.tests`",
         }

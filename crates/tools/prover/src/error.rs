@@ -208,7 +208,7 @@ impl fmt::Display for ProveError {
         let cause = self.cause();
         match *self.problem {
             // These end with lines of a log, and what a log has to say is at its end.
-            Problem::Stack(_) | Problem::Unjudged(_) => {
+            Problem::Stack(_) | Problem::Unjudged(_) | Problem::SlowInContainer { .. } => {
                 let (cause, rest) = cause.split_once('\n').unwrap_or((&cause, ""));
                 let log = format!("{rest}\n{}", self.output);
                 let log = log.trim_matches('\n');

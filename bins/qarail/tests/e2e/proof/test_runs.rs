@@ -111,6 +111,14 @@ async fn a_hung_test_is_ended() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_run_past_a_limit_says_which() -> Result<()> {
+    let runner = Runner::start().await?;
+    assert_mentions(&runner.refusal("timeout", "wordy", "").await?, "last words");
+    assert_mentions(&runner.refusal("limit", "large", "").await?, "256 MiB in all");
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_skipped_unittest_cannot_judge() -> Result<()> {
     let error =
         Runner::start().await?.refusal("unavailable", "stock", "stock.Stock.test_skipped").await?;
@@ -244,6 +252,8 @@ fn test_commands() -> Value {
         "hasty": {"service": "app", "command": pytest, "timeout_s": 3},
         "apart": {"service": "tools", "command": with_report, "junit": "/tmp/report.xml"},
         "plain": {"service": "app", "command": ["test", "-e", "{selector}"]},
+        "wordy": {"service": "app", "command": ["sh", "-c", "echo last words; sleep 60"], "junit": "a.xml", "timeout_s": 2},
+        "large": {"service": "app", "command": ["truncate", "-s", "130M", "/tmp/a.xml", "/tmp/b.xml"], "junit": "/tmp/*.xml"},
         "stock": {"service": "app", "command": ["python", "-B", "-m", "unittest"]},
         "many": {"service": "app", "command": ["python", "reports.py"], "junit": "/tmp/reports"},
     })

@@ -7,11 +7,13 @@ use std::time::Duration;
 use qarail_compose::Container;
 use qarail_compose::plan::{self, Kind};
 use qarail_config::Variables;
-use qarail_exec::{Captured, Output};
+use qarail_exec::{Captured, CommandError, Output};
 
 use super::project::running_container;
 use super::start::restart;
-use crate::{Result, RunningStack};
+use crate::{Result, RunningStack, StackError, tail};
+
+const MAX_TAIL_BYTES: usize = 6_000;
 
 /// A running container of one service. [Close](Self::close) it, as it may be a temporary one.
 #[derive(Debug)]
@@ -54,8 +56,8 @@ pub struct TestOutput {
     pub exit_code: Option<i32>,
     /// Its standard output as it is, for a runner that reports there.
     pub stdout: Captured,
-    /// Both of its streams, redacted.
-    pub printed: String,
+    /// The end of what it printed, redacted.
+    pub tail: String,
 }
 
 impl<'a> ServiceContainer<'a> {
@@ -99,10 +101,19 @@ impl<'a> ServiceContainer<'a> {
             }
         }
         let plan = plan::test(self.id(), &process.variables, credentials, process.command);
-        let output = engine.attempt(plan, process.timeout).await?;
+        let output = match engine.attempt(plan, process.timeout).await {
+            Err(StackError::Program(CommandError::Timeout { program, after, output_tail })) => {
+                let output_tail = engine.redact(&output_tail);
+                return Err(CommandError::Timeout { program, after, output_tail }.into());
+            }
+            output => output?,
+        };
+        let printed = engine.stream_tail(&output.stdout, MAX_TAIL_BYTES)
+            + "\n"
+            + &engine.stream_tail(&output.stderr, MAX_TAIL_BYTES);
         Ok(TestOutput {
             exit_code: output.status.code(),
-            printed: engine.printed(&output),
+            tail: tail(printed.trim(), MAX_TAIL_BYTES).to_owned(),
             stdout: output.stdout,
         })
     }

@@ -15,6 +15,8 @@ const DATABASE_FILES: [&str; 3] = ["PG_VERSION", "ibdata1", "WiredTiger"];
 /// The size and the time of each original when it was copied, by its path from the top of the code.
 type Stamps = BTreeMap<String, (u64, i64, i64)>;
 
+type Originals = Vec<(PathBuf, Metadata)>;
+
 /// A folder that mirrors the mounted parts of the code.
 #[derive(Debug, Clone)]
 pub(crate) struct CodeCopy {
@@ -57,8 +59,8 @@ impl CodeCopy {
         let stored = fs::read(&stamps_file).unwrap_or_default();
         let mut before: Stamps = serde_json::from_slice(&stored).unwrap_or_default();
         let mut stamps = Stamps::new();
-        for source in mounted {
-            self.copy_tree(source, &before, &mut stamps)?;
+        for (source, originals) in self.survey(mounted)? {
+            self.copy_tree(source, originals, &before, &mut stamps)?;
         }
 
         let has_new_file = stamps.keys().any(|path| !before.contains_key(path));
@@ -75,7 +77,41 @@ impl CodeCopy {
         Ok(has_new_file)
     }
 
-    fn copy_tree(&self, source: &Path, before: &Stamps, stamps: &mut Stamps) -> Result<()> {
+    /// What each mount holds. That is known first, so that nothing is copied if all is too much.
+    fn survey<'m>(&self, mounted: &'m BTreeSet<PathBuf>) -> Result<Vec<(&'m Path, Originals)>> {
+        let mut surveyed = Vec::new();
+        let mut bytes = 0;
+        for source in mounted {
+            let is_counted = source.ancestors().skip(1).any(|outer| mounted.contains(outer));
+            let mut originals = Originals::new();
+            for original in self.originals(source) {
+                let found = if original == *source {
+                    original.metadata()
+                } else {
+                    original.symlink_metadata()
+                };
+                let Ok(metadata) = found else { continue };
+                if !is_counted {
+                    bytes += metadata.len();
+                }
+                if bytes > MAX_GIBIBYTES << 30 {
+                    let path = source.clone();
+                    return Err(StackError::LargeMount { path, gibibytes: MAX_GIBIBYTES });
+                }
+                originals.push((original, metadata));
+            }
+            surveyed.push((source.as_path(), originals));
+        }
+        Ok(surveyed)
+    }
+
+    fn copy_tree(
+        &self,
+        source: &Path,
+        originals: Originals,
+        before: &Stamps,
+        stamps: &mut Stamps,
+    ) -> Result<()> {
         let top = source.strip_prefix(&self.code).unwrap_or(source);
         // Docker would make a missing folder, and so the copy has one.
         let last_folder = if source.is_file() { top.parent().unwrap_or(top) } else { top };
@@ -84,20 +120,8 @@ impl CodeCopy {
             make_folder(&folder).map_err(StackError::file(&folder))?;
         }
 
-        let mut bytes = 0;
-        for original in self.originals(source) {
+        for (original, metadata) in originals {
             let Ok(relative) = original.strip_prefix(&self.code) else { continue };
-            let found =
-                if original == source { original.metadata() } else { original.symlink_metadata() };
-            let Ok(metadata) = found else { continue };
-            bytes += metadata.len();
-            if bytes > MAX_GIBIBYTES << 30 {
-                return Err(StackError::LargeMount {
-                    path: source.to_owned(),
-                    gibibytes: MAX_GIBIBYTES,
-                });
-            }
-
             let copy = self.folder.join(relative);
             if metadata.is_dir() {
                 copy_folder(&copy, &metadata).map_err(StackError::file(&copy))?;
@@ -217,5 +241,26 @@ mod tests {
         );
         assert_eq!(theirs.read_dir().unwrap().count(), 1);
         assert_eq!(read(theirs.join("old.py")), "theirs");
+    }
+
+    #[test]
+    fn mounts_that_are_too_large_together_are_refused_before_any_is_copied() {
+        let top = tempfile::tempdir().unwrap();
+        let code = top.path().join("code");
+        let copy = CodeCopy {
+            code: code.clone(),
+            folder: top.path().join("copy"),
+            state: code.join("state"),
+        };
+        for name in ["a", "b"] {
+            fs::create_dir_all(code.join(name)).unwrap();
+            fs::File::create(code.join(name).join("sparse")).unwrap().set_len(3 << 30).unwrap();
+        }
+        let nested = BTreeSet::from([code.join("a"), code.join("a/sparse")]);
+        assert!(copy.survey(&nested).is_ok());
+
+        let refusal = copy.update_now(&BTreeSet::from([code.join("a"), code.join("b")]));
+        assert!(matches!(refusal, Err(StackError::LargeMount { .. })));
+        assert!(!copy.folder.exists());
     }
 }

@@ -131,17 +131,23 @@ impl<'a> Engine<'a> {
 
     /// The end of both of a command's streams. A build fails on one, and says why on the other.
     pub(crate) fn output_tail(&self, output: &Output) -> String {
+        const MAX_BYTES: usize = 1500;
         let both =
-            format!("{}\n{}", self.stream_tail(&output.stdout), self.stream_tail(&output.stderr));
+            [&output.stdout, &output.stderr].map(|stream| self.stream_tail(stream, MAX_BYTES));
+        let both = both.join("\n");
         match both.trim() {
             "" => "(no output)".to_owned(),
             text => text.to_owned(),
         }
     }
 
-    fn stream_tail(&self, stream: &Captured) -> String {
-        const MAX_BYTES: usize = 1500;
-        tail(&self.redact(stream.text().trim()), MAX_BYTES).to_owned()
+    /// The last `bytes` of `stream`, redacted.
+    pub(crate) fn stream_tail(&self, stream: &Captured, bytes: usize) -> String {
+        // Redacting copies the text, so only enough is taken to keep any credential whole.
+        const MAX_REDACTED_BYTES: usize = 1 << 20;
+        let start = stream.bytes.len().saturating_sub(MAX_REDACTED_BYTES);
+        let end = String::from_utf8_lossy(&stream.bytes[start..]);
+        tail(&self.redact(end.trim()), bytes).to_owned()
     }
 }
 

@@ -28,6 +28,8 @@ pub(super) enum LoadError {
     Status(String, StatusCode),
     #[error("`{0}` redirects more than {max} times", max = super::MAX_REDIRECTS)]
     Redirects(String),
+    #[error("the document did not arrive within {:?}", super::FETCH_TIMEOUT)]
+    Slow,
     #[error("{0}: a reference cannot be followed, so a comparison would be incomplete: {1}")]
     Referred(Location, ToolError),
 }
@@ -40,6 +42,7 @@ impl Fault for LoadError {
             Self::Revision { .. } | Self::NotInRevision { .. } => Code::NotFound,
             Self::Status(_, StatusCode::NOT_FOUND) => Code::NotFound,
             Self::Status(..) | Self::Redirects(_) => Code::Unavailable,
+            Self::Slow => Code::Timeout,
             Self::File(..) | Self::BadUrl(_) | Self::NotWeb | Self::OffTarget => {
                 Code::InvalidArgument
             }
@@ -57,6 +60,7 @@ impl Fault for LoadError {
             Self::Status(..) | Self::Redirects(_) => {
                 "check the address, which must need no login; the target's is `target.environment.live_spec`"
             }
+            Self::Slow => "try again, or save the document to a file",
             Self::InRevision(_, error) => return error.remedy(),
             Self::Referred(_, cause) if cause.code() == Code::NotFound => "correct the `$ref`, or add its target",
             Self::Referred(_, cause) => cause.remedy(),

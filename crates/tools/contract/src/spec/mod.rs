@@ -20,7 +20,9 @@ use self::error::LoadError;
 use self::revision::Revision;
 
 const MAX_REDIRECTS: usize = 5;
-const FETCH_LIMITS: Limits = Limits::new(Duration::from_secs(30), MAX_BYTES + 1);
+/// For one document, with its redirects.
+const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
+const FETCH_LIMITS: Limits = Limits::new(FETCH_TIMEOUT, MAX_BYTES + 1);
 
 /// Loads the description at `address` for a tool: from inside the root, from the target, or from
 /// `contract.allowed_urls`. Anything else is denied before it is touched.
@@ -185,6 +187,11 @@ impl<'a> Loader<'a> {
     }
 
     async fn fetch(&self, address: &str) -> Result<(String, Vec<u8>), ToolError> {
+        let fetched = tokio::time::timeout(FETCH_TIMEOUT, self.follow(address)).await;
+        fetched.map_err(|_| LoadError::Slow)?
+    }
+
+    async fn follow(&self, address: &str) -> Result<(String, Vec<u8>), ToolError> {
         let mut url = Url::parse(address).map_err(LoadError::BadUrl)?;
         for _ in 0..=MAX_REDIRECTS {
             if let Some(bounds) = &self.bounds {

@@ -7,11 +7,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use qarail_config::{Target, TestCommand, Variables};
-use qarail_exec::Captured;
+use qarail_exec::{Captured, CommandError};
 use qarail_fault::{Code, Fault};
-use qarail_proof::Tests;
+use qarail_proof::{Tests, UnjudgedTests};
 use qarail_runners::{Exit, Folders, Report, Reports};
-use qarail_stack::{RunningStack, ServiceContainer, TestOutput, TestProcess, tail};
+use qarail_stack::{RunningStack, ServiceContainer, StackError, TestOutput, TestProcess};
 
 use self::reporting::Reporting;
 use crate::Result;
@@ -19,7 +19,7 @@ use crate::error::Problem;
 use crate::local_tests::with_selector;
 
 const DEFAULT_TIMEOUT_S: u32 = 300;
-const MAX_OUTPUT_BYTES: usize = 6_000;
+const MAX_REPORT_MEBIBYTES: usize = 256;
 
 /// Runs `tests` by `command`, in a temporary container if its service has none running. They get
 /// `token` as `QARAIL_TARGET_TOKEN`.
@@ -68,12 +68,15 @@ impl Runner<'_> {
                 .ok_or_else(|| Problem::NoReport(name.clone()))?;
         self.prepare(&reporting).await?;
 
-        let TestOutput { exit_code, stdout, printed } = self.execute(&reporting).await?;
-        let output = tail(printed.trim(), MAX_OUTPUT_BYTES).to_owned();
+        let TestOutput { exit_code, stdout, tail: output } = self.execute(&reporting).await?;
         let sources = match &reporting.plan.reports {
             Reports::Output => vec![stdout],
             _ => self.fetch_reports(&reporting).await?,
         };
+        if are_too_large(&sources) {
+            let cause = UnjudgedTests::LargeReports { mebibytes: MAX_REPORT_MEBIBYTES };
+            return Err(Problem::Unjudged(cause).with_output(&output));
+        }
         match reporting.read(&sources, &Exit { code: exit_code, output: &output }) {
             Ok(mut report) => {
                 report.output = output;
@@ -124,8 +127,9 @@ impl Runner<'_> {
         };
         match self.container.run_tests(process).await {
             Ok(output) => Ok(output),
-            Err(error) if error.is_timeout() => {
-                Err(Problem::SlowInContainer { seconds: timeout.as_secs() }.into())
+            Err(StackError::Program(CommandError::Timeout { output_tail, .. })) => {
+                let problem = Problem::SlowInContainer { seconds: timeout.as_secs() };
+                Err(problem.with_output(&output_tail))
             }
             Err(error) => Err(error.into()),
         }
@@ -154,6 +158,7 @@ impl Runner<'_> {
         Ok(reports.into_iter().map(str::to_owned).collect())
     }
 
+    /// It stops as soon as they are too large.
     async fn fetch_reports(&self, reporting: &Reporting) -> Result<Vec<Captured>> {
         let mut paths = self.reports_in_tree(reporting).await?;
         if let Reports::Exchange(name) = reporting.plan.reports {
@@ -161,10 +166,16 @@ impl Runner<'_> {
         }
         let mut reports = Vec::new();
         for path in paths {
-            if let Some(report) = self.container.read_file(&path).await? {
-                reports.push(report);
+            reports.extend(self.container.read_file(&path).await?);
+            if are_too_large(&reports) {
+                break;
             }
         }
         Ok(reports)
     }
+}
+
+fn are_too_large(reports: &[Captured]) -> bool {
+    let bytes: usize = reports.iter().map(|report| report.bytes.len()).sum();
+    bytes > MAX_REPORT_MEBIBYTES << 20 || reports.iter().any(|report| report.truncated)
 }

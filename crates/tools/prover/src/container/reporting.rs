@@ -94,9 +94,6 @@ impl Reporting {
         let unreadable = |cause: &dyn ToString| UnjudgedTests::Report { cause: cause.to_string() };
         let mut report = Report::default();
         for source in sources {
-            if source.truncated {
-                return Err(unreadable(&"it is larger than 256 MiB"));
-            }
             let mut bytes = &source.bytes[..];
             let read = match &self.runner {
                 Some(runner) => runner.read(&mut bytes, &self.folders, &mut report),
