@@ -1,6 +1,9 @@
 //! What restricted findings have marked. It is worked out from the findings each time, so it is never
 //! out of date, and covers what was stored before a finding was restricted.
 
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
 use qarail_envelope::Envelope;
 use qarail_proof::StoredCheck;
 
@@ -14,7 +17,11 @@ const MIN_TELLING_WORDS: usize = 5;
 
 /// All that would give a restricted finding away.
 #[derive(Debug, Default)]
-pub struct Marks(Vec<Mark>);
+pub struct Marks {
+    marks: Vec<Mark>,
+    /// Finds all their names at once.
+    index: Option<AhoCorasick>,
+}
 
 /// What would give one finding away.
 #[derive(Debug)]
@@ -30,31 +37,45 @@ impl Marks {
     /// The marks of what others than `agent` have found.
     #[must_use]
     pub fn of_others_than(mut self, agent: &str) -> Self {
-        self.0.retain(|mark| mark.finder != agent);
-        self
+        self.marks.retain(|mark| mark.finder != agent);
+        Self { marks: self.marks, index: None }
+    }
+
+    /// The same marks, for a search of many texts. For one text, the index costs more than it saves.
+    #[must_use]
+    pub fn indexed(self) -> Self {
+        Self { index: AhoCorasick::new(self.names()).ok(), ..self }
     }
 
     /// The id, address or sentence in `text` that is marked, if there is one.
-    pub fn named_in(&self, text: &str) -> Option<&str> {
-        let mut names = self.0.iter().flat_map(|mark| &mark.names);
-        names.find(|name| has_whole(text, name)).map(String::as_str)
+    pub fn named_in<'t>(&self, text: &'t str) -> Option<&'t str> {
+        if let Some(index) = &self.index {
+            return index.find_overlapping_iter(text).find_map(|found| whole(text, found.range()));
+        }
+        let mut found = self.names().flat_map(|name| text.match_indices(name));
+        found.find_map(|(at, name)| whole(text, at..at + name.len()))
+    }
+
+    fn names(&self) -> impl Iterator<Item = &String> {
+        self.marks.iter().flat_map(|mark| &mark.names)
     }
 
     fn cover(&self, uri: &ArtifactUri, artifact: &Artifact) -> bool {
         let name = uri.to_string();
         let traits = artifact.traits();
-        self.0.iter().any(|mark| {
+        self.marks.iter().any(|mark| {
             mark.names.contains(&name) || traits.iter().any(|own| mark.traits.contains(own))
         })
     }
 }
 
-/// Whether `text` has `name`, and not only as a part of a longer one.
-fn has_whole(text: &str, name: &str) -> bool {
+/// That `part` of `text`, unless it is only a part of a longer name.
+fn whole(text: &str, part: Range<usize>) -> Option<&str> {
     let goes_on = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    text.match_indices(name).any(|(at, _)| {
-        !text[..at].ends_with(goes_on) && !text[at + name.len()..].starts_with(goes_on)
-    })
+    if text.get(..part.start)?.ends_with(goes_on) || text.get(part.end..)?.starts_with(goes_on) {
+        return None;
+    }
+    text.get(part)
 }
 
 impl Reader {
@@ -67,7 +88,7 @@ impl Reader {
                OR body LIKE '%"class":"vulnerability"%' OR body LIKE '%"domain":"security"%'
                ORDER BY position"#,
         );
-        let mut marks = Marks::default();
+        let mut marks = Vec::new();
         for envelope in self.named_bodies::<Envelope>(query).await? {
             if !envelope.is_restricted() {
                 continue;
@@ -84,14 +105,14 @@ impl Reader {
                 }
             }
             names.push(envelope.id);
-            marks.0.push(Mark { finder: envelope.discovered_by, names, traits });
+            marks.push(Mark { finder: envelope.discovered_by, names, traits });
         }
-        Ok(marks)
+        Ok(Marks { marks, index: None })
     }
 
     /// Whether the artifact at `uri` is evidence of a restricted finding, or holds or shows the same.
     pub async fn is_marked(&mut self, marks: &Marks, uri: &ArtifactUri) -> Result<bool> {
-        if marks.0.is_empty() {
+        if marks.marks.is_empty() {
             return Ok(false);
         }
         Ok(self.artifact(uri).await?.is_some_and(|artifact| marks.cover(uri, &artifact)))
@@ -138,4 +159,23 @@ impl Artifact {
 
 fn cited_artifacts(envelope: &Envelope) -> Vec<ArtifactUri> {
     envelope.evidence.iter().filter_map(|evidence| evidence.uri.as_str().parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_name_is_found_with_or_without_the_index() {
+        let marks = || {
+            let names = ["log-1", "log-12", "naïve"].map(str::to_owned).into();
+            let mark = Mark { finder: "A".to_owned(), names, traits: Vec::new() };
+            Marks { marks: vec![mark], index: None }
+        };
+        for marks in [marks(), marks().indexed()] {
+            assert_eq!(marks.named_in("see log-12."), Some("log-12"));
+            assert_eq!(marks.named_in("blog-1, then é naïve"), Some("naïve"));
+            assert_eq!(marks.named_in("log-123 and blog-1"), None);
+        }
+    }
 }

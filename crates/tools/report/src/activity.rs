@@ -48,7 +48,7 @@ impl Activity {
         for run in reader.run_names(None).await? {
             activity.findings.extend(reader.envelopes(&run).await?);
         }
-        let marks = reader.marks().await?;
+        let marks = reader.marks().await?.indexed();
         for finding in &mut activity.findings {
             reader.pass_marks_on(&marks, finding, usual_role).await?;
         }

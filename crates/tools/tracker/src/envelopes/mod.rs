@@ -46,7 +46,10 @@ pub(crate) async fn may_see_evidence(
 async fn pass_marks_on(call: &Call, envelopes: &mut [Envelope]) -> Result<(), ToolError> {
     let usual_role = call.config().target.auth.default_role();
     let mut store = call.context().store().read().await?;
-    let marks = store.marks().await?;
+    let mut marks = store.marks().await?;
+    if envelopes.len() > 1 {
+        marks = marks.indexed();
+    }
     for envelope in envelopes {
         store.pass_marks_on(&marks, envelope, usual_role).await?;
     }
