@@ -273,25 +273,36 @@ pub(crate) async fn require_resolved(
     files: &[RepoPath],
 ) -> Result<(), ToolError> {
     let mut unresolved = Vec::new();
+    let mut left_out = Vec::new();
     for path in conflicts(checkout).await? {
         let permit = call.permit(git::ReadFile::new(&checkout.landmarks, path.clone()))?;
         // Deleting the file resolves its conflict.
         let content = checkout.repo.read_file(permit).unwrap_or_default();
         let mut lines = content.split(|&byte| byte == b'\n');
-        if !files.contains(&path)
-            || lines.any(|line| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> "))
-        {
+        if lines.any(|line| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> ")) {
             unresolved.push(path);
+        } else if !files.contains(&path) {
+            left_out.push(path);
         }
     }
-    if unresolved.is_empty() {
-        return Ok(());
+    if !unresolved.is_empty() {
+        return Err(ToolError::new(
+            Code::Conflict,
+            format!("the merge still has conflicts in {}", short_list(&unresolved)),
+            "edit each until no marker is left and commit them all, or call `sync_branch` with `abort`",
+        ));
     }
-    Err(ToolError::new(
-        Code::Conflict,
-        format!("the merge still has conflicts in {}", short_list(&unresolved)),
-        "edit each until no marker is left and commit them all, or call `sync_branch` with `abort`",
-    ))
+    if !left_out.is_empty() {
+        return Err(ToolError::new(
+            Code::Conflict,
+            format!(
+                "this commit would leave out {}, where the merge has conflicts",
+                short_list(&left_out)
+            ),
+            "see that each is as it should be and name it in `paths`, or call `sync_branch` with `abort`",
+        ));
+    }
+    Ok(())
 }
 
 impl fmt::Display for Synced {

@@ -66,6 +66,22 @@ async fn a_conflict_is_named_and_resolved_through_the_tools() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_conflict_that_was_resolved_in_an_editor_has_to_be_named() -> Result<()> {
+    let shop = Shop::new()?;
+    let fixer = shop.at_work("FIXER").await?;
+    write(&fixer, ORDERS, "mine\n").await?;
+    commit(&fixer).await?;
+    push_from_elsewhere(&shop, ORDERS, "theirs\n")?;
+    fixer.call("sync_branch", json!({})).await?;
+    shop.write(ORDERS, "both\n")?;
+
+    let folder = json!({"message": "Merge", "paths": ["api"]});
+    fails(&fixer, ("commit", folder), "conflict", "name it in `paths`").await?;
+    fixer.call("commit", json!({"message": "Merge", "paths": [ORDERS]})).await?;
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_conflict_in_a_shared_checkout_can_be_resolved_with_the_old_content() -> Result<()> {
     let shop = Shop::new()?;
     let fixer = shop.at_work("FIXER").await?;
