@@ -227,11 +227,13 @@ fn output_tail(stdout: &Captured, stderr: &Captured) -> String {
         return "(no output)".to_owned();
     }
     let start = text.ceil_char_boundary(text.len().saturating_sub(MAX_BYTES));
-    match text[start..].split_once('\n') {
-        // A line that is cut may hold half of a credential, which would not be recognised.
-        Some((_, whole_lines)) if start > 0 => whole_lines.to_owned(),
-        _ => text[start..].to_owned(),
+    if start == 0 {
+        return text.to_owned();
     }
+    // A line that is cut may hold half of a credential, which would not be recognised.
+    let end = &text[start..];
+    let whole = end.split_once('\n').or_else(|| end.split_once(' '));
+    whole.map_or("(one very long word)", |(_, rest)| rest).to_owned()
 }
 
 /// A program that did not run to its end.

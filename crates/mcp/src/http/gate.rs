@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, CONNECTION, HeaderValue};
+use hyper::header::{AUTHORIZATION, CONNECTION, EXPECT, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, Request, StatusCode};
 use qarail_context::{Context, Service};
@@ -78,15 +78,24 @@ impl Gate {
 
     pub(super) async fn answer(&self, request: Request<Incoming>) -> Response {
         let (head, mut body) = request.into_parts();
+        let waits_to_send = head.headers.contains_key(EXPECT);
         let answered = match head.uri.path() {
             "/mcp" | "/mcp/" => self.call(head, &mut body).await,
             "/health" => self.health().await,
             _ => Err(Refusal::NoRoute),
         };
-        match answered {
-            Ok(response) => response,
-            Err(refusal) => refuse(refusal, &mut body).await,
+        let refusal = match answered {
+            Ok(response) => return response,
+            Err(refusal) => refusal,
+        };
+        // A client that is still sending would get a broken pipe in place of the refusal.
+        let is_sending =
+            !waits_to_send && !matches!(refusal, Refusal::TooLarge | Refusal::Unfinished);
+        let mut response = refusal.into_response();
+        if !(is_sending && discard(body).await) {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
+        response
     }
 
     async fn health(&self) -> Result<Response, Refusal> {
@@ -170,23 +179,21 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
     if scheme.eq_ignore_ascii_case("bearer") { Some(secret.trim()) } else { None }
 }
 
-/// A client that is still sending would get a broken pipe in place of the refusal, so its body is
-/// read and thrown away first.
-async fn refuse(refusal: Refusal, body: &mut Incoming) -> Response {
-    let discard = async {
-        let mut body = Limited::new(body, MAX_BODY_BYTES);
-        while let Some(frame) = body.frame().await {
-            frame.ok()?;
-        }
-        Some(())
-    };
-    let is_read = !matches!(refusal, Refusal::TooLarge | Refusal::Unfinished)
-        && matches!(tokio::time::timeout(IO_TIMEOUT, discard).await, Ok(Some(())));
-    let mut response = refusal.into_response();
-    if !is_read {
-        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+/// Reads `body` and keeps none of it. Returns whether its end was reached.
+async fn discard(body: Incoming) -> bool {
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return false;
     }
-    response
+    let mut body = Limited::new(body, MAX_BODY_BYTES);
+    let reaches_end = async {
+        while let Some(frame) = body.frame().await {
+            if frame.is_err() {
+                return false;
+            }
+        }
+        true
+    };
+    tokio::time::timeout(IO_TIMEOUT, reaches_end).await.unwrap_or(false)
 }
 
 async fn read_body(body: &mut Incoming) -> Result<Full<Bytes>, Refusal> {

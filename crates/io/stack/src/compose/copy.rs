@@ -1,6 +1,6 @@
 //! The run's copy of the code that its containers mount and may write.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown, symlink};
@@ -80,9 +80,10 @@ impl CodeCopy {
     /// What each mount holds. That is known first, so that nothing is copied if all is too much.
     fn survey<'m>(&self, mounted: &'m BTreeSet<PathBuf>) -> Result<Vec<(&'m Path, Originals)>> {
         let mut surveyed = Vec::new();
+        // One mount may lie inside another.
+        let mut counted = HashSet::new();
         let mut bytes = 0;
         for source in mounted {
-            let is_counted = source.ancestors().skip(1).any(|outer| mounted.contains(outer));
             let mut originals = Originals::new();
             for original in self.originals(source) {
                 let found = if original == *source {
@@ -91,7 +92,7 @@ impl CodeCopy {
                     original.symlink_metadata()
                 };
                 let Ok(metadata) = found else { continue };
-                if !is_counted {
+                if counted.insert(original.clone()) {
                     bytes += metadata.len();
                 }
                 if bytes > MAX_GIBIBYTES << 30 {

@@ -108,6 +108,8 @@ async fn strangers_other_hosts_and_other_origins_are_refused() -> Result<()> {
         assert_eq!(post(&server, &token, headers.clone(), LIST).await?, expected, "{headers}");
     }
     assert_eq!(post(&server, &orphan, json!({}), &" ".repeat(7 << 20)).await?, 401);
+    let mut asking = begin(&server, &orphan, json!({"expect": "100-continue"}), LIST.len()).await?;
+    assert_eq!(status(&mut asking).await?, 401);
     let mut health = TcpStream::connect(server.address()).await?;
     health.write_all(b"GET /health HTTP/1.1\r\nhost: probe\r\n\r\n").await?;
     assert_eq!(status(&mut health).await?, 200);
