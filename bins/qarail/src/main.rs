@@ -25,6 +25,7 @@ mod token;
 
 use std::pin::pin;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use qarail_context::{Code, Options, ToolError};
@@ -161,9 +162,14 @@ async fn main() -> ExitCode {
 /// Lets an interrupted command end, unless a second signal comes first.
 async fn wind_down(work: impl Future) {
     terminal::print_aside("\nStopping. Interrupt again to leave at once, without cleaning up.");
+    let second_signal = async {
+        // A wrapper such as `uvx` passes the first one on once more.
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        signalled().await
+    };
     tokio::select! {
         _ = work => {}
-        Some(_) = signalled() => {}
+        Some(_) = second_signal => {}
     }
 }
 

@@ -164,7 +164,7 @@ async fn on_new_application(
         context.call_for(caller(), explore).await
     };
     let explored = exploring.await;
-    if let Err(error) = context.call_for(caller(), TearDown::default()).await {
+    if let Err(error) = context.call(TearDown::default()).await {
         output::warn(format_args!("the application could not be removed: {error}"));
     }
     explored

@@ -90,10 +90,12 @@ impl Arguments {
         if self.tries {
             let trial = Trial::new(&folder, &detected, context.variables(), interrupt.clone())?;
             report = trial.run(&mut draft).await?;
-            if interrupt.is_cancelled() {
-                print("Nothing was written.")?;
-                return Ok(ExitCode::from(2));
-            }
+        }
+        if interrupt.is_cancelled() {
+            print("Nothing was written.")?;
+            return Ok(ExitCode::from(2));
+        }
+        if self.tries {
             (config, edits) = prepare(&draft)?;
             print("Tried:")?;
         }

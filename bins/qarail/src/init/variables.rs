@@ -34,11 +34,19 @@ const TOOLCHAINS: &str = "VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYENV_VERSION POET
 /// Each of these is handed on as a whole.
 const GROUPS: [&str; 7] = [FORGES, JIRA, QARAIL, GIT, DOCKER, NETWORK, TOOLCHAINS];
 
-/// The variables that `init` writes together with `name`, and that one too.
+/// The variables whose presence shows that `init` has written `name` too. A person may have added a
+/// vendor's name by hand, so where there are names of qarail's own, only those count.
 pub(super) fn written_with(name: &str) -> Vec<&str> {
+    if is_of_qaas(name) {
+        return Vec::new();
+    }
     let own_name = Variables::own_name(name);
     let group = GROUPS.into_iter().find(|group| group.split(' ').any(|it| it == own_name));
-    group.unwrap_or(own_name).split(' ').flat_map(Variables::names).collect()
+    group.unwrap_or(own_name).split(' ').collect()
+}
+
+fn is_of_qaas(name: &str) -> bool {
+    name.starts_with("QAAS_")
 }
 
 /// The credentials that `config` calls for, with the addresses that they belong to. Every server
@@ -65,7 +73,7 @@ pub(super) fn credentials(config: &Config, set: &Variables) -> BTreeSet<String> 
 /// `name`, and those that stand in for it. A name of qaas is only for those who have it `set`.
 fn spellings(name: &str, set: &Variables) -> Vec<String> {
     let mut names = Variables::names(name);
-    names.retain(|&it| it == name || !it.starts_with("QAAS_") || set.get(it).is_some());
+    names.retain(|&it| it == name || !is_of_qaas(it) || set.get(it).is_some());
     names.into_iter().map(str::to_owned).collect()
 }
 

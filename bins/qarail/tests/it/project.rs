@@ -49,10 +49,9 @@ pub(crate) fn contents(root: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
     Ok(files)
 }
 
-/// This machine's `PATH`, with the built programs in place of any that are installed.
+/// This machine's `PATH`, with the built programs in front.
 pub(crate) fn path_with_programs() -> Result<OsString> {
     let mut folders = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap()));
-    folders.retain(|folder| !folder.join("qarail-env-mcp").exists());
     folders.insert(0, Path::new(env!("CARGO_BIN_EXE_qarail")).with_file_name(""));
     Ok(env::join_paths(folders)?)
 }

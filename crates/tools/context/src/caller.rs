@@ -31,7 +31,8 @@ impl Caller {
         self
     }
 
-    /// When `token` is cancelled, asks a tool that can stop early to answer with what it has.
+    /// When `token` is cancelled, asks a tool that can stop early to answer with what it has. That
+    /// also ends work which the call began in the background, and which a cancelled call leaves running.
     pub fn hurried_by(mut self, token: CancellationToken) -> Self {
         self.hurry = token;
         self

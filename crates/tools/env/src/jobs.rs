@@ -164,7 +164,15 @@ fn spawn<W: Work>(call: Call, work: W, timeout: Duration) -> Watcher<W::Outcome>
     // A job reads large reports and removes whole trees, which would hold up every other call.
     tokio::spawn(on_own_thread(async move {
         // Boxed, since some of these futures are very large.
-        let outcome = Box::pin(work.perform(&call, job)).await;
+        let performed = Box::pin(work.perform(&call, job));
+        let outcome = tokio::select! {
+            biased;
+            () = call.hurried() => {
+                let message = format!("`{}` was interrupted", W::TOOL);
+                Err(ToolError::new(Code::Timeout, message, "call it again"))
+            }
+            outcome = performed => outcome,
+        };
         outcome_sender.send_replace(Some(outcome));
     }));
     Watcher { progress, outcome }

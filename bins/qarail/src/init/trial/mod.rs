@@ -23,6 +23,7 @@ use super::detect::Detected;
 use super::draft::Draft;
 use super::servers::AGENT;
 use crate::doctor::Verdict;
+use crate::output;
 use crate::progress::Progress;
 
 /// It is always the same, so that a trial removes the stack of one that was killed.
@@ -37,7 +38,7 @@ pub(super) struct Trial<'a> {
     variables: Variables,
     scratch: Scratch,
     progress: Arc<Progress>,
-    /// It fails each step that is left, so that the trial goes straight to its clean-up.
+    /// It ends the step that is under way, and the trial then goes to its clean-up.
     interrupt: CancellationToken,
 }
 
@@ -65,11 +66,12 @@ impl<'a> Trial<'a> {
         let mut report = Report::new();
         let steps = async {
             let application = self.start(draft, &mut report).await?;
-            let outcome = self.examine(draft, application.as_ref(), &mut report).await;
+            let examined = self.examine(draft, application.as_ref(), &mut report);
+            let outcome = self.interrupt.run_until_cancelled(examined).await.unwrap_or(Ok(()));
             if let Some(application) = application
                 && let Err(error) = self.stop(&application.context).await
             {
-                report.push(("clean-up", error.into()));
+                output::warn(format_args!("the application could not be removed: {error}"));
             }
             outcome
         };
@@ -120,7 +122,7 @@ impl<'a> Trial<'a> {
     }
 
     async fn call<T: Tool>(&self, context: &Context, tool: T) -> Result<T::Output, ToolError> {
-        let caller = self.caller().cancelled_by(self.interrupt.clone());
+        let caller = self.caller().hurried_by(self.interrupt.clone());
         Box::pin(context.call_for(caller, tool)).await
     }
 

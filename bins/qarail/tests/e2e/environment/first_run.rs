@@ -56,18 +56,19 @@ async fn a_trial_that_is_interrupted_removes_its_stack_and_writes_nothing() -> R
     let docker = docker()?;
     let api = docker.service("exec python3 -m http.server", json!({"ports": ["8000"]}));
     let project = docker.project(json!({"services": {"api": api}}), json!({}))?;
-    let config = "target: {tests: {slow: {service: api, command: [sleep, '8'], junit: out.xml}}}";
+    let config = "target: {tests: {slow: {service: api, command: [sleep, '3000'], junit: out.xml, timeout_s: 3000}}}";
     project.write("qarail.yaml", config)?;
     project.publish()?;
 
     let mut init = project.command(programs().qarail());
-    let init = init.args(["init", "--try"]).stdout(Stdio::piped()).spawn()?;
+    let mut init = init.args(["init", "--try"]).stdout(Stdio::piped()).spawn()?;
     let has_stack = async || {
         Ok(project.qarail(&["env", "list", "--json"])?.contains(&*project.root().to_string_lossy()))
     };
     wait_until("the trial has a stack", &has_stack).await?;
     kill_process(Pid::from_child(&init), Signal::INT)?;
 
+    wait_until("it has ended", async || Ok(init.try_wait()?.is_some())).await?;
     let output = init.wait_with_output()?;
     assert_eq!(output.status.code(), Some(130));
     assert_mentions(&String::from_utf8(output.stdout)?, "Nothing was written");

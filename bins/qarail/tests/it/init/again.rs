@@ -73,6 +73,8 @@ fn a_server_that_the_person_took_out_stays_out() -> Result<()> {
 fn a_variable_that_the_person_took_out_stays_out() -> Result<()> {
     let scratch = project()?;
     init(&scratch, "init")?;
+    let by_hand = scratch.read(".mcp.json")?.replace("\"env\": {", "\"env\": {\"GH_TOKEN\": \"\",");
+    scratch.write(".mcp.json", by_hand)?;
     scratch.replace("qarail.yaml", "vcs:\n  backend: local", "vcs:\n  backend: github")?;
     init(&scratch, "init")?;
 

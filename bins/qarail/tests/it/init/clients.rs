@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 
 use anyhow::Result;
 use qarail_testkit::{Scratch, command};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use toml_edit::Document;
 
 use super::init;
-use crate::project::{contents, path_with_programs, qarail, with_files};
+use crate::project::{contents, qarail, with_files};
 
 /// Whether `new` is `old` with characters added, and none changed or moved.
 fn only_adds(old: &str, new: &str) -> bool {
@@ -180,8 +181,9 @@ fn a_project_on_a_forge_hands_on_its_tokens_and_addresses() -> Result<()> {
 #[test]
 fn a_name_of_qaas_is_handed_on_where_it_is_set() -> Result<()> {
     let scratch = Scratch::empty()?;
-    let mut init = scratch.command(env!("CARGO_BIN_EXE_qarail"));
-    command::output(init.arg("init").env("QAAS_TARGET_TOKEN", "a-long-token"))?;
+    init(&scratch, "init")?;
+    let mut again = scratch.command(env!("CARGO_BIN_EXE_qarail"));
+    command::output(again.arg("init").env("QAAS_TARGET_TOKEN", "a-long-token"))?;
     assert_contains!(scratch.read(".mcp.json")?, "${QAAS_TARGET_TOKEN:-}");
     Ok(())
 }
@@ -191,8 +193,9 @@ fn servers_that_a_client_would_not_find_are_left_to_do() -> Result<()> {
     let scratch = Scratch::empty()?;
     assert_lacks!(qarail(&scratch, "init")?.1, "servers:");
 
+    let programs = Path::new(env!("CARGO_BIN_EXE_qarail")).with_file_name("");
     let mut through_uvx = scratch.command(env!("CARGO_BIN_EXE_qarail"));
-    through_uvx.arg("init").env("UV", "uv").env("PATH", path_with_programs()?);
+    through_uvx.arg("init").env("UV", "uv").env("PATH", programs);
     let mut not_installed = scratch.command(env!("CARGO_BIN_EXE_qarail"));
     not_installed.arg("init").env("PATH", scratch.home());
     for mut init in [through_uvx, not_installed] {
