@@ -84,14 +84,16 @@ struct Cost {
 impl Cost {
     /// Of a `qarail` command that has to succeed. This needs GNU time.
     fn of_command(programs: &Programs, scratch: &Scratch, arguments: &[&str]) -> Result<Self> {
-        let mut time = scratch.command("time");
-        time.args(["-f", "%U %S %M"]).arg(programs.qarail()).args(arguments);
+        // GNU time knows the memory, but drops up to 20 ms of CPU time, which bash does not.
+        const TIMED: &str = r#"TIMEFORMAT='%3U %3S'; time command time -f %M "$@""#;
+        let mut time = scratch.command("bash");
+        time.args(["-c", TIMED, "bash"]).arg(programs.qarail()).args(arguments);
         let output = time.stdout(Stdio::null()).output()?;
         let printed = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "`qarail {}` failed: {printed}", arguments.join(" "));
-        let figures = printed.lines().last().unwrap_or_default().split(' ');
+        let figures = printed.split_whitespace().rev().take(3);
         let figures: Vec<f64> = figures.map(str::parse).collect::<Result<_, _>>()?;
-        let [user, system, kibibytes] = figures[..] else { anyhow::bail!("time said {printed}") };
+        let [system, user, kibibytes] = figures[..] else { anyhow::bail!("time said {printed}") };
         Ok(Self { seconds: user + system, megabytes: megabytes(kibibytes) })
     }
 

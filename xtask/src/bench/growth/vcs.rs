@@ -4,7 +4,7 @@ use anyhow::Result;
 use qarail_testkit::{Programs, Scratch, Server};
 use serde_json::json;
 
-use super::{Case, Cost, Session, call};
+use super::{Case, Cost, Session, call, repeat};
 
 pub(super) const CASES: &[Case] = &[
     ("uncommitted writes", 200, writes),
@@ -72,5 +72,5 @@ fn branches(programs: &Programs, count: usize) -> Result<Cost> {
         call(&mut server, "create_branch", arguments)?;
     }
     let mut reader = Session::start(&scratch, &programs.server(Server::Vcs), "READER")?;
-    Cost::of_calls(&mut reader, |reader| call(reader, "list_branches", json!({})))
+    Cost::of_calls(&mut reader, |reader| repeat(reader, 20, "list_branches", json!({})))
 }
