@@ -42,8 +42,7 @@ impl Marks {
     }
 
     /// The same marks, for a search of many texts. For one text, the index costs more than it saves.
-    #[must_use]
-    pub fn indexed(self) -> Self {
+    fn indexed(self) -> Self {
         Self { index: AhoCorasick::new(self.names()).ok(), ..self }
     }
 
@@ -118,10 +117,25 @@ impl Reader {
         Ok(self.artifact(uri).await?.is_some_and(|artifact| marks.cover(uri, &artifact)))
     }
 
-    /// Restricts `envelope`, and not what is stored of it, if it cites or names anything that is marked,
-    /// or a check that [shows wrong access](StoredCheck::shows_wrong_access). One that has a public
+    /// Restricts each of `envelopes`, and not what is stored of it, if it cites or names anything that is
+    /// marked, or a check that [shows wrong access](StoredCheck::shows_wrong_access). One that has a public
     /// ticket is public already.
     pub async fn pass_marks_on(
+        &mut self,
+        envelopes: &mut [Envelope],
+        usual_role: Option<&str>,
+    ) -> Result<()> {
+        let mut marks = self.marks().await?;
+        if envelopes.len() > 1 {
+            marks = marks.indexed();
+        }
+        for envelope in envelopes {
+            self.pass_marks_to(&marks, envelope, usual_role).await?;
+        }
+        Ok(())
+    }
+
+    async fn pass_marks_to(
         &mut self,
         marks: &Marks,
         envelope: &mut Envelope,

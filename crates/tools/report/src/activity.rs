@@ -48,10 +48,7 @@ impl Activity {
         for run in reader.run_names(None).await? {
             activity.findings.extend(reader.envelopes(&run).await?);
         }
-        let marks = reader.marks().await?.indexed();
-        for finding in &mut activity.findings {
-            reader.pass_marks_on(&marks, finding, usual_role).await?;
-        }
+        reader.pass_marks_on(&mut activity.findings, usual_role).await?;
         activity.entries.sort_by(|a, b| a.at.cmp(&b.at));
         mark_restricted_filings(reader, &mut activity.entries).await?;
         mark_wrong_access(reader, &mut activity.entries, usual_role).await?;

@@ -45,15 +45,7 @@ pub(crate) async fn may_see_evidence(
 /// names anything of a restricted finding. What the agent calls it does not matter.
 async fn pass_marks_on(call: &Call, envelopes: &mut [Envelope]) -> Result<(), ToolError> {
     let usual_role = call.config().target.auth.default_role();
-    let mut store = call.context().store().read().await?;
-    let mut marks = store.marks().await?;
-    if envelopes.len() > 1 {
-        marks = marks.indexed();
-    }
-    for envelope in envelopes {
-        store.pass_marks_on(&marks, envelope, usual_role).await?;
-    }
-    Ok(())
+    Ok(call.context().store().read().await?.pass_marks_on(envelopes, usual_role).await?)
 }
 
 pub(crate) fn lacks(call: &Call, envelope: &Envelope) -> Vec<Lack> {
