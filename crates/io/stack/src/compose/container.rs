@@ -7,11 +7,11 @@ use std::time::Duration;
 use qarail_compose::Container;
 use qarail_compose::plan::{self, Kind};
 use qarail_config::Variables;
-use qarail_exec::{Captured, CommandError, Output};
+use qarail_exec::{Captured, Output};
 
 use super::project::running_container;
 use super::start::restart;
-use crate::{Result, RunningStack, StackError, tail};
+use crate::{Result, RunningStack, tail};
 
 const MAX_TAIL_BYTES: usize = 6_000;
 
@@ -101,16 +101,8 @@ impl<'a> ServiceContainer<'a> {
             }
         }
         let plan = plan::test(self.id(), &process.variables, credentials, process.command);
-        let output = match engine.attempt(plan, process.timeout).await {
-            Err(StackError::Program(CommandError::Timeout { program, after, output_tail })) => {
-                let output_tail = engine.redact(&output_tail);
-                return Err(CommandError::Timeout { program, after, output_tail }.into());
-            }
-            output => output?,
-        };
-        let printed = engine.stream_tail(&output.stdout, MAX_TAIL_BYTES)
-            + "\n"
-            + &engine.stream_tail(&output.stderr, MAX_TAIL_BYTES);
+        let output = engine.attempt(plan, process.timeout).await?;
+        let printed = engine.tails(&output, MAX_TAIL_BYTES);
         Ok(TestOutput {
             exit_code: output.status.code(),
             tail: tail(printed.trim(), MAX_TAIL_BYTES).to_owned(),

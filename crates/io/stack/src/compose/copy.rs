@@ -209,15 +209,15 @@ fn copy_file(original: &Path, copy: &Path, metadata: &Metadata) -> io::Result<()
 mod tests {
     use super::*;
 
+    fn copy_in(top: &Path) -> CodeCopy {
+        CodeCopy { code: top.join("code"), folder: top.join("copy"), state: top.join("code/state") }
+    }
+
     #[test]
     fn it_follows_the_code_keeps_what_containers_wrote_and_never_writes_through_a_link() {
         let top = tempfile::tempdir().unwrap();
-        let code = top.path().join("code");
-        let copy = CodeCopy {
-            code: code.clone(),
-            folder: top.path().join("copy"),
-            state: code.join("state"),
-        };
+        let copy = copy_in(top.path());
+        let code = &copy.code;
         for name in ["api/main.py", "api/old.py", "app.db", ".git/config", "state/qarail.db"] {
             qarail_exec::write_atomically(&code.join(name), b"first").unwrap();
         }
@@ -247,12 +247,8 @@ mod tests {
     #[test]
     fn mounts_that_are_too_large_together_are_refused_before_any_is_copied() {
         let top = tempfile::tempdir().unwrap();
-        let code = top.path().join("code");
-        let copy = CodeCopy {
-            code: code.clone(),
-            folder: top.path().join("copy"),
-            state: code.join("state"),
-        };
+        let copy = copy_in(top.path());
+        let code = &copy.code;
         for name in ["a", "b"] {
             fs::create_dir_all(code.join(name)).unwrap();
             fs::File::create(code.join(name).join("sparse")).unwrap().set_len(3 << 30).unwrap();

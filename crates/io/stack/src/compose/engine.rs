@@ -48,7 +48,12 @@ impl<'a> Engine<'a> {
 
     /// Runs `plan`. A failing exit status is an error only if the engine could not be reached.
     pub(crate) async fn attempt(&self, plan: Plan, timeout: Duration) -> Result<Output> {
-        let output = self.command(plan, timeout).output().await?;
+        let output = self.command(plan, timeout).output().await.map_err(|mut error| {
+            if let CommandError::Timeout { output_tail, .. } = &mut error {
+                *output_tail = self.redact(output_tail);
+            }
+            error
+        })?;
         if known_failure(&output) == Some(KnownFailure::NoEngine) {
             return Err(StackError::NoEngine(self.output_tail(&output)));
         }
@@ -132,17 +137,18 @@ impl<'a> Engine<'a> {
     /// The end of both of a command's streams. A build fails on one, and says why on the other.
     pub(crate) fn output_tail(&self, output: &Output) -> String {
         const MAX_BYTES: usize = 1500;
-        let both =
-            [&output.stdout, &output.stderr].map(|stream| self.stream_tail(stream, MAX_BYTES));
-        let both = both.join("\n");
-        match both.trim() {
+        match self.tails(output, MAX_BYTES).trim() {
             "" => "(no output)".to_owned(),
             text => text.to_owned(),
         }
     }
 
-    /// The last `bytes` of `stream`, redacted.
-    pub(crate) fn stream_tail(&self, stream: &Captured, bytes: usize) -> String {
+    /// The last `bytes` of each of a command's streams, redacted.
+    pub(crate) fn tails(&self, output: &Output, bytes: usize) -> String {
+        [&output.stdout, &output.stderr].map(|stream| self.stream_tail(stream, bytes)).join("\n")
+    }
+
+    fn stream_tail(&self, stream: &Captured, bytes: usize) -> String {
         // Redacting copies the text, so only enough is taken to keep any credential whole.
         const MAX_REDACTED_BYTES: usize = 1 << 20;
         let start = stream.bytes.len().saturating_sub(MAX_REDACTED_BYTES);
