@@ -1,8 +1,9 @@
 //! Shows on a terminal what a long command is doing. A pipe or a log gets only the result.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use qarail_context::Caller;
 use qarail_program::terminal;
 use qarail_proof::show::printable;
 
@@ -23,6 +24,12 @@ impl Progress {
 
     pub(crate) fn set(&self, step: &str) {
         *self.step.lock().unwrap_or_else(PoisonError::into_inner) = printable(step);
+    }
+
+    /// A caller whose tool's progress is shown here.
+    pub(crate) fn caller(self: &Arc<Self>) -> Caller {
+        let progress = Arc::clone(self);
+        Caller::default().on_progress(move |step| progress.set(step))
     }
 
     /// Shows the steps until `work` is done.

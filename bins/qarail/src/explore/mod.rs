@@ -95,12 +95,7 @@ impl Arguments {
             context = context.allowing_writes();
         }
         let progress = Arc::new(Progress::start());
-        let caller = || {
-            let progress = Arc::clone(&progress);
-            Caller::default()
-                .on_progress(move |step| progress.set(step))
-                .hurried_by(interrupt.clone())
-        };
+        let caller = || progress.caller().hurried_by(interrupt.clone());
         let is_own =
             matches!(context.mode(), Mode::Compose | Mode::Process) && !context.is_external();
         let explored = match &self.url {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use qarail_config::Variables;
-use qarail_context::{Caller, Code, Context, Options, Tool, ToolError};
+use qarail_context::{Code, Context, Options, Tool, ToolError};
 use qarail_fault::first_chars;
 use qarail_sandbox::Scratch;
 use qarail_store::{Location, RunName};
@@ -71,7 +71,11 @@ impl<'a> Trial<'a> {
             if let Some(application) = application
                 && let Err(error) = self.stop(&application.context).await
             {
-                output::warn(format_args!("the application could not be removed: {error}"));
+                // After an interrupt the report is not shown.
+                if self.interrupt.is_cancelled() {
+                    output::warn(format_args!("the application could not be removed: {error}"));
+                }
+                report.push(("clean-up", error.into()));
             }
             outcome
         };
@@ -122,13 +126,8 @@ impl<'a> Trial<'a> {
     }
 
     async fn call<T: Tool>(&self, context: &Context, tool: T) -> Result<T::Output, ToolError> {
-        let caller = self.caller().hurried_by(self.interrupt.clone());
+        let caller = self.progress.caller().hurried_by(self.interrupt.clone());
         Box::pin(context.call_for(caller, tool)).await
-    }
-
-    fn caller(&self) -> Caller {
-        let progress = Arc::clone(&self.progress);
-        Caller::default().on_progress(move |step| progress.set(step))
     }
 }
 

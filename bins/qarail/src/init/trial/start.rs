@@ -284,7 +284,7 @@ impl Trial<'_> {
     /// Removes the trial's application and its data, even after an interrupt.
     pub(super) async fn stop(&self, context: &Context) -> Result<(), ToolError> {
         if context.mode() != Mode::External {
-            context.call_for(self.caller(), TearDown::default()).await?;
+            context.call_for(self.progress.caller(), TearDown::default()).await?;
         }
         Ok(())
     }
