@@ -19,6 +19,16 @@ async fn with_one_commit(shop: &Shop) -> Result<(Client, PathBuf)> {
     Ok((fixer, path))
 }
 
+/// An agent in the shared checkout, whose merge has a conflict in `ORDERS`.
+async fn in_conflict(shop: &Shop, agent: &str) -> Result<Client> {
+    let client = shop.at_work(agent).await?;
+    write(&client, ORDERS, "mine\n").await?;
+    commit(&client).await?;
+    push_from_elsewhere(shop, ORDERS, "theirs\n")?;
+    client.call("sync_branch", json!({})).await?;
+    Ok(client)
+}
+
 #[tokio::test]
 async fn what_the_default_branch_changed_costs_the_agent_nothing() -> Result<()> {
     let shop = Shop::new()?;
@@ -68,11 +78,7 @@ async fn a_conflict_is_named_and_resolved_through_the_tools() -> Result<()> {
 #[tokio::test]
 async fn a_conflict_that_was_resolved_in_an_editor_has_to_be_named() -> Result<()> {
     let shop = Shop::new()?;
-    let fixer = shop.at_work("FIXER").await?;
-    write(&fixer, ORDERS, "mine\n").await?;
-    commit(&fixer).await?;
-    push_from_elsewhere(&shop, ORDERS, "theirs\n")?;
-    fixer.call("sync_branch", json!({})).await?;
+    let fixer = in_conflict(&shop, "FIXER").await?;
     shop.write(ORDERS, "both\n")?;
 
     let folder = json!({"message": "Merge", "paths": ["api"]});
@@ -84,11 +90,7 @@ async fn a_conflict_that_was_resolved_in_an_editor_has_to_be_named() -> Result<(
 #[tokio::test]
 async fn a_conflict_in_a_shared_checkout_can_be_resolved_with_the_old_content() -> Result<()> {
     let shop = Shop::new()?;
-    let fixer = shop.at_work("FIXER").await?;
-    write(&fixer, ORDERS, "mine\n").await?;
-    commit(&fixer).await?;
-    push_from_elsewhere(&shop, ORDERS, "theirs\n")?;
-    fixer.call("sync_branch", json!({})).await?;
+    let fixer = in_conflict(&shop, "FIXER").await?;
     write(&fixer, ORDERS, "mine\n").await?;
     commit(&fixer).await?;
     assert_eq!(shop.run("status --short")?, "");
@@ -112,11 +114,7 @@ async fn a_merge_can_be_given_up_and_never_begins_over_uncommitted_work() -> Res
 #[tokio::test]
 async fn what_a_person_stages_during_a_merge_is_neither_committed_nor_lost() -> Result<()> {
     let shop = Shop::new()?;
-    let solo = shop.at_work("SOLO").await?;
-    write(&solo, ORDERS, "mine\n").await?;
-    commit(&solo).await?;
-    push_from_elsewhere(&shop, ORDERS, "theirs\n")?;
-    solo.call("sync_branch", json!({})).await?;
+    let solo = in_conflict(&shop, "SOLO").await?;
     write(&solo, ORDERS, "both\n").await?;
     shop.write("notes.txt", "private\n")?;
     shop.run("add notes.txt")?;
