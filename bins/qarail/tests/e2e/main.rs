@@ -18,6 +18,7 @@ mod tickets;
 mod tutorial;
 
 use std::fmt::Display;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use qarail_testkit::Programs;
@@ -36,4 +37,13 @@ fn docker() -> Result<Docker> {
 fn assert_mentions(text: &impl Display, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "{part:?} is not in {text}");
+}
+
+async fn wait_until(what: &str, mut holds: impl AsyncFnMut() -> Result<bool>) -> Result<()> {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !holds().await? {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    Ok(())
 }

@@ -73,7 +73,25 @@ impl Container {
             }
         }
         containers.retain(|container| !container.is_one_off());
+        for container in &mut containers {
+            container.reconcile();
+        }
         Ok(containers)
+    }
+
+    /// Compose takes the state and the status from one answer of Docker's, and the health and the exit
+    /// code from a later one. A container that stops in between seems to run with no health check.
+    fn reconcile(&mut self) {
+        if !self.is_running() || !self.health.is_empty() {
+            return;
+        }
+        if self.exit_code != 0 {
+            self.state = "exited".to_owned();
+        } else if self.status.ends_with("(health: starting)") {
+            self.health = "starting".to_owned();
+        } else if self.status.ends_with("(unhealthy)") {
+            self.health = "unhealthy".to_owned();
+        }
     }
 
     /// Classifies it by its state, health and exit code. An unhealthy one may still recover.
@@ -289,6 +307,17 @@ mod tests {
         assert_eq!(judge("restarting", "", 1), Readiness::Pending);
         assert_eq!(judge("exited", "unhealthy", 0), Readiness::Finished);
         assert_eq!(judge("exited", "", 3), Readiness::Failed);
+    }
+
+    #[test]
+    fn one_that_stopped_while_it_was_listed_is_not_ready() {
+        let judge = |status, code| {
+            container(json!({"State": "running", "Status": status, "ExitCode": code})).readiness()
+        };
+        assert_eq!(judge("Up 1 second", 3), Readiness::Failed);
+        // Compose gives no exit code for one that Docker is about to start again.
+        assert_eq!(judge("Up 1 second (health: starting)", 0), Readiness::Pending);
+        assert_eq!(judge("Up 9 seconds (unhealthy)", 0), Readiness::Pending);
     }
 
     #[test]

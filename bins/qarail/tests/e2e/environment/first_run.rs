@@ -5,10 +5,9 @@ use std::process::Stdio;
 
 use anyhow::Result;
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::wait_until;
-use crate::{assert_mentions, docker, programs};
+use crate::{assert_mentions, docker, programs, wait_until};
 
 #[test]
 fn a_trial_starts_what_the_api_needs_and_finds_the_tests_that_only_watch_would_copy() -> Result<()>
@@ -56,23 +55,33 @@ async fn a_trial_that_is_interrupted_removes_its_stack_and_writes_nothing() -> R
     let docker = docker()?;
     let api = docker.service("exec python3 -m http.server", json!({"ports": ["8000"]}));
     let project = docker.project(json!({"services": {"api": api}}), json!({}))?;
-    let config = "target: {tests: {slow: {service: api, command: [sleep, '3000'], junit: out.xml, timeout_s: 3000}}}";
+    let config = "target: {tests: {slow: {service: api, command: [sh, -c, 'touch /begun; sleep 3000'], junit: out.xml, timeout_s: 3000}}}";
     project.write("qarail.yaml", config)?;
     project.publish()?;
 
     let mut init = project.command(programs().qarail());
     let mut init = init.args(["init", "--try"]).stdout(Stdio::piped()).spawn()?;
-    let has_stack = async || {
-        Ok(project.qarail(&["env", "list", "--json"])?.contains(&*project.root().to_string_lossy()))
+    let own_stack = || -> Result<Option<Value>> {
+        for line in project.qarail(&["env", "list", "--json"])?.lines() {
+            let stack: Value = line.parse()?;
+            if stack["root"] == json!(project.root()) {
+                return Ok(Some(stack));
+            }
+        }
+        Ok(None)
     };
-    wait_until("the trial has a stack", &has_stack).await?;
+    let is_testing = async || {
+        let Some(stack) = own_stack()? else { return Ok(false) };
+        Ok(project.exec(&stack, "api", &["test", "-e", "/begun"]).is_ok())
+    };
+    wait_until("the trial runs its tests", is_testing).await?;
     kill_process(Pid::from_child(&init), Signal::INT)?;
 
     wait_until("it has ended", async || Ok(init.try_wait()?.is_some())).await?;
     let output = init.wait_with_output()?;
     assert_eq!(output.status.code(), Some(130));
     assert_mentions(&String::from_utf8(output.stdout)?, "Nothing was written");
-    assert!(!has_stack().await?);
+    assert_eq!(own_stack()?, None);
     assert_eq!(project.read("qarail.yaml")?, config);
     Ok(())
 }

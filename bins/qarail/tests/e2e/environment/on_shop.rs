@@ -7,8 +7,8 @@ use qarail_testkit::{Client, Server, items};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::{status, wait_until};
-use crate::{assert_mentions, docker, programs};
+use super::status;
+use crate::{assert_mentions, docker, programs, wait_until};
 
 /// How many of the fixture's orders the admin can see.
 const SEEDED_ORDERS: usize = 3;

@@ -5,8 +5,8 @@ use qarail_testkit::Project;
 use qarail_testkit::{Client, Server};
 use serde_json::{Value, json};
 
-use super::{status, wait_until};
-use crate::{assert_mentions, docker, programs};
+use super::status;
+use crate::{assert_mentions, docker, programs, wait_until};
 
 #[tokio::test]
 async fn jobs_are_waited_for_each_time() -> Result<()> {
@@ -69,11 +69,23 @@ async fn a_failure_is_named_without_its_passwords() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_service_that_crashes_before_it_is_healthy_is_never_up() -> Result<()> {
+    let docker = docker()?;
+    let worker = docker.service("sleep 2; exit 3", health_check("false"));
+    let project = docker.project(json!({"services": {"worker": worker}}), json!({}))?;
+    let env = project.env_client("run").await?;
+
+    let error = env.refusal("unavailable", "spin_up", json!({})).await?;
+    assert_mentions(&error["message"], "service `worker` exited with code 3");
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_slow_start_is_joined() -> Result<()> {
     let docker = docker()?;
     // `slow` is unhealthy at first, and Compose alone would give up on it at that moment.
     let services = json!({
-        "slow": docker.service("sleep 6; touch /ready; sleep 600", health_check("test -e /ready")),
+        "slow": docker.service("sleep 600", health_check("test -e /ready")),
         "api": docker.service(
             "sleep 600",
             json!({"depends_on": {"slow": {"condition": "service_healthy"}}}),
@@ -86,10 +98,14 @@ async fn a_slow_start_is_joined() -> Result<()> {
         _ = env.call("spin_up", json!({})) => bail!("the start was not slow"),
         waited = wait_for_spin_up_to_begin(&env) => waited?,
     }
-    let stack = env.call("spin_up", json!({"timeout_s": 900})).await?;
+    let let_it_end = async {
+        let is_held_up = async || Ok(env.progress().join("\n").contains("waiting for `slow`"));
+        wait_until("it waits for `slow`", is_held_up).await?;
+        project.exec(&status(&env).await?, "slow", &["touch", "/ready"])
+    };
+    let (stack, _) = tokio::try_join!(env.call("spin_up", json!({"timeout_s": 900})), let_it_end)?;
     assert_eq!(stack["joined"], true, "{stack:#}");
     assert_eq!(stack["services"]["api"]["state"], "running", "{stack:#}");
-    assert_mentions(&env.progress().join("\n"), "waiting for `slow`");
     assert_eq!(project.ledger("env").await?.len(), 1, "the stack was started twice");
     Ok(())
 }

@@ -6,8 +6,7 @@ use qarail_testkit::docker::App;
 use qarail_testkit::text;
 use serde_json::json;
 
-use super::wait_until;
-use crate::{assert_mentions, docker};
+use crate::{assert_mentions, docker, wait_until};
 
 #[tokio::test]
 async fn flags_reach_a_running_process() -> Result<()> {

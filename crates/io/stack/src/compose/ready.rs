@@ -52,6 +52,8 @@ pub(super) async fn wait_for(
     let guesses_until = began + GUESS_TIMEOUT.min(locked.time_left() / 2);
     let mut settled_at = began + SETTLING_TIME;
     loop {
+        // However long the listing takes, it may show how things stood when it began.
+        let listed_at = Instant::now();
         let containers = locked.compose().containers().await?;
         let trusts_guesses = Instant::now() < guesses_until;
         let mut pending = Vec::new();
@@ -78,7 +80,7 @@ pub(super) async fn wait_for(
             }
             let names = quoted_list(pending.iter().map(|container| &container.service));
             locked.report(format!("waiting for {names}"));
-        } else if !has_unchecked || Instant::now() >= settled_at {
+        } else if !has_unchecked || listed_at >= settled_at {
             return Ok(containers);
         }
         sleep((began.elapsed() / 20).clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL)).await;
