@@ -6,9 +6,10 @@ use anyhow::Result;
 use qarail_testkit::Project;
 use qarail_testkit::{free_port, text};
 use serde_json::{Value, json};
+use url::Url;
 
 use super::status;
-use crate::{assert_mentions, docker};
+use crate::{assert_mentions, docker, wait_until};
 
 const WEB_SERVER: &str = "exec python -m http.server";
 
@@ -79,6 +80,41 @@ async fn a_kept_port_that_is_taken_is_named() -> Result<()> {
 
     second.call("tear_down", json!({})).await?;
     assert_eq!(status(&first).await?["services"]["web"]["state"], "running");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_port_that_is_taken_during_the_start_is_chosen_anew() -> Result<()> {
+    let docker = docker()?;
+    // `gate` holds `web` back, and is told the port that was chosen for it.
+    let gate = json!({
+        "environment": {"WEB": "http://localhost:8000"},
+        "volumes": ["gate:/gate"],
+        "healthcheck": {"test": "test -e /gate/open", "interval": "1s", "retries": 600},
+    });
+    let web =
+        json!({"ports": ["8000:8000"], "depends_on": {"gate": {"condition": "service_healthy"}}});
+    let services =
+        json!({"gate": docker.service("sleep 600", gate), "web": docker.service(WEB_SERVER, web)});
+    let project =
+        docker.project(json!({"services": services, "volumes": {"gate": {}}}), json!({}))?;
+    let env = project.env_client("run").await?;
+
+    let take_the_port = async {
+        let has_gate = async || Ok(status(&env).await?["services"]["gate"]["state"] == "running");
+        wait_until("the gate runs", has_gate).await?;
+        let stack = status(&env).await?;
+        let chosen: Url = project.exec(&stack, "gate", &["printenv", "WEB"])?.parse()?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, chosen.port().unwrap()))?;
+        project.exec(&stack, "gate", &["touch", "/gate/open"])?;
+        Ok(listener)
+    };
+    let (stack, listener) = tokio::try_join!(env.call("spin_up", json!({})), take_the_port)?;
+    let url: Url = text(&stack["api_url"])?.parse()?;
+    assert_ne!(url.port(), Some(listener.local_addr()?.port()));
+    assert_eq!(stack["warnings"], json!([]));
+    let told: Url = project.exec(&stack, "gate", &["printenv", "WEB"])?.parse()?;
+    assert_eq!(told.port(), url.port());
     Ok(())
 }
 

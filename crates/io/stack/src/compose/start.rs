@@ -12,7 +12,7 @@ use super::project::{ComposeProject, ids};
 use super::ready::{Awaited, blame, wait_for, wait_for_database};
 use crate::{LockedStack, Result, RunningStack, StackError};
 
-/// How often Compose is asked to start the services that it held back.
+/// How often Compose is asked to start the services that it has not started yet.
 const MAX_ROUNDS: u32 = 4;
 
 /// One start of a project.
@@ -30,6 +30,8 @@ enum Up {
     AllStarted,
     /// It gave up on a service whose dependency was not ready, and printed this.
     HeldBack(String),
+    /// A port that was free when it was chosen has been taken since, as may happen during a build.
+    PortTaken(String),
 }
 
 /// Starts the services, migrates, and waits until all are ready.
@@ -39,7 +41,7 @@ enum Up {
 pub(crate) async fn start(locked: &LockedStack<'_>, start: Start<'_>) -> Result<Vec<Container>> {
     let compose = locked.compose();
     let model = start.model;
-    let isolated = compose.isolate(model, start.existing).await?;
+    let mut isolated = compose.isolate(model, start.existing).await?;
     let database = compose.database(model).ok();
     let mut is_migration_due = start.migrates && compose.environment.migrate.is_some();
     let mut round = 0;
@@ -47,6 +49,10 @@ pub(crate) async fn start(locked: &LockedStack<'_>, start: Start<'_>) -> Result<
         round += 1;
         let up = up(locked, model, &isolated, start.builds && round == 1).await?;
         let containers = compose.containers().await?;
+        if matches!(up, Up::PortTaken(_)) && round < MAX_ROUNDS {
+            isolated = compose.isolate(model, &containers).await?;
+            continue;
+        }
         let awaited = awaited(compose, &start, &containers);
 
         let is_database_held_back =
@@ -70,7 +76,9 @@ pub(crate) async fn start(locked: &LockedStack<'_>, start: Start<'_>) -> Result<
             Up::AllStarted => return Ok(containers),
             // The dependency that Compose gave up on has come up since.
             Up::HeldBack(_) if round < MAX_ROUNDS => {}
-            Up::HeldBack(output) => return Err(StackError::UpFailed(output)),
+            Up::HeldBack(output) | Up::PortTaken(output) => {
+                return Err(StackError::UpFailed(output));
+            }
         }
     }
 }
@@ -120,6 +128,7 @@ async fn up(
         {
             Err(StackError::PortInUse { service: service.to_owned(), port })
         }
+        Some(KnownFailure::PortInUse(_)) => Ok(Up::PortTaken(compose.engine.output_tail(&output))),
         _ => Err(StackError::UpFailed(compose.engine.output_tail(&output))),
     }
 }
