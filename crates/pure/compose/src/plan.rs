@@ -228,13 +228,22 @@ impl Kind {
 /// Going by labels covers every profile, removed services and one-off containers, and never an
 /// external volume or network.
 pub fn list(project: &Project, kind: Kind) -> Plan {
-    let labelled = format!("label=com.docker.compose.project={}", project.name());
     let (filter, format) = match kind {
-        Kind::Container => (labelled, "{{.Names}}"),
-        Kind::Network | Kind::Volume => (labelled, "{{.Name}}"),
+        Kind::Container => (label_filter(project), "{{.Names}}"),
+        Kind::Network | Kind::Volume => (label_filter(project), "{{.Name}}"),
         Kind::Image => (format!("reference={}-*", project.name()), "{{.Repository}}:{{.Tag}}"),
     };
     kind.ls().args(["--filter", &filter, "--format", format])
+}
+
+/// Lists the state of each of the project's containers, one a line. Unlike [`ps`], it works while they
+/// are being removed.
+pub fn states(project: &Project) -> Plan {
+    Kind::Container.ls().args(["--filter", &label_filter(project), "--format", "{{.State}}"])
+}
+
+fn label_filter(project: &Project) -> String {
+    format!("label=com.docker.compose.project={}", project.name())
 }
 
 /// Lists by name the running containers, of any project, that mount a host folder or a volume.

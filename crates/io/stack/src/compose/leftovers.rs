@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use qarail_compose::{Container, Project, plan};
+use qarail_compose::{Project, plan};
 use qarail_store::Store;
 
 use super::engine::Engine;
@@ -21,8 +21,8 @@ pub async fn leftovers<'a>(host: &Host<'a>, folder: &'a Path) -> Result<Vec<Left
     }
     let mut leftovers = Vec::new();
     for project in projects {
-        let containers = engine.containers(&project).await?;
-        leftovers.push(Leftover { engine: engine.clone(), store: host.store, project, containers });
+        let states = engine.names(plan::states(&project)).await?;
+        leftovers.push(Leftover { engine: engine.clone(), store: host.store, project, states });
     }
     Ok(leftovers)
 }
@@ -33,7 +33,8 @@ pub struct Leftover<'a> {
     engine: Engine<'a>,
     store: &'a Store,
     project: Project,
-    containers: Vec<Container>,
+    /// The state of each container, in Docker's words.
+    states: Vec<String>,
 }
 
 impl Leftover<'_> {
@@ -54,12 +55,12 @@ impl Leftover<'_> {
 
     /// How many containers it has.
     pub fn container_count(&self) -> usize {
-        self.containers.len()
+        self.states.len()
     }
 
     /// How many of them are running.
     pub fn running_count(&self) -> usize {
-        self.containers.iter().filter(|container| container.is_running()).count()
+        self.states.iter().filter(|state| *state == "running").count()
     }
 
     /// Whether a live server may be using it. Of one that runs from another state folder, that cannot
