@@ -113,11 +113,7 @@ impl Command {
         match tokio::time::timeout(self.deadline, ended).await {
             Ok(Ok(status)) => Ok(Output { status, stdout, stderr }),
             Ok(Err(cause)) => Err(CommandError::Io { program, cause }),
-            Err(_) => Err(CommandError::Timeout {
-                program,
-                after: self.deadline,
-                output_tail: output_tail(&stdout, &stderr),
-            }),
+            Err(_) => Err(CommandError::Timeout { program, after: self.deadline, stdout, stderr }),
         }
     }
 }
@@ -244,8 +240,11 @@ pub enum CommandError {
     NotFound { program: String },
     #[error("could not run `{program}`: {cause}")]
     Io { program: String, cause: io::Error },
-    #[error("`{program}` was stopped after {after:.0?}; it last printed: {output_tail}")]
-    Timeout { program: String, after: Duration, output_tail: String },
+    #[error(
+        "`{program}` was stopped after {after:.0?}; it last printed: {}",
+        output_tail(stdout, stderr)
+    )]
+    Timeout { program: String, after: Duration, stdout: Captured, stderr: Captured },
 }
 
 impl Fault for CommandError {

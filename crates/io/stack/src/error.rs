@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use qarail_compose::{ClockError, DatabaseError, Escape, OutputError};
 use qarail_exec::CommandError;
@@ -29,6 +30,8 @@ pub enum StackError {
     EmptyProject,
     #[error("Docker failed: {0}")]
     Docker(String),
+    #[error("Docker was stopped after {after:.0?}; it last printed: {output}")]
+    SlowDocker { after: Duration, output: String },
     #[error("could not remove {}: {output}", quoted_list(names))]
     NotRemoved { names: Vec<String>, output: String },
 
@@ -209,7 +212,8 @@ impl Fault for StackError {
             Self::LargeFixture { .. } | Self::LargeFlags { .. } | Self::LargeMount { .. } => {
                 Code::Limit
             }
-            Self::SlowService(_)
+            Self::SlowDocker { .. }
+            | Self::SlowService(_)
             | Self::SlowCommand { .. }
             | Self::SlowProcess { .. }
             | Self::SlowSql(_) => Code::Timeout,
@@ -254,6 +258,7 @@ impl Fault for StackError {
             Self::Docker(_) | Self::UpFailed(_) => {
                 "mend what it names, then try again; `status` shows what is up"
             }
+            Self::SlowDocker { .. } => "check what it was waiting for, then try again",
             Self::NotRemoved { .. } => "stop whatever else uses them, then try again",
 
             Self::Down | Self::DatabaseDown(_) | Self::TornDown => "call `spin_up`",

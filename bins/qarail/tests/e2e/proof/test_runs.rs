@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use crate::{assert_mentions, docker, programs};
 
+const KEY_LINE: &str = "bm90IGEgcmVhbCBrZXksIGFuZCBvbmx5IGFzIGxvbmcgYXMgYSBsaW5lIG9mIG9u";
+
 const TESTS: &str = r#"
 import os, time, pytest
 
@@ -27,6 +29,7 @@ def test_lacks_a_fixture(absent):
     pass
 
 def test_hangs():
+    open("/tmp/begun", "w").close()
     time.sleep(600)
 "#;
 
@@ -101,9 +104,10 @@ async fn a_folder_of_reports_is_read() -> Result<()> {
 async fn a_hung_test_is_ended() -> Result<()> {
     let runner = Runner::start().await?;
     let error = runner.refusal("timeout", "hasty", "tests/test_all.py::test_hangs").await?;
-    assert_mentions(&error, "3 seconds");
+    assert_mentions(&error, "20 seconds");
 
     let stack = runner.env.call("status", json!({})).await?;
+    runner.project.exec(&stack, "app", &["test", "-e", "/tmp/begun"])?;
     let processes =
         runner.project.exec(&stack, "app", &["sh", "-c", "cat /proc/[0-9]*/cmdline"])?;
     assert!(!processes.contains("test_hangs"), "the hung test still runs");
@@ -113,7 +117,10 @@ async fn a_hung_test_is_ended() -> Result<()> {
 #[tokio::test]
 async fn a_run_past_a_limit_says_which() -> Result<()> {
     let runner = Runner::start().await?;
-    assert_mentions(&runner.refusal("timeout", "wordy", "").await?, "last words");
+    let slow = runner.refusal("timeout", "wordy", "").await?;
+    assert_mentions(&slow, "last words");
+    assert_mentions(&slow, "a warning");
+    assert!(!slow.to_string().contains(KEY_LINE), "a part of the key is in {slow}");
     assert_mentions(&runner.refusal("limit", "large", "").await?, "256 MiB in all");
     Ok(())
 }
@@ -247,12 +254,17 @@ impl Runner {
 fn test_commands() -> Value {
     let pytest = ["python", "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"];
     let with_report = [&pytest[..], &["--junitxml=/tmp/report.xml"]].concat();
+    // The key is longer than the end of the output that an error quotes.
+    let wordy = format!(
+        "echo a warning >&2; echo -----BEGIN PRIVATE KEY-----; yes {KEY_LINE} | head -n 100; \
+         echo -----END PRIVATE KEY-----; echo last words; sleep 600"
+    );
     json!({
         "unit": {"service": "app", "command": pytest},
-        "hasty": {"service": "app", "command": pytest, "timeout_s": 3},
+        "hasty": {"service": "app", "command": pytest, "timeout_s": 20},
         "apart": {"service": "tools", "command": with_report, "junit": "/tmp/report.xml"},
         "plain": {"service": "app", "command": ["test", "-e", "{selector}"]},
-        "wordy": {"service": "app", "command": ["sh", "-c", "echo last words; sleep 60"], "junit": "a.xml", "timeout_s": 2},
+        "wordy": {"service": "app", "command": ["sh", "-c", wordy], "junit": "a.xml", "timeout_s": 15},
         "large": {"service": "app", "command": ["truncate", "-s", "130M", "/tmp/a.xml", "/tmp/b.xml"], "junit": "/tmp/*.xml"},
         "stock": {"service": "app", "command": ["python", "-B", "-m", "unittest"]},
         "many": {"service": "app", "command": ["python", "reports.py"], "junit": "/tmp/reports"},

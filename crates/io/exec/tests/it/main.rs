@@ -30,10 +30,11 @@ async fn has_ended(id: &str) -> bool {
 #[tokio::test]
 async fn a_deadline_ends_descendants_even_if_they_ignore_the_signal() {
     let command =
-        script("trap '' TERM; sleep 600 & echo $!; wait").deadline(Duration::from_secs(1));
-    let Err(CommandError::Timeout { output_tail: id, .. }) = command.output().await else {
+        script("trap '' TERM; sleep 600 & echo $!; wait").deadline(Duration::from_secs(5));
+    let Err(CommandError::Timeout { stdout, .. }) = command.output().await else {
         panic!("expected a timeout");
     };
+    let id = stdout.text().trim().to_owned();
     assert!(id.parse::<u32>().is_ok(), "{id}");
     assert!(has_ended(&id).await, "{id}");
 }
@@ -52,6 +53,15 @@ async fn output_is_cut_at_the_limit_and_the_program_still_finishes() {
     assert!(output.status.success());
     assert!(output.stdout.truncated);
     assert_eq!(output.stdout.text(), "xxxxxxxxxx");
+}
+
+#[tokio::test]
+async fn the_end_of_long_output_starts_with_no_half_line_or_word() {
+    for (separator, tail) in [("\n", "last words"), (" ", "last words"), ("", "words")] {
+        let printed = format!("{}{separator}last words", "x".repeat(3000));
+        let output = Command::new("cat").input(printed.into_bytes()).output().await.unwrap();
+        assert_eq!(output.output_tail(), tail);
+    }
 }
 
 #[tokio::test]

@@ -102,7 +102,7 @@ impl<'a> ServiceContainer<'a> {
         }
         let plan = plan::test(self.id(), &process.variables, credentials, process.command);
         let output = engine.attempt(plan, process.timeout).await?;
-        let printed = engine.tails(&output, MAX_TAIL_BYTES);
+        let printed = engine.tails([&output.stdout, &output.stderr], MAX_TAIL_BYTES);
         Ok(TestOutput {
             exit_code: output.status.code(),
             tail: tail(printed.trim(), MAX_TAIL_BYTES).to_owned(),

@@ -48,12 +48,13 @@ impl<'a> Engine<'a> {
 
     /// Runs `plan`. A failing exit status is an error only if the engine could not be reached.
     pub(crate) async fn attempt(&self, plan: Plan, timeout: Duration) -> Result<Output> {
-        let output = self.command(plan, timeout).output().await.map_err(|mut error| {
-            if let CommandError::Timeout { output_tail, .. } = &mut error {
-                *output_tail = self.redact(output_tail);
+        let output = match self.command(plan, timeout).output().await {
+            Err(CommandError::Timeout { after, stdout, stderr, .. }) => {
+                let output = self.message_tails([&stdout, &stderr]);
+                return Err(StackError::SlowDocker { after, output });
             }
-            error
-        })?;
+            output => output?,
+        };
         if known_failure(&output) == Some(KnownFailure::NoEngine) {
             return Err(StackError::NoEngine(self.output_tail(&output)));
         }
@@ -136,16 +137,20 @@ impl<'a> Engine<'a> {
 
     /// The end of both of a command's streams. A build fails on one, and says why on the other.
     pub(crate) fn output_tail(&self, output: &Output) -> String {
+        self.message_tails([&output.stdout, &output.stderr])
+    }
+
+    fn message_tails(&self, streams: [&Captured; 2]) -> String {
         const MAX_BYTES: usize = 1500;
-        match self.tails(output, MAX_BYTES).trim() {
+        match self.tails(streams, MAX_BYTES).trim() {
             "" => "(no output)".to_owned(),
             text => text.to_owned(),
         }
     }
 
-    /// The last `bytes` of each of a command's streams, redacted.
-    pub(crate) fn tails(&self, output: &Output, bytes: usize) -> String {
-        [&output.stdout, &output.stderr].map(|stream| self.stream_tail(stream, bytes)).join("\n")
+    /// The last `bytes` of each of a command's `streams`, redacted.
+    pub(crate) fn tails(&self, streams: [&Captured; 2], bytes: usize) -> String {
+        streams.map(|stream| self.stream_tail(stream, bytes)).join("\n")
     }
 
     fn stream_tail(&self, stream: &Captured, bytes: usize) -> String {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use qarail_config::{Target, TestCommand, Variables};
-use qarail_exec::{Captured, CommandError};
+use qarail_exec::Captured;
 use qarail_fault::{Code, Fault};
 use qarail_proof::{Tests, UnjudgedTests};
 use qarail_runners::{Exit, Folders, Report, Reports};
@@ -127,9 +127,9 @@ impl Runner<'_> {
         };
         match self.container.run_tests(process).await {
             Ok(output) => Ok(output),
-            Err(StackError::Program(CommandError::Timeout { output_tail, .. })) => {
+            Err(StackError::SlowDocker { output, .. }) => {
                 let problem = Problem::SlowInContainer { seconds: timeout.as_secs() };
-                Err(problem.with_output(&output_tail))
+                Err(problem.with_output(&output))
             }
             Err(error) => Err(error.into()),
         }
