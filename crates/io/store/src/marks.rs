@@ -6,6 +6,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use qarail_envelope::Envelope;
 use qarail_proof::StoredCheck;
+use serde_json::Value;
 
 use crate::error::Result;
 use crate::{Artifact, ArtifactUri, Reader, Source};
@@ -144,7 +145,9 @@ impl Reader {
         if envelope.is_restricted() || envelope.filing.key.is_some() {
             return Ok(());
         }
-        let mut is_marked = marks.named_in(&serde_json::to_string(envelope)?).is_some();
+        let mut text = String::new();
+        write_strings(&serde_json::to_value(&envelope)?, &mut text);
+        let mut is_marked = marks.named_in(&text).is_some();
         for uri in cited_artifacts(envelope) {
             let Some(artifact) = self.artifact(&uri).await? else { continue };
             is_marked |= marks.cover(&uri, &artifact)
@@ -168,6 +171,25 @@ impl Artifact {
             traits.push(qarail_proof::digest(&self.content));
         }
         traits
+    }
+}
+
+/// Writes each string in `value` on a line of `text`. In JSON, an escape would hide a name.
+fn write_strings(value: &Value, text: &mut String) {
+    match value {
+        Value::String(string) => text.extend([string, "\n"]),
+        Value::Array(items) => {
+            for item in items {
+                write_strings(item, text);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                text.extend([key, "\n"]);
+                write_strings(member, text);
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use qarail_testkit::Scratch;
+use qarail_testkit::{Scratch, text};
 use serde_json::json;
 
 use crate::tracker_server::{SERVER, finding, start};
@@ -40,6 +40,25 @@ async fn a_restricted_finding_is_only_for_those_with_a_part_in_it() -> Result<()
     for (agent, total) in [("READER", 1), ("REPRODUCER", 2), ("TRIAGE", 2)] {
         let listed = start(&scratch, agent).await?.call("list_envelopes", json!({})).await?;
         assert_eq!(listed["total"], total, "{agent}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_finding_that_names_a_restricted_one_is_restricted_whatever_its_punctuation() -> Result<()>
+{
+    let scratch = Scratch::empty()?;
+    let api = start(&scratch, "API").await?;
+    let title = r#"Any user can set "role" to admin"#;
+    let leak = finding(json!({"class": "vulnerability", "title": title}));
+    let id = api.call("emit_envelope", leak).await?["envelope_id"].take();
+    for (summary, is_restricted) in [
+        (format!("See: {title}"), true),
+        (format!("The same cause as:\n{}", text(&id)?), true),
+        ("Another cause.".to_owned(), false),
+    ] {
+        let emitted = api.call("emit_envelope", finding(json!({"summary": summary}))).await?;
+        assert_eq!(emitted["restricted"], is_restricted, "{summary}");
     }
     Ok(())
 }
