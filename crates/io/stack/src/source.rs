@@ -1,9 +1,10 @@
 //! The code that a stack is built from, and how to tell that it has changed.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use qarail_proof::digest;
 use qarail_store::Stage;
 
 use crate::Result;
@@ -22,6 +23,19 @@ pub struct Source {
 }
 
 impl Source {
+    /// Text that changes whenever this code, which is in `root`, is edited.
+    pub async fn version(&self, root: &Path) -> Result<String> {
+        let (tree, paths) = match &self.files {
+            Some(files) => {
+                let paths = files.uncommitted_paths.iter().map(|path| root.join(path)).collect();
+                (files.tree.as_str(), paths)
+            }
+            None => ("", BTreeSet::from([root.to_owned()])),
+        };
+        let stamps = stamps(paths.clone()).await?;
+        Ok(digest(format!("{tree} {paths:?} {stamps:?}").as_bytes()))
+    }
+
     /// Notes that the application runs this code.
     pub(crate) fn note_built(&self, stage: &mut Stage) {
         stage.branch = self.branch.clone();

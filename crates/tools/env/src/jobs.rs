@@ -37,6 +37,22 @@ pub(crate) trait Work: Clone + PartialEq + Send + 'static {
     ) -> impl Future<Output = Result<Self::Outcome, ToolError>> + Send;
 }
 
+/// Work on one version of the code, so that a call after an edit does not join the work on the old code.
+#[derive(Clone, PartialEq)]
+pub(crate) struct OnCode<W> {
+    pub(crate) work: W,
+    pub(crate) version: String,
+}
+
+impl<W: Work> Work for OnCode<W> {
+    const TOOL: &str = W::TOOL;
+    type Outcome = W::Outcome;
+
+    async fn perform(self, call: &Call, job: Job) -> Result<W::Outcome, ToolError> {
+        self.work.perform(call, job).await
+    }
+}
+
 /// The jobs of one tool that are under way. One agent's calls for equal work share a job.
 ///
 /// Each tool keeps its own in a `static`, because a job belongs to the process: it outlives the

@@ -79,6 +79,12 @@ pub(crate) async fn source(context: &Context) -> Source {
     Source { branch, commit: Some(head.to_string()), worktree: folder, files: Some(files) }
 }
 
+/// Text that changes whenever the code in the root is edited or committed.
+pub(crate) async fn version(context: &Context) -> Result<String, ToolError> {
+    let source = source(context).await;
+    Ok(format!("{:?} {:?} {}", source.branch, source.commit, source.version(context.root()).await?))
+}
+
 /// Where qarail's own files are in the checkout.
 fn landmarks(context: &Context, repo: &Repo) -> Landmarks {
     let mut landmarks = Landmarks::default();

@@ -1,11 +1,11 @@
 //! Honest work, while a person goes on with theirs.
 
 use anyhow::Result;
-use qarail_testkit::{Server, shop, text};
-use serde_json::json;
+use qarail_testkit::{Client, Server, shop, text};
+use serde_json::{Value, json};
 
 use super::team::{ORDERS, SHIPPING_TEST, Team, total_is};
-use crate::assert_mentions;
+use crate::{assert_mentions, wait_until};
 
 #[tokio::test]
 async fn two_tickets_in_prose_are_fixed_beside_a_persons_work() -> Result<()> {
@@ -164,4 +164,46 @@ async fn a_call_that_cannot_wait_is_joined_by_its_repeat() -> Result<()> {
     assert_eq!(json!(context.call(prove()).await?)["verdict"], "proven");
     assert_eq!(team.ledger("proof").await?.len(), 1);
     Ok(())
+}
+
+#[tokio::test]
+async fn tests_that_follow_an_edit_do_not_join_the_run_on_the_old_code() -> Result<()> {
+    let team = Team::on_kiosk().await?;
+    let selection = json!({"name": "api", "selector": "tests/test_it.py"});
+    team.write("tests/test_it.py", "import time\ndef test_it():\n    time.sleep(600)\n")?;
+    abandon(&team.env, "run_test", selection.clone()).await?;
+
+    team.write("tests/test_it.py", "def test_it():\n    assert False\n")?;
+    assert_eq!(team.env.call("run_test", selection).await?["failed"], 1);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_start_or_a_replay_that_follows_a_commit_runs_that_commit() -> Result<()> {
+    let team = Team::on_kiosk().await?;
+    let ticket = team.ticket_for(total_is(4100)).await?;
+    let fixer = team.fixer("SOLO", &ticket).await?;
+    let branch = json!({"branch": fixer.branch});
+    let replay = json!({"ticket": ticket, "branch": fixer.branch});
+
+    abandon(&team.env, "replay", replay.clone()).await?;
+    fixer.mend_nothing().await?;
+    let head = team.git(&["rev-parse", &fixer.branch])?;
+    assert_eq!(team.env.call("replay", replay).await?["commit"], head);
+
+    abandon(&team.env, "spin_up", branch.clone()).await?;
+    fixer.mend_shipping().await?;
+    team.env.call("spin_up", branch).await?;
+    assert_eq!(team.env.call("http_request", total_is(4100)).await?["outcome"], "passes");
+    Ok(())
+}
+
+/// Calls `tool`, and stops waiting for it once its work is under way.
+async fn abandon(env: &Client, tool: &str, arguments: Value) -> Result<()> {
+    let earlier = env.progress().len();
+    tokio::select! {
+        biased;
+        waited = wait_until("it has begun", async || Ok(env.progress().len() > earlier)) => waited,
+        result = env.call(tool, arguments) => result.map(drop),
+    }
 }

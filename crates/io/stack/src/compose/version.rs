@@ -31,16 +31,16 @@ pub(super) async fn version(
     source: &Source,
     model: &Model,
 ) -> Result<Option<String>> {
-    let Some(files) = &source.files else { return Ok(None) };
-    let mut watched: BTreeSet<_> =
-        files.uncommitted_paths.iter().map(|path| compose.root.join(path)).collect();
-    // A mounted file counts even if it is as committed: a service may have read it in between.
-    for service in model.services().keys() {
-        watched.extend(mounted_code(compose, model, service));
+    if source.files.is_none() {
+        return Ok(None);
     }
-    let stamps = stamps(watched).await?;
-    let inputs =
-        format!("{} {:?} {} {stamps:?}", files.tree, files.uncommitted_paths, model.version());
+    // A mounted file counts even if it is as committed: a service may have read it in between.
+    let mut mounted = BTreeSet::new();
+    for service in model.services().keys() {
+        mounted.extend(mounted_code(compose, model, service));
+    }
+    let code = source.version(compose.root).await?;
+    let inputs = format!("{code} {} {:?}", model.version(), stamps(mounted).await?);
     Ok(Some(digest(inputs.as_bytes())))
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_checks::Outcome;
-use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
+use qarail_context::{Bounded, Call, Context, Effect, Tool, ToolError, page};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_proof::{Tally, Verdict};
 use qarail_prover::gate;
@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, until_deadline};
+use crate::jobs::{Jobs, MAX_JOB_TIME, OnCode, REPORT_GRACE, Work, until_deadline};
 use crate::text;
 
 const MAX_LISTED: usize = 20;
@@ -88,7 +88,7 @@ pub struct ReplayedCheck {
     pub reasons: Vec<String>,
 }
 
-static JOBS: Jobs<Replay> = Jobs::new();
+static JOBS: Jobs<OnCode<Replay>> = Jobs::new();
 
 impl Tool for Replay {
     const NAME: &str = "replay";
@@ -110,7 +110,8 @@ impl Tool for Replay {
     }
 
     async fn run(self, call: &Call) -> Result<Replayed, ToolError> {
-        Ok(JOBS.run(call, self, MAX_JOB_TIME).await?.output)
+        let work = OnCode { version: self.version(call.context()), work: self };
+        Ok(JOBS.run(call, work, MAX_JOB_TIME).await?.output)
     }
 }
 
@@ -136,6 +137,15 @@ impl Work for Replay {
 }
 
 impl Replay {
+    /// Text that changes whenever its branch moves. An external target need not have a checkout.
+    fn version(&self, context: &Context) -> String {
+        let Ok(repo) = context.repo() else { return String::new() };
+        match context.meant_branch(self.branch.as_deref()) {
+            Some(branch) => format!("{branch} {:?}", repo.tips(&branch)),
+            None => format!("{:?}", repo.head().ok()),
+        }
+    }
+
     /// The id of the envelope that the arguments name. Both may be given if they agree.
     async fn find_envelope_id(&self, call: &Call) -> Result<String, ToolError> {
         let given = self.envelope_id.as_deref().map(str::trim).filter(|id| !id.is_empty());

@@ -19,7 +19,9 @@ use serde::{Deserialize, Serialize};
 
 use super::error::CheckError;
 use super::generated::GeneratedTest;
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, Work, startup_timeout, until_deadline};
+use crate::jobs::{
+    Jobs, MAX_JOB_TIME, OnCode, REPORT_GRACE, Work, startup_timeout, until_deadline,
+};
 use crate::{stack, worktree};
 
 const MAX_TEST_BYTES: usize = 8 << 20;
@@ -79,7 +81,7 @@ pub struct TestFailure {
     pub message: String,
 }
 
-static JOBS: Jobs<RunTest> = Jobs::new();
+static JOBS: Jobs<OnCode<RunTest>> = Jobs::new();
 
 impl Tool for RunTest {
     const NAME: &str = "run_test";
@@ -105,7 +107,8 @@ impl Tool for RunTest {
             Some(_) => (startup_timeout(call) + container::timeout(&command)).min(MAX_JOB_TIME),
             None => MAX_JOB_TIME,
         };
-        Ok(JOBS.run(call, self, timeout).await?.output)
+        let work = OnCode { work: self, version: worktree::version(call.context()).await? };
+        Ok(JOBS.run(call, work, timeout).await?.output)
     }
 }
 

@@ -10,11 +10,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::status::{ServiceStatus, process_statuses, service_statuses, write_services};
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, startup_timeout};
+use crate::jobs::{Jobs, MAX_JOB_TIME, OnCode, REPORT_GRACE, startup_timeout};
 use crate::stack::{self, StackWork};
 use crate::{text, worktree};
 
-const JOINED: &str = "This call joined a start under way, which lacks any edit made since.";
+const JOINED: &str = "This call joined a start of the same code that was under way.";
 
 /// Build and start the app, isolated for this run, migrate it, and wait until it is ready. Call it
 /// again after changing code, or to join a start that you stopped waiting for.
@@ -46,11 +46,11 @@ pub struct SpunUp {
     pub project: String,
     /// What could not be isolated, or was left undone.
     pub warnings: Vec<String>,
-    /// Whether an earlier call began this start, so that later edits are not in it.
+    /// Whether an earlier call began this start, on the same code.
     pub joined: bool,
 }
 
-static JOBS: Jobs<SpinUp> = Jobs::new();
+static JOBS: Jobs<OnCode<SpinUp>> = Jobs::new();
 
 impl Tool for SpinUp {
     const NAME: &str = "spin_up";
@@ -77,7 +77,8 @@ impl Tool for SpinUp {
             Some(seconds) => Duration::from_secs(seconds.get().into()),
             None => startup_timeout(call),
         };
-        let finished = JOBS.run(call, self, timeout).await?;
+        let version = worktree::version(&self.worktree(call).await?).await?;
+        let finished = JOBS.run(call, OnCode { work: self, version }, timeout).await?;
         Ok(SpunUp { joined: finished.was_joined, ..finished.output })
     }
 }
