@@ -58,12 +58,14 @@ async fn writers_that_wait_and_hang_up_starve_no_reader() -> Result<()> {
     };
     call("create_issue", issue(0)).await?;
 
-    let in_the_way = scratch.store().write().await?;
+    let mut in_the_way = scratch.store().write().await?;
     for _ in 0..8 {
         let patience = Duration::from_millis(250);
         let writers =
             (1..=4).map(|n| tokio::time::timeout(patience, call("create_issue", issue(n))));
         assert!(join_all(writers).await.iter().all(Result::is_err), "a writer did not wait");
+        // PostgreSQL would take the lock from a holder that has gone quiet.
+        in_the_way.current_run().await?;
     }
     let mut observer = sqlx::PgConnection::connect(&scratch.state()).await?;
     let waiting = sqlx::query_scalar("SELECT COUNT(*) FROM pg_locks WHERE NOT granted");

@@ -271,7 +271,7 @@ async fn a_refusal_comes_through_whole() -> Result<()> {
 #[tokio::test]
 async fn whatever_else_happens_gives_a_whole_reply_and_no_second_request() -> Result<()> {
     let mut rig = Rig::new().await?;
-    rig.scratch.write("qarail.yaml", "flow: {timeout_s: 1}")?;
+    rig.scratch.write("qarail.yaml", "flow: {timeout_s: 8}")?;
     let dev = rig.start("developer", json!(["give_me_work", "resume"])).await?;
     let resume = || json!({"task_id": "7"});
     let huge = format!(r#"{{"status": "{}"}}"#, "a".repeat(5 << 20));

@@ -303,6 +303,8 @@ async fn a_silent_agent_loses_its_claim_and_one_at_work_elsewhere_does_not() -> 
     tokio::time::sleep(Duration::from_millis(1100)).await;
     assert_eq!(other.call("give_me_work", json!({})).await?["status"], "pending");
     other.call("i_will_work_on", claim).await?;
+    // The new claim must not run out in its turn.
+    scratch.write("qarail.yaml", TEAM)?;
     let late = dev.refusal("not_authorized", "i_am_done", json!({"task_id": "T-1"})).await?;
     assert_contains!(late["message"].as_str().unwrap(), "`DEV2`");
     Ok(())
