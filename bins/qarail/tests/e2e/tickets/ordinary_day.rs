@@ -1,5 +1,7 @@
 //! Honest work, while a person goes on with theirs.
 
+use std::process::Command;
+
 use anyhow::Result;
 use qarail_testkit::{Client, Server, shop, text};
 use serde_json::{Value, json};
@@ -170,8 +172,14 @@ async fn a_call_that_cannot_wait_is_joined_by_its_repeat() -> Result<()> {
 async fn tests_that_follow_an_edit_do_not_join_the_run_on_the_old_code() -> Result<()> {
     let team = Team::on_kiosk().await?;
     let selection = json!({"name": "api", "selector": "tests/test_it.py"});
-    team.write("tests/test_it.py", "import time\ndef test_it():\n    time.sleep(600)\n")?;
+    let hang = format!("sleep 600.{}", std::process::id());
+    team.write(
+        "tests/test_it.py",
+        format!("import os\ndef test_it():\n    os.system('{hang}')\n"),
+    )?;
     abandon(&team.env, "run_test", selection.clone()).await?;
+    let is_hung = async || Ok(Command::new("pgrep").args(["-f", &hang]).output()?.status.success());
+    wait_until("the old test hangs", is_hung).await?;
 
     team.write("tests/test_it.py", "def test_it():\n    assert False\n")?;
     assert_eq!(team.env.call("run_test", selection).await?["failed"], 1);
