@@ -236,10 +236,15 @@ pub fn list(project: &Project, kind: Kind) -> Plan {
     kind.ls().args(["--filter", &filter, "--format", format])
 }
 
-/// Lists the state of each of the project's containers, one a line. Unlike [`ps`], it works while they
-/// are being removed.
+/// Lists the state of each container of the project's services, one a line. Unlike [`ps`], it works while
+/// they are being removed.
 pub fn states(project: &Project) -> Plan {
-    Kind::Container.ls().args(["--filter", &label_filter(project), "--format", "{{.State}}"])
+    Kind::Container.ls().args(["--filter", &label_filter(project)]).args([
+        "--filter",
+        "label=com.docker.compose.oneoff=False",
+        "--format",
+        "{{.State}}",
+    ])
 }
 
 fn label_filter(project: &Project) -> String {

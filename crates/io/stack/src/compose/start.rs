@@ -49,10 +49,15 @@ pub(crate) async fn start(locked: &LockedStack<'_>, start: Start<'_>) -> Result<
         round += 1;
         let up = up(locked, model, &isolated, start.builds && round == 1).await?;
         let containers = compose.containers().await?;
-        if matches!(up, Up::PortTaken(_)) && round < MAX_ROUNDS {
-            isolated = compose.isolate(model, &containers).await?;
-            continue;
-        }
+        let held_back = match up {
+            Up::AllStarted => None,
+            Up::HeldBack(output) => Some(output),
+            Up::PortTaken(_) if round < MAX_ROUNDS => {
+                isolated = compose.isolate(model, &containers).await?;
+                continue;
+            }
+            Up::PortTaken(output) => return Err(StackError::UpFailed(output)),
+        };
         let awaited = awaited(compose, &start, &containers);
 
         let is_database_held_back =
@@ -72,13 +77,11 @@ pub(crate) async fn start(locked: &LockedStack<'_>, start: Start<'_>) -> Result<
             Err(error) if migrates_now && !error.is_timeout() => continue,
             Err(error) => return Err(error),
         };
-        match up {
-            Up::AllStarted => return Ok(containers),
+        match held_back {
+            None => return Ok(containers),
             // The dependency that Compose gave up on has come up since.
-            Up::HeldBack(_) if round < MAX_ROUNDS => {}
-            Up::HeldBack(output) | Up::PortTaken(output) => {
-                return Err(StackError::UpFailed(output));
-            }
+            Some(_) if round < MAX_ROUNDS => {}
+            Some(output) => return Err(StackError::UpFailed(output)),
         }
     }
 }
