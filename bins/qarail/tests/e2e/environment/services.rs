@@ -43,7 +43,8 @@ async fn a_failure_is_named_without_its_passwords() -> Result<()> {
     let script = "env; echo cannot log in with $$DB_PASSWORD >&2; exit 3";
     let variables =
         json!({"DB_PASSWORD": "s3cr3t-value", "WEAK_PASSWORD": "qwerty", "URL": "db://u:zxcv@h"});
-    let api = docker.service(script, json!({"environment": variables}));
+    let mut api = docker.service(script, health_check("false"));
+    api["environment"] = variables;
     let project = docker.project(json!({"services": {"api": api}}), json!({}))?;
     let env = project.env_client("run").await?;
 
