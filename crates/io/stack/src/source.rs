@@ -66,8 +66,8 @@ pub(crate) struct Stamp {
 
 /// The stamp of each file at or under `paths` that git does not ignore.
 pub(crate) async fn stamps(paths: BTreeSet<PathBuf>) -> Result<BTreeSet<Stamp>> {
-    let walk =
-        move || paths.iter().flat_map(ignore::Walk::new).flatten().filter_map(stamp).collect();
+    let entries = |path| ignore::WalkBuilder::new(path).require_git(false).build();
+    let walk = move || paths.into_iter().flat_map(entries).flatten().filter_map(stamp).collect();
     Ok(tokio::task::spawn_blocking(walk).await?)
 }
 

@@ -169,20 +169,31 @@ async fn a_call_that_cannot_wait_is_joined_by_its_repeat() -> Result<()> {
 }
 
 #[tokio::test]
-async fn tests_that_follow_an_edit_do_not_join_the_run_on_the_old_code() -> Result<()> {
+async fn a_run_of_tests_is_joined_only_by_a_call_for_the_same_code() -> Result<()> {
     let team = Team::on_kiosk().await?;
-    let selection = json!({"name": "api", "selector": "tests/test_it.py"});
+    let selection = || json!({"name": "api", "selector": "tests/test_it.py"});
     let hang = format!("sleep 600.{}", std::process::id());
-    team.write(
-        "tests/test_it.py",
-        format!("import os\ndef test_it():\n    os.system('{hang}')\n"),
-    )?;
-    abandon(&team.env, "run_test", selection.clone()).await?;
-    let is_hung = async || Ok(Command::new("pgrep").args(["-f", &hang]).output()?.status.success());
-    wait_until("the old test hangs", is_hung).await?;
+    let start_hanging = async || {
+        let test = format!("import os\ndef test_it():\n    os.system('{hang}')\n");
+        team.write("tests/test_it.py", test)?;
+        abandon(&team.env, "run_test", selection()).await?;
+        let hangs =
+            async || Ok(Command::new("pgrep").args(["-f", &hang]).output()?.status.success());
+        wait_until("the test hangs", hangs).await
+    };
 
+    start_hanging().await?;
+    let let_it_end = async {
+        wait_for_progress(&team.env).await?;
+        Ok(Command::new("pkill").args(["-f", &hang]).status()?)
+    };
+    let (run, _) = tokio::try_join!(team.env.call("run_test", selection()), let_it_end)?;
+    assert_eq!(run["passed"], 1);
+    assert_eq!(team.ledger("check").await?.len(), 1, "the tests ran twice");
+
+    start_hanging().await?;
     team.write("tests/test_it.py", "def test_it():\n    assert False\n")?;
-    assert_eq!(team.env.call("run_test", selection).await?["failed"], 1);
+    assert_eq!(team.env.call("run_test", selection()).await?["failed"], 1);
     Ok(())
 }
 
@@ -201,17 +212,20 @@ async fn a_start_or_a_replay_that_follows_a_commit_runs_that_commit() -> Result<
 
     abandon(&team.env, "spin_up", branch.clone()).await?;
     fixer.mend_shipping().await?;
-    team.env.call("spin_up", branch).await?;
+    assert_eq!(team.env.call("spin_up", branch).await?["joined"], false);
     assert_eq!(team.env.call("http_request", total_is(4100)).await?["outcome"], "passes");
     Ok(())
 }
 
 /// Calls `tool`, and stops waiting for it once its work is under way.
 async fn abandon(env: &Client, tool: &str, arguments: Value) -> Result<()> {
-    let earlier = env.progress().len();
     tokio::select! {
-        biased;
-        waited = wait_until("it has begun", async || Ok(env.progress().len() > earlier)) => waited,
+        waited = wait_for_progress(env) => waited,
         result = env.call(tool, arguments) => result.map(drop),
     }
+}
+
+async fn wait_for_progress(env: &Client) -> Result<()> {
+    let earlier = env.progress().len();
+    wait_until("there is progress", async || Ok(env.progress().len() > earlier)).await
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bon::Builder;
 use qarail_checks::Outcome;
-use qarail_context::{Bounded, Call, Context, Effect, Tool, ToolError, page};
+use qarail_context::{Bounded, Call, Effect, Tool, ToolError, page};
 use qarail_policy::{Agent, ControlEnvironment, Denial};
 use qarail_proof::{Tally, Verdict};
 use qarail_prover::gate;
@@ -110,7 +110,8 @@ impl Tool for Replay {
     }
 
     async fn run(self, call: &Call) -> Result<Replayed, ToolError> {
-        let work = OnCode { version: self.version(call.context()), work: self };
+        let head = ticket::head_of(call.context(), self.branch.as_deref()).await;
+        let work = OnCode { work: self, version: format!("{head:?}") };
         Ok(JOBS.run(call, work, MAX_JOB_TIME).await?.output)
     }
 }
@@ -137,15 +138,6 @@ impl Work for Replay {
 }
 
 impl Replay {
-    /// Text that changes whenever its branch moves. An external target need not have a checkout.
-    fn version(&self, context: &Context) -> String {
-        let Ok(repo) = context.repo() else { return String::new() };
-        match context.meant_branch(self.branch.as_deref()) {
-            Some(branch) => format!("{branch} {:?}", repo.tips(&branch)),
-            None => format!("{:?}", repo.head().ok()),
-        }
-    }
-
     /// The id of the envelope that the arguments name. Both may be given if they agree.
     async fn find_envelope_id(&self, call: &Call) -> Result<String, ToolError> {
         let given = self.envelope_id.as_deref().map(str::trim).filter(|id| !id.is_empty());

@@ -72,6 +72,13 @@ async fn newest_tip(repo: &Repo, branch: &str) -> Result<CommitId, RepoError> {
     repo.tip(branch)
 }
 
+/// The commit that a replay of `branch` would run. An external target need not have a checkout.
+pub async fn head_of(context: &Context, branch: Option<&str>) -> Option<CommitId> {
+    let repo = context.repo().ok()?;
+    let commits = Commits::of(&repo, context.meant_branch(branch).as_deref()).await.ok()?;
+    Some(commits.head)
+}
+
 /// The bindings of the branches that were made or proposed for the ticket `key`.
 pub async fn bindings_of(context: &Context, key: &TicketKey) -> Result<Vec<Binding>, ToolError> {
     let bindings = context.store().read().await?.records::<Binding>().await?;

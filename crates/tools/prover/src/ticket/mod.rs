@@ -4,6 +4,6 @@ mod commits;
 mod proving;
 mod replaying;
 
-pub use commits::bindings_of;
+pub use commits::{bindings_of, head_of};
 pub use proving::Claim;
 pub use replaying::{Finding, Replayed};
