@@ -2,10 +2,12 @@
 //! out of date, and covers what was stored before a finding was restricted.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
 use qarail_envelope::Envelope;
 use qarail_proof::StoredCheck;
+use qarail_tracker::normalised;
 use serde_json::Value;
 
 use crate::error::Result;
@@ -15,20 +17,22 @@ use crate::{Artifact, ArtifactUri, Reader, Source};
 const MIN_TELLING_BYTES: usize = 64;
 /// And so may a title or a summary of fewer words.
 const MIN_TELLING_WORDS: usize = 5;
+/// For one text that is shorter than this, the index costs more than it saves.
+const MIN_INDEXED_BYTES: usize = 64 << 10;
 
 /// All that would give a restricted finding away.
 #[derive(Debug, Default)]
 pub struct Marks {
     marks: Vec<Mark>,
     /// Finds all their names at once.
-    index: Option<AhoCorasick>,
+    index: OnceLock<Option<AhoCorasick>>,
 }
 
 /// What would give one finding away.
 #[derive(Debug)]
 struct Mark {
     finder: String,
-    /// Its id, title and summary, and the addresses of its evidence.
+    /// Its id, the addresses of its evidence, and the [words](normalised) of its title and summary.
     names: Vec<String>,
     /// The digests of its evidence, and the symptoms of its checks. These outlast a change of name.
     traits: Vec<String>,
@@ -39,17 +43,27 @@ impl Marks {
     #[must_use]
     pub fn of_others_than(mut self, agent: &str) -> Self {
         self.marks.retain(|mark| mark.finder != agent);
-        Self { marks: self.marks, index: None }
+        Self { marks: self.marks, index: OnceLock::new() }
     }
 
-    /// The same marks, for a search of many texts. For one text, the index costs more than it saves.
-    fn indexed(self) -> Self {
-        Self { index: AhoCorasick::new(self.names()).ok(), ..self }
+    fn build_index(&self) {
+        self.index.get_or_init(|| AhoCorasick::new(self.names()).ok());
     }
 
     /// The id, address or sentence in `text` that is marked, if there is one.
-    pub fn named_in<'t>(&self, text: &'t str) -> Option<&'t str> {
-        if let Some(index) = &self.index {
+    pub fn named_in(&self, text: &str) -> Option<String> {
+        if self.marks.is_empty() {
+            return None;
+        }
+        if text.len() >= MIN_INDEXED_BYTES {
+            self.build_index();
+        }
+        let words = normalised(text);
+        self.find_in(text).or_else(|| self.find_in(&words)).map(str::to_owned)
+    }
+
+    fn find_in<'t>(&self, text: &'t str) -> Option<&'t str> {
+        if let Some(Some(index)) = self.index.get() {
             return index.find_overlapping_iter(text).find_map(|found| whole(text, found.range()));
         }
         let mut found = self.names().flat_map(|name| text.match_indices(name));
@@ -63,9 +77,10 @@ impl Marks {
     fn cover(&self, uri: &ArtifactUri, artifact: &Artifact) -> bool {
         let name = uri.to_string();
         let traits = artifact.traits();
-        self.marks.iter().any(|mark| {
+        let is_same = self.marks.iter().any(|mark| {
             mark.names.contains(&name) || traits.iter().any(|own| mark.traits.contains(own))
-        })
+        });
+        is_same || self.named_in(&artifact.text()).is_some()
     }
 }
 
@@ -101,16 +116,18 @@ impl Reader {
             }
             for text in [envelope.title.as_str(), envelope.summary.as_str()] {
                 if text.split_whitespace().count() >= MIN_TELLING_WORDS {
-                    names.push(text.to_owned());
+                    names.push(normalised(text).trim().to_owned());
                 }
             }
+            // A title of signs alone has no words, and would be found in every text.
+            names.retain(|name| !name.is_empty());
             names.push(envelope.id);
             marks.push(Mark { finder: envelope.discovered_by, names, traits });
         }
-        Ok(Marks { marks, index: None })
+        Ok(Marks { marks, index: OnceLock::new() })
     }
 
-    /// Whether the artifact at `uri` is evidence of a restricted finding, or holds or shows the same.
+    /// Whether the artifact at `uri` is evidence of a restricted finding, or holds, shows or names the same.
     pub async fn is_marked(&mut self, marks: &Marks, uri: &ArtifactUri) -> Result<bool> {
         if marks.marks.is_empty() {
             return Ok(false);
@@ -126,9 +143,9 @@ impl Reader {
         envelopes: &mut [Envelope],
         usual_role: Option<&str>,
     ) -> Result<()> {
-        let mut marks = self.marks().await?;
+        let marks = self.marks().await?;
         if envelopes.len() > 1 {
-            marks = marks.indexed();
+            marks.build_index();
         }
         for envelope in envelopes {
             self.pass_marks_to(&marks, envelope, usual_role).await?;
@@ -162,6 +179,15 @@ impl Artifact {
     /// The check that a server stored here, whether or not it can be run again.
     pub fn check(&self) -> Option<StoredCheck> {
         if self.source == Source::Agent { None } else { serde_json::from_slice(&self.content).ok() }
+    }
+
+    fn text(&self) -> String {
+        let Ok(json) = serde_json::from_slice(&self.content) else {
+            return String::from_utf8_lossy(&self.content).into_owned();
+        };
+        let mut text = String::new();
+        write_strings(&json, &mut text);
+        text
     }
 
     fn traits(&self) -> Vec<String> {
@@ -203,15 +229,14 @@ mod tests {
 
     #[test]
     fn only_a_whole_name_is_found_with_or_without_the_index() {
-        let marks = || {
-            let names = ["log-1", "log-12", "naïve"].map(str::to_owned).into();
-            let mark = Mark { finder: "A".to_owned(), names, traits: Vec::new() };
-            Marks { marks: vec![mark], index: None }
-        };
-        for marks in [marks(), marks().indexed()] {
-            assert_eq!(marks.named_in("see log-12."), Some("log-12"));
-            assert_eq!(marks.named_in("blog-1, then é naïve"), Some("naïve"));
+        let names = ["log-1", "log-12", "naïve sum"].map(str::to_owned).into();
+        let mark = Mark { finder: "A".to_owned(), names, traits: Vec::new() };
+        let marks = Marks { marks: vec![mark], index: OnceLock::new() };
+        for _ in 0..2 {
+            assert_eq!(marks.named_in("see log-12.").unwrap(), "log-12");
+            assert_eq!(marks.named_in("blog-1, then é Naïve\n*sum*").unwrap(), "naïve sum");
             assert_eq!(marks.named_in("log-123 and blog-1"), None);
+            marks.build_index();
         }
     }
 }

@@ -87,7 +87,7 @@ impl Tickets<'_> {
     async fn check_public(&self, text: &str) -> Result<()> {
         self.projects.check_public(text)?;
         match self.store.read().await?.marks().await?.named_in(text) {
-            Some(name) => Err(TicketError::NamesRestricted(name.to_owned()).into()),
+            Some(name) => Err(TicketError::NamesRestricted(name).into()),
             None => Ok(()),
         }
     }

@@ -89,7 +89,8 @@ impl Tickets<'_> {
                 return Ok(true);
             }
         }
-        Ok([&draft.title, &draft.body].iter().any(|text| marks.named_in(text).is_some()))
+        let mut texts = [&draft.title, &draft.body].into_iter().chain(&draft.labels);
+        Ok(texts.any(|text| marks.named_in(text).is_some()))
     }
 
     /// Records `filing` and makes its ticket. Returns `None`, and does nothing, if the `related`

@@ -30,6 +30,7 @@ mod similar;
 pub mod tags;
 mod text;
 mod ticket;
+mod words;
 
 pub use draft::{Draft, Report};
 pub use duplicate::{Decision, Earlier};
@@ -43,3 +44,4 @@ pub use query::{Found, Query};
 pub use similar::{keywords, most_similar};
 pub use text::{Overflow, check_length, digest, one_line};
 pub use ticket::{Event, Summary, Ticket};
+pub use words::normalised;

@@ -221,7 +221,9 @@ impl Checkout {
                 let ticket = self.context.tickets()?.get(key).await?;
                 let standing =
                     gate::standing_at(&self.context, &ticket, branch, &push.head).await?;
-                proof = Some(standing.markdown(key));
+                let verdict = standing.markdown(key);
+                push.restricted |= names_restricted(&self.context, &verdict).await?;
+                proof = Some(verdict);
                 standing.status(key)
             }
             Some(_) => ProofStatus::Unknown,
@@ -239,13 +241,13 @@ impl Checkout {
         let head = self.repo.tip(branch)?;
         let BranchHistory { history, restricted: was_restricted } =
             self.history(&head, default_branch).await?;
-        let messages: Vec<_> =
-            history.commits.iter().map(|commit| commit.message.as_str()).collect();
+        let mut texts = vec![branch];
+        texts.extend(history.commits.iter().map(|commit| commit.message.as_str()));
         let restricted = was_restricted
             || holds_restricted_work(&self.context, &self.repo, &head).await?
             || is_restricted(&self.context, branch).await?
             || is_restricted(&self.context, &self.repo.real_branch(branch)).await?
-            || names_restricted(&self.context, &messages.join("\n")).await?;
+            || names_restricted(&self.context, &texts.join("\n")).await?;
         let persons_commit = self.persons_commits(branch, &head, &history).await?.pop();
         let mut push = git::Push::new(&self.landmarks, branch, head, history, restricted);
         push.persons_commit = persons_commit;

@@ -168,3 +168,28 @@ async fn a_reader_does_not_see_what_a_login_was_shown() -> Result<()> {
     reader.refusal("denied", "get_artifact", json!({"uri": private})).await?;
     Ok(())
 }
+
+#[tokio::test]
+async fn a_restricted_title_is_known_however_and_wherever_it_is_repeated() -> Result<()> {
+    let shop = Shop::open().await?;
+    file_bypass(&shop).await?;
+    let tracker = shop.start("SOLO", Server::Tracker).await?;
+    let public = tracker.call("create_issue", in_prose("Slow")).await?["key"].take();
+    let wrapped = "As noted, the list has\nthe *wrong* status.";
+    tracker.refusal("denied", "comment", json!({"key": public, "body": wrapped})).await?;
+
+    let slug = "the-list-has-the-wrong-status";
+    let labelled = json!({"title": "Odd", "body": "B", "labels": [slug]});
+    assert_eq!(tracker.call("create_issue", labelled).await?["restricted"], true);
+    let as_json = json!({"notes": wrapped}).to_string();
+    for (name, content) in [("notes.md", wrapped), ("notes.json", &as_json)] {
+        let notes = tracker.call("put_artifact", json!({"name": name, "content": content})).await?;
+        let finding = bug(name, &format!("GET /{name}"), &notes["uri"]);
+        assert_eq!(tracker.call("emit_envelope", finding).await?["restricted"], true, "{name}");
+    }
+
+    let vcs = shop.start("SOLO", Server::Vcs).await?;
+    vcs.call("create_branch", json!({"name": format!("fix/{slug}"), "ticket": public})).await?;
+    assert_eq!(vcs.refusal("denied", "push", json!({})).await?["rule"], "restricted_ticket");
+    Ok(())
+}

@@ -79,5 +79,14 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
     shop.run("branch --quiet -D fix/a")?;
     fixer.call("create_branch", json!({"name": "fix/a", "from_ref": "origin/fix/a"})).await?;
     assert_eq!(denial(&fixer, "push", json!({})).await?, "proof");
+
+    // The verdict names its check, so it stays back once that repeats a restricted title.
+    let finding = json!({
+        "domain": "security", "class": "bug", "severity": "major", "confidence": 1,
+        "title": "GET / fixes #3 @ada", "summary": "Anyone may.",
+    });
+    solo.call(from_value::<EmitEnvelope>(finding)?).await?;
+    replay(200).await?;
+    assert_eq!(denial(&fixer, "push", json!({})).await?, "restricted_ticket");
     github.finish()
 }

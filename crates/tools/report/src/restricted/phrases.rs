@@ -2,6 +2,7 @@
 
 use aho_corasick::AhoCorasick;
 use qarail_context::ToolError;
+use qarail_tracker::normalised;
 use serde_json::Value;
 
 pub(crate) struct Phrases(AhoCorasick);
@@ -26,43 +27,6 @@ impl Phrases {
             Value::Null | Value::Bool(_) | Value::Number(_) => false,
         }
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum CharClass {
-    Letter,
-    Digit,
-    Separator,
-}
-
-impl CharClass {
-    fn of(c: char) -> Self {
-        if c.is_numeric() {
-            Self::Digit
-        } else if c.is_alphabetic() {
-            Self::Letter
-        } else {
-            Self::Separator
-        }
-    }
-}
-
-/// The runs of letters and of digits in `text`, in lower case, each between single spaces.
-fn normalised(text: &str) -> String {
-    let mut words = String::with_capacity(text.len() + 2);
-    let mut previous = CharClass::Separator;
-    for c in text.chars() {
-        let class = CharClass::of(c);
-        if class != CharClass::Separator {
-            if class != previous {
-                words.push(' ');
-            }
-            words.extend(c.to_lowercase());
-        }
-        previous = class;
-    }
-    words.push(' ');
-    words
 }
 
 #[cfg(test)]
