@@ -46,7 +46,7 @@ pub use generated::{GENERATED_ASSIGNMENT, generated_role};
 pub use media_type::is_json;
 pub use method::Method;
 pub use outcome::{Observed, Outcome, Violation};
-pub use request::{Request, scalar_text};
+pub use request::{Request, encodings, scalar_text};
 pub use response::{LOCATION_ID, Response};
 pub use saved::{FRESH, Saved};
 pub use schema::{Mismatch, Schema};

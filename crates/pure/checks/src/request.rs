@@ -122,11 +122,9 @@ impl Request {
         if self.query.is_empty() {
             return self.path().to_owned();
         }
-        let query =
+        let form =
             form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish();
-        // The serializer writes a space as `+`, which not every server reads as one. It also
-        // encodes the comma between the items of a list, which then reads as one item.
-        format!("{}?{}", self.path(), query.replace('+', "%20").replace("%2C", ","))
+        format!("{}?{}", self.path(), as_query(&form))
     }
 
     /// The headers, by name in lower case.
@@ -174,4 +172,16 @@ pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
         single => std::slice::from_ref(single),
     };
     items.iter().filter(|item| !item.is_null())
+}
+
+/// A form has `+` for a space, which not every server reads as one in a query. It also encodes the
+/// comma between the items of a list, which then reads as one item.
+fn as_query(form: &str) -> String {
+    form.replace('+', "%20").replace("%2C", ",")
+}
+
+/// How a request spells `value` in a path, in a query and in a form.
+pub fn encodings(value: &str) -> [String; 3] {
+    let in_form: String = form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    [encode_segment(value), as_query(&in_form), in_form]
 }

@@ -23,10 +23,12 @@ static HIDDEN_CHARACTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\p{Cf}\p{
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
 
 /// The lines of a job's log that lead up to its last error. What follows that is only clean-up.
-pub fn log_tail(log: &str) -> String {
+///
+/// They go through `redact` before a line is cut, since half a credential is not known as one.
+pub fn log_tail(log: &str, redact: impl Fn(&str) -> String) -> String {
     let mut last_lines: Vec<_> = up_to_last_error(log).lines().rev().take(TAIL_LINES).collect();
     last_lines.reverse();
-    let tail = visible(&DECORATION.replace_all(&last_lines.join("\n"), ""));
+    let tail = redact(&visible(&DECORATION.replace_all(&last_lines.join("\n"), "")));
     let start = tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES));
     tail[start..].to_owned()
 }
@@ -74,9 +76,15 @@ mod tests {
             "{}{at} \x1b[31mFAILED\x1b[0m test_total\r\n{at} ##[error]Exit 1\r\n{at} Cleaning up\r\n",
             "noise\n".repeat(100)
         );
-        let tail = log_tail(&log);
+        let tail = log_tail(&log, str::to_owned);
         assert!(tail.ends_with("noise\nFAILED test_total\n##[error]Exit 1"), "{tail}");
         assert_eq!(tail.lines().count(), TAIL_LINES);
+    }
+
+    #[test]
+    fn a_credential_that_lies_across_the_cut_is_masked() {
+        let log = format!("hunter2{}", "a".repeat(TAIL_BYTES - 3));
+        assert!(log_tail(&log, |text| text.replace("hunter2", "***")).starts_with("***a"));
     }
 
     #[test]

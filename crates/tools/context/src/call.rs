@@ -69,6 +69,14 @@ impl Call {
         self.context().redactor().text(text)
     }
 
+    /// The first `limit` characters of `text`, with no known credential. It is masked before it is cut,
+    /// since half a credential is not known as one.
+    pub fn masked_head(&self, text: &str, limit: usize) -> String {
+        let mut text = text.to_owned();
+        self.context().redactor().mask_known(&mut text);
+        crate::page::head(&text, limit).to_owned()
+    }
+
     /// A copy of `original` with [`redact`](Self::redact) applied to all of its text.
     pub fn redacted<T: Serialize + DeserializeOwned>(&self, original: &T) -> Result<T, ToolError> {
         let mut value = serde_json::to_value(original).map_err(ToolError::internal)?;

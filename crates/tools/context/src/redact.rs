@@ -49,6 +49,13 @@ static CREDENTIAL_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&[in_url, in_header, web_token].join("|")).expect("a valid pattern")
 });
 
+/// Matches what is left of a private key in the end of a log, from its first whole line on.
+#[expect(clippy::expect_used, reason = "the pattern is constant, and tests compile it")]
+static END_OF_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    let lines = r"(?:[A-Za-z0-9+/]{60,}[\x00-\x7f]{1,200}?)+";
+    Regex::new(&format!("{lines}-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----")).expect("a valid pattern")
+});
+
 /// Takes credentials out of text.
 ///
 /// In a tool's result only the values that it knows are masked, so that a file or a patch is shown
@@ -127,6 +134,9 @@ impl Redactor {
         let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
         known.insert(credential);
         known.insert(&quoted[1..quoted.len() - 1]);
+        for encoded in qarail_checks::encodings(credential) {
+            known.insert(&encoded);
+        }
     }
 
     /// Whether `text` holds a known credential.
@@ -147,6 +157,9 @@ impl Redactor {
             from = credential.range.end;
         }
         masked.push_str(&text[from..]);
+        if masked.contains("PRIVATE KEY") {
+            masked = END_OF_KEY.replace_all(&masked, MASK).into_owned();
+        }
         match CREDENTIAL_PATTERN.replace_all(&masked, format!("${{1}}${{3}}{MASK}${{2}}")) {
             Cow::Owned(replaced) => replaced,
             Cow::Borrowed(_) => masked,
@@ -228,7 +241,10 @@ mod tests {
         let variables =
             [("JIRA_API_TOKEN", "tok-12345"), ("SHOP", "hunter2"), ("DB_PASSWORD", "shop")];
         let redactor = Redactor::new(&variables.into_iter().collect(), ["SHOP"].into_iter());
+        let line = "MIIEvQIBADANBgkq".repeat(4);
+        let end_of_key = format!("log: {line}\nlog: {line}\nlog: Ab==\n-----END PRIVATE KEY-----");
         for (text, expected) in [
+            (end_of_key.as_str(), "log: [redacted]"),
             ("tok-12345 and hunter2", "[redacted] and [redacted]"),
             ("postgres://shop:shop@db/shop", "postgres://shop:[redacted]@db/shop"),
             ("Authorization: Bearer abc.def.ghi", "Authorization: Bearer [redacted]"),

@@ -63,7 +63,14 @@ impl Tool for GetIssue {
 
     async fn run(self, call: &Call) -> Result<Issue, ToolError> {
         let tickets = call.context().tickets()?;
-        let (ticket, occurrences) = tickets.get_with_occurrences(call.agent(), &self.key).await?;
+        let (mut ticket, occurrences) =
+            tickets.get_with_occurrences(call.agent(), &self.key).await?;
+        // A credential that lay across two pages would be known on neither.
+        let redactor = call.context().redactor();
+        redactor.mask_known(&mut ticket.body);
+        for event in &mut ticket.history {
+            redactor.mask_known(&mut event.comment);
+        }
         let mut issue = Issue {
             body: String::new(),
             history: Vec::new(),

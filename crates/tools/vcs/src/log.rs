@@ -78,7 +78,7 @@ impl Tool for Log {
             sha: commit.id,
             author: page::head(&commit.author, MAX_LINE).to_owned(),
             date: commit.date,
-            subject: page::head(&commit.subject, MAX_LINE).to_owned(),
+            subject: call.masked_head(&commit.subject, MAX_LINE),
         }));
         Ok(LogPage { next_offset: page::next_offset(offset, commits.len(), known), commits })
     }

@@ -186,7 +186,7 @@ async fn checks(
         }
         // Logs expire, so an unreadable one is only noted.
         match client.forge.log(job).await {
-            Ok(log) => check.log_tail = Some(call.redact(&log_tail(&log))),
+            Ok(log) => check.log_tail = Some(log_tail(&log, |text| call.redact(text))),
             Err(error) => {
                 notes.push(format!("The log of `{}` could not be read: {error}.", check.name))
             }

@@ -34,6 +34,30 @@ async fn a_password_is_masked_wherever_the_project_keeps_it() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_password_is_masked_when_it_is_encoded_or_lies_across_a_cut() -> Result<()> {
+    let password = "marked+s3cret/7 é=";
+    let shop = Shop::open().await?;
+    shop.write(".env", format!("DB_PASSWORD='{password}'"))?;
+    let env = shop.start("SOLO", Server::Env).await?;
+    let request = json!({"method": "GET", "path": "/orders/1", "query": {"word": password}});
+    let reply = env.call("http_request", request).await?;
+    assert_contains!(reply["url"].to_string(), "?word=[redacted]");
+
+    let filler = "a".repeat(165);
+    shop.write("api/client.py", format!("get('/orders/1', n='{filler}', p='{password}')\n"))?;
+    shop.git(&["add", "api"])?;
+    shop.git(&["commit", "--quiet", "--message", &format!("{} {password}", "a".repeat(189))])?;
+    let log = shop.start("SOLO", Server::Vcs).await?.call("log", json!({})).await?;
+    let contract = shop.start("SOLO", Server::Contract).await?;
+    let callers = contract.call("find_consumers", json!({"endpoint": "GET /orders/{id}"})).await?;
+    for reply in [log, callers] {
+        assert_contains!(reply.to_string(), &filler);
+        assert_lacks!(reply.to_string(), "marked");
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn an_ignored_file_is_read_only_if_the_configuration_names_it() -> Result<()> {
     let shop = Shop::open().await?;
     shop.write("config/master.key", "0123")?;

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use qarail_context::page::head;
 use qarail_context::{Call, ToolError};
 use qarail_flow::{Task, Work};
 use qarail_vcs_tools::Diff;
@@ -44,7 +43,7 @@ async fn read(call: &Call, work: &Work) -> Result<Map<String, Value>, ToolError>
     }
     let mut commits = Vec::new();
     for commit in history.commits.iter().take(MAX_LISTED) {
-        commits.push(json!({"sha": commit.id, "message": head(&commit.message, 200)}));
+        commits.push(json!({"sha": commit.id, "message": call.masked_head(&commit.message, 200)}));
     }
     let changes = history.commits.iter().flat_map(|commit| &commit.changes);
     let paths: BTreeSet<_> = changes.map(|change| &change.path).collect();
