@@ -83,6 +83,11 @@ impl Repo {
         folder.canonicalize().unwrap_or(folder)
     }
 
+    /// Git's folder for this worktree alone, which is removed with it.
+    pub fn git_dir(&self) -> PathBuf {
+        self.git().git_dir().to_owned()
+    }
+
     /// Whether `git worktree add` made this checkout.
     pub fn is_linked_worktree(&self) -> bool {
         let git = self.git();

@@ -1,19 +1,35 @@
 //! The person's ignored files that a Compose project needs, and that no commit or worktree has.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path};
 
 use qarail_config::{Config, Mode};
 use qarail_context::Context;
 use qarail_policy::git::is_env_file;
+use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Result;
+use crate::dependencies::Stamp;
 use crate::error::Problem;
 use crate::work_folder::views::prepare_path;
 
 /// Compose's own files are looked for this many folders below the top of the repository.
 pub(crate) const MAX_DEPTH: usize = 2;
+
+/// A lent file and its copy, as they were when that was made.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Loan {
+    original: Option<Stamp>,
+    copy: Option<Stamp>,
+}
+
+impl Loan {
+    fn of(path: &str, home: &Path, worktree: &Path) -> Self {
+        Self { original: Stamp::of(&home.join(path)), copy: Stamp::of(&worktree.join(path)) }
+    }
+}
 
 /// The files of `checkout` that `confinement.read` names, by their paths from its top.
 pub(crate) fn named_files(checkout: &Path, config: &Config) -> Vec<String> {
@@ -41,6 +57,30 @@ pub async fn lend_to_worktree(context: &Context) -> Result<()> {
     {
         return Ok(());
     }
+    let record = context.repo()?.git_dir().join("qarail-loans.json");
+    let mut loans: BTreeMap<String, Loan> =
+        serde_json::from_slice(&fs::read(&record).unwrap_or_default()).unwrap_or_default();
+    for (path, loan) in &loans {
+        // A copy that has been edited since is somebody's work, and stays.
+        let now = Loan::of(path, home, worktree);
+        if now.original != loan.original && now.copy.is_some() && now.copy == loan.copy {
+            fs::remove_file(worktree.join(path)).map_err(Problem::io(path))?;
+        }
+    }
+
+    for path in files_to_lend(home, worktree, context.config()) {
+        let is_current = fs::read(home.join(&path)).ok() == fs::read(worktree.join(&path)).ok();
+        if !is_current && qarail_repo::is_ignored(worktree, &worktree.join(&path)).await? {
+            let copy = prepare_path(worktree, &path).map_err(Problem::io(&path))?;
+            fs::copy(home.join(&path), copy).map_err(Problem::io(&path))?;
+            loans.insert(path.clone(), Loan::of(&path, home, worktree));
+        }
+    }
+    let write = || qarail_exec::write_atomically(&record, &serde_json::to_vec(&loans)?);
+    Ok(write().map_err(Problem::io(&record))?)
+}
+
+fn files_to_lend(home: &Path, worktree: &Path, config: &Config) -> Vec<String> {
     let name_of = |entry: &DirEntry| entry.file_name().to_string_lossy().to_lowercase();
     let is_searched = |entry: &DirEntry| {
         let is_foreign = name_of(entry).starts_with('.') || name_of(entry) == "node_modules";
@@ -51,20 +91,9 @@ pub async fn lend_to_worktree(context: &Context) -> Result<()> {
     };
     let walk = WalkDir::new(home).max_depth(MAX_DEPTH + 1).into_iter().filter_entry(is_searched);
     let mut files = files_of(home, walk.flatten().filter(is_setting));
-    files.extend(
-        named_files(home, context.config())
-            .into_iter()
-            .filter(|path| !worktree.join(path).exists()),
-    );
-
-    for path in files {
-        let is_current = fs::read(home.join(&path)).ok() == fs::read(worktree.join(&path)).ok();
-        if !is_current && qarail_repo::is_ignored(worktree, &worktree.join(&path)).await? {
-            let copy = prepare_path(worktree, &path).map_err(Problem::io(&path))?;
-            fs::copy(home.join(&path), copy).map_err(Problem::io(&path))?;
-        }
-    }
-    Ok(())
+    files
+        .extend(named_files(home, config).into_iter().filter(|path| !worktree.join(path).exists()));
+    files
 }
 
 fn files_of(top: &Path, entries: impl Iterator<Item = DirEntry>) -> Vec<String> {

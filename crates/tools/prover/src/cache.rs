@@ -3,26 +3,22 @@
 use std::fmt::Debug;
 use std::fs::{self, File};
 use std::io::{self, BufReader};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use qarail_runners::{Folders, PrivateView, Request, Selection};
+use qarail_runners::{Folders, Request, Selection};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
+use crate::dependencies::{self, Stamp};
 use crate::machine::ThisMachine;
 use crate::suite::SuiteContext;
 use crate::work_folder::WorkFolder;
 
 /// No entry is used after the day that it was made on, since a test may depend on the date.
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-
-/// An installer adds, removes or replaces a package no deeper than this below its folder.
-const PACKAGE_DEPTH: usize = 2;
 
 /// The file for one result. It may not exist yet.
 #[derive(Debug)]
@@ -69,7 +65,7 @@ impl Key {
     /// It starts with this build of qarail, and with the day.
     pub(crate) fn new(machine: &ThisMachine) -> Self {
         let mut key = Self { folder: machine.cache_folder(), digest: Sha256::new() };
-        key.add(&std::env::current_exe().map(|program| size_and_ctime(&program)).ok());
+        key.add(&std::env::current_exe().map(|program| Stamp::of(&program)).ok());
         key.add(&(Timestamp::now().as_second() / DAY.as_secs().cast_signed()));
         key
     }
@@ -92,18 +88,7 @@ impl Key {
         key.add(&(&suite.folder, &suite.setup, plan));
         key.add(&(sandbox.confinement(), readable, &environment.private_views));
         key.add(&(&environment.path, &environment.variables));
-        for folder in dependency_folders(context) {
-            let entries = WalkDir::new(folder).max_depth(PACKAGE_DEPTH).sort_by_file_name();
-            for entry in entries.into_iter().flatten() {
-                key.add_file(entry.path());
-            }
-        }
-        for folder in &environment.path {
-            // pyenv touches its folder of shims whenever a shell starts.
-            if folder.is_absolute() && !folder.ends_with("shims") {
-                key.add_file(folder);
-            }
-        }
+        key.add(&dependencies::version(context));
         Some(key)
     }
 
@@ -113,31 +98,12 @@ impl Key {
 
     /// Adds what changes whenever the file or the folder at `path` does.
     pub(crate) fn add_file(&mut self, path: &Path) {
-        self.add(&(path, size_and_ctime(path)));
+        self.add(&(path, Stamp::of(path)));
     }
 
     pub(crate) fn entry(self) -> Entry {
         Entry { file: self.folder.join(format!("{}.json", hex::encode(self.digest.finalize()))) }
     }
-}
-
-/// The installed dependencies, and the other paths that the configuration lets the tests read.
-fn dependency_folders<'a>(context: &'a SuiteContext<'_>) -> Vec<&'a PathBuf> {
-    let mut folders: Vec<&PathBuf> = context.suite.needs.readable.iter().collect();
-    folders.extend(&context.environment.configured_reads);
-    for view in &context.environment.private_views {
-        if let PrivateView::Tree { from, .. } | PrivateView::Cache { from, is_required: true, .. } =
-            view
-        {
-            folders.push(from);
-        }
-    }
-    folders
-}
-
-fn size_and_ctime(path: &Path) -> Option<(u64, i64, i64)> {
-    let metadata = fs::metadata(path).ok()?;
-    Some((metadata.len(), metadata.ctime(), metadata.ctime_nsec()))
 }
 
 fn remove_expired(folder: &Path) -> io::Result<()> {

@@ -37,6 +37,7 @@ mod change;
 mod check_run;
 pub mod checks;
 pub mod container;
+mod dependencies;
 mod environment;
 mod error;
 pub mod gate;

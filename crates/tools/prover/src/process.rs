@@ -11,9 +11,10 @@ use qarail_sandbox::{Lifetime, Limits};
 use qarail_stack::{Change, LockedProcess, ProcessCommands, Source};
 
 use crate::error::Problem;
+use crate::suite::SuiteContext;
 use crate::work_folder::WorkFolder;
 use crate::workspace::Workspace;
-use crate::{Requester, Result, Revisions};
+use crate::{Requester, Result, Revisions, dependencies};
 
 /// Starts the application on the working tree, unless it runs that code already, and returns its
 /// address. Its data stays.
@@ -24,7 +25,9 @@ pub async fn spin_up(
 ) -> Result<String> {
     let workspace = Workspace::open(requester, &Revisions::Uncommitted).await?;
     let files = &workspace.versions.head.files;
-    if let Some(url) = locked.keep_if_running(&version(&workspace, files), source).await? {
+    let suite = suite(&workspace)?;
+    let version = version(&workspace, &workspace.context_for(&suite, Limits::default())?, files);
+    if let Some(url) = locked.keep_if_running(&version, source).await? {
         return Ok(url);
     }
     start(&workspace, locked, files, source, Lifetime::UntilStopped).await
@@ -88,7 +91,7 @@ pub(crate) async fn start(
         start: work.application_job(&context, &environment.start)?,
         sandbox: context.sandbox.clone(),
         lifetime,
-        version: version(workspace, files),
+        version: version(workspace, &context, files),
     };
     Ok(locked.start(commands, source).await?)
 }
@@ -121,6 +124,7 @@ pub(crate) fn suite(workspace: &Workspace) -> Result<Suite> {
     Ok(suite)
 }
 
-fn version(workspace: &Workspace, files: &Files) -> String {
-    digest(format!("{files:?} {:?}", workspace.config.target).as_bytes())
+fn version(workspace: &Workspace, context: &SuiteContext<'_>, files: &Files) -> String {
+    let dependencies = dependencies::version(context);
+    digest(format!("{files:?} {dependencies} {:?}", workspace.config.target).as_bytes())
 }

@@ -32,6 +32,29 @@ async fn a_container_writes_to_a_copy_that_follows_the_code() -> Result<()> {
 }
 
 #[tokio::test]
+async fn an_edit_of_an_ignored_file_restarts_the_service_that_mounts_it() -> Result<()> {
+    let docker = docker()?;
+    let script = format!("cat /app/local.py /conf/.env > /read; {WEB_SERVER}");
+    let health = json!({"test": "python -c 'import socket; socket.create_connection((\"localhost\", 8000))'", "interval": "1s", "start_period": "120s"});
+    let volumes = ["./app:/app", "./conf:/conf:ro"];
+    let web = docker.service(&script, json!({"volumes": volumes, "healthcheck": health}));
+    let project = docker.project(json!({"services": {"web": web}}), json!({}))?;
+    project.write(".gitignore", ".env\nlocal.py\n")?;
+    project.write("app/local.py", "1")?;
+    project.write("conf/.env", "1")?;
+    project.publish()?;
+    let env = project.env_client("run").await?;
+    let stack = env.call("spin_up", json!({})).await?;
+
+    for (path, read) in [("app/local.py", "21"), ("conf/.env", "22")] {
+        project.write(path, "2")?;
+        env.call("spin_up", json!({})).await?;
+        assert_eq!(project.exec(&stack, "web", &["cat", "/read"])?, read);
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_worktree_is_lent_the_ignored_files_that_its_stack_needs() -> Result<()> {
     let docker = docker()?;
     let web = docker.service(WEB_SERVER, json!({"volumes": [".:/app"], "env_file": ".env"}));
@@ -42,9 +65,10 @@ async fn a_worktree_is_lent_the_ignored_files_that_its_stack_needs() -> Result<(
         r#""target":{"confinement":{"read":["keys"]},"#,
     )?;
     for (path, text) in [
-        (".gitignore", ".env\nkeys\nuploads\n"),
+        (".gitignore", ".env\nkeys\nuploads\n*.override.yaml\n"),
         (".env", "WORD=hello"),
         ("keys/a", "key"),
+        ("compose.override.yaml", "services: {web: {environment: {WORD: overridden}}}"),
         ("uploads/a", "diary"),
     ] {
         project.write(path, text)?;
@@ -54,13 +78,15 @@ async fn a_worktree_is_lent_the_ignored_files_that_its_stack_needs() -> Result<(
         .call("SOLO", Server::Vcs, "create_branch", json!({"name": "fix/a", "worktree": true}))
         .await?;
 
-    let stack = project.call("SOLO", Server::Env, "spin_up", json!({"branch": "fix/a"})).await?;
-    let seen = project.exec(
-        &stack,
-        "web",
-        &["sh", "-c", "echo $WORD $(cat /app/keys/a /app/uploads/a)"],
-    )?;
-    assert_eq!(seen, "hello key");
+    let seen = async || {
+        let stack =
+            project.call("SOLO", Server::Env, "spin_up", json!({"branch": "fix/a"})).await?;
+        project.exec(&stack, "web", &["sh", "-c", "echo $WORD $(cat /app/keys/a /app/uploads/a)"])
+    };
+    assert_eq!(seen().await?, "overridden key");
+    std::fs::remove_file(project.root().join("compose.override.yaml"))?;
+    project.write("keys/a", "new key")?;
+    assert_eq!(seen().await?, "hello new key");
     Ok(())
 }
 

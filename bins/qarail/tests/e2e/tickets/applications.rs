@@ -1,5 +1,7 @@
 //! The application's part in a proof: its state, its migration and its description.
 
+use std::fs;
+
 use anyhow::Result;
 use qarail_testkit::Server;
 use serde_json::{Value, json};
@@ -42,6 +44,36 @@ async fn an_application_is_started_from_a_branchs_worktree() -> Result<()> {
     team.env.call("spin_up", json!({"branch": fixer.branch})).await?;
     team.env.call("reset", json!({})).await?;
     assert_eq!(team.env.call("http_request", total_is(4100)).await?["outcome"], "passes");
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_upgrade_of_a_library_restarts_the_application_and_proves_no_commit() -> Result<()> {
+    let team = Team::on_kiosk().await?;
+    team.write(".git/info/exclude", ".venv\n")?;
+    let venv = ["-m", "venv", "--without-pip", ".venv"];
+    assert!(team.command("python3").args(venv).status()?.success());
+    let library = fs::read_dir(team.root().join(".venv/lib"))?.next().unwrap()?.path();
+    let package = library.join("site-packages/totals");
+    let install = |total: u32| {
+        // An installer removes the old package first.
+        let _ = fs::remove_dir_all(&package);
+        let code = format!("def order():\n    return dict(total_cents={total})\n");
+        team.write(package.join("__init__.py"), code)
+    };
+    install(4600)?;
+    team.push_to_main("api/main.py", "orders.order", "__import__('totals').order")?;
+    let ticket = team.ticket_for(total_is(4100)).await?;
+    let fixer = team.fixer("SOLO", &ticket).await?;
+    fixer.mend_nothing().await?;
+    team.expect(&ticket, "not_proven", &[]).await?;
+
+    install(4100)?;
+    fixer.mend_nothing().await?;
+    let proof = team.prove_with(json!({"ticket": ticket})).await?;
+    team.env.call("spin_up", json!({})).await?;
+    let check = team.env.call("http_request", total_is(4100)).await?;
+    assert_eq!([&proof["verdict"], &check["outcome"]], ["not_proven", "passes"], "{proof:#}");
     Ok(())
 }
 

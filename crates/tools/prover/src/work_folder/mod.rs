@@ -17,9 +17,9 @@ use qarail_runners::{
 };
 use qarail_sandbox::remove_tree;
 
-use crate::Result;
 use crate::error::Problem;
 use crate::suite::SuiteContext;
+use crate::{Result, dependencies};
 
 // These folders are emptied before each run.
 const EXCHANGE: &str = "exchange";
@@ -28,6 +28,8 @@ const TEMP: &str = "tmp";
 // These are emptied before each suite.
 const CACHE: &str = "cache";
 const OVERLAYS: &str = "overlays";
+// This says which version of each private view an application has.
+const VIEWS: &str = "views";
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Run<'a> {
@@ -84,6 +86,20 @@ impl WorkFolder {
                 self.empty(name)?;
             }
             self.link_into_home(context)?;
+        }
+        Ok(self.remove_stale_views(context).map_err(Problem::io(&self.folder))?)
+    }
+
+    /// Removes the copy of each private view whose original has changed, so that it is made anew.
+    fn remove_stale_views(&self, context: &SuiteContext<'_>) -> io::Result<()> {
+        for view in &context.environment.private_views {
+            let PrivateView::Tree { from, to } = view else { continue };
+            let version = dependencies::version_of_folder(from);
+            let record = self.folder.join(VIEWS).join(qarail_proof::digest(to.as_bytes()));
+            if !fs::read_to_string(&record).is_ok_and(|copied| copied == version) {
+                remove_tree(&views::prepare_path(self.tree.folder(), to)?)?;
+                qarail_exec::write_atomically(&record, version.as_bytes())?;
+            }
         }
         Ok(())
     }
