@@ -37,8 +37,13 @@ impl Target<'_> {
     }
 
     pub(crate) fn key(&self, role: &str) -> SessionKey {
-        let role = self.auth.role(role).map_or(role, |(name, _)| name);
-        SessionKey { url: self.url.to_string(), role: role.to_owned() }
+        let configured = self.auth.role(role);
+        SessionKey {
+            url: self.url.to_string(),
+            role: configured.map_or(role, |(name, _)| name).to_owned(),
+            username: configured.map(|(_, account)| account.username.clone()),
+            credential_variable: self.auth.credential_variable(role).map(str::to_owned),
+        }
     }
 
     async fn open_session(&self, role: &str) -> Result<Session, TargetError> {

@@ -34,6 +34,9 @@ pub struct Sessions(pub(crate) Mutex<HashMap<SessionKey, Session>>);
 pub(crate) struct SessionKey {
     pub(crate) url: String,
     pub(crate) role: String,
+    /// The role's account, which an edit of the configuration may replace.
+    pub(crate) username: Option<String>,
+    pub(crate) credential_variable: Option<String>,
 }
 
 /// What a role presents to the target. Its `Debug` form shows no credential.

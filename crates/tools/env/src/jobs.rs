@@ -75,6 +75,8 @@ struct Owner {
     state_dir: PathBuf,
     run: RunName,
     agent: AgentName,
+    /// A call that follows a correction of these must not get the outcome of the old ones.
+    settings: String,
 }
 
 /// A job that has succeeded.
@@ -169,6 +171,7 @@ impl Owner {
             state_dir: context.state_dir().to_owned(),
             run: call.run().await?.clone(),
             agent: call.agent().name().clone(),
+            settings: format!("{:?} {:?}", call.config().target, call.config().thresholds),
         })
     }
 }

@@ -198,6 +198,22 @@ async fn a_run_of_tests_is_joined_only_by_a_call_for_the_same_code() -> Result<(
 }
 
 #[tokio::test]
+async fn a_run_of_tests_is_not_joined_once_its_command_is_corrected() -> Result<()> {
+    let team = Team::on_kiosk().await?;
+    let hang = format!("sleep 601.{}", std::process::id());
+    let test = format!("import os\ndef test_slow():\n    os.system('{hang}')\n");
+    team.write("tests/test_slow.py", test)?;
+    abandon(&team.env, "run_test", json!({"name": "api"})).await?;
+    let hangs = async || Ok(Command::new("pgrep").args(["-f", &hang]).output()?.status.success());
+    wait_until("the test hangs", hangs).await?;
+
+    team.replace("qarail.yaml", "[pytest, -q]", "[pytest, -q, -k, not slow]")?;
+    assert_eq!(team.env.call("run_test", json!({"name": "api"})).await?["failed"], 0);
+    assert!(hangs().await?, "the old run was waited for");
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_start_or_a_replay_that_follows_a_commit_runs_that_commit() -> Result<()> {
     let team = Team::on_kiosk().await?;
     let ticket = team.ticket_for(total_is(4100)).await?;

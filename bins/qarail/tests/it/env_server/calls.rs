@@ -115,6 +115,17 @@ async fn logs_in_once_and_again_after_a_401() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_role_logs_in_anew_once_it_names_another_account() -> Result<()> {
+    let setup = Setup::new(LOGIN).await?;
+    let client = setup.start("API", PASSWORD).await?;
+    client.call("http_request", order()).await?;
+    setup.scratch.replace("qarail.yaml", "a@shop.test", "other@shop.test")?;
+    client.call("http_request", order()).await?;
+    assert_eq!(setup.requests(), ["POST /app/login", "GET /app/order"].repeat(2));
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_form_may_answer_with_a_cookie_and_a_token_may_come_from_a_variable() -> Result<()> {
     let form = Setup::new(&LOGIN.replace("token_path: data.jwt", "encoding: form")).await?;
     let client = form.start("API", PASSWORD).await?;

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::jobs::{Jobs, MAX_JOB_TIME, REPORT_GRACE, startup_timeout};
+use crate::jobs::{Jobs, MAX_JOB_TIME, OnCode, REPORT_GRACE, startup_timeout};
 use crate::stack::StackWork;
 use crate::{text, worktree};
 
@@ -51,7 +51,7 @@ pub struct WasReset {
     pub warnings: Vec<String>,
 }
 
-static JOBS: Jobs<Reset> = Jobs::new();
+static JOBS: Jobs<OnCode<Reset>> = Jobs::new();
 
 impl Tool for Reset {
     const NAME: &str = "reset";
@@ -69,7 +69,8 @@ impl Tool for Reset {
     }
 
     async fn run(self, call: &Call) -> Result<WasReset, ToolError> {
-        Ok(JOBS.run(call, self, startup_timeout(call)).await?.output)
+        let work = OnCode { work: self, version: worktree::version(call.context()).await? };
+        Ok(JOBS.run(call, work, startup_timeout(call)).await?.output)
     }
 }
 

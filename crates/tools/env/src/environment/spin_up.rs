@@ -14,7 +14,8 @@ use crate::jobs::{Jobs, MAX_JOB_TIME, OnCode, REPORT_GRACE, startup_timeout};
 use crate::stack::{self, StackWork};
 use crate::{text, worktree};
 
-const JOINED: &str = "This call joined a start under way, which lacks any later change to settings or ignored files.";
+const JOINED: &str =
+    "This call joined a start under way, which lacks any later change to files that git ignores.";
 
 /// Build and start the app, isolated for this run, migrate it, and wait until it is ready. Call it
 /// again after changing code, or to join a start that you stopped waiting for.
@@ -46,7 +47,7 @@ pub struct SpunUp {
     pub project: String,
     /// What could not be isolated, or was left undone.
     pub warnings: Vec<String>,
-    /// Whether an earlier call began this start, so that later changes to settings are not in it.
+    /// Whether an earlier call began this start, so that later changes to ignored files are not in it.
     pub joined: bool,
 }
 
