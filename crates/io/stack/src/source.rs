@@ -1,9 +1,11 @@
 //! The code that a stack is built from, and how to tell that it has changed.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use qarail_policy::git::is_env_file;
 use qarail_proof::digest;
 use qarail_store::Stage;
 
@@ -64,21 +66,33 @@ pub(crate) struct Stamp {
     pub(crate) modified: SystemTime,
 }
 
-/// The stamp of each file at or under `paths` that git does not ignore.
+/// The stamp of each file at or under `paths` that git does not ignore, and of the `.env` files
+/// beside them.
 pub(crate) async fn stamps(paths: BTreeSet<PathBuf>) -> Result<BTreeSet<Stamp>> {
     let entries = |path| ignore::WalkBuilder::new(path).require_git(false).build();
-    let walk = move || paths.into_iter().flat_map(entries).flatten().filter_map(stamp).collect();
+    let walk = move || {
+        let mut stamps = BTreeSet::new();
+        for entry in paths.into_iter().flat_map(entries).flatten() {
+            if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+                stamps.extend(env_files(entry.path()).filter_map(stamp));
+            } else {
+                stamps.extend(stamp(entry.into_path()));
+            }
+        }
+        stamps
+    };
     Ok(tokio::task::spawn_blocking(walk).await?)
 }
 
-fn stamp(entry: ignore::DirEntry) -> Option<Stamp> {
-    let metadata = entry.metadata().ok()?;
+fn env_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| is_env_file(&entry.file_name().to_string_lossy())).map(|it| it.path())
+}
+
+fn stamp(path: PathBuf) -> Option<Stamp> {
+    let metadata = path.metadata().ok()?;
     if !metadata.is_file() {
         return None;
     }
-    Some(Stamp {
-        path: entry.into_path(),
-        size: metadata.len(),
-        modified: metadata.modified().ok()?,
-    })
+    Some(Stamp { path, size: metadata.len(), modified: metadata.modified().ok()? })
 }

@@ -42,6 +42,29 @@ async fn a_reset_keeps_only_the_fixture_and_restarts_an_api_that_cannot_reconnec
 }
 
 #[tokio::test]
+async fn a_fixture_is_loaded_anew_once_its_template_is_old_or_the_clock_is_set() -> Result<()> {
+    let notes = Notes::start().await?;
+    notes.project.write("seed/now.sql", "INSERT INTO notes (body) VALUES (now());")?;
+    let loaded_at = async |arguments| {
+        notes.env.call("reset", arguments).await?;
+        notes.query("SELECT body FROM notes")
+    };
+    let first = loaded_at(json!({"fixture": "now"})).await?;
+    assert_eq!(loaded_at(json!({})).await?, first);
+
+    // A template's comment starts with the second in which it was kept.
+    notes.query(&notes.query(
+        r"SELECT format('COMMENT ON DATABASE %I IS %L;', datname,
+              regexp_replace(shobj_description(oid, 'pg_database'), '^\d+', '1'))
+          FROM pg_database WHERE datname ~ '^qarail_' AND datname <> 'qarail_old'",
+    )?)?;
+    let second = loaded_at(json!({})).await?;
+    assert_ne!(second, first);
+    assert_ne!(loaded_at(json!({"clock": "2030-06-01T09:00:00Z"})).await?, second);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_fixture_that_is_refused_changes_nothing() -> Result<()> {
     let notes = Notes::start().await?;
     notes.seed().await?;

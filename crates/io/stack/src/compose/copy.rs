@@ -28,7 +28,7 @@ pub(crate) struct CodeCopy {
 
 impl CodeCopy {
     /// Copies what has changed under `mounted`. What the containers have written stays, unless its
-    /// original has changed too. Returns whether there is a file that was not there before.
+    /// original has changed too. Returns whether any original is new, changed or gone.
     pub(crate) async fn update(&self, mounted: &BTreeSet<PathBuf>) -> Result<bool> {
         if mounted.is_empty() {
             return Ok(false);
@@ -63,18 +63,19 @@ impl CodeCopy {
             self.copy_tree(source, originals, &before, &mut stamps)?;
         }
 
-        let has_new_file = stamps.keys().any(|path| !before.contains_key(path));
+        let mut has_changed = stamps.iter().any(|(path, stamp)| before.get(path) != Some(stamp));
         before.retain(|path, _| !stamps.contains_key(path));
         for (path, stamp) in before {
             if mounted.iter().any(|source| self.code.join(&path).starts_with(source)) {
                 self.remove_file(&self.folder.join(path));
+                has_changed = true;
             } else {
                 stamps.insert(path, stamp);
             }
         }
         let write = || fs::write(&stamps_file, serde_json::to_vec(&stamps)?);
         write().map_err(StackError::file(&stamps_file))?;
-        Ok(has_new_file)
+        Ok(has_changed)
     }
 
     /// What each mount holds. That is known first, so that nothing is copied if all is too much.

@@ -65,8 +65,8 @@ pub(crate) async fn spin_up(
 
     let began = SystemTime::now();
     let version = version(compose, source, &survey.model).await?;
-    let has_new_file = compose.copy.update(survey.model.copied()).await?;
-    if has_new_file || !is_built(locked, version.as_deref()).await? {
+    let has_changed = compose.copy.update(survey.model.copied()).await?;
+    if has_changed || !is_built(locked, version.as_deref()).await? {
         reload_mounted_code(locked, &survey.model, &survey.existing).await?;
     }
     let containers = match build_and_start(locked, &survey, attempts).await {

@@ -31,7 +31,7 @@ pub(super) async fn load_and_keep(
     } else {
         load(running, fixture).await?
     };
-    let template = template::with_fixture(base, fixture);
+    let template = template::with_fixture(running, base, fixture).await?;
     Server::find(running)?.keep(&template, &rows, &mut running.side_effects).await?;
     Ok(rows)
 }

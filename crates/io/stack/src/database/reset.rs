@@ -98,7 +98,7 @@ async fn replace(
     if let Ok(server) = Server::find(running) {
         let base = template::base(running).await?;
         if let Some(fixture) = fixture {
-            let loaded = template::with_fixture(&base, fixture);
+            let loaded = template::with_fixture(running, &base, fixture).await?;
             if let Some(rows) = server.restore(&loaded, &mut running.side_effects).await?
                 && !may_use_other_database(running)
             {

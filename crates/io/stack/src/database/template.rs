@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use qarail_compose::postgres::Template;
 use qarail_compose::{Details, Readiness};
+use qarail_store::Stage;
 
 use crate::fixture::Loader;
 use crate::source::{Stamp, stamps};
@@ -27,15 +28,23 @@ pub(super) async fn base(running: &RunningStack<'_>) -> Result<Template> {
     Ok(Template::of(inputs))
 }
 
-/// The template of `fixture` on top of `base`.
-pub(super) fn with_fixture(base: &Template, fixture: &Fixture) -> Template {
-    match fixture.loader() {
-        Loader::Sql { sql, .. } => base.with([sql.script()]),
+/// The template of `fixture` on top of `base`, for the present clock and flags.
+pub(super) async fn with_fixture(
+    running: &RunningStack<'_>,
+    base: &Template,
+    fixture: &Fixture,
+) -> Result<Template> {
+    let Stage { clock, flags, .. } = running.locked.records().stage().await?;
+    let clock = clock.unwrap_or_default();
+    Ok(match fixture.loader() {
+        Loader::Sql { sql, .. } => base.with([clock.as_bytes(), sql.script()]),
         Loader::Command(command) => {
-            let words = command.service.iter().chain(&command.command);
+            // Unlike SQL, a command can read the flags.
+            let switches = [clock, format!("{flags:?}")];
+            let words = switches.iter().chain(&command.service).chain(&command.command);
             base.with(words.map(String::as_bytes))
         }
-    }
+    })
 }
 
 /// Whether a file that goes into the base template was changed after `time`.
@@ -46,7 +55,8 @@ pub(super) async fn was_edited_after(running: &RunningStack<'_>, time: SystemTim
 /// The files that can change what the database holds, though no image changes: those of the
 /// database itself, of the jobs, and of the services that migrate or load fixtures.
 async fn input_files(running: &RunningStack<'_>) -> Result<BTreeSet<Stamp>> {
-    let environment = running.locked.compose().environment;
+    let compose = running.locked.compose();
+    let environment = compose.environment;
     let mut services = BTreeSet::from([running.database()?.service]);
     for container in &running.containers {
         if container.readiness() == Readiness::Finished
@@ -57,6 +67,10 @@ async fn input_files(running: &RunningStack<'_>) -> Result<BTreeSet<Stamp>> {
     }
     for command in environment.migrate.iter().chain(environment.fixtures.values()) {
         services.extend(command.service.clone());
+    }
+    if environment.migrate.is_none() {
+        // The API may then make its own tables as it starts.
+        services.extend(compose.api(&running.model).map(|api| api.service.to_owned()));
     }
 
     let mut paths = BTreeSet::new();

@@ -1,4 +1,7 @@
-SELECT NOT EXISTS (SELECT FROM pg_database WHERE datname = :'template') AS missing,
+SELECT NOT EXISTS (
+    SELECT FROM pg_database WHERE datname = :'template' AND (NOT :expires OR 600 > abs(
+      extract(epoch FROM now()) - substring(shobj_description(oid, 'pg_database') FROM '^[0-9]+')::bigint))
+  ) AS missing,
   CASE :'template' WHEN 'template0' THEN :'live' ELSE :'template' END AS model \gset
 \if :missing
   \quit

@@ -40,23 +40,28 @@ impl Login {
 
 /// A copy of the database, kept beside it to be cloned.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Template(String);
+pub struct Template {
+    name: String,
+    /// Whether it is used for ten minutes only.
+    expires: bool,
+}
 
 impl Template {
     /// The template named after a digest of `inputs`, so that a change in them gives a new one.
     pub fn of(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        Self(format!("qarail_{}", crate::digest(inputs)))
+        Self { name: format!("qarail_{}", crate::digest(inputs)), expires: false }
     }
 
-    /// The template that results from this one and further `inputs`.
+    /// The template that results from this one and a fixture's `inputs`. It expires, since a fixture
+    /// may hold times that count from its loading, such as the end of a session.
     #[must_use]
     pub fn with<'a>(&'a self, inputs: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        Self::of([self.0.as_bytes()].into_iter().chain(inputs))
+        Self { expires: true, ..Self::of([self.name.as_bytes()].into_iter().chain(inputs)) }
     }
 
     /// PostgreSQL's own template, with nothing in it.
     pub fn empty() -> Self {
-        Self("template0".to_owned())
+        Self { name: "template0".to_owned(), expires: false }
     }
 }
 
@@ -129,7 +134,8 @@ impl<'a> Postgres<'a> {
     }
 
     /// Replaces the database with a clone of `template`, and reports the [clients](Report::clients)
-    /// cut off and the [rows](Report::rows) kept with it. With no such template it does nothing.
+    /// cut off and the [rows](Report::rows) kept with it. It does nothing if the template is
+    /// missing or has expired.
     pub fn restore(&self, template: &Template) -> Plan {
         let steps =
             [PREPARE, include_str!("clone.sql"), COPY_SETTINGS, EVICT, include_str!("swap.sql")];
@@ -153,7 +159,8 @@ impl<'a> Postgres<'a> {
         let outside = if live == "postgres" { "template1" } else { "postgres" };
         let mut variables = vec![format!("--set=live={live}")];
         if let Some(template) = template {
-            variables.push(format!("--set=template={}", template.0));
+            variables.push(format!("--set=template={}", template.name));
+            variables.push(format!("--set=expires={}", template.expires));
         }
         self.psql(outside, variables, steps.concat().into_bytes())
     }

@@ -5,4 +5,5 @@ FROM pg_database WHERE datname = :'live' \gexec
 ALTER DATABASE qarail_spare RENAME TO :"live";
 SELECT 'other', datname FROM pg_database
 WHERE NOT datistemplate AND datname NOT IN (:'live', 'postgres') AND datname !~ '^qarail_';
-SELECT 'rows', shobj_description(oid, 'pg_database') FROM pg_database WHERE datname = :'template';
+SELECT 'rows', substring(shobj_description(oid, 'pg_database') FROM '[{].*')
+FROM pg_database WHERE datname = :'template';
