@@ -7,6 +7,7 @@ use std::path::{Component, Path};
 use qarail_config::{Config, Mode};
 use qarail_context::Context;
 use qarail_policy::git::is_env_file;
+use qarail_sandbox::remove_tree;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
@@ -58,26 +59,32 @@ pub async fn lend_to_worktree(context: &Context) -> Result<()> {
         return Ok(());
     }
     let record = context.repo()?.git_dir().join("qarail-loans.json");
-    let mut loans: BTreeMap<String, Loan> =
-        serde_json::from_slice(&fs::read(&record).unwrap_or_default()).unwrap_or_default();
+    let stored = fs::read(&record).unwrap_or_default();
+    let mut loans: BTreeMap<String, Loan> = serde_json::from_slice(&stored).unwrap_or_default();
     for (path, loan) in &loans {
-        // A copy that has been edited since is somebody's work, and stays.
+        // A copy that has been edited since is not taken back, since it is somebody's work.
         let now = Loan::of(path, home, worktree);
         if now.original != loan.original && now.copy.is_some() && now.copy == loan.copy {
-            fs::remove_file(worktree.join(path)).map_err(Problem::io(path))?;
+            remove_tree(&worktree.join(path)).map_err(Problem::io(path))?;
         }
     }
 
+    // Settings always follow the person's, even over an edit.
+    let mut has_lent = false;
     for path in files_to_lend(home, worktree, context.config()) {
         let is_current = fs::read(home.join(&path)).ok() == fs::read(worktree.join(&path)).ok();
         if !is_current && qarail_repo::is_ignored(worktree, &worktree.join(&path)).await? {
             let copy = prepare_path(worktree, &path).map_err(Problem::io(&path))?;
             fs::copy(home.join(&path), copy).map_err(Problem::io(&path))?;
             loans.insert(path.clone(), Loan::of(&path, home, worktree));
+            has_lent = true;
         }
     }
-    let write = || qarail_exec::write_atomically(&record, &serde_json::to_vec(&loans)?);
-    Ok(write().map_err(Problem::io(&record))?)
+    if has_lent {
+        let write = || qarail_exec::write_atomically(&record, &serde_json::to_vec(&loans)?);
+        write().map_err(Problem::io(&record))?;
+    }
+    Ok(())
 }
 
 fn files_to_lend(home: &Path, worktree: &Path, config: &Config) -> Vec<String> {

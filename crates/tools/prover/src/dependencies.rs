@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use qarail_proof::digest;
 use qarail_runners::PrivateView;
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::suite::SuiteContext;
 
 /// An installer adds, removes or replaces a package no deeper than this below its folder.
 const PACKAGE_DEPTH: usize = 2;
+/// Tools write to these folders among the packages whenever they run.
+const CACHES: [&str; 5] = [".cache", ".tmp", ".vite", ".vite-temp", "__pycache__"];
 
 /// What changes whenever a file does, or the list of what is in a folder.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -52,8 +54,13 @@ pub(crate) fn version(context: &SuiteContext<'_>) -> String {
 }
 
 /// Text that changes whenever a package in `folder` does.
-pub(crate) fn version_of_folder(folder: &Path) -> String {
+pub(crate) fn version_of_packages(folder: &Path) -> String {
     version_of(packages_in(folder).collect())
+}
+
+/// Text that changes whenever anything at or under `path` does.
+pub(crate) fn version_of_all(path: &Path) -> String {
+    version_of(WalkDir::new(path).into_iter().flatten().map(DirEntry::into_path).collect())
 }
 
 fn version_of(paths: BTreeSet<PathBuf>) -> String {
@@ -76,8 +83,11 @@ fn dependency_folders<'a>(context: &'a SuiteContext<'_>) -> Vec<&'a PathBuf> {
 }
 
 fn packages_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = WalkDir::new(folder).max_depth(PACKAGE_DEPTH).into_iter().flatten();
-    entries.map(walkdir::DirEntry::into_path)
+    // The folder's own stamp is left out, since a new cache would change it.
+    let walk =
+        WalkDir::new(folder).min_depth(usize::from(folder.is_dir())).max_depth(PACKAGE_DEPTH);
+    let is_cache = |entry: &DirEntry| CACHES.iter().any(|name| entry.file_name() == *name);
+    walk.into_iter().filter_entry(move |entry| !is_cache(entry)).flatten().map(DirEntry::into_path)
 }
 
 /// The folders into which packages go for a Python that is installed at `prefix`.
@@ -93,4 +103,21 @@ fn python_libraries(prefix: &Path) -> Vec<PathBuf> {
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_package_changes_the_version_and_a_tools_cache_does_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let version_with = |file: &str| {
+            qarail_exec::write_atomically(&folder.path().join(file), b"").unwrap();
+            version_of_packages(folder.path())
+        };
+        let first = version_with("left-pad/index.js");
+        assert_eq!(version_with(".vite/results.json"), first);
+        assert_ne!(version_with("right-pad/index.js"), first);
+    }
 }

@@ -78,6 +78,33 @@ async fn an_upgrade_of_a_library_restarts_the_application_and_proves_no_commit()
 }
 
 #[tokio::test]
+async fn a_named_path_follows_its_original_but_replaces_no_code_and_no_data() -> Result<()> {
+    let team = Team::on_kiosk().await?;
+    let named = "target:\n  confinement: {read: [api, kiosk.db, word.db]}\n";
+    team.push_to_main("qarail.yaml", "target:\n", named)?;
+    team.push_to_main("api/main.py", "dict, ", "dict, \"/word\": open(\"word.db\").read, ")?;
+    team.write("kiosk.db", "")?;
+    team.write("word.db", "first")?;
+    let team = team.restarted().await?;
+    let fixer = team.fixer("SOLO", &team.ticket_in_prose("Shipping")?).await?;
+    fixer.edit(ORDERS, "500 * quantity", "500").await?;
+    let get = async |path: &str| {
+        let reply = team.env.reply("http_request", json!({"method": "GET", "path": path})).await?;
+        anyhow::Ok(reply.text)
+    };
+    team.env.call("spin_up", json!({"branch": fixer.branch})).await?;
+    assert_eq!(team.env.call("http_request", total_is(4100)).await?["outcome"], "passes");
+    team.env.call("seed", json!({"fixture": "spring"})).await?;
+
+    team.write("kiosk.db", "")?;
+    team.write("word.db", "second")?;
+    team.env.call("spin_up", json!({"branch": fixer.branch})).await?;
+    assert_mentions(&get("/word").await?, "second");
+    assert_mentions(&get("/coupons").await?, r#""count": 1"#);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_check_records_the_commit_that_answered_it() -> Result<()> {
     let team = Team::on_kiosk().await?;
     let running = team.git(&["rev-parse", "HEAD"])?;

@@ -154,7 +154,7 @@ impl WorkFolder {
     }
 
     /// Returns the overlay that provides `view`, or else provides it by a link or a copy.
-    fn prepare_view(
+    pub(super) fn prepare_view(
         &self,
         context: &SuiteContext<'_>,
         view: &PrivateView,

@@ -1,6 +1,7 @@
 //! Makes one run: puts a version of the files in a tree, starts the runner there, and reads its
 //! report. The scheduler decides which runs a work folder gets, and they take turns in it.
 
+mod application;
 mod job;
 mod reports;
 pub(crate) mod views;
@@ -17,9 +18,9 @@ use qarail_runners::{
 };
 use qarail_sandbox::remove_tree;
 
+use crate::Result;
 use crate::error::Problem;
 use crate::suite::SuiteContext;
-use crate::{Result, dependencies};
 
 // These folders are emptied before each run.
 const EXCHANGE: &str = "exchange";
@@ -28,8 +29,6 @@ const TEMP: &str = "tmp";
 // These are emptied before each suite.
 const CACHE: &str = "cache";
 const OVERLAYS: &str = "overlays";
-// This says which version of each private view an application has.
-const VIEWS: &str = "views";
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Run<'a> {
@@ -71,37 +70,6 @@ impl WorkFolder {
     pub(crate) async fn open(folder: PathBuf, objects: &Arc<Objects>) -> Result<Self> {
         let tree = Tree::open(Arc::clone(objects), folder.join("tree")).await?;
         Ok(Self { folder, objects: Arc::clone(objects), tree, state: TreeState::Unused })
-    }
-
-    /// Makes the tree hold `files` for an application, whose data stays wherever it has put that.
-    pub(crate) async fn upgrade(
-        &mut self,
-        context: &SuiteContext<'_>,
-        files: &Arc<Files>,
-    ) -> Result<()> {
-        self.tree.upgrade(files).await?;
-        let is_new = !self.folder.join(HOME).exists();
-        if is_new {
-            for name in [CACHE, EXCHANGE, HOME, TEMP] {
-                self.empty(name)?;
-            }
-            self.link_into_home(context)?;
-        }
-        Ok(self.remove_stale_views(context).map_err(Problem::io(&self.folder))?)
-    }
-
-    /// Removes the copy of each private view whose original has changed, so that it is made anew.
-    fn remove_stale_views(&self, context: &SuiteContext<'_>) -> io::Result<()> {
-        for view in &context.environment.private_views {
-            let PrivateView::Tree { from, to } = view else { continue };
-            let version = dependencies::version_of_folder(from);
-            let record = self.folder.join(VIEWS).join(qarail_proof::digest(to.as_bytes()));
-            if !fs::read_to_string(&record).is_ok_and(|copied| copied == version) {
-                remove_tree(&views::prepare_path(self.tree.folder(), to)?)?;
-                qarail_exec::write_atomically(&record, version.as_bytes())?;
-            }
-        }
-        Ok(())
     }
 
     /// Discards what the last suite left, so that it cannot affect the next suite's base.
