@@ -11,6 +11,17 @@ use crate::{Result, StackError};
 const MAX_GIBIBYTES: u64 = 4;
 /// Files by which the folders of PostgreSQL, MySQL and MongoDB are known.
 const DATABASE_FILES: [&str; 3] = ["PG_VERSION", "ibdata1", "WiredTiger"];
+/// Folders to which editors and tools write all day.
+const LITTER_FOLDERS: [&str; 8] = [
+    ".cache",
+    ".idea",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".vite",
+    ".vscode",
+    "__pycache__",
+];
 
 /// The size and the time of each original when it was copied, by its path from the top of the code.
 type Stamps = BTreeMap<String, (u64, i64, i64)>;
@@ -28,7 +39,7 @@ pub(crate) struct CodeCopy {
 
 impl CodeCopy {
     /// Copies what has changed under `mounted`. What the containers have written stays, unless its
-    /// original has changed too. Returns whether any original is new, changed or gone.
+    /// original has changed too. Returns whether any that a service may read is new, changed or gone.
     pub(crate) async fn update(&self, mounted: &BTreeSet<PathBuf>) -> Result<bool> {
         if mounted.is_empty() {
             return Ok(false);
@@ -63,12 +74,13 @@ impl CodeCopy {
             self.copy_tree(source, originals, &before, &mut stamps)?;
         }
 
-        let mut has_changed = stamps.iter().any(|(path, stamp)| before.get(path) != Some(stamp));
+        let mut has_changed =
+            stamps.iter().any(|(path, stamp)| before.get(path) != Some(stamp) && !is_litter(path));
         before.retain(|path, _| !stamps.contains_key(path));
         for (path, stamp) in before {
             if mounted.iter().any(|source| self.code.join(&path).starts_with(source)) {
+                has_changed |= !is_litter(&path);
                 self.remove_file(&self.folder.join(path));
-                has_changed = true;
             } else {
                 stamps.insert(path, stamp);
             }
@@ -168,6 +180,12 @@ impl CodeCopy {
     }
 }
 
+/// Whether the file at `path` is a log, or an editor's or a tool's own, which is worth no restart.
+fn is_litter(path: &str) -> bool {
+    Path::new(path).extension().is_some_and(|extension| extension == "log")
+        || path.split('/').any(|part| LITTER_FOLDERS.contains(&part))
+}
+
 /// Makes `folder` a real one. Whatever else a container has put there could lead out of the copy.
 fn make_folder(folder: &Path) -> io::Result<()> {
     if folder.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
@@ -243,6 +261,17 @@ mod tests {
         );
         assert_eq!(theirs.read_dir().unwrap().count(), 1);
         assert_eq!(read(theirs.join("old.py")), "theirs");
+    }
+
+    #[test]
+    fn a_log_or_a_cache_is_no_change_of_the_code() {
+        let top = tempfile::tempdir().unwrap();
+        let copy = copy_in(top.path());
+        let mounted = BTreeSet::from([copy.code.clone()]);
+        for (name, is_change) in [("dev.log", false), (".idea/a.xml", false), ("local.py", true)] {
+            qarail_exec::write_atomically(&copy.code.join(name), b"").unwrap();
+            assert_eq!(copy.update_now(&mounted).unwrap(), is_change, "{name}");
+        }
     }
 
     #[test]

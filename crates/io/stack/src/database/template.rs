@@ -37,12 +37,14 @@ pub(super) async fn with_fixture(
     let Stage { clock, flags, .. } = running.locked.records().stage().await?;
     let clock = clock.unwrap_or_default();
     Ok(match fixture.loader() {
-        Loader::Sql { sql, .. } => base.with([clock.as_bytes(), sql.script()]),
+        // A dump spells its times out, so it loads the same at any time.
+        Loader::Sql { sql, .. } if sql.is_whole_dump() => base.with([sql.script()]),
+        Loader::Sql { sql, .. } => base.with([clock.as_bytes(), sql.script()]).expiring(),
         Loader::Command(command) => {
             // Unlike SQL, a command can read the flags.
             let switches = [clock, format!("{flags:?}")];
             let words = switches.iter().chain(&command.service).chain(&command.command);
-            base.with(words.map(String::as_bytes))
+            base.with(words.map(String::as_bytes)).expiring()
         }
     })
 }

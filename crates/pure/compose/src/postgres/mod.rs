@@ -42,26 +42,30 @@ impl Login {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Template {
     name: String,
-    /// Whether it is used for ten minutes only.
-    expires: bool,
 }
 
 impl Template {
     /// The template named after a digest of `inputs`, so that a change in them gives a new one.
     pub fn of(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        Self { name: format!("qarail_{}", crate::digest(inputs)), expires: false }
+        Self { name: format!("qarail_{}", crate::digest(inputs)) }
     }
 
-    /// The template that results from this one and a fixture's `inputs`. It expires, since a fixture
-    /// may hold times that count from its loading, such as the end of a session.
+    /// The template that results from this one and further `inputs`.
     #[must_use]
     pub fn with<'a>(&'a self, inputs: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        Self { expires: true, ..Self::of([self.name.as_bytes()].into_iter().chain(inputs)) }
+        Self::of([self.name.as_bytes()].into_iter().chain(inputs))
+    }
+
+    /// A template like this one that is used for ten minutes only. That suits data which may hold
+    /// times that count from its loading, such as the end of a session.
+    #[must_use]
+    pub fn expiring(self) -> Self {
+        Self { name: format!("{}_expiring", self.name) }
     }
 
     /// PostgreSQL's own template, with nothing in it.
     pub fn empty() -> Self {
-        Self { name: "template0".to_owned(), expires: false }
+        Self { name: "template0".to_owned() }
     }
 }
 
@@ -160,7 +164,6 @@ impl<'a> Postgres<'a> {
         let mut variables = vec![format!("--set=live={live}")];
         if let Some(template) = template {
             variables.push(format!("--set=template={}", template.name));
-            variables.push(format!("--set=expires={}", template.expires));
         }
         self.psql(outside, variables, steps.concat().into_bytes())
     }
@@ -192,7 +195,7 @@ impl<'a> Postgres<'a> {
     }
 }
 
-const PREPARE: &str = "SET client_min_messages = error;\nDROP DATABASE IF EXISTS qarail_spare;\n";
+const PREPARE: &str = include_str!("prepare.sql");
 const EVICT: &str = include_str!("evict.sql");
 const COPY_SETTINGS: &str = include_str!("copy_settings.sql");
 
