@@ -21,7 +21,7 @@ pub struct Found {
 pub struct Caller {
     /// Its number, from 1.
     pub line: usize,
-    /// Its first 200 characters.
+    /// Its text, or the start of that.
     pub text: String,
     /// How it names the endpoint.
     pub kind: Kind,
@@ -37,7 +37,7 @@ pub struct Caller {
 pub struct FieldRead {
     /// Its number, from 1.
     pub line: usize,
-    /// Its first 200 characters.
+    /// Its text, or the start of that.
     pub text: String,
 }
 

@@ -59,10 +59,7 @@ pub(crate) fn is_comment_or_import(line: &str) -> bool {
     STARTS.iter().any(|start| line.trim_start().starts_with(start))
 }
 
-/// The start of `line`. It ends at a space or a quote, since half a credential could not be masked.
+/// `line` without its indentation, and cut only if it seems generated.
 pub(crate) fn excerpt(line: &str) -> String {
-    let line = line.trim();
-    let Some((limit, _)) = line.char_indices().nth(200) else { return line.to_owned() };
-    let end = line[..limit].rfind([' ', '"', '\'', '`']).unwrap_or(limit);
-    line[..end].to_owned()
+    line.trim().chars().take(MAX_LINE).collect()
 }

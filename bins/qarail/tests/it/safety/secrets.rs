@@ -43,7 +43,7 @@ async fn a_password_is_masked_when_it_is_encoded_or_lies_across_a_cut() -> Resul
     let reply = env.call("http_request", request).await?;
     assert_contains!(reply["url"].to_string(), "?word=[redacted]");
 
-    let filler = "a".repeat(165);
+    let filler = "a".repeat(158);
     shop.write("api/client.py", format!("get('/orders/1', n='{filler}', p='{password}')\n"))?;
     shop.git(&["add", "api"])?;
     shop.git(&["commit", "--quiet", "--message", &format!("{} {password}", "a".repeat(189))])?;

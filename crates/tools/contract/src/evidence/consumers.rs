@@ -19,6 +19,8 @@ use super::walk::walk;
 use crate::spec::load_confined;
 
 const MAY_MISS: &str = "A URL that is put together across files would not be found.";
+/// How many characters of a line are shown.
+const MAX_EXCERPT: usize = 200;
 
 /// Find the code that calls an endpoint, likeliest first: URLs however they are interpolated or
 /// concatenated, and generated clients by operationId. Heuristic: no hit does not prove no caller.
@@ -120,7 +122,11 @@ impl Tool for FindConsumers {
 
         let mut consumers = Vec::new();
         let mut field_reads = Vec::new();
-        for (path, found) in walked.files {
+        for (path, mut found) in walked.files {
+            let calls = found.callers.iter_mut().map(|caller| &mut caller.text);
+            for text in calls.chain(found.field_reads.iter_mut().map(|read| &mut read.text)) {
+                *text = call.masked_head(text, MAX_EXCERPT);
+            }
             let file = path.strip_prefix(root).unwrap_or(&path).display().to_string();
             consumers.extend(InFile::each(&file, found.callers));
             field_reads.extend(InFile::each(&file, found.field_reads));
