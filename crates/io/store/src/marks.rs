@@ -75,6 +75,9 @@ impl Marks {
     }
 
     fn cover(&self, uri: &ArtifactUri, artifact: &Artifact) -> bool {
+        if self.marks.is_empty() {
+            return false;
+        }
         let name = uri.to_string();
         let traits = artifact.traits();
         let is_same = self.marks.iter().any(|mark| {
@@ -115,12 +118,12 @@ impl Reader {
                 names.push(uri.to_string());
             }
             for text in [envelope.title.as_str(), envelope.summary.as_str()] {
-                if text.split_whitespace().count() >= MIN_TELLING_WORDS {
+                let words =
+                    text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
+                if words.count() >= MIN_TELLING_WORDS {
                     names.push(normalised(text).trim().to_owned());
                 }
             }
-            // A title of signs alone has no words, and would be found in every text.
-            names.retain(|name| !name.is_empty());
             names.push(envelope.id);
             marks.push(Mark { finder: envelope.discovered_by, names, traits });
         }

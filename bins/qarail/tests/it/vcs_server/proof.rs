@@ -32,7 +32,7 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
 
     let options = Options::builder().root(shop.root()).state(shop.state()).agent("SOLO");
     let solo = Context::open(options.variables(Variables::default()).build())?;
-    let request = json!({"method": "GET", "path": "/fixes #3 @ada", "expect": {"status": 200}});
+    let request = json!({"method": "GET", "path": "/fixes #3 to @ada", "expect": {"status": 200}});
     let uri = solo.call(from_value::<HttpRequest>(request)?).await?.uri;
     let finding = json!({
         "domain": "api", "class": "bug", "severity": "major", "confidence": 1, "title": "It crashes",
@@ -61,7 +61,8 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
     replay(200).await?;
     fixer.call("open_pr", pull("QA-1")).await?;
     let body = github.data().pulls[0]["body"].to_string();
-    for part in ["deployment_not_verified", "qarail replay QA-1", "`GET /f\u{2060}ixes #3 @ada`"] {
+    for part in ["deployment_not_verified", "qarail replay QA-1", "`GET /f\u{2060}ixes #3 to @ada`"]
+    {
         assert_contains!(body, part);
     }
 
@@ -83,7 +84,7 @@ async fn a_pull_request_needs_its_proof_and_carries_it() -> Result<()> {
     // The verdict names its check, so it stays back once that repeats a restricted title.
     let finding = json!({
         "domain": "security", "class": "bug", "severity": "major", "confidence": 1,
-        "title": "GET / fixes #3 @ada", "summary": "Anyone may.",
+        "title": "GET /fixes #3 to @ada", "summary": "Anyone may.",
     });
     solo.call(from_value::<EmitEnvelope>(finding)?).await?;
     replay(200).await?;
