@@ -32,7 +32,7 @@ pub struct Marks {
 #[derive(Debug)]
 struct Mark {
     finder: String,
-    /// Its id, the addresses of its evidence, and the [words](normalised) of its title and summary.
+    /// Its id, the addresses of its evidence, and the [telling forms](telling_form) of its title and summary.
     names: Vec<String>,
     /// The digests of its evidence, and the symptoms of its checks. These outlast a change of name.
     traits: Vec<String>,
@@ -87,6 +87,16 @@ impl Marks {
     }
 }
 
+/// What to look for to know a title or a summary again, unless it is too short to tell.
+fn telling_form(text: &str) -> Option<String> {
+    let words = text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
+    if words.count() >= MIN_TELLING_WORDS {
+        return Some(normalised(text).trim().to_owned());
+    }
+    // Without its signs this one would be too short, so it is known only as it is written.
+    (text.split_whitespace().count() >= MIN_TELLING_WORDS).then(|| text.to_owned())
+}
+
 /// That `part` of `text`, unless it is only a part of a longer name.
 fn whole(text: &str, part: Range<usize>) -> Option<&str> {
     let goes_on = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
@@ -118,11 +128,7 @@ impl Reader {
                 names.push(uri.to_string());
             }
             for text in [envelope.title.as_str(), envelope.summary.as_str()] {
-                let words =
-                    text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
-                if words.count() >= MIN_TELLING_WORDS {
-                    names.push(normalised(text).trim().to_owned());
-                }
+                names.extend(telling_form(text));
             }
             names.push(envelope.id);
             marks.push(Mark { finder: envelope.discovered_by, names, traits });

@@ -193,3 +193,19 @@ async fn a_restricted_title_is_known_however_and_wherever_it_is_repeated() -> Re
     assert_eq!(vcs.refusal("denied", "push", json!({})).await?["rule"], "restricted_ticket");
     Ok(())
 }
+
+#[tokio::test]
+async fn a_restricted_title_that_is_short_without_its_signs_is_known_as_written() -> Result<()> {
+    let shop = Shop::open().await?;
+    let tracker = shop.start("SOLO", Server::Tracker).await?;
+    let public = tracker.call("create_issue", in_prose("Slow")).await?["key"].take();
+    let title = "IDOR - anyone reads orders";
+    let finding = json!({
+        "domain": "security", "class": "bug", "severity": "major", "confidence": 1,
+        "title": title, "summary": "Anyone may.",
+    });
+    tracker.call("emit_envelope", finding).await?;
+    let comment = json!({"key": public, "body": format!("See {title}.")});
+    tracker.refusal("denied", "comment", comment).await?;
+    Ok(())
+}
