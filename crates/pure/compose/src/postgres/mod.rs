@@ -40,32 +40,30 @@ impl Login {
 
 /// A copy of the database, kept beside it to be cloned.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Template {
-    name: String,
-}
+pub struct Template(String);
 
 impl Template {
     /// The template named after a digest of `inputs`, so that a change in them gives a new one.
     pub fn of(inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-        Self { name: format!("qarail_{}", crate::digest(inputs)) }
+        Self(format!("qarail_{}", crate::digest(inputs)))
     }
 
     /// The template that results from this one and further `inputs`.
     #[must_use]
     pub fn with<'a>(&'a self, inputs: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        Self::of([self.name.as_bytes()].into_iter().chain(inputs))
+        Self::of([self.0.as_bytes()].into_iter().chain(inputs))
     }
 
     /// A template like this one that is used for ten minutes only. That suits data which may hold
     /// times that count from its loading, such as the end of a session.
     #[must_use]
     pub fn expiring(self) -> Self {
-        Self { name: format!("{}_expiring", self.name) }
+        Self(format!("{}_expiring", self.0))
     }
 
     /// PostgreSQL's own template, with nothing in it.
     pub fn empty() -> Self {
-        Self { name: "template0".to_owned() }
+        Self("template0".to_owned())
     }
 }
 
@@ -163,7 +161,7 @@ impl<'a> Postgres<'a> {
         let outside = if live == "postgres" { "template1" } else { "postgres" };
         let mut variables = vec![format!("--set=live={live}")];
         if let Some(template) = template {
-            variables.push(format!("--set=template={}", template.name));
+            variables.push(format!("--set=template={}", template.0));
         }
         self.psql(outside, variables, steps.concat().into_bytes())
     }
